@@ -1,0 +1,1 @@
+"""Finds unwanted sound and mixes the sound that is published."""

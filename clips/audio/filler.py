@@ -1,0 +1,55 @@
+"""The user's own ambience. It gets published, so it is listened to like any clip's sound."""
+
+import hashlib
+import json
+import logging
+from pathlib import Path
+from statistics import median
+
+from django.conf import settings
+
+from clips.audio.listening import listen_to
+from clips.editing import sounds, spans
+from clips.editing.soundtrack import SHORTEST_DONOR_S, Filler
+from clips.errors import BadFootage
+from clips.findings import Listening
+from clips.inference.catalogue import Kind
+from clips.inference.choice import model_for
+from clips.media.pcm import decode_recording
+from clips.storage import store
+from clips.tuning import Tuning
+from clips.values import from_json, to_json
+
+logger = logging.getLogger(__name__)
+
+SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff"}
+USED_OF_EACH_S = 300
+
+
+def screened_fillers(tuning: Tuning, scratch: Path) -> list[Filler]:
+    fillers = []
+    for path in sorted(settings.FILLER_DIR.rglob("*")):
+        if path.suffix.lower() not in SUFFIXES or path.name.startswith(".") or not path.is_file():
+            continue
+        try:
+            key, listening = _listened(path, scratch)
+        except (BadFootage, PermissionError) as error:
+            logger.warning("The filler %r is not used. %s", path.name, error)
+            continue
+        clean = spans.subtract(listening.audible, sounds.unwanted(listening, tuning, wary=True))
+        if clean := [span for span in clean if span.length >= SHORTEST_DONOR_S]:
+            fillers.append(Filler(key, clean, median(listening.loudness_db)))
+    return fillers
+
+
+def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:
+    """Once for each file and model. The decoded sound is stored, so what is played is what was heard."""
+    spec, listener = model_for(Kind.SOUND)
+    facts = (path.name, path.stat().st_size, path.stat().st_mtime_ns, spec.name)
+    stem = f"filler/{hashlib.sha256(ascii(facts).encode()).hexdigest()}"
+    if not store.exists(f"{stem}.json"):
+        pcm = decode_recording(path, scratch / "filler.pcm", USED_OF_EACH_S)
+        (scratch / "filler.json").write_text(json.dumps(to_json(listen_to(pcm, listener))))
+        store.put(f"{stem}.pcm", pcm.path)
+        store.put(f"{stem}.json", scratch / "filler.json")
+    return f"{stem}.pcm", from_json(Listening, json.loads(store.read(f"{stem}.json")))

@@ -1,0 +1,47 @@
+"""The edit list: all that an output needs to know about a clip. Spans are in source time."""
+
+from dataclasses import dataclass, field
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.editing.timeline import Timeline
+
+# A piece of sound comes from one of these, or from the filler file with that storage key.
+CLIP = "clip"
+AMBIENCE = "ambience"
+
+
+@dataclass(frozen=True)
+class SoundPiece:
+    cut: Span  # where it plays, in cut time
+    origin: str
+    origin_start_s: float
+    gain_db: float = 0.0
+
+
+@dataclass(frozen=True)
+class EditList:
+    kept: list[Span]
+    cleared: list[Span]  # examined, and free of people; holds all of `kept`
+    people: list[Span]  # with their buffer
+    shaky: list[Span]
+    discard_reason: str = ""
+    replaced: list[Span] = field(default_factory=list)
+    sound: list[SoundPiece] = field(default_factory=list)
+    crossfade_s: float = 0.0
+    poster_source_s: float = 0.0
+    max_width: int = 0
+
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline(self.kept)
+
+    def audible_in_cut(self, source_spans: list[Span]) -> list[Span]:
+        """When the sound of these spans is heard in the published clip, in its own place or on loan."""
+        merged = spans.merge(source_spans)
+        return spans.merge(
+            part.shifted(piece.cut.start - piece.origin_start_s)
+            for piece in self.sound
+            if piece.origin == CLIP
+            for part in spans.clip_to(Span(0, piece.cut.length).shifted(piece.origin_start_s), merged)
+        )

@@ -1,0 +1,13 @@
+"""Errors that say whether trying again can help. Any other exception is a passing fault."""
+
+
+class BadFootage(Exception):
+    """The file itself is at fault, so another try cannot help. The message is for the user."""
+
+
+class Outage(Exception):
+    """Something outside the clip is away or full. The work waits, and no attempt is counted."""
+
+
+class ModelUnavailable(Exception):
+    """A model cannot be fetched or loaded, or gave a wrong answer in its trial."""

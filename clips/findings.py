@@ -1,0 +1,118 @@
+"""The evidence that stages store and the plan reads. All times are source time.
+
+Scores are stored down to a floor below any allowed setting, so a changed setting needs no second look.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from clips.editing import spans
+from clips.editing.boxes import Box
+from clips.editing.spans import Span
+
+SCORE_FLOOR = 0.05
+LOUDNESS_STEP_S = 0.5
+CROP_WINDOW_S = 2.0
+
+
+class Subject(StrEnum):
+    ANIMAL = "animal"
+    PERSON = "person"
+    VEHICLE = "vehicle"
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    subject: Subject
+    confidence: float  # on MegaDetector's scale
+    box: Box
+    motion: float = 0.0  # the share of the box that changed since the previous check
+    track: int | None = None  # an animal's; or for a person, the animal whose very box it has
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One frame that the detector saw."""
+
+    source_s: float
+    changed: bool  # False when it is the same picture as at the previous check
+    detections: tuple[Detection, ...] = ()
+    pan: tuple[float, float] = (0.0, 0.0)  # how far the camera has carried the scene since the start
+
+
+@dataclass(frozen=True, slots=True)
+class Jerk:
+    span: Span
+    size: float  # a share of the frame
+
+
+@dataclass(frozen=True, slots=True)
+class Crop:
+    """A picture of an animal, stored in the scan's zip file under `name`."""
+
+    name: str
+    source_s: float
+    track: int
+    quality: float
+    subject: Subject = Subject.ANIMAL
+
+
+@dataclass
+class Scan:
+    checks: list[Check] = field(default_factory=list)
+    examined: list[Span] = field(default_factory=list)
+    jerks: list[Jerk] = field(default_factory=list)
+    crops: list[Crop] = field(default_factory=list)
+    # A detector that was not trained on camera traps takes shadows for animals.
+    needs_second_opinion: bool = False
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scan"]) -> "Scan":
+        return cls(
+            checks=[check for part in parts for check in part.checks],
+            examined=spans.merge(span for part in parts for span in part.examined),
+            jerks=[jerk for part in parts for jerk in part.jerks],
+            crops=[crop for part in parts for crop in part.crops],
+            needs_second_opinion=any(part.needs_second_opinion for part in parts),
+        )
+
+    def verdicts(self) -> Iterator[tuple[Check, Span]]:
+        """Each check, with the time that it speaks for: until the next one."""
+        end_s = self.examined[-1].end if self.examined else 0.0
+        next_starts = [check.source_s for check in self.checks[1:]] + [end_s]
+        for check, until_s in zip(self.checks, next_starts, strict=False):
+            yield check, Span(check.source_s, max(until_s, check.source_s + 0.01))
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    """What naming the animals adds to the plan."""
+
+    false_tracks: frozenset[int] = frozenset()
+    false_people: frozenset[tuple[int, float]] = frozenset()  # by track and source time
+    wild_canids: tuple[Span, ...] = ()
+
+
+class Sound(StrEnum):
+    VOICE = "voice"
+    VOICE_ACTIVITY = "voice_activity"
+    DOG = "dog"
+    AIRCRAFT = "aircraft"
+    VEHICLE = "vehicle"
+    POWER_TOOL = "power_tool"
+    MUSIC = "music"
+
+
+@dataclass(frozen=True, slots=True)
+class SoundEvent:
+    sound: Sound
+    span: Span
+    confidence: float
+
+
+@dataclass
+class Listening:
+    events: list[SoundEvent] = field(default_factory=list)
+    audible: list[Span] = field(default_factory=list)  # decoded, listened to, and not dead silence
+    loudness_db: list[float] = field(default_factory=list)  # dBFS, one for each LOUDNESS_STEP_S

@@ -1,0 +1,1 @@
+"""Examines the picture: animals, people, vehicles and shake."""

@@ -1,0 +1,98 @@
+"""Decides which frames the detector sees, by comparing every frame with the last one that it saw."""
+
+import math
+from enum import Enum, auto
+
+import cv2
+import numpy as np
+
+from clips.editing.boxes import Box
+
+THUMBNAIL_PX = 320
+CELL_PX = 8
+# A cell has changed when it differs by this many grey levels; fewer in a dim, flat picture.
+CHANGE_LEVELS = (3.0, 7.0)
+# A change is new when it is this many times what that part of the picture has lately been doing.
+SURGE = 2.5
+CHANGE_HALF_LIFE_S, STEP_HALF_LIFE_S = 2.0, 1.0
+# An unchanged picture is checked again after the first wait, then ever more rarely.
+FIRST_WAIT_S, LONGEST_WAIT_S = 1.0, 16.0
+
+
+class Reason(Enum):
+    NEW_CHANGE = auto()
+    CONTINUING_CHANGE = auto()
+    UNCHANGED = auto()
+
+
+def thumbnail_size(size: tuple[int, int]) -> tuple[int, int]:
+    width, height = (max(2, round(side / max(size) * THUMBNAIL_PX / CELL_PX)) * CELL_PX for side in size)
+    return width, height
+
+
+class ChangeWatcher:
+    def __init__(self, checks_per_second: float) -> None:
+        self._period_s = 1 / checks_per_second
+        self._checked: np.ndarray | None = None
+        self._checked_s = self._previous_s = 0.0
+        self._wait_s = FIRST_WAIT_S
+        self.has_unchecked_change = False
+
+    def reason_to_check(self, thumbnail: np.ndarray, source_s: float, until_s: float) -> Reason | None:
+        """Call with every frame, and call `checked` for each that the detector is given."""
+        if self._checked is None:
+            self._difference = self._usual_change = self._usual_step = _by_cell(thumbnail, thumbnail)
+            self._previous, self._previous_s, self._floor = thumbnail, source_s, CHANGE_LEVELS[0]
+            return Reason.NEW_CHANGE
+
+        self._difference = _by_cell(thumbnail, self._checked)
+        # The last check shows change in a calm place; the last frame shows a jolt in a busy one.
+        step = _by_cell(thumbnail, self._previous)
+        is_new = self._surges(self._difference, self._usual_change) or self._surges(step, self._usual_step, 2)
+        self._usual_step = _remember(step, self._usual_step, (source_s - self._previous_s) / STEP_HALF_LIFE_S)
+        self._previous, self._previous_s = thumbnail, source_s
+
+        self.has_unchecked_change = bool((self._difference > self._floor).any())
+        if not self.has_unchecked_change:
+            return Reason.UNCHANGED if source_s - self._checked_s >= self._wait_s else None
+        if is_new:
+            return Reason.NEW_CHANGE
+        # By this frame's end, as the next one would be late.
+        return Reason.CONTINUING_CHANGE if until_s - self._checked_s > self._period_s + 1e-3 else None
+
+    def checked(self, thumbnail: np.ndarray, source_s: float) -> np.ndarray:
+        """Returns the cells that have changed since the previous check."""
+        half_lives = (source_s - self._checked_s) / CHANGE_HALF_LIFE_S
+        self._usual_change = _remember(self._difference, self._usual_change, half_lives)
+        changed = self._difference > self._floor
+        is_still = self._checked is not None and not changed.any()
+        self._wait_s = min(self._wait_s * 2, LONGEST_WAIT_S) if is_still else FIRST_WAIT_S
+        self._checked, self._checked_s, self.has_unchecked_change = thumbnail, source_s, False
+        self._floor = float(np.clip(0.15 * thumbnail.std(), *CHANGE_LEVELS))
+        return changed
+
+    def _surges(self, difference: np.ndarray, usual: np.ndarray, floors: float = 1) -> bool:
+        surging = difference[difference > np.maximum(floors * self._floor, SURGE * usual)]
+        # One faint cell is noise or a clock's digit, and can wait for the next regular check.
+        return bool(surging.size > 1 or (surging > 2 * self._floor).any())
+
+
+def share_changed(changed_cells: np.ndarray, box: Box) -> float:
+    rows, columns = changed_cells.shape
+    inside = changed_cells[
+        int(box.top * rows) : math.ceil(box.bottom * rows),
+        int(box.left * columns) : math.ceil(box.right * columns),
+    ]
+    return round(float(inside.mean()), 2) if inside.size else 0.0
+
+
+def _by_cell(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The mean difference in each cell, in the colour that differs most."""
+    cells = (one.shape[1] // CELL_PX, one.shape[0] // CELL_PX)
+    means = cv2.resize(cv2.absdiff(one, other), cells, interpolation=cv2.INTER_AREA)
+    return means.max(axis=2).astype(np.float32)
+
+
+def _remember(seen: np.ndarray, usual: np.ndarray, half_lives: float) -> np.ndarray:
+    """A fading maximum, spread to the cells around: what moves is next seen beside where it was."""
+    return np.maximum(cv2.dilate(seen, np.ones((3, 3), np.uint8)), usual * 0.5**half_lives)

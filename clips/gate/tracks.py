@@ -1,0 +1,59 @@
+"""Groups detections of animals into tracks, check by check."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from clips.editing.boxes import Box
+from clips.findings import Check, Detection, Subject
+
+# A track outlives a few missed checks, however far apart a still picture has made them.
+LOST_AFTER_S, LOST_AFTER_CHECKS = 3.0, 2
+FARTHEST_STEP = 1.0
+SAME_BOX_IOU = 0.6
+
+
+@dataclass
+class _Track:
+    box: Box
+    seen_s: float
+    missed: int = 0
+
+
+class Tracker:
+    def __init__(self, earlier: Iterable[Check] = ()) -> None:
+        self._live: dict[int, _Track] = {}
+        self._count = 0
+        for check in earlier:
+            self._note(check.source_s, check.detections)
+
+    def follow(self, source_s: float, detections: Sequence[Detection]) -> tuple[Detection, ...]:
+        """The same detections, with their tracks."""
+        free, followed = dict(self._live), []
+        for found in sorted(detections, key=lambda one: -one.confidence):
+            if found.subject == Subject.ANIMAL:
+                steps = {number: found.box.steps_to(one.box) for number, one in free.items()}
+                track = min(steps, key=steps.__getitem__, default=0)
+                if track and steps[track] <= FARTHEST_STEP:
+                    del free[track]
+                else:
+                    track = self._count = self._count + 1
+                found = replace(found, track=track)
+            elif found.subject == Subject.PERSON:
+                same = (n for n, one in self._live.items() if found.box.iou(one.box) >= SAME_BOX_IOU)
+                found = replace(found, track=next(same, None))
+            followed.append(found)
+        self._note(source_s, followed)
+        return tuple(followed)
+
+    def _note(self, source_s: float, detections: Sequence[Detection]) -> None:
+        for track in self._live.values():
+            track.missed += 1
+        for found in detections:
+            if found.subject == Subject.ANIMAL and found.track is not None:
+                self._live[found.track] = _Track(found.box, source_s)
+                self._count = max(self._count, found.track)
+        self._live = {
+            number: track
+            for number, track in self._live.items()
+            if source_s - track.seen_s <= LOST_AFTER_S or track.missed <= LOST_AFTER_CHECKS
+        }

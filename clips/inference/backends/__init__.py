@@ -1,0 +1,1 @@
+"""Model libraries are imported here only, and late: never in the web process, never before a fork."""

@@ -1,0 +1,61 @@
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clips.findings import Detection
+from clips.inference.backends import decoding, network
+from clips.inference.catalogue import ModelSpec
+
+
+class Detr:
+    trained_on_camera_traps = False
+
+    def __init__(self, spec: ModelSpec, folder: Path) -> None:
+        labels = json.loads((folder / "config.json").read_bytes())["id2label"]
+        self._classes = decoding.classes_by_subject([labels[str(index)] for index in range(len(labels))])
+        self._spec = spec
+        self._network = network.best_network(folder, torch_module)
+        self.batch_size = network.detector_batch_size()
+
+    @staticmethod
+    def convert(spec: ModelSpec, folder: Path) -> None:
+        import torch
+
+        axes = dict.fromkeys((0, 2, 3), torch.export.Dim.DYNAMIC)
+        network.export_onnx(torch_module(folder), torch.rand(2, 3, 384, 640), axes, folder)
+
+    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        # Its thresholds hold at 640x360, so every shape of frame gets that many pixels.
+        scale = self._spec.input_px * math.sqrt(9 / 16 / (size[0] * size[1]))
+        return max(64, round(size[0] * scale)), max(64, round(size[1] * scale))
+
+    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
+        return [
+            decoding.to_detections(boxes, scores, self._classes, self._spec.thresholds)
+            for boxes, scores in zip(*self._network(images), strict=True)
+        ]
+
+
+def torch_module(folder: Path) -> Any:
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+
+    class Normalised(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.detr = transformers.DetrForObjectDetection.from_pretrained(folder, local_files_only=True)
+            self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1))
+            self.register_buffer("deviation", torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1))
+
+        def forward(self, images: Any) -> tuple[Any, Any]:
+            found = self.detr(pixel_values=(images - self.mean) / self.deviation)
+            return found.pred_boxes, found.logits.softmax(-1)
+
+    return Normalised().eval()

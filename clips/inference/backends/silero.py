@@ -1,0 +1,57 @@
+"""Finds faint speech, which a general sound classifier scores too low."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+
+from clips.editing.spans import Span
+from clips.findings import SCORE_FLOOR, Sound, SoundEvent
+from clips.inference.backends.network import onnx_session
+from clips.inference.catalogue import SILERO_MODEL
+
+RATE = 16_000
+FRAME, CONTEXT = 512, 64
+FRAMES_IN_EVENT = 8
+# Its memory dulls it to speech that follows a long wait, so the second pass forgets every 4 s.
+FRAMES_REMEMBERED = 125
+
+
+def to_16_khz(sound: np.ndarray) -> np.ndarray:
+    return signal.resample_poly(sound, 1, 3).astype(np.float32)
+
+
+def voice_band(sound: np.ndarray) -> np.ndarray:
+    """Flatten steady noise and turn down birds, so that a faint voice stands out."""
+    cycles, _, spectrum = signal.stft(np.pad(sound, (0, FRAME)), nperseg=FRAME)
+    hertz = cycles[:, None] * RATE
+    noise = np.median(np.abs(spectrum), axis=1, keepdims=True)
+    # The floor keeps a band that the recording lacks from being raised to the others' level.
+    weights = (hertz > 120) / np.hypot(1, hertz / 800) / (noise + 1e-3 * noise.max() + 1e-9)
+    flattened = signal.istft(spectrum * weights, nperseg=FRAME)[1][: len(sound)]
+    return (0.05 * flattened / (flattened.std() + 1e-9)).astype(np.float32)
+
+
+class VoiceDetector:
+    def __init__(self, folder: Path) -> None:
+        self._session = onnx_session(folder / SILERO_MODEL.name, threads=1)
+
+    def listen(self, sound_16k: np.ndarray) -> list[SoundEvent]:
+        plain = self._speech(sound_16k, remembered=len(sound_16k))
+        scores = np.maximum(plain, self._speech(voice_band(sound_16k), FRAMES_REMEMBERED))
+        peaks = np.maximum.reduceat(scores, np.arange(0, len(scores), FRAMES_IN_EVENT))
+        step_s = FRAMES_IN_EVENT * FRAME / RATE
+        return [
+            SoundEvent(Sound.VOICE_ACTIVITY, Span(index * step_s, (index + 1) * step_s), float(peak))
+            for index, peak in enumerate(peaks)
+            if peak >= SCORE_FLOOR
+        ]
+
+    def _speech(self, sound: np.ndarray, remembered: int) -> np.ndarray:
+        padded = np.pad(sound, (CONTEXT, -len(sound) % FRAME))
+        frames = np.lib.stride_tricks.sliding_window_view(padded, CONTEXT + FRAME)[::FRAME].copy()
+        blank = np.zeros((1, 1, 128), np.float32)
+        runs = [frames[start : start + remembered] for start in range(0, len(frames), remembered)]
+        return np.concatenate(
+            [self._session.run(None, {"input": run, "h": blank, "c": blank})[0] for run in runs]
+        )

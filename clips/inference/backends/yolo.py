@@ -1,0 +1,114 @@
+"""MegaDetector, or any other YOLOv5 detector, once it has been converted."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from scipy.special import expit, logit
+
+from clips.errors import ModelUnavailable
+from clips.findings import Detection
+from clips.inference.backends import decoding, network
+from clips.inference.catalogue import ModelSpec
+
+HEADS_FILE = "heads.json"
+PROGRAM_FILE = "model.pt2"
+PADDING_GREY = 114
+LEAST_OBJECTNESS = 0.01
+# yolov5 and what its import needs. Installed without their own dependencies, which would bring an old
+# huggingface-hub and a second torch.
+CONVERTER_PACKAGES = [
+    "yolov5==7.0.14",
+    "ultralytics==8.4.190",
+    "pandas>=2.2,<3",
+    "pytz",
+    "seaborn==0.13.2",
+    "setuptools<81",
+]
+
+
+class Yolo:
+    def __init__(self, spec: ModelSpec, folder: Path) -> None:
+        heads = json.loads((folder / HEADS_FILE).read_bytes())
+        self._strides: list[int] = heads["strides"]
+        self._anchors_px = np.array(heads["anchors_px"])
+        self._classes = decoding.classes_by_subject(heads["names"])
+        self._spec = spec
+        self._network = network.best_network(folder, torch_module)
+        self.batch_size = network.detector_batch_size()
+        self.trained_on_camera_traps = not decoding.is_coco(heads["names"])
+
+    @staticmethod
+    def convert(spec: ModelSpec, folder: Path) -> None:
+        _run(
+            "converting it",
+            ["-m", "clips.inference.backends.yolo_export", str(folder / spec.files[0].name), str(folder)],
+            converter_environment(folder.parent),
+        )
+
+    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        # Networks with a fourth head, of stride 64, are trained at 1280.
+        scale = max(self._spec.input_px, 20 * self._strides[-1]) / max(size)
+        return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
+
+    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
+        height, width = images[0].shape[:2]
+        stride = self._strides[-1]
+        padding = [(0, max(-side % stride, 2 * stride - side)) for side in (height, width)] + [(0, 0)]
+        outputs = self._network([np.pad(image, padding, constant_values=PADDING_GREY) for image in images])
+        found = []
+        for heads in zip(*outputs, strict=True):
+            rows = np.vstack([self._decode(head, level) for level, head in enumerate(heads)])
+            boxes = rows[:, :4] / [width, height, width, height]
+            found.append(decoding.to_detections(boxes, rows[:, 4:], self._classes, self._spec.thresholds))
+        return found
+
+    def _decode(self, head: np.ndarray, level: int) -> np.ndarray:
+        """Rows of centre, size and class scores, for the cells that may hold something."""
+        cells = head.reshape(self._anchors_px.shape[1], -1, *head.shape[1:])
+        # Written so that NaN passes, and is refused later instead of looking like an empty frame.
+        anchor, row, column = np.nonzero(~(cells[:, 4] < logit(LEAST_OBJECTNESS)))
+        values = expit(cells[anchor, :, row, column])
+        centres = (values[:, :2] * 2 - 0.5 + np.column_stack([column, row])) * self._strides[level]
+        sizes = (values[:, 2:4] * 2) ** 2 * self._anchors_px[level, anchor]
+        return np.hstack([centres, sizes, values[:, 5:] * values[:, 4:5]])
+
+
+def torch_module(folder: Path) -> Any:
+    import torch
+
+    return torch.export.load(folder / PROGRAM_FILE).module()
+
+
+def converter_environment(cache: Path) -> dict[str, str]:
+    """Variables under which Python can import yolov5, which is installed on first use."""
+    packages, partial = cache / "yolov5-7.0.14", cache / "yolov5-partial"
+    with FileLock(cache / "yolov5.lock"):
+        if not packages.exists():
+            shutil.rmtree(partial, ignore_errors=True)
+            install = ["-m", "pip", "install", "--no-deps", "--target", str(partial), *CONVERTER_PACKAGES]
+            _run("installing yolov5", install, {})
+            partial.rename(packages)
+    return {
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")])),
+        # Without these, importing it probes the network, installs packages and writes to ~/.config.
+        "YOLO_OFFLINE": "true",
+        "YOLO_AUTOINSTALL": "false",
+        "YOLO_CONFIG_DIR": str(packages),
+        "YOLOV5_CONFIG_DIR": str(packages),
+    }
+
+
+def _run(doing: str, arguments: list[str], variables: dict[str, str]) -> None:
+    done = subprocess.run(
+        [sys.executable, *arguments], env=os.environ | variables, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise ModelUnavailable(f"{doing} failed ({done.stderr.strip().rpartition(chr(10))[2]})")

@@ -1,0 +1,56 @@
+"""Fetched and converted models, in the user's cache folder, where every home finds them."""
+
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+from filelock import FileLock
+
+from clips.errors import ModelUnavailable
+from clips.inference.catalogue import ModelSpec
+from clips.inference.download import fetch
+
+ACCEPTED = "accepted"
+
+
+def folder_of(spec: ModelSpec) -> Path:
+    return settings.MODEL_CACHE / spec.folder_name
+
+
+def is_prepared(spec: ModelSpec) -> bool:
+    return (folder_of(spec) / ACCEPTED).exists()
+
+
+def prepare(spec: ModelSpec, *, again: bool = False) -> None:
+    """Fetch the model, convert it, and accept it only if it passes a trial."""
+    from clips.inference.trials import TRIALS
+
+    folder = folder_of(spec)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if is_prepared(spec) and not again:
+            return
+        (folder / ACCEPTED).unlink(missing_ok=True)
+        for weights in spec.files:
+            fetch(spec, weights, folder)
+        try:
+            backend = import_string(spec.backend)
+            if hasattr(backend, "convert"):
+                backend.convert(spec, folder)
+            TRIALS[spec.kind](backend(spec, folder))
+        except ModelUnavailable:
+            raise
+        except Exception as error:
+            raise ModelUnavailable(f"it could not be loaded ({type(error).__name__}: {error})") from error
+        (folder / ACCEPTED).touch()
+
+
+def load(spec: ModelSpec) -> Any:
+    remedy = "Run `wildlife models --repair`."
+    if not is_prepared(spec):
+        raise ModelUnavailable(f"{spec.title} is missing from the model cache. {remedy}")
+    try:
+        return import_string(spec.backend)(spec, folder_of(spec))
+    except Exception as error:
+        raise ModelUnavailable(f"{spec.title} could not be loaded ({error}). {remedy}") from error

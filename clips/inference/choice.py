@@ -1,0 +1,90 @@
+"""Which model does each job in this home. A choice changes only when the user asks."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from clips.errors import ModelUnavailable
+from clips.inference import cache
+from clips.inference.backends.network import has_cuda
+from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, own_detector, preferences
+from clips.inference.download import own_copy
+from clips.models import ChosenModel
+
+_loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
+
+
+def chosen(kind: Kind) -> ModelSpec | None:
+    row = ChosenModel.objects.filter(kind=kind).first()
+    return row.spec if row else None
+
+
+def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
+    """The chosen model, loaded once for each process."""
+    spec = chosen(kind)
+    if spec is None:
+        raise ModelUnavailable(f"No {kind} model is set up. Run `wildlife models`.")
+    if kind not in _loaded or _loaded[kind][0] != spec:
+        _loaded[kind] = spec, cache.load(spec)
+    return _loaded[kind]
+
+
+def is_settled(kind: Kind) -> bool:
+    current = chosen(kind)
+    return current is not None and cache.is_prepared(current) and _asked_for(kind) in (None, current)
+
+
+def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> None:
+    """Set up the best model that can be had. Without `retry`, an earlier choice stands."""
+    current, asked = chosen(kind), _asked_for(kind)
+    if kind == Kind.DETECTOR and settings.DETECTOR and asked:
+        options = [asked]
+    elif current and not (retry and current.stand_in):
+        options = [asked, current] if asked and asked != current else [current]
+    else:
+        options = preferences(kind, cuda=has_cuda())
+        options = [asked, *options] if asked and asked not in options else options
+
+    refusals: list[str] = []
+    for spec in options:
+        if not cache.is_prepared(spec):
+            say(f"Setting up {spec.title}. This happens once.")
+        try:
+            cache.prepare(spec)
+        except ModelUnavailable as error:
+            refusals.append(f"{spec.title} is not available: {error}.")
+            say(refusals[-1])
+        else:
+            if spec != current or refusals:
+                ChosenModel.choose(spec, note=" ".join(refusals))
+            return
+    raise ModelUnavailable(f"No {kind} model could be set up. {' '.join(refusals)}")
+
+
+def _asked_for(kind: Kind) -> ModelSpec | None:
+    """The model that the user named, or whose weights they put in their models folder."""
+    if kind == Kind.DETECTOR and settings.DETECTOR:
+        return _named_detector(settings.DETECTOR)
+    current = chosen(kind)
+    supplied = [
+        spec
+        for spec in CATALOGUE.values()
+        if spec.kind == kind and not spec.stand_in and any(own_copy(spec, file) for file in spec.files)
+    ]
+    if len(supplied) > 1:
+        return current if current in supplied else preferences(kind, cuda=has_cuda())[0]
+    return supplied[0] if supplied else None
+
+
+def _named_detector(name: str) -> ModelSpec:
+    detectors = {spec.name: spec for spec in CATALOGUE.values() if spec.kind == Kind.DETECTOR}
+    checkpoint = (settings.MODELS_DIR or Path.cwd()) / Path(name).expanduser()
+    if name in detectors:
+        return detectors[name]
+    if checkpoint.is_file():
+        return own_detector(checkpoint)
+    raise ModelUnavailable(
+        f"WILDLIFE_DETECTOR={name} is neither a YOLOv5 checkpoint file nor one of {', '.join(detectors)}."
+    )

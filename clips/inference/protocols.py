@@ -1,0 +1,52 @@
+"""What each kind of model does. A back end is built as `Backend(spec, folder)`.
+
+Images are upright RGB `uint8` arrays. Sound is mono `float32` at 48 kHz.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from clips.findings import Detection, SoundEvent
+
+ANIMAL = "Animal"
+
+
+class Detector(Protocol):
+    batch_size: int
+    trained_on_camera_traps: bool
+
+    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        """The width and height at which to hand over a whole frame of this size."""
+
+    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]: ...
+
+
+class Candidate(NamedTuple):
+    name: str
+    scientific_name: str = ""
+
+
+class SightModel(Protocol):
+    def classify(
+        self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]
+    ) -> list[dict[str, float]]:
+        """For each crop, probabilities by taxon name. What they lack of 1 is "not an animal".
+
+        A model with classes of its own may answer with taxa that are not among the candidates.
+        """
+
+
+class Listener(Protocol):
+    def listen(self, sound: np.ndarray) -> list[SoundEvent]:
+        """Unwanted sounds, timed from the start of `sound`."""
+
+
+class BirdsongModel(Protocol):
+    window_s: float
+
+    def identify(self, window: np.ndarray) -> dict[Candidate, float]:
+        """The species that may be calling in one window."""
+
+    def expected_at(self, latitude: float, longitude: float, week_of_48: int | None) -> set[Candidate]: ...

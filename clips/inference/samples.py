@@ -1,0 +1,55 @@
+"""Known inputs that need no download: scikit-image's public-domain photos, and a synthetic voice."""
+
+import numpy as np
+from scipy import signal
+from skimage import data
+
+from clips.media.pcm import RATE
+
+VOWEL_FORMANTS_HZ = [
+    (730, 1090, 2440),
+    (270, 2290, 3010),
+    (530, 1840, 2480),
+    (300, 870, 2240),
+    (570, 840, 2410),
+]
+SYLLABLE_S = 0.22
+
+
+def cat() -> np.ndarray:
+    return data.chelsea()
+
+
+def person() -> np.ndarray:
+    return data.astronaut()
+
+
+def grass() -> np.ndarray:
+    return np.repeat(data.grass()[..., None], 3, axis=2)
+
+
+def babble(seconds: float) -> np.ndarray:
+    """Nonsense syllables, made as a mouth makes them: a buzz through moving resonances."""
+    random = np.random.default_rng(1)
+    time_s = np.arange(round(seconds * RATE)) / RATE
+    syllables = np.arange(0, seconds + SYLLABLE_S, SYLLABLE_S)
+    pitch_hz = np.interp(time_s, syllables, random.uniform(105, 150, len(syllables)))
+    buzz = signal.sawtooth(2 * np.pi * np.cumsum(pitch_hz) / RATE) + random.normal(0, 0.02, len(time_s))
+    vowels = np.array(VOWEL_FORMANTS_HZ)[random.integers(len(VOWEL_FORMANTS_HZ), size=len(syllables))]
+
+    step = RATE // 200
+    for formant in vowels.T:
+        state = np.zeros(2)
+        for start in range(0, len(buzz), step):
+            angle = 2 * np.pi * np.interp(time_s[start], syllables, formant) / RATE
+            poles = [1, -2 * 0.994 * np.cos(angle), 0.994**2]
+            buzz[start : start + step], state = signal.lfilter(
+                [sum(poles)], poles, buzz[start : start + step], zi=state
+            )
+    voice = buzz * (0.1 + np.abs(np.cos(np.pi * time_s / SYLLABLE_S)))
+    return (0.3 * voice / np.abs(voice).max()).astype(np.float32)
+
+
+def breeze(seconds: float) -> np.ndarray:
+    noise = signal.lfilter([1], [1, -0.95], np.random.default_rng(2).normal(size=round(seconds * RATE)))
+    return (0.005 * noise / noise.std()).astype(np.float32)

@@ -1,0 +1,62 @@
+"""One steady clock for a file, whatever its own timestamps do."""
+
+from collections.abc import Iterator
+
+import av
+from av.container import InputContainer
+from av.packet import Packet
+from av.stream import Stream
+from av.video.stream import VideoStream
+
+BACKWARD_JUMP_S = 0.5
+# Only MPEG-TS jumps ahead; in the other formats a long step is a frame that lasts.
+FORWARD_JUMP_S = 2.0
+
+
+class PacketClock:
+    """Demuxes a file and closes the jumps in its picture's clock, moving the sound with them."""
+
+    def __init__(self, container: InputContainer, video: VideoStream) -> None:
+        self._container = container
+        self._video = video
+        self._longest_step_s = FORWARD_JUMP_S if container.format.name == "mpegts" else float("inf")
+        self._previous_s: float | None = None
+        self._step_s = 1 / 30
+        self._offset_s = self._earlier_offset_s = 0.0
+        self._jump_position = 0
+        self.jumped = False
+
+    def packets(self, stream: Stream) -> Iterator[Packet]:
+        """The packets of `stream`, restamped, up to the end of the file or of what can be read."""
+        position = 0
+        for packet in self._demux({self._video, stream}):
+            if packet.stream is self._video:
+                self._follow(packet)
+            if packet.stream is stream:
+                # Sound from before a jump can leave the demuxer after the picture that made it.
+                position = position if packet.pos is None else packet.pos
+                offset_s = self._offset_s if position >= self._jump_position else self._earlier_offset_s
+                ticks = round(offset_s / packet.time_base)
+                packet.pts = None if packet.pts is None else packet.pts + ticks
+                packet.dts = None if packet.dts is None else packet.dts + ticks
+                yield packet
+
+    def _demux(self, streams: set[Stream]) -> Iterator[Packet]:
+        try:
+            yield from (packet for packet in self._container.demux(*streams) if packet.size)
+        except (av.InvalidDataError, av.EOFError):
+            return
+
+    def _follow(self, packet: Packet) -> None:
+        if packet.dts is None:
+            return
+        now_s = float(packet.dts * packet.time_base)
+        step_s = self._step_s if self._previous_s is None else now_s - self._previous_s
+        self._previous_s = now_s
+        if not -BACKWARD_JUMP_S <= step_s <= self._longest_step_s:
+            self._earlier_offset_s = self._offset_s
+            self._offset_s += self._step_s - step_s
+            self._jump_position = packet.pos or 0
+            self.jumped = True
+        elif step_s > 0:
+            self._step_s = step_s

@@ -1,0 +1,101 @@
+"""Encodes published video. The frames come down a pipe, so ffmpeg never sees an original."""
+
+import os
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import ffmpeg
+import numpy as np
+
+from clips.editing.spans import Span
+from clips.media import runner
+from clips.media.frames import Converter, read_frames
+from clips.media.pcm import RAW_INPUT, Pcm
+from clips.media.probe import MediaInfo
+
+H264 = {"vcodec": "libx264", "preset": "veryfast", "crf": 20, "profile:v": "high", "pix_fmt": "yuv420p"}
+BT709 = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709", "color_range": "tv"}
+AAC_IN_MP4 = {
+    "acodec": "aac",
+    "audio_bitrate": "160k",
+    "f": "mp4",
+    "movflags": "+faststart",
+    "map_metadata": -1,
+}
+KEYFRAME_S = 2
+THUMBNAIL_PX = 640
+JOIN_TIMEOUT_S = 3600
+
+
+def even(size: tuple[float, float]) -> tuple[int, int]:
+    return max(2, int(size[0]) // 2 * 2), max(2, int(size[1]) // 2 * 2)
+
+
+def published_size(media: MediaInfo, max_width: int) -> tuple[int, int]:
+    scale = min(1, Fraction(max_width, media.size[0]))
+    return even((float(media.size[0] * scale), float(media.size[1] * scale)))
+
+
+def raw_frames(size: tuple[int, int], rate: Fraction) -> Any:
+    """An ffmpeg input of BT.709 yuv420p frames on standard input."""
+    piped = ffmpeg.input(
+        "pipe:", f="rawvideo", pix_fmt="yuv420p", s="{}x{}".format(*size), framerate=str(rate)
+    )
+    return piped.filter(
+        "setparams", **{"range" if key == "color_range" else key: tag for key, tag in BT709.items()}
+    )
+
+
+def kept_frames(
+    original: Path, media: MediaInfo, kept: Sequence[Span], skip: int = 0
+) -> Generator[np.ndarray, None, None]:
+    """What is on screen at each tick of the published frame rate, less the first `skip`."""
+    rate, converter = media.frame_rate, Converter(media)
+    ticks = [tick for span in kept for tick in range(round(span.start * rate), round(span.end * rate))][skip:]
+    with closing(read_frames(original, media, float(ticks[0] / rate))) as frames:
+        frame, pixels = next(frames), None
+        following = next(frames, None)
+        for tick in ticks:
+            # The middle of the tick, so that a timestamp's rounding picks no other frame.
+            while following and following.span.start <= (tick + 0.49) / rate:
+                frame, following, pixels = following, next(frames, None), None
+            if pixels is None:
+                pixels = converter.bt709(frame, even(media.stored_size))
+            yield pixels
+
+
+@contextmanager
+def picture_encoder(media: MediaInfo, max_width: int, path: Path) -> Iterator[runner.Ffmpeg]:
+    """Takes `kept_frames`, and writes them upright, progressive and in square pixels."""
+    picture = raw_frames(even(media.stored_size), media.frame_rate)
+    if media.interlaced:
+        picture = picture.filter("yadif")
+    for _ in range(media.quarter_turns):
+        picture = picture.filter("transpose", "cclock")
+    picture = picture.filter("scale", *published_size(media, max_width)).filter("setsar", 1)
+    command = picture.output(path.name, g=round(KEYFRAME_S * media.frame_rate), **H264, **BT709)
+    with runner.running(command, path.parent) as encoder:
+        yield encoder
+
+
+def join(pictures: Sequence[Path], sound: Pcm, path: Path) -> None:
+    """One MP4 of the `picture_encoder` parts and the sound."""
+    quoted = (str(picture).replace("'", r"'\''") for picture in pictures)
+    (path.parent / "parts.txt").write_bytes(os.fsencode("".join(f"file 'file:{name}'\n" for name in quoted)))
+    inputs = ffmpeg.input("parts.txt", f="concat", safe=0), ffmpeg.input(f"file:{sound.path}", **RAW_INPUT)
+    runner.run(ffmpeg.output(*inputs, path.name, vcodec="copy", **AAC_IN_MP4), path.parent, JOIN_TIMEOUT_S)
+
+
+def thumbnail(video: Path, cut_s: float, path: Path) -> None:
+    picture = ffmpeg.input(f"file:{video}", ss=f"{max(0.0, cut_s - 0.005):.3f}").filter(
+        "scale",
+        f"min({THUMBNAIL_PX},iw)",
+        -2,
+        in_color_matrix="bt709",
+        out_color_matrix="bt601",
+        out_range="pc",
+    )
+    runner.run(picture.output(path.name, vframes=1, pix_fmt="yuvj420p", **{"q:v": 3}), path.parent)

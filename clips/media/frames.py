@@ -1,0 +1,127 @@
+"""The one picture decoder. The gate and the render both read here, so what is examined is what is encoded."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.frame import PictureType, VideoFrame
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
+
+from clips.editing.spans import EPSILON_S, Span
+from clips.media.clock import PacketClock
+from clips.media.probe import MediaInfo, open_untrusted
+
+# A frame that nothing follows for longer than this is a hole in the recording.
+LONGEST_FRAME_S = 10.0
+# Seeking in MPEG-TS can land some keyframes late.
+SEEK_MARGIN_S = 12.0
+# Matrices by their number in a stream (ITU-T H.273). Untagged footage goes by its size, as in players.
+MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9: Colorspace.BT2020}
+
+
+@dataclass(frozen=True)
+class Frame:
+    span: Span  # while it is on screen, in source time
+    damaged: bool
+    picture: VideoFrame
+
+
+class Converter:
+    """Turns one file's frames into pixels. Keep one for each size, as setting up a conversion is slow."""
+
+    def __init__(self, info: MediaInfo) -> None:
+        self._turns = info.quarter_turns
+        self._reformatter = VideoReformatter()
+
+    def upright_rgb(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
+        width, height = reversed(size) if self._turns % 2 else size
+        pixels = self._convert(frame.picture, width, height, "rgb24", ColorRange.JPEG)
+        return np.ascontiguousarray(np.rot90(pixels, self._turns))
+
+    def bt709(self, frame: Frame, stored_size: tuple[int, int]) -> np.ndarray:
+        """Limited-range BT.709 yuv420p, turned as it is stored."""
+        return np.ascontiguousarray(self._convert(frame.picture, *stored_size, "yuv420p", ColorRange.MPEG))
+
+    def _convert(
+        self, picture: VideoFrame, width: int, height: int, pixels: str, to: ColorRange
+    ) -> np.ndarray:
+        usual = Colorspace.ITU709 if min(picture.width, picture.height) >= 720 else Colorspace.ITU601
+        full_range = picture.color_range == ColorRange.JPEG or picture.format.name.startswith("yuvj")
+        return self._reformatter.reformat(
+            picture,
+            width=width,
+            height=height,
+            format=pixels,
+            src_colorspace=MATRICES.get(picture.colorspace, usual),
+            dst_colorspace=Colorspace.ITU709,
+            src_color_range=ColorRange.JPEG if full_range else ColorRange.MPEG,
+            dst_color_range=to,
+            interpolation=Interpolation.AREA if width < picture.width else Interpolation.BICUBIC,
+        ).to_ndarray()
+
+
+def read_frames(path: Path, info: MediaInfo, from_s: float = 0.0) -> Generator[Frame, None, None]:
+    """The frames that are on screen from source time `from_s` on, in order."""
+    frames = _with_ends(_decode_from(path, info, from_s), info)
+    yield from (frame for frame in frames if frame.span.end > from_s + EPSILON_S)
+
+
+def _decode_from(path: Path, info: MediaInfo, from_s: float) -> Iterator[Frame]:
+    # After a jump, a time no longer says where in the file it is.
+    if from_s > SEEK_MARGIN_S and not info.clock_jumps:
+        frames = _decode(path, info, seek_s=from_s - SEEK_MARGIN_S)
+        first = next(frames, None)
+        if first and first.span.start <= from_s and not first.damaged:
+            return chain([first], frames)
+        frames.close()
+    return _decode(path, info)
+
+
+def _decode(path: Path, info: MediaInfo, seek_s: float = 0.0) -> Generator[Frame, None, None]:
+    with open_untrusted(path) as container:
+        video = next(stream for stream in container.streams.video if stream.index == info.video_stream)
+        video.thread_type = "AUTO"
+        tick_s = float(video.time_base or 0)
+        if seek_s:
+            try:
+                container.seek(round((seek_s + info.clock_origin_s) / tick_s), stream=video)
+            except av.FFmpegError:
+                return
+        # These store the order of decoding alone, and a frame is shown as it leaves the decoder.
+        by_decoding_order = container.format.name in ("avi", "asf")
+        frame_s = float(1 / info.frame_rate)
+        previous_s, damaged = -frame_s, False
+        for packet in chain(PacketClock(container, video).packets(video), [None]):
+            try:
+                pictures = video.decode(packet)
+            except av.FFmpegError:
+                damaged = True
+                continue
+            for picture in pictures:
+                stamp = picture.dts if by_decoding_order or picture.pts is None else picture.pts
+                source_s = previous_s + frame_s if stamp is None else stamp * tick_s - info.clock_origin_s
+                source_s = round(source_s, 6)
+                # Damage spreads to every frame that is predicted from a damaged one.
+                fresh = picture.key_frame or picture.pict_type == PictureType.I
+                damaged = picture.is_corrupt or (damaged and not fresh)
+                if source_s > previous_s and source_s >= 0:
+                    previous_s = source_s
+                    yield Frame(Span(source_s, source_s + frame_s), damaged, picture)
+
+
+def _with_ends(frames: Iterator[Frame], info: MediaInfo) -> Iterator[Frame]:
+    held = next(frames, None)
+    for frame in frames:
+        assert held
+        yield _until(held, frame.span.start)
+        held = frame
+    if held:
+        yield _until(held, max(info.duration_s, held.span.end))
+
+
+def _until(frame: Frame, end_s: float) -> Frame:
+    lasts = end_s - frame.span.start <= LONGEST_FRAME_S
+    return replace(frame, span=Span(frame.span.start, end_s)) if lasts else frame

@@ -1,0 +1,97 @@
+"""Runs the command lines that ffmpeg-python builds: with a deadline, and never outliving us."""
+
+import contextlib
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import ffmpeg
+import numpy as np
+
+from clips.errors import Outage
+from clips.tether import tethered
+
+STALL_S = 300.0
+LOG_TAIL_BYTES = 2000
+
+
+class FfmpegError(Exception):
+    pass
+
+
+class Ffmpeg:
+    """A running ffmpeg. It is killed if nothing passes through its pipes for `stall_s` seconds."""
+
+    def __init__(self, process: subprocess.Popen[bytes], log: IO[bytes], stall_s: float) -> None:
+        self._process, self._log, self._stall_s = process, log, stall_s
+        self._active_at = time.monotonic()
+        self._stalled = False
+        self.ended = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def write(self, pixels: np.ndarray) -> None:
+        assert self._process.stdin
+        try:
+            self._process.stdin.write(pixels.data)
+        except BrokenPipeError:
+            self.finish()
+            raise FfmpegError("ffmpeg stopped reading before the end.") from None
+        self._active_at = time.monotonic()
+
+    def read(self, size: int) -> np.ndarray:
+        assert self._process.stdout
+        data = self._process.stdout.read(size)
+        if len(data) < size:
+            self.finish()
+            raise FfmpegError("ffmpeg gave fewer frames than expected.")
+        self._active_at = time.monotonic()
+        return np.frombuffer(data, np.uint8)
+
+    def finish(self) -> None:
+        self._process.communicate()
+        self._log.seek(max(0, self._log.seek(0, 2) - LOG_TAIL_BYTES))
+        tail = self._log.read().decode(errors="replace").strip()
+        # ffmpeg 5 can exit with 0 after failing to write a file's end.
+        if "No space left on device" in tail or "Disk quota exceeded" in tail:
+            raise Outage("The disk is full.")
+        if self._stalled:
+            raise FfmpegError(f"ffmpeg made no progress for {self._stall_s:.0f} s. {tail}")
+        if self._process.returncode:
+            raise FfmpegError(f"ffmpeg ended with status {self._process.returncode}. {tail}")
+
+    def _watch(self) -> None:
+        while not self.ended.wait(min(1.0, self._stall_s)):
+            if time.monotonic() - self._active_at > self._stall_s:
+                self._stalled = True
+                self._process.kill()
+                return
+
+
+@contextlib.contextmanager
+def running(command: Any, cwd: Path, stall_s: float = STALL_S) -> Iterator[Ffmpeg]:
+    """Start ffmpeg in `cwd`, so that filters can name plain files there and need no escaping."""
+    if not shutil.which("ffmpeg"):
+        raise FfmpegError("ffmpeg is not installed.")
+    arguments = ffmpeg.compile(command, ["ffmpeg", "-nostdin", "-hide_banner", "-v", "error", "-y"])
+    pipe = subprocess.PIPE
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(tethered(arguments), cwd=cwd, stdin=pipe, stdout=pipe, stderr=log)
+        child = Ffmpeg(process, log, stall_s)
+        try:
+            yield child
+            child.finish()
+        finally:
+            child.ended.set()
+            process.kill()
+            with contextlib.suppress(BrokenPipeError), process:
+                pass
+
+
+def run(command: Any, cwd: Path, timeout_s: float = STALL_S) -> None:
+    with running(command, cwd, timeout_s):
+        pass

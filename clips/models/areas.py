@@ -1,0 +1,195 @@
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+import pydantic
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils.text import slugify
+
+from clips.tuning import Tuning
+
+NAME_LENGTH = 100
+
+
+def validate_tuning(values: Any) -> None:
+    try:
+        Tuning.model_validate(values)
+    except pydantic.ValidationError as error:
+        problems = [f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()]
+        raise ValidationError(problems) from error
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in available_timezones():
+        raise ValidationError("Give a time zone by its name, such as Europe/London or America/Chicago.")
+
+
+def machine_time_zone() -> str:
+    return settings.TIME_ZONE
+
+
+class SiteTuning(models.Model):
+    """The one row that holds the settings changed from their defaults, for every area."""
+
+    overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])
+
+    class Meta:
+        verbose_name = verbose_name_plural = "settings"
+        constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_site_tuning")]
+
+    def __str__(self) -> str:
+        return "Settings for every area"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        validate_tuning(self.overrides)
+        self.pk = 1
+        super().save(*args, **kwargs)
+
+    @classmethod
+    def tuning(cls) -> Tuning:
+        return Tuning.model_validate(cls.objects.values_list("overrides", flat=True).first() or {})
+
+
+class AreaManager(models.Manager["Area"]):
+    def default(self) -> "Area":
+        return self.order_by("pk").first() or self.get_or_create(name="Home")[0]
+
+    def named(self, name: str) -> "Area | None":
+        # SQLite folds the case of ASCII only.
+        return next((area for area in self.all() if area.name.casefold() == name.strip().casefold()), None)
+
+
+class Area(models.Model):
+    NAMING_FIELDS = ("latitude", "longitude", "species_list", "always_allowed")
+
+    name = models.CharField(max_length=NAME_LENGTH)
+    time_zone = models.CharField(
+        max_length=64,
+        default=machine_time_zone,
+        validators=[validate_time_zone],
+        help_text="The zone that the cameras' clocks are set to.",
+    )
+    latitude = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-90), MaxValueValidator(90)],
+        help_text="Roughly is enough. It narrows down the species, and is never published.",
+    )
+    longitude = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-180), MaxValueValidator(180)],
+        help_text="Negative in the Americas.",
+    )
+    inbox = models.CharField(
+        max_length=1000,
+        blank=True,
+        unique=True,
+        help_text="Videos put in this folder are MOVED into the library. Each subfolder is a camera. "
+        "Leave it empty to have one made.",
+    )
+    species_list = models.TextField(
+        blank=True,
+        help_text="The species that may be seen here, one a line. “Europe” or “North America” stands for "
+        "that whole list. Leave it empty to go by the coordinates.",
+    )
+    always_allowed = models.TextField(
+        blank=True, help_text="Species that may be heard here even if the range map says not."
+    )
+    overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])
+    # The sweep renames the clips that were named under an older version.
+    naming_version = models.PositiveIntegerField(default=0, editable=False)
+
+    objects = AreaManager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"), name="unique_area_name", violation_error_message="Another area has this name."
+            ),
+            models.CheckConstraint(
+                condition=models.Q(latitude__isnull=True, longitude__isnull=True)
+                | models.Q(latitude__isnull=False, longitude__isnull=False),
+                name="both_coordinates_or_none",
+                violation_error_message="Give both latitude and longitude, or neither.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        validate_tuning(self.overrides)
+        self.inbox = self.inbox or self._free_inbox()
+        before = Area.objects.filter(pk=self.pk).first()
+        if before and any(getattr(before, name) != getattr(self, name) for name in self.NAMING_FIELDS):
+            self.naming_version = before.naming_version + 1
+        super().save(*args, **kwargs)
+        if before and before.time_zone != self.time_zone:
+            self.clips.all().retime()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def place(self) -> tuple[float, float] | None:
+        return None if self.latitude is None or self.longitude is None else (self.latitude, self.longitude)
+
+    @property
+    def inbox_path(self) -> Path:
+        """A relative inbox is inside the home, so that a home can be moved."""
+        return settings.HOME / Path(self.inbox).expanduser()
+
+    def tuning(self) -> Tuning:
+        return SiteTuning.tuning().overridden(self.overrides)
+
+    def camera(self, name: str = "") -> "Camera":
+        return self.cameras.get_or_create(name=name.strip()[:NAME_LENGTH] or Camera.DEFAULT_NAME)[0]
+
+    def clean(self) -> None:
+        if not self.inbox:
+            return
+        # The watcher removes what it takes, so it must never be pointed at our own files or another inbox.
+        inbox = self.inbox_path.resolve()
+        taken = {"the media folder": settings.MEDIA_ROOT, "the filler folder": settings.FILLER_DIR}
+        taken |= {"the compilations folder": settings.COMPILATIONS_DIR}
+        taken |= {f"the inbox of {area}": area.inbox_path for area in Area.objects.exclude(pk=self.pk)}
+        for what, folder in taken.items():
+            if inbox.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(inbox):
+                raise ValidationError({"inbox": f"This overlaps {what}, {folder}."})
+
+    def _free_inbox(self) -> str:
+        stem = f"inbox/{slugify(self.name, allow_unicode=True) or 'area'}"
+        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        return next(name for name in names if not Area.objects.exclude(pk=self.pk).filter(inbox=name))
+
+
+class Camera(models.Model):
+    DEFAULT_NAME = "Camera"
+
+    area = models.ForeignKey(Area, models.CASCADE, related_name="cameras")
+    name = models.CharField(max_length=NAME_LENGTH)
+    clock_offset = models.DurationField(
+        default=timedelta, help_text="Added to the camera's own times: [days] hours:minutes:seconds."
+    )
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["area", "name"], name="unique_camera_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        moved = Camera.objects.filter(pk=self.pk).exclude(clock_offset=self.clock_offset).exists()
+        super().save(*args, **kwargs)
+        if moved:
+            self.clips.all().retime()

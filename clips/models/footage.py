@@ -1,0 +1,137 @@
+from datetime import datetime
+
+from django.db import models
+from django.utils import timezone
+
+from clips.editing.edit_list import EditList
+from clips.media.probe import MediaInfo
+from clips.models.areas import Area, Camera
+from clips.sources.recording_time import TimeSource, is_doubtful
+from clips.values import from_json
+
+
+class ClipQuerySet(models.QuerySet["Clip"]):
+    def retime(self) -> None:
+        """Work out the recording times again, after a time zone or a clock offset has changed."""
+        for clip in self.select_related("area", "camera").defer("edit_list_json").iterator():
+            clip.set_recorded_at()
+            clip.save(update_fields=["recorded_at", "time_doubtful"])
+
+
+class Clip(models.Model):
+    class Status(models.TextChoices):
+        PROCESSING = "processing"
+        READY = "ready"
+        DISCARDED = "discarded"
+        FAILED = "failed"
+
+    area = models.ForeignKey(Area, models.PROTECT, related_name="clips")
+    camera = models.ForeignKey(Camera, models.PROTECT, related_name="clips")
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField("SHA-256", max_length=64, unique=True)
+    size = models.PositiveBigIntegerField()
+    original_key = models.CharField(max_length=255)
+    arrived_at = models.DateTimeField(default=timezone.now)
+    media_json = models.JSONField(null=True, editable=False)
+    duration_s = models.FloatField(null=True)
+
+    # ISO 8601 as the camera gave it. Without an offset, it is wall time in the area's zone.
+    camera_time = models.CharField(max_length=40)
+    time_source = models.CharField(max_length=10, choices=[(one.value, one.value) for one in TimeSource])
+    recorded_at = models.DateTimeField(db_index=True)
+    time_doubtful = models.BooleanField(default=False, help_text="The camera's clock seems not to be set.")
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PROCESSING, db_index=True)
+    reason = models.TextField(blank=True)
+    run = models.PositiveIntegerField(default=0, editable=False)
+    naming_version = models.PositiveIntegerField(default=0, editable=False)
+    edit_list_json = models.JSONField(null=True, editable=False)
+    revision = models.PositiveIntegerField(default=0, help_text="Rises whenever the edit list changes.")
+
+    # Facts apart from processing.
+    held_reason = models.TextField(blank=True)
+    approved_at = models.DateTimeField(null=True, blank=True)
+    pulled_at = models.DateTimeField(null=True, blank=True)
+    aired_at = models.DateTimeField(null=True, blank=True)
+    used_at = models.DateTimeField(null=True, blank=True, help_text="When it went into a compilation.")
+
+    objects = ClipQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        permissions = [("operate", "Can act on clips, and see those that are not published")]
+        indexes = [
+            models.Index(fields=["camera", "recorded_at"]),
+            models.Index(fields=["area", "naming_version"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def media(self) -> MediaInfo:
+        return from_json(MediaInfo, self.media_json)
+
+    @property
+    def edit_list(self) -> EditList | None:
+        return from_json(EditList, self.edit_list_json) if self.edit_list_json else None
+
+    @property
+    def is_held(self) -> bool:
+        return bool(self.held_reason) and self.approved_at is None
+
+    @property
+    def local_time(self) -> datetime:
+        return self.recorded_at.astimezone(self.area.zone)
+
+    def set_recorded_at(self) -> None:
+        moment = datetime.fromisoformat(self.camera_time) + self.camera.clock_offset
+        self.recorded_at = moment if moment.tzinfo else moment.replace(tzinfo=self.area.zone)
+        self.time_doubtful = is_doubtful(self.local_time, now=self.arrived_at)
+
+
+class Output(models.Model):
+    """A file made from a clip's edit list. Ask `storage.door` for it before it goes anywhere."""
+
+    class Kind(models.TextChoices):
+        VIDEO = "clip.mp4"
+        THUMBNAIL = "thumb.jpg"
+        SRT = "clip.srt"
+        VTT = "clip.vtt"
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="outputs")
+    kind = models.CharField(max_length=20, choices=Kind)
+    key = models.CharField(max_length=255)
+    revision = models.PositiveIntegerField(
+        null=True, help_text="Of its edit list; none once it is withdrawn."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["clip", "kind"], name="one_output_of_a_kind")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Arrival(models.Model):
+    """One file that was offered to the intake, and what became of it."""
+
+    class Outcome(models.TextChoices):
+        TAKEN = "taken"
+        DUPLICATE = "duplicate"
+        REFUSED = "refused"
+
+    area = models.ForeignKey(Area, models.CASCADE, related_name="arrivals")
+    source = models.TextField()
+    # Of path, size and time: a file that is left where it was is not read again.
+    signature = models.CharField(max_length=64, db_index=True, editable=False)
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    reason = models.TextField(blank=True)
+    clip = models.ForeignKey(Clip, models.CASCADE, null=True, related_name="arrivals")
+    arrived_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.source

@@ -1,0 +1,80 @@
+from django.db import models
+from django.utils import timezone
+
+from clips.models.footage import Clip
+from clips.stages import STEP_OF, Priority, Stage
+
+
+class StageRunQuerySet(models.QuerySet["StageRun"]):
+    def unfinished(self) -> "StageRunQuerySet":
+        return self.filter(state__in=[StageRun.State.PENDING, StageRun.State.RUNNING])
+
+    def startable(self) -> "StageRunQuerySet":
+        earlier = StageRun.objects.filter(clip=models.OuterRef("clip"), step__lt=models.OuterRef("step"))
+        return self.filter(
+            ~models.Exists(earlier.unfinished()), state=StageRun.State.PENDING, not_before__lte=timezone.now()
+        )
+
+
+class StageRun(models.Model):
+    """One stage of one run of a clip. This row is the record; a Celery message only points at it."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="stage_runs")
+    run = models.PositiveIntegerField()
+    stage = models.CharField(max_length=10, choices=Stage)
+    step = models.PositiveSmallIntegerField(editable=False)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
+    priority = models.PositiveSmallIntegerField(default=Priority.STARTED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    not_before = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(null=True, help_text="None when no message can be on its way.")
+    lease = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    worker = models.CharField(max_length=255, blank=True)
+    checkpoint = models.FloatField(default=0, help_text="Where the next slice starts.")
+    progress = models.FloatField(default=0)
+
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    seconds = models.FloatField(default=0)
+    tuning = models.JSONField(null=True)
+    model_name = models.CharField("model", max_length=255, blank=True)
+    model_calls = models.PositiveIntegerField(default=0)
+
+    objects = StageRunQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "stage"
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["clip", "run", "stage"], name="one_row_for_a_stage")]
+
+    def __str__(self) -> str:
+        return f"{self.get_stage_display()}, run {self.run}"
+
+    @classmethod
+    def new(cls, clip: Clip, stage: Stage, priority: Priority) -> "StageRun":
+        return cls(clip=clip, run=clip.run, stage=stage, step=STEP_OF[stage], priority=priority)
+
+
+class Evidence(models.Model):
+    """What one slice of a stage found: a dataclass as JSON, and perhaps a stored file."""
+
+    stage_run = models.ForeignKey(StageRun, models.CASCADE, related_name="evidence")
+    kind = models.CharField(max_length=40)
+    data = models.JSONField()
+    key = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.kind} from {self.stage_run}"

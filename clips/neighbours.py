@@ -1,0 +1,61 @@
+"""Carries the buffer around a person into the same camera's adjoining files."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from clips import evidence, pipeline
+from clips.editing import people, spans
+from clips.editing.spans import Span
+from clips.errors import Outage
+from clips.findings import Scan
+from clips.media.probe import MAX_DURATION_S
+from clips.models import Clip, StageRun
+from clips.sources.recording_time import TimeSource
+from clips.stages import Stage
+from clips.tuning import Tuning
+
+
+def people_next_door(clip: Clip, tuning: Tuning) -> list[Span]:
+    """When people are seen in the adjoining files, in this clip's source time."""
+    seen = []
+    for other, extent in _adjoining(clip, tuning):
+        if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
+            raise Outage(f"Waiting for the adjoining file {other.name} to be checked for people.")
+        scan = evidence.scan_of(other)
+        # A file that could not be examined may show anyone.
+        seen += (
+            [span.shifted(extent.start) for span in people.seen(scan, tuning)] if scan.checks else [extent]
+        )
+    return seen
+
+
+def replan_around(clip: Clip, scan: Scan, tuning: Tuning) -> None:
+    """Take back the adjoining clips that were planned before this one's people were known."""
+    reach_s = _reach_s(tuning)
+    near_people = spans.pad(people.seen(scan, tuning), reach_s, reach_s)
+    for other, extent in _adjoining(clip, tuning) if near_people else ():
+        yet_to_plan = other.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
+        is_affected = spans.clip_to(extent, near_people) and other.status != Clip.Status.FAILED
+        if is_affected and (other.outputs.exists() or not yet_to_plan):
+            pipeline.start(other, [Stage.PLAN])
+
+
+def _reach_s(tuning: Tuning) -> float:
+    return 2 * tuning.person_buffer_s + tuning.person_bridge_s
+
+
+def _adjoining(clip: Clip, tuning: Tuning) -> Iterator[tuple[Clip, Span]]:
+    """Each with its extent in `clip`'s source time. A file's own time is too rough to go by."""
+    if clip.time_source == TimeSource.FILE:
+        return
+    own, reach_s = Span(0, clip.duration_s or 0), _reach_s(tuning)
+    earliest = clip.recorded_at - timedelta(seconds=MAX_DURATION_S + reach_s)
+    latest = clip.recorded_at + timedelta(seconds=own.end + reach_s)
+    nearby = clip.camera.clips.filter(recorded_at__range=(earliest, latest)).exclude(pk=clip.pk)
+    for other in nearby.exclude(time_source=TimeSource.FILE).defer("edit_list_json", "media_json"):
+        extent = Span(0, other.duration_s or 0).shifted(
+            other.recorded_at.timestamp() - clip.recorded_at.timestamp()
+        )
+        # Files that start together are copies, or come from a clock that is reset for each.
+        if extent.start and extent.overlap(own) > -reach_s:
+            yield other, extent

@@ -1,0 +1,90 @@
+"""Starts a clip's runs. The only place that builds chains and chords."""
+
+import logging
+from collections.abc import Iterable
+from functools import partial
+from itertools import groupby
+
+from celery import chain, chord, signature
+from celery.canvas import Signature
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from kombu.exceptions import OperationalError as BrokerError
+
+from clips.errors import BadFootage
+from clips.models import Clip, StageRun
+from clips.stages import Priority, Stage, queue_of, with_dependants
+from clips.storage import door, store
+
+logger = logging.getLogger(__name__)
+
+TASKS = {
+    Stage.INTAKE: "clips.tasks.intake",
+    Stage.GATE: "clips.tasks.gate",
+    Stage.SIGHT: "species.tasks.sight",
+    Stage.BIRDSONG: "species.tasks.birdsong",
+    Stage.SOUND: "clips.tasks.sound",
+    Stage.PLAN: "clips.tasks.plan",
+    Stage.CAPTIONS: "species.tasks.captions",
+    Stage.RENDER: "clips.tasks.render",
+}
+NAMING = {Stage.SIGHT, Stage.BIRDSONG}
+
+
+@transaction.atomic
+def start(clip: Clip, stages: Iterable[Stage] = (Stage.INTAKE,), *, urgent: bool = False) -> None:
+    """Run `stages` and all that depends on them, along with whatever an earlier run left undone."""
+    Clip.objects.filter(pk=clip.pk).update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="")
+    clip.refresh_from_db()
+    asked = set(stages)
+    latest_states = dict(clip.stage_runs.values_list("stage", "state"))
+    to_run = with_dependants(asked | {one for one in Stage if latest_states.get(one) != StageRun.State.DONE})
+    clip.stage_runs.unfinished().update(state=StageRun.State.CANCELLED, lease=None)
+
+    if not asked <= NAMING | {Stage.CAPTIONS}:
+        door.withdraw(clip)
+    if NAMING.issubset(to_run):
+        Clip.objects.filter(pk=clip.pk).update(naming_version=clip.area.naming_version)
+    StageRun.objects.bulk_create(StageRun.new(clip, stage, _priority(stage, urgent)) for stage in to_run)
+    transaction.on_commit(partial(submit, clip.pk))
+
+
+def retrigger(clip: Clip, stage: Stage) -> None:
+    """An operator's re-run, ahead of any backlog."""
+    if not store.exists(clip.original_key):
+        raise BadFootage("Its original is missing, so it is left as it is.")
+    start(clip, [stage], urgent=True)
+
+
+def submit(clip_id: int) -> None:
+    """Send a clip's unfinished stages to the workers. Sending them twice does no harm."""
+    pending = StageRun.objects.filter(clip=clip_id, state=StageRun.State.PENDING)
+    if rows := list(pending.order_by("step", "pk")):
+        try:
+            canvas(rows).apply_async()
+        except BrokerError as error:
+            logger.warning("Clip %s waits for the sweep: Redis is away (%s)", clip_id, error)
+        else:
+            pending.update(sent_at=timezone.now())
+
+
+def canvas(rows: list[StageRun]) -> Signature:
+    steps = [[_task(row) for row in step] for _, step in groupby(rows, key=lambda row: row.step)]
+    links = []
+    while steps:
+        tasks = steps.pop(0)
+        links.append(tasks[0] if len(tasks) == 1 else chord(tasks, steps.pop(0)[0]))
+    return chain(*links)
+
+
+def _task(row: StageRun) -> Signature:
+    return signature(
+        TASKS[Stage(row.stage)], (row.pk,), immutable=True, queue=queue_of(row.stage), priority=row.priority
+    )
+
+
+def _priority(stage: Stage, urgent: bool) -> Priority:
+    if urgent:
+        return Priority.URGENT
+    return Priority.BACKLOG if stage in (Stage.INTAKE, Stage.GATE) else Priority.STARTED

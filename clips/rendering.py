@@ -1,0 +1,88 @@
+"""The render stage: encodes the edit list, a slice at a time, and ends the clip's run."""
+
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from clips import evidence
+from clips.audio import mixer
+from clips.audio.stage import original_sound
+from clips.editing.edit_list import AMBIENCE, CLIP, EditList
+from clips.media import encoding
+from clips.media.pcm import Pcm
+from clips.models import Clip, Output
+from clips.storage import door, store
+from clips.work import Work
+
+MADE_HERE = (Output.Kind.VIDEO, Output.Kind.THUMBNAIL)
+
+
+@dataclass(frozen=True)
+class EncodedPart:
+    frames: int
+
+
+def render(work: Work) -> None:
+    clip, edit_list = work.clip, work.clip.edit_list
+    assert edit_list
+    if not edit_list.kept:
+        with work.finishing():
+            store.delete_on_commit(clip.outputs.values_list("key", flat=True))
+            clip.outputs.all().delete()
+            _end(clip, Clip.Status.DISCARDED, edit_list.discard_reason)
+    elif clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).exists():
+        with work.finishing():  # only names have changed
+            _end(clip, Clip.Status.READY)
+    elif _encode_picture(work, edit_list):
+        _assemble(work, edit_list)
+        with work.finishing():
+            evidence.drop(work.stage_run.evidence.all())
+            for kind in MADE_HERE:
+                door.record(clip, kind)
+            _end(clip, Clip.Status.READY)
+
+
+def _encode_picture(work: Work, edit_list: EditList) -> bool:
+    """Encodes one part. Unless it is the last, it is stored and the stage pauses."""
+    clip, media, part = work.clip, work.clip.media, work.scratch / "picture.mp4"
+    done = first = int(work.stage_run.checkpoint)
+    total = round(edit_list.timeline.cut_duration_s * media.frame_rate)
+    with (
+        store.local_copy(clip.original_key) as original,
+        closing(encoding.kept_frames(original, media, edit_list.kept, skip=first)) as frames,
+        encoding.picture_encoder(media, edit_list.max_width, part) as encoder,
+    ):
+        for pixels in frames:
+            encoder.write(pixels)
+            done += 1
+            work.report(done / total)
+            # On whole seconds, so that no part is only a few frames long.
+            if work.slice_is_over and done % round(media.frame_rate) == 0 and total - done > media.frame_rate:
+                break
+    if done == total:
+        return True
+    key = f"evidence/{clip.pk // 1000:03d}/{clip.pk}/part-{work.stage_run.lease}.mp4"
+    store.put(key, part)
+    with work.pausing(done):
+        evidence.add(work.stage_run, EncodedPart(done - first), key)
+    return False
+
+
+def _assemble(work: Work, edit_list: EditList) -> None:
+    video, thumbnail = (work.scratch / kind.value for kind in MADE_HERE)
+    with ExitStack() as files:
+        origins = {CLIP: original_sound(work)}
+        for key in {piece.origin for piece in edit_list.sound} - {CLIP, AMBIENCE}:
+            origins[key] = Pcm(files.enter_context(store.local_copy(key)))
+        sound = mixer.mix(edit_list.sound, origins, edit_list.crossfade_s, work.scratch / "mixed.pcm")
+        parts = [files.enter_context(store.local_copy(row.key)) for row in work.stage_run.evidence.all()]
+        encoding.join([*parts, work.scratch / "picture.mp4"], sound, video)
+    timeline = edit_list.timeline
+    encoding.thumbnail(
+        video, min(timeline.to_cut(edit_list.poster_source_s), timeline.cut_duration_s - 0.2), thumbnail
+    )
+    for kind in MADE_HERE:
+        store.put(door.key_to_write(work.clip, kind), work.scratch / kind.value)
+
+
+def _end(clip: Clip, status: Clip.Status, reason: str = "") -> None:
+    Clip.objects.filter(pk=clip.pk).update(status=status, reason=reason)

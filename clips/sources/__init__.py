@@ -1,0 +1,1 @@
+"""Where footage comes from. Every source ends in the one intake."""

@@ -1,0 +1,110 @@
+"""Watches the areas' inboxes. It polls, since network shares send no change events."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from clips.errors import Outage
+from clips.models import Area, Arrival
+from clips.sources import intake
+from clips.sources.files import printable, videos_under
+
+logger = logging.getLogger(__name__)
+
+RETRY_S = 60
+# Folders that cameras make on their cards, which are not cameras' names.
+CARD_FOLDERS = {"dcim", "private", "avchd"}
+
+
+@dataclass
+class Sighted:
+    signature: str
+    due_at: float
+    handled: bool = False
+
+
+class Watcher:
+    """`folder`, if given, feeds the default area too, and its files are left in place."""
+
+    def __init__(self, folder: Path | None = None, clock: Callable[[], float] = time.monotonic) -> None:
+        self._folder, self._clock = folder, clock
+        # Starts empty, so after a restart every file has to settle again.
+        self._files: dict[Path, Sighted] = {}
+        self._reported: set[tuple[str, str]] = set()
+
+    def look(self) -> None:
+        present: set[Path] = set()
+        for area in Area.objects.all():
+            # A missing folder outside the home may be a drive that is not mounted.
+            if not Path(area.inbox).is_absolute():
+                area.inbox_path.mkdir(parents=True, exist_ok=True)
+            present |= self._look_in(area.inbox_path, area, is_inbox=True)
+        if self._folder:
+            present |= self._look_in(self._folder, Area.objects.default(), is_inbox=False)
+        self._files = {path: seen for path, seen in self._files.items() if path in present}
+
+    def _look_in(self, folder: Path, area: Area, *, is_inbox: bool) -> set[Path]:
+        settle_s = area.tuning().settle_s
+        paths = list(videos_under(folder, lambda error: self._report(Path(error.filename), area, error)))
+        settled = [path for path in paths if self._has_settled(path, area, settle_s)]
+        being_written = _open_for_writing() if settled else set()
+        for path in settled:
+            if path.resolve() not in being_written:
+                self._take(path, area, _camera_name(path.relative_to(folder)) if is_inbox else "", is_inbox)
+        return set(paths)
+
+    def _has_settled(self, path: Path, area: Area, settle_s: float) -> bool:
+        try:
+            signature = intake.signature_of(path)
+        except OSError as error:
+            self._report(path, area, error)
+            return False
+        seen = self._files.get(path)
+        if seen is None or seen.signature != signature:
+            seen = self._files[path] = Sighted(signature, self._clock() + settle_s)
+        return not seen.handled and self._clock() >= seen.due_at
+
+    def _take(self, path: Path, area: Area, camera_name: str, is_inbox: bool) -> None:
+        seen = self._files[path]
+        earlier = Arrival.objects.filter(signature=seen.signature)
+        # An inbox file that was stored but is still here has yet to be verified and removed.
+        earlier = earlier.exclude(clip__isnull=False) if is_inbox else earlier
+        try:
+            if intake.signature_of(path) != seen.signature:  # it changed while others were being copied
+                return
+            if not earlier.exists():
+                intake.take(path, area.camera(camera_name), remove_source=is_inbox)
+            seen.handled = True
+        except intake.StillChanging:
+            pass
+        except (OSError, Outage) as error:
+            seen.handled = Arrival.objects.filter(signature=seen.signature).exists()  # only removal failed
+            seen.due_at = self._clock() + RETRY_S
+            self._report(path, area, error)
+
+    def _report(self, path: Path, area: Area, error: Exception) -> None:
+        reason = (error.strerror or str(error)) + "." if isinstance(error, OSError) else str(error)
+        moved_away = isinstance(error, FileNotFoundError) and path not in (area.inbox_path, self._folder)
+        if not moved_away and (printable(path), reason) not in self._reported:
+            self._reported.add((printable(path), reason))
+            logger.error("%s is left where it is: %s", printable(path), reason)
+            area.arrivals.create(source=printable(path), outcome=Arrival.Outcome.REFUSED, reason=reason)
+
+
+def _camera_name(relative: Path) -> str:
+    first = relative.parts[0]
+    return printable(first) if len(relative.parts) > 1 and first.lower() not in CARD_FOLDERS else ""
+
+
+def _open_for_writing() -> set[Path]:
+    """A copy that has stalled looks settled, and removing its file would lose the rest."""
+    paths = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            paths |= {Path(file.path) for file in process.open_files() if getattr(file, "mode", "w") != "r"}
+    return paths

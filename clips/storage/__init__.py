@@ -1,0 +1,1 @@
+"""Stored media, and the one door through which it is published."""

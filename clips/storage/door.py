@@ -1,0 +1,42 @@
+"""The one door out. Ask it when sending, not when queuing."""
+
+from django.db.models import F, Q, QuerySet
+
+from clips.models import Clip, Output
+from clips.storage import store
+
+
+def publishable() -> QuerySet[Clip]:
+    """Clips that are neither held nor pulled, and whose video was made from their current edit list."""
+    return Clip.objects.filter(
+        Q(held_reason="") | Q(approved_at__isnull=False),
+        status__in=[Clip.Status.READY, Clip.Status.PROCESSING],
+        pulled_at=None,
+        outputs__kind=Output.Kind.VIDEO,
+        outputs__revision=F("revision"),
+    )
+
+
+def key_for(clip_id: int, kind: str) -> str | None:
+    """The stored file, or None if it may not go out."""
+    allowed = Output.objects.filter(
+        clip__in=publishable().filter(pk=clip_id), kind=kind, revision=F("clip__revision")
+    )
+    return allowed.values_list("key", flat=True).first()
+
+
+def key_to_write(clip: Clip, kind: Output.Kind) -> str:
+    # By run, so that a worker that has been overtaken cannot write over its successor's file.
+    return f"clips/{clip.pk // 1000:03d}/{clip.pk}/{clip.run}/{kind.value}"
+
+
+def record(clip: Clip, kind: Output.Kind) -> None:
+    """Note that the file at `key_to_write` was made from the clip's current edit list."""
+    key = key_to_write(clip, kind)
+    store.delete_on_commit(clip.outputs.filter(kind=kind).exclude(key=key).values_list("key", flat=True))
+    clip.outputs.update_or_create(kind=kind, defaults={"key": key, "revision": clip.revision})
+
+
+def withdraw(clip: Clip) -> None:
+    """Publish nothing of this clip until it has been rendered again."""
+    clip.outputs.filter(kind=Output.Kind.VIDEO).update(revision=None)

@@ -1,0 +1,45 @@
+"""Working folders on the media's own disk, so that storing a finished file is a rename."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.conf import settings
+from filelock import FileLock, Timeout
+
+from clips.errors import Outage
+
+LOCK = "in-use.lock"
+
+
+def _root() -> Path:
+    if not settings.MEDIA_ROOT.is_dir():
+        raise Outage(f"The media folder {settings.MEDIA_ROOT} is missing.")
+    root = settings.MEDIA_ROOT / "scratch"
+    root.mkdir(exist_ok=True)
+    return root
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    root = _root()
+    with FileLock(root / LOCK):
+        folder = Path(tempfile.mkdtemp(dir=root))
+        in_use = FileLock(folder / LOCK)
+        in_use.acquire()
+    try:
+        yield folder
+    finally:
+        in_use.release()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_abandoned() -> None:
+    """A killed process leaves its folder, but not its lock."""
+    root = _root()
+    with FileLock(root / LOCK):
+        for folder in filter(Path.is_dir, root.iterdir()):
+            with suppress(Timeout, FileNotFoundError), FileLock(folder / LOCK, blocking=False):
+                shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,89 @@
+"""The only code that touches stored media. Rows hold the keys that are given here, never paths."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from clips.errors import Outage
+from clips.storage.scratch import scratch_folder
+
+
+def location(key: str) -> Path:
+    """Where a user finds the file. Code reads it through `local_copy` or `read`."""
+    return settings.MEDIA_ROOT / key
+
+
+def exists(key: str) -> bool:
+    return location(key).is_file()
+
+
+def size(key: str) -> int:
+    return location(key).stat().st_size
+
+
+@contextmanager
+def local_copy(key: str) -> Iterator[Path]:
+    """A path at which to read the file. Do not change it."""
+    if not settings.MEDIA_ROOT.is_dir():
+        raise Outage(f"The media folder {settings.MEDIA_ROOT} is missing.")
+    yield location(key)
+
+
+def read(key: str, start: int = 0, count: int = -1) -> bytes:
+    with location(key).open("rb") as file:
+        file.seek(start)
+        return file.read(count)
+
+
+def put(key: str, source: Path) -> None:
+    """Move `source` in, so that after a crash the key holds either all of it or what it held before."""
+    destination = location(key)
+    with local_copy(key):
+        destination.parent.mkdir(parents=True, exist_ok=True)
+    flush(source)
+    try:
+        source.replace(destination)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        with scratch_folder() as scratch:
+            copy = Path(shutil.copyfile(source, scratch / "copy"))
+            flush(copy)
+            copy.replace(destination)
+        source.unlink()
+    for folder in Path(key).parents:
+        flush(settings.MEDIA_ROOT / folder)
+
+
+def delete(key: str) -> None:
+    location(key).unlink(missing_ok=True)
+    with suppress(OSError):
+        location(key).parent.rmdir()
+
+
+def delete_on_commit(keys: Iterable[str]) -> None:
+    doomed = list(keys)
+
+    def delete_all() -> None:
+        for key in doomed:
+            delete(key)
+
+    transaction.on_commit(delete_all, robust=True)
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot flush a folder.
+        if not (path.is_dir() and error.errno == errno.EINVAL):
+            raise
+    finally:
+        os.close(descriptor)

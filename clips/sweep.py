@@ -1,0 +1,66 @@
+"""Finds the work that a lost message, worker or Redis has left behind, and sends it again."""
+
+from datetime import timedelta
+
+from celery import current_app
+from django.db.models import Q
+from django.utils import timezone
+from django_celery_results.models import ChordCounter
+
+from clips import pipeline
+from clips.models import Area, Clip, StageRun
+from clips.stages import Priority, Stage, queue_of
+from clips.storage import scratch
+from clips.work import retry_or_fail
+
+# Time for a message to get from its sender to a worker.
+IN_TRANSIT = timedelta(seconds=5)
+BATCH = 200
+RENAMING_BATCH = 20
+
+
+def sweep() -> None:
+    reclaim_expired_leases()
+    resubmit_lost(_empty_lanes())
+    rename_outdated()
+    scratch.remove_abandoned()
+    if not StageRun.objects.unfinished().exists():
+        ChordCounter.objects.all().delete()  # Celery never clears those of a chord that was cut short
+
+
+def reclaim_expired_leases() -> None:
+    for stage_run in StageRun.objects.filter(state=StageRun.State.RUNNING, lease_until__lt=timezone.now()):
+        retry_or_fail(stage_run, "Its worker died, perhaps for lack of memory.")
+
+
+def resubmit_lost(empty_lanes: set[tuple[str, int]]) -> None:
+    """In a backlog a row can wait for hours, so it counts as lost only when its lane holds nothing."""
+    lost = Q(sent_at=None)
+    for queue, priority in empty_lanes:
+        stages = [stage for stage in Stage if queue_of(stage) == queue]
+        lost |= Q(stage__in=stages, priority=priority, sent_at__lt=timezone.now() - IN_TRANSIT)
+    clip_ids = StageRun.objects.startable().filter(lost).values_list("clip", flat=True)[:BATCH]
+    for clip_id in dict.fromkeys(clip_ids):
+        pipeline.submit(clip_id)
+
+
+def rename_outdated() -> None:
+    """A few at a time, so that new footage does not wait behind a whole archive."""
+    if StageRun.objects.startable().filter(stage=Stage.SIGHT).count() >= RENAMING_BATCH:
+        return
+    for area in Area.objects.all():
+        finished = area.clips.filter(status__in=[Clip.Status.READY, Clip.Status.DISCARDED])
+        for clip in finished.filter(naming_version__lt=area.naming_version)[:RENAMING_BATCH]:
+            pipeline.start(clip, pipeline.NAMING)
+
+
+def _empty_lanes() -> set[tuple[str, int]]:
+    """Each priority of each queue is a Redis list of its own."""
+    with current_app.connection_for_read() as broker:
+        channel = broker.default_channel
+        return {
+            (queue, priority)
+            for queue in map(queue_of, Stage)
+            for priority in Priority
+            if not channel.client.llen(f"{queue}{channel.sep}{priority:d}" if priority else queue)
+        }

@@ -1,0 +1,87 @@
+"""Every number, list and switch that steers the pipeline, with its default, limits and help."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Confidence = Annotated[float, Field(ge=0.05, le=1)]
+Seconds = Annotated[float, Field(ge=0, le=60)]
+UnwantedSound = Literal["dog", "aircraft", "vehicle", "power_tool", "music"]
+
+
+def setting(default: Any, group: str, help_text: str, **limits: Any) -> Any:
+    return Field(default, description=help_text, json_schema_extra={"group": group}, **limits)
+
+
+class Tuning(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    settle_s: float = setting(
+        5, "Inbox", "A file is taken once it has not changed for this many seconds.", ge=1, le=3600
+    )
+
+    animal_confidence: Confidence = setting(
+        0.35, "Animals", "How sure the detector must be of an animal, on MegaDetector's scale."
+    )
+    keep_before_s: Seconds = setting(2, "Animals", "Seconds kept before an animal.")
+    keep_after_s: Seconds = setting(4, "Animals", "Seconds kept after an animal.")
+    min_detections: int = setting(2, "Animals", "Detections that a kept segment needs.", ge=1, le=100)
+    min_kept_s: float = setting(3, "Animals", "A clip with fewer seconds kept is discarded.", ge=0.5, le=600)
+
+    person_confidence: Confidence = setting(
+        0.15, "People", "How sure the detector must be of a person. Lower is safer.", le=0.8
+    )
+    person_buffer_s: float = setting(4, "People", "Seconds removed on each side of a person.", ge=0.5, le=60)
+    person_bridge_s: Seconds = setting(6, "People", "A shorter gap between two removals is removed too.")
+    cut_moving_vehicles: bool = setting(True, "People", "A moving vehicle counts as a person.")
+    checks_per_second: float = setting(
+        4, "People", "How often continuing change is checked. A new change is checked at once.", ge=4, le=60
+    )
+    hold_apes: bool = setting(
+        True,
+        "People",
+        "Hold a clip that seems to show an ape, unless the area lists one: it may be a person.",
+    )
+
+    cut_shake: bool = setting(True, "Shake", "Cut the stretches in which the camera jerks.")
+    shake_limit: float = setting(
+        0.02,
+        "Shake",
+        "The largest jerk kept, as a share of the frame. Steady is under 0.008, bad is over 0.045.",
+        ge=0.005,
+        le=0.5,
+    )
+
+    unwanted_sounds: tuple[UnwantedSound, ...] = setting(
+        ("dog", "aircraft", "vehicle", "power_tool", "music"), "Sound", "Replaced as well as voices."
+    )
+    sound_confidence: Confidence = setting(0.4, "Sound", "How sure the model must be of one of those sounds.")
+    voice_confidence: Confidence = setting(
+        0.1, "Sound", "How sure the sound classifier must be of a voice. Lower is safer.", le=0.8
+    )
+    voice_activity_confidence: Confidence = setting(
+        0.5, "Sound", "How sure the voice detector must be of speech. Lower is safer.", le=0.9
+    )
+    wary_factor: float = setting(
+        0.5, "Sound", "Multiplies both voice confidences in a clip with a person or a voice.", ge=0.1, le=1
+    )
+    sound_margin_s: float = setting(1, "Sound", "Seconds replaced on each side of a sound.", ge=0.25, le=30)
+    replacement: Literal["in_clip_first", "filler_only", "in_clip_only"] = setting(
+        "in_clip_first", "Sound", "Where replacement sound comes from. Generated ambience is the last resort."
+    )
+    crossfade_ms: int = setting(50, "Sound", "Milliseconds of crossfade at each join.", ge=10, le=200)
+    keep_wild_canid_calls: bool = setting(
+        True, "Sound", "Leave barks and howls alone while a fox, coyote or wolf is on screen."
+    )
+    replace_all_sound: bool = setting(False, "Sound", "Publish none of the camera's own sound.")
+
+    sight_confidence: Confidence = setting(0.5, "Species", "How sure a name by sight must be.")
+    birdsong_confidence: Confidence = setting(0.5, "Species", "How sure a name by sound must be.")
+    unplaced_confidence: Confidence = setting(
+        0.8, "Species", "How sure either must be while the area has no coordinates."
+    )
+
+    max_width: int = setting(3840, "Published clips", "Wider footage is scaled down.", ge=320, le=3840)
+
+    def overridden(self, values: dict[str, Any]) -> Self:
+        return self.model_validate(self.model_dump() | values)

@@ -1,0 +1,215 @@
+"""Runs one slice of a stage under a lease, and records how it went.
+
+Every change of state is a conditional UPDATE: if no row matches, another process has won.
+"""
+
+import errno
+import logging
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from clips import evidence
+from clips.errors import BadFootage, Outage
+from clips.inference.catalogue import Kind
+from clips.inference.choice import model_for
+from clips.models import Clip, Evidence, StageRun
+from clips.models.runs import StageRunQuerySet
+from clips.stages import Priority
+from clips.storage.scratch import scratch_folder
+from clips.tuning import Tuning
+
+logger = logging.getLogger(__name__)
+State = StageRun.State
+
+MAX_ATTEMPTS = 3
+HEARTBEAT_S = 2
+
+
+class Result(Enum):
+    DONE = auto()  # go on to the next stage
+    MORE = auto()  # run another slice
+    STOP = auto()  # drop this message; the sweep sends another if one is needed
+
+
+class Overtaken(Exception):
+    """The lease has gone to another worker, or the clip has been sent round again."""
+
+
+class Work:
+    """What a stage function is given. It ends by entering `finishing` or `pausing`."""
+
+    def __init__(self, stage_run: StageRun, scratch: Path) -> None:
+        self.stage_run = stage_run
+        self.clip = stage_run.clip
+        self.tuning = Tuning.model_validate(stage_run.tuning)
+        self.scratch = scratch
+        self.result = Result.STOP
+        self.overtaken = threading.Event()
+        self._began = time.monotonic()
+
+    @property
+    def slice_is_over(self) -> bool:
+        return time.monotonic() - self._began > settings.SLICE_S
+
+    def model(self, kind: Kind) -> Any:
+        spec, model = model_for(kind)
+        self.stage_run.model_name = spec.name
+        return model
+
+    def report(self, progress: float) -> None:
+        if self.overtaken.is_set():
+            raise Overtaken
+        self.stage_run.progress = min(progress, 1.0)
+
+    @contextmanager
+    def finishing(self) -> Iterator[None]:
+        """A transaction in which to write the stage's results. Do the slow work before it."""
+        with self._committing(state=State.DONE, finished_at=timezone.now(), progress=1):
+            earlier = Evidence.objects.filter(
+                stage_run__clip=self.clip, stage_run__stage=self.stage_run.stage
+            )
+            evidence.drop(earlier.exclude(stage_run=self.stage_run))
+            yield
+            # The next stages' messages leave now, so the sweep should give them time to arrive.
+            self.clip.stage_runs.unfinished().exclude(sent_at=None).update(sent_at=timezone.now())
+        self.result = Result.DONE
+
+    @contextmanager
+    def pausing(self, checkpoint: float) -> Iterator[None]:
+        """Like `finishing`, for a slice that leaves more to do from `checkpoint` on."""
+        with self._committing(
+            state=State.PENDING,
+            checkpoint=checkpoint,
+            progress=self.stage_run.progress,
+            attempts=0,
+            sent_at=timezone.now(),
+            priority=min(self.stage_run.priority, Priority.STARTED),
+        ):
+            yield
+        self.result = Result.MORE
+
+    @contextmanager
+    def _committing(self, **changes: Any) -> Iterator[None]:
+        with transaction.atomic():
+            if not _leased(self.stage_run).update(
+                lease=None,
+                error="",
+                seconds=F("seconds") + (time.monotonic() - self._began),
+                model_name=self.stage_run.model_name,
+                model_calls=self.stage_run.model_calls,
+                **changes,
+            ):
+                raise Overtaken
+            yield
+
+
+def perform(stage_run_id: int, stage: Callable[[Work], None]) -> Result:
+    stage_run = _claim(stage_run_id)
+    if stage_run is None:
+        done = StageRun.objects.filter(pk=stage_run_id, state=State.DONE).exists()
+        return Result.DONE if done else Result.STOP
+    try:
+        with scratch_folder() as scratch, _keeping_lease(Work(stage_run, scratch)) as work:
+            stage(work)
+        return work.result
+    except Overtaken:
+        logger.info("Clip %s: %s was overtaken", stage_run.clip_id, stage_run)
+    except BadFootage as error:
+        fail(stage_run, str(error))
+    except Exception as error:
+        if reason := _outage(error):
+            logger.info("Clip %s: %s waits. %s", stage_run.clip_id, stage_run, reason)
+            _requeue(_leased(stage_run), reason, attempts=F("attempts") - 1, not_before=_in(settings.RETRY_S))
+        else:
+            logger.exception("Clip %s: %s failed", stage_run.clip_id, stage_run)
+            retry_or_fail(
+                stage_run, str(error) or type(error).__name__, settings.RETRY_S * stage_run.attempts
+            )
+    return Result.STOP
+
+
+def retry_or_fail(stage_run: StageRun, error: str, delay_s: float = 0) -> None:
+    if stage_run.attempts < MAX_ATTEMPTS:
+        _requeue(_leased(stage_run), error, not_before=_in(delay_s))
+    else:
+        fail(stage_run, f"{stage_run.get_stage_display()} failed {MAX_ATTEMPTS} times: {error}")
+
+
+@transaction.atomic
+def fail(stage_run: StageRun, reason: str) -> None:
+    if _leased(stage_run).update(state=State.FAILED, lease=None, error=reason, finished_at=timezone.now()):
+        stage_run.clip.stage_runs.unfinished().update(state=State.CANCELLED, lease=None)
+        Clip.objects.filter(pk=stage_run.clip_id).update(status=Clip.Status.FAILED, reason=reason)
+
+
+def hand_back_this_machines_work() -> None:
+    """After an orderly stop, which is not the clips' fault."""
+    running = StageRun.objects.filter(state=State.RUNNING, worker=socket.gethostname())
+    _requeue(running, "", attempts=F("attempts") - 1)
+
+
+def _claim(stage_run_id: int) -> StageRun | None:
+    # The attempt is counted first: a clip that kills its worker gets no chance to say so.
+    lease = uuid.uuid4()
+    StageRun.objects.filter(pk=stage_run_id).startable().update(
+        state=State.RUNNING,
+        attempts=F("attempts") + 1,
+        lease=lease,
+        lease_until=_in(settings.LEASE_S),
+        worker=socket.gethostname(),
+    )
+    stage_run = StageRun.objects.select_related("clip__area").filter(pk=stage_run_id, lease=lease).first()
+    if stage_run and not stage_run.checkpoint:
+        stage_run.tuning = stage_run.clip.area.tuning().model_dump(mode="json")
+        _leased(stage_run).update(tuning=stage_run.tuning, started_at=timezone.now())
+    return stage_run
+
+
+@contextmanager
+def _keeping_lease(work: Work) -> Iterator[Work]:
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(HEARTBEAT_S):
+            with suppress(OperationalError, InterfaceError):
+                mine = _leased(work.stage_run)
+                if not mine.update(lease_until=_in(settings.LEASE_S), progress=work.stage_run.progress):
+                    work.overtaken.set()
+        connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield work
+    finally:
+        ended.set()
+
+
+def _outage(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full."
+    return str(error) if isinstance(error, Outage | OperationalError | InterfaceError) else ""
+
+
+def _leased(stage_run: StageRun) -> StageRunQuerySet:
+    return StageRun.objects.filter(pk=stage_run.pk, state=State.RUNNING, lease=stage_run.lease)
+
+
+def _requeue(rows: StageRunQuerySet, error: str, **changes: Any) -> None:
+    rows.update(state=State.PENDING, lease=None, sent_at=None, error=error, **changes)
+
+
+def _in(seconds: float) -> datetime:
+    return timezone.now() + timedelta(seconds=seconds)

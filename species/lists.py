@@ -1,0 +1,158 @@
+"""Reads a species list as people type or paste it."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from clips.inference.catalogue import BIRDNET_LABELS
+from clips.inference.download import packaged
+from clips.inference.protocols import ANIMAL
+from clips.models import Area
+from species.taxonomy import REGIONS, Checklist, Taxon, region_at, shipped, species_of
+
+MAX_CHARACTERS = 500_000
+MAX_NAME_LENGTH = 100
+BULLET = re.compile(r"^\s*(?:[-*•·–]|\d+[.)])\s+")  # noqa: RUF001
+SEPARATORS = re.compile(r"[\t;|_()\[\]]|\s[-–—]\s")  # noqa: RUF001
+BINOMIAL = re.compile(r"[A-Z][a-z]+ [a-z-]{3,}(?: [a-z-]{3,})?")
+LATIN_ENDING = re.compile(r"(?:a|ae|i|is|us|um|es|ns|or|on|x)\b")
+COMMON_HEADINGS = {"name", "names", "common", "common name", "english name", "species", "species name"}
+SCIENTIFIC_HEADINGS = {"scientific", "scientific name", "latin", "latin name", "binomial"}
+
+
+class ListError(ValueError):
+    pass
+
+
+def checklist_for(area: Area) -> Checklist:
+    """Its own list, else its region's, else all that are shipped."""
+    region = region_at(*area.place) if area.place else None
+    if own := parse(area.species_list) or species_of([region] if region else []):
+        return Checklist(own, is_local=True)
+    return Checklist(species_of(REGIONS), is_local=False)
+
+
+def parse(text: str) -> list[Taxon]:
+    if len(text) > MAX_CHARACTERS:
+        raise ListError(f"The list is longer than {MAX_CHARACTERS:,} characters.")
+    rows = [(number, _cells(line)) for number, line in enumerate(text.splitlines(), 1)]
+    # What stands above a row of headings is a title.
+    header = next((index for index, (_, cells) in enumerate(rows) if _is_header(cells)), None)
+    headings = []
+    if header is not None and not any(_known(cell) for _, cells in rows[:header] for cell in cells):
+        headings, rows = [_key(cell) for cell in rows[header][1]], rows[header + 1 :]
+    found: dict[str, Taxon] = {}
+    for number, cells in rows:
+        for taxon in () if _is_header(cells) else _species_in(cells, headings, number):
+            found.setdefault(taxon.scientific_name, taxon)
+    return list(found.values())
+
+
+def _cells(line: str) -> list[str]:
+    line = BULLET.sub("", unicodedata.normalize("NFKC", line).replace("\ufeff", "")).strip(" ")
+    if line.startswith(("#", "sep=")) or line.endswith(":"):
+        return []
+    line = re.sub(r"(?i)\b(common|scientific|latin|english|species)_name\b", r"\1 name", line)
+    cells = next(csv.reader([SEPARATORS.sub(",", line)], skipinitialspace=True), [])
+    return [" ".join(cell.split()).strip("*\"'.") for cell in cells]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return any(_key(cell) in COMMON_HEADINGS | SCIENTIFIC_HEADINGS for cell in cells)
+
+
+def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Taxon]:
+    scientific_column = [
+        cell
+        for cell, heading in zip(cells, headings, strict=False)
+        if heading in SCIENTIFIC_HEADINGS and cell
+    ]
+    if headings:  # other columns hold counts and notes
+        cells = [
+            c for c, h in zip(cells, headings, strict=False) if h in COMMON_HEADINGS | SCIENTIFIC_HEADINGS
+        ]
+    names = [cell for cell in cells if any(letter.isalpha() for letter in cell)]
+    unknown = [name for name in names if not _known(name)]
+    if not unknown:
+        yield from (taxon for name in names for taxon in _known(name))
+    elif len(names) == 2 and len(unknown) == 1 and (taxon := _other_name_for(names, unknown[0])):
+        yield taxon
+    elif len(names) == len(unknown) == 2 and (binomials := scientific_column or _binomials(names)):
+        if len(binomials) > 1:
+            raise ListError(
+                f"Line {line}: which of “{names[0]}” and “{names[1]}” is the scientific name? "
+                "Capitalise each word of the common one."
+            )
+        yield _new_species(
+            names[1] if names[0] == binomials[0] else names[0], binomials[0].capitalize(), line
+        )
+    else:
+        raise ListError(
+            f"Line {line}: “{unknown[0]}” is not a species that we know. Check the spelling, or give both "
+            "names, as in “Quokka, Setonix brachyurus”. Start a title or a comment with #."
+        )
+
+
+def _other_name_for(names: list[str], unknown: str) -> Taxon | None:
+    """A known species, beside a local name or an older scientific one."""
+    known = next(name for name in names if name != unknown)
+    taxa = _known(known)
+    if len(taxa) == 1 and (_key(known) == _key(taxa[0].scientific_name) or _looks_latin(unknown)):
+        return taxa[0]
+    return None
+
+
+def _binomials(names: list[str]) -> list[str]:
+    shaped = [name for name in names if BINOMIAL.fullmatch(name)]
+    return [name for name in shaped if _looks_latin(name)] or shaped
+
+
+def _looks_latin(name: str) -> bool:
+    return bool(BINOMIAL.fullmatch(name)) and bool(LATIN_ENDING.search(name.split()[1]))
+
+
+def _new_species(name: str, scientific_name: str, line: int) -> Taxon:
+    if max(len(name), len(scientific_name)) > MAX_NAME_LENGTH:
+        raise ListError(f"Line {line}: a name may have at most {MAX_NAME_LENGTH} characters.")
+    if name.title() in shipped():
+        raise ListError(f"Line {line}: “{name}” is a whole group. Give the species' full common name.")
+    return Taxon(name, scientific_name, _parent_of(scientific_name))
+
+
+def _parent_of(scientific_name: str) -> str:
+    return _genera().get(scientific_name.split()[0], ANIMAL)
+
+
+@cache
+def _genera() -> dict[str, str]:
+    return {one.scientific_name.split()[0]: one.parent for one in shipped().values() if one.scientific_name}
+
+
+def _known(name: str) -> list[Taxon]:
+    return _index().get(_key(name), [])
+
+
+@cache
+def _index() -> dict[str, list[Taxon]]:
+    labels = (line.split("_", 1) for line in packaged(BIRDNET_LABELS).read_text("utf-8").splitlines())
+    heard = [
+        Taxon(name, scientific, _parent_of(scientific)) for scientific, name in labels if name != scientific
+    ]
+    seen = {taxon.scientific_name: taxon for taxon in shipped().values() if taxon.scientific_name}
+    index = {
+        _key(name): [seen.get(taxon.scientific_name, taxon)]
+        for taxon in (*heard, *seen.values())
+        for name in (taxon.name, taxon.scientific_name)
+    }
+    for taxon in seen.values():  # "Blue Tit" for "Eurasian Blue Tit", where that is not a group's name
+        short = re.sub(r"^(Eurasian|European|Common|Domestic) ", "", taxon.name)
+        if short not in shipped():
+            index.setdefault(_key(short), [taxon])
+    return index | {_key(region): species_of([region]) for region in REGIONS}
+
+
+def _key(name: str) -> str:
+    letters = re.sub(r"['’]", "", name.casefold().replace("grey", "gray"))  # noqa: RUF001
+    return " ".join(re.findall(r"\w+", letters))

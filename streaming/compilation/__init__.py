@@ -1,0 +1,1 @@
+"""Joins published clips into one video."""

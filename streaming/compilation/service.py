@@ -1,0 +1,151 @@
+"""Makes a compilation: chooses the clips, renders them, and marks them as used."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from itertools import count
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from clips.models import Area, Clip, Output
+from clips.sources.files import printable
+from clips.storage import door, store
+from species.captions import plain
+from species.models import Sighting
+from streaming.compilation import film
+from streaming.compilation.chapters import chapters
+from streaming.compilation.layout import FRAME_RATE, lay_out
+from streaming.models import Compilation
+
+SOURCES = {"all": Q(), "archive": Q(aired_at__isnull=False), "ready": Q(aired_at=None)}
+
+
+class CannotCompile(Exception):
+    """The message is for the user."""
+
+
+@dataclass(frozen=True)
+class Order:
+    duration_s: float
+    output: Path | None = None
+    source: str = "all"
+    area: Area | None = None
+    since: date | None = None
+    until: date | None = None
+    captions: bool = True
+    include_used: bool = False
+    mark_used: bool = True
+    overwrite: bool = False
+
+
+def chapters_path(output: Path) -> Path:
+    return output.with_suffix(".chapters.txt")
+
+
+def make_compilation(order: Order, report: Callable[[float], None] = lambda share: None) -> Compilation:
+    output = (order.output or _dated_name()).absolute()
+    _check_destination(output, order)
+    chosen: list[Clip] = []
+    layout = lay_out(_lengths(order, chosen), max(1, round(order.duration_s * FRAME_RATE)))
+    if not (chosen := chosen[: len(layout.lengths)]):
+        raise CannotCompile(_why_none(order))
+    parts = [_part(clip, order.captions) for clip in chosen]
+    starts_s = [start / FRAME_RATE for start in layout.starts()]
+    text = chapters(list(zip(starts_s, map(_names, chosen), strict=True)), layout.frames / FRAME_RATE)
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".compiling-") as folder:
+        partial = Path(folder, "film.mp4")
+        film.render(parts, layout, partial, report)
+        store.flush(partial)
+        for clip, part in zip(chosen, parts, strict=True):
+            if door.key_for(clip.pk, Output.Kind.VIDEO) != part.video_key:
+                raise CannotCompile(
+                    f"{clip.name} was pulled or cut again meanwhile, so nothing was saved. Try again."
+                )
+        _check_destination(output, order)
+        partial.replace(output)
+    chapters_path(output).write_text(text, encoding="utf-8")
+
+    with transaction.atomic():
+        compilation = Compilation.objects.create(
+            output=printable(output), duration_s=layout.frames / FRAME_RATE
+        )
+        compilation.clips.set(chosen)
+        if order.mark_used:
+            compilation.clips.update(used_at=timezone.now())
+    return compilation
+
+
+def _matching(order: Order) -> QuerySet[Clip]:
+    """Dates are each area's own."""
+    within = Q(pk__in=[])
+    for area in [order.area] if order.area else Area.objects.all():
+        here = Q(area=area)
+        if order.since:
+            here &= Q(recorded_at__gte=_moment(order.since, time.min, area))
+        if order.until:
+            here &= Q(recorded_at__lte=_moment(order.until, time.max, area))
+        within |= here
+    return door.publishable().filter(within, SOURCES[order.source]).order_by("pk")
+
+
+def _moment(when: date, time_of_day: time, area: Area) -> datetime:
+    moment = when if isinstance(when, datetime) else datetime.combine(when, time_of_day)
+    return moment if moment.tzinfo else moment.replace(tzinfo=area.zone)
+
+
+def _lengths(order: Order, offered: list[Clip]) -> Iterator[int]:
+    clips = _matching(order)
+    for clip in (clips if order.include_used else clips.filter(used_at=None)).iterator(chunk_size=100):
+        assert clip.edit_list
+        offered.append(clip)
+        yield round(clip.edit_list.timeline.cut_duration_s * FRAME_RATE)
+
+
+def _part(clip: Clip, captions: bool) -> film.Part:
+    video_key, srt_key = (door.key_for(clip.pk, kind) for kind in (Output.Kind.VIDEO, Output.Kind.SRT))
+    if not (video_key and srt_key):
+        raise CannotCompile(f"{clip.name} has just been pulled or cut again. Try again.")
+    if not (store.exists(video_key) and store.exists(srt_key)):
+        raise CannotCompile(
+            f"The published files of {clip.name} are missing. Re-run it from Captions in the console."
+        )
+    return film.Part(video_key, store.read(srt_key).decode() if captions else "")
+
+
+def _names(clip: Clip) -> list[str]:
+    seen = clip.sightings.current().filter(kind=Sighting.Kind.SEEN)
+    return list(dict.fromkeys(map(plain, seen.values_list("species__name", flat=True))))
+
+
+def _dated_name() -> Path:
+    stem = f"{timezone.localdate():%Y-%m-%d}"
+    paths = (settings.COMPILATIONS_DIR / (f"{stem}.mp4" if n == 1 else f"{stem}-{n}.mp4") for n in count(1))
+    return next(path for path in paths if not (path.exists() or chapters_path(path).exists()))
+
+
+def _check_destination(output: Path, order: Order) -> None:
+    if output.is_dir() or output.suffix.lower() not in (".mp4", ".m4v", ".mov"):
+        raise CannotCompile(f"{output} must be the name of a file that ends in .mp4.")
+    if any(
+        output.resolve().is_relative_to((settings.MEDIA_ROOT / own).resolve())
+        for own in ("originals", "clips")
+    ):
+        raise CannotCompile(f"{output} is among the stored footage. Choose another folder.")
+    for path in (output, chapters_path(output)):
+        if path.exists() and not order.overwrite:
+            raise CannotCompile(f"{path} exists. Choose another name, or pass --overwrite.")
+
+
+def _why_none(order: Order) -> str:
+    if used := _matching(order).count():
+        return f"There is no new footage: all {used} clip(s) are used. Pass --include-used to repeat them."
+    if door.publishable().exists():
+        return "There is no footage that matches --source, --area, --since and --until."
+    return "There is no footage to compile: no clip is ready."

@@ -1,0 +1,113 @@
+import re
+import signal
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from rich.console import Console
+from rich.progress import Progress
+
+from clips.errors import BadFootage, Outage
+from clips.media.runner import FfmpegError
+from clips.models import Area, Clip
+from streaming.compilation.chapters import FEWEST_CHAPTERS
+from streaming.compilation.layout import FRAME_RATE, SHORTEST_PART_FRAMES
+from streaming.compilation.service import SOURCES, CannotCompile, Order, chapters_path, make_compilation
+
+LONGEST_S = 24 * 3600
+NUMBER = r"\s*(\d+(?:\.\d+)?)\s*"
+WITH_UNITS = re.compile(
+    rf"(?:{NUMBER}h(?:rs?|ours?)?)?(?:{NUMBER}m(?:ins?|inutes?)?)?(?:{NUMBER}s(?:ecs?|econds?)?)?"
+)
+AS_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
+
+
+def duration(text: str) -> float:
+    text = text.strip().lower()
+    match = WITH_UNITS.fullmatch(text) or AS_CLOCK.fullmatch(text)
+    if not (text and match):
+        raise ArgumentTypeError(f"{text!r} needs a unit or three parts, as in 90s, 2m, 1h30m or 1:30:00")
+    seconds = sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
+    if not 1 <= seconds <= LONGEST_S:
+        raise ArgumentTypeError("it must be from 1 second to 24 hours")
+    return seconds
+
+
+def day_or_moment(text: str) -> date:
+    text = re.sub(
+        r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text.strip()
+    )
+    try:
+        return date.fromisoformat(text) if len(text) <= len("2026-06-01") else datetime.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(
+            f"write {text!r} with the year first, as in 2026-06-01 or '2026-06-01 18:00'"
+        ) from None
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+class Command(BaseCommand):
+    help = "Join published clips, in the order that they arrived, into one 1080p30 video with chapters."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--duration", type=duration, default="1h", help="such as 90s, 2m or 1h30m (default: 1h)"
+        )
+        parser.add_argument("--output", type=Path, help="default: a dated name under compilations/")
+        parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+        parser.add_argument(
+            "--source", choices=SOURCES, default="all", help="archive: aired; ready: not yet aired"
+        )
+        parser.add_argument("--area", metavar="NAME")
+        parser.add_argument("--since", type=day_or_moment, metavar="DATE", help="recorded on or after this")
+        parser.add_argument("--until", type=day_or_moment, metavar="DATE", help="recorded on or before this")
+        parser.add_argument("--no-captions", dest="captions", action="store_false")
+        parser.add_argument(
+            "--include-used", action="store_true", help="also take clips that are marked as used"
+        )
+        used = parser.add_mutually_exclusive_group()
+        used.add_argument(
+            "--keep-used", action="store_true", help="leave the clips free for the next compilation"
+        )
+        used.add_argument("--move-used", action="store_true", help="mark the clips as used (the default)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        area = Area.objects.named(options["area"]) if options["area"] else None
+        if options["area"] and not area:
+            names = ", ".join(Area.objects.values_list("name", flat=True))
+            raise CommandError(f"There is no area called {options['area']}. There is: {names}.")
+        order = Order(
+            duration_s=options["duration"],
+            area=area,
+            mark_used=not options["keep_used"],
+            **{
+                name: options[name]
+                for name in ("output", "overwrite", "source", "since", "until", "captions", "include_used")
+            },
+        )
+        if busy := Clip.objects.filter(status=Clip.Status.PROCESSING).count():
+            self.stderr.write(f"Clips still being processed, and so left out: {busy}.", self.style.WARNING)
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with Progress(console=Console(stderr=True), transient=True) as progress:
+                bar = progress.add_task("Rendering", total=1)
+                made = make_compilation(order, lambda share: progress.update(bar, completed=share))
+        except (CannotCompile, BadFootage, FfmpegError, Outage, OSError) as error:
+            raise CommandError(error) from error
+
+        chapters = chapters_path(Path(made.output))
+        self.stdout.write(f"Made {made.output}: {clock(made.duration_s)}, from {made.clips.count()} clip(s).")
+        self.stdout.write(f"Chapters: {chapters}")
+        if len(chapters.read_text(encoding="utf-8").splitlines()) < FEWEST_CHAPTERS:
+            self.stdout.write(f"YouTube shows chapters only when there are {FEWEST_CHAPTERS} or more.")
+        if order.duration_s - made.duration_s > SHORTEST_PART_FRAMES / FRAME_RATE:
+            self.stdout.write(
+                f"There was too little footage for the {clock(order.duration_s)} that you asked for."
+            )

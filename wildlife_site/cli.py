@@ -1,0 +1,45 @@
+"""The `wildlife` command: Django's `manage.py`, with a home that is ready for it."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from wildlife_site import home
+
+# These work on a home that has never been used.
+NEED_DATABASE = {"models", "process", "render_file", "up", "createsuperuser", "changepassword", "shell"}
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "wildlife_site.settings"
+    command, *arguments = sys.argv[1:] or ["help"]
+    if command == "up" and "--demo" in arguments:
+        home.switch_to_demo()
+    try:
+        if command != "help" and not {"-h", "--help"} & {command, *arguments}:
+            _prepare(migrate=command in NEED_DATABASE)
+        execute_from_command_line(["wildlife", *sys.argv[1:]])
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _prepare(*, migrate: bool) -> None:
+    try:
+        home.create()
+    except OSError as error:
+        raise ImproperlyConfigured(f"The home {home.location()} cannot be used: {error.strerror}.") from error
+    if migrate:
+        import django
+
+        django.setup()
+        from wildlife_site.ops.first_run import prepare_home
+
+        prepare_home()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from wildlife_site.console.admin import areas, footage, records, users
+
+__all__ = ["areas", "footage", "records", "users"]

@@ -1,0 +1,89 @@
+"""A form field for each setting, built from `Tuning`. An empty field inherits its value."""
+
+import re
+from typing import Any, Literal, get_args, get_origin
+
+import pydantic
+from django import forms
+from pydantic.fields import FieldInfo
+from unfold import widgets
+
+from clips.tuning import Tuning
+
+
+class WordsField(forms.CharField):
+    """A list of words, however they are separated; "none" is the empty list."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return _shown(value) if isinstance(value, list | tuple) else value
+
+    def clean(self, value: Any) -> Any:
+        text = re.sub(r"power[ -]tool", "power_tool", super().clean(value).lower())
+        words = [word.removesuffix("s") for word in re.findall(r"\w+", text)]
+        return [word for word in words if word != "none"] if words else None
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple):
+        return ", ".join(value) or "none"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _field(name: str, setting: FieldInfo) -> forms.Field:
+    label = re.sub(r" (s|ms)$", r" (\1)", name.replace("_", " ")).capitalize()
+    common: dict[str, Any] = {"required": False, "label": label, "help_text": setting.description}
+    kind = setting.annotation
+    if kind is bool or get_origin(kind) is Literal:
+        values = {str(value): value for value in get_args(kind) or (True, False)}
+        choices = [("", ""), *((text, _shown(value)) for text, value in values.items())]
+        widget = widgets.UnfoldAdminSelectWidget
+        return forms.TypedChoiceField(
+            choices=choices, coerce=values.get, empty_value=None, widget=widget, **common
+        )
+    if kind in (int, float):
+        number = forms.IntegerField if kind is int else forms.FloatField
+        return number(widget=widgets.UnfoldAdminDecimalFieldWidget, **common)
+    return WordsField(widget=widgets.UnfoldAdminTextInputWidget, **common)
+
+
+def tuning_fieldsets(*classes: str) -> list[tuple[str, dict[str, Any]]]:
+    groups: dict[str, list[str]] = {}
+    for name, setting in Tuning.model_fields.items():
+        assert isinstance(setting.json_schema_extra, dict)
+        groups.setdefault(str(setting.json_schema_extra["group"]), []).append(name)
+    return [(group, {"fields": names, "classes": classes}) for group, names in groups.items()]
+
+
+TuningFields: Any = type(
+    "TuningFields", (forms.ModelForm,), {name: _field(name, one) for name, one in Tuning.model_fields.items()}
+)
+
+
+class TuningForm(TuningFields):
+    """For a model that has `overrides`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial |= self.instance.overrides
+        for name, value in self.inherited():
+            if field := self.fields.get(name):
+                field.widget.attrs["placeholder"] = _shown(value)
+                if isinstance(field, forms.ChoiceField):
+                    field.choices = [("", f"Default ({_shown(value)})"), *field.choices[1:]]  # type: ignore[index]
+
+    def inherited(self) -> Tuning:
+        return Tuning()
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = super().clean()
+        overrides = {name: cleaned[name] for name in Tuning.model_fields if cleaned.get(name) is not None}
+        try:
+            Tuning.model_validate(overrides)
+        except pydantic.ValidationError as error:
+            for problem in error.errors():
+                self.add_error(str(problem["loc"][0]), f"{problem['msg']}.")
+        else:
+            self.instance.overrides = overrides
+        return cleaned

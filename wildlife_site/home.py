@@ -1,0 +1,63 @@
+"""The folder that holds all state, and the variables that go with it. Settings are built from these."""
+
+import hashlib
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+LONGEST_SOCKET_PATH = 100
+# With these, two homes could share something.
+SHARING = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_DATABASE_URL", "WILDLIFE_REDIS_URL", "WILDLIFE_RTMP_URL")
+
+
+def location() -> Path:
+    return Path(os.environ.get("WILDLIFE_HOME") or "~/wildlife-data").expanduser().resolve()
+
+
+def variables() -> dict[str, str]:
+    """The process's own, over those in the home's `.env`. A relative path there is inside the home."""
+    saved = {
+        name.upper(): value
+        for name, value in dotenv_values(location() / ".env", encoding="utf-8-sig").items()
+    }
+    for name in ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_MODELS_DIR"):
+        if value := saved.get(name):
+            saved[name] = str(location() / Path(value).expanduser())
+    given = [*saved.items(), *os.environ.items()]
+    return {name: value for name, value in given if name.startswith("WILDLIFE_") and value}
+
+
+def switch_to_demo() -> None:
+    """Point this process and its children at the demo's home, keeping only the choice of models."""
+    os.environ.update(variables())
+    for name in SHARING:
+        os.environ.pop(name, None)
+    os.environ["WILDLIFE_HOME"] = f"{location()}-demo"
+
+
+def create() -> None:
+    location().mkdir(mode=0o700, parents=True, exist_ok=True)
+    (location() / "run").mkdir(mode=0o700, exist_ok=True)
+    if not secret_key():
+        with tempfile.NamedTemporaryFile("w", dir=location(), delete=False) as file:
+            file.write(secrets.token_urlsafe(50))
+        Path(file.name).replace(location() / "secret-key")
+
+
+def secret_key() -> str:
+    path = location() / "secret-key"
+    return path.read_text() if path.exists() else ""
+
+
+def redis_socket() -> Path:
+    path = location() / "run" / "redis.sock"
+    if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH and not set('?#%"') & set(str(path)):
+        return path
+    return Path(
+        "/tmp",
+        f"wildlife-{hashlib.sha256(os.fsencode(location()) + secret_key().encode()).hexdigest()[:16]}",
+        "redis.sock",
+    )

@@ -1,0 +1,119 @@
+"""Takes files in, and follows them to the end of the pipeline."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Q
+
+from clips import pipeline
+from clips.errors import Outage
+from clips.models import Arrival, Camera, Clip, StageRun
+from clips.sources import intake
+from clips.sources.files import VIDEO_SUFFIXES, is_video, printable, videos_under
+from clips.stages import Stage
+from wildlife_site.ops.reports import bare_report, clip_report
+
+# Rough shares of a clip's processing time; the other stages split the rest.
+SHARES = {Stage.GATE: 0.8, Stage.RENDER: 0.08}
+OTHER_SHARE = (1 - sum(SHARES.values())) / (len(Stage) - len(SHARES))
+POLL_S = 0.5
+
+
+@dataclass
+class Item:
+    source: Path
+    clip_id: int | None = None
+    status: str = ""  # empty when it is the clip's own
+    reason: str = ""
+
+    def report(self) -> dict[str, Any]:
+        if self.status:
+            return bare_report(printable(self.source), self.status, self.reason, self.clip_id)
+        return clip_report(printable(self.source), Clip.objects.get(pk=self.clip_id))
+
+
+def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[Item]:
+    for path in paths:
+        errors: list[OSError] = []
+        if path.is_dir():
+            yield from map(Item, videos_under(path, errors.append))
+        elif not path.exists():
+            yield Item(path, status="failed", reason="There is no such file or folder.")
+        elif is_video(path):
+            yield Item(path)
+        else:
+            passed_over(
+                f"{printable(path)} is passed over: it is hidden, or not one of {' '.join(VIDEO_SUFFIXES)}."
+            )
+        for error in errors:
+            yield Item(
+                Path(error.filename), status="failed", reason=f"The folder cannot be read: {error.strerror}."
+            )
+
+
+class Batch:
+    def __init__(self, items: list[Item], camera: Camera) -> None:
+        self.items, self._camera = items, camera
+        self._clip_ids: set[int] = set()
+
+    def take(self, item: Item) -> None:
+        if item.status:
+            return
+        try:
+            arrival = intake.take(item.source, self._camera)
+        except OSError as error:
+            item.status, item.reason = "failed", f"The file cannot be read: {error.strerror}."
+            return
+        except (intake.StillChanging, Outage) as error:
+            item.status, item.reason = "failed", str(error)
+            return
+        clip = arrival.clip
+        if clip is None:
+            item.status, item.reason = "failed", arrival.reason
+            return
+        item.clip_id, is_ours = clip.pk, clip.pk in self._clip_ids
+        if arrival.outcome == Arrival.Outcome.DUPLICATE:
+            # Offering a file again is how one retries it, or picks up a run that was interrupted.
+            if clip.status == Clip.Status.FAILED and not is_ours:
+                pipeline.start(clip)
+            elif clip.status != Clip.Status.PROCESSING or is_ours:
+                item.status, item.reason = "duplicate", arrival.reason
+        self._clip_ids.add(clip.pk)
+
+    def wait(self, tick: Callable[[float, str], None]) -> None:
+        """Calls `tick` with the share that is done, and with what a stage is waiting for, if anything."""
+        while True:
+            share, waiting_for = self._progress()
+            if share is None:
+                break
+            tick(share, waiting_for)
+            time.sleep(POLL_S)
+        failed = set(Clip.objects.filter(status=Clip.Status.FAILED).values_list("pk", flat=True))
+        for item in self.items:
+            if item.clip_id in failed:  # a copy of a file that failed is no better
+                item.status = ""
+
+    def _progress(self) -> tuple[float | None, str]:
+        ours = Q(clip__range=(min(self._clip_ids, default=0), max(self._clip_ids, default=0)))
+        lengths = {
+            clip_id: duration_s or 1.0
+            for clip_id, duration_s in Clip.objects.filter(
+                pk__gte=min(self._clip_ids, default=0)
+            ).values_list("pk", "duration_s")
+            if clip_id in self._clip_ids
+        }
+        rows = [
+            row
+            for row in StageRun.objects.unfinished().filter(ours).values("clip", "stage", "progress", "error")
+            if row["clip"] in lengths
+        ]
+        left = sum(
+            lengths[row["clip"]] * SHARES.get(row["stage"], OTHER_SHARE) * (1 - row["progress"])
+            for row in rows
+        )
+        return (1 - left / sum(lengths.values()) if rows else None), next(
+            (row["error"] for row in rows if row["error"]), ""
+        )

@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from clips.errors import ModelUnavailable
+from clips.inference import cache, choice
+from clips.inference.catalogue import Kind
+from clips.models import ChosenModel
+
+
+class Command(BaseCommand):
+    help = "Download, convert and try out the models, and list the ones in use."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--retry", action="store_true", help="try again for first choices in place of stand-ins"
+        )
+        parser.add_argument(
+            "--repair", action="store_true", help="check, convert and try the chosen models again"
+        )
+
+    def handle(self, *args: Any, retry: bool, repair: bool, **options: Any) -> None:
+        if not all(map(choice.chosen, Kind)):
+            self.stdout.write("Models that are not yet in the cache will be downloaded: up to 2 GB.")
+        try:
+            for kind in Kind:
+                if repair and (spec := choice.chosen(kind)):
+                    cache.prepare(spec, again=True)
+                choice.choose(kind, self.stdout.write, retry=retry)
+        except ModelUnavailable as error:
+            raise CommandError(error) from error
+        for row in ChosenModel.objects.all():
+            stand_in = ", a stand-in" if row.spec.stand_in else ""
+            self.stdout.write(f"{row.kind:>9}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")

@@ -1,0 +1,83 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import BaseCommand, CommandError
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+
+from clips.models import Area
+from wildlife_site.ops import first_run
+from wildlife_site.ops.batch import Batch, find
+from wildlife_site.ops.reports import one_line
+from wildlife_site.ops.services import Services, pipeline_programs
+
+
+class Command(BaseCommand):
+    help = "Run videos, or folders of them, through the pipeline and wait. They are left untouched."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("--area", metavar="NAME", help="made if it is new (default: the first area)")
+        parser.add_argument("--camera", metavar="NAME", default="", help="made if it is new")
+        parser.add_argument("--json", dest="as_json", action="store_true", help="print the results as JSON")
+
+    def handle(
+        self, *args: Any, paths: list[Path], area: str | None, camera: str, as_json: bool, **options: Any
+    ) -> None:
+        batch = Batch(list(find(paths, self._note)), self._area(area).camera(camera))
+        if any(not item.status for item in batch.items):
+            self._run(batch)
+        elif not batch.items:
+            self._note("No videos were found.")
+
+        reports = [item.report() for item in batch.items]
+        if as_json:
+            self.stdout.write(json.dumps(reports, indent=2))
+        for report in () if as_json else reports:
+            self.stdout.write(one_line(report) + (f"\n  {report['video']}" if report["video"] else ""))
+        if failures := sum(report["status"] == "failed" for report in reports):
+            raise CommandError(f"{failures} of {len(reports)} failed.")
+
+    def _run(self, batch: Batch) -> None:
+        first_run.require_programs()
+        first_run.require_models()
+        progress = Progress(console=Console(stderr=True), transient=True, speed_estimate_period=300)
+        with Services() as services, progress:
+
+            def keep_services_up() -> None:
+                """Whoever was running them may stop before we are done."""
+                if not services.started and services.claim():
+                    services.start(pipeline_programs())
+                services.check()
+
+            keep_services_up()
+            for item in progress.track(batch.items, description="Taking in"):
+                batch.take(item)
+            bar = progress.add_task("Processing", total=1)
+
+            def tick(share: float, waiting_for: str) -> None:
+                keep_services_up()
+                progress.update(bar, completed=share, description=escape(waiting_for[:60]) or "Processing")
+
+            batch.wait(tick)
+
+    def _area(self, name: str | None) -> Area:
+        if not name:
+            return Area.objects.default()
+        if area := Area.objects.named(name):
+            return area
+        area = Area(name=name.strip())
+        try:
+            area.full_clean()
+        except ValidationError as error:
+            raise CommandError(f"--area: {' '.join(error.messages)}") from error
+        area.save()
+        self._note(f"Made the area {area}, in the time zone {area.time_zone}.")
+        return area
+
+    def _note(self, message: str) -> None:
+        self.stderr.write(message, self.style.WARNING)

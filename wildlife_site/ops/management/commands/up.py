@@ -1,0 +1,130 @@
+import errno
+import shlex
+import socket
+import sys
+import time
+from argparse import ArgumentParser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
+
+from clips.models import Area, ChosenModel
+from wildlife_site.ops import first_run
+from wildlife_site.ops.news import News
+from wildlife_site.ops.services import Services, inbox_program, pipeline_programs, web_program
+
+ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Command(BaseCommand):
+    help = "Start everything: Redis, the workers, the scheduler, the inbox watcher and the console."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.allow_abbrev = False  # `wildlife` looks for --demo before Django starts
+        parser.add_argument(
+            "folder", nargs="?", type=Path, help="take in this folder too, leaving it unchanged"
+        )
+        parser.add_argument(
+            "--demo", action="store_true", help="show it working on made-up clips, in a home of its own"
+        )
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="0.0.0.0 opens the console to the home network"
+        )
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(
+        self, *args: Any, folder: Path | None, demo: bool, host: str, port: int, **options: Any
+    ) -> None:
+        if folder and not folder.is_dir():
+            raise CommandError(f"{folder} is not a folder. For single files, use `wildlife process`.")
+        first_run.require_programs()
+        with suppress(KeyboardInterrupt), Services() as services:
+            if not services.claim():
+                raise CommandError(
+                    f"Wildlife Pipeline is already running in {settings.HOME} "
+                    "(`wildlife up` or `wildlife process`). "
+                    "Stop it first, or set WILDLIFE_HOME to another folder."
+                )
+            _require_free(host, port)
+            first_run.require_models()
+            area = Area.objects.default()
+            news = News()
+            programs = [
+                *pipeline_programs(),
+                web_program(host, port),
+                inbox_program(folder and folder.resolve()),
+            ]
+            services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(_names_for(host))})
+            address = ANY_ADDRESS.get(host, host)
+            services.wait_until(lambda: _accepts(address, port), "The console")
+            self._welcome(f"http://{_in_url(address)}:{port}/", area)
+            if demo:
+                from wildlife_site.ops import demo as demonstration
+
+                demonstration.run(self._say, services.check)
+                news = News()
+            while True:
+                services.check()
+                with suppress(OperationalError):  # a full disk or a busy database must not stop the services
+                    for line in news.lines():
+                        self._say(line)
+                time.sleep(1)
+
+    def _welcome(self, url: str, area: Area) -> None:
+        self._say(f"\nWildlife Pipeline is running. Press Ctrl-C to stop it.\n\n  Console:  {url}")
+        if password := first_run.create_first_admin():
+            self._say(f"  Username: {first_run.FIRST_ADMIN}\n  Password: {password}   (shown only this once)")
+        else:
+            program = Path(sys.executable).with_name("wildlife")
+            self._say(
+                f"  To reset the password: WILDLIFE_HOME={shlex.quote(str(settings.HOME))} "
+                f"{program} changepassword {first_run.FIRST_ADMIN}"
+            )
+        self._say(f"  Inbox:    {area.inbox_path}   (videos put here are moved into the library)")
+        if stand_ins := [row.spec.title for row in ChosenModel.objects.all() if row.spec.stand_in]:
+            self._say(
+                f"  Stand-in models: {'; '.join(stand_ins)}. To try for better: wildlife models --retry"
+            )
+
+    def _say(self, line: str) -> None:
+        self.stdout.write(line)
+        self.stdout.flush()
+
+
+def _require_free(host: str, port: int) -> None:
+    if not 0 < port < 65536:
+        raise CommandError("--port must be from 1 to 65535.")
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(
+                f"Port {port} is already in use. Choose another, such as --port {port + 1}."
+            ) from error
+        raise CommandError(f"The console cannot listen on {host}, port {port}: {error.strerror}.") from error
+
+
+def _accepts(address: str, port: int) -> bool:
+    with suppress(OSError), socket.create_connection((address, port), timeout=1):
+        return True
+    return False
+
+
+def _names_for(host: str) -> list[str]:
+    """What a browser may call this machine."""
+    addresses = [host]
+    if host in ANY_ADDRESS:
+        own = (one for interface in psutil.net_if_addrs().values() for one in interface)
+        addresses += [
+            one.address.partition("%")[0] for one in own if one.family in (socket.AF_INET, socket.AF_INET6)
+        ]
+    return [*settings.ALLOWED_HOSTS, *map(_in_url, addresses)]
+
+
+def _in_url(address: str) -> str:
+    return f"[{address}]" if ":" in address else address

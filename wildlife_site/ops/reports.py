@@ -1,0 +1,102 @@
+"""What became of a file: as `process --json` gives it, and as one line for people."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.models import Clip, Output, StageRun
+from clips.stages import Stage
+from clips.storage import door, store
+
+MODEL_ROLES = {Stage.GATE: "detector", Stage.SIGHT: "sight", Stage.SOUND: "sound", Stage.BIRDSONG: "birdsong"}
+FILES = {
+    "video": Output.Kind.VIDEO,
+    "srt": Output.Kind.SRT,
+    "vtt": Output.Kind.VTT,
+    "thumbnail": Output.Kind.THUMBNAIL,
+}
+
+
+def bare_report(source: str, status: str, reason: str | None, clip_id: int | None = None) -> dict[str, Any]:
+    return {
+        "source": source,
+        "status": status,
+        "reason": reason,
+        "clip": clip_id,
+        **dict.fromkeys(("recorded_at", "time_source", "time_doubtful", "duration", "damage")),
+        **{name: [] for name in ("kept", "people", "shaky", "audio_replaced", "sightings", "highlights")},
+        **dict.fromkeys(FILES),
+        "held": False,
+        "models": {},
+        "detector_calls": None,
+        "timings": {},
+    }
+
+
+def clip_report(source: str, clip: Clip) -> dict[str, Any]:
+    report = bare_report(source, clip.status, clip.reason or None, clip.pk)
+    if clip.media_json:
+        report |= {
+            "recorded_at": clip.local_time.isoformat(timespec="seconds"),
+            "time_source": clip.time_source,
+            "time_doubtful": clip.time_doubtful,
+            "duration": round(clip.media.duration_s, 3),
+            "damage": clip.media.damage or None,
+        }
+    if (edit_list := clip.edit_list) and clip.status != Clip.Status.FAILED:
+        report |= {
+            "kept": _rounded(edit_list.kept),
+            "people": _rounded(edit_list.people),
+            "shaky": _rounded(edit_list.shaky),
+            "audio_replaced": _rounded(edit_list.replaced),
+        }
+    if clip.status == Clip.Status.READY and clip.is_held:
+        # A script may publish whatever is "ready".
+        reason = f"Held until you release it in the console. {clip.held_reason}"
+        report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
+    for name, kind in FILES.items():
+        report[name] = str(store.location(key)) if (key := door.key_for(clip.pk, kind)) else None
+    report["sightings"] = [
+        {
+            "name": sighting.species.name,
+            "scientific_name": sighting.species.scientific_name or None,
+            "kind": sighting.kind,
+            "start": round(sighting.source_start_s, 3),
+            "end": round(sighting.source_end_s, 3),
+            "confidence": sighting.confidence,
+        }
+        for sighting in clip.sightings.current().select_related("species")
+    ]
+    done = {Stage(row.stage): row for row in clip.stage_runs.filter(state=StageRun.State.DONE)}
+    report["timings"] = {stage.value: round(row.seconds, 2) for stage, row in done.items()}
+    report["models"] = {
+        role: done[one].model_name or None for one, role in MODEL_ROLES.items() if one in done
+    }
+    report["detector_calls"] = done[Stage.GATE].model_calls if Stage.GATE in done else None
+    return report
+
+
+def one_line(report: dict[str, Any]) -> str:
+    start = f"{report['source']}: {'held' if report['held'] else report['status']}."
+    details = [report["reason"], report["damage"]]
+    if report["status"] == Clip.Status.READY:
+        seconds = {
+            name: spans.total(Span(*span) for span in report[name])
+            for name in ("kept", "people", "shaky", "audio_replaced")
+        }
+        details += [
+            f"Kept {seconds['kept']:.1f} s of {report['duration']:.1f} s.",
+            seconds["people"] and f"Cut {seconds['people']:.1f} s around people.",
+            seconds["shaky"] and f"Cut {seconds['shaky']:.1f} s of shake.",
+            seconds["audio_replaced"] and f"Replaced {seconds['audio_replaced']:.1f} s of sound.",
+        ]
+    for kind in ("seen", "heard"):
+        names = dict.fromkeys(one["name"] for one in report["sightings"] if one["kind"] == kind)
+        details.append(names and f"{kind.title()}: {', '.join(names)}.")
+    line = " ".join([start, *filter(None, details)])
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
+def _rounded(times: Iterable[Span]) -> list[list[float]]:
+    return [[round(start, 3), round(end, 3)] for start, end in times]

@@ -1,0 +1,193 @@
+"""Runs a home's services under supervisord, which restarts any that die."""
+
+import configparser
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import psutil
+from django.conf import settings
+from django.core.management import CommandError
+from filelock import FileLock, Timeout
+from kombu.exceptions import OperationalError as BrokerError
+
+from clips.tether import tethered
+from clips.work import hand_back_this_machines_work
+from wildlife_site import celery_app, home
+from wildlife_site.ops.first_run import WILDLIFE
+
+# -P keeps the current folder's own modules out.
+PYTHON = [sys.executable, "-P", "-m"]
+CELERY = [*PYTHON, "celery", "--app", "wildlife_site"]
+START_TIMEOUT_S, STOP_TIMEOUT_S = 120, 20
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: list[str]
+    # Work is resumable and the database is the record, so there is nothing to wait for.
+    stop_signal: str = "KILL"
+
+
+def pipeline_programs() -> list[Program]:
+    schedule = settings.HOME / "run" / "schedule"
+    return [
+        *([] if settings.REDIS_URL else [_redis()]),
+        _worker("gpu", processes=1),
+        _worker("cpu", processes=min(4, max(2, (os.cpu_count() or 1) // 4))),
+        Program(
+            "scheduler",
+            [*CELERY, "beat", "--scheduler", "celery.beat:Scheduler", "--schedule", str(schedule)],
+        ),
+    ]
+
+
+def web_program(host: str, port: int) -> Program:
+    options = ["--host", host, "--port", str(port), "--lifespan", "off", "--no-access-log"]
+    return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
+
+
+def inbox_program(folder: Path | None) -> Program:
+    return Program("inbox", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])
+
+
+def _redis() -> Program:
+    socket = home.redis_socket()
+    socket.parent.mkdir(mode=0o700, exist_ok=True)
+    options = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
+    return Program("redis", ["redis-server", *options, "--dir", str(socket.parent)], "TERM")
+
+
+def _worker(queue: str, processes: int) -> Program:
+    options = ["--queues", queue, "--hostname", f"{queue}@%h", "--concurrency", str(processes)]
+    return Program(
+        queue, [*CELERY, "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    )
+
+
+class Services:
+    """Only one process at a time runs a home's services. Leaving the block stops them."""
+
+    def __init__(self) -> None:
+        self.logs = settings.HOME / "logs"
+        self._lock = FileLock(settings.HOME / "run" / "services.lock")
+        self._supervisor: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if self._supervisor:
+            self._stop(self._supervisor)
+            hand_back_this_machines_work()
+        self._lock.release(force=True)
+
+    def claim(self, wait_s: float = 0) -> bool:
+        """False if another process is running the services."""
+        try:
+            self._lock.acquire(timeout=wait_s)
+        except Timeout:
+            return False
+        return True
+
+    @property
+    def started(self) -> bool:
+        return self._supervisor is not None
+
+    def start(self, programs: list[Program], variables: dict[str, str] | None = None) -> None:
+        self.logs.mkdir(exist_ok=True)
+        configuration = settings.HOME / "run" / "supervisord.conf"
+        with configuration.open("w", encoding="utf-8") as file:
+            self._configuration(programs).write(file)
+        with (self.logs / "supervisor.err").open("w") as errors:
+            self._supervisor = subprocess.Popen(
+                tethered([*PYTHON, "supervisor.supervisord", "-c", str(configuration)], signal.SIGTERM),
+                env=os.environ
+                | {"WILDLIFE_HOME": str(settings.HOME), "PYTHONUNBUFFERED": "1"}
+                | (variables or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=errors,
+                stderr=errors,
+                start_new_session=True,  # Ctrl-C is for us alone
+            )
+        self.wait_until(_broker_answers, "Redis")
+
+    def check(self) -> None:
+        if self._supervisor and self._supervisor.poll() is not None:
+            raise CommandError(f"The supervisor has stopped, and the services with it. See {self.logs}.")
+
+    def wait_until(self, ready: Callable[[], bool], what: str) -> None:
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while not ready():
+            self.check()
+            if time.monotonic() > deadline:
+                raise CommandError(f"{what} did not start. See {self.logs}.")
+            time.sleep(0.1)
+
+    def _configuration(self, programs: list[Program]) -> configparser.RawConfigParser:
+        run = settings.HOME / "run"
+        sections = {
+            "supervisord": {
+                "nodaemon": "true",
+                "silent": "true",
+                "user": str(os.getuid()),
+                "logfile": _literal(self.logs / "supervisor.log"),
+                "pidfile": _literal(run / "supervisord.pid"),
+            }
+        }
+        for program in programs:
+            sections[f"program:{program.name}"] = {
+                "command": _literal(shlex.join(tethered(program.command))),
+                "autorestart": "true",
+                "startretries": "1000000",
+                "stopsignal": program.stop_signal,
+                "stopwaitsecs": "3",
+                "stopasgroup": "true",
+                "redirect_stderr": "true",
+                "stdout_logfile": _literal(self.logs / f"{program.name}.log"),
+                "stdout_logfile_maxbytes": "10MB",
+                "stdout_logfile_backups": "3",
+            }
+        configuration = configparser.RawConfigParser()
+        configuration.read_dict(sections)
+        return configuration
+
+    @staticmethod
+    def _stop(supervisor: subprocess.Popen[bytes]) -> None:
+        children = []
+        with suppress(psutil.NoSuchProcess):
+            children = psutil.Process(supervisor.pid).children(recursive=True)
+        supervisor.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            supervisor.wait(STOP_TIMEOUT_S)
+        supervisor.kill()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+
+
+def _literal(value: object) -> str:
+    return str(value).replace("%", "%%")
+
+
+def _broker_answers() -> bool:
+    try:
+        with celery_app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except BrokerError:
+        return False
+    return True

@@ -1,0 +1,165 @@
+import secrets
+import socket
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+import platformdirs
+import tzlocal
+from django.core.exceptions import ImproperlyConfigured
+
+from wildlife_site import home
+
+env = home.variables()
+
+
+def _path(name: str) -> Path | None:
+    return Path(env[name]).expanduser().resolve() if name in env else None
+
+
+def _machine_time_zone() -> str:
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (KeyError, ValueError):  # a TZ that is a rule, not a name
+        return "UTC"
+
+
+# Places
+
+HOME = home.location()
+MEDIA_ROOT = _path("WILDLIFE_MEDIA_ROOT") or HOME / "media"
+COMPILATIONS_DIR = (_path("WILDLIFE_MEDIA_ROOT") or HOME) / "compilations"
+FILLER_DIR = HOME / "filler"
+
+# Models
+
+MODEL_CACHE = platformdirs.user_cache_path("wildlife-pipeline") / "models"
+MODELS_DIR = _path("WILDLIFE_MODELS_DIR")
+DETECTOR = env.get("WILDLIFE_DETECTOR", "")
+DOWNLOADS = env.get("WILDLIFE_DOWNLOADS", "all").lower()
+if DOWNLOADS not in ("all", "hub"):
+    raise ImproperlyConfigured(f"WILDLIFE_DOWNLOADS is {DOWNLOADS!r}. It must be 'all' or 'hub'.")
+
+# The pipeline's clocks, in seconds. Tests of recovery run them faster.
+
+_pace = float(env.get("WILDLIFE_PACE", 1))
+SLICE_S = 60 / _pace
+LEASE_S = max(30 / _pace, 8)
+RETRY_S = 5 / _pace
+SWEEP_S = max(3 / _pace, 1)
+
+# Celery. The database is the record, so a message is acknowledged at once and may be lost.
+
+REDIS_URL = env.get("WILDLIFE_REDIS_URL", "")
+CELERY_BROKER_URL = (
+    REDIS_URL.replace("unix://", "redis+socket://").replace("?db=", "?virtual_host=")
+    or f"redis+socket://{home.redis_socket()}"
+)
+CELERY_BROKER_TRANSPORT_OPTIONS = {"queue_order_strategy": "priority"}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_RESULT_BACKEND = "django-db"
+CELERY_TASK_DEFAULT_QUEUE = "cpu"
+CELERY_TASK_TIME_LIMIT = 2 * 3600
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_DISABLE_PREFETCH = True
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "clips.tasks.sweep", "schedule": SWEEP_S, "options": {"expires": 30}},
+}
+
+# Django
+
+DEBUG = False
+SECRET_KEY = home.secret_key() or secrets.token_urlsafe(50)
+_own_names = [socket.gethostname(), f"{socket.gethostname()}.local"]
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *_own_names,
+    *env.get("WILDLIFE_ALLOWED_HOSTS", "").replace(",", " ").split(),
+]
+
+DATABASES: dict[str, Any]
+if "WILDLIFE_DATABASE_URL" in env:
+    DATABASES = {"default": dj_database_url.parse(env["WILDLIFE_DATABASE_URL"])}
+else:
+    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "wildlife.sqlite3"}}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        # FULL, because a source file is removed on the strength of a commit.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "wildlife_site.ops",
+    "wildlife_site.console",
+    "streaming",
+    "species",
+    "clips",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_celery_results",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "wildlife_site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [Path(__file__).resolve().parent.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+TIME_ZONE = _machine_time_zone()
+USE_I18N = False
+
+STATIC_URL = "static/"
+SERVESTATIC_USE_FINDERS = True  # straight from the packages: nothing to collect
+SERVESTATIC_USE_MANIFEST = False
+
+UNFOLD = {
+    "SITE_TITLE": "Wildlife Pipeline",
+    "SITE_HEADER": "Wildlife Pipeline",
+    "SITE_URL": None,
+    "SITE_SYMBOL": "pets",
+    "DASHBOARD_CALLBACK": "wildlife_site.console.views.home_context",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "WARNING"}},
+    "root": {"handlers": ["stderr"]},
+}
