@@ -70,6 +70,7 @@ def _why_unreadable(path: Path) -> str:
 def probe(path: Path) -> MediaInfo:
     with open_untrusted(path) as container:
         video = _main_video(container)
+        video_stream = video.index
         _check_size(video.width, video.height)
         promised_s = _promised_duration_s(container, video)
         _check_duration(promised_s)
@@ -103,7 +104,7 @@ def probe(path: Path) -> MediaInfo:
     _check_size(*size)
     cut_short = promised_s - duration_s > 0.5 + frame_s
     return MediaInfo(
-        video_stream=video.index,
+        video_stream=video_stream,
         audio_stream=audio,
         stored_size=(first.width, first.height),
         size=(size[1], size[0]) if turns % 2 else size,

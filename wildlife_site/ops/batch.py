@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Q
-
 from clips import pipeline
 from clips.errors import Outage
 from clips.models import Arrival, Camera, Clip, StageRun
@@ -97,23 +95,16 @@ class Batch:
                 item.status = ""
 
     def _progress(self) -> tuple[float | None, str]:
-        ours = Q(clip__range=(min(self._clip_ids, default=0), max(self._clip_ids, default=0)))
-        lengths = {
-            clip_id: duration_s or 1.0
-            for clip_id, duration_s in Clip.objects.filter(
-                pk__gte=min(self._clip_ids, default=0)
-            ).values_list("pk", "duration_s")
-            if clip_id in self._clip_ids
-        }
-        rows = [
-            row
-            for row in StageRun.objects.unfinished().filter(ours).values("clip", "stage", "progress", "error")
-            if row["clip"] in lengths
-        ]
+        """Filtered here, as a batch can hold more ids than a query may."""
+        clips = Clip.objects.filter(pk__gte=min(self._clip_ids, default=0)).values_list("pk", "duration_s")
+        lengths = {pk: duration_s or 1.0 for pk, duration_s in clips if pk in self._clip_ids}
+        unfinished = StageRun.objects.unfinished().values_list(
+            "clip", "stage", "progress", "error", named=True
+        )
+        rows = [row for row in unfinished if row.clip in lengths]
+        if not rows:
+            return None, ""
         left = sum(
-            lengths[row["clip"]] * SHARES.get(row["stage"], OTHER_SHARE) * (1 - row["progress"])
-            for row in rows
+            lengths[row.clip] * SHARES.get(Stage(row.stage), OTHER_SHARE) * (1 - row.progress) for row in rows
         )
-        return (1 - left / sum(lengths.values()) if rows else None), next(
-            (row["error"] for row in rows if row["error"]), ""
-        )
+        return 1 - left / sum(lengths.values()), next((row.error for row in rows if row.error), "")

@@ -40,14 +40,13 @@ class Program:
 
 
 def pipeline_programs() -> list[Program]:
-    schedule = settings.HOME / "run" / "schedule"
     return [
         *([] if settings.REDIS_URL else [_redis()]),
         _worker("gpu", processes=1),
         _worker("cpu", processes=min(4, max(2, (os.cpu_count() or 1) // 4))),
         Program(
             "scheduler",
-            [*CELERY, "beat", "--scheduler", "celery.beat:Scheduler", "--schedule", str(schedule)],
+            [*CELERY, "beat", "--scheduler", "celery.beat:Scheduler"],
         ),
     ]
 
@@ -149,9 +148,10 @@ class Services:
                 "pidfile": _literal(run / "supervisord.pid"),
             }
         }
-        for program in programs:
+        for order, program in enumerate(programs):
             sections[f"program:{program.name}"] = {
                 "command": _literal(shlex.join(tethered(program.command))),
+                "priority": str(order),  # started in this order, and stopped in reverse
                 "autorestart": "true",
                 "startretries": "1000000",
                 "stopsignal": program.stop_signal,
