@@ -1,12 +1,13 @@
 """Dataclasses to JSON columns and back."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 Value = TypeVar("Value")
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
 
 
 def to_json(value: object) -> Any:

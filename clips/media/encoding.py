@@ -35,7 +35,7 @@ def even(size: tuple[float, float]) -> tuple[int, int]:
 
 
 def published_size(media: MediaInfo, max_width: int) -> tuple[int, int]:
-    scale = min(1, Fraction(max_width, media.size[0]))
+    scale = min(Fraction(1), Fraction(max_width, media.size[0]))
     return even((float(media.size[0] * scale), float(media.size[1] * scale)))
 
 

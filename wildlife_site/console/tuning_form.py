@@ -70,8 +70,8 @@ class TuningForm(TuningFields):
         for name, value in self.inherited():
             if field := self.fields.get(name):
                 field.widget.attrs["placeholder"] = _shown(value)
-                if isinstance(field, forms.ChoiceField):
-                    field.choices = [("", f"Default ({_shown(value)})"), *field.choices[1:]]  # type: ignore[index]
+                if hasattr(field, "choices"):
+                    field.choices = [("", f"Default ({_shown(value)})"), *field.choices[1:]]
 
     def inherited(self) -> Tuning:
         return Tuning()

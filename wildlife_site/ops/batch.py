@@ -28,7 +28,7 @@ class Item:
     reason: str = ""
 
     def report(self) -> dict[str, Any]:
-        if self.status:
+        if self.status or self.clip_id is None:
             return bare_report(printable(self.source), self.status, self.reason, self.clip_id)
         return clip_report(printable(self.source), Clip.objects.get(pk=self.clip_id))
 

@@ -19,7 +19,7 @@ from wildlife_site.ops.reports import one_line
 
 SIZE, FRAME_RATE = (640, 360), 10
 # Each file's name, what is on the lawn and for how long, and when a voice is heard.
-SCENES = {
+SCENES: dict[str, tuple[list[tuple[Callable[[], np.ndarray] | None, int]], float | None]] = {
     "cat-person-cat.mp4": ([(samples.cat, 9), (samples.person, 2), (samples.cat, 9)], None),
     "cat-and-a-voice.mp4": ([(samples.cat, 14)], 5.0),
     "empty-lawn.mp4": ([(None, 6)], None),

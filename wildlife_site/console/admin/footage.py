@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin, messages
@@ -12,7 +12,6 @@ from unfold.admin import ModelAdmin, TabularInline
 from unfold.decorators import display
 
 from clips import pipeline
-from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.models import Clip, Output, StageRun
 from clips.stages import Stage
@@ -167,17 +166,18 @@ class ClipAdmin(ReadOnly, ModelAdmin):
         return f"{clip.duration_s:.1f} s" if clip.duration_s else "-"
 
     def kept(self, clip: Clip) -> str:
-        return _listed(clip.edit_list and clip.edit_list.kept)
+        return _listed(clip, "kept")
 
     def cut_for_people(self, clip: Clip) -> str:
-        return _listed(clip.edit_list and clip.edit_list.people)
+        return _listed(clip, "people")
 
     def cut_for_shake(self, clip: Clip) -> str:
-        return _listed(clip.edit_list and clip.edit_list.shaky)
+        return _listed(clip, "shaky")
 
     def sound_replaced(self, clip: Clip) -> str:
-        return _listed(clip.edit_list and clip.edit_list.replaced)
+        return _listed(clip, "replaced")
 
 
-def _listed(spans: Iterable[Span] | None) -> str:
-    return ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in spans or ()) or "-"
+def _listed(clip: Clip, which: str) -> str:
+    spans = getattr(clip.edit_list, which, [])
+    return ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in spans) or "-"

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from clips.editing import spans
+from clips.findings import Scan, Subject
+from clips.gate.scanner import Scanner
+from clips.media.probe import probe
+from tests.support import fakes
+from tests.support.footage import ANIMAL, PERSON, patch, scene, texture, write_video
+
+SIZE = (320, 192)
+
+
+def scan(path):
+    scanner = Scanner(probe(path), fakes.Detector(), checks_per_second=4)
+    assert scanner.run(path, 0, lambda source_s: False) is None
+    return scanner.scan
+
+
+def times_of(found, subject):
+    return [
+        check.source_s for check in found.checks if any(one.subject == subject for one in check.detections)
+    ]
+
+
+def filmed(tmp_path, offset_at, seconds=4, draw=lambda image, at_s: image):
+    """A camera whose aim, in pixels, is a function of time."""
+    world = texture((900, 400))
+
+    def frame(at_s):
+        x = 100 + round(offset_at(at_s))
+        return draw(world[100 : 100 + SIZE[1], x : x + SIZE[0]].copy(), at_s)
+
+    return scan(write_video(tmp_path / "filmed.mp4", (frame(n / 20) for n in range(seconds * 20)), 20))
+
+
+def test_a_motionless_animal_is_found_with_few_calls(tmp_path):
+    found = scan(scene(tmp_path / "still.mp4", 60, (ANIMAL, 0, 60)))
+    assert 2 <= len(times_of(found, Subject.ANIMAL)) == len(found.checks) <= 8
+    assert found.examined == [(0, 60)]
+
+
+def test_continuing_change_is_checked_four_times_a_second(tmp_path):
+    found = filmed(tmp_path, lambda at_s: 0, draw=lambda image, at_s: patch(image, ANIMAL, at_s / 10, 0.3))
+    assert np.diff([check.source_s for check in found.checks]).max() <= 0.251
+    assert len(found.checks) <= 4 * 4 + 4
+    assert {one.track for check in found.checks for one in check.detections} == {1}
+
+
+@pytest.mark.parametrize("frame", range(41, 46))
+@pytest.mark.parametrize("wind", [0, 0.25], ids=["calm", "windy"])
+def test_a_person_in_a_single_frame_is_checked(tmp_path, frame, wind):
+    def draw(image, at_s):
+        gust = wind * (1 + np.sin(5 * at_s)) / 2
+        image = (image * (1 - gust) + texture(SIZE, seed=1) * gust).astype(np.uint8)
+        patch(image, ANIMAL, at_s / 10, 0.3)
+        return patch(image, PERSON, 0.42, 0.35, side=0.1) if round(at_s * 20) == frame else image
+
+    assert times_of(filmed(tmp_path, lambda at_s: 0, draw=draw), Subject.PERSON) == [frame / 20]
+
+
+def test_a_change_in_the_very_last_frames_is_checked(tmp_path):
+    found = filmed(tmp_path, lambda at_s: 20 * at_s)
+    assert found.checks[-1].source_s == 3.95
+
+
+@pytest.mark.parametrize(
+    ("offset_at", "draw"),
+    [
+        (lambda at_s: 0, lambda image, at_s: image),
+        (lambda at_s: 80 * at_s, lambda image, at_s: image),
+        (lambda at_s: 0, lambda image, at_s: image // (1 + int(at_s) % 2)),
+    ],
+    ids=["fixed", "smooth pan", "light changes"],
+)
+def test_steady_footage_has_no_jerks(tmp_path, offset_at, draw):
+    assert max((jerk.size for jerk in filmed(tmp_path, offset_at, draw=draw).jerks), default=0) < 0.008
+
+
+def test_a_big_animal_that_lurches_across_a_fixed_camera_is_not_shake(tmp_path):
+    fur = texture((190, SIZE[1]), seed=5)
+
+    def draw(image, at_s):
+        x = 60 + round(55 * np.sin(7 * at_s))
+        image[:, x : x + 190] = fur
+        return image
+
+    assert filmed(tmp_path, lambda at_s: 0, draw=draw).jerks == []
+
+
+def test_only_the_stretch_that_jerks_is_marked(tmp_path):
+    found = filmed(tmp_path, lambda at_s: 20 * np.sin(9 * at_s) * (3 < at_s < 5), seconds=8)
+    (shaky,) = spans.merge((jerk.span for jerk in found.jerks if jerk.size > 0.02), 1)
+    assert shaky == pytest.approx((3, 5), abs=0.6)
+
+
+def test_slices_examine_the_same_as_one_pass(tmp_path):
+    path = scene(tmp_path / "long.mp4", 40, (ANIMAL, 5, 35), (PERSON, 21, 21.2), options=["-g", 20])
+    parts, from_s = [], 0.0
+    while from_s is not None:
+        scanner = Scanner(probe(path), fakes.Detector(), 4, Scan.joined(parts).checks)
+        from_s = scanner.run(path, from_s, lambda source_s: True)
+        parts.append(scanner.scan)
+    joined = Scan.joined(parts)
+    assert len(parts) > 10
+    assert joined.examined == [(0, 40)]
+    assert times_of(joined, Subject.PERSON) == [21]
+    assert {one.track for check in joined.checks for one in check.detections if one.subject == "animal"} == {
+        1
+    }

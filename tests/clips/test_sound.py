@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+
+from clips.audio import mixer
+from clips.audio.listening import listen_to
+from clips.editing import sounds, spans
+from clips.editing.edit_list import AMBIENCE, CLIP, SoundPiece
+from clips.editing.spans import Span
+from clips.inference import samples
+from clips.media.pcm import RATE, Pcm
+from clips.tuning import Tuning
+from tests.support import fakes
+from tests.support.footage import VOICE_HZ, noise_with, sound_of
+
+LISTENERS = ["yamnet+silero", "silero+birdnet"]
+SPEECH = ["speech-female-1.ogg", "speech-male-1.ogg", "speech-male-3.flac"]
+SOUNDSCAPES = ["birds-soundscape-1.flac", "birds-soundscape-2.flac"]
+
+
+def as_pcm(tmp_path, left, right=None):
+    pcm = Pcm.silence(tmp_path / "sound.pcm")
+    pcm.add(0, np.column_stack([left, left if right is None else right]))
+    return pcm
+
+
+def unwanted_in(pcm, listener):
+    listening = listen_to(pcm, listener)
+    return sounds.unwanted(listening, Tuning(), wary=sounds.has_voice(listening))
+
+
+def share_of(span, found):
+    return spans.total(spans.clip_to(span, found)) / span.length
+
+
+def mixed_in(background, sound, relative_db, at_s=4):
+    mixed, start = background.copy(), at_s * RATE
+    mixed[start : start + len(sound)] += sound * background.std() / sound.std() * 10 ** (relative_db / 20)
+    return mixed, Span(at_s, at_s + len(sound) / RATE)
+
+
+def test_joins_neither_click_nor_dip_nor_reach_outside_their_pieces(tmp_path):
+    time_s = np.arange(30 * RATE) / RATE
+    source = 0.1 * np.sin(2 * np.pi * 97.3 * time_s)
+    source[2 * RATE : 4 * RATE] = 0.99  # unwanted, up to the very edges of the pieces
+    pieces = [
+        SoundPiece(Span(0, 2), CLIP, 0),
+        SoundPiece(Span(2, 4), CLIP, 20.123),
+        SoundPiece(Span(4, 16), CLIP, 4),
+        SoundPiece(Span(16, 17), AMBIENCE, 0, -20),
+    ]
+    track = mixer.mix(pieces, {CLIP: as_pcm(tmp_path, source)}, 0.05, tmp_path / "mixed.pcm")
+    mixed = track.read(0, len(track))[:, 0]
+    assert len(mixed) == 17 * RATE
+    assert np.abs(mixed).max() < 0.15
+    assert np.abs(np.diff(mixed)).max() < 0.005
+    assert mixed.reshape(-1, RATE // 20).std(axis=1).min() > 1e-3
+    assert mixed[5 * RATE : 15 * RATE] == pytest.approx(source[5 * RATE : 15 * RATE], abs=1e-4)
+
+
+@pytest.mark.parametrize(("left", "right"), [(1, 1), (0, 1), (1, -1), (0.005, 0.005)])
+def test_a_voice_is_heard_on_one_side_out_of_phase_or_very_quiet(tmp_path, left, right):
+    sound = noise_with(70, (VOICE_HZ, 29, 31), (VOICE_HZ, 65, 66))
+    assert unwanted_in(as_pcm(tmp_path, left * sound, right * sound), fakes.Listener()) == [
+        (28, 32),
+        (64, 67),
+    ]
+
+
+def test_dead_silence_is_not_counted_as_sound(tmp_path):
+    sound = noise_with(10)
+    sound[3 * RATE : 6 * RATE] = 0
+    audible = listen_to(as_pcm(tmp_path, sound), fakes.Listener()).audible
+    assert spans.subtract([Span(0, 10)], audible) == [pytest.approx((3, 6), abs=0.13)]
+
+
+def test_the_stand_in_hears_a_voice_in_a_breeze(tmp_path, real_model):
+    sound, voice = mixed_in(samples.breeze(15), samples.babble(3), 10)
+    found = unwanted_in(as_pcm(tmp_path, sound), real_model("silero+birdnet"))
+    assert share_of(voice, found) == 1
+    assert spans.total(found) < 7
+
+
+@pytest.mark.parametrize("listener", LISTENERS)
+@pytest.mark.parametrize(("relative_db", "least"), [(0, 0.999), (-10, 0.95)])
+def test_speech_among_birds_is_found(tmp_path, shared, real_model, listener, relative_db, least):
+    model, audio = real_model(listener), shared / "footage/audio"
+    for soundscape, speech in zip(SOUNDSCAPES * 2, SPEECH, strict=False):
+        sound, spoken = mixed_in(sound_of(audio / soundscape), sound_of(audio / speech), relative_db)
+        assert share_of(spoken, unwanted_in(as_pcm(tmp_path, sound), model)) >= least, speech
+
+
+@pytest.mark.parametrize("listener", LISTENERS)
+def test_birdsong_is_left_alone(tmp_path, shared, real_model, listener):
+    model = real_model(listener)
+    for path in sorted((shared / "footage/audio").glob("bird*")):
+        pcm = as_pcm(tmp_path, sound_of(path))
+        assert share_of(Span(0, len(pcm) / RATE), unwanted_in(pcm, model)) < 0.1, path.name
+
+
+@pytest.mark.parametrize("kind", ["dog", "aircraft", "engine"])
+def test_dogs_aircraft_and_engines_are_found(tmp_path, shared, real_model, kind):
+    model, audio = real_model("yamnet+silero"), shared / "footage/audio"
+    for path in sorted(audio.glob(f"{kind}-*")):
+        alone = sound_of(path)
+        for sound, span in [
+            (alone, Span(0, len(alone) / RATE)),
+            mixed_in(sound_of(audio / SOUNDSCAPES[0]), alone, 10),
+        ]:
+            assert share_of(span, unwanted_in(as_pcm(tmp_path, sound), model)) >= 0.9, (path.name, span)

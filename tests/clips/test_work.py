@@ -1,0 +1,137 @@
+import errno
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from clips import pipeline, sweep
+from clips.errors import BadFootage, Outage
+from clips.inference import cache, choice
+from clips.inference.catalogue import Kind
+from clips.models import StageRun
+from clips.stages import Priority, Stage
+from clips.storage import store
+from clips.work import Result, hand_back_this_machines_work, perform
+from tests.support.footage import ANIMAL, scene
+
+
+@pytest.fixture
+def clip(driver, tmp_path):
+    return driver.take(scene(tmp_path / "fox.mp4", 4, (ANIMAL, 0, 4)))
+
+
+@pytest.fixture
+def row(clip):
+    return clip.stage_runs.get(stage=Stage.INTAKE)
+
+
+def finish(work):
+    with work.finishing():
+        pass
+
+
+def raising(error):
+    def stage(work):
+        raise error
+
+    return stage
+
+
+def state_of(row):
+    row.refresh_from_db()
+    row.clip.refresh_from_db()
+    return row.state, row.attempts, row.clip.status
+
+
+def test_a_second_delivery_does_not_run_the_stage_again(row):
+    calls = []
+
+    def stage(work):
+        calls.append(perform(row.pk, stage))  # delivered again while it runs
+        finish(work)
+
+    assert [perform(row.pk, stage), perform(row.pk, stage)] == [Result.DONE, Result.DONE]
+    assert calls == [Result.STOP]
+
+
+def test_a_stage_does_not_start_before_what_it_needs(clip):
+    assert perform(clip.stage_runs.get(stage=Stage.PLAN).pk, finish) == Result.STOP
+
+
+def test_a_passing_fault_gets_three_tries(row):
+    for expected in [("pending", 1, "processing"), ("pending", 2, "processing"), ("failed", 3, "failed")]:
+        perform(row.pk, raising(RuntimeError("flaky")))
+        assert state_of(row) == expected
+    assert row.clip.reason == "Intake failed 3 times: flaky"
+    assert not StageRun.objects.unfinished()
+    assert store.exists(row.clip.original_key)
+
+
+def test_bad_footage_is_not_tried_again(row):
+    perform(row.pk, raising(BadFootage("Broken.")))
+    assert state_of(row) == ("failed", 1, "failed")
+
+
+@pytest.mark.parametrize("error", [Outage("away"), OSError(errno.ENOSPC, "full")])
+def test_an_outage_is_waited_out(row, error):
+    for _ in range(5):
+        perform(row.pk, raising(error))
+    assert state_of(row) == ("pending", 0, "processing")
+
+
+def test_a_worker_whose_lease_has_expired_cannot_commit(row):
+    def stage(work):
+        StageRun.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+        sweep.reclaim_expired_leases()
+        finish(work)
+
+    assert perform(row.pk, stage) == Result.STOP
+    assert state_of(row) == ("pending", 1, "processing")
+
+
+def test_a_stage_that_a_rerun_has_overtaken_cannot_commit(row):
+    assert (
+        perform(row.pk, lambda work: (pipeline.retrigger(row.clip, Stage.RENDER), finish(work)))
+        == Result.STOP
+    )
+    assert state_of(row)[0] == "cancelled"
+    assert [one.stage for one in StageRun.objects.unfinished()] == list(Stage)
+
+
+def test_an_orderly_stop_costs_no_attempt(row):
+    perform(row.pk, lambda work: hand_back_this_machines_work())
+    assert state_of(row) == ("pending", 0, "processing")
+
+
+def test_a_message_counts_as_lost_only_when_its_lane_is_empty(row, monkeypatch):
+    sent = []
+    monkeypatch.setattr(pipeline, "submit", sent.append)
+    StageRun.objects.update(sent_at=timezone.now() - timedelta(hours=1))
+    sweep.resubmit_lost({("gpu", Priority.BACKLOG), ("cpu", Priority.URGENT)})
+    assert sent == []
+    sweep.resubmit_lost({("cpu", Priority.BACKLOG)})
+    assert sent == [row.clip_id]
+
+
+def test_the_canvas_is_a_chain_around_a_chord(clip):
+    intake, gate, chord = pipeline.canvas(list(clip.stage_runs.all())).tasks[:3]
+    assert (intake.options["queue"], gate.options["queue"]) == ("cpu", "gpu")
+    assert [task.task for task in chord.tasks] == [
+        "species.tasks.sight",
+        "species.tasks.birdsong",
+        "clips.tasks.sound",
+    ]
+
+
+def test_a_broken_model_publishes_nothing_and_a_rerun_recovers(driver, clip):
+    accepted = cache.folder_of(choice.chosen(Kind.DETECTOR)) / cache.ACCEPTED
+    accepted.unlink()
+    driver.drain()
+    report = driver.report(clip.pk)
+    assert (report["status"], report["video"]) == ("failed", None)
+    assert "wildlife models --repair" in report["reason"]
+
+    accepted.touch()
+    pipeline.retrigger(clip, Stage.RENDER)
+    driver.drain()
+    assert driver.report(clip.pk)["status"] == "ready"

@@ -1,0 +1,71 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from clips.inference import cache, choice
+from clips.inference.catalogue import CATALOGUE
+from clips.models import Area
+from tests.support import fakes
+from tests.support.driver import Driver
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, max_examples=100, deadline=None, database=None
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("slow") and not config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip(reason="slow: run scripts/test --all"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "footage").is_dir():
+        pytest.skip("needs other people's footage and weights in ../shared, which cannot be shipped")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def awkward(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("awkward")
+    subprocess.run(["bash", shared / "footage/make-awkward.sh", folder], check=True)
+    return folder
+
+
+@pytest.fixture
+def real_model(settings):
+    """Loads a model by its name in the catalogue, fetching it into the user's cache the first time."""
+
+    def load(name):
+        settings.MODELS_DIR = SHARED / "models"
+        cache.prepare(CATALOGUE[name])
+        return cache.load(CATALOGUE[name])
+
+    return load
+
+
+@pytest.fixture
+def area(transactional_db, settings, tmp_path):
+    """An area in an empty home whose models are fakes."""
+    settings.HOME = tmp_path / "home"
+    for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE"):
+        setattr(settings, name, settings.HOME / name.lower())
+        getattr(settings, name).mkdir(parents=True)
+    fakes.install()
+    yield Area.objects.create(name="Creek", time_zone="America/Chicago")
+    choice._loaded.clear()
+
+
+@pytest.fixture
+def driver(area):
+    return Driver(area)

@@ -1,0 +1,22 @@
+"""The real settings, in a home that is thrown away, with no broker behind them."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("WILDLIFE_")]:
+    del os.environ[name]
+os.environ["WILDLIFE_DOWNLOADS"] = "hub"
+os.environ["WILDLIFE_HOME"] = tempfile.mkdtemp(prefix="wildlife-tests-")
+atexit.register(shutil.rmtree, os.environ["WILDLIFE_HOME"], ignore_errors=True)
+
+from wildlife_site.settings import *  # noqa: E402, F403
+
+CELERY_BROKER_URL = "memory://"
+TIME_ZONE = "UTC"
+RETRY_S = 0
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# A file, as a stage's lease is renewed from a second connection.
+DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}  # noqa: F405
+DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"  # noqa: F405

@@ -1,0 +1,60 @@
+from pathlib import Path
+
+from clips import sweep
+from clips.editing.spans import Span
+from clips.models import Clip, StageRun
+from clips.stages import Stage
+from species import captions
+from species.models import Sighting, Species
+from tests.support.footage import ANIMAL, BIRD_HZ, VOICE_HZ, noise_with, scene
+
+
+def test_both_formats():
+    cues = captions.cues({"Red Fox": [Span(0, 3661.5)]}, {"Tawny Owl": [Span(3600, 3603)]})
+    assert captions.as_srt(cues).split("\n\n")[1] == "2\n01:00:00,000 --> 01:00:03,000\nRed Fox\n♪ Tawny Owl"
+    assert captions.as_vtt(cues).startswith("WEBVTT\n\n00:00:00.000 --> 01:00:00.000\nRed Fox\n\n")
+
+
+def test_a_name_is_never_markup():
+    cues = captions.cues({"<b>{\\an8}Tom & Jerry\n\n1 --> 2": [Span(0, 1)]}, {})
+    assert captions.as_vtt(cues).splitlines()[3:] == ["b an8 Tom &amp; Jerry 1 -- 2", ""]
+
+
+def test_a_bird_under_a_voice_is_a_sighting_but_has_no_caption(driver, tmp_path):
+    sound = noise_with(20, (VOICE_HZ, 3, 6), (BIRD_HZ, 3, 5.9))
+    report = driver.process(scene(tmp_path / "a.mp4", 20, (ANIMAL, 0, 20), sound=sound))
+    assert "European Robin" in [one["name"] for one in report["sightings"]]
+    assert "♪" not in Path(report["vtt"]).read_text()
+
+
+def test_a_bird_heard_in_a_discarded_clip_is_a_sighting(driver, tmp_path):
+    report = driver.process(scene(tmp_path / "a.mp4", 6, sound=noise_with(6, (BIRD_HZ, 3.2, 5))))
+    assert report["status"] == "discarded"
+    assert [(one["kind"], one["start"]) for one in report["sightings"]] == [("heard", 3)]
+
+
+def test_setting_the_place_or_list_renames_clips_and_keeps_their_sightings_ids(driver, area, tmp_path):
+    first = driver.process(scene(tmp_path / "a.mp4", 6, (ANIMAL, 0, 6), sound=noise_with(6, (BIRD_HZ, 0, 2))))
+    ids = dict(Sighting.objects.values_list("kind", "pk"))
+
+    def after(**changes):
+        vars(area).update(changes)
+        area.save()
+        sweep.rename_outdated()
+        driver.drain()
+        return {one.pk: one.species.name for one in Sighting.objects.current()}
+
+    assert after() == {ids["seen"]: "Fox", ids["heard"]: "European Robin"}
+    assert after(latitude=30, longitude=-97) == {ids["seen"]: "Red Fox"}
+    assert after(always_allowed="european robin") == {ids["seen"]: "Red Fox", ids["heard"]: "European Robin"}
+    last = driver.report(first["clip"])
+    assert "Red Fox" in Path(last["srt"]).read_text()
+    assert last["video"] == first["video"]  # not encoded again
+    assert StageRun.objects.filter(stage=Stage.GATE).count() == 1
+    assert Clip.objects.get().run == 3
+
+
+def test_one_species_is_one_row(db):
+    robin = Species.objects.for_names("European Robin", "Erithacus rubecula")
+    assert Species.objects.for_names("Robin", "erithacus rubecula") == robin
+    assert Species.objects.for_names("european robin", "Motacilla rubecula") == robin

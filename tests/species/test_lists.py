@@ -1,0 +1,49 @@
+import pytest
+
+from species.lists import ListError, parse
+
+EXPECTED = [
+    ("Red Fox", "Vulpes vulpes"),
+    ("Eurasian Blue Tit", "Cyanistes caeruleus"),
+    ("Quokka", "Setonix brachyurus"),
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Red Fox\nEurasian Blue Tit\nQuokka, Setonix brachyurus",
+        "\ufeffRED FOX\r\n\r\n  blue  tit \r\nQuokka (Setonix brachyurus)\r\n",
+        "Vulpes vulpes_Red Fox\nCyanistes caeruleus_Eurasian Blue Tit\nSetonix brachyurus_Quokka",
+        "1. Red Fox\n2) Blue Tit\n- Quokka - Setonix brachyurus",
+        "Mammals:\nred fox, blue tit, red fox\n# rare\nQuokka\tSetonix brachyurus",
+        "My garden, 2026\n\nCommon name;Scientific name;Count\nRed Fox;Vulpes vulpes;3\n;;\nBlue Tit;;1\n"
+        "Quokka;Setonix brachyurus;lots",
+        'scientific_name,common_name\n"Vulpes vulpes","Renard roux"\nCyanistes caeruleus,\nSETONIX BRACHYURUS,Quokka',
+        "Red\u00a0Fox\nBlue Tit, Parus caeruleus\nQuokka | Setonix brachyurus",
+    ],
+)
+def test_a_list_is_read_however_it_is_typed(text):
+    assert [(one.name, one.scientific_name) for one in parse(text)] == EXPECTED
+
+
+def test_a_region_stands_for_its_list():
+    names = {one.name for one in parse("europe\nGrey Fox")}
+    assert {"Roe Deer", "Gray Fox"} <= names
+    assert "Coyote" not in names
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Red Fox\nRed Focks", "Line 2: “Red Focks”"),
+        ("Red Fox, Blue Titt", "Blue Titt"),
+        ("Tasmanian platypus, Sarcophilus harrisii", "which of"),
+        ("Fox, Vulpes zerda", "whole group"),
+        ("x" * 500_001, "longer than"),
+    ],
+    ids=range(5),
+)
+def test_what_is_unclear_is_named(text, words):
+    with pytest.raises(ListError, match=words):
+        parse(text)

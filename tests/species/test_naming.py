@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import pytest
+
+from clips.editing.boxes import Box
+from clips.editing.spans import Span
+from clips.findings import Check, Crop, Detection, Scan, Subject
+from species import lists
+from species.taxonomy import REGIONS, Checklist, region_at, species_of
+from species.visits import Look, Tracks, conclude, worth_a_look
+
+ANYWHERE = Checklist(species_of(REGIONS), is_local=False)
+EUROPE = Checklist(species_of(["Europe"]), is_local=True)
+BOX = Box(0.1, 0.1, 0.3, 0.3)
+FOX, SQUIRREL, BIRD = {"Red Fox": 0.95}, {"Squirrel": 0.95}, {"Bird": 0.95}
+
+
+@pytest.mark.parametrize(
+    ("checklist", "scores", "confidence", "name"),
+    [
+        (ANYWHERE, {"Red Fox": 0.6, "Gray Fox": 0.3}, 0.5, "Red Fox"),
+        (ANYWHERE, {"Red Fox": 0.6, "Gray Fox": 0.3}, 0.8, "Fox"),
+        (ANYWHERE, {"Red Fox": 0.5, "Coyote": 0.4}, 0.8, "Animal"),
+        (ANYWHERE, {"Finch": 0.5, "Owl": 0.4}, 0.8, "Bird"),
+        (ANYWHERE, {"Red Fox": 0.3}, 0.2, None),  # "none of these" wins
+        (EUROPE, {"Gray Fox": 0.9}, 0.5, "Red Fox"),  # Europe's one fox
+        (EUROPE, {"Squirrel": 0.9}, 0.5, "Squirrel"),  # it has two
+        (EUROPE, {"Skunk": 0.9}, 0.5, "Animal"),
+        (EUROPE, {"Hummingbird": 0.9}, 0.5, "Bird"),
+        (Checklist(lists.parse("Blue Tit"), is_local=True), BIRD, 0.5, "Bird"),
+    ],
+)
+def test_only_what_is_supported_is_named(checklist, scores, confidence, name):
+    named = checklist.name(scores, confidence)
+    assert (named and named[0].name) == name
+
+
+def test_regions():
+    assert [region_at(*place) for place in [(30, -97), (51.5, 0), (-33, 151)]] == [
+        "North America",
+        "Europe",
+        None,
+    ]
+
+
+def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=()):
+    """One track, with a look every two seconds. `people` are moments, each with the look at it."""
+    checks, looks = [], [Look(Crop("", 2.0 * n + 1, 1, 1), scores) for n, scores in enumerate(scores_in_turn)]
+    for index in range(8 * len(looks)):
+        animal = Detection(Subject.ANIMAL, 0.9, BOX.moved(speed * index, 0), track=1)
+        found = (
+            (replace(animal, subject=Subject.PERSON),) if index / 4 in people else (animal,) * detected(index)
+        )
+        checks.append(Check(index / 4, True, found))
+    looks += [Look(Crop("", at_s, 1, 1, Subject.PERSON), scores) for at_s, scores in dict(people).items()]
+    scan = Scan(checks, [Span(0, len(checks) / 4)], needs_second_opinion=True)
+    return conclude(Tracks(scan, 0.35), looks, ANYWHERE, 0.5)
+
+
+def timeline(*arguments):
+    return [(one.name, one.spans) for one in watched(*arguments)[0].appearances]
+
+
+def test_one_visit_gets_one_name_despite_stray_answers():
+    assert timeline([FOX, SQUIRREL, FOX, FOX, BIRD, FOX, FOX]) == [("Red Fox", [(0, 14)])]
+
+
+def test_the_name_changes_when_the_animal_does():
+    assert timeline([SQUIRREL] * 4 + [{"Skunk": 0.9}] * 2 + [SQUIRREL] * 4) == [
+        ("Squirrel", [(0, 8), (12, 20)]),
+        ("Skunk", [(8, 12)]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("animalness", "behaviour", "is_false"),
+    [
+        (0.8, {"detected": lambda index: index % 5 == 0}, True),  # a shadow in the wind
+        (0.95, {"detected": lambda index: index % 5 == 0}, False),
+        (0.8, {}, False),  # motionless, and always there
+        (0.5, {}, True),  # a stump
+        (0.5, {"speed": 0.02}, False),
+    ],
+)
+def test_a_general_detectors_boxes_need_a_second_opinion(animalness, behaviour, is_false):
+    assert bool(watched([{"Mammal": animalness}] * 4, **behaviour)[1].false_tracks) == is_false
+
+
+@pytest.mark.parametrize(
+    ("people", "overruled"),
+    [
+        ({5: FOX}, 1),
+        ({5: {"Mammal": 0.7}}, 0),
+        ({5: {"Ape": 0.99}}, 0),
+        ({11.75: FOX}, 0),  # the animal is not seen again
+        ({n / 4: FOX for n in range(4, 40, 4)}, 0),  # too often to be a lapse
+    ],
+)
+def test_a_person_is_overruled_only_as_a_moments_lapse_on_a_plain_animal(people, overruled):
+    assert len(watched([FOX] * 6, people=people)[1].false_people) == overruled
+
+
+def test_a_wild_canid_is_known_even_without_a_name():
+    assert watched([{"Fox": 0.45, "Coyote": 0.45}] * 2)[1].wild_canids == (Span(0, 4),)
+
+
+def test_a_crowd_costs_few_looks():
+    crops = [Crop(f"{track}-{n}", 2.0 * n, track, 1 / track) for track in range(1, 6) for n in range(50)]
+    assert len(worth_a_look(crops)) == 50 + 4 * 3

@@ -1,0 +1,78 @@
+"""Models for painted footage: a green patch is a fox, a red one a person, a blue one a vehicle."""
+
+import numpy as np
+
+from clips.editing.boxes import Box
+from clips.editing.spans import Span
+from clips.findings import Detection, Sound, SoundEvent, Subject
+from clips.inference import cache
+from clips.inference.catalogue import Kind, ModelSpec
+from clips.inference.protocols import Candidate
+from clips.models import ChosenModel
+from tests.support.footage import ANIMAL, APE, BIRD_HZ, PERSON, RATE, VEHICLE, VOICE_HZ, mask, tone_level
+
+ROBIN = Candidate("European Robin", "Erithacus rubecula")
+
+
+class Fake:
+    def __init__(self, spec=None, folder=None):
+        pass
+
+
+class Detector(Fake):
+    batch_size = 2
+    trained_on_camera_traps = True
+
+    def input_size(self, size):
+        return size
+
+    def detect(self, images):
+        return [list(self._patches(image)) for image in images]
+
+    def _patches(self, image):
+        subjects = {
+            ANIMAL: Subject.ANIMAL,
+            APE: Subject.ANIMAL,
+            PERSON: Subject.PERSON,
+            VEHICLE: Subject.VEHICLE,
+        }
+        for colour, subject in subjects.items():
+            rows, columns = np.nonzero(mask(image, colour))
+            if len(rows) > 20:
+                height, width = image.shape[:2]
+                edges = columns.min() / width, rows.min() / height, columns.max() / width, rows.max() / height
+                yield Detection(subject, 0.9, Box(*map(float, edges)))
+
+
+class Sight(Fake):
+    def classify(self, crops, candidates):
+        return [
+            {"Ape": 1.0} if mask(crop, APE).mean() > 0.3 else {"Red Fox": 0.7, "Fox": 0.3} for crop in crops
+        ]
+
+
+class Listener(Fake):
+    def listen(self, sound):
+        return [
+            SoundEvent(Sound.VOICE, Span(start / RATE, start / RATE + 0.5), 0.9)
+            for start in range(0, len(sound), RATE // 2)
+            if tone_level(sound[start : start + RATE // 2], VOICE_HZ) > 0.01
+        ]
+
+
+class Birdsong(Fake):
+    window_s = 3.0
+
+    def identify(self, window):
+        return {ROBIN: 0.9} if tone_level(window, BIRD_HZ) > 0.01 else {}
+
+    def expected_at(self, latitude, longitude, week_of_48):
+        return {ROBIN} if longitude > -30 else set()
+
+
+def install():
+    for kind, backend in zip(Kind, (Detector, Sight, Listener, Birdsong), strict=True):
+        spec = ModelSpec(f"fake-{kind}", kind, f"Fake {kind}", f"{__name__}.{backend.__name__}", "none", ())
+        cache.folder_of(spec).mkdir(parents=True, exist_ok=True)
+        (cache.folder_of(spec) / cache.ACCEPTED).touch()
+        ChosenModel.choose(spec)

@@ -1,0 +1,102 @@
+"""Paints test footage, and reads outputs back with ffmpeg, independently of the code under test."""
+
+import json
+import subprocess
+
+import cv2
+import numpy as np
+
+RATE = 48_000
+ANIMAL, PERSON, VEHICLE, APE = (20, 220, 20), (220, 20, 20), (20, 20, 220), (220, 220, 20)
+VOICE_HZ, BIRD_HZ = 1000, 5000
+H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p"]
+PLACES = {ANIMAL: (0.1, 0.3), APE: (0.1, 0.3), PERSON: (0.7, 0.2), VEHICLE: (0.4, 0.6)}
+
+
+def ffmpeg(*arguments, stdin=None):
+    command = ["ffmpeg", "-v", "error", "-y", *map(str, arguments)]
+    return subprocess.run(command, input=stdin or b"", stdout=subprocess.PIPE, check=True).stdout
+
+
+def ffprobe(path):
+    command = ["ffprobe", "-v", "error", "-show_format", "-show_streams", "-of", "json", path]
+    return json.loads(subprocess.check_output(command))
+
+
+def texture(size, seed=0):
+    noise = np.random.default_rng(seed).integers(60, 190, (size[1] // 4, size[0] // 4), np.uint8)
+    return cv2.cvtColor(cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC), cv2.COLOR_GRAY2RGB)
+
+
+def patch(image, colour, left, top, side=0.25):
+    height, width = image.shape[:2]
+    x, y, pixels = int(left * width), int(top * height), int(side * height)
+    image[max(0, y) : y + pixels, max(0, x) : max(0, x + pixels)] = colour
+    return image
+
+
+def write_video(path, frames, fps=10, sound=None, options=()):
+    frames = list(frames)
+    size = f"{frames[0].shape[1]}x{frames[0].shape[0]}"
+    inputs = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-r", fps, "-i", "-"]
+    raw = path.with_name(f".{path.name}.f32")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if sound is not None:
+        raw.write_bytes(sound.astype("<f4").tobytes())
+        inputs += ["-f", "f32le", "-ar", RATE, "-ac", sound.ndim, "-i", raw, "-b:a", "192k"]
+    ffmpeg(*inputs, *H264, *options, path, stdin=b"".join(frame.tobytes() for frame in frames))
+    raw.unlink(missing_ok=True)
+    return path
+
+
+def scene(path, seconds, *visitors, fps=10, size=(160, 96), seed=0, **keywords):
+    """Each visitor is a colour, and the times at which it comes and goes."""
+    background = texture(size, seed)
+
+    def frame(at_s):
+        image = background.copy()
+        for colour, start_s, end_s in visitors:
+            if start_s <= at_s + 1e-6 < end_s:
+                patch(image, colour, *PLACES[colour])
+        return image
+
+    return write_video(path, (frame(n / fps) for n in range(round(seconds * fps))), fps, **keywords)
+
+
+def noise_with(seconds, *tones, level=0.01):
+    """Each tone is a pitch, and the times at which it starts and stops."""
+    time_s = np.arange(round(seconds * RATE)) / RATE
+    sound = np.convolve(np.random.default_rng(0).normal(0, level, len(time_s)), np.ones(4) / 2, "same")
+    for hertz, start_s, end_s in tones:
+        sound += 0.2 * np.sin(2 * np.pi * hertz * time_s) * ((start_s <= time_s) & (time_s < end_s))
+    return sound
+
+
+def frames_of(path, size=(160, 96)):
+    pixels = ffmpeg("-i", path, "-s", "{}x{}".format(*size), "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
+    return np.frombuffer(pixels, np.uint8).reshape(-1, size[1], size[0], 3)
+
+
+def sound_of(path):
+    return np.frombuffer(ffmpeg("-i", path, "-ar", RATE, "-ac", 2, "-f", "f32le", "-"), "<f4")[::2].copy()
+
+
+def mask(image, colour):
+    return (np.abs(image.astype(int) - colour) < 50).all(axis=-1)
+
+
+def shows(frames, colour):
+    return np.array([mask(frame, colour).sum() > 20 for frame in frames])
+
+
+def tone_level(sound, hertz):
+    return 2 * abs(np.mean(sound * np.exp(2j * np.pi * hertz * np.arange(len(sound)) / RATE)))
+
+
+def tone_times(sound, hertz, step_s=0.02):
+    step = round(step_s * RATE)
+    return [
+        at / RATE
+        for at in range(0, len(sound) - step, step)
+        if tone_level(sound[at : at + step], hertz) > 0.03
+    ]

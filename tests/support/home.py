@@ -1,0 +1,136 @@
+"""A home that is used as a user would use it: through the `wildlife` command, in other processes."""
+
+import json
+import os
+import re
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import requests
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def wait_for(condition, what, timeout_s=120):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
+        time.sleep(0.1)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+class Home:
+    def __init__(self, path, **variables):
+        self.path = path
+        self.program = Path(sys.executable).with_name("wildlife")
+        self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+        self.env |= {"WILDLIFE_HOME": str(path), "TZ": "UTC", **variables}
+
+    @classmethod
+    def with_fakes(cls, path):
+        search_path = os.pathsep.join([str(ROOT / "tests/support/hooks"), str(ROOT)])
+        home = cls(
+            path, PYTHONPATH=search_path, XDG_CACHE_HOME=str(path.parent / "cache"), WILDLIFE_PACE="10"
+        )
+        home.python("from tests.support import fakes; fakes.install()")
+        (path / "traps").mkdir()
+        return home
+
+    def run(self, *arguments, check=True, timeout_s=1200):
+        done = subprocess.run(
+            [self.program, *map(str, arguments)],
+            env=self.env,
+            cwd=self.path.parent,
+            capture_output=True,
+            text=True,
+            timeout=timeout_s,
+        )
+        assert not (check and done.returncode), done.stderr
+        return done
+
+    def python(self, code):
+        return self.run("shell", "--no-imports", "-c", code).stdout
+
+    def process(self, *arguments, check=True):
+        reports = json.loads(self.run("process", *arguments, "--json", check=check).stdout)
+        return {Path(report["source"]).name: report for report in reports}
+
+    def query(self, sql, *values):
+        with closing(sqlite3.connect(self.path / "wildlife.sqlite3", timeout=30)) as database:
+            return database.execute(sql, values).fetchall()
+
+    @contextmanager
+    def up(self, *arguments):
+        running = Running(self, arguments)
+        try:
+            running.wait_for_output("Inbox:")
+            yield running
+        finally:
+            running.stop()
+
+
+class Running:
+    def __init__(self, home, arguments):
+        self.port = free_port()
+        self._log = home.path.with_name(f"up-{self.port}.log")
+        command = [home.program, "up", "--port", str(self.port), *map(str, arguments)]
+        with self._log.open("w") as log:
+            self.process = psutil.Popen(command, env=home.env, cwd=home.path.parent, stdout=log, stderr=log)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def wait_for_output(self, text, timeout_s=600):
+        wait_for(lambda: text in self.output or self.process.poll() is not None, repr(text), timeout_s)
+        assert text in self.output, self.output
+
+    @property
+    def password(self):
+        return re.search(r"Password: (\S+)", self.output)[1]
+
+    @contextmanager
+    def browser(self):
+        """A session that is signed in as the first admin, and the site's address."""
+        site = f"http://127.0.0.1:{self.port}"
+        with requests.Session() as session:
+            login = session.get(site)
+            token = session.cookies["csrftoken"]
+            session.post(
+                login.url, {"username": "admin", "password": self.password, "csrfmiddlewaretoken": token}
+            )
+            yield session, site
+
+    def children(self):
+        return self.process.children(recursive=True)
+
+    def service(self, word):
+        (supervisor,) = self.process.children()
+        return next(
+            (child for child in alive(supervisor.children()) if word in " ".join(child.cmdline())), None
+        )
+
+    def stop(self):
+        with suppress(psutil.NoSuchProcess):
+            self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(60)
+
+
+def alive(processes):
+    living = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            living += [process] if process.is_running() and process.status() != psutil.STATUS_ZOMBIE else []
+    return living

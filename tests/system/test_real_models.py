@@ -1,0 +1,113 @@
+"""Real models in real workers."""
+
+import csv
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from scipy import signal
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.inference import samples
+from tests.support.footage import RATE, frames_of, sound_of, write_video
+from tests.support.home import ROOT, Home
+
+
+@pytest.fixture(scope="module")
+def home(shared, tmp_path_factory):
+    return Home(tmp_path_factory.mktemp("real") / "home", WILDLIFE_MODELS_DIR=str(shared / "models"))
+
+
+def test_the_demo(tmp_path):
+    with Home(tmp_path / "home").up("--demo") as running:
+        running.wait_for_output("The demo is done.")
+    assert not (tmp_path / "home").exists()
+    assert re.search(r"cat-person-cat.mp4: ready.* around people.* Seen: Domestic Cat", running.output)
+    assert re.search(r"cat-and-a-voice.mp4: ready.* Replaced [3-8]", running.output)
+    assert "empty-lawn.mp4: discarded. No animal" in running.output
+
+    (compilation,) = (tmp_path / "home-demo/compilations").glob("*.mp4")
+    frames = frames_of(compilation).astype(int)[:, :70]  # above the captions
+    assert len(frames) > 20 * 30
+    assert np.abs(frames - frames[0]).mean(axis=(1, 2, 3)).max() < 3  # the cat, and never the person
+
+
+@pytest.mark.slow
+def test_the_sample_videos(shared, home):
+    folder = shared / "footage/video"
+    wanted = ["fox-night.mp4", "squirrel.mp4", "blue-tit-feeder.mp4"]
+    unwanted = [path.name for pattern in ("empty-*", "person-*", "cars*") for path in folder.glob(pattern)]
+    reports = home.process(*(folder / name for name in wanted + unwanted))
+    labels = {
+        row["file"]: row["animal_s"]
+        for row in csv.DictReader((folder / "manifest.csv").read_text().splitlines())
+    }
+    for name in wanted:
+        labelled = Span(*map(float, labels[name].split("-")))
+        kept = [Span(*span) for span in reports[name]["kept"]]
+        assert spans.total(spans.clip_to(labelled, kept)) >= 0.7 * labelled.length, reports[name]
+    assert {name: reports[name]["status"] for name in unwanted} == dict.fromkeys(unwanted, "discarded")
+
+
+def test_a_fifth_of_a_second_of_a_person_beside_a_squirrel(shared, home, tmp_path):
+    frames = frames_of(shared / "footage/video/squirrel.mp4", (640, 360))[:225].copy()
+    frames[196:201, 60:300, 380:620] = cv2.resize(samples.person(), (240, 240))
+    (report,) = home.process(write_video(tmp_path / "brief.mp4", frames, fps=25)).values()
+    assert report["kept"] == [[0, 3.84]]
+    corner = frames_of(report["video"], (640, 360))[:, 60:300, 380:620].astype(int)
+    assert np.abs(corner - frames[0, 60:300, 380:620]).mean(axis=(1, 2, 3)).max() < 15
+
+
+def test_speech_is_gone_from_the_output_and_the_robin_is_captioned_in_cut_time(shared, home, tmp_path):
+    audio = shared / "footage/audio"
+    sound = sound_of(audio / "birds-soundscape-2.flac")
+    speech, robin = sound_of(audio / "speech-male-3.flac"), sound_of(audio / "bird-european-robin.ogg")
+    speech *= sound.std() / speech.std()
+    sound[8 * RATE : 8 * RATE + len(speech)] += speech
+    sound[21 * RATE : 21 * RATE + len(robin)] += robin * 0.5
+    still = frames_of(shared / "footage/video/squirrel.mp4", (640, 360))[0]
+    frames = [cv2.resize(samples.person(), (640, 360))] * 10 + [still] * 290
+    (report,) = home.process(write_video(tmp_path / "talk.mp4", frames, sound=sound)).values()
+
+    assert report["kept"] == [[5, 30]]
+    published = sound_of(report["video"])
+    for start in range(0, len(speech) - RATE, RATE):
+        second = speech[start : start + RATE]
+        if second.std() > speech.std() / 2:
+            assert np.abs(signal.correlate(published, second, "valid")).max() / np.sum(second**2) < 0.3
+    times = re.findall(
+        r"00:00:(\d\d),\d+ --> 00:00:(\d\d),\d+\n(?:.+\n)*?♪ European Robin", Path(report["srt"]).read_text()
+    )
+    assert ("16", "19") in times
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_outside_the_checkout(tmp_path, source):
+    """The dependencies are borrowed from this environment; the project is not."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    python = tmp_path / "venv/bin/python"
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    requirement = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
+        (requirement,) = tmp_path.glob("*.whl")
+    subprocess.run([*pip, "--python", python, "install", "--no-deps", requirement], check=True)
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    home = Home(tmp_path / "home")
+    home.program = python.with_name("wildlife")
+    assert home.python("import clips; print(clips.__file__)").startswith(str(packages))
+    cat = write_video(tmp_path / "cat.mp4", [samples.cat()[:, :450]] * 40)
+    assert home.process(cat)["cat.mp4"]["sightings"][0]["name"] == "Domestic Cat"
+    with home.up() as running, running.browser() as (browser, site):
+        page = browser.get(f"{site}/admin/clips/clip/1/change/").text
+        assert "<video" in page
+        assert browser.get(site + re.search(r'href="(/static/[^"]+)"', page)[1]).ok
