@@ -28,8 +28,8 @@ class Tuning(BaseModel):
     min_detections: int = setting(2, "Animals", "Detections that a kept segment needs.", ge=1, le=100)
     min_kept_s: float = setting(3, "Animals", "A clip with fewer seconds kept is discarded.", ge=0.5, le=600)
 
-    person_confidence: Confidence = setting(
-        0.15, "People", "How sure the detector must be of a person. Lower is safer.", le=0.8
+    person_confidence: float = setting(
+        0.15, "People", "How sure the detector must be of a person. Lower is safer.", ge=0.05, le=0.8
     )
     person_buffer_s: float = setting(4, "People", "Seconds removed on each side of a person.", ge=0.5, le=60)
     person_bridge_s: Seconds = setting(6, "People", "A shorter gap between two removals is removed too.")
@@ -56,11 +56,11 @@ class Tuning(BaseModel):
         ("dog", "aircraft", "vehicle", "power_tool", "music"), "Sound", "Replaced as well as voices."
     )
     sound_confidence: Confidence = setting(0.4, "Sound", "How sure the model must be of one of those sounds.")
-    voice_confidence: Confidence = setting(
-        0.1, "Sound", "How sure the sound classifier must be of a voice. Lower is safer.", le=0.8
+    voice_confidence: float = setting(
+        0.1, "Sound", "How sure the sound classifier must be of a voice. Lower is safer.", ge=0.05, le=0.8
     )
-    voice_activity_confidence: Confidence = setting(
-        0.5, "Sound", "How sure the voice detector must be of speech. Lower is safer.", le=0.9
+    voice_activity_confidence: float = setting(
+        0.5, "Sound", "How sure the voice detector must be of speech. Lower is safer.", ge=0.05, le=0.9
     )
     wary_factor: float = setting(
         0.5, "Sound", "Multiplies both voice confidences in a clip with a person or a voice.", ge=0.1, le=1

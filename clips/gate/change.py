@@ -15,6 +15,8 @@ CHANGE_LEVELS = (3.0, 7.0)
 # A change is new when it is this many times what that part of the picture has lately been doing.
 SURGE = 2.5
 CHANGE_HALF_LIFE_S, STEP_HALF_LIFE_S = 2.0, 1.0
+# Where the picture is so busy that a person might not stand out, no 0.2 s goes unchecked.
+BUSY_LEVELS, BUSY_PERIOD_S = 45.0, 0.2
 # An unchanged picture is checked again after the first wait, then ever more rarely.
 FIRST_WAIT_S, LONGEST_WAIT_S = 1.0, 16.0
 
@@ -57,8 +59,10 @@ class ChangeWatcher:
             return Reason.UNCHANGED if source_s - self._checked_s >= self._wait_s else None
         if is_new:
             return Reason.NEW_CHANGE
+        is_busy = SURGE * self._usual_step.max() > BUSY_LEVELS
+        period_s = min(self._period_s, BUSY_PERIOD_S) if is_busy else self._period_s
         # By this frame's end, as the next one would be late.
-        return Reason.CONTINUING_CHANGE if until_s - self._checked_s > self._period_s + 1e-3 else None
+        return Reason.CONTINUING_CHANGE if until_s - self._checked_s > period_s + 1e-3 else None
 
     def checked(self, thumbnail: np.ndarray, source_s: float) -> np.ndarray:
         """Returns the cells that have changed since the previous check."""

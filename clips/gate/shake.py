@@ -15,7 +15,7 @@ SMALLEST_STORED_JERK = 0.004
 TILE_PX = 16
 TEXTURE_LEVELS = 3.0
 # The camera is fixed if this share of the textured tiles has stayed put, whatever crosses the rest.
-FIXED_SHARE = 0.25
+FIXED_SHARE = 0.12
 
 
 class ShakeMeter:

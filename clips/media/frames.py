@@ -15,7 +15,7 @@ from clips.media.clock import PacketClock
 from clips.media.probe import MediaInfo, open_untrusted
 
 # A frame that nothing follows for longer than this is a hole in the recording.
-LONGEST_FRAME_S = 10.0
+LONGEST_FRAME_S, LAST_FRAME_S = 10.0, 1.0
 # Seeking in MPEG-TS can land some keyframes late.
 SEEK_MARGIN_S = 12.0
 # Matrices by their number in a stream (ITU-T H.273). Untagged footage goes by its size, as in players.
@@ -27,6 +27,7 @@ class Frame:
     span: Span  # while it is on screen, in source time
     damaged: bool
     picture: VideoFrame
+    follows_loss: bool = False  # frames just before it could not be decoded
 
 
 class Converter:
@@ -93,12 +94,12 @@ def _decode(path: Path, info: MediaInfo, seek_s: float = 0.0) -> Generator[Frame
         # These store the order of decoding alone, and a frame is shown as it leaves the decoder.
         by_decoding_order = container.format.name in ("avi", "asf")
         frame_s = float(1 / info.frame_rate)
-        previous_s, damaged = -frame_s, False
+        previous_s, damaged, lost = -frame_s, False, False
         for packet in chain(PacketClock(container, video).packets(video), [None]):
             try:
                 pictures = video.decode(packet)
             except av.FFmpegError:
-                damaged = True
+                damaged = lost = True
                 continue
             for picture in pictures:
                 stamp = picture.dts if by_decoding_order or picture.pts is None else picture.pts
@@ -109,17 +110,19 @@ def _decode(path: Path, info: MediaInfo, seek_s: float = 0.0) -> Generator[Frame
                 damaged = picture.is_corrupt or (damaged and not fresh)
                 if source_s > previous_s and source_s >= 0:
                     previous_s = source_s
-                    yield Frame(Span(source_s, source_s + frame_s), damaged, picture)
+                    yield Frame(Span(source_s, source_s + frame_s), damaged, picture, lost)
+                    lost = False
 
 
 def _with_ends(frames: Iterator[Frame], info: MediaInfo) -> Iterator[Frame]:
     held = next(frames, None)
     for frame in frames:
         assert held
-        yield _until(held, frame.span.start)
+        yield _until(held, min(held.span.end, frame.span.start) if frame.follows_loss else frame.span.start)
         held = frame
     if held:
-        yield _until(held, max(info.duration_s, held.span.end))
+        # The last frame may last a while, but frames that are missing after it do not count.
+        yield _until(held, info.duration_s) if 0 < info.duration_s - held.span.end < LAST_FRAME_S else held
 
 
 def _until(frame: Frame, end_s: float) -> Frame:

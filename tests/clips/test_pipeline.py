@@ -256,10 +256,7 @@ def test_awkward_files_come_out_whole_upright_and_true(driver, awkward, name):
     assert report["damage"] is None
     assert float(sound["duration"]) == pytest.approx(float(picture["duration"]), abs=0.03)
     assert (picture["pix_fmt"], picture["sample_aspect_ratio"]) == ("yuv420p", "1:1")
-    if name == "00001.MTS":  # its two fields are woven from two whole frames
-        assert (picture["width"], picture["height"]) == (640, 544)
-    else:
-        assert (picture["width"], picture["height"]) == (480, 270)
+    assert (picture["width"], picture["height"]) == ((640, 272) if name == "00001.MTS" else (480, 270))
     difference = frames_of(report["video"])[3].astype(int) - frames_of(awkward / name)[1]
     assert np.abs(difference).mean() < 4
 

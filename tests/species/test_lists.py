@@ -19,7 +19,8 @@ EXPECTED = [
         "Mammals:\nred fox, blue tit, red fox\n# rare\nQuokka\tSetonix brachyurus",
         "My garden, 2026\n\nCommon name;Scientific name;Count\nRed Fox;Vulpes vulpes;3\n;;\nBlue Tit;;1\n"
         "Quokka;Setonix brachyurus;lots",
-        'scientific_name,common_name\n"Vulpes vulpes","Renard roux"\nCyanistes caeruleus,\nSETONIX BRACHYURUS,Quokka',
+        'scientific_name,common_name\n"Vulpes vulpes","Renard roux"\n'
+        "Cyanistes caeruleus,\nSETONIX BRACHYURUS,Quokka",
         "Red\u00a0Fox\nBlue Tit, Parus caeruleus\nQuokka | Setonix brachyurus",
     ],
 )

@@ -10,6 +10,7 @@ RATE = 48_000
 ANIMAL, PERSON, VEHICLE, APE = (20, 220, 20), (220, 20, 20), (20, 20, 220), (220, 220, 20)
 VOICE_HZ, BIRD_HZ = 1000, 5000
 H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p"]
+EXACT_RGB = ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int", "-pix_fmt", "rgb24"]
 PLACES = {ANIMAL: (0.1, 0.3), APE: (0.1, 0.3), PERSON: (0.7, 0.2), VEHICLE: (0.4, 0.6)}
 
 
@@ -73,7 +74,7 @@ def noise_with(seconds, *tones, level=0.01):
 
 
 def frames_of(path, size=(160, 96)):
-    pixels = ffmpeg("-i", path, "-s", "{}x{}".format(*size), "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
+    pixels = ffmpeg("-i", path, "-s", "{}x{}".format(*size), *EXACT_RGB, "-f", "rawvideo", "-")
     return np.frombuffer(pixels, np.uint8).reshape(-1, size[1], size[0], 3)
 
 

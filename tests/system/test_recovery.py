@@ -1,6 +1,5 @@
 """Real workers and a real Redis, killed at the worst moments. The models are fakes, to keep it quick."""
 
-
 import psutil
 import pytest
 
@@ -108,8 +107,8 @@ for _ in range(300):
     time.sleep(0.3)
 """)
     assert_finished_once(home, "doubled.mp4")
-    attempts = "SELECT DISTINCT attempts FROM clips_stagerun JOIN clips_clip ON clip_id = clips_clip.id WHERE name = ?"
-    assert home.query(attempts, "doubled.mp4") == [(1,)]
+    sql = "SELECT DISTINCT attempts FROM clips_stagerun JOIN clips_clip c ON clip_id = c.id WHERE name = ?"
+    assert home.query(sql, "doubled.mp4") == [(1,)]
 
 
 def test_a_clip_that_keeps_killing_its_worker_is_set_aside_and_the_rest_go_on(home, running):

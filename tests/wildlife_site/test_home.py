@@ -7,7 +7,8 @@ from wildlife_site import home
 
 def test_the_env_file_is_read_as_people_save_it(tmp_path, monkeypatch):
     monkeypatch.setenv("WILDLIFE_HOME", str(tmp_path))
-    text = '# mine\r\nexport WILDLIFE_MEDIA_ROOT = "big disk"\r\nwildlife_detector=own.pt\r\nWILDLIFE_DOWNLOADS=all\r\n'
+    text = '# mine\r\nexport WILDLIFE_MEDIA_ROOT = "big disk"\r\n'
+    text += "wildlife_detector=own.pt\r\nWILDLIFE_DOWNLOADS=all\r\n"
     (tmp_path / ".env").write_text(text, encoding="utf-8-sig")
     found = home.variables()
     assert found["WILDLIFE_MEDIA_ROOT"] == str(tmp_path / "big disk")
