@@ -15,6 +15,8 @@ FRAME, CONTEXT = 512, 64
 FRAMES_IN_EVENT = 8
 # Its memory dulls it to speech that follows a long wait, so the second pass forgets every 4 s.
 FRAMES_REMEMBERED = 125
+# With a blank memory it takes any sound's start for speech, so each run begins this much earlier.
+SETTLING_FRAMES = 16
 
 
 def to_16_khz(sound: np.ndarray) -> np.ndarray:
@@ -48,10 +50,15 @@ class VoiceDetector:
         ]
 
     def _speech(self, sound: np.ndarray, remembered: int) -> np.ndarray:
-        padded = np.pad(sound, (CONTEXT, -len(sound) % FRAME))
+        padded = np.pad(
+            np.pad(sound, (CONTEXT + SETTLING_FRAMES * FRAME, 0), "reflect"), (0, -len(sound) % FRAME)
+        )
         frames = np.lib.stride_tricks.sliding_window_view(padded, CONTEXT + FRAME)[::FRAME].copy()
         blank = np.zeros((1, 1, 128), np.float32)
-        runs = [frames[start : start + remembered] for start in range(0, len(frames), remembered)]
-        return np.concatenate(
-            [self._session.run(None, {"input": run, "h": blank, "c": blank})[0] for run in runs]
-        )
+        scores = []
+        for start in range(0, len(frames) - SETTLING_FRAMES, remembered):
+            run = frames[start : start + SETTLING_FRAMES + remembered]
+            scores.append(
+                self._session.run(None, {"input": run, "h": blank, "c": blank})[0][SETTLING_FRAMES:]
+            )
+        return np.concatenate(scores)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import grey_opening
 
 from clips.editing.spans import Span
 from clips.findings import SCORE_FLOOR, Sound, SoundEvent
@@ -9,6 +10,8 @@ from clips.inference.backends.litert import LiteModel
 from clips.inference.catalogue import YAMNET_MODEL, ModelSpec
 
 HOP = silero.RATE // 2
+MUSIC_WINDOWS = 5
+GUNFIRE = [420, 421, 422]
 # Numbers in AudioSet's class list, which is zipped inside the model file.
 CLASSES = {
     # Speech, shouts, whispers, laughter, crying, singing, coughs and crowds; but not Bellow, Whoop,
@@ -34,9 +37,13 @@ class YamnetListener:
         scores = {kind: plain[:, classes].max(axis=1) for kind, classes in CLASSES.items()}
         faint_voices = self._classify(silero.voice_band(sound))[:, CLASSES[Sound.VOICE]].max(axis=1)
         scores[Sound.VOICE] = np.maximum(scores[Sound.VOICE], faint_voices)
-        # One note of birdsong can pass for music; music lasts into the next window.
-        music = np.pad(scores[Sound.MUSIC], 1)
-        scores[Sound.MUSIC] = np.minimum(music[1:-1], np.maximum(music[:-2], music[2:]))
+        # An aircraft's score is spread over its classes, and a close rotor is half taken for gunfire.
+        # So is a woodpecker, so gunfire only backs up the others.
+        aircraft = plain[:, CLASSES[Sound.AIRCRAFT]].sum(axis=1)
+        gunfire = plain[:, GUNFIRE].max(axis=1)
+        scores[Sound.AIRCRAFT] = np.minimum(1, aircraft + np.minimum(2 * aircraft, gunfire))
+        # A phrase of birdsong can pass for music, but music goes on.
+        scores[Sound.MUSIC] = grey_opening(scores[Sound.MUSIC], MUSIC_WINDOWS)
 
         window = Span(0, self._model.input_length / silero.RATE)
         return self._voices.listen(sound) + [
