@@ -9,6 +9,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 LONGEST_SOCKET_PATH = 100
+PATHS = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_MODELS_DIR")
 # With these, two homes could share something.
 SHARING = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_DATABASE_URL", "WILDLIFE_REDIS_URL", "WILDLIFE_RTMP_URL")
 
@@ -18,16 +19,14 @@ def location() -> Path:
 
 
 def variables() -> dict[str, str]:
-    """The process's own, over those in the home's `.env`. A relative path there is inside the home."""
-    saved = {
-        name.upper(): value
-        for name, value in dotenv_values(location() / ".env", encoding="utf-8-sig").items()
-    }
-    for name in ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_MODELS_DIR"):
-        if value := saved.get(name):
-            saved[name] = str(location() / Path(value).expanduser())
-    given = [*saved.items(), *os.environ.items()]
-    return {name: value for name, value in given if name.startswith("WILDLIFE_") and value}
+    """The process's own, over those in the home's `.env`, where a relative path is inside the home."""
+    found = {}
+    saved = dotenv_values(location() / ".env", encoding="utf-8-sig")
+    for folder, given in ((location(), saved), (Path(), os.environ)):
+        for name, value in ((name.upper(), value) for name, value in given.items()):
+            if name.startswith("WILDLIFE_") and value:
+                found[name] = str((folder / Path(value).expanduser()).resolve()) if name in PATHS else value
+    return found | {"WILDLIFE_HOME": str(location())}
 
 
 def switch_to_demo() -> None:

@@ -14,7 +14,7 @@ env = home.variables()
 
 
 def _path(name: str) -> Path | None:
-    return Path(env[name]).expanduser().resolve() if name in env else None
+    return Path(env[name]) if name in env else None
 
 
 def _machine_time_zone() -> str:

@@ -28,6 +28,7 @@ from wildlife_site.ops.first_run import WILDLIFE
 # -P keeps the current folder's own modules out.
 PYTHON = [sys.executable, "-P", "-m"]
 CELERY = [*PYTHON, "celery", "--app", "wildlife_site"]
+CONFIGURATION = "run/supervisord.conf"
 START_TIMEOUT_S, STOP_TIMEOUT_S = 120, 20
 
 
@@ -109,15 +110,15 @@ class Services:
 
     def start(self, programs: list[Program], variables: dict[str, str] | None = None) -> None:
         self.logs.mkdir(exist_ok=True)
-        configuration = settings.HOME / "run" / "supervisord.conf"
-        with configuration.open("w", encoding="utf-8") as file:
-            self._configuration(programs).write(file)
+        with (settings.HOME / CONFIGURATION).open("w") as file:
+            _configuration(programs).write(file)
+        # Its configuration cannot quote a path, so paths are relative there and commands come in variables.
+        commands = {f"COMMAND_{one.name}": shlex.join(tethered(one.command)) for one in programs}
         with (self.logs / "supervisor.err").open("w") as errors:
             self._supervisor = subprocess.Popen(
-                tethered([*PYTHON, "supervisor.supervisord", "-c", str(configuration)], signal.SIGTERM),
-                env=os.environ
-                | {"WILDLIFE_HOME": str(settings.HOME), "PYTHONUNBUFFERED": "1"}
-                | (variables or {}),
+                tethered([*PYTHON, "supervisor.supervisord", "-c", CONFIGURATION], signal.SIGTERM),
+                cwd=settings.HOME,
+                env=os.environ | home.variables() | commands | {"PYTHONUNBUFFERED": "1"} | (variables or {}),
                 stdin=subprocess.DEVNULL,
                 stdout=errors,
                 stderr=errors,
@@ -137,35 +138,6 @@ class Services:
                 raise CommandError(f"{what} did not start. See {self.logs}.")
             time.sleep(0.1)
 
-    def _configuration(self, programs: list[Program]) -> configparser.RawConfigParser:
-        run = settings.HOME / "run"
-        sections = {
-            "supervisord": {
-                "nodaemon": "true",
-                "silent": "true",
-                "user": str(os.getuid()),
-                "logfile": _literal(self.logs / "supervisor.log"),
-                "pidfile": _literal(run / "supervisord.pid"),
-            }
-        }
-        for order, program in enumerate(programs):
-            sections[f"program:{program.name}"] = {
-                "command": _literal(shlex.join(tethered(program.command))),
-                "priority": str(order),  # started in this order, and stopped in reverse
-                "autorestart": "true",
-                "startretries": "1000000",
-                "stopsignal": program.stop_signal,
-                "stopwaitsecs": "3",
-                "stopasgroup": "true",
-                "redirect_stderr": "true",
-                "stdout_logfile": _literal(self.logs / f"{program.name}.log"),
-                "stdout_logfile_maxbytes": "10MB",
-                "stdout_logfile_backups": "3",
-            }
-        configuration = configparser.RawConfigParser()
-        configuration.read_dict(sections)
-        return configuration
-
     @staticmethod
     def _stop(supervisor: subprocess.Popen[bytes]) -> None:
         children = []
@@ -180,8 +152,30 @@ class Services:
                 child.kill()
 
 
-def _literal(value: object) -> str:
-    return str(value).replace("%", "%%")
+def _configuration(programs: list[Program]) -> configparser.RawConfigParser:
+    configuration = configparser.RawConfigParser()
+    configuration["supervisord"] = {
+        "nodaemon": "true",
+        "silent": "true",
+        "user": str(os.getuid()),
+        "logfile": "logs/supervisor.log",
+        "pidfile": "run/supervisord.pid",
+    }
+    for order, program in enumerate(programs):
+        configuration[f"program:{program.name}"] = {
+            "command": f"%(ENV_COMMAND_{program.name})s",
+            "priority": str(order),  # started in this order, and stopped in reverse
+            "autorestart": "true",
+            "startretries": "1000000",
+            "stopsignal": program.stop_signal,
+            "stopwaitsecs": "3",
+            "stopasgroup": "true",
+            "redirect_stderr": "true",
+            "stdout_logfile": f"logs/{program.name}.log",
+            "stdout_logfile_maxbytes": "10MB",
+            "stdout_logfile_backups": "3",
+        }
+    return configuration
 
 
 def _broker_answers() -> bool:
