@@ -13,9 +13,14 @@ SAMPLE_S = 0.25
 LONGEST_STEP_S = 0.6
 SMALLEST_STORED_JERK = 0.004
 TILE_PX = 16
-TEXTURE_LEVELS = 3.0
-# The camera is fixed if this share of the textured tiles has stayed put, whatever crosses the rest.
-FIXED_SHARE = 0.12
+# A tile takes a side when it fits that much better, by ratio and by grey levels, than the other way.
+BETTER_FIT, BETTER_LEVELS = 0.7, 0.3
+# The camera is fixed if this share of the tiles that take a side stayed put, whatever crosses the rest.
+FIXED_SHARE = 0.25
+# It is also fixed if more of the picture than a logo has not changed at all.
+EXACT_FIT, FROZEN_SHARE = 0.2, 0.06
+# Unless this share of all tiles follows a shift, it is an animal's, or two unrelated pictures'.
+MOVED_SHARE = 0.1
 
 
 class ShakeMeter:
@@ -49,34 +54,22 @@ class ShakeMeter:
 
 
 def _shift_px(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    if _background_is_fixed(before, after):
-        return np.zeros(2)
-    window = cv2.createHanningWindow(before.shape[::-1], cv2.CV_32F)
-    shift, _ = cv2.phaseCorrelate(before - before.mean(), after - after.mean(), window)
-    # Unrelated pictures, as when the infrared light comes on, have a best shift too, but it does not fit.
-    moved = cv2.warpAffine(
-        before,
-        np.array([[1, 0, shift[0]], [0, 1, shift[1]]]),
-        before.shape[::-1],
-        borderMode=cv2.BORDER_REPLICATE,
+    """The picture's shift by phase correlation, if the camera made it."""
+    size = before.shape[::-1]
+    (x, y), _ = cv2.phaseCorrelate(
+        before - before.mean(), after - after.mean(), cv2.createHanningWindow(size, cv2.CV_32F)
     )
-    explains_change = _likeness(moved, after) > max(0.3, _likeness(before, after))
-    return np.array(shift) if explains_change else np.zeros(2)
-
-
-def _background_is_fixed(before: np.ndarray, after: np.ndarray) -> bool:
-    # Fine detail only, so that a change of light or a broad gradient does not count.
-    one, other = (_tiles(image - cv2.blur(image, (7, 7))) for image in (before, after))
-    textured = np.minimum(one.std(axis=1), other.std(axis=1)) > TEXTURE_LEVELS / 2
-    likeness = (one * other).mean(axis=1)[textured] / (one.std(axis=1) * other.std(axis=1))[textured]
-    return bool(textured.any() and (likeness > 0.8).mean() >= FIXED_SHARE)
-
-
-def _tiles(image: np.ndarray) -> np.ndarray:
-    rows, columns = (max(1, side // TILE_PX) for side in image.shape)
-    tiles = cv2.resize(image, (columns * TILE_PX, rows * TILE_PX)).reshape(rows, TILE_PX, columns, TILE_PX)
-    return tiles.swapaxes(1, 2).reshape(rows * columns, -1)
-
-
-def _likeness(one: np.ndarray, other: np.ndarray) -> float:
-    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED)[0, 0])
+    # Detail only, so that a change of light does not count.
+    before, after = (cv2.blur(image, (3, 3)) - cv2.blur(image, (15, 15)) for image in (before, after))
+    shifted = cv2.warpAffine(
+        before, np.array([[1, 0, x], [0, 1, y]]), size, dst=before.copy(), borderMode=cv2.BORDER_TRANSPARENT
+    )
+    tiles = (max(1, size[0] // TILE_PX), max(1, size[1] // TILE_PX))
+    if_fixed, if_moved = (
+        cv2.resize(np.abs(guess - after), tiles, interpolation=cv2.INTER_AREA) for guess in (before, shifted)
+    )
+    stayed = (if_fixed + BETTER_LEVELS < BETTER_FIT * if_moved).mean()
+    moved = (if_moved + BETTER_LEVELS < BETTER_FIT * if_fixed).mean()
+    frozen = (if_fixed + BETTER_LEVELS < EXACT_FIT * if_moved).mean()
+    is_camera = moved >= MOVED_SHARE and stayed < FIXED_SHARE * (stayed + moved) and frozen < FROZEN_SHARE
+    return np.array([x, y]) if is_camera else np.zeros(2)
