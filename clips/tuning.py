@@ -76,6 +76,9 @@ class Tuning(BaseModel):
     replace_all_sound: bool = setting(False, "Sound", "Publish none of the camera's own sound.")
 
     sight_confidence: Confidence = setting(0.5, "Species", "How sure a name by sight must be.")
+    name_by_sound: bool = setting(
+        True, "Species", "Name birds with BirdNET, which is for non-commercial use only."
+    )
     birdsong_confidence: Confidence = setting(0.5, "Species", "How sure a name by sound must be.")
     unplaced_confidence: Confidence = setting(
         0.8, "Species", "How sure either must be while the area has no coordinates."

@@ -29,8 +29,8 @@ class Heard:
 
 def name_by_sound(work: Work) -> None:
     clip, tuning = work.clip, work.tuning
-    pcm, appearances = original_sound(work), []
-    if len(pcm):
+    appearances = []
+    if tuning.name_by_sound and len(pcm := original_sound(work)):
         model = work.model(Kind.BIRDSONG)
         confidence = max(tuning.birdsong_confidence, 0 if clip.area.place else tuning.unplaced_confidence)
         allowed = _allowed(clip, model)

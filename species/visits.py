@@ -94,11 +94,12 @@ class Tracks:
 
     def doubt(self, track: int) -> float:
         held, boxes = self.held[track], self.boxes[track]
+        seen_s = spans.total(held)
+        if seen_s < STEADY_SHARE * (held[-1].end - held[0].start):
+            return FLICKERING
         if len(boxes) >= 3 and any(box.steps_to(boxes[0]) > 1 for box in boxes):
             return TRAVELLING
-        seen_s = spans.total(held)
-        is_steady = seen_s >= max(STEADY_FOR_S, STEADY_SHARE * (held[-1].end - held[0].start))
-        return STEADY if is_steady else FLICKERING
+        return STEADY if seen_s >= STEADY_FOR_S else FLICKERING
 
     def is_lapse(self, track: int, source_s: float) -> bool:
         """Whether the track is an animal just before this moment and just after it."""

@@ -61,9 +61,7 @@ def _shift_px(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     )
     # Detail only, so that a change of light does not count.
     before, after = (cv2.blur(image, (3, 3)) - cv2.blur(image, (15, 15)) for image in (before, after))
-    shifted = cv2.warpAffine(
-        before, np.array([[1, 0, x], [0, 1, y]]), size, dst=before.copy(), borderMode=cv2.BORDER_TRANSPARENT
-    )
+    shifted = cv2.warpAffine(before, np.array([[1, 0, x], [0, 1, y]]), size, borderMode=cv2.BORDER_REFLECT)
     tiles = (max(1, size[0] // TILE_PX), max(1, size[1] // TILE_PX))
     if_fixed, if_moved = (
         cv2.resize(np.abs(guess - after), tiles, interpolation=cv2.INTER_AREA) for guess in (before, shifted)

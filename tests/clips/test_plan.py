@@ -1,6 +1,7 @@
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -175,3 +176,12 @@ def test_no_plan_shows_a_person_or_plays_a_voice(animals, people, voices):
     assert not edit_list.audible_in_cut([*around_people, *(Span(*one) for one in voices)])
     assert sum(piece.cut.length for piece in edit_list.sound) == pytest.approx(spans.total(edit_list.kept))
     assert all(one.cut.end == pytest.approx(other.cut.start) for one, other in pairwise(edit_list.sound))
+
+
+def test_every_setting_is_in_the_docs():
+    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    assert [
+        name
+        for name, one in Tuning.model_fields.items()
+        if f"`{name}`" not in manual or one.description not in manual
+    ] == []
