@@ -50,7 +50,10 @@ def clip_length(folder):
 
 def clip_count(folder):
     home = Home.with_fakes(folder / "fakes")
-    home.python("from clips.models import SiteTuning; SiteTuning(overrides={'min_kept_s': 1}).save()")
+    home.python(
+        "from clips.models import SiteTuning\n"
+        "SiteTuning(overrides={'min_kept_s': 1, 'highlights': False}).save()"
+    )
     for number in range(200):
         scene(folder / f"card/{number:03d}.mp4", 1.5, (ANIMAL, 0, 2), seed=number)
     peaks = []

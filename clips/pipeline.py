@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import groupby
 
-from celery import chain, chord, signature
+from celery import chain, chord, group, signature
 from celery.canvas import Signature
 from django.db import transaction
 from django.db.models import F
@@ -14,7 +14,7 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from clips.errors import BadFootage
 from clips.models import Clip, StageRun
-from clips.stages import Priority, Stage, queue_of, with_dependants
+from clips.stages import EXTRAS, Priority, Stage, queue_of, with_dependants
 from clips.storage import door, store
 
 logger = logging.getLogger(__name__)
@@ -28,6 +28,8 @@ TASKS = {
     Stage.PLAN: "clips.tasks.plan",
     Stage.CAPTIONS: "species.tasks.captions",
     Stage.RENDER: "clips.tasks.render",
+    Stage.BROADCAST: "streaming.tasks.broadcast",
+    Stage.HIGHLIGHTS: "highlights.tasks.highlights",
 }
 NAMING = {Stage.SIGHT, Stage.BIRDSONG}
 
@@ -42,7 +44,7 @@ def start(clip: Clip, stages: Iterable[Stage] = (Stage.INTAKE,), *, urgent: bool
     to_run = with_dependants(asked | {one for one in Stage if latest_states.get(one) != StageRun.State.DONE})
     clip.stage_runs.unfinished().update(state=StageRun.State.CANCELLED, lease=None)
 
-    if not asked <= NAMING | {Stage.CAPTIONS}:
+    if not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}:
         door.withdraw(clip)
     if NAMING.issubset(to_run):
         Clip.objects.filter(pk=clip.pk).update(naming_version=clip.area.naming_version)
@@ -74,7 +76,10 @@ def canvas(rows: list[StageRun]) -> Signature:
     links = []
     while steps:
         tasks = steps.pop(0)
-        links.append(tasks[0] if len(tasks) == 1 else chord(tasks, steps.pop(0)[0]))
+        if len(tasks) == 1:
+            links += tasks
+        else:
+            links.append(chord(tasks, steps.pop(0)[0]) if steps else group(tasks))
     return chain(*links)
 
 

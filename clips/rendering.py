@@ -1,4 +1,4 @@
-"""The render stage: encodes the edit list, a slice at a time, and ends the clip's run."""
+"""The render stage: encodes the edit list, a slice at a time."""
 
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from clips.audio.stage import original_sound
 from clips.editing.edit_list import AMBIENCE, CLIP, EditList
 from clips.media import encoding
 from clips.media.pcm import Pcm
-from clips.models import Clip, Output
+from clips.models import Output
 from clips.storage import door, store
 from clips.work import Work
 
@@ -28,17 +28,15 @@ def render(work: Work) -> None:
         with work.finishing():
             store.delete_on_commit(clip.outputs.values_list("key", flat=True))
             clip.outputs.all().delete()
-            _end(clip, Clip.Status.DISCARDED, edit_list.discard_reason)
     elif clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).exists():
-        with work.finishing():  # only names have changed
-            _end(clip, Clip.Status.READY)
+        with work.finishing():
+            pass  # only names have changed
     elif _encode_picture(work, edit_list):
         _assemble(work, edit_list)
         with work.finishing():
             evidence.drop(work.stage_run.evidence.all())
             for kind in MADE_HERE:
                 door.record(clip, kind)
-            _end(clip, Clip.Status.READY)
 
 
 def _encode_picture(work: Work, edit_list: EditList) -> bool:
@@ -60,7 +58,7 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
                 break
     if done == total:
         return True
-    key = f"evidence/{clip.pk // 1000:03d}/{clip.pk}/part-{work.stage_run.lease}.mp4"
+    key = f"{store.folder_for('evidence', clip.pk)}/part-{work.stage_run.lease}.mp4"
     store.put(key, part)
     with work.pausing(done):
         evidence.add(work.stage_run, EncodedPart(done - first), key)
@@ -82,7 +80,3 @@ def _assemble(work: Work, edit_list: EditList) -> None:
     )
     for kind in MADE_HERE:
         store.put(door.key_to_write(work.clip, kind), work.scratch / kind.value)
-
-
-def _end(clip: Clip, status: Clip.Status, reason: str = "") -> None:
-    Clip.objects.filter(pk=clip.pk).update(status=status, reason=reason)

@@ -15,6 +15,8 @@ class Stage(models.TextChoices):
     PLAN = "plan", "Plan"
     CAPTIONS = "captions", "Captions"
     RENDER = "render", "Render"
+    BROADCAST = "broadcast", "Broadcast copy"
+    HIGHLIGHTS = "highlights", "Highlights"
 
 
 # Steps run in order; the stages within a step run side by side.
@@ -25,7 +27,10 @@ STEPS = [
     [Stage.PLAN],
     [Stage.CAPTIONS],
     [Stage.RENDER],
+    [Stage.BROADCAST, Stage.HIGHLIGHTS],
 ]
+# A clip is ready even if these fail.
+EXTRAS = set(STEPS[-1])
 STEP_OF = {stage: number for number, step in enumerate(STEPS) for stage in step}
 
 

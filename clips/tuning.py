@@ -86,5 +86,22 @@ class Tuning(BaseModel):
 
     max_width: int = setting(3840, "Published clips", "Wider footage is scaled down.", ge=320, le=3840)
 
+    highlights: bool = setting(True, "Highlights", "Make highlights of allowlisted and new species.")
+    highlight_species: str = setting(
+        "", "Highlights", "The allowlist: species or groups that always make a highlight, one a line."
+    )
+    new_species_days: float = setting(
+        14, "Highlights", "A species is new if the area has not seen it for this many days.", ge=0.1, le=3650
+    )
+    new_species_confidence: Confidence = setting(
+        0.7, "Highlights", "How sure a new species' name must be, unless you confirm it."
+    )
+    highlight_before_s: Seconds = setting(5, "Highlights", "Seconds taken before the sighting.")
+    highlight_after_s: Seconds = setting(10, "Highlights", "Seconds taken after the sighting.")
+    vertical_highlights: bool = setting(
+        True, "Highlights", "Also make a 1080x1920 version that follows the animal."
+    )
+    highlight_captions: bool = setting(True, "Highlights", "Burn the captions in.")
+
     def overridden(self, values: dict[str, Any]) -> Self:
         return self.model_validate(self.model_dump() | values)

@@ -27,7 +27,7 @@ from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
 from clips.models import Clip, Evidence, StageRun
 from clips.models.runs import StageRunQuerySet
-from clips.stages import Priority
+from clips.stages import EXTRAS, Priority
 from clips.storage.scratch import scratch_folder
 from clips.tuning import Tuning
 
@@ -85,6 +85,7 @@ class Work:
             yield
             # The next stages' messages leave now, so the sweep should give them time to arrive.
             self.clip.stage_runs.unfinished().exclude(sent_at=None).update(sent_at=timezone.now())
+            _settle_if_finished(self.clip.pk)
         self.result = Result.DONE
 
     @contextmanager
@@ -150,9 +151,24 @@ def retry_or_fail(stage_run: StageRun, error: str, delay_s: float = 0) -> None:
 
 @transaction.atomic
 def fail(stage_run: StageRun, reason: str) -> None:
-    if _leased(stage_run).update(state=State.FAILED, lease=None, error=reason, finished_at=timezone.now()):
+    if not _leased(stage_run).update(
+        state=State.FAILED, lease=None, error=reason, finished_at=timezone.now()
+    ):
+        return
+    if stage_run.stage in EXTRAS:
+        _settle_if_finished(stage_run.clip_id)
+    else:
         stage_run.clip.stage_runs.unfinished().update(state=State.CANCELLED, lease=None)
         Clip.objects.filter(pk=stage_run.clip_id).update(status=Clip.Status.FAILED, reason=reason)
+
+
+def _settle_if_finished(clip_id: int) -> None:
+    clip = Clip.objects.select_for_update().get(pk=clip_id)
+    if not clip.stage_runs.unfinished().exists() and (edit_list := clip.edit_list):
+        clip.status = Clip.Status.READY if edit_list.kept else Clip.Status.DISCARDED
+        failures = clip.stage_runs.filter(run=clip.run, state=State.FAILED).values_list("error", flat=True)
+        clip.reason = edit_list.discard_reason or " ".join(failures)
+        clip.save(update_fields=["status", "reason"])
 
 
 def hand_back_this_machines_work() -> None:

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from clips.inference.catalogue import BIRDNET_LABELS
@@ -34,7 +34,37 @@ def checklist_for(area: Area) -> Checklist:
     return Checklist(species_of(REGIONS), is_local=False)
 
 
-def parse(text: str) -> list[Taxon]:
+class Selection:
+    """Species that a user has picked out. Groups, and the area's own species, need only one name here."""
+
+    def __init__(self, text: str, area: Area | None = None) -> None:
+        own = parse(area.species_list) if area and text else []
+        self._checklist = Checklist(own, is_local=False)
+        groups = [taxon for taxon in shipped().values() if taxon.rank != "species"]
+        self._taxa = parse(text, also_known=[*groups, *own])
+
+    def includes(self, name: str, scientific_name: str) -> bool:
+        return any(
+            _key(name) == _key(one.name)
+            or self._checklist.is_within(name, one.name)
+            or "" != _key(scientific_name) == _key(one.scientific_name)
+            for one in self._taxa
+        )
+
+    def may_include(self, name: str, scientific_name: str) -> bool:
+        """Also where the name was rolled up: a "Fox" may be the Red Fox that is listed."""
+        is_narrow = name in shipped() and shipped()[name].rank == "narrow"
+        return self.includes(name, scientific_name) or (
+            is_narrow and any(one.parent == name for one in self._taxa)
+        )
+
+
+def parse(text: str, also_known: Iterable[Taxon] = ()) -> list[Taxon]:
+    if not text:
+        return []
+    extra = {
+        _key(name): taxon for taxon in also_known for name in (taxon.name, taxon.scientific_name) if name
+    }
     if len(text) > MAX_CHARACTERS:
         raise ListError(f"The list is longer than {MAX_CHARACTERS:,} characters.")
     rows = [(number, _cells(line)) for number, line in enumerate(text.splitlines(), 1)]
@@ -45,8 +75,10 @@ def parse(text: str) -> list[Taxon]:
         headings, rows = [_key(cell) for cell in rows[header][1]], rows[header + 1 :]
     found: dict[str, Taxon] = {}
     for number, cells in rows:
-        for taxon in () if _is_header(cells) else _species_in(cells, headings, number):
-            found.setdefault(taxon.scientific_name, taxon)
+        picked = [extra[_key(cell)] for cell in cells if _key(cell) in extra]
+        rest = ["" if _key(cell) in extra else cell for cell in cells]
+        for taxon in () if _is_header(cells) else (*picked, *_species_in(rest, headings, number)):
+            found.setdefault(taxon.scientific_name or taxon.name, taxon)
     return list(found.values())
 
 

@@ -52,6 +52,7 @@ class Sighting(models.Model):
     confidence = models.FloatField()
     model_name = models.CharField("model", max_length=255)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
+    confirmed_as = models.ForeignKey(Species, models.PROTECT, null=True, blank=True, related_name="+")
 
     objects = SightingQuerySet.as_manager()
 
@@ -60,3 +61,8 @@ class Sighting(models.Model):
 
     def __str__(self) -> str:
         return f"{self.species} {self.kind}"
+
+    @property
+    def is_confirmed(self) -> bool:
+        """By an operator, and under the name that it has now."""
+        return self.confirmed_as_id == self.species_id

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from clips.editing.spans import Span
@@ -34,6 +35,13 @@ def record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], m
         sighting.withdrawn_at = None
         sighting.save()
     clip.sightings.current().filter(pk__in=[one.pk for one in unmatched]).update(withdrawn_at=timezone.now())
+
+
+def confirm(sightings: QuerySet[Sighting]) -> list[Clip]:
+    """Returns their clips."""
+    clips = list(Clip.objects.filter(sightings__in=sightings).distinct())
+    sightings.update(confirmed_as=F("species"))
+    return clips
 
 
 def _same_sighting(earlier: list[Sighting], species: Species, extent: Span) -> Sighting | None:

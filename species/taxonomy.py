@@ -76,6 +76,14 @@ class Checklist:
             yield name
             name = self._all[name].parent
 
+    def is_within(self, name: str, group: str) -> bool:
+        return name == group or (name in self._all and group in self.lineage(name))
+
+    def is_vague(self, name: str) -> bool:
+        """Such as "Animal" or "Bird", which could be anything."""
+        taxon = self._all.get(name)
+        return taxon is not None and taxon.rank != "species" and taxon.parent in ("", ANIMAL)
+
     def agree(self, one: str, other: str) -> bool:
         return one in self.lineage(other) or other in self.lineage(one)
 

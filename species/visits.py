@@ -43,6 +43,7 @@ class Appearance:
     scientific_name: str
     confidence: float
     spans: list[Span]
+    tracks: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -129,9 +130,9 @@ def conclude(
         apes += on_screen if totals[APE] >= 0.5 and not checklist.has(APE) else []
         canids += on_screen if totals[WILD_CANID] >= 0.5 else []
         if named := checklist.name(votes, confidence):
-            appearances.append(
-                Appearance(named[0].name, named[0].scientific_name, round(named[1], 3), on_screen)
-            )
+            taxon, score = named
+            own = tuple(sorted({look.crop.track for look in visit.looks}))
+            appearances.append(Appearance(taxon.name, taxon.scientific_name, round(score, 3), on_screen, own))
 
     false_people = _false_people(tracks, looks, set(real), checklist) if doubted else frozenset()
     opinion = SecondOpinion(frozenset(false_tracks), false_people, tuple(spans.merge(canids)))

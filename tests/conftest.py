@@ -9,6 +9,7 @@ from clips.inference.catalogue import CATALOGUE
 from clips.models import Area
 from tests.support import fakes
 from tests.support.driver import Driver
+from tests.support.receiver import Receiver
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -58,12 +59,22 @@ def real_model(settings):
 def area(transactional_db, settings, tmp_path):
     """An area in an empty home whose models are fakes."""
     settings.HOME = tmp_path / "home"
-    for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE"):
+    for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE", "PREVIEW_DIR"):
         setattr(settings, name, settings.HOME / name.lower())
         getattr(settings, name).mkdir(parents=True)
     fakes.install()
     yield Area.objects.create(name="Creek", time_zone="America/Chicago")
     choice._loaded.clear()
+
+
+@pytest.fixture
+def receiver(tmp_path):
+    if not Receiver.is_installed():
+        pytest.skip("needs nginx with its RTMP module: run scripts/test --all")
+    receiver = Receiver(tmp_path / "receiver")
+    receiver.start()
+    yield receiver
+    receiver.stop()
 
 
 @pytest.fixture

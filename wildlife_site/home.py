@@ -34,7 +34,7 @@ def switch_to_demo() -> None:
     os.environ.update(variables())
     for name in SHARING:
         os.environ.pop(name, None)
-    os.environ["WILDLIFE_HOME"] = f"{location()}-demo"
+    os.environ.update(WILDLIFE_HOME=f"{location()}-demo", WILDLIFE_DEMO="1")
 
 
 def create() -> None:
@@ -55,8 +55,15 @@ def redis_socket() -> Path:
     path = location() / "run" / "redis.sock"
     if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH and not set('?#%"') & set(str(path)):
         return path
-    return Path(
-        "/tmp",
-        f"wildlife-{hashlib.sha256(os.fsencode(location()) + secret_key().encode()).hexdigest()[:16]}",
-        "redis.sock",
-    )
+    return Path("/tmp", _private_name(), "redis.sock")
+
+
+def preview_folder() -> Path:
+    """In memory where that can be had: the preview would write 65 GB a day to a disk."""
+    memory = Path("/dev/shm")
+    return memory / _private_name() if os.access(memory, os.W_OK) else location() / "run" / "preview"
+
+
+def _private_name() -> str:
+    """For this home's things in a folder that all users share. Nobody else can guess it."""
+    return f"wildlife-{hashlib.sha256(os.fsencode(location()) + secret_key().encode()).hexdigest()[:16]}"

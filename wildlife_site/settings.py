@@ -30,6 +30,14 @@ HOME = home.location()
 MEDIA_ROOT = _path("WILDLIFE_MEDIA_ROOT") or HOME / "media"
 COMPILATIONS_DIR = (_path("WILDLIFE_MEDIA_ROOT") or HOME) / "compilations"
 FILLER_DIR = HOME / "filler"
+PREVIEW_DIR = home.preview_folder()
+
+# The channel
+
+DEMO = "WILDLIFE_DEMO" in env
+RTMP_URL = env.get("WILDLIFE_RTMP_URL", "").strip()
+# Where each connection's clock starts. Tests set it, to cross the points at which timestamps change form.
+STREAM_OFFSET_S = float(env.get("WILDLIFE_STREAM_OFFSET_S", 0))
 
 # Models
 
@@ -67,6 +75,8 @@ CELERY_WORKER_DISABLE_PREFETCH = True
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "clips.tasks.sweep", "schedule": SWEEP_S, "options": {"expires": 30}},
+    "tidy": {"task": "highlights.tasks.tidy", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
+    "restock": {"task": "streaming.tasks.restock", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
 }
 
 # Django
@@ -100,6 +110,7 @@ INSTALLED_APPS = [
     "wildlife_site.ops",
     "wildlife_site.console",
     "streaming",
+    "highlights",
     "species",
     "clips",
     "unfold",

@@ -13,8 +13,9 @@ from clips.inference.protocols import Listener
 from clips.media.pcm import RATE, Pcm, samples_in
 
 CHUNK_S, LEAD_S = 30.0, 3.0
-# Quiet sound is raised to this level, by at most 50 dB. Outputs never raise it at all.
-LISTENING_RMS = 10 ** (-26 / 20)
+# Quiet sound is raised to this level, by at most 50 dB. No output raises it further.
+LISTENING_DB = -26.0
+LISTENING_RMS = 10 ** (LISTENING_DB / 20)
 MOST_GAIN = 300
 GAIN_WINDOW_S = 2.0
 DEAD_SILENCE_DB = -88.0

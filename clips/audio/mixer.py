@@ -39,22 +39,32 @@ def mix(pieces: Sequence[SoundPiece], origins: Mapping[str, Pcm], crossfade_s: f
     return track
 
 
+def excerpt(source: Pcm, samples: range, fade_s: float, path: Path, gain_db: float = 0.0) -> Pcm:
+    """A part of some published sound, faded in and out."""
+    track = Pcm.silence(path, len(samples))
+    for at in range(0, len(samples), BLOCK):
+        places = np.arange(at, min(at + BLOCK, len(samples)))
+        fade = (np.minimum(places, len(samples) - 1 - places) / samples_in(fade_s)).clip(0, 1)
+        track.add(at, source.read(samples.start + at, len(places)) * fade[:, None] * 10 ** (gain_db / 20))
+    return track
+
+
 def equal_power(share: np.ndarray) -> np.ndarray:
     return np.sin(share.clip(0, 1) * np.pi / 2)
 
 
 def read_ambience(start: int, count: int) -> np.ndarray:
-    return _ambience_loop().take(np.arange(start, start + count), axis=0, mode="wrap")
+    return ambience_loop(AMBIENCE_LOOP).take(np.arange(start, start + count), axis=0, mode="wrap")
 
 
 @cache
-def _ambience_loop() -> np.ndarray:
+def ambience_loop(samples: int) -> np.ndarray:
     """A soft breeze. Shaped as a spectrum, it ends where it begins."""
-    hertz = np.fft.rfftfreq(AMBIENCE_LOOP, 1 / RATE)[:, None]
+    hertz = np.fft.rfftfreq(samples, 1 / RATE)[:, None]
     shape = (hertz / (hertz + 120)) ** 2 / np.hypot(1, hertz / 350) / np.hypot(1, hertz / 6000)
     phases = np.random.default_rng(0).uniform(0, 2 * np.pi, (len(hertz), CHANNELS))
-    noise = np.fft.irfft(shape * np.exp(1j * phases), axis=0)
-    turn = np.linspace(0, 2 * np.pi, AMBIENCE_LOOP, endpoint=False)[:, None]
+    noise = np.fft.irfft(shape * np.exp(1j * phases), samples, axis=0)
+    turn = np.linspace(0, 2 * np.pi, samples, endpoint=False)[:, None]
     noise *= 1 + 0.15 * np.sin(2 * turn) + 0.1 * np.sin(5 * turn)
     return (noise / noise.std() * 10 ** (AMBIENCE_DB / 20)).astype(np.float32)
 

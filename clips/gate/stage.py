@@ -27,7 +27,7 @@ def examine(work: Work) -> None:
 
     scan.crops, crops_key = scanner.crops.save(work.scratch / "crops.zip"), ""
     if scan.crops:
-        crops_key = f"evidence/{clip.pk // 1000:03d}/{clip.pk}/crops-{stage_run.lease}.zip"
+        crops_key = f"{store.folder_for('evidence', clip.pk)}/crops-{stage_run.lease}.zip"
         store.put(crops_key, work.scratch / "crops.zip")
     with work.finishing() if resume_s is None else work.pausing(resume_s):
         evidence.add(stage_run, scan, crops_key)

@@ -41,11 +41,13 @@ def published_size(media: MediaInfo, max_width: int) -> tuple[int, int]:
 
 def raw_frames(size: tuple[int, int], rate: Fraction) -> Any:
     """An ffmpeg input of BT.709 yuv420p frames on standard input."""
-    piped = ffmpeg.input(
-        "pipe:", f="rawvideo", pix_fmt="yuv420p", s="{}x{}".format(*size), framerate=str(rate)
-    )
-    return piped.filter(
-        "setparams", **{"range" if key == "color_range" else key: tag for key, tag in BT709.items()}
+    shape = {"pix_fmt": "yuv420p", "s": "{}x{}".format(*size), "framerate": str(rate)}
+    return tagged(ffmpeg.input("pipe:", f="rawvideo", **shape))
+
+
+def tagged(picture: Any) -> Any:
+    return picture.filter(
+        "setparams", colorspace="bt709", color_primaries="bt709", color_trc="bt709", range="tv"
     )
 
 
@@ -89,10 +91,10 @@ def join(pictures: Sequence[Path], sound: Pcm, path: Path) -> None:
     runner.run(ffmpeg.output(*inputs, path.name, vcodec="copy", **AAC_IN_MP4), path.parent, JOIN_TIMEOUT_S)
 
 
-def thumbnail(video: Path, cut_s: float, path: Path) -> None:
+def thumbnail(video: Path, cut_s: float, path: Path, width: int = THUMBNAIL_PX) -> None:
     picture = ffmpeg.input(f"file:{video}", ss=f"{max(0.0, cut_s - 0.005):.3f}").filter(
         "scale",
-        f"min({THUMBNAIL_PX},iw)",
+        f"min({width},iw)",
         -2,
         in_color_matrix="bt709",
         out_color_matrix="bt601",

@@ -13,7 +13,7 @@ from av.packet import Packet
 
 from clips.errors import BadFootage
 from clips.media.clock import PacketClock
-from clips.media.probe import VIDEO_FORMATS, MediaInfo, open_untrusted
+from clips.media.probe import VIDEO_FORMATS, MediaInfo, open_untrusted, probe
 
 RATE = 48_000
 CHANNELS = 2
@@ -66,6 +66,10 @@ def decode_sound(path: Path, info: MediaInfo, destination: Path) -> Pcm:
         audio = next(stream for stream in container.streams.audio if stream.index == info.audio_stream)
         frames = _decode(audio, PacketClock(container, video).packets(audio))
         return _write(frames, destination, info.clock_origin_s, info.duration_s)
+
+
+def decode_published(video: Path, destination: Path) -> Pcm:
+    return decode_sound(video, probe(video), destination)
 
 
 def decode_recording(path: Path, destination: Path, limit_s: float) -> Pcm:

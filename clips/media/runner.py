@@ -72,24 +72,53 @@ class Ffmpeg:
                 return
 
 
+class ProgressReader:
+    """Parses what `-progress` writes, as it arrives."""
+
+    def __init__(self) -> None:
+        self._partial = b""
+        self._values: dict[bytes, bytes] = {}
+
+    def feed(self, data: bytes) -> list[tuple[int, float]]:
+        """For each report, the bytes written so far and the time that they reach."""
+        *lines, self._partial = (self._partial + data).split(b"\n")
+        reports = []
+        for line in lines:
+            name, _, value = line.partition(b"=")
+            self._values[name] = value
+            size, time_us = (self._values.get(key, b"") for key in (b"total_size", b"out_time_us"))
+            if name == b"progress" and time_us.isdigit():
+                # HLS counts no bytes, but they only need to rise.
+                reports.append((int(size) if size.isdigit() else int(time_us), int(time_us) / 1e6))
+        return reports
+
+
 @contextlib.contextmanager
-def running(command: Any, cwd: Path, stall_s: float = STALL_S) -> Iterator[Ffmpeg]:
+def started(command: Any, cwd: Path, log: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
     """Start ffmpeg in `cwd`, so that filters can name plain files there and need no escaping."""
     if not shutil.which("ffmpeg"):
         raise FfmpegError("ffmpeg is not installed.")
     arguments = ffmpeg.compile(command, ["ffmpeg", "-nostdin", "-hide_banner", "-v", "error", "-y"])
     pipe = subprocess.PIPE
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(tethered(arguments), cwd=cwd, stdin=pipe, stdout=pipe, stderr=log)
+    process = subprocess.Popen(tethered(arguments), cwd=cwd, stdin=pipe, stdout=pipe, stderr=log)
+    try:
+        yield process
+    finally:
+        process.kill()  # one that is blocked on a socket ignores SIGTERM
+        with contextlib.suppress(BrokenPipeError), process:
+            pass
+
+
+@contextlib.contextmanager
+def running(command: Any, cwd: Path, stall_s: float = STALL_S) -> Iterator[Ffmpeg]:
+    """A job that must succeed: leaving the block waits for its end, and raises if it failed."""
+    with tempfile.TemporaryFile() as log, started(command, cwd, log) as process:
         child = Ffmpeg(process, log, stall_s)
         try:
             yield child
             child.finish()
         finally:
             child.ended.set()
-            process.kill()
-            with contextlib.suppress(BrokenPipeError), process:
-                pass
 
 
 def run(command: Any, cwd: Path, timeout_s: float = STALL_S) -> None:

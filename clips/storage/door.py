@@ -27,7 +27,7 @@ def key_for(clip_id: int, kind: str) -> str | None:
 
 def key_to_write(clip: Clip, kind: Output.Kind) -> str:
     # By run, so that a worker that has been overtaken cannot write over its successor's file.
-    return f"clips/{clip.pk // 1000:03d}/{clip.pk}/{clip.run}/{kind.value}"
+    return f"{store.folder_for('clips', clip.pk)}/{clip.run}/{kind.value}"
 
 
 def record(clip: Clip, kind: Output.Kind) -> None:

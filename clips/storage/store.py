@@ -14,6 +14,11 @@ from clips.errors import Outage
 from clips.storage.scratch import scratch_folder
 
 
+def folder_for(kind: str, clip_id: int) -> str:
+    """The start of a clip's keys. No folder holds more than a thousand clips."""
+    return f"{kind}/{clip_id // 1000:03d}/{clip_id}"
+
+
 def location(key: str) -> Path:
     """Where a user finds the file. Code reads it through `local_copy` or `read`."""
     return settings.MEDIA_ROOT / key

@@ -11,8 +11,7 @@ import numpy as np
 
 from clips.audio.mixer import BLOCK, equal_power
 from clips.media.conforming import conformed_frames, film_encoder
-from clips.media.pcm import RATE, Pcm, decode_sound
-from clips.media.probe import probe
+from clips.media.pcm import RATE, Pcm, decode_published
 from clips.storage import store
 from clips.storage.scratch import scratch_folder
 from streaming.compilation.layout import FRAME_RATE, Layout
@@ -44,7 +43,7 @@ def _sound(parts: Sequence[Part], layout: Layout, scratch: Path) -> Pcm:
     dissolve = max(1, layout.dissolve * SAMPLES_PER_FRAME)
     for index, (part, start, frames) in enumerate(zip(parts, layout.starts(), layout.lengths, strict=True)):
         with store.local_copy(part.video_key) as video:
-            own = decode_sound(video, probe(video), scratch / "part.pcm")
+            own = decode_published(video, scratch / "part.pcm")
         length = frames * SAMPLES_PER_FRAME
         for at in range(0, length, BLOCK):
             places = np.arange(at, min(at + BLOCK, length))

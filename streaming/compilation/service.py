@@ -20,7 +20,7 @@ from species.models import Sighting
 from streaming.compilation import film
 from streaming.compilation.chapters import chapters
 from streaming.compilation.layout import FRAME_RATE, lay_out
-from streaming.models import Compilation
+from streaming.models import Compilation, CompiledClip
 
 SOURCES = {"all": Q(), "archive": Q(aired_at__isnull=False), "ready": Q(aired_at=None)}
 
@@ -76,7 +76,9 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
         compilation = Compilation.objects.create(
             output=printable(output), duration_s=layout.frames / FRAME_RATE
         )
-        compilation.clips.set(chosen)
+        CompiledClip.objects.bulk_create(
+            CompiledClip(compilation=compilation, clip=clip, revision=clip.revision) for clip in chosen
+        )
         if order.mark_used:
             compilation.clips.update(used_at=timezone.now())
     return compilation

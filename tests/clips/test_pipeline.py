@@ -179,7 +179,7 @@ def test_other_cameras_and_guessed_times_do_not_adjoin(driver, tmp_path, name, c
 
 def test_a_changed_buffer_needs_no_second_scan(driver, tmp_path):
     first = driver.process(scene(tmp_path / "a.mp4", 20, (ANIMAL, 0, 20), (PERSON, 19, 20)))
-    SiteTuning(overrides={"person_buffer_s": 6, "min_kept_s": 1}).save()
+    SiteTuning(overrides={"person_buffer_s": 6, "min_kept_s": 1, "highlights": False}).save()
     driver.tune(person_buffer_s=10)
     second = rerun(driver, first, Stage.PLAN)
     assert (first["kept"], second["kept"]) == ([[0, 15]], [[0, 9]])

@@ -8,9 +8,11 @@ from clips.sources import intake
 from clips.sources.stage import identify
 from clips.stages import Stage
 from clips.work import perform
+from highlights.stage import make_highlights
 from species.birdsong import name_by_sound
 from species.captioning import caption
 from species.sight import name_by_sight
+from streaming.copies import make_copy
 from wildlife_site.ops.reports import clip_report
 
 STAGES = {
@@ -22,6 +24,8 @@ STAGES = {
     Stage.PLAN: planning.plan,
     Stage.CAPTIONS: caption,
     Stage.RENDER: rendering.render,
+    Stage.BROADCAST: make_copy,
+    Stage.HIGHLIGHTS: make_highlights,
 }
 
 

@@ -8,7 +8,8 @@ from clips.findings import Detection, Sound, SoundEvent, Subject
 from clips.inference import cache
 from clips.inference.catalogue import Kind, ModelSpec
 from clips.inference.protocols import Candidate
-from clips.models import ChosenModel
+from clips.models import ChosenModel, SiteTuning
+from streaming.models import Channel
 from tests.support.footage import ANIMAL, APE, BIRD_HZ, PERSON, RATE, VEHICLE, VOICE_HZ, mask, tone_level
 
 ROBIN = Candidate("European Robin", "Erithacus rubecula")
@@ -71,6 +72,9 @@ class Birdsong(Fake):
 
 
 def install():
+    """Also leaves out the costly encodes, which the tests that are about them turn back on."""
+    Channel.change(switched_on=False, height=360, video_kbps=3000)
+    SiteTuning(overrides={"highlights": False, "settle_s": 1}).save()
     for kind, backend in zip(Kind, (Detector, Sight, Listener, Birdsong), strict=True):
         spec = ModelSpec(f"fake-{kind}", kind, f"Fake {kind}", f"{__name__}.{backend.__name__}", "none", ())
         cache.folder_of(spec).mkdir(parents=True, exist_ok=True)

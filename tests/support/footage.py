@@ -101,3 +101,11 @@ def tone_times(sound, hertz, step_s=0.02):
         for at in range(0, len(sound) - step, step)
         if tone_level(sound[at : at + step], hertz) > 0.03
     ]
+
+
+def flash_and_beep(path, seconds, fps, seed=0):
+    """An animal, with a white bar along the top and a beep, both 0.6 s in."""
+    plain = patch(texture((160, 90), seed), ANIMAL, *PLACES[ANIMAL])
+    bright = np.vstack([np.full_like(plain[:10], 255), plain[10:]])
+    frames = [bright if 0.6 <= n / fps + 1e-6 < 0.8 else plain for n in range(round(seconds * fps))]
+    return write_video(path, frames, fps, noise_with(seconds, (3000, 0.6, 0.8), level=0.002))

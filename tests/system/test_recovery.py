@@ -6,14 +6,23 @@ import pytest
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows
 from tests.support.home import Home, alive, wait_for
 
-STAGES = ["intake", "gate", "sight", "birdsong", "sound", "plan", "captions", "render"]
+STAGES = [
+    "intake",
+    "gate",
+    "sight",
+    "birdsong",
+    "sound",
+    "plan",
+    "captions",
+    "render",
+    "broadcast",
+    "highlights",
+]
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    home = Home.with_fakes(tmp_path_factory.mktemp("recovery") / "home")
-    home.python("from clips.models import SiteTuning; SiteTuning(overrides={'settle_s': 1}).save()")
-    return home
+    return Home.with_fakes(tmp_path_factory.mktemp("recovery") / "home")
 
 
 @pytest.fixture(scope="module")

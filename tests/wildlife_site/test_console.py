@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from clips.models import Clip, SiteTuning, StageRun
 from clips.storage import store
+from streaming.models import Channel, Destination
 from tests.support.footage import ANIMAL, scene
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -63,7 +64,7 @@ def test_a_clip_is_rerun_from_its_page(clip, admin_client):
     form = {"action": "rerun_from_sound", "_selected_action": clip.pk, "from_clip": clip.pk}
     assert admin_client.post(reverse("admin:clips_clip_changelist"), form).url.endswith(f"/{clip.pk}/change/")
     assert [(row.stage, row.priority) for row in StageRun.objects.unfinished()] == [
-        (stage, 0) for stage in ("sound", "plan", "captions", "render")
+        (stage, 0) for stage in ("sound", "plan", "captions", "render", "broadcast", "highlights")
     ]
 
 
@@ -116,6 +117,8 @@ def test_an_area_overrides_only_what_is_filled_in(area, admin_client):
         ({"unwanted_sounds": "cats"}, "aircraft"),
         ({"latitude": 50}, "both latitude and longitude"),
         ({"species_list": "Red Focks"}, "Line 1"),
+        ({"never_aired": "Owl\nLinx"}, "Line 2"),
+        ({"highlight_species": "Linx"}, "Line 1"),
         ({"time_zone": "Mars/Olympus"}, "Europe/London or"),
     ],
 )
@@ -131,4 +134,24 @@ def test_bad_settings_cannot_be_saved_around_the_form(area):
 
 
 def test_migrations_are_complete(db):
-    call_command("makemigrations", "clips", "species", "streaming", "--check", "--dry-run")
+    call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_a_stream_key_goes_in_and_never_comes_out(area, admin_client):
+    add = reverse("admin:streaming_destination_add")
+    assert admin_client.get(add).context["adminform"].form["reruns"].value() is True
+    form = {"name": "YouTube", "enabled": "on", "reruns": "on", "stream_key": "sekrit"}
+    refused = admin_client.post(add, form | {"address": "https://127.0.0.1/live2"})
+    assert "must look like rtmp://" in refused.text
+    saved = admin_client.post(add, form | {"address": " rtmps://127.0.0.1/live2/ "}, follow=True)
+
+    change = reverse("admin:streaming_destination_change", args=[Destination.objects.get().pk])
+    admin_client.post(change, {"name": "Tube", "enabled": "on", "reruns": "on"})
+    assert (Destination.objects.get().url, Channel.load().reruns) == ("rtmps://127.0.0.1/live2/sekrit", True)
+    pages = [
+        refused,
+        saved,
+        admin_client.get(change),
+        admin_client.get(change.replace("/change/", "/history/")),
+    ]
+    assert not any("sekrit" in page.text for page in pages)

@@ -20,12 +20,16 @@ def test_the_demo_shares_nothing_with_the_real_home(tmp_path, monkeypatch):
     (tmp_path / ".env").write_text("WILDLIFE_RTMP_URL=rtmp://127.0.0.1/key\nWILDLIFE_MODELS_DIR=/models")
     monkeypatch.setattr(os, "environ", {"WILDLIFE_HOME": str(tmp_path), "WILDLIFE_MEDIA_ROOT": "/media"})
     home.switch_to_demo()
-    assert home.variables() == {"WILDLIFE_HOME": f"{tmp_path}-demo", "WILDLIFE_MODELS_DIR": "/models"}
+    assert home.variables() == {
+        "WILDLIFE_HOME": f"{tmp_path}-demo",
+        "WILDLIFE_MODELS_DIR": "/models",
+        "WILDLIFE_DEMO": "1",
+    }
 
 
 def test_no_model_library_loads_in_the_web_process_or_before_a_fork():
     code = """
-import sys, wildlife_site.asgi, wildlife_site.urls, clips.tasks, species.tasks
+import sys, wildlife_site.asgi, wildlife_site.urls, clips.tasks, species.tasks, streaming.tasks
 print({"torch", "onnxruntime", "ai_edge_litert", "transformers", "open_clip"} & set(sys.modules))
 """
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "wildlife_site.settings"}

@@ -8,7 +8,9 @@ from django import forms
 from pydantic.fields import FieldInfo
 from unfold import widgets
 
+from clips.models import Area
 from clips.tuning import Tuning
+from species import lists
 
 
 class WordsField(forms.CharField):
@@ -45,6 +47,10 @@ def _field(name: str, setting: FieldInfo) -> forms.Field:
     if kind in (int, float):
         number = forms.IntegerField if kind is int else forms.FloatField
         return number(widget=widgets.UnfoldAdminDecimalFieldWidget, **common)
+    if kind is str:
+        return forms.CharField(
+            empty_value=None, widget=widgets.UnfoldAdminTextareaWidget({"rows": 4}), **common
+        )
     return WordsField(widget=widgets.UnfoldAdminTextInputWidget, **common)
 
 
@@ -76,8 +82,19 @@ class TuningForm(TuningFields):
     def inherited(self) -> Tuning:
         return Tuning()
 
+    def check_selection(self, field: str, area: Area | None = None) -> None:
+        try:
+            lists.Selection(self.cleaned_data.get(field) or "", area)
+        except lists.ListError as error:
+            self.add_error(field, str(error))
+
+    def area(self) -> Area | None:
+        """The one whose own species may be named here."""
+        return None
+
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean()
+        self.check_selection("highlight_species", self.area())
         overrides = {name: cleaned[name] for name in Tuning.model_fields if cleaned.get(name) is not None}
         try:
             Tuning.model_validate(overrides)

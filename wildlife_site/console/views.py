@@ -4,18 +4,22 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from asgiref.sync import sync_to_async
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
 from django.contrib.auth.decorators import permission_required
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 from kombu.exceptions import OperationalError as BrokerError
 
 from clips.models import Area, ChosenModel, Clip, Output
 from clips.stages import Priority
 from clips.storage import door, store
+from highlights.models import Highlight
+from streaming import controls
+from streaming.models import Compilation, Destination
 from wildlife_site import celery_app
 
 CHUNK_BYTES = 256 * 1024
@@ -30,6 +34,8 @@ def home_context(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any
     return context | {
         "statuses": [(value, label, counts.get(value, 0)) for value, label in Clip.Status.choices],
         "areas": Area.objects.all(),
+        "troubled": Destination.objects.filter(enabled=True).exclude(detail="").exclude(state="connecting"),
+        "flagged_count": Compilation.objects.flagged().count(),
         "chosen_models": models,
         "has_stand_ins": any(row.spec.stand_in for row in models),
     }
@@ -57,6 +63,40 @@ def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBas
     if key is None or not store.exists(key):
         raise Http404
     return _ranged(request, key)
+
+
+@require_safe
+@staff_member_required
+@permission_required("clips.view_clip", raise_exception=True)
+def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpResponseBase:
+    highlight = get_object_or_404(Highlight.objects.published(), pk=highlight_id)
+    if (key := f"{highlight.folder}/{name}") not in highlight.keys or not store.exists(key):
+        raise Http404
+    return _ranged(request, key)
+
+
+@require_safe
+@staff_member_required
+@permission_required("clips.view_clip", raise_exception=True)
+def preview_file(request: HttpRequest, name: str) -> HttpResponse:
+    """Whole, as a segment is only two seconds long."""
+    try:
+        content = (settings.PREVIEW_DIR / name).read_bytes()
+    except OSError:
+        raise Http404 from None
+    kind = "application/vnd.apple.mpegurl" if name.endswith(".m3u8") else "video/mp4"
+    return HttpResponse(content, content_type=kind, headers={"Cache-Control": "no-store"})
+
+
+@require_POST
+@permission_required("clips.operate", raise_exception=True)
+def control_channel(request: HttpRequest) -> HttpResponse:
+    match request.POST.get("command"):
+        case "skip":
+            controls.skip()
+        case "start" | "stop" as command:
+            controls.switch(on=command == "start")
+    return redirect("admin:streaming_channel_changelist")
 
 
 def _ranged(request: HttpRequest, key: str) -> HttpResponseBase:

@@ -15,7 +15,7 @@ from clips.stages import Stage
 from wildlife_site.ops.reports import bare_report, clip_report
 
 # Rough shares of a clip's processing time; the other stages split the rest.
-SHARES = {Stage.GATE: 0.8, Stage.RENDER: 0.08}
+SHARES = {Stage.GATE: 0.6, Stage.RENDER: 0.06, Stage.BROADCAST: 0.12, Stage.HIGHLIGHTS: 0.12}
 OTHER_SHARE = (1 - sum(SHARES.values())) / (len(Stage) - len(SHARES))
 POLL_S = 0.5
 

@@ -57,6 +57,8 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
         report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
     for name, kind in FILES.items():
         report[name] = str(store.location(key)) if (key := door.key_for(clip.pk, kind)) else None
+    made = clip.highlights.filter(revision=clip.revision) if report["video"] else ()
+    report["highlights"] = [str(store.location(highlight.folder)) for highlight in made]
     report["sightings"] = [
         {
             "name": sighting.species.name,
@@ -90,6 +92,7 @@ def one_line(report: dict[str, Any]) -> str:
             seconds["people"] and f"Cut {seconds['people']:.1f} s around people.",
             seconds["shaky"] and f"Cut {seconds['shaky']:.1f} s of shake.",
             seconds["audio_replaced"] and f"Replaced {seconds['audio_replaced']:.1f} s of sound.",
+            report["highlights"] and f"Highlights: {len(report['highlights'])}.",
         ]
     for kind in ("seen", "heard"):
         names = dict.fromkeys(one["name"] for one in report["sightings"] if one["kind"] == kind)

@@ -22,6 +22,7 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from clips.tether import tethered
 from clips.work import hand_back_this_machines_work
+from streaming.playout import preview
 from wildlife_site import celery_app, home
 from wildlife_site.ops.first_run import WILDLIFE
 
@@ -57,6 +58,10 @@ def web_program(host: str, port: int) -> Program:
     return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
 
 
+def stream_program() -> Program:
+    return Program("stream", _worker_command("stream", "--pool", "solo"))
+
+
 def inbox_program(folder: Path | None) -> Program:
     return Program("inbox", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])
 
@@ -69,10 +74,13 @@ def _redis() -> Program:
 
 
 def _worker(queue: str, processes: int) -> Program:
-    options = ["--queues", queue, "--hostname", f"{queue}@%h", "--concurrency", str(processes)]
-    return Program(
-        queue, [*CELERY, "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    )
+    # The channel and the console go first when the cores are full.
+    return Program(queue, ["nice", *_worker_command(queue, "--concurrency", str(processes))])
+
+
+def _worker_command(queue: str, *options: str) -> list[str]:
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    return [*CELERY, "worker", "--queues", queue, "--hostname", f"{queue}@%h", *options, *alone]
 
 
 class Services:
@@ -94,6 +102,7 @@ class Services:
         if self._supervisor:
             self._stop(self._supervisor)
             hand_back_this_machines_work()
+            preview.clear()
         self._lock.release(force=True)
 
     def claim(self, wait_s: float = 0) -> bool:

@@ -12,6 +12,7 @@ from rich.progress import Progress
 from clips.errors import BadFootage, Outage
 from clips.media.runner import FfmpegError
 from clips.models import Area, Clip
+from clips.storage import door
 from streaming.compilation.chapters import FEWEST_CHAPTERS
 from streaming.compilation.layout import FRAME_RATE, SHORTEST_PART_FRAMES
 from streaming.compilation.service import SOURCES, CannotCompile, Order, chapters_path, make_compilation
@@ -91,7 +92,11 @@ class Command(BaseCommand):
                 for name in ("output", "overwrite", "source", "since", "until", "captions", "include_used")
             },
         )
-        if busy := Clip.objects.filter(status=Clip.Status.PROCESSING).count():
+        if (
+            busy := Clip.objects.filter(status=Clip.Status.PROCESSING)
+            .exclude(pk__in=door.publishable())
+            .count()
+        ):
             self.stderr.write(f"Clips still being processed, and so left out: {busy}.", self.style.WARNING)
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)

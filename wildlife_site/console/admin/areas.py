@@ -3,20 +3,27 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clips.models import Area, Camera, SiteTuning
 from clips.tuning import Tuning
 from species import lists
+from wildlife_site.console.admin.base import Singleton
 from wildlife_site.console.tuning_form import TuningForm, tuning_fieldsets
 
 
 class AreaForm(TuningForm):
     def inherited(self) -> Tuning:
         return SiteTuning.tuning()
+
+    def area(self) -> Area:
+        return Area(species_list=self.cleaned_data.get("species_list", ""))
+
+    def clean(self) -> dict[str, Any]:
+        self.check_selection("never_aired", self.area())
+        return super().clean()
 
     def clean_species_list(self) -> str:
         return self._readable_list("species_list")
@@ -54,6 +61,7 @@ class AreaAdmin(ModelAdmin):
                     "inbox",
                     "species_list",
                     "always_allowed",
+                    "never_aired",
                 ]
             },
         ),
@@ -72,15 +80,6 @@ class AreaAdmin(ModelAdmin):
 
 
 @admin.register(SiteTuning)
-class SiteTuningAdmin(ModelAdmin):
+class SiteTuningAdmin(Singleton, ModelAdmin):
     form = TuningForm
     fieldsets = tuning_fieldsets()
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return redirect("admin:clips_sitetuning_change", SiteTuning.objects.get_or_create(pk=1)[0].pk)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False

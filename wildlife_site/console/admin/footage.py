@@ -16,7 +16,10 @@ from clips.errors import BadFootage
 from clips.models import Clip, Output, StageRun
 from clips.stages import Stage
 from clips.storage import door
+from highlights import stage as highlights
 from species.models import Sighting
+from streaming import controls
+from streaming.models import Airing
 from wildlife_site.console.admin.base import ReadOnly
 
 BADGES = {
@@ -72,13 +75,28 @@ def mark_action(name: str, description: str, field: str, *, to_now: bool) -> Cal
         for clip in clips:
             page.log_change(request, clip, f"{description}.")
         count = clips.update(**{field: timezone.now() if to_now else None})
+        controls.steer()
+        highlights.tidy()
         page.message_user(request, f"{description}: done for {count} clip(s).")
 
     mark.__name__ = name
     return mark
 
 
+@admin.action(description="Play next on the channel", permissions=["operate"])
+def play_next(page: ModelAdmin, request: HttpRequest, rows: QuerySet[Clip] | QuerySet[Airing]) -> None:
+    for row in rows.order_by("pk"):
+        clip = row.clip if isinstance(row, Airing) else row
+        if controls.play_next(clip):
+            page.message_user(request, f"{clip} will play next.")
+        else:
+            page.message_user(
+                request, f"{clip} is not published, or has a species that is never aired.", messages.ERROR
+            )
+
+
 ACTIONS = [
+    play_next,
     *map(rerun_action, Stage),
     mark_action("pull", "Pull from publication", "pulled_at", to_now=True),
     mark_action("restore", "Undo pull", "pulled_at", to_now=False),
@@ -114,9 +132,6 @@ class ClipAdmin(ReadOnly, ModelAdmin):
         ),
     ]
 
-    def has_operate_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("clips.operate")
-
     def get_queryset(self, request: HttpRequest) -> QuerySet[Clip]:
         sightings = Prefetch("sightings", Sighting.objects.current().select_related("species"))
         clips = super().get_queryset(request).select_related("area", "camera").prefetch_related(sightings)
@@ -128,6 +143,7 @@ class ClipAdmin(ReadOnly, ModelAdmin):
     ) -> HttpResponse:
         context["clip_actions"] = [(name, action[2]) for name, action in self.get_actions(request).items()]
         context["can_play"] = kwargs["obj"].outputs.filter(kind=Output.Kind.VIDEO).exists()
+        context["can_pick"] = self.has_operate_permission(request) and context["can_play"]
         return super().render_change_form(request, context, **kwargs)
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Clip]) -> HttpResponse | None:

@@ -10,19 +10,23 @@ from typing import Any
 
 import psutil
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
 from clips.models import Area, ChosenModel
+from streaming.models import validate_rtmp_url
 from wildlife_site.ops import first_run
 from wildlife_site.ops.news import News
-from wildlife_site.ops.services import Services, inbox_program, pipeline_programs, web_program
+from wildlife_site.ops.services import Services, inbox_program, pipeline_programs, stream_program, web_program
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Command(BaseCommand):
-    help = "Start everything: Redis, the workers, the scheduler, the inbox watcher and the console."
+    help = (
+        "Start everything: Redis, the workers, the scheduler, the inbox watcher, the channel and the console."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.allow_abbrev = False  # `wildlife` looks for --demo before Django starts
@@ -51,11 +55,13 @@ class Command(BaseCommand):
                     "Stop it first, or set WILDLIFE_HOME to another folder."
                 )
             _require_free(host, port)
+            _check_rtmp_url()
             first_run.require_models()
             area = Area.objects.default()
             news = News()
             programs = [
                 *pipeline_programs(),
+                stream_program(),
                 web_program(host, port),
                 inbox_program(folder and folder.resolve()),
             ]
@@ -94,6 +100,14 @@ class Command(BaseCommand):
     def _say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
+
+
+def _check_rtmp_url() -> None:
+    try:
+        if settings.RTMP_URL:
+            validate_rtmp_url(settings.RTMP_URL)
+    except ValidationError as error:
+        raise CommandError(f"WILDLIFE_RTMP_URL: {error.messages[0]}") from None
 
 
 def _require_free(host: str, port: int) -> None:

@@ -1,0 +1,84 @@
+"""Encodes pictures that can be sent one after another without encoding them again."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clips.media import conforming, runner
+from clips.media.encoding import BT709, KEYFRAME_S, raw_frames, tagged
+from clips.media.pcm import RATE
+from clips.media.probe import open_untrusted
+
+PART_TIMEOUT_S = 1800
+
+
+@dataclass(frozen=True)
+class Profile:
+    size: tuple[int, int]
+    rate: int
+    video_kbps: int
+
+    @property
+    def samples_per_frame(self) -> int:
+        return RATE // self.rate
+
+    def frames_in(self, seconds: float) -> int:
+        """Never ending on a keyframe: two in a row, from different encodes, can carry the same id."""
+        frames = max(2, round(seconds * self.rate))
+        return frames - (frames % (KEYFRAME_S * self.rate) == 1)
+
+
+def encode_part(
+    video: Path, srt: str, profile: Profile, frames: range, fades: tuple[float, float], path: Path
+) -> None:
+    """Some frames of a published clip. `fades` is their length, and the time at which the clip ends."""
+    picture = conforming.at_rate(video, profile.rate, frames.start / profile.rate)
+    picture = conforming.captioned(conforming.letterboxed(picture, profile.size), srt, path.parent)
+    fade_s, end_s = fades
+    if fade_s and frames.start < fade_s * profile.rate:
+        picture = picture.filter("fade", "in", start_time=0, duration=fade_s)
+    if fade_s:
+        picture = picture.filter("fade", "out", start_time=end_s - fade_s - 1 / profile.rate, duration=fade_s)
+    picture = picture.filter("setpts", "PTS-STARTPTS")
+    runner.run(_output(picture, profile, path, vframes=len(frames)), path.parent, PART_TIMEOUT_S)
+
+
+def encode_frames(frames: Iterable[np.ndarray], profile: Profile, path: Path) -> None:
+    """From BT.709 yuv420p frames of the profile's size."""
+    picture = raw_frames(profile.size, Fraction(profile.rate))
+    with runner.running(_output(picture, profile, path), path.parent) as encoder:
+        for frame in frames:
+            encoder.write(frame)
+
+
+def _output(picture: Any, profile: Profile, path: Path, **options: Any) -> Any:
+    # Every copy must have the same SPS and PPS, so all that goes into them is pinned. With no B-frames, a
+    # copy can be left at any frame.
+    keyint, rate = KEYFRAME_S * profile.rate, f"{profile.video_kbps}k"
+    x264 = f"keyint={keyint}:min-keyint={keyint}:scenecut=0:open-gop=0:filler=1:force-cfr=1:stitchable=1"
+    options |= {"vcodec": "libx264", "preset": "veryfast", "profile:v": "high", "x264-params": x264, "bf": 0}
+    options |= {
+        "pix_fmt": "yuv420p",
+        "r": profile.rate,
+        "b:v": rate,
+        "maxrate": rate,
+        "bufsize": f"{profile.video_kbps // 2}k",
+    }
+    options["chroma_sample_location"] = "left"
+    return tagged(picture).filter("setsar", 1).output(path.name, f="mp4", **options, **BT709)
+
+
+def read_headers(part: Path) -> bytes:
+    """The SPS and PPS."""
+    with open_untrusted(part) as container:
+        return bytes(container.streams.video[0].codec_context.extradata or b"")
+
+
+def read_pictures(part: Path) -> Iterator[tuple[bytes, bool]]:
+    """Each frame as it is encoded, and whether it is a keyframe."""
+    with open_untrusted(part) as container:
+        yield from ((bytes(packet), packet.is_keyframe) for packet in container.demux(video=0) if packet.size)

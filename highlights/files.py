@@ -1,0 +1,118 @@
+"""Renders one highlight's folder from the published clip."""
+
+import json
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clips import evidence
+from clips.audio.mixer import excerpt
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.findings import Scan, Subject
+from clips.media import conforming, encoding
+from clips.media.pcm import RATE, decode_published
+from clips.media.probe import probe
+from clips.models import Clip
+from clips.tuning import Tuning
+from highlights import framing
+from highlights.models import HORIZONTAL, METADATA, THUMBNAIL, VERTICAL
+from highlights.rules import Moment, Reason
+from species.captions import plain
+from species.visits import Seen
+
+WIDE, TALL, FRAME_RATE = (1920, 1080), (1080, 1920), 30
+EDGE_FADE_S = 0.05
+THUMBNAIL_PX = 1280
+
+
+@dataclass(frozen=True)
+class Source:
+    clip: Clip
+    video: Path
+    srt: str
+    tuning: Tuning
+
+
+def render(source: Source, moment: Moment, folder: Path) -> None:
+    edit_list = source.clip.edit_list
+    assert edit_list
+    timeline, scan = edit_list.timeline, evidence.scan_of(source.clip)
+    cut = Span(*map(timeline.to_cut, moment.span))
+    count = int(cut.length * FRAME_RATE + 0.01)
+    first = round(cut.start * RATE)
+    samples = range(first, first + count * RATE // FRAME_RATE)
+    sound = excerpt(
+        decode_published(source.video, folder / "clip.pcm"), samples, EDGE_FADE_S, folder / "own.pcm"
+    )
+    picture = conforming.at_rate(source.video, FRAME_RATE, cut.start)
+    wide = conforming.captioned(conforming.letterboxed(picture, WIDE), source.srt, folder)
+    conforming.write_film(wide, FRAME_RATE, count, sound, folder / HORIZONTAL)
+
+    shown, tracks = spans.clip_to(moment.span, edit_list.kept), _tracks(source.clip, moment)
+    if source.tuning.vertical_highlights:
+        size = probe(source.video).size
+        centres = [
+            (timeline.to_cut(at_s), across)
+            for holds, across in framing.sightline(scan, tracks, source.tuning.animal_confidence)
+            for part in spans.clip_to(holds, shown)
+            # It stays put until just before the next check.
+            for at_s in (part.start, max(part.start, part.end - 0.25))
+        ]
+        times_s = cut.start + np.arange(count) / FRAME_RATE
+        lefts = framing.follow(centres, times_s, TALL[0] / conforming.covering_size(size, TALL)[0])
+        moves = list(zip(times_s - 0.5 / FRAME_RATE, lefts, strict=True))
+        tall = conforming.panned(picture, size, TALL, moves, folder)
+        tall = conforming.captioned(tall, source.srt, folder, conforming.UPRIGHT_CAPTION_STYLE)
+        conforming.write_film(tall, FRAME_RATE, count, sound, folder / VERTICAL)
+
+    best_s = min(timeline.to_cut(_best_moment(scan, tracks, shown)), cut.end - 0.2)
+    encoding.thumbnail(source.video, best_s, folder / THUMBNAIL, THUMBNAIL_PX)
+    text = json.dumps(metadata(source.clip, moment, cut), indent=2, ensure_ascii=False)
+    (folder / METADATA).write_text(text, encoding="utf-8")
+
+
+def metadata(clip: Clip, moment: Moment, cut: Span) -> dict[str, Any]:
+    """It is meant to be shared, so it says nothing of where the camera is."""
+    when = (clip.recorded_at + timedelta(seconds=moment.span.start)).astimezone(clip.area.zone)
+    name = plain(moment.name)
+    full_name = f"{name} ({plain(moment.scientific_name)})" if moment.scientific_name else name
+    on_day = "" if clip.time_doubtful else f" on {when.day} {when:%B %Y} at {when:%H:%M}"
+    hashtag = "".join(filter(str.isalnum, name.title()))
+    return {
+        "species": moment.name,
+        "scientific_name": moment.scientific_name or None,
+        "reasons": list(moment.reasons),
+        "recorded_at": when.isoformat(timespec="seconds"),
+        "duration_s": round(cut.length, 3),
+        "source_start_s": round(moment.span.start, 3),
+        "source_end_s": round(moment.span.end, 3),
+        "source_clip": {"id": clip.pk, "name": clip.name, "cut_start_s": round(cut.start, 3)},
+        "title": f"A new visitor: {name}"
+        if Reason.NEW_SPECIES in moment.reasons
+        else f"{name} on the wildlife camera",
+        "description": f"{full_name}, filmed by a wildlife camera{on_day}.\n\n#{hashtag} #TrailCam",
+    }
+
+
+def _tracks(clip: Clip, moment: Moment) -> set[int]:
+    """The highlight's own species', so that the window does not wander off to another."""
+    there = [one for one in evidence.one(clip, Seen).appearances if spans.clip_to(moment.span, one.spans)]
+    own = [
+        one for one in there if one.name == moment.name or "" != one.scientific_name == moment.scientific_name
+    ]
+    return {track for one in own or there for track in one.tracks}
+
+
+def _best_moment(scan: Scan, tracks: set[int], shown: list[Span]) -> float:
+    crops = [
+        crop
+        for crop in scan.crops
+        if crop.subject == Subject.ANIMAL
+        and crop.track in tracks
+        and spans.clip_to(Span(crop.source_s, crop.source_s + 0.01), shown)
+    ]
+    return max(crops, key=lambda crop: crop.quality).source_s if crops else shown[0].start

@@ -1,0 +1,43 @@
+"""Moves a tall window across a wide picture, so that it follows the animal smoothly."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from clips.editing.spans import Span
+from clips.findings import Scan, Subject
+
+# From a slow glide to a quick one: each pass smooths what the last had to hurry.
+SMOOTHING_S = (1.5, 0.6, 0.4, 0.25, 0.15)
+# How far the animal's centre may stray from the window's, as a share of the window.
+SLACK = 0.3
+
+
+def sightline(scan: Scan, tracks: Collection[int], confidence: float) -> Iterator[tuple[Span, float]]:
+    """Where the animal is, across the picture. Among several, it stays with one while it can."""
+    following = None
+    for check, holds in scan.verdicts():
+        animals = [
+            one
+            for one in check.detections
+            if one.subject == Subject.ANIMAL and one.track in tracks and one.confidence >= confidence
+        ]
+        if best := max(
+            animals, key=lambda one: (one.track == following, one.confidence * one.box.area), default=None
+        ):
+            following = best.track
+            yield holds, best.box.centre[0]
+
+
+def follow(centres: Sequence[tuple[float, float]], times_s: np.ndarray, window: float) -> np.ndarray:
+    """The window's left edge at each time, from the animal's centre at som In shares of the width."""
+    target = np.interp(times_s, *np.transpose(centres)) if centres else np.full(len(times_s), 0.5)
+    step_s = float(times_s[1] - times_s[0])
+    middle = target
+    for smoothing_s in SMOOTHING_S:
+        within_reach = middle.clip(target - SLACK * window, target + SLACK * window).clip(
+            window / 2, 1 - window / 2
+        )
+        middle = gaussian_filter1d(within_reach, smoothing_s / step_s, mode="nearest")
+    return (middle - window / 2).clip(0, 1 - window)

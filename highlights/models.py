@@ -1,0 +1,72 @@
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
+from django.db import models
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.models import Clip
+from clips.storage import door
+
+HORIZONTAL, VERTICAL, THUMBNAIL, METADATA = FILES = (
+    "horizontal.mp4",
+    "vertical.mp4",
+    "thumb.jpg",
+    "metadata.json",
+)
+
+
+class HighlightQuerySet(models.QuerySet["Highlight"]):
+    def published(self) -> "HighlightQuerySet":
+        return self.filter(clip__in=door.publishable(), revision=models.F("clip__revision"))
+
+
+class Highlight(models.Model):
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="highlights")
+    name = models.CharField(max_length=100)
+    reasons = models.JSONField()
+    source_start_s = models.FloatField("start (s)")
+    source_end_s = models.FloatField("end (s)")
+    folder = models.CharField(max_length=255, unique=True)
+    made_from = models.CharField(max_length=64, help_text="A hash of all that went into its files.")
+    revision = models.PositiveIntegerField(
+        null=True, help_text="Of the clip's edit list; none while it has no files."
+    )
+
+    objects = HighlightQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-clip_id", "source_start_s"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def keys(self) -> list[str]:
+        return [f"{self.folder}/{name}" for name in FILES]
+
+
+class HandPicked(models.Model):
+    """An operator's own highlight, anchored to source time so that it outlasts a re-run."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="hand_picked")
+    source_start_s = models.FloatField(
+        "start (s)", validators=[MinValueValidator(0)], help_text="In the original."
+    )
+    source_end_s = models.FloatField("end (s)")
+
+    class Meta:
+        verbose_name = "highlight by hand"
+        verbose_name_plural = "highlights by hand"
+
+    def __str__(self) -> str:
+        return f"{self.clip}, {self.source_start_s:g} to {self.source_end_s:g} s"
+
+    def clean(self) -> None:
+        if None in (self.clip_id, self.source_start_s, self.source_end_s):
+            return
+        kept = self.clip.edit_list.kept if self.clip.edit_list else []
+        if spans.total(spans.clip_to(Span(self.source_start_s, self.source_end_s), kept)) < 1:
+            times = ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in kept) or "nothing"
+            raise ValidationError(
+                f"A highlight needs at least a second of kept footage. This clip keeps {times}."
+            )

@@ -1,0 +1,77 @@
+"""Which stretches of a clip are highlights."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.tuning import Tuning
+
+SHORTEST_S = 1.0
+
+
+class Reason(StrEnum):
+    ALLOWLIST = "allowlist"
+    NEW_SPECIES = "new_species"
+    BY_HAND = "by_hand"
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One seen sighting, and what is known about its species."""
+
+    name: str
+    scientific_name: str
+    span: Span
+    confidence: float
+    is_confirmed: bool = False
+    is_allowlisted: bool = False
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Moment:
+    name: str
+    scientific_name: str
+    span: Span  # in source time; what is cut from it stays out
+    reasons: tuple[Reason, ...]
+
+
+def moments(
+    stretches: Sequence[Stretch], hand_picked: Iterable[Span], kept: Sequence[Span], tuning: Tuning
+) -> list[Moment]:
+    wanted: dict[tuple[str, str], list[tuple[Span, Reason]]] = defaultdict(list)
+    for stretch in stretches if tuning.highlights else ():
+        # The lead-in and lead-out do not jump a cut, to footage from another time.
+        around = Span(
+            stretch.span.start - tuning.highlight_before_s, stretch.span.end + tuning.highlight_after_s
+        )
+        parts = spans.clip_to(around, [span for span in kept if span.overlap(stretch.span) > 0])
+        wanted[stretch.name, stretch.scientific_name] += [
+            (_extent(parts), one) for one in _reasons(stretch, tuning) if parts
+        ]
+    found = [
+        Moment(*names, span, tuple(sorted({reason for own, reason in claims if own.overlap(span) > 0})))
+        for names, claims in wanted.items()
+        for span in spans.merge(own for own, _ in claims)
+    ]
+    for span in hand_picked:
+        if parts := spans.clip_to(span, kept):
+            most_seen = max(stretches, key=lambda stretch: stretch.span.overlap(span), default=None)
+            is_seen = most_seen and most_seen.span.overlap(span) > 0
+            names = (most_seen.name, most_seen.scientific_name) if most_seen and is_seen else ("Wildlife", "")
+            found.append(Moment(*names, _extent(parts), (Reason.BY_HAND,)))
+    long_enough = {one for one in found if spans.total(spans.clip_to(one.span, kept)) >= SHORTEST_S}
+    # By hand last, so that adding one renames no other's folder.
+    return sorted(long_enough, key=lambda one: (Reason.BY_HAND in one.reasons, one.span, one.name))
+
+
+def _reasons(stretch: Stretch, tuning: Tuning) -> list[Reason]:
+    is_sure = stretch.is_confirmed or stretch.confidence >= tuning.new_species_confidence
+    return [Reason.ALLOWLIST] * stretch.is_allowlisted + [Reason.NEW_SPECIES] * (stretch.is_new and is_sure)
+
+
+def _extent(parts: Sequence[Span]) -> Span:
+    return Span(parts[0].start, parts[-1].end)

@@ -1,0 +1,114 @@
+"""The highlights stage: brings a clip's highlights into line with the rules, one render to a slice."""
+
+import hashlib
+from collections import Counter
+from pathlib import Path
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from clips import pipeline
+from clips.models import Clip, Output, StageRun
+from clips.stages import Stage
+from clips.storage import door, store
+from clips.tuning import Tuning
+from clips.work import Work
+from highlights import files, judging
+from highlights.models import FILES, Highlight
+from highlights.rules import Moment
+
+REMADE_AT_ONCE = 20
+
+
+def make_highlights(work: Work) -> None:
+    clip, tuning = work.clip, work.tuning
+    wanted = _wanted(clip, tuning)
+    video_key, srt_key = (door.key_for(clip.pk, kind) for kind in (Output.Kind.VIDEO, Output.Kind.SRT))
+    srt = store.read(srt_key).decode() if srt_key and tuning.highlight_captions else ""
+    sources = {
+        folder: hashlib.sha256(
+            ascii((moment, video_key, srt, tuning.vertical_highlights)).encode()
+        ).hexdigest()
+        for folder, moment in wanted.items()
+    }
+    with transaction.atomic():
+        _match_rows(clip, wanted, sources)
+
+    unmade = clip.highlights.filter(revision=None).first() if video_key else None
+    if unmade and video_key:
+        with store.local_copy(video_key) as video:
+            files.render(files.Source(clip, video, srt, tuning), wanted[unmade.folder], work.scratch)
+        made = [path for name in FILES if (path := work.scratch / name).exists()]
+        for path in made:
+            store.flush(path)
+        with work.pausing(work.stage_run.checkpoint + 1):
+            # Only renames are left. Done here, a worker that has been overtaken puts nothing in the folder.
+            for path in made:
+                store.put(f"{unmade.folder}/{path.name}", path)
+            clip.highlights.filter(pk=unmade.pk).update(revision=clip.revision)
+        return
+
+    # An earlier sighting may have come in meanwhile, and its clip leaves us to notice that.
+    with (
+        transaction.atomic(),
+        work.finishing() if _wanted(clip, tuning) == wanted else work.pausing(work.stage_run.checkpoint + 1),
+    ):
+        _rejudge_later_clips(clip, tuning)
+
+
+def rejudge(clip: Clip) -> None:
+    """After an operator has confirmed a sighting or picked a highlight."""
+    pipeline.start(clip, [Stage.HIGHLIGHTS], urgent=True)
+
+
+def tidy() -> None:
+    """Highlights lie in a folder that users share from, so their files come and go with the door."""
+    for highlight in Highlight.objects.exclude(revision=None).exclude(pk__in=Highlight.objects.published()):
+        with transaction.atomic():
+            _remove_files(highlight)
+    waiting = door.publishable().filter(
+        status=Clip.Status.READY, highlights__isnull=False, highlights__revision=None
+    )
+    for clip in waiting.distinct()[:REMADE_AT_ONCE]:
+        latest = clip.stage_runs.filter(stage=Stage.HIGHLIGHTS).last()
+        if not (latest and latest.state == StageRun.State.FAILED):
+            pipeline.start(clip, [Stage.HIGHLIGHTS])
+
+
+def _wanted(clip: Clip, tuning: Tuning) -> dict[str, Moment]:
+    """By folder, which is named for the footage and not for its place in the queue."""
+    label = f"{slugify(Path(clip.name).stem)[:40] or 'clip'}-{clip.sha256[:8]}"
+    wanted, counts = {}, Counter[str]()
+    for moment in judging.moments_of(clip, tuning):
+        folder = f"highlights/{clip.local_time:%Y-%m-%d}/{slugify(moment.name)[:60] or 'wildlife'}_{label}"
+        counts[folder] += 1
+        wanted[folder if counts[folder] == 1 else f"{folder}_{counts[folder]}"] = moment
+    return wanted
+
+
+def _match_rows(clip: Clip, wanted: dict[str, Moment], sources: dict[str, str]) -> None:
+    for highlight in clip.highlights.all():
+        if highlight.made_from != sources.get(highlight.folder) or not store.exists(highlight.keys[0]):
+            _remove_files(highlight)
+    clip.highlights.exclude(folder__in=wanted).delete()
+    for folder, moment in wanted.items():
+        facts = {"name": moment.name, "reasons": moment.reasons, "made_from": sources[folder]}
+        times = {"source_start_s": moment.span.start, "source_end_s": moment.span.end}
+        clip.highlights.update_or_create(folder=folder, defaults=facts | times)
+
+
+def _remove_files(highlight: Highlight) -> None:
+    Highlight.objects.filter(pk=highlight.pk).update(revision=None)
+    store.delete_on_commit(highlight.keys)
+
+
+def _rejudge_later_clips(clip: Clip, tuning: Tuning) -> None:
+    yet_to_judge = StageRun.objects.unfinished().filter(stage=Stage.HIGHLIGHTS).values("clip")
+    for other in (
+        judging.possibly_affected_by(clip, tuning)
+        .exclude(pk__in=yet_to_judge)
+        .exclude(status=Clip.Status.FAILED)
+    ):
+        has = {one.folder: one.reasons for one in other.highlights.all()}
+        if has != {folder: list(moment.reasons) for folder, moment in _wanted(other, tuning).items()}:
+            pipeline.start(other, [Stage.HIGHLIGHTS])

@@ -1,0 +1,14 @@
+from celery import Task, shared_task
+
+from clips.tasks import run_stage
+from highlights import stage
+
+
+@shared_task(bind=True)
+def highlights(task: Task, stage_run_id: int) -> None:
+    run_stage(task, stage_run_id, stage.make_highlights)
+
+
+@shared_task(ignore_result=True)
+def tidy() -> None:
+    stage.tidy()

@@ -1,0 +1,197 @@
+"""Reads the database about once a second, tells the feeder and senders what to do, and records what they did.
+
+If the database is away, the clip that is on plays out and the standby loop follows it.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from django.utils import timezone
+
+from clips.storage import store
+from streaming.models import REPORT_EVERY, Airing, Channel, Destination, StreamSession
+from streaming.playout.feeder import Feeder
+from streaming.playout.outlets import Outlets, note_environment
+from streaming.playout.sender import Session
+from streaming.playout.showings import Outcome, Showing
+from streaming.programme import Programme, airable
+from streaming.standby import loop
+
+# The next clip is chosen this long before the one on air ends.
+LOOK_AHEAD_S = 4
+RECENT_CLIPS = 4
+
+
+class Director:
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._outlets = Outlets(wake)
+        self._feeder: Feeder | None = None
+        self._standby_maker = ThreadPoolExecutor(1, "standby")
+        self._coming_standby: Future[loop.Standby] | None = None
+        self._next: Showing | None = None
+        self._begun: list[Showing] = []
+        self._recent: deque[int] = deque(maxlen=RECENT_CLIPS)
+
+    @staticmethod
+    def take_over() -> None:
+        """Close what the last worker left open. Its clips were not marked as aired, so they play again."""
+        Airing.objects.filter(outcome=Outcome.PLAYING).update(outcome=Outcome.CUT_OFF)
+        open_sessions = StreamSession.objects.filter(ended_at=None)
+        open_sessions.update(
+            ended_at=Channel.load().reported_at or timezone.now(), end_reason="The worker stopped."
+        )
+        Destination.objects.update(state=Destination.State.IDLE, detail="")
+        note_environment()
+
+    def step(self) -> None:
+        channel = Channel.load()
+        if not channel.switched_on:
+            self.shut_down("The channel was stopped.")
+        elif self._feeder and not self._feeder.thread.is_alive():
+            self.shut_down("The feeder failed.")
+        if self._feeder:
+            self._outlets.match_settings(self._feeder)
+        # Noted before judging, so that no session is forgotten until its last word has been heard.
+        ended = [session for session in self._outlets.sessions if session.end_reason]
+        self._follow(channel)
+        if self._feeder:
+            self._choose_next(channel, self._feeder)
+        self._record(channel, ended)
+        if channel.switched_on:
+            self._keep_standby(channel)
+
+    def shut_down(self, reason: str) -> None:
+        if self._feeder:
+            self._feeder.stop()
+            self._set_next(None, self._feeder)
+            self._feeder = None
+        self._outlets.stop(reason)
+        for showing in self._begun:
+            showing.judge(self._outlets.sessions)
+            showing.end(Outcome.CUT_OFF)
+
+    @property
+    def _on_air(self) -> Showing | None:
+        return next((showing for showing in self._begun if showing.is_on_air), None)
+
+    def _keep_standby(self, channel: Channel) -> None:
+        """The old profile stays on air until the new one's standby loop has been made."""
+        if self._coming_standby and self._coming_standby.done():
+            coming, self._coming_standby = self._coming_standby, None
+            self._use(coming.result(), channel)
+            return
+        have = self._feeder and self._feeder.standby
+        wanted = (channel.profile, channel.standby_key, channel.headers)
+        if not self._coming_standby and not (
+            have and (have.profile, have.own_key, have.headers.hex()) == wanted
+        ):
+            own_key = channel.standby_key if store.exists(channel.standby_key) else ""
+            if own_key != channel.standby_key:
+                Channel.change(standby_key="", standby_checked="")  # it is checked and stored again
+            self._coming_standby = self._standby_maker.submit(
+                loop.load, channel.profile, own_key, channel.headers
+            )
+            self._coming_standby.add_done_callback(lambda made: made.exception() or self._wake())
+
+    def _use(self, standby: loop.Standby, channel: Channel) -> None:
+        if standby.profile != channel.profile:
+            return
+        Channel.change(headers=standby.headers.hex())
+        if self._feeder and (self._feeder.profile, self._feeder.standby.headers) == (
+            standby.profile,
+            standby.headers,
+        ):
+            self._feeder.standby = standby
+        else:
+            self.shut_down("The channel's settings were changed.")
+            self._feeder = Feeder(standby, self._wake)
+            self._outlets.match_settings(self._feeder)
+            self._feeder.thread.start()
+
+    def _follow(self, channel: Channel) -> None:
+        self._note_if_begun()
+        if showing := self._on_air:
+            assert showing.started_at
+            if not airable().filter(pk=showing.clip_id, revision=showing.revision).exists():
+                showing.end(Outcome.PULLED)
+                self._outlets.purge()
+            elif channel.skip_requested_at and channel.skip_requested_at > showing.started_at:
+                showing.end(Outcome.SKIPPED)
+            elif showing.is_preview and self._outlets.senders:
+                showing.end(Outcome.CUT_OFF)
+        for showing in self._begun:
+            showing.judge(self._outlets.sessions)
+
+    def _choose_next(self, channel: Channel, feeder: Feeder) -> None:
+        on_air, rate = self._on_air, feeder.profile.rate
+        is_preview = not self._outlets.senders
+        if (on_air and on_air.reel.remaining > LOOK_AHEAD_S * rate) or not (
+            is_preview or self._outlets.any_is_sending
+        ):
+            self._set_next(None, feeder)
+            return
+
+        clip_id = self._pick(channel, Programme(channel.recipe, feeder.standby.headers.hex()), is_preview)
+        showing = self._next
+        if not (
+            showing
+            and (showing.clip_id, showing.is_preview) == (clip_id, is_preview)
+            and showing.is_current()
+        ):
+            showing = Showing.of(clip_id, feeder.profile, is_preview=is_preview) if clip_id else None
+        self._set_next(showing, feeder)
+        # An old connection is renewed between clips, once all that it carried has been confirmed.
+        if due := self._outlets.due_for_restart(showing.reel.count / rate if showing else 0):
+            feeder.offer(None)
+            self._note_if_begun()
+            for sender in () if any(one.outcome is None for one in self._begun) else due:
+                sender.reconnect("Renewed before the platforms' 48-hour limit.")
+
+    def _pick(self, channel: Channel, programme: Programme, is_preview: bool) -> int | None:
+        if is_preview:
+            return programme.next_to_preview(after=self._recent[-1] if self._recent else 0)
+        # One that was cut off keeps its turn. The database has yet to hear of the others.
+        busy = [one.clip_id for one in self._begun if one.outcome != Outcome.CUT_OFF or one.reel.is_broken]
+        if (clip_id := programme.next_new(busy)) or not channel.reruns:
+            return clip_id
+        if self._next and self._next.is_rerun and programme.playable.filter(pk=self._next.clip_id).exists():
+            return self._next.clip_id
+        return programme.rerun(busy, self._recent)
+
+    def _set_next(self, showing: Showing | None, feeder: Feeder) -> None:
+        if showing is not self._next:
+            feeder.offer(None)
+            # The feeder may have begun the old one while we chose, and then our choice is out of date.
+            if self._note_if_begun() and showing:
+                showing.end(Outcome.CUT_OFF)
+                return
+            if self._next:
+                self._next.end(Outcome.CUT_OFF)
+        self._next = showing
+        feeder.offer(showing.reel if showing else None)
+
+    def _note_if_begun(self) -> bool:
+        showing = self._next
+        if showing is None or (showing.reel.start_s is None and not showing.reel.is_broken):
+            return False
+        if showing.reel.start_s is None:
+            showing.end(Outcome.CUT_OFF)
+        else:
+            showing.started_at = timezone.now()
+            self._recent.append(showing.clip_id)
+        self._begun.append(showing)
+        self._next = None
+        return True
+
+    def _record(self, channel: Channel, ended: list[Session]) -> None:
+        for showing in list(self._begun):
+            showing.record(self._outlets)
+            if showing.outcome:
+                self._begun.remove(showing)
+        is_due = not channel.reported_at or timezone.now() - channel.reported_at > REPORT_EVERY
+        self._outlets.record(ended, with_bytes=is_due)
+        now_playing = self._on_air.clip_id if self._on_air else None
+        if is_due or now_playing != channel.now_playing_id:
+            Channel.change(now_playing=now_playing, reported_at=timezone.now())

@@ -1,0 +1,100 @@
+"""Turns reels and the standby loop into one endless stream. It waits on nothing but its clock."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from itertools import cycle
+from typing import Protocol
+
+import numpy as np
+
+from clips.media.live import SoundEncoder, Tag, picture_tag
+from streaming.playout.reel import Frame, Reel
+from streaming.standby.loop import Standby
+
+BEAT_S = 0.1
+# The door was asked when a reel was offered. An older answer than this no longer counts.
+OFFER_LASTS_S = 3.0
+# After a longer pause, such as a suspended machine's, lost time is not made up.
+CATCH_UP_S = 5.0
+
+
+class Outlet(Protocol):
+    def put(self, tags: Sequence[Tag]) -> None: ...
+
+
+class Feeder:
+    def __init__(self, standby: Standby, on_change: Callable[[], None]) -> None:
+        self.standby, self.profile = standby, standby.profile
+        self.outlets: Sequence[Outlet] = ()
+        self._on_change = on_change
+        self._sound = SoundEncoder()
+        self.opening_tags = self._sound.opening_tags(standby.headers)
+        self._frames_sent = 0
+        self._lock = threading.Lock()
+        self._offered: Reel | None = None
+        self._offered_at = 0.0
+        self._playing: Reel | None = None
+        self._looping, self._loop = standby, cycle(standby.frames)
+        self._after_keyframe = False
+        self._stopped = threading.Event()
+        self.thread = threading.Thread(target=self._run, daemon=True, name="feeder")
+
+    def offer(self, reel: Reel | None) -> None:
+        """What to play next, in place of any earlier offer that has not begun. Renew it every second."""
+        with self._lock:
+            self._offered = reel if reel and reel.start_s is None else None
+            self._offered_at = time.monotonic()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self.thread.join()
+
+    def beat(self) -> float:
+        """Send the next few frames. Returns the stream time that has been reached."""
+        tags, sounds = [], []
+        for _ in range(round(BEAT_S * self.profile.rate)):
+            frame = self._next_frame()
+            tags.append(picture_tag(round(self._stream_s * 1000), frame.picture, frame.is_keyframe))
+            sounds.append(frame.sound)
+            self._frames_sent += 1
+            self._after_keyframe = frame.is_keyframe
+        tags = sorted(tags + self._sound.encode(np.concatenate(sounds)), key=lambda tag: tag.stream_ms)
+        for outlet in self.outlets:
+            outlet.put(tags)
+        return self._stream_s
+
+    @property
+    def _stream_s(self) -> float:
+        return self._frames_sent / self.profile.rate
+
+    def _run(self) -> None:
+        zero = time.monotonic()
+        while not self._stopped.wait(wait_s := zero + self.beat() - time.monotonic()):
+            if wait_s < -CATCH_UP_S:
+                zero -= wait_s
+
+    def _next_frame(self) -> Frame:
+        # Everything begins with a keyframe, and two of those in a row can carry the same id.
+        may_leave = not self._after_keyframe
+        if reel := self._playing:
+            if not (may_leave and reel.closed.is_set()) and (frame := reel.take()):
+                return frame
+            reel.end_s, self._playing = self._stream_s, None
+            self._loop, may_leave = cycle(self._looping.frames), True
+            self._on_change()
+        if may_leave and (reel := self._take_offer()) and (frame := reel.take()):
+            self._playing = reel
+            self._on_change()
+            return frame
+        if may_leave and self.standby is not self._looping:
+            self._looping, self._loop = self.standby, cycle(self.standby.frames)
+        return next(self._loop)
+
+    def _take_offer(self) -> Reel | None:
+        with self._lock:
+            reel = self._offered
+            if not (reel and reel.is_ready and time.monotonic() - self._offered_at < OFFER_LASTS_S):
+                return None
+            reel.start_s, self._offered = self._stream_s, None
+            return reel

@@ -1,0 +1,69 @@
+"""How much of the stream a receiver has really taken, behind the buffers that hide it."""
+
+import os
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+CONNECT_WITHIN_S = 10.0
+STALLED_AFTER_S = 6.0
+# The receiver's system acknowledges bytes that its program has yet to read: allow both of these for that.
+HIDDEN_S, HIDDEN_BYTES = 6.0, 1_500_000
+# Less than this in a second is a probe or rounding, not progress.
+TRICKLE_BYTES = 2000
+
+
+class Link:
+    """Judges one connection from ffmpeg's progress reports and its socket's backlog. Times are monotonic."""
+
+    def __init__(self, now: float) -> None:
+        self.is_connected = False
+        self.delivered_bytes = 0
+        self.delivered_s = self.taken_s = -1.0
+        self._written_bytes = 0
+        self._advanced_at = now
+        self._in_flight: deque[tuple[int, float]] = deque()
+        self._unproven: deque[tuple[int, float]] = deque()
+        self._recent: deque[tuple[float, int]] = deque([(now, 0)], maxlen=8)
+
+    def wrote(self, total_bytes: int, position_s: float) -> None:
+        self.is_connected, self._written_bytes = True, total_bytes
+        self._in_flight.append((total_bytes, position_s))
+
+    def update(self, unacknowledged_bytes: int, now: float) -> None:
+        if (delivered := self._written_bytes - unacknowledged_bytes) > self.delivered_bytes + TRICKLE_BYTES:
+            self.delivered_bytes, self._advanced_at = delivered, now
+        self._recent.append((now, self.delivered_bytes))
+        while self._in_flight and self._in_flight[0][0] <= self.delivered_bytes:
+            self._unproven.append(self._in_flight.popleft())
+            self.delivered_s = self._unproven[-1][1]
+        while self._unproven and self._is_past_hiding(*self._unproven[0]):
+            self.taken_s = self._unproven.popleft()[1]
+
+    def is_stalled(self, now: float) -> bool:
+        return now - self._advanced_at > (STALLED_AFTER_S if self.is_connected else CONNECT_WITHIN_S)
+
+    def is_moving(self, now: float) -> bool:
+        return now - self._advanced_at < STALLED_AFTER_S / 2
+
+    @property
+    def kbps(self) -> float:
+        (first_at, first_bytes), (last_at, last_bytes) = self._recent[0], self._recent[-1]
+        return (last_bytes - first_bytes) * 8 / 1000 / max(last_at - first_at, 1)
+
+    def _is_past_hiding(self, total_bytes: int, position_s: float) -> bool:
+        return (
+            self.delivered_s - position_s >= HIDDEN_S and self.delivered_bytes - total_bytes >= HIDDEN_BYTES
+        )
+
+
+def unacknowledged_bytes(pid: int) -> int:
+    """In a process's TCP sockets. 0 where there is no /proc, which only makes a stall slower to notice."""
+    with suppress(OSError):
+        own = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}  # noqa: PTH115
+        for table in ("tcp", "tcp6"):
+            for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()[1:]:
+                columns = line.split()
+                if f"socket:[{columns[9]}]" in own:
+                    return int(columns[4].partition(":")[0], 16)
+    return 0

@@ -1,0 +1,117 @@
+"""Keeps a sender running for each destination and for the preview, and records their sessions."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.utils import timezone
+
+from clips.media import live
+from streaming.models import Destination, StreamSession
+from streaming.playout import preview
+from streaming.playout.feeder import Feeder
+from streaming.playout.sender import Sender, Session
+
+ENVIRONMENT_NAME = "WILDLIFE_RTMP_URL"
+# Twitch ends a broadcast at 48 hours.
+LONGEST_SESSION = timedelta(hours=47)
+LAGGING_S = 2.5
+
+
+def note_environment() -> None:
+    """The destination in the environment gets a row like any other, but its address is not stored."""
+    if settings.RTMP_URL:
+        Destination.objects.get_or_create(from_environment=True, defaults={"name": ENVIRONMENT_NAME})
+    else:
+        Destination.objects.filter(from_environment=True).delete()
+
+
+class Outlets:
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.senders: dict[int, Sender] = {}
+        # Each with its destination's id, until it has ended and been recorded.
+        self.sessions: dict[Session, int] = {}
+        self._on_change = on_change
+        self._urls: dict[int, str] = {}
+        self._preview: Sender | None = None
+        self._rows: dict[Session, int] = {}
+        self._states: dict[int, tuple[Destination.State, str]] = {}
+
+    @property
+    def any_is_sending(self) -> bool:
+        return any(sender.is_sending for sender in self.senders.values())
+
+    def match_settings(self, feeder: Feeder) -> None:
+        wanted = {} if settings.DEMO else {one.pk: one for one in Destination.objects.filter(enabled=True)}
+        for pk in list(self.senders):
+            if pk not in wanted or wanted[pk].secret_url != self._urls[pk]:
+                self._stop(pk, "The destination was changed.")
+        for pk in wanted.keys() - self.senders.keys():
+            self._urls[pk] = wanted[pk].secret_url
+            command = partial(live.to_rtmp, self._urls[pk], feeder.profile.rate, settings.STREAM_OFFSET_S)
+            self.senders[pk] = Sender(
+                wanted[pk].name, command, settings.HOME, feeder.opening_tags, self._on_change
+            )
+        self._preview = self._preview or preview.start(feeder.opening_tags)
+        feeder.outlets = [*self.senders.values(), self._preview]
+        for pk in self.senders:
+            self._collect(pk)
+
+    def due_for_restart(self, within_s: float) -> list[Sender]:
+        oldest = timezone.now() - LONGEST_SESSION + timedelta(seconds=within_s)
+        senders = filter(None, [*self.senders.values(), self._preview])
+        return [one for one in senders if one.is_sending and one.session and one.session.started_at < oldest]
+
+    def purge(self) -> None:
+        """Drop what has been fed but not yet seen."""
+        for sender in self.senders.values():
+            if sender.behind_s > LAGGING_S:
+                sender.reconnect("It was behind, with a pulled clip still to send.")
+        if self._preview:
+            self._preview.reconnect("A clip was pulled.")
+
+    def stop(self, reason: str) -> None:
+        for pk in list(self.senders):
+            self._stop(pk, reason)
+        if self._preview:
+            self._preview.stop(reason)
+            self._preview = None
+            preview.clear()
+
+    def row_of(self, session: Session) -> int:
+        if session not in self._rows:
+            destination = Destination.objects.filter(pk=self.sessions[session]).first()
+            self._rows[session] = StreamSession.objects.create(
+                destination=destination, started_at=session.started_at
+            ).pk
+        return self._rows[session]
+
+    def record(self, ended: list[Session], *, with_bytes: bool) -> None:
+        for session in list(self.sessions):
+            row = StreamSession.objects.filter(pk=self.row_of(session))
+            if session in ended:
+                row.update(
+                    ended_at=timezone.now(),
+                    end_reason=session.end_reason,
+                    bytes_sent=session.link.delivered_bytes,
+                )
+                del self.sessions[session], self._rows[session]
+            elif with_bytes:
+                row.update(bytes_sent=session.link.delivered_bytes)
+        states = dict.fromkeys(self._states, (Destination.State.IDLE, "")) | {
+            pk: one.status for pk, one in self.senders.items()
+        }
+        for pk, (state, detail) in states.items():
+            if self._states.get(pk) != (state, detail):
+                Destination.objects.filter(pk=pk).update(state=state, detail=detail)
+                self._states[pk] = state, detail
+
+    def _stop(self, pk: int, reason: str) -> None:
+        self.senders[pk].stop(reason)
+        self._collect(pk)
+        del self.senders[pk], self._urls[pk]
+
+    def _collect(self, pk: int) -> None:
+        while self.senders[pk].connected:
+            self.sessions[self.senders[pk].connected.popleft()] = pk

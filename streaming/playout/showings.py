@@ -1,0 +1,91 @@
+"""A clip on its way through the channel, from its offer to the feeder until its outcome is recorded."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from clips.media.broadcast import Profile
+from clips.models import Clip
+from streaming import copies
+from streaming.models import Airing, AirRequest, BroadcastCopy
+from streaming.playout.outlets import Outlets
+from streaming.playout.reel import Reel, read_frames
+from streaming.playout.sender import Session
+
+Outcome = Airing.Outcome
+
+
+@dataclass(eq=False)
+class Showing:
+    clip_id: int
+    revision: int
+    copy_id: int
+    request_id: int | None
+    reel: Reel
+    is_rerun: bool
+    is_preview: bool  # no destination is sent it, so it is not an airing
+    started_at: datetime | None = None
+    outcome: Airing.Outcome | None = None
+    carried_by: list[Session] = field(default_factory=list)
+    airing_id: int | None = None
+
+    @classmethod
+    def of(cls, clip_id: int, profile: Profile, *, is_preview: bool) -> "Showing | None":
+        copy = BroadcastCopy.objects.select_related("clip").filter(clip=clip_id, frames__gt=0).first()
+        if copy is None:
+            return None
+        reel = Reel(read_frames(copy.picture_keys, copy.sound_key, profile), copy.frames, profile.rate)
+        request_id = AirRequest.objects.filter(clip=clip_id).values_list("pk", flat=True).first()
+        return cls(
+            clip_id, copy.revision, copy.pk, request_id, reel, copy.clip.aired_at is not None, is_preview
+        )
+
+    @property
+    def is_on_air(self) -> bool:
+        return self.reel.start_s is not None and self.reel.end_s is None and self.outcome is None
+
+    def is_current(self) -> bool:
+        return BroadcastCopy.objects.filter(pk=self.copy_id).exists()
+
+    def end(self, outcome: Airing.Outcome) -> None:
+        self.outcome = self.outcome or outcome
+        self.reel.closed.set()
+
+    def judge(self, sessions: Collection[Session]) -> None:
+        """It has aired once a destination has taken all of it, and is cut off once none still can."""
+        start_s, end_s = self.reel.start_s, self.reel.end_s
+        if self.outcome or start_s is None:
+            return
+        if end_s is not None and self.reel.remaining:
+            self.end(Outcome.CUT_OFF)
+        elif end_s is not None and (
+            self.is_preview or any(one.has_taken(start_s, end_s) for one in sessions)
+        ):
+            self.carried_by = [one for one in sessions if one.has_delivered(start_s, end_s)]
+            self.end(Outcome.AIRED)
+        elif not (self.is_preview or any(one.may_take(start_s) for one in sessions)):
+            self.end(Outcome.CUT_OFF)
+
+    def record(self, outlets: Outlets) -> None:
+        """Safe to repeat after an error."""
+        if not (self.is_preview or self.airing_id) and self.started_at:
+            airing = Airing.objects.create(
+                clip_id=self.clip_id, started_at=self.started_at, is_rerun=self.is_rerun
+            )
+            self.airing_id = airing.pk
+        if self.outcome is None:
+            return
+        session_ids = [outlets.row_of(session) for session in self.carried_by]
+        with transaction.atomic():
+            if self.airing_id:
+                Airing.objects.filter(pk=self.airing_id).update(outcome=self.outcome)
+                Airing(pk=self.airing_id).sessions.set(session_ids)
+            if self.airing_id and self.outcome == Outcome.AIRED:
+                Clip.objects.filter(pk=self.clip_id).update(aired_at=timezone.now())
+            if self.request_id and self.outcome != Outcome.CUT_OFF:
+                AirRequest.objects.filter(pk=self.request_id).delete()
+            if self.reel.is_broken and BroadcastCopy.objects.filter(pk=self.copy_id).exists():
+                copies.discard(self.clip_id)  # and the sweep has it made again

@@ -1,0 +1,80 @@
+"""What the channel plays next."""
+
+import random
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from clips.models import Area, Clip
+from clips.storage import door
+from species import lists
+from species.models import Sighting, Species
+from streaming.models import Airing
+
+SKIPPED_FOR = timedelta(hours=1)
+RERUN_CHOICES = 20
+
+
+def airable() -> QuerySet[Clip]:
+    """Through the door, and with no species that their area never airs."""
+    clips = door.publishable()
+    for area in Area.objects.exclude(never_aired=""):
+        listed = lists.Selection(area.never_aired, area)
+        secret = [
+            one.pk for one in Species.objects.all() if listed.may_include(one.name, one.scientific_name)
+        ]
+        sightings = Sighting.objects.current().filter(clip=OuterRef("pk"), species__in=secret)
+        clips = clips.exclude(Q(area=area) & Exists(sightings))
+    return clips
+
+
+class Programme:
+    def __init__(self, recipe: str, headers: str) -> None:
+        self.playable = airable().filter(
+            broadcast_copy__recipe=recipe,
+            broadcast_copy__headers=headers,
+            broadcast_copy__revision=F("revision"),
+            broadcast_copy__frames__gt=0,
+        )
+
+    def next_new(self, busy: Collection[int]) -> int | None:
+        """What an operator asked for, and then new clips in the order that they arrived."""
+        waiting = self.playable.filter(Q(air_request__isnull=False) | (Q(aired_at=None) & ~_skipped()))
+        in_order = waiting.exclude(pk__in=busy).order_by(F("air_request__pk").asc(nulls_last=True), "pk")
+        return in_order.values_list("pk", flat=True).first()
+
+    def next_to_preview(self, after: int) -> int | None:
+        """With no destination, round and round the new clips."""
+        requested = (
+            self.playable.filter(air_request__isnull=False).exclude(pk=after).order_by("air_request__pk")
+        )
+        new = self.playable.filter(aired_at=None).order_by("pk")
+        choices = (
+            clips.values_list("pk", flat=True).first() for clips in (requested, new.filter(pk__gt=after), new)
+        )
+        return next(filter(None, choices), None)
+
+    def rerun(self, busy: Collection[int], recent: Sequence[int]) -> int | None:
+        """From the half that has waited longest, the one whose species was shown least lately."""
+        archive = self.playable.filter(~_skipped(), aired_at__isnull=False).exclude(pk__in=busy)
+        oldest = list(archive.order_by("aired_at").values_list("pk", flat=True)[: 2 * RERUN_CHOICES])
+        choices = oldest[: (len(oldest) + 1) // 2]
+        species: dict[int, set[int]] = {clip_id: set() for clip_id in (*choices, *recent)}
+        seen = Sighting.objects.current().filter(clip__in=species, kind=Sighting.Kind.SEEN)
+        for clip_id, species_id in seen.values_list("clip", "species"):
+            species[clip_id].add(species_id)
+
+        def sameness(clip_id: int) -> int:
+            return sum(2**place for place, other in enumerate(recent) if species[clip_id] & species[other])
+
+        random.shuffle(choices)
+        return min(choices, key=sameness, default=None)
+
+
+def _skipped() -> Exists:
+    lately = Airing.objects.filter(
+        outcome=Airing.Outcome.SKIPPED, started_at__gt=timezone.now() - SKIPPED_FOR
+    )
+    return Exists(lately.filter(clip=OuterRef("pk")))

@@ -1,0 +1,1 @@
+"""What the channel shows when it has nothing to play."""

@@ -1,0 +1,96 @@
+"""The user's own standby video. It gets published, so it is checked like any clip."""
+
+import hashlib
+import shutil
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+
+from clips.audio import mixer
+from clips.audio.listening import listen_to
+from clips.editing import people, sounds, spans
+from clips.editing.edit_list import CLIP
+from clips.editing.soundtrack import Replacer
+from clips.editing.spans import Span
+from clips.errors import BadFootage, ModelUnavailable
+from clips.gate.scanner import Scanner
+from clips.inference.catalogue import Kind
+from clips.inference.choice import model_for
+from clips.media import encoding
+from clips.media.pcm import decode_sound
+from clips.media.probe import probe
+from clips.models import SiteTuning
+from clips.storage import store
+from clips.storage.scratch import scratch_folder
+from streaming.models import Channel
+
+LONGEST_S = 120
+
+
+def path_of(standby_video: str) -> Path:
+    return settings.HOME / Path(standby_video).expanduser()
+
+
+def needs_check() -> bool:
+    channel = Channel.load()
+    return channel.standby_checked != _signature(channel)
+
+
+def check() -> None:
+    channel = Channel.load()
+    if channel.standby_checked == (signature := _signature(channel)):
+        return
+    # Noted first, so that a video that kills its worker is not tried for ever.
+    note = "It is being checked for people. If this lasts, save it under another name." * bool(signature)
+    Channel.change(standby_checked=signature, standby_key="", standby_note=note)
+    if channel.standby_key:
+        store.delete(channel.standby_key)
+    if signature:
+        key = f"standby/own-{signature[:16]}.mp4"
+        try:
+            _publish(path_of(channel.standby_video), key)
+        except (BadFootage, ModelUnavailable, OSError) as error:
+            Channel.change(standby_note=f"It is not used. {error}")
+        else:
+            Channel.change(standby_key=key, standby_note="")
+
+
+def _signature(channel: Channel) -> str:
+    facts: list[object] = [channel.standby_video]
+    with suppress(OSError):
+        status = path_of(channel.standby_video).stat()
+        facts += [status.st_size, status.st_mtime_ns]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest() if channel.standby_video else ""
+
+
+def _publish(source: Path, key: str) -> None:
+    # Music is welcome here; voices are not.
+    tuning = SiteTuning.tuning().overridden({"unwanted_sounds": (), "cut_moving_vehicles": False})
+    with scratch_folder() as scratch:
+        original = Path(shutil.copyfile(source, scratch / "original"))  # so that it cannot change meanwhile
+        media = probe(original)
+        scanner = Scanner(media, model_for(Kind.DETECTOR)[1], tuning.checks_per_second)
+        scanner.run(original, 0, lambda source_s: source_s > LONGEST_S)
+        if seen := people.seen(scanner.scan, tuning):
+            raise BadFootage(f"It shows a person at {seen[0].start:.0f} s.")
+        whole = spans.clip_to(Span(0, LONGEST_S), scanner.scan.examined)[:1]
+        if spans.total(whole) < 1:
+            raise BadFootage("Less than a second of it can be decoded.")
+
+        with (
+            closing(encoding.kept_frames(original, media, whole)) as frames,
+            encoding.picture_encoder(media, tuning.max_width, scratch / "picture.mp4") as encoder,
+        ):
+            for pixels in frames:
+                encoder.write(pixels)
+        pcm = decode_sound(original, replace(media, duration_s=whole[0].end), scratch / "original.pcm")
+        listening = listen_to(pcm, model_for(Kind.SOUND)[1])
+        clean = spans.subtract(
+            listening.audible, sounds.unwanted(listening, tuning, wary=sounds.has_voice(listening))
+        )
+        pieces = Replacer(listening, clean, clean, (), tuning).soundtrack(whole)
+        sound = mixer.mix(pieces, {CLIP: pcm}, tuning.crossfade_ms / 1000, scratch / "mixed.pcm")
+        encoding.join([scratch / "picture.mp4"], sound, scratch / "standby.mp4")
+        store.put(key, scratch / "standby.mp4")

@@ -1,0 +1,194 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from django.urls import reverse
+
+from clips import pipeline
+from clips.models import Clip
+from clips.stages import Stage
+from highlights import files, stage
+from highlights.models import FILES, Highlight
+from streaming.compilation import film
+from streaming.compilation.service import Order, make_compilation
+from streaming.models import Compilation
+from tests.support import fakes
+from tests.support.footage import (
+    ANIMAL,
+    BIRD_HZ,
+    PERSON,
+    VOICE_HZ,
+    ffprobe,
+    frames_of,
+    noise_with,
+    patch,
+    scene,
+    shows,
+    sound_of,
+    texture,
+    tone_times,
+    write_video,
+)
+
+
+@pytest.fixture(autouse=True)
+def _small_highlights(driver, monkeypatch):
+    driver.tune(highlights=True)
+    monkeypatch.setattr(files, "WIDE", (320, 180))
+    monkeypatch.setattr(files, "TALL", (108, 192))
+
+
+def visit(tmp_path, day, **how):
+    return scene(tmp_path / f"202606{day:02d}_233000.mp4", 3, (ANIMAL, 0, 3), seed=day, **how)
+
+
+def days_with_highlights(settings):
+    on_disk = sorted(
+        int(path.parts[-3][-2:]) for path in settings.MEDIA_ROOT.glob("highlights/*/*/horizontal.mp4")
+    )
+    assert on_disk == sorted(one.clip.local_time.day for one in Highlight.objects.published())
+    return on_disk
+
+
+def act(client, action, model="clips_clip"):
+    return client.post(
+        reverse(f"admin:{model}_changelist"), {"action": action, "select_across": 1, "_selected_action": 1}
+    )
+
+
+def test_a_highlights_folder(driver, tmp_path):
+    driver.tune(keep_before_s=20, keep_after_s=20)
+    background = texture((160, 90))
+
+    def frame(at_s):
+        image = (
+            patch(background.copy(), ANIMAL, 0.05 + (at_s - 8) / 5, 0.3)
+            if 8 <= at_s < 12
+            else background.copy()
+        )
+        return patch(image, PERSON, 0.5, 0.1) if at_s >= 22 else image
+
+    sound = noise_with(24, (VOICE_HZ, 4, 5), (BIRD_HZ, 10, 10.5))
+    report = driver.process(
+        write_video(tmp_path / "20260601_233000.mp4", map(frame, np.arange(240) / 10), sound=sound)
+    )
+    (folder,) = map(Path, report["highlights"])
+    assert (folder.parent.name, folder.name.startswith("fox_20260601_233000-")) == ("2026-06-01", True)
+    assert sorted(path.name for path in folder.iterdir()) == sorted(FILES)
+
+    facts = json.loads((folder / "metadata.json").read_text())
+    assert (facts["species"], facts["reasons"], facts["title"]) == (
+        "Fox",
+        ["new_species"],
+        "A new visitor: Fox",
+    )
+    assert (facts["source_start_s"], facts["source_end_s"], facts["recorded_at"]) == (
+        3,
+        18,
+        "2026-06-01T23:30:03-05:00",
+    )
+    assert shows(frames_of(folder / "thumb.jpg"), ANIMAL).all()
+    for name in ("horizontal.mp4", "vertical.mp4"):
+        frames, heard = frames_of(folder / name), sound_of(folder / name)
+        assert len(frames) == 450
+        assert np.flatnonzero(shows(frames, ANIMAL)).tolist() == list(range(150, 270))
+        assert not shows(frames, PERSON).any()
+        assert tone_times(heard, VOICE_HZ) == []
+        assert tone_times(heard, BIRD_HZ)[0] == pytest.approx(7, abs=0.021)
+
+
+def test_full_sizes_and_the_switch_for_the_vertical_version(driver, tmp_path, monkeypatch):
+    monkeypatch.undo()
+    folder = Path(driver.process(visit(tmp_path, 1))["highlights"][0])
+    sizes = [
+        [ffprobe(folder / name)["streams"][0][side] for side in ("width", "height")] for name in FILES[:2]
+    ]
+    assert sizes == [[1920, 1080], [1080, 1920]]
+    driver.tune(vertical_highlights=False)
+    stage.rejudge(Clip.objects.get())
+    driver.drain()
+    assert [(folder / name).exists() for name in FILES] == [True, False, True, True]
+
+
+@pytest.mark.parametrize("days", [(1, 10, 26), (10, 26, 1), (26, 10, 1), (20, 10, 1)])
+def test_any_order_of_import_gives_the_same_highlights(driver, tmp_path, settings, days):
+    for day in days:
+        driver.process(visit(tmp_path, day))
+    assert days_with_highlights(settings) == ([1, 26] if 26 in days else [1])
+
+
+def test_reruns_make_no_doubles_and_a_withdrawn_sighting_passes_its_place_on(driver, tmp_path, settings):
+    for day in (1, 2):
+        driver.take(visit(tmp_path, day))
+    driver.drain()
+    before = Highlight.objects.get()
+    pipeline.retrigger(before.clip, Stage.GATE)
+    driver.drain()
+    assert (Highlight.objects.get().pk, days_with_highlights(settings)) == (before.pk, [1])
+
+    driver.tune(min_kept_s=10)
+    pipeline.retrigger(before.clip, Stage.PLAN)
+    driver.drain()
+    assert days_with_highlights(settings) == [2]
+
+
+def test_vague_names_and_heard_birds_make_none_unless_allowlisted(driver, tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(fakes.Sight, "classify", lambda self, crops, candidates: [{"Bird": 1.0}] * len(crops))
+    driver.tune(highlight_species="european robin")
+    driver.process(visit(tmp_path, 1, sound=noise_with(3, (BIRD_HZ, 0, 3))))
+    assert days_with_highlights(settings) == []
+
+    monkeypatch.setattr(
+        fakes.Sight, "classify", lambda self, crops, candidates: [{"European Robin": 1.0}] * len(crops)
+    )
+    driver.tune(highlight_species="ERITHACUS RUBECULA")
+    for day in (2, 3):
+        driver.process(visit(tmp_path, day))
+    assert [one.reasons for one in Highlight.objects.order_by("clip_id")] == [
+        ["allowlist", "new_species"],
+        ["allowlist"],
+    ]
+
+
+def test_an_operator_confirms_a_weak_first_sighting_and_picks_one_by_hand(
+    driver, area, tmp_path, admin_client, monkeypatch
+):
+    monkeypatch.setattr(
+        fakes.Sight, "classify", lambda self, crops, candidates: [{"Cougar": 0.6}] * len(crops)
+    )
+    area.latitude, area.longitude = 30, -97
+    area.save()
+    clip_id = driver.process(visit(tmp_path, 1))["clip"]
+    assert not Highlight.objects.exists()
+
+    act(admin_client, "confirm", "species_sighting")
+    add = reverse("admin:highlights_handpicked_add")
+    assert (
+        "keeps 0.0 to 3.0 s"
+        in admin_client.post(add, {"clip": clip_id, "source_start_s": 5, "source_end_s": 9}).text
+    )
+    admin_client.post(add, {"clip": clip_id, "source_start_s": 1, "source_end_s": 9})
+    pipeline.retrigger(Clip.objects.get(), Stage.SIGHT)
+    driver.drain()
+    assert [(one.reasons, one.source_start_s) for one in Highlight.objects.published()] == [
+        (["new_species"], 0),
+        (["by_hand"], 1),
+    ]
+
+
+def test_a_pull_takes_back_highlights_and_flags_compilations(
+    driver, tmp_path, settings, admin_client, monkeypatch
+):
+    monkeypatch.setattr(film, "SIZE", (320, 180))
+    driver.process(visit(tmp_path, 1))
+    make_compilation(Order(60))
+    url = reverse("highlight_media", args=[Highlight.objects.get().pk, "vertical.mp4"])
+    assert (admin_client.get(url).status_code, Compilation.objects.flagged().count()) == (200, 0)
+
+    act(admin_client, "pull")
+    assert (admin_client.get(url).status_code, days_with_highlights(settings)) == (404, [])
+    assert "Do not share" in admin_client.get(reverse("admin:streaming_compilation_changelist")).text
+    act(admin_client, "restore")
+    driver.drain()
+    assert (days_with_highlights(settings), Compilation.objects.flagged().count()) == ([1], 0)

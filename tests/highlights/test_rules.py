@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from clips.editing.spans import Span
+from clips.tuning import Tuning
+from highlights.framing import follow
+from highlights.rules import Stretch, moments
+
+KEPT = [Span(0, 100), Span(103, 200)]
+
+
+def skunk(start, end, confidence=0.9, **facts):
+    return Stretch("Skunk", "", Span(start, end), confidence, **facts)
+
+
+@pytest.mark.parametrize(
+    ("stretches", "expected"),
+    [
+        ([Stretch("Squirrel", "", Span(0, 90), 0.9), skunk(40, 45, is_new=True)], [(35, 55)]),
+        ([skunk(40, 45, 0.6, is_new=True)], []),
+        ([skunk(40, 45, 0.6, is_new=True, is_confirmed=True)], [(35, 55)]),
+        ([skunk(40, 45, 0.6, is_allowlisted=True)], [(35, 55)]),
+        ([skunk(2, 98, is_new=True)], [(0, 100)]),
+        ([skunk(10, 15, is_allowlisted=True), skunk(28, 30, is_allowlisted=True)], [(5, 40)]),
+        ([skunk(10, 15, is_allowlisted=True), skunk(50, 55, is_allowlisted=True)], [(5, 25), (45, 65)]),
+    ],
+)
+def test_which_stretches_qualify(stretches, expected):
+    assert [one.span for one in moments(stretches, [], KEPT, Tuning())] == expected
+
+
+def test_the_switch_leaves_only_those_picked_by_hand():
+    (moment,) = moments([skunk(90, 95, is_new=True)], [Span(92, 102)], KEPT, Tuning(highlights=False))
+    assert (moment.name, moment.span, moment.reasons) == ("Skunk", (92, 100), ("by_hand",))
+
+
+def test_the_window_follows_a_dash_and_ignores_jitter():
+    times_s, window = np.arange(600) / 30, 0.316
+    path = np.interp(times_s, [0, 8, 10, 20], [0.2, 0.2, 0.9, 0.9])
+    jittery = path[::7] + np.random.default_rng(0).uniform(-0.02, 0.02, len(path[::7]))
+    lefts = follow(list(zip(times_s[::7], jittery, strict=True)), times_s, window)
+    assert ((lefts < path) & (path < lefts + window)).all()
+    assert np.abs(np.diff(lefts[:120])).max() < 0.0005
+    assert np.abs(np.diff(lefts, 2)).max() < 0.001
+    assert 0 <= lefts.min() <= lefts.max() <= 1 - window

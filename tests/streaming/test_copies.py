@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+
+from clips import pipeline
+from clips.media import broadcast
+from clips.media.pcm import Pcm
+from clips.models import Clip
+from clips.stages import Stage
+from clips.storage import store
+from streaming import copies
+from streaming.loudness import gain_db
+from streaming.models import BroadcastCopy, Channel
+from streaming.playout.reel import read_frames
+from streaming.standby import loop, own
+from tests.support.footage import (
+    ANIMAL,
+    BIRD_HZ,
+    PERSON,
+    VOICE_HZ,
+    ffprobe,
+    frames_of,
+    noise_with,
+    scene,
+    shows,
+    sound_of,
+    tone_times,
+)
+
+
+@pytest.fixture(autouse=True)
+def _channel_on(area):
+    Channel.change(switched_on=True)
+
+
+def frames_in(copy):
+    return list(read_frames(copy.picture_keys, copy.sound_key, Channel.load().profile))
+
+
+def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_path):
+    sources = {
+        "portrait.mp4": {"size": (96, 160), "fps": 25},
+        "four-by-three.avi": {"size": (128, 96), "options": ["-c:v", "mjpeg", "-pix_fmt", "yuvj422p"]},
+        "wide-pixels.mts": {"options": ["-vf", "setsar=4/3"], "sound": noise_with(4), "fps": 30000 / 1001},
+    }
+    for name, how in sources.items():
+        driver.process(scene(tmp_path / name, 4, (ANIMAL, 0, 4), **how))
+    Channel.change(standby_video=str(tmp_path / "portrait.mp4"))
+    own.check()
+    channel = Channel.load()
+    standbys = [loop.load(channel.profile, key, "") for key in ("", channel.standby_key)]
+    assert len(standbys[1].frames) == 120
+    assert (
+        {copy.headers for copy in BroadcastCopy.objects.all()}
+        == {one.headers.hex() for one in standbys}
+        == {channel.headers}
+    )
+    assert [len(frames_in(copy)) for copy in BroadcastCopy.objects.all()] == [120] * 3
+
+
+def test_the_default_profile(driver, tmp_path):
+    Channel.change(height=1080, video_kbps=None)
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    picture = ffprobe(store.location(BroadcastCopy.objects.get().picture_keys[0]))["streams"][0]
+    assert (picture["width"], picture["height"], picture["r_frame_rate"], picture["has_b_frames"]) == (
+        1920,
+        1080,
+        "30/1",
+        0,
+    )
+    assert int(picture["bit_rate"]) == pytest.approx(6e6, rel=0.05)
+
+
+def test_a_long_clip_is_made_in_parts_with_fades_only_at_its_ends(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(copies, "PART_S", 4)
+    driver.tune(keep_after_s=9)
+    driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 6), sound=noise_with(10, (BIRD_HZ, 9, 9.2))))
+    copy = BroadcastCopy.objects.get()
+    pictures = np.concatenate([frames_of(store.location(key), (640, 360)) for key in copy.picture_keys])
+    light = pictures.mean(axis=(1, 2, 3))
+    assert (len(copy.picture_keys), len(pictures)) == (3, 300)
+    assert max(light[0], light[-1]) < 5
+    assert light[16:-17].min() > 0.9 * light[100]
+    assert np.flatnonzero(shows(pictures, ANIMAL))[-1] == 179
+    has_caption = pictures[:, 300:].max(axis=(1, 2, 3)) > 225
+    assert has_caption[[20, 119, 120, 175, 185, 260, 275]].tolist() == [True] * 4 + [False, False, True]
+
+    frames = frames_in(copy)
+    assert [number for number, frame in enumerate(frames) if frame.is_keyframe] == list(range(0, 300, 60))
+    assert tone_times(np.concatenate([frame.sound[:, 0] for frame in frames]), BIRD_HZ)[0] == pytest.approx(
+        9, abs=0.021
+    )
+
+
+def test_a_copy_is_remade_only_when_its_captions_or_the_profile_change(driver, area, tmp_path):
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+
+    def is_remade(change):
+        before = BroadcastCopy.objects.get()
+        change()
+        copies.restock()
+        driver.drain()
+        assert BroadcastCopy.objects.get().frames
+        return BroadcastCopy.objects.get().keys != before.keys and not any(map(store.exists, before.keys))
+
+    def rename():
+        pipeline.start(Clip.objects.get(), pipeline.NAMING)
+
+    assert not is_remade(rename)
+    area.species_list = "Red Fox"
+    area.save()
+    assert is_remade(rename)
+    assert is_remade(lambda: Channel.change(burn_captions=False))
+    assert is_remade(lambda: Channel.change(frame_rate=25))
+    assert is_remade(lambda: Channel.change(headers="00"))  # as after an upgrade of x264
+    assert not is_remade(lambda: None)
+
+
+def test_a_failed_copy_leaves_the_clip_ready_and_is_not_tried_for_ever(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(broadcast, "encode_part", lambda *arguments: 1 / 0)
+    report = driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    assert (report["status"], bool(report["video"])) == ("ready", True)
+    assert "Broadcast copy failed" in report["reason"]
+    copies.restock()
+    assert Clip.objects.get().stage_runs.filter(stage=Stage.BROADCAST).count() == 1
+
+
+@pytest.mark.parametrize(
+    ("hiss", "calls", "expected_db"),
+    [(0.3, 0, -15.5), (0.01, 0, 0), (0.0003, 0.01, 12), (0.0016, 0.01, 6), (0.0003, 0.05, 3)],
+    ids=["loud", "hiss alone", "quiet and clean", "up to the hiss", "up to what was listened to"],
+)
+def test_loudness_is_evened_without_lifting_hiss(tmp_path, hiss, calls, expected_db):
+    sound = noise_with(20, level=hiss) + noise_with(20, (BIRD_HZ, 4, 8), level=0) * calls / 0.2
+    pcm = Pcm.silence(tmp_path / "sound.pcm")
+    pcm.add(0, sound[:, None])
+    assert gain_db(pcm) == pytest.approx(expected_db, abs=0.3)
+
+
+def test_an_own_standby_video_is_checked_like_any_clip(tmp_path):
+    path = scene(tmp_path / "card.mp4", 8, (PERSON, 5, 5.2))
+    Channel.change(standby_video=str(path))
+    own.check()
+    assert (Channel.load().standby_key, Channel.load().standby_note) == (
+        "",
+        "It is not used. It shows a person at 5 s.",
+    )
+    assert not own.needs_check()
+
+    scene(path, 8, sound=noise_with(8, (VOICE_HZ, 1, 2)))
+    own.check()
+    assert tone_times(sound_of(store.location(Channel.load().standby_key)), VOICE_HZ) == []

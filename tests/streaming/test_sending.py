@@ -1,0 +1,241 @@
+"""The feeder, senders and director in this process, against a real RTMP server."""
+
+import socket
+import ssl
+import subprocess
+import threading
+import time
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+import pytest
+
+from clips.media import live
+from clips.models import Clip
+from clips.storage import store
+from streaming.models import Airing, BroadcastCopy, Channel, Destination, StreamSession
+from streaming.playout import outlets, step
+from streaming.playout.feeder import Feeder
+from streaming.playout.link import Link
+from streaming.playout.reel import Reel, read_frames
+from streaming.playout.sender import Sender
+from streaming.standby import loop
+from tests.support.footage import ANIMAL, flash_and_beep, noise_with, scene
+from tests.support.home import wait_for
+from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard, flashes_and_beeps, packet_times
+
+BYTES_A_SECOND = 750_000
+
+
+@pytest.fixture
+def feeder(area):
+    Channel.change(switched_on=True)
+    return Feeder(loop.load(Channel.load().profile, "", ""), lambda: None)
+
+
+@contextmanager
+def sending(feeder, url, tmp_path, offset_s=0):
+    sender = Sender(
+        "Test", partial(live.to_rtmp, url, 30, offset_s), tmp_path, feeder.opening_tags, lambda: None
+    )
+    feeder.outlets = [*feeder.outlets, sender]
+    try:
+        yield sender
+    finally:
+        sender.stop("The test is over.")
+
+
+@contextmanager
+def paced(feeder):
+    feeder.thread.start()
+    try:
+        yield
+    finally:
+        feeder.stop()
+
+
+@contextmanager
+def relay(port, wrap=lambda connection: connection, bytes_a_second=1e9):
+    """A loopback stand-in for a TLS front end or a slow uplink. Yields its port."""
+
+    def pour(source, sink, rate):
+        with suppress(OSError):
+            while data := source.recv(4096):
+                sink.sendall(data)
+                time.sleep(len(data) / rate)
+
+    def serve():
+        with suppress(OSError):
+            while True:
+                client = server.accept()[0]
+                with (
+                    suppress(OSError),
+                    wrap(client) as near,
+                    socket.create_connection(("127.0.0.1", port)) as far,
+                ):
+                    threading.Thread(target=pour, args=(far, near, 1e9), daemon=True).start()
+                    pour(near, far, bytes_a_second)
+                    far.shutdown(socket.SHUT_RDWR)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 32768)
+        threading.Thread(target=serve, daemon=True).start()
+        yield server.getsockname()[1]
+        server.shutdown(socket.SHUT_RDWR)
+
+
+def test_what_buffers_may_hide_is_not_counted_as_taken():
+    link = Link(now=0)
+    for second in range(1, 31):
+        link.wrote(second * BYTES_A_SECOND, second)
+        link.update(max(0, second - 20) * BYTES_A_SECOND, now=second)  # it stops reading at 20 s
+        assert link.is_stalled(second) == (second > 26)
+    assert (link.delivered_s, link.taken_s) == (20, 14)
+
+
+def play_fast(feeder, sender, copies, count):
+    """As fast as the receiver takes it."""
+
+    def beat():
+        feeder.beat()
+        wait_for(lambda: sender.behind_s < 11, "the receiver")
+
+    while not sender.is_sending:
+        beat()
+        time.sleep(0.1)
+    for copy, _ in zip(cycle(copies), range(count)):
+        reel = Reel(read_frames(copy.picture_keys, copy.sound_key, feeder.profile), copy.frames, 30)
+        while not reel.is_ready:
+            time.sleep(0.002)
+        while reel.start_s is None:
+            feeder.offer(reel)
+            beat()
+    for _ in range(60):
+        beat()
+    time.sleep(1)
+
+
+@pytest.mark.parametrize(
+    ("count", "crossing_s"),
+    [(4, 2**24 / 1000), (4, 2**33 / 90_000), pytest.param(200, 10_000, marks=pytest.mark.slow)],
+    ids=["across 4 h 39 min", "across 26 h 30 min", "200 clips"],
+)
+def test_sound_and_picture_stay_together(driver, feeder, receiver, tmp_path, settings, count, crossing_s):
+    settings.STREAM_OFFSET_S = crossing_s - 4
+    driver.tune(min_kept_s=1)
+    for seed, (seconds, fps) in enumerate([(1.5, 10), (1.64, 25), (2.03, 30)]):
+        driver.process(flash_and_beep(tmp_path / f"{seed}.mp4", seconds, fps, seed))
+    with sending(feeder, receiver.url, tmp_path, settings.STREAM_OFFSET_S) as sender:
+        play_fast(feeder, sender, list(BroadcastCopy.objects.all()), count)
+        assert sender.session.link.delivered_s == pytest.approx(
+            np.ptp(packet_times(receiver.recordings()[0])[0]), abs=11
+        )
+
+    (recording,) = receiver.recordings()
+    assert_seamless(recording)
+    print("TIMES", packet_times(recording)[0][[0, -1]])
+    flashes, beeps = flashes_and_beeps(recording)
+    assert len(flashes) == len(beeps) == count
+    assert np.abs(flashes - beeps).max() < 0.04
+
+
+@pytest.mark.slow
+def test_a_slow_uplink_is_told_from_a_stall_and_disturbs_no_other(feeder, receiver, tmp_path):
+    with (
+        relay(receiver.port, bytes_a_second=60_000) as port,
+        sending(feeder, f"rtmp://127.0.0.1:{port}/live/slow", tmp_path) as slow,
+        sending(feeder, receiver.url, tmp_path) as healthy,
+        paced(feeder),
+    ):
+        wait_for(lambda: slow.status[1], "a verdict", 60)
+        assert slow.status[0] == "slow"
+        assert healthy.status == ("sending", "")
+    (recording,) = (path for path in receiver.recordings() if KEY in path.name)
+    assert_seamless(recording)
+
+
+def test_rtmps_needs_a_certificate_that_is_trusted(feeder, receiver, tmp_path, monkeypatch, caplog):
+    certificate, secret = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    options = [
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=localhost",
+        "-addext",
+        "subjectAltName=DNS:localhost",
+    ]
+    subprocess.run(["openssl", "req", "-x509", *options, "-keyout", secret, "-out", certificate], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, secret)
+    with (
+        relay(receiver.port, partial(context.wrap_socket, server_side=True)) as port,
+        sending(feeder, f"rtmps://localhost:{port}/live/{KEY}", tmp_path) as sender,
+        paced(feeder),
+    ):
+        assert wait_for(lambda: sender.status[1], "a refusal") == "The server's certificate is not trusted."
+        assert receiver.recordings() == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        wait_for(lambda: sender.is_sending and receiver.received_bytes(), "the stream", 30)
+    assert KEY not in caplog.text
+
+
+@contextmanager
+def directed(settings):
+    (settings.HOME / "run").mkdir(exist_ok=True)
+    Channel.change(switched_on=True)
+    wake, stopped = threading.Event(), threading.Event()
+    thread = threading.Thread(target=step.direct, args=(wake, stopped))
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()
+
+
+def add_clip(driver, tmp_path, number, seconds=3):
+    Channel.change(switched_on=True)
+    sound = noise_with(seconds, (clip_hz(number), 0, seconds))
+    return driver.process(scene(tmp_path / f"{number}.mp4", seconds, (ANIMAL, 0, seconds), sound=sound))[
+        "clip"
+    ]
+
+
+def test_with_no_destination_the_preview_goes_round_and_the_clips_stay_ready(driver, tmp_path, settings):
+    first, second = (add_clip(driver, tmp_path, number) for number in (0, 1))
+    with directed(settings):
+        for clip_id in (first, second, first):
+            wait_for(lambda clip_id=clip_id: Channel.load().now_playing_id == clip_id, "a clip")
+        files = sorted(settings.PREVIEW_DIR.glob("*.mp4")) + sorted(settings.PREVIEW_DIR.glob("*.m4s"))
+        (tmp_path / "preview.mp4").write_bytes(b"".join(path.read_bytes() for path in files))
+        assert files[1].name in (settings.PREVIEW_DIR / "live.m3u8").read_text()
+    assert [number for number, _ in clips_heard(tmp_path / "preview.mp4")][:2] == [0, 1]
+    assert not Airing.objects.exists()
+    assert Clip.objects.filter(aired_at=None).count() == 2
+
+
+@pytest.mark.slow
+def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(outlets, "LONGEST_SESSION", timedelta(seconds=8))
+    Destination.objects.create(name="Test", url=receiver.url)
+    for number in (0, 1):
+        add_clip(driver, tmp_path, number, seconds=5)
+    with directed(settings):
+        wait_for(lambda: not Clip.objects.filter(aired_at=None), "both clips to air")
+    assert [clips_heard(path) for path in receiver.recordings()[:2]] == [
+        [(n, pytest.approx(4.7, abs=0.3))] for n in (0, 1)
+    ]
+    assert "48-hour" in StreamSession.objects.last().end_reason
+
+
+@pytest.mark.slow
+def test_a_broken_copy_is_dropped_and_the_next_clip_plays(driver, tmp_path, settings):
+    _, second = (add_clip(driver, tmp_path, number) for number in (0, 1))
+    store.location(BroadcastCopy.objects.earliest("pk").picture_keys[0]).write_bytes(b"rot")
+    with directed(settings):
+        wait_for(lambda: Channel.load().now_playing_id == second, "the second clip")
+    assert BroadcastCopy.objects.get().clip_id == second

@@ -1,0 +1,147 @@
+"""`wildlife up` sending to a real RTMP server, judged on what the server received."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.footage import ANIMAL, noise_with, scene
+from tests.support.home import Home, wait_for
+from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard
+
+
+class Studio:
+    def __init__(self, home, running, receiver):
+        self.home, self.running, self.receiver = home, running, receiver
+
+    def drop_in(self, number, seconds=4):
+        sound = noise_with(seconds, (clip_hz(number), 0, seconds))
+        scene(self.home.path / f"inbox/home/{number}.mp4", seconds, (ANIMAL, 0, seconds), sound=sound)
+
+    def outcomes(self, number):
+        sql = "SELECT outcome FROM streaming_airing a JOIN clips_clip c ON clip_id = c.id"
+        sql += " WHERE name = ? ORDER BY a.id"
+        return [outcome for (outcome,) in self.home.query(sql, f"{number}.mp4")]
+
+    def wait_until(self, number, outcome):
+        wait_for(lambda: self.outcomes(number)[-1:] == [outcome], f"clip {number} to be {outcome}")
+
+    def wait_for_state(self, state):
+        wait_for(lambda: self.home.query("SELECT state FROM streaming_destination") == [(state,)], state)
+
+    def heard(self):
+        return [one for recording in self.receiver.recordings() for one in clips_heard(recording)]
+
+    def assert_aired_whole_once_after(self, number, *earlier):
+        self.wait_until(number, "aired")
+        assert self.outcomes(number) == [*earlier, "aired"]
+        assert self.heard()[-1] == (number, pytest.approx(3.7, abs=0.3))
+
+
+@pytest.fixture
+def studio(tmp_path, receiver):
+    home = Home.with_fakes(tmp_path / "home")
+    home.python("from streaming.models import Channel; Channel.change(switched_on=True)")
+    (home.path / ".env").write_text(f"WILDLIFE_RTMP_URL={receiver.url}\n")
+    with home.up() as running:
+        studio = Studio(home, running, receiver)
+        studio.wait_for_state("sending")
+        yield studio
+    written = [
+        *(home.path / "logs").iterdir(),
+        *home.path.glob("*.sqlite3*"),
+        home.path / "run/supervisord.conf",
+    ]
+    assert [path for path in written if KEY.encode() in path.read_bytes()] == []
+    assert KEY not in running.output
+
+
+def test_standby_then_clips_then_standby_on_one_connection(studio):
+    celery = [
+        sys.executable,
+        "-m",
+        "celery",
+        "--app",
+        "wildlife_site",
+        "worker",
+        "-Q",
+        "stream",
+        "-P",
+        "solo",
+    ]
+    with subprocess.Popen(celery, env=studio.home.env, stdout=subprocess.DEVNULL) as second_worker:
+        try:
+            for number in range(3):
+                studio.drop_in(number)
+            studio.wait_until(2, "aired")
+        finally:
+            second_worker.kill()
+    (recording,) = studio.receiver.recordings()
+    assert_seamless(recording)
+    assert sorted(clips_heard(recording)) == [(number, pytest.approx(3.7, abs=0.3)) for number in range(3)]
+    assert "already publishing" not in (studio.receiver.folder / "error.log").read_text()
+    assert len(studio.home.query("SELECT * FROM streaming_airing_sessions")) == 3
+
+
+@pytest.mark.slow
+def test_faults_lose_no_clip_and_mark_none_wrongly(studio):
+    receiver, running = studio.receiver, studio.running
+
+    def interrupt(number, fault):
+        studio.drop_in(number)
+        studio.wait_until(number, "playing")
+        fault()
+
+    interrupt(0, receiver.stop)
+    studio.wait_for_state("down")
+    receiver.start()
+    studio.assert_aired_whole_once_after(0, "cut_off")
+
+    interrupt(1, receiver.freeze)  # the buffers swallow the whole clip
+    studio.wait_for_state("stalled")
+    studio.wait_until(1, "cut_off")
+    receiver.thaw()
+    studio.assert_aired_whole_once_after(1, "cut_off")
+
+    worker = running.service("stream@")
+    interrupt(2, lambda: [child.kill() for child in worker.children()])
+    studio.assert_aired_whole_once_after(2, "cut_off")
+
+    interrupt(3, worker.kill)
+    studio.assert_aired_whole_once_after(3, "cut_off")
+
+    connections = len(receiver.recordings())
+    interrupt(4, running.service("redis-server").kill)
+    studio.assert_aired_whole_once_after(4)
+    assert len(receiver.recordings()) == connections
+
+
+@pytest.mark.slow
+def test_an_operator_pulls_skips_replays_stops_and_starts(studio):
+    with studio.running.browser() as (browser, site):
+
+        def post(path, **form):
+            response = browser.post(site + path, form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+            assert (response.status_code, KEY in response.text) == (200, False)
+
+        studio.drop_in(0, seconds=20)
+        studio.wait_until(0, "playing")
+        post("/admin/clips/clip/", action="pull", _selected_action=1)
+        studio.wait_until(0, "pulled")
+
+        studio.drop_in(1)
+        studio.wait_until(1, "playing")
+        post("/admin/control-channel/", command="skip")
+        studio.wait_until(1, "skipped")
+        post("/admin/clips/clip/", action="play_next", _selected_action=2)
+        studio.assert_aired_whole_once_after(1, "skipped")
+        assert sum(seconds for number, seconds in studio.heard() if number == 0) < 10
+        assert "#EXTM3U" in browser.get(f"{site}/preview/live.m3u8").text
+
+        post("/admin/control-channel/", command="stop")
+        studio.wait_for_state("idle")
+        assert studio.running.service("stream@").children() == []
+        studio.home.python("from streaming.models import Channel; Channel.change(reruns=True)")
+        post("/admin/control-channel/", command="start")
+        wait_for(lambda: studio.home.query("SELECT 1 FROM streaming_airing WHERE is_rerun"), "a rerun")
+        assert studio.outcomes(0) == ["pulled"]

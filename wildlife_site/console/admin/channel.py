@@ -1,0 +1,115 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from unfold import widgets
+from unfold.admin import ModelAdmin
+
+from streaming import controls
+from streaming.models import Airing, Channel, Destination, StreamSession, validate_rtmp_url
+from streaming.programme import airable
+from streaming.standby.own import path_of
+from wildlife_site.console.admin.base import ReadOnly, Singleton
+from wildlife_site.console.admin.footage import play_next
+from wildlife_site.console.admin.records import clip_link
+
+
+class ChannelForm(forms.ModelForm):
+    def clean_standby_video(self) -> str:
+        name = self.cleaned_data["standby_video"]
+        if name and not path_of(name).is_file():
+            raise ValidationError("There is no such file on the machine that runs Wildlife Pipeline.")
+        return name
+
+
+@admin.register(Channel)
+class ChannelAdmin(Singleton, ModelAdmin):
+    form = ChannelForm
+    fields = [("height", "frame_rate", "video_kbps"), "burn_captions", "reruns", "standby_video"]
+    change_form_outer_before_template = "console/channel_top.html"
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], **kwargs: Any
+    ) -> HttpResponse:
+        context["destinations"] = Destination.objects.filter(enabled=True)
+        context["waiting"] = airable().filter(aired_at=None).count()
+        return super().render_change_form(request, context, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: Channel, form: forms.ModelForm, change: bool) -> None:
+        obj.save(update_fields=form.changed_data)
+        controls.steer()
+
+
+def secret_field(**options: Any) -> forms.CharField:
+    widget = widgets.UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
+    return forms.CharField(required=False, max_length=1000, widget=widget, **options)
+
+
+class DestinationForm(forms.ModelForm):
+    """The address is never shown again, as it may hold the key."""
+
+    address = secret_field(
+        help_text="Such as rtmps://a.rtmps.youtube.com/live2. Leave both empty to keep them."
+    )
+    stream_key = secret_field(help_text="Leave it empty if it is already part of the address.")
+    reruns = forms.BooleanField(
+        required=False,
+        label="Play reruns when there is nothing new",
+        help_text="For the whole channel. Otherwise it shows the standby loop.",
+        widget=widgets.UnfoldBooleanSwitchWidget,
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["reruns"] = Channel.load().reruns or not Destination.objects.exists()
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = super().clean() or {}
+        address, key = cleaned.get("address", ""), cleaned.get("stream_key", "")
+        if self.instance.from_environment and (address or key):
+            raise ValidationError("This destination's address comes from WILDLIFE_RTMP_URL.")
+        if address or key or not self.instance.pk:
+            url = f"{address.rstrip('/')}/{key}" if key else address
+            try:
+                validate_rtmp_url(url)
+            except ValidationError as error:
+                raise ValidationError({"address": error}) from None
+            self.instance.url = url
+        return cleaned
+
+
+@admin.register(Destination)
+class DestinationAdmin(ModelAdmin):
+    form = DestinationForm
+    fields = ["name", "address", "stream_key", "enabled", "reruns"]
+    list_display = ["name", "host", "enabled", "status", "detail"]
+
+    def status(self, destination: Destination) -> str:
+        return destination.get_state_display() if Channel.load().worker_is_running else "Not sending"
+
+    def save_model(self, request: HttpRequest, obj: Destination, form: forms.ModelForm, change: bool) -> None:
+        obj.save(update_fields=["name", "url", "enabled"] if change else None)
+        Channel.change(reruns=form.cleaned_data["reruns"])
+        controls.steer()
+
+    def has_delete_permission(self, request: HttpRequest, obj: Destination | None = None) -> bool:
+        return super().has_delete_permission(request, obj) and not (obj and obj.from_environment)
+
+
+@admin.register(Airing)
+class AiringAdmin(ReadOnly, ModelAdmin):
+    actions = [play_next]
+    list_display = ["started_at", clip_link, "outcome", "is_rerun"]
+    list_filter = ["outcome", "is_rerun"]
+    list_select_related = ["clip"]
+
+
+@admin.register(StreamSession)
+class SessionAdmin(ReadOnly, ModelAdmin):
+    list_display = ["destination", "started_at", "ended_at", "end_reason", "sent"]
+    list_select_related = ["destination"]
+
+    def sent(self, session: StreamSession) -> str:
+        return f"{session.bytes_sent / 1e6:,.0f} MB"
