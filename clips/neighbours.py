@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from clips import evidence, pipeline
-from clips.editing import people, spans
+from clips.editing import people
 from clips.editing.spans import Span
 from clips.errors import Outage
-from clips.findings import Scan
 from clips.media.probe import MAX_DURATION_S
 from clips.models import Clip, StageRun
 from clips.sources.recording_time import TimeSource
 from clips.stages import Stage
+from clips.storage import door
 from clips.tuning import Tuning
+
+# An unreadable file was recording for a moment at least.
+UNREADABLE_S = 0.1
 
 
 def people_next_door(clip: Clip, tuning: Tuning) -> list[Span]:
@@ -29,14 +32,12 @@ def people_next_door(clip: Clip, tuning: Tuning) -> list[Span]:
     return seen
 
 
-def replan_around(clip: Clip, scan: Scan, tuning: Tuning) -> None:
-    """Take back the adjoining clips that were planned before this one's people were known."""
-    reach_s = _reach_s(tuning)
-    near_people = spans.pad(people.seen(scan, tuning), reach_s, reach_s)
-    for other, extent in _adjoining(clip, tuning) if near_people else ():
+def take_back_around(clip: Clip) -> None:
+    """Withdraw the clips that adjoin one that is about to be examined. Their plans then wait for its gate."""
+    for other, _ in _adjoining(clip, clip.area.tuning()):
         yet_to_plan = other.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
-        is_affected = spans.clip_to(extent, near_people) and other.status != Clip.Status.FAILED
-        if is_affected and (other.outputs.exists() or not yet_to_plan):
+        is_out = door.publishable().filter(pk=other.pk).exists()
+        if other.status != Clip.Status.FAILED and (is_out or not yet_to_plan):
             pipeline.start(other, [Stage.PLAN])
 
 
@@ -53,7 +54,7 @@ def _adjoining(clip: Clip, tuning: Tuning) -> Iterator[tuple[Clip, Span]]:
     latest = clip.recorded_at + timedelta(seconds=own.end + reach_s)
     nearby = clip.camera.clips.filter(recorded_at__range=(earliest, latest)).exclude(pk=clip.pk)
     for other in nearby.exclude(time_source=TimeSource.FILE).defer("edit_list_json", "media_json"):
-        extent = Span(0, other.duration_s or 0).shifted(
+        extent = Span(0, other.duration_s or UNREADABLE_S).shifted(
             other.recorded_at.timestamp() - clip.recorded_at.timestamp()
         )
         # Files that start together are copies, or come from a clock that is reset for each.

@@ -35,8 +35,13 @@ NAMING = {Stage.SIGHT, Stage.BIRDSONG}
 
 
 @transaction.atomic
-def start(clip: Clip, stages: Iterable[Stage] = (Stage.INTAKE,), *, urgent: bool = False) -> None:
-    """Run `stages` and all that depends on them, along with whatever an earlier run left undone."""
+def start(
+    clip: Clip, stages: Iterable[Stage] = (Stage.INTAKE,), *, urgent: bool = False, recut: bool = False
+) -> None:
+    """Run `stages` and all that depends on them, along with whatever an earlier run left undone.
+
+    Unless it is a `recut`, a clip that has been planned before is planned with the same settings.
+    """
     Clip.objects.filter(pk=clip.pk).update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="")
     clip.refresh_from_db()
     asked = set(stages)
@@ -48,7 +53,11 @@ def start(clip: Clip, stages: Iterable[Stage] = (Stage.INTAKE,), *, urgent: bool
         door.withdraw(clip)
     if NAMING.issubset(to_run):
         Clip.objects.filter(pk=clip.pk).update(naming_version=clip.area.naming_version)
-    StageRun.objects.bulk_create(StageRun.new(clip, stage, _priority(stage, urgent)) for stage in to_run)
+    rows = [StageRun.new(clip, stage, _priority(stage, urgent)) for stage in to_run]
+    last_plan = clip.stage_runs.filter(stage=Stage.PLAN).last()
+    for row in rows:
+        row.tuning = last_plan.tuning if last_plan and row.stage == Stage.PLAN and not recut else None
+    StageRun.objects.bulk_create(rows)
     transaction.on_commit(partial(submit, clip.pk))
 
 
@@ -56,7 +65,7 @@ def retrigger(clip: Clip, stage: Stage) -> None:
     """An operator's re-run, ahead of any backlog."""
     if not store.exists(clip.original_key):
         raise BadFootage("Its original is missing, so it is left as it is.")
-    start(clip, [stage], urgent=True)
+    start(clip, [stage], urgent=True, recut=True)
 
 
 def submit(clip_id: int) -> None:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from clips import evidence
 from clips.audio import mixer
 from clips.audio.stage import original_sound
+from clips.editing import spans
 from clips.editing.edit_list import AMBIENCE, CLIP, EditList
+from clips.errors import BadFootage
 from clips.media import encoding
 from clips.media.pcm import Pcm
 from clips.models import Output
@@ -14,6 +16,8 @@ from clips.storage import door, store
 from clips.work import Work
 
 MADE_HERE = (Output.Kind.VIDEO, Output.Kind.THUMBNAIL)
+# Cuts are moved onto the nearest frame when that is within a hundredth of one.
+ROUNDING_S = 0.002
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,25 @@ def render(work: Work) -> None:
         with work.finishing():
             store.delete_on_commit(clip.outputs.values_list("key", flat=True))
             clip.outputs.all().delete()
-    elif clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).exists():
+    elif any(span.length > ROUNDING_S for span in spans.subtract(edit_list.kept, edit_list.cleared)):
+        raise BadFootage("Its edit list keeps time that has not been cleared of people.")
+    elif _is_already_rendered(work):
         with work.finishing():
-            pass  # only names have changed
+            door.reinstate(clip)
     elif _encode_picture(work, edit_list):
         _assemble(work, edit_list)
         with work.finishing():
             evidence.drop(work.stage_run.evidence.all())
             for kind in MADE_HERE:
                 door.record(clip, kind)
+
+
+def _is_already_rendered(work: Work) -> bool:
+    """The edit list has come out the same, and no operator asked for the render itself."""
+    clip = work.clip
+    was_asked_for = clip.stage_runs.filter(run=clip.run)[0] == work.stage_run
+    keys = clip.outputs.filter(kind__in=MADE_HERE, revision=clip.revision).values_list("key", flat=True)
+    return not was_asked_for and len(keys) == len(MADE_HERE) and all(map(store.exists, keys))
 
 
 def _encode_picture(work: Work, edit_list: EditList) -> bool:

@@ -10,7 +10,7 @@ from django_celery_results.models import ChordCounter
 from clips import pipeline
 from clips.models import Area, Clip, StageRun
 from clips.stages import Priority, Stage, queue_of
-from clips.storage import scratch
+from clips.storage import scratch, store
 from clips.work import retry_or_fail
 
 # Time for a message to get from its sender to a worker.
@@ -51,7 +51,10 @@ def rename_outdated() -> None:
     for area in Area.objects.all():
         finished = area.clips.filter(status__in=[Clip.Status.READY, Clip.Status.DISCARDED])
         for clip in finished.filter(naming_version__lt=area.naming_version)[:RENAMING_BATCH]:
-            pipeline.start(clip, pipeline.NAMING)
+            if store.exists(clip.original_key):
+                pipeline.start(clip, pipeline.NAMING)
+            else:  # its published clip is now the master
+                finished.filter(pk=clip.pk).update(naming_version=area.naming_version)
 
 
 def _empty_lanes() -> set[tuple[str, int]]:

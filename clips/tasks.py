@@ -1,12 +1,14 @@
 """Celery entry points. Each takes the id of a row, and may be delivered twice."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from celery import Task, shared_task
 from celery.exceptions import Ignore
 
 from clips import planning, rendering
 from clips.audio.stage import find_unwanted_sound
+from clips.errors import Outage
 from clips.gate.stage import examine
 from clips.inference import choice
 from clips.inference.catalogue import Kind
@@ -54,7 +56,8 @@ def render(task: Task, stage_run_id: int) -> None:
 
 @shared_task(ignore_result=True)
 def sweep() -> None:
-    sweep_once()
+    with suppress(Outage):  # the stages that it holds up report it
+        sweep_once()
 
 
 @shared_task(ignore_result=True)

@@ -189,7 +189,7 @@ def _claim(stage_run_id: int) -> StageRun | None:
     )
     stage_run = StageRun.objects.select_related("clip__area").filter(pk=stage_run_id, lease=lease).first()
     if stage_run and not stage_run.checkpoint:
-        stage_run.tuning = stage_run.clip.area.tuning().model_dump(mode="json")
+        stage_run.tuning = stage_run.tuning or stage_run.clip.area.tuning().model_dump(mode="json")
         _leased(stage_run).update(tuning=stage_run.tuning, started_at=timezone.now())
     return stage_run
 

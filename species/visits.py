@@ -123,12 +123,10 @@ def conclude(
 
     real = [track for track in tracks.held if track not in false_tracks and by_track[track]]
     stretches = [part for track in real for part in _split(by_track[track], tracks.held[track], checklist)]
-    appearances, apes, canids = [], [], []
+    appearances, canids = [], []
     for visit in _visits(stretches, checklist):
         votes, on_screen = visit.vote(), spans.merge(visit.spans, FLICKER_S)
-        totals = checklist.totals(votes)
-        apes += on_screen if totals[APE] >= 0.5 and not checklist.has(APE) else []
-        canids += on_screen if totals[WILD_CANID] >= 0.5 else []
+        canids += on_screen if checklist.totals(votes)[WILD_CANID] >= 0.5 else []
         if named := checklist.name(votes, confidence):
             taxon, score = named
             own = tuple(sorted({look.crop.track for look in visit.looks}))
@@ -136,7 +134,16 @@ def conclude(
 
     false_people = _false_people(tracks, looks, set(real), checklist) if doubted else frozenset()
     opinion = SecondOpinion(frozenset(false_tracks), false_people, tuple(spans.merge(canids)))
-    return Seen(appearances, spans.merge(apes)), opinion
+    # Track by track, and not by vote: a fox beside it must not outvote what may be a person.
+    apes = [
+        track for track, own in by_track.items() if not checklist.has(APE) and _may_be_ape(own, checklist)
+    ]
+    return Seen(appearances, spans.merge(span for track in apes for span in tracks.held[track])), opinion
+
+
+def _may_be_ape(looks: Sequence[Look], checklist: Checklist) -> bool:
+    scores = [checklist.totals(look.scores)[APE] for look in looks]
+    return bool(scores) and (max(scores) >= SURE or sum(scores) / len(scores) >= 0.5)
 
 
 def _animalness(looks: Sequence[Look]) -> float:

@@ -217,6 +217,7 @@ class Compilation(models.Model):
 
     output = models.TextField()
     duration_s = models.FloatField("duration (s)")
+    left_out_s = models.FloatField("left out (s)", default=0, help_text="Of the last clip, to end on time.")
     made_at = models.DateTimeField(default=timezone.now)
     clips = models.ManyToManyField(Clip, related_name="compilations", through="CompiledClip")
 

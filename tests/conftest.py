@@ -7,6 +7,7 @@ from hypothesis import settings as hypothesis_settings
 from clips.inference import cache, choice
 from clips.inference.catalogue import CATALOGUE
 from clips.models import Area
+from clips.storage import root
 from tests.support import fakes
 from tests.support.driver import Driver
 from tests.support.receiver import Receiver
@@ -62,6 +63,7 @@ def area(transactional_db, settings, tmp_path):
     for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE", "PREVIEW_DIR"):
         setattr(settings, name, settings.HOME / name.lower())
         getattr(settings, name).mkdir(parents=True)
+    root.create()
     fakes.install()
     yield Area.objects.create(name="Creek", time_zone="America/Chicago")
     choice._loaded.clear()

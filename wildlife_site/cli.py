@@ -8,13 +8,23 @@ from django.core.management import execute_from_command_line
 
 from wildlife_site import home
 
+USAGE = """usage: wildlife COMMAND [--help]
+
+  up           start everything, and keep running
+  process      run files or folders through the pipeline, and wait
+  render_file  make a compilation
+  models       set up and list the models
+  help         list Django's own commands too"""
 # These work on a home that has never been used.
 NEED_DATABASE = {"models", "process", "render_file", "up", "createsuperuser", "changepassword", "shell"}
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "wildlife_site.settings"
-    command, *arguments = sys.argv[1:] or ["help"]
+    command, *arguments = sys.argv[1:] or ["--help"]
+    if command in ("-h", "--help"):
+        print(USAGE)
+        return
     if command == "up" and "--demo" in arguments:
         home.switch_to_demo()
     try:

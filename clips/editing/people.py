@@ -1,17 +1,19 @@
 """When there are people in the picture, and how much to remove around them."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from clips.editing import spans
+from clips.editing.boxes import Box
 from clips.editing.spans import Span
 from clips.findings import Check, Detection, Scan, Subject
 from clips.tuning import Tuning
 
-# A vehicle is parked if nothing in its box changes, or it is in the same place this long before or after.
-PARKED_MOTION = 0.2
-PARKED_FOR_S = (1.0, 4.0)
-PARKED_IOU = 0.65
+# A vehicle is followed this far each way. It is parked if it drifts by less than a share of its length.
+FOLLOWED_FOR_S, PARKED_DRIFT = 4.0, 0.3
+SAME_VEHICLE_IOU, MISSES_ALLOWED = 0.5, 1
+# One that cannot be followed for a second is parked only if little in its box has changed.
+KNOWN_AFTER_S, PARKED_MOTION = 1.0, 0.2
 
 
 def seen(scan: Scan, tuning: Tuning, false_people: Collection[tuple[int, float]] = ()) -> list[Span]:
@@ -46,18 +48,35 @@ def _is_person(found: Detection, check: Check, checks: Sequence[Check], tuning: 
 
 
 def _is_parked(vehicle: Detection, check: Check, checks: Sequence[Check]) -> bool:
-    if vehicle.motion < PARKED_MOTION:
+    """Change in its box is not enough: that also comes from light, a passing animal or a pan."""
+    if not vehicle.motion:
         return True
-    # Its box also changes when the light does, or an animal walks by, or the camera pans.
-    nearest_s, farthest_s = PARKED_FOR_S
-    first = bisect_left(checks, check.source_s - farthest_s, key=lambda one: one.source_s)
-    last = bisect_right(checks, check.source_s + farthest_s, key=lambda one: one.source_s)
-    for index in range(first, last):
-        other = checks[index]
-        holds_until_s = checks[index + 1].source_s if index + 1 < len(checks) else other.source_s
-        if other.source_s <= check.source_s - nearest_s or holds_until_s >= check.source_s + nearest_s:
-            expected = vehicle.box.moved(other.pan[0] - check.pan[0], other.pan[1] - check.pan[1])
-            vehicles = (one for one in other.detections if one.subject == Subject.VEHICLE)
-            if other is not check and any(one.box.iou(expected) >= PARKED_IOU for one in vehicles):
-                return True
-    return False
+    here = bisect_left(checks, check.source_s, key=lambda one: one.source_s)
+    own = _steadied(vehicle, check)
+    ways = (range(here - 1, -1, -1), range(here + 1, len(checks)))
+    trail = [
+        (check.source_s, own),
+        *(one for way in ways for one in _trail(own, check, (checks[i] for i in way))),
+    ]
+    if any(box.steps_to(own) > PARKED_DRIFT for _, box in trail):
+        return False
+    return max(trail)[0] - min(trail)[0] >= KNOWN_AFTER_S or vehicle.motion < PARKED_MOTION
+
+
+def _trail(box: Box, start: Check, onwards: Iterable[Check]) -> Iterator[tuple[float, Box]]:
+    """Check by check, so that the next car in the same spot is not taken for this one."""
+    misses = 0
+    for check in onwards:
+        boxes = [_steadied(one, check) for one in check.detections if one.subject == Subject.VEHICLE]
+        nearest = max(boxes, key=box.iou, default=None)
+        if nearest and box.iou(nearest) >= SAME_VEHICLE_IOU:
+            box, misses = nearest, 0
+            yield check.source_s, box
+        else:
+            misses += 1
+        if misses > MISSES_ALLOWED or abs(check.source_s - start.source_s) >= FOLLOWED_FOR_S:
+            return
+
+
+def _steadied(found: Detection, check: Check) -> Box:
+    return found.box.moved(-check.pan[0], -check.pan[1])

@@ -31,5 +31,5 @@ def examine(work: Work) -> None:
         store.put(crops_key, work.scratch / "crops.zip")
     with work.finishing() if resume_s is None else work.pausing(resume_s):
         evidence.add(stage_run, scan, crops_key)
-        if resume_s is None:
-            neighbours.replan_around(clip, Scan.joined([earlier, scan]), work.tuning)
+        if resume_s is None and stage_run.run > 1:  # the first time, they have been waiting since its intake
+            neighbours.take_back_around(clip)

@@ -1,3 +1,4 @@
+import os
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from django.utils.text import slugify
 from clips.tuning import Tuning
 
 NAME_LENGTH = 100
+LARGEST_OFFSET = timedelta(days=100 * 365)
 
 
 def validate_tuning(values: Any) -> None:
@@ -149,7 +151,7 @@ class Area(models.Model):
     @property
     def inbox_path(self) -> Path:
         """A relative inbox is inside the home, so that a home can be moved."""
-        return settings.HOME / Path(self.inbox).expanduser()
+        return settings.HOME / os.path.expanduser(self.inbox)  # noqa: PTH111  (this one never raises)
 
     def tuning(self) -> Tuning:
         return SiteTuning.tuning().overridden(self.overrides)
@@ -160,6 +162,12 @@ class Area(models.Model):
     def clean(self) -> None:
         if not self.inbox:
             return
+        if "://" in self.inbox or os.path.expanduser(self.inbox).startswith("~"):  # noqa: PTH111
+            raise ValidationError(
+                {"inbox": "Give the path of a folder on this machine. Mount a network share first."}
+            )
+        if any(path.is_file() for path in (self.inbox_path, *self.inbox_path.parents)):
+            raise ValidationError({"inbox": "This is a file, not a folder."})
         # The watcher removes what it takes, so it must never be pointed at our own files or another inbox.
         inbox = self.inbox_path.resolve()
         taken = {"the media folder": settings.MEDIA_ROOT, "the filler folder": settings.FILLER_DIR}
@@ -181,7 +189,9 @@ class Camera(models.Model):
     area = models.ForeignKey(Area, models.CASCADE, related_name="cameras")
     name = models.CharField(max_length=NAME_LENGTH)
     clock_offset = models.DurationField(
-        default=timedelta, help_text="Added to the camera's own times: [days] hours:minutes:seconds."
+        default=timedelta,
+        validators=[MinValueValidator(-LARGEST_OFFSET), MaxValueValidator(LARGEST_OFFSET)],
+        help_text="Added to the camera's own times: [days] hours:minutes:seconds.",
     )
 
     class Meta:

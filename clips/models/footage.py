@@ -102,9 +102,8 @@ class Output(models.Model):
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="outputs")
     kind = models.CharField(max_length=20, choices=Kind)
     key = models.CharField(max_length=255)
-    revision = models.PositiveIntegerField(
-        null=True, help_text="Of its edit list; none once it is withdrawn."
-    )
+    revision = models.PositiveIntegerField(help_text="Of the edit list that it was made from.")
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["clip", "kind"], name="one_output_of_a_kind")]

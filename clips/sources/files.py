@@ -1,6 +1,7 @@
 """Which files in a folder are videos."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from django.conf import settings
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".mts", ".m2ts", ".asf")
 LITTER_FOLDERS = {"$recycle.bin", "#recycle", "@eadir", "__macosx", "lost+found", "system volume information"}
+# The folders that cameras make on their cards, and dates.
+NOT_A_CAMERA = re.compile(r"(?i:dcim|private|avchd)|\d{3}[A-Z\d_]{5}|\d{4}[-_.]\d\d([-_.]\d\d)?")
 
 
 def is_video(path: Path) -> bool:
@@ -26,6 +29,12 @@ def videos_under(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[
             and Path(parent, name).resolve() not in our_own
         )
         yield from filter(is_video, (Path(parent, name) for name in sorted(names)))
+
+
+def camera_name(video: Path, folder: Path) -> str:
+    """The first subfolder, or nothing for the default camera."""
+    first, *rest = video.relative_to(folder).parts
+    return printable(first) if rest and not NOT_A_CAMERA.fullmatch(first) else ""
 
 
 def printable(path: Path | str) -> str:

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from django.conf import settings
 
 from clips.errors import Outage
 from clips.models import Area, Arrival
-from clips.sources import intake
-from clips.sources.files import printable, videos_under
+from clips.sources import intake, set_aside
+from clips.sources.files import camera_name, printable, videos_under
 
 logger = logging.getLogger(__name__)
 
 RETRY_S = 60
-# Folders that cameras make on their cards, which are not cameras' names.
-CARD_FOLDERS = {"dcim", "private", "avchd"}
 
 
 @dataclass
@@ -40,13 +39,20 @@ class Watcher:
     def look(self) -> None:
         present: set[Path] = set()
         for area in Area.objects.all():
-            # A missing folder outside the home may be a drive that is not mounted.
-            if not Path(area.inbox).is_absolute():
-                area.inbox_path.mkdir(parents=True, exist_ok=True)
-            present |= self._look_in(area.inbox_path, area, is_inbox=True)
+            try:
+                present |= self._look_in_inbox(area)
+            except OSError as error:
+                self._report(area.inbox_path, area, error)
         if self._folder:
             present |= self._look_in(self._folder, Area.objects.default(), is_inbox=False)
         self._files = {path: seen for path, seen in self._files.items() if path in present}
+
+    def _look_in_inbox(self, area: Area) -> set[Path]:
+        # A missing folder outside the home may be a drive that is not mounted.
+        if area.inbox_path.is_relative_to(settings.HOME):
+            area.inbox_path.mkdir(parents=True, exist_ok=True)
+        set_aside.review(area)
+        return self._look_in(area.inbox_path, area, is_inbox=True)
 
     def _look_in(self, folder: Path, area: Area, *, is_inbox: bool) -> set[Path]:
         settle_s = area.tuning().settle_s
@@ -55,7 +61,8 @@ class Watcher:
         being_written = _open_for_writing() if settled else set()
         for path in settled:
             if path.resolve() not in being_written:
-                self._take(path, area, _camera_name(path.relative_to(folder)) if is_inbox else "", is_inbox)
+                must_stay = not is_inbox or bool(self._folder and path.resolve().is_relative_to(self._folder))
+                self._take(path, area, camera_name(path, folder), must_stay)
         return set(paths)
 
     def _has_settled(self, path: Path, area: Area, settle_s: float) -> bool:
@@ -69,16 +76,18 @@ class Watcher:
             seen = self._files[path] = Sighted(signature, self._clock() + settle_s)
         return not seen.handled and self._clock() >= seen.due_at
 
-    def _take(self, path: Path, area: Area, camera_name: str, is_inbox: bool) -> None:
+    def _take(self, path: Path, area: Area, camera: str, must_stay: bool) -> None:
         seen = self._files[path]
         earlier = Arrival.objects.filter(signature=seen.signature)
         # An inbox file that was stored but is still here has yet to be verified and removed.
-        earlier = earlier.exclude(clip__isnull=False) if is_inbox else earlier
+        earlier = earlier if must_stay else earlier.filter(clip=None)
         try:
             if intake.signature_of(path) != seen.signature:  # it changed while others were being copied
                 return
             if not earlier.exists():
-                intake.take(path, area.camera(camera_name), remove_source=is_inbox)
+                arrival = intake.take(path, area.camera(camera))
+                if arrival.clip and not must_stay and intake.signature_of(path) == arrival.signature:
+                    set_aside.put(path, area)
             seen.handled = True
         except intake.StillChanging:
             pass
@@ -96,13 +105,8 @@ class Watcher:
             area.arrivals.create(source=printable(path), outcome=Arrival.Outcome.REFUSED, reason=reason)
 
 
-def _camera_name(relative: Path) -> str:
-    first = relative.parts[0]
-    return printable(first) if len(relative.parts) > 1 and first.lower() not in CARD_FOLDERS else ""
-
-
 def _open_for_writing() -> set[Path]:
-    """A copy that has stalled looks settled, and removing its file would lose the rest."""
+    """A copy that has stalled looks settled, and half of it would become a clip of its own."""
     paths = set()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):

@@ -1,4 +1,4 @@
-"""The one way in: copy, flush, verify by hash, commit, and only then remove the source."""
+"""The one way in: copy, flush, verify by hash, and commit. Only then may a caller remove the source."""
 
 import errno
 import hashlib
@@ -9,11 +9,11 @@ from pathlib import Path
 
 from django.db import transaction
 
-from clips import pipeline
+from clips import neighbours, pipeline
 from clips.errors import BadFootage, Outage
 from clips.models import Arrival, Camera, Clip
 from clips.sources.files import printable
-from clips.sources.recording_time import TimeSource
+from clips.sources.recording_time import TimeSource, from_camera
 from clips.storage import store
 from clips.storage.scratch import scratch_folder
 
@@ -31,11 +31,11 @@ def signature_of(source: Path) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def take(source: Path, camera: Camera, *, remove_source: bool = False) -> Arrival:
-    """Store a file and start its pipeline. A file that is refused stays where it is."""
+def take(source: Path, camera: Camera, *, urgent: bool = False) -> Arrival:
+    """Store a file and start its pipeline."""
     arrival = Arrival(area=camera.area, source=printable(source), signature=signature_of(source))
     try:
-        _store(source, camera, arrival)
+        _record(_store(source, camera, arrival), arrival, urgent)
     except BadFootage as error:
         arrival.outcome, arrival.reason = Arrival.Outcome.REFUSED, str(error)
         arrival.save()
@@ -44,12 +44,10 @@ def take(source: Path, camera: Camera, *, remove_source: bool = False) -> Arriva
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise Outage("The disk is full.") from error
         raise
-    if remove_source and signature_of(source) == arrival.signature:
-        source.unlink()
     return arrival
 
 
-def _store(source: Path, camera: Camera, arrival: Arrival) -> None:
+def _store(source: Path, camera: Camera, arrival: Arrival) -> Clip:
     status = source.stat()
     if not stat.S_ISREG(status.st_mode):
         raise BadFootage("This is not an ordinary file.")
@@ -72,18 +70,21 @@ def _store(source: Path, camera: Camera, arrival: Arrival) -> None:
     clip = Clip(area=camera.area, camera=camera, name=printable(source.name), sha256=sha256)
     clip.size, clip.original_key, clip.time_source = status.st_size, key, TimeSource.FILE
     clip.camera_time = datetime.fromtimestamp(int(status.st_mtime), UTC).isoformat()
-    _record(clip, arrival)
+    if named := from_camera("", clip.name):  # known even if the file turns out to be unreadable
+        clip.camera_time, clip.time_source = named[0].isoformat(), named[1]
+    return clip
 
 
 @transaction.atomic
-def _record(clip: Clip, arrival: Arrival) -> None:
+def _record(clip: Clip, arrival: Arrival, urgent: bool) -> None:
     if known := Clip.objects.filter(sha256=clip.sha256).first():
         arrival.clip, arrival.outcome = known, Arrival.Outcome.DUPLICATE
         arrival.reason = f"The same bytes as {known.name} (clip {known.pk})."
     else:
         clip.set_recorded_at()
         clip.save()
-        pipeline.start(clip)
+        pipeline.start(clip, urgent=urgent)
+        neighbours.take_back_around(clip)
         arrival.clip, arrival.outcome = clip, Arrival.Outcome.TAKEN
     arrival.save()
 

@@ -1,5 +1,6 @@
 """The intake stage: what the stored file is, and when it was recorded."""
 
+from clips import neighbours
 from clips.media.probe import probe
 from clips.sources import recording_time
 from clips.storage import store
@@ -26,3 +27,4 @@ def identify(work: Work) -> None:
                 "time_doubtful",
             ]
         )
+        neighbours.take_back_around(clip)

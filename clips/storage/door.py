@@ -14,6 +14,7 @@ def publishable() -> QuerySet[Clip]:
         pulled_at=None,
         outputs__kind=Output.Kind.VIDEO,
         outputs__revision=F("revision"),
+        outputs__withdrawn=False,
     )
 
 
@@ -34,9 +35,15 @@ def record(clip: Clip, kind: Output.Kind) -> None:
     """Note that the file at `key_to_write` was made from the clip's current edit list."""
     key = key_to_write(clip, kind)
     store.delete_on_commit(clip.outputs.filter(kind=kind).exclude(key=key).values_list("key", flat=True))
-    clip.outputs.update_or_create(kind=kind, defaults={"key": key, "revision": clip.revision})
+    clip.outputs.update_or_create(
+        kind=kind, defaults={"key": key, "revision": clip.revision, "withdrawn": False}
+    )
 
 
 def withdraw(clip: Clip) -> None:
-    """Publish nothing of this clip until it has been rendered again."""
-    clip.outputs.filter(kind=Output.Kind.VIDEO).update(revision=None)
+    """Publish nothing of this clip until its render stage has run again."""
+    clip.outputs.update(withdrawn=True)
+
+
+def reinstate(clip: Clip) -> None:
+    clip.outputs.filter(revision=clip.revision).update(withdrawn=False)

@@ -6,18 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from django.conf import settings
 from filelock import FileLock, Timeout
 
-from clips.errors import Outage
+from clips.storage.root import mounted
 
 LOCK = "in-use.lock"
 
 
 def _root() -> Path:
-    if not settings.MEDIA_ROOT.is_dir():
-        raise Outage(f"The media folder {settings.MEDIA_ROOT} is missing.")
-    root = settings.MEDIA_ROOT / "scratch"
+    root = mounted() / "scratch"
     root.mkdir(exist_ok=True)
     return root
 

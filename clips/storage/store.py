@@ -10,7 +10,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from clips.errors import Outage
+from clips.storage import root
 from clips.storage.scratch import scratch_folder
 
 
@@ -25,7 +25,7 @@ def location(key: str) -> Path:
 
 
 def exists(key: str) -> bool:
-    return location(key).is_file()
+    return (root.mounted() / key).is_file()
 
 
 def size(key: str) -> int:
@@ -35,22 +35,19 @@ def size(key: str) -> int:
 @contextmanager
 def local_copy(key: str) -> Iterator[Path]:
     """A path at which to read the file. Do not change it."""
-    if not settings.MEDIA_ROOT.is_dir():
-        raise Outage(f"The media folder {settings.MEDIA_ROOT} is missing.")
-    yield location(key)
+    yield root.mounted() / key
 
 
 def read(key: str, start: int = 0, count: int = -1) -> bytes:
-    with location(key).open("rb") as file:
+    with (root.mounted() / key).open("rb") as file:
         file.seek(start)
         return file.read(count)
 
 
 def put(key: str, source: Path) -> None:
     """Move `source` in, so that after a crash the key holds either all of it or what it held before."""
-    destination = location(key)
-    with local_copy(key):
-        destination.parent.mkdir(parents=True, exist_ok=True)
+    destination = root.mounted() / key
+    destination.parent.mkdir(parents=True, exist_ok=True)
     flush(source)
     try:
         source.replace(destination)
@@ -67,7 +64,7 @@ def put(key: str, source: Path) -> None:
 
 
 def delete(key: str) -> None:
-    location(key).unlink(missing_ok=True)
+    (root.mounted() / key).unlink(missing_ok=True)
     with suppress(OSError):
         location(key).parent.rmdir()
 

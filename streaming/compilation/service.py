@@ -74,7 +74,9 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
 
     with transaction.atomic():
         compilation = Compilation.objects.create(
-            output=printable(output), duration_s=layout.frames / FRAME_RATE
+            output=printable(output),
+            duration_s=round(layout.frames / FRAME_RATE, 2),
+            left_out_s=round((_frames_of(chosen[-1]) - layout.lengths[-1]) / FRAME_RATE, 2),
         )
         CompiledClip.objects.bulk_create(
             CompiledClip(compilation=compilation, clip=clip, revision=clip.revision) for clip in chosen
@@ -105,9 +107,13 @@ def _moment(when: date, time_of_day: time, area: Area) -> datetime:
 def _lengths(order: Order, offered: list[Clip]) -> Iterator[int]:
     clips = _matching(order)
     for clip in (clips if order.include_used else clips.filter(used_at=None)).iterator(chunk_size=100):
-        assert clip.edit_list
         offered.append(clip)
-        yield round(clip.edit_list.timeline.cut_duration_s * FRAME_RATE)
+        yield _frames_of(clip)
+
+
+def _frames_of(clip: Clip) -> int:
+    assert clip.edit_list
+    return round(clip.edit_list.timeline.cut_duration_s * FRAME_RATE)
 
 
 def _part(clip: Clip, captions: bool) -> film.Part:
@@ -140,6 +146,10 @@ def _check_destination(output: Path, order: Order) -> None:
         for own in ("originals", "clips")
     ):
         raise CannotCompile(f"{output} is among the stored footage. Choose another folder.")
+    if any(output.resolve().is_relative_to(area.inbox_path.resolve()) for area in Area.objects.all()):
+        raise CannotCompile(
+            f"{output} is in an inbox, so it would be taken in as footage. Choose another folder."
+        )
     for path in (output, chapters_path(output)):
         if path.exists() and not order.overwrite:
             raise CannotCompile(f"{path} exists. Choose another name, or pass --overwrite.")

@@ -87,7 +87,7 @@ class Director:
         if not self._coming_standby and not (
             have and (have.profile, have.own_key, have.headers.hex()) == wanted
         ):
-            own_key = channel.standby_key if store.exists(channel.standby_key) else ""
+            own_key = channel.standby_key if channel.standby_key and store.exists(channel.standby_key) else ""
             if own_key != channel.standby_key:
                 Channel.change(standby_key="", standby_checked="")  # it is checked and stored again
             self._coming_standby = self._standby_maker.submit(

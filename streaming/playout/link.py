@@ -40,6 +40,11 @@ class Link:
         while self._unproven and self._is_past_hiding(*self._unproven[0]):
             self.taken_s = self._unproven.popleft()[1]
 
+    def excuse(self, now: float) -> None:
+        """It has nothing to deliver, which is not the receiver's doing."""
+        if self.is_connected:
+            self._advanced_at = now
+
     def is_stalled(self, now: float) -> bool:
         return now - self._advanced_at > (STALLED_AFTER_S if self.is_connected else CONNECT_WITHIN_S)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clips.errors import Outage
 from clips.media.broadcast import Profile, read_pictures
 from clips.media.pcm import Pcm
 from clips.storage import store
@@ -67,6 +68,8 @@ class Reel:
                 if self.closed.is_set():
                     return
                 self._buffer.append(next(frames))
+        except Outage:
+            self.closed.set()
         except Exception:
             logger.exception("A broadcast copy cannot be read")
             self.is_broken = True

@@ -188,7 +188,10 @@ class Sender:
                 raise Fault(State.DOWN, _cause(log))
             if news or time.monotonic() - judged_at > 1.5:
                 judged_at = time.monotonic()
-                self._judge(session, unacknowledged_bytes(process.pid), judged_at)
+                unacknowledged = unacknowledged_bytes(process.pid)
+                if not (unsent or unacknowledged):
+                    session.link.excuse(judged_at)
+                self._judge(session, unacknowledged, judged_at)
         raise Fault(State.CONNECTING, self._interruption)
 
     def _judge(self, session: Session, unacknowledged: int, now: float) -> None:

@@ -48,7 +48,7 @@ class Showing:
         return self.reel.start_s is not None and self.reel.end_s is None and self.outcome is None
 
     def is_current(self) -> bool:
-        return BroadcastCopy.objects.filter(pk=self.copy_id).exists()
+        return not self.reel.closed.is_set() and BroadcastCopy.objects.filter(pk=self.copy_id).exists()
 
     def end(self, outcome: Airing.Outcome) -> None:
         self.outcome = self.outcome or outcome

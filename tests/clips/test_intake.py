@@ -63,6 +63,49 @@ def test_a_copy_that_has_stalled_is_left_until_it_is_closed(inbox):
     assert stored() == [b"footage and more"]
 
 
+@pytest.mark.parametrize("elsewhere", [None, "/dev/shm"], ids=["same disk", "another disk"])
+def test_a_stalled_upload_whose_writer_cannot_be_seen_loses_nothing(area, monkeypatch, elsewhere):
+    monkeypatch.setattr("clips.sources.inbox._open_for_writing", set)
+    with tempfile.TemporaryDirectory(dir=elsewhere) as area.inbox:
+        area.save()
+        inbox = Inbox(area)
+        with inbox.put("pond/a.mp4").open("ab") as writing:
+            inbox.settle()
+            assert not (inbox.path / "pond/a.mp4").exists()
+            writing.write(b" and more")
+        inbox.settle()
+        assert stored() == [b"footage", b"footage and more"]
+
+        monkeypatch.setattr("clips.sources.set_aside.KEPT_FOR_S", -1)
+        inbox.look()
+        assert [*inbox.path.rglob("*.mp4"), *store.location("set-aside").rglob("*.mp4")] == []
+
+
+def test_an_unmounted_media_drive_takes_nothing(inbox, settings):
+    path = inbox.put("a.mp4")
+    settings.MEDIA_ROOT = settings.HOME / "bare mount point"
+    settings.MEDIA_ROOT.mkdir()
+    inbox.settle()
+    assert path.exists()
+    assert list(settings.MEDIA_ROOT.iterdir()) == []
+    assert "mounted" in Arrival.objects.get().reason
+
+
+def test_the_folder_given_to_up_is_left_alone_even_as_an_inbox(area):
+    folder = Inbox(area, area.inbox_path)
+    path = folder.put("pond/a.mp4")
+    folder.settle()
+    assert (path.exists(), Clip.objects.get().camera.name) == (True, "pond")
+
+
+def test_a_bad_inbox_stops_no_other(inbox, settings):
+    (settings.HOME / "file").touch()
+    Area.objects.create(name="Bad", inbox="file/inbox")
+    inbox.put("a.mp4")
+    inbox.settle()
+    assert stored() == [b"footage"]
+
+
 def test_videos_are_taken_and_litter_is_passed_over(inbox):
     videos = ["a.MP4", "b.Mov", "c.mkv", "d.AVI", "e.mts", "f.M2TS", "g.asf", os.fsdecode(b"caf\xe9.mp4")]
     litter = [
@@ -144,7 +187,7 @@ def test_a_file_that_grows_during_the_copy_is_kept(area, inbox, monkeypatch):
     monkeypatch.setattr(
         store, "put", lambda *arguments: (put(*arguments), path.write_bytes(b"footage, longer"))
     )
-    intake.take(path, area.camera(), remove_source=True)
+    inbox.settle()
     assert path.read_bytes() == b"footage, longer"
 
 

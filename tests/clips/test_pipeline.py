@@ -163,11 +163,28 @@ def test_the_buffer_reaches_into_the_adjoining_file(driver, tmp_path, order):
     assert len(frames_of(report["video"])) == 70
 
 
-def test_a_published_clip_is_taken_back_the_moment_a_neighbour_shows_a_person(driver, tmp_path):
+def test_a_published_clip_is_held_back_while_a_new_neighbour_is_examined(driver, tmp_path):
     report = driver.process(scene(tmp_path / "20260601_120000.mp4", 10, (ANIMAL, 0, 10)))
-    driver.take(scene(tmp_path / "20260601_120011.mp4", 10, (PERSON, 0, 2)))
-    driver.drain(skip=[Stage.PLAN])
+    driver.take(scene(tmp_path / "next.mp4", 10, options=["-metadata", "creation_time=2026-06-01T12:00:11Z"]))
+    driver.drain(skip=[Stage.GATE, Stage.PLAN])
     assert door.key_for(report["clip"], Output.Kind.VIDEO) is None
+    driver.drain()
+    assert driver.report(report["clip"])["video"] == report["video"]  # and not encoded again
+
+
+def test_a_neighbour_that_cannot_be_read_may_show_anyone(driver, tmp_path):
+    report = driver.process(scene(tmp_path / "20260601_120000.mp4", 10, (ANIMAL, 0, 10)))
+    (tmp_path / "20260601_120011.mp4").write_bytes(b"the battery died")
+    driver.process(tmp_path / "20260601_120011.mp4")
+    assert driver.report(report["clip"])["kept"] == [[0, 7]]
+
+
+def test_renaming_does_not_cut_an_old_clip_by_new_settings(driver, tmp_path):
+    report = driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 10), (PERSON, 9, 10)))
+    driver.tune(person_buffer_s=0.5)
+    pipeline.start(Clip.objects.get(), pipeline.NAMING)
+    driver.drain()
+    assert driver.report(report["clip"])["kept"] == report["kept"] == [[0, 5]]
 
 
 @pytest.mark.parametrize(("name", "camera"), [("20260601_120011.mp4", "other"), ("IMAG0002.mp4", "")])
@@ -203,7 +220,7 @@ def test_a_rerun_from_any_stage_gives_the_same_result_and_leaves_no_litter(drive
         Clip.objects.get().original_key,
         *(row.key for row in [*Output.objects.all(), *Evidence.objects.all()]),
     }
-    files = {path for path in settings.MEDIA_ROOT.rglob("*.*") if path.suffix != ".lock"}
+    files = {path for path in settings.MEDIA_ROOT.rglob("*.*") if path.suffix not in ("", ".lock")}
     assert files == {store.location(key) for key in keys if key}
 
 

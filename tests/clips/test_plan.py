@@ -84,8 +84,8 @@ def test_only_jerks_above_the_limit_are_cut():
 
 @pytest.mark.parametrize(
     ("speed", "pan", "motion", "is_cut"),
-    [(0, 0, 0, False), (0, 0, 1, False), (0.1, 0, 1, True), (0.1, 0.1, 1, False)],
-    ids=["parked", "parked in changing light", "driving", "parked, in a pan"],
+    [(0, 0, 0, False), (0, 0, 1, False), (0.1, 0, 1, True), (0.03, 0, 0.1, True), (0.1, 0.1, 1, False)],
+    ids=["parked", "parked in changing light", "driving", "creeping", "parked, in a pan"],
 )
 def test_a_vehicle_counts_only_while_it_moves(speed, pan, motion, is_cut):
     given = facts()
@@ -185,3 +185,11 @@ def test_every_setting_is_in_the_docs():
         for name, one in Tuning.model_fields.items()
         if f"`{name}`" not in manual or one.description not in manual
     ] == []
+
+
+def test_one_car_after_another_is_not_one_parked_car():
+    given = facts()
+    for index, check in enumerate(given.scan.checks):
+        passing = [Detection(Subject.VEHICLE, 0.9, BOX.moved(0.2 * (index % 8), 0), 1)] * (index % 8 < 4)
+        given.scan.checks[index] = replace(check, detections=(*check.detections, *passing))
+    assert plan(given).kept == []

@@ -107,3 +107,7 @@ def test_a_wild_canid_is_known_even_without_a_name():
 def test_a_crowd_costs_few_looks():
     crops = [Crop(f"{track}-{n}", 2.0 * n, track, 1 / track) for track in range(1, 6) for n in range(50)]
     assert len(worth_a_look(crops)) == 50 + 4 * 3
+
+
+def test_an_ape_is_not_outvoted():
+    assert watched([FOX] * 5 + [{"Ape": 0.9}])[0].unexpected_apes == [(0, 12)]

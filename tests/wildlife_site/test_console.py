@@ -71,6 +71,10 @@ def test_a_clip_is_rerun_from_its_page(clip, admin_client):
 def test_a_viewer_sees_only_what_is_published_and_cannot_act(clip, viewer, admin_client):
     video = reverse("clip_media", args=[clip.pk, "clip.mp4"])
     assert viewer.get(video).status_code == 200
+    assert [one.get(reverse("original", args=[clip.pk])).status_code for one in (viewer, admin_client)] == [
+        403,
+        200,
+    ]
     assert Client().get(video).status_code == 302
     viewer.post(
         reverse("admin:clips_clip_changelist"), {"action": "rerun_from_gate", "_selected_action": clip.pk}
@@ -115,6 +119,8 @@ def test_an_area_overrides_only_what_is_filled_in(area, admin_client):
         ({"person_confidence": 0.99}, "less than or equal to 0.8"),
         ({"person_buffer_s": "nan"}, "Enter a number"),
         ({"unwanted_sounds": "cats"}, "aircraft"),
+        ({"inbox": "~nobodyy/cam"}, "folder on this machine"),
+        ({"inbox": "smb://nas/cam"}, "folder on this machine"),
         ({"latitude": 50}, "both latitude and longitude"),
         ({"species_list": "Red Focks"}, "Line 1"),
         ({"never_aired": "Owl\nLinx"}, "Line 2"),

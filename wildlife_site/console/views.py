@@ -11,6 +11,7 @@ from django.contrib.auth.decorators import permission_required
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 from kombu.exceptions import OperationalError as BrokerError
 
@@ -60,7 +61,7 @@ def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBas
     key = door.key_for(clip_id, kind)
     if key is None and request.user.has_perm("clips.operate"):  # who must see a clip to release it
         key = Output.objects.filter(clip=clip_id, kind=kind).values_list("key", flat=True).first()
-    if key is None or not store.exists(key):
+    if key is None:
         raise Http404
     return _ranged(request, key)
 
@@ -70,7 +71,7 @@ def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBas
 @permission_required("clips.view_clip", raise_exception=True)
 def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpResponseBase:
     highlight = get_object_or_404(Highlight.objects.published(), pk=highlight_id)
-    if (key := f"{highlight.folder}/{name}") not in highlight.keys or not store.exists(key):
+    if (key := f"{highlight.folder}/{name}") not in highlight.keys:
         raise Http404
     return _ranged(request, key)
 
@@ -99,9 +100,22 @@ def control_channel(request: HttpRequest) -> HttpResponse:
     return redirect("admin:streaming_channel_changelist")
 
 
+@require_safe
+@staff_member_required
+@permission_required("clips.operate", raise_exception=True)
+def original(request: HttpRequest, clip_id: int) -> HttpResponseBase:
+    clip = get_object_or_404(Clip, pk=clip_id)
+    response = _ranged(request, clip.original_key)
+    response["Content-Disposition"] = content_disposition_header(True, " ".join(clip.name.split())) or ""
+    return response
+
+
 def _ranged(request: HttpRequest, key: str) -> HttpResponseBase:
     """Django's FileResponse cannot seek, and under ASGI it is read whole into memory."""
-    size = store.size(key)
+    try:
+        size = store.size(key)
+    except FileNotFoundError:
+        raise Http404 from None
     start, stop = 0, size
     asked = BYTE_RANGE.fullmatch(request.headers.get("Range", ""))
     headers = {"Accept-Ranges": "bytes", "Cache-Control": "private, no-cache"}

@@ -8,9 +8,9 @@ from typing import Any
 
 from clips import pipeline
 from clips.errors import Outage
-from clips.models import Arrival, Camera, Clip, StageRun
+from clips.models import Area, Arrival, Clip, StageRun
 from clips.sources import intake
-from clips.sources.files import VIDEO_SUFFIXES, is_video, printable, videos_under
+from clips.sources.files import VIDEO_SUFFIXES, camera_name, is_video, printable, videos_under
 from clips.stages import Stage
 from wildlife_site.ops.reports import bare_report, clip_report
 
@@ -18,6 +18,8 @@ from wildlife_site.ops.reports import bare_report, clip_report
 SHARES = {Stage.GATE: 0.6, Stage.RENDER: 0.06, Stage.BROADCAST: 0.12, Stage.HIGHLIGHTS: 0.12}
 OTHER_SHARE = (1 - sum(SHARES.values())) / (len(Stage) - len(SHARES))
 POLL_S = 0.5
+# Someone is waiting for so few, so they go ahead of any backlog.
+FEW_FILES = 10
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Item:
     clip_id: int | None = None
     status: str = ""  # empty when it is the clip's own
     reason: str = ""
+    subfolder: str = ""  # which names its camera
 
     def report(self) -> dict[str, Any]:
         if self.status or self.clip_id is None:
@@ -37,7 +40,9 @@ def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[
     for path in paths:
         errors: list[OSError] = []
         if path.is_dir():
-            yield from map(Item, videos_under(path, errors.append))
+            yield from (
+                Item(video, subfolder=camera_name(video, path)) for video in videos_under(path, errors.append)
+            )
         elif not path.exists():
             yield Item(path, status="failed", reason="There is no such file or folder.")
         elif is_video(path):
@@ -53,15 +58,18 @@ def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[
 
 
 class Batch:
-    def __init__(self, items: list[Item], camera: Camera) -> None:
-        self.items, self._camera = items, camera
+    def __init__(self, items: list[Item], area: Area, camera: str = "") -> None:
+        self.items, self._area, self._camera = items, area, camera
+        self._is_urgent = len(items) <= FEW_FILES
         self._clip_ids: set[int] = set()
 
     def take(self, item: Item) -> None:
         if item.status:
             return
         try:
-            arrival = intake.take(item.source, self._camera)
+            arrival = intake.take(
+                item.source, self._area.camera(self._camera or item.subfolder), urgent=self._is_urgent
+            )
         except OSError as error:
             item.status, item.reason = "failed", f"The file cannot be read: {error.strerror}."
             return
@@ -76,7 +84,7 @@ class Batch:
         if arrival.outcome == Arrival.Outcome.DUPLICATE:
             # Offering a file again is how one retries it, or picks up a run that was interrupted.
             if clip.status == Clip.Status.FAILED and not is_ours:
-                pipeline.start(clip)
+                pipeline.start(clip, urgent=self._is_urgent, recut=True)
             elif clip.status != Clip.Status.PROCESSING or is_ours:
                 item.status, item.reason = "duplicate", arrival.reason
         self._clip_ids.add(clip.pk)

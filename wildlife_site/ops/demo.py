@@ -48,9 +48,7 @@ def write_footage(folder: Path) -> list[Path]:
 
 def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
     say("\nMaking three clips from sample photos, and running them through the real models...")
-    batch = Batch(
-        list(map(Item, write_footage(settings.HOME / "demo-footage"))), Area.objects.default().camera()
-    )
+    batch = Batch(list(map(Item, write_footage(settings.HOME / "demo-footage"))), Area.objects.default())
     for item in batch.items:
         batch.take(item)
     batch.wait(lambda share, waiting_for: check_services())

@@ -1,9 +1,11 @@
 """What a home needs before anything runs in it. All of this is quick when there is nothing to do."""
 
 import secrets
+import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -13,13 +15,20 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from clips.errors import ModelUnavailable
+from clips.errors import ModelUnavailable, Outage
 from clips.inference import choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip
+from clips.storage import root
 
 WILDLIFE = [sys.executable, "-P", "-m", "wildlife_site.cli"]
 FIRST_ADMIN = "admin"
+
+
+def command_line(arguments: str) -> str:
+    """What to type, from any shell, to run a command in this home."""
+    program = shlex.quote(str(Path(sys.executable).with_name("wildlife")))
+    return f"WILDLIFE_HOME={shlex.quote(str(settings.HOME))} {program} {arguments}"
 
 
 def prepare_home() -> None:
@@ -27,15 +36,13 @@ def prepare_home() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
-    if not settings.MEDIA_ROOT.is_dir() and Clip.objects.exists():
-        raise ImproperlyConfigured(
-            f"The media folder {settings.MEDIA_ROOT} is missing. Is its drive mounted?"
-        )
-    for folder in (settings.MEDIA_ROOT, settings.FILLER_DIR):
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise ImproperlyConfigured(f"{folder} cannot be made: {error.strerror}.") from error
+    try:
+        if not Clip.objects.exists():
+            root.create()
+        root.mounted()
+        settings.FILLER_DIR.mkdir(exist_ok=True)
+    except (Outage, OSError) as error:
+        raise ImproperlyConfigured(error) from error
 
 
 def require_programs() -> None:

@@ -3,6 +3,7 @@ from pathlib import Path
 from django.db.models import Max
 
 from clips.models import Arrival, Clip
+from wildlife_site.ops.first_run import command_line
 from wildlife_site.ops.reports import bare_report, clip_report, one_line
 
 
@@ -28,7 +29,7 @@ class News:
             clip = Clip.objects.get(pk=clip_id)
             lines.append(one_line(clip_report(clip.name, clip)) + (f" ({len(busy)} to go)" if busy else ""))
         if self._busy and not busy:
-            lines.append("All footage is processed. `wildlife render_file` makes a compilation.")
+            lines.append(f"All footage is processed. To make a compilation: {command_line('render_file')}")
         self._busy = busy
         return lines
 

@@ -81,8 +81,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         area = Area.objects.named(options["area"]) if options["area"] else None
         if options["area"] and not area:
-            names = ", ".join(Area.objects.values_list("name", flat=True))
-            raise CommandError(f"There is no area called {options['area']}. There is: {names}.")
+            names = ", ".join(Area.objects.values_list("name", flat=True)) or "none yet"
+            raise CommandError(f"There is no area called {options['area']}. Areas: {names}.")
         order = Order(
             duration_s=options["duration"],
             area=area,
@@ -110,6 +110,10 @@ class Command(BaseCommand):
         chapters = chapters_path(Path(made.output))
         self.stdout.write(f"Made {made.output}: {clock(made.duration_s)}, from {made.clips.count()} clip(s).")
         self.stdout.write(f"Chapters: {chapters}")
+        if made.left_out_s >= 1 and order.mark_used:
+            self.stdout.write(
+                f"The last clip was cut {clock(made.left_out_s)} short to end on time, and counts as used."
+            )
         if len(chapters.read_text(encoding="utf-8").splitlines()) < FEWEST_CHAPTERS:
             self.stdout.write(f"YouTube shows chapters only when there are {FEWEST_CHAPTERS} or more.")
         if order.duration_s - made.duration_s > SHORTEST_PART_FRAMES / FRAME_RATE:

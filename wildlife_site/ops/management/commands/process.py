@@ -22,19 +22,21 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
         parser.add_argument("--area", metavar="NAME", help="made if it is new (default: the first area)")
-        parser.add_argument("--camera", metavar="NAME", default="", help="made if it is new")
+        parser.add_argument(
+            "--camera", metavar="NAME", default="", help="default: a folder's first subfolder"
+        )
         parser.add_argument("--json", dest="as_json", action="store_true", help="print the results as JSON")
 
     def handle(
         self, *args: Any, paths: list[Path], area: str | None, camera: str, as_json: bool, **options: Any
     ) -> None:
-        batch = Batch(list(find(paths, self._note)), self._area(area).camera(camera))
-        if any(not item.status for item in batch.items):
-            self._run(batch)
-        elif not batch.items:
+        items = list(find(paths, self._note))
+        if any(not item.status for item in items):
+            self._run(Batch(items, self._area(area), camera))
+        elif not items:
             self._note("No videos were found.")
 
-        reports = [item.report() for item in batch.items]
+        reports = [item.report() for item in items]
         if as_json:
             self.stdout.write(json.dumps(reports, indent=2))
         for report in () if as_json else reports:

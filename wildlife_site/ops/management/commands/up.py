@@ -1,7 +1,5 @@
 import errno
-import shlex
 import socket
-import sys
 import time
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -86,11 +84,8 @@ class Command(BaseCommand):
         if password := first_run.create_first_admin():
             self._say(f"  Username: {first_run.FIRST_ADMIN}\n  Password: {password}   (shown only this once)")
         else:
-            program = Path(sys.executable).with_name("wildlife")
-            self._say(
-                f"  To reset the password: WILDLIFE_HOME={shlex.quote(str(settings.HOME))} "
-                f"{program} changepassword {first_run.FIRST_ADMIN}"
-            )
+            reset = first_run.command_line(f"changepassword {first_run.FIRST_ADMIN}")
+            self._say(f"  To reset the password: {reset}")
         self._say(f"  Inbox:    {area.inbox_path}   (videos put here are moved into the library)")
         if stand_ins := [row.spec.title for row in ChosenModel.objects.all() if row.spec.stand_in]:
             self._say(
