@@ -77,4 +77,5 @@ def _skipped() -> Exists:
     lately = Airing.objects.filter(
         outcome=Airing.Outcome.SKIPPED, started_at__gt=timezone.now() - SKIPPED_FOR
     )
-    return Exists(lately.filter(clip=OuterRef("pk")))
+    not_since_aired = Q(clip__aired_at=None) | Q(clip__aired_at__lt=F("started_at"))
+    return Exists(lately.filter(not_since_aired, clip=OuterRef("pk")))

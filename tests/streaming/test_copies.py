@@ -73,7 +73,7 @@ def test_the_default_profile(driver, tmp_path):
 def test_a_long_clip_is_made_in_parts_with_fades_only_at_its_ends(driver, tmp_path, monkeypatch):
     monkeypatch.setattr(copies, "PART_S", 4)
     driver.tune(keep_after_s=9)
-    driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 6), sound=noise_with(10, (BIRD_HZ, 9, 9.2))))
+    driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 6), sound=noise_with(10, (BIRD_HZ, 8.5, 8.9))))
     copy = BroadcastCopy.objects.get()
     pictures = np.concatenate([frames_of(store.location(key), (640, 360)) for key in copy.picture_keys])
     light = pictures.mean(axis=(1, 2, 3))
@@ -82,12 +82,12 @@ def test_a_long_clip_is_made_in_parts_with_fades_only_at_its_ends(driver, tmp_pa
     assert light[16:-17].min() > 0.9 * light[100]
     assert np.flatnonzero(shows(pictures, ANIMAL))[-1] == 179
     has_caption = pictures[:, 300:].max(axis=(1, 2, 3)) > 225
-    assert has_caption[[20, 119, 120, 175, 185, 260, 275]].tolist() == [True] * 4 + [False, False, True]
+    assert has_caption[[20, 119, 120, 240, 268, 272]].tolist() == [True] * 5 + [False]
 
     frames = frames_in(copy)
     assert [number for number, frame in enumerate(frames) if frame.is_keyframe] == list(range(0, 300, 60))
     assert tone_times(np.concatenate([frame.sound[:, 0] for frame in frames]), BIRD_HZ)[0] == pytest.approx(
-        9, abs=0.021
+        8.5, abs=0.021
     )
 
 

@@ -71,10 +71,14 @@ class Birdsong(Fake):
         return {ROBIN} if longitude > -30 else set()
 
 
-def install():
-    """Also leaves out the costly encodes, which the tests that are about them turn back on."""
+def spare_encodes():
+    """Leaves out the costly encodes, which the tests that are about them turn back on."""
     Channel.change(switched_on=False, height=360, video_kbps=3000)
     SiteTuning(overrides={"highlights": False, "settle_s": 1}).save()
+
+
+def install():
+    spare_encodes()
     for kind, backend in zip(Kind, (Detector, Sight, Listener, Birdsong), strict=True):
         spec = ModelSpec(f"fake-{kind}", kind, f"Fake {kind}", f"{__name__}.{backend.__name__}", "none", ())
         cache.folder_of(spec).mkdir(parents=True, exist_ok=True)

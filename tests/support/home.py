@@ -68,7 +68,9 @@ class Home:
         return {Path(report["source"]).name: report for report in reports}
 
     def query(self, sql, *values):
-        with closing(sqlite3.connect(self.path / "wildlife.sqlite3", timeout=30)) as database:
+        with closing(
+            sqlite3.connect(self.path / "wildlife.sqlite3", timeout=30, isolation_level=None)
+        ) as database:
             return database.execute(sql, values).fetchall()
 
     @contextmanager

@@ -21,7 +21,13 @@ from tests.support.home import ROOT, Home
 
 @pytest.fixture(scope="module")
 def home(shared, tmp_path_factory):
-    return Home(tmp_path_factory.mktemp("real") / "home", WILDLIFE_MODELS_DIR=str(shared / "models"))
+    home = Home(
+        tmp_path_factory.mktemp("real") / "home",
+        WILDLIFE_MODELS_DIR=str(shared / "models"),
+        PYTHONPATH=str(ROOT),
+    )
+    home.python("from tests.support import fakes; fakes.spare_encodes()")
+    return home
 
 
 def test_the_demo(tmp_path):
@@ -42,7 +48,7 @@ def test_the_demo(tmp_path):
 def test_the_sample_videos(shared, home):
     folder = shared / "footage/video"
     wanted = ["fox-night.mp4", "squirrel.mp4", "blue-tit-feeder.mp4"]
-    unwanted = [path.name for pattern in ("empty-*", "person-*", "cars*") for path in folder.glob(pattern)]
+    unwanted = ["empty-wind-2.AVI", "person-door.mkv"]  # benchmarks/samples.py runs them all
     reports = home.process(*(folder / name for name in wanted + unwanted))
     labels = {
         row["file"]: row["animal_s"]
@@ -53,6 +59,36 @@ def test_the_sample_videos(shared, home):
         kept = [Span(*span) for span in reports[name]["kept"]]
         assert spans.total(spans.clip_to(labelled, kept)) >= 0.7 * labelled.length, reports[name]
     assert {name: reports[name]["status"] for name in unwanted} == dict.fromkeys(unwanted, "discarded")
+
+
+@pytest.mark.slow
+def test_a_vertical_highlight_follows_the_fox(shared, home):
+    """Judged without the detector: the fox is the bright thing that differs from the empty scene."""
+    original = shared / "footage/video/fox-night.mp4"
+    home.process(original)
+    home.python("""
+from clips.models import Clip
+from highlights import stage
+clip = Clip.objects.get(name="fox-night.mp4")
+clip.hand_picked.create(source_start_s=0, source_end_s=48)
+stage.rejudge(clip)
+""")
+    (folder,) = home.process(original)["fox-night.mp4"]["highlights"]
+    assert share_in_window(original, Path(folder, "vertical.mp4")) >= 0.95
+
+
+def share_in_window(original, vertical):
+    wide, tall = frames_of(original, (192, 144))[..., 0], frames_of(vertical, (81, 144))[..., 0]
+    background, inside = np.median(wide[::10], axis=0).clip(0, np.percentile(wide[::10], 30, axis=0)), []
+    for number, window in enumerate(tall):
+        frame = wide[min(round(number * 24 / 30), len(wide) - 1)]
+        left = cv2.matchTemplate(frame[:105], window[:105], cv2.TM_SQDIFF).argmin()
+        fox = cv2.erode(((frame > 170) & (frame > background + 40)).astype(np.uint8), np.ones((5, 5)))
+        if fox.sum() > 40:
+            inside.append(left <= np.nonzero(fox)[1].mean() <= left + 81)
+    assert len(inside) > 0.8 * len(tall)
+    print(f"The fox's centre is in the window in {np.mean(inside):.1%} of {len(inside)} frames.")
+    return np.mean(inside)
 
 
 def test_a_fifth_of_a_second_of_a_person_beside_a_squirrel(shared, home, tmp_path):
