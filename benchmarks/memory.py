@@ -14,7 +14,7 @@ import psutil
 
 from clips.inference import samples
 from tests.support.footage import ANIMAL, ffmpeg, noise_with, scene, write_video
-from tests.support.home import Home
+from tests.support.home import ROOT, Home
 
 
 def peak_mb(home, *arguments):
@@ -36,11 +36,12 @@ def compare(what, short_mb, long_mb):
 
 
 def clip_length(folder):
-    """With the real models."""
+    """With the real models, and without the broadcast copy and highlights."""
     cat = cv2.resize(samples.cat(), (640, 360))
     minute = write_video(folder / "1.mp4", [cat] * 600, sound=noise_with(60))
     ffmpeg("-stream_loop", 9, "-i", minute, "-c", "copy", folder / "10.mp4")
-    home = Home(folder / "real")
+    home = Home(folder / "real", PYTHONPATH=str(ROOT))
+    home.python("from tests.support import fakes; fakes.spare_encodes()")
     home.run("models")
     compare(
         "process, 1 and 10 minutes",

@@ -109,6 +109,8 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
     unknown = [name for name in names if not _known(name)]
     if not unknown:
         yield from (taxon for name in names for taxon in _known(name))
+    elif names == scientific_column and BINOMIAL.fullmatch(names[0].capitalize()):
+        yield _new_species(names[0].capitalize(), names[0].capitalize(), line)
     elif len(names) == 2 and len(unknown) == 1 and (taxon := _other_name_for(names, unknown[0])):
         yield taxon
     elif len(names) == len(unknown) == 2 and (binomials := scientific_column or _binomials(names)):

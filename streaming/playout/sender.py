@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 State = Destination.State
 
 RETRY_S = 1.5
-MOST_BEHIND_S = 12.0
+MOST_BEHIND_S, PROOF_S = 12.0, 30.0
 # ffmpeg's own words can hold the stream key, so they are only ever matched, never repeated.
 CAUSES = {
     b"connection refused": "The connection was refused.",
@@ -200,6 +200,9 @@ class Sender:
         if link.is_connected and self.session is not session:
             self.session = session
             self.connected.append(session)
+            self._report(*(self.status if self.status[0] == State.SLOW else (State.SENDING, "")))
+        # A slow uplink connects well enough, so the warning stands until it has kept up for a while.
+        if self.status[0] == State.SLOW and link.delivered_s > PROOF_S and self.behind_s < MOST_BEHIND_S / 3:
             self._report(State.SENDING, "")
         if link.is_stalled(now):
             detail = (

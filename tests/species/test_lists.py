@@ -28,6 +28,13 @@ def test_a_list_is_read_however_it_is_typed(text):
     assert [(one.name, one.scientific_name) for one in parse(text)] == EXPECTED
 
 
+def test_a_column_of_scientific_names_is_enough():
+    assert [one.name for one in parse("Latin name\nVulpes vulpes\nSetonix brachyurus")] == [
+        "Red Fox",
+        "Setonix brachyurus",
+    ]
+
+
 def test_a_region_stands_for_its_list():
     names = {one.name for one in parse("europe\nGrey Fox")}
     assert {"Roe Deer", "Gray Fox"} <= names

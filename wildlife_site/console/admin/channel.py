@@ -27,7 +27,7 @@ class ChannelForm(forms.ModelForm):
 @admin.register(Channel)
 class ChannelAdmin(Singleton, ModelAdmin):
     form = ChannelForm
-    fields = [("height", "frame_rate", "video_kbps"), "burn_captions", "reruns", "standby_video"]
+    fields = ["height", "frame_rate", "video_kbps", "burn_captions", "reruns", "standby_video"]
     change_form_outer_before_template = "console/channel_top.html"
 
     def render_change_form(
