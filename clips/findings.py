@@ -3,7 +3,7 @@
 Scores are stored down to a floor below any allowed setting, so a changed setting needs no second look.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -29,6 +29,12 @@ class Detection:
     box: Box
     motion: float = 0.0  # the share of the box that changed since the previous check
     track: int | None = None  # an animal's; or for a person, the animal whose very box it has
+
+    @property
+    def quality(self) -> float:
+        """How well it shows the subject: sure, large, and not cut off by the frame's edge."""
+        is_whole = min(self.box[:2]) > 0.005 and max(self.box[2:]) < 0.995
+        return round(self.confidence * self.box.area**0.25 * (1 if is_whole else 0.7), 4)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +82,17 @@ class Scan:
             crops=[crop for part in parts for crop in part.crops],
             needs_second_opinion=any(part.needs_second_opinion for part in parts),
         )
+
+    def best_moment(self, shown: Sequence[Span], is_wanted: Callable[[int | None], bool]) -> float:
+        """The time within `shown` that best shows an animal of a wanted track."""
+        moments = [
+            (one.quality, part.start)
+            for check, holds in self.verdicts()
+            for part in spans.clip_to(holds, shown)
+            for one in check.detections
+            if one.subject == Subject.ANIMAL and is_wanted(one.track)
+        ]
+        return max(moments)[1] if moments else shown[0].start
 
     def verdicts(self) -> Iterator[tuple[Check, Span]]:
         """Each check, with the time that it speaks for: until the next one."""

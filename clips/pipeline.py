@@ -101,4 +101,4 @@ def _task(row: StageRun) -> Signature:
 def _priority(stage: Stage, urgent: bool) -> Priority:
     if urgent:
         return Priority.URGENT
-    return Priority.BACKLOG if stage in (Stage.INTAKE, Stage.GATE) else Priority.STARTED
+    return Priority.BACKLOG if stage in (Stage.INTAKE, Stage.GATE, Stage.HIGHLIGHTS) else Priority.STARTED

@@ -12,7 +12,6 @@ from clips import evidence
 from clips.audio.mixer import excerpt
 from clips.editing import spans
 from clips.editing.spans import Span
-from clips.findings import Scan, Subject
 from clips.media import conforming, encoding
 from clips.media.pcm import RATE, decode_published
 from clips.media.probe import probe
@@ -69,7 +68,7 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
         tall = conforming.captioned(tall, source.srt, folder, conforming.UPRIGHT_CAPTION_STYLE)
         conforming.write_film(tall, FRAME_RATE, count, sound, folder / VERTICAL)
 
-    best_s = min(timeline.to_cut(_best_moment(scan, tracks, shown)), cut.end - 0.2)
+    best_s = min(timeline.to_cut(scan.best_moment(shown, tracks.__contains__)), cut.end - 0.2)
     encoding.thumbnail(source.video, best_s, folder / THUMBNAIL, THUMBNAIL_PX)
     text = json.dumps(metadata(source.clip, moment, cut), indent=2, ensure_ascii=False)
     (folder / METADATA).write_text(text, encoding="utf-8")
@@ -105,14 +104,3 @@ def _tracks(clip: Clip, moment: Moment) -> set[int]:
         one for one in there if one.name == moment.name or "" != one.scientific_name == moment.scientific_name
     ]
     return {track for one in own or there for track in one.tracks}
-
-
-def _best_moment(scan: Scan, tracks: set[int], shown: list[Span]) -> float:
-    crops = [
-        crop
-        for crop in scan.crops
-        if crop.subject == Subject.ANIMAL
-        and crop.track in tracks
-        and spans.clip_to(Span(crop.source_s, crop.source_s + 0.01), shown)
-    ]
-    return max(crops, key=lambda crop: crop.quality).source_s if crops else shown[0].start

@@ -31,7 +31,7 @@ def sightline(scan: Scan, tracks: Collection[int], confidence: float) -> Iterato
 
 
 def follow(centres: Sequence[tuple[float, float]], times_s: np.ndarray, window: float) -> np.ndarray:
-    """The window's left edge at each time, from the animal's centre at som In shares of the width."""
+    """The window's left edge at each time. It, `window` and the animal's centres are shares of the width."""
     target = np.interp(times_s, *np.transpose(centres)) if centres else np.full(len(times_s), 0.5)
     step_s = float(times_s[1] - times_s[0])
     middle = target

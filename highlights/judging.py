@@ -18,6 +18,9 @@ def moments_of(clip: Clip, tuning: Tuning) -> list[rules.Moment]:
     edit_list = clip.edit_list
     if not (edit_list and edit_list.kept):
         return []
+    # The switch stops new ones; it takes none away.
+    if clip.highlights.exclude(reasons=[rules.Reason.BY_HAND]).exists():
+        tuning = tuning.overridden({"highlights": True})
     allowlist = lists.Selection(tuning.highlight_species, clip.area)
     checklist = lists.checklist_for(clip.area)
     stretches = [

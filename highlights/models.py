@@ -14,6 +14,8 @@ HORIZONTAL, VERTICAL, THUMBNAIL, METADATA = FILES = (
     "metadata.json",
 )
 
+LONGEST_BY_HAND_S = 900
+
 
 class HighlightQuerySet(models.QuerySet["Highlight"]):
     def published(self) -> "HighlightQuerySet":
@@ -64,6 +66,8 @@ class HandPicked(models.Model):
     def clean(self) -> None:
         if None in (self.clip_id, self.source_start_s, self.source_end_s):
             return
+        if self.source_end_s - self.source_start_s > LONGEST_BY_HAND_S:
+            raise ValidationError(f"A highlight may last at most {LONGEST_BY_HAND_S} s.")
         kept = self.clip.edit_list.kept if self.clip.edit_list else []
         if spans.total(spans.clip_to(Span(self.source_start_s, self.source_end_s), kept)) < 1:
             times = ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in kept) or "nothing"

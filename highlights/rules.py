@@ -52,11 +52,12 @@ def moments(
         wanted[stretch.name, stretch.scientific_name] += [
             (_extent(parts), one) for one in _reasons(stretch, tuning) if parts
         ]
-    found = [
-        Moment(*names, span, tuple(sorted({reason for own, reason in claims if own.overlap(span) > 0})))
-        for names, claims in wanted.items()
-        for span in spans.merge(own for own, _ in claims)
-    ]
+    found = []
+    for names, claims in wanted.items():
+        for span in spans.merge(own for own, _ in claims):
+            reasons = tuple(sorted({reason for own, reason in claims if own.overlap(span) > 0}))
+            end_s = min(span.end, span.start + tuning.longest_highlight_s)
+            found.append(Moment(*names, Span(span.start, end_s), reasons))
     for span in hand_picked:
         if parts := spans.clip_to(span, kept):
             most_seen = max(stretches, key=lambda stretch: stretch.span.overlap(span), default=None)

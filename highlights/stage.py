@@ -2,12 +2,17 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
 from django.utils.text import slugify
+from filelock import FileLock, Timeout
 
 from clips import pipeline
+from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
 from clips.stages import Stage
 from clips.storage import door, store
@@ -36,7 +41,7 @@ def make_highlights(work: Work) -> None:
 
     unmade = clip.highlights.filter(revision=None).first() if video_key else None
     if unmade and video_key:
-        with store.local_copy(video_key) as video:
+        with _only_render(), store.local_copy(video_key) as video:
             files.render(files.Source(clip, video, srt, tuning), wanted[unmade.folder], work.scratch)
         made = [path for name in FILES if (path := work.scratch / name).exists()]
         for path in made:
@@ -75,6 +80,16 @@ def tidy() -> None:
             pipeline.start(clip, [Stage.HIGHLIGHTS])
 
 
+@contextmanager
+def _only_render() -> Iterator[None]:
+    """One at a time, so that a worker is always free for the clips and copies that the channel needs."""
+    try:
+        with FileLock(settings.HOME / "run" / "highlight.lock", blocking=False):
+            yield
+    except Timeout:
+        raise Outage("Waiting for another highlight to be rendered.") from None
+
+
 def _wanted(clip: Clip, tuning: Tuning) -> dict[str, Moment]:
     """By folder, which is named for the footage and not for its place in the queue."""
     label = f"{slugify(Path(clip.name).stem)[:40] or 'clip'}-{clip.sha256[:8]}"
@@ -93,7 +108,7 @@ def _match_rows(clip: Clip, wanted: dict[str, Moment], sources: dict[str, str]) 
     clip.highlights.exclude(folder__in=wanted).delete()
     for folder, moment in wanted.items():
         facts = {"name": moment.name, "reasons": moment.reasons, "made_from": sources[folder]}
-        times = {"source_start_s": moment.span.start, "source_end_s": moment.span.end}
+        times = {"source_start_s": round(moment.span.start, 2), "source_end_s": round(moment.span.end, 2)}
         clip.highlights.update_or_create(folder=folder, defaults=facts | times)
 
 

@@ -53,10 +53,8 @@ class Selection:
 
     def may_include(self, name: str, scientific_name: str) -> bool:
         """Also where the name was rolled up: a "Fox" may be the Red Fox that is listed."""
-        is_narrow = name in shipped() and shipped()[name].rank == "narrow"
-        return self.includes(name, scientific_name) or (
-            is_narrow and any(one.parent == name for one in self._taxa)
-        )
+        is_above = any(self._checklist.is_within(one.parent, name) for one in self._taxa)
+        return self.includes(name, scientific_name) or (is_above and not self._checklist.is_vague(name))
 
 
 def parse(text: str, also_known: Iterable[Taxon] = ()) -> list[Taxon]:

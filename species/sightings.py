@@ -31,7 +31,7 @@ def record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], m
             appearance.confidence,
             model_name,
         )
-        sighting.source_start_s, sighting.source_end_s = extent
+        sighting.source_start_s, sighting.source_end_s = (round(at_s, 3) for at_s in extent)
         sighting.withdrawn_at = None
         sighting.save()
     clip.sightings.current().filter(pk__in=[one.pk for one in unmatched]).update(withdrawn_at=timezone.now())

@@ -17,8 +17,10 @@ def switch(*, on: bool) -> None:
     steer()
 
 
-def skip() -> None:
-    Channel.change(skip_requested_at=timezone.now())
+def skip(clip_id: int | None = None) -> None:
+    """With `clip_id`, only if that clip is still the one that is playing."""
+    if clip_id in (None, Channel.load().now_playing_id):
+        Channel.change(skip_requested_at=timezone.now())
     steer()
 
 

@@ -60,6 +60,7 @@ class Channel(models.Model):
     skip_requested_at = models.DateTimeField(null=True, editable=False)
 
     standby_checked = models.CharField(max_length=64, blank=True, editable=False)
+    standby_tries_left = models.PositiveSmallIntegerField(default=0, editable=False)
     standby_key = models.CharField(max_length=255, blank=True, editable=False)
     standby_note = models.TextField(blank=True, editable=False)
     # The SPS and PPS of the newest encode, as hex. A new version of x264 can change them.
@@ -114,7 +115,8 @@ class Destination(models.Model):
         SLOW = "slow", "Uplink too slow"
 
     name = models.CharField(max_length=100, unique=True)
-    url = models.CharField(max_length=2000, blank=True, validators=[validate_rtmp_url])
+    url = models.CharField(max_length=1000, blank=True)
+    stream_key = models.CharField(max_length=1000, blank=True)
     from_environment = models.BooleanField(default=False, editable=False)
     enabled = models.BooleanField(default=True)
     state = models.CharField(max_length=12, choices=State, default=State.IDLE, editable=False)
@@ -128,7 +130,9 @@ class Destination(models.Model):
 
     @property
     def secret_url(self) -> str:
-        return settings.RTMP_URL if self.from_environment else self.url
+        if self.from_environment:
+            return settings.RTMP_URL
+        return f"{self.url.rstrip('/')}/{self.stream_key}" if self.stream_key else self.url
 
     @property
     def host(self) -> str:
@@ -194,6 +198,7 @@ class BroadcastCopy(models.Model):
     revision = models.PositiveIntegerField()
     headers = models.TextField(blank=True)
     frames = models.PositiveIntegerField(default=0)
+    cut_offs = models.PositiveIntegerField(default=0)
     picture_keys = models.JSONField(default=list)
     sound_key = models.CharField(max_length=255, blank=True)
 

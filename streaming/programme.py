@@ -3,6 +3,7 @@
 import random
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from functools import lru_cache
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -15,19 +16,24 @@ from streaming.models import Airing
 
 SKIPPED_FOR = timedelta(hours=1)
 RERUN_CHOICES = 20
+TRIES_IN_A_TURN = 3
 
 
 def airable() -> QuerySet[Clip]:
     """Through the door, and with no species that their area never airs."""
     clips = door.publishable()
     for area in Area.objects.exclude(never_aired=""):
-        listed = lists.Selection(area.never_aired, area)
-        secret = [
-            one.pk for one in Species.objects.all() if listed.may_include(one.name, one.scientific_name)
-        ]
+        secret = _listed_species(area.never_aired, area.species_list, Species.objects.order_by("-pk").first())
         sightings = Sighting.objects.current().filter(clip=OuterRef("pk"), species__in=secret)
         clips = clips.exclude(Q(area=area) & Exists(sightings))
     return clips
+
+
+@lru_cache(maxsize=100)
+def _listed_species(text: str, area_list: str, newest: Species | None) -> list[int]:
+    """Asked every second, so it is worked out again only when a list changes or a species is added."""
+    listed = lists.Selection(text, Area(species_list=area_list))
+    return [one.pk for one in Species.objects.all() if listed.may_include(one.name, one.scientific_name)]
 
 
 class Programme:
@@ -42,7 +48,11 @@ class Programme:
     def next_new(self, busy: Collection[int]) -> int | None:
         """What an operator asked for, and then new clips in the order that they arrived."""
         waiting = self.playable.filter(Q(air_request__isnull=False) | (Q(aired_at=None) & ~_skipped()))
-        in_order = waiting.exclude(pk__in=busy).order_by(F("air_request__pk").asc(nulls_last=True), "pk")
+        # On a poor uplink, a long clip that keeps being cut off lets the others have a turn.
+        laps = F("broadcast_copy__cut_offs") / TRIES_IN_A_TURN
+        in_order = waiting.exclude(pk__in=busy).order_by(
+            F("air_request__pk").asc(nulls_last=True), laps, "pk"
+        )
         return in_order.values_list("pk", flat=True).first()
 
     def next_to_preview(self, after: int) -> int | None:

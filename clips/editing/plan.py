@@ -62,7 +62,7 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
         replaced=spans.intersect(spans.intersect(unwanted, listening.audible), kept),
         sound=Replacer(listening, clean, donors, facts.fillers, tuning).soundtrack(kept),
         crossfade_s=tuning.crossfade_ms / 1000,
-        poster_source_s=_best_moment(facts, kept),
+        poster_source_s=scan.best_moment(kept, lambda track: track not in facts.opinion.false_tracks),
         max_width=tuning.max_width,
     )
 
@@ -115,14 +115,3 @@ def _why_not(
     if cuts.people:
         return f"People or moving vehicles are in view: {too_little} of the animal is clear of them."
     return f"The file is damaged: {too_little} of the animal can be decoded."
-
-
-def _best_moment(facts: Facts, kept: list[Span]) -> float:
-    usable = [
-        crop
-        for crop in facts.scan.crops
-        if crop.subject == Subject.ANIMAL
-        and crop.track not in facts.opinion.false_tracks
-        and spans.clip_to(Span(crop.source_s, crop.source_s + 0.01), kept)
-    ]
-    return max(usable, key=lambda crop: crop.quality).source_s if usable else kept[0].start

@@ -30,9 +30,7 @@ class CropCollector:
                 if is_animal
                 else f"{found.track}-at-{check.source_s}"
             )
-            # An animal that the frame's edge cuts off is harder to name.
-            is_whole = min(found.box[:2]) > 0.005 and max(found.box[2:]) < 0.995
-            quality = round(found.confidence * found.box.area**0.25 * (1 if is_whole else 0.7), 4)
+            quality = found.quality
             if slot not in self._best or quality > self._best[slot][0].quality:
                 crop = Crop(
                     f"{check.source_s}-{found.subject}-{found.track}.jpg",

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+import av
 import numpy as np
 
 from clips.media import conforming, runner
@@ -78,7 +79,7 @@ def read_headers(part: Path) -> bytes:
         return bytes(container.streams.video[0].codec_context.extradata or b"")
 
 
-def read_pictures(part: Path) -> Iterator[tuple[bytes, bool]]:
+def read_pictures(part: BinaryIO) -> Iterator[tuple[bytes, bool]]:
     """Each frame as it is encoded, and whether it is a keyframe."""
-    with open_untrusted(part) as container:
+    with av.open(part, "r", format="mp4") as container:
         yield from ((bytes(packet), packet.is_keyframe) for packet in container.demux(video=0) if packet.size)

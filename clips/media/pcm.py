@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -29,6 +30,11 @@ def samples_in(seconds: float) -> int:
     return round(seconds * RATE)
 
 
+def read_samples(file: BinaryIO, count: int) -> np.ndarray:
+    stored = np.frombuffer(file.read(count * FRAME_BYTES), "<i2").reshape(-1, CHANNELS)
+    return np.pad(stored.astype(np.float32) / FULL_SCALE, ((0, count - len(stored)), (0, 0)))
+
+
 class Pcm:
     """A file of 48 kHz 16-bit stereo, as float arrays of shape (samples, 2). Past its end is silence."""
 
@@ -47,8 +53,7 @@ class Pcm:
     def read(self, start: int, count: int) -> np.ndarray:
         with self.path.open("rb") as file:
             file.seek(start * FRAME_BYTES)
-            stored = np.frombuffer(file.read(count * FRAME_BYTES), "<i2").reshape(-1, CHANNELS)
-        return np.pad(stored.astype(np.float32) / FULL_SCALE, ((0, count - len(stored)), (0, 0)))
+            return read_samples(file, count)
 
     def add(self, start: int, samples: np.ndarray) -> None:
         mixed = (self.read(start, len(samples)) + samples) * FULL_SCALE

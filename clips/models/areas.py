@@ -105,7 +105,9 @@ class Area(models.Model):
         blank=True, help_text="Species that may be heard here even if the range map says not."
     )
     never_aired = models.TextField(
-        blank=True, help_text="Clips in which these species or groups are seen or heard stay off the channel."
+        blank=True,
+        help_text="Clips in which these species or groups are seen or heard stay off the channel. "
+        "One that is named only “Bird” or “Animal” still airs, unless you list that too.",
     )
     overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])
     # The sweep renames the clips that were named under an older version.

@@ -69,6 +69,11 @@ def delete(key: str) -> None:
         location(key).parent.rmdir()
 
 
+def delete_from(folder: str, pattern: str) -> None:
+    for path in (root.mounted() / folder).glob(pattern):
+        path.unlink(missing_ok=True)
+
+
 def delete_on_commit(keys: Iterable[str]) -> None:
     doomed = list(keys)
 

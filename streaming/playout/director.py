@@ -9,6 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from django.utils import timezone
 
+from clips.errors import Outage
+from clips.models import Clip
 from clips.storage import store
 from streaming.models import REPORT_EVERY, Airing, Channel, Destination, StreamSession
 from streaming.playout.feeder import Feeder
@@ -80,6 +82,8 @@ class Director:
         """The old profile stays on air until the new one's standby loop has been made."""
         if self._coming_standby and self._coming_standby.done():
             coming, self._coming_standby = self._coming_standby, None
+            if coming.exception() and channel.standby_key and not isinstance(coming.exception(), Outage):
+                Channel.change(standby_key="", standby_note="It is not used: it could not be encoded.")
             self._use(coming.result(), channel)
             return
         have = self._feeder and self._feeder.standby
@@ -112,15 +116,18 @@ class Director:
 
     def _follow(self, channel: Channel) -> None:
         self._note_if_begun()
-        if showing := self._on_air:
-            assert showing.started_at
+        # Also those that have been fed whole: a sender that lags may have yet to send them.
+        for showing in [one for one in self._begun if one.outcome is None]:
             if not airable().filter(pk=showing.clip_id, revision=showing.revision).exists():
-                showing.end(Outcome.PULLED)
+                is_pulled = Clip.objects.filter(pk=showing.clip_id, pulled_at__isnull=False).exists()
+                showing.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
                 self._outlets.purge()
-            elif channel.skip_requested_at and channel.skip_requested_at > showing.started_at:
-                showing.end(Outcome.SKIPPED)
-            elif showing.is_preview and self._outlets.senders:
-                showing.end(Outcome.CUT_OFF)
+        if on_air := self._on_air:
+            assert on_air.started_at
+            if channel.skip_requested_at and channel.skip_requested_at > on_air.started_at:
+                on_air.end(Outcome.SKIPPED)
+            elif on_air.is_preview and self._outlets.senders:
+                on_air.end(Outcome.CUT_OFF)
         for showing in self._begun:
             showing.judge(self._outlets.sessions)
 
@@ -141,6 +148,8 @@ class Director:
             and showing.is_current()
         ):
             showing = Showing.of(clip_id, feeder.profile, is_preview=is_preview) if clip_id else None
+        if showing:
+            showing.note_request()
         self._set_next(showing, feeder)
         # An old connection is renewed between clips, once all that it carried has been confirmed.
         if due := self._outlets.due_for_restart(showing.reel.count / rate if showing else 0):

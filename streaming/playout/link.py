@@ -1,9 +1,6 @@
 """How much of the stream a receiver has really taken, behind the buffers that hide it."""
 
-import os
 from collections import deque
-from contextlib import suppress
-from pathlib import Path
 
 CONNECT_WITHIN_S = 10.0
 STALLED_AFTER_S = 6.0
@@ -26,7 +23,8 @@ class Link:
         self._unproven: deque[tuple[int, float]] = deque()
         self._recent: deque[tuple[float, int]] = deque([(now, 0)], maxlen=8)
 
-    def wrote(self, total_bytes: int, position_s: float) -> None:
+    def wrote(self, total_bytes: int, position_s: float, now: float) -> None:
+        self._advanced_at = self._advanced_at if self.is_connected else now
         self.is_connected, self._written_bytes = True, total_bytes
         self._in_flight.append((total_bytes, position_s))
 
@@ -60,15 +58,3 @@ class Link:
         return (
             self.delivered_s - position_s >= HIDDEN_S and self.delivered_bytes - total_bytes >= HIDDEN_BYTES
         )
-
-
-def unacknowledged_bytes(pid: int) -> int:
-    """In a process's TCP sockets. 0 where there is no /proc, which only makes a stall slower to notice."""
-    with suppress(OSError):
-        own = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}  # noqa: PTH115
-        for table in ("tcp", "tcp6"):
-            for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()[1:]:
-                columns = line.split()
-                if f"socket:[{columns[9]}]" in own:
-                    return int(columns[4].partition(":")[0], 16)
-    return 0

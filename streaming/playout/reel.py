@@ -4,13 +4,15 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from clips.errors import Outage
 from clips.media.broadcast import Profile, read_pictures
-from clips.media.pcm import Pcm
+from clips.media.pcm import read_samples
 from clips.storage import store
 
 logger = logging.getLogger(__name__)
@@ -25,15 +27,15 @@ class Frame(NamedTuple):
 
 
 def read_frames(picture_keys: Sequence[str], sound_key: str, profile: Profile) -> Iterator[Frame]:
-    number, step = 0, profile.samples_per_frame
-    with store.local_copy(sound_key) as sound_path:
-        for key in picture_keys:
-            with store.local_copy(key) as part:
-                for picture, is_keyframe in read_pictures(part):
-                    if not (within := number % profile.rate):
-                        second = Pcm(sound_path).read(number * step, profile.rate * step)
-                    yield Frame(picture, is_keyframe, second[within * step : (within + 1) * step])
-                    number += 1
+    """All its files are opened at the start, so a copy that is remade while it is on air plays to its end."""
+    step = profile.samples_per_frame
+    with ExitStack() as stack:
+        paths = [stack.enter_context(store.local_copy(key)) for key in (sound_key, *picture_keys)]
+        sound, *parts = (stack.enter_context(path.open("rb")) for path in paths)
+        for number, (picture, is_keyframe) in enumerate(chain.from_iterable(map(read_pictures, parts))):
+            if not (within := number % profile.rate):
+                second = read_samples(sound, profile.rate * step)
+            yield Frame(picture, is_keyframe, second[within * step : (within + 1) * step])
 
 
 class Reel:

@@ -21,7 +21,8 @@ from django.utils import timezone
 from clips.media import runner
 from clips.media.live import FLV_HEADER, Tag
 from streaming.models import Destination
-from streaming.playout.link import Link, unacknowledged_bytes
+from streaming.playout.link import Link
+from streaming.playout.sockets import drop_unsent_on_exit, unacknowledged_bytes
 
 logger = logging.getLogger(__name__)
 State = Destination.State
@@ -143,7 +144,10 @@ class Sender:
         session = Session(first_ms / 1000, Link(time.monotonic()))
         try:
             with tempfile.TemporaryFile() as log, runner.started(self._command(), self._cwd, log) as process:
-                self._pump(process, log, session, first_ms)
+                try:
+                    self._pump(process, log, session, first_ms)
+                finally:
+                    drop_unsent_on_exit(process.pid)
         except Fault as fault:
             session.end_reason = fault.detail
             raise
@@ -183,7 +187,9 @@ class Sender:
             for total_bytes, out_s in news:
                 # Some versions of ffmpeg count the offset in.
                 offset_s = settings.STREAM_OFFSET_S
-                session.link.wrote(total_bytes, out_s - offset_s if out_s >= offset_s else out_s)
+                session.link.wrote(
+                    total_bytes, out_s - offset_s if out_s >= offset_s else out_s, time.monotonic()
+                )
             if process.poll() is not None:
                 raise Fault(State.DOWN, _cause(log))
             if news or time.monotonic() - judged_at > 1.5:

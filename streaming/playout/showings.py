@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from clips.media.broadcast import Profile
@@ -23,13 +24,13 @@ class Showing:
     clip_id: int
     revision: int
     copy_id: int
-    request_id: int | None
     reel: Reel
     is_rerun: bool
     is_preview: bool  # no destination is sent it, so it is not an airing
     started_at: datetime | None = None
     outcome: Airing.Outcome | None = None
     carried_by: list[Session] = field(default_factory=list)
+    request_id: int | None = None
     airing_id: int | None = None
 
     @classmethod
@@ -38,10 +39,7 @@ class Showing:
         if copy is None:
             return None
         reel = Reel(read_frames(copy.picture_keys, copy.sound_key, profile), copy.frames, profile.rate)
-        request_id = AirRequest.objects.filter(clip=clip_id).values_list("pk", flat=True).first()
-        return cls(
-            clip_id, copy.revision, copy.pk, request_id, reel, copy.clip.aired_at is not None, is_preview
-        )
+        return cls(clip_id, copy.revision, copy.pk, reel, copy.clip.aired_at is not None, is_preview)
 
     @property
     def is_on_air(self) -> bool:
@@ -49,6 +47,10 @@ class Showing:
 
     def is_current(self) -> bool:
         return not self.reel.closed.is_set() and BroadcastCopy.objects.filter(pk=self.copy_id).exists()
+
+    def note_request(self) -> None:
+        """One that is made after it has begun is for a replay, and is left alone."""
+        self.request_id = AirRequest.objects.filter(clip=self.clip_id).values_list("pk", flat=True).first()
 
     def end(self, outcome: Airing.Outcome) -> None:
         self.outcome = self.outcome or outcome
@@ -85,6 +87,8 @@ class Showing:
                 Airing(pk=self.airing_id).sessions.set(session_ids)
             if self.airing_id and self.outcome == Outcome.AIRED:
                 Clip.objects.filter(pk=self.clip_id).update(aired_at=timezone.now())
+            if self.airing_id and self.outcome == Outcome.CUT_OFF:
+                BroadcastCopy.objects.filter(pk=self.copy_id).update(cut_offs=F("cut_offs") + 1)
             if self.request_id and self.outcome != Outcome.CUT_OFF:
                 AirRequest.objects.filter(pk=self.request_id).delete()
             if self.reel.is_broken and BroadcastCopy.objects.filter(pk=self.copy_id).exists():

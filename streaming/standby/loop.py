@@ -37,6 +37,7 @@ def load(profile: Profile, own_key: str, newest_headers: str) -> Standby:
         with scratch_folder() as scratch:
             picture = scratch / "picture.mp4"
             sound = _from_own(own_key, profile, picture) if own_key else _generated(profile, picture)
+            store.delete_from("standby", f"{Path(own_key).stem or 'generated'}-*")  # those for other profiles
             store.put(sound_key, sound.path)
             store.put(picture_key, picture)
     try:

@@ -14,16 +14,22 @@ from clips.editing import people, sounds, spans
 from clips.editing.edit_list import CLIP
 from clips.editing.soundtrack import Replacer
 from clips.editing.spans import Span
-from clips.errors import BadFootage, ModelUnavailable
+from clips.errors import BadFootage, ModelUnavailable, Outage
+from clips.gate import crops
 from clips.gate.scanner import Scanner
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
 from clips.media import encoding
 from clips.media.pcm import decode_sound
 from clips.media.probe import probe
+from clips.media.runner import FfmpegError
 from clips.models import SiteTuning
 from clips.storage import store
 from clips.storage.scratch import scratch_folder
+from clips.tuning import Tuning
+from clips.work import MAX_ATTEMPTS
+from species.taxonomy import REGIONS, Checklist, species_of
+from species.visits import Look, Tracks, conclude, worth_a_look
 from streaming.models import Channel
 
 LONGEST_S = 120
@@ -35,26 +41,29 @@ def path_of(standby_video: str) -> Path:
 
 def needs_check() -> bool:
     channel = Channel.load()
-    return channel.standby_checked != _signature(channel)
+    return channel.standby_checked != _signature(channel) or channel.standby_tries_left > 0
 
 
 def check() -> None:
     channel = Channel.load()
-    if channel.standby_checked == (signature := _signature(channel)):
+    signature = _signature(channel)
+    tries = channel.standby_tries_left if channel.standby_checked == signature else MAX_ATTEMPTS
+    if not tries:
         return
-    # Noted first, so that a video that kills its worker is not tried for ever.
-    note = "It is being checked for people. If this lasts, save it under another name." * bool(signature)
-    Channel.change(standby_checked=signature, standby_key="", standby_note=note)
-    if channel.standby_key:
-        store.delete(channel.standby_key)
-    if signature:
-        key = f"standby/own-{signature[:16]}.mp4"
-        try:
+    # Counted first, so that a video that kills its worker is not tried for ever.
+    note = "It has not yet been checked for people." * bool(signature)
+    Channel.change(standby_checked=signature, standby_tries_left=tries - 1, standby_key="", standby_note=note)
+    key = f"standby/own-{signature[:16]}.mp4" * bool(signature)
+    try:
+        store.delete_from("standby", "own-*")
+        if key:
             _publish(path_of(channel.standby_video), key)
-        except (BadFootage, ModelUnavailable, OSError) as error:
-            Channel.change(standby_note=f"It is not used. {error}")
-        else:
-            Channel.change(standby_key=key, standby_note="")
+    except Outage:
+        Channel.change(standby_tries_left=tries)
+    except (BadFootage, FfmpegError, ModelUnavailable, OSError) as error:
+        Channel.change(standby_tries_left=0, standby_note=f"It is not used. {error}")
+    else:
+        Channel.change(standby_tries_left=0, standby_key=key, standby_note="")
 
 
 def _signature(channel: Channel) -> str:
@@ -72,9 +81,11 @@ def _publish(source: Path, key: str) -> None:
         original = Path(shutil.copyfile(source, scratch / "original"))  # so that it cannot change meanwhile
         media = probe(original)
         scanner = Scanner(media, model_for(Kind.DETECTOR)[1], tuning.checks_per_second)
-        scanner.run(original, 0, lambda source_s: source_s > LONGEST_S)
+        scanner.run(original, 0, lambda source_s: source_s > LONGEST_S + tuning.person_buffer_s)
         if seen := people.seen(scanner.scan, tuning):
             raise BadFootage(f"It shows a person at {seen[0].start:.0f} s.")
+        if tuning.hold_apes and _may_show_ape(scanner, tuning, scratch / "crops.zip"):
+            raise BadFootage("It seems to show an ape, which may be a person.")
         whole = spans.clip_to(Span(0, LONGEST_S), scanner.scan.examined)[:1]
         if spans.total(whole) < 1:
             raise BadFootage("Less than a second of it can be decoded.")
@@ -94,3 +105,17 @@ def _publish(source: Path, key: str) -> None:
         sound = mixer.mix(pieces, {CLIP: pcm}, tuning.crossfade_ms / 1000, scratch / "mixed.pcm")
         encoding.join([scratch / "picture.mp4"], sound, scratch / "standby.mp4")
         store.put(key, scratch / "standby.mp4")
+
+
+def _may_show_ape(scanner: Scanner, tuning: Tuning, archive: Path) -> bool:
+    checklist = Checklist(species_of(REGIONS), is_local=False)
+    looks = []
+    for crop in worth_a_look(scanner.crops.save(archive)):
+        (scores,) = model_for(Kind.SIGHT)[1].classify(
+            [crops.load(archive, crop.name)], checklist.candidates()
+        )
+        looks.append(Look(crop, scores))
+    seen, _ = conclude(
+        Tracks(scanner.scan, tuning.animal_confidence), looks, checklist, tuning.sight_confidence
+    )
+    return bool(seen.unexpected_apes)

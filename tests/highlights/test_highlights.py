@@ -189,6 +189,7 @@ def test_a_pull_takes_back_highlights_and_flags_compilations(
     act(admin_client, "pull")
     assert (admin_client.get(url).status_code, days_with_highlights(settings)) == (404, [])
     assert "Do not share" in admin_client.get(reverse("admin:streaming_compilation_changelist")).text
+    driver.tune(highlights=False)  # which only stops new ones
     act(admin_client, "restore")
     driver.drain()
     assert (days_with_highlights(settings), Compilation.objects.flagged().count()) == ([1], 0)

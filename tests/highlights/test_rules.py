@@ -20,6 +20,7 @@ def skunk(start, end, confidence=0.9, **facts):
         ([skunk(40, 45, 0.6, is_new=True)], []),
         ([skunk(40, 45, 0.6, is_new=True, is_confirmed=True)], [(35, 55)]),
         ([skunk(40, 45, 0.6, is_allowlisted=True)], [(35, 55)]),
+        ([skunk(2, 198, is_new=True)], [(0, 180)]),
         ([skunk(2, 98, is_new=True)], [(0, 100)]),
         ([skunk(10, 15, is_allowlisted=True), skunk(28, 30, is_allowlisted=True)], [(5, 40)]),
         ([skunk(10, 15, is_allowlisted=True), skunk(50, 55, is_allowlisted=True)], [(5, 25), (45, 65)]),

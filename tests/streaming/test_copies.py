@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 from clips import pipeline
+from clips.errors import Outage
 from clips.media import broadcast
 from clips.media.pcm import Pcm
 from clips.models import Clip
@@ -14,6 +17,7 @@ from streaming.playout.reel import read_frames
 from streaming.standby import loop, own
 from tests.support.footage import (
     ANIMAL,
+    APE,
     BIRD_HZ,
     PERSON,
     VOICE_HZ,
@@ -149,3 +153,27 @@ def test_an_own_standby_video_is_checked_like_any_clip(tmp_path):
     scene(path, 8, sound=noise_with(8, (VOICE_HZ, 1, 2)))
     own.check()
     assert tone_times(sound_of(store.location(Channel.load().standby_key)), VOICE_HZ) == []
+
+
+def test_a_standby_check_waits_out_a_full_disk_and_refuses_an_ape(tmp_path, monkeypatch):
+    Channel.change(standby_video=str(scene(tmp_path / "card.mp4", 4, (APE, 0, 4))))
+    with monkeypatch.context() as patched:
+        patched.setattr(own, "probe", Mock(side_effect=Outage))
+        for _ in range(5):
+            own.check()
+    assert own.needs_check()
+    own.check()
+    assert (Channel.load().standby_key, "ape" in Channel.load().standby_note, own.needs_check()) == (
+        "",
+        True,
+        False,
+    )
+
+
+def test_a_copy_that_is_dropped_while_it_is_read_plays_to_its_end(driver, tmp_path):
+    clip_id = driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))["clip"]
+    copy = BroadcastCopy.objects.get()
+    frames = read_frames(copy.picture_keys, copy.sound_key, Channel.load().profile)
+    next(frames)
+    copies.discard(clip_id)
+    assert len(list(frames)) == 119

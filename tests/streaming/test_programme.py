@@ -89,3 +89,10 @@ def test_reruns_vary_by_species_and_do_not_come_round_soon(add):
     assert all(len(set(played[at : at + 6])) == 6 for at in range(42))
     assert sum(species[one] == species[other] for one, other in pairwise(played)) <= 3
     assert set(played) == set(species)
+
+
+def test_a_clip_that_keeps_being_cut_off_lets_the_others_have_a_turn(add):
+    long, short = add(), add()
+    for cut_offs, order in [(2, [long.pk, short.pk]), (3, [short.pk, long.pk])]:
+        BroadcastCopy.objects.filter(clip=long).update(cut_offs=cut_offs)
+        assert running_order() == order

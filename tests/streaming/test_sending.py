@@ -12,6 +12,7 @@ from itertools import cycle
 
 import numpy as np
 import pytest
+from django.utils import timezone
 
 from clips.media import live
 from clips.models import Clip
@@ -90,7 +91,7 @@ def relay(port, wrap=lambda connection: connection, bytes_a_second=1e9):
 def test_what_buffers_may_hide_is_not_counted_as_taken():
     link = Link(now=0)
     for second in range(1, 31):
-        link.wrote(second * BYTES_A_SECOND, second)
+        link.wrote(second * BYTES_A_SECOND, second, now=second)
         link.update(max(0, second - 20) * BYTES_A_SECOND, now=second)  # it stops reading at 20 s
         assert link.is_stalled(second) == (second > 26)
     assert (link.delivered_s, link.taken_s) == (20, 14)
@@ -240,3 +241,29 @@ def test_a_broken_copy_is_dropped_and_the_next_clip_plays(driver, tmp_path, sett
     with directed(settings):
         wait_for(lambda: Channel.load().now_playing_id == second, "the second clip")
     assert BroadcastCopy.objects.get().clip_id == second
+
+
+@pytest.mark.slow
+def test_a_pull_drops_what_a_lagging_connection_has_yet_to_send(driver, receiver, tmp_path, settings):
+    add_clip(driver, tmp_path, 0, seconds=10)
+    with relay(receiver.port, bytes_a_second=150_000) as port:
+        Destination.objects.create(name="Slow", url=f"rtmp://127.0.0.1:{port}/live/{KEY}")
+        with directed(settings):
+            wait_for(Airing.objects.exists, "the clip")
+            wait_for(lambda: Channel.load().now_playing is None, "the feeder to finish it")
+            Clip.objects.update(pulled_at=timezone.now())
+            wait_for(Airing.objects.filter(outcome="pulled").exists, "the pull")
+            wait_for(lambda: StreamSession.objects.exclude(ended_at=None), "the purge")
+            first = receiver.recordings()[0]
+            size = first.stat().st_size
+            time.sleep(4)
+            assert first.stat().st_size - size < 250_000
+
+
+def test_the_generated_standby_takes_the_place_of_one_that_is_broken(area, settings, tmp_path):
+    (tmp_path / "rot").write_bytes(b"rot")
+    store.put("standby/own-rot.mp4", tmp_path / "rot")
+    Channel.change(standby_key="standby/own-rot.mp4")
+    with directed(settings):
+        wait_for((settings.PREVIEW_DIR / "live.m3u8").exists, "the preview")
+    assert "not used" in Channel.load().standby_note

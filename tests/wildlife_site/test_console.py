@@ -146,14 +146,18 @@ def test_migrations_are_complete(db):
 def test_a_stream_key_goes_in_and_never_comes_out(area, admin_client):
     add = reverse("admin:streaming_destination_add")
     assert admin_client.get(add).context["adminform"].form["reruns"].value() is True
-    form = {"name": "YouTube", "enabled": "on", "reruns": "on", "stream_key": "sekrit"}
+    form = {"name": "YouTube", "enabled": "on", "reruns": "on", "key": "sekrit"}
     refused = admin_client.post(add, form | {"address": "https://127.0.0.1/live2"})
     assert "must look like rtmp://" in refused.text
     saved = admin_client.post(add, form | {"address": " rtmps://127.0.0.1/live2/ "}, follow=True)
 
     change = reverse("admin:streaming_destination_change", args=[Destination.objects.get().pk])
+    admin_client.post(change, form | {"key": "sekrit2"})
     admin_client.post(change, {"name": "Tube", "enabled": "on", "reruns": "on"})
-    assert (Destination.objects.get().url, Channel.load().reruns) == ("rtmps://127.0.0.1/live2/sekrit", True)
+    assert (Destination.objects.get().secret_url, Channel.load().reruns) == (
+        "rtmps://127.0.0.1/live2/sekrit2",
+        True,
+    )
     pages = [
         refused,
         saved,

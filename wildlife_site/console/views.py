@@ -94,7 +94,8 @@ def preview_file(request: HttpRequest, name: str) -> HttpResponse:
 def control_channel(request: HttpRequest) -> HttpResponse:
     match request.POST.get("command"):
         case "skip":
-            controls.skip()
+            shown = request.POST.get("clip", "")
+            controls.skip(int(shown) if shown.isdecimal() else None)
         case "start" | "stop" as command:
             controls.switch(on=command == "start")
     return redirect("admin:streaming_channel_changelist")

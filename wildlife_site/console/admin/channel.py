@@ -50,10 +50,10 @@ def secret_field(**options: Any) -> forms.CharField:
 class DestinationForm(forms.ModelForm):
     """The address is never shown again, as it may hold the key."""
 
-    address = secret_field(
-        help_text="Such as rtmps://a.rtmps.youtube.com/live2. Leave both empty to keep them."
+    address = secret_field(help_text="Such as rtmps://a.rtmps.youtube.com/live2. Leave it empty to keep it.")
+    key = secret_field(
+        label="Stream key", help_text="Unless it is part of the address. Give it again with a new address."
     )
-    stream_key = secret_field(help_text="Leave it empty if it is already part of the address.")
     reruns = forms.BooleanField(
         required=False,
         label="Play reruns when there is nothing new",
@@ -67,30 +67,31 @@ class DestinationForm(forms.ModelForm):
 
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean() or {}
-        address, key = cleaned.get("address", ""), cleaned.get("stream_key", "")
+        address, key = cleaned.get("address", ""), cleaned.get("key", "")
         if self.instance.from_environment and (address or key):
             raise ValidationError("This destination's address comes from WILDLIFE_RTMP_URL.")
-        if address or key or not self.instance.pk:
-            url = f"{address.rstrip('/')}/{key}" if key else address
+        if not self.instance.from_environment:
+            # A new address may be another platform's, which must not be sent the old key.
+            self.instance.stream_key = key or ("" if address else self.instance.stream_key)
+            self.instance.url = address or self.instance.url
             try:
-                validate_rtmp_url(url)
+                validate_rtmp_url(self.instance.secret_url)
             except ValidationError as error:
                 raise ValidationError({"address": error}) from None
-            self.instance.url = url
         return cleaned
 
 
 @admin.register(Destination)
 class DestinationAdmin(ModelAdmin):
     form = DestinationForm
-    fields = ["name", "address", "stream_key", "enabled", "reruns"]
+    fields = ["name", "address", "key", "enabled", "reruns"]
     list_display = ["name", "host", "enabled", "status", "detail"]
 
     def status(self, destination: Destination) -> str:
         return destination.get_state_display() if Channel.load().worker_is_running else "Not sending"
 
     def save_model(self, request: HttpRequest, obj: Destination, form: forms.ModelForm, change: bool) -> None:
-        obj.save(update_fields=["name", "url", "enabled"] if change else None)
+        obj.save(update_fields=["name", "url", "stream_key", "enabled"] if change else None)
         Channel.change(reruns=form.cleaned_data["reruns"])
         controls.steer()
 
