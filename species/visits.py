@@ -22,7 +22,7 @@ FLICKER_S = 2.0
 TRAVELLING, STEADY, FLICKERING = 0.5, 0.65, 0.9
 STEADY_SHARE, STEADY_FOR_S = 0.7, 2.5
 # A "person" is the animal itself only if it has the animal's box, for a moment, and looks like the animal.
-MOMENT_S, RARE_SHARE, PLAINLY_ANIMAL = 0.6, 0.1, 0.9
+MOMENT_S, RARE_SHARE, PLAINLY_ANIMAL = 0.6, 0.1, 0.75
 
 
 @dataclass(frozen=True)

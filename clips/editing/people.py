@@ -11,7 +11,7 @@ from clips.tuning import Tuning
 
 # A vehicle is followed this far each way. It is parked if it drifts by less than a share of its length.
 FOLLOWED_FOR_S, PARKED_DRIFT = 4.0, 0.3
-SAME_VEHICLE_IOU, MISSES_ALLOWED = 0.5, 1
+SAME_VEHICLE_IOU, SAME_PLACE_IOU, MISSES_ALLOWED = 0.5, 0.7, 1
 # One that cannot be followed for a second is parked only if little in its box has changed.
 KNOWN_AFTER_S, PARKED_MOTION = 1.0, 0.2
 
@@ -58,16 +58,25 @@ def _is_parked(vehicle: Detection, check: Check, checks: Sequence[Check]) -> boo
         (check.source_s, own),
         *(one for way in ways for one in _trail(own, check, (checks[i] for i in way))),
     ]
-    if any(box.steps_to(own) > PARKED_DRIFT for _, box in trail):
+    if any(_has_drifted(own, box) for _, box in trail):
         return False
     return max(trail)[0] - min(trail)[0] >= KNOWN_AFTER_S or vehicle.motion < PARKED_MOTION
 
 
-def _trail(box: Box, start: Check, onwards: Iterable[Check]) -> Iterator[tuple[float, Box]]:
+def _has_drifted(box: Box, other: Box) -> bool:
+    """Opposite edges must both move. One alone moves whenever the detector takes in the next car too."""
+    left, top, right, bottom = (there - here for here, there in zip(box, other, strict=True))
+    across, down = min(abs(left), abs(right)), min(abs(top), abs(bottom))
+    return max(across, down) > PARKED_DRIFT * max(box.size, other.size)
+
+
+def _trail(own: Box, start: Check, onwards: Iterable[Check]) -> Iterator[tuple[float, Box]]:
     """Check by check, so that the next car in the same spot is not taken for this one."""
-    misses = 0
+    box, misses = own, 0
     for check in onwards:
         boxes = [_steadied(one, check) for one in check.detections if one.subject == Subject.VEHICLE]
+        if any(own.iou(one) >= SAME_PLACE_IOU for one in boxes):
+            box = own  # rather than wander along a row of parked cars
         nearest = max(boxes, key=box.iou, default=None)
         if nearest and box.iou(nearest) >= SAME_VEHICLE_IOU:
             box, misses = nearest, 0

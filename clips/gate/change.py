@@ -61,8 +61,10 @@ class ChangeWatcher:
             return Reason.NEW_CHANGE
         is_busy = SURGE * self._usual_step.max() > BUSY_LEVELS
         period_s = min(self._period_s, BUSY_PERIOD_S) if is_busy else self._period_s
-        # By this frame's end, as the next one would be late.
-        return Reason.CONTINUING_CHANGE if until_s - self._checked_s > period_s + 1e-3 else None
+        # Beats are counted from the start of the file, so where a slice began makes no difference.
+        is_on_a_beat = math.ceil(source_s / period_s - 1e-4) < math.ceil(until_s / period_s - 1e-4)
+        is_overdue = source_s - self._checked_s > self._period_s
+        return Reason.CONTINUING_CHANGE if is_on_a_beat or is_overdue else None
 
     def checked(self, thumbnail: np.ndarray, source_s: float) -> np.ndarray:
         """Returns the cells that have changed since the previous check."""

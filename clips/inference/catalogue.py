@@ -92,7 +92,7 @@ DETR = ModelSpec(
         },
     ),
     stand_in=True,
-    thresholds={Subject.ANIMAL: 0.6, Subject.PERSON: 0.6, Subject.VEHICLE: 0.7},
+    thresholds={Subject.ANIMAL: 0.6, Subject.PERSON: 0.7, Subject.VEHICLE: 0.7},
 )
 BIOCLIP = ModelSpec(
     name="bioclip-2",

@@ -193,3 +193,12 @@ def test_one_car_after_another_is_not_one_parked_car():
         passing = [Detection(Subject.VEHICLE, 0.9, BOX.moved(0.2 * (index % 8), 0), 1)] * (index % 8 < 4)
         given.scan.checks[index] = replace(check, detections=(*check.detections, *passing))
     assert plan(given).kept == []
+
+
+def test_a_parked_car_whose_box_takes_in_its_neighbour_stays_parked():
+    given = facts()
+    for index, check in enumerate(given.scan.checks):
+        boxes = [BOX._replace(right=0.3 + 0.1 * (index % 3)), BOX.moved(0.2, 0)]
+        parked = [Detection(Subject.VEHICLE, 0.9, box, 0.3) for box in boxes]
+        given.scan.checks[index] = replace(check, detections=(*check.detections, *parked))
+    assert plan(given).people == []
