@@ -114,9 +114,8 @@ def play_fast(feeder, sender, copies, count):
         while reel.start_s is None:
             feeder.offer(reel)
             beat()
-    for _ in range(60):
-        beat()
-    time.sleep(1)
+    # Until the receiver has taken it all; its recording is judged, not ours.
+    wait_for(lambda: beat() or (reel.end_s and sender.session.has_taken(reel.start_s, reel.end_s)), "the end")
 
 
 @pytest.mark.parametrize(
@@ -134,7 +133,6 @@ def test_sound_and_picture_stay_together(
         driver.process(flash_and_beep(tmp_path / f"{seed}.mp4", seconds, fps, seed))
     with sending(feeder, receiver.url, tmp_path, settings.STREAM_OFFSET_S) as sender:
         play_fast(feeder, sender, list(BroadcastCopy.objects.all()), count)
-        assert sender.session.link.delivered_s > 0
 
     (recording,) = receiver.recordings()
     assert_seamless(recording)
