@@ -91,6 +91,7 @@ def share_in_window(original, vertical):
     return np.mean(inside)
 
 
+@pytest.mark.slow
 def test_a_fifth_of_a_second_of_a_person_beside_a_squirrel(shared, home, tmp_path):
     frames = frames_of(shared / "footage/video/squirrel.mp4", (640, 360))[:225].copy()
     frames[196:201, 60:300, 380:620] = cv2.resize(samples.person(), (240, 240))
@@ -100,6 +101,7 @@ def test_a_fifth_of_a_second_of_a_person_beside_a_squirrel(shared, home, tmp_pat
     assert np.abs(corner - frames[0, 60:300, 380:620]).mean(axis=(1, 2, 3)).max() < 15
 
 
+@pytest.mark.slow
 def test_speech_is_gone_from_the_output_and_the_robin_is_captioned_in_cut_time(shared, home, tmp_path):
     audio = shared / "footage/audio"
     sound = sound_of(audio / "birds-soundscape-2.flac")

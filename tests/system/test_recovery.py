@@ -76,6 +76,7 @@ def at_each_stage(home, name, fault):
         trap.with_suffix(".caught").unlink()
 
 
+@pytest.mark.slow
 def test_a_workers_child_is_killed_in_every_stage(home, running):
     at_each_stage(home, "children.mp4", psutil.Process.kill)
     assert_finished_once(home, "children.mp4")
