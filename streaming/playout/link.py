@@ -3,7 +3,7 @@
 from collections import deque
 
 CONNECT_WITHIN_S = 10.0
-STALLED_AFTER_S = 6.0
+STALLED_AFTER_S = 5.0
 # The receiver's system acknowledges bytes that its program has yet to read: allow both of these for that.
 HIDDEN_S, HIDDEN_BYTES = 6.0, 1_500_000
 # Less than this in a second is a probe or rounding, not progress.

@@ -93,7 +93,7 @@ def test_what_buffers_may_hide_is_not_counted_as_taken():
     for second in range(1, 31):
         link.wrote(second * BYTES_A_SECOND, second, now=second)
         link.update(max(0, second - 20) * BYTES_A_SECOND, now=second)  # it stops reading at 20 s
-        assert link.is_stalled(second) == (second > 26)
+        assert link.is_stalled(second) == (second > 25)
     assert (link.delivered_s, link.taken_s) == (20, 14)
 
 
