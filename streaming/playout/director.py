@@ -117,8 +117,11 @@ class Director:
     def _follow(self, channel: Channel) -> None:
         self._note_if_begun()
         # Also those that have been fed whole: a sender that lags may have yet to send them.
-        for showing in [one for one in self._begun if one.outcome is None]:
-            if not airable().filter(pk=showing.clip_id, revision=showing.revision).exists():
+        unsettled = [one for one in self._begun if one.outcome is None]
+        clip_ids = [one.clip_id for one in unsettled]
+        allowed = dict(airable().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
+        for showing in unsettled:
+            if allowed.get(showing.clip_id) != showing.revision:
                 is_pulled = Clip.objects.filter(pk=showing.clip_id, pulled_at__isnull=False).exists()
                 showing.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
                 self._outlets.purge()

@@ -109,11 +109,9 @@ def _publish(source: Path, key: str) -> None:
 
 def _may_show_ape(scanner: Scanner, tuning: Tuning, archive: Path) -> bool:
     checklist = Checklist(species_of(REGIONS), is_local=False)
-    looks = []
+    candidates, looks = checklist.candidates(), []
     for crop in worth_a_look(scanner.crops.save(archive)):
-        (scores,) = model_for(Kind.SIGHT)[1].classify(
-            [crops.load(archive, crop.name)], checklist.candidates()
-        )
+        (scores,) = model_for(Kind.SIGHT)[1].classify([crops.load(archive, crop.name)], candidates)
         looks.append(Look(crop, scores))
     seen, _ = conclude(
         Tracks(scanner.scan, tuning.animal_confidence), looks, checklist, tuning.sight_confidence
