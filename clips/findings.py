@@ -29,6 +29,7 @@ class Detection:
     box: Box
     motion: float = 0.0  # the share of the box that changed since the previous check
     track: int | None = None  # an animal's; or for a person, the animal whose very box it has
+    fixed_object: int | None = None  # for a "person", the mask whose pixels it matches
 
     @property
     def quality(self) -> float:
@@ -83,14 +84,14 @@ class Scan:
             needs_second_opinion=any(part.needs_second_opinion for part in parts),
         )
 
-    def best_moment(self, shown: Sequence[Span], is_wanted: Callable[[int | None], bool]) -> float:
-        """The time within `shown` that best shows an animal of a wanted track."""
+    def best_moment(self, shown: Sequence[Span], is_wanted: Callable[[Detection, Check], bool]) -> float:
+        """The time within `shown` that best shows a wanted animal."""
         moments = [
             (one.quality, part.start)
             for check, holds in self.verdicts()
             for part in spans.clip_to(holds, shown)
             for one in check.detections
-            if one.subject == Subject.ANIMAL and is_wanted(one.track)
+            if one.subject == Subject.ANIMAL and is_wanted(one, check)
         ]
         return max(moments)[1] if moments else shown[0].start
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from clips import evidence, pipeline
 from clips.editing import people
+from clips.editing.corrections import Action, trails_of
 from clips.editing.spans import Span
 from clips.errors import Outage
 from clips.media.probe import MAX_DURATION_S
@@ -25,15 +26,18 @@ def people_next_door(clip: Clip, tuning: Tuning) -> list[Span]:
         if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
             raise Outage(f"Waiting for the adjoining file {other.name} to be checked for people.")
         scan = evidence.scan_of(other)
-        # A file that could not be examined may show anyone.
-        seen += (
-            [span.shifted(extent.start) for span in people.seen(scan, tuning)] if scan.checks else [extent]
+        excuses = people.Excuses(
+            overruled=trails_of(other.decisions.corrections(), Action.NO_PERSON),
+            fixed_objects=clip.camera.masks.as_values().fixed_objects,
         )
+        # A file that could not be examined may show anyone.
+        there = people.seen(scan, tuning, excuses) if scan.checks else [Span(0, extent.length)]
+        seen += [span.shifted(extent.start) for span in there]
     return seen
 
 
 def take_back_around(clip: Clip) -> None:
-    """Withdraw the clips that adjoin one that is about to be examined. Their plans then wait for its gate."""
+    """Withdraw the clips that adjoin one whose people may change. Their plans wait for its gate."""
     for other, _ in _adjoining(clip, clip.area.tuning()):
         yet_to_plan = other.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
         is_out = door.publishable().filter(pk=other.pk).exists()

@@ -13,8 +13,8 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
 from clips.errors import BadFootage
-from clips.models import Clip, StageRun
-from clips.stages import EXTRAS, Priority, Stage, queue_of, with_dependants
+from clips.models import Clip, Pause, StageRun
+from clips.stages import EXTRAS, NAMING, Priority, Stage, queue_of, with_dependants
 from clips.storage import door, store
 
 logger = logging.getLogger(__name__)
@@ -31,12 +31,16 @@ TASKS = {
     Stage.BROADCAST: "streaming.tasks.broadcast",
     Stage.HIGHLIGHTS: "highlights.tasks.highlights",
 }
-NAMING = {Stage.SIGHT, Stage.BIRDSONG}
 
 
 @transaction.atomic
 def start(
-    clip: Clip, stages: Iterable[Stage] = (Stage.INTAKE,), *, urgent: bool = False, recut: bool = False
+    clip: Clip,
+    stages: Iterable[Stage] = (Stage.INTAKE,),
+    *,
+    urgent: bool = False,
+    recut: bool = False,
+    withdraw: bool = False,
 ) -> None:
     """Run `stages` and all that depends on them, along with whatever an earlier run left undone.
 
@@ -49,10 +53,8 @@ def start(
     to_run = with_dependants(asked | {one for one in Stage if latest_states.get(one) != StageRun.State.DONE})
     clip.stage_runs.unfinished().update(state=StageRun.State.CANCELLED, lease=None)
 
-    if not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}:
+    if withdraw or not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}:
         door.withdraw(clip)
-    if NAMING.issubset(to_run):
-        Clip.objects.filter(pk=clip.pk).update(naming_version=clip.area.naming_version)
     rows = [StageRun.new(clip, stage, _priority(stage, urgent)) for stage in to_run]
     last_plan = clip.stage_runs.filter(stage=Stage.PLAN).last()
     for row in rows:
@@ -66,6 +68,17 @@ def retrigger(clip: Clip, stage: Stage) -> None:
     if not store.exists(clip.original_key):
         raise BadFootage("Its original is missing, so it is left as it is.")
     start(clip, [stage], urgent=True, recut=True)
+
+
+def pause(stage: Stage) -> None:
+    Pause.objects.get_or_create(stage=stage)
+
+
+@transaction.atomic
+def resume(stage: Stage) -> None:
+    Pause.objects.filter(stage=stage).delete()
+    # Their messages were dropped, so the sweep sends new ones.
+    StageRun.objects.filter(stage=stage, state=StageRun.State.PENDING).update(sent_at=None)
 
 
 def submit(clip_id: int) -> None:

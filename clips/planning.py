@@ -1,26 +1,65 @@
 """The plan stage: gathers the evidence, and stores the edit list."""
 
-from clips import evidence, neighbours
+from dataclasses import replace
+
+from clips import evidence, neighbours, suspects
 from clips.audio.filler import screened_fillers
+from clips.editing import people, spans
+from clips.editing.edit_list import EditList
 from clips.editing.plan import Facts, make_plan
 from clips.findings import Listening, SecondOpinion
+from clips.models import Clip
+from clips.stages import Stage
+from clips.tuning import Tuning
 from clips.values import to_json
 from clips.work import Work
 
 
 def plan(work: Work) -> None:
     clip, tuning = work.clip, work.tuning
-    facts = Facts(
+    next_door = neighbours.people_next_door(clip, tuning)
+    facts = replace(
+        facts_of(clip), people_next_door=next_door, fillers=screened_fillers(tuning, work.scratch)
+    )
+    edit_list, before = make_plan(facts, tuning), clip.edit_list
+    claims = people.claims(facts.scan, tuning, facts.excuses)
+    longest = max(claims, key=lambda claim: claim.trail.span.length, default=None)
+
+    with work.finishing():
+        Clip.objects.filter(pk=clip.pk).update(
+            edit_list_json=to_json(edit_list),
+            revision=clip.revision if before and before.looks_like(edit_list) else clip.revision + 1,
+            main_claim_json=longest and to_json(longest.surest),
+            **_totals(edit_list),
+        )
+        suspects.review(clip.camera)
+
+
+def facts_of(clip: Clip) -> Facts:
+    return Facts(
         duration_s=clip.media.duration_s,
         frame_rate=clip.media.frame_rate,
-        people_next_door=neighbours.people_next_door(clip, tuning),
         scan=evidence.scan_of(clip),
         opinion=evidence.one(clip, SecondOpinion),
         listening=evidence.one(clip, Listening),
-        fillers=screened_fillers(tuning, work.scratch),
+        corrections=clip.decisions.corrections(),
+        masks=clip.camera.masks.as_values(),
     )
-    edit_list_json = to_json(make_plan(facts, tuning))
-    with work.finishing():
-        if edit_list_json != clip.edit_list_json:
-            clip.edit_list_json, clip.revision = edit_list_json, clip.revision + 1
-            clip.save(update_fields=["edit_list_json", "revision"])
+
+
+def tuning_of(clip: Clip) -> Tuning:
+    """The settings that the clip was last planned with."""
+    used = (
+        clip.stage_runs.filter(stage=Stage.PLAN, tuning__isnull=False).values_list("tuning", flat=True).last()
+    )
+    return Tuning.model_validate(used) if used else clip.area.tuning()
+
+
+def _totals(edit_list: EditList) -> dict[str, float]:
+    return {
+        "kept_s": spans.total(edit_list.kept),
+        "animal_s": spans.total(edit_list.animals),
+        "people_s": spans.total(edit_list.people_in_view),
+        "shaky_s": spans.total(edit_list.shaky),
+        "animal_cut_for_people_s": spans.total(spans.intersect(edit_list.animals, edit_list.people)),
+    }

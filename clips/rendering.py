@@ -61,7 +61,9 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
     with (
         store.local_copy(clip.original_key) as original,
         closing(encoding.kept_frames(original, media, edit_list.kept, skip=first)) as frames,
-        encoding.picture_encoder(media, edit_list.max_width, part) as encoder,
+        encoding.picture_encoder(
+            media, edit_list.max_width, part, edit_list.blurred, edit_list.crop
+        ) as encoder,
     ):
         for pixels in frames:
             encoder.write(pixels)

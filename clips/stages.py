@@ -29,6 +29,7 @@ STEPS = [
     [Stage.RENDER],
     [Stage.BROADCAST, Stage.HIGHLIGHTS],
 ]
+NAMING = {Stage.SIGHT, Stage.BIRDSONG}
 # A clip is ready even if these fail.
 EXTRAS = set(STEPS[-1])
 STEP_OF = {stage: number for number, step in enumerate(STEPS) for stage in step}

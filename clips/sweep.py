@@ -3,12 +3,13 @@
 from datetime import timedelta
 
 from celery import current_app
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django_celery_results.models import ChordCounter
 
 from clips import pipeline
-from clips.models import Area, Clip, StageRun
+from clips.models import Clip, Pause, Rerun, StageRun
 from clips.stages import Priority, Stage, queue_of
 from clips.storage import scratch, store
 from clips.work import retry_or_fail
@@ -16,13 +17,14 @@ from clips.work import retry_or_fail
 # Time for a message to get from its sender to a worker.
 IN_TRANSIT = timedelta(seconds=5)
 BATCH = 200
-RENAMING_BATCH = 20
+RERUNS_AT_ONCE = 20
 
 
 def sweep() -> None:
     reclaim_expired_leases()
     resubmit_lost(_empty_lanes())
-    rename_outdated()
+    if Rerun.objects.exists():
+        start_reruns()
     scratch.remove_abandoned()
     if not StageRun.objects.unfinished().exists():
         ChordCounter.objects.all().delete()  # Celery never clears those of a chord that was cut short
@@ -44,17 +46,21 @@ def resubmit_lost(empty_lanes: set[tuple[str, int]]) -> None:
         pipeline.submit(clip_id)
 
 
-def rename_outdated() -> None:
-    """A few at a time, so that new footage does not wait behind a whole archive."""
-    if StageRun.objects.startable().filter(stage=Stage.SIGHT).count() >= RENAMING_BATCH:
+@transaction.atomic
+def start_reruns() -> None:
+    """Those that keep a clip off the air go first."""
+    unfinished = StageRun.objects.unfinished()
+    room = RERUNS_AT_ONCE - unfinished.filter(run__gt=1).values("clip").distinct().count()
+    if room <= 0 or Pause.holding(Pause.EVERYTHING).exists():
         return
-    for area in Area.objects.all():
-        finished = area.clips.filter(status__in=[Clip.Status.READY, Clip.Status.DISCARDED])
-        for clip in finished.filter(naming_version__lt=area.naming_version)[:RENAMING_BATCH]:
-            if store.exists(clip.original_key):
-                pipeline.start(clip, pipeline.NAMING)
-            else:  # its published clip is now the master
-                finished.filter(pk=clip.pk).update(naming_version=area.naming_version)
+    due = Rerun.objects.filter(~Exists(unfinished.filter(clip=OuterRef("clip")))).order_by("-withholds", "pk")
+    for clip in Clip.objects.filter(pk__in=list(due.values_list("clip", flat=True)[:room])):
+        reruns = list(clip.reruns.all())
+        clip.reruns.all().delete()
+        # Without its original, the published clip is the master: it is left alone unless it may not go out.
+        if (withdraw := any(one.withholds for one in reruns)) or store.exists(clip.original_key):
+            stages = [Stage(one.stage) for one in reruns]
+            pipeline.start(clip, stages, recut=any(one.recut for one in reruns), withdraw=withdraw)
 
 
 def _empty_lanes() -> set[tuple[str, int]]:

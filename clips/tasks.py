@@ -5,13 +5,16 @@ from contextlib import suppress
 
 from celery import Task, shared_task
 from celery.exceptions import Ignore
+from django.core.cache import cache
+from filelock import Timeout
 
-from clips import planning, rendering
+from clips import planning, previews, rendering
 from clips.audio.stage import find_unwanted_sound
 from clips.errors import Outage
 from clips.gate.stage import examine
 from clips.inference import choice
 from clips.inference.catalogue import Kind
+from clips.models import Clip
 from clips.sources.stage import identify
 from clips.stages import Priority
 from clips.sweep import sweep as sweep_once
@@ -62,5 +65,14 @@ def sweep() -> None:
 
 @shared_task(ignore_result=True)
 def fetch_better_models() -> None:
-    for kind in Kind:
-        choice.choose(kind, print, retry=True)
+    try:
+        for kind in Kind:
+            choice.choose(kind, print, retry=True)
+    finally:
+        cache.delete(choice.FETCHING)
+
+
+@shared_task(ignore_result=True)
+def make_viewing_copy(clip_id: int) -> None:
+    with suppress(Timeout, Clip.DoesNotExist):  # the page that wants it asks again
+        previews.make_viewing_copy(Clip.objects.get(pk=clip_id))

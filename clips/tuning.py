@@ -86,6 +86,10 @@ class Tuning(BaseModel):
 
     max_width: int = setting(3840, "Published clips", "Wider footage is scaled down.", ge=320, le=3840)
 
+    hold_for_approval: bool = setting(
+        False, "Published clips", "Publish no new clip until an operator has approved it."
+    )
+
     highlights: bool = setting(True, "Highlights", "Make highlights of allowlisted and new species.")
     highlight_species: str = setting(
         "", "Highlights", "The allowlist: species or groups that always make a highlight, one a line."

@@ -25,7 +25,7 @@ from clips import evidence
 from clips.errors import BadFootage, Outage
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
-from clips.models import Clip, Evidence, StageRun
+from clips.models import Clip, Evidence, Pause, StageRun
 from clips.models.runs import StageRunQuerySet
 from clips.stages import EXTRAS, Priority
 from clips.storage.scratch import scratch_folder
@@ -58,11 +58,12 @@ class Work:
         self.scratch = scratch
         self.result = Result.STOP
         self.overtaken = threading.Event()
+        self.paused = threading.Event()
         self._began = time.monotonic()
 
     @property
     def slice_is_over(self) -> bool:
-        return time.monotonic() - self._began > settings.SLICE_S
+        return self.paused.is_set() or time.monotonic() - self._began > settings.SLICE_S
 
     def model(self, kind: Kind) -> Any:
         spec, model = model_for(kind)
@@ -204,6 +205,8 @@ def _keeping_lease(work: Work) -> Iterator[Work]:
                 mine = _leased(work.stage_run)
                 if not mine.update(lease_until=_in(settings.LEASE_S), progress=work.stage_run.progress):
                     work.overtaken.set()
+                if Pause.holding(work.stage_run.stage).exists():
+                    work.paused.set()
         connection.close()
 
     threading.Thread(target=renew, daemon=True).start()

@@ -1,6 +1,7 @@
 """Renders one highlight's folder from the published clip."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -11,7 +12,10 @@ import numpy as np
 from clips import evidence
 from clips.audio.mixer import excerpt
 from clips.editing import spans
+from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.spans import Span
+from clips.editing.trails import any_covers
+from clips.findings import Check, Detection
 from clips.media import conforming, encoding
 from clips.media.pcm import RATE, decode_published
 from clips.media.probe import probe
@@ -20,8 +24,8 @@ from clips.tuning import Tuning
 from highlights import framing
 from highlights.models import HORIZONTAL, METADATA, THUMBNAIL, VERTICAL
 from highlights.rules import Moment, Reason
+from species import sightings
 from species.captions import plain
-from species.visits import Seen
 
 WIDE, TALL, FRAME_RATE = (1920, 1080), (1080, 1920), 30
 EDGE_FADE_S = 0.05
@@ -51,12 +55,12 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
     wide = conforming.captioned(conforming.letterboxed(picture, WIDE), source.srt, folder)
     conforming.write_film(wide, FRAME_RATE, count, sound, folder / HORIZONTAL)
 
-    shown, tracks = spans.clip_to(moment.span, edit_list.kept), _tracks(source.clip, moment)
+    shown, is_subject = spans.clip_to(moment.span, edit_list.kept), _subject(source.clip, moment)
     if source.tuning.vertical_highlights:
         size = probe(source.video).size
         centres = [
-            (timeline.to_cut(at_s), across)
-            for holds, across in framing.sightline(scan, tracks, source.tuning.animal_confidence)
+            (timeline.to_cut(at_s), box.within(edit_list.crop or WHOLE_FRAME).centre[0])
+            for holds, box in framing.sightline(scan, is_subject, source.tuning.animal_confidence)
             for part in spans.clip_to(holds, shown)
             # It stays put until just before the next check.
             for at_s in (part.start, max(part.start, part.end - 0.25))
@@ -68,14 +72,16 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
         tall = conforming.captioned(tall, source.srt, folder, conforming.UPRIGHT_CAPTION_STYLE)
         conforming.write_film(tall, FRAME_RATE, count, sound, folder / VERTICAL)
 
-    best_s = min(timeline.to_cut(scan.best_moment(shown, tracks.__contains__)), cut.end - 0.2)
+    best_s = min(timeline.to_cut(scan.best_moment(shown, is_subject)), cut.end - 0.2)
     encoding.thumbnail(source.video, best_s, folder / THUMBNAIL, THUMBNAIL_PX)
-    text = json.dumps(metadata(source.clip, moment, cut), indent=2, ensure_ascii=False)
+    text = json.dumps(metadata(source.clip, moment), indent=2, ensure_ascii=False)
     (folder / METADATA).write_text(text, encoding="utf-8")
 
 
-def metadata(clip: Clip, moment: Moment, cut: Span) -> dict[str, Any]:
+def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
     """It is meant to be shared, so it says nothing of where the camera is."""
+    assert clip.edit_list
+    cut = Span(*map(clip.edit_list.timeline.to_cut, moment.span))
     when = (clip.recorded_at + timedelta(seconds=moment.span.start)).astimezone(clip.area.zone)
     name = plain(moment.name)
     full_name = f"{name} ({plain(moment.scientific_name)})" if moment.scientific_name else name
@@ -97,10 +103,11 @@ def metadata(clip: Clip, moment: Moment, cut: Span) -> dict[str, Any]:
     }
 
 
-def _tracks(clip: Clip, moment: Moment) -> set[int]:
-    """The highlight's own species', so that the window does not wander off to another."""
-    there = [one for one in evidence.one(clip, Seen).appearances if spans.clip_to(moment.span, one.spans)]
+def _subject(clip: Clip, moment: Moment) -> Callable[[Detection, Check], bool]:
+    """Picks out the highlight's own species, so that the window does not wander off to another."""
+    there = [one for one in sightings.seen_in(clip) if spans.clip_to(moment.span, one.spans)]
     own = [
         one for one in there if one.name == moment.name or "" != one.scientific_name == moment.scientific_name
     ]
-    return {track for one in own or there for track in one.tracks}
+    trails = [trail for one in own or there for trail in one.trails]
+    return lambda found, check: any_covers(trails, check.source_s, found.box)

@@ -1,12 +1,13 @@
 """Moves a tall window across a wide picture, so that it follows the animal smoothly."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from clips.editing.boxes import Box
 from clips.editing.spans import Span
-from clips.findings import Scan, Subject
+from clips.findings import Check, Detection, Scan, Subject
 
 # From a slow glide to a quick one: each pass smooths what the last had to hurry.
 SMOOTHING_S = (1.5, 0.6, 0.4, 0.25, 0.15)
@@ -14,20 +15,22 @@ SMOOTHING_S = (1.5, 0.6, 0.4, 0.25, 0.15)
 SLACK = 0.3
 
 
-def sightline(scan: Scan, tracks: Collection[int], confidence: float) -> Iterator[tuple[Span, float]]:
-    """Where the animal is, across the picture. Among several, it stays with one while it can."""
+def sightline(
+    scan: Scan, is_subject: Callable[[Detection, Check], bool], confidence: float
+) -> Iterator[tuple[Span, Box]]:
+    """Where the animal is. Among several, it stays with one while it can."""
     following = None
     for check, holds in scan.verdicts():
         animals = [
             one
             for one in check.detections
-            if one.subject == Subject.ANIMAL and one.track in tracks and one.confidence >= confidence
+            if one.subject == Subject.ANIMAL and one.confidence >= confidence and is_subject(one, check)
         ]
         if best := max(
             animals, key=lambda one: (one.track == following, one.confidence * one.box.area), default=None
         ):
             following = best.track
-            yield holds, best.box.centre[0]
+            yield holds, best.box
 
 
 def follow(centres: Sequence[tuple[float, float]], times_s: np.ndarray, window: float) -> np.ndarray:

@@ -19,7 +19,7 @@ LONGEST_BY_HAND_S = 900
 
 class HighlightQuerySet(models.QuerySet["Highlight"]):
     def published(self) -> "HighlightQuerySet":
-        return self.filter(clip__in=door.publishable(), revision=models.F("clip__revision"))
+        return self.filter(door.is_open("clip"), revision=models.F("clip__revision"))
 
 
 class Highlight(models.Model):
@@ -28,6 +28,9 @@ class Highlight(models.Model):
     reasons = models.JSONField()
     source_start_s = models.FloatField("start (s)")
     source_end_s = models.FloatField("end (s)")
+    title = models.CharField(max_length=255, blank=True)
+    description = models.TextField(blank=True)
+    has_vertical = models.BooleanField(default=False)
     folder = models.CharField(max_length=255, unique=True)
     made_from = models.CharField(max_length=64, help_text="A hash of all that went into its files.")
     revision = models.PositiveIntegerField(
@@ -61,7 +64,7 @@ class HandPicked(models.Model):
         verbose_name_plural = "highlights by hand"
 
     def __str__(self) -> str:
-        return f"{self.clip}, {self.source_start_s:g} to {self.source_end_s:g} s"
+        return f"Picked a highlight, {self.source_start_s:.1f} to {self.source_end_s:.1f} s"
 
     def clean(self) -> None:
         if None in (self.clip_id, self.source_start_s, self.source_end_s):

@@ -12,6 +12,7 @@ from django.utils.text import slugify
 from filelock import FileLock, Timeout
 
 from clips import pipeline
+from clips.editing.spans import Span
 from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
 from clips.stages import Stage
@@ -19,7 +20,7 @@ from clips.storage import door, store
 from clips.tuning import Tuning
 from clips.work import Work
 from highlights import files, judging
-from highlights.models import FILES, Highlight
+from highlights.models import FILES, HandPicked, Highlight
 from highlights.rules import Moment
 
 REMADE_AT_ONCE = 20
@@ -32,7 +33,7 @@ def make_highlights(work: Work) -> None:
     srt = store.read(srt_key).decode() if srt_key and tuning.highlight_captions else ""
     sources = {
         folder: hashlib.sha256(
-            ascii((moment, video_key, srt, tuning.vertical_highlights)).encode()
+            ascii((moment, video_key, srt, tuning.vertical_highlights, str(clip.local_time))).encode()
         ).hexdigest()
         for folder, moment in wanted.items()
     }
@@ -50,7 +51,13 @@ def make_highlights(work: Work) -> None:
             # Only renames are left. Done here, a worker that has been overtaken puts nothing in the folder.
             for path in made:
                 store.put(f"{unmade.folder}/{path.name}", path)
-            clip.highlights.filter(pk=unmade.pk).update(revision=clip.revision)
+            about = files.metadata(clip, wanted[unmade.folder])
+            clip.highlights.filter(pk=unmade.pk).update(
+                revision=clip.revision,
+                title=about["title"],
+                description=about["description"],
+                has_vertical=tuning.vertical_highlights,
+            )
         return
 
     # An earlier sighting may have come in meanwhile, and its clip leaves us to notice that.
@@ -61,9 +68,19 @@ def make_highlights(work: Work) -> None:
         _rejudge_later_clips(clip, tuning)
 
 
-def rejudge(clip: Clip) -> None:
-    """After an operator has confirmed a sighting or picked a highlight."""
+@transaction.atomic
+def pick(clip: Clip, span: Span) -> HandPicked:
+    picked = HandPicked(clip=clip, source_start_s=span.start, source_end_s=span.end)
+    picked.full_clean()
+    picked.save()
     pipeline.start(clip, [Stage.HIGHLIGHTS], urgent=True)
+    return picked
+
+
+@transaction.atomic
+def unpick(picked: HandPicked) -> None:
+    picked.delete()
+    pipeline.start(picked.clip, [Stage.HIGHLIGHTS], urgent=True)
 
 
 def tidy() -> None:

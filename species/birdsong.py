@@ -74,5 +74,6 @@ def _bouts(species: Candidate, calls: dict[Span, float]) -> list[Appearance]:
     bouts = []
     for bout in spans.merge(calls, SAME_BOUT_S):
         within = [span for span in calls if span.overlap(bout) > 0]
-        bouts.append(Appearance(*species, round(max(calls[span] for span in within), 3), spans.merge(within)))
+        confidence = round(max(calls[span] for span in within), 3)
+        bouts.append(Appearance(*species, confidence, spans.merge(within), heard_as=species.scientific_name))
     return bouts

@@ -10,6 +10,7 @@ from clips.inference.catalogue import BIRDNET_LABELS
 from clips.inference.download import packaged
 from clips.inference.protocols import ANIMAL
 from clips.models import Area
+from species.models import Species
 from species.taxonomy import REGIONS, Checklist, Taxon, region_at, shipped, species_of
 
 MAX_CHARACTERS = 500_000
@@ -40,8 +41,7 @@ class Selection:
     def __init__(self, text: str, area: Area | None = None) -> None:
         own = parse(area.species_list) if area and text else []
         self._checklist = Checklist(own, is_local=False)
-        groups = [taxon for taxon in shipped().values() if taxon.rank != "species"]
-        self._taxa = parse(text, also_known=[*groups, *own])
+        self._taxa = parse(text, also_known=[*_groups(), *own])
 
     def includes(self, name: str, scientific_name: str) -> bool:
         return any(
@@ -55,6 +55,25 @@ class Selection:
         """Also where the name was rolled up: a "Fox" may be the Red Fox that is listed."""
         is_above = any(self._checklist.is_within(one.parent, name) for one in self._taxa)
         return self.includes(name, scientific_name) or (is_above and not self._checklist.is_vague(name))
+
+
+def one_taxon(text: str, area: Area) -> Taxon:
+    """The species or group that an operator has typed."""
+    named_before = (Taxon(*names, ANIMAL) for names in Species.objects.values_list("name", "scientific_name"))
+    found = parse(text, also_known=[*named_before, *_groups(), *parse(area.species_list)])
+    if len(found) != 1:
+        raise ListError("Give the name of one species, or of one group such as “Fox”.")
+    return found[0]
+
+
+def suggestions(areas: Iterable[Area]) -> list[str]:
+    taxa = [*_groups(), *(taxon for area in areas for taxon in checklist_for(area).species)]
+    names = {taxon.name for taxon in taxa if taxon.rank != "unspoken"}
+    return sorted(names | set(Species.objects.values_list("name", flat=True)))
+
+
+def _groups() -> list[Taxon]:
+    return [taxon for taxon in shipped().values() if taxon.rank != "species"]
 
 
 def parse(text: str, also_known: Iterable[Taxon] = ()) -> list[Taxon]:

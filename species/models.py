@@ -1,6 +1,8 @@
 from django.db import models
 
-from clips.models import Clip
+from clips.models import Clip, Decision
+
+TO_REVIEW = models.Q(kind="seen", withdrawn_at=None, decision=None)
 
 
 class SpeciesManager(models.Manager["Species"]):
@@ -52,17 +54,32 @@ class Sighting(models.Model):
     confidence = models.FloatField()
     model_name = models.CharField("model", max_length=255)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
-    confirmed_as = models.ForeignKey(Species, models.PROTECT, null=True, blank=True, related_name="+")
+    decision = models.ForeignKey(
+        Decision, models.SET_NULL, null=True, related_name="sightings", db_index=False
+    )
+    is_new = models.BooleanField(
+        default=False, help_text="No other clip of the area had it when it was named."
+    )
+    # What an operator's verdict is anchored to.
+    trails = models.JSONField(default=list)
+    heard_as = models.CharField(max_length=100, blank=True)
+    best_point_json = models.JSONField(null=True, help_text="When and where it is best seen.")
 
     objects = SightingQuerySet.as_manager()
 
     class Meta:
         ordering = ["-clip_id", "source_start_s"]
+        indexes = [
+            models.Index(fields=["species", "clip"]),
+            models.Index(fields=["-is_new", "confidence"], condition=TO_REVIEW, name="sightings_to_review"),
+            models.Index(
+                fields=["decision"], condition=models.Q(decision__isnull=False), name="judged_sightings"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.species} {self.kind}"
 
     @property
     def is_confirmed(self) -> bool:
-        """By an operator, and under the name that it has now."""
-        return self.confirmed_as_id == self.species_id
+        return self.decision_id is not None

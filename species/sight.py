@@ -26,8 +26,8 @@ def name_by_sight(work: Work) -> None:
     clip, tuning = work.clip, work.tuning
     checklist = checklist_for(clip.area)
     scan = evidence.scan_of(clip)
-    tracks = Tracks(scan, tuning.animal_confidence)
-    wanted = worth_a_look([crop for crop in scan.crops if crop.track in tracks.held])
+    tracks = Tracks(scan, tuning.animal_confidence, clip.camera.masks.as_values())
+    wanted = worth_a_look([crop for crop in scan.crops if crop.track in tracks.held_unmasked])
     earlier = [look for part in evidence.so_far(work.stage_run, Looks) for look in part.looks]
 
     looks: list[Look] = []

@@ -1,13 +1,14 @@
 """From the names given to single crops, to one name for each visit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from clips.editing import spans
-from clips.editing.boxes import Box
+from clips.editing.corrections import Masks
 from clips.editing.spans import Span
+from clips.editing.trails import Point, Trail
 from clips.findings import CROP_WINDOW_S, Crop, Scan, SecondOpinion, Subject
 from clips.inference.protocols import ANIMAL
 from species.taxonomy import APE, WILD_CANID, Checklist
@@ -43,7 +44,9 @@ class Appearance:
     scientific_name: str
     confidence: float
     spans: list[Span]
-    tracks: tuple[int, ...] = ()
+    trails: tuple[Trail, ...] = ()
+    heard_as: str = ""  # for a call: the scientific name that the model gave it
+    decision_id: int | None = None
 
 
 @dataclass(frozen=True)
@@ -81,20 +84,30 @@ def worth_a_look(crops: Sequence[Crop]) -> list[Crop]:
 
 
 class Tracks:
-    """The scan's animal tracks, as far as they reach `confidence`."""
+    """The scan's animal tracks, as far as they reach `confidence` and are not masked."""
 
-    def __init__(self, scan: Scan, confidence: float) -> None:
+    def __init__(self, scan: Scan, confidence: float, masks: Masks | None = None) -> None:
         self.scan = scan
         self.held: dict[int, list[Span]] = defaultdict(list)
-        self.boxes: dict[int, list[Box]] = defaultdict(list)
+        self.points: dict[int, list[Point]] = defaultdict(list)
+        # A mask is for animals, and an "ape" may be a person.
+        self.held_unmasked: dict[int, list[Span]] = defaultdict(list)
         for check, holds in scan.verdicts():
             for one in check.detections:
                 if one.subject == Subject.ANIMAL and one.track and one.confidence >= confidence:
-                    self.held[one.track].append(holds)
-                    self.boxes[one.track].append(one.box)
+                    self.held_unmasked[one.track].append(holds)
+                    if not (masks and masks.ignores(one.box)):
+                        self.held[one.track].append(holds)
+                        self.points[one.track].append(Point(check.source_s, one.box, one.quality))
+
+    def trails(self, tracks: Iterable[int], during: Sequence[Span]) -> Iterator[Trail]:
+        for track in sorted(tracks):
+            pairs = zip(self.points[track], self.held[track], strict=True)
+            if inside := [(point, holds) for point, holds in pairs if spans.clip_to(holds, during)]:
+                yield Trail.through((point for point, _ in inside), inside[-1][1].end)
 
     def doubt(self, track: int) -> float:
-        held, boxes = self.held[track], self.boxes[track]
+        held, boxes = self.held[track], [point.box for point in self.points[track]]
         seen_s = spans.total(held)
         if seen_s < STEADY_SHARE * (held[-1].end - held[0].start):
             return FLICKERING
@@ -114,7 +127,7 @@ def conclude(
 ) -> tuple[Seen, SecondOpinion]:
     by_track: dict[int, list[Look]] = defaultdict(list)
     for look in looks:
-        if look.crop.subject == Subject.ANIMAL and look.crop.track in tracks.held:
+        if look.crop.subject == Subject.ANIMAL and look.crop.track in tracks.held_unmasked:
             by_track[look.crop.track].append(look)
     doubted = tracks.scan.needs_second_opinion
     false_tracks = {
@@ -129,7 +142,7 @@ def conclude(
         canids += on_screen if checklist.totals(votes)[WILD_CANID] >= 0.5 else []
         if named := checklist.name(votes, confidence):
             taxon, score = named
-            own = tuple(sorted({look.crop.track for look in visit.looks}))
+            own = tuple(tracks.trails({look.crop.track for look in visit.looks}, on_screen))
             appearances.append(Appearance(taxon.name, taxon.scientific_name, round(score, 3), on_screen, own))
 
     false_people = _false_people(tracks, looks, set(real), checklist) if doubted else frozenset()
@@ -138,7 +151,9 @@ def conclude(
     apes = [
         track for track, own in by_track.items() if not checklist.has(APE) and _may_be_ape(own, checklist)
     ]
-    return Seen(appearances, spans.merge(span for track in apes for span in tracks.held[track])), opinion
+    return Seen(
+        appearances, spans.merge(span for track in apes for span in tracks.held_unmasked[track])
+    ), opinion
 
 
 def _may_be_ape(looks: Sequence[Look], checklist: Checklist) -> bool:

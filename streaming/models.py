@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -213,14 +214,23 @@ class BroadcastCopy(models.Model):
 class CompilationQuerySet(models.QuerySet["Compilation"]):
     def flagged(self) -> "CompilationQuerySet":
         """Those that hold a clip that has since been pulled, held or cut differently."""
-        still_good = models.Q(clip__in=door.publishable(), revision=models.F("clip__revision"))
-        return self.filter(pk__in=CompiledClip.objects.exclude(still_good).values("compilation"))
+        return self.filter(self.has_a_bad_clip())
+
+    def with_flags(self) -> "CompilationQuerySet":
+        return self.annotate(is_flagged=self.has_a_bad_clip())
+
+    @staticmethod
+    def has_a_bad_clip() -> models.Exists:
+        parts = CompiledClip.objects.filter(compilation=models.OuterRef("pk"))
+        return models.Exists(parts.exclude(door.is_open("clip"), revision=models.F("clip__revision")))
 
 
 class Compilation(models.Model):
     """A finished compilation. The file is the user's, wherever they asked for it."""
 
     output = models.TextField()
+    size = models.PositiveBigIntegerField(default=0, help_text="By which the file is known to be this one.")
+    chapters = models.TextField(blank=True)
     duration_s = models.FloatField("duration (s)")
     left_out_s = models.FloatField("left out (s)", default=0, help_text="Of the last clip, to end on time.")
     made_at = models.DateTimeField(default=timezone.now)
@@ -232,7 +242,27 @@ class Compilation(models.Model):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return self.output
+        return Path(self.output).name
+
+    @property
+    def is_on_disk(self) -> bool:
+        return Path(self.output).is_file() and Path(self.output).stat().st_size == self.size
+
+
+class CompilationJob(models.Model):
+    """A compilation that was ordered in the console, until it is made. Deleting the row cancels it."""
+
+    order_json = models.JSONField()
+    progress = models.FloatField(default=0)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+    ordered_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return Path(self.order_json["output"]).name if self.order_json["output"] else "A compilation"
 
 
 class CompiledClip(models.Model):

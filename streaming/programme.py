@@ -12,7 +12,7 @@ from clips.models import Area, Clip
 from clips.storage import door
 from species import lists
 from species.models import Sighting, Species
-from streaming.models import Airing
+from streaming.models import Airing, AirRequest, Channel
 
 SKIPPED_FOR = timedelta(hours=1)
 RERUN_CHOICES = 20
@@ -47,24 +47,21 @@ class Programme:
 
     def next_new(self, busy: Collection[int]) -> int | None:
         """What an operator asked for, and then new clips in the order that they arrived."""
-        waiting = self.playable.filter(Q(air_request__isnull=False) | (Q(aired_at=None) & ~_skipped()))
+        waiting = self.playable.exclude(pk__in=busy)
+        new = waiting.filter(~_skipped(), aired_at=None)
         # On a poor uplink, a long clip that keeps being cut off lets the others have a turn.
         laps = F("broadcast_copy__cut_offs") / TRIES_IN_A_TURN
-        in_order = waiting.exclude(pk__in=busy).order_by(
-            F("air_request__pk").asc(nulls_last=True), laps, "pk"
+        return _first_of(
+            waiting.filter(pk__in=AirRequest.objects.values("clip")).order_by("air_request__pk"),
+            new.filter(broadcast_copy__cut_offs__lt=TRIES_IN_A_TURN).order_by("pk"),
+            new.order_by(laps, "pk"),
         )
-        return in_order.values_list("pk", flat=True).first()
 
     def next_to_preview(self, after: int) -> int | None:
         """With no destination, round and round the new clips."""
-        requested = (
-            self.playable.filter(air_request__isnull=False).exclude(pk=after).order_by("air_request__pk")
-        )
+        requested = self.playable.filter(pk__in=AirRequest.objects.values("clip")).exclude(pk=after)
         new = self.playable.filter(aired_at=None).order_by("pk")
-        choices = (
-            clips.values_list("pk", flat=True).first() for clips in (requested, new.filter(pk__gt=after), new)
-        )
-        return next(filter(None, choices), None)
+        return _first_of(requested.order_by("air_request__pk"), new.filter(pk__gt=after), new)
 
     def rerun(self, busy: Collection[int], recent: Sequence[int]) -> int | None:
         """From the half that has waited longest, the one whose species was shown least lately."""
@@ -81,6 +78,16 @@ class Programme:
 
         random.shuffle(choices)
         return min(choices, key=sameness, default=None)
+
+
+def up_next(channel: Channel, *, is_preview: bool) -> int | None:
+    """The clip that the director would choose now, unless it would be a rerun."""
+    programme, now = Programme(channel.recipe, channel.headers), channel.now_playing_id or 0
+    return programme.next_to_preview(after=now) if is_preview else programme.next_new(busy=[now])
+
+
+def _first_of(*choices: QuerySet[Clip]) -> int | None:
+    return next(filter(None, (clips.values_list("pk", flat=True).first() for clips in choices)), None)
 
 
 def _skipped() -> Exists:

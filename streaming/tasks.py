@@ -1,8 +1,13 @@
+from contextlib import suppress
+
 from celery import Task, current_app, shared_task
+from filelock import Timeout
 
 from clips.stages import Priority
 from clips.tasks import run_stage
 from streaming import copies
+from streaming.compilation import jobs
+from streaming.compilation.duration import LONGEST_S
 from streaming.playout.step import PlayoutStep
 from streaming.standby import own
 
@@ -24,6 +29,12 @@ def restock() -> None:
 @shared_task(ignore_result=True)
 def check_standby() -> None:
     own.check()
+
+
+@shared_task(ignore_result=True, time_limit=10 * LONGEST_S)
+def compile_next() -> None:
+    with suppress(Timeout):
+        jobs.make_next()
 
 
 @shared_task(ignore_result=True)

@@ -14,6 +14,7 @@ atexit.register(shutil.rmtree, os.environ["WILDLIFE_HOME"], ignore_errors=True)
 from wildlife_site.settings import *  # noqa: E402, F403
 
 CELERY_BROKER_URL = "memory://"
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 TIME_ZONE = "UTC"
 RETRY_S = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -51,11 +51,16 @@ def secret_key() -> str:
     return path.read_text() if path.exists() else ""
 
 
-def redis_socket() -> Path:
-    path = location() / "run" / "redis.sock"
+def socket_of(service: str) -> Path:
+    path = location() / "run" / f"{service}.sock"
     if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH and not set('?#%"') & set(str(path)):
         return path
-    return Path("/tmp", _private_name(), "redis.sock")
+    return Path("/tmp", _private_name(), path.name)
+
+
+def cookie_name() -> str:
+    """Browsers share cookies between ports, and two homes may run on one machine."""
+    return f"session-{hashlib.sha256(os.fsencode(location())).hexdigest()[:8]}"
 
 
 def preview_folder() -> Path:

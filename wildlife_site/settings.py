@@ -1,7 +1,9 @@
 import secrets
 import socket
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import dj_database_url
 import platformdirs
@@ -61,7 +63,7 @@ SWEEP_S = max(3 / _pace, 1)
 REDIS_URL = env.get("WILDLIFE_REDIS_URL", "")
 CELERY_BROKER_URL = (
     REDIS_URL.replace("unix://", "redis+socket://").replace("?db=", "?virtual_host=")
-    or f"redis+socket://{home.redis_socket()}"
+    or f"redis+socket://{home.socket_of('redis')}"
 )
 CELERY_BROKER_TRANSPORT_OPTIONS = {"queue_order_strategy": "priority"}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -77,6 +79,22 @@ CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "clips.tasks.sweep", "schedule": SWEEP_S, "options": {"expires": 30}},
     "tidy": {"task": "highlights.tasks.tidy", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
     "restock": {"task": "streaming.tasks.restock", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
+    "compile": {"task": "streaming.tasks.compile_next", "schedule": SWEEP_S, "options": {"expires": 30}},
+    "keep house": {
+        "task": "wildlife_site.ops.tasks.keep_house",
+        "schedule": SWEEP_S,
+        "options": {"expires": 30},
+    },
+}
+CELERY_WORKER_SEND_TASK_EVENTS = True  # for Flower
+
+# Only for what is true for a moment, such as which workers are alive.
+CACHES: dict[str, Any] = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL or f"unix://{home.socket_of('redis')}",
+        "OPTIONS": {"socket_timeout": 1, "socket_connect_timeout": 1, "retry": None},
+    }
 }
 
 # Django
@@ -91,6 +109,20 @@ ALLOWED_HOSTS = [
     *_own_names,
     *env.get("WILDLIFE_ALLOWED_HOSTS", "").replace(",", " ").split(),
 ]
+
+SESSION_COOKIE_NAME = home.cookie_name()
+if PUBLIC_URL := env.get("WILDLIFE_PUBLIC_URL", "").strip().rstrip("/"):
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme != "https" or not _public.hostname or _public.path:
+        raise ImproperlyConfigured(
+            "WILDLIFE_PUBLIC_URL must look like https://wildlife.example.org, with no path."
+        )
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"https://{_public.netloc.lower()}"]
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 DATABASES: dict[str, Any]
 if "WILDLIFE_DATABASE_URL" in env:
@@ -121,6 +153,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_celery_results",
+    "axes",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -131,6 +164,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "wildlife_site.urls"
 TEMPLATES = [
@@ -151,6 +185,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=5)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
+AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 TIME_ZONE = _machine_time_zone()
@@ -165,9 +205,28 @@ UNFOLD = {
     "SITE_HEADER": "Wildlife Pipeline",
     "SITE_URL": None,
     "SITE_SYMBOL": "pets",
-    "DASHBOARD_CALLBACK": "wildlife_site.console.views.home_context",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/console/icon.svg"}],
+    "STYLES": ["/static/console/console.css"],
+    "SIDEBAR": {"navigation": "wildlife_site.console.navigation.sidebar"},
+    "COLORS": {
+        "primary": {
+            str(weight): f"oklch({lightness}% {chroma} 160)"
+            for weight, lightness, chroma in [
+                (50, 97, 0.02),
+                (100, 94, 0.05),
+                (200, 89, 0.08),
+                (300, 83, 0.12),
+                (400, 75, 0.15),
+                (500, 68, 0.15),
+                (600, 53, 0.12),
+                (700, 46, 0.1),
+                (800, 40, 0.09),
+                (900, 34, 0.07),
+                (950, 25, 0.05),
+            ]
+        }
+    },
 }
-
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

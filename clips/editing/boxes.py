@@ -1,4 +1,4 @@
-from math import dist
+from math import ceil, dist
 from typing import NamedTuple
 
 
@@ -25,15 +25,38 @@ class Box(NamedTuple):
     def moved(self, x: float, y: float) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
-    def iou(self, other: "Box") -> float:
-        shared = Box(
+    def within(self, window: "Box") -> "Box":
+        """The same place, in fractions of `window`."""
+        width, height = window.right - window.left, window.bottom - window.top
+        left, top, right, bottom = self.moved(-window.left, -window.top)
+        return Box(left / width, top / height, right / width, bottom / height)
+
+    def joined(self, other: "Box") -> "Box":
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def pixels(self, size: tuple[int, int], step: int = 1) -> tuple[int, int, int, int]:
+        """Its edges in a picture of this size, moved outwards onto multiples of `step`."""
+        width, height = size
+        left, top = (int(max(0, edge) / step) * step for edge in (self.left * width, self.top * height))
+        right, bottom = (ceil(edge / step) * step for edge in (self.right * width, self.bottom * height))
+        left, top = min(left, width - step), min(top, height - step)
+        return left, top, min(max(right, left + step), width), min(max(bottom, top + step), height)
+
+    def shared_area(self, other: "Box") -> float:
+        return Box(
             max(self.left, other.left),
             max(self.top, other.top),
             min(self.right, other.right),
             min(self.bottom, other.bottom),
         ).area
+
+    def iou(self, other: "Box") -> float:
+        shared = self.shared_area(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
     def steps_to(self, other: "Box") -> float:
         """The distance between the centres, in lengths of the larger box."""
         return dist(self.centre, other.centre) / max(self.size, other.size)
+
+
+WHOLE_FRAME = Box(0, 0, 1, 1)

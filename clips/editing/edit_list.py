@@ -1,8 +1,9 @@
 """The edit list: all that an output needs to know about a clip. Spans are in source time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from clips.editing import spans
+from clips.editing.boxes import Box
 from clips.editing.spans import Span
 from clips.editing.timeline import Timeline
 
@@ -31,6 +32,17 @@ class EditList:
     crossfade_s: float = 0.0
     poster_source_s: float = 0.0
     max_width: int = 0
+    blurred: tuple[Box, ...] = ()
+    crop: Box | None = None
+    # These, like `people` and `shaky`, say why the rest is as it is.
+    animals: list[Span] = field(default_factory=list)
+    people_in_view: list[Span] = field(default_factory=list)
+    cut_by_hand: list[Span] = field(default_factory=list)
+
+    def looks_like(self, other: "EditList") -> bool:
+        """Whether both give the same published clip."""
+        reasons = ("cleared", "people", "shaky", "discard_reason", "animals", "people_in_view", "cut_by_hand")
+        return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 
     @property
     def timeline(self) -> Timeline:

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
+from clips.editing.trails import Point, Trail, any_covers
 from clips.findings import Check, Detection, Scan, Subject
 from clips.tuning import Tuning
 
@@ -14,29 +16,86 @@ FOLLOWED_FOR_S, PARKED_DRIFT = 4.0, 0.3
 SAME_VEHICLE_IOU, SAME_PLACE_IOU, MISSES_ALLOWED = 0.5, 0.7, 1
 # One that cannot be followed for a second is parked only if little in its box has changed.
 KNOWN_AFTER_S, PARKED_MOTION = 1.0, 0.2
+# Detections are of one person if they follow each other this closely.
+SAME_CLAIM_S, SAME_CLAIM_IOU = 2.0, 0.4
 
 
-def seen(scan: Scan, tuning: Tuning, false_people: Collection[tuple[int, float]] = ()) -> list[Span]:
+@dataclass(frozen=True)
+class Excuses:
+    """The "people" that are known not to be."""
+
+    animals: Collection[tuple[int, float]] = ()  # by track and source time
+    overruled: Sequence[Trail] = ()
+    fixed_objects: Collection[int] = ()
+
+    def cover(self, found: Detection, source_s: float) -> bool:
+        return (
+            (found.track, source_s) in self.animals
+            or found.fixed_object in self.fixed_objects
+            or any_covers(self.overruled, source_s, found.box)
+        )
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One person or moving vehicle, as the detector has it."""
+
+    subject: Subject
+    trail: Trail
+
+    @property
+    def surest(self) -> Point:
+        return max(self.trail.points, key=lambda point: point.quality)
+
+
+NO_EXCUSES = Excuses()
+
+
+def seen(scan: Scan, tuning: Tuning, excuses: Excuses = NO_EXCUSES) -> list[Span]:
     """When a person or a moving vehicle is in view."""
     found = []
     same_picture_since_s, has_person = 0.0, False
-    for check, holds in scan.verdicts():
+    for check, holds, people in _people(scan, tuning, excuses):
         # While the picture stays the same, a person found at one check was there at all of them.
         if check.changed:
             same_picture_since_s, has_person = check.source_s, False
-        has_person = has_person or any(
-            _is_person(one, check, scan.checks, tuning) and (one.track, check.source_s) not in false_people
-            for one in check.detections
-        )
-        if has_person:
+        if has_person := has_person or bool(people):
             found.append(Span(same_picture_since_s, holds.end))
     return spans.merge(found)
+
+
+def claims(scan: Scan, tuning: Tuning, excuses: Excuses = NO_EXCUSES) -> list[Claim]:
+    """Each by itself, so that overruling a false one leaves a real one beside it in force."""
+    chains: list[list[tuple[Span, Detection]]] = []
+    ongoing: list[list[tuple[Span, Detection]]] = []
+    for _, holds, people in _people(scan, tuning, excuses):
+        ongoing = [chain for chain in ongoing if holds.start - chain[-1][0].end < SAME_CLAIM_S]
+        for one in people:
+            free = [c for c in ongoing if c[-1][0] != holds and c[-1][1].subject == one.subject]
+            chain = max(free, key=lambda c: c[-1][1].box.iou(one.box), default=None)
+            if chain is None or chain[-1][1].box.iou(one.box) < SAME_CLAIM_IOU:
+                chains.append(chain := [])
+                ongoing.append(chain)
+            chain.append((holds, one))
+    return [
+        Claim(
+            chain[0][1].subject,
+            Trail.through((Point(at.start, one.box, one.confidence) for at, one in chain), chain[-1][0].end),
+        )
+        for chain in chains
+    ]
 
 
 def with_buffer(people: Iterable[Span], tuning: Tuning) -> list[Span]:
     return spans.merge(
         spans.pad(people, tuning.person_buffer_s, tuning.person_buffer_s), tuning.person_bridge_s
     )
+
+
+def _people(scan: Scan, tuning: Tuning, excuses: Excuses) -> Iterator[tuple[Check, Span, list[Detection]]]:
+    for check, holds in scan.verdicts():
+        people = (one for one in check.detections if _is_person(one, check, scan.checks, tuning))
+        yield check, holds, [one for one in people if not excuses.cover(one, check.source_s)]
 
 
 def _is_person(found: Detection, check: Check, checks: Sequence[Check], tuning: Tuning) -> bool:

@@ -1,16 +1,19 @@
-"""Joins the evidence with the settings into one edit list."""
+"""Joins the evidence with the settings and operators' decisions into one edit list."""
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 
-from clips.editing import people, sounds, spans
+from clips.editing import corrections, people, sounds, spans
+from clips.editing.corrections import Action, Correction, Masks
 from clips.editing.edit_list import EditList
 from clips.editing.soundtrack import Filler, Replacer
 from clips.editing.spans import Span
-from clips.findings import Listening, Scan, SecondOpinion, Subject
+from clips.editing.trails import Trail, any_covers
+from clips.findings import Check, Detection, Listening, Scan, SecondOpinion, Subject
 from clips.tuning import Tuning
 
 # Steady footage that is shorter than this, between two jerks, is part of the shaking.
@@ -27,43 +30,91 @@ class Facts:
     listening: Listening
     people_next_door: Sequence[Span] = ()
     fillers: Sequence[Filler] = ()
+    corrections: Sequence[Correction] = ()
+    masks: Masks = field(default_factory=Masks)
+
+    @property
+    def excuses(self) -> people.Excuses:
+        overruled = corrections.trails_of(self.corrections, Action.NO_PERSON)
+        return people.Excuses(self.opinion.false_people, overruled, self.masks.fixed_objects)
+
+    def is_animal(self, found: Detection, check: Check) -> bool:
+        return (
+            found.subject == Subject.ANIMAL
+            and found.track not in self.opinion.false_tracks
+            and not self.masks.ignores(found.box)
+            and not any_covers(self._rejected, check.source_s, found.box)
+        )
+
+    @cached_property
+    def _rejected(self) -> list[Trail]:
+        return corrections.trails_of(self.corrections, Action.REJECT)
 
 
 def make_plan(facts: Facts, tuning: Tuning) -> EditList:
     scan, whole = facts.scan, Span(0, facts.duration_s)
-    people_seen = people.seen(scan, tuning, facts.opinion.false_people)
+    people_seen = people.seen(scan, tuning, facts.excuses)
     around_people = spans.clip_to(whole, people.with_buffer([*people_seen, *facts.people_next_door], tuning))
     cleared = spans.subtract(spans.clip_to(whole, scan.examined), around_people)
     jerks = (jerk.span for jerk in scan.jerks if tuning.cut_shake and jerk.size > tuning.shake_limit)
     shaky = spans.merge(jerks, SHAKE_BRIDGE_S)
 
     animals = _animals(facts, tuning)
-    wanted = spans.pad(animals, tuning.keep_before_s, tuning.keep_after_s)
-    with_animal = _segments(spans.clip_to(whole, wanted), animals, facts.frame_rate, tuning)
-    without_people = _segments(spans.intersect(wanted, cleared), animals, facts.frame_rate, tuning)
-    kept = _segments(spans.subtract(without_people, shaky), animals, facts.frame_rate, tuning)
+    kept_by_hand, cut_by_hand = corrections.kept_and_cut(facts.corrections)
+    vouched = spans.merge([*kept_by_hand, *corrections.spans_of(facts.corrections, Action.NAME)])
+    wanted = spans.merge([*spans.pad(animals, tuning.keep_before_s, tuning.keep_after_s), *vouched])
 
-    edit_list = EditList(kept=[], cleared=cleared, people=around_people, shaky=shaky)
-    if not _is_enough(kept, tuning):
+    def segments(pieces: list[Span]) -> list[Span]:
+        return [
+            segment
+            for segment in _in_whole_frames(pieces, facts.frame_rate)
+            if _count_in(segment, animals) >= tuning.min_detections or spans.clip_to(segment, vouched)
+        ]
+
+    with_animal = segments(spans.clip_to(whole, wanted))
+    without_people = segments(spans.intersect(wanted, cleared))
+    steady = segments(spans.subtract(without_people, spans.subtract(shaky, kept_by_hand)))
+    kept = segments(spans.subtract(steady, cut_by_hand))
+
+    edit_list = EditList(
+        kept=[],
+        cleared=cleared,
+        people=around_people,
+        shaky=shaky,
+        animals=spans.clip_to(whole, spans.merge([*animals, *vouched])),
+        people_in_view=spans.clip_to(whole, people_seen),
+        cut_by_hand=cut_by_hand,
+    )
+    if not (_is_enough(kept, tuning) or spans.intersect(kept, kept_by_hand)):
+        if _is_enough(steady, tuning):
+            return replace(edit_list, discard_reason="An operator has cut too much of it to leave a clip.")
         return replace(
             edit_list, discard_reason=_why_not(facts, tuning, edit_list, with_animal, without_people)
         )
-
-    listening = facts.listening
-    wary = bool(around_people) or sounds.has_voice(listening)
-    unwanted = sounds.unwanted(listening, tuning, wary=wary, wild_canids=facts.opinion.wild_canids)
-    unwanted = [whole] if tuning.replace_all_sound else unwanted
-    clean = spans.subtract(listening.audible, unwanted)
-    # A donor is heard twice, so it is held to the stricter standard.
-    donors = spans.subtract(spans.intersect(clean, cleared), sounds.unwanted(listening, tuning, wary=True))
     return replace(
-        edit_list,
-        kept=kept,
-        replaced=spans.intersect(spans.intersect(unwanted, listening.audible), kept),
-        sound=Replacer(listening, clean, donors, facts.fillers, tuning).soundtrack(kept),
-        crossfade_s=tuning.crossfade_ms / 1000,
-        poster_source_s=scan.best_moment(kept, lambda track: track not in facts.opinion.false_tracks),
+        _with_sound(replace(edit_list, kept=kept), facts, tuning),
+        poster_source_s=scan.best_moment(kept, facts.is_animal),
         max_width=tuning.max_width,
+        blurred=facts.masks.blurred,
+        crop=facts.masks.crop,
+    )
+
+
+def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
+    listening = facts.listening
+    wary = bool(cuts.people) or sounds.has_voice(listening)
+    unwanted = sounds.unwanted(listening, tuning, wary=wary, wild_canids=facts.opinion.wild_canids)
+    unwanted += corrections.spans_of(facts.corrections, Action.MUTE)
+    unwanted = [Span(0, facts.duration_s)] if tuning.replace_all_sound else unwanted
+    clean = spans.subtract(listening.audible, unwanted)
+    # A donor is heard twice, so it is held to the stricter standard. An operator may have cut a voice.
+    doubtful = [*sounds.unwanted(listening, tuning, wary=True), *cuts.cut_by_hand]
+    donors = spans.subtract(spans.intersect(clean, cuts.cleared), doubtful)
+    return replace(
+        cuts,
+        replaced=spans.intersect(spans.intersect(unwanted, listening.audible), cuts.kept),
+        sound=Replacer(listening, clean, donors, facts.fillers, tuning).soundtrack(cuts.kept),
+        crossfade_s=tuning.crossfade_ms / 1000,
     )
 
 
@@ -73,25 +124,24 @@ def _animals(facts: Facts, tuning: Tuning) -> list[Span]:
         holds
         for check, holds in facts.scan.verdicts()
         if any(
-            one.subject == Subject.ANIMAL
-            and one.confidence >= tuning.animal_confidence
-            and one.track not in facts.opinion.false_tracks
+            one.confidence >= tuning.animal_confidence and facts.is_animal(one, check)
             for one in check.detections
         )
     ]
 
 
-def _segments(pieces: list[Span], animals: list[Span], frame_rate: Fraction, tuning: Tuning) -> list[Span]:
-    """The pieces that have enough detections, shrunk to whole frames."""
-    segments = []
+def _in_whole_frames(pieces: list[Span], frame_rate: Fraction) -> Iterator[Span]:
     for piece in pieces:
         first, last = math.ceil(piece.start * frame_rate - 0.01), math.floor(piece.end * frame_rate + 0.01)
-        segment = Span(float(first / frame_rate), float(last / frame_rate))
-        started = bisect_left(animals, segment.end, key=lambda span: span.start)
-        ended = bisect_right(animals, segment.start, key=lambda span: span.end)
-        if started - ended >= tuning.min_detections and segment.length >= SHORTEST_SEGMENT_S:
-            segments.append(segment)
-    return segments
+        if (
+            segment := Span(float(first / frame_rate), float(last / frame_rate))
+        ).length >= SHORTEST_SEGMENT_S:
+            yield segment
+
+
+def _count_in(segment: Span, animals: list[Span]) -> int:
+    started = bisect_left(animals, segment.end, key=lambda span: span.start)
+    return started - bisect_right(animals, segment.start, key=lambda span: span.end)
 
 
 def _is_enough(segments: list[Span], tuning: Tuning) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from clips.editing.boxes import Box
 from clips.findings import CROP_WINDOW_S, Check, Crop, Subject
+from clips.media.stills import as_jpeg, from_jpeg
 
 SIDE_PX = 224
 CONTEXT = 1.1
@@ -39,7 +40,7 @@ class CropCollector:
                     quality,
                     found.subject,
                 )
-                self._best[slot] = crop, _jpeg(square_around(found.box, picture()))
+                self._best[slot] = crop, as_jpeg(square_around(found.box, picture()), 95)
 
     def save(self, path: Path) -> list[Crop]:
         with zipfile.ZipFile(path, "w") as archive:
@@ -59,8 +60,4 @@ def square_around(box: Box, image: np.ndarray) -> np.ndarray:
 
 def load(archive_path: Path, name: str) -> np.ndarray:
     with zipfile.ZipFile(archive_path) as archive:
-        return np.asarray(cv2.imdecode(np.frombuffer(archive.read(name), np.uint8), cv2.IMREAD_COLOR_RGB))
-
-
-def _jpeg(image: np.ndarray) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1].tobytes()
+        return from_jpeg(archive.read(name))

@@ -12,6 +12,7 @@ from clips.editing import spans
 from clips.findings import Check, Scan
 from clips.gate.change import ChangeWatcher, Reason, share_changed, thumbnail_size
 from clips.gate.crops import CropCollector
+from clips.gate.fixed_objects import FixedObject, recognise
 from clips.gate.shake import ShakeMeter
 from clips.gate.tracks import Tracker
 from clips.inference.protocols import Detector
@@ -32,11 +33,16 @@ class _Queued:
 
 class Scanner:
     def __init__(
-        self, media: MediaInfo, detector: Detector, checks_per_second: float, earlier: Sequence[Check] = ()
+        self,
+        media: MediaInfo,
+        detector: Detector,
+        checks_per_second: float,
+        earlier: Sequence[Check] = (),
+        fixed_objects: Sequence[FixedObject] = (),
     ) -> None:
         self.scan = Scan(needs_second_opinion=not detector.trained_on_camera_traps)
         self.crops = CropCollector()
-        self._media, self._detector = media, detector
+        self._media, self._detector, self._fixed_objects = media, detector, fixed_objects
         self._watcher = ChangeWatcher(checks_per_second)
         self._shake = ShakeMeter(earlier[-1].pan if earlier else (0.0, 0.0))
         self._tracker = Tracker(earlier)
@@ -89,8 +95,11 @@ class Scanner:
 
     def _detect(self) -> None:
         queue, self._queue = self._queue, []
-        results = self._detector.detect([self._detector_input(one.frame) for one in queue]) if queue else []
-        for queued, found in zip(queue, results, strict=True):
+        images = [self._detector_input(one.frame) for one in queue]
+        for queued, image, found in zip(
+            queue, images, self._detector.detect(images) if queue else [], strict=True
+        ):
+            found = [recognise(one, image, self._fixed_objects) for one in found]
             found = [replace(one, motion=share_changed(queued.changed_cells, one.box)) for one in found]
             check = replace(queued.check, detections=self._tracker.follow(queued.check.source_s, found))
             self.scan.checks.append(check)

@@ -3,8 +3,11 @@
 from clips import evidence, neighbours
 from clips.errors import BadFootage
 from clips.findings import Scan
+from clips.gate.fixed_objects import FixedObject
 from clips.gate.scanner import Scanner
 from clips.inference.catalogue import Kind
+from clips.media import stills
+from clips.models import Mask
 from clips.storage import store
 from clips.work import Work
 
@@ -12,7 +15,12 @@ from clips.work import Work
 def examine(work: Work) -> None:
     clip, stage_run, media = work.clip, work.stage_run, work.clip.media
     earlier = Scan.joined(evidence.so_far(stage_run, Scan))
-    scanner = Scanner(media, work.model(Kind.DETECTOR), work.tuning.checks_per_second, earlier.checks)
+    fixed_objects = [
+        FixedObject(mask.pk, mask.box, stills.from_jpeg(mask.picture))
+        for mask in clip.camera.masks.filter(kind=Mask.Kind.FIXED_OBJECT)
+    ]
+    detector = work.model(Kind.DETECTOR)
+    scanner = Scanner(media, detector, work.tuning.checks_per_second, earlier.checks, fixed_objects)
 
     def should_pause(source_s: float) -> bool:
         work.report(source_s / media.duration_s)

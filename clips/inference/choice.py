@@ -13,6 +13,9 @@ from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, own_detector, 
 from clips.inference.download import own_copy
 from clips.models import ChosenModel
 
+# In the cache while the console waits for better models.
+FETCHING = "fetching-models"
+
 _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
 
 

@@ -1,5 +1,6 @@
 """Encodes published video. The frames come down a pipe, so ffmpeg never sees an original."""
 
+import math
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 import ffmpeg
 import numpy as np
 
+from clips.editing.boxes import Box
 from clips.editing.spans import Span
 from clips.media import runner
 from clips.media.frames import Converter, read_frames
@@ -27,6 +29,7 @@ AAC_IN_MP4 = {
 }
 KEYFRAME_S = 2
 THUMBNAIL_PX = 640
+BLUR_CELLS = 6
 JOIN_TIMEOUT_S = 3600
 
 
@@ -70,17 +73,51 @@ def kept_frames(
 
 
 @contextmanager
-def picture_encoder(media: MediaInfo, max_width: int, path: Path) -> Iterator[runner.Ffmpeg]:
+def picture_encoder(
+    media: MediaInfo, max_width: int, path: Path, blurred: Sequence[Box] = (), crop: Box | None = None
+) -> Iterator[runner.Ffmpeg]:
     """Takes `kept_frames`, and writes them upright, progressive and in square pixels."""
     picture = raw_frames(even(media.stored_size), media.frame_rate)
     if media.interlaced:
         picture = picture.filter("yadif")
     for _ in range(media.quarter_turns):
         picture = picture.filter("transpose", "cclock")
-    picture = picture.filter("scale", *published_size(media, max_width)).filter("setsar", 1)
-    command = picture.output(path.name, g=round(KEYFRAME_S * media.frame_rate), **H264, **BT709)
+    size = published_size(media, max_width)
+    picture = picture.filter("scale", *size)
+    for box in blurred:
+        picture = _blurred(picture, box.pixels(size, 2))
+    if crop:
+        # Inwards, so that nothing of what is cropped away shows.
+        left, top = (2 * math.ceil(edge * side / 2) for edge, side in zip(crop[:2], size, strict=True))
+        picture = picture.filter(
+            "crop", *even((crop.right * size[0] - left, crop.bottom * size[1] - top)), left, top
+        )
+    command = picture.filter("setsar", 1).output(
+        path.name, g=round(KEYFRAME_S * media.frame_rate), **H264, **BT709
+    )
     with runner.running(command, path.parent) as encoder:
         yield encoder
+
+
+def encode_picture(
+    original: Path, media: MediaInfo, kept: Sequence[Span], max_width: int, path: Path
+) -> None:
+    with (
+        closing(kept_frames(original, media, kept)) as frames,
+        picture_encoder(media, max_width, path) as encoder,
+    ):
+        for pixels in frames:
+            encoder.write(pixels)
+
+
+def _blurred(picture: Any, edges: tuple[int, int, int, int]) -> Any:
+    """Averaged down to a few cells, from which no face can be brought back."""
+    left, top, right, bottom = edges
+    size = right - left, bottom - top
+    cells = even((BLUR_CELLS * size[0] / max(size), BLUR_CELLS * size[1] / max(size)))
+    both = picture.split()
+    patch = both[1].filter("crop", *size, left, top).filter("scale", *cells, flags="area")
+    return both[0].overlay(patch.filter("scale", *size, flags="bilinear"), x=left, y=top)
 
 
 def join(pictures: Sequence[Path], sound: Pcm, path: Path) -> None:

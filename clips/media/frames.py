@@ -17,7 +17,7 @@ from clips.media.probe import MediaInfo, open_untrusted
 # A frame that nothing follows for longer than this is a hole in the recording.
 LONGEST_FRAME_S, LAST_FRAME_S = 10.0, 1.0
 # Seeking in MPEG-TS can land some keyframes late.
-SEEK_MARGIN_S = 12.0
+SEEK_MARGINS_S = (0.5, 12.0)
 # Matrices by their number in a stream (ITU-T H.273). Untagged footage goes by its size, as in players.
 MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9: Colorspace.BT2020}
 
@@ -72,8 +72,8 @@ def read_frames(path: Path, info: MediaInfo, from_s: float = 0.0) -> Generator[F
 
 def _decode_from(path: Path, info: MediaInfo, from_s: float) -> Iterator[Frame]:
     # After a jump, a time no longer says where in the file it is.
-    if from_s > SEEK_MARGIN_S and not info.clock_jumps:
-        frames = _decode(path, info, seek_s=from_s - SEEK_MARGIN_S)
+    for margin_s in () if info.clock_jumps else (one for one in SEEK_MARGINS_S if one < from_s):
+        frames = _decode(path, info, seek_s=from_s - margin_s)
         first = next(frames, None)
         if first and first.span.start <= from_s and not first.damaged:
             return chain([first], frames)

@@ -42,6 +42,7 @@ class MediaInfo:
     duration_s: float  # of what can be read
     created: str = ""  # the recording time, as the camera wrote it
     damage: str = ""
+    plays_in_browsers: bool = False  # as it is, and on the source's clock
 
 
 @contextlib.contextmanager
@@ -78,6 +79,12 @@ def probe(path: Path) -> MediaInfo:
         tags = {key.lower(): value for key, value in (video.metadata | container.metadata).items()}
         pixel_shape = video.sample_aspect_ratio or Fraction(1)
 
+        codecs = sorted(
+            one.codec_context.name
+            for one in (*container.streams.video, *container.streams.audio)
+            if one.codec_context
+        )
+        is_plain_mp4 = container.format.name.startswith("mov") and codecs in (["h264"], ["aac", "h264"])
         clock = PacketClock(container, video)
         times, last_frame_s, first = array("d"), 0.0, None
         for packet in clock.packets(video):
@@ -116,6 +123,10 @@ def probe(path: Path) -> MediaInfo:
         duration_s=round(duration_s, 6),
         created=tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", ""),
         damage=f"The file ends early: {duration_s:.1f} s of {promised_s:.1f} s can be read." * cut_short,
+        plays_in_browsers=is_plain_mp4
+        and first.format.name in ("yuv420p", "yuvj420p")
+        and bool(abs(ordered[0]) < 0.05)
+        and not (clock.jumped or cut_short),
     )
 
 

@@ -1,5 +1,5 @@
 import os
-from datetime import timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils.text import slugify
 
+from clips.stages import NAMING
 from clips.tuning import Tuning
 
 NAME_LENGTH = 100
@@ -59,8 +60,10 @@ class SiteTuning(models.Model):
 
 
 class AreaManager(models.Manager["Area"]):
+    FIRST_NAME = "Home"
+
     def default(self) -> "Area":
-        return self.order_by("pk").first() or self.get_or_create(name="Home")[0]
+        return self.order_by("pk").first() or self.get_or_create(name=self.FIRST_NAME)[0]
 
     def named(self, name: str) -> "Area | None":
         # SQLite folds the case of ASCII only.
@@ -96,6 +99,7 @@ class Area(models.Model):
         help_text="Videos put in this folder are MOVED into the library. Each subfolder is a camera. "
         "Leave it empty to have one made.",
     )
+    inbox_paused = models.BooleanField(default=False, editable=False)
     species_list = models.TextField(
         blank=True,
         help_text="The species that may be seen here, one a line. “Europe” or “North America” stands for "
@@ -110,8 +114,6 @@ class Area(models.Model):
         "One that is named only “Bird” or “Animal” still airs, unless you list that too.",
     )
     overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])
-    # The sweep renames the clips that were named under an older version.
-    naming_version = models.PositiveIntegerField(default=0, editable=False)
 
     objects = AreaManager()
 
@@ -136,9 +138,9 @@ class Area(models.Model):
         validate_tuning(self.overrides)
         self.inbox = self.inbox or self._free_inbox()
         before = Area.objects.filter(pk=self.pk).first()
-        if before and any(getattr(before, name) != getattr(self, name) for name in self.NAMING_FIELDS):
-            self.naming_version = before.naming_version + 1
         super().save(*args, **kwargs)
+        if before and any(getattr(before, name) != getattr(self, name) for name in self.NAMING_FIELDS):
+            self.clips.exclude(status="failed").rerun_later(NAMING)
         if before and before.time_zone != self.time_zone:
             self.clips.all().retime()
 
@@ -154,6 +156,10 @@ class Area(models.Model):
     def inbox_path(self) -> Path:
         """A relative inbox is inside the home, so that a home can be moved."""
         return settings.HOME / os.path.expanduser(self.inbox)  # noqa: PTH111  (this one never raises)
+
+    def moment(self, when: date, time_of_day: time) -> datetime:
+        moment = when if isinstance(when, datetime) else datetime.combine(when, time_of_day)
+        return moment if moment.tzinfo else moment.replace(tzinfo=self.zone)
 
     def tuning(self) -> Tuning:
         return SiteTuning.tuning().overridden(self.overrides)
@@ -195,6 +201,7 @@ class Camera(models.Model):
         validators=[MinValueValidator(-LARGEST_OFFSET), MaxValueValidator(LARGEST_OFFSET)],
         help_text="Added to the camera's own times: [days] hours:minutes:seconds.",
     )
+    suspect_json = models.JSONField(null=True, editable=False, help_text="See clips.suspects.")
 
     class Meta:
         ordering = ["name"]

@@ -3,6 +3,13 @@ from django.db import models
 from clips.inference.catalogue import Kind, ModelSpec
 from clips.values import from_json, to_json
 
+JOBS = {
+    Kind.DETECTOR: "Finds animals, people and vehicles",
+    Kind.SIGHT: "Names species by sight",
+    Kind.SOUND: "Finds voices and other unwanted sound",
+    Kind.BIRDSONG: "Names species by sound",
+}
+
 
 class ChosenModel(models.Model):
     kind = models.CharField(max_length=20, unique=True, choices=[(kind.value, kind.value) for kind in Kind])
@@ -15,6 +22,10 @@ class ChosenModel(models.Model):
 
     def __str__(self) -> str:
         return self.spec.title
+
+    @property
+    def job(self) -> str:
+        return JOBS[Kind(self.kind)]
 
     @property
     def spec(self) -> ModelSpec:

@@ -1,21 +1,57 @@
-from datetime import datetime
+from collections.abc import Collection
+from datetime import date, datetime, time
+from functools import reduce
+from itertools import islice
+from operator import or_
 
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 
 from clips.editing.edit_list import EditList
 from clips.media.probe import MediaInfo
 from clips.models.areas import Area, Camera
 from clips.sources.recording_time import TimeSource, is_doubtful
+from clips.stages import Stage
 from clips.values import from_json
+
+BATCH = 1000
+IS_HELD = ~models.Q(held_reason="") & models.Q(approved_at=None)
 
 
 class ClipQuerySet(models.QuerySet["Clip"]):
+    def recorded_between(self, since: date | None, until: date | None) -> "ClipQuerySet":
+        """Both ends count. A day, or a time without a zone, is each area's own."""
+        clips = self
+        for when, time_of_day, lookup, outermost in (
+            (since, time.min, "gte", min),
+            (until, time.max, "lte", max),
+        ):
+            if when and (moments := {area.pk: area.moment(when, time_of_day) for area in Area.objects.all()}):
+                field = f"recorded_at__{lookup}"
+                exact = (models.Q(area=pk, **{field: moment}) for pk, moment in moments.items())
+                # The outer bound is there for the index.
+                clips = clips.filter(reduce(or_, exact), **{field: outermost(moments.values())})
+        return clips
+
     def retime(self) -> None:
         """Work out the recording times again, after a time zone or a clock offset has changed."""
-        for clip in self.select_related("area", "camera").defer("edit_list_json").iterator():
-            clip.set_recorded_at()
-            clip.save(update_fields=["recorded_at", "time_doubtful"])
+        clips = self.select_related("area", "camera").defer("edit_list_json", "media_json").iterator()
+        with transaction.atomic():
+            while batch := list(islice(clips, BATCH)):
+                for clip in batch:
+                    clip.set_recorded_at()
+                Clip.objects.bulk_update(batch, ["recorded_at", "time_doubtful"], batch_size=100)
+            # Highlights carry the date, and which sighting is the first depends on it.
+            self.filter(status=Clip.Status.READY).rerun_later([Stage.HIGHLIGHTS])
+
+    def rerun_later(self, stages: Collection[Stage], *, recut: bool = False, withhold: bool = False) -> int:
+        """For any number of clips. See `Rerun`."""
+        ids = list(self.order_by("-pk").values_list("pk", flat=True))
+        rows = (Rerun(clip_id=pk, stage=one, recut=recut, withholds=withhold) for pk in ids for one in stages)
+        with transaction.atomic():
+            while batch := list(islice(rows, BATCH)):
+                Rerun.objects.bulk_create(batch, ignore_conflicts=True)
+        return len(ids)
 
 
 class Clip(models.Model):
@@ -44,9 +80,15 @@ class Clip(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.PROCESSING, db_index=True)
     reason = models.TextField(blank=True)
     run = models.PositiveIntegerField(default=0, editable=False)
-    naming_version = models.PositiveIntegerField(default=0, editable=False)
     edit_list_json = models.JSONField(null=True, editable=False)
-    revision = models.PositiveIntegerField(default=0, help_text="Rises whenever the edit list changes.")
+    revision = models.PositiveIntegerField(default=0, help_text="Rises whenever what is published changes.")
+    # The edit list's totals, which can be summed over an archive.
+    kept_s = models.FloatField(default=0)
+    animal_s = models.FloatField(default=0)
+    people_s = models.FloatField(default=0)
+    shaky_s = models.FloatField(default=0)
+    animal_cut_for_people_s = models.FloatField(default=0)
+    main_claim_json = models.JSONField(null=True, editable=False, help_text="The person seen for longest.")
 
     # Facts apart from processing.
     held_reason = models.TextField(blank=True)
@@ -62,7 +104,12 @@ class Clip(models.Model):
         permissions = [("operate", "Can act on clips, and see those that are not published")]
         indexes = [
             models.Index(fields=["camera", "recorded_at"]),
-            models.Index(fields=["area", "naming_version"]),
+            # The library lists each of these, however few they are.
+            models.Index(fields=["id"], condition=IS_HELD, name="held_clips"),
+            models.Index(fields=["id"], condition=models.Q(pulled_at__isnull=False), name="pulled_clips"),
+            models.Index(fields=["id"], condition=models.Q(aired_at__isnull=False), name="aired_clips"),
+            models.Index(fields=["id"], condition=models.Q(used_at__isnull=False), name="used_clips"),
+            models.Index(fields=["status", "aired_at"]),
         ]
 
     def __str__(self) -> str:
@@ -88,6 +135,25 @@ class Clip(models.Model):
         moment = datetime.fromisoformat(self.camera_time) + self.camera.clock_offset
         self.recorded_at = moment if moment.tzinfo else moment.replace(tzinfo=self.area.zone)
         self.time_doubtful = is_doubtful(self.local_time, now=self.arrived_at)
+
+
+class Rerun(models.Model):
+    """A stage that is due to run again. The sweep starts a few at a time, so new footage need not wait."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="reruns")
+    stage = models.CharField(max_length=10, choices=Stage)
+    recut = models.BooleanField(help_text="Plan with today's settings.")
+    withholds = models.BooleanField(help_text="Publish nothing of the clip meanwhile.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["clip", "stage", "recut", "withholds"], name="one_rerun_of_a_kind"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.clip} from {self.get_stage_display()}"
 
 
 class Output(models.Model):

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
@@ -5,15 +7,34 @@ from clips.models.footage import Clip
 from clips.stages import STEP_OF, Priority, Stage
 
 
+class Pause(models.Model):
+    """While this row exists, no slice of its stage is begun."""
+
+    # Also stops the intake, and all else that writes to the media folder.
+    EVERYTHING = "everything"
+
+    stage = models.CharField(max_length=10, unique=True, choices=[*Stage.choices, (EVERYTHING, "Everything")])
+
+    def __str__(self) -> str:
+        return self.get_stage_display()
+
+    @classmethod
+    def holding(cls, stage: Any) -> models.QuerySet["Pause"]:
+        return cls.objects.filter(models.Q(stage=stage) | models.Q(stage=cls.EVERYTHING))
+
+
 class StageRunQuerySet(models.QuerySet["StageRun"]):
     def unfinished(self) -> "StageRunQuerySet":
         return self.filter(state__in=[StageRun.State.PENDING, StageRun.State.RUNNING])
 
-    def startable(self) -> "StageRunQuerySet":
+    def due(self) -> "StageRunQuerySet":
+        """The stages that each clip has got to."""
         earlier = StageRun.objects.filter(clip=models.OuterRef("clip"), step__lt=models.OuterRef("step"))
-        return self.filter(
-            ~models.Exists(earlier.unfinished()), state=StageRun.State.PENDING, not_before__lte=timezone.now()
-        )
+        return self.unfinished().filter(~models.Exists(earlier.unfinished()))
+
+    def startable(self) -> "StageRunQuerySet":
+        is_paused = models.Exists(Pause.holding(models.OuterRef("stage")))
+        return self.due().filter(~is_paused, state=StageRun.State.PENDING, not_before__lte=timezone.now())
 
 
 class StageRun(models.Model):

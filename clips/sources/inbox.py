@@ -11,7 +11,7 @@ import psutil
 from django.conf import settings
 
 from clips.errors import Outage
-from clips.models import Area, Arrival
+from clips.models import Area, Arrival, Pause
 from clips.sources import intake, set_aside
 from clips.sources.files import camera_name, printable, videos_under
 
@@ -55,11 +55,15 @@ class Watcher:
         return self._look_in(area.inbox_path, area, is_inbox=True)
 
     def _look_in(self, folder: Path, area: Area, *, is_inbox: bool) -> set[Path]:
+        if area.inbox_paused or Pause.holding(Pause.EVERYTHING).exists():
+            return set()
         settle_s = area.tuning().settle_s
         paths = list(videos_under(folder, lambda error: self._report(Path(error.filename), area, error)))
         settled = [path for path in paths if self._has_settled(path, area, settle_s)]
         being_written = _open_for_writing() if settled else set()
         for path in settled:
+            if Area.objects.filter(pk=area.pk, inbox_paused=True).exists():  # a card takes a while to copy
+                break
             if path.resolve() not in being_written:
                 must_stay = not is_inbox or bool(self._folder and path.resolve().is_relative_to(self._folder))
                 self._take(path, area, camera_name(path, folder), must_stay)

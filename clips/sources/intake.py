@@ -15,7 +15,7 @@ from clips.models import Arrival, Camera, Clip
 from clips.sources.files import printable
 from clips.sources.recording_time import TimeSource, from_camera
 from clips.storage import store
-from clips.storage.scratch import scratch_folder
+from clips.storage.writing import permission_to_write
 
 MAX_BYTES = 128 * 10**9
 CHUNK_BYTES = 1 << 20
@@ -31,15 +31,18 @@ def signature_of(source: Path) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def take(source: Path, camera: Camera, *, urgent: bool = False) -> Arrival:
-    """Store a file and start its pipeline."""
-    arrival = Arrival(area=camera.area, source=printable(source), signature=signature_of(source))
+def take(source: Path, camera: Camera, *, urgent: bool = False, uploaded_as: str = "") -> Arrival:
+    """Store a file and start its pipeline. An upload is already our own copy, so it is moved."""
+    arrival = Arrival(
+        area=camera.area, source=uploaded_as or printable(source), signature=signature_of(source)
+    )
     try:
-        _record(_store(source, camera, arrival), arrival, urgent)
+        with permission_to_write() as scratch:
+            copy = source if uploaded_as else scratch / "original"
+            _record(_store(source, copy, camera, arrival), arrival, urgent)
     except BadFootage as error:
         arrival.outcome, arrival.reason = Arrival.Outcome.REFUSED, str(error)
         arrival.save()
-        return arrival
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise Outage("The disk is full.") from error
@@ -47,27 +50,29 @@ def take(source: Path, camera: Camera, *, urgent: bool = False) -> Arrival:
     return arrival
 
 
-def _store(source: Path, camera: Camera, arrival: Arrival) -> Clip:
-    status = source.stat()
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise BadFootage(f"The file is {size / 1e9:.0f} GB. The limit is {MAX_BYTES / 1e9:.0f} GB.")
+
+
+def _store(source: Path, copy: Path, camera: Camera, arrival: Arrival) -> Clip:
+    status, name = source.stat(), Path(arrival.source)
     if not stat.S_ISREG(status.st_mode):
         raise BadFootage("This is not an ordinary file.")
-    if status.st_size > MAX_BYTES:
-        raise BadFootage(f"The file is {status.st_size / 1e9:.0f} GB. The limit is {MAX_BYTES / 1e9:.0f} GB.")
+    check_size(status.st_size)
 
-    with scratch_folder() as scratch:
-        copy = scratch / "original"
-        sha256 = _copy(source, copy)
-        if signature_of(source) != arrival.signature:
-            raise StillChanging("The file is still being written.")
-        known = Clip.objects.filter(sha256=sha256).first()
-        key = known.original_key if known else f"originals/{sha256[:2]}/{sha256}{source.suffix.lower()}"
-        # A duplicate mends a stored original that has gone missing or bad.
-        if not (known and _stored_hash(key) == sha256):
-            store.put(key, copy)
-            if _stored_hash(key) != sha256:
-                raise Outage("The stored copy differs from the file. The media disk may be failing.")
+    sha256 = _hash(source) if copy == source else _copy(source, copy)
+    if signature_of(source) != arrival.signature:
+        raise StillChanging("The file is still being written.")
+    known = Clip.objects.filter(sha256=sha256).first()
+    key = known.original_key if known else f"originals/{sha256[:2]}/{sha256}{name.suffix.lower()}"
+    # A duplicate mends a stored original that has gone missing or bad.
+    if not (known and _stored_hash(key) == sha256):
+        store.put(key, copy)
+        if _stored_hash(key) != sha256:
+            raise Outage("The stored copy differs from the file. The media disk may be failing.")
 
-    clip = Clip(area=camera.area, camera=camera, name=printable(source.name), sha256=sha256)
+    clip = Clip(area=camera.area, camera=camera, name=name.name, sha256=sha256)
     clip.size, clip.original_key, clip.time_source = status.st_size, key, TimeSource.FILE
     clip.camera_time = datetime.fromtimestamp(int(status.st_mtime), UTC).isoformat()
     if named := from_camera("", clip.name):  # known even if the file turns out to be unreadable
@@ -101,7 +106,12 @@ def _copy(source: Path, destination: Path) -> str:
 def _stored_hash(key: str) -> str | None:
     if not store.exists(key):
         return None
-    with store.local_copy(key) as path, path.open("rb") as file:
+    with store.local_copy(key) as path:
+        return _hash(path)
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
         if hasattr(os, "posix_fadvise"):  # read the disk, not the page cache
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,21 +1,28 @@
 """The one door out. Ask it when sending, not when queuing."""
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef
 
-from clips.models import Clip, Output
+from clips.models import Clip, Output, Rerun
+from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.storage import store
 
 
-def publishable() -> QuerySet[Clip]:
-    """Clips that are neither held nor pulled, and whose video was made from their current edit list."""
+def publishable() -> ClipQuerySet:
+    """Not held, pulled or due for a new mask, and with a video made from the current edit list."""
     return Clip.objects.filter(
-        Q(held_reason="") | Q(approved_at__isnull=False),
+        ~IS_HELD,
+        ~Exists(Rerun.objects.filter(clip=OuterRef("pk"), withholds=True)),
         status__in=[Clip.Status.READY, Clip.Status.PROCESSING],
         pulled_at=None,
         outputs__kind=Output.Kind.VIDEO,
         outputs__revision=F("revision"),
         outputs__withdrawn=False,
     )
+
+
+def is_open(clip_field: str = "pk") -> Exists:
+    """The same test, as a filter for rows that refer to a clip."""
+    return Exists(publishable().filter(pk=OuterRef(clip_field)))
 
 
 def key_for(clip_id: int, kind: str) -> str | None:

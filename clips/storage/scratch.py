@@ -33,10 +33,11 @@ def scratch_folder() -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def remove_abandoned() -> None:
-    """A killed process leaves its folder, but not its lock."""
+def remove_abandoned() -> int:
+    """A killed process leaves its folder, but not its lock. Returns how many folders are in use."""
     root = _root()
     with FileLock(root / LOCK):
         for folder in filter(Path.is_dir, root.iterdir()):
             with suppress(Timeout, FileNotFoundError), FileLock(folder / LOCK, blocking=False):
                 shutil.rmtree(folder, ignore_errors=True)
+        return sum(map(Path.is_dir, root.iterdir()))

@@ -74,6 +74,11 @@ def delete_from(folder: str, pattern: str) -> None:
         path.unlink(missing_ok=True)
 
 
+def delete_folder(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(root.mounted() / folder)
+
+
 def delete_on_commit(keys: Iterable[str]) -> None:
     doomed = list(keys)
 

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date
 from itertools import count
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from django.utils import timezone
 from clips.models import Area, Clip, Output
 from clips.sources.files import printable
 from clips.storage import door, store
+from clips.storage.writing import permission_to_write
 from species.captions import plain
 from species.models import Sighting
 from streaming.compilation import film
@@ -22,6 +23,7 @@ from streaming.compilation.chapters import chapters
 from streaming.compilation.layout import FRAME_RATE, lay_out
 from streaming.models import Compilation, CompiledClip
 
+PARTIAL = ".compiling-"
 SOURCES = {"all": Q(), "archive": Q(aired_at__isnull=False), "ready": Q(aired_at=None)}
 
 
@@ -34,7 +36,7 @@ class Order:
     duration_s: float
     output: Path | None = None
     source: str = "all"
-    area: Area | None = None
+    area_id: int | None = None
     since: date | None = None
     until: date | None = None
     captions: bool = True
@@ -47,7 +49,19 @@ def chapters_path(output: Path) -> Path:
     return output.with_suffix(".chapters.txt")
 
 
+def check(order: Order) -> None:
+    """Refuse at once what could not be made."""
+    _check_destination((order.output or _dated_name()).absolute(), order)
+    if next(_lengths(order, []), None) is None:
+        raise CannotCompile(_why_none(order))
+
+
 def make_compilation(order: Order, report: Callable[[float], None] = lambda share: None) -> Compilation:
+    with permission_to_write():
+        return _make(order, report)
+
+
+def _make(order: Order, report: Callable[[float], None]) -> Compilation:
     output = (order.output or _dated_name()).absolute()
     _check_destination(output, order)
     chosen: list[Clip] = []
@@ -59,7 +73,7 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
     text = chapters(list(zip(starts_s, map(_names, chosen), strict=True)), layout.frames / FRAME_RATE)
 
     output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".compiling-") as folder:
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=PARTIAL) as folder:
         partial = Path(folder, "film.mp4")
         film.render(parts, layout, partial, report)
         store.flush(partial)
@@ -73,8 +87,11 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
     chapters_path(output).write_text(text, encoding="utf-8")
 
     with transaction.atomic():
+        Compilation.objects.filter(output=printable(output)).delete()  # its file has been replaced
         compilation = Compilation.objects.create(
             output=printable(output),
+            size=output.stat().st_size,
+            chapters=text,
             duration_s=round(layout.frames / FRAME_RATE, 2),
             left_out_s=round((_frames_of(chosen[-1]) - layout.lengths[-1]) / FRAME_RATE, 2),
         )
@@ -86,22 +103,18 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
     return compilation
 
 
+def delete(compilation: Compilation) -> bool:
+    """False for one in a folder of the user's own, which is theirs, and is only forgotten."""
+    if is_ours := (path := Path(compilation.output)).is_relative_to(settings.COMPILATIONS_DIR):
+        path.unlink(missing_ok=True)
+        chapters_path(path).unlink(missing_ok=True)
+    compilation.delete()
+    return is_ours
+
+
 def _matching(order: Order) -> QuerySet[Clip]:
-    """Dates are each area's own."""
-    within = Q(pk__in=[])
-    for area in [order.area] if order.area else Area.objects.all():
-        here = Q(area=area)
-        if order.since:
-            here &= Q(recorded_at__gte=_moment(order.since, time.min, area))
-        if order.until:
-            here &= Q(recorded_at__lte=_moment(order.until, time.max, area))
-        within |= here
-    return door.publishable().filter(within, SOURCES[order.source]).order_by("pk")
-
-
-def _moment(when: date, time_of_day: time, area: Area) -> datetime:
-    moment = when if isinstance(when, datetime) else datetime.combine(when, time_of_day)
-    return moment if moment.tzinfo else moment.replace(tzinfo=area.zone)
+    clips = door.publishable().recorded_between(order.since, order.until).filter(SOURCES[order.source])
+    return (clips.filter(area=order.area_id) if order.area_id else clips).order_by("pk")
 
 
 def _lengths(order: Order, offered: list[Clip]) -> Iterator[int]:
@@ -152,12 +165,12 @@ def _check_destination(output: Path, order: Order) -> None:
         )
     for path in (output, chapters_path(output)):
         if path.exists() and not order.overwrite:
-            raise CannotCompile(f"{path} exists. Choose another name, or pass --overwrite.")
+            raise CannotCompile(f"{path} exists. Choose another name, or overwrite it (--overwrite).")
 
 
 def _why_none(order: Order) -> str:
     if used := _matching(order).count():
-        return f"There is no new footage: all {used} clip(s) are used. Pass --include-used to repeat them."
+        return f"There is no new footage: all {used} clip(s) are used. Include used ones (--include-used)."
     if door.publishable().exists():
-        return "There is no footage that matches --source, --area, --since and --until."
+        return "There is no footage that matches the source, area and dates."
     return "There is no footage to compile: no clip is ready."

@@ -73,7 +73,8 @@ class Showing:
 
     def record(self, outlets: Outlets) -> None:
         """Safe to repeat after an error."""
-        if not (self.is_preview or self.airing_id) and self.started_at:
+        is_new = not (self.is_preview or self.airing_id)
+        if is_new and self.started_at and Clip.objects.filter(pk=self.clip_id).exists():  # it may be erased
             airing = Airing.objects.create(
                 clip_id=self.clip_id, started_at=self.started_at, is_rerun=self.is_rerun
             )
@@ -82,8 +83,7 @@ class Showing:
             return
         session_ids = [outlets.row_of(session) for session in self.carried_by]
         with transaction.atomic():
-            if self.airing_id:
-                Airing.objects.filter(pk=self.airing_id).update(outcome=self.outcome)
+            if self.airing_id and Airing.objects.filter(pk=self.airing_id).update(outcome=self.outcome):
                 Airing(pk=self.airing_id).sessions.set(session_ids)
             if self.airing_id and self.outcome == Outcome.AIRED:
                 Clip.objects.filter(pk=self.clip_id).update(aired_at=timezone.now())

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -90,12 +90,8 @@ def _publish(source: Path, key: str) -> None:
         if spans.total(whole) < 1:
             raise BadFootage("Less than a second of it can be decoded.")
 
-        with (
-            closing(encoding.kept_frames(original, media, whole)) as frames,
-            encoding.picture_encoder(media, tuning.max_width, scratch / "picture.mp4") as encoder,
-        ):
-            for pixels in frames:
-                encoder.write(pixels)
+        encoding.encode_picture(original, media, whole, tuning.max_width, scratch / "picture.mp4")
+
         pcm = decode_sound(original, replace(media, duration_s=whole[0].end), scratch / "original.pcm")
         listening = listen_to(pcm, model_for(Kind.SOUND)[1])
         clean = spans.subtract(

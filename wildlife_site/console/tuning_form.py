@@ -5,10 +5,12 @@ from typing import Any, Literal, get_args, get_origin
 
 import pydantic
 from django import forms
+from django.utils.html import format_html
+from django.utils.text import Truncator
 from pydantic.fields import FieldInfo
 from unfold import widgets
 
-from clips.models import Area
+from clips.models import Area, SiteTuning
 from clips.tuning import Tuning
 from species import lists
 
@@ -17,7 +19,7 @@ class WordsField(forms.CharField):
     """A list of words, however they are separated; "none" is the empty list."""
 
     def prepare_value(self, value: Any) -> Any:
-        return _shown(value) if isinstance(value, list | tuple) else value
+        return shown(value) if isinstance(value, list | tuple) else value
 
     def clean(self, value: Any) -> Any:
         text = re.sub(r"power[ -]tool", "power_tool", super().clean(value).lower())
@@ -25,12 +27,12 @@ class WordsField(forms.CharField):
         return [word for word in words if word != "none"] if words else None
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list | tuple):
         return ", ".join(value) or "none"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def _field(name: str, setting: FieldInfo) -> forms.Field:
@@ -39,7 +41,7 @@ def _field(name: str, setting: FieldInfo) -> forms.Field:
     kind = setting.annotation
     if kind is bool or get_origin(kind) is Literal:
         values = {str(value): value for value in get_args(kind) or (True, False)}
-        choices = [("", ""), *((text, _shown(value)) for text, value in values.items())]
+        choices = [("", ""), *((text, shown(value)) for text, value in values.items())]
         widget = widgets.UnfoldAdminSelectWidget
         return forms.TypedChoiceField(
             choices=choices, coerce=values.get, empty_value=None, widget=widget, **common
@@ -75,9 +77,12 @@ class TuningForm(TuningFields):
         self.initial |= self.instance.overrides
         for name, value in self.inherited():
             if field := self.fields.get(name):
-                field.widget.attrs["placeholder"] = _shown(value)
+                field.widget.attrs["placeholder"] = shown(value)
+                field.help_text = format_html(
+                    "{} Default: {}.", field.help_text, Truncator(shown(value) or "none").chars(80)
+                )
                 if hasattr(field, "choices"):
-                    field.choices = [("", f"Default ({_shown(value)})"), *field.choices[1:]]
+                    field.choices = [("", f"Default ({shown(value)})"), *field.choices[1:]]
 
     def inherited(self) -> Tuning:
         return Tuning()
@@ -104,3 +109,28 @@ class TuningForm(TuningFields):
         else:
             self.instance.overrides = overrides
         return cleaned
+
+
+class AreaForm(TuningForm):
+    def inherited(self) -> Tuning:
+        return SiteTuning.tuning()
+
+    def area(self) -> Area:
+        return Area(species_list=self.cleaned_data.get("species_list", ""))
+
+    def clean(self) -> dict[str, Any]:
+        self.check_selection("never_aired", self.area())
+        return super().clean()
+
+    def clean_species_list(self) -> str:
+        return self._readable_list("species_list")
+
+    def clean_always_allowed(self) -> str:
+        return self._readable_list("always_allowed")
+
+    def _readable_list(self, field: str) -> str:
+        try:
+            lists.parse(self.cleaned_data[field])
+        except lists.ListError as error:
+            raise forms.ValidationError(str(error)) from error
+        return self.cleaned_data[field]

@@ -8,7 +8,7 @@ from typing import Any
 
 from clips import pipeline
 from clips.errors import Outage
-from clips.models import Area, Arrival, Clip, StageRun
+from clips.models import Area, Arrival, Clip, Pause, StageRun
 from clips.sources import intake
 from clips.sources.files import VIDEO_SUFFIXES, camera_name, is_video, printable, videos_under
 from clips.stages import Stage
@@ -33,7 +33,9 @@ class Item:
     def report(self) -> dict[str, Any]:
         if self.status or self.clip_id is None:
             return bare_report(printable(self.source), self.status, self.reason, self.clip_id)
-        return clip_report(printable(self.source), Clip.objects.get(pk=self.clip_id))
+        if clip := Clip.objects.filter(pk=self.clip_id).first():
+            return clip_report(printable(self.source), clip)
+        return bare_report(printable(self.source), "failed", "It was erased by a fresh start.")
 
 
 def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[Item]:
@@ -115,4 +117,6 @@ class Batch:
         left = sum(
             lengths[row.clip] * SHARES.get(Stage(row.stage), OTHER_SHARE) * (1 - row.progress) for row in rows
         )
-        return 1 - left / sum(lengths.values()), next((row.error for row in rows if row.error), "")
+        waits = [f"{pause} is paused in the console." for pause in Pause.objects.all()]
+        waits += [row.error for row in rows if row.error]
+        return 1 - left / sum(lengths.values()), waits[0] if waits else ""

@@ -25,8 +25,7 @@ class News:
                     one_line(bare_report(Path(arrival.source).name, arrival.outcome, arrival.reason))
                 )
         busy = _processing()
-        for clip_id in sorted(self._busy - busy):
-            clip = Clip.objects.get(pk=clip_id)
+        for _, clip in sorted(Clip.objects.in_bulk(self._busy - busy).items()):
             lines.append(one_line(clip_report(clip.name, clip)) + (f" ({len(busy)} to go)" if busy else ""))
         if self._busy and not busy:
             lines.append(f"All footage is processed. To make a compilation: {command_line('render_file')}")

@@ -55,6 +55,7 @@ def pipeline_programs() -> list[Program]:
 
 def web_program(host: str, port: int) -> Program:
     options = ["--host", host, "--port", str(port), "--lifespan", "off", "--no-access-log"]
+    options += ["--ws", "websockets-sansio", "--ws-max-size", "65536", "--timeout-graceful-shutdown", "1"]
     return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
 
 
@@ -66,9 +67,20 @@ def inbox_program(folder: Path | None) -> Program:
     return Program("inbox", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])
 
 
-def _redis() -> Program:
-    socket = home.redis_socket()
+def flower_program() -> Program:
+    """It has no sign-in, so it listens on a private socket, and the console passes operators on."""
+    options = [f"--unix-socket={_socket('flower')}", "--url-prefix=flower", "--read-only", "--max-tasks=5000"]
+    return Program("flower", ["nice", *CELERY, "flower", *options])
+
+
+def _socket(service: str) -> Path:
+    socket = home.socket_of(service)
     socket.parent.mkdir(mode=0o700, exist_ok=True)
+    return socket
+
+
+def _redis() -> Program:
+    socket = _socket("redis")
     options = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
     return Program("redis", ["redis-server", *options, "--dir", str(socket.parent)], "TERM")
 
@@ -79,7 +91,7 @@ def _worker(queue: str, processes: int) -> Program:
 
 
 def _worker_command(queue: str, *options: str) -> list[str]:
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    alone = ["--without-gossip", "--without-mingle"]
     return [*CELERY, "worker", "--queues", queue, "--hostname", f"{queue}@%h", *options, *alone]
 
 

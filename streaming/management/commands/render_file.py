@@ -14,26 +14,16 @@ from clips.media.runner import FfmpegError
 from clips.models import Area, Clip
 from clips.storage import door
 from streaming.compilation.chapters import FEWEST_CHAPTERS
+from streaming.compilation.duration import parse_duration
 from streaming.compilation.layout import FRAME_RATE, SHORTEST_PART_FRAMES
 from streaming.compilation.service import SOURCES, CannotCompile, Order, chapters_path, make_compilation
 
-LONGEST_S = 24 * 3600
-NUMBER = r"\s*(\d+(?:\.\d+)?)\s*"
-WITH_UNITS = re.compile(
-    rf"(?:{NUMBER}h(?:rs?|ours?)?)?(?:{NUMBER}m(?:ins?|inutes?)?)?(?:{NUMBER}s(?:ecs?|econds?)?)?"
-)
-AS_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
-
 
 def duration(text: str) -> float:
-    text = text.strip().lower()
-    match = WITH_UNITS.fullmatch(text) or AS_CLOCK.fullmatch(text)
-    if not (text and match):
-        raise ArgumentTypeError(f"{text!r} needs a unit or three parts, as in 90s, 2m, 1h30m or 1:30:00")
-    seconds = sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
-    if not 1 <= seconds <= LONGEST_S:
-        raise ArgumentTypeError("it must be from 1 second to 24 hours")
-    return seconds
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None
 
 
 def day_or_moment(text: str) -> date:
@@ -85,7 +75,7 @@ class Command(BaseCommand):
             raise CommandError(f"There is no area called {options['area']}. Areas: {names}.")
         order = Order(
             duration_s=options["duration"],
-            area=area,
+            area_id=area.pk if area else None,
             mark_used=not options["keep_used"],
             **{
                 name: options[name]

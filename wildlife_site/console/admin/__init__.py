@@ -1,3 +1,3 @@
-from wildlife_site.console.admin import areas, channel, footage, highlights, records, users
+from wildlife_site.console.admin import areas, channel, records, users
 
-__all__ = ["areas", "channel", "footage", "highlights", "records", "users"]
+__all__ = ["areas", "channel", "records", "users"]

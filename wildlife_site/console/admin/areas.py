@@ -2,53 +2,29 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
-from django.contrib import admin
-from django.http import HttpRequest
-from unfold.admin import ModelAdmin, TabularInline
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from clips.models import Area, Camera, SiteTuning
-from clips.tuning import Tuning
-from species import lists
+from clips.models import Area, SiteTuning
 from wildlife_site.console.admin.base import Singleton
-from wildlife_site.console.tuning_form import TuningForm, tuning_fieldsets
+from wildlife_site.console.tuning_form import AreaForm, TuningForm, tuning_fieldsets
 
 
-class AreaForm(TuningForm):
-    def inherited(self) -> Tuning:
-        return SiteTuning.tuning()
-
-    def area(self) -> Area:
-        return Area(species_list=self.cleaned_data.get("species_list", ""))
-
-    def clean(self) -> dict[str, Any]:
-        self.check_selection("never_aired", self.area())
-        return super().clean()
-
-    def clean_species_list(self) -> str:
-        return self._readable_list("species_list")
-
-    def clean_always_allowed(self) -> str:
-        return self._readable_list("always_allowed")
-
-    def _readable_list(self, field: str) -> str:
-        try:
-            lists.parse(self.cleaned_data[field])
-        except lists.ListError as error:
-            raise forms.ValidationError(str(error)) from error
-        return self.cleaned_data[field]
-
-
-class CameraInline(TabularInline):
-    model = Camera
-    extra = 0
-    can_delete = False
+class OffersRerun:
+    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        library = reverse("library", query={"area": obj.pk} if isinstance(obj, Area) else None)
+        offer = 'New footage follows this. For old clips, <a class="link" href="{}">choose and re-run</a>.'
+        messages.info(request, format_html(offer, library))
+        return super().response_change(request, obj)  # type: ignore[misc]
 
 
 @admin.register(Area)
-class AreaAdmin(ModelAdmin):
+class AreaAdmin(OffersRerun, ModelAdmin):
     form = AreaForm
-    inlines = [CameraInline]
     list_display = ["name", "time_zone", "latitude", "longitude", "inbox_path"]
     fieldsets = [
         (
@@ -80,6 +56,7 @@ class AreaAdmin(ModelAdmin):
 
 
 @admin.register(SiteTuning)
-class SiteTuningAdmin(Singleton, ModelAdmin):
+class SiteTuningAdmin(OffersRerun, Singleton, ModelAdmin):
     form = TuningForm
+    change_form_outer_before_template = "console/settings_top.html"
     fieldsets = tuning_fieldsets()

@@ -1,11 +1,21 @@
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from unfold.paginator import InfinitePaginator
+
+from wildlife_site.console.access import is_operator
 
 
-class ReadOnly:
-    """For rows that only the pipeline writes. Footage is never deleted from here."""
+class Record:
+    """A read-only list, which is never counted, since it grows without end."""
+
+    list_display_links = None
+    list_per_page = 50
+    paginator = InfinitePaginator
+    show_full_result_count = False
+    sortable_by = ()
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -16,8 +26,8 @@ class ReadOnly:
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def has_operate_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("clips.operate")
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return is_operator(request.user)
 
 
 class Singleton:
@@ -26,6 +36,8 @@ class Singleton:
     model: Any
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_or_change_permission(request):  # type: ignore[attr-defined]
+            raise PermissionDenied
         self.model.objects.get_or_create(pk=1)
         return redirect(f"admin:{self.model._meta.app_label}_{self.model._meta.model_name}_change", 1)
 

@@ -3,17 +3,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
 from streaming import controls
-from streaming.models import Airing, Channel, Destination, StreamSession, validate_rtmp_url
-from streaming.programme import airable
+from streaming.models import Channel, Destination, validate_rtmp_url
 from streaming.standby.own import path_of
-from wildlife_site.console.admin.base import ReadOnly, Singleton
-from wildlife_site.console.admin.footage import play_next
-from wildlife_site.console.admin.records import clip_link
+from wildlife_site.console.admin.base import Singleton
 
 
 class ChannelForm(forms.ModelForm):
@@ -29,13 +26,6 @@ class ChannelAdmin(Singleton, ModelAdmin):
     form = ChannelForm
     fields = ["height", "frame_rate", "video_kbps", "burn_captions", "reruns", "standby_video"]
     change_form_outer_before_template = "console/channel_top.html"
-
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], **kwargs: Any
-    ) -> HttpResponse:
-        context["destinations"] = Destination.objects.filter(enabled=True)
-        context["waiting"] = airable().filter(aired_at=None).count()
-        return super().render_change_form(request, context, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Channel, form: forms.ModelForm, change: bool) -> None:
         obj.save(update_fields=form.changed_data)
@@ -97,20 +87,3 @@ class DestinationAdmin(ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Destination | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.from_environment)
-
-
-@admin.register(Airing)
-class AiringAdmin(ReadOnly, ModelAdmin):
-    actions = [play_next]
-    list_display = ["started_at", clip_link, "outcome", "is_rerun"]
-    list_filter = ["outcome", "is_rerun"]
-    list_select_related = ["clip"]
-
-
-@admin.register(StreamSession)
-class SessionAdmin(ReadOnly, ModelAdmin):
-    list_display = ["destination", "started_at", "ended_at", "end_reason", "sent"]
-    list_select_related = ["destination"]
-
-    def sent(self, session: StreamSession) -> str:
-        return f"{session.bytes_sent / 1e6:,.0f} MB"

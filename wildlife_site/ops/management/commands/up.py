@@ -16,15 +16,20 @@ from clips.models import Area, ChosenModel
 from streaming.models import validate_rtmp_url
 from wildlife_site.ops import first_run
 from wildlife_site.ops.news import News
-from wildlife_site.ops.services import Services, inbox_program, pipeline_programs, stream_program, web_program
+from wildlife_site.ops.services import (
+    Services,
+    flower_program,
+    inbox_program,
+    pipeline_programs,
+    stream_program,
+    web_program,
+)
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Command(BaseCommand):
-    help = (
-        "Start everything: Redis, the workers, the scheduler, the inbox watcher, the channel and the console."
-    )
+    help = "Start everything: Redis, the workers, the inbox watcher, the channel, the console and Flower."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.allow_abbrev = False  # `wildlife` looks for --demo before Django starts
@@ -62,11 +67,12 @@ class Command(BaseCommand):
                 stream_program(),
                 web_program(host, port),
                 inbox_program(folder and folder.resolve()),
+                flower_program(),
             ]
             services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(_names_for(host))})
             address = ANY_ADDRESS.get(host, host)
             services.wait_until(lambda: _accepts(address, port), "The console")
-            self._welcome(f"http://{_in_url(address)}:{port}/", area)
+            self._welcome(settings.PUBLIC_URL or f"http://{_in_url(address)}:{port}/", area)
             if demo:
                 from wildlife_site.ops import demo as demonstration
 

@@ -1,0 +1,64 @@
+"""What operators have decided about a clip and its camera, as values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from clips.editing import spans
+from clips.editing.boxes import Box
+from clips.editing.spans import Span
+from clips.editing.trails import Trail
+
+# An animal is ignored when this much of its box is masked, so a big one that passes in front is not.
+IGNORED_SHARE = 0.6
+
+
+class Action(StrEnum):
+    CUT = "cut"
+    KEEP = "keep"
+    MUTE = "mute"
+    NO_PERSON = "no_person"
+    NAME = "name"
+    REJECT = "reject"
+
+
+@dataclass(frozen=True)
+class Correction:
+    action: Action
+    span: Span
+    trails: tuple[Trail, ...] = ()
+    heard_as: str = ""  # for a call, which has no box: the scientific name that the model gave it
+    name: str = ""
+    scientific_name: str = ""
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class Masks:
+    ignored: tuple[Box, ...] = ()
+    blurred: tuple[Box, ...] = ()
+    crop: Box | None = None
+    fixed_objects: frozenset[int] = frozenset()
+
+    def ignores(self, animal: Box) -> bool:
+        return sum(map(animal.shared_area, self.ignored)) > IGNORED_SHARE * animal.area
+
+
+def spans_of(corrections: Sequence[Correction], action: Action) -> list[Span]:
+    return spans.merge(one.span for one in corrections if one.action == action and not one.heard_as)
+
+
+def trails_of(corrections: Sequence[Correction], action: Action) -> list[Trail]:
+    return [trail for one in corrections if one.action == action for trail in one.trails]
+
+
+def kept_and_cut(corrections: Sequence[Correction]) -> tuple[list[Span], list[Span]]:
+    """Where they overlap, the later decision wins."""
+    kept: list[Span] = []
+    cut: list[Span] = []
+    for one in corrections:
+        if one.action == Action.KEEP:
+            kept, cut = spans.merge([*kept, one.span]), spans.subtract(cut, [one.span])
+        elif one.action == Action.CUT:
+            kept, cut = spans.subtract(kept, [one.span]), spans.merge([*cut, one.span])
+    return kept, cut

@@ -1,0 +1,41 @@
+"""Why each stretch of a clip is kept or cut."""
+
+from enum import StrEnum
+
+from clips.editing import spans
+from clips.editing.edit_list import EditList
+from clips.editing.spans import Span
+
+# Cuts are moved onto whole frames, which leaves slivers that nobody asks about.
+SLIVER_S = 0.11
+
+
+class Reason(StrEnum):
+    KEPT = "Kept"
+    BY_HAND = "Cut by an operator"
+    PERSON = "A person or moving vehicle is in view"
+    NEAR_PERSON = "Close to a person, in this file or an adjoining one"
+    SHAKY = "The camera shakes"
+    UNCHECKED = "It could not be checked for people"
+    TOO_BRIEF = "The animal is there too briefly"
+    NO_ANIMAL = "No animal was found"
+
+
+def explain(edit_list: EditList, duration_s: float) -> list[tuple[Span, Reason]]:
+    """In order of time. Where several reasons hold, the first one in `Reason` is given."""
+    left = [Span(0, duration_s)]
+    candidates = {
+        Reason.KEPT: edit_list.kept,
+        Reason.BY_HAND: edit_list.cut_by_hand,
+        Reason.PERSON: edit_list.people_in_view,
+        Reason.NEAR_PERSON: edit_list.people,
+        Reason.SHAKY: edit_list.shaky,
+        Reason.UNCHECKED: spans.subtract(edit_list.animals, edit_list.cleared),
+        Reason.TOO_BRIEF: edit_list.animals,
+        Reason.NO_ANIMAL: left,
+    }
+    found = []
+    for reason, times in candidates.items():
+        found += [(span, reason) for span in spans.intersect(left, times) if span.length >= SLIVER_S]
+        left = spans.subtract(left, times)
+    return sorted(found)

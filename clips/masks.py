@@ -1,0 +1,55 @@
+"""Changes a camera's masks, and has its clips follow."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from clips.editing.boxes import Box
+from clips.editing.trails import Point
+from clips.gate import fixed_objects
+from clips.media import stills
+from clips.models import Camera, Clip, Mask
+from clips.stages import Stage
+from clips.storage import store
+
+Kind = Mask.Kind
+
+
+@transaction.atomic
+def redraw(camera: Camera, drawn: Collection[tuple[Mask.Kind, Box]]) -> int:
+    """Replace all but its fixed objects. Returns how many clips will follow."""
+    rows = camera.masks.exclude(kind=Kind.FIXED_OBJECT)
+    before, after = {(Kind(row.kind), row.box) for row in rows}, set(drawn)
+    changed = {kind for kind, _ in before ^ after}
+    if not changed:
+        return 0
+    rows.delete()
+    Mask.objects.bulk_create(
+        Mask(camera=camera, kind=kind, **box._asdict()) for kind, box in dict.fromkeys(drawn)
+    )
+
+    hides_more = any(kind != Kind.IGNORE for kind, _ in after - before)
+    stage = Stage.SIGHT if Kind.IGNORE in changed else Stage.PLAN
+    return camera.clips.all().rerun_later([stage], withhold=hides_more)
+
+
+def mark_fixed_object(clip: Clip, point: Point) -> int:
+    """What the detector took for a person here is no person, wherever the camera sees those very pixels."""
+    with store.local_copy(clip.original_key) as original:
+        picture = stills.of_original(original, clip.media, point.source_s, fixed_objects.PICTURE_PX)
+    with transaction.atomic():
+        clip.camera.masks.create(
+            kind=Kind.FIXED_OBJECT, picture=stills.as_jpeg(picture, 95), **point.box._asdict()
+        )
+        Camera.objects.filter(pk=clip.camera_id).update(suspect_json=None)
+        # Only the gate sees pixels.
+        with_people = clip.camera.clips.exclude(
+            people_s=0, status__in=[Clip.Status.READY, Clip.Status.DISCARDED]
+        )
+        return with_people.rerun_later([Stage.GATE])
+
+
+@transaction.atomic
+def forget_fixed_object(mask: Mask) -> int:
+    mask.delete()
+    return mask.camera.clips.all().rerun_later([Stage.PLAN], withhold=True)

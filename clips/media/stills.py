@@ -1,0 +1,44 @@
+"""Single pictures out of a video, as upright RGB."""
+
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace
+
+from clips.errors import BadFootage
+from clips.media.frames import Converter, read_frames
+from clips.media.probe import MediaInfo, open_untrusted
+
+
+def of_original(path: Path, media: MediaInfo, source_s: float, longest_side: int) -> np.ndarray:
+    scale = min(1, longest_side / max(media.size))
+    size = max(2, round(media.size[0] * scale)), max(2, round(media.size[1] * scale))
+    with closing(read_frames(path, media, source_s)) as frames:
+        for frame in frames:
+            return Converter(media).upright_rgb(frame, size)
+    raise BadFootage(f"No picture can be decoded at {source_s:.1f} s.")
+
+
+def of_published(path: Path, cut_s: float) -> np.ndarray:
+    """Our own files are upright and keep a steady clock, so they need no probe."""
+    with open_untrusted(path) as container:
+        video = container.streams.video[0]
+        video.thread_type = "AUTO"
+        container.seek(round(cut_s / (video.time_base or 1)), stream=video)
+        for frame in container.decode(video):
+            if frame.time >= cut_s - 0.005:
+                break
+        return frame.to_ndarray(
+            format="rgb24", src_colorspace=Colorspace.ITU709, src_color_range=ColorRange.MPEG
+        )
+
+
+def as_jpeg(image: np.ndarray, quality: int = 90) -> bytes:
+    bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def from_jpeg(jpeg: bytes | memoryview) -> np.ndarray:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))

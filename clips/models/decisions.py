@@ -1,0 +1,114 @@
+"""What operators have decided. It is anchored to source time and place, so no re-run undoes it."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from clips.editing.boxes import Box
+from clips.editing.corrections import Action, Correction, Masks
+from clips.editing.spans import Span
+from clips.editing.trails import Trail
+from clips.models.areas import Camera
+from clips.models.footage import Clip
+from clips.values import from_json
+
+
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def in_force(self) -> "DecisionQuerySet":
+        return self.filter(replaced_by=None)
+
+    def corrections(self) -> list[Correction]:
+        return [one.correction for one in self.in_force()]
+
+
+class Decision(models.Model):
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="decisions")
+    action = models.CharField(max_length=10, choices=[(one.value, one.value) for one in Action])
+    source_start_s = models.FloatField()
+    source_end_s = models.FloatField()
+    trails = models.JSONField(default=list)
+    heard_as = models.CharField(max_length=100, blank=True)
+    name = models.CharField(max_length=100, blank=True)
+    scientific_name = models.CharField(max_length=100, blank=True)
+    # An earlier verdict on the same sighting. Undoing this one brings it back.
+    replaces = models.OneToOneField("self", models.SET_NULL, null=True, related_name="replaced_by")
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    made_at = models.DateTimeField(default=timezone.now)
+
+    objects = DecisionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        what = {
+            Action.CUT: "Cut",
+            Action.KEEP: "Kept",
+            Action.MUTE: "Replaced the sound",
+            Action.NO_PERSON: "Overruled a person",
+            Action.NAME: f"Named {self.name}",
+            Action.REJECT: "Rejected a call" if self.heard_as else "Not an animal",
+        }[Action(self.action)]
+        return f"{what}, {self.source_start_s:.1f} to {self.source_end_s:.1f} s"
+
+    @property
+    def correction(self) -> Correction:
+        return Correction(
+            Action(self.action),
+            Span(self.source_start_s, self.source_end_s),
+            tuple(from_json(Trail, trail) for trail in self.trails),
+            self.heard_as,
+            self.name,
+            self.scientific_name,
+            self.pk,
+        )
+
+
+class MaskQuerySet(models.QuerySet["Mask"]):
+    def as_values(self) -> Masks:
+        rows = list(self.defer("picture"))
+        boxes = {kind: tuple(row.box for row in rows if row.kind == kind) for kind in Mask.Kind}
+        return Masks(
+            ignored=boxes[Mask.Kind.IGNORE],
+            blurred=boxes[Mask.Kind.BLUR],
+            crop=next(iter(boxes[Mask.Kind.CROP]), None),
+            fixed_objects=frozenset(row.pk for row in rows if row.kind == Mask.Kind.FIXED_OBJECT),
+        )
+
+
+class Mask(models.Model):
+    """A part of a camera's picture, in fractions of the upright, uncropped frame."""
+
+    class Kind(models.TextChoices):
+        IGNORE = "ignore", "Ignore animals"
+        BLUR = "blur", "Blur"
+        CROP = "crop", "Crop to"
+        FIXED_OBJECT = "fixed", "Not a person"
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="masks")
+    kind = models.CharField(max_length=10, choices=Kind)
+    left = models.FloatField()
+    top = models.FloatField()
+    right = models.FloatField()
+    bottom = models.FloatField()
+    picture = models.BinaryField(blank=True, help_text="For a fixed object: the whole frame, as a JPEG.")
+
+    objects = MaskQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["camera"], condition=models.Q(kind="crop"), name="one_crop"),
+            models.CheckConstraint(
+                condition=models.Q(left__gte=0, top__gte=0, right__lte=1, bottom__lte=1)
+                & models.Q(left__lt=models.F("right"), top__lt=models.F("bottom")),
+                name="mask_within_the_frame",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
+
+    @property
+    def box(self) -> Box:
+        return Box(self.left, self.top, self.right, self.bottom)

@@ -1,0 +1,55 @@
+"""An operator's verdicts on sightings. The rows change at once; captions and highlights follow."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from clips import decisions
+from clips.editing import spans
+from clips.editing.corrections import Action
+from clips.editing.spans import Span
+from clips.editing.trails import Trail
+from clips.errors import BadFootage
+from clips.models import Clip, Decision
+from clips.values import from_json
+from species import sightings
+from species.models import Sighting, Species
+from species.taxonomy import Taxon
+
+
+def name(sighting: Sighting, taxon: Taxon | Species, by: User | None) -> Decision:
+    """With the name that it has, this confirms it."""
+    return _judge(sighting, Action.NAME, by, name=taxon.name, scientific_name=taxon.scientific_name)
+
+
+def reject(sighting: Sighting, by: User | None) -> Decision:
+    return _judge(sighting, Action.REJECT, by)
+
+
+def name_span(clip: Clip, span: Span, taxon: Taxon, by: User | None) -> Decision:
+    """An animal that the models missed."""
+    return decisions.decide(
+        clip, Action.NAME, span, by, name=taxon.name, scientific_name=taxon.scientific_name
+    )
+
+
+@transaction.atomic
+def undo(decision: Decision) -> None:
+    """Any kind of decision."""
+    if Decision.objects.filter(replaces=decision).exists():
+        raise BadFootage("A later decision has replaced this one. Undo that first.")
+    decisions.undo(decision)
+    if decision.action in (Action.NAME, Action.REJECT) and decision.clip.edit_list:
+        sightings.refresh(decision.clip)
+
+
+@transaction.atomic
+def _judge(sighting: Sighting, action: Action, by: User | None, **names: str) -> Decision:
+    span = Span(sighting.source_start_s, sighting.source_end_s)
+    trails = [from_json(Trail, trail) for trail in sighting.trails]
+    if earlier := sighting.decision:
+        span = spans.merge([span, earlier.correction.span], bridge_s=float("inf"))[0]
+    decision = decisions.decide(
+        sighting.clip, action, span, by, trails, heard_as=sighting.heard_as, replaces=earlier, **names
+    )
+    sightings.refresh(sighting.clip)
+    return decision

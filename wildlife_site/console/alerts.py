@@ -1,0 +1,81 @@
+"""What needs an operator's attention, each with its remedy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+from redis import RedisError
+
+from clips.errors import Outage
+from clips.models import Area, Camera, ChosenModel, Pause
+from clips.storage import root
+from streaming.models import Destination
+from wildlife_site.ops import machine, totals, workers
+
+LOW_DISK_BYTES = 5e9
+WITHOUT_WORKER = {
+    "gpu": "no footage is being examined",
+    "cpu": "no clips are being made",
+    "stream": "the channel is off the air",
+}
+RESTART = "If this lasts a minute, stop “wildlife up” and start it again."
+UNWELL = [Destination.State.DOWN, Destination.State.STALLED, Destination.State.SLOW]
+
+
+@dataclass(frozen=True)
+class Alert:
+    text: str
+    remedy: str
+    url: str = ""
+    is_urgent: bool = True
+
+
+def current() -> list[Alert]:
+    return [*_services(), *_publishing(), *_footage()]
+
+
+def _services() -> Iterator[Alert]:
+    try:
+        for queue in workers.unserved_queues():
+            yield Alert(f"The {queue} queue has no worker, so {WITHOUT_WORKER[queue]}.", RESTART)
+    except RedisError:
+        yield Alert("Redis is not answering, so all work waits.", RESTART)
+    try:
+        root.mounted()
+    except Outage as error:
+        yield Alert(str(error), "Work waits until it is back.")
+    if (free := machine.free_bytes()) < LOW_DISK_BYTES:
+        yield Alert(
+            f"Only {free / 1e9:.1f} GB of disk is free.", "Make room. Work waits while the disk is full."
+        )
+
+
+def _publishing() -> Iterator[Alert]:
+    for one in Destination.objects.filter(enabled=True, state__in=UNWELL):
+        is_slow = one.state == Destination.State.SLOW
+        yield Alert(
+            f"{one}: {one.get_state_display().lower()}. {one.detail}",
+            "Choose a smaller size" if is_slow else "Check its address and stream key",
+            reverse("admin:streaming_channel_changelist")
+            if is_slow
+            else reverse("admin:streaming_destination_change", args=[one.pk]),
+        )
+    if flagged := totals.flagged_compilations():
+        text = f"Compilations that hold a clip that has since been pulled or cut again: {flagged}."
+        yield Alert(text, "Do not share them; delete or remake them", reverse("compilations"))
+
+
+def _footage() -> Iterator[Alert]:
+    pauses = {pause.stage: str(pause) for pause in Pause.objects.all()}
+    if pauses.pop(Pause.EVERYTHING, None):
+        yield Alert("A fresh start is under way.", "It begins once the work in hand has stopped.")
+    if paused := [*pauses.values(), *(f"{area}'s inbox" for area in Area.objects.filter(inbox_paused=True))]:
+        yield Alert(f"Paused: {', '.join(paused)}.", "Resume", reverse("status"), is_urgent=False)
+    for camera in Camera.objects.filter(suspect_json__isnull=False).select_related("area"):
+        text = f"Most of the animals on {camera.area}'s {camera} are being cut for people."
+        yield Alert(
+            text, "See what it takes for a person", reverse("camera", args=[camera.pk]), is_urgent=False
+        )
+    if stand_ins := [str(row) for row in ChosenModel.objects.all() if row.spec.stand_in]:
+        text = f"Weaker stand-in models are in use: {', '.join(stand_ins)}."
+        yield Alert(text, "Fetch the better ones", reverse("system"), is_urgent=False)

@@ -1,0 +1,58 @@
+"""Form fields that several pages share."""
+
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db.models import QuerySet
+
+from clips.models import Area, Camera
+from species import lists
+from species.models import Species
+from species.taxonomy import Taxon
+from wildlife_site.ops import totals
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput({"type": "date"})
+    input_formats = ["%Y-%m-%d"]
+    default_validators = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2200, 1, 1))]
+
+
+class IdField(forms.IntegerField):
+    widget = forms.HiddenInput
+    default_validators = [MinValueValidator(0), MaxValueValidator(2**62)]
+
+
+class IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def __init__(self, *, most: int, **options: Any) -> None:
+        super().__init__(**options)
+        self._most = most
+
+    def to_python(self, value: Any) -> list[int]:
+        if len(value or ()) > self._most:
+            raise forms.ValidationError(f"Select at most {self._most}.")
+        return [IdField().clean(one) for one in value or ()]
+
+
+class CameraField(forms.ModelChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(Camera.objects.select_related("area").order_by("area__name", "name"), **options)
+
+    def label_from_instance(self, obj: Any) -> str:
+        return f"{obj.area}: {obj}"
+
+
+def species_published() -> QuerySet[Species]:
+    return Species.objects.filter(pk__in=[one.id for one in totals.current(published_only=True).species])
+
+
+def taxon_named(text: str, area: Area) -> Taxon:
+    try:
+        return lists.one_taxon(text, area)
+    except lists.ListError as error:
+        message = str(error).removeprefix("Line 1: ").removesuffix(" Start a title or a comment with #.")
+        raise forms.ValidationError(message) from error

@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from wildlife_site.console.access import is_operator, is_superuser, is_viewer
+
+# Each link has a title, a Material symbol, the name of its URL, and who sees it.
+SECTIONS = {
+    "": [
+        ("Home", "home", "home", is_viewer),
+        ("Library", "video_library", "library", is_viewer),
+        ("Review", "fact_check", "review", is_operator),
+        ("Upload", "upload", "upload", is_operator),
+        ("Compilations", "movie", "compilations", is_operator),
+        ("Status", "monitor_heart", "status", is_operator),
+    ],
+    "Set up": [
+        ("Areas", "map", "admin:clips_area_changelist", is_operator),
+        ("Cameras", "photo_camera", "cameras", is_operator),
+        ("Channel", "live_tv", "admin:streaming_channel_changelist", is_operator),
+        ("Destinations", "cell_tower", "admin:streaming_destination_changelist", is_operator),
+        ("Settings", "tune", "admin:clips_sitetuning_changelist", is_operator),
+        ("System", "memory", "system", is_operator),
+        ("Users", "group", "admin:auth_user_changelist", is_superuser),
+        ("How to", "help", "how_to", is_operator),
+    ],
+    "Records": [
+        ("Arrivals", "move_to_inbox", "admin:clips_arrival_changelist", is_operator),
+        ("Airings", "history", "admin:streaming_airing_changelist", is_operator),
+        ("Streams", "podcasts", "admin:streaming_streamsession_changelist", is_operator),
+        ("Log", "receipt_long", "admin:admin_logentry_changelist", is_operator),
+    ],
+}
+
+
+def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
+    sections = []
+    for heading, links in SECTIONS.items():
+        items = [
+            {"title": title, "icon": icon, "link": reverse(url)}
+            for title, icon, url, may in links
+            if may(request.user)
+        ]
+        sections += [{"title": heading, "items": items, "separator": bool(heading)}] if items else []
+    return sections

@@ -1,0 +1,140 @@
+"""A camera's masks and clock."""
+
+from datetime import timedelta
+from typing import Annotated, Literal
+
+import pydantic
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from clips import masks, suspects
+from clips.editing.boxes import Box
+from clips.models import Camera, Clip, Mask
+from clips.models.footage import ClipQuerySet
+from streaming import controls
+from wildlife_site.console import fields
+from wildlife_site.console.access import is_operator, only
+from wildlife_site.console.responses import action, cleaned, log, page
+
+MOST_MASKS = 30
+SMALLEST_SIDE, SMALLEST_CROP = 0.005, 0.25
+Share = Annotated[float, pydantic.Field(ge=0, le=1)]
+Drawn = pydantic.TypeAdapter(
+    list[tuple[Literal["ignore", "blur", "crop"], tuple[Share, Share, Share, Share]]]
+)
+
+
+class ClockForm(forms.Form):
+    clip = fields.IdField()
+    true_time = forms.DateTimeField(label="True time")
+
+
+@only(is_operator)
+def cameras(request: HttpRequest) -> HttpResponse:
+    newest = _with_pictures().filter(camera=OuterRef("pk")).values("pk")[:1]
+    rows = (
+        Camera.objects.select_related("area").annotate(newest=Subquery(newest)).order_by("area__name", "name")
+    )
+    return page(request, "cameras", "Cameras", cameras=rows.prefetch_related("masks"))
+
+
+@only(is_operator)
+def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
+    row = get_object_or_404(Camera.objects.select_related("area"), pk=camera_id)
+    latest = list(_with_pictures().filter(camera=row).select_related("area").defer("edit_list_json")[:8])
+    shown = next(
+        (clip for clip in latest if str(clip.pk) == request.GET.get("clip")), latest[0] if latest else None
+    )
+    own = list(row.masks.defer("picture"))
+    return page(
+        request,
+        "camera",
+        f"{row.area}: {row}",
+        camera=row,
+        latest=latest,
+        shown=shown,
+        shown_time=shown and f"{shown.local_time:%Y-%m-%dT%H:%M:%S}",
+        offset=_in_words(row.clock_offset),
+        drawn=[(mask.kind, mask.box) for mask in own if mask.kind != Mask.Kind.FIXED_OBJECT],
+        fixed_objects=[mask for mask in own if mask.kind == Mask.Kind.FIXED_OBJECT],
+        suspect=suspects.of(row),
+    )
+
+
+@action
+def save_masks(request: HttpRequest, camera_id: int) -> str:
+    row = get_object_or_404(Camera, pk=camera_id)
+    count = masks.redraw(row, _drawn(request.POST.get("masks", "")))
+    controls.steer()
+    return f"{log(request, row, 'Saved its masks.')} Clips that will follow in the background: {count:,}."
+
+
+@action
+def mark_fixed_object(request: HttpRequest, camera_id: int) -> str:
+    row = get_object_or_404(Camera, pk=camera_id)
+    suspect = suspects.of(row)
+    if not suspect or str(suspect.clip_id) != request.POST.get("clip"):
+        raise ValidationError("New footage has come in since this page was made. Look at it afresh.")
+    if not request.POST.get("confirmed"):
+        raise ValidationError("Confirm that the box holds a fixed object, and no person.")
+    count = masks.mark_fixed_object(get_object_or_404(Clip, pk=suspect.clip_id), suspect.point)
+    message = log(request, row, "Marked a fixed object, and confirmed that it is no person.")
+    return f"{message} Clips that will be examined again: {count:,}."
+
+
+@action
+def forget_fixed_object(request: HttpRequest, mask_id: int) -> str:
+    mask = get_object_or_404(Mask, pk=mask_id, kind=Mask.Kind.FIXED_OBJECT)
+    masks.forget_fixed_object(mask)
+    controls.steer()
+    return log(request, mask.camera, "Removed a fixed object. It counts as a person again.")
+
+
+@action
+def set_clock(request: HttpRequest, camera_id: int) -> str:
+    row = get_object_or_404(Camera, pk=camera_id)
+    if "reset" in request.POST:
+        row.clock_offset = timedelta()
+    else:
+        asked = cleaned(ClockForm(request.POST))
+        clip = get_object_or_404(row.clips, pk=asked["clip"])
+        # Both are wall time in the area.
+        row.clock_offset += asked["true_time"].replace(tzinfo=None) - clip.local_time.replace(
+            tzinfo=None, microsecond=0
+        )
+    row.full_clean(exclude=["suspect_json"])
+    row.save(update_fields=["clock_offset"])
+    return log(request, row, f"Its times are now {_in_words(row.clock_offset)}.")
+
+
+def _with_pictures() -> ClipQuerySet:
+    return Clip.objects.filter(duration_s__isnull=False)
+
+
+def _drawn(text: str) -> list[tuple[Mask.Kind, Box]]:
+    try:
+        drawn = [(Mask.Kind(kind), Box(*edges)) for kind, edges in Drawn.validate_json(text)]
+    except pydantic.ValidationError:
+        raise ValidationError("Each mask needs a kind, and four edges within the picture.") from None
+    if len(drawn) > MOST_MASKS or sum(kind == Mask.Kind.CROP for kind, _ in drawn) > 1:
+        raise ValidationError(f"A camera may have one crop, and {MOST_MASKS} masks in all.")
+    for kind, box in drawn:
+        shorter_side = min(box.right - box.left, box.bottom - box.top)
+        if kind == Mask.Kind.CROP and shorter_side < SMALLEST_CROP:
+            raise ValidationError(
+                "Draw the crop around what stays. It must keep at least a quarter of each side."
+            )
+        if shorter_side < SMALLEST_SIDE:
+            raise ValidationError("A mask is too thin. Draw it again.")
+    return drawn
+
+
+def _in_words(offset: timedelta) -> str:
+    return (
+        f"moved {'on' if offset > timedelta() else 'back'} by {abs(offset)}"
+        if offset
+        else "as the camera gives them"
+    )

@@ -1,0 +1,97 @@
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from clips.models import Area
+from streaming.compilation import jobs, service
+from streaming.compilation.duration import parse_duration
+from streaming.compilation.service import CannotCompile, Order
+from streaming.models import Compilation, CompilationJob
+from wildlife_site.console import cards, fields
+from wildlife_site.console.access import is_operator, is_viewer, only
+from wildlife_site.console.responses import action, cleaned, log, page
+
+
+class OrderForm(forms.Form):
+    duration = forms.CharField(
+        label="Length", initial="10m", max_length=40, help_text="Such as 90s, 10m or 1h30m."
+    )
+    name = forms.CharField(
+        label="File name", required=False, max_length=60, help_text="Empty for today's date."
+    )
+    source = forms.ChoiceField(
+        label="Clips", choices=[("all", "Aired or not"), ("ready", "Not yet aired"), ("archive", "Aired")]
+    )
+    area = forms.ModelChoiceField(Area.objects.all(), required=False, empty_label="Every area")
+    since = fields.DayField(label="Recorded from", required=False)
+    until = fields.DayField(label="Recorded to", required=False)
+    captions = forms.BooleanField(label="Burn in the captions", required=False, initial=True)
+    mark_used = forms.BooleanField(
+        label="Mark its clips as used, so that the next one is new", required=False, initial=True
+    )
+    include_used = forms.BooleanField(label="Include clips that are already used", required=False)
+    overwrite = forms.BooleanField(label="Overwrite a file of this name", required=False)
+
+    def clean_duration(self) -> float:
+        try:
+            return parse_duration(self.cleaned_data["duration"])
+        except ValueError as error:
+            raise ValidationError(f"{error}.") from error
+
+    def clean_name(self) -> Path | None:
+        name = self.cleaned_data["name"]
+        if "/" in name or "\\" in name or name.startswith(".") or not name.isprintable():
+            raise ValidationError("Give a plain name, with no folder.")
+        return (
+            settings.COMPILATIONS_DIR / (name if name.lower().endswith(".mp4") else f"{name}.mp4")
+            if name
+            else None
+        )
+
+
+@only(is_operator)
+def compilations(request: HttpRequest) -> HttpResponse:
+    return page(request, "compilations", "Compilations", form=OrderForm())
+
+
+@only(is_viewer)
+def compilation(request: HttpRequest, compilation_id: int) -> HttpResponse:
+    row = get_object_or_404(cards.compilations_for(request.user), pk=compilation_id)
+    return page(
+        request, "compilation", str(row), compilation=row, clip_count=row.clips.count(), exists=row.is_on_disk
+    )
+
+
+@action
+def order_compilation(request: HttpRequest) -> str:
+    asked = cleaned(OrderForm(request.POST))
+    area = asked.pop("area")
+    order = Order(
+        duration_s=asked.pop("duration"), output=asked.pop("name"), area_id=area and area.pk, **asked
+    )
+    try:
+        return log(request, str(jobs.order(order)), "Ordered a compilation.")
+    except CannotCompile as error:
+        raise ValidationError(str(error)) from error
+
+
+@action
+def cancel_compilation(request: HttpRequest, job_id: int) -> str:
+    job = get_object_or_404(CompilationJob, pk=job_id)
+    job.delete()
+    return "Cleared." if job.error else log(request, str(job), "Cancelled a compilation.")
+
+
+@action
+def delete_compilation(request: HttpRequest, compilation_id: int) -> dict[str, Any]:
+    row = get_object_or_404(Compilation, pk=compilation_id)
+    log(request, row, "Deleted.")
+    was_ours = service.delete(row)
+    message = "Deleted." if was_ours else f"Taken off the list. The file is yours to delete: {row.output}"
+    return {"message": message, "url": reverse("compilations")}

@@ -1,0 +1,143 @@
+"""What an operator can decide about a clip or a sighting."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from clips import decisions
+from clips.editing import spans
+from clips.editing.corrections import Action
+from clips.editing.spans import Span
+from clips.models import Clip, Decision
+from highlights import stage as highlights
+from highlights.models import HandPicked
+from species import review
+from species.models import Sighting
+from streaming import controls
+from wildlife_site.console import fields
+from wildlife_site.console.pages.clip import claims_in
+from wildlife_site.console.responses import action, cleaned, log
+
+MOST_AT_ONCE = 100
+
+
+class SpanForm(forms.Form):
+    do = forms.ChoiceField(
+        label="Action", choices=[(one, one) for one in ("cut", "keep", "mute", "name", "highlight")]
+    )
+    start = forms.FloatField(label="From", min_value=0)
+    end = forms.FloatField(label="To", min_value=0)
+    name = forms.CharField(required=False, max_length=250)
+
+
+class VerdictForm(forms.Form):
+    do = forms.ChoiceField(label="Action", choices=[(one, one) for one in ("confirm", "rename", "reject")])
+    sighting = fields.IdsField(most=MOST_AT_ONCE)
+    name = forms.CharField(required=False, max_length=250)
+
+
+class UndoForm(forms.Form):
+    decision = fields.IdsField(most=MOST_AT_ONCE)
+
+
+@action
+@transaction.atomic
+def edit_span(request: HttpRequest, clip_id: int) -> str:
+    clip, user = get_object_or_404(Clip, pk=clip_id), _user(request)
+    asked, edit_list = cleaned(SpanForm(request.POST)), clip.edit_list
+    if not edit_list:
+        raise ValidationError("This clip has yet to be examined.")
+    span = Span(asked["start"], min(asked["end"], clip.media.duration_s))
+    if span.length < 0.1:
+        raise ValidationError(
+            f"Choose a stretch that ends after it starts, within the clip's {clip.media.duration_s:.1f} s."
+        )
+
+    if asked["do"] == "highlight":
+        return log(request, clip, f"{highlights.pick(clip, span)}.")
+    if asked["do"] == "name":
+        decision = review.name_span(clip, span, fields.taxon_named(asked["name"], clip.area), user)
+    else:
+        decision = decisions.decide(clip, Action(asked["do"]), span, user)
+    controls.steer()
+    message = log(request, clip, f"{decision}.")
+    if asked["do"] in ("keep", "name") and (
+        near_people := spans.total(spans.clip_to(span, edit_list.people))
+    ):
+        return f"{message} {near_people:.1f} s of that is too close to a person, and stays cut."
+    return message
+
+
+@action
+def overrule_people(request: HttpRequest, clip_id: int) -> str:
+    clip = get_object_or_404(Clip, pk=clip_id)
+    claims, keys = claims_in(clip), set(request.POST.getlist("claim"))
+    if not keys:
+        raise ValidationError("Tick the pictures that show no person.")
+    if not keys <= claims.keys():
+        raise ValidationError("The clip has been examined again since this page was made. Look at it afresh.")
+    if not request.POST.get("confirmed"):
+        raise ValidationError("Confirm that you have watched them, and that they show no person.")
+
+    chosen = [claim for key, claim in claims.items() if key in keys]
+    with transaction.atomic():
+        for claim in chosen:
+            decision = decisions.decide(
+                clip, Action.NO_PERSON, claim.trail.span, _user(request), [claim.trail]
+            )
+            log(request, clip, f"{decision}, and confirmed that it shows no person.")
+    return f"Overruled {len(chosen)}. The clip is being cut again."
+
+
+@action
+@transaction.atomic
+def judge_sightings(request: HttpRequest) -> dict[str, Any]:
+    asked, made = cleaned(VerdictForm(request.POST)), []
+    for pk in asked["sighting"]:
+        # One at a time, as a verdict can change the other sightings of its clip.
+        if (sighting := Sighting.objects.current().filter(pk=pk).first()) is None:
+            raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
+        if asked["do"] == "reject":
+            made.append(review.reject(sighting, _user(request)))
+        else:
+            taxon = (
+                fields.taxon_named(asked["name"], sighting.clip.area)
+                if asked["do"] == "rename"
+                else sighting.species
+            )
+            made.append(review.name(sighting, taxon, _user(request)))
+        log(request, sighting.clip, f"{made[-1]}.")
+    controls.steer()
+    return {
+        "message": f"{made[0]}." if len(made) == 1 else f"Done for {len(made)}.",
+        "decisions": [one.pk for one in made],
+    }
+
+
+@action
+@transaction.atomic
+def undo_decisions(request: HttpRequest) -> str:
+    found = list(Decision.objects.filter(pk__in=cleaned(UndoForm(request.POST))["decision"]).order_by("-pk"))
+    if not found:
+        raise ValidationError("That has been undone already.")
+    for decision in found:
+        review.undo(decision)
+        message = log(request, decision.clip, f"Undone: {decision}.")
+    controls.steer()
+    return message
+
+
+@action
+def unpick_highlight(request: HttpRequest, picked_id: int) -> str:
+    highlights.unpick(picked := get_object_or_404(HandPicked, pk=picked_id))
+    return log(request, picked.clip, f"Undone: {picked}.")
+
+
+def _user(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)
+    return request.user

@@ -1,0 +1,175 @@
+"""Clips, highlights and compilations, newest arrival first. A page starts where the last one ended."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse, QueryDict
+
+from clips import decisions, pipeline
+from clips.errors import BadFootage
+from clips.models import Area, Clip
+from clips.models.footage import IS_HELD, ClipQuerySet
+from clips.stages import Stage
+from highlights.models import Highlight
+from species.models import Sighting, Species
+from streaming import controls
+from streaming.models import CompiledClip
+from wildlife_site.console import cards, fields
+from wildlife_site.console.access import is_operator, is_viewer, only
+from wildlife_site.console.responses import action, cleaned, log, page
+
+PAGE = 48
+Status = Clip.Status
+PUBLISHED_STATES = {
+    "": ("All", Q()),
+    "ready": ("Ready", Q(status=Status.READY, aired_at=None, pulled_at=None) & ~IS_HELD),
+    "aired": ("Aired", Q(aired_at__isnull=False)),
+    "used": ("Used", Q(used_at__isnull=False)),
+    "highlights": ("Highlights", Q()),
+    "compilations": ("Compilations", Q()),
+}
+STATES = PUBLISHED_STATES | {
+    "in-flight": ("In flight", Q(status=Status.PROCESSING)),
+    "held": ("Held", IS_HELD),
+    "pulled": ("Pulled", Q(pulled_at__isnull=False)),
+    "discarded": ("Discarded", Q(status=Status.DISCARDED)),
+    "failed": ("Failed", Q(status=Status.FAILED)),
+}
+MARKS = {
+    "approve": ("Approved", decisions.approve),
+    "pull": ("Pulled", decisions.pull),
+    "restore": ("Put back", decisions.restore),
+    "free": ("Freed for another compilation", decisions.free_for_compilation),
+}
+
+
+class FilterForm(forms.Form):
+    state = forms.ChoiceField(
+        choices=[(name, name) for name in STATES], required=False, widget=forms.HiddenInput
+    )
+    area = forms.ModelChoiceField(Area.objects.all(), required=False, empty_label="Every area")
+    camera = fields.CameraField(required=False, empty_label="Every camera")
+    species = forms.ModelChoiceField(Species.objects.all(), required=False, empty_label="Every species")
+    since = fields.DayField(required=False, label="From")
+    until = fields.DayField(required=False, label="To")
+    before = fields.IdField(required=False)
+
+    def narrow(self, clips: ClipQuerySet) -> ClipQuerySet:
+        """By all but species and page."""
+        asked = self.cleaned_data
+        clips = clips.filter(STATES[asked["state"]][1]).recorded_between(asked["since"], asked["until"])
+        return clips.filter(**{name: asked[name] for name in ("area", "camera") if asked[name]})
+
+    def matching(self, clips: ClipQuerySet) -> ClipQuerySet:
+        species = self.cleaned_data["species"]
+        shown = Exists(Sighting.objects.current().filter(clip=OuterRef("pk"), species=species))
+        return self.narrow(clips).filter(shown) if species else self.narrow(clips)
+
+
+class BulkForm(forms.Form):
+    do = forms.ChoiceField(
+        label="Action",
+        choices=[(name, name) for name in (*MARKS, "play_next", *(f"rerun_{one}" for one in Stage))],
+    )
+    clip = fields.IdsField(required=False, most=PAGE)
+    # The filters, in place of a list of clips.
+    matching = forms.CharField(required=False)
+
+
+@only(is_viewer)
+def library(request: HttpRequest) -> HttpResponse:
+    form, user = FilterForm(request.GET), request.user
+    if not is_operator(user):
+        form.fields["species"].queryset = fields.species_published()  # type: ignore[attr-defined]
+    rows: list[Any] = _page_of(form, user) if form.is_valid() else []
+    states = STATES if is_operator(user) else PUBLISHED_STATES
+    return page(
+        request,
+        "library",
+        "Library",
+        form=form,
+        state=request.GET.get("state", ""),
+        states={name: label for name, (label, _) in states.items()},
+        rows=rows[:PAGE],
+        older=rows[PAGE - 1].pk if len(rows) > PAGE else None,
+        stages=Stage,
+    )
+
+
+def _page_of(form: FilterForm, user: Any) -> list[Any]:
+    asked, clips = form.cleaned_data, cards.clips_for(user)
+    earlier = Q(pk__lt=asked["before"]) if asked["before"] else Q()
+    is_narrowed = any(asked[name] for name in ("area", "camera", "species", "since", "until"))
+
+    if asked["state"] == "highlights":
+        highlights = Highlight.objects.published().filter(earlier)
+        highlights = highlights.filter(name=asked["species"].name) if asked["species"] else highlights
+        return cards.of_highlights(
+            highlights.filter(Exists(form.narrow(clips).filter(pk=OuterRef("clip")))).order_by("-pk"),
+            PAGE + 1,
+        )
+    if asked["state"] == "compilations":
+        parts = CompiledClip.objects.filter(
+            Exists(form.matching(clips).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk")
+        )
+        return cards.of_compilations(
+            cards.compilations_for(user).filter(earlier, Exists(parts) if is_narrowed else Q()), PAGE + 1
+        )
+
+    clips = form.narrow(clips)
+    if asked["species"]:
+        # From the sightings' side, so that a rare species is found as quickly as a common one.
+        sightings = asked["species"].sightings.current().filter(Exists(clips.filter(pk=OuterRef("clip"))))
+        sightings = sightings.filter(clip__lt=asked["before"]) if asked["before"] else sightings
+        ids = sightings.order_by("-clip_id").values_list("clip", flat=True).distinct()
+    else:
+        ids = clips.filter(earlier).values_list("pk", flat=True)
+    return cards.of_clips(Clip.objects.filter(pk__in=list(ids[: PAGE + 1])), PAGE + 1)
+
+
+@action
+def act_on_clips(request: HttpRequest) -> str:
+    asked = cleaned(BulkForm(request.POST))
+    if is_everything := bool(asked["matching"]):
+        cleaned(filters := FilterForm(QueryDict(asked["matching"].removeprefix("?"))))
+        clips = filters.matching(Clip.objects.all())
+    elif not (clips := Clip.objects.filter(pk__in=asked["clip"])).exists():
+        raise ValidationError("Select some clips first.")
+    subjects = [f"Clips matching {asked['matching']}"] if is_everything else list(clips)
+
+    if asked["do"] in MARKS:
+        done, mark = MARKS[asked["do"]]
+        count, refusals = mark(clips), []
+        controls.steer()
+    elif asked["do"] == "play_next":
+        if is_everything:
+            raise ValidationError("Select the clips to play one by one.")
+        done = "Queued to play next"
+        refused = [clip for clip in clips.order_by("pk") if not controls.play_next(clip)]
+        count, refusals = (
+            len(subjects) - len(refused),
+            [f"{clip} is not published, or has a species that is never aired." for clip in refused],
+        )
+    else:
+        stage = Stage(asked["do"].removeprefix("rerun_"))
+        done = f"Re-running from {stage.label}"
+        refusals = [] if is_everything else _rerun_now(clips, stage)
+        count = clips.rerun_later([stage], recut=True) if is_everything else len(subjects) - len(refusals)
+
+    if refusals and not count:
+        raise BadFootage(" ".join(refusals))
+    for subject in subjects if count else ():
+        log(request, subject, f"{done}.")
+    return " ".join([f"{done}: {count:,} clip{'s' * (count != 1)}.", *refusals])
+
+
+def _rerun_now(clips: ClipQuerySet, stage: Stage) -> list[str]:
+    refusals = []
+    for clip in clips:
+        try:
+            pipeline.retrigger(clip, stage)
+        except BadFootage as error:
+            refusals.append(f"{clip}: {error}")
+    return refusals

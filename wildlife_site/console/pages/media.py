@@ -1,0 +1,147 @@
+"""Video, pictures and captions. Viewers get only what comes through the door."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from django import forms
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.templatetags.static import static
+from django.views.decorators.http import require_safe
+
+from clips import previews
+from clips.editing.trails import Point
+from clips.errors import BadFootage, Outage
+from clips.models import Clip, Mask, Output
+from clips.storage import door, store
+from clips.values import from_json
+from highlights.models import Highlight
+from species.models import Sighting
+from wildlife_site import celery_app
+from wildlife_site.console import cards
+from wildlife_site.console.access import is_operator, is_viewer, only
+from wildlife_site.console.ranges import send_file, send_stored
+from wildlife_site.console.responses import action
+
+
+@only(is_viewer)
+@require_safe
+def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBase:
+    clip = get_object_or_404(Clip.objects.only("name"), pk=clip_id)
+    if (key := _output_key(request, clip_id, kind)) is None:
+        raise Http404
+    return send_stored(request, key, f"{Path(clip.name).stem}-published{Path(kind).suffix}")
+
+
+@only(is_viewer)
+@require_safe
+def sighting_picture(request: HttpRequest, sighting_id: int) -> HttpResponseBase:
+    sighting = get_object_or_404(cards.sightings_for(request.user), pk=sighting_id, kind=Sighting.Kind.SEEN)
+    clip, (source_s, box, _) = sighting.clip, from_json(Point, sighting.best_point_json)
+    if video_key := door.key_for(clip.pk, Output.Kind.VIDEO):
+        return _picture(request, lambda: previews.published_close_up(clip, video_key, source_s, box))
+    if not is_operator(request.user):
+        raise Http404
+    return _picture(request, lambda: previews.original_close_up(clip, source_s, box))
+
+
+@only(is_viewer)
+@require_safe
+def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpResponseBase:
+    highlight = get_object_or_404(Highlight.objects.published(), pk=highlight_id)
+    if (key := f"{highlight.folder}/{name}") not in highlight.keys:
+        raise Http404
+    return send_stored(request, key, f"{Path(highlight.folder).name}-{name}", highlight.made_from)
+
+
+@only(is_viewer)
+@require_safe
+def compilation_media(request: HttpRequest, compilation_id: int) -> HttpResponseBase:
+    compilation = get_object_or_404(cards.compilations_for(request.user), pk=compilation_id)
+    if not compilation.is_on_disk:
+        raise Http404
+    return send_file(request, Path(compilation.output), compilation.size)
+
+
+@only(is_viewer)
+@require_safe
+def preview_file(request: HttpRequest, name: str) -> HttpResponse:
+    """Whole, as a segment is only two seconds long. While the stream starts afresh there is no content."""
+    try:
+        content = (settings.PREVIEW_DIR / name).read_bytes()
+    except OSError:
+        return HttpResponse(status=204)
+    kind = "application/vnd.apple.mpegurl" if name.endswith(".m3u8") else "video/mp4"
+    return HttpResponse(content, content_type=kind, headers={"Cache-Control": "no-store"})
+
+
+@only(is_operator)
+@require_safe
+def original(request: HttpRequest, clip_id: int) -> HttpResponseBase:
+    clip = get_object_or_404(Clip, pk=clip_id)
+    return send_stored(request, clip.original_key, clip.name)
+
+
+@only(is_operator)
+@require_safe
+def original_to_play(request: HttpRequest, clip_id: int) -> HttpResponseBase:
+    return send_stored(request, previews.viewing_key(_readable(clip_id)), "original.mp4")
+
+
+@action
+def prepare_original(request: HttpRequest, clip_id: int) -> dict[str, object]:
+    """The player asks until it is ready."""
+    clip = _readable(clip_id)
+    if not (is_ready := store.exists(previews.viewing_key(clip))):
+        if trouble := previews.why_no_viewing_copy(clip):
+            raise BadFootage(trouble)
+        celery_app.send_task("clips.tasks.make_viewing_copy", [clip.pk], expires=5, ignore_result=True)
+    return {"message": "", "ready": is_ready}
+
+
+@only(is_operator)
+@require_safe
+def original_picture(request: HttpRequest, clip_id: int) -> HttpResponseBase:
+    """At `?at=` seconds, or in the middle."""
+    clip = _readable(clip_id)
+    try:
+        at_s = forms.FloatField(min_value=0, max_value=clip.duration_s).clean(
+            request.GET.get("at", clip.media.duration_s / 2)
+        )
+    except forms.ValidationError:
+        raise Http404 from None
+    return _picture(request, lambda: previews.original_picture(clip, at_s))
+
+
+@only(is_operator)
+@require_safe
+def original_strip(request: HttpRequest, clip_id: int) -> HttpResponseBase:
+    clip = _readable(clip_id)
+    return _picture(request, lambda: previews.original_strip(clip))
+
+
+@only(is_operator)
+@require_safe
+def fixed_object_picture(request: HttpRequest, mask_id: int) -> HttpResponse:
+    mask = get_object_or_404(Mask, pk=mask_id, kind=Mask.Kind.FIXED_OBJECT)
+    return HttpResponse(
+        mask.picture, content_type="image/jpeg", headers={"Cache-Control": "private, no-cache"}
+    )
+
+
+def _readable(clip_id: int) -> Clip:
+    return get_object_or_404(Clip, pk=clip_id, duration_s__isnull=False)
+
+
+def _output_key(request: HttpRequest, clip_id: int, kind: str) -> str | None:
+    if is_operator(request.user):  # who must see a clip to approve it
+        return Output.objects.filter(clip=clip_id, kind=kind).values_list("key", flat=True).first()
+    return door.key_for(clip_id, kind)
+
+
+def _picture(request: HttpRequest, make: Callable[[], str]) -> HttpResponseBase:
+    try:
+        return send_stored(request, make(), "picture.jpg")
+    except (BadFootage, Outage, OSError):
+        return redirect(static("console/no-picture.svg"))

@@ -1,0 +1,54 @@
+"""The live status page, and the controls for the pipeline and the channel."""
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from clips import pipeline
+from clips.models import Area
+from clips.stages import Stage
+from streaming import controls
+from wildlife_site.console.access import is_operator, only
+from wildlife_site.console.responses import action, cleaned, log, page
+
+
+class PauseForm(forms.Form):
+    stage = forms.TypedChoiceField(choices=Stage.choices, coerce=Stage)
+    paused = forms.BooleanField(required=False)
+
+
+@only(is_operator)
+def status(request: HttpRequest) -> HttpResponse:
+    return page(request, "status", "Status")
+
+
+@action
+def pause_stage(request: HttpRequest) -> str:
+    asked = cleaned(PauseForm(request.POST))
+    stage = asked["stage"]
+    (pipeline.pause if asked["paused"] else pipeline.resume)(stage)
+    return log(request, "Pipeline", f"{'Paused' if asked['paused'] else 'Resumed'} {stage.label}.")
+
+
+@action
+def pause_inbox(request: HttpRequest, area_id: int) -> str:
+    area = get_object_or_404(Area, pk=area_id)
+    area.inbox_paused = bool(request.POST.get("paused"))
+    area.save(update_fields=["inbox_paused"])
+    return log(request, area, f"{'Paused' if area.inbox_paused else 'Resumed'} the inbox.")
+
+
+@action
+def control_channel(request: HttpRequest) -> str:
+    match request.POST.get("command"):
+        case "skip":
+            shown = request.POST.get("clip", "")
+            controls.skip(int(shown) if shown.isdecimal() else None)
+            return log(request, "Channel", "Skipped a clip.")
+        case "start" | "stop" as command:
+            controls.switch(on=command == "start")
+            return log(
+                request, "Channel", "Started the channel." if command == "start" else "Stopped the channel."
+            )
+    raise ValidationError("Choose skip, start or stop.")

@@ -1,0 +1,111 @@
+"""Models, workers, the settings file, Flower and the fresh start."""
+
+import httpx
+from django.contrib import messages
+from django.core.cache import cache
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from clips.inference import choice
+from clips.stages import Priority
+from wildlife_site import celery_app, home
+from wildlife_site.console import settings_file
+from wildlife_site.console.access import is_operator, is_superuser, only
+from wildlife_site.console.responses import action, log, page
+from wildlife_site.ops import fresh_start, totals, workers
+
+PHRASES = {"reset": "reset everything", "erase": "erase all footage"}
+
+
+@only(is_operator)
+def system(request: HttpRequest) -> HttpResponse:
+    return page(request, "system", "System")
+
+
+@action
+def fetch_models(request: HttpRequest) -> str:
+    if cache.add(choice.FETCHING, True, 3600):
+        celery_app.send_task("clips.tasks.fetch_better_models", queue="gpu", priority=Priority.URGENT)
+    return log(request, "Models", "Trying for the better models.")
+
+
+@action
+def restart_workers(request: HttpRequest) -> str:
+    workers.restart()
+    return log(request, "Workers", "The workers will restart when they have finished what is in hand.")
+
+
+@only(is_operator)
+def export_settings(request: HttpRequest) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, "wildlife-settings.yaml")}
+    return HttpResponse(
+        settings_file.export(), content_type="application/yaml; charset=utf-8", headers=headers
+    )
+
+
+@only(is_operator)
+def import_settings(request: HttpRequest) -> HttpResponse:
+    """First shows what would change, and applies it when the same text comes back with `apply`."""
+    text, changes, problems = request.POST.get("text", ""), None, []
+    if request.method == "POST":
+        try:
+            text = settings_file.as_text(file.read()) if (file := request.FILES.get("file")) else text
+            changes = settings_file.load(text, for_real="apply" in request.POST)
+        except ValidationError as error:
+            problems = error.messages
+    if changes is not None and "apply" in request.POST:
+        log(request, "Settings", f"Imported: {'; '.join(map(str, changes))}")
+        messages.success(
+            request, f"Changes made: {len(changes)}. To apply them to old clips, re-run those in the library."
+        )
+        return redirect("admin:clips_sitetuning_changelist")
+    return page(request, "import_settings", "Import settings", text=text, changes=changes, problems=problems)
+
+
+@only(is_superuser)
+def start_afresh(request: HttpRequest) -> HttpResponse:
+    if phrase := PHRASES.get(mode := request.POST.get("mode", "")):
+        if request.POST.get("phrase", "").lower().split() != phrase.split():
+            messages.error(request, f"Nothing was done. Type “{phrase}” to go ahead.")
+        elif fresh_start.ask_for(erase=mode == "erase"):
+            messages.success(request, log(request, "Fresh start", f"Asked to {phrase}."))
+            return redirect("status")
+        else:
+            messages.error(request, "A fresh start is already under way.")
+    counts = totals.current(published_only=False)
+    return page(request, "fresh_start", "Fresh start", phrases=PHRASES, totals=counts)
+
+
+@csrf_exempt  # Flower runs read-only, and its task list is fetched with a POST
+@only(is_operator)
+@require_http_methods(["GET", "POST"])
+def flower(request: HttpRequest, path: str) -> HttpResponse:
+    if request.method == "POST" and path != "tasks/datatable":
+        return HttpResponse("Flower is read-only here.", status=405, content_type="text/plain")
+    headers = {
+        name: request.headers[name] for name in ("Content-Type", "Accept") if request.headers.get(name)
+    }
+    try:
+        with httpx.Client(
+            transport=httpx.HTTPTransport(uds=str(home.socket_of("flower")), verify=False), trust_env=False
+        ) as client:
+            answer = client.request(
+                request.method or "GET",
+                f"http://flower{request.get_full_path()}",
+                content=request.body,
+                headers=headers,
+            )
+    except httpx.TransportError:
+        return HttpResponse(
+            "Flower is not running. It starts with “wildlife up”.",
+            status=503,
+            content_type="text/plain; charset=utf-8",
+        )
+    passed_on = {
+        name: answer.headers[name] for name in ("Content-Type", "Location") if name in answer.headers
+    }
+    return HttpResponse(answer.content, status=answer.status_code, headers=passed_on)

@@ -1,0 +1,93 @@
+"""The parts of pages that keep themselves up to date. A page and its websocket render them alike."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import F
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString, mark_safe
+from redis import RedisError
+
+from clips.inference import choice
+from clips.models import ChosenModel, Clip, StageRun
+from clips.storage import door
+from streaming.models import Airing, Channel, CompilationJob, Destination
+from streaming.programme import up_next
+from wildlife_site.console import alerts, cards
+from wildlife_site.console.access import Test, is_operator, is_viewer
+from wildlife_site.ops import backlog, machine
+
+LISTED = 8
+
+
+def header(user: Any) -> dict[str, Any]:
+    return {"gauges": machine.gauges(), "alerts": alerts.current() if is_operator(user) else []}
+
+
+def channel(user: Any) -> dict[str, Any]:
+    row = Channel.objects.first() or Channel()
+    destinations = list(Destination.objects.filter(enabled=True))
+    ids = [row.now_playing_id or 0, up_next(row, is_preview=settings.DEMO or not destinations) or 0]
+    clips = {clip.pk: clip for clip in cards.of_clips(door.publishable().filter(pk__in=ids))}
+    now, coming = (clips.get(pk) for pk in ids)
+    return {"channel": row, "now": now, "next": coming, "destinations": destinations}
+
+
+def work(user: Any) -> dict[str, Any]:
+    rows = (
+        StageRun.objects.select_related("clip")
+        .defer("clip__edit_list_json", "clip__media_json")
+        .order_by("-pk")
+    )
+    return {
+        "backlog": backlog.survey(),
+        "failures": rows.filter(state=StageRun.State.FAILED, run=F("clip__run"))[:LISTED],
+        "held_up": rows.filter(state=StageRun.State.PENDING).exclude(error="")[:LISTED],
+        "finished": cards.of_clips(Clip.objects.exclude(status=Clip.Status.PROCESSING), LISTED),
+        "airings": Airing.objects.select_related("clip").annotate(is_published=door.is_open("clip"))[:LISTED],
+    }
+
+
+def compilations(user: Any) -> dict[str, Any]:
+    return {
+        "jobs": CompilationJob.objects.all(),
+        "made": cards.of_compilations(cards.compilations_for(user), LISTED),
+    }
+
+
+def models(user: Any) -> dict[str, Any]:
+    rows, is_fetching = list(ChosenModel.objects.all()), False
+    with suppress(RedisError):
+        is_fetching = cache.has_key(choice.FETCHING)
+    return {
+        "models": rows,
+        "is_fetching": is_fetching,
+        "has_stand_ins": any(row.spec.stand_in for row in rows),
+    }
+
+
+PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
+    "header": (is_viewer, header),
+    "channel": (is_viewer, channel),
+    "work": (is_operator, work),
+    "compilations": (is_operator, compilations),
+    "models": (is_operator, models),
+}
+
+
+def render(name: str, user: Any) -> SafeString:
+    may_see, context = PANELS[name]
+    if not may_see(user):
+        return mark_safe("")
+    return render_to_string(f"console/panels/{name}.html", context(user) | {"operator": is_operator(user)})
+
+
+def clip_states(ids: Collection[int], user: Any) -> dict[str, str]:
+    clips = cards.of_clips(cards.clips_for(user).filter(pk__in=ids), len(ids)) if ids else []
+    return {
+        f"clip-{clip.pk}": render_to_string("console/panels/clip_state.html", {"clip": clip})
+        for clip in clips
+    }

@@ -1,0 +1,48 @@
+// Talking to the server, and telling the operator what came of it.
+
+export const csrfToken = () => document.getElementById("toasts").dataset.csrf;
+
+export function toast(message, isError = false) {
+  const note = Object.assign(document.createElement("p"), { textContent: message, className: isError ? "error" : "" });
+  document.getElementById("toasts").replaceChildren(note);
+  setTimeout(() => note.remove(), isError ? 9000 : 3000 + 30 * message.length);
+}
+
+/** Resolves to the action's answer, or to null once the operator has been told why not. */
+export async function act(url, fields = []) {
+  try {
+    const response = await fetch(url, {
+      method: "POST",
+      body: new URLSearchParams(fields),
+      headers: { Accept: "application/json", "X-CSRFToken": csrfToken() },
+    });
+    const answer = await response.json();
+    if (answer.message) toast(answer.message, !response.ok);
+    return response.ok ? answer : null;
+  } catch {
+    toast("That did not go through. Reload the page, and try again.", true);
+    return null;
+  }
+}
+
+/** This page as the server would make it now. */
+export async function freshPage() {
+  const response = await fetch(location.href);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+export const data = (id) => JSON.parse(document.getElementById(id).textContent);
+
+/** Calls `handle` with the nearest match, also for elements that arrive later. */
+export function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target) handle(target, event);
+  });
+}
+
+export function place(element, [left, top, right, bottom]) {
+  const sides = { left, top, width: right - left, height: bottom - top };
+  for (const [side, share] of Object.entries(sides)) element.style[side] = `${100 * share}%`;
+  return element;
+}

@@ -1,0 +1,59 @@
+// What every page can do.
+
+import { act, on, toast } from "./actions.js";
+import { connect } from "./live.js";
+
+connect();
+
+on("submit", "form[data-action]", async (form, event) => {
+  event.preventDefault();
+  const question = event.submitter?.dataset.confirm;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
+  form.ariaBusy = "true";
+  const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter));
+  form.ariaBusy = null;
+  if (answer?.url) location.assign(answer.url);
+  else if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
+});
+
+on("click", "[data-copy]", async (button) => {
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(button.dataset.copy);
+  } else {
+    // Browsers keep the clipboard from plain HTTP, which is how a home network reaches us.
+    const field = Object.assign(document.createElement("textarea"), { value: button.dataset.copy });
+    button.after(field);
+    field.select();
+    document.execCommand("copy");
+    field.remove();
+  }
+  toast("Copied.");
+});
+
+on("click", "[data-play]", (link, event) => {
+  event.preventDefault();
+  const theatre = Object.assign(document.createElement("dialog"), { className: "theatre" });
+  theatre.append(Object.assign(document.createElement("video"), { src: link.href, controls: true, autoplay: true }));
+  theatre.onclick = ({ target }) => target === theatre && theatre.close();
+  theatre.onclose = () => theatre.remove();
+  document.body.append(theatre);
+  theatre.showModal();
+});
+
+on("pointerover", "[data-hover-video], [data-hover-strip]", (picture, event) => {
+  if (event.pointerType === "touch" || picture.onpointerleave) return;
+  const { hoverVideo, hoverStrip } = picture.dataset;
+  const preview = document.createElement(hoverVideo ? "video" : "img");
+  // Not for a pointer that is only passing over.
+  const timer = setTimeout(() => {
+    const options = hoverVideo ? { muted: true, loop: true, autoplay: true } : { className: "strip", alt: "" };
+    picture.append(Object.assign(preview, options, { src: hoverVideo ?? hoverStrip }));
+  }, 200);
+  picture.onpointerleave = () => {
+    clearTimeout(timer);
+    preview.removeAttribute("src");
+    preview.load?.();
+    preview.remove();
+    picture.onpointerleave = null;
+  };
+});

@@ -1,0 +1,39 @@
+import { on } from "./actions.js";
+
+on("change", "#filters", (form) => {
+  // A year that is still being typed is a valid date too.
+  if ([...form.querySelectorAll("[type=date]")].every(({ value }) => !value || value > "1900")) form.submit();
+});
+document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+const bulk = document.getElementById("bulk");
+const ticks = [...document.querySelectorAll(".tick")];
+const [page, matching] = ["select-page", "select-matching"].map((id) => document.getElementById(id));
+let lastTicked;
+
+function show() {
+  const count = ticks.filter((tick) => tick.checked).length;
+  page.checked = count === ticks.length;
+  if (matching && !page.checked) matching.checked = false;
+  const label = matching?.checked ? "Every match selected" : `${count} selected`;
+  document.getElementById("selected").textContent = count ? label : "Select this page";
+  const apply = bulk.querySelector("button");
+  apply.disabled = !count;
+  apply.dataset.confirm = matching?.checked ? "Apply this to every clip that matches, on all pages?" : "";
+}
+
+function tickAll(checked) {
+  for (const tick of ticks) tick.checked = checked;
+  show();
+}
+
+on("change", "#select-page, #select-matching", ({ checked }) => tickAll(checked));
+on("done", "#bulk", () => tickAll(false));
+on("click", ".tick", (tick, { shiftKey }) => {
+  if (shiftKey && lastTicked) {
+    const [from, to] = [tick, lastTicked].map((one) => ticks.indexOf(one)).sort((a, b) => a - b);
+    for (const between of ticks.slice(from, to + 1)) between.checked = tick.checked;
+  }
+  lastTicked = tick;
+  show();
+});

@@ -1,0 +1,126 @@
+// The review grid. Verdicts show at once and are sent in order; one that is refused brings its cards back.
+
+import { act, freshPage, on } from "./actions.js";
+
+const toolbar = document.getElementById("review");
+const grid = document.getElementById("crops");
+const dialog = document.getElementById("relabel");
+const history = [];
+let recent = JSON.parse(localStorage.recentNames ?? "[]");
+let current, queue = Promise.resolve();
+
+const cards = () => [...grid.querySelectorAll(".tile:not([hidden])")];
+const selected = () => cards().filter((card) => card.ariaSelected === "true");
+const inOrder = (step) => (queue = queue.then(step).catch(console.error));
+
+function goTo(card) {
+  current?.classList.remove("current");
+  current = card;
+  card?.classList.add("current");
+  card?.focus({ preventScroll: true });
+  card?.scrollIntoView({ block: "nearest" });
+}
+
+function move(by) {
+  const shown = cards();
+  goTo(shown[shown.indexOf(current) + by] ?? current);
+}
+
+function bringBack(judged) {
+  for (const card of judged) card.hidden = false;
+  document.getElementById("all-done").hidden = true;
+  goTo(judged[0]);
+}
+
+function judge(verdict, name = "") {
+  const judged = selected().length ? selected() : cards().filter((card) => card === current);
+  if (!judged.length) return;
+  const place = cards().indexOf(judged[0]);
+  for (const card of judged) Object.assign(card, { hidden: true, ariaSelected: "false" });
+  goTo(cards()[place] ?? cards().at(-1));
+
+  inOrder(async () => {
+    const fields = [["do", verdict], ["name", name], ...judged.map((card) => ["sighting", card.dataset.sighting])];
+    const answer = await act(toolbar.dataset.judge, fields);
+    if (!answer) return bringBack(judged);
+    history.push({ judged, decisions: answer.decisions });
+    if (name && !recent.includes(name)) recent = [...recent, name].slice(-5);
+    showTools();
+    if (!cards().length) await loadMore();
+  });
+}
+
+function undo() {
+  inOrder(async () => {
+    const last = history.pop();
+    if (last && (await act(toolbar.dataset.undo, last.decisions.map((id) => ["decision", id])))) bringBack(last.judged);
+    showTools();
+  });
+}
+
+async function loadMore() {
+  grid.append(...(await freshPage()).querySelectorAll("#crops .tile"));
+  document.getElementById("all-done").hidden = cards().length > 0;
+  goTo(cards()[0]);
+}
+
+function showTools() {
+  localStorage.recentNames = JSON.stringify(recent);
+  toolbar.querySelector("[data-do=undo]").disabled = !history.length;
+  const buttons = recent.map((name, index) => {
+    const button = Object.assign(document.createElement("button"), { className: "btn", onclick: () => judge("rename", name) });
+    button.append(name, Object.assign(document.createElement("kbd"), { textContent: index + 1 }));
+    return button;
+  });
+  document.getElementById("recent").replaceChildren(...buttons);
+}
+
+const toggle = (card) => card && (card.ariaSelected = card.ariaSelected !== "true");
+const perRow = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+const selectWhere = (test) => cards().forEach((card) => (card.ariaSelected = test(card)));
+
+const COMMANDS = {
+  confirm: () => judge("confirm"),
+  reject: () => judge("reject"),
+  relabel: () => current && dialog.showModal(),
+  undo,
+};
+const KEYS = {
+  enter: COMMANDS.confirm,
+  x: COMMANDS.reject,
+  r: COMMANDS.relabel,
+  z: undo,
+  arrowleft: () => move(-1),
+  arrowright: () => move(1),
+  arrowup: () => move(-perRow()),
+  arrowdown: () => move(perRow()),
+  " ": () => toggle(current),
+  a: () => selectWhere((card) => card.dataset.name === current.dataset.name),
+  escape: () => selectWhere(() => false),
+  o: () => current && window.open(current.querySelector("a").href),
+};
+
+document.addEventListener("keydown", (event) => {
+  const key = event.key.toLowerCase();
+  const isShortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
+  const pressesIt = ["enter", " "].includes(key) && event.target.matches("a, button");
+  const command = KEYS[key] ?? (recent[key - 1] && (() => judge("rename", recent[key - 1])));
+  if (!command || isShortcut || pressesIt || dialog.open || event.target.matches("input")) return;
+  event.preventDefault();
+  command();
+});
+
+on("click", "[data-do]", ({ dataset }) => COMMANDS[dataset.do]());
+on("click", "[data-close]", () => dialog.close());
+on("click", "#crops .picture", ({ parentElement: card }) => {
+  goTo(card);
+  toggle(card);
+});
+on("submit", "#relabel form", (form) => {
+  dialog.close();
+  judge("rename", form.elements.name.value.trim());
+  form.reset();
+});
+
+showTools();
+goTo(cards()[0]);

@@ -1,0 +1,79 @@
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+
+from clips.models import Clip
+from species.models import Sighting
+from wildlife_site.console import panels
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def panel(context: Any, name: str) -> str:
+    return format_html('<div data-live="{}">{}</div>', name, panels.render(name, context.request.user))
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<span class="material-symbols-outlined" aria-hidden="true">{}</span>', name)
+
+
+@register.filter
+def lasting(seconds: float | None) -> str:
+    hours, rest = divmod(round(seconds or 0), 3600)
+    minutes, seconds = divmod(rest, 60)
+    if hours:
+        return f"{hours:,} h {minutes} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+@register.filter
+def clock(seconds: float | None) -> str:
+    minutes, seconds = divmod(round(seconds or 0), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02d}:{seconds:02d}" if minutes >= 60 else f"{minutes}:{seconds:02d}"
+    )
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+@register.filter
+def when(clip: Clip) -> str:
+    """In the area's own time."""
+    moment = clip.local_time
+    return f"{moment.day} {moment:%b %Y, %H:%M}" + " (?)" * clip.time_doubtful
+
+
+@register.filter
+def names(sightings: list[Sighting]) -> str:
+    seen_first = sorted(sightings, key=lambda one: one.kind == Sighting.Kind.HEARD)
+    return ", ".join(
+        dict.fromkeys("♪ " * (one.kind == Sighting.Kind.HEARD) + one.species.name for one in seen_first)
+    )
+
+
+@register.filter
+def badges(clip: Clip) -> list[str]:
+    if clip.status == Clip.Status.PROCESSING:
+        return ["pulled"] * bool(clip.pulled_at)
+    if clip.status != Clip.Status.READY:
+        return [clip.status]
+    facts = {"pulled": clip.pulled_at, "held": clip.is_held, "aired": clip.aired_at, "used": clip.used_at}
+    return [name for name, holds in facts.items() if holds] or ["ready"]
+
+
+@register.filter
+def placed(box: Any) -> str:
+    """The style that lays a box over its picture."""
+    left, top, right, bottom = box
+    return f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"

@@ -1,0 +1,75 @@
+"""How busy this machine is."""
+
+import shutil
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+import psutil
+import pynvml
+from django.conf import settings
+
+# The last two of the processor's total and idle seconds.
+_readings = deque([(0.0, 0.0)], maxlen=2)
+
+
+@dataclass(frozen=True)
+class Gauge:
+    name: str
+    text: str
+    percent: int = 0
+
+
+def gauges() -> list[Gauge]:
+    memory, disk = psutil.virtual_memory(), shutil.disk_usage(_media_disk())
+    cpu = _cpu_percent(int(time.monotonic() / 2))
+    return [
+        Gauge("CPU", f"{cpu}%", cpu),
+        Gauge("Memory", _of(memory.total - memory.available, memory.total), round(memory.percent)),
+        *_gpu(),
+        Gauge("Disk", f"{disk.free / 1e9:,.0f} GB free", round(100 - 100 * disk.free / disk.total)),
+    ]
+
+
+def free_bytes() -> int:
+    return shutil.disk_usage(_media_disk()).free
+
+
+def _media_disk() -> Path:
+    return next(path for path in (settings.MEDIA_ROOT, *settings.MEDIA_ROOT.parents) if path.exists())
+
+
+@lru_cache(maxsize=1)
+def _cpu_percent(period: int) -> int:
+    """Since the last period in which anyone asked. psutil's own shortcut counts for each thread apart."""
+    times = psutil.cpu_times()
+    _readings.append((sum(times[:8]), times.idle + getattr(times, "iowait", 0)))
+    total, idle = (now - before for before, now in zip(*_readings, strict=True))
+    return round(100 * (1 - idle / total)) if total else 0
+
+
+def _gpu() -> list[Gauge]:
+    with suppress(pynvml.NVMLError):
+        if card := _first_card():
+            load, memory = (
+                pynvml.nvmlDeviceGetUtilizationRates(card).gpu,
+                pynvml.nvmlDeviceGetMemoryInfo(card),
+            )
+            vram = Gauge("VRAM", _of(memory.used, memory.total), round(100 * memory.used / memory.total))
+            return [Gauge("GPU", f"{load}%", load), vram]
+    return [Gauge("GPU", "none")]
+
+
+@cache
+def _first_card() -> object:
+    with suppress(pynvml.NVMLError):
+        pynvml.nvmlInit()
+        return pynvml.nvmlDeviceGetHandleByIndex(0)
+    return None
+
+
+def _of(used: int, total: int) -> str:
+    return f"{used / 2**30:.1f} of {total / 2**30:.0f} GB"
