@@ -11,7 +11,7 @@ from clips.tuning import Tuning
 from highlights import rules
 from species import lists
 from species.models import Sighting, Species
-from species.taxonomy import Checklist
+from species.taxonomy import Checklist, is_vague
 
 
 def moments_of(clip: Clip, tuning: Tuning) -> list[rules.Moment]:
@@ -58,7 +58,7 @@ def _seen() -> QuerySet[Sighting]:
 
 def _is_new(sighting: Sighting, clip: Clip, checklist: Checklist, tuning: Tuning) -> bool:
     name = sighting.species.name
-    if checklist.is_vague(name):
+    if is_vague(name):
         return False
     # "Fox" is no news after a Red Fox.
     same = [

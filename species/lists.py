@@ -11,7 +11,7 @@ from clips.inference.download import packaged
 from clips.inference.protocols import ANIMAL
 from clips.models import Area
 from species.models import Species
-from species.taxonomy import REGIONS, Checklist, Taxon, region_at, shipped, species_of
+from species.taxonomy import REGIONS, Checklist, Taxon, is_vague, region_at, shipped, species_of
 
 MAX_CHARACTERS = 500_000
 MAX_NAME_LENGTH = 100
@@ -54,7 +54,7 @@ class Selection:
     def may_include(self, name: str, scientific_name: str) -> bool:
         """Also where the name was rolled up: a "Fox" may be the Red Fox that is listed."""
         is_above = any(self._checklist.is_within(one.parent, name) for one in self._taxa)
-        return self.includes(name, scientific_name) or (is_above and not self._checklist.is_vague(name))
+        return self.includes(name, scientific_name) or (is_above and not is_vague(name))
 
 
 def one_taxon(text: str, area: Area) -> Taxon:

@@ -14,6 +14,7 @@ from clips.models import Clip
 from clips.values import to_json
 from species.birdsong import Heard
 from species.models import Sighting, Species
+from species.taxonomy import is_vague
 from species.verdicts import judged
 from species.visits import Appearance, Seen
 
@@ -49,7 +50,7 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
             elsewhere = (
                 species.sightings.current().filter(kind=kind, clip__area=clip.area_id).exclude(clip=clip)
             )
-            sighting.is_new = not elsewhere.exists()
+            sighting.is_new = not (is_vague(species.name) or elsewhere.exists())
         sighting.species, sighting.confidence, sighting.model_name = species, one.confidence, model_name
         sighting.source_start_s, sighting.source_end_s = (round(at_s, 3) for at_s in extent)
         sighting.trails, sighting.heard_as = list(map(to_json, one.trails)), one.heard_as

@@ -40,6 +40,12 @@ def shipped() -> dict[str, Taxon]:
     }
 
 
+def is_vague(name: str) -> bool:
+    """Such as "Animal" or "Bird", which could be anything."""
+    taxon = shipped().get(name)
+    return taxon is not None and taxon.rank != "species" and taxon.parent in ("", ANIMAL)
+
+
 def species_of(regions: Iterable[str]) -> list[Taxon]:
     wanted = set(regions)
     return [taxon for taxon in shipped().values() if wanted.intersection(taxon.regions)]
@@ -78,11 +84,6 @@ class Checklist:
 
     def is_within(self, name: str, group: str) -> bool:
         return name == group or (name in self._all and group in self.lineage(name))
-
-    def is_vague(self, name: str) -> bool:
-        """Such as "Animal" or "Bird", which could be anything."""
-        taxon = self._all.get(name)
-        return taxon is not None and taxon.rank != "species" and taxon.parent in ("", ANIMAL)
 
     def agree(self, one: str, other: str) -> bool:
         return one in self.lineage(other) or other in self.lineage(one)

@@ -9,6 +9,7 @@ from clips.inference.catalogue import CATALOGUE
 from clips.models import Area
 from clips.storage import root
 from tests.support import fakes
+from tests.support.console import signed_in
 from tests.support.driver import Driver
 from tests.support.receiver import Receiver
 
@@ -63,6 +64,7 @@ def area(transactional_db, settings, tmp_path):
     for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE", "PREVIEW_DIR"):
         setattr(settings, name, settings.HOME / name.lower())
         getattr(settings, name).mkdir(parents=True)
+    (settings.HOME / "run").mkdir()
     root.create()
     fakes.install()
     yield Area.objects.create(name="Creek", time_zone="America/Chicago")
@@ -82,3 +84,13 @@ def receiver(tmp_path):
 @pytest.fixture
 def driver(area):
     return Driver(area)
+
+
+@pytest.fixture
+def operator(area):
+    return signed_in("olive", "Operators")
+
+
+@pytest.fixture
+def viewer(area):
+    return signed_in("vera", "Viewers")

@@ -232,4 +232,5 @@ LOGGING = {
     "disable_existing_loggers": False,
     "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "WARNING"}},
     "root": {"handlers": ["stderr"]},
+    "loggers": {"django.request": {"level": "ERROR"}},  # a refusal is no fault
 }

@@ -74,7 +74,7 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
     with_animal = segments(spans.clip_to(whole, wanted))
     without_people = segments(spans.intersect(wanted, cleared))
     steady = segments(spans.subtract(without_people, spans.subtract(shaky, kept_by_hand)))
-    kept = segments(spans.subtract(steady, cut_by_hand))
+    kept = list(_in_whole_frames(spans.subtract(steady, cut_by_hand), facts.frame_rate))
 
     edit_list = EditList(
         kept=[],

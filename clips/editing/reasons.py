@@ -14,7 +14,7 @@ class Reason(StrEnum):
     KEPT = "Kept"
     BY_HAND = "Cut by an operator"
     PERSON = "A person or moving vehicle is in view"
-    NEAR_PERSON = "Close to a person, in this file or an adjoining one"
+    NEAR_PERSON = "Just before or after a person"
     SHAKY = "The camera shakes"
     UNCHECKED = "It could not be checked for people"
     TOO_BRIEF = "The animal is there too briefly"

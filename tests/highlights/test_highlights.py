@@ -8,12 +8,14 @@ from django.urls import reverse
 from clips import pipeline
 from clips.models import Clip
 from clips.stages import Stage
-from highlights import files, stage
+from highlights import files
 from highlights.models import FILES, Highlight
+from species.models import Sighting
 from streaming.compilation import film
 from streaming.compilation.service import Order, make_compilation
 from streaming.models import Compilation
 from tests.support import fakes
+from tests.support.console import act, refused
 from tests.support.footage import (
     ANIMAL,
     BIRD_HZ,
@@ -49,12 +51,6 @@ def days_with_highlights(settings):
     )
     assert on_disk == sorted(one.clip.local_time.day for one in Highlight.objects.published())
     return on_disk
-
-
-def act(client, action, model="clips_clip"):
-    return client.post(
-        reverse(f"admin:{model}_changelist"), {"action": action, "select_across": 1, "_selected_action": 1}
-    )
 
 
 def test_a_highlights_folder(driver, tmp_path):
@@ -106,7 +102,7 @@ def test_full_sizes_and_the_switch_for_the_vertical_version(driver, tmp_path, mo
     ]
     assert sizes == [[1920, 1080], [1080, 1920]]
     driver.tune(vertical_highlights=False)
-    stage.rejudge(Clip.objects.get())
+    pipeline.retrigger(Clip.objects.get(), Stage.HIGHLIGHTS)
     driver.drain()
     assert [(folder / name).exists() for name in FILES] == [True, False, True, True]
 
@@ -162,13 +158,11 @@ def test_an_operator_confirms_a_weak_first_sighting_and_picks_one_by_hand(
     clip_id = driver.process(visit(tmp_path, 1))["clip"]
     assert not Highlight.objects.exists()
 
-    act(admin_client, "confirm", "species_sighting")
-    add = reverse("admin:highlights_handpicked_add")
-    assert (
-        "keeps 0.0 to 3.0 s"
-        in admin_client.post(add, {"clip": clip_id, "source_start_s": 5, "source_end_s": 9}).text
+    act(admin_client, "judge_sightings", do="confirm", sighting=Sighting.objects.get().pk)
+    assert "keeps 0.0 to 3.0 s" in refused(
+        admin_client, "edit_span", clip_id, do="highlight", start=2.5, end=9
     )
-    admin_client.post(add, {"clip": clip_id, "source_start_s": 1, "source_end_s": 9})
+    act(admin_client, "edit_span", clip_id, do="highlight", start=1, end=9)
     pipeline.retrigger(Clip.objects.get(), Stage.SIGHT)
     driver.drain()
     assert [(one.reasons, one.source_start_s) for one in Highlight.objects.published()] == [
@@ -186,10 +180,10 @@ def test_a_pull_takes_back_highlights_and_flags_compilations(
     url = reverse("highlight_media", args=[Highlight.objects.get().pk, "vertical.mp4"])
     assert (admin_client.get(url).status_code, Compilation.objects.flagged().count()) == (200, 0)
 
-    act(admin_client, "pull")
+    act(admin_client, "act_on_clips", do="pull", clip=Clip.objects.get().pk)
     assert (admin_client.get(url).status_code, days_with_highlights(settings)) == (404, [])
-    assert "Do not share" in admin_client.get(reverse("admin:streaming_compilation_changelist")).text
+    assert "Do not share" in admin_client.get(reverse("compilations")).text
     driver.tune(highlights=False)  # which only stops new ones
-    act(admin_client, "restore")
+    act(admin_client, "act_on_clips", do="restore", clip=Clip.objects.get().pk)
     driver.drain()
     assert (days_with_highlights(settings), Compilation.objects.flagged().count()) == ([1], 0)

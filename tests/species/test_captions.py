@@ -40,7 +40,7 @@ def test_setting_the_place_or_list_renames_clips_and_keeps_their_sightings_ids(d
     def after(**changes):
         vars(area).update(changes)
         area.save()
-        sweep.rename_outdated()
+        sweep.start_reruns()
         driver.drain()
         return {one.pk: one.species.name for one in Sighting.objects.current()}
 

@@ -104,14 +104,15 @@ class Running:
         return re.search(r"Password: (\S+)", self.output)[1]
 
     @contextmanager
-    def browser(self):
-        """A session that is signed in as the first admin, and the site's address."""
+    def browser(self, username="admin", password=None):
+        """A session that is signed in, by default as the first admin, and the site's address."""
         site = f"http://127.0.0.1:{self.port}"
         with requests.Session() as session:
             login = session.get(site)
             token = session.cookies["csrftoken"]
             session.post(
-                login.url, {"username": "admin", "password": self.password, "csrfmiddlewaretoken": token}
+                login.url,
+                {"username": username, "password": password or self.password, "csrfmiddlewaretoken": token},
             )
             yield session, site
 
@@ -136,3 +137,8 @@ def alive(processes):
         with suppress(psutil.NoSuchProcess):
             living += [process] if process.is_running() and process.status() != psutil.STATUS_ZOMBIE else []
     return living
+
+
+def peak_memory(process):
+    """In bytes, since it started."""
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])

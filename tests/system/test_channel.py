@@ -121,27 +121,29 @@ def test_an_operator_pulls_skips_replays_stops_and_starts(studio):
     with studio.running.browser() as (browser, site):
 
         def post(path, **form):
-            response = browser.post(site + path, form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+            response = browser.post(
+                f"{site}/admin/do/{path}", form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+            )
             assert (response.status_code, KEY in response.text) == (200, False)
 
         studio.drop_in(0, seconds=20)
         studio.wait_until(0, "playing")
-        post("/admin/clips/clip/", action="pull", _selected_action=1)
+        post("clips", do="pull", clip=1)
         studio.wait_until(0, "pulled")
 
         studio.drop_in(1)
         studio.wait_until(1, "playing")
-        post("/admin/control-channel/", command="skip")
+        post("control-channel", command="skip")
         studio.wait_until(1, "skipped")
-        post("/admin/clips/clip/", action="play_next", _selected_action=2)
+        post("clips", do="play_next", clip=2)
         studio.assert_aired_whole_once_after(1, "skipped")
         assert sum(seconds for number, seconds in studio.heard() if number == 0) < 10
         assert "#EXTM3U" in browser.get(f"{site}/preview/live.m3u8").text
 
-        post("/admin/control-channel/", command="stop")
+        post("control-channel", command="stop")
         studio.wait_for_state("idle")
         assert studio.running.service("stream@").children() == []
         studio.home.python("from streaming.models import Channel; Channel.change(reruns=True)")
-        post("/admin/control-channel/", command="start")
+        post("control-channel", command="start")
         wait_for(lambda: studio.home.query("SELECT 1 FROM streaming_airing WHERE is_rerun"), "a rerun")
         assert studio.outcomes(0) == ["pulled"]

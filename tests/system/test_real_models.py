@@ -67,11 +67,11 @@ def test_a_vertical_highlight_follows_the_fox(shared, home):
     original = shared / "footage/video/fox-night.mp4"
     home.process(original)
     home.python("""
+from clips.editing.spans import Span
 from clips.models import Clip
 from highlights import stage
 clip = Clip.objects.get(name="fox-night.mp4")
-clip.hand_picked.create(source_start_s=0, source_end_s=48)
-stage.rejudge(clip)
+stage.pick(clip, Span(0, 48))
 """)
     (folder,) = home.process(original)["fox-night.mp4"]["highlights"]
     assert share_in_window(original, Path(folder, "vertical.mp4")) >= 0.95
@@ -146,6 +146,6 @@ def test_an_install_outside_the_checkout(tmp_path, source):
     cat = write_video(tmp_path / "cat.mp4", [samples.cat()[:, :450]] * 40)
     assert home.process(cat)["cat.mp4"]["sightings"][0]["name"] == "Domestic Cat"
     with home.up() as running, running.browser() as (browser, site):
-        page = browser.get(f"{site}/admin/clips/clip/1/change/").text
+        page = browser.get(f"{site}/admin/library/1/").text
         assert "<video" in page
-        assert browser.get(site + re.search(r'href="(/static/[^"]+)"', page)[1]).ok
+        assert all(browser.get(site + url).ok for url in re.findall(r'(?:href|src)="(/static/[^"]+)"', page))

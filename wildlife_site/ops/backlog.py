@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.db.models import Count, F, Sum
+from django.utils import timezone
 
 from clips.models import Area, Pause, Rerun, StageRun
 from clips.stages import Stage, queue_of
@@ -49,7 +50,7 @@ def survey() -> Backlog:
         rows.filter(state=State.RUNNING).select_related("clip").defer("clip__edit_list_json").order_by("pk")
     )
 
-    paces = _paces()
+    paces = _paces_so_far(running) | _paces()
     footage_left = Sum(F("clip__duration_s") * (1 - F("progress")), default=0)
     of_running = rows.unfinished().filter(clip__in=[row.clip_id for row in running])
     clip_left, queue_left = Counter[int](), Counter[str]()
@@ -81,3 +82,12 @@ def _paces() -> dict[str, float]:
     )
     rows = StageRun.objects.filter(pk__in=latest, clip__duration_s__gt=0).order_by().values_list("stage")
     return dict(rows.annotate(pace=Sum("seconds") / Sum("clip__duration_s")))
+
+
+def _paces_so_far(running: list[StageRun]) -> dict[str, float]:
+    """For the very first clip."""
+    return {
+        row.stage: (timezone.now() - row.started_at).total_seconds() / (row.progress * row.clip.duration_s)
+        for row in running
+        if row.started_at and row.clip.duration_s and row.progress > 0.1
+    }

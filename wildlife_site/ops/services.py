@@ -54,7 +54,7 @@ def pipeline_programs() -> list[Program]:
 
 
 def web_program(host: str, port: int) -> Program:
-    options = ["--host", host, "--port", str(port), "--lifespan", "off", "--no-access-log"]
+    options = ["--host", host, "--port", str(port), "--lifespan", "off", "--log-level", "warning"]
     options += ["--ws", "websockets-sansio", "--ws-max-size", "65536", "--timeout-graceful-shutdown", "1"]
     return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
 

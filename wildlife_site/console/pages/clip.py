@@ -122,7 +122,10 @@ def _cuts(edit_list: EditList, clip: Clip) -> dict[str, list[Bar]]:
         return [Bar(span, style, label) for span in times]
 
     return {
-        "Kept": [Bar(span, why.name.lower(), why) for span, why in explain(edit_list, clip.duration_s or 0)],
+        "Kept or cut": [
+            Bar(span, why.name.lower(), why) for span, why in explain(edit_list, clip.duration_s or 0)
+        ],
+        "Animals": bars(edit_list.animals, "seen", "An animal is in view"),
         "People": bars(edit_list.people, "near_person", Reason.NEAR_PERSON)
         + bars(edit_list.people_in_view, "person", Reason.PERSON),
         "Shaky": bars(edit_list.shaky, "shaky", Reason.SHAKY),

@@ -12,6 +12,7 @@ from clips.errors import BadFootage
 from clips.models import Area, Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.stages import Stage
+from highlights import stage as highlights
 from highlights.models import Highlight
 from species.models import Sighting, Species
 from streaming import controls
@@ -104,10 +105,10 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
     is_narrowed = any(asked[name] for name in ("area", "camera", "species", "since", "until"))
 
     if asked["state"] == "highlights":
-        highlights = Highlight.objects.published().filter(earlier)
-        highlights = highlights.filter(name=asked["species"].name) if asked["species"] else highlights
+        made = Highlight.objects.published().filter(earlier)
+        made = made.filter(name=asked["species"].name) if asked["species"] else made
         return cards.of_highlights(
-            highlights.filter(Exists(form.narrow(clips).filter(pk=OuterRef("clip")))).order_by("-pk"),
+            made.filter(Exists(form.narrow(clips).filter(pk=OuterRef("clip")))).order_by("-pk"),
             PAGE + 1,
         )
     if asked["state"] == "compilations":
@@ -143,6 +144,8 @@ def act_on_clips(request: HttpRequest) -> str:
         done, mark = MARKS[asked["do"]]
         count, refusals = mark(clips), []
         controls.steer()
+        if not is_everything:  # for which the scheduler does it
+            highlights.tidy()
     elif asked["do"] == "play_next":
         if is_everything:
             raise ValidationError("Select the clips to play one by one.")

@@ -38,6 +38,12 @@ def clock(seconds: float | None) -> str:
 
 
 @register.filter
+def moment(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+@register.filter
 def percent(share: float) -> str:
     return f"{share:.0%}"
 
@@ -58,7 +64,9 @@ def when(clip: Clip) -> str:
 def names(sightings: list[Sighting]) -> str:
     seen_first = sorted(sightings, key=lambda one: one.kind == Sighting.Kind.HEARD)
     return ", ".join(
-        dict.fromkeys("♪ " * (one.kind == Sighting.Kind.HEARD) + one.species.name for one in seen_first)
+        dict.fromkeys(
+            "♪\N{NO-BREAK SPACE}" * (one.kind == Sighting.Kind.HEARD) + one.species.name for one in seen_first
+        )
     )
 
 

@@ -35,10 +35,11 @@ export const data = (id) => JSON.parse(document.getElementById(id).textContent);
 
 /** Calls `handle` with the nearest match, also for elements that arrive later. */
 export function on(type, selector, handle) {
-  document.addEventListener(type, (event) => {
+  const listener = (event) => {
     const target = event.target.closest?.(selector);
     if (target) handle(target, event);
-  });
+  };
+  document.addEventListener(type, listener, { capture: true });
 }
 
 export function place(element, [left, top, right, bottom]) {

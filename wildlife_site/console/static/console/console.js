@@ -16,6 +16,9 @@ on("submit", "form[data-action]", async (form, event) => {
   else if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
 });
 
+// django-unfold takes every file input for one of its own widgets, and fails on ours.
+on("change", ".wl [type=file]", (_, event) => event.stopPropagation());
+
 on("click", "[data-copy]", async (button) => {
   if (navigator.clipboard) {
     await navigator.clipboard.writeText(button.dataset.copy);

@@ -1,0 +1,49 @@
+"""Uses the console's actions as its scripts do."""
+
+from asgiref.sync import async_to_sync
+from django.contrib.auth.models import Group, User
+from django.test import Client
+from django.urls import reverse
+
+from clips import sweep
+from clips.models import Rerun
+
+
+def signed_in(name, group=None):
+    user = User.objects.create_user(name, password="a long password", is_staff=True)
+    user.groups.set(Group.objects.filter(name=group))
+    client = Client()
+    client.force_login(user)
+    client.user = user
+    return client
+
+
+def _post(client, action, arguments, fields):
+    return client.post(reverse(action, args=arguments), fields, headers={"Accept": "application/json"})
+
+
+def act(client, action, /, *arguments, **fields):
+    response = _post(client, action, arguments, fields)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def refused(client, action, /, *arguments, **fields):
+    response = _post(client, action, arguments, fields)
+    assert response.status_code in (400, 409), response.text
+    return response.json()["message"]
+
+
+def body(response):
+    async def read():
+        return b"".join([chunk async for chunk in response.streaming_content])
+
+    return async_to_sync(read)() if response.streaming else response.content
+
+
+def catch_up(driver):
+    """Also the re-runs that the sweep starts."""
+    driver.drain()
+    while Rerun.objects.exists():
+        sweep.start_reruns()
+        driver.drain()

@@ -1,0 +1,163 @@
+"""The console in Chromium, against `wildlife up`."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import console_in_browser, drag, needs_chromium
+from tests.support.footage import ANIMAL, PERSON, ffprobe, scene
+from tests.support.home import ROOT, Home, wait_for
+
+pytestmark = [pytest.mark.slow, needs_chromium]
+CAPTION = "[...player.textTracks[0]?.cues ?? []].map((cue) => cue.text).join()"
+
+
+def test_real_footage_from_upload_to_compilation(shared, tmp_path):
+    home = Home(tmp_path / "home", PYTHONPATH=str(ROOT))
+    home.python(
+        "from tests.support import fakes; fakes.spare_encodes(); fakes.Channel.change(switched_on=True)"
+    )
+    with home.up() as running, console_in_browser(running) as page:
+        page.click("text=Add footage")
+        page.evaluate("""
+            window.stagesSeen = new Set();
+            addEventListener("live", () => stagesSeen.add(document.querySelector(".state .badge")?.textContent));
+        """)
+        page.set_input_files("#files", shared / "footage/video/blue-tit-feeder.mp4")
+        expect(page.locator(".state")).to_contain_text("Ready")
+        seen = page.evaluate("[...stagesSeen]")  # which a reload would have lost
+        assert len({text.split()[0].rstrip(":") for text in seen if text}) >= 3, seen
+
+        page.goto(page.get_attribute("#results .name", "href"))
+        page.evaluate("player.muted = true; player.play()")
+        page.wait_for_function("player.currentTime > 0.3")
+        page.evaluate("player.pause()")
+        drag(page, ".lanes", (0.75, 0.1), (0.75, 0.1))
+        page.wait_for_function("player.currentTime > 3 && !player.seeking && player.readyState >= 2")
+        page.click("#show-boxes")
+        expect(page.locator("#boxes .animal").first).to_be_visible()
+        assert page.evaluate(CAPTION) == "Bird"
+
+        page.fill("#sightings [name=name]", "blue tit")
+        page.keyboard.press("Enter")
+        page.wait_for_function(f"{CAPTION} === 'Eurasian Blue Tit'")
+
+        page.click("nav >> text=Home")
+        expect(page.locator("[data-live=channel]")).to_contain_text("Eurasian Blue Tit")
+        page.wait_for_function("preview.getVideoPlaybackQuality().totalVideoFrames > 10")
+
+        page.click("nav >> text=Compilations")
+        page.fill("[name=duration]", "3s")
+        page.click("text=Make it")
+        expect(page.locator(".job progress")).to_be_visible()
+        page.click("[data-live=compilations] .picture")
+        page.wait_for_function("document.querySelector('video').readyState >= 1")
+        with page.expect_download() as download:
+            page.click("a:has-text('Download')")
+        assert float(ffprobe(download.value.path())["format"]["duration"]) == pytest.approx(3, abs=0.1)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return Home.with_fakes(tmp_path_factory.mktemp("browser") / "home")
+
+
+@pytest.fixture(scope="module")
+def running(home):
+    motion_jpeg = ["-c:v", "mjpeg", "-pix_fmt", "yuvj420p", "-q:v", "2"]
+    with home.up() as running:
+        scene(home.path / "inbox/home/a.avi", 20, (ANIMAL, 0, 20), (PERSON, 18, 20), options=motion_jpeg)
+        running.wait_for_output("a.avi: ready")
+        scene(home.path / "inbox/home/b.mp4", 4, (ANIMAL, 0, 4))
+        running.wait_for_output("b.mp4: ready")
+        yield running
+
+
+def test_editing_on_the_timeline_and_overruling_a_person(home, running):
+    def kept():
+        return json.loads(home.query("SELECT edit_list_json FROM clips_clip WHERE id = 1")[0][0])["kept"]
+
+    with console_in_browser(running) as page:
+        page.goto("/admin/library/1/")
+        page.click("#people [data-seek]")  # which was cut, so the Motion JPEG original has to play
+        page.wait_for_function(
+            "player.src.includes('play.mp4') && player.currentTime == 18 && player.readyState >= 2"
+        )
+        expect(page.locator("#boxes .person")).to_be_visible()
+
+        drag(page, ".lanes", (0.2525, 0.1), (0.4975, 0.1))
+        page.click("#span-form [value=cut]")
+        expect(page.locator("#reasons")).to_contain_text("0:05.0–0:10.0Cut by an operator")  # noqa: RUF001
+        page.check("#people .tick")
+        page.check("[name=confirmed]")
+        page.click("#people >> text=Overrule")
+        expect(page.locator("#people form")).to_have_count(0)
+        assert kept() == [[0, 5], [10, 20]]
+
+
+def test_reviewing_by_keyboard(home, running):
+    def verdicts():
+        return home.query(
+            "SELECT action, name FROM clips_decision WHERE action IN ('name', 'reject') ORDER BY id"
+        )
+
+    with console_in_browser(running) as page:
+        page.goto("/admin/review/")
+        for key in ("x", "z"):
+            with page.expect_response("**/do/**"):
+                page.keyboard.press(key)
+        expect(page.locator("#crops .tile:visible")).to_have_count(2)
+        wait_for(
+            lambda: len(home.query("SELECT 1 FROM species_sighting WHERE withdrawn_at IS NULL")) == 2,
+            "the undo",
+        )
+        page.keyboard.press("r")
+        page.keyboard.type("coyote\n")
+        page.keyboard.press("Enter")
+        expect(page.locator("#all-done")).to_be_visible()
+        assert verdicts() == [("name", "Coyote"), ("name", "Fox")]
+
+
+def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
+    with console_in_browser(running, viewport={"width": 375, "height": 700}, color_scheme="dark") as page:
+        page.goto("/admin/cameras/1/", wait_until="networkidle")
+        drag(page, "#drawing", (0.5, 0.002), (0.998, 0.5))
+        page.click("text=Save masks")
+        expect(page.locator("#toasts")).to_contain_text("Saved its masks")
+        (mask,) = home.query('SELECT "left", top, "right", bottom FROM clips_mask WHERE kind = "blur"')
+        assert mask == pytest.approx((0.5, 0, 1, 0.5), abs=0.01)
+
+        links = page.eval_on_selector_all(
+            "nav a[href^='/admin/']", "links => links.map((link) => link.pathname)"
+        )
+        assert len(links) > 15
+        for url in [*links, "/admin/library/1/", "/admin/review/discarded/", "/admin/system/fresh-start/"]:
+            assert page.goto(url).ok, url
+            assert page.evaluate("document.documentElement.scrollWidth") <= 375, url
+        assert page.goto("/flower/").ok
+        expect(page.locator("text=gpu@")).to_be_visible()
+
+
+def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_workers(home, running):
+    with console_in_browser(running, allowed_errors=["WebSocket connection"]) as page:
+        page.goto("/admin/status/")
+        page.evaluate("window.neverReloaded = true")
+        page.click("[aria-label='Pause Gate']")
+        expect(page.locator("[data-live=header]")).to_contain_text("Paused: Gate")
+
+        workers = [running.service(name) for name in ("gpu@", "cpu@", "stream@")]
+        with running.browser() as (browser, site):
+            browser.post(
+                f"{site}/admin/do/restart-workers", {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+            )
+        wait_for(lambda: [one.is_running() for one in workers] == [False, False, True], "the workers to stop")
+        for service in ("redis-server", "uvicorn"):
+            running.service(service).kill()
+
+        scene(home.path / "inbox/home/c.mp4", 4, (ANIMAL, 0, 4), seed=5)
+        expect(page.locator("[data-stage=gate] b")).to_have_text("1")
+        page.click("[aria-label='Resume Gate']")
+        expect(page.locator("#finished .line")).to_have_count(3)
+        expect(page.locator(".alert.urgent:has-text('worker')")).to_have_count(0)
+        assert page.evaluate("neverReloaded")

@@ -1,0 +1,169 @@
+import pytest
+from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.urls import reverse
+
+from clips.models import Area, SiteTuning
+from clips.tuning import Tuning
+from streaming.models import Channel, Destination
+from wildlife_site.console import settings_file
+
+
+def post_area(client, area, **fields):
+    base = {"name": area.name, "time_zone": area.time_zone, "inbox": area.inbox}
+    response = client.post(reverse("admin:clips_area_change", args=[area.pk]), base | fields)
+    area.refresh_from_db()
+    return response
+
+
+def test_an_area_overrides_only_what_is_filled_in(area, operator):
+    SiteTuning().save()
+    operator.post(
+        reverse("admin:clips_sitetuning_change", args=[1]), {"keep_after_s": 9, "cut_shake": "False"}
+    )
+    post_area(operator, area, keep_before_s=0, unwanted_sounds="Dogs; power tools")
+    assert area.overrides == {"keep_before_s": 0, "unwanted_sounds": ["dog", "power_tool"]}
+    tuning = area.tuning()
+    assert (tuning.keep_before_s, tuning.keep_after_s, tuning.cut_shake, tuning.min_kept_s) == (
+        0,
+        9,
+        False,
+        3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"person_confidence": 0.99}, "less than or equal to 0.8"),
+        ({"person_buffer_s": "nan"}, "Enter a number"),
+        ({"unwanted_sounds": "cats"}, "aircraft"),
+        ({"inbox": "~nobodyy/cam"}, "folder on this machine"),
+        ({"inbox": "smb://nas/cam"}, "folder on this machine"),
+        ({"latitude": 50}, "both latitude and longitude"),
+        ({"species_list": "Red Focks"}, "Line 1"),
+        ({"never_aired": "Owl\nLinx"}, "Line 2"),
+        ({"highlight_species": "Linx"}, "Line 1"),
+        ({"time_zone": "Mars/Olympus"}, "Europe/London or"),
+    ],
+)
+def test_bad_settings_are_refused_with_their_cause(area, operator, fields, words):
+    assert words in post_area(operator, area, **fields).text
+    assert area.overrides == {}
+
+
+def test_bad_settings_cannot_be_saved_around_the_form(area):
+    area.overrides = {"person_bufer_s": 4}
+    with pytest.raises(ValidationError, match="person_bufer_s"):
+        area.save()
+
+
+def test_migrations_are_complete(db):
+    call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_a_stream_key_goes_in_and_never_comes_out(area, operator):
+    add = reverse("admin:streaming_destination_add")
+    assert operator.get(add).context["adminform"].form["reruns"].value() is True
+    form = {"name": "YouTube", "enabled": "on", "reruns": "on", "key": "sekrit"}
+    refused = operator.post(add, form | {"address": "https://127.0.0.1/live2"})
+    assert "must look like rtmp://" in refused.text
+    saved = operator.post(add, form | {"address": " rtmps://127.0.0.1/live2/ "}, follow=True)
+
+    change = reverse("admin:streaming_destination_change", args=[Destination.objects.get().pk])
+    operator.post(change, form | {"key": "sekrit2"})
+    operator.post(change, {"name": "Tube", "enabled": "on", "reruns": "on"})
+    assert (Destination.objects.get().secret_url, Channel.load().reruns) == (
+        "rtmps://127.0.0.1/live2/sekrit2",
+        True,
+    )
+    pages = [
+        refused,
+        saved,
+        operator.get(change),
+        operator.get(change.replace("/change/", "/history/")),
+    ]
+    assert not any("sekrit" in page.text for page in pages)
+
+
+def test_every_setting_shows_its_help_and_default(area, operator):
+    for url in (
+        reverse("admin:clips_sitetuning_changelist"),
+        reverse("admin:clips_area_change", args=[area.pk]),
+    ):
+        form = operator.get(url, follow=True).context["adminform"].form
+        assert all("Default: " in form.fields[name].help_text for name in Tuning.model_fields)
+    assert form.fields["keep_after_s"].help_text == "Seconds kept after an animal. Default: 4."
+
+
+def everything():
+    areas = Area.objects.values("name", "overrides", *settings_file.AREA_FIELDS)
+    return SiteTuning.tuning(), list(areas)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_export_brings_everything_back_after_a_preview(area, operator, encoding):
+    area.name, area.latitude, area.longitude = "No: 'Côte' #1", 51.123456, -0.5
+    area.species_list, area.overrides = (
+        "Red Fox\nQuokka, Setonix brachyurus",
+        {"unwanted_sounds": [], "cut_shake": False},
+    )
+    area.save()
+    SiteTuning(
+        overrides={"keep_after_s": 9, "highlight_species": "Owl\nFox", "replacement": "filler_only"}
+    ).save()
+    Destination.objects.create(name="Tube", url="rtmp://127.0.0.1/live", stream_key="sekrit")
+    before, exported = everything(), operator.get(reverse("export_settings")).text
+    assert "sekrit" not in exported
+    assert settings_file.load(exported, for_real=False) == []
+
+    Area.objects.all().delete()
+    SiteTuning(overrides={"min_kept_s": 7}).save()
+    file = SimpleUploadedFile("settings.txt", exported.replace("\n", "\r\n").encode(encoding))
+    preview = operator.post(reverse("import_settings"), {"file": file})
+    assert "Every area, min_kept_s: 7 to 3" in map(str, preview.context["changes"])
+    assert not Area.objects.exists()
+    operator.post(reverse("import_settings"), {"text": preview.context["text"], "apply": ""})
+    assert everything() == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "settings:\n  keep_after_s: 6.5\n  cut_shake: false\n  unwanted_sounds: [dog, power_tool]",
+        "My camera settings\n\nKeep after (s): 6,5\n\nCUT-SHAKE: No\nUnwanted sounds: Dogs; power tools\n",
+        "```yaml\nSettings:\n\tkeep_after_s: “6.5”\n\tcut_shake: OFF\n\tunwanted_sounds:\n\t- dog\n\t- power_tool\n```",
+        "    keep_after_s:6.5\n\xa0\xa0  cut_shake = 0 # for now\n    unwanted_sounds: dog, power_tool\n",
+        '{"settings": {"keep_after_s": 6.5, "cut_shake": false, "unwanted_sounds": ["dog", "power_tool"]}}',
+    ],
+)
+def test_settings_are_read_as_people_paste_them(area, text):
+    before = SiteTuning.tuning()
+    settings_file.load(text, for_real=True)
+    assert SiteTuning.tuning() == before.overridden(
+        {"keep_after_s": 6.5, "cut_shake": False, "unwanted_sounds": ["dog", "power_tool"]}
+    )
+
+
+@pytest.mark.parametrize(
+    ("rest", "words"),
+    [
+        ("person_bufer_s: 9", "Line 2: “person_bufer_s” is not a setting. Did you mean person_buffer_s?"),
+        ("person_confidence: 0.99", "Line 2: person_confidence: Input should be less than or equal to 0.8"),
+        ("Keep after s: 2", "Line 2: “Keep after s” is given twice"),
+        ("max_width: 1,280", "Line 2: “1,280” could be thousands or a decimal"),
+        ("cut_shake: maybe", "Line 2: cut_shake"),
+        ("  min_kept_s: 3", "Line 2: mapping values are not allowed here"),
+        ("areas:\n  Creek:\n    never_aired: [Linx]", "Line 4: never_aired"),
+        ("areas:\n  Creek:\n    latitude: 50", "Give both latitude and longitude"),
+        ("areas: &a\n  x: *a", "is not a setting"),
+        ("min_kept_s: " + "[" * 5000, "not a YAML file"),
+    ],
+)
+def test_a_bad_settings_file_names_the_cause_and_changes_nothing(area, rest, words):
+    before = everything()
+    with pytest.raises(ValidationError) as raised:
+        settings_file.load(f"keep_after_s: 6\n{rest}", for_real=True)
+    assert words in " ".join(raised.value.messages)
+    assert everything() == before
