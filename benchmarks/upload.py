@@ -20,6 +20,5 @@ with tempfile.TemporaryDirectory() as scratch:
                 ).json()
             with session.get(f"{site}/originals/{taken['clip']}", stream=True) as download:
                 assert sum(map(len, download.iter_content(1 << 20))) == size
-            print(
-                f"After {size / 1e6:,.0f} MB in and out: {peak_memory(running.service('uvicorn')) / 1e6:.0f} MB"
-            )
+            peak = peak_memory(running.service("uvicorn"))
+            print(f"After {size / 1e6:,.0f} MB in and out: {peak / 1e6:.0f} MB")

@@ -5,6 +5,7 @@ from itertools import islice
 from operator import or_
 
 from django.db import models, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from clips.editing.edit_list import EditList
@@ -15,22 +16,21 @@ from clips.stages import Stage
 from clips.values import from_json
 
 BATCH = 1000
-IS_HELD = ~models.Q(held_reason="") & models.Q(approved_at=None)
+IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
 
 
 class ClipQuerySet(models.QuerySet["Clip"]):
     def recorded_between(self, since: date | None, until: date | None) -> "ClipQuerySet":
         """Both ends count. A day, or a time without a zone, is each area's own."""
-        clips = self
-        for when, time_of_day, lookup, outermost in (
-            (since, time.min, "gte", min),
-            (until, time.max, "lte", max),
-        ):
-            if when and (moments := {area.pk: area.moment(when, time_of_day) for area in Area.objects.all()}):
-                field = f"recorded_at__{lookup}"
-                exact = (models.Q(area=pk, **{field: moment}) for pk, moment in moments.items())
-                # The outer bound is there for the index.
-                clips = clips.filter(reduce(or_, exact), **{field: outermost(moments.values())})
+        clips, areas = self, list(Area.objects.all()) if since or until else []
+        if since and areas:
+            starts = {area.pk: area.moment(since, time.min) for area in areas}
+            clips = clips.filter(recorded_at__gte=min(starts.values()))  # for the index
+            clips = clips.exclude(reduce(or_, (Q(area=pk, recorded_at__lt=at) for pk, at in starts.items())))
+        if until and areas:
+            ends = {area.pk: area.moment(until, time.max) for area in areas}
+            clips = clips.filter(recorded_at__lte=max(ends.values()))
+            clips = clips.exclude(reduce(or_, (Q(area=pk, recorded_at__gt=at) for pk, at in ends.items())))
         return clips
 
     def retime(self) -> None:
@@ -106,9 +106,9 @@ class Clip(models.Model):
             models.Index(fields=["camera", "recorded_at"]),
             # The library lists each of these, however few they are.
             models.Index(fields=["id"], condition=IS_HELD, name="held_clips"),
-            models.Index(fields=["id"], condition=models.Q(pulled_at__isnull=False), name="pulled_clips"),
-            models.Index(fields=["id"], condition=models.Q(aired_at__isnull=False), name="aired_clips"),
-            models.Index(fields=["id"], condition=models.Q(used_at__isnull=False), name="used_clips"),
+            models.Index(fields=["id"], condition=Q(pulled_at__isnull=False), name="pulled_clips"),
+            models.Index(fields=["id"], condition=Q(aired_at__isnull=False), name="aired_clips"),
+            models.Index(fields=["id"], condition=Q(used_at__isnull=False), name="used_clips"),
             models.Index(fields=["status", "aired_at"]),
         ]
 

@@ -1,6 +1,6 @@
 """The one door out. Ask it when sending, not when queuing."""
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 
 from clips.models import Clip, Output, Rerun
 from clips.models.footage import IS_HELD, ClipQuerySet
@@ -12,7 +12,7 @@ def publishable() -> ClipQuerySet:
     return Clip.objects.filter(
         ~IS_HELD,
         ~Exists(Rerun.objects.filter(clip=OuterRef("pk"), withholds=True)),
-        status__in=[Clip.Status.READY, Clip.Status.PROCESSING],
+        ~Q(status__in=[Clip.Status.DISCARDED, Clip.Status.FAILED]),
         pulled_at=None,
         outputs__kind=Output.Kind.VIDEO,
         outputs__revision=F("revision"),

@@ -28,7 +28,7 @@ EDIT_LIST = to_json(EditList([Span(2, 20)], [Span(0, 30)], [], [], animals=[Span
 
 @transaction.atomic
 def grow_to(clips):
-    """With five sightings to a clip. The rarest states, species and camera are only among the oldest clips."""
+    """With five sightings to a clip. The rarest states, species and camera are only among the oldest."""
     areas = [
         Area.objects.get_or_create(name=f"Area {number}", time_zone="Europe/London")[0] for number in range(3)
     ]
@@ -51,27 +51,21 @@ def _clip(number, chance, cameras, total):
     status = "processing" if number >= total - IN_FLIGHT else status
     is_ready = status == "ready"
     return Clip(
-        **{
-            "area": camera.area,
-            "camera": camera,
-            "name": f"IMAG{number}.MP4",
-            "sha256": f"{number:064x}",
-            "size": 1,
-        },
-        **{
-            "original_key": f"originals/{number}",
-            "camera_time": at.isoformat(),
-            "time_source": "name",
-            "recorded_at": at,
-        },
-        **{
-            "media_json": MEDIA,
-            "duration_s": 30,
-            "edit_list_json": EDIT_LIST,
-            "status": status,
-            "run": 1,
-            "revision": 1,
-        },
+        area=camera.area,
+        camera=camera,
+        name=f"IMAG{number}.MP4",
+        sha256=f"{number:064x}",
+        size=1,
+        original_key=f"originals/{number}",
+        camera_time=at.isoformat(),
+        time_source="name",
+        recorded_at=at,
+        media_json=MEDIA,
+        duration_s=30,
+        edit_list_json=EDIT_LIST,
+        status=status,
+        run=1,
+        revision=1,
         kept_s=18 * is_ready,
         animal_s=12 * is_ready,
         held_reason="It may be a person." * (is_ready and is_old and number % 10 == 5),
@@ -101,7 +95,9 @@ def _add_to(clips, chance, species, user):
             clip=clip,
             species=chance.choices(species, [1 / rank for rank in range(1, len(species) + 1)])[0],
             kind="seen" if clip.status == "ready" and number < 2 else "heard",
-            **{"source_start_s": 4 + number, "source_end_s": 16, "confidence": chance.random()},
+            source_start_s=4 + number,
+            source_end_s=16,
+            confidence=chance.random(),
         )
         for clip in clips
         for number in range(5)

@@ -1,4 +1,4 @@
-"""Chromium, signed in to a running console. Leaving the block fails on any script error or outside request."""
+"""Chromium, signed in to a running console. Any script error or outside request fails the block."""
 
 import shutil
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-WAIT_MS = 180_000
+WAIT_MS = 120_000
 
 
 def chromium():

@@ -22,7 +22,8 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         page.click("text=Add footage")
         page.evaluate("""
             window.stagesSeen = new Set();
-            addEventListener("live", () => stagesSeen.add(document.querySelector(".state .badge")?.textContent));
+            const badge = () => document.querySelector(".state .badge")?.textContent;
+            addEventListener("live", () => stagesSeen.add(badge()));
         """)
         page.set_input_files("#files", shared / "footage/video/blue-tit-feeder.mp4")
         expect(page.locator(".state")).to_contain_text("Ready")

@@ -91,7 +91,7 @@ def test_an_upload_keeps_its_name_camera_and_time_and_a_second_is_a_duplicate(ho
     assert [answer["outcome"] for answer in answers] == ["taken", "duplicate"]
     running.wait_for_output("<b>é.MP4: ready")
     ((camera, recorded_at, key),) = home.query(
-        "SELECT camera.name, recorded_at, original_key FROM clips_clip, clips_camera camera WHERE camera.id = camera_id"
+        "SELECT c.name, recorded_at, original_key FROM clips_clip, clips_camera c WHERE c.id = camera_id"
     )
     assert (camera, recorded_at, (home.path / "media" / key).read_bytes()) == (
         "Pond",

@@ -154,6 +154,7 @@ def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
         shown(state=state) for state in ("ready", "aired", "used", "discarded", "in-flight", "failed")
     ] == [*([ready, used], [aired], [used], [empty], [waiting], [])]
     assert shown(since="2026-06-02", until="2026-06-02") == shown(camera=used.camera_id) == [used]
+    assert shown(until="2026-06-03", before=ready.pk) == [used, aired]
     assert shown(species=Species.objects.get().pk, before=ready.pk) == [used, aired]
     assert (
         shown(area=Area.objects.create(name="Other").pk)

@@ -53,7 +53,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
         }
     if clip.status == Clip.Status.READY and clip.is_held:
         # A script may publish whatever is "ready".
-        reason = f"Held until you release it in the console. {clip.held_reason}"
+        reason = f"Held until you approve it in the console. {clip.held_reason}"
         report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
     for name, kind in FILES.items():
         report[name] = str(store.location(key)) if (key := door.key_for(clip.pk, kind)) else None

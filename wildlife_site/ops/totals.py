@@ -77,7 +77,11 @@ def recount_if_stale() -> None:
 
 
 def count(*, published_only: bool) -> Totals:
-    clips = door.publishable() if published_only else Clip.objects.exclude(status=Clip.Status.PROCESSING)
+    clips = (
+        door.publishable()
+        if published_only
+        else Clip.objects.exclude(status=Clip.Status.PROCESSING, revision=0)
+    )
     sums = clips.aggregate(
         videos=Count("pk"),
         **{name: Sum(f"{name}_s", default=0) for name in ("kept", "animal", "people", "shaky")},

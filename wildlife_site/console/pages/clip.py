@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 
 from clips import planning
-from clips.editing import people
+from clips.editing import people, spans
 from clips.editing.edit_list import EditList
 from clips.editing.reasons import Reason, explain
 from clips.editing.spans import Span
@@ -61,7 +61,8 @@ def clip_page(request: HttpRequest, clip_id: int) -> HttpResponse:
 
     for one in sightings:
         name = f"♪ {one.species}" if one.kind == Sighting.Kind.HEARD else str(one.species)
-        lanes.setdefault(name, []).append(Bar(_span(one), one.kind, f"{one.species} {one.kind}"))
+        times = spans.clip_to(_span(one), timing["kept"]) if one.kind == Sighting.Kind.SEEN else [_span(one)]
+        lanes.setdefault(name, []).extend(Bar(span, one.kind, f"{one.species} {one.kind}") for span in times)
     ticks = [timing["duration"] * quarter / 4 for quarter in range(5)]
     return page(request, "clip", clip.name, lanes=lanes, timing=timing, ticks=ticks, **context)
 

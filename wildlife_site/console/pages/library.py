@@ -82,10 +82,11 @@ class BulkForm(forms.Form):
 @only(is_viewer)
 def library(request: HttpRequest) -> HttpResponse:
     form, user = FilterForm(request.GET), request.user
+    states = STATES if is_operator(user) else PUBLISHED_STATES
     if not is_operator(user):
+        form.fields["state"].choices = [(name, name) for name in states]  # type: ignore[attr-defined]
         form.fields["species"].queryset = fields.species_published()  # type: ignore[attr-defined]
     rows: list[Any] = _page_of(form, user) if form.is_valid() else []
-    states = STATES if is_operator(user) else PUBLISHED_STATES
     return page(
         request,
         "library",
@@ -119,6 +120,9 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
             cards.compilations_for(user).filter(earlier, Exists(parts) if is_narrowed else Q()), PAGE + 1
         )
 
+    if asked["since"] or asked["until"]:
+        return _by_recording_time(form.matching(clips), asked["before"])
+
     clips = form.narrow(clips)
     if asked["species"]:
         # From the sightings' side, so that a rare species is found as quickly as a common one.
@@ -128,6 +132,12 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
     else:
         ids = clips.filter(earlier).values_list("pk", flat=True)
     return cards.of_clips(Clip.objects.filter(pk__in=list(ids[: PAGE + 1])), PAGE + 1)
+
+
+def _by_recording_time(clips: ClipQuerySet, before: int | None) -> list[Clip]:
+    if last := Clip.objects.filter(pk=before or 0).values_list("recorded_at", flat=True).first():
+        clips = clips.filter(recorded_at__lte=last).exclude(recorded_at=last, pk__gte=before)
+    return cards.of_clips(clips.order_by("-recorded_at", "-pk"), PAGE + 1)
 
 
 @action

@@ -11,6 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from clips.inference import choice
+from clips.models import Clip
 from clips.stages import Priority
 from wildlife_site import celery_app, home
 from wildlife_site.console import settings_file
@@ -77,7 +78,9 @@ def start_afresh(request: HttpRequest) -> HttpResponse:
         else:
             messages.error(request, "A fresh start is already under way.")
     counts = totals.current(published_only=False)
-    return page(request, "fresh_start", "Fresh start", phrases=PHRASES, totals=counts)
+    return page(
+        request, "fresh_start", "Fresh start", phrases=PHRASES, totals=counts, videos=Clip.objects.count()
+    )
 
 
 @csrf_exempt  # Flower runs read-only, and its task list is fetched with a POST

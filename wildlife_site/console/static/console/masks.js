@@ -12,7 +12,7 @@ let masks = data("drawn"), saved = JSON.stringify(masks), tool = "blur";
 function show(sketch) {
   const shown = sketch ? [...masks.filter(([kind]) => kind !== "crop" || tool !== "crop"), sketch] : masks;
   const names = shown.map(([kind], index) => `${index + 1}. ${LABELS[kind]}`);
-  const boxes = shown.map(([kind, box], index) => place(make("i", { className: `box ${kind}`, textContent: names[index] }), box));
+  const boxes = shown.map(([kind, box], index) => place(make("i", { className: `box mask-${kind}`, textContent: names[index] }), box));
   drawing.replaceChildren(drawing.firstElementChild, ...boxes);
 
   const lines = shown.map((mask, index) => {
@@ -40,20 +40,22 @@ function pointAt({ clientX, clientY }) {
   return [snapped((clientX - left) / width), snapped((clientY - top) / height)];
 }
 
-drawing.onpointerdown = (down) => {
+// A drag may start in the margin, so that a corner is easy to catch.
+const board = drawing.parentElement;
+board.onpointerdown = (down) => {
   const [x, y] = pointAt(down);
   const boxTo = (event) => {
     const [toX, toY] = pointAt(event);
     return [Math.min(x, toX), Math.min(y, toY), Math.max(x, toX), Math.max(y, toY)];
   };
-  drawing.setPointerCapture(down.pointerId);
-  drawing.onpointermove = (event) => show([tool, boxTo(event)]);
-  drawing.onpointerup = (event) => {
+  board.setPointerCapture(down.pointerId);
+  board.onpointermove = (event) => show([tool, boxTo(event)]);
+  board.onpointerup = (event) => {
     const [left, top, right, bottom] = boxTo(event);
     if (Math.min(right - left, bottom - top) >= SMALLEST) masks = show([tool, boxTo(event)]);
   };
-  drawing.onlostpointercapture = () => {
-    drawing.onpointermove = drawing.onpointerup = null;
+  board.onlostpointercapture = () => {
+    board.onpointermove = board.onpointerup = null;
     show();
   };
 };

@@ -46,8 +46,8 @@ function judge(verdict, name = "") {
     history.push({ judged, decisions: answer.decisions });
     if (name && !recent.includes(name)) recent = [...recent, name].slice(-5);
     showTools();
-    if (!cards().length) await loadMore();
   });
+  if (!cards().length) inOrder(loadMore);
 }
 
 function undo() {
@@ -59,6 +59,7 @@ function undo() {
 }
 
 async function loadMore() {
+  if (cards().length) return;
   grid.append(...(await freshPage()).querySelectorAll("#crops .tile"));
   document.getElementById("all-done").hidden = cards().length > 0;
   goTo(cards()[0]);
