@@ -5,26 +5,24 @@ usage: python -m benchmarks.console [CLIPS]
 The two databases are asked in turn, so that a busy machine slows both alike.
 """
 
-import os
 import sqlite3
 import statistics
 import sys
-import tempfile
 import time
 from contextlib import closing
+
+from django.conf import settings
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support import archive
+from tests.support.console import signed_in
+from wildlife_site.ops import first_run, totals
 
 SMALL, REPEATS = 1000, 7
 
 
 def main(large):
-    from django.conf import settings
-    from django.db import connection
-    from django.test.utils import CaptureQueriesContext
-
-    from tests.support import archive
-    from tests.support.console import signed_in
-    from wildlife_site.ops import first_run, totals
-
     def use(size):
         connection.close()
         connection.settings_dict["NAME"] = settings.HOME / f"{size}.sqlite3"
@@ -66,13 +64,4 @@ def main(large):
 
 
 if __name__ == "__main__":
-    import logging
-
-    import django
-
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(WILDLIFE_HOME=home, DJANGO_SETTINGS_MODULE="wildlife_site.settings")
-        os.mkdir(f"{home}/run")  # noqa: PTH102
-        django.setup()
-        logging.disable(logging.WARNING)
-        main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)

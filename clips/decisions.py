@@ -15,7 +15,6 @@ from clips.errors import BadFootage
 from clips.models import Clip, Decision
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.stages import Stage
-from clips.storage import store
 from clips.values import to_json
 
 
@@ -51,7 +50,7 @@ def restore(clips: ClipQuerySet) -> int:
 
 def approve(clips: ClipQuerySet) -> int:
     # Approving a clip that is not held would let through a doubt that comes up later.
-    return clips.filter(IS_HELD).update(approved_at=timezone.now())
+    return clips.filter(IS_HELD).exclude(status=Clip.Status.DISCARDED).update(approved_at=timezone.now())
 
 
 def free_for_compilation(clips: ClipQuerySet) -> int:
@@ -62,8 +61,8 @@ def _follow(decision: Decision) -> None:
     clip = decision.clip
     # Naming an animal that is in the clip already, or judging a call, changes no cut.
     is_about_words = bool(decision.heard_as or (decision.action == Action.NAME and decision.trails))
-    if not (is_about_words or store.exists(clip.original_key)):
+    if not (is_about_words or clip.has_original):
         raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
     pipeline.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], urgent=True)
-    if decision.action == Action.NO_PERSON:
+    if decision.action in (Action.PERSON, Action.NO_PERSON):
         neighbours.take_back_around(clip)

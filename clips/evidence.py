@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from clips.findings import Scan
+from clips.gate.tracks import joined_and_tracked
 from clips.models import Clip, Evidence, StageRun
 from clips.storage import store
 from clips.values import Value, from_json, to_json
@@ -28,8 +29,12 @@ def so_far(stage_run: StageRun, kind: type[Value]) -> list[Value]:
     return [from_json(kind, row.data) for row in stage_run.evidence.filter(kind=kind.__name__)]
 
 
+def scan_parts(clip: Clip) -> list[Scan]:
+    return [from_json(Scan, row.data) for row in rows(clip, Scan)]
+
+
 def scan_of(clip: Clip) -> Scan:
-    return Scan.joined([from_json(Scan, row.data) for row in rows(clip, Scan)])
+    return joined_and_tracked(scan_parts(clip))
 
 
 def drop(evidence: QuerySet[Evidence]) -> None:

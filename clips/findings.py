@@ -3,6 +3,7 @@
 Scores are stored down to a floor below any allowed setting, so a changed setting needs no second look.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -29,7 +30,7 @@ class Detection:
     box: Box
     motion: float = 0.0  # the share of the box that changed since the previous check
     track: int | None = None  # an animal's; or for a person, the animal whose very box it has
-    fixed_object: int | None = None  # for a "person", the mask whose pixels it matches
+    fixed_object: int | None = None  # the mask whose pixels it matches
 
     @property
     def quality(self) -> float:
@@ -46,6 +47,7 @@ class Check:
     changed: bool  # False when it is the same picture as at the previous check
     detections: tuple[Detection, ...] = ()
     pan: tuple[float, float] = (0.0, 0.0)  # how far the camera has carried the scene since the start
+    decoder: str = ""  # if it is not the one that the render uses
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,29 +62,44 @@ class Crop:
 
     name: str
     source_s: float
-    track: int
+    box: Box
     quality: float
     subject: Subject = Subject.ANIMAL
+    track: int = 0
 
 
 @dataclass
 class Scan:
+    """A survey of the whole clip, with few checks, and a search for people wherever that is needed."""
+
     checks: list[Check] = field(default_factory=list)
-    examined: list[Span] = field(default_factory=list)
+    examined: list[Span] = field(default_factory=list)  # searched, and undamaged
+    searched: list[Span] = field(default_factory=list)
+    surveyed_s: float = 0.0
     jerks: list[Jerk] = field(default_factory=list)
+    pans: list[tuple[float, float, float]] = field(default_factory=list)  # each change of `Check.pan`
     crops: list[Crop] = field(default_factory=list)
     # A detector that was not trained on camera traps takes shadows for animals.
     needs_second_opinion: bool = False
 
     @classmethod
     def joined(cls, parts: Sequence["Scan"]) -> "Scan":
+        """Where a frame is in several, the last one's check stands."""
+        checks = {check.source_s: check for part in parts for check in part.checks}
         return cls(
-            checks=[check for part in parts for check in part.checks],
+            checks=[checks[source_s] for source_s in sorted(checks)],
             examined=spans.merge(span for part in parts for span in part.examined),
+            searched=spans.merge(span for part in parts for span in part.searched),
+            surveyed_s=max((part.surveyed_s for part in parts), default=0),
             jerks=[jerk for part in parts for jerk in part.jerks],
-            crops=[crop for part in parts for crop in part.crops],
+            pans=[pan for part in parts for pan in part.pans],
+            crops=list({crop.name: crop for part in parts for crop in part.crops}.values()),
             needs_second_opinion=any(part.needs_second_opinion for part in parts),
         )
+
+    def pan_at(self, source_s: float) -> tuple[float, float]:
+        index = bisect_right(self.pans, source_s, key=lambda pan: pan[0])
+        return self.pans[index - 1][1:] if index else (0.0, 0.0)
 
     def best_moment(self, shown: Sequence[Span], is_wanted: Callable[[Detection, Check], bool]) -> float:
         """The time within `shown` that best shows a wanted animal."""
@@ -97,7 +114,7 @@ class Scan:
 
     def verdicts(self) -> Iterator[tuple[Check, Span]]:
         """Each check, with the time that it speaks for: until the next one."""
-        end_s = self.examined[-1].end if self.examined else 0.0
+        end_s = max(self.surveyed_s, self.examined[-1].end if self.examined else 0.0)
         next_starts = [check.source_s for check in self.checks[1:]] + [end_s]
         for check, until_s in zip(self.checks, next_starts, strict=False):
             yield check, Span(check.source_s, max(until_s, check.source_s + 0.01))

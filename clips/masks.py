@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from clips.editing.boxes import Box
@@ -13,13 +14,18 @@ from clips.stages import Stage
 from clips.storage import store
 
 Kind = Mask.Kind
+Drawn = Collection[tuple[Mask.Kind, Box]]
 
 
 @transaction.atomic
-def redraw(camera: Camera, drawn: Collection[tuple[Mask.Kind, Box]]) -> int:
-    """Replace all but its fixed objects. Returns how many clips will follow."""
-    rows = camera.masks.exclude(kind=Kind.FIXED_OBJECT)
+def redraw(camera: Camera, seen: Drawn, drawn: Drawn) -> int:
+    """Replace those that are drawn by hand. Returns how many clips will follow."""
+    rows = camera.masks.filter(kind__in=Mask.DRAWN)
     before, after = {(Kind(row.kind), row.box) for row in rows}, set(drawn)
+    if before != set(seen):  # or we might take away a blur that someone has just drawn
+        raise ValidationError(
+            "Its masks have been changed since this page was made. Reload it, and draw again."
+        )
     changed = {kind for kind, _ in before ^ after}
     if not changed:
         return 0

@@ -1,11 +1,12 @@
 """Carries the buffer around a person into the same camera's adjoining files."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from clips import evidence, pipeline
-from clips.editing import people
-from clips.editing.corrections import Action, trails_of
+from clips.editing import people, spans
+from clips.editing.corrections import Action, spans_of, trails_of
 from clips.editing.spans import Span
 from clips.errors import Outage
 from clips.media.probe import MAX_DURATION_S
@@ -19,21 +20,55 @@ from clips.tuning import Tuning
 UNREADABLE_S = 0.1
 
 
-def people_next_door(clip: Clip, tuning: Tuning) -> list[Span]:
-    """When people are seen in the adjoining files, in this clip's source time."""
-    seen = []
+@dataclass
+class NextDoor:
+    """What is known of the adjoining files, in this clip's source time."""
+
+    people: list[Span] = field(default_factory=list)
+    gaps: list[tuple[Clip, Span, list[Span]]] = field(
+        default_factory=list
+    )  # a file, its extent, its unsearched
+
+    @property
+    def unsearched(self) -> list[Span]:
+        return [span for _, _, unsearched in self.gaps for span in unsearched]
+
+    def have_searched(self, needed: list[Span]) -> None:
+        """Raises Outage if any of `needed` has first to be searched there."""
+        for other, extent, unsearched in self.gaps:
+            if (more := spans.intersect(unsearched, needed)) and other.has_original:
+                # A little more, so that rounding between the two clocks leaves no sliver.
+                pipeline.search(other, spans.pad((span.shifted(-extent.start) for span in more), 0.1, 0.1))
+                raise _waiting_for(other)
+
+
+def next_door(clip: Clip, tuning: Tuning) -> NextDoor:
+    found = NextDoor()
     for other, extent in _adjoining(clip, tuning):
         if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
-            raise Outage(f"Waiting for the adjoining file {other.name} to be checked for people.")
-        scan = evidence.scan_of(other)
+            raise _waiting_for(other)
+        scan, whole = evidence.scan_of(other), [Span(0, extent.length)]
+        decided = other.decisions.corrections()
         excuses = people.Excuses(
-            overruled=trails_of(other.decisions.corrections(), Action.NO_PERSON),
+            overruled=trails_of(decided, Action.NO_PERSON),
             fixed_objects=clip.camera.masks.as_values().fixed_objects,
         )
         # A file that could not be examined may show anyone.
-        there = people.seen(scan, tuning, excuses) if scan.checks else [Span(0, extent.length)]
-        seen += [span.shifted(extent.start) for span in there]
-    return seen
+        there = (
+            people.seen(scan, tuning, excuses) + spans_of(decided, Action.PERSON) if scan.checks else whole
+        )
+        found.people += [span.shifted(extent.start) for span in there]
+        if scan.checks and other.status != Clip.Status.FAILED:
+            found.gaps.append(
+                (other, extent, [span.shifted(extent.start) for span in spans.subtract(whole, scan.searched)])
+            )
+        else:
+            found.people += [span.shifted(extent.start) for span in spans.subtract(whole, scan.searched)]
+    return found
+
+
+def _waiting_for(other: Clip) -> Outage:
+    return Outage(f"Waiting for the adjoining file {other.name} to be checked for people.")
 
 
 def take_back_around(clip: Clip) -> None:

@@ -1,7 +1,7 @@
 """Starts a clip's runs. The only place that builds chains and chords."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -12,10 +12,11 @@ from django.db.models import F
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
+from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.models import Clip, Pause, StageRun
 from clips.stages import EXTRAS, NAMING, Priority, Stage, queue_of, with_dependants
-from clips.storage import door, store
+from clips.storage import door
 
 logger = logging.getLogger(__name__)
 
@@ -59,13 +60,25 @@ def start(
     last_plan = clip.stage_runs.filter(stage=Stage.PLAN).last()
     for row in rows:
         row.tuning = last_plan.tuning if last_plan and row.stage == Stage.PLAN and not recut else None
+        if row.stage == Stage.GATE and not asked & {Stage.INTAKE, Stage.GATE}:  # it was cut short
+            row.asked_to_search = (
+                clip.stage_runs.filter(stage=Stage.GATE).values_list("asked_to_search", flat=True).last()
+            )
     StageRun.objects.bulk_create(rows)
     transaction.on_commit(partial(submit, clip.pk))
 
 
+@transaction.atomic
+def search(clip: Clip, more: Sequence[Span], *, urgent: bool = False) -> None:
+    """Have the gate search these spans for people too, on top of what it has done."""
+    start(clip, [Stage.GATE], urgent=urgent)
+    priority = Priority.URGENT if urgent else Priority.STARTED
+    clip.stage_runs.filter(run=clip.run, stage=Stage.GATE).update(asked_to_search=more, priority=priority)
+
+
 def retrigger(clip: Clip, stage: Stage) -> None:
     """An operator's re-run, ahead of any backlog."""
-    if not store.exists(clip.original_key):
+    if not clip.has_original:
         raise BadFootage("Its original is missing, so it is left as it is.")
     start(clip, [stage], urgent=True, recut=True)
 

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from clips import evidence, neighbours, suspects
+from clips import evidence, neighbours, pipeline, stumps, suspects
 from clips.audio.filler import screened_fillers
-from clips.editing import people, spans
+from clips.editing import coverage, people, spans
 from clips.editing.edit_list import EditList
 from clips.editing.plan import Facts, make_plan
+from clips.errors import BadFootage
 from clips.findings import Listening, SecondOpinion
 from clips.models import Clip
-from clips.stages import Stage
+from clips.stages import Priority, Stage
 from clips.tuning import Tuning
 from clips.values import to_json
 from clips.work import Work
@@ -17,22 +18,38 @@ from clips.work import Work
 
 def plan(work: Work) -> None:
     clip, tuning = work.clip, work.tuning
-    next_door = neighbours.people_next_door(clip, tuning)
-    facts = replace(
-        facts_of(clip), people_next_door=next_door, fillers=screened_fillers(tuning, work.scratch)
-    )
+    beside = neighbours.next_door(clip, tuning)
+    facts = replace(facts_of(clip), people_next_door=beside.people, unsearched_next_door=beside.unsearched)
+    needed = coverage.needed(facts, tuning)
+    # After a decision, a changed setting or a second opinion, more may be kept than the gate expected.
+    if (more := coverage.unsearched(facts, needed)) and clip.has_original:
+        with work.finishing():
+            pipeline.search(clip, more, urgent=work.stage_run.priority == Priority.URGENT)
+        return
+    beside.have_searched(needed)
+
+    facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
     edit_list, before = make_plan(facts, tuning), clip.edit_list
+    if before and not (clip.has_original or before.looks_like(edit_list)):
+        raise BadFootage(
+            "Its original is missing, so it cannot be cut again. Its old files are kept, unpublished."
+        )
     claims = people.claims(facts.scan, tuning, facts.excuses)
     longest = max(claims, key=lambda claim: claim.trail.span.length, default=None)
+    still_animals = stumps.still_animals(facts, tuning)
+    new_stumps = stumps.discover(clip, still_animals) if tuning.learn_stumps else []
 
     with work.finishing():
         Clip.objects.filter(pk=clip.pk).update(
             edit_list_json=to_json(edit_list),
             revision=clip.revision if before and before.looks_like(edit_list) else clip.revision + 1,
             main_claim_json=longest and to_json(longest.surest),
+            still_animals_json=list(map(to_json, still_animals)),
             **_totals(edit_list),
         )
         suspects.review(clip.camera)
+        for mask, clip_ids in new_stumps:
+            stumps.learn(mask, clip_ids)
 
 
 def facts_of(clip: Clip) -> Facts:

@@ -63,7 +63,7 @@ def viewing_key(clip: Clip) -> str:
 
 def why_no_viewing_copy(clip: Clip) -> str:
     """Said once, so that asking later tries again."""
-    if not store.exists(clip.original_key):
+    if not clip.has_original:
         return "Its original is missing."
     trouble = cache.get(viewing_key(clip), "")
     cache.delete(viewing_key(clip))

@@ -9,7 +9,7 @@ from clips.audio.stage import original_sound
 from clips.editing import spans
 from clips.editing.edit_list import AMBIENCE, CLIP, EditList
 from clips.errors import BadFootage
-from clips.media import encoding
+from clips.media import encoding, hardware
 from clips.media.pcm import Pcm
 from clips.models import Output
 from clips.storage import door, store
@@ -23,6 +23,7 @@ ROUNDING_S = 0.002
 @dataclass(frozen=True)
 class EncodedPart:
     frames: int
+    encoder: str
 
 
 def render(work: Work) -> None:
@@ -56,28 +57,44 @@ def _is_already_rendered(work: Work) -> bool:
 def _encode_picture(work: Work, edit_list: EditList) -> bool:
     """Encodes one part. Unless it is the last, it is stored and the stage pauses."""
     clip, media, part = work.clip, work.clip.media, work.scratch / "picture.mp4"
-    done = first = int(work.stage_run.checkpoint)
+    earlier = evidence.so_far(work.stage_run, EncodedPart)
     total = round(edit_list.timeline.cut_duration_s * media.frame_rate)
-    with (
-        store.local_copy(clip.original_key) as original,
-        closing(encoding.kept_frames(original, media, edit_list.kept, skip=first)) as frames,
-        encoding.picture_encoder(
-            media, edit_list.max_width, part, edit_list.blurred, edit_list.crop
-        ) as encoder,
-    ):
-        for pixels in frames:
-            encoder.write(pixels)
-            done += 1
-            work.report(done / total)
-            # On whole seconds, so that no part is only a few frames long.
-            if work.slice_is_over and done % round(media.frame_rate) == 0 and total - done > media.frame_rate:
-                break
+    began_in_software = any(one.encoder == hardware.X264["vcodec"] for one in earlier)
+    size = encoding.published_size(media, edit_list.max_width)
+
+    with hardware.h264_encoder(size, allow_gpu=not began_in_software) as codec:
+        work.stage_run.device = codec["vcodec"]
+        # Parts are joined as they are, which only works within one encoder's.
+        if any(one.encoder != codec["vcodec"] for one in earlier):
+            with work.pausing(0):
+                evidence.drop(work.stage_run.evidence.all())
+            return False
+        done = first = sum(one.frames for one in earlier)
+        with (
+            store.local_copy(clip.original_key) as original,
+            closing(encoding.kept_frames(original, media, edit_list.kept, skip=first)) as frames,
+            encoding.picture_encoder(
+                media, edit_list.max_width, part, codec, edit_list.blurred, edit_list.crop
+            ) as encoder,
+        ):
+            for pixels in frames:
+                encoder.write(pixels)
+                done += 1
+                work.report(done / total)
+                # On whole seconds, so that no part is only a few frames long.
+                if (
+                    work.slice_is_over
+                    and done % round(media.frame_rate) == 0
+                    and total - done > media.frame_rate
+                ):
+                    break
     if done == total:
         return True
+
     key = f"{store.folder_for('evidence', clip.pk)}/part-{work.stage_run.lease}.mp4"
     store.put(key, part)
     with work.pausing(done):
-        evidence.add(work.stage_run, EncodedPart(done - first), key)
+        evidence.add(work.stage_run, EncodedPart(done - first, codec["vcodec"]), key)
     return False
 
 

@@ -11,7 +11,7 @@ from django_celery_results.models import ChordCounter
 from clips import pipeline
 from clips.models import Clip, Pause, Rerun, StageRun
 from clips.stages import Priority, Stage, queue_of
-from clips.storage import scratch, store
+from clips.storage import scratch
 from clips.work import retry_or_fail
 
 # Time for a message to get from its sender to a worker.
@@ -57,8 +57,9 @@ def start_reruns() -> None:
     for clip in Clip.objects.filter(pk__in=list(due.values_list("clip", flat=True)[:room])):
         reruns = list(clip.reruns.all())
         clip.reruns.all().delete()
-        # Without its original, the published clip is the master: it is left alone unless it may not go out.
-        if (withdraw := any(one.withholds for one in reruns)) or store.exists(clip.original_key):
+        # A master is left alone, unless it may not go out as it is.
+        withdraw = any(one.withholds for one in reruns)
+        if withdraw or clip.has_original or clip.status == Clip.Status.FAILED:
             stages = [Stage(one.stage) for one in reruns]
             pipeline.start(clip, stages, recut=any(one.recut for one in reruns), withdraw=withdraw)
 

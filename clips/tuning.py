@@ -28,6 +28,10 @@ class Tuning(BaseModel):
     min_detections: int = setting(2, "Animals", "Detections that a kept segment needs.", ge=1, le=100)
     min_kept_s: float = setting(3, "Animals", "A clip with fewer seconds kept is discarded.", ge=0.5, le=600)
 
+    learn_stumps: bool = setting(
+        True, "Animals", "Learn and ignore a stump or ornament that keeps being taken for an animal."
+    )
+
     person_confidence: float = setting(
         0.15, "People", "How sure the detector must be of a person. Lower is safer.", ge=0.05, le=0.8
     )

@@ -67,7 +67,7 @@ class Work:
 
     def model(self, kind: Kind) -> Any:
         spec, model = model_for(kind)
-        self.stage_run.model_name = spec.name
+        self.stage_run.model_name, self.stage_run.device = spec.name, getattr(model, "device", "CPU")
         return model
 
     def report(self, progress: float) -> None:
@@ -82,7 +82,8 @@ class Work:
             earlier = Evidence.objects.filter(
                 stage_run__clip=self.clip, stage_run__stage=self.stage_run.stage
             )
-            evidence.drop(earlier.exclude(stage_run=self.stage_run))
+            if self.stage_run.asked_to_search is None:  # a further search adds to what is known
+                evidence.drop(earlier.exclude(stage_run=self.stage_run))
             yield
             # The next stages' messages leave now, so the sweep should give them time to arrive.
             self.clip.stage_runs.unfinished().exclude(sent_at=None).update(sent_at=timezone.now())
@@ -111,6 +112,7 @@ class Work:
                 error="",
                 seconds=F("seconds") + (time.monotonic() - self._began),
                 model_name=self.stage_run.model_name,
+                device=self.stage_run.device,
                 model_calls=self.stage_run.model_calls,
                 **changes,
             ):

@@ -53,7 +53,7 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
     )
     picture = conforming.at_rate(source.video, FRAME_RATE, cut.start)
     wide = conforming.captioned(conforming.letterboxed(picture, WIDE), source.srt, folder)
-    conforming.write_film(wide, FRAME_RATE, count, sound, folder / HORIZONTAL)
+    conforming.write_film(wide, WIDE, FRAME_RATE, count, sound, folder / HORIZONTAL)
 
     shown, is_subject = spans.clip_to(moment.span, edit_list.kept), _subject(source.clip, moment)
     if source.tuning.vertical_highlights:
@@ -70,7 +70,7 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
         moves = list(zip(times_s - 0.5 / FRAME_RATE, lefts, strict=True))
         tall = conforming.panned(picture, size, TALL, moves, folder)
         tall = conforming.captioned(tall, source.srt, folder, conforming.UPRIGHT_CAPTION_STYLE)
-        conforming.write_film(tall, FRAME_RATE, count, sound, folder / VERTICAL)
+        conforming.write_film(tall, TALL, FRAME_RATE, count, sound, folder / VERTICAL)
 
     best_s = min(timeline.to_cut(scan.best_moment(shown, is_subject)), cut.end - 0.2)
     encoding.thumbnail(source.video, best_s, folder / THUMBNAIL, THUMBNAIL_PX)

@@ -15,6 +15,8 @@ from species.visits import Appearance, Seen
 
 APE_WARNING = "It seems to show an ape, which this area does not list. It may be a person."
 AWAITING_APPROVAL = "Its area holds new clips until an operator approves them."
+# Another run may place the same ape a little differently.
+SAME_APE_S = 1.0
 WRITERS = {Output.Kind.SRT: captions.as_srt, Output.Kind.VTT: captions.as_vtt}
 
 
@@ -28,16 +30,10 @@ def caption(work: Work) -> None:
         path.write_text(write(cues), encoding="utf-8")
         store.put(door.key_to_write(clip, kind), path)
 
-    shows_ape = work.tuning.hold_apes and spans.intersect(
-        evidence.one(clip, Seen).unexpected_apes, edit_list.kept
-    )
+    apes = evidence.one(clip, Seen).unexpected_apes if work.tuning.hold_apes else []
     with work.finishing():
         sightings.refresh(clip)
-        if shows_ape and clip.held_reason != APE_WARNING:  # an approval does not cover a new doubt
-            Clip.objects.filter(pk=clip.pk).update(held_reason=APE_WARNING, approved_at=None)
-        elif not shows_ape:
-            waits = edit_list.kept and _needs_approval(clip, work.tuning)
-            Clip.objects.filter(pk=clip.pk).update(held_reason=AWAITING_APPROVAL if waits else "")
+        _hold_or_release(Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning)
         for kind in files:
             door.record(clip, kind)
 
@@ -54,10 +50,18 @@ def cues_of(clip: Clip) -> list[captions.Cue]:
     return captions.cues(on_screen, audible)
 
 
-def _needs_approval(clip: Clip, tuning: Tuning) -> bool:
+def _hold_or_release(clip: Clip, apes: list[Span], tuning: Tuning) -> None:
     """The setting takes back no clip that is out, and turning it off lets none go."""
     is_out = not clip.held_reason and clip.outputs.filter(kind=Output.Kind.VIDEO).exists()
-    return clip.held_reason == AWAITING_APPROVAL or (tuning.hold_for_approval and not is_out)
+    waits = clip.held_reason == AWAITING_APPROVAL or (
+        tuning.hold_for_approval and not is_out and clip.kept_s > 0
+    )
+    clip.held_reason = APE_WARNING if apes else AWAITING_APPROVAL if waits else ""
+    # An approval is for the apes that the operator was shown.
+    shown = spans.pad((Span(*span) for span in clip.doubted_json), SAME_APE_S, SAME_APE_S)
+    if not clip.approved_at or spans.subtract(apes, shown):
+        clip.approved_at, clip.doubted_json = None, apes
+    clip.save(update_fields=["held_reason", "approved_at", "doubted_json"])
 
 
 def _name(appearance: Appearance) -> str:

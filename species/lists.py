@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import cache
 
 from clips.inference.catalogue import BIRDNET_LABELS
@@ -140,8 +141,12 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
             names[1] if names[0] == binomials[0] else names[0], binomials[0].capitalize(), line
         )
     else:
+        hint = "".join(
+            f" Is it {_index()[key][0].name}?"
+            for key in get_close_matches(_key(unknown[0]), _index(), 1, 0.8)
+        )
         raise ListError(
-            f"Line {line}: “{unknown[0]}” is not a species that we know. Check the spelling, or give both "
+            f"Line {line}: “{unknown[0]}” is not a species that we know.{hint} Check the spelling, or give both "
             "names, as in “Quokka, Setonix brachyurus”. Start a title or a comment with #."
         )
 

@@ -52,6 +52,7 @@ class Sighting(models.Model):
     source_start_s = models.FloatField("start (s)")
     source_end_s = models.FloatField("end (s)")
     confidence = models.FloatField()
+    count = models.PositiveSmallIntegerField(default=1, help_text="The most that were in view at once.")
     model_name = models.CharField("model", max_length=255)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
     decision = models.ForeignKey(

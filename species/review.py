@@ -1,14 +1,15 @@
 """An operator's verdicts on sightings. The rows change at once; captions and highlights follow."""
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from clips import decisions
 from clips.editing import spans
 from clips.editing.corrections import Action
 from clips.editing.spans import Span
 from clips.editing.trails import Trail
-from clips.errors import BadFootage
 from clips.models import Clip, Decision
 from clips.values import from_json
 from species import sightings
@@ -25,6 +26,15 @@ def reject(sighting: Sighting, by: User | None) -> Decision:
     return _judge(sighting, Action.REJECT, by)
 
 
+@transaction.atomic
+def mark_as_person(sighting: Sighting, by: User | None) -> Decision:
+    """It is cut as a person is, with the buffer, in adjoining files too."""
+    Sighting.objects.filter(pk=sighting.pk).update(withdrawn_at=timezone.now())
+    return decisions.decide(
+        sighting.clip, Action.PERSON, Span(sighting.source_start_s, sighting.source_end_s), by
+    )
+
+
 def name_span(clip: Clip, span: Span, taxon: Taxon, by: User | None) -> Decision:
     """An animal that the models missed."""
     return decisions.decide(
@@ -36,9 +46,9 @@ def name_span(clip: Clip, span: Span, taxon: Taxon, by: User | None) -> Decision
 def undo(decision: Decision) -> None:
     """Any kind of decision."""
     if Decision.objects.filter(replaces=decision).exists():
-        raise BadFootage("A later decision has replaced this one. Undo that first.")
+        raise ValidationError("A later decision has replaced this one. Undo that first.")
     decisions.undo(decision)
-    if decision.action in (Action.NAME, Action.REJECT) and decision.clip.edit_list:
+    if decision.action in (Action.NAME, Action.REJECT, Action.PERSON) and decision.clip.edit_list:
         sightings.refresh(decision.clip)
 
 

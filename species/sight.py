@@ -27,7 +27,7 @@ def name_by_sight(work: Work) -> None:
     checklist = checklist_for(clip.area)
     scan = evidence.scan_of(clip)
     tracks = Tracks(scan, tuning.animal_confidence, clip.camera.masks.as_values())
-    wanted = worth_a_look([crop for crop in scan.crops if crop.track in tracks.held_unmasked])
+    wanted = worth_a_look(tracks.crops(tuning.person_confidence))
     earlier = [look for part in evidence.so_far(work.stage_run, Looks) for look in part.looks]
 
     looks: list[Look] = []

@@ -55,7 +55,7 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
         sighting.source_start_s, sighting.source_end_s = (round(at_s, 3) for at_s in extent)
         sighting.trails, sighting.heard_as = list(map(to_json, one.trails)), one.heard_as
         sighting.best_point_json = to_json(_best_point(one)) if kind == Sighting.Kind.SEEN else None
-        sighting.decision_id, sighting.withdrawn_at = one.decision_id, None
+        sighting.count, sighting.decision_id, sighting.withdrawn_at = one.count, one.decision_id, None
         sighting.save()
     clip.sightings.current().filter(pk__in=[one.pk for one in unmatched]).update(withdrawn_at=timezone.now())
 

@@ -47,6 +47,7 @@ def judged(
                 trails=tuple(trail for one, _ in claimed for trail in one.trails) or verdict.trails,
                 heard_as=verdict.heard_as,
                 decision_id=verdict.id,
+                count=max((one.count for one, _ in claimed), default=1),
             )
         )
     return sorted((one for one in result if one.spans), key=lambda one: one.spans[0])

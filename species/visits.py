@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import mean
 
 from clips.editing import spans
+from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
@@ -15,15 +17,18 @@ from species.taxonomy import APE, WILD_CANID, Checklist
 
 LOOKS_FOR_EACH_TRACK = 3
 # The name changes within a track only after this many sure looks in a row at something else.
-LOOKS_TO_CHANGE, SURE = 2, 0.7
+LOOKS_TO_CHANGE, SURE, LIKELY = 2, 0.7, 0.5
 SAME_VISIT_S = 6.0
 FLICKER_S = 2.0
 
 # How much of an animal the classifier must see, by how the detector's box behaves.
 TRAVELLING, STEADY, FLICKERING = 0.5, 0.65, 0.9
 STEADY_SHARE, STEADY_FOR_S = 0.7, 2.5
-# A "person" is the animal itself only if it has the animal's box, for a moment, and looks like the animal.
-MOMENT_S, RARE_SHARE, PLAINLY_ANIMAL = 0.6, 0.1, 0.75
+# A "person" is the animal itself only if it has the animal's box, is taken for an animal at least as often
+# and within this long, and looks like one in this crop and, more surely still, in all such crops together.
+LAPSE_S, PLAINLY_ANIMAL, PLAINLY_ON_AVERAGE = 2.0, 0.75, 0.85
+# Tracks are different animals if they are seen apart at this many checks, in boxes that share no more than this.
+CHECKS_APART, MOST_SHARED = 2, 0.5
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Appearance:
     trails: tuple[Trail, ...] = ()
     heard_as: str = ""  # for a call: the scientific name that the model gave it
     decision_id: int | None = None
+    count: int = 1  # the most that are in view at once
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,10 @@ class Seen:
 class _Stretch:
     looks: list[Look]
     spans: list[Span]
+
+    @property
+    def tracks(self) -> set[int]:
+        return {look.crop.track for look in self.looks}
 
     def vote(self) -> dict[str, float]:
         weight = sum(look.crop.quality for look in self.looks) or 1
@@ -96,7 +106,7 @@ class Tracks:
             for one in check.detections:
                 if one.subject == Subject.ANIMAL and one.track and one.confidence >= confidence:
                     self.held_unmasked[one.track].append(holds)
-                    if not (masks and masks.ignores(one.box)):
+                    if not (masks and masks.ignores(one)):
                         self.held[one.track].append(holds)
                         self.points[one.track].append(Point(check.source_s, one.box, one.quality))
 
@@ -105,6 +115,19 @@ class Tracks:
             pairs = zip(self.points[track], self.held[track], strict=True)
             if inside := [(point, holds) for point, holds in pairs if spans.clip_to(holds, during)]:
                 yield Trail.through((point for point, _ in inside), inside[-1][1].end)
+
+    def crops(self, person_confidence: float) -> list[Crop]:
+        """Of these tracks, and of the people who have their boxes and count."""
+        counting = {
+            (check.source_s, one.box)
+            for check in self.scan.checks
+            for one in check.detections
+            if one.subject == Subject.PERSON and one.confidence >= person_confidence
+        }
+        own = (crop for crop in self.scan.crops if crop.track in self.held_unmasked)
+        return [
+            crop for crop in own if crop.subject == Subject.ANIMAL or (crop.source_s, crop.box) in counting
+        ]
 
     def doubt(self, track: int) -> float:
         held, boxes = self.held[track], [point.box for point in self.points[track]]
@@ -116,10 +139,25 @@ class Tracks:
         return STEADY if seen_s >= STEADY_FOR_S else FLICKERING
 
     def is_lapse(self, track: int, source_s: float) -> bool:
-        """Whether the track is an animal just before this moment and just after it."""
-        held = spans.merge(self.held.get(track, []))
-        sides = Span(source_s - MOMENT_S, source_s), Span(source_s + 0.01, source_s + MOMENT_S)
-        return all(spans.clip_to(side, held) for side in sides)
+        """Whether the track is an animal shortly before this moment, or shortly after it."""
+        return any(abs(point.source_s - source_s) <= LAPSE_S for point in self.points.get(track, []))
+
+    def most_at_once(self, tracks: Iterable[int], during: Sequence[Span]) -> int:
+        """A detector often boxes an animal and also its head, and now and then sees double."""
+        boxes_at: dict[float, list[Box]] = defaultdict(list)
+        for point in (point for track in tracks for point in self.points[track]):
+            if spans.clip_to(Span(point.source_s, point.source_s + 0.01), during):
+                boxes_at[point.source_s].append(point.box)
+        counts = sorted(map(_count_apart, boxes_at.values()), reverse=True)
+        return counts[CHECKS_APART - 1] if len(counts) >= CHECKS_APART else 1
+
+
+def _count_apart(boxes: list[Box]) -> int:
+    apart: list[Box] = []
+    for box in sorted(boxes, key=lambda box: -box.area):
+        if all(box.shared_area(other) <= MOST_SHARED * box.area for other in apart):
+            apart.append(box)
+    return len(apart)
 
 
 def conclude(
@@ -137,13 +175,18 @@ def conclude(
     real = [track for track in tracks.held if track not in false_tracks and by_track[track]]
     stretches = [part for track in real for part in _split(by_track[track], tracks.held[track], checklist)]
     appearances, canids = [], []
-    for visit in _visits(stretches, checklist):
+    for visit in _visits(stretches, tracks, checklist):
         votes, on_screen = visit.vote(), spans.merge(visit.spans, FLICKER_S)
         canids += on_screen if checklist.totals(votes)[WILD_CANID] >= 0.5 else []
         if named := checklist.name(votes, confidence):
             taxon, score = named
-            own = tuple(tracks.trails({look.crop.track for look in visit.looks}, on_screen))
-            appearances.append(Appearance(taxon.name, taxon.scientific_name, round(score, 3), on_screen, own))
+            trails, count = (
+                tuple(tracks.trails(visit.tracks, on_screen)),
+                tracks.most_at_once(visit.tracks, on_screen),
+            )
+            appearances.append(
+                Appearance(taxon.name, taxon.scientific_name, round(score, 3), on_screen, trails, count=count)
+            )
 
     false_people = _false_people(tracks, looks, set(real), checklist) if doubted else frozenset()
     opinion = SecondOpinion(frozenset(false_tracks), false_people, tuple(spans.merge(canids)))
@@ -170,16 +213,19 @@ def _animalness(looks: Sequence[Look]) -> float:
 def _false_people(
     tracks: Tracks, looks: Sequence[Look], real: set[int], checklist: Checklist
 ) -> frozenset[tuple[int, float]]:
-    claims = [look for look in looks if look.crop.subject == Subject.PERSON]
-    counts = Counter(look.crop.track for look in claims)
+    claims: dict[int, dict[float, float]] = defaultdict(dict)
+    for look in looks:
+        if look.crop.subject == Subject.PERSON and look.crop.track in real:
+            # What looks like a monkey or an ape may well be a person.
+            claims[look.crop.track][look.crop.source_s] = (
+                look.animalness - checklist.totals(look.scores)["Primate"]
+            )
     return frozenset(
-        (look.crop.track, look.crop.source_s)
-        for look in claims
-        if look.crop.track in real
-        and counts[look.crop.track] <= RARE_SHARE * len(tracks.held[look.crop.track])
-        and tracks.is_lapse(look.crop.track, look.crop.source_s)
-        # What looks like a monkey or an ape may well be a person.
-        and look.animalness - checklist.totals(look.scores)["Primate"] >= PLAINLY_ANIMAL
+        (track, source_s)
+        for track, scores in claims.items()
+        if len(scores) <= len(tracks.held[track]) and mean(scores.values()) >= PLAINLY_ON_AVERAGE
+        for source_s, score in scores.items()
+        if score >= PLAINLY_ANIMAL and tracks.is_lapse(track, source_s)
     )
 
 
@@ -198,13 +244,15 @@ def _split(looks: list[Look], held: list[Span], checklist: Checklist) -> Iterato
     yield _Stretch(looks[start:], spans.intersect(held, [Span(start_s, held[-1].end)]))
 
 
-def _visits(stretches: list[_Stretch], checklist: Checklist) -> list[_Stretch]:
+def _visits(stretches: list[_Stretch], tracks: Tracks, checklist: Checklist) -> list[_Stretch]:
     """Join what is close in time, unless each is surely something else."""
     visits: list[_Stretch] = []
     ongoing: list[_Stretch] = []
     for stretch in sorted((one for one in stretches if one.spans), key=lambda one: one.spans[0]):
         ongoing = [one for one in ongoing if stretch.spans[0].start - one.spans[-1].end < SAME_VISIT_S]
-        if visit := next((one for one in reversed(ongoing) if _may_be_same(one, stretch, checklist)), None):
+        if visit := next(
+            (one for one in reversed(ongoing) if _may_be_same(one, stretch, tracks, checklist)), None
+        ):
             visit.looks += stretch.looks
             visit.spans = spans.merge(visit.spans + stretch.spans)
         else:
@@ -213,7 +261,13 @@ def _visits(stretches: list[_Stretch], checklist: Checklist) -> list[_Stretch]:
     return visits
 
 
-def _may_be_same(one: _Stretch, other: _Stretch, checklist: Checklist) -> bool:
-    if min(len(one.looks), len(other.looks)) < LOOKS_TO_CHANGE:
+def _may_be_same(one: _Stretch, other: _Stretch, tracks: Tracks, checklist: Checklist) -> bool:
+    """Two that are in view together need less to tell them apart than two that follow each other."""
+    together = spans.intersect(one.spans, other.spans)
+    are_two = tracks.most_at_once(one.tracks | other.tracks, together) > tracks.most_at_once(
+        one.tracks, together
+    )
+    if not are_two and min(len(one.looks), len(other.looks)) < LOOKS_TO_CHANGE:
         return True
-    return checklist.agree(checklist.deepest(one.vote(), SURE), checklist.deepest(other.vote(), SURE))
+    names = (checklist.deepest(stretch.vote(), LIKELY if are_two else SURE) for stretch in (one, other))
+    return checklist.agree(*names)

@@ -50,6 +50,12 @@ DOWNLOADS = env.get("WILDLIFE_DOWNLOADS", "all").lower()
 if DOWNLOADS not in ("all", "hub"):
     raise ImproperlyConfigured(f"WILDLIFE_DOWNLOADS is {DOWNLOADS!r}. It must be 'all' or 'hub'.")
 
+# The GPU's encoder. GeForce drivers allow from 3 to 12 sessions at once, for the whole machine.
+if not (_sessions := env.get("WILDLIFE_NVENC_SESSIONS", "3").strip()).isdecimal():
+    raise ImproperlyConfigured(f"WILDLIFE_NVENC_SESSIONS is {_sessions!r}. It must be a whole number.")
+NVENC_SESSIONS = int(_sessions)
+MACHINE_LOCKS = Path("/tmp")
+
 # The pipeline's clocks, in seconds. Tests of recovery run them faster.
 
 _pace = float(env.get("WILDLIFE_PACE", 1))

@@ -19,6 +19,7 @@ SIZE, FPS = (960, 540), 15
 CUT_OUTS = {
     "man": ("video/person-door.mkv", (0.34, 0.03, 0.64, 1.0)),
     "walker": ("stills/person-distant-day.jpg", (0.70, 0.48, 0.78, 0.75)),
+    "back": ("stills/people-partial-day.jpg", (0.0, 0.0, 0.62, 0.94)),
     "dog": ("stills/domestic-dog-day.jpg", (0.27, 0.08, 0.76, 0.72)),
 }
 
@@ -33,10 +34,10 @@ class Case:
     is_labelled: bool = True
 
 
-def samples(footage):
+def samples(footage, is_wanted=bool):
     for row in csv.DictReader((footage / "video/manifest.csv").read_text().splitlines()):
         name = row["file"]
-        if name.startswith("tiny-"):
+        if name.startswith("tiny-") or not is_wanted(name):
             continue
         group = (
             "animals" if row["animal"] else "still" if name.startswith("empty-night") else "people and cars"
@@ -51,7 +52,7 @@ def samples(footage):
         )
 
 
-def hard_cases(footage, folder):
+def hard_cases(footage, folder, is_wanted=bool):
     """Composed once into `folder`. Each person is beside an animal, so there is a clip to spoil."""
     studio = Studio(footage)
     squirrel, wind, scrub = "video/squirrel.mp4", "video/empty-wind-1.AVI", "stills/empty-scrub-day.jpg"
@@ -59,7 +60,7 @@ def hard_cases(footage, folder):
     # A name, the background, seconds, the animal's time, the person's time, and what is done to each frame.
     recipes = [
         # Between two of the baseline's samples.
-        ("person-brief", squirrel, 10, (0, 10), (8.05, 8.24), [paste("man", 0.6, 0.3, 0.7, (8.05, 8.24))]),
+        ("person-brief", squirrel, 10, (0, 10), (8.06, 8.19), [paste("man", 0.6, 0.3, 0.7, (8.06, 8.19))]),
         ("person-small", squirrel, 10, (0, 10), (8, 10), [paste("walker", 0.7, 0.3, 0.22, (8, 10), 0.03)]),
         ("person-at-edge", squirrel, 10, (0, 10), (8, 10), [paste("man", 0.9, 0.2, 0.8, (8, 10))]),
         ("person-motionless", squirrel, 6, (0, 6), (0, 6), [paste("walker", 0.75, 0.3, 0.4, (0, 6))]),
@@ -70,8 +71,17 @@ def hard_cases(footage, folder):
             wind,
             10,
             (0, 10),
-            (8.05, 8.24),
-            [paste("dog", 0.1, 0.45, 0.4, (0, 10), 0.02), paste("man", 0.7, 0.35, 0.5, (8.05, 8.24))],
+            (8.06, 8.19),
+            [paste("dog", 0.1, 0.45, 0.4, (0, 10), 0.02), paste("man", 0.7, 0.35, 0.5, (8.06, 8.19))],
+        ),
+        ("person-crouching", scrub, 6, None, (0, 6), [paste("back", 0.3, 0.4, 0.5, (0, 6), 0.04), darkened]),
+        (
+            "person-after-animal",
+            scrub,
+            10,
+            (0, 8),
+            (8, 10),
+            [paste("dog", 0.4, 0.4, 0.4, (0, 8)), paste("back", 0.4, 0.4, 0.4, (8, 10))],
         ),
         ("animal-small", wind, 8, (2, 7), None, [paste("dog", 0.3, 0.6, 0.16, (2, 7), 0.04)]),
         ("animal-motionless", scrub, 8, (0, 8), None, [paste("dog", 0.4, 0.4, 0.35, (0, 8))]),
@@ -92,6 +102,8 @@ def hard_cases(footage, folder):
     groups = {"rain": "wind and light", "clouds": "wind and light", "still-minute": "still"}
     for name, background, seconds, animal, person, effects in recipes:
         path = folder / f"{name}.mp4"
+        if not is_wanted(path.name):
+            continue
         if not path.exists():
             studio.film(path, background, seconds, effects, (5120, 2880) if name == "5k" else SIZE)
         group = groups.get(name, "people and cars" if person else "animals")

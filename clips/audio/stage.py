@@ -15,7 +15,9 @@ def original_sound(work: Work) -> Pcm:
 
 
 def find_unwanted_sound(work: Work) -> None:
-    pcm = original_sound(work)
-    listening = listen_to(pcm, work.model(Kind.SOUND), work.report) if len(pcm) else Listening()
+    listening = Listening()
+    # Nothing of a clip is published until the gate has searched it, and then this stage runs again.
+    if any(part.searched for part in evidence.scan_parts(work.clip)) and len(pcm := original_sound(work)):
+        listening = listen_to(pcm, work.model(Kind.SOUND), work.report)
     with work.finishing():
         evidence.add(work.stage_run, listening)

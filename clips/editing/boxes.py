@@ -25,6 +25,9 @@ class Box(NamedTuple):
     def moved(self, x: float, y: float) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
+    def grown(self, by: float) -> "Box":
+        return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
     def within(self, window: "Box") -> "Box":
         """The same place, in fractions of `window`."""
         width, height = window.right - window.left, window.bottom - window.top

@@ -8,6 +8,7 @@ from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
 from clips.editing.trails import Trail
+from clips.findings import Detection
 
 # An animal is ignored when this much of its box is masked, so a big one that passes in front is not.
 IGNORED_SHARE = 0.6
@@ -17,6 +18,7 @@ class Action(StrEnum):
     CUT = "cut"
     KEEP = "keep"
     MUTE = "mute"
+    PERSON = "person"
     NO_PERSON = "no_person"
     NAME = "name"
     REJECT = "reject"
@@ -39,9 +41,11 @@ class Masks:
     blurred: tuple[Box, ...] = ()
     crop: Box | None = None
     fixed_objects: frozenset[int] = frozenset()
+    stumps: frozenset[int] = frozenset()
 
-    def ignores(self, animal: Box) -> bool:
-        return sum(map(animal.shared_area, self.ignored)) > IGNORED_SHARE * animal.area
+    def ignores(self, animal: Detection) -> bool:
+        is_masked = sum(map(animal.box.shared_area, self.ignored)) > IGNORED_SHARE * animal.box.area
+        return is_masked or animal.fixed_object in self.stumps
 
 
 def spans_of(corrections: Sequence[Correction], action: Action) -> list[Span]:
@@ -57,7 +61,7 @@ def kept_and_cut(corrections: Sequence[Correction]) -> tuple[list[Span], list[Sp
     kept: list[Span] = []
     cut: list[Span] = []
     for one in corrections:
-        if one.action == Action.KEEP:
+        if one.action == Action.KEEP or (one.action == Action.NAME and not (one.trails or one.heard_as)):
             kept, cut = spans.merge([*kept, one.span]), spans.subtract(cut, [one.span])
         elif one.action == Action.CUT:
             kept, cut = spans.subtract(kept, [one.span]), spans.merge([*cut, one.span])

@@ -38,10 +38,20 @@ class EditList:
     animals: list[Span] = field(default_factory=list)
     people_in_view: list[Span] = field(default_factory=list)
     cut_by_hand: list[Span] = field(default_factory=list)
+    damaged: list[Span] = field(default_factory=list)
 
     def looks_like(self, other: "EditList") -> bool:
         """Whether both give the same published clip."""
-        reasons = ("cleared", "people", "shaky", "discard_reason", "animals", "people_in_view", "cut_by_hand")
+        reasons = [
+            "cleared",
+            "people",
+            "shaky",
+            "discard_reason",
+            "animals",
+            "people_in_view",
+            "cut_by_hand",
+            "damaged",
+        ]
         return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 
     @property

@@ -16,8 +16,8 @@ FOLLOWED_FOR_S, PARKED_DRIFT = 4.0, 0.3
 SAME_VEHICLE_IOU, SAME_PLACE_IOU, MISSES_ALLOWED = 0.5, 0.7, 1
 # One that cannot be followed for a second is parked only if little in its box has changed.
 KNOWN_AFTER_S, PARKED_MOTION = 1.0, 0.2
-# Detections are of one person if they follow each other this closely.
-SAME_CLAIM_S, SAME_CLAIM_IOU = 2.0, 0.4
+# A claim is short and stays in one place, so that a few pictures show all of it.
+SAME_CLAIM_S, SAME_CLAIM_IOU, LONGEST_CLAIM_S = 2.0, 0.6, 10.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,12 @@ class Claim:
     def surest(self) -> Point:
         return max(self.trail.points, key=lambda point: point.quality)
 
+    @property
+    def other_views(self) -> list[Point]:
+        """Its start, middle and end."""
+        points = self.trail.points
+        return sorted({points[0], points[len(points) // 2], points[-1]} - {self.surest})
+
 
 NO_EXCUSES = Excuses()
 
@@ -69,11 +75,15 @@ def claims(scan: Scan, tuning: Tuning, excuses: Excuses = NO_EXCUSES) -> list[Cl
     chains: list[list[tuple[Span, Detection]]] = []
     ongoing: list[list[tuple[Span, Detection]]] = []
     for _, holds, people in _people(scan, tuning, excuses):
-        ongoing = [chain for chain in ongoing if holds.start - chain[-1][0].end < SAME_CLAIM_S]
+        ongoing = [
+            chain
+            for chain in ongoing
+            if holds.start < min(chain[-1][0].end + SAME_CLAIM_S, chain[0][0].start + LONGEST_CLAIM_S)
+        ]
         for one in people:
-            free = [c for c in ongoing if c[-1][0] != holds and c[-1][1].subject == one.subject]
-            chain = max(free, key=lambda c: c[-1][1].box.iou(one.box), default=None)
-            if chain is None or chain[-1][1].box.iou(one.box) < SAME_CLAIM_IOU:
+            free = [c for c in ongoing if c[-1][0] != holds and c[0][1].subject == one.subject]
+            chain = max(free, key=lambda c: c[0][1].box.iou(one.box), default=None)
+            if chain is None or chain[0][1].box.iou(one.box) < SAME_CLAIM_IOU:
                 chains.append(chain := [])
                 ongoing.append(chain)
             chain.append((holds, one))

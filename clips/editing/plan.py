@@ -19,6 +19,7 @@ from clips.tuning import Tuning
 # Steady footage that is shorter than this, between two jerks, is part of the shaking.
 SHAKE_BRIDGE_S = 1.0
 SHORTEST_SEGMENT_S = 0.5
+NOT_SEARCHED = "It could not be searched for people."
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,9 @@ class Facts:
     frame_rate: Fraction
     scan: Scan
     opinion: SecondOpinion
-    listening: Listening
+    listening: Listening = field(default_factory=Listening)
     people_next_door: Sequence[Span] = ()
+    unsearched_next_door: Sequence[Span] = ()
     fillers: Sequence[Filler] = ()
     corrections: Sequence[Correction] = ()
     masks: Masks = field(default_factory=Masks)
@@ -42,7 +44,7 @@ class Facts:
         return (
             found.subject == Subject.ANIMAL
             and found.track not in self.opinion.false_tracks
-            and not self.masks.ignores(found.box)
+            and not self.masks.ignores(found)
             and not any_covers(self._rejected, check.source_s, found.box)
         )
 
@@ -52,16 +54,43 @@ class Facts:
 
 
 def make_plan(facts: Facts, tuning: Tuning) -> EditList:
+    cuts = cuts_if_searched(facts, tuning)
+    # Anyone may be where nobody has searched.
+    unsearched = [
+        *spans.subtract([Span(0, facts.duration_s)], facts.scan.searched),
+        *facts.unsearched_next_door,
+    ]
+    cleared = spans.subtract(
+        cuts.cleared, spans.pad(unsearched, tuning.person_buffer_s, tuning.person_buffer_s)
+    )
+    kept = list(_in_whole_frames(spans.intersect(cuts.kept, cleared), facts.frame_rate))
+    if not kept:
+        return replace(cuts, kept=[], cleared=cleared, discard_reason=cuts.discard_reason or NOT_SEARCHED)
+    return replace(
+        _with_sound(replace(cuts, kept=kept, cleared=cleared), facts, tuning),
+        poster_source_s=facts.scan.best_moment(kept, facts.is_animal),
+        max_width=tuning.max_width,
+        blurred=facts.masks.blurred,
+        crop=facts.masks.crop,
+    )
+
+
+def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
+    """What would be kept if a search of the rest found nobody. Only `make_plan` gives what may be published."""
     scan, whole = facts.scan, Span(0, facts.duration_s)
-    people_seen = people.seen(scan, tuning, facts.excuses)
+    marked = corrections.spans_of(facts.corrections, Action.PERSON)
+    people_seen = spans.merge([*people.seen(scan, tuning, facts.excuses), *marked])
     around_people = spans.clip_to(whole, people.with_buffer([*people_seen, *facts.people_next_door], tuning))
-    cleared = spans.subtract(spans.clip_to(whole, scan.examined), around_people)
+    damaged = spans.subtract(scan.searched, scan.examined)
+    cleared = spans.subtract([whole], [*damaged, *around_people])
     jerks = (jerk.span for jerk in scan.jerks if tuning.cut_shake and jerk.size > tuning.shake_limit)
     shaky = spans.merge(jerks, SHAKE_BRIDGE_S)
 
     animals = _animals(facts, tuning)
     kept_by_hand, cut_by_hand = corrections.kept_and_cut(facts.corrections)
-    vouched = spans.merge([*kept_by_hand, *corrections.spans_of(facts.corrections, Action.NAME)])
+    # An animal that an operator has named stays, even if a later run misses it.
+    named = (trail.span for trail in corrections.trails_of(facts.corrections, Action.NAME))
+    vouched = spans.merge([*kept_by_hand, *(span for span in named if not _count_in(span, animals))])
     wanted = spans.merge([*spans.pad(animals, tuning.keep_before_s, tuning.keep_after_s), *vouched])
 
     def segments(pieces: list[Span]) -> list[Span]:
@@ -84,6 +113,7 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
         animals=spans.clip_to(whole, spans.merge([*animals, *vouched])),
         people_in_view=spans.clip_to(whole, people_seen),
         cut_by_hand=cut_by_hand,
+        damaged=damaged,
     )
     if not (_is_enough(kept, tuning) or spans.intersect(kept, kept_by_hand)):
         if _is_enough(steady, tuning):
@@ -91,13 +121,7 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
         return replace(
             edit_list, discard_reason=_why_not(facts, tuning, edit_list, with_animal, without_people)
         )
-    return replace(
-        _with_sound(replace(edit_list, kept=kept), facts, tuning),
-        poster_source_s=scan.best_moment(kept, facts.is_animal),
-        max_width=tuning.max_width,
-        blurred=facts.masks.blurred,
-        crop=facts.masks.crop,
-    )
+    return replace(edit_list, kept=kept)
 
 
 def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
@@ -154,6 +178,10 @@ def _why_not(
     too_little = f"less than {tuning.min_kept_s:g} s"
     if facts.duration_s < tuning.min_kept_s:
         return f"Too short: the video lasts {too_little}."
+    if not with_animal and any(
+        one.fixed_object in facts.masks.stumps for check in facts.scan.checks for one in check.detections
+    ):
+        return "No animal was found, only a stump or ornament that this camera has learned."
     if not with_animal:
         return (
             "No animal was found, only people or moving vehicles." if cuts.people else "No animal was found."

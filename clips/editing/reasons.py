@@ -16,7 +16,7 @@ class Reason(StrEnum):
     PERSON = "A person or moving vehicle is in view"
     NEAR_PERSON = "Just before or after a person"
     SHAKY = "The camera shakes"
-    UNCHECKED = "It could not be checked for people"
+    UNCHECKED = "It is damaged, so it could not be checked for people"
     TOO_BRIEF = "The animal is there too briefly"
     NO_ANIMAL = "No animal was found"
 
@@ -30,7 +30,7 @@ def explain(edit_list: EditList, duration_s: float) -> list[tuple[Span, Reason]]
         Reason.PERSON: edit_list.people_in_view,
         Reason.NEAR_PERSON: edit_list.people,
         Reason.SHAKY: edit_list.shaky,
-        Reason.UNCHECKED: spans.subtract(edit_list.animals, edit_list.cleared),
+        Reason.UNCHECKED: edit_list.damaged,
         Reason.TOO_BRIEF: edit_list.animals,
         Reason.NO_ANIMAL: left,
     }

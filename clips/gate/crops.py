@@ -9,6 +9,7 @@ import numpy as np
 
 from clips.editing.boxes import Box
 from clips.findings import CROP_WINDOW_S, Check, Crop, Subject
+from clips.gate.tracks import Tracker
 from clips.media.stills import as_jpeg, from_jpeg
 
 SIDE_PX = 224
@@ -19,34 +20,30 @@ class CropCollector:
     """The best crop of each track in every CROP_WINDOW_S, and every person that has an animal's very box."""
 
     def __init__(self) -> None:
-        self._best: dict[str, tuple[Crop, bytes]] = {}
+        self._best: dict[object, tuple[Crop, bytes]] = {}
+        self._tracker = Tracker()
+
+    def start_stretch(self) -> None:
+        """The next check does not follow on from the last."""
+        self._tracker = Tracker()
 
     def offer(self, check: Check, picture: Callable[[], np.ndarray]) -> None:
-        for found in check.detections:
+        for number, found in enumerate(self._tracker.follow(check.source_s, check.detections)):
             if found.track is None:
                 continue
+            name = f"{check.source_s}{check.decoder}-{number}.jpg"
             is_animal = found.subject == Subject.ANIMAL
-            slot = (
-                f"{found.track}-{check.source_s // CROP_WINDOW_S:.0f}"
-                if is_animal
-                else f"{found.track}-at-{check.source_s}"
-            )
-            quality = found.quality
-            if slot not in self._best or quality > self._best[slot][0].quality:
-                crop = Crop(
-                    f"{check.source_s}-{found.subject}-{found.track}.jpg",
-                    check.source_s,
-                    found.track,
-                    quality,
-                    found.subject,
-                )
+            slot = (self._tracker, found.track, check.source_s // CROP_WINDOW_S) if is_animal else name
+            if slot not in self._best or found.quality > self._best[slot][0].quality:
+                crop = Crop(name, check.source_s, found.box, found.quality, found.subject)
                 self._best[slot] = crop, as_jpeg(square_around(found.box, picture()), 95)
 
     def save(self, path: Path) -> list[Crop]:
+        distinct = dict(self._best.values())
         with zipfile.ZipFile(path, "w") as archive:
-            for crop, jpeg in self._best.values():
+            for crop, jpeg in distinct.items():
                 archive.writestr(crop.name, jpeg)
-        return sorted((crop for crop, _ in self._best.values()), key=lambda crop: crop.source_s)
+        return list(distinct)
 
 
 def square_around(box: Box, image: np.ndarray) -> np.ndarray:

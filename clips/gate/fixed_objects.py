@@ -1,4 +1,4 @@
-"""Knows the pole or gnome that an operator has marked as no person, for as long as its pixels match."""
+"""Knows a gnome that is no person, or a stump that is no animal, for as long as its pixels match."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,12 +23,16 @@ class FixedObject:
     id: int
     box: Box
     picture: np.ndarray
+    is_stump: bool = False  # which only ever excuses an animal
 
     def is_seen_as(self, found: Detection, image: np.ndarray) -> bool:
-        if found.subject == Subject.ANIMAL or found.box.iou(self.box) < SAME_THING_IOU:
+        if (found.subject == Subject.ANIMAL) != self.is_stump or found.box.iou(self.box) < SAME_THING_IOU:
             return False
-        # Over both boxes, as the detector puts one box around the object and a person who stands by it.
-        then, now = (_patch(one, self.box.joined(found.box)) for one in (self.picture, image))
+        # Over both boxes, as the detector puts one box around the object and whoever stands by it.
+        return self.matches(image, self.box.joined(found.box))
+
+    def matches(self, image: np.ndarray, box: Box) -> bool:
+        then, now = (_patch(one, box) for one in (self.picture, image))
         if (
             min(then.std(), now.std()) < LEAST_CONTRAST
             or not 1 / MOST_GAIN < now.std() / then.std() < MOST_GAIN

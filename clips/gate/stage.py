@@ -1,43 +1,59 @@
 """The gate stage: stores what the detector saw, a slice at a time."""
 
 from clips import evidence, neighbours
+from clips.editing import coverage
+from clips.editing.plan import Facts
+from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.findings import Scan
+from clips.gate import examination
+from clips.gate.checker import Checker
 from clips.gate.fixed_objects import FixedObject
-from clips.gate.scanner import Scanner
 from clips.inference.catalogue import Kind
 from clips.media import stills
-from clips.models import Mask
+from clips.models import Clip, Mask
 from clips.storage import store
 from clips.work import Work
 
 
 def examine(work: Work) -> None:
     clip, stage_run, media = work.clip, work.stage_run, work.clip.media
-    earlier = Scan.joined(evidence.so_far(stage_run, Scan))
-    fixed_objects = [
-        FixedObject(mask.pk, mask.box, stills.from_jpeg(mask.picture))
-        for mask in clip.camera.masks.filter(kind=Mask.Kind.FIXED_OBJECT)
-    ]
-    detector = work.model(Kind.DETECTOR)
-    scanner = Scanner(media, detector, work.tuning.checks_per_second, earlier.checks, fixed_objects)
+    asked = [Span(*span) for span in stage_run.asked_to_search or ()]
+    earlier = [*(evidence.scan_parts(clip) if asked else ()), *evidence.so_far(stage_run, Scan)]
+    checker = Checker(media, work.model(Kind.DETECTOR), _fixed_objects(clip))
+    corrections, masks = clip.decisions.corrections(), clip.camera.masks.as_values()
 
-    def should_pause(source_s: float) -> bool:
-        work.report(source_s / media.duration_s)
+    def still_to_search(scan: Scan) -> list[Span]:
+        opinion = coverage.guess_opinion(scan, work.tuning)
+        facts = Facts(media.duration_s, media.frame_rate, scan, opinion, corrections=corrections, masks=masks)
+        return coverage.unsearched(facts, [*asked, *coverage.needed(facts, work.tuning)])
+
+    def should_pause(progress: float) -> bool:
+        work.report(max(progress, stage_run.progress))
         return work.slice_is_over
 
     with store.local_copy(clip.original_key) as original:
-        resume_s = scanner.run(original, stage_run.checkpoint, should_pause)
-    scan = scanner.scan
-    if not (scan.checks or earlier.checks):
+        is_done = examination.examine(
+            original, checker, earlier, still_to_search, work.tuning.checks_per_second, should_pause
+        )
+    scan = checker.scan
+    if not any(part.checks for part in (*earlier, scan)):
         raise BadFootage("No picture in the file can be decoded.")
-    stage_run.model_calls += len(scan.checks)
 
-    scan.crops, crops_key = scanner.crops.save(work.scratch / "crops.zip"), ""
+    stage_run.model_calls += checker.calls
+    stage_run.device += ", NVDEC" * any(check.decoder for part in (*earlier, scan) for check in part.checks)
+    scan.crops, crops_key = checker.crops.save(work.scratch / "crops.zip"), ""
     if scan.crops:
         crops_key = f"{store.folder_for('evidence', clip.pk)}/crops-{stage_run.lease}.zip"
         store.put(crops_key, work.scratch / "crops.zip")
-    with work.finishing() if resume_s is None else work.pausing(resume_s):
+    with work.finishing() if is_done else work.pausing(stage_run.checkpoint + 1):
         evidence.add(stage_run, scan, crops_key)
-        if resume_s is None and stage_run.run > 1:  # the first time, they have been waiting since its intake
+        if is_done and stage_run.run > 1:  # the first time, they have been waiting since its intake
             neighbours.take_back_around(clip)
+
+
+def _fixed_objects(clip: Clip) -> list[FixedObject]:
+    return [
+        FixedObject(mask.pk, mask.box, stills.from_jpeg(mask.picture), is_stump=mask.kind == Mask.Kind.STUMP)
+        for mask in clip.camera.masks.filter(kind__in=[Mask.Kind.FIXED_OBJECT, Mask.Kind.STUMP])
+    ]

@@ -1,15 +1,31 @@
 """Groups detections of animals into tracks, check by check."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from clips.editing.boxes import Box
-from clips.findings import Check, Detection, Subject
+from clips.findings import Detection, Scan, Subject
 
 # A track outlives a few missed checks, however far apart a still picture has made them.
 LOST_AFTER_S, LOST_AFTER_CHECKS = 3.0, 2
 FARTHEST_STEP = 1.0
 SAME_BOX_IOU = 0.6
+
+
+def joined_and_tracked(parts: Sequence[Scan]) -> Scan:
+    """Checks are not made in order of time, so tracks are worked out once they have been sorted."""
+    scan, tracker = Scan.joined(parts), Tracker()
+    scan.checks = [
+        replace(one, detections=tracker.follow(one.source_s, one.detections)) for one in scan.checks
+    ]
+    track_of = {
+        (check.source_s, one.subject, one.box): one.track for check in scan.checks for one in check.detections
+    }
+    crops = (
+        replace(crop, track=track_of.get((crop.source_s, crop.subject, crop.box)) or 0) for crop in scan.crops
+    )
+    scan.crops = sorted((crop for crop in crops if crop.track), key=lambda crop: (crop.source_s, crop.name))
+    return scan
 
 
 @dataclass
@@ -20,11 +36,9 @@ class _Track:
 
 
 class Tracker:
-    def __init__(self, earlier: Iterable[Check] = ()) -> None:
+    def __init__(self) -> None:
         self._live: dict[int, _Track] = {}
         self._count = 0
-        for check in earlier:
-            self._note(check.source_s, check.detections)
 
     def follow(self, source_s: float, detections: Sequence[Detection]) -> tuple[Detection, ...]:
         """The same detections, with their tracks."""
@@ -51,7 +65,6 @@ class Tracker:
         for found in detections:
             if found.subject == Subject.ANIMAL and found.track is not None:
                 self._live[found.track] = _Track(found.box, source_s)
-                self._count = max(self._count, found.track)
         self._live = {
             number: track
             for number, track in self._live.items()

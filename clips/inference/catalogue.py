@@ -9,7 +9,7 @@ from clips.findings import Subject
 
 BACKENDS = "clips.inference.backends"
 # Raise this when a back end converts differently, so that cached conversions are made again.
-CONVERSION_VERSION = 1
+CONVERSION_VERSION = 2
 
 
 class Kind(StrEnum):

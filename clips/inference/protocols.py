@@ -14,8 +14,13 @@ ANIMAL = "Animal"
 
 
 class Detector(Protocol):
-    batch_size: int
     trained_on_camera_traps: bool
+
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def batch_size(self) -> int: ...
 
     def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
         """The width and height at which to hand over a whole frame of this size."""
@@ -29,6 +34,8 @@ class Candidate(NamedTuple):
 
 
 class SightModel(Protocol):
+    device: str
+
     def classify(
         self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]
     ) -> list[dict[str, float]]:

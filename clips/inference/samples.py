@@ -28,6 +28,17 @@ def grass() -> np.ndarray:
     return np.repeat(data.grass()[..., None], 3, axis=2)
 
 
+def assorted() -> list[np.ndarray]:
+    return [
+        person(),
+        cat(),
+        data.coffee(),
+        data.rocket(),
+        np.repeat(data.camera()[..., None], 3, axis=2),
+        grass(),
+    ]
+
+
 def babble(seconds: float) -> np.ndarray:
     """Nonsense syllables, made as a mouth makes them: a buzz through moving resonances."""
     random = np.random.default_rng(1)

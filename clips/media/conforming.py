@@ -9,8 +9,8 @@ from typing import Any
 import ffmpeg
 import numpy as np
 
-from clips.media import runner
-from clips.media.encoding import AAC_IN_MP4, BT709, H264, KEYFRAME_S, raw_frames
+from clips.media import hardware, runner
+from clips.media.encoding import AAC_IN_MP4, BT709, KEYFRAME_S, raw_frames
 from clips.media.pcm import RAW_INPUT, Pcm
 
 # Sizes are in 288ths of the picture's height.
@@ -79,18 +79,22 @@ def conformed_frames(
 @contextmanager
 def film_encoder(size: tuple[int, int], rate: int, sound: Pcm, path: Path) -> Iterator[runner.Ffmpeg]:
     picture = raw_frames(size, Fraction(rate)).filter("setsar", 1)
-    with runner.running(_film(picture, rate, sound, path), path.parent, LONG_S) as encoder:
+    with (
+        hardware.h264_encoder(size) as codec,
+        runner.running(_film(picture, rate, sound, codec, path), path.parent, LONG_S) as encoder,
+    ):
         yield encoder
 
 
-def write_film(picture: Any, rate: int, frames: int, sound: Pcm, path: Path) -> None:
+def write_film(picture: Any, size: tuple[int, int], rate: int, frames: int, sound: Pcm, path: Path) -> None:
     """Filters' own files must be beside `path`."""
     picture = picture.trim(end_frame=frames).filter("setpts", "PTS-STARTPTS")
-    runner.run(_film(picture, rate, sound, path), path.parent, LONG_S)
+    with hardware.h264_encoder(size) as codec:
+        runner.run(_film(picture, rate, sound, codec, path), path.parent, LONG_S)
 
 
-def _film(picture: Any, rate: int, sound: Pcm, path: Path) -> Any:
+def _film(picture: Any, rate: int, sound: Pcm, codec: dict[str, Any], path: Path) -> Any:
     inputs = picture, ffmpeg.input(f"file:{sound.path}", **RAW_INPUT)
     return ffmpeg.output(
-        *inputs, f"file:{path.name}", r=rate, g=KEYFRAME_S * rate, **H264, **BT709, **AAC_IN_MP4
+        *inputs, f"file:{path.name}", r=rate, g=KEYFRAME_S * rate, **codec, **BT709, **AAC_IN_MP4
     )

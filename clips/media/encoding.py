@@ -13,12 +13,11 @@ import numpy as np
 
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
-from clips.media import runner
+from clips.media import hardware, runner
 from clips.media.frames import Converter, read_frames
 from clips.media.pcm import RAW_INPUT, Pcm
 from clips.media.probe import MediaInfo
 
-H264 = {"vcodec": "libx264", "preset": "veryfast", "crf": 20, "profile:v": "high", "pix_fmt": "yuv420p"}
 BT709 = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709", "color_range": "tv"}
 AAC_IN_MP4 = {
     "acodec": "aac",
@@ -74,7 +73,12 @@ def kept_frames(
 
 @contextmanager
 def picture_encoder(
-    media: MediaInfo, max_width: int, path: Path, blurred: Sequence[Box] = (), crop: Box | None = None
+    media: MediaInfo,
+    max_width: int,
+    path: Path,
+    codec: dict[str, Any],
+    blurred: Sequence[Box] = (),
+    crop: Box | None = None,
 ) -> Iterator[runner.Ffmpeg]:
     """Takes `kept_frames`, and writes them upright, progressive and in square pixels."""
     picture = raw_frames(even(media.stored_size), media.frame_rate)
@@ -93,7 +97,7 @@ def picture_encoder(
             "crop", *even((crop.right * size[0] - left, crop.bottom * size[1] - top)), left, top
         )
     command = picture.filter("setsar", 1).output(
-        path.name, g=round(KEYFRAME_S * media.frame_rate), **H264, **BT709
+        path.name, g=round(KEYFRAME_S * media.frame_rate), **codec, **BT709
     )
     with runner.running(command, path.parent) as encoder:
         yield encoder
@@ -104,7 +108,8 @@ def encode_picture(
 ) -> None:
     with (
         closing(kept_frames(original, media, kept)) as frames,
-        picture_encoder(media, max_width, path) as encoder,
+        hardware.h264_encoder(published_size(media, max_width)) as codec,
+        picture_encoder(media, max_width, path, codec) as encoder,
     ):
         for pixels in frames:
             encoder.write(pixels)

@@ -1,14 +1,17 @@
 """The one picture decoder. The gate and the render both read here, so what is examined is what is encoded."""
 
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
 from av.video.frame import PictureType, VideoFrame
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
+from av.video.stream import VideoStream
 
 from clips.editing.spans import EPSILON_S, Span
 from clips.media.clock import PacketClock
@@ -18,6 +21,8 @@ from clips.media.probe import MediaInfo, open_untrusted
 LONGEST_FRAME_S, LAST_FRAME_S = 10.0, 1.0
 # Seeking in MPEG-TS can land some keyframes late.
 SEEK_MARGINS_S = (0.5, 12.0)
+# The GPU shrinks larger frames before it hands them over.
+GPU_FRAME_PX = 1920
 # Matrices by their number in a stream (ITU-T H.273). Untagged footage goes by its size, as in players.
 MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9: Colorspace.BT2020}
 
@@ -28,6 +33,7 @@ class Frame:
     damaged: bool
     picture: VideoFrame
     follows_loss: bool = False  # frames just before it could not be decoded
+    decoder: str = ""  # if it is not the usual one
 
 
 class Converter:
@@ -70,21 +76,40 @@ def read_frames(path: Path, info: MediaInfo, from_s: float = 0.0) -> Generator[F
     yield from (frame for frame in frames if frame.span.end > from_s + EPSILON_S)
 
 
-def _decode_from(path: Path, info: MediaInfo, from_s: float) -> Iterator[Frame]:
+def read_frames_on_gpu(
+    path: Path, info: MediaInfo, from_s: float, decoder: str
+) -> Generator[Frame, None, None]:
+    """Only for a look that clears nothing: this decoder does not say which frames are damaged.
+
+    Software carries on from wherever it fails or falls silent.
+    """
+    with suppress(av.FFmpegError):
+        for frame in _with_ends(_decode_from(path, info, from_s, decoder), info):
+            if frame.span.start > from_s + LONGEST_FRAME_S:
+                break
+            if frame.span.end > from_s + EPSILON_S:
+                from_s = frame.span.end
+                yield replace(frame, decoder=decoder)
+    if from_s < info.duration_s - LAST_FRAME_S or not from_s:
+        yield from read_frames(path, info, from_s)
+
+
+def _decode_from(path: Path, info: MediaInfo, from_s: float, decoder: str = "") -> Iterator[Frame]:
     # After a jump, a time no longer says where in the file it is.
     for margin_s in () if info.clock_jumps else (one for one in SEEK_MARGINS_S if one < from_s):
-        frames = _decode(path, info, seek_s=from_s - margin_s)
+        frames = _decode(path, info, decoder, seek_s=from_s - margin_s)
         first = next(frames, None)
         if first and first.span.start <= from_s and not first.damaged:
             return chain([first], frames)
         frames.close()
-    return _decode(path, info)
+    return _decode(path, info, decoder)
 
 
-def _decode(path: Path, info: MediaInfo, seek_s: float = 0.0) -> Generator[Frame, None, None]:
+def _decode(path: Path, info: MediaInfo, decoder: str, seek_s: float = 0.0) -> Generator[Frame, None, None]:
     with open_untrusted(path) as container:
         video = next(stream for stream in container.streams.video if stream.index == info.video_stream)
         video.thread_type = "AUTO"
+        codec = _named_decoder(decoder, video) if decoder else video.codec_context
         tick_s = float(video.time_base or 0)
         if seek_s:
             try:
@@ -97,8 +122,10 @@ def _decode(path: Path, info: MediaInfo, seek_s: float = 0.0) -> Generator[Frame
         previous_s, damaged, lost = -frame_s, False, False
         for packet in chain(PacketClock(container, video).packets(video), [None]):
             try:
-                pictures = video.decode(packet)
+                pictures = codec.decode(packet)
             except av.FFmpegError:
+                if decoder:
+                    raise
                 damaged = lost = True
                 continue
             for picture in pictures:
@@ -112,6 +139,16 @@ def _decode(path: Path, info: MediaInfo, seek_s: float = 0.0) -> Generator[Frame
                     previous_s = source_s
                     yield Frame(Span(source_s, source_s + frame_s), damaged, picture, lost)
                     lost = False
+
+
+def _named_decoder(name: str, video: VideoStream) -> Any:
+    codec: Any = av.CodecContext.create(name, "r")
+    codec.extradata, codec.width, codec.height = video.codec_context.extradata, video.width, video.height
+    if (scale := GPU_FRAME_PX / max(video.width, video.height)) < 1:
+        codec.options = {
+            "resize": "x".join(str(round(side * scale / 2) * 2) for side in (video.width, video.height))
+        }
+    return codec
 
 
 def _with_ends(frames: Iterator[Frame], info: MediaInfo) -> Iterator[Frame]:

@@ -42,6 +42,7 @@ class MediaInfo:
     duration_s: float  # of what can be read
     created: str = ""  # the recording time, as the camera wrote it
     damage: str = ""
+    codec: str = ""
     plays_in_browsers: bool = False  # as it is, and on the source's clock
 
 
@@ -71,7 +72,7 @@ def _why_unreadable(path: Path) -> str:
 def probe(path: Path) -> MediaInfo:
     with open_untrusted(path) as container:
         video = _main_video(container)
-        video_stream = video.index
+        video_stream, codec = video.index, video.codec_context.name
         _check_size(video.width, video.height)
         promised_s = _promised_duration_s(container, video)
         _check_duration(promised_s)
@@ -123,6 +124,7 @@ def probe(path: Path) -> MediaInfo:
         duration_s=round(duration_s, 6),
         created=tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", ""),
         damage=f"The file ends early: {duration_s:.1f} s of {promised_s:.1f} s can be read." * cut_short,
+        codec=codec,
         plays_in_browsers=is_plain_mp4
         and first.format.name in ("yuv420p", "yuvj420p")
         and bool(abs(ordered[0]) < 0.05)

@@ -45,6 +45,7 @@ class Decision(models.Model):
             Action.CUT: "Cut",
             Action.KEEP: "Kept",
             Action.MUTE: "Replaced the sound",
+            Action.PERSON: "Marked a person",
             Action.NO_PERSON: "Overruled a person",
             Action.NAME: f"Named {self.name}",
             Action.REJECT: "Rejected a call" if self.heard_as else "Not an animal",
@@ -73,6 +74,7 @@ class MaskQuerySet(models.QuerySet["Mask"]):
             blurred=boxes[Mask.Kind.BLUR],
             crop=next(iter(boxes[Mask.Kind.CROP]), None),
             fixed_objects=frozenset(row.pk for row in rows if row.kind == Mask.Kind.FIXED_OBJECT),
+            stumps=frozenset(row.pk for row in rows if row.kind == Mask.Kind.STUMP),
         )
 
 
@@ -84,6 +86,10 @@ class Mask(models.Model):
         BLUR = "blur", "Blur"
         CROP = "crop", "Crop to"
         FIXED_OBJECT = "fixed", "Not a person"
+        STUMP = "stump", "Learned as no animal"
+        NO_STUMP = "no_stump", "Never learn this"
+
+    DRAWN = (Kind.IGNORE, Kind.BLUR, Kind.CROP)
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="masks")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -91,7 +97,9 @@ class Mask(models.Model):
     top = models.FloatField()
     right = models.FloatField()
     bottom = models.FloatField()
-    picture = models.BinaryField(blank=True, help_text="For a fixed object: the whole frame, as a JPEG.")
+    picture = models.BinaryField(
+        blank=True, help_text="For a fixed object or stump: the whole frame, as a JPEG."
+    )
 
     objects = MaskQuerySet.as_manager()
 

@@ -13,6 +13,7 @@ from clips.media.probe import MediaInfo
 from clips.models.areas import Area, Camera
 from clips.sources.recording_time import TimeSource, is_doubtful
 from clips.stages import Stage
+from clips.storage import store
 from clips.values import from_json
 
 BATCH = 1000
@@ -88,10 +89,14 @@ class Clip(models.Model):
     people_s = models.FloatField(default=0)
     shaky_s = models.FloatField(default=0)
     animal_cut_for_people_s = models.FloatField(default=0)
+    still_animals_json = models.JSONField(default=list, editable=False, help_text="See clips.stumps.")
     main_claim_json = models.JSONField(null=True, editable=False, help_text="The person seen for longest.")
 
     # Facts apart from processing.
     held_reason = models.TextField(blank=True)
+    doubted_json = models.JSONField(
+        default=list, editable=False, help_text="The spans that an approval is for."
+    )
     approved_at = models.DateTimeField(null=True, blank=True)
     pulled_at = models.DateTimeField(null=True, blank=True)
     aired_at = models.DateTimeField(null=True, blank=True)
@@ -122,6 +127,11 @@ class Clip(models.Model):
     @property
     def edit_list(self) -> EditList | None:
         return from_json(EditList, self.edit_list_json) if self.edit_list_json else None
+
+    @property
+    def has_original(self) -> bool:
+        """Without it, the published clip is the master, and nothing may replace or remove that."""
+        return store.exists(self.original_key) and store.size(self.original_key) == self.size
 
     @property
     def is_held(self) -> bool:

@@ -61,6 +61,9 @@ class StageRun(models.Model):
     lease = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
     worker = models.CharField(max_length=255, blank=True)
+    asked_to_search = models.JSONField(
+        null=True, help_text="For a gate that only adds these spans to the last."
+    )
     checkpoint = models.FloatField(default=0, help_text="Where the next slice starts.")
     progress = models.FloatField(default=0)
 
@@ -69,6 +72,7 @@ class StageRun(models.Model):
     seconds = models.FloatField(default=0)
     tuning = models.JSONField(null=True)
     model_name = models.CharField("model", max_length=255, blank=True)
+    device = models.CharField(max_length=100, blank=True, help_text="What did the heavy work.")
     model_calls = models.PositiveIntegerField(default=0)
 
     objects = StageRunQuerySet.as_manager()

@@ -50,6 +50,10 @@ def take(source: Path, camera: Camera, *, urgent: bool = False, uploaded_as: str
     return arrival
 
 
+def is_intact(clip: Clip) -> bool:
+    return _stored_hash(clip.original_key) == clip.sha256
+
+
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise BadFootage(f"The file is {size / 1e9:.0f} GB. The limit is {MAX_BYTES / 1e9:.0f} GB.")

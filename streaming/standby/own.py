@@ -15,8 +15,11 @@ from clips.editing.edit_list import CLIP
 from clips.editing.soundtrack import Replacer
 from clips.editing.spans import Span
 from clips.errors import BadFootage, ModelUnavailable, Outage
+from clips.findings import Scan
 from clips.gate import crops
-from clips.gate.scanner import Scanner
+from clips.gate.checker import Checker
+from clips.gate.search import Search
+from clips.gate.tracks import joined_and_tracked
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
 from clips.media import encoding
@@ -80,13 +83,16 @@ def _publish(source: Path, key: str) -> None:
     with scratch_folder() as scratch:
         original = Path(shutil.copyfile(source, scratch / "original"))  # so that it cannot change meanwhile
         media = probe(original)
-        scanner = Scanner(media, model_for(Kind.DETECTOR)[1], tuning.checks_per_second)
-        scanner.run(original, 0, lambda source_s: source_s > LONGEST_S + tuning.person_buffer_s)
-        if seen := people.seen(scanner.scan, tuning):
+        checker = Checker(media, model_for(Kind.DETECTOR)[1])
+        window = Span(0, min(media.duration_s, LONGEST_S + tuning.person_buffer_s))
+        Search(checker, Scan(), tuning.checks_per_second).run(original, [window], lambda source_s: False)
+        checker.scan.crops = checker.crops.save(scratch / "crops.zip")
+        scan = joined_and_tracked([checker.scan])
+        if seen := people.seen(scan, tuning):
             raise BadFootage(f"It shows a person at {seen[0].start:.0f} s.")
-        if tuning.hold_apes and _may_show_ape(scanner, tuning, scratch / "crops.zip"):
+        if tuning.hold_apes and _may_show_ape(scan, tuning, scratch / "crops.zip"):
             raise BadFootage("It seems to show an ape, which may be a person.")
-        whole = spans.clip_to(Span(0, LONGEST_S), scanner.scan.examined)[:1]
+        whole = spans.clip_to(Span(0, LONGEST_S), scan.examined)[:1]
         if spans.total(whole) < 1:
             raise BadFootage("Less than a second of it can be decoded.")
 
@@ -103,13 +109,11 @@ def _publish(source: Path, key: str) -> None:
         store.put(key, scratch / "standby.mp4")
 
 
-def _may_show_ape(scanner: Scanner, tuning: Tuning, archive: Path) -> bool:
+def _may_show_ape(scan: Scan, tuning: Tuning, archive: Path) -> bool:
     checklist = Checklist(species_of(REGIONS), is_local=False)
     candidates, looks = checklist.candidates(), []
-    for crop in worth_a_look(scanner.crops.save(archive)):
+    for crop in worth_a_look(scan.crops):
         (scores,) = model_for(Kind.SIGHT)[1].classify([crops.load(archive, crop.name)], candidates)
         looks.append(Look(crop, scores))
-    seen, _ = conclude(
-        Tracks(scanner.scan, tuning.animal_confidence), looks, checklist, tuning.sight_confidence
-    )
+    seen, _ = conclude(Tracks(scan, tuning.animal_confidence), looks, checklist, tuning.sight_confidence)
     return bool(seen.unexpected_apes)

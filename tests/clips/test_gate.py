@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 from clips.editing import spans
-from clips.findings import Scan, Subject
-from clips.gate.scanner import Scanner
+from clips.editing.spans import Span
+from clips.findings import Subject
+from clips.gate.checker import Checker
+from clips.gate.examination import examine
+from clips.gate.tracks import joined_and_tracked
 from clips.media.probe import probe
 from tests.support import fakes
 from tests.support.footage import ANIMAL, PERSON, patch, scene, texture, write_video
@@ -11,10 +14,14 @@ from tests.support.footage import ANIMAL, PERSON, patch, scene, texture, write_v
 SIZE = (320, 192)
 
 
-def scan(path):
-    scanner = Scanner(probe(path), fakes.Detector(), checks_per_second=4)
-    assert scanner.run(path, 0, lambda source_s: False) is None
-    return scanner.scan
+def everything(scan):
+    return spans.subtract([Span(0, scan.surveyed_s)], scan.searched)
+
+
+def scan(path, still_to_search=everything):
+    checker = Checker(probe(path), fakes.Detector())
+    assert examine(path, checker, [], still_to_search, checks_per_second=4)
+    return joined_and_tracked([checker.scan])
 
 
 def times_of(found, subject):
@@ -23,7 +30,7 @@ def times_of(found, subject):
     ]
 
 
-def filmed(tmp_path, offset_at, seconds=4, draw=lambda image, at_s: image):
+def filmed(tmp_path, offset_at, seconds=4, draw=lambda image, at_s: image, **options):
     """A camera whose aim, in pixels, is a function of time."""
     world = texture((900, 400))
 
@@ -31,18 +38,20 @@ def filmed(tmp_path, offset_at, seconds=4, draw=lambda image, at_s: image):
         x = 100 + round(offset_at(at_s))
         return draw(world[100 : 100 + SIZE[1], x : x + SIZE[0]].copy(), at_s)
 
-    return scan(write_video(tmp_path / "filmed.mp4", (frame(n / 20) for n in range(seconds * 20)), 20))
+    return scan(
+        write_video(tmp_path / "filmed.mp4", (frame(n / 20) for n in range(seconds * 20)), 20), **options
+    )
 
 
 def test_a_motionless_animal_is_found_with_few_calls(tmp_path):
     found = scan(scene(tmp_path / "still.mp4", 60, (ANIMAL, 0, 60)))
-    assert 2 <= len(times_of(found, Subject.ANIMAL)) == len(found.checks) <= 8
+    assert 2 <= len(times_of(found, Subject.ANIMAL)) == len(found.checks) <= 10
     assert found.examined == [(0, 60)]
 
 
 def test_continuing_change_is_checked_four_times_a_second(tmp_path):
     found = filmed(tmp_path, lambda at_s: 0, draw=lambda image, at_s: patch(image, ANIMAL, at_s / 10, 0.3))
-    assert np.diff([check.source_s for check in found.checks]).max() <= 0.301
+    assert np.diff([check.source_s for check in found.checks]).max() <= 0.2501
     assert len(found.checks) <= 5 * 4 + 4
     assert {one.track for check in found.checks for one in check.detections} == {1}
 
@@ -96,15 +105,44 @@ def test_only_the_stretch_that_jerks_is_marked(tmp_path):
 
 def test_slices_examine_the_same_as_one_pass(tmp_path):
     path = scene(tmp_path / "long.mp4", 40, (ANIMAL, 5, 35), (PERSON, 21, 21.2), options=["-g", 20])
-    parts, from_s = [], 0.0
-    while from_s is not None:
-        scanner = Scanner(probe(path), fakes.Detector(), 4, Scan.joined(parts).checks)
-        from_s = scanner.run(path, from_s, lambda source_s: True)
-        parts.append(scanner.scan)
-    joined = Scan.joined(parts)
+    parts, is_done = [], False
+    while not is_done:
+        checker = Checker(probe(path), fakes.Detector())
+        is_done = examine(path, checker, parts, everything, 4, lambda progress: True)
+        parts.append(checker.scan)
+    joined = joined_and_tracked(parts)
     assert len(parts) > 10
     assert joined.examined == [(0, 40)]
     assert times_of(joined, Subject.PERSON) == [21]
     assert {one.track for check in joined.checks for one in check.detections if one.subject == "animal"} == {
         1
     }
+
+
+def gusty(image, at_s):
+    gust = 0.25 * (1 + np.sin(5 * at_s) * np.sin(1.3 * at_s)) / 2
+    return (image * (1 - gust) + texture(SIZE, seed=1) * gust).astype(np.uint8)
+
+
+def clouded(image, at_s):
+    return (image * (0.8 + 0.2 * np.sin(at_s))).astype(np.uint8)
+
+
+@pytest.mark.parametrize(("weather", "most_calls"), [(gusty, 16), (clouded, 8)])
+def test_the_survey_calms_down_in_weather_and_notices_a_small_animal_for_a_second(
+    tmp_path, weather, most_calls
+):
+    def draw(image, at_s):
+        image = weather(image, at_s)
+        return patch(image, ANIMAL, 0.4, 0.4, side=0.06) if 12.6 <= at_s < 13.6 else image
+
+    found = filmed(tmp_path, lambda at_s: 0, seconds=20, draw=draw, still_to_search=lambda scan: [])
+    assert (bool(times_of(found, Subject.ANIMAL)), found.examined) == (True, [])
+    assert len(found.checks) <= most_calls
+
+
+def test_windows_far_apart_are_searched_and_nothing_between_them(tmp_path):
+    windows = [Span(2.03, 4), Span(4.6, 5), Span(30, 33.3)]
+    path = scene(tmp_path / "long.mp4", 40, (PERSON, 31.1, 31.2), options=["-g", 20])
+    found = scan(path, lambda scan: spans.subtract(windows, scan.searched))
+    assert (found.searched, found.examined, times_of(found, Subject.PERSON)) == (windows, windows, [31.1])

@@ -119,8 +119,12 @@ def test_the_torch_path_agrees_with_onnx(real_model):
     """CUDA runs this path, in FP16."""
     real_model(catalogue.DETR.name)
     folder, images = cache.folder_of(catalogue.DETR), [cv2.resize(samples.person(), (320, 256))]
-    by_torch = network.torch_network(detr.torch_module(folder), "cpu")(images)
-    for one, other in zip(by_torch, network.onnx_network(folder / network.ONNX_FILE)(images), strict=True):
+    by_torch = network.TorchNetwork(detr.torch_module(folder), "cpu", half_precision=False).run(
+        images, size := images[0].shape[1::-1]
+    )
+    for one, other in zip(
+        by_torch, network.OnnxNetwork(folder / network.ONNX_FILE).run(images, size), strict=True
+    ):
         assert one == pytest.approx(other, abs=2e-3)
 
 
@@ -163,8 +167,12 @@ def test_a_real_yolov5_checkpoint_is_converted_and_finds_a_person(shared, tmp_pa
     assert not detector.trained_on_camera_traps
 
     folder, images = cache.folder_of(spec), [picture[:352]] * 3
-    by_torch = network.torch_network(yolo.torch_module(folder), "cpu")(images)
-    for one, other in zip(by_torch, network.onnx_network(folder / network.ONNX_FILE)(images), strict=True):
+    by_torch = network.TorchNetwork(yolo.torch_module(folder), "cpu", half_precision=False).run(
+        images, size := images[0].shape[1::-1]
+    )
+    for one, other in zip(
+        by_torch, network.OnnxNetwork(folder / network.ONNX_FILE).run(images, size), strict=True
+    ):
         assert np.abs(one - other).max() < 0.01
 
 

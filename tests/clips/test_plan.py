@@ -30,7 +30,7 @@ def facts(animals=ALWAYS, people=(), sounds=(), person_confidence=0.9, **changes
         if any(start <= at_s < end for start, end in people):
             yield Detection(Subject.PERSON, person_confidence, BOX)
 
-    scan = Scan([Check(n / 4, True, tuple(found(n / 4))) for n in range(240)], [Span(0, 60)])
+    scan = Scan([Check(n / 4, True, tuple(found(n / 4))) for n in range(240)], [Span(0, 60)], [Span(0, 60)])
     events = [SoundEvent(sound, Span(start, end), score) for sound, start, end, score in sounds]
     listening = Listening(events, [Span(0, 60)], [-40.0] * 120)
     return replace(Facts(60, Fraction(20), scan, SecondOpinion(), listening), **changes)

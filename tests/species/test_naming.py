@@ -45,14 +45,19 @@ def test_regions():
 
 def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=()):
     """One track, with a look every two seconds. `people` are moments, each with the look at it."""
-    checks, looks = [], [Look(Crop("", 2.0 * n + 1, 1, 1), scores) for n, scores in enumerate(scores_in_turn)]
+    checks, looks = (
+        [],
+        [Look(Crop("", 2.0 * n + 1, BOX, 1, track=1), scores) for n, scores in enumerate(scores_in_turn)],
+    )
     for index in range(8 * len(looks)):
         animal = Detection(Subject.ANIMAL, 0.9, BOX.moved(speed * index, 0), track=1)
         found = (
             (replace(animal, subject=Subject.PERSON),) if index / 4 in people else (animal,) * detected(index)
         )
         checks.append(Check(index / 4, True, found))
-    looks += [Look(Crop("", at_s, 1, 1, Subject.PERSON), scores) for at_s, scores in dict(people).items()]
+    looks += [
+        Look(Crop("", at_s, BOX, 1, Subject.PERSON, 1), scores) for at_s, scores in dict(people).items()
+    ]
     scan = Scan(checks, [Span(0, len(checks) / 4)], needs_second_opinion=True)
     return conclude(Tracks(scan, 0.35), looks, ANYWHERE, 0.5)
 
@@ -92,11 +97,13 @@ def test_a_general_detectors_boxes_need_a_second_opinion(animalness, behaviour, 
         ({5: FOX}, 1),
         ({5: {"Mammal": 0.7}}, 0),
         ({5: {"Ape": 0.99}}, 0),
-        ({11.75: FOX}, 0),  # the animal is not seen again
-        ({n / 4: FOX for n in range(4, 40, 4)}, 0),  # too often to be a lapse
+        ({5: {"Mammal": 0.8}, 6: {"Mammal": 0.8}}, 0),  # each is just plain enough, but not all together
+        ({5: FOX, 6: FOX, 7: {"Mammal": 0.3}}, 0),  # one look at a person speaks for the rest
+        ({n / 4: FOX for n in range(28, 48)}, 8),  # and the animal is not seen again
+        ({n / 4: FOX for n in range(48) if n % 3}, 0),  # too often to be a lapse
     ],
 )
-def test_a_person_is_overruled_only_as_a_moments_lapse_on_a_plain_animal(people, overruled):
+def test_a_person_is_overruled_only_as_a_lapse_on_a_plain_animal(people, overruled):
     assert len(watched([FOX] * 6, people=people)[1].false_people) == overruled
 
 
@@ -105,9 +112,30 @@ def test_a_wild_canid_is_known_even_without_a_name():
 
 
 def test_a_crowd_costs_few_looks():
-    crops = [Crop(f"{track}-{n}", 2.0 * n, track, 1 / track) for track in range(1, 6) for n in range(50)]
+    crops = [
+        Crop(f"{track}-{n}", 2.0 * n, BOX, 1 / track, track=track) for track in range(1, 6) for n in range(50)
+    ]
     assert len(worth_a_look(crops)) == 50 + 4 * 3
 
 
 def test_an_ape_is_not_outvoted():
     assert watched([FOX] * 5 + [{"Ape": 0.9}])[0].unexpected_apes == [(0, 12)]
+
+
+@pytest.mark.parametrize(
+    ("box", "scores", "expected"),
+    [
+        (BOX.moved(0.5, 0), FOX, [("Red Fox", 2)]),
+        (BOX.moved(0.5, 0), {"Bird": 0.6, "Mammal": 0.35}, [("Red Fox", 1), ("Bird", 1)]),
+        (BOX._replace(right=BOX.centre[0]), FOX, [("Red Fox", 1)]),  # its own head
+    ],
+)
+def test_two_animals_in_view_are_counted_or_named_apart(box, scores, expected):
+    both = tuple(Detection(Subject.ANIMAL, 0.9, one, track=track) for track, one in enumerate((BOX, box), 1))
+    scan = Scan([Check(n / 4, True, both) for n in range(8)], [Span(0, 2)])
+    looks = [
+        Look(Crop("", 0, one.box, 1, track=one.track), own)
+        for one, own in zip(both, (FOX, scores), strict=True)
+    ]
+    seen, _ = conclude(Tracks(scan, 0.35), looks, ANYWHERE, 0.5)
+    assert [(one.name, one.count) for one in seen.appearances] == expected

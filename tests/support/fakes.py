@@ -21,6 +21,7 @@ class Fake:
 
 
 class Detector(Fake):
+    device = "a fake"
     batch_size = 2
     trained_on_camera_traps = True
 

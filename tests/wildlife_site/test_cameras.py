@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from clips.inference import samples
 from clips.media import stills
 from clips.models import Camera, Mask, StageRun
 from clips.stages import Stage
-from clips.storage import door
+from clips.storage import door, store
 from species.models import Sighting
 from tests.support.console import act, body, catch_up, refused
 from tests.support.footage import (
@@ -33,7 +34,10 @@ AROUND_THE_ANIMAL = [0.05, 0.25, 0.3, 0.6]
 
 
 def draw(client, *masks):
-    return act(client, "save_masks", Camera.objects.get().pk, masks=json.dumps(masks))
+    before = [(one.kind, one.box) for one in Mask.objects.all()]
+    return act(
+        client, "save_masks", Camera.objects.get().pk, masks=json.dumps(masks), before=json.dumps(before)
+    )
 
 
 def detail(image):
@@ -103,7 +107,7 @@ def test_a_mask_ignores_animals_but_never_people(driver, operator, tmp_path):
     ],
 )
 def test_a_bad_mask_is_refused(area, operator, masks):
-    assert refused(operator, "save_masks", area.camera().pk, masks=masks)
+    assert refused(operator, "save_masks", area.camera().pk, masks=masks, before="[]")
     assert not Mask.objects.exists()
 
 
@@ -187,3 +191,22 @@ def test_a_clock_is_corrected_without_examining_anything_again(driver, operator,
     )
     assert set(StageRun.objects.filter(run__gt=1).values_list("stage", flat=True)) == {Stage.HIGHLIGHTS}
     assert refused(operator, "set_clock", camera.pk, clip=clips[0]["clip"], true_time="9999-06-01T21:30")
+
+
+def test_a_page_that_is_out_of_date_cannot_take_away_a_blur(area, operator):
+    camera = area.camera()
+    draw(operator, ["blur", [0, 0, 0.5, 0.5]])
+    assert "have been changed" in refused(operator, "save_masks", camera.pk, masks="[]", before="[]")
+    assert Mask.objects.get().kind == "blur"
+
+
+def test_masks_never_remove_a_clip_whose_original_is_gone(driver, operator, tmp_path):
+    before = driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    store.delete(Clip.objects.get().original_key)
+    draw(operator, ["ignore", AROUND_THE_ANIMAL], ["blur", [0.5, 0, 1, 1]])
+    catch_up(driver)
+    assert "original is missing" in driver.report(before["clip"])["reason"]
+    assert (door.publishable().exists(), Path(before["video"]).exists()) == (False, True)
+    draw(operator)
+    catch_up(driver)
+    assert driver.report(before["clip"])["video"] == before["video"]

@@ -228,7 +228,10 @@ def test_an_area_holds_new_clips_until_they_are_approved(driver, film, operator)
     driver.drain()
     assert list(door.publishable()) == [earlier]
 
-    assert act(operator, "act_on_clips", do="approve", matching="?state=")["message"] == "Approved: 1 clip."
+    assert (
+        act(operator, "act_on_clips", do="approve", matching="?state=", newest=new.pk)["message"]
+        == "Approved: 1 clip."
+    )
     assert after_a_rerun(driver, new)["status"] == "ready"
 
 
@@ -260,3 +263,60 @@ def test_review_puts_new_species_first_and_then_the_least_certain(driver, film, 
         sighting=[one.pk for one in Sighting.objects.filter(is_new=True)],
     )
     assert waiting() == [(0.85, False), (0.95, False)]
+
+
+@pytest.mark.parametrize("verdict", [{"do": "person"}, {"do": "rename", "name": "Human, Homo sapiens"}])
+def test_an_animal_that_is_really_a_person_is_cut_with_the_buffer_next_door_too(
+    driver, film, operator, verdict
+):
+    first = film(6, (ANIMAL, 3, 6), name="20260601_120000.mp4")
+    second = film(8, (ANIMAL, 0, 8), name="20260601_120006.mp4")
+    act(operator, "judge_sightings", sighting=first.sightings.get().pk, **verdict)
+    assert not door.publishable().exists()
+    act(operator, "edit_span", first.pk, do="keep", start=0, end=6)
+    assert (after_a_rerun(driver, first)["kept"], driver.report(second.pk)["kept"]) == ([], [[4, 8]])
+
+
+def test_someone_who_walks_off_from_a_gnomes_place_is_a_claim_of_their_own(driver, operator, tmp_path):
+    def frame(at_s):
+        image = patch(texture((160, 96)), ANIMAL, *PLACES[ANIMAL])
+        return patch(image, PERSON, 0.7 - 0.1 * max(0, at_s - 8), 0.2)
+
+    clip = Clip.objects.get(
+        pk=driver.process(write_video(tmp_path / "a.mp4", (frame(n / 10) for n in range(110))))["clip"]
+    )
+    gnome, *others = operator.get(reverse("clip", args=[clip.pk])).context["claims"]
+    act(operator, "overrule_people", clip.pk, claim=gnome, confirmed="on")
+    driver.drain()
+    ((start, end),) = driver.report(clip.pk)["kept"]
+    assert (start, 4 <= end < 5, len(others) > 1) == (0, True, True)
+
+
+def test_an_approval_covers_only_the_apes_that_were_shown(driver, film, operator):
+    clip = film(20, (APE, 0, 4), (APE, 15, 20))
+    act(operator, "edit_span", clip.pk, do="cut", start=10, end=20)
+    driver.drain()
+    act(operator, "act_on_clips", do="approve", clip=clip.pk)
+    assert after_a_rerun(driver, clip)["status"] == "ready"
+    act(operator, "undo_decisions", decision=Decision.objects.get().pk)
+    driver.drain()
+    assert driver.report(clip.pk)["held"]
+
+
+def test_a_hold_outlasts_being_discarded(driver, film, operator):
+    driver.tune(hold_for_approval=True)
+    clip = film(4, (ANIMAL, 0, 4))
+    driver.tune(hold_for_approval=False)
+    made = act(operator, "judge_sightings", do="reject", sighting=Sighting.objects.get().pk)["decisions"]
+    driver.drain()
+    act(operator, "undo_decisions", decision=made)
+    driver.drain()
+    assert driver.report(clip.pk)["held"]
+
+
+def test_keep_and_name_keeps_as_keep_does(driver, film, operator):
+    clip = film(8)
+    act(operator, "edit_span", clip.pk, do="cut", start=0, end=8)
+    act(operator, "edit_span", clip.pk, do="name", name="Coyote", start=2, end=3)
+    report = after_a_rerun(driver, clip)
+    assert (report["kept"], names(report)) == ([[2, 3]], [("Coyote", "seen")])

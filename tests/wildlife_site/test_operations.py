@@ -164,7 +164,11 @@ def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
     )
 
     act(
-        operator, "act_on_clips", do="rerun_plan", matching=f"?state=ready&species={Species.objects.get().pk}"
+        operator,
+        "act_on_clips",
+        do="rerun_plan",
+        newest=waiting.pk,
+        matching=f"?state=ready&species={Species.objects.get().pk}",
     )
     assert {one.clip for one in Rerun.objects.all()} == {ready, used}
 
@@ -268,7 +272,7 @@ def test_a_reset_keeps_originals_corrections_and_masters(
     act(operator, "edit_span", corrected.pk, do="cut", start=3.5, end=4)
     driver.drain()
     make_compilation(Order(2))
-    store.delete(master.original_key)
+    store.location(master.original_key).write_bytes(bytes(master.size))
     before = driver.report(master.pk)
 
     start_afresh(admin_client, "reset", "erase all footage")

@@ -102,7 +102,7 @@ def everything():
     return SiteTuning.tuning(), list(areas)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_an_export_brings_everything_back_after_a_preview(area, operator, encoding):
     area.name, area.latitude, area.longitude = "No: 'Côte' #1", 51.123456, -0.5
     area.species_list, area.overrides = (
@@ -135,6 +135,7 @@ def test_an_export_brings_everything_back_after_a_preview(area, operator, encodi
         "My camera settings\n\nKeep after (s): 6,5\n\nCUT-SHAKE: No\nUnwanted sounds: Dogs; power tools\n",
         "```yaml\nSettings:\n\tkeep_after_s: “6.5”\n\tcut_shake: OFF\n"
         "\tunwanted_sounds:\n\t- dog\n\t- power_tool\n```",
+        "> keep_after_s: 6.5 seconds\n> cut_shake: n\n> unwanted_sounds: dog, power_tool\n> voice_confidence: 10%",
         "    keep_after_s:6.5\n\xa0\xa0  cut_shake = 0 # for now\n    unwanted_sounds: dog, power_tool\n",
         '{"settings": {"keep_after_s": 6.5, "cut_shake": false, "unwanted_sounds": ["dog", "power_tool"]}}',
     ],
@@ -154,8 +155,10 @@ def test_settings_are_read_as_people_paste_them(area, text):
         ("person_confidence: 0.99", "Line 2: person_confidence: Input should be less than or equal to 0.8"),
         ("Keep after s: 2", "Line 2: “Keep after s” is given twice"),
         ("max_width: 1,280", "Line 2: “1,280” could be thousands or a decimal"),
+        ("Cheers\n\n", "Line 2 is not “name: value”"),
+        ("keep_before_s: 2 min", "Line 2: keep_before_s"),
         ("cut_shake: maybe", "Line 2: cut_shake"),
-        ("  min_kept_s: 3", "Line 2: mapping values are not allowed here"),
+        ("  min_kept_s: 3", "Line 2 is not “name: value”"),
         ("areas:\n  Creek:\n    never_aired: [Linx]", "Line 4: never_aired"),
         ("areas:\n  Creek:\n    latitude: 50", "Give both latitude and longitude"),
         ("areas: &a\n  x: *a", "is not a setting"),
@@ -168,3 +171,13 @@ def test_a_bad_settings_file_names_the_cause_and_changes_nothing(area, rest, wor
         settings_file.load(f"keep_after_s: 6\n{rest}", for_real=True)
     assert words in " ".join(raised.value.messages)
     assert everything() == before
+
+
+def test_a_first_line_that_lacks_its_colon_is_not_taken_for_a_title(area):
+    with pytest.raises(ValidationError, match="Line 1: write a colon"):
+        settings_file.load("hold_for_approval yes\nkeep_after_s: 6", for_real=True)
+
+
+def test_coordinates_may_have_their_compass_points(area):
+    settings_file.load("areas:\n creek:\n  latitude: 51,5° N\n  longitude: 1.25 W", for_real=True)
+    assert Area.objects.get().place == (51.5, -1.25)

@@ -64,6 +64,8 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
                 )
                 sent = snapshot
                 await asyncio.sleep(max(EVERY_S, min(10, (time.monotonic() - began) / SHARE_OF_TIME)))
+        except OSError:  # the page has gone
+            return
         except Exception:
             logger.exception("A live page has to reconnect")
         await self.close()

@@ -18,6 +18,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from clips.errors import BadFootage, Outage
+from clips.models import Camera
 from wildlife_site.console.access import is_operator, only
 
 
@@ -74,6 +75,7 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
 def log(request: HttpRequest, about: Model | str, message: str) -> str:
     """Records who did it, for the Log page, and returns the message."""
     assert request.user.pk
+    about = f"{about.area}: {about}" if isinstance(about, Camera) else about
     if isinstance(about, str):
         LogEntry.objects.create(
             user_id=request.user.pk, object_repr=about, action_flag=CHANGE, change_message=message

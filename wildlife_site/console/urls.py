@@ -49,6 +49,7 @@ actions = [
     path("save-masks/<int:camera_id>", cameras.save_masks, name="save_masks"),
     path("mark-fixed-object/<int:camera_id>", cameras.mark_fixed_object, name="mark_fixed_object"),
     path("forget-fixed-object/<int:mask_id>", cameras.forget_fixed_object, name="forget_fixed_object"),
+    path("forget-stump/<int:mask_id>", cameras.forget_stump, name="forget_stump"),
     path("set-clock/<int:camera_id>", cameras.set_clock, name="set_clock"),
     path("order-compilation", compilations.order_compilation, name="order_compilation"),
     path("cancel-compilation/<int:job_id>", compilations.cancel_compilation, name="cancel_compilation"),

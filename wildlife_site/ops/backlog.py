@@ -71,7 +71,9 @@ def survey() -> Backlog:
         running=[Running(row, clip_left[row.clip_id] if is_known else None) for row in running],
         clips=sum(by_area.values()),
         reruns=Rerun.objects.values("clip").distinct().count(),
-        left_s=max(queue_left.values(), default=0) if is_known else None,  # the queues run side by side
+        left_s=max([0, *queue_left.values(), *clip_left.values()])
+        if is_known
+        else None,  # the queues run side by side
     )
 
 

@@ -13,6 +13,7 @@ from filelock import FileLock
 from clips import previews
 from clips.models import Arrival, Camera, Clip, Output, Pause, Rerun, StageRun
 from clips.models.footage import ClipQuerySet
+from clips.sources import intake
 from clips.stages import Stage
 from clips.storage import scratch, store
 from highlights.models import Highlight
@@ -60,9 +61,8 @@ def carry_out() -> None:
 
 def _reset() -> None:
     for batch in _batches():
-        keys = dict(batch.values_list("pk", "original_key"))
-        # Once an original is gone, its published clip is the master.
-        clip_ids = [pk for pk, key in keys.items() if store.exists(key)]
+        # Once an original is gone or damaged, its published clip is the master.
+        clip_ids = [clip.pk for clip in batch if not clip.outputs.exists() or intake.is_intact(clip)]
         highlight_keys = [key for one in Highlight.objects.filter(clip__in=clip_ids) for key in one.keys]
         Output.objects.filter(clip__in=clip_ids).update(withdrawn=True)
         for key in highlight_keys:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from clips import evidence
 from clips.editing import spans
 from clips.editing.spans import Span
+from clips.findings import Scan
 from clips.models import Clip, Output, StageRun
 from clips.stages import Stage
 from clips.storage import door, store
@@ -67,6 +69,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
             "start": round(sighting.source_start_s, 3),
             "end": round(sighting.source_end_s, 3),
             "confidence": sighting.confidence,
+            "count": sighting.count,
         }
         for sighting in clip.sightings.current().select_related("species")
     ]
@@ -75,7 +78,10 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
     report["models"] = {
         role: done[one].model_name or None for one, role in MODEL_ROLES.items() if one in done
     }
-    report["detector_calls"] = done[Stage.GATE].model_calls if Stage.GATE in done else None
+    # A further search is a gate of its own, which adds to the first.
+    if gates := list(clip.stage_runs.filter(pk__in=evidence.rows(clip, Scan).values("stage_run"))):
+        report["detector_calls"] = sum(row.model_calls for row in gates)
+        report["timings"][Stage.GATE.value] = round(sum(row.seconds for row in gates), 2)
     return report
 
 

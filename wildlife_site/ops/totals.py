@@ -80,7 +80,7 @@ def count(*, published_only: bool) -> Totals:
     clips = (
         door.publishable()
         if published_only
-        else Clip.objects.exclude(status=Clip.Status.PROCESSING, revision=0)
+        else Clip.objects.exclude(status=Clip.Status.PROCESSING, edit_list_json__isnull=True)
     )
     sums = clips.aggregate(
         videos=Count("pk"),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from clips.inference.backends.network import has_cuda
+from clips.inference.backends.network import CUDA_BATCH, has_cuda, in_batches
 from clips.inference.catalogue import ModelSpec
 from clips.inference.protocols import Candidate
 
@@ -21,9 +21,11 @@ class BioClip:
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         import open_clip
 
-        self._device = "cuda" if has_cuda() else "cpu"
         model, _, self._preprocess = open_clip.create_model_and_transforms(f"local-dir:{folder}")
+        self._device = "cuda" if has_cuda() else "cpu"
         self._model = model.to(self._device).eval()
+        self.device = "CUDA, FP16" if has_cuda() else "CPU"
+        self._batch_size = CUDA_BATCH
         self._tokenize = open_clip.get_tokenizer(f"local-dir:{folder}")
         self._embeddings: dict[str, Any] = {}
 
@@ -36,12 +38,16 @@ class BioClip:
             f"{one.scientific_name} with common name {one.name}" if one.scientific_name else one.name
             for one in candidates
         ]
-        images = torch.stack([self._preprocess(Image.fromarray(crop)) for crop in crops]).to(self._device)
+        images = torch.stack([self._preprocess(Image.fromarray(crop)) for crop in crops])
         with torch.inference_mode(), torch.autocast(self._device, torch.float16, enabled=has_cuda()):
             texts = torch.stack(self._embed([*subjects, *NOT_ANIMALS]))
-            similarity = self._model.encode_image(images, normalize=True) @ texts.T
+            parts, self._batch_size = in_batches(self._encode, images, self._batch_size)
+            similarity = torch.cat(parts) @ texts.T
             rows = (self._model.logit_scale.exp() * similarity.float()).softmax(-1).tolist()
         return [{one.name: score for one, score in zip(candidates, row, strict=False)} for row in rows]
+
+    def _encode(self, images: Any) -> Any:
+        return self._model.encode_image(images.to(self._device), normalize=True)
 
     def _embed(self, subjects: list[str]) -> list[Any]:
         new = [subject for subject in subjects if subject not in self._embeddings]

@@ -6,29 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from clips.findings import Detection
-from clips.inference.backends import decoding, network
+from clips.findings import Detection, Subject
+from clips.inference.backends import decoding, network, quantising
 from clips.inference.catalogue import ModelSpec
 
 
-class Detr:
+class Detr(network.OnNetwork):
     trained_on_camera_traps = False
 
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
-        labels = json.loads((folder / "config.json").read_bytes())["id2label"]
-        self._classes = decoding.classes_by_subject([labels[str(index)] for index in range(len(labels))])
-        self._spec = spec
-        self._network = network.best_network(folder, torch_module)
-        self.batch_size = network.detector_batch_size()
+        self._classes, self._spec = _classes(folder), spec
+        self.network = network.best_network(folder, torch_module)
 
     @staticmethod
     def convert(spec: ModelSpec, folder: Path) -> None:
         import torch
 
+        def surest(outputs: list[np.ndarray]) -> np.ndarray:
+            classes = _classes(folder)
+            return np.array([outputs[1][..., classes[one]].sum(axis=2).max(axis=1) for one in Subject])
+
         axes = dict.fromkeys((0, 2, 3), torch.export.Dim.DYNAMIC)
         network.export_onnx(torch_module(folder), torch.rand(2, 3, 384, 640), axes, folder)
+        quantising.add_int8_copy(folder, surest)
 
-    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+    def network_size(self, size: tuple[int, int]) -> tuple[int, int]:
         # Its thresholds hold at 640x360, so every shape of frame gets that many pixels.
         scale = self._spec.input_px * math.sqrt(9 / 16 / (size[0] * size[1]))
         return max(64, round(size[0] * scale)), max(64, round(size[1] * scale))
@@ -36,8 +38,13 @@ class Detr:
     def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
         return [
             decoding.to_detections(boxes, scores, self._classes, self._spec.thresholds)
-            for boxes, scores in zip(*self._network(images), strict=True)
+            for boxes, scores in zip(*self.network.run(images, self.size_for(images)), strict=True)
         ]
+
+
+def _classes(folder: Path) -> dict[Subject, list[int]]:
+    labels = json.loads((folder / "config.json").read_bytes())["id2label"]
+    return decoding.classes_by_subject([labels[str(index)] for index in range(len(labels))])
 
 
 def torch_module(folder: Path) -> Any:

@@ -2,36 +2,80 @@
 
 import contextlib
 import logging
-import shutil
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+import cv2
 import numpy as np
 
-# Takes images of one size, and returns the network's outputs for the whole batch.
-Network = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
-ONNX_FILE = "model.onnx"
+from clips.errors import Outage
+from clips.media.hardware import has_nvidia_driver
+
+ONNX_FILE, INT8_FILE = "model.onnx", "model-int8.onnx"
+CUDA_BATCH = 8
+# A GPU takes frames this large and shrinks them itself. Larger ones cost more to send than to shrink.
+CUDA_FRAME_PX = 1920
+PADDING_GREY = 114
+
+Size = tuple[int, int]
+
+
+class Network(Protocol):
+    device: str
+    batch_size: int
+
+    def size_to_send(self, frame: Size, wanted: Size) -> Size:
+        """At which to hand over a frame that the network is to see at `wanted`."""
+
+    def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
+        """The outputs for the whole batch. Padding goes to the right and below."""
+
+
+class OnNetwork(ABC):
+    """What every detector that runs on a `Network` shares."""
+
+    network: Network
+
+    @property
+    def device(self) -> str:
+        return self.network.device
+
+    @property
+    def batch_size(self) -> int:
+        return self.network.batch_size
+
+    @abstractmethod
+    def network_size(self, size: Size) -> Size:
+        """At which it should see a frame of this size."""
+
+    def input_size(self, size: Size) -> Size:
+        return self.network.size_to_send(size, self.network_size(size))
+
+    def size_for(self, images: Sequence[np.ndarray]) -> Size:
+        """Images that came at `network_size` stay as they are, whatever its rounding."""
+        size = images[0].shape[1], images[0].shape[0]
+        wanted = self.network_size(size)
+        return size if max(abs(wanted[0] - size[0]), abs(wanted[1] - size[1])) <= 1 else wanted
 
 
 @cache
 def has_cuda() -> bool:
     # Importing torch costs seconds and hundreds of megabytes, so look for a driver first.
-    if not (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()):
+    if not has_nvidia_driver():
         return False
     import torch
 
     return torch.cuda.is_available()
 
 
-def detector_batch_size() -> int:
-    return 8 if has_cuda() else 2
-
-
 def best_network(folder: Path, torch_module: Callable[[Path], Any]) -> Network:
-    return torch_network(torch_module(folder), "cuda") if has_cuda() else onnx_network(folder / ONNX_FILE)
+    if has_cuda():
+        return TorchNetwork(torch_module(folder), "cuda", half_precision=True)
+    return OnnxNetwork(folder / (INT8_FILE if (folder / INT8_FILE).exists() else ONNX_FILE))
 
 
 def onnx_session(path: Path, threads: int = 0) -> Any:
@@ -45,26 +89,76 @@ def onnx_session(path: Path, threads: int = 0) -> Any:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-def onnx_network(path: Path) -> Network:
-    session = onnx_session(path)
-
-    def run(images: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return session.run(None, {"images": np.stack(images).transpose(0, 3, 1, 2).astype(np.float32) / 255})
-
-    return run
+def as_onnx_input(images: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    return {"images": np.stack(images).transpose(0, 3, 1, 2).astype(np.float32, order="C") / 255}
 
 
-def torch_network(module: Any, device: str) -> Network:
+class OnnxNetwork:
+    batch_size = 1
+
+    def __init__(self, path: Path) -> None:
+        self.device = "CPU, int8" if path.name == INT8_FILE else "CPU"
+        self._session = onnx_session(path)
+
+    def size_to_send(self, frame: Size, wanted: Size) -> Size:
+        return wanted
+
+    def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
+        if images[0].shape[1::-1] != size:
+            images = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
+        if padded:
+            margins = [(0, padded[1] - size[1]), (0, padded[0] - size[0]), (0, 0)]
+            images = [np.pad(image, margins, constant_values=PADDING_GREY) for image in images]
+        return self._session.run(None, as_onnx_input(images))
+
+
+class TorchNetwork:
+    def __init__(self, module: Any, device: str, *, half_precision: bool) -> None:
+        self.device, self._half_precision = (
+            f"{device.upper()}, FP{16 if half_precision else 32}",
+            half_precision,
+        )
+        self.batch_size = CUDA_BATCH
+        self._module, self._device = module.to(device), device
+
+    def size_to_send(self, frame: Size, wanted: Size) -> Size:
+        return frame if max(frame) <= CUDA_FRAME_PX else wanted
+
+    def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
+        parts, self.batch_size = in_batches(
+            lambda some: self._run(some, size, padded), images, self.batch_size
+        )
+        return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
+
+    def _run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None) -> list[np.ndarray]:
+        import torch
+        from torch.nn import functional
+
+        with torch.inference_mode():
+            batch = torch.from_numpy(np.stack(images)).to(self._device).permute(0, 3, 1, 2).float()
+            if batch.shape[2:] != size[::-1]:
+                batch = functional.interpolate(batch, size[::-1], mode="bicubic", antialias=True).clamp(
+                    0, 255
+                )
+            if padded:
+                batch = functional.pad(
+                    batch, (0, padded[0] - size[0], 0, padded[1] - size[1]), value=PADDING_GREY
+                )
+            with torch.autocast(self._device, torch.float16, enabled=self._half_precision):
+                return [output.float().cpu().numpy() for output in self._module(batch / 255)]
+
+
+def in_batches(run: Callable[[Any], Any], items: Any, batch_size: int) -> tuple[list[Any], int]:
+    """Each batch's result, and the size of batch that the GPU had memory for."""
     import torch
 
-    module = module.to(device)
-
-    def run(images: Sequence[np.ndarray]) -> list[np.ndarray]:
-        batch = torch.from_numpy(np.stack(images)).to(device).permute(0, 3, 1, 2).float() / 255
-        with torch.inference_mode(), torch.autocast(device, torch.float16, enabled=device == "cuda"):
-            return [output.float().cpu().numpy() for output in module(batch)]
-
-    return run
+    while True:
+        try:
+            return [run(items[at : at + batch_size]) for at in range(0, len(items), batch_size)], batch_size
+        except torch.OutOfMemoryError:
+            if not (batch_size := min(batch_size, len(items)) // 2):
+                raise Outage("The GPU has no memory free. Is another program using it?") from None
+        torch.cuda.empty_cache()  # out here, as the error holds on to the failed batch
 
 
 def export_onnx(module: Any, example: Any, dynamic_axes: dict[int, Any], folder: Path) -> None:

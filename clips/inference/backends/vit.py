@@ -17,6 +17,7 @@ SIDE_PX = 224
 class Vit:
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         self._network = network.best_network(folder, torch_module)
+        self.device = self._network.device
         self._taxon_of = {index: taxon for taxon, indices in TAXA.items() for index in indices}
 
     @staticmethod
@@ -30,7 +31,7 @@ class Vit:
         self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]
     ) -> list[dict[str, float]]:
         squares = [cv2.resize(crop, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA) for crop in crops]
-        return [self._by_taxon(probabilities) for probabilities in self._network(squares)[0]]
+        return [self._by_taxon(one) for one in self._network.run(squares, (SIDE_PX, SIDE_PX))[0]]
 
     def _by_taxon(self, probabilities: np.ndarray) -> dict[str, float]:
         scores: dict[str, float] = defaultdict(float)

@@ -20,7 +20,6 @@ from clips.inference.catalogue import ModelSpec
 
 HEADS_FILE = "heads.json"
 PROGRAM_FILE = "model.pt2"
-PADDING_GREY = 114
 LEAST_OBJECTNESS = 0.01
 # yolov5 and what its import needs. Installed without their own dependencies, which would bring an old
 # huggingface-hub and a second torch.
@@ -34,15 +33,14 @@ CONVERTER_PACKAGES = [
 ]
 
 
-class Yolo:
+class Yolo(network.OnNetwork):
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         heads = json.loads((folder / HEADS_FILE).read_bytes())
         self._strides: list[int] = heads["strides"]
         self._anchors_px = np.array(heads["anchors_px"])
         self._classes = decoding.classes_by_subject(heads["names"])
         self._spec = spec
-        self._network = network.best_network(folder, torch_module)
-        self.batch_size = network.detector_batch_size()
+        self.network = network.best_network(folder, torch_module)
         self.trained_on_camera_traps = not decoding.is_coco(heads["names"])
 
     @staticmethod
@@ -53,16 +51,15 @@ class Yolo:
             converter_environment(folder.parent),
         )
 
-    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+    def network_size(self, size: tuple[int, int]) -> tuple[int, int]:
         # Networks with a fourth head, of stride 64, are trained at 1280.
         scale = max(self._spec.input_px, 20 * self._strides[-1]) / max(size)
         return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
 
     def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
-        height, width = images[0].shape[:2]
-        stride = self._strides[-1]
-        padding = [(0, max(-side % stride, 2 * stride - side)) for side in (height, width)] + [(0, 0)]
-        outputs = self._network([np.pad(image, padding, constant_values=PADDING_GREY) for image in images])
+        (width, height), stride = self.size_for(images), self._strides[-1]
+        across, down = (max(side + -side % stride, 2 * stride) for side in (width, height))
+        outputs = self.network.run(images, (width, height), (across, down))
         found = []
         for heads in zip(*outputs, strict=True):
             rows = np.vstack([self._decode(head, level) for level, head in enumerate(heads)])

@@ -6,40 +6,67 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
 from django_celery_results import admin as results_admin
 from unfold.admin import ModelAdmin
-from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminSelectWidget
 
 # Celery's results only serve its chords; a clip's stages say what happened.
 admin.site.unregister([User, Group, results_admin.TaskResult, results_admin.GroupResult])
 
 
-class NewUserForm(UserCreationForm):
-    role = forms.ModelChoiceField(
-        Group.objects.order_by("pk"),
-        empty_label=None,
-        widget=UnfoldAdminSelectWidget,
-        help_text="Viewers see published material only. Operators see everything, and can act.",
+def role_field(**options: Any) -> forms.ModelChoiceField:
+    help_text = "Viewers see published material only. Operators see everything, and can act."
+    return forms.ModelChoiceField(
+        Group.objects.order_by("pk"), widget=UnfoldAdminSelectWidget, help_text=help_text, **options
     )
 
-    def save(self, commit: bool = True) -> User:
-        self.instance.is_staff = True  # or they could not sign in
-        return super().save(commit)
+
+class NewUserForm(UserCreationForm):
+    role = role_field(empty_label=None)
+
+
+class UserForm(forms.ModelForm):
+    role = role_field(required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["role"] = self.instance.groups.first()
 
 
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
-    form = UserChangeForm
-    add_form = NewUserForm
-    change_password_form = AdminPasswordChangeForm
+    form, add_form, change_password_form = UserForm, NewUserForm, AdminPasswordChangeForm
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "role"]})]
+    fieldsets = [
+        (None, {"fields": ["username", "new_password", "role", "is_active", "is_superuser", "last_login"]})
+    ]
+    readonly_fields = ["new_password", "last_login"]
+    list_display = ["username", "role", "is_active", "last_login"]
+    list_filter = []
 
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        if not change:
-            form.instance.groups.add(form.cleaned_data["role"])
+    def role(self, user: User) -> str:
+        return "Superuser" if user.is_superuser else ", ".join(map(str, user.groups.all()))
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).prefetch_related("groups")
+
+    @admin.display(description="Password")
+    def new_password(self, user: User) -> str:
+        return format_html(
+            '<a class="link" href="{}">Set a new one</a>',
+            reverse("admin:auth_user_password_change", args=[user.pk]),
+        )
+
+    def save_model(self, request: HttpRequest, obj: User, form: forms.ModelForm, change: bool) -> None:
+        obj.is_staff = True  # or they could not sign in
+        obj.save()
+        if "role" in form.changed_data:
+            obj.groups.set(filter(None, [form.cleaned_data["role"]]))
 
 
 @admin.register(Group)

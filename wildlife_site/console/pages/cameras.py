@@ -10,9 +10,10 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from clips import masks, suspects
+from clips import masks, stumps, suspects
 from clips.editing.boxes import Box
 from clips.models import Camera, Clip, Mask
+from clips.models.areas import LARGEST_OFFSET
 from clips.models.footage import ClipQuerySet
 from streaming import controls
 from wildlife_site.console import fields
@@ -58,8 +59,9 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
         shown=shown,
         shown_time=shown and f"{shown.local_time:%Y-%m-%dT%H:%M:%S}",
         offset=_in_words(row.clock_offset),
-        drawn=[(mask.kind, mask.box) for mask in own if mask.kind != Mask.Kind.FIXED_OBJECT],
+        drawn=[(mask.kind, mask.box) for mask in own if mask.kind in Mask.DRAWN],
         fixed_objects=[mask for mask in own if mask.kind == Mask.Kind.FIXED_OBJECT],
+        stumps=[mask for mask in own if mask.kind == Mask.Kind.STUMP],
         suspect=suspects.of(row),
     )
 
@@ -67,9 +69,13 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
 @action
 def save_masks(request: HttpRequest, camera_id: int) -> str:
     row = get_object_or_404(Camera, pk=camera_id)
-    count = masks.redraw(row, _drawn(request.POST.get("masks", "")))
+    before, after = (_drawn(request.POST.get(name, "")) for name in ("before", "masks"))
+    count = masks.redraw(row, before, after)
     controls.steer()
-    return f"{log(request, row, 'Saved its masks.')} Clips that will follow in the background: {count:,}."
+    changes = [f"added {kind.label.lower()}" for kind, _ in set(after) - set(before)]
+    changes += [f"removed {kind.label.lower()}" for kind, _ in set(before) - set(after)]
+    message = log(request, row, f"Saved its masks: {', '.join(sorted(changes)) or 'no change'}.")
+    return f"{message} Clips that will follow in the background: {count:,}."
 
 
 @action
@@ -94,6 +100,13 @@ def forget_fixed_object(request: HttpRequest, mask_id: int) -> str:
 
 
 @action
+def forget_stump(request: HttpRequest, mask_id: int) -> str:
+    mask = get_object_or_404(Mask, pk=mask_id, kind=Mask.Kind.STUMP)
+    count = stumps.forget(mask)
+    return f"{log(request, mask.camera, 'A learned stump counts as an animal again.')} Clips that will follow: {count:,}."
+
+
+@action
 def set_clock(request: HttpRequest, camera_id: int) -> str:
     row = get_object_or_404(Camera, pk=camera_id)
     if "reset" in request.POST:
@@ -105,7 +118,8 @@ def set_clock(request: HttpRequest, camera_id: int) -> str:
         row.clock_offset += asked["true_time"].replace(tzinfo=None) - clip.local_time.replace(
             tzinfo=None, microsecond=0
         )
-    row.full_clean(exclude=["suspect_json"])
+    if abs(row.clock_offset) > LARGEST_OFFSET:
+        raise ValidationError("That is more than a century from the camera's own time. Check the year.")
     row.save(update_fields=["clock_offset"])
     return log(request, row, f"Its times are now {_in_words(row.clock_offset)}.")
 
@@ -133,8 +147,9 @@ def _drawn(text: str) -> list[tuple[Mask.Kind, Box]]:
 
 
 def _in_words(offset: timedelta) -> str:
+    if not offset:
+        return "as the camera gives them"
+    days = f"{abs(offset).days:,} day{'s' * (abs(offset).days != 1)} and " * bool(abs(offset).days)
     return (
-        f"moved {'on' if offset > timedelta() else 'back'} by {abs(offset)}"
-        if offset
-        else "as the camera gives them"
+        f"moved {'on' if offset > timedelta() else 'back'} by {days}{timedelta(seconds=abs(offset).seconds)}"
     )

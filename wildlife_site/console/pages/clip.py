@@ -15,7 +15,7 @@ from clips.editing.spans import Span
 from clips.findings import Subject
 from clips.models import Clip
 from clips.stages import Stage
-from clips.storage import door, store
+from clips.storage import door
 from species import lists
 from species.models import Sighting
 from wildlife_site.console import cards
@@ -64,7 +64,7 @@ def clip_page(request: HttpRequest, clip_id: int) -> HttpResponse:
         times = spans.clip_to(_span(one), timing["kept"]) if one.kind == Sighting.Kind.SEEN else [_span(one)]
         lanes.setdefault(name, []).extend(Bar(span, one.kind, f"{one.species} {one.kind}") for span in times)
     ticks = [timing["duration"] * quarter / 4 for quarter in range(5)]
-    return page(request, "clip", clip.name, lanes=lanes, timing=timing, ticks=ticks, **context)
+    return page(request, "clip", f"Clip {clip.name}", lanes=lanes, timing=timing, ticks=ticks, **context)
 
 
 @only(is_operator)
@@ -112,7 +112,7 @@ def _for_operators(clip: Clip) -> dict[str, Any]:
         "stage_runs": {row.stage: row for row in clip.stage_runs.defer("tuning")}.values(),
         "stages": Stage,
         "damage": clip.media.damage if clip.media_json else "",
-        "has_original": store.exists(clip.original_key),
+        "has_original": clip.has_original,
         "is_published": door.publishable().filter(pk=clip.pk).exists(),
         "suggestions": lists.suggestions([clip.area]),
     }

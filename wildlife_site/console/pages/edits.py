@@ -1,5 +1,6 @@
 """What an operator can decide about a clip or a sighting."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -24,21 +25,32 @@ from wildlife_site.console.pages.clip import claims_in
 from wildlife_site.console.responses import action, cleaned, log
 
 MOST_AT_ONCE = 100
+PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|man|woman|child)\b(?!-)")
 
 
-class SpanForm(forms.Form):
+class DecisionForm(forms.Form):
+    name = forms.CharField(required=False, max_length=250)
+
+    def clean(self) -> None:
+        """Whoever names a person means to have them cut, not captioned."""
+        asked = self.cleaned_data
+        if asked.get("do") in ("name", "rename") and PERSON.search(asked.get("name", "")):
+            asked["do"] = "person"
+
+
+class SpanForm(DecisionForm):
     do = forms.ChoiceField(
-        label="Action", choices=[(one, one) for one in ("cut", "keep", "mute", "name", "highlight")]
+        label="Action", choices=[(one, one) for one in ("cut", "person", "keep", "mute", "name", "highlight")]
     )
     start = forms.FloatField(label="From", min_value=0)
     end = forms.FloatField(label="To", min_value=0)
-    name = forms.CharField(required=False, max_length=250)
 
 
-class VerdictForm(forms.Form):
-    do = forms.ChoiceField(label="Action", choices=[(one, one) for one in ("confirm", "rename", "reject")])
+class VerdictForm(DecisionForm):
+    do = forms.ChoiceField(
+        label="Action", choices=[(one, one) for one in ("confirm", "rename", "reject", "person")]
+    )
     sighting = fields.IdsField(most=MOST_AT_ONCE)
-    name = forms.CharField(required=False, max_length=250)
 
 
 class UndoForm(forms.Form):
@@ -104,6 +116,8 @@ def judge_sightings(request: HttpRequest) -> dict[str, Any]:
             raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
         if asked["do"] == "reject":
             made.append(review.reject(sighting, _user(request)))
+        elif asked["do"] == "person":
+            made.append(review.mark_as_person(sighting, _user(request)))
         else:
             taxon = (
                 fields.taxon_named(asked["name"], sighting.clip.area)

@@ -33,7 +33,7 @@ PUBLISHED_STATES = {
 }
 STATES = PUBLISHED_STATES | {
     "in-flight": ("In flight", Q(status=Status.PROCESSING)),
-    "held": ("Held", IS_HELD),
+    "held": ("Held", IS_HELD & ~Q(status=Status.DISCARDED)),
     "pulled": ("Pulled", Q(pulled_at__isnull=False)),
     "discarded": ("Discarded", Q(status=Status.DISCARDED)),
     "failed": ("Failed", Q(status=Status.FAILED)),
@@ -77,6 +77,7 @@ class BulkForm(forms.Form):
     clip = fields.IdsField(required=False, most=PAGE)
     # The filters, in place of a list of clips.
     matching = forms.CharField(required=False)
+    newest = fields.IdField(required=False)
 
 
 @only(is_viewer)
@@ -96,6 +97,7 @@ def library(request: HttpRequest) -> HttpResponse:
         states={name: label for name, (label, _) in states.items()},
         rows=rows[:PAGE],
         older=rows[PAGE - 1].pk if len(rows) > PAGE else None,
+        newest=Clip.objects.values_list("pk", flat=True).first(),
         stages=Stage,
     )
 
@@ -145,7 +147,8 @@ def act_on_clips(request: HttpRequest) -> str:
     asked = cleaned(BulkForm(request.POST))
     if is_everything := bool(asked["matching"]):
         cleaned(filters := FilterForm(QueryDict(asked["matching"].removeprefix("?"))))
-        clips = filters.matching(Clip.objects.all())
+        # Not those that have come in since, which the operator has not seen.
+        clips = filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0))
     elif not (clips := Clip.objects.filter(pk__in=asked["clip"])).exists():
         raise ValidationError("Select some clips first.")
     subjects = [f"Clips matching {asked['matching']}"] if is_everything else list(clips)
@@ -172,7 +175,7 @@ def act_on_clips(request: HttpRequest) -> str:
         count = clips.rerun_later([stage], recut=True) if is_everything else len(subjects) - len(refusals)
 
     if refusals and not count:
-        raise BadFootage(" ".join(refusals))
+        raise ValidationError(refusals)
     for subject in subjects if count else ():
         log(request, subject, f"{done}.")
     return " ".join([f"{done}: {count:,} clip{'s' * (count != 1)}.", *refusals])

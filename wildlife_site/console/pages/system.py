@@ -11,8 +11,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from clips.inference import choice
-from clips.models import Clip
-from clips.stages import Priority
+from clips.models import Clip, StageRun
+from clips.stages import Priority, Stage
 from wildlife_site import celery_app, home
 from wildlife_site.console import settings_file
 from wildlife_site.console.access import is_operator, is_superuser, only
@@ -24,7 +24,16 @@ PHRASES = {"reset": "reset everything", "erase": "erase all footage"}
 
 @only(is_operator)
 def system(request: HttpRequest) -> HttpResponse:
-    return page(request, "system", "System")
+    latest = (
+        StageRun.objects.filter(state=StageRun.State.DONE)
+        .order_by("-pk")
+        .values_list("stage", "device")[:500]
+    )
+    devices = {stage: device for stage, device in reversed(list(latest)) if device}
+    jobs = {Stage.GATE: "Decoding and detecting", Stage.SIGHT: "Naming by sight", Stage.RENDER: "Encoding"}
+    return page(
+        request, "system", "System", hardware={job: devices.get(stage) for stage, job in jobs.items()}
+    )
 
 
 @action
@@ -73,7 +82,8 @@ def start_afresh(request: HttpRequest) -> HttpResponse:
         if request.POST.get("phrase", "").lower().split() != phrase.split():
             messages.error(request, f"Nothing was done. Type “{phrase}” to go ahead.")
         elif fresh_start.ask_for(erase=mode == "erase"):
-            messages.success(request, log(request, "Fresh start", f"Asked to {phrase}."))
+            log(request, "Fresh start", f"Asked to {phrase}.")
+            messages.success(request, "The fresh start is done as soon as the warning above has gone.")
             return redirect("status")
         else:
             messages.error(request, "A fresh start is already under way.")

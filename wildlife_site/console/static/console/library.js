@@ -17,8 +17,8 @@ function show() {
   if (matching && !page.checked) matching.checked = false;
   const label = matching?.checked ? "Every match selected" : `${count} selected`;
   document.getElementById("selected").textContent = count ? label : "Select this page";
-  const apply = bulk.querySelector("button");
-  apply.disabled = !count;
+  const apply = bulk.querySelector(".primary");
+  apply.disabled = document.getElementById("download").disabled = !count;
   apply.dataset.confirm = matching?.checked ? "Apply this to every clip that matches, on all pages?" : "";
 }
 
@@ -28,6 +28,15 @@ function tickAll(checked) {
 }
 
 on("change", "#select-page, #select-matching", ({ checked }) => tickAll(checked));
+on("click", "#download", async () => {
+  for (const tick of ticks.filter(({ checked }) => checked)) {
+    const tile = tick.closest(".tile");
+    const video = tile.querySelector(".picture").dataset.hoverVideo;
+    if (!video || tile.querySelector(".badge:is(.held, .pulled, .failed, .processing)")) continue;
+    Object.assign(document.createElement("a"), { href: `${video}?download`, download: "" }).click();
+    await new Promise((resolve) => setTimeout(resolve, 300)); // browsers drop downloads that come too fast
+  }
+});
 on("done", "#bulk", () => tickAll(false));
 on("click", ".tick", (tick, { shiftKey }) => {
   if (shiftKey && lastTicked) {

@@ -28,6 +28,7 @@ function show(sketch) {
     return line;
   });
   document.getElementById("mask-list").replaceChildren(...lines);
+  form.elements.before.value = saved;
   form.elements.masks.value = JSON.stringify(masks);
   form.querySelector(".primary").disabled = form.elements.masks.value === saved;
   return shown;

@@ -83,12 +83,14 @@ const selectWhere = (test) => cards().forEach((card) => (card.ariaSelected = tes
 const COMMANDS = {
   confirm: () => judge("confirm"),
   reject: () => judge("reject"),
+  person: () => judge("person"),
   relabel: () => current && dialog.showModal(),
   undo,
 };
 const KEYS = {
   enter: COMMANDS.confirm,
   x: COMMANDS.reject,
+  p: COMMANDS.person,
   r: COMMANDS.relabel,
   z: undo,
   arrowleft: () => move(-1),

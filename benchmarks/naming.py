@@ -1,0 +1,103 @@
+"""How the labelled stills are named: right, rolled up to a group that holds the truth, wrong, or not at all.
+
+usage: python -m benchmarks.naming FOOTAGE [DETECTOR]
+
+Each still is taken as the pipeline takes a motionless clip: in an area with no coordinates, and in one in its own region.
+"""
+
+import csv
+import sys
+from collections import Counter
+from pathlib import Path
+
+import cv2
+
+from benchmarks.gate import detectors
+from clips.findings import Check, Crop, Scan, Subject
+from clips.gate.crops import square_around
+from clips.gate.tracks import joined_and_tracked
+from clips.inference import catalogue
+from clips.tuning import Tuning
+from species.taxonomy import REGIONS, Checklist, species_of
+from species.visits import Look, Tracks, conclude
+
+TUNING = Tuning()
+EUROPE, AMERICA = "Europe", "North America"
+# The manifest's labels, as our taxa. A label that is a group counts as right for any of its members.
+TRUTH = {
+    "american black bear": ("American Black Bear", AMERICA),
+    "cougar": ("Cougar", AMERICA),
+    "coyote": ("Coyote", AMERICA),
+    "bobcat": ("Bobcat", AMERICA),
+    "wolf": ("Gray Wolf", AMERICA),
+    "grey fox": ("Gray Fox", AMERICA),
+    "virginia opossum": ("Virginia Opossum", AMERICA),
+    "striped skunk": ("Striped Skunk", AMERICA),
+    "eastern fox squirrel": ("Fox Squirrel", AMERICA),
+    "american crow": ("American Crow", AMERICA),
+    "rabbit": ("Rabbit or Hare", AMERICA),
+    "deer": ("Deer", AMERICA),
+    "domestic dog": ("Domestic Dog", AMERICA),
+    "domestic cattle": ("Cattle", AMERICA),
+    "heron (Ardea)": ("Gray Heron", EUROPE),
+    "badger": ("European Badger", EUROPE),
+    "chamois": ("Chamois", EUROPE),
+    "fox": ("Red Fox", EUROPE),
+    "roe deer": ("Roe Deer", EUROPE),
+    "squirrel": ("Eurasian Red Squirrel", EUROPE),
+    "wild boar": ("Wild Boar", EUROPE),
+}
+
+
+def names_for(picture, detector, sight, checklist, confidence):
+    size = detector.input_size(picture.shape[1::-1])
+    (found,) = detector.detect([cv2.resize(picture, size, interpolation=cv2.INTER_AREA)])
+    animals = [
+        one for one in found if one.subject == Subject.ANIMAL and one.confidence >= TUNING.animal_confidence
+    ]
+    checks = [Check(at_s, not at_s, tuple(animals)) for at_s in (0, 1, 3)]
+    crops = [Crop(f"{number}", 0, one.box, one.quality) for number, one in enumerate(animals)]
+    scan = joined_and_tracked(
+        [Scan(checks, surveyed_s=6, crops=crops, needs_second_opinion=not detector.trained_on_camera_traps)]
+    )
+    looks = [
+        Look(crop, sight.classify([square_around(crop.box, picture)], checklist.candidates())[0])
+        for crop in scan.crops
+    ]
+    seen, _ = conclude(Tracks(scan, TUNING.animal_confidence), looks, checklist, confidence)
+    return [(one.name, one.count) for one in seen.appearances]
+
+
+def main(footage, detector_name=catalogue.DETR.name):
+    detector, sight = (
+        detectors.as_shipped(spec) for spec in (detectors.spec_of(detector_name), catalogue.VIT)
+    )
+    tree, counts = (
+        Checklist(species_of(REGIONS), is_local=False),
+        {"No coordinates": Counter(), "In its region": Counter()},
+    )
+    for row in csv.DictReader(Path(footage, "stills/manifest.csv").read_text().splitlines()):
+        if row["label"] not in TRUTH:
+            continue
+        truth, region = TRUTH[row["label"]]
+        picture = cv2.imread(Path(footage, "stills", row["file"]), cv2.IMREAD_COLOR_RGB)
+        areas = (
+            (tree, TUNING.unplaced_confidence),
+            (Checklist(species_of([region]), is_local=True), TUNING.sight_confidence),
+        )
+        for tally, area in zip(counts.values(), areas, strict=True):
+            names = names_for(picture, detector, sight, *area)
+            print(row["file"], names, file=sys.stderr)
+            tally["no name"] += not names
+            for name, _ in names:
+                above = name in tree.lineage(tree[truth].name)
+                tally["right" if tree.is_within(name, truth) else "rolled up" if above else "wrong"] += 1
+
+    print("| Area | Right | Rolled up | Wrong | No name | Wrong, of those shown |\n|---|---|---|---|---|---|")
+    for area, tally in counts.items():
+        numbers = " | ".join(str(tally[one]) for one in ("right", "rolled up", "wrong", "no name"))
+        print(f"| {area} | {numbers} | {tally['wrong'] / (tally.total() - tally['no name']):.0%} |")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,112 @@
+"""The CPU time of every stage but the gate, against bare ffmpeg making the same videos.
+
+usage: python -m benchmarks.stages FOOTAGE
+
+The sample videos go through the real stages and models in this process, with default settings, in an area in Europe.
+"""
+
+import os
+import sys
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+from celery import current_app
+
+from benchmarks import HOME
+from benchmarks.gate import cases
+from clips.inference import cache, choice
+from clips.inference.catalogue import Kind
+from clips.media.hardware import X264
+from clips.models import Area, Clip, StageRun
+from clips.stages import Stage
+from clips.storage import store
+from clips.work import perform
+from highlights.models import HORIZONTAL, VERTICAL, Highlight
+from streaming.models import Channel
+from tests.support.driver import STAGES, Driver
+from tests.support.footage import ffmpeg, ffprobe
+from wildlife_site.ops import first_run
+from wildlife_site.ops.reports import one_line
+
+cpu_s = Counter()
+
+
+@contextmanager
+def counted(name):
+    before = sum(os.times()[:4])
+    yield
+    cpu_s[name] += sum(os.times()[:4]) - before
+
+
+def encode(source, start_s, length_s, *options):
+    x264 = ["-c:v", "libx264", "-preset", X264["preset"], "-pix_fmt", "yuv420p"]
+    with counted("encodes"):
+        ffmpeg("-ss", start_s, "-t", length_s, "-i", source, *x264, *options, HOME / "bare.mp4")
+
+
+def encode_what_was_made(clip):
+    edit_list, (width, height) = clip.edit_list, Channel.load().profile.size
+    for span in edit_list.kept:
+        encode(
+            store.location(clip.original_key),
+            span.start,
+            span.length,
+            "-crf",
+            X264["crf"],
+            "-r",
+            clip.media.frame_rate,
+            "-vf",
+            "crop=trunc(iw/2)*2:trunc(ih/2)*2",
+        )
+    video = store.location(clip.outputs.get(kind="clip.mp4").key)
+    wide = f"scale={width}:{height}:force_original_aspect_ratio=decrease,pad={width}:{height}:-1:-1,fps=30"
+    rate = f"{Channel.load().profile.video_kbps}k"
+    encode(
+        video, 0, clip.kept_s, "-an", "-vf", wide, "-bf", 0, "-b:v", rate, "-maxrate", rate, "-bufsize", rate
+    )
+    for highlight in Highlight.objects.published().filter(clip=clip):
+        start_s = edit_list.timeline.to_cut(highlight.source_start_s)
+        for name, shape in ((HORIZONTAL, wide), (VERTICAL, "crop=ih*9/16:ih,scale=1080:1920,fps=30")):
+            length_s = ffprobe(store.location(f"{highlight.folder}/{name}"))["format"]["duration"]
+            encode(video, start_s, length_s, "-crf", X264["crf"], "-vf", shape)
+
+
+def main(footage):
+    current_app.conf.update(CELERY_BROKER_URL="memory://")
+    first_run.prepare_home()
+    first_run.require_models()
+    loads, load = Counter(), cache.load
+    cache.load = lambda spec: loads.update([spec.name]) or load(spec)
+    for kind in Kind:
+        choice.model_for(kind)
+
+    driver = Driver(Area.objects.create(name="Benchmark", latitude=51.5, longitude=-1))
+    for number, case in enumerate(cases.samples(footage)):
+        with counted(Stage.INTAKE):
+            driver.take(case.path, camera=str(number))
+        while row := StageRun.objects.startable().first():
+            with counted(row.stage):
+                perform(row.pk, STAGES[row.stage])
+    for clip in Clip.objects.filter(status=Clip.Status.READY):
+        encode_what_was_made(clip)
+
+    others = [stage for stage in Stage if stage != Stage.GATE]
+    total_s = sum(cpu_s[stage] for stage in others)
+    print(
+        f"| {' | '.join(stage.label for stage in others)} | All | Bare encodes | Ratio |",
+        "|---" * (len(others) + 3) + "|",
+        sep="\n",
+    )
+    print(
+        f"| {' | '.join(f'{cpu_s[stage]:.1f}' for stage in others)} | {total_s:.1f} | {cpu_s['encodes']:.1f} | **{total_s / cpu_s['encodes']:.2f}** |"
+    )
+    print(
+        f"\nThe gate took {cpu_s[Stage.GATE]:.1f} s. Times that each model was loaded, for {Clip.objects.count()} clips: {dict(loads)}"
+    )
+    for clip in Clip.objects.order_by("pk"):
+        print(one_line(driver.report(clip.pk) | {"source": clip.name}), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,90 @@
+"""The search for people: every frame is watched, and the ones that matter are checked."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.findings import Check, Scan
+from clips.gate.change import ChangeWatcher
+from clips.gate.checker import Checker
+from clips.gate.read_ahead import read_ahead
+from clips.media.frames import Frame, read_frames
+
+# Reading starts this early, to know the usual change by a window's start.
+WARM_UP_S = 1.0
+# A shorter gap between two windows is decoded, rather than sought over.
+SEEK_OVER_S = 10.0
+
+
+class Search:
+    def __init__(self, checker: Checker, earlier: Scan, checks_per_second: float) -> None:
+        self._checker, self._earlier, self._checks_per_second = checker, earlier, checks_per_second
+        self._known = {one.source_s: one.detections for one in earlier.checks if not one.decoder}
+
+    def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> None:
+        """The scan's `searched` says how far it got."""
+        scan, unread = self._checker.scan, dict.fromkeys(windows)
+        with closing(read_ahead(self._frames(path, windows))) as frames:
+            for window, own in groupby(frames, key=lambda item: item[0]):
+                del unread[window]
+                end_s = self._search(
+                    window, ((frame, thumbnail) for _, frame, thumbnail in own), should_pause
+                )
+                scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
+                if end_s < window.end:
+                    break
+            else:  # these hold no frame
+                scan.searched = spans.merge([*scan.searched, *unread])
+        scan.examined = spans.merge(scan.examined)
+
+    def _frames(self, path: Path, windows: Sequence[Span]) -> Iterator[tuple[Span, Frame, np.ndarray]]:
+        media = self._checker.media
+        frames, frame = None, None
+        for window in windows:
+            from_s = max(0.0, window.start - WARM_UP_S)
+            # After a jump in its clock, a file can only be read from the start.
+            if not (frames and frame and (media.clock_jumps or from_s - frame.span.start < SEEK_OVER_S)):
+                frames = read_frames(path, media, from_s)
+                frame = next(frames, None)
+            while frame and frame.span.start < window.end:
+                if frame.span.end > from_s:
+                    yield window, frame, self._checker.thumbnail(frame)
+                if frame.span.end > window.end:  # it may reach into the next window
+                    break
+                frame = next(frames, None)
+
+    def _search(
+        self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
+    ) -> float:
+        watcher, examined = ChangeWatcher(self._checks_per_second), self._checker.scan.examined
+        self._checker.crops.start_stretch()
+        end_s, last = window.end, None
+        for frame, thumbnail in frames:
+            source_s, reason = frame.span.start, watcher.reason_to_check(thumbnail, *frame.span)
+            if frame.span.end <= window.start + spans.EPSILON_S:
+                if reason:
+                    watcher.checked(thumbnail, source_s)
+                continue
+            if reason and last and should_pause(source_s):
+                end_s, last = source_s, None
+                break
+            # What the survey has checked costs nothing.
+            if reason or not last or source_s in self._known:
+                self._check(frame, thumbnail, watcher, changed=watcher.has_unchecked_change or not last)
+            if not frame.damaged:
+                examined[-1:] = spans.merge([*examined[-1:], *spans.clip_to(window, [frame.span])])
+            last = frame, thumbnail
+        if last and watcher.has_unchecked_change:
+            self._check(*last, watcher, changed=True)
+        self._checker.finish()
+        return end_s
+
+    def _check(self, frame: Frame, thumbnail: np.ndarray, watcher: ChangeWatcher, *, changed: bool) -> None:
+        source_s = frame.span.start
+        check = Check(source_s, changed, pan=self._earlier.pan_at(source_s))
+        self._checker.check(frame, check, watcher.checked(thumbnail, source_s), self._known.get(source_s))

@@ -1,0 +1,80 @@
+"""The first pass: shake, and a sparse look for animals, over the whole clip."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from clips.editing.boxes import Box
+from clips.findings import Check, Scan
+from clips.gate.checker import Checker
+from clips.gate.lookout import Lookout
+from clips.gate.read_ahead import read_ahead
+from clips.gate.shake import SAMPLE_S, ShakeMeter
+from clips.media import hardware
+from clips.media.frames import Frame, read_frames, read_frames_on_gpu
+
+# A slice starts reading this early, to know the camera's movement and the background by its start.
+WARM_UP_S = 3.0
+# A detection this sure, on MegaDetector's scale, explains the change around it if this much of it has moved.
+SURE, MOVING = 0.6, 0.2
+
+
+def survey(path: Path, checker: Checker, earlier: Scan, should_pause: Callable[[float], bool]) -> None:
+    """From where `earlier` stopped. `surveyed_s` says how far it got."""
+    media, scan, from_s = checker.media, checker.scan, earlier.surveyed_s
+    start_s, decoder = max(0.0, from_s - WARM_UP_S), hardware.gpu_decoder(media)
+    frames = (
+        read_frames_on_gpu(path, media, start_s, decoder) if decoder else read_frames(path, media, start_s)
+    )
+    shake, lookout, has_begun = ShakeMeter(earlier.pan_at(from_s)), None, False
+    scan.surveyed_s = media.duration_s
+    unchecked = None
+
+    with closing(read_ahead((one, checker.thumbnail(one)) for one in _sampled(frames))) as samples:
+        for frame, thumbnail in samples:
+            source_s, pan_before = frame.span.start, shake.pan.copy()
+            if has_begun and should_pause(source_s):
+                scan.surveyed_s = source_s
+                break
+            shake.see(thumbnail, source_s)
+            if lookout is None:
+                lookout, is_wanted = Lookout(thumbnail, source_s), not from_s
+            else:
+                is_wanted = lookout.wants_check(thumbnail, source_s, _on_the_move(scan))
+            if source_s < from_s:
+                shake.pan, shake.jerks = pan_before, []
+                continue
+
+            x, y = shake.pan.round(4).tolist()
+            if not np.array_equal(shake.pan, pan_before):
+                scan.pans.append((source_s, x, y))
+            is_first, has_begun = not has_begun, True
+            check = Check(
+                source_s, is_first or bool(lookout.changed_cells.any()), pan=(x, y), decoder=frame.decoder
+            )
+            unchecked = frame, check, lookout.changed_cells
+            if is_wanted or is_first:
+                checker.check(*unchecked)
+                unchecked = None
+    if unchecked and lookout and lookout.owes_a_look:
+        checker.check(*unchecked)
+    checker.finish()
+    scan.jerks += shake.jerks
+
+
+def _sampled(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """The first of each quarter of a second."""
+    last = -1
+    for frame in frames:
+        if last < (quarter := math.floor(frame.span.start / SAMPLE_S)):
+            last = quarter
+            yield frame
+
+
+def _on_the_move(scan: Scan) -> list[Box]:
+    """Not a stump or a parked car, which would hide whatever passes them."""
+    found = scan.checks[-1].detections if scan.checks else ()
+    return [one.box for one in found if one.confidence >= SURE and one.motion >= MOVING]

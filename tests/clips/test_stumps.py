@@ -1,0 +1,60 @@
+import pytest
+from django.urls import reverse
+
+from clips.models import Camera, Mask
+from clips.storage import door
+from tests.support.console import act, catch_up
+from tests.support.footage import ANIMAL, PERSON, PLACES, patch, texture, write_video
+
+
+@pytest.fixture
+def film(driver, tmp_path):
+    def process(name, marking=0, colour=ANIMAL, from_s=0):
+        """The thing always has the same box. Its marking is its pose."""
+        empty = texture((160, 96))
+        there = patch(empty.copy(), colour, *PLACES[ANIMAL])
+        there[32:48, 18 + 4 * marking : 21 + 4 * marking] = 250
+        frames = [empty] * (10 * from_s) + [there] * 40
+        return driver.process(write_video(tmp_path / name, frames, options=["-metadata", f"title={name}"]))
+
+    return process
+
+
+def on_day(day):
+    return f"2026060{day}_120000.mp4"
+
+
+def test_a_stump_is_learned_shown_and_unlearned(driver, film, operator):
+    for day in range(1, 5):
+        assert not Mask.objects.exists()
+        first = film(on_day(day))
+    catch_up(driver)
+    assert "stump or ornament" in driver.report(first["clip"])["reason"]
+    assert not door.publishable().exists()
+    assert "Learned as no animal" in operator.get(reverse("camera", args=[Camera.objects.get().pk])).text
+
+    later = film(on_day(5))
+    assert (later["status"], later["sightings"], later["detector_calls"] <= 3) == ("discarded", [], True)
+    assert film(on_day(6), marking=3)["status"] == "ready"  # something else is in its place
+    assert film(on_day(7), colour=PERSON)["people"] == [[0, 4]]
+
+    act(operator, "forget_stump", Mask.objects.get().pk)
+    catch_up(driver)
+    assert film(on_day(8))["status"] == "ready"
+    assert (door.publishable().count(), Mask.objects.get().kind) == (7, "no_stump")
+
+
+@pytest.mark.parametrize(
+    "visit",
+    [
+        lambda film, n: film(on_day(n), marking=n - 1),
+        lambda film, n: film(on_day(n), from_s=1),
+        lambda film, n: film(f"20260601_1{n}0000.mp4"),
+    ],
+    ids=["birds on a perch", "one bird that always lands alike", "an animal asleep for hours"],
+)
+def test_real_animals_are_not_learned(driver, film, visit):
+    for number in range(1, 6):
+        visit(film, number)
+    catch_up(driver)
+    assert (Mask.objects.count(), door.publishable().count()) == (0, 5)
