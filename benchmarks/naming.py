@@ -83,7 +83,10 @@ def main(footage, detector_name=catalogue.DETR.name):
         picture = cv2.imread(Path(footage, "stills", row["file"]), cv2.IMREAD_COLOR_RGB)
         areas = (
             (tree, TUNING.unplaced_confidence),
-            (Checklist(species_of([region]), is_local=True), TUNING.sight_confidence),
+            (
+                Checklist(species_of([region]), is_local=True),
+                catalogue.VIT.own_score(TUNING.sight_confidence),
+            ),
         )
         for tally, area in zip(counts.values(), areas, strict=True):
             names = names_for(picture, detector, sight, *area)

@@ -105,7 +105,12 @@ def main(footage):
         f"\nThe gate took {cpu_s[Stage.GATE]:.1f} s. Times that each model was loaded, for {Clip.objects.count()} clips: {dict(loads)}"
     )
     for clip in Clip.objects.order_by("pk"):
-        print(one_line(driver.report(clip.pk) | {"source": clip.name}), file=sys.stderr)
+        looks = sum(clip.stage_runs.filter(stage=Stage.SIGHT).values_list("model_calls", flat=True))
+        print(
+            one_line(driver.report(clip.pk) | {"source": clip.name}),
+            f"Crops named: {looks}.",
+            file=sys.stderr,
+        )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from clips import evidence
 from clips.findings import Crop, Scan
 from clips.gate import crops
 from clips.inference.catalogue import Kind
+from clips.inference.choice import chosen
 from clips.storage import store
 from clips.values import from_json
 from clips.work import Work
@@ -40,7 +41,9 @@ def name_by_sight(work: Work) -> None:
                 evidence.add(work.stage_run, Looks(looks))
             return
 
-    confidence = max(tuning.sight_confidence, 0 if clip.area.place else tuning.unplaced_confidence)
+    spec = chosen(Kind.SIGHT)
+    confidence = spec.own_score(tuning.sight_confidence) if spec else tuning.sight_confidence
+    confidence = max(confidence, 0 if clip.area.place else tuning.unplaced_confidence)
     seen, opinion = conclude(tracks, earlier + looks, checklist, confidence)
     with work.finishing():
         for finding in (Looks(looks), seen, opinion):

@@ -25,8 +25,8 @@ FLICKER_S = 2.0
 TRAVELLING, STEADY, FLICKERING = 0.5, 0.65, 0.9
 STEADY_SHARE, STEADY_FOR_S = 0.7, 2.5
 # A "person" is the animal itself only if it has the animal's box, is taken for an animal at least as often
-# and within this long, and looks like one in this crop and, more surely still, in all such crops together.
-LAPSE_S, PLAINLY_ANIMAL, PLAINLY_ON_AVERAGE = 2.0, 0.75, 0.85
+# and within this long, and looks like one: in this crop, and like a wild one in all such crops together.
+LAPSE_S, PLAINLY_ANIMAL, WILD_ON_AVERAGE = 2.0, 0.75, 0.7
 # Tracks are different animals if they are seen apart at this many checks, in boxes that share no more than this.
 CHECKS_APART, MOST_SHARED = 2, 0.5
 
@@ -213,19 +213,23 @@ def _animalness(looks: Sequence[Look]) -> float:
 def _false_people(
     tracks: Tracks, looks: Sequence[Look], real: set[int], checklist: Checklist
 ) -> frozenset[tuple[int, float]]:
-    claims: dict[int, dict[float, float]] = defaultdict(dict)
+    claims: dict[int, list[Look]] = defaultdict(list)
     for look in looks:
         if look.crop.subject == Subject.PERSON and look.crop.track in real:
-            # What looks like a monkey or an ape may well be a person.
-            claims[look.crop.track][look.crop.source_s] = (
-                look.animalness - checklist.totals(look.scores)["Primate"]
-            )
+            claims[look.crop.track].append(look)
+
+    def animalness_apart_from(look: Look, *groups: str) -> float:
+        return look.animalness - sum(checklist.totals(look.scores)[group] for group in groups)
+
+    # A real person is often taken for an ape, and a part of one for a dog.
     return frozenset(
-        (track, source_s)
-        for track, scores in claims.items()
-        if len(scores) <= len(tracks.held[track]) and mean(scores.values()) >= PLAINLY_ON_AVERAGE
-        for source_s, score in scores.items()
-        if score >= PLAINLY_ANIMAL and tracks.is_lapse(track, source_s)
+        (track, look.crop.source_s)
+        for track, own in claims.items()
+        if len(own) <= len(tracks.held[track])
+        and mean(animalness_apart_from(look, "Primate", "Domestic Dog") for look in own) >= WILD_ON_AVERAGE
+        for look in own
+        if animalness_apart_from(look, "Primate") >= PLAINLY_ANIMAL
+        and tracks.is_lapse(track, look.crop.source_s)
     )
 
 

@@ -34,6 +34,12 @@ class Box(NamedTuple):
         left, top, right, bottom = self.moved(-window.left, -window.top)
         return Box(left / width, top / height, right / width, bottom / height)
 
+    def out_of(self, window: "Box") -> "Box":
+        """The reverse of `within`."""
+        width, height = window.right - window.left, window.bottom - window.top
+        scaled = Box(self.left * width, self.top * height, self.right * width, self.bottom * height)
+        return scaled.moved(window.left, window.top)
+
     def joined(self, other: "Box") -> "Box":
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 

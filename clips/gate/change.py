@@ -64,15 +64,15 @@ class ChangeWatcher:
         return Reason.CONTINUING_CHANGE if until_s - self._checked_s > period_s + 1e-4 else None
 
     def checked(self, thumbnail: np.ndarray, source_s: float) -> np.ndarray:
-        """Returns the cells that have changed since the previous check."""
+        """Returns each cell's change since the previous check. Above 1, it counts."""
         half_lives = (source_s - self._checked_s) / CHANGE_HALF_LIFE_S
         self._usual_change = remember(self._difference, self._usual_change, half_lives)
-        changed = self._difference > self._floor
-        is_still = self._checked is not None and not changed.any()
+        change = self._difference / self._floor
+        is_still = self._checked is not None and change.max() <= 1
         self._wait_s = min(self._wait_s * 2, LONGEST_WAIT_S) if is_still else FIRST_WAIT_S
         self._checked, self._checked_s, self.has_unchecked_change = thumbnail, source_s, False
         self._floor = change_floor(thumbnail)
-        return changed
+        return change
 
     def _surges(self, difference: np.ndarray, usual: np.ndarray, floors: float = 1) -> bool:
         surging = difference[difference > np.maximum(floors * self._floor, SURGE * usual)]
@@ -89,9 +89,8 @@ def cells_in(cells: np.ndarray, box: Box) -> np.ndarray:
     return cells[top:bottom, left:right]
 
 
-def share_changed(changed_cells: np.ndarray, box: Box) -> float:
-    inside = cells_in(changed_cells, box)
-    return round(float(inside.mean()), 2)
+def share_changed(change: np.ndarray, box: Box) -> float:
+    return round(float((cells_in(change, box) > 1).mean()), 2)
 
 
 def by_cell(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+import cv2
 import numpy as np
 
 from clips.findings import Check, Detection, Scan
 from clips.gate.change import share_changed, thumbnail_size
+from clips.gate.closer_look import CloserLook
 from clips.gate.crops import CropCollector
 from clips.gate.fixed_objects import FixedObject, recognise
 from clips.inference.protocols import Detector
@@ -21,7 +23,7 @@ CROP_SOURCE_PX = 1920
 class _Queued:
     frame: Frame
     check: Check
-    changed_cells: np.ndarray
+    change: np.ndarray
     known: Sequence[Detection] | None
 
 
@@ -34,17 +36,23 @@ class Checker:
         self.crops = CropCollector()
         self._detector, self._fixed_objects = detector, fixed_objects
         self._queue: list[_Queued] = []
+        self._closer: CloserLook | None = None
 
         scale = min(1, CROP_SOURCE_PX / max(media.size))
         self.thumbnail = self._picture_at(thumbnail_size(media.size))
         self._detector_input = self._picture_at(detector.input_size(media.size))
         self._crop_source = self._picture_at((round(media.size[0] * scale), round(media.size[1] * scale)))
 
+    def start_search(self) -> None:
+        """The next check does not follow on from the last."""
+        self.crops.start_stretch()
+        self._closer = CloserLook(self.media.size)
+
     def check(
-        self, frame: Frame, check: Check, changed_cells: np.ndarray, known: Sequence[Detection] | None = None
+        self, frame: Frame, check: Check, change: np.ndarray, known: Sequence[Detection] | None = None
     ) -> None:
         """`known` is what the detector has already found in this very frame."""
-        self._queue.append(_Queued(frame, check, changed_cells, known))
+        self._queue.append(_Queued(frame, check, change, known))
         if len(self._queue) >= self._detector.batch_size:
             self.finish()
 
@@ -58,9 +66,36 @@ class Checker:
         )
         for queued in queue:
             found = next(results) if queued.known is None else queued.known
-            moved = (replace(one, motion=share_changed(queued.changed_cells, one.box)) for one in found)
+            picture = cache(partial(self._crop_source, queued.frame))
+            found = [
+                *found,
+                *self._look_closer(replace(queued.check, detections=tuple(found)), queued.change, picture),
+            ]
+            moved = (replace(one, motion=share_changed(queued.change, one.box)) for one in found)
             self.scan.checks.append(check := replace(queued.check, detections=tuple(moved)))
-            self.crops.offer(check, cache(partial(self._crop_source, queued.frame)))
+            self.crops.offer(check, picture)
+
+    def _look_closer(
+        self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]
+    ) -> list[Detection]:
+        if not (self._closer and (window := self._closer.window_for(check, change))):
+            return []
+        left, top, right, bottom = window.pixels(picture().shape[1::-1])
+        size = self._detector.input_size(self.media.size)
+        (found,) = self._detector.detect(
+            [
+                cv2.resize(
+                    picture()[top:bottom, left:right],
+                    size,
+                    interpolation=cv2.INTER_AREA if right - left > size[0] else cv2.INTER_CUBIC,
+                )
+            ]
+        )
+        self.calls += 1
+        return [
+            recognise(one, picture(), self._fixed_objects)
+            for one in self._closer.people_in(window, found, check.source_s)
+        ]
 
     def _picture_at(self, size: tuple[int, int]) -> Callable[[Frame], np.ndarray]:
         return partial(Converter(self.media).upright_rgb, size=size)

@@ -26,7 +26,7 @@ class Lookout:
     def __init__(self, thumbnail: np.ndarray, source_s: float) -> None:
         self._background = self._checked = thumbnail.astype(np.float32)
         self._usual = by_cell(self._background, self._background)
-        self.changed_cells = self._usual > 0
+        self.change = self._usual
         self._floor = change_floor(thumbnail)
         self._seen, self._seen_s, self._checked_s = 1, source_s, source_s
         self._wait_s, self._looks_owed = CHANGE_S, 0
@@ -37,11 +37,10 @@ class Lookout:
         if self._has_newcomer(picture, source_s, known):
             # Two, as at the first an animal may be half out of the frame.
             self._looks_owed = 2
-        change = by_cell(_in_the_light_of(self._checked, picture), self._checked)
-        self.changed_cells = change > self._floor
-        is_changed = bool(change.max() > PLAIN_CHANGE * self._floor)
+        self.change = by_cell(_in_the_light_of(self._checked, picture), self._checked) / self._floor
+        is_changed = self.change.max() > PLAIN_CHANGE
 
-        wait_s = min(self._wait_s, FAINT_CHANGE_S) if self.changed_cells.any() else self._wait_s
+        wait_s = min(self._wait_s, FAINT_CHANGE_S) if self.change.max() > 1 else self._wait_s
         wait_s = NEWCOMER_S if self._looks_owed else CHANGE_S if is_changed else wait_s
         if source_s - self._checked_s < wait_s - 0.1:
             return False

@@ -62,7 +62,7 @@ class Search:
         self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
     ) -> float:
         watcher, examined = ChangeWatcher(self._checks_per_second), self._checker.scan.examined
-        self._checker.crops.start_stretch()
+        self._checker.start_search()
         end_s, last = window.end, None
         for frame, thumbnail in frames:
             source_s, reason = frame.span.start, watcher.reason_to_check(thumbnail, *frame.span)

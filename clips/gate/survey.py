@@ -53,9 +53,9 @@ def survey(path: Path, checker: Checker, earlier: Scan, should_pause: Callable[[
                 scan.pans.append((source_s, x, y))
             is_first, has_begun = not has_begun, True
             check = Check(
-                source_s, is_first or bool(lookout.changed_cells.any()), pan=(x, y), decoder=frame.decoder
+                source_s, is_first or bool(lookout.change.max() > 1), pan=(x, y), decoder=frame.decoder
             )
-            unchecked = frame, check, lookout.changed_cells
+            unchecked = frame, check, lookout.change
             if is_wanted or is_first:
                 checker.check(*unchecked)
                 unchecked = None

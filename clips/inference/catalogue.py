@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+import numpy as np
+
 from clips.findings import Subject
 
 BACKENDS = "clips.inference.backends"
@@ -43,6 +45,11 @@ class ModelSpec:
     input_px: int = 640
     # The model's own scores that match MegaDetector's 0.35 for animals and 0.15 for people and vehicles.
     thresholds: dict[Subject, float] = field(default_factory=dict)
+    # For a species model: its own score that is as good as the setting's 0.5.
+    even_odds: float = 0.5
+
+    def own_score(self, confidence: float) -> float:
+        return float(np.interp(confidence, [0, 0.5, 1], [0, self.even_odds, 1]))
 
     @property
     def folder_name(self) -> str:
@@ -122,6 +129,7 @@ VIT = ModelSpec(
         },
     ),
     stand_in=True,
+    even_odds=0.7,  # it has never seen most wild species, and takes them for those that it has
 )
 
 SILERO_MODEL = Weights("silero_vad_16k_sequence.onnx", package="silero_vad/data")

@@ -146,3 +146,22 @@ def test_windows_far_apart_are_searched_and_nothing_between_them(tmp_path):
     path = scene(tmp_path / "long.mp4", 40, (PERSON, 31.1, 31.2), options=["-g", 20])
     found = scan(path, lambda scan: spans.subtract(windows, scan.searched))
     assert (found.searched, found.examined, times_of(found, Subject.PERSON)) == (windows, windows, [31.1])
+
+
+def test_a_person_too_small_for_the_whole_frame_is_found_by_a_closer_look_and_followed_when_still(
+    tmp_path, monkeypatch
+):
+    detect = fakes.Detector.detect
+
+    def short_sighted(self, images):
+        return [[one for one in found if one.box.size > 0.15] for found in detect(self, images)]
+
+    def frame(at_s):
+        image = patch(texture((640, 360)), ANIMAL, 0.1 + at_s / 50, 0.3)
+        return patch(image, PERSON, 0.8, 0.7, side=0.08) if 1 <= at_s < 7 else image
+
+    monkeypatch.setattr(fakes.Detector, "detect", short_sighted)
+    found = scan(write_video(tmp_path / "a.mp4", (frame(n / 10) for n in range(100))))
+    assert times_of(found, Subject.PERSON) == pytest.approx([1, 3, 5], abs=0.3)
+    boxes = [one.box for check in found.checks for one in check.detections if one.subject == Subject.PERSON]
+    assert boxes[0] == pytest.approx((0.8, 0.7, 0.845, 0.78), abs=0.01)

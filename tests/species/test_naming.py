@@ -97,8 +97,8 @@ def test_a_general_detectors_boxes_need_a_second_opinion(animalness, behaviour, 
         ({5: FOX}, 1),
         ({5: {"Mammal": 0.7}}, 0),
         ({5: {"Ape": 0.99}}, 0),
-        ({5: {"Mammal": 0.8}, 6: {"Mammal": 0.8}}, 0),  # each is just plain enough, but not all together
-        ({5: FOX, 6: FOX, 7: {"Mammal": 0.3}}, 0),  # one look at a person speaks for the rest
+        ({5: {"Domestic Dog": 0.96}}, 0),  # as the legs in one sample are
+        ({5: FOX, 6: FOX, 7: {"Mammal": 0.1}}, 0),  # one look at a person speaks for the rest
         ({n / 4: FOX for n in range(28, 48)}, 8),  # and the animal is not seen again
         ({n / 4: FOX for n in range(48) if n % 3}, 0),  # too often to be a lapse
     ],

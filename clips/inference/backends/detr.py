@@ -28,7 +28,7 @@ class Detr(network.OnNetwork):
 
         axes = dict.fromkeys((0, 2, 3), torch.export.Dim.DYNAMIC)
         network.export_onnx(torch_module(folder), torch.rand(2, 3, 384, 640), axes, folder)
-        quantising.add_int8_copy(folder, surest)
+        quantising.add_int8_copy(folder, (448, 256), surest)
 
     def network_size(self, size: tuple[int, int]) -> tuple[int, int]:
         # Its thresholds hold at 640x360, so every shape of frame gets that many pixels.

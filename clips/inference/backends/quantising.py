@@ -10,36 +10,35 @@ import cv2
 import numpy as np
 
 from clips.inference import samples
-from clips.inference.backends.network import INT8_FILE, ONNX_FILE, OnnxNetwork, as_onnx_input
+from clips.inference.backends.network import INT8_FILE, ONNX_FILE, OnnxNetwork, Size, as_onnx_input
 
-PICTURE_SIZE = (448, 256)
 MOST_DISAGREEMENT = 0.1
 
 
-def add_int8_copy(folder: Path, verdict: Callable[[list[np.ndarray]], np.ndarray]) -> None:
+def add_int8_copy(folder: Path, size: Size, verdict: Callable[[list[np.ndarray]], np.ndarray]) -> None:
     """`verdict` boils the outputs down to the scores that matter.
 
     Some x86 processors overflow in int8 sums, which shows here as disagreement.
     """
     (folder / INT8_FILE).unlink(missing_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        copy = _quantised(folder / ONNX_FILE, Path(scratch))
+        copy = _quantised(folder / ONNX_FILE, size, Path(scratch))
         networks = OnnxNetwork(folder / ONNX_FILE), OnnxNetwork(copy)
         # Mirrored, so that they are not the pictures that it was calibrated on.
-        trials = [cv2.resize(photo[:, ::-1], PICTURE_SIZE) for photo in (samples.person(), samples.cat())]
-        full, int8 = (verdict(network.run(trials, PICTURE_SIZE)) for network in networks)
+        trials = [cv2.resize(photo[:, ::-1], size) for photo in (samples.person(), samples.cat())]
+        full, int8 = (verdict(network.run(trials, size)) for network in networks)
         if np.abs(full - int8).max() <= MOST_DISAGREEMENT:
             copy.replace(folder / INT8_FILE)
 
 
-def _quantised(source: Path, scratch: Path) -> Path:
+def _quantised(source: Path, size: Size, scratch: Path) -> Path:
     """Convolutions get fixed ranges. Attention's ranges vary too much, so they are found as it runs."""
     import onnx
     import onnxruntime
     from onnxruntime import quantization
 
     class Pictures(quantization.CalibrationDataReader):
-        inputs = (as_onnx_input([picture]) for picture in _calibration_pictures())
+        inputs = (as_onnx_input([picture]) for picture in _calibration_pictures(size))
 
         def get_next(self) -> dict[str, np.ndarray] | None:
             return next(self.inputs, None)
@@ -79,8 +78,8 @@ def _up_to_the_last_convolution(nodes: Sequence[Any]) -> list[str]:
     return names
 
 
-def _calibration_pictures() -> Iterator[np.ndarray]:
+def _calibration_pictures(size: Size) -> Iterator[np.ndarray]:
     for number, photo in enumerate(samples.assorted()):
-        yield (picture := cv2.resize(photo, PICTURE_SIZE))
+        yield (picture := cv2.resize(photo, size))
         if number < 2:  # as in infrared
             yield (picture.mean(axis=2, keepdims=True).repeat(3, axis=2) / 2).astype(np.uint8)

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from clips.inference.backends import network
+from clips.inference.backends import network, quantising
 from clips.inference.backends.imagenet import ANIMAL_CLASSES, TAXA
 from clips.inference.catalogue import ModelSpec
 from clips.inference.protocols import ANIMAL, Candidate
@@ -26,6 +26,9 @@ class Vit:
 
         example = torch.rand(2, 3, SIDE_PX, SIDE_PX)
         network.export_onnx(torch_module(folder), example, {0: torch.export.Dim.DYNAMIC}, folder)
+        quantising.add_int8_copy(
+            folder, (SIDE_PX, SIDE_PX), lambda outputs: outputs[0][:, ANIMAL_CLASSES].sum(axis=1)
+        )
 
     def classify(
         self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]
