@@ -13,3 +13,11 @@ HOME = Path(tempfile.mkdtemp(prefix="wildlife-benchmark-"))
 atexit.register(shutil.rmtree, HOME, ignore_errors=True)
 os.environ.update(WILDLIFE_HOME=str(HOME), DJANGO_SETTINGS_MODULE="wildlife_site.settings")
 django.setup()
+
+
+def table(headings, rows):
+    print(
+        "",
+        *(f"| {' | '.join(map(str, row))} |" for row in (headings, ["---"] * len(headings), *rows)),
+        sep="\n",
+    )

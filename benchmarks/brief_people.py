@@ -1,4 +1,4 @@
-"""How often a person who is pasted into real footage for 0.2 s is handed to the detector.
+"""How often a person who is pasted into real footage for 0.2 s is handed to the detector by the search.
 
 usage: python -m benchmarks.brief_people VIDEO...
 

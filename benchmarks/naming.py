@@ -2,7 +2,7 @@
 
 usage: python -m benchmarks.naming FOOTAGE [DETECTOR]
 
-Each still is taken as the pipeline takes a motionless clip: in an area with no coordinates, and in one in its own region.
+Each still is taken as a motionless clip is: in an area with no coordinates, and in one in its own region.
 """
 
 import csv

@@ -2,7 +2,7 @@
 
 usage: python -m benchmarks.stages FOOTAGE
 
-The sample videos go through the real stages and models in this process, with default settings, in an area in Europe.
+The sample videos go through the real stages and models in this process, in a European area.
 """
 
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from celery import current_app
 
-from benchmarks import HOME
+from benchmarks import HOME, table
 from benchmarks.gate import cases
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
@@ -93,17 +93,12 @@ def main(footage):
 
     others = [stage for stage in Stage if stage != Stage.GATE]
     total_s = sum(cpu_s[stage] for stage in others)
-    print(
-        f"| {' | '.join(stage.label for stage in others)} | All | Bare encodes | Ratio |",
-        "|---" * (len(others) + 3) + "|",
-        sep="\n",
+    figures = [*(cpu_s[stage] for stage in others), total_s, cpu_s["encodes"]]
+    table(
+        [*(stage.label for stage in others), "All", "Bare encodes", "Ratio"],
+        [[*(f"{figure:.1f}" for figure in figures), f"**{total_s / cpu_s['encodes']:.2f}**"]],
     )
-    print(
-        f"| {' | '.join(f'{cpu_s[stage]:.1f}' for stage in others)} | {total_s:.1f} | {cpu_s['encodes']:.1f} | **{total_s / cpu_s['encodes']:.2f}** |"
-    )
-    print(
-        f"\nThe gate took {cpu_s[Stage.GATE]:.1f} s. Times that each model was loaded, for {Clip.objects.count()} clips: {dict(loads)}"
-    )
+    print(f"\nThe gate took {cpu_s[Stage.GATE]:.1f} s. Loads for {Clip.objects.count()} clips: {dict(loads)}")
     for clip in Clip.objects.order_by("pk"):
         looks = sum(clip.stage_runs.filter(stage=Stage.SIGHT).values_list("model_calls", flat=True))
         print(

@@ -146,8 +146,8 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
             for key in get_close_matches(_key(unknown[0]), _index(), 1, 0.8)
         )
         raise ListError(
-            f"Line {line}: “{unknown[0]}” is not a species that we know.{hint} Check the spelling, or give both "
-            "names, as in “Quokka, Setonix brachyurus”. Start a title or a comment with #."
+            f"Line {line}: “{unknown[0]}” is not a species that we know.{hint} Check the spelling, or "
+            "give both names, as in “Quokka, Setonix brachyurus”. Start a title or a comment with #."
         )
 
 

@@ -17,7 +17,9 @@ from species.taxonomy import APE, WILD_CANID, Checklist
 
 LOOKS_FOR_EACH_TRACK = 3
 # The name changes within a track only after this many sure looks in a row at something else.
-LOOKS_TO_CHANGE, SURE, LIKELY = 2, 0.7, 0.5
+LOOKS_TO_CHANGE, SURE = 2, 0.7
+# Two in view together are one species if each could be what the other probably is.
+LIKELY, POSSIBLE = 0.5, 0.15
 SAME_VISIT_S = 6.0
 FLICKER_S = 2.0
 
@@ -27,7 +29,7 @@ STEADY_SHARE, STEADY_FOR_S = 0.7, 2.5
 # A "person" is the animal itself only if it has the animal's box, is taken for an animal at least as often
 # and within this long, and looks like one: in this crop, and like a wild one in all such crops together.
 LAPSE_S, PLAINLY_ANIMAL, WILD_ON_AVERAGE = 2.0, 0.75, 0.7
-# Tracks are different animals if they are seen apart at this many checks, in boxes that share no more than this.
+# A count must hold at this many checks, of boxes that share no more than this.
 CHECKS_APART, MOST_SHARED = 2, 0.5
 
 
@@ -271,7 +273,10 @@ def _may_be_same(one: _Stretch, other: _Stretch, tracks: Tracks, checklist: Chec
     are_two = tracks.most_at_once(one.tracks | other.tracks, together) > tracks.most_at_once(
         one.tracks, together
     )
-    if not are_two and min(len(one.looks), len(other.looks)) < LOOKS_TO_CHANGE:
+    votes = one.vote(), other.vote()
+    if are_two:
+        names = (checklist.deepest(vote, LIKELY) for vote in votes)
+        return all(checklist.totals(vote)[name] >= POSSIBLE for name in names for vote in votes)
+    if min(len(one.looks), len(other.looks)) < LOOKS_TO_CHANGE:
         return True
-    names = (checklist.deepest(stretch.vote(), LIKELY if are_two else SURE) for stretch in (one, other))
-    return checklist.agree(*names)
+    return checklist.agree(*(checklist.deepest(vote, SURE) for vote in votes))

@@ -11,21 +11,13 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks import HOME
+from benchmarks import HOME, table
 from benchmarks.gate import cases, detectors, methods
 from clips.editing import spans
 from clips.inference import cache, catalogue
 from clips.media.probe import probe
 
 METHODS = ("baseline", "ours", "limit")
-
-
-def table(headings, rows):
-    print(
-        "",
-        *(f"| {' | '.join(map(str, row))} |" for row in (headings, ["---"] * len(headings), *rows)),
-        sep="\n",
-    )
 
 
 def seconds(times):

@@ -2,8 +2,9 @@
 
 usage: python -m benchmarks.gate.sizes FOOTAGE [--estimate] [--size spruce|v5a]...
 
-DETR first goes through each sample video, and its answers are replayed while the other network is timed. That takes
-over an hour for v5a's size on a CPU, so --estimate times a few calls, and adds the gate's own time to their multiple.
+DETR first goes through each sample video, and its answers are replayed while the other network is timed.
+That takes over an hour for v5a's size on a CPU, so --estimate times a few calls, multiplies that by the
+number made, and adds the rest of the gate's time.
 """
 
 import argparse

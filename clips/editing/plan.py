@@ -76,7 +76,7 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
 
 
 def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
-    """What would be kept if a search of the rest found nobody. Only `make_plan` gives what may be published."""
+    """What would be kept if a search of the rest found nobody. It is not fit to publish."""
     scan, whole = facts.scan, Span(0, facts.duration_s)
     marked = corrections.spans_of(facts.corrections, Action.PERSON)
     people_seen = spans.merge([*people.seen(scan, tuning, facts.excuses), *marked])

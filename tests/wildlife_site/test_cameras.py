@@ -11,7 +11,7 @@ from clips.findings import Detection, Subject
 from clips.gate.fixed_objects import FixedObject
 from clips.inference import samples
 from clips.media import stills
-from clips.models import Camera, Mask, StageRun
+from clips.models import Camera, Clip, Mask, StageRun
 from clips.stages import Stage
 from clips.storage import door, store
 from species.models import Sighting

@@ -135,7 +135,8 @@ def test_an_export_brings_everything_back_after_a_preview(area, operator, encodi
         "My camera settings\n\nKeep after (s): 6,5\n\nCUT-SHAKE: No\nUnwanted sounds: Dogs; power tools\n",
         "```yaml\nSettings:\n\tkeep_after_s: “6.5”\n\tcut_shake: OFF\n"
         "\tunwanted_sounds:\n\t- dog\n\t- power_tool\n```",
-        "> keep_after_s: 6.5 seconds\n> cut_shake: n\n> unwanted_sounds: dog, power_tool\n> voice_confidence: 10%",
+        "> keep_after_s: 6.5 seconds\n> cut_shake: n\n> unwanted_sounds: dog, power_tool\n"
+        "> voice_confidence: 10%",
         "    keep_after_s:6.5\n\xa0\xa0  cut_shake = 0 # for now\n    unwanted_sounds: dog, power_tool\n",
         '{"settings": {"keep_after_s": 6.5, "cut_shake": false, "unwanted_sounds": ["dog", "power_tool"]}}',
     ],

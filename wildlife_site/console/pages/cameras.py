@@ -103,7 +103,8 @@ def forget_fixed_object(request: HttpRequest, mask_id: int) -> str:
 def forget_stump(request: HttpRequest, mask_id: int) -> str:
     mask = get_object_or_404(Mask, pk=mask_id, kind=Mask.Kind.STUMP)
     count = stumps.forget(mask)
-    return f"{log(request, mask.camera, 'A learned stump counts as an animal again.')} Clips that will follow: {count:,}."
+    message = log(request, mask.camera, "A learned stump counts as an animal again.")
+    return f"{message} Clips that will follow in the background: {count:,}."
 
 
 @action
