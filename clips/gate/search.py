@@ -24,7 +24,8 @@ SEEK_OVER_S = 10.0
 class Search:
     def __init__(self, checker: Checker, earlier: Scan, checks_per_second: float) -> None:
         self._checker, self._earlier, self._checks_per_second = checker, earlier, checks_per_second
-        self._known = {one.source_s: one.detections for one in earlier.checks if not one.decoder}
+        # What the survey has checked is taken into the search, at no cost unless another decoder showed it.
+        self._known = {one.source_s: None if one.decoder else one.detections for one in earlier.checks}
 
     def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> None:
         """The scan's `searched` says how far it got."""
@@ -73,7 +74,6 @@ class Search:
             if reason and last and should_pause(source_s):
                 end_s, last = source_s, None
                 break
-            # What the survey has checked costs nothing.
             if reason or not last or source_s in self._known:
                 self._check(frame, thumbnail, watcher, changed=watcher.has_unchecked_change or not last)
             if not frame.damaged:

@@ -48,7 +48,7 @@ def test_the_demo(tmp_path):
 def test_the_sample_videos(shared, home):
     folder = shared / "footage/video"
     wanted = ["fox-night.mp4", "squirrel.mp4", "blue-tit-feeder.mp4"]
-    unwanted = ["empty-wind-2.AVI", "person-door.mkv"]  # benchmarks/samples.py runs them all
+    unwanted = ["empty-wind-2.AVI", "person-door.mkv"]  # benchmarks/gate runs them all
     reports = home.process(*(folder / name for name in wanted + unwanted))
     labels = {
         row["file"]: row["animal_s"]
