@@ -55,6 +55,8 @@ def names_for(picture, detector, sight, checklist, confidence):
     animals = [
         one for one in found if one.subject == Subject.ANIMAL and one.confidence >= TUNING.animal_confidence
     ]
+    if any(one.subject == Subject.PERSON and one.confidence >= TUNING.person_confidence for one in found):
+        return []  # it is cut
     checks = [Check(at_s, not at_s, tuple(animals)) for at_s in (0, 1, 3)]
     crops = [Crop(f"{number}", 0, one.box, one.quality) for number, one in enumerate(animals)]
     scan = joined_and_tracked(
@@ -77,9 +79,7 @@ def main(footage, detector_name=catalogue.DETR.name):
         {"No coordinates": Counter(), "In its region": Counter()},
     )
     for row in csv.DictReader(Path(footage, "stills/manifest.csv").read_text().splitlines()):
-        if row["label"] not in TRUTH:
-            continue
-        truth, region = TRUTH[row["label"]]
+        truth, region = TRUTH.get(row["label"], (None, AMERICA))  # any name is wrong for the others
         picture = cv2.imread(Path(footage, "stills", row["file"]), cv2.IMREAD_COLOR_RGB)
         areas = (
             (tree, TUNING.unplaced_confidence),
@@ -91,10 +91,11 @@ def main(footage, detector_name=catalogue.DETR.name):
         for tally, area in zip(counts.values(), areas, strict=True):
             names = names_for(picture, detector, sight, *area)
             print(row["file"], names, file=sys.stderr)
-            tally["no name"] += not names
+            tally["no name"] += bool(truth and not names)
             for name, _ in names:
-                above = name in tree.lineage(tree[truth].name)
-                tally["right" if tree.is_within(name, truth) else "rolled up" if above else "wrong"] += 1
+                is_right = truth and tree.is_within(name, truth)
+                is_above = truth and tree.is_within(truth, name)
+                tally["right" if is_right else "rolled up" if is_above else "wrong"] += 1
 
     print("| Area | Right | Rolled up | Wrong | No name | Wrong, of those shown |\n|---|---|---|---|---|---|")
     for area, tally in counts.items():

@@ -5,7 +5,7 @@ Scores are stored down to a floor below any allowed setting, so a changed settin
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from clips.editing import spans
@@ -31,6 +31,7 @@ class Detection:
     motion: float = 0.0  # the share of the box that changed since the previous check
     track: int | None = None  # an animal's; or for a person, the animal whose very box it has
     fixed_object: int | None = None  # the mask whose pixels it matches
+    is_enlarged: bool = False  # it was found by a closer look
 
     @property
     def quality(self) -> float:
@@ -84,8 +85,13 @@ class Scan:
 
     @classmethod
     def joined(cls, parts: Sequence["Scan"]) -> "Scan":
-        """Where a frame is in several, the last one's check stands."""
-        checks = {check.source_s: check for part in parts for check in part.checks}
+        """A frame's last check stands, along with any person that another decoder showed in it."""
+        checks: dict[float, Check] = {}
+        for check in (check for part in parts for check in part.checks):
+            if (other := checks.get(check.source_s)) and other.decoder != check.decoder:
+                people = (one for one in other.detections if one.subject == Subject.PERSON)
+                check = replace(check, detections=(*check.detections, *people))
+            checks[check.source_s] = check
         return cls(
             checks=[checks[source_s] for source_s in sorted(checks)],
             examined=spans.merge(span for part in parts for span in part.examined),

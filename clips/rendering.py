@@ -68,6 +68,7 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
         if any(one.encoder != codec["vcodec"] for one in earlier):
             with work.pausing(0):
                 evidence.drop(work.stage_run.evidence.all())
+                evidence.add(work.stage_run, EncodedPart(0, codec["vcodec"]))  # so that it stays in software
             return False
         done = first = sum(one.frames for one in earlier)
         with (
@@ -105,7 +106,9 @@ def _assemble(work: Work, edit_list: EditList) -> None:
         for key in {piece.origin for piece in edit_list.sound} - {CLIP, AMBIENCE}:
             origins[key] = Pcm(files.enter_context(store.local_copy(key)))
         sound = mixer.mix(edit_list.sound, origins, edit_list.crossfade_s, work.scratch / "mixed.pcm")
-        parts = [files.enter_context(store.local_copy(row.key)) for row in work.stage_run.evidence.all()]
+        parts = [
+            files.enter_context(store.local_copy(row.key)) for row in work.stage_run.evidence.exclude(key="")
+        ]
         encoding.join([*parts, work.scratch / "picture.mp4"], sound, video)
     timeline = edit_list.timeline
     encoding.thumbnail(

@@ -18,7 +18,6 @@ from clips.errors import BadFootage
 from clips.gate.fixed_objects import PICTURE_PX, FixedObject
 from clips.media import stills
 from clips.models import Clip, Mask
-from clips.sources.recording_time import TimeSource
 from clips.stages import Stage
 from clips.storage import store
 from clips.tuning import Tuning
@@ -77,8 +76,13 @@ def learn(mask: Mask, clip_ids: list[int]) -> None:
 @transaction.atomic
 def forget(mask: Mask) -> int:
     """For good: the place is never learned again. Returns how many clips will follow."""
-    mask.kind = Mask.Kind.NO_STUMP
-    mask.save(update_fields=["kind"])
+    # It may have been learned by day and by night.
+    same_place = [
+        one.pk
+        for one in mask.camera.masks.filter(kind=Mask.Kind.STUMP)
+        if one.box.iou(mask.box) >= SAME_PLACE_IOU
+    ]
+    Mask.objects.filter(pk__in=same_place).update(kind=Mask.Kind.NO_STUMP)
     return mask.camera.clips.all().rerun_later([Stage.SIGHT])
 
 
@@ -102,11 +106,12 @@ def _if_it_is_always_there(clip: Clip, point: Point, others: list[Clip]) -> Mask
 
 
 def _is_enough(clips: list[Clip]) -> bool:
-    """Where the camera gives no times to go by, it takes twice as many clips."""
     times = [one.recorded_at for one in clips]
     if len(clips) >= FEWEST_CLIPS and max(times) - min(times) >= LEAST_TIME:
         return True
-    return sum(one.time_source == TimeSource.FILE or one.time_doubtful for one in clips) >= 2 * FEWEST_CLIPS
+    # Too close together to be times of recording, as after copying. Then it takes twice as many clips.
+    says_nothing = (max(times) - min(times)).total_seconds() < sum(one.duration_s or 0 for one in clips) / 2
+    return says_nothing and len(clips) >= 2 * FEWEST_CLIPS
 
 
 def _any_at(point: Point, others: list[Point]) -> bool:

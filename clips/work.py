@@ -36,6 +36,7 @@ State = StageRun.State
 
 MAX_ATTEMPTS = 3
 HEARTBEAT_S = 2
+SLOW_START_S = 10
 
 
 class Result(Enum):
@@ -59,11 +60,17 @@ class Work:
         self.result = Result.STOP
         self.overtaken = threading.Event()
         self.paused = threading.Event()
-        self._began = time.monotonic()
+        self._began, self._start_up_s = time.monotonic(), 0.0
 
     @property
     def slice_is_over(self) -> bool:
-        return self.paused.is_set() or time.monotonic() - self._began > settings.SLICE_S
+        """If finding its place took long, as in a file that cannot be sought, it works as long again."""
+        allowed_s = (
+            max(settings.SLICE_S, 2 * self._start_up_s)
+            if self._start_up_s > SLOW_START_S
+            else settings.SLICE_S
+        )
+        return self.paused.is_set() or time.monotonic() - self._began > allowed_s
 
     def model(self, kind: Kind) -> Any:
         spec, model = model_for(kind)
@@ -73,6 +80,7 @@ class Work:
     def report(self, progress: float) -> None:
         if self.overtaken.is_set():
             raise Overtaken
+        self._start_up_s = self._start_up_s or time.monotonic() - self._began
         self.stage_run.progress = min(progress, 1.0)
 
     @contextmanager

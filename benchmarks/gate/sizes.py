@@ -62,7 +62,11 @@ def main():
     for case in cases.samples(options.footage, lambda name: options.only in name):
         if options.estimate:
             result = methods.ours(case.path, watch := Stopwatch(real), sight)
-            spent = {size: result.wall_s - watch.seconds + result.calls * call_s[size] for size in timed}
+            spent = {
+                size: max(result.wall_s - watch.seconds, methods.limit(case.path).wall_s)
+                + result.calls * call_s[size]
+                for size in timed
+            }
         else:
             spent = {
                 size: replayed(case.path, detectors.Replay(real, one), sight) for size, one in timed.items()

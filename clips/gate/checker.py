@@ -7,6 +7,8 @@ from functools import cache, partial
 import cv2
 import numpy as np
 
+from clips.editing.boxes import Box
+from clips.editing.trails import SAME_THING_IOU
 from clips.findings import Check, Detection, Scan
 from clips.gate.change import share_changed, thumbnail_size
 from clips.gate.closer_look import CloserLook
@@ -43,10 +45,10 @@ class Checker:
         self._detector_input = self._picture_at(detector.input_size(media.size))
         self._crop_source = self._picture_at((round(media.size[0] * scale), round(media.size[1] * scale)))
 
-    def start_search(self) -> None:
+    def start_search(self, closer: CloserLook) -> None:
         """The next check does not follow on from the last."""
         self.crops.start_stretch()
-        self._closer = CloserLook(self.media.size)
+        self._closer = closer
 
     def check(
         self, frame: Frame, check: Check, change: np.ndarray, known: Sequence[Detection] | None = None
@@ -78,24 +80,28 @@ class Checker:
     def _look_closer(
         self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]
     ) -> list[Detection]:
-        if not (self._closer and (window := self._closer.window_for(check, change))):
+        if not (self._closer and (windows := self._closer.windows_for(check, change))):
             return []
-        left, top, right, bottom = window.pixels(picture().shape[1::-1])
         size = self._detector.input_size(self.media.size)
-        (found,) = self._detector.detect(
-            [
-                cv2.resize(
-                    picture()[top:bottom, left:right],
-                    size,
-                    interpolation=cv2.INTER_AREA if right - left > size[0] else cv2.INTER_CUBIC,
+        self.calls += len(windows)
+        results = self._detector.detect([_enlarged(picture(), window, size) for window in windows])
+        people: list[Detection] = []
+        for window, found in zip(windows, results, strict=True):
+            for one in self._closer.people_in(window, found, check.source_s):
+                known = (
+                    other.box
+                    for other in (*check.detections, *people)
+                    if other.subject == one.subject and other.confidence >= one.confidence
                 )
-            ]
-        )
-        self.calls += 1
-        return [
-            recognise(one, picture(), self._fixed_objects)
-            for one in self._closer.people_in(window, found, check.source_s)
-        ]
+                if all(one.box.iou(box) < SAME_THING_IOU for box in known):
+                    people.append(recognise(one, picture(), self._fixed_objects))
+        return people
 
     def _picture_at(self, size: tuple[int, int]) -> Callable[[Frame], np.ndarray]:
         return partial(Converter(self.media).upright_rgb, size=size)
+
+
+def _enlarged(picture: np.ndarray, window: Box, size: tuple[int, int]) -> np.ndarray:
+    left, top, right, bottom = window.pixels((picture.shape[1], picture.shape[0]))
+    method = cv2.INTER_AREA if right - left > size[0] else cv2.INTER_CUBIC
+    return cv2.resize(picture[top:bottom, left:right], size, interpolation=method)

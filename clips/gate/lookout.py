@@ -3,7 +3,7 @@
 This only looks for animals. Nothing is published on its word: see `change.py` for how people are sought.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -17,6 +17,8 @@ STANDS_OUT = 2.0
 # How soon after the last check another is made: for a newcomer, and for plain change such as wind.
 NEWCOMER_S, CHANGE_S = 0.5, 2.0
 PLAIN_CHANGE = 2.0
+# Sooner where this much of the picture is so restless that a newcomer might not stand out.
+BUSY_SHARE, BUSY_S = 0.1, 1.0
 # Otherwise the wait doubles each time: up to the first for change that may be noise, and the second for none.
 FAINT_CHANGE_S, LONGEST_WAIT_S = 8.0, 32.0
 MOST_GAIN = 2.0
@@ -31,7 +33,7 @@ class Lookout:
         self._seen, self._seen_s, self._checked_s = 1, source_s, source_s
         self._wait_s, self._looks_owed = CHANGE_S, 0
 
-    def wants_check(self, thumbnail: np.ndarray, source_s: float, known: Iterable[Box]) -> bool:
+    def wants_check(self, thumbnail: np.ndarray, source_s: float, known: Sequence[Box]) -> bool:
         """Call four times a second. `known` holds what is plainly in view, whose moves are no news."""
         picture = thumbnail.astype(np.float32)
         if self._has_newcomer(picture, source_s, known):
@@ -42,6 +44,8 @@ class Lookout:
 
         wait_s = min(self._wait_s, FAINT_CHANGE_S) if self.change.max() > 1 else self._wait_s
         wait_s = NEWCOMER_S if self._looks_owed else CHANGE_S if is_changed else wait_s
+        if is_changed and not known and (self._usual > PLAIN_CHANGE * self._floor).mean() > BUSY_SHARE:
+            wait_s = min(wait_s, BUSY_S)
         if source_s - self._checked_s < wait_s - 0.1:
             return False
         self._wait_s = CHANGE_S if is_changed else min(2 * self._wait_s, LONGEST_WAIT_S)
@@ -53,7 +57,7 @@ class Lookout:
     def owes_a_look(self) -> bool:
         return self._looks_owed > 1
 
-    def _has_newcomer(self, picture: np.ndarray, source_s: float, known: Iterable[Box]) -> bool:
+    def _has_newcomer(self, picture: np.ndarray, source_s: float, known: Sequence[Box]) -> bool:
         self._background = _in_the_light_of(picture, self._background)
         difference = by_cell(picture, self._background)
         is_news = difference > np.maximum(1.5 * self._floor, STANDS_OUT * self._usual)

@@ -1,8 +1,10 @@
 """The search for people: every frame is watched, and the ones that matter are checked."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from clips.editing.spans import Span
 from clips.findings import Check, Scan
 from clips.gate.change import ChangeWatcher
 from clips.gate.checker import Checker
+from clips.gate.closer_look import REMEMBERED_FOR_S, CloserLook
 from clips.gate.read_ahead import read_ahead
 from clips.media.frames import Frame, read_frames
 
@@ -63,7 +66,7 @@ class Search:
         self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
     ) -> float:
         watcher, examined = ChangeWatcher(self._checks_per_second), self._checker.scan.examined
-        self._checker.start_search()
+        self._checker.start_search(self._closer_look_from(window.start))
         end_s, last = window.end, None
         for frame, thumbnail in frames:
             source_s, reason = frame.span.start, watcher.reason_to_check(thumbnail, *frame.span)
@@ -83,6 +86,14 @@ class Search:
             self._check(*last, watcher, changed=True)
         self._checker.finish()
         return end_s
+
+    def _closer_look_from(self, start_s: float) -> CloserLook:
+        checks, at = self._earlier.checks, attrgetter("source_s")
+        before = checks[
+            bisect_left(checks, start_s - REMEMBERED_FOR_S, key=at) : bisect_left(checks, start_s, key=at)
+        ]
+        carries_on = spans.clip_to(Span(start_s - 0.01, start_s), self._earlier.searched)
+        return CloserLook(self._checker.media.size, before, is_fresh=not carries_on)
 
     def _check(self, frame: Frame, thumbnail: np.ndarray, watcher: ChangeWatcher, *, changed: bool) -> None:
         source_s = frame.span.start

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 from filelock import FileLock
 
-from clips.errors import ModelUnavailable
+from clips.errors import ModelUnavailable, Outage
 from clips.inference.catalogue import ModelSpec
 from clips.inference.download import fetch
 
@@ -53,4 +53,6 @@ def load(spec: ModelSpec) -> Any:
     try:
         return import_string(spec.backend)(spec, folder_of(spec))
     except Exception as error:
+        if type(error).__name__ == "OutOfMemoryError":  # torch's, which is not to be imported here
+            raise Outage(f"The GPU has no memory free for {spec.title}.") from error
         raise ModelUnavailable(f"{spec.title} could not be loaded ({error}). {remedy}") from error

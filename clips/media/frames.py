@@ -118,6 +118,8 @@ def _decode(path: Path, info: MediaInfo, decoder: str, seek_s: float = 0.0) -> G
                 return
         # These store the order of decoding alone, and a frame is shown as it leaves the decoder.
         by_decoding_order = container.format.name in ("avi", "asf")
+        if decoder and by_decoding_order:  # which the GPU does not report
+            return
         frame_s = float(1 / info.frame_rate)
         previous_s, damaged, lost = -frame_s, False, False
         for packet in chain(PacketClock(container, video).packets(video), [None]):

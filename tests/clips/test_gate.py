@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -128,7 +130,7 @@ def clouded(image, at_s):
     return (image * (0.8 + 0.2 * np.sin(at_s))).astype(np.uint8)
 
 
-@pytest.mark.parametrize(("weather", "most_calls"), [(gusty, 16), (clouded, 8)])
+@pytest.mark.parametrize(("weather", "most_calls"), [(gusty, 24), (clouded, 8)])
 def test_the_survey_calms_down_in_weather_and_notices_a_small_animal_for_a_second(
     tmp_path, weather, most_calls
 ):
@@ -148,20 +150,28 @@ def test_windows_far_apart_are_searched_and_nothing_between_them(tmp_path):
     assert (found.searched, found.examined, times_of(found, Subject.PERSON)) == (windows, windows, [31.1])
 
 
-def test_a_person_too_small_for_the_whole_frame_is_found_by_a_closer_look_and_followed_when_still(
-    tmp_path, monkeypatch
+@pytest.mark.parametrize(("arrives_s", "pauses"), [(0, False), (3, False), (3, True)])
+def test_a_small_still_person_is_found_by_a_closer_look_and_not_forgotten(
+    tmp_path, monkeypatch, arrives_s, pauses
 ):
     detect = fakes.Detector.detect
 
     def short_sighted(self, images):
-        return [[one for one in found if one.box.size > 0.15] for found in detect(self, images)]
+        return [[one for one in found if one.box.size > 0.12] for found in detect(self, images)]
 
     def frame(at_s):
-        image = patch(texture((640, 360)), ANIMAL, 0.1 + at_s / 50, 0.3)
-        return patch(image, PERSON, 0.8, 0.7, side=0.08) if 1 <= at_s < 7 else image
+        image = patch(texture((560, 320)), ANIMAL, 0.1 + at_s / 50, 0.3)
+        return patch(image, PERSON, 0.8, 0.7, side=0.08) if arrives_s <= at_s < 9 else image
 
     monkeypatch.setattr(fakes.Detector, "detect", short_sighted)
-    found = scan(write_video(tmp_path / "a.mp4", (frame(n / 10) for n in range(100))))
-    assert times_of(found, Subject.PERSON) == pytest.approx([1, 3, 5], abs=0.3)
+    path = write_video(tmp_path / "a.mp4", (frame(n / 5) for n in range(60)), fps=5)
+    parts, is_done, chances = [], False, count()
+    while not is_done:
+        checker = Checker(probe(path), fakes.Detector())
+        is_done = examine(path, checker, parts, everything, 4, lambda _: pauses and next(chances) % 12 == 11)
+        parts.append(checker.scan)
+    found = joined_and_tracked(parts)
+    seen_at = times_of(found, Subject.PERSON)
+    assert (seen_at[0], np.diff([*seen_at, 9]).max() <= 2) == (arrives_s, True)
     boxes = [one.box for check in found.checks for one in check.detections if one.subject == Subject.PERSON]
     assert boxes[0] == pytest.approx((0.8, 0.7, 0.845, 0.78), abs=0.01)

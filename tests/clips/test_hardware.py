@@ -160,3 +160,15 @@ def test_cuda_is_chosen_where_it_works(tmp_path, monkeypatch, has_cuda, device):
     monkeypatch.setattr(network, "has_cuda", lambda: has_cuda)
     monkeypatch.setattr(network, "onnx_session", lambda path: None)
     assert network.best_network(tmp_path, lambda folder: Module()).device == device
+
+
+def test_half_precision_is_given_up_when_it_overflows():
+    import torch
+
+    class Overflowing(torch.nn.Module):
+        def forward(self, images):
+            return (torch.nn.functional.linear(images[:, :, 0, 0] * 60000, torch.ones(1, 3)),)
+
+    gpu = network.TorchNetwork(Overflowing(), "cpu", half_precision=True)
+    (result,) = gpu.run([np.full((4, 4, 3), 255, np.uint8)], (4, 4))
+    assert (result.tolist(), gpu.device) == ([[180000]], "CPU, FP32")

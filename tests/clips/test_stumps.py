@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from django.urls import reverse
 
@@ -9,13 +11,15 @@ from tests.support.footage import ANIMAL, PERSON, PLACES, patch, texture, write_
 
 @pytest.fixture
 def film(driver, tmp_path):
-    def process(name, marking=0, colour=ANIMAL, from_s=0):
+    def process(name, marking=0, colour=ANIMAL, from_s=0, modified=0):
         """The thing always has the same box. Its marking is its pose."""
         empty = texture((160, 96))
         there = patch(empty.copy(), colour, *PLACES[ANIMAL])
         there[32:48, 18 + 4 * marking : 21 + 4 * marking] = 250
         frames = [empty] * (10 * from_s) + [there] * 40
-        return driver.process(write_video(tmp_path / name, frames, options=["-metadata", f"title={name}"]))
+        path = write_video(tmp_path / name, frames, options=["-metadata", f"title={name}"])
+        os.utime(path, (modified, modified))
+        return driver.process(path)
 
     return process
 
@@ -58,3 +62,10 @@ def test_real_animals_are_not_learned(driver, film, visit):
         visit(film, number)
     catch_up(driver)
     assert (Mask.objects.count(), door.publishable().count()) == (0, 5)
+
+
+@pytest.mark.parametrize(("apart_s", "is_learned"), [(0, True), (60, False)], ids=["copied", "minutes apart"])
+def test_only_times_that_say_nothing_are_made_up_for_by_more_clips(film, apart_s, is_learned):
+    for number in range(8):
+        film(f"IMAG{number}.mp4", modified=1_780_000_000 + number * apart_s)
+    assert Mask.objects.exists() == is_learned

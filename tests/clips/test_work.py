@@ -8,10 +8,10 @@ from clips import pipeline, sweep
 from clips.errors import BadFootage, Outage
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
-from clips.models import StageRun
+from clips.models import Clip, StageRun
 from clips.stages import Priority, Stage
 from clips.storage import store
-from clips.work import Result, hand_back_this_machines_work, perform
+from clips.work import Result, Work, hand_back_this_machines_work, perform
 from tests.support.footage import ANIMAL, scene
 
 
@@ -135,3 +135,14 @@ def test_a_broken_model_publishes_nothing_and_a_rerun_recovers(driver, clip):
     pipeline.retrigger(clip, Stage.RENDER)
     driver.drain()
     assert driver.report(clip.pk)["status"] == "ready"
+
+
+def test_a_slice_that_took_long_to_find_its_place_works_for_as_long_again(area, monkeypatch, tmp_path):
+    now = [0.0]
+    monkeypatch.setattr("clips.work.time.monotonic", lambda: now[0])
+    slow = Work(StageRun(clip=Clip(), tuning={}), tmp_path)
+    verdicts = []
+    for now[0] in (100, 199, 201):
+        slow.report(0.5)
+        verdicts.append(slow.slice_is_over)
+    assert verdicts == [False, False, True]

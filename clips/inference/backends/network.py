@@ -25,8 +25,10 @@ Size = tuple[int, int]
 
 
 class Network(Protocol):
-    device: str
     batch_size: int
+
+    @property
+    def device(self) -> str: ...
 
     def size_to_send(self, frame: Size, wanted: Size) -> Size:
         """At which to hand over a frame that the network is to see at `wanted`."""
@@ -114,12 +116,12 @@ class OnnxNetwork:
 
 class TorchNetwork:
     def __init__(self, module: Any, device: str, *, half_precision: bool) -> None:
-        self.device, self._half_precision = (
-            f"{device.upper()}, FP{16 if half_precision else 32}",
-            half_precision,
-        )
+        self._module, self._device, self._half_precision = module.to(device), device, half_precision
         self.batch_size = CUDA_BATCH
-        self._module, self._device = module.to(device), device
+
+    @property
+    def device(self) -> str:
+        return f"{self._device.upper()}, FP{16 if self._half_precision else 32}"
 
     def size_to_send(self, frame: Size, wanted: Size) -> Size:
         return frame if max(frame) <= CUDA_FRAME_PX else wanted
@@ -128,7 +130,11 @@ class TorchNetwork:
         parts, self.batch_size = in_batches(
             lambda some: self._run(some, size, padded), images, self.batch_size
         )
-        return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
+        results = [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
+        if self._half_precision and not all(np.isfinite(one).all() for one in results):
+            self._half_precision = False  # some cards, and some networks, overflow in it
+            return self.run(images, size, padded)
+        return results
 
     def _run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None) -> list[np.ndarray]:
         import torch
