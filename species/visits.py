@@ -28,7 +28,7 @@ TRAVELLING, STEADY, FLICKERING = 0.5, 0.65, 0.9
 STEADY_SHARE, STEADY_FOR_S = 0.7, 2.5
 # A "person" is the animal itself only if it has the animal's box, is taken for an animal at least as often
 # and within this long, and looks like one: in this crop, and like a wild one in all such crops together.
-LAPSE_S, PLAINLY_ANIMAL, WILD_ON_AVERAGE = 2.0, 0.75, 0.7
+LAPSE_S, PLAINLY_ANIMAL, WILD_ON_AVERAGE = 2.0, 0.75, 0.65
 # A count must hold at this many checks, of boxes that share no more than this.
 CHECKS_APART, MOST_SHARED = 2, 0.5
 

@@ -52,12 +52,19 @@ class Tracker:
                 else:
                     track = self._count = self._count + 1
                 found = replace(found, track=track)
-            elif found.subject == Subject.PERSON:
-                same = (n for n, one in self._live.items() if found.box.iou(one.box) >= SAME_BOX_IOU)
-                found = replace(found, track=next(same, None))
             followed.append(found)
+
+        animals = [(number, one.box) for number, one in self._live.items()]
+        animals += [(one.track, one.box) for one in followed if one.subject == Subject.ANIMAL and one.track]
         self._note(source_s, followed)
-        return tuple(followed)
+        return tuple(
+            replace(
+                one, track=next((number for number, box in animals if one.box.iou(box) >= SAME_BOX_IOU), None)
+            )
+            if one.subject == Subject.PERSON
+            else one
+            for one in followed
+        )
 
     def _note(self, source_s: float, detections: Sequence[Detection]) -> None:
         for track in self._live.values():

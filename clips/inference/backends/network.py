@@ -111,7 +111,9 @@ class OnnxNetwork:
         if padded:
             margins = [(0, padded[1] - size[1]), (0, padded[0] - size[0]), (0, 0)]
             images = [np.pad(image, margins, constant_values=PADDING_GREY) for image in images]
-        return self._session.run(None, as_onnx_input(images))
+        # One by one: a batch is no faster here, and in int8 its pictures would sway each other's scores.
+        parts = [self._session.run(None, as_onnx_input([image])) for image in images]
+        return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
 
 
 class TorchNetwork:
