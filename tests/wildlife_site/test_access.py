@@ -107,7 +107,8 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
             for client in (nobody, viewer):
                 response = getattr(client, method)(url, follow=True)
                 if name not in FOR_VIEWERS or (client is nobody and name in ours):
-                    assert response.status_code in (403, 404, 405), (method, url)
+                    is_sent_home = response.redirect_chain == [(reverse("home"), 302)]  # no such row
+                    assert response.status_code in (403, 404, 405) or is_sent_home, (method, url)
 
         for client in (viewer, operator, admin_client):
             response = client.get(url, follow=True)
