@@ -19,7 +19,8 @@ from clips.gate.tracks import joined_and_tracked
 from clips.inference import catalogue
 from clips.tuning import Tuning
 from species.taxonomy import REGIONS, Checklist, species_of
-from species.visits import Look, Tracks, conclude
+from species.tracks import Look, Tracks
+from species.visits import conclude
 
 TUNING = Tuning()
 EUROPE, AMERICA = "Europe", "North America"

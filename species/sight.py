@@ -13,7 +13,8 @@ from clips.values import from_json
 from clips.work import Work
 from species.lists import checklist_for
 from species.taxonomy import Checklist
-from species.visits import Look, Tracks, conclude, worth_a_look
+from species.tracks import Look, Tracks, worth_a_look
+from species.visits import conclude
 
 BATCH = 8
 

@@ -26,7 +26,8 @@ from clips.media.frames import read_frames
 from clips.media.probe import probe
 from clips.tuning import Tuning
 from species.taxonomy import REGIONS, Checklist, species_of
-from species.visits import Look, Tracks, conclude, worth_a_look
+from species.tracks import Look, Tracks, worth_a_look
+from species.visits import conclude
 from tests.support.home import peak_memory
 
 TUNING = Tuning()

@@ -32,7 +32,8 @@ from clips.storage.scratch import scratch_folder
 from clips.tuning import Tuning
 from clips.work import MAX_ATTEMPTS
 from species.taxonomy import REGIONS, Checklist, species_of
-from species.visits import Look, Tracks, conclude, worth_a_look
+from species.tracks import Look, Tracks, worth_a_look
+from species.visits import conclude
 from streaming.models import Channel
 
 LONGEST_S = 120

@@ -7,7 +7,8 @@ from clips.editing.spans import Span
 from clips.findings import Check, Crop, Detection, Scan, Subject
 from species import lists
 from species.taxonomy import REGIONS, Checklist, region_at, species_of
-from species.visits import Look, Tracks, conclude, worth_a_look
+from species.tracks import Look, Tracks, worth_a_look
+from species.visits import conclude
 
 ANYWHERE = Checklist(species_of(REGIONS), is_local=False)
 EUROPE = Checklist(species_of(["Europe"]), is_local=True)

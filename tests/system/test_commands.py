@@ -19,9 +19,10 @@ def test_up_starts_everything_and_stops_everything(home, tmp_path):
     fox = scene(tmp_path / "card/fox.mp4", 4, (ANIMAL, 0, 4))
     before = fox.read_bytes()
     with home.up(tmp_path / "card") as running, running.browser() as (browser, site):
-        password, page = running.password, browser.get(site)
+        password, page = running.password, browser.get(f"{site}/admin/system/")
         assert "Fake detector" in page.text
         assert browser.get(site + re.search(r'href="(/static/[^"]+)"', page.text)[1]).ok
+        wait_for(lambda: browser.get(f"{site}/flower/").ok, "Flower")
         assert "DEBUG" not in browser.get(f"{site}/nowhere").text
 
         running.wait_for_output("fox.mp4: ready.")

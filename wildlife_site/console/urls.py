@@ -1,6 +1,7 @@
 from django.urls import include, path, re_path
 
 from wildlife_site.console.pages import (
+    bulk,
     cameras,
     clip,
     compilations,
@@ -39,7 +40,7 @@ actions = [
     path("pause-stage", status.pause_stage, name="pause_stage"),
     path("pause-inbox/<int:area_id>", status.pause_inbox, name="pause_inbox"),
     path("control-channel", status.control_channel, name="control_channel"),
-    path("clips", library.act_on_clips, name="act_on_clips"),
+    path("clips", bulk.act_on_clips, name="act_on_clips"),
     path("edit-span/<int:clip_id>", edits.edit_span, name="edit_span"),
     path("overrule-people/<int:clip_id>", edits.overrule_people, name="overrule_people"),
     path("judge-sightings", edits.judge_sightings, name="judge_sightings"),

@@ -11,7 +11,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from clips import previews
-from clips.models import Arrival, Camera, Clip, Output, Pause, Rerun, StageRun
+from clips.models import Arrival, Camera, Clip, Mask, Output, Pause, Rerun, StageRun
 from clips.models.footage import ClipQuerySet
 from clips.sources import intake
 from clips.stages import Stage
@@ -54,6 +54,7 @@ def carry_out() -> None:
                 model.objects.all().delete()
             StreamSession.objects.exclude(ended_at=None).delete()
             Camera.objects.update(suspect_json=None)
+            Mask.objects.filter(kind=Mask.Kind.STUMP).delete()
             StageRun.objects.unfinished().update(sent_at=None)
             Pause.objects.filter(stage=Pause.EVERYTHING).delete()
             asked.delete()
@@ -82,6 +83,7 @@ def _forget_results(clips: ClipQuerySet) -> None:
     clips.update(
         status=Clip.Status.PROCESSING,
         reason="",
+        still_animals_json=[],
         **dict.fromkeys(("edit_list_json", "main_claim_json", "aired_at", "used_at")),
         **dict.fromkeys(("kept_s", "animal_s", "people_s", "shaky_s", "animal_cut_for_people_s"), 0),
     )

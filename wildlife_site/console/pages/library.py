@@ -3,23 +3,18 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef, Q
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 
-from clips import decisions, pipeline
-from clips.errors import BadFootage
 from clips.models import Area, Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.stages import Stage
-from highlights import stage as highlights
 from highlights.models import Highlight
 from species.models import Sighting, Species
-from streaming import controls
 from streaming.models import CompiledClip
 from wildlife_site.console import cards, fields
 from wildlife_site.console.access import is_operator, is_viewer, only
-from wildlife_site.console.responses import action, cleaned, log, page
+from wildlife_site.console.responses import page
 
 PAGE = 48
 Status = Clip.Status
@@ -37,12 +32,6 @@ STATES = PUBLISHED_STATES | {
     "pulled": ("Pulled", Q(pulled_at__isnull=False)),
     "discarded": ("Discarded", Q(status=Status.DISCARDED)),
     "failed": ("Failed", Q(status=Status.FAILED)),
-}
-MARKS = {
-    "approve": ("Approved", decisions.approve),
-    "pull": ("Pulled", decisions.pull),
-    "restore": ("Put back", decisions.restore),
-    "free": ("Freed for another compilation", decisions.free_for_compilation),
 }
 
 
@@ -67,17 +56,6 @@ class FilterForm(forms.Form):
         species = self.cleaned_data["species"]
         shown = Exists(Sighting.objects.current().filter(clip=OuterRef("pk"), species=species))
         return self.narrow(clips).filter(shown) if species else self.narrow(clips)
-
-
-class BulkForm(forms.Form):
-    do = forms.ChoiceField(
-        label="Action",
-        choices=[(name, name) for name in (*MARKS, "play_next", *(f"rerun_{one}" for one in Stage))],
-    )
-    clip = fields.IdsField(required=False, most=PAGE)
-    # The filters, in place of a list of clips.
-    matching = forms.CharField(required=False)
-    newest = fields.IdField(required=False)
 
 
 @only(is_viewer)
@@ -140,52 +118,3 @@ def _by_recording_time(clips: ClipQuerySet, before: int | None) -> list[Clip]:
     if last := Clip.objects.filter(pk=before or 0).values_list("recorded_at", flat=True).first():
         clips = clips.filter(recorded_at__lte=last).exclude(recorded_at=last, pk__gte=before)
     return cards.of_clips(clips.order_by("-recorded_at", "-pk"), PAGE + 1)
-
-
-@action
-def act_on_clips(request: HttpRequest) -> str:
-    asked = cleaned(BulkForm(request.POST))
-    if is_everything := bool(asked["matching"]):
-        cleaned(filters := FilterForm(QueryDict(asked["matching"].removeprefix("?"))))
-        # Not those that have come in since, which the operator has not seen.
-        clips = filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0))
-    elif not (clips := Clip.objects.filter(pk__in=asked["clip"])).exists():
-        raise ValidationError("Select some clips first.")
-    subjects = [f"Clips matching {asked['matching']}"] if is_everything else list(clips)
-
-    if asked["do"] in MARKS:
-        done, mark = MARKS[asked["do"]]
-        count, refusals = mark(clips), []
-        controls.steer()
-        if not is_everything:  # for which the scheduler does it
-            highlights.tidy()
-    elif asked["do"] == "play_next":
-        if is_everything:
-            raise ValidationError("Select the clips to play one by one.")
-        done = "Queued to play next"
-        refused = [clip for clip in clips.order_by("pk") if not controls.play_next(clip)]
-        count, refusals = (
-            len(subjects) - len(refused),
-            [f"{clip} is not published, or has a species that is never aired." for clip in refused],
-        )
-    else:
-        stage = Stage(asked["do"].removeprefix("rerun_"))
-        done = f"Re-running from {stage.label}"
-        refusals = [] if is_everything else _rerun_now(clips, stage)
-        count = clips.rerun_later([stage], recut=True) if is_everything else len(subjects) - len(refusals)
-
-    if refusals and not count:
-        raise ValidationError(refusals)
-    for subject in subjects if count else ():
-        log(request, subject, f"{done}.")
-    return " ".join([f"{done}: {count:,} clip{'s' * (count != 1)}.", *refusals])
-
-
-def _rerun_now(clips: ClipQuerySet, stage: Stage) -> list[str]:
-    refusals = []
-    for clip in clips:
-        try:
-            pipeline.retrigger(clip, stage)
-        except BadFootage as error:
-            refusals.append(f"{clip}: {error}")
-    return refusals

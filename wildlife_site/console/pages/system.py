@@ -17,6 +17,7 @@ from wildlife_site import celery_app, home
 from wildlife_site.console import settings_file
 from wildlife_site.console.access import is_operator, is_superuser, only
 from wildlife_site.console.responses import action, log, page
+from wildlife_site.console.settings_reading import as_text
 from wildlife_site.ops import fresh_start, totals, workers
 
 PHRASES = {"reset": "reset everything", "erase": "erase all footage"}
@@ -63,7 +64,7 @@ def import_settings(request: HttpRequest) -> HttpResponse:
     text, changes, problems = request.POST.get("text", ""), None, []
     if request.method == "POST":
         try:
-            text = settings_file.as_text(file.read()) if (file := request.FILES.get("file")) else text
+            text = as_text(file.read()) if (file := request.FILES.get("file")) else text
             changes = settings_file.load(text, for_real="apply" in request.POST)
         except ValidationError as error:
             problems = error.messages

@@ -1,0 +1,95 @@
+"""Actions on the clips that are selected, or on all that match the library's filters."""
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, QueryDict
+
+from clips import decisions, pipeline
+from clips.errors import BadFootage
+from clips.models import Clip
+from clips.models.footage import ClipQuerySet
+from clips.stages import Stage
+from highlights import stage as highlights
+from streaming import controls
+from wildlife_site.console import fields
+from wildlife_site.console.pages.library import PAGE, FilterForm
+from wildlife_site.console.responses import action, cleaned, log
+
+MARKS = {
+    "approve": decisions.approve,
+    "pull": decisions.pull,
+    "restore": decisions.restore,
+    "free": decisions.free_for_compilation,
+}
+RERUNS = {f"rerun_{stage}": stage for stage in Stage}
+DONE = {
+    "approve": "Approved",
+    "pull": "Pulled",
+    "restore": "Put back",
+    "free": "Freed for another compilation",
+    "play_next": "Queued to play next",
+    **{what: f"Re-running from {stage.label}" for what, stage in RERUNS.items()},
+}
+
+
+class BulkForm(forms.Form):
+    do = forms.ChoiceField(label="Action", choices=DONE)
+    clip = fields.IdsField(required=False, most=PAGE)
+    # The filters, in place of a list of clips.
+    matching = forms.CharField(required=False)
+    newest = fields.IdField(required=False)
+
+
+@action
+def act_on_clips(request: HttpRequest) -> str:
+    asked = cleaned(BulkForm(request.POST))
+    if not asked["matching"]:
+        return _on_each(request, asked["do"], list(Clip.objects.filter(pk__in=asked["clip"]).order_by("pk")))
+    cleaned(filters := FilterForm(QueryDict(asked["matching"].removeprefix("?"))))
+    # Not those that have come in since, which the operator has not seen.
+    count = _on_all(asked["do"], filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0)))
+    return log(request, f"Clips matching {asked['matching']}", _summary(asked["do"], count))
+
+
+def _on_all(what: str, clips: ClipQuerySet) -> int:
+    if what == "play_next":
+        raise ValidationError("Select the clips to play one by one.")
+    if what in RERUNS:
+        return clips.rerun_later([RERUNS[what]], recut=True)
+    count = MARKS[what](clips)
+    controls.steer()
+    return count
+
+
+def _on_each(request: HttpRequest, what: str, clips: list[Clip]) -> str:
+    if not clips:
+        raise ValidationError("Select some clips first.")
+    count, refusals = 0, []
+    for clip in clips:
+        try:
+            if _on_one(what, clip):
+                log(request, clip, f"{DONE[what]}.")
+                count += 1
+        except BadFootage as error:
+            refusals.append(f"{clip}: {error}")
+    if refusals and not count:
+        raise ValidationError(refusals)
+    if what in MARKS:
+        controls.steer()
+        highlights.tidy()
+    return " ".join([_summary(what, count), *refusals])
+
+
+def _on_one(what: str, clip: Clip) -> bool:
+    """False if it was so already."""
+    if what in MARKS:
+        return bool(MARKS[what](Clip.objects.filter(pk=clip.pk)))
+    if what in RERUNS:
+        pipeline.retrigger(clip, RERUNS[what])
+    elif not controls.play_next(clip):
+        raise BadFootage("It is not published, or has a species that is never aired.")
+    return True
+
+
+def _summary(what: str, count: int) -> str:
+    return f"{DONE[what]}: {count:,} clip{'s' * (count != 1)}."
