@@ -15,6 +15,8 @@ STEADY_SHARE, STEADY_FOR_S = 0.7, 2.5
 # A "person" is the animal itself only if it has the animal's box, is taken for an animal at least as often
 # and within this long, and looks like one: in this crop, and like a wild one in all such crops together.
 LAPSE_S, PLAINLY_ANIMAL, WILD_ON_AVERAGE = 2.0, 0.75, 0.65
+# One crop that is no animal at all speaks for the rest of its track.
+NO_ANIMAL = 0.25
 
 
 def false_tracks(tracks: Tracks, looks_by_track: Mapping[int, Sequence[Look]]) -> set[int]:
@@ -39,6 +41,7 @@ def false_people(
         (track, look.crop.source_s)
         for track, own in claims.items()
         if len(own) <= len(tracks.held[track])
+        and min(look.animalness for look in own) > NO_ANIMAL
         and mean(animalness_apart_from(look, "Primate", "Domestic Dog") for look in own) >= WILD_ON_AVERAGE
         for look in own
         if animalness_apart_from(look, "Primate") >= PLAINLY_ANIMAL
