@@ -94,7 +94,7 @@ def test_editing_on_the_timeline_and_overruling_a_person(home, running):
         page.check("[name=confirmed]")
         page.click("#people >> text=Overrule")
         expect(page.locator("#people form")).to_have_count(0)
-        assert kept() == [[0, 5], [10, 20]]
+        wait_for(lambda: kept() == [[0, 5], [10, 20]], "the freed seconds to be searched and kept")
 
 
 def test_reviewing_by_keyboard(home, running):

@@ -73,13 +73,15 @@ from highlights import stage
 clip = Clip.objects.get(name="fox-night.mp4")
 stage.pick(clip, Span(0, 48))
 """)
-    (folder,) = home.process(original)["fox-night.mp4"]["highlights"]
-    assert share_in_window(original, Path(folder, "vertical.mp4")) >= 0.95
+    report = home.process(original)["fox-night.mp4"]
+    (folder,) = report["highlights"]
+    assert share_in_window(original, report["kept"], Path(folder, "vertical.mp4")) >= 0.95
 
 
-def share_in_window(original, vertical):
+def share_in_window(original, kept, vertical):
     wide, tall = frames_of(original, (192, 144))[..., 0], frames_of(vertical, (81, 144))[..., 0]
     background, inside = np.median(wide[::10], axis=0).clip(0, np.percentile(wide[::10], 30, axis=0)), []
+    wide = np.concatenate([wide[round(start * 24) : round(end * 24)] for start, end in kept])
     for number, window in enumerate(tall):
         frame = wide[min(round(number * 24 / 30), len(wide) - 1)]
         left = cv2.matchTemplate(frame[:105], window[:105], cv2.TM_SQDIFF).argmin()
