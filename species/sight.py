@@ -17,6 +17,8 @@ from species.tracks import Look, Tracks, worth_a_look
 from species.visits import conclude
 
 BATCH = 8
+# Verdicts rest on sums of scores, so what is left out must not add up to anything.
+LEAST_SCORE = 0.00001
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,6 @@ def _classified(work: Work, wanted: list[Crop], checklist: Checklist) -> Iterato
         answers = work.model(Kind.SIGHT).classify(images, checklist.candidates())
         work.stage_run.model_calls += len(batch)
         yield [
-            Look(crop, {name: round(score, 4) for name, score in scores.items() if score >= 0.0005})
+            Look(crop, {name: round(score, 6) for name, score in scores.items() if score >= LEAST_SCORE})
             for crop, scores in zip(batch, answers, strict=True)
         ]
