@@ -80,7 +80,7 @@ class Tracks:
         """A detector often boxes an animal and also its head, and now and then sees double."""
         boxes_at: dict[float, list[Box]] = defaultdict(list)
         for point in (point for track in tracks for point in self.points[track]):
-            if spans.clip_to(Span(point.source_s, point.source_s + 0.01), during):
+            if spans.clip_to(spans.moment(point.source_s), during):
                 boxes_at[point.source_s].append(point.box)
         counts = sorted(map(_count_apart, boxes_at.values()), reverse=True)
         return counts[CHECKS_APART - 1] if len(counts) >= CHECKS_APART else 1

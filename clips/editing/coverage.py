@@ -40,7 +40,7 @@ def needed(facts: Facts, tuning: Tuning) -> list[Span]:
             one.confidence >= FAINT * tuning.animal_confidence and unjudged.is_animal(one, check)
             for one in check.detections
         )
-        and not spans.clip_to(glimpse := Span(check.source_s, check.source_s + 0.01), settled)
+        and not spans.clip_to(glimpse := spans.moment(check.source_s), settled)
     ]
     return spans.merge(
         [*found, *spans.clip_to(Span(0, facts.duration_s), spans.pad(glimpses, CLOSER_LOOK_S, CLOSER_LOOK_S))]
@@ -80,9 +80,5 @@ def _since_a_person(scan: Scan, source_s: float, tuning: Tuning) -> float:
         one.subject != Subject.ANIMAL and one.confidence >= tuning.person_confidence
         for one in last.detections
     ):
-        return (
-            source_s
-            if spans.clip_to(Span(last.source_s, last.source_s + 0.01), scan.searched)
-            else last.source_s
-        )
+        return source_s if spans.clip_to(spans.moment(last.source_s), scan.searched) else last.source_s
     return source_s

@@ -63,3 +63,8 @@ def subtract(spans: Iterable[Span], removed: Iterable[Span]) -> list[Span]:
 
 def total(spans: Iterable[Span]) -> float:
     return sum(span.length for span in merge(spans))
+
+
+def moment(at_s: float) -> Span:
+    """An instant, with enough length to be clipped and merged like any span."""
+    return Span(at_s, at_s + 0.01)
