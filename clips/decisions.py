@@ -53,6 +53,14 @@ def approve(clips: ClipQuerySet) -> int:
     return clips.filter(IS_HELD).exclude(status=Clip.Status.DISCARDED).update(approved_at=timezone.now())
 
 
+def lock(clips: ClipQuerySet) -> int:
+    return clips.filter(locked_at=None).update(locked_at=timezone.now())
+
+
+def unlock(clips: ClipQuerySet) -> int:
+    return clips.exclude(locked_at=None).update(locked_at=None)
+
+
 def free_for_compilation(clips: ClipQuerySet) -> int:
     return clips.exclude(used_at=None).update(used_at=None)
 
@@ -65,4 +73,4 @@ def _follow(decision: Decision) -> None:
         raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
     pipeline.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], urgent=True)
     if decision.action in (Action.PERSON, Action.NO_PERSON):
-        neighbours.take_back_around(clip)
+        neighbours.take_back_around(clip, by_operator=True)

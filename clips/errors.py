@@ -11,3 +11,8 @@ class Outage(Exception):
 
 class ModelUnavailable(Exception):
     """A model cannot be fetched or loaded, or gave a wrong answer in its trial."""
+
+
+def in_words(error: Exception) -> str:
+    """Without the number, or the file's name."""
+    return f"{error.strerror}." if isinstance(error, OSError) and error.strerror else str(error)

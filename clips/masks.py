@@ -59,3 +59,10 @@ def mark_fixed_object(clip: Clip, point: Point) -> int:
 def forget_fixed_object(mask: Mask) -> int:
     mask.delete()
     return mask.camera.clips.all().rerun_later([Stage.PLAN], withhold=True)
+
+
+def fixed_objects_of(camera: Camera) -> list[fixed_objects.FixedObject]:
+    return [
+        fixed_objects.FixedObject(mask.pk, mask.box, stills.from_jpeg(mask.picture), mask.kind == Kind.STUMP)
+        for mask in camera.masks.filter(kind__in=[Kind.FIXED_OBJECT, Kind.STUMP])
+    ]

@@ -45,18 +45,19 @@ class NextDoor:
 def next_door(clip: Clip, tuning: Tuning) -> NextDoor:
     found = NextDoor()
     for other, extent in _adjoining(clip, tuning):
+        decided = other.decisions.corrections()
+        found.people += [span.shifted(extent.start) for span in spans_of(decided, Action.PERSON)]
+        if _sees_for_itself(clip, other, tuning):
+            continue
         if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
             raise _waiting_for(other)
         scan, whole = evidence.scan_of(other), [Span(0, extent.length)]
-        decided = other.decisions.corrections()
         excuses = people.Excuses(
             overruled=trails_of(decided, Action.NO_PERSON),
             fixed_objects=clip.camera.masks.as_values().fixed_objects,
         )
         # A file that could not be examined may show anyone.
-        there = (
-            people.seen(scan, tuning, excuses) + spans_of(decided, Action.PERSON) if scan.checks else whole
-        )
+        there = people.seen(scan, tuning, excuses) if scan.checks else whole
         found.people += [span.shifted(extent.start) for span in there]
         if scan.checks and other.status != Clip.Status.FAILED:
             found.gaps.append(
@@ -71,24 +72,30 @@ def _waiting_for(other: Clip) -> Outage:
     return Outage(f"Waiting for the adjoining file {other.name} to be checked for people.")
 
 
-def take_back_around(clip: Clip) -> None:
+def take_back_around(clip: Clip, *, by_operator: bool = False) -> None:
     """Withdraw the clips that adjoin one whose people may change. Their plans wait for its gate."""
-    for other, _ in _adjoining(clip, clip.area.tuning()):
+    tuning = clip.area.tuning()
+    for other, _ in _adjoining(clip, tuning):
+        if _sees_for_itself(other, clip, tuning) and not by_operator:
+            continue
         yet_to_plan = other.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
         is_out = door.publishable().filter(pk=other.pk).exists()
         if other.status != Clip.Status.FAILED and (is_out or not yet_to_plan):
             pipeline.start(other, [Stage.PLAN])
 
 
-def _reach_s(tuning: Tuning) -> float:
-    return 2 * tuning.person_buffer_s + tuning.person_bridge_s
+def _sees_for_itself(clip: Clip, other: Clip, tuning: Tuning) -> bool:
+    """Its lead on that side holds all of the other's footage that could matter."""
+    starts = [one.recorded_at + timedelta(seconds=one.lead_in_s) for one in (other, clip)]
+    lead_s = clip.lead_in_s if starts[0] < starts[1] else clip.lead_out_s
+    return other.time_source == TimeSource.LIVE and lead_s >= tuning.person_reach_s
 
 
 def _adjoining(clip: Clip, tuning: Tuning) -> Iterator[tuple[Clip, Span]]:
     """Each with its extent in `clip`'s source time. A file's own time is too rough to go by."""
     if clip.time_source == TimeSource.FILE:
         return
-    own, reach_s = Span(0, clip.duration_s or 0), _reach_s(tuning)
+    own, reach_s = Span(0, clip.duration_s or 0), tuning.person_reach_s
     earliest = clip.recorded_at - timedelta(seconds=MAX_DURATION_S + reach_s)
     latest = clip.recorded_at + timedelta(seconds=own.end + reach_s)
     nearby = clip.camera.clips.filter(recorded_at__range=(earliest, latest)).exclude(pk=clip.pk)
@@ -97,5 +104,5 @@ def _adjoining(clip: Clip, tuning: Tuning) -> Iterator[tuple[Clip, Span]]:
             other.recorded_at.timestamp() - clip.recorded_at.timestamp()
         )
         # Files that start together are copies, or come from a clock that is reset for each.
-        if extent.start and extent.overlap(own) > -reach_s:
+        if (extent.start or clip.time_source == TimeSource.LIVE) and extent.overlap(own) > -reach_s:
             yield other, extent

@@ -47,7 +47,10 @@ def start(
 
     Unless it is a `recut`, a clip that has been planned before is planned with the same settings.
     """
-    Clip.objects.filter(pk=clip.pk).update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="")
+    stored = Clip.objects.filter(pk=clip.pk)
+    if stored.select_for_update().get().is_only_a_record:
+        return
+    stored.update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="", expired_at=None)
     clip.refresh_from_db()
     asked = set(stages)
     latest_states = dict(clip.stage_runs.values_list("stage", "state"))

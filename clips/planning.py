@@ -61,6 +61,7 @@ def facts_of(clip: Clip) -> Facts:
         listening=evidence.one(clip, Listening),
         corrections=clip.decisions.corrections(),
         masks=clip.camera.masks.as_values(),
+        leads=clip.leads,
     )
 
 

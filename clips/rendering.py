@@ -39,11 +39,10 @@ def render(work: Work) -> None:
         with work.finishing():
             door.reinstate(clip)
     elif _encode_picture(work, edit_list):
-        _assemble(work, edit_list)
+        outputs = _assemble(work, edit_list)
         with work.finishing():
             evidence.drop(work.stage_run.evidence.all())
-            for kind in MADE_HERE:
-                door.record(clip, kind)
+            door.record(outputs)
 
 
 def _is_already_rendered(work: Work) -> bool:
@@ -99,7 +98,7 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
     return False
 
 
-def _assemble(work: Work, edit_list: EditList) -> None:
+def _assemble(work: Work, edit_list: EditList) -> list[Output]:
     video, thumbnail = (work.scratch / kind.value for kind in MADE_HERE)
     with ExitStack() as files:
         origins = {CLIP: original_sound(work)}
@@ -114,5 +113,4 @@ def _assemble(work: Work, edit_list: EditList) -> None:
     encoding.thumbnail(
         video, min(timeline.to_cut(edit_list.poster_source_s), timeline.cut_duration_s - 0.2), thumbnail
     )
-    for kind in MADE_HERE:
-        store.put(door.key_to_write(work.clip, kind), work.scratch / kind.value)
+    return [door.put(work.clip, kind, work.scratch / kind.value) for kind in MADE_HERE]

@@ -15,6 +15,7 @@ from clips.gate.stage import examine
 from clips.inference import choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip
+from clips.sources.live import glimpses
 from clips.sources.stage import identify
 from clips.stages import Priority
 from clips.sweep import sweep as sweep_once
@@ -61,6 +62,11 @@ def render(task: Task, stage_run_id: int) -> None:
 def sweep() -> None:
     with suppress(Outage):  # the stages that it holds up report it
         sweep_once()
+
+
+@shared_task(ignore_result=True)
+def look_at_cameras() -> None:
+    glimpses.take_turn()
 
 
 @shared_task(ignore_result=True)

@@ -20,6 +20,14 @@ class Tuning(BaseModel):
         5, "Inbox", "A file is taken once it has not changed for this many seconds.", ge=1, le=3600
     )
 
+    visit_before_s: Seconds = setting(5, "Live cameras", "Seconds recorded before a visit, at least.")
+    visit_gap_s: float = setting(
+        10, "Live cameras", "A visit ends when no animal has moved for this many seconds.", ge=2, le=300
+    )
+    longest_visit_s: float = setting(
+        300, "Live cameras", "A longer visit is split into several clips.", ge=10, le=3600
+    )
+
     animal_confidence: Confidence = setting(
         0.35, "Animals", "How sure the detector must be of an animal, on MegaDetector's scale."
     )
@@ -113,6 +121,11 @@ class Tuning(BaseModel):
         True, "Highlights", "Also make a 1080x1920 version that follows the animal."
     )
     highlight_captions: bool = setting(True, "Highlights", "Burn the captions in.")
+
+    @property
+    def person_reach_s(self) -> float:
+        """How far away in time a person can still change a cut."""
+        return 2 * self.person_buffer_s + self.person_bridge_s
 
     def overridden(self, values: dict[str, Any]) -> Self:
         return self.model_validate(self.model_dump() | values)

@@ -36,7 +36,9 @@ def name_by_sound(work: Work) -> None:
         allowed = _allowed(clip, model)
         for species, calls in _calls(pcm, model, confidence, work.report).items():
             if allowed is None or species.scientific_name in allowed:
-                appearances += _bouts(species, calls)
+                # A call in a lead is the adjoining clip's.
+                own = {at: score for at, score in calls.items() if spans.subtract([_middle(at)], clip.leads)}
+                appearances += _bouts(species, own)
     with work.finishing():
         evidence.add(work.stage_run, Heard(appearances))
 
@@ -77,3 +79,7 @@ def _bouts(species: Candidate, calls: dict[Span, float]) -> list[Appearance]:
         confidence = round(max(calls[span] for span in within), 3)
         bouts.append(Appearance(*species, confidence, spans.merge(within), heard_as=species.scientific_name))
     return bouts
+
+
+def _middle(span: Span) -> Span:
+    return spans.moment(sum(span) / 2)

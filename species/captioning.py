@@ -6,7 +6,7 @@ from clips import evidence
 from clips.editing import spans
 from clips.editing.spans import Span
 from clips.models import Clip, Output
-from clips.storage import door, store
+from clips.storage import door
 from clips.tuning import Tuning
 from clips.work import Work
 from species import captions, sightings
@@ -24,18 +24,17 @@ def caption(work: Work) -> None:
     clip, edit_list = work.clip, work.clip.edit_list
     assert edit_list
     files = WRITERS if edit_list.kept else {}
-    cues = cues_of(clip)
+    cues, outputs = cues_of(clip), []
     for kind, write in files.items():
         path = work.scratch / kind.value
         path.write_text(write(cues), encoding="utf-8")
-        store.put(door.key_to_write(clip, kind), path)
+        outputs.append(door.put(clip, kind, path))
 
     apes = evidence.one(clip, Seen).unexpected_apes if work.tuning.hold_apes else []
     with work.finishing():
         sightings.refresh(clip)
         _hold_or_release(Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning)
-        for kind in files:
-            door.record(clip, kind)
+        door.record(outputs)
 
 
 def cues_of(clip: Clip) -> list[captions.Cue]:

@@ -1,6 +1,7 @@
 from django.db import models
 
 from clips.models import Clip, Decision
+from clips.storage import door
 
 TO_REVIEW = models.Q(kind="seen", withdrawn_at=None, decision=None)
 
@@ -38,6 +39,10 @@ class SightingQuerySet(models.QuerySet["Sighting"]):
     def current(self) -> "SightingQuerySet":
         return self.filter(withdrawn_at=None)
 
+    def best_first(self) -> "SightingQuerySet":
+        """Of those that are published."""
+        return self.current().filter(door.is_open("clip")).order_by("-merit", "pk")
+
 
 class Sighting(models.Model):
     """It keeps its id across re-runs, and is withdrawn rather than deleted."""
@@ -65,6 +70,7 @@ class Sighting(models.Model):
     trails = models.JSONField(default=list)
     heard_as = models.CharField(max_length=100, blank=True)
     best_point_json = models.JSONField(null=True, help_text="When and where it is best seen.")
+    merit = models.FloatField(default=0, help_text="How sure and how clear it is, to find a species' best.")
 
     objects = SightingQuerySet.as_manager()
 
@@ -72,6 +78,7 @@ class Sighting(models.Model):
         ordering = ["-clip_id", "source_start_s"]
         indexes = [
             models.Index(fields=["species", "clip"]),
+            models.Index(fields=["species", "kind", "-merit"]),
             models.Index(fields=["-is_new", "confidence"], condition=TO_REVIEW, name="sightings_to_review"),
             models.Index(
                 fields=["decision"], condition=models.Q(decision__isnull=False), name="judged_sightings"

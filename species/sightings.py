@@ -54,7 +54,9 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
         sighting.species, sighting.confidence, sighting.model_name = species, one.confidence, model_name
         sighting.source_start_s, sighting.source_end_s = (round(at_s, 3) for at_s in extent)
         sighting.trails, sighting.heard_as = list(map(to_json, one.trails)), one.heard_as
-        sighting.best_point_json = to_json(_best_point(one)) if kind == Sighting.Kind.SEEN else None
+        best = _best_point(one) if kind == Sighting.Kind.SEEN else None
+        sighting.best_point_json = best and to_json(best)
+        sighting.merit = one.confidence * (best.quality if best else 1)
         sighting.count, sighting.decision_id, sighting.withdrawn_at = one.count, one.decision_id, None
         sighting.save()
     clip.sightings.current().filter(pk__in=[one.pk for one in unmatched]).update(withdrawn_at=timezone.now())

@@ -13,14 +13,16 @@ from clips.media.broadcast import Profile
 from clips.media.pcm import Pcm, decode_published
 from clips.models import Clip, Output, StageRun
 from clips.stages import Stage
-from clips.storage import door, store
+from clips.storage import door, space, store
 from clips.work import Work
 from streaming.loudness import gain_db
 from streaming.models import BroadcastCopy, Channel
+from streaming.programme import next_hour
 
 FADE_S = 0.5
 PART_S = 60
 REMADE_AT_ONCE = 4
+EVICTED_AT_ONCE = 1000
 
 
 def make_copy(work: Work) -> None:
@@ -90,8 +92,22 @@ def restock() -> None:
         settled.filter(headers=channel.headers) | settled.filter(frames=0) if channel.headers else settled
     )
     outdated = door.publishable().filter(status=Clip.Status.READY).exclude(broadcast_copy__in=settled)
+    if space.measure().is_tight:
+        outdated = outdated.filter(pk__in=next_hour(channel))
     for clip in outdated.order_by(F("aired_at").asc(nulls_first=True), "pk")[:room]:
         pipeline.start(clip, [Stage.BROADCAST])
+
+
+def evict(size: int) -> int:
+    """Frees up to about so many bytes, from the copies that will be needed last. Returns how many."""
+    spare = BroadcastCopy.objects.filter(frames__gt=0).exclude(clip__in=next_hour(Channel.load()))
+    freed = 0
+    for copy in spare.order_by(F("clip__aired_at").desc(nulls_last=True), "-clip_id")[:EVICTED_AT_ONCE]:
+        if freed >= size:
+            break
+        freed += sum(store.size(key) for key in copy.keys if store.exists(key))
+        discard(copy.clip_id)
+    return freed
 
 
 @transaction.atomic

@@ -222,6 +222,10 @@ class CompilationQuerySet(models.QuerySet["Compilation"]):
     @staticmethod
     def has_a_bad_clip() -> models.Exists:
         parts = CompiledClip.objects.filter(compilation=models.OuterRef("pk"))
+        # A retention rule finds no fault with what it deletes.
+        parts = parts.exclude(
+            clip__expired_at__isnull=False, clip__pulled_at=None, revision=models.F("clip__revision")
+        )
         return models.Exists(parts.exclude(door.is_open("clip"), revision=models.F("clip__revision")))
 
 

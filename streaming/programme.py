@@ -4,6 +4,7 @@ import random
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 from functools import lru_cache
+from itertools import chain
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -17,6 +18,7 @@ from streaming.models import Airing, AirRequest, Channel
 SKIPPED_FOR = timedelta(hours=1)
 RERUN_CHOICES = 20
 TRIES_IN_A_TURN = 3
+MOST_IN_AN_HOUR = 1200
 
 
 def airable() -> QuerySet[Clip]:
@@ -78,6 +80,25 @@ class Programme:
 
         random.shuffle(choices)
         return min(choices, key=sameness, default=None)
+
+
+def next_hour(channel: Channel) -> list[int]:
+    """The clips that will air soonest, whether or not they have a broadcast copy yet."""
+    clips = airable()
+    queues = [
+        clips.filter(pk=channel.now_playing_id or 0),
+        clips.filter(air_request__isnull=False).order_by("air_request__pk"),
+        clips.filter(aired_at=None).order_by("pk"),
+        clips.exclude(aired_at=None).order_by("aired_at") if channel.reruns else clips.none(),
+    ]
+    lengths: dict[int, float] = {}
+    for pk, kept_s in chain.from_iterable(
+        one.values_list("pk", "kept_s")[:MOST_IN_AN_HOUR] for one in queues
+    ):
+        if sum(lengths.values()) >= 3600:
+            break
+        lengths[pk] = kept_s
+    return list(lengths)
 
 
 def up_next(channel: Channel, *, is_preview: bool) -> int | None:

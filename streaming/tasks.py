@@ -3,6 +3,7 @@ from contextlib import suppress
 from celery import Task, current_app, shared_task
 from filelock import Timeout
 
+from clips.errors import Outage
 from clips.stages import Priority
 from clips.tasks import run_stage
 from streaming import copies
@@ -21,7 +22,8 @@ def broadcast(task: Task, stage_run_id: int) -> None:
 
 @shared_task(ignore_result=True)
 def restock() -> None:
-    copies.restock()
+    with suppress(Outage):
+        copies.restock()
     if own.needs_check():
         check_standby.apply_async(queue="gpu", priority=Priority.URGENT, expires=300)
 

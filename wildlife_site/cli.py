@@ -12,11 +12,23 @@ USAGE = """usage: wildlife COMMAND [--help]
 
   up           start everything, and keep running
   process      run files or folders through the pipeline, and wait
+  import_card  copy an SD card's videos into the library
+  audit        compare the library's files with its records
   render_file  make a compilation
   models       set up and list the models
   help         list Django's own commands too"""
 # These work on a home that has never been used.
-NEED_DATABASE = {"models", "process", "render_file", "up", "createsuperuser", "changepassword", "shell"}
+NEED_DATABASE = {
+    "audit",
+    "import_card",
+    "models",
+    "process",
+    "render_file",
+    "up",
+    "createsuperuser",
+    "changepassword",
+    "shell",
+}
 
 
 def main() -> None:

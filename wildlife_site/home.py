@@ -9,7 +9,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 LONGEST_SOCKET_PATH = 100
-PATHS = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_MODELS_DIR")
+PATHS = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_MODELS_DIR", "WILDLIFE_CARD_ROOT")
 # With these, two homes could share something.
 SHARING = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_DATABASE_URL", "WILDLIFE_REDIS_URL", "WILDLIFE_RTMP_URL")
 

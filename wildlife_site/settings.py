@@ -1,3 +1,4 @@
+import getpass
 import secrets
 import socket
 from datetime import timedelta
@@ -33,6 +34,10 @@ MEDIA_ROOT = _path("WILDLIFE_MEDIA_ROOT") or HOME / "media"
 COMPILATIONS_DIR = (_path("WILDLIFE_MEDIA_ROOT") or HOME) / "compilations"
 FILLER_DIR = HOME / "filler"
 PREVIEW_DIR = home.preview_folder()
+# udisks uses the first on Debian and Ubuntu, and the second elsewhere.
+_udisks = [Path(folder, getpass.getuser()) for folder in ("/media", "/run/media")]
+CARD_ROOTS = [_card_root] if (_card_root := _path("WILDLIFE_CARD_ROOT")) else _udisks
+SYS_BLOCK = Path("/sys/class/block")
 
 # The channel
 
@@ -63,6 +68,8 @@ SLICE_S = 60 / _pace
 LEASE_S = max(30 / _pace, 8)
 RETRY_S = 5 / _pace
 SWEEP_S = max(3 / _pace, 1)
+INTAKE_RETRY_S = 30 / _pace
+TIDY_S = 60 / _pace
 
 # Celery. The database is the record, so a message is acknowledged at once and may be lost.
 
@@ -86,6 +93,11 @@ CELERY_BEAT_SCHEDULE = {
     "tidy": {"task": "highlights.tasks.tidy", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
     "restock": {"task": "streaming.tasks.restock", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
     "compile": {"task": "streaming.tasks.compile_next", "schedule": SWEEP_S, "options": {"expires": 30}},
+    "look after the disk": {
+        "task": "wildlife_site.ops.tasks.look_after_disk",
+        "schedule": TIDY_S / 4,
+        "options": {"expires": 30},
+    },
     "keep house": {
         "task": "wildlife_site.ops.tasks.keep_house",
         "schedule": SWEEP_S,

@@ -39,6 +39,7 @@ class EditList:
     people_in_view: list[Span] = field(default_factory=list)
     cut_by_hand: list[Span] = field(default_factory=list)
     damaged: list[Span] = field(default_factory=list)
+    leads: list[Span] = field(default_factory=list)
 
     def looks_like(self, other: "EditList") -> bool:
         """Whether both give the same published clip."""
@@ -51,6 +52,7 @@ class EditList:
             "people_in_view",
             "cut_by_hand",
             "damaged",
+            "leads",
         ]
         return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 

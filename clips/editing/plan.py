@@ -34,6 +34,7 @@ class Facts:
     fillers: Sequence[Filler] = ()
     corrections: Sequence[Correction] = ()
     masks: Masks = field(default_factory=Masks)
+    leads: Sequence[Span] = ()  # people in them count, and nothing of them is published
 
     @property
     def excuses(self) -> people.Excuses:
@@ -82,7 +83,7 @@ def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
     people_seen = spans.merge([*people.seen(scan, tuning, facts.excuses), *marked])
     around_people = spans.clip_to(whole, people.with_buffer([*people_seen, *facts.people_next_door], tuning))
     damaged = spans.subtract(scan.searched, scan.examined)
-    cleared = spans.subtract([whole], [*damaged, *around_people])
+    cleared = spans.subtract([whole], [*damaged, *around_people, *facts.leads])
     jerks = (jerk.span for jerk in scan.jerks if tuning.cut_shake and jerk.size > tuning.shake_limit)
     shaky = spans.merge(jerks, SHAKE_BRIDGE_S)
 
@@ -100,7 +101,7 @@ def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
             if _count_in(segment, animals) >= tuning.min_detections or spans.clip_to(segment, vouched)
         ]
 
-    with_animal = segments(spans.clip_to(whole, wanted))
+    with_animal = segments(spans.subtract(spans.clip_to(whole, wanted), facts.leads))
     without_people = segments(spans.intersect(wanted, cleared))
     steady = segments(spans.subtract(without_people, spans.subtract(shaky, kept_by_hand)))
     kept = list(_in_whole_frames(spans.subtract(steady, cut_by_hand), facts.frame_rate))
@@ -110,10 +111,11 @@ def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
         cleared=cleared,
         people=around_people,
         shaky=shaky,
-        animals=spans.clip_to(whole, spans.merge([*animals, *vouched])),
+        animals=spans.subtract(spans.intersect([whole], [*animals, *vouched]), facts.leads),
         people_in_view=spans.clip_to(whole, people_seen),
         cut_by_hand=cut_by_hand,
         damaged=damaged,
+        leads=list(facts.leads),
     )
     if not (_is_enough(kept, tuning) or spans.intersect(kept, kept_by_hand)):
         if _is_enough(steady, tuning):

@@ -12,6 +12,7 @@ SLIVER_S = 0.11
 
 class Reason(StrEnum):
     KEPT = "Kept"
+    LEAD = "Before or after the visit, and only checked for people"
     BY_HAND = "Cut by an operator"
     PERSON = "A person or moving vehicle is in view"
     NEAR_PERSON = "Just before or after a person"
@@ -26,6 +27,7 @@ def explain(edit_list: EditList, duration_s: float) -> list[tuple[Span, Reason]]
     left = [Span(0, duration_s)]
     candidates = {
         Reason.KEPT: edit_list.kept,
+        Reason.LEAD: edit_list.leads,
         Reason.BY_HAND: edit_list.cut_by_hand,
         Reason.PERSON: edit_list.people_in_view,
         Reason.NEAR_PERSON: edit_list.people,

@@ -8,10 +8,8 @@ from clips.errors import BadFootage
 from clips.findings import Scan
 from clips.gate import examination
 from clips.gate.checker import Checker
-from clips.gate.fixed_objects import FixedObject
 from clips.inference.catalogue import Kind
-from clips.media import stills
-from clips.models import Clip, Mask
+from clips.masks import fixed_objects_of
 from clips.storage import store
 from clips.work import Work
 
@@ -20,12 +18,20 @@ def examine(work: Work) -> None:
     clip, stage_run, media = work.clip, work.stage_run, work.clip.media
     asked = [Span(*span) for span in stage_run.asked_to_search or ()]
     earlier = [*(evidence.scan_parts(clip) if asked else ()), *evidence.so_far(stage_run, Scan)]
-    checker = Checker(media, work.model(Kind.DETECTOR), _fixed_objects(clip))
+    checker = Checker(media, work.model(Kind.DETECTOR), fixed_objects_of(clip.camera))
     corrections, masks = clip.decisions.corrections(), clip.camera.masks.as_values()
 
     def still_to_search(scan: Scan) -> list[Span]:
         opinion = coverage.guess_opinion(scan, work.tuning)
-        facts = Facts(media.duration_s, media.frame_rate, scan, opinion, corrections=corrections, masks=masks)
+        facts = Facts(
+            media.duration_s,
+            media.frame_rate,
+            scan,
+            opinion,
+            corrections=corrections,
+            masks=masks,
+            leads=clip.leads,
+        )
         return coverage.unsearched(facts, [*asked, *coverage.needed(facts, work.tuning)])
 
     def should_pause(progress: float) -> bool:
@@ -50,10 +56,3 @@ def examine(work: Work) -> None:
         evidence.add(stage_run, scan, crops_key)
         if is_done and stage_run.run > 1:  # the first time, they have been waiting since its intake
             neighbours.take_back_around(clip)
-
-
-def _fixed_objects(clip: Clip) -> list[FixedObject]:
-    return [
-        FixedObject(mask.pk, mask.box, stills.from_jpeg(mask.picture), is_stump=mask.kind == Mask.Kind.STUMP)
-        for mask in clip.camera.masks.filter(kind__in=[Mask.Kind.FIXED_OBJECT, Mask.Kind.STUMP])
-    ]

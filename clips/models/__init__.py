@@ -1,6 +1,9 @@
 from clips.models.areas import Area, Camera, SiteTuning
+from clips.models.cards import Card, CardImport, CardSettings
 from clips.models.chosen import ChosenModel
 from clips.models.decisions import Decision, Mask
+from clips.models.disk import DiskSettings, SpaceReading
+from clips.models.feeds import Feed, Glimpse
 from clips.models.footage import Arrival, Clip, Output, Rerun
 from clips.models.runs import Evidence, Pause, StageRun
 
@@ -8,14 +11,21 @@ __all__ = [
     "Area",
     "Arrival",
     "Camera",
+    "Card",
+    "CardImport",
+    "CardSettings",
     "ChosenModel",
     "Clip",
     "Decision",
+    "DiskSettings",
     "Evidence",
+    "Feed",
+    "Glimpse",
     "Mask",
     "Output",
     "Pause",
     "Rerun",
     "SiteTuning",
+    "SpaceReading",
     "StageRun",
 ]

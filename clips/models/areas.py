@@ -71,6 +71,11 @@ class AreaManager(models.Manager["Area"]):
 
 
 class Area(models.Model):
+    class NewCards(models.TextChoices):
+        ASK = "", "Wait for an operator"
+        COPY = "copy", "Take every card, and leave its videos on it"
+        WIPE = "wipe", "Take every card, and delete its videos once they are stored"
+
     NAMING_FIELDS = ("latitude", "longitude", "species_list", "always_allowed")
 
     name = models.CharField(max_length=NAME_LENGTH)
@@ -100,6 +105,12 @@ class Area(models.Model):
         "Leave it empty to have one made.",
     )
     inbox_paused = models.BooleanField(default=False, editable=False)
+    new_cards = models.CharField(
+        max_length=4,
+        blank=True,
+        choices=NewCards,
+        help_text="“Every card” means any stick or card that is plugged in, whatever is on it.",
+    )
     species_list = models.TextField(
         blank=True,
         help_text="The species that may be seen here, one a line. “Europe” or “North America” stands for "
@@ -168,8 +179,12 @@ class Area(models.Model):
         return self.cameras.get_or_create(name=name.strip()[:NAME_LENGTH] or Camera.DEFAULT_NAME)[0]
 
     def clean(self) -> None:
-        if not self.inbox:
-            return
+        if self.new_cards and (other := Area.objects.exclude(pk=self.pk).exclude(new_cards="").first()):
+            raise ValidationError(f"{other} already takes every card. Only one area can.")
+        if self.inbox:
+            self._check_inbox()
+
+    def _check_inbox(self) -> None:
         if "://" in self.inbox or os.path.expanduser(self.inbox).startswith("~"):  # noqa: PTH111
             raise ValidationError(
                 {"inbox": "Give the path of a folder on this machine. Mount a network share first."}

@@ -8,7 +8,9 @@ from django.db import models, transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from clips.editing import spans
 from clips.editing.edit_list import EditList
+from clips.editing.spans import Span
 from clips.media.probe import MediaInfo
 from clips.models.areas import Area, Camera
 from clips.sources.recording_time import TimeSource, is_doubtful
@@ -18,6 +20,7 @@ from clips.values import from_json
 
 BATCH = 1000
 IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
+IS_UNTIDY = Q(tidied_run__lt=models.F("run"))
 
 
 class ClipQuerySet(models.QuerySet["Clip"]):
@@ -71,6 +74,9 @@ class Clip(models.Model):
     arrived_at = models.DateTimeField(default=timezone.now)
     media_json = models.JSONField(null=True, editable=False)
     duration_s = models.FloatField(null=True)
+    # Of a live camera's visit. They are examined for people, and never published.
+    lead_in_s = models.FloatField(default=0)
+    lead_out_s = models.FloatField(default=0)
 
     # ISO 8601 as the camera gave it. Without an offset, it is wall time in the area's zone.
     camera_time = models.CharField(max_length=40)
@@ -101,6 +107,10 @@ class Clip(models.Model):
     pulled_at = models.DateTimeField(null=True, blank=True)
     aired_at = models.DateTimeField(null=True, blank=True)
     used_at = models.DateTimeField(null=True, blank=True, help_text="When it went into a compilation.")
+    locked_at = models.DateTimeField(null=True, blank=True, help_text="No retention rule touches it.")
+    original_deleted_at = models.DateTimeField(null=True, blank=True, help_text="By a retention rule.")
+    expired_at = models.DateTimeField(null=True, blank=True, help_text="When a rule deleted all its video.")
+    tidied_run = models.PositiveIntegerField(default=0, editable=False, help_text="See ops.disk.audit.")
 
     objects = ClipQuerySet.as_manager()
 
@@ -114,6 +124,8 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=Q(pulled_at__isnull=False), name="pulled_clips"),
             models.Index(fields=["id"], condition=Q(aired_at__isnull=False), name="aired_clips"),
             models.Index(fields=["id"], condition=Q(used_at__isnull=False), name="used_clips"),
+            models.Index(fields=["id"], condition=Q(locked_at__isnull=False), name="locked_clips"),
+            models.Index(fields=["id"], condition=IS_UNTIDY, name="untidy_clips"),
             models.Index(fields=["status", "aired_at"]),
         ]
 
@@ -129,9 +141,19 @@ class Clip(models.Model):
         return from_json(EditList, self.edit_list_json) if self.edit_list_json else None
 
     @property
+    def leads(self) -> list[Span]:
+        end_s = self.duration_s or 0
+        return spans.merge([Span(0, self.lead_in_s), Span(end_s - self.lead_out_s, end_s)])
+
+    @property
     def has_original(self) -> bool:
         """Without it, the published clip is the master, and nothing may replace or remove that."""
         return store.exists(self.original_key) and store.size(self.original_key) == self.size
+
+    @property
+    def is_only_a_record(self) -> bool:
+        """A retention rule has left it no video at all, so there is nothing to run again."""
+        return bool(self.original_deleted_at and (self.expired_at or self.status == self.Status.DISCARDED))
 
     @property
     def is_held(self) -> bool:
@@ -142,7 +164,9 @@ class Clip(models.Model):
         return self.recorded_at.astimezone(self.area.zone)
 
     def set_recorded_at(self) -> None:
-        moment = datetime.fromisoformat(self.camera_time) + self.camera.clock_offset
+        moment = datetime.fromisoformat(self.camera_time)
+        if self.time_source != TimeSource.LIVE:
+            moment += self.camera.clock_offset
         self.recorded_at = moment if moment.tzinfo else moment.replace(tzinfo=self.area.zone)
         self.time_doubtful = is_doubtful(self.local_time, now=self.arrived_at)
 
@@ -180,6 +204,8 @@ class Output(models.Model):
     key = models.CharField(max_length=255)
     revision = models.PositiveIntegerField(help_text="Of the edit list that it was made from.")
     withdrawn = models.BooleanField(default=False)
+    size = models.PositiveBigIntegerField(default=0)
+    sha256 = models.CharField("SHA-256", max_length=64, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["clip", "kind"], name="one_output_of_a_kind")]

@@ -10,14 +10,12 @@ from pathlib import Path
 import psutil
 from django.conf import settings
 
-from clips.errors import Outage
+from clips.errors import Outage, in_words
 from clips.models import Area, Arrival, Pause
 from clips.sources import intake, set_aside
 from clips.sources.files import camera_name, printable, videos_under
 
 logger = logging.getLogger(__name__)
-
-RETRY_S = 60
 
 
 @dataclass
@@ -90,18 +88,18 @@ class Watcher:
                 return
             if not earlier.exists():
                 arrival = intake.take(path, area.camera(camera))
-                if arrival.clip and not must_stay and intake.signature_of(path) == arrival.signature:
+                if not must_stay and intake.may_remove(path, arrival):
                     set_aside.put(path, area)
             seen.handled = True
         except intake.StillChanging:
             pass
         except (OSError, Outage) as error:
             seen.handled = Arrival.objects.filter(signature=seen.signature).exists()  # only removal failed
-            seen.due_at = self._clock() + RETRY_S
+            seen.due_at = self._clock() + settings.INTAKE_RETRY_S
             self._report(path, area, error)
 
     def _report(self, path: Path, area: Area, error: Exception) -> None:
-        reason = (error.strerror or str(error)) + "." if isinstance(error, OSError) else str(error)
+        reason = in_words(error)
         moved_away = isinstance(error, FileNotFoundError) and path not in (area.inbox_path, self._folder)
         if not moved_away and (printable(path), reason) not in self._reported:
             self._reported.add((printable(path), reason))

@@ -2,10 +2,12 @@
 
 import errno
 import hashlib
-import os
 import stat
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from types import MappingProxyType
+from typing import Any
 
 from django.db import transaction
 
@@ -14,11 +16,12 @@ from clips.errors import BadFootage, Outage
 from clips.models import Arrival, Camera, Clip
 from clips.sources.files import printable
 from clips.sources.recording_time import TimeSource, from_camera
-from clips.storage import store
+from clips.storage import space, store
 from clips.storage.writing import permission_to_write
 
 MAX_BYTES = 128 * 10**9
 CHUNK_BYTES = 1 << 20
+NO_FACTS: Mapping[str, Any] = MappingProxyType({})
 
 
 class StillChanging(Exception):
@@ -31,15 +34,29 @@ def signature_of(source: Path) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def take(source: Path, camera: Camera, *, urgent: bool = False, uploaded_as: str = "") -> Arrival:
-    """Store a file and start its pipeline. An upload is already our own copy, so it is moved."""
-    arrival = Arrival(
-        area=camera.area, source=uploaded_as or printable(source), signature=signature_of(source)
-    )
+def take(
+    source: Path,
+    camera: Camera,
+    *,
+    urgent: bool = False,
+    moved_as: str = "",
+    on_read: Callable[[int], None] = lambda size: None,
+    facts: Mapping[str, Any] = NO_FACTS,
+    on_record: Callable[[], object] = lambda: None,
+) -> Arrival:
+    """Store a file and start its pipeline. One that is already our own copy is moved, under `moved_as`.
+
+    `facts` are fields of the clip that its source knows, and `on_record` runs in the same transaction.
+    """
+    arrival = Arrival(area=camera.area, source=moved_as or printable(source), signature=signature_of(source))
     try:
         with permission_to_write() as scratch:
-            copy = source if uploaded_as else scratch / "original"
-            _record(_store(source, copy, camera, arrival), arrival, urgent)
+            clip = _store(source, source if moved_as else scratch / "original", camera, arrival, on_read)
+            for name, value in facts.items():
+                setattr(clip, name, value)
+            with transaction.atomic():
+                _record(clip, arrival, urgent)
+                on_record()
     except BadFootage as error:
         arrival.outcome, arrival.reason = Arrival.Outcome.REFUSED, str(error)
         arrival.save()
@@ -50,8 +67,16 @@ def take(source: Path, camera: Camera, *, urgent: bool = False, uploaded_as: str
     return arrival
 
 
+def may_remove(source: Path, arrival: Arrival) -> bool:
+    """It is stored, is still as it was then, and is not the stored file under another name."""
+    if not arrival.clip or signature_of(source) != arrival.signature:
+        return False
+    stored = store.location(arrival.clip.original_key)
+    return not (stored.exists() and source.samefile(stored) and source.stat().st_nlink == 1)
+
+
 def is_intact(clip: Clip) -> bool:
-    return _stored_hash(clip.original_key) == clip.sha256
+    return store.sha256(clip.original_key) == clip.sha256
 
 
 def check_size(size: int) -> None:
@@ -59,21 +84,27 @@ def check_size(size: int) -> None:
         raise BadFootage(f"The file is {size / 1e9:.0f} GB. The limit is {MAX_BYTES / 1e9:.0f} GB.")
 
 
-def _store(source: Path, copy: Path, camera: Camera, arrival: Arrival) -> Clip:
+def _store(
+    source: Path, copy: Path, camera: Camera, arrival: Arrival, on_read: Callable[[int], None]
+) -> Clip:
     status, name = source.stat(), Path(arrival.source)
     if not stat.S_ISREG(status.st_mode):
         raise BadFootage("This is not an ordinary file.")
     check_size(status.st_size)
 
-    sha256 = _hash(source) if copy == source else _copy(source, copy)
+    if copy != source:
+        space.require_room(status.st_size)
+    sha256 = store.hash_of(source) if copy == source else _copy(source, copy, on_read)
     if signature_of(source) != arrival.signature:
         raise StillChanging("The file is still being written.")
+    if copy.stat().st_size != status.st_size:
+        raise OSError(errno.EIO, "Only a part of it could be read")
     known = Clip.objects.filter(sha256=sha256).first()
     key = known.original_key if known else f"originals/{sha256[:2]}/{sha256}{name.suffix.lower()}"
     # A duplicate mends a stored original that has gone missing or bad.
-    if not (known and _stored_hash(key) == sha256):
+    if not (known and store.sha256(key) == sha256):
         store.put(key, copy)
-        if _stored_hash(key) != sha256:
+        if store.sha256(key) != sha256:
             raise Outage("The stored copy differs from the file. The media disk may be failing.")
 
     clip = Clip(area=camera.area, camera=camera, name=name.name, sha256=sha256)
@@ -84,11 +115,11 @@ def _store(source: Path, copy: Path, camera: Camera, arrival: Arrival) -> Clip:
     return clip
 
 
-@transaction.atomic
 def _record(clip: Clip, arrival: Arrival, urgent: bool) -> None:
     if known := Clip.objects.filter(sha256=clip.sha256).first():
         arrival.clip, arrival.outcome = known, Arrival.Outcome.DUPLICATE
         arrival.reason = f"The same bytes as {known.name} (clip {known.pk})."
+        Clip.objects.filter(pk=known.pk).update(original_deleted_at=None)  # it is back
     else:
         clip.set_recorded_at()
         clip.save()
@@ -98,24 +129,11 @@ def _record(clip: Clip, arrival: Arrival, urgent: bool) -> None:
     arrival.save()
 
 
-def _copy(source: Path, destination: Path) -> str:
+def _copy(source: Path, destination: Path, on_read: Callable[[int], None]) -> str:
     digest = hashlib.sha256()
     with source.open("rb") as reading, destination.open("wb") as writing:
         while chunk := reading.read(CHUNK_BYTES):
             digest.update(chunk)
             writing.write(chunk)
+            on_read(len(chunk))
     return digest.hexdigest()
-
-
-def _stored_hash(key: str) -> str | None:
-    if not store.exists(key):
-        return None
-    with store.local_copy(key) as path:
-        return _hash(path)
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        if hasattr(os, "posix_fadvise"):  # read the disk, not the page cache
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        return hashlib.file_digest(file, "sha256").hexdigest()

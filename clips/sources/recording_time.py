@@ -20,6 +20,7 @@ class TimeSource(StrEnum):
     METADATA = "metadata"
     NAME = "name"
     FILE = "file"
+    LIVE = "live"  # this machine's clock
 
 
 def from_camera(created: str, name: str) -> tuple[datetime, TimeSource] | None:

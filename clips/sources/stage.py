@@ -13,7 +13,8 @@ def identify(work: Work) -> None:
     with store.local_copy(clip.original_key) as original:
         media = probe(original)
     clip.media_json, clip.duration_s = to_json(media), media.duration_s
-    if found := recording_time.from_camera(media.created, clip.name):
+    found = recording_time.from_camera(media.created, clip.name)
+    if found and clip.time_source != recording_time.TimeSource.LIVE:
         clip.camera_time, clip.time_source = found[0].isoformat(), found[1]
     clip.set_recorded_at()
     with work.finishing():

@@ -1,5 +1,8 @@
 """The one door out. Ask it when sending, not when queuing."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from django.db.models import Exists, F, OuterRef, Q
 
 from clips.models import Clip, Output, Rerun
@@ -33,18 +36,22 @@ def key_for(clip_id: int, kind: str) -> str | None:
     return allowed.values_list("key", flat=True).first()
 
 
-def key_to_write(clip: Clip, kind: Output.Kind) -> str:
+def put(clip: Clip, kind: Output.Kind, file: Path) -> Output:
+    """Store a file that was made from the clip's current edit list. It counts once it is recorded."""
     # By run, so that a worker that has been overtaken cannot write over its successor's file.
-    return f"{store.folder_for('clips', clip.pk)}/{clip.run}/{kind.value}"
+    key = f"{store.folder_for('clips', clip.pk)}/{clip.run}/{kind.value}"
+    output = Output(clip=clip, kind=kind, key=key, revision=clip.revision)
+    output.size, output.sha256 = file.stat().st_size, store.hash_of(file)
+    store.put(key, file)
+    return output
 
 
-def record(clip: Clip, kind: Output.Kind) -> None:
-    """Note that the file at `key_to_write` was made from the clip's current edit list."""
-    key = key_to_write(clip, kind)
-    store.delete_on_commit(clip.outputs.filter(kind=kind).exclude(key=key).values_list("key", flat=True))
-    clip.outputs.update_or_create(
-        kind=kind, defaults={"key": key, "revision": clip.revision, "withdrawn": False}
-    )
+def record(outputs: Iterable[Output]) -> None:
+    for output in outputs:
+        earlier = Output.objects.filter(clip=output.clip_id, kind=output.kind)
+        store.delete_on_commit(earlier.exclude(key=output.key).values_list("key", flat=True))
+        earlier.delete()
+        output.save()
 
 
 def withdraw(clip: Clip) -> None:

@@ -1,7 +1,9 @@
 """Working folders on the media's own disk, so that storing a finished file is a rename."""
 
+import math
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,7 +25,7 @@ def _root() -> Path:
 def scratch_folder() -> Iterator[Path]:
     root = _root()
     with FileLock(root / LOCK):
-        folder = Path(tempfile.mkdtemp(dir=root))
+        folder = Path(tempfile.mkdtemp(prefix=f"{int(time.time())}-", dir=root))
         in_use = FileLock(folder / LOCK)
         in_use.acquire()
     try:
@@ -41,3 +43,10 @@ def remove_abandoned() -> int:
             with suppress(Timeout, FileNotFoundError), FileLock(folder / LOCK, blocking=False):
                 shutil.rmtree(folder, ignore_errors=True)
         return sum(map(Path.is_dir, root.iterdir()))
+
+
+def oldest_in_use() -> float:
+    """When the longest-running work began. A file that was stored since may have yet to get its row."""
+    remove_abandoned()
+    starts = (folder.name.partition("-")[0] for folder in _root().iterdir())
+    return min((int(start) - 1 for start in starts if start.isdecimal()), default=math.inf)

@@ -1,17 +1,25 @@
 """The only code that touches stored media. Rows hold the keys that are given here, never paths."""
 
 import errno
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
 
 from clips.storage import root
 from clips.storage.scratch import scratch_folder
+
+
+class Stored(NamedTuple):
+    key: str
+    size: int
+    stored_at: float
 
 
 def folder_for(kind: str, clip_id: int) -> str:
@@ -42,6 +50,31 @@ def read(key: str, start: int = 0, count: int = -1) -> bytes:
     with (root.mounted() / key).open("rb") as file:
         file.seek(start)
         return file.read(count)
+
+
+def sha256(key: str) -> str | None:
+    return hash_of(location(key)) if exists(key) else None
+
+
+def hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        if hasattr(os, "posix_fadvise"):  # read the disk, not the page cache
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def listing(folder: str) -> Iterator[Stored]:
+    """All that is under it. A folder that cannot be read is an error, and not an empty one."""
+
+    def refuse(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error
+
+    for parent, _, names in os.walk(root.mounted() / folder, onerror=refuse):
+        for path in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                yield Stored(str(path.relative_to(settings.MEDIA_ROOT)), status.st_size, status.st_ctime)
 
 
 def put(key: str, source: Path) -> None:

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 
 from clips.models import Area, Arrival, Clip
 from clips.sources import intake
-from clips.sources.inbox import RETRY_S, Watcher
+from clips.sources.inbox import Watcher
 from clips.storage import scratch, store
 
 
@@ -171,14 +171,14 @@ def bad_disk(key, source, put=store.put):
 
 
 @pytest.mark.parametrize("fault", [full_disk, bad_disk])
-def test_a_failed_copy_loses_nothing_and_is_tried_again(inbox, monkeypatch, fault):
+def test_a_failed_copy_loses_nothing_and_is_tried_again(inbox, monkeypatch, settings, fault):
     path = inbox.put("a.mp4")
     with monkeypatch.context() as patched:
         patched.setattr(store, "put", fault)
         inbox.settle()
     assert path.exists()
     assert "disk" in Arrival.objects.get().reason
-    inbox.look(after_s=RETRY_S)
+    inbox.look(after_s=settings.INTAKE_RETRY_S)
     assert stored() == [b"footage"]
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from clips import decisions, masks
 from clips.editing.boxes import Box
 from clips.editing.trails import Point
-from clips.models import Clip, Mask
+from clips.models import Card, CardImport, Clip, Feed, Mask
 from clips.storage import store
 from highlights import files
 from highlights.models import HandPicked, Highlight
@@ -25,6 +25,7 @@ from streaming.compilation.service import Order, make_compilation
 from streaming.models import Airing, Channel, CompilationJob, Destination, StreamSession
 from tests.support.console import act, body, catch_up, signed_in
 from tests.support.footage import ANIMAL, PERSON, scene
+from tests.support.home import free_port
 from wildlife_site.console import urls as console_urls
 from wildlife_site.console.responses import log
 
@@ -65,6 +66,9 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     StreamSession.objects.create(destination=destination, started_at=timezone.now(), end_reason=HOSTILE)
     Airing.objects.create(clip=clip, started_at=timezone.now())
     Channel.change(switched_on=True, now_playing=clip, reported_at=timezone.now())
+    Feed.objects.create(camera=clip.camera, axis_address=f"http://127.0.0.1:{free_port()}", detail=HOSTILE)
+    Card.objects.create(name=HOSTILE, capacity=1, mount=HOSTILE, contents=HOSTILE)
+    CardImport.objects.create(name=HOSTILE, camera=clip.camera, message=HOSTILE, finished_at=timezone.now())
     request = rf.get("/")
     request.user = operator.user
     log(request, clip, HOSTILE)
@@ -117,7 +121,7 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
                 assert "<img src=x" not in response.text, url
                 shown_as_text += escape(HOSTILE) in response.text
             is_page = name in ours and "/do/" not in url
-            if is_page and name not in ("flower", "upload_file", "preview_file"):
+            if is_page and name not in ("flower", "upload_file", "preview_file", "axis_snapshot"):
                 allowed = (
                     name in FOR_VIEWERS
                     or (client is operator and name != "fresh_start")

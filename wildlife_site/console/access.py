@@ -17,7 +17,16 @@ Test = Callable[[Any], bool]
 GROUPS = {
     "Viewers": {"clips": ["view_clip"]},
     "Operators": {
-        "clips": ["view_clip", "operate", "add_area", "change_area", "change_sitetuning"],
+        "clips": [
+            "view_clip",
+            "operate",
+            "add_area",
+            "change_area",
+            "change_sitetuning",
+            "add_feed",
+            "change_feed",
+            "delete_feed",
+        ],
         "streaming": ["change_channel", "add_destination", "change_destination", "delete_destination"],
     },
 }

@@ -7,12 +7,15 @@ from django.urls import reverse
 from redis import RedisError
 
 from clips.errors import Outage
-from clips.models import Area, Camera, ChosenModel, Pause
-from clips.storage import root
+from clips.models import Area, Camera, Card, CardImport, CardSettings, ChosenModel, Feed, Pause
+from clips.sizes import in_units
+from clips.storage import space
 from streaming.models import Destination
-from wildlife_site.ops import machine, totals, workers
+from wildlife_site.ops import totals, workers
+from wildlife_site.ops.models import RetentionRule
 
-LOW_DISK_BYTES = 5e9
+FEW_DAYS, MOST_CAMERAS = 7, 5
+OFFERED_RULE = {"kind": RetentionRule.Kind.DISCARDED, "days": "7"}
 WITHOUT_WORKER = {
     "gpu": "no footage is being examined",
     "cpu": "no clips are being made",
@@ -31,7 +34,7 @@ class Alert:
 
 
 def current() -> list[Alert]:
-    return [*_services(), *_publishing(), *_footage()]
+    return [*_services(), *_disk(), *_publishing(), *_sources(), *_footage()]
 
 
 def _services() -> Iterator[Alert]:
@@ -40,14 +43,38 @@ def _services() -> Iterator[Alert]:
             yield Alert(f"The {queue} queue has no worker, so {WITHOUT_WORKER[queue]}.", RESTART)
     except RedisError:
         yield Alert("Redis is not answering, so all work waits.", RESTART)
+
+
+def _disk() -> Iterator[Alert]:
     try:
-        root.mounted()
+        disk = space.measure()
     except Outage as error:
-        yield Alert(str(error), "Work waits until it is back.")
-    if (free := machine.free_bytes()) < LOW_DISK_BYTES:
-        yield Alert(
-            f"Only {free / 1e9:.1f} GB of disk is free.", "Make room. Work waits while the disk is full."
-        )
+        yield Alert(str(error), "Intake and work wait until it is back.")
+        return
+    days = space.days_left(disk)
+    if not (disk.is_tight or (days is not None and days < FEW_DAYS)):
+        return
+    text = f"Only {in_units(disk.free)} of disk is free"
+    text += ", so intake is paused. The channel plays on." if disk.shortfall else "."
+    if RetentionRule.objects.filter(kind=OFFERED_RULE["kind"]).exists():
+        yield Alert(text, "Make room, or tighten the retention rules", reverse("disk"), bool(disk.shortfall))
+    else:
+        remedy = "Make room, or delete discarded footage after a week"
+        yield Alert(text, remedy, reverse("disk", query=OFFERED_RULE), bool(disk.shortfall))
+
+
+def _sources() -> Iterator[Alert]:
+    for card in Card.objects.exclude(mount=""):
+        latest = card.imports.first()
+        if not card.camera_id:
+            yield Alert(
+                f"A new card, {card}, is waiting.", "Say what to do with it", reverse("sd_cards"), False
+            )
+        elif latest and latest.state == CardImport.State.FAILED:
+            yield Alert(f"The card {card} was not fully imported.", "See why", reverse("sd_cards"))
+    unwell = Feed.objects.filter(state__in=[Feed.State.DOWN, Feed.State.FROZEN], enabled=True)
+    for feed in unwell.select_related("camera__area")[:MOST_CAMERAS]:
+        yield Alert(f"{feed} is {feed.state}. {feed.detail}", "See the cameras", reverse("cameras"))
 
 
 def _publishing() -> Iterator[Alert]:
@@ -69,6 +96,8 @@ def _footage() -> Iterator[Alert]:
     pauses = {pause.stage: str(pause) for pause in Pause.objects.all()}
     if pauses.pop(Pause.EVERYTHING, None):
         yield Alert("A fresh start is under way.", "It begins once the work in hand has stopped.")
+    if CardSettings.load().paused:
+        yield Alert("Card imports are paused.", "Resume", reverse("sd_cards"), is_urgent=False)
     if paused := [*pauses.values(), *(f"{area}'s inbox" for area in Area.objects.filter(inbox_paused=True))]:
         yield Alert(f"Paused: {', '.join(paused)}.", "Resume", reverse("status"), is_urgent=False)
     for camera in Camera.objects.filter(suspect_json__isnull=False).select_related("area"):

@@ -63,7 +63,8 @@ def carry_out() -> None:
 def _reset() -> None:
     for batch in _batches():
         # Once an original is gone or damaged, its published clip is the master.
-        clip_ids = [clip.pk for clip in batch if not clip.outputs.exists() or intake.is_intact(clip)]
+        with_originals = batch.filter(original_deleted_at=None)
+        clip_ids = [clip.pk for clip in with_originals if not clip.outputs.exists() or intake.is_intact(clip)]
         highlight_keys = [key for one in Highlight.objects.filter(clip__in=clip_ids) for key in one.keys]
         Output.objects.filter(clip__in=clip_ids).update(withdrawn=True)
         for key in highlight_keys:

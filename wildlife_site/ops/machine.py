@@ -1,16 +1,17 @@
 """How busy this machine is."""
 
-import shutil
 import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from pathlib import Path
 
 import psutil
 import pynvml
-from django.conf import settings
+
+from clips.errors import Outage
+from clips.sizes import in_units
+from clips.storage import space
 
 # The last two of the processor's total and idle seconds.
 _readings = deque([(0.0, 0.0)], maxlen=2)
@@ -24,22 +25,23 @@ class Gauge:
 
 
 def gauges() -> list[Gauge]:
-    memory, disk = psutil.virtual_memory(), shutil.disk_usage(_media_disk())
-    cpu = _cpu_percent(int(time.monotonic() / 2))
+    memory, cpu = psutil.virtual_memory(), _cpu_percent(int(time.monotonic() / 2))
     return [
         Gauge("CPU", f"{cpu}%", cpu),
         Gauge("Memory", _of(memory.total - memory.available, memory.total), round(memory.percent)),
         *_gpu(),
-        Gauge("Disk", f"{disk.free / 1e9:,.0f} GB free", round(100 - 100 * disk.free / disk.total)),
+        _disk(),
     ]
 
 
-def free_bytes() -> int:
-    return shutil.disk_usage(_media_disk()).free
-
-
-def _media_disk() -> Path:
-    return next(path for path in (settings.MEDIA_ROOT, *settings.MEDIA_ROOT.parents) if path.exists())
+def _disk() -> Gauge:
+    try:
+        disk = space.measure()
+    except Outage:
+        return Gauge("Disk", "not mounted", 100)
+    days = space.days_left(disk)
+    outlook = f", {days:.0f} day{'s' * (round(days) != 1)}" if days is not None and days < 1000 else ""
+    return Gauge("Disk", f"{in_units(disk.free)} free{outlook}", round(100 - 100 * disk.free / disk.total))
 
 
 @lru_cache(maxsize=1)

@@ -1,3 +1,4 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
@@ -24,3 +25,26 @@ class FreshStart(models.Model):
 
     def __str__(self) -> str:
         return "Erase" if self.erases_footage else "Reset"
+
+
+class RetentionRule(models.Model):
+    """With no row for a kind, nothing of that kind is ever deleted."""
+
+    class Kind(models.TextChoices):
+        DISCARDED = "discarded", "Discarded footage"
+        ORIGINALS = "originals", "Originals of published clips"
+        ARCHIVE = "archive", "The archive"
+
+    kind = models.CharField(max_length=10, choices=Kind, unique=True)
+    days = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(36500)]
+    )
+    gigabytes = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0.001), MaxValueValidator(10**6)]
+    )
+
+    def __str__(self) -> str:
+        limits = [f"after {self.days:,} days"] if self.days else []
+        limits += [f"beyond {self.gigabytes:,g} GB"] if self.gigabytes else []
+        fate = f"deleted {' or '.join(limits)}" if limits else "kept for ever"
+        return f"{self.get_kind_display()}: {fate}"

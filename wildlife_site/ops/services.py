@@ -63,8 +63,8 @@ def stream_program() -> Program:
     return Program("stream", _worker_command("stream", "--pool", "solo"))
 
 
-def inbox_program(folder: Path | None) -> Program:
-    return Program("inbox", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])
+def sources_program(folder: Path | None) -> Program:
+    return Program("sources", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])
 
 
 def flower_program() -> Program:

@@ -35,6 +35,7 @@ class AreaAdmin(OffersRerun, ModelAdmin):
                     "time_zone",
                     ("latitude", "longitude"),
                     "inbox",
+                    "new_cards",
                     "species_list",
                     "always_allowed",
                     "never_aired",

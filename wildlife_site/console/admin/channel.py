@@ -10,7 +10,7 @@ from unfold.admin import ModelAdmin
 from streaming import controls
 from streaming.models import Channel, Destination, validate_rtmp_url
 from streaming.standby.own import path_of
-from wildlife_site.console.admin.base import Singleton
+from wildlife_site.console.admin.base import Singleton, secret_field
 
 
 class ChannelForm(forms.ModelForm):
@@ -30,11 +30,6 @@ class ChannelAdmin(Singleton, ModelAdmin):
     def save_model(self, request: HttpRequest, obj: Channel, form: forms.ModelForm, change: bool) -> None:
         obj.save(update_fields=form.changed_data)
         controls.steer()
-
-
-def secret_field(**options: Any) -> forms.CharField:
-    widget = widgets.UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
-    return forms.CharField(required=False, max_length=1000, widget=widget, **options)
 
 
 class DestinationForm(forms.ModelForm):

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 
-from clips.models import Arrival
+from clips.models import Arrival, CardImport
 from streaming.models import Airing, StreamSession
 from wildlife_site.console.admin.base import Record
 
@@ -27,6 +27,12 @@ class ArrivalAdmin(Record, ModelAdmin):
     list_display = ["source", "outcome", "reason", clip_link, "area", "arrived_at"]
     list_filter = ["outcome", "area"]
     list_select_related = ["clip", "area"]
+
+
+@admin.register(CardImport)
+class CardImportAdmin(Record, ModelAdmin):
+    list_display = ["started_at", "name", "camera", "state", "message"]
+    list_select_related = ["camera"]
 
 
 @admin.register(Airing)

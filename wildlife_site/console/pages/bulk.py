@@ -19,6 +19,8 @@ MARKS = {
     "approve": decisions.approve,
     "pull": decisions.pull,
     "restore": decisions.restore,
+    "lock": decisions.lock,
+    "unlock": decisions.unlock,
     "free": decisions.free_for_compilation,
 }
 RERUNS = {f"rerun_{stage}": stage for stage in Stage}
@@ -26,6 +28,8 @@ DONE = {
     "approve": "Approved",
     "pull": "Pulled",
     "restore": "Put back",
+    "lock": "Locked",
+    "unlock": "Unlocked",
     "free": "Freed for another compilation",
     "play_next": "Queued to play next",
     **{what: f"Re-running from {stage.label}" for what, stage in RERUNS.items()},

@@ -126,7 +126,7 @@ def set_clock(request: HttpRequest, camera_id: int) -> str:
 
 
 def _with_pictures() -> ClipQuerySet:
-    return Clip.objects.filter(duration_s__isnull=False)
+    return Clip.objects.filter(duration_s__isnull=False, original_deleted_at=None)
 
 
 def _drawn(text: str) -> list[tuple[Mask.Kind, Box]]:

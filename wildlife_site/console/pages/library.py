@@ -20,7 +20,7 @@ PAGE = 48
 Status = Clip.Status
 PUBLISHED_STATES = {
     "": ("All", Q()),
-    "ready": ("Ready", Q(status=Status.READY, aired_at=None, pulled_at=None) & ~IS_HELD),
+    "ready": ("Ready", Q(status=Status.READY, aired_at=None, pulled_at=None, expired_at=None) & ~IS_HELD),
     "aired": ("Aired", Q(aired_at__isnull=False)),
     "used": ("Used", Q(used_at__isnull=False)),
     "highlights": ("Highlights", Q()),
@@ -30,6 +30,7 @@ STATES = PUBLISHED_STATES | {
     "in-flight": ("In flight", Q(status=Status.PROCESSING)),
     "held": ("Held", IS_HELD & ~Q(status=Status.DISCARDED)),
     "pulled": ("Pulled", Q(pulled_at__isnull=False)),
+    "locked": ("Locked", Q(locked_at__isnull=False)),
     "discarded": ("Discarded", Q(status=Status.DISCARDED)),
     "failed": ("Failed", Q(status=Status.FAILED)),
 }

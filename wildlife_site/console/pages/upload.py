@@ -11,18 +11,16 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from clips.errors import BadFootage, Outage
+from clips.errors import BadFootage, Outage, in_words
 from clips.models import Area, Arrival, Camera
 from clips.models.areas import NAME_LENGTH
 from clips.sources import intake
 from clips.sources.files import VIDEO_SUFFIXES, camera_name, is_video
+from clips.storage import space
 from clips.storage.scratch import scratch_folder
 from wildlife_site.console.access import is_operator, only
 from wildlife_site.console.bodies import UNREAD_BODY
 from wildlife_site.console.responses import cleaned, page
-from wildlife_site.ops import machine
-
-SPARE_BYTES = 500e6
 
 
 class FileForm(forms.Form):
@@ -63,8 +61,7 @@ async def upload_file(request: Any) -> HttpResponse:
         if size < 0:
             return _refusal("The upload does not say how large it is.", 411)
         intake.check_size(size)
-        if size > machine.free_bytes() - SPARE_BYTES:
-            return _refusal("There is too little free disk space for it.", 507)
+        await sync_to_async(space.require_room)(size)
 
         with scratch_folder() as scratch:
             with (scratch / "upload").open("wb") as file:
@@ -78,7 +75,7 @@ async def upload_file(request: Any) -> HttpResponse:
     except RequestAborted:
         return _refusal("The upload was cut off.", 400)
     except (Outage, OSError) as error:
-        return _refusal(getattr(error, "strerror", None) or str(error), 503)
+        return _refusal(in_words(error), 507 if isinstance(error, space.NoRoom) else 503)
 
     if arrival.clip_id is None:
         return _refusal(arrival.reason, 400)
@@ -92,7 +89,7 @@ def _take(file: Path, asked: dict[str, Any]) -> Arrival:
     if asked["modified"]:
         os.utime(file, (asked["modified"], asked["modified"]))
     camera = asked["area"].camera(asked["camera"] or camera_name(asked["path"], Path()))
-    return intake.take(file, camera, uploaded_as=str(asked["path"]))
+    return intake.take(file, camera, moved_as=str(asked["path"]))
 
 
 def _refusal(message: str, status: int) -> JsonResponse:

@@ -4,10 +4,12 @@ from django import template
 from django.utils.html import format_html
 
 from clips.models import Clip
+from clips.sizes import in_units
 from species.models import Sighting
 from wildlife_site.console import panels
 
 register = template.Library()
+register.filter("size", in_units)
 
 
 @register.simple_tag(takes_context=True)
@@ -75,9 +77,10 @@ def badges(clip: Clip) -> list[str]:
     if clip.status == Clip.Status.PROCESSING:
         return ["pulled"] * bool(clip.pulled_at)
     if clip.status != Clip.Status.READY:
-        return [clip.status]
+        return [clip.status, *["deleted"] * clip.is_only_a_record, *["locked"] * bool(clip.locked_at)]
     facts = {"pulled": clip.pulled_at, "held": clip.is_held, "aired": clip.aired_at, "used": clip.used_at}
-    return [name for name, holds in facts.items() if holds] or ["ready"]
+    facts["deleted"] = clip.expired_at
+    return ([name for name, holds in facts.items() if holds] or ["ready"]) + ["locked"] * bool(clip.locked_at)
 
 
 @register.filter

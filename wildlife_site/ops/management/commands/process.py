@@ -3,14 +3,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
-from clips.models import Area
 from wildlife_site.ops import first_run
+from wildlife_site.ops.arguments import area_named
 from wildlife_site.ops.batch import Batch, find
 from wildlife_site.ops.reports import one_line
 from wildlife_site.ops.services import Services, pipeline_programs
@@ -32,7 +31,7 @@ class Command(BaseCommand):
     ) -> None:
         items = list(find(paths, self._note))
         if any(not item.status for item in items):
-            self._run(Batch(items, self._area(area), camera))
+            self._run(Batch(items, area_named(area, self._note), camera))
         elif not items:
             self._note("No videos were found.")
 
@@ -66,20 +65,6 @@ class Command(BaseCommand):
                 progress.update(bar, completed=share, description=escape(waiting_for[:60]) or "Processing")
 
             batch.wait(tick)
-
-    def _area(self, name: str | None) -> Area:
-        if not name:
-            return Area.objects.default()
-        if area := Area.objects.named(name):
-            return area
-        area = Area(name=name.strip())
-        try:
-            area.full_clean()
-        except ValidationError as error:
-            raise CommandError(f"--area: {' '.join(error.messages)}") from error
-        area.save()
-        self._note(f"Made the area {area}, in the time zone {area.time_zone}.")
-        return area
 
     def _note(self, message: str) -> None:
         self.stderr.write(message, self.style.WARNING)

@@ -19,8 +19,8 @@ from wildlife_site.ops.news import News
 from wildlife_site.ops.services import (
     Services,
     flower_program,
-    inbox_program,
     pipeline_programs,
+    sources_program,
     stream_program,
     web_program,
 )
@@ -29,7 +29,7 @@ ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Command(BaseCommand):
-    help = "Start everything: Redis, the workers, the inbox watcher, the channel, the console and Flower."
+    help = "Start everything: Redis, the workers, the sources, the channel, the console and Flower."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.allow_abbrev = False  # `wildlife` looks for --demo before Django starts
@@ -66,7 +66,7 @@ class Command(BaseCommand):
                 *pipeline_programs(),
                 stream_program(),
                 web_program(host, port),
-                inbox_program(folder and folder.resolve()),
+                sources_program(folder and folder.resolve()),
                 flower_program(),
             ]
             services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(_names_for(host))})

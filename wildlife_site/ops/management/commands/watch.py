@@ -1,18 +1,19 @@
-import time
+import threading
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
-from django.db import close_old_connections
 
+from clips.sources.cards.watcher import CardWatcher
 from clips.sources.inbox import Watcher
-
-POLL_S = 1.0
+from clips.sources.live.owner import REPORT_S, Keeper
+from wildlife_site.ops.loops import keep_doing
 
 
 class Command(BaseCommand):
-    help = "Watch every area's inbox. `wildlife up` runs this."
+    help = "Watch the inboxes, the card slots and the live cameras. `wildlife up` runs this."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -20,10 +21,9 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, folder: Path | None, **options: Any) -> None:
-        watcher = Watcher(folder)
-        while True:
-            close_old_connections()
-            began = time.process_time()
-            watcher.look()
-            # A huge folder is looked at less often, rather than taking a core.
-            time.sleep(min(30, max(POLL_S, 10 * (time.process_time() - began))))
+        # A thread each, so that a hung share or card holds up nothing else.
+        threading.Thread(target=keep_doing, args=[Watcher(folder).look], daemon=True).start()
+        if not settings.DEMO:
+            cards = CardWatcher([folder] if folder else [])
+            threading.Thread(target=keep_doing, args=[cards.look], daemon=True).start()
+        keep_doing(Keeper().look, REPORT_S)

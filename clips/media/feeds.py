@@ -1,0 +1,211 @@
+"""Reads a network camera, and writes what it sends into pieces, without encoding it again."""
+
+import contextlib
+import math
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.packet import Packet
+from av.video.reformatter import VideoReformatter
+
+from clips.errors import BadFootage
+from clips.media.probe import MAX_SIDE_PX, open_untrusted
+
+CONNECT_S, SILENT_S = 15.0, 10.0
+NETWORK_OPTIONS = {
+    "protocol_whitelist": "rtsp,rtp,udp,tcp,tls,http,https",
+    "format_whitelist": "rtsp,mpjpeg,mjpeg,mpegts,flv,matroska,mov",
+    "rtsp_transport": "tcp",
+    "http_proxy": "",  # which would be shown the password
+    "analyzeduration": "1000000",
+}
+# Frames are stored out of order by less than this.
+REORDER_S = 1.0
+MILLISECOND = Fraction(1, 1000)
+# Up to 720p at 30 frames a second, decoding every frame costs little.
+CHEAP_PIXELS_PER_S = 32e6
+LONGEST_DOZE_S = 2.1
+# Something has moved if a frame takes this many times the usual bytes.
+SURGE, SURGE_BYTES = 1.5, 300
+
+
+class FeedError(Exception):
+    """The message never holds the address."""
+
+
+class FeedFrozen(FeedError):
+    pass
+
+
+@dataclass(frozen=True)
+class Received:
+    packet: Packet
+    at_s: float  # on the camera's clock
+    is_picture: bool
+
+    @property
+    def starts_afresh(self) -> bool:
+        return self.is_picture and self.packet.is_keyframe
+
+
+class Connection:
+    def __init__(self, container: InputContainer, now_s: Callable[[], float]) -> None:
+        self._container, self._now_s = container, now_s
+        video = next((one for one in container.streams.video if one.codec_context), None)
+        if video is None or not 0 < max(video.width, video.height) <= MAX_SIDE_PX:
+            raise FeedError("It sends no picture that can be read.")
+        audio = [one for one in container.streams.audio if one.codec_context and one.sample_rate]
+        self.streams = [video, *audio[:1]]
+        # Motion JPEG has no clock of its own.
+        self._has_clock = container.format.name not in ("mpjpeg", "mjpeg")
+
+    def packets(self) -> Iterator[Received]:
+        at_s, last_picture_s = 0.0, -1.0
+        for packet in self._container.demux(*self.streams):
+            is_picture = packet.stream is self.streams[0]
+            if not self._has_clock:
+                at_s = last_picture_s = max(self._now_s(), last_picture_s + 0.01)
+            elif packet.pts is not None:
+                at_s = float(packet.pts * packet.time_base)
+            if packet.size and (packet.pts is not None or not self._has_clock):
+                yield Received(packet, at_s, is_picture)
+
+
+@contextlib.contextmanager
+def connected(url: str, now_s: Callable[[], float]) -> Iterator[Connection]:
+    try:
+        with av.open(
+            url, options=NETWORK_OPTIONS, timeout=(CONNECT_S, SILENT_S), metadata_errors="replace"
+        ) as container:
+            yield Connection(container, now_s)
+    except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+        raise FeedError("It refuses the user name or password.") from None
+    except av.ExitError:
+        raise FeedFrozen(f"It has sent nothing for {SILENT_S:.0f} s.") from None
+    except (av.InvalidDataError, av.ArgumentError):
+        raise FeedError("The address does not lead to a video stream.") from None
+    except av.FFmpegError as error:
+        raise FeedError(f"{error.strerror}.") from None
+
+
+class Writer:
+    """A Matroska file, which can be read up to wherever a crash ends it."""
+
+    def __init__(self, path: Path, streams: Sequence[Any], origin_s: float) -> None:
+        options = {
+            "fflags": "+bitexact+flush_packets",
+            "cluster_time_limit": "500",
+            "avoid_negative_ts": "disabled",
+        }
+        self._container = av.open(f"file:{path}", "w", format="matroska", container_options=options)
+        self._streams = [self._container.add_stream_from_template(one, opaque=True) for one in streams]
+        self._origin_s, self._latest_ms = origin_s, [0] * len(streams)
+
+    def write(self, one: Received) -> None:
+        index, packet = 0 if one.is_picture else 1, one.packet
+        at_ms, reorder_ms = round(1000 * (one.at_s - self._origin_s)), round(1000 * REORDER_S)
+        if at_ms < max(0, self._latest_ms[index] - reorder_ms):
+            return
+        self._latest_ms[index] = max(self._latest_ms[index], at_ms)
+        # Matroska stores no decoding times, but asks that they never fall.
+        packet.time_base, packet.duration = MILLISECOND, 0
+        packet.pts, packet.dts = at_ms, self._latest_ms[index] - reorder_ms
+        packet.stream = self._streams[index]
+        self._container.mux_one(packet)
+
+    def close(self) -> None:
+        self._container.close()
+
+
+def join(pieces: Sequence[tuple[Path, float]], destination: Path) -> None:
+    """Each with its length. They are from one connection, and follow on from each other."""
+    with contextlib.ExitStack() as stack:
+        writer, start_s = None, 0.0
+        for path, length_s in pieces:
+            with open_untrusted(path) as container:
+                streams = list(container.streams)
+                writer = writer or stack.enter_context(contextlib.closing(Writer(destination, streams, 0)))
+                for packet in _stored_packets(container):
+                    at_s = start_s + float(packet.pts * packet.time_base)
+                    writer.write(Received(packet, at_s, packet.stream is streams[0]))
+            start_s += length_s
+
+
+def length_s(path: Path) -> float:
+    """Of a piece that a crash left open."""
+    with open_untrusted(path) as container:
+        times = [
+            float(one.pts * one.time_base) for one in _stored_packets(container, *container.streams.video)
+        ]
+    if not times:
+        raise BadFootage("It holds no picture.")
+    return max(times) * len(times) / max(1, len(times) - 1)
+
+
+class Viewer:
+    """Decodes no more of a piece than it takes to see whether anything moves."""
+
+    def __init__(self, sample_s: float) -> None:
+        self._sample_s = sample_s
+        self._small, self._large = VideoReformatter(), VideoReformatter()
+        self._usual_bytes = math.inf
+
+    def frames(self, path: Path, is_stirring: Callable[[], bool]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """A large picture that is calm is seen at its keyframes alone. Raises BadFootage if none decodes."""
+        with open_untrusted(path) as container:
+            video, due_s = container.streams.video[0], 0.0
+            video.codec_context.thread_count = 1
+            try:
+                for group in _groups(_stored_packets(container, video)):
+                    if len(group) == 1 and float(group[0].pts * video.time_base) < due_s:
+                        continue
+                    is_wanted = not self._may_doze(group, video.width * video.height) or is_stirring()
+                    for packet in [*(group if is_wanted else group[:1]), None]:
+                        for frame in video.decode(packet):
+                            if frame.time >= due_s:
+                                due_s = frame.time + self._sample_s - 0.01
+                                yield frame.time, frame
+                    video.codec_context.flush_buffers()
+            except av.FFmpegError as error:
+                raise BadFootage("A piece cannot be decoded.") from error
+
+    def thumbnail(self, frame: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:
+        return self._small.reformat(frame, *size, "rgb24", interpolation="AREA").to_ndarray()
+
+    def picture(self, frame: av.VideoFrame, longest_side: int) -> np.ndarray:
+        scale = min(1, longest_side / max(frame.width, frame.height))
+        return self._large.reformat(
+            frame, round(frame.width * scale), round(frame.height * scale), "rgb24"
+        ).to_ndarray()
+
+    def _may_doze(self, group: list[Any], pixels: int) -> bool:
+        span_s = float((max(one.pts for one in group) - group[0].pts) * group[0].time_base)
+        if not 0 < span_s <= LONGEST_DOZE_S or pixels * (len(group) - 1) / span_s <= CHEAP_PIXELS_PER_S:
+            return False
+        sizes = [one.size for one in group[1:]]
+        # The last group's too, as a visitor may fill most of this one.
+        before, self._usual_bytes = self._usual_bytes, statistics.median(sizes)
+        return max(sizes) <= SURGE * min(before, self._usual_bytes) + SURGE_BYTES
+
+
+def _stored_packets(container: InputContainer, *streams: Any) -> Iterator[Any]:
+    with contextlib.suppress(av.InvalidDataError, av.EOFError):
+        yield from (one for one in container.demux(*streams) if one.size and one.pts is not None)
+
+
+def _groups(packets: Iterator[Any]) -> Iterator[list[Any]]:
+    """Each starts at a keyframe."""
+    group: list[Any] = []
+    for packet in packets:
+        if packet.is_keyframe and group:
+            yield group
+            group = []
+        group.append(packet)
+    yield from [group] if group else []

@@ -1,0 +1,92 @@
+from urllib.parse import quote, urlsplit
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils import timezone
+
+from clips.models.areas import Camera
+
+STREAM_SCHEMES, WEB_SCHEMES = ("rtsp", "rtsps", "http", "https"), ("http", "https")
+
+
+def validate_address(address: str, schemes: tuple[str, ...], example: str) -> None:
+    """The message never repeats the address, which may hold a password."""
+    try:
+        parts = urlsplit(address)
+        is_valid = parts.scheme in schemes and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or " " in address or not address.isprintable():
+        raise ValidationError(f"The address must look like {example}.")
+
+
+class Feed(models.Model):
+    """A camera on the network, and what its owner last reported."""
+
+    class State(models.TextChoices):
+        OFF = "off"
+        CONNECTING = "connecting"
+        WATCHING = "watching"
+        VISIT = "visit", "Recording a visit"
+        FROZEN = "frozen"
+        DOWN = "down"
+        PAUSED = "paused"
+
+    camera = models.OneToOneField(Camera, models.CASCADE, related_name="feed")
+    # Some makes put the password in the path or the query, so this is never shown either.
+    address = models.CharField(max_length=1000, blank=True)
+    username = models.CharField(max_length=200, blank=True)
+    password = models.CharField(max_length=200, blank=True)
+    axis_address = models.CharField(max_length=200, blank=True)
+    enabled = models.BooleanField("record", default=True)
+
+    owner = models.CharField(max_length=255, blank=True, editable=False)
+    lease_until = models.DateTimeField(default=timezone.now, editable=False)
+    last_piece_taken = models.PositiveBigIntegerField(default=0, editable=False)
+
+    state = models.CharField(max_length=10, choices=State, default=State.OFF, editable=False)
+    detail = models.TextField(blank=True, editable=False)
+    frames_per_s = models.FloatField(default=0, editable=False)
+    kbps = models.FloatField(default=0, editable=False)
+    pieces = models.PositiveIntegerField(default=0, editable=False, help_text="On disk now.")
+    checks = models.PositiveBigIntegerField(default=0, editable=False)
+    dropped_frames = models.PositiveBigIntegerField(default=0, editable=False)
+    reconnects = models.PositiveIntegerField(default=0, editable=False)
+    visits = models.PositiveIntegerField(default=0, editable=False)
+
+    class Meta:
+        verbose_name = "live camera"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.camera.area}: {self.camera}"
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.address or self.axis_address).hostname or ""
+
+    @property
+    def secret_url(self) -> str:
+        """Empty if there is nothing to record."""
+        if not (self.enabled and self.address):
+            return ""
+        scheme, _, rest = self.address.partition("://")
+        login = f"{quote(self.username, safe='')}:{quote(self.password, safe='')}@" if self.username else ""
+        return f"{scheme.lower()}://{login}{rest}"
+
+    @property
+    def has_owner(self) -> bool:
+        return self.lease_until > timezone.now()
+
+
+class Glimpse(models.Model):
+    """A frame with motion in it, on its way to the detector and back."""
+
+    feed = models.ForeignKey(Feed, models.CASCADE, related_name="glimpses")
+    piece = models.PositiveBigIntegerField()
+    jpeg = models.BinaryField()
+    changed_cells = models.JSONField()
+    has_animal = models.BooleanField(null=True)
+
+    def __str__(self) -> str:
+        return f"A frame of piece {self.piece}"

@@ -1,0 +1,1 @@
+"""SD cards and sticks: finding them, knowing them again, and emptying them."""

@@ -1,0 +1,140 @@
+"""Empties one card, a video at a time. At every moment, each is whole on the card or in the store."""
+
+import errno
+import time
+from collections import deque
+from pathlib import Path
+
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from clips.errors import Outage, in_words
+from clips.models import Arrival, CardImport
+from clips.sources import intake
+from clips.sources.cards import mounts
+from clips.sources.cards.contents import Contents
+from clips.sources.files import printable
+from clips.storage import store
+
+State = CardImport.State
+REPORT_EVERY_S = 1.0
+TROUBLES_SHOWN = 3
+PULLED_OUT = "The card was pulled out. Put it back in, and the rest is imported."
+READ_ONLY = "The card is read-only, so its videos are still on it. Is its lock switch on?"
+
+
+class Importer:
+    def __init__(
+        self, row: CardImport, folder: Path, *, wipe: bool, eject: mounts.Mount | None = None
+    ) -> None:
+        self.row, self._folder, self._wipe, self._eject = row, folder, wipe, eject
+        self.notes: list[str] = []
+        self._file_system = folder.stat().st_dev
+        contents = Contents.of(folder)
+        self._to_do = deque((path, status.st_size) for path, status in contents.videos.items())
+        self._troubles = [
+            self._about(Path(one.filename or folder), "cannot be read", one) for one in contents.errors
+        ]
+        self._reported_at = time.monotonic()
+        row.videos, row.size = len(contents.videos), contents.size
+        row.save()
+
+    @property
+    def is_over(self) -> bool:
+        return self.row.finished_at is not None
+
+    def step(self) -> None:
+        """Takes one video, or finishes. After an Outage, the next step tries the same video again."""
+        if not self._is_still_there():
+            self.give_up(PULLED_OUT)
+        elif not self._to_do:
+            self._finish()
+        else:
+            (path, size), read_before = self._to_do[0], self.row.read_size
+            self.row.state, self.row.message = State.COPYING, printable(path.relative_to(self._folder))
+            try:
+                self._take(path)
+            finally:
+                self.row.read_size = read_before
+            self._to_do.popleft()
+            self.row.read_size += size
+            self.row.save()
+
+    def wait(self, reason: str) -> None:
+        if (self.row.state, self.row.message) != (State.WAITING, reason):
+            self.row.state, self.row.message = State.WAITING, reason
+            self.row.save()
+
+    def give_up(self, reason: str) -> None:
+        self._troubles.insert(0, reason)
+        self._finish()
+
+    def _take(self, path: Path) -> None:
+        try:
+            arrival = intake.take(path, self.row.camera, on_read=self._note_progress)
+        except (OSError, intake.StillChanging) as error:
+            self._note_trouble(self._about(path, "cannot be copied", error))
+            return
+        if arrival.clip is None:
+            self._note_trouble(f"{printable(path.name)} is left on the card: {arrival.reason}")
+            return
+        if arrival.outcome == Arrival.Outcome.TAKEN:
+            self.row.copied += 1
+            self.row.copied_size += arrival.clip.size
+        else:
+            self.row.duplicates += 1
+        if self._wipe:
+            self._delete(path, arrival)
+
+    def _delete(self, path: Path, arrival: Arrival) -> None:
+        try:
+            if not intake.may_remove(path, arrival):
+                raise intake.StillChanging("It changed after it was copied.")
+            path.unlink()
+            self.row.deleted += 1
+            store.flush(path.parent)
+        except (OSError, intake.StillChanging) as error:
+            is_read_only = isinstance(error, OSError) and error.errno == errno.EROFS
+            self._note_trouble(READ_ONLY if is_read_only else self._about(path, "cannot be deleted", error))
+
+    def _note_progress(self, size: int) -> None:
+        self.row.read_size += size
+        if time.monotonic() - self._reported_at > REPORT_EVERY_S:
+            self._reported_at = time.monotonic()
+            self.row.save()
+
+    def _note_trouble(self, text: str) -> None:
+        if text not in self._troubles[-TROUBLES_SHOWN:] and self._is_still_there():
+            self._troubles.append(text)
+
+    def _about(self, path: Path, what: str, error: Exception) -> str:
+        return f"{'The card' if path == self._folder else printable(path.name)} {what}: {in_words(error)}"
+
+    def _is_still_there(self) -> bool:
+        """An unmounted card can leave an empty folder behind."""
+        try:
+            return self._folder.stat().st_dev == self._file_system
+        except OSError:
+            return False
+
+    def _finish(self) -> None:
+        row, troubles = self.row, self._troubles
+        row.state = State.FAILED if troubles else State.DONE
+        lines = [*troubles[:TROUBLES_SHOWN]]
+        if more := len(troubles[TROUBLES_SHOWN:]):
+            lines.append(f"There {pluralize(more, 'is,are')} {more:,} more such fault{pluralize(more)}.")
+        if row.videos:
+            lines.append(
+                f"Of {row.videos:,} video{pluralize(row.videos)}: {row.copied:,} new, "
+                f"{row.duplicates:,} stored before, {row.deleted:,} deleted from the card."
+            )
+        elif not troubles:
+            lines.append("It holds no videos.")
+        if self._eject and not troubles:
+            try:
+                mounts.eject(self._eject)
+                lines.append("It is ejected, and can be taken out.")
+            except Outage as error:
+                lines.append(f"It could not be ejected, so unmount it yourself. {error}")
+        row.message, row.finished_at = " ".join([*lines, *self.notes]), timezone.now()
+        row.save()

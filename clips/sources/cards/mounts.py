@@ -1,0 +1,87 @@
+"""Which mounts are cards."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from django.conf import settings
+
+from clips.errors import Outage
+from clips.models import Area
+from clips.storage import root
+
+EJECT_TIMEOUT_S = 120
+
+
+@dataclass(frozen=True)
+class Mount:
+    path: Path
+    device: str
+
+
+def cards(also_ours: Iterable[Path] = ()) -> list[Mount]:
+    """Directly under a mount root, on a removable disk that holds nothing of the system's or of ours."""
+    mounts = mounted()
+    roots = [folder.resolve() for folder in settings.CARD_ROOTS]
+    candidates = [one for one in mounts if one.path.parent in roots]
+    if not candidates:
+        return []
+    ours = [path.resolve() for path in (*our_folders(), *also_ours)]
+    in_use = [
+        one
+        for one in mounts
+        if one not in candidates
+        or any(path.is_relative_to(one.path) for path in ours)
+        or os.path.exists(one.path / root.MARKER)  # noqa: PTH110  (this one never raises)
+    ]
+    busy = {disk for one in in_use for disk in _disks_behind(one.device)}
+    return [
+        one
+        for one in candidates
+        if (disks := set(_disks_behind(one.device))) and not disks & busy and all(map(_is_removable, disks))
+    ]
+
+
+def mounted() -> list[Mount]:
+    return [Mount(Path(one.mountpoint), one.device) for one in psutil.disk_partitions(all=True)]
+
+
+def our_folders() -> list[Path]:
+    folders = [settings.HOME, settings.MEDIA_ROOT, settings.MODEL_CACHE, settings.MODELS_DIR]
+    return [*filter(None, folders), *(area.inbox_path for area in Area.objects.all())]
+
+
+def eject(mount: Mount) -> None:
+    """It is only unmounted. Powering it off would take the card reader with it, until that is replugged."""
+    command = ["udisksctl", "unmount", "--no-user-interaction", "--block-device", mount.device]
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=EJECT_TIMEOUT_S
+        )
+    except FileNotFoundError:
+        raise Outage("udisksctl is not installed.") from None
+    except subprocess.TimeoutExpired:
+        raise Outage("udisksctl did not answer.") from None
+    if done.returncode:
+        raise Outage(done.stderr.strip())
+
+
+def _disks_behind(device: str) -> Iterator[Path]:
+    """Through partitions, encryption and volume groups."""
+    entry = settings.SYS_BLOCK / Path(device).resolve().name
+    if not (device.startswith("/dev/") and entry.exists()):
+        return
+    entry = entry.resolve()
+    if parts := list(entry.glob("slaves/*")):
+        for part in parts:
+            yield from _disks_behind(f"/dev/{part.name}")
+    else:
+        yield entry.parent if (entry / "partition").exists() else entry
+
+
+def _is_removable(disk: Path) -> bool:
+    # A built-in SD slot reports that it is not.
+    return disk.name.startswith("mmcblk") or (disk / "removable").read_text().strip() == "1"

@@ -1,0 +1,4 @@
+"""Network cameras.
+
+recorder ─► spool of pieces ─► motion ─ glimpses ─► detector (gpu queue) ─ verdicts ─► visits ─► intake
+"""

@@ -1,0 +1,62 @@
+"""Watches one camera's pieces, and picks the frames that are worth the detector's time."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from clips.errors import BadFootage
+from clips.gate.change import thumbnail_size
+from clips.gate.lookout import Lookout
+from clips.media import feeds, stills
+
+SAMPLE_S = 0.25
+DETECTOR_PX, CONSOLE_PX = 1280, 640
+AWAKE_FOR_S = 4.0
+
+
+@dataclass(frozen=True)
+class Moved:
+    jpeg: bytes
+    changed_cells: list[list[int]]
+
+
+class Motion:
+    def __init__(self) -> None:
+        self.picture = b""
+        self.identical_for_s = 0.0
+        self._viewer = feeds.Viewer(SAMPLE_S)
+        self._lookout: Lookout | None = None
+        self._previous = np.empty(0)
+        self._clock_s = self._seen_s = 0.0
+        self._stirred_s = -np.inf
+
+    def watch(self, piece: Path, length_s: float) -> list[Moved]:
+        """Raises BadFootage if the piece cannot be seen."""
+        found, frame, start_s = [], None, self._clock_s
+        self._clock_s += length_s
+        for at_s, frame in self._viewer.frames(piece, lambda: self._seen_s - self._stirred_s < AWAKE_FOR_S):
+            thumbnail = self._viewer.thumbnail(frame, thumbnail_size((frame.width, frame.height)))
+            if (changed := self._changed_cells(thumbnail, start_s + at_s)) is not None:
+                jpeg = stills.as_jpeg(self._viewer.picture(frame, DETECTOR_PX), 85)
+                found.append(Moved(jpeg, changed.astype(int).tolist()))
+        if frame is None:
+            raise BadFootage("A piece holds no picture.")
+        self.picture = stills.as_jpeg(self._viewer.picture(frame, CONSOLE_PX), 75)
+        return found
+
+    def _changed_cells(self, thumbnail: np.ndarray, at_s: float) -> np.ndarray | None:
+        previous, self._previous = self._previous, thumbnail
+        # No sensor gives the same picture twice.
+        self.identical_for_s = (self.identical_for_s + at_s - self._seen_s) * np.array_equal(
+            previous, thumbnail
+        )
+        self._seen_s = at_s
+        if self._lookout is None or previous.shape != thumbnail.shape:
+            self._lookout = Lookout(thumbnail, at_s)
+            return None
+        is_wanted = self._lookout.wants_check(thumbnail, at_s, ())
+        if not (changed := self._lookout.change > 1).any():
+            return None
+        self._stirred_s = at_s
+        return changed if is_wanted else None

@@ -1,0 +1,105 @@
+"""Copies one camera's stream into its spool. It never waits on the database, or on anything that looks."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+from clips.errors import Outage, in_words
+from clips.media import feeds
+from clips.media.feeds import FeedError, FeedFrozen, Received
+from clips.models import Feed
+from clips.sources.live.spool import Spool
+
+logger = logging.getLogger(__name__)
+State = Feed.State
+
+PIECE_S, LONGEST_PIECE_S = 3.5, 300.0
+FIRST_WAIT_S, LONGEST_WAIT_S, STEADY_AFTER_S = 1.0, 30.0, 30.0
+
+
+class Recorder(threading.Thread):
+    def __init__(self, name: str, url: str, spool: Spool) -> None:
+        super().__init__(name=name, daemon=True)
+        self.url, self._spool = url, spool
+        self.status: tuple[Feed.State, str] = State.CONNECTING, ""
+        self.frames = self.size = self.connections = 0
+        self._stopped = threading.Event()
+        self._complaint = ""
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def reconnect(self, complaint: str) -> None:
+        self._complaint = complaint
+
+    def run(self) -> None:
+        wait_s = FIRST_WAIT_S
+        while not self._stopped.is_set():
+            began = time.monotonic()
+            if trouble := self._record_while_it_lasts():
+                if trouble != self.status:
+                    logger.warning("%s is %s. %s", self.name, *trouble)
+                self.status = trouble
+            wait_s = FIRST_WAIT_S if time.monotonic() - began > STEADY_AFTER_S else wait_s
+            self._stopped.wait(wait_s)
+            wait_s = min(2 * wait_s, LONGEST_WAIT_S)
+
+    def _record_while_it_lasts(self) -> tuple[Feed.State, str] | None:
+        self._complaint = ""
+        try:
+            try:
+                self._spool.salvage()
+                with feeds.connected(self.url, time.monotonic) as connection:
+                    self._record(connection)
+            finally:
+                self._spool.salvage()
+        except FeedFrozen as error:
+            return State.FROZEN, str(error)
+        except (FeedError, Outage, OSError) as error:
+            return State.DOWN, in_words(error)
+        except Exception as error:  # its own words could hold the address
+            return State.DOWN, f"Recording failed with {type(error).__name__}."
+        return None if self._stopped.is_set() else (State.DOWN, "It ended the stream.")
+
+    def _record(self, connection: feeds.Connection) -> None:
+        packets = self._checked(connection)
+        if not (first := next((one for one in packets if one.starts_afresh), None)):
+            return
+        self.status, self.connections = (State.WATCHING, ""), self.connections + 1
+        piece = self._spool.begin(time.time_ns() // 10**6, follows_on=False)
+        while first:
+            start_s = first.at_s
+            with closing(feeds.Writer(self._spool.path(piece), connection.streams, start_s)) as writer:
+                writer.write(first)
+                first = None
+                for one in packets:
+                    if one.starts_afresh and one.at_s - start_s >= PIECE_S:
+                        first = one
+                        break
+                    writer.write(one)
+            if first:
+                # The next is begun first, so that the recording never seems to have ended.
+                finished, piece = piece, self._spool.begin(time.time_ns() // 10**6, follows_on=True)
+                self._spool.finish(finished, first.at_s - start_s)
+
+    def _checked(self, connection: feeds.Connection) -> Iterator[Received]:
+        latest_s, advanced_at, keyframe_at = None, time.monotonic(), time.monotonic()
+        for one in connection.packets():
+            now = time.monotonic()
+            if one.is_picture:
+                step_s = 1 if latest_s is None else one.at_s - latest_s
+                if not -feeds.REORDER_S < step_s < 2 * feeds.SILENT_S:
+                    raise FeedError("Its clock jumped.")
+                if step_s > 0:
+                    latest_s, advanced_at = one.at_s, now
+                keyframe_at = now if one.starts_afresh else keyframe_at
+            if now - advanced_at > feeds.SILENT_S or now - keyframe_at > LONGEST_PIECE_S:
+                raise FeedFrozen("It sends no new pictures.")
+            if self._complaint:
+                raise FeedFrozen(self._complaint)
+            if self._stopped.is_set():
+                return
+            self.frames, self.size = self.frames + one.is_picture, self.size + one.packet.size
+            yield one

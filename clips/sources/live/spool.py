@@ -1,0 +1,92 @@
+"""A camera's rolling pieces. All that is known of one is in its name, so a crash forgets nothing."""
+
+import re
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from clips.errors import BadFootage
+from clips.media import feeds
+from clips.sources.live.visits import Piece, Verdict
+from clips.storage import root, store
+
+FOLDER = "live"
+NAME = re.compile(rf"(\d+)-(\d+)-(\d+)-([01])\.({'|'.join(Verdict)})\.mkv")
+
+
+class Spool:
+    """One process at a time has it. Raises filelock's Timeout for any other."""
+
+    def __init__(self, feed_id: int) -> None:
+        self._folder = root.mounted() / FOLDER / str(feed_id)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._claim = FileLock(self._folder / "owner.lock", blocking=False, thread_local=False)
+        self._claim.acquire()
+        self._lock = threading.Lock()
+        found = filter(None, (NAME.fullmatch(path.name) for path in self._folder.iterdir()))
+        pieces = [
+            Piece(int(one[1]), int(one[2]), int(one[3]), one[4] == "1", Verdict(one[5])) for one in found
+        ]
+        self._pieces = {piece.number: piece for piece in pieces}
+        self._last_number = max(self._pieces, default=0)
+
+    def release(self) -> None:
+        self._claim.release()
+
+    def number_after(self, number: int) -> None:
+        self._last_number = max(self._last_number, number)
+
+    def pieces(self) -> list[Piece]:
+        with self._lock:
+            return [self._pieces[number] for number in sorted(self._pieces)]
+
+    def path(self, piece: Piece) -> Path:
+        facts = f"{piece.number:010d}-{piece.started_ms}-{piece.length_ms}-{piece.follows_on:d}"
+        return self._folder / f"{facts}.{piece.verdict}.mkv"
+
+    def begin(self, started_ms: int, *, follows_on: bool) -> Piece:
+        root.mounted()
+        with self._lock:
+            self._last_number += 1
+            piece = self._pieces[self._last_number] = Piece(
+                self._last_number, started_ms, 0, follows_on, Verdict.OPEN
+            )
+        return piece
+
+    def finish(self, piece: Piece, length_s: float) -> None:
+        store.flush(self.path(piece))
+        self._rename(piece, replace(piece, length_ms=round(1000 * length_s), verdict=Verdict.NEW))
+
+    def salvage(self) -> None:
+        """Finish what a crash or a lost connection left open."""
+        root.mounted()
+        for piece in (one for one in self.pieces() if one.verdict == Verdict.OPEN):
+            try:
+                self.finish(piece, feeds.length_s(self.path(piece)))
+            except (BadFootage, FileNotFoundError):  # it ended before its first picture
+                self.delete(piece)
+
+    def judge(self, piece: Piece, verdict: Verdict) -> None:
+        self._rename(piece, replace(piece, verdict=verdict))
+
+    def delete(self, piece: Piece) -> None:
+        with self._lock:
+            self.path(piece).unlink(missing_ok=True)
+            del self._pieces[piece.number]
+
+    def forget_missing(self) -> None:
+        """Someone has cleared the folder."""
+        root.mounted()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for piece in self.pieces():
+            if piece.verdict != Verdict.OPEN and not self.path(piece).exists():
+                with suppress(KeyError):
+                    self.delete(piece)
+
+    def _rename(self, piece: Piece, changed: Piece) -> None:
+        with self._lock:
+            self.path(piece).rename(self.path(changed))
+            self._pieces[piece.number] = changed

@@ -1,0 +1,124 @@
+"""Takes one camera's pieces from the spool to a verdict, and from there to a clip or the bin."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from django.core.cache import cache
+from django.db.models import F
+from redis import RedisError
+
+from clips.errors import BadFootage
+from clips.media import feeds
+from clips.models import Feed
+from clips.sources import intake
+from clips.sources.live import glimpses, visits
+from clips.sources.live.motion import SAMPLE_S, Motion
+from clips.sources.live.spool import Spool
+from clips.sources.live.visits import Piece, Verdict, Visit
+from clips.sources.recording_time import TimeSource
+from clips.storage import space
+from clips.storage.scratch import scratch_folder
+
+# In pieces: about two minutes, and about ten.
+MOST_UNWATCHED, LONGEST_WAIT = 30, 150
+PICTURE_KEPT_S = 24 * 3600
+
+
+def picture_key(feed_id: int) -> str:
+    return f"camera-picture:{feed_id}"
+
+
+class Tender:
+    def __init__(self, feed: Feed, spool: Spool) -> None:
+        self.motion, self._spool = Motion(), spool
+        self._with_detector: set[int] = set()
+        feed.glimpses.all().delete()  # the last owner's pieces are watched again
+
+    def step(self, feed: Feed) -> bool:
+        """True if there is more to do at once. Raises Outage while a visit cannot be stored."""
+        try:
+            has_more = self._watch_one(feed)
+            self._collect_verdicts(feed)
+            tuning = feed.camera.area.tuning()
+            for piece in visits.spent(self._spool.pieces(), feed.last_piece_taken, tuning):
+                self._spool.delete(piece)
+            if visit := visits.next_visit(self._spool.pieces(), feed.last_piece_taken, tuning):
+                self._store(feed, visit)
+        except FileNotFoundError:
+            self._spool.forget_missing()
+            return False
+        return has_more or bool(visit)
+
+    def is_in_a_visit(self, feed: Feed) -> bool:
+        return any(
+            one.verdict == Verdict.ANIMAL and one.number > feed.last_piece_taken
+            for one in self._spool.pieces()
+        )
+
+    def _watch_one(self, feed: Feed) -> bool:
+        new = [
+            one
+            for one in self._spool.pieces()
+            if one.verdict == Verdict.NEW and one.number not in self._with_detector
+        ]
+        if skipped := new[:-MOST_UNWATCHED]:
+            glimpses.count_dropped(feed.pk, round(visits.seconds(skipped) / SAMPLE_S))
+            for piece in skipped:
+                self._spool.judge(piece, Verdict.UNEXAMINED)
+        if new:
+            self._watch(feed, new[len(skipped)])
+        return len(new) > 1
+
+    def _watch(self, feed: Feed, piece: Piece) -> None:
+        try:
+            moved = self.motion.watch(self._spool.path(piece), piece.length_ms / 1000)
+        except BadFootage:
+            self._spool.judge(piece, Verdict.UNEXAMINED)
+            return
+        with suppress(RedisError):
+            cache.set(picture_key(feed.pk), self.motion.picture, PICTURE_KEPT_S)
+        if not moved:
+            self._spool.judge(piece, Verdict.IDLE)
+            return
+        glimpses.offer(feed.pk, piece.number, moved)
+        self._with_detector.add(piece.number)
+
+    def _collect_verdicts(self, feed: Feed) -> None:
+        if not self._with_detector:
+            return
+        pieces = self._spool.pieces()
+        glimpses.drop_excess(feed.pk, oldest_piece=pieces[-1].number - LONGEST_WAIT if pieces else 0)
+        verdicts = dict.fromkeys(self._with_detector, Verdict.UNEXAMINED) | glimpses.verdicts(feed.pk)
+        settled = {number: verdict for number, verdict in verdicts.items() if verdict != Verdict.NEW}
+        for piece in pieces:
+            if piece.number in settled:
+                self._spool.judge(piece, settled[piece.number])
+        self._with_detector -= settled.keys()
+        if settled:
+            feed.glimpses.filter(piece__in=settled).delete()
+        if self._with_detector:
+            glimpses.ask_for_turn()
+
+    def _store(self, feed: Feed, visit: Visit) -> None:
+        files = [(self._spool.path(piece), piece.length_ms / 1000) for piece in visit.pieces]
+        space.require_room(sum(path.stat().st_size for path, _ in files))
+        began, own_began = (
+            datetime.fromtimestamp(one[0].started_ms / 1000, UTC) for one in (visit.pieces, visit.own)
+        )
+        taken = {"last_piece_taken": visit.own[-1].number, "visits": F("visits") + 1}
+        with scratch_folder() as scratch:
+            feeds.join(files, scratch / "visit.mkv")
+            arrival = intake.take(
+                scratch / "visit.mkv",
+                feed.camera,
+                moved_as=f"live-{own_began.astimezone(feed.camera.area.zone):%Y%m%d-%H%M%S}.mkv",
+                facts={
+                    "camera_time": began.isoformat(timespec="milliseconds"),
+                    "time_source": TimeSource.LIVE,
+                    "lead_in_s": visits.seconds(visit.lead_in),
+                    "lead_out_s": visits.seconds(visit.lead_out),
+                },
+                on_record=lambda: Feed.objects.filter(pk=feed.pk).update(**taken),
+            )
+        if arrival.clip is None:
+            raise BadFootage(arrival.reason)

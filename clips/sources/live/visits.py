@@ -1,0 +1,114 @@
+"""Which of a camera's pieces make a visit, and which are needed no more."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from clips.tuning import Tuning
+
+
+class Verdict(StrEnum):
+    OPEN = "open"  # it is being written
+    NEW = "new"
+    IDLE = "idle"
+    ANIMAL = "animal"
+    UNEXAMINED = "unexamined"  # there was no time for it, so the gate will have to look
+
+
+@dataclass(frozen=True)
+class Piece:
+    number: int
+    started_ms: int  # by this machine's clock
+    length_ms: int
+    follows_on: bool  # from the piece before it, with no gap
+    verdict: Verdict
+
+    @property
+    def is_judged(self) -> bool:
+        return self.verdict not in (Verdict.OPEN, Verdict.NEW)
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.verdict in (Verdict.ANIMAL, Verdict.UNEXAMINED)
+
+
+@dataclass(frozen=True)
+class Visit:
+    lead_in: Sequence[Piece]
+    own: Sequence[Piece]
+    lead_out: Sequence[Piece]
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [*self.lead_in, *self.own, *self.lead_out]
+
+
+def seconds(pieces: Iterable[Piece]) -> float:
+    return sum(piece.length_ms for piece in pieces) / 1000
+
+
+def next_visit(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Visit | None:
+    """The earliest that is not yet a clip, once it is over or long enough, and its lead-out is recorded."""
+    for run in _runs(pieces):
+        start = sum(piece.number <= last_taken for piece in run)
+        first = next((at for at in range(start, len(run)) if run[at].verdict != Verdict.IDLE), None)
+        if first is None:
+            continue
+        if not run[first].is_judged:
+            return None
+        start = first - len(_lasting(tuning.visit_before_s, reversed(run[start:first])))
+        if (end := _end_of_visit(run, start, first, tuning)) is None:
+            return None
+        lead_out = _lasting(tuning.person_reach_s, run[end:])
+        if any(piece.verdict == Verdict.OPEN for piece in lead_out):
+            return None
+        return Visit(_lasting(tuning.person_reach_s, reversed(run[:start]))[::-1], run[start:end], lead_out)
+    return None
+
+
+def spent(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[Piece]:
+    """Those that are idle or in a clip, and too early to be part of any visit to come."""
+    done = []
+    for run in _runs(pieces):
+        needed = next(
+            (at for at, one in enumerate(run) if one.number > last_taken and one.verdict != Verdict.IDLE),
+            None,
+        )
+        if needed is None:
+            done += run
+        else:
+            needed -= len(_lasting(tuning.visit_before_s, reversed(run[:needed])))
+            done += run[: needed - len(_lasting(tuning.person_reach_s, reversed(run[:needed])))]
+    return done
+
+
+def _end_of_visit(run: Sequence[Piece], start: int, first: int, tuning: Tuning) -> int | None:
+    end, length_s, quiet_s = first + 1, seconds(run[start : first + 1]), 0.0
+    while end < len(run) and length_s < tuning.longest_visit_s and quiet_s < tuning.visit_gap_s:
+        if not run[end].is_judged:
+            return None
+        length_s += run[end].length_ms / 1000
+        quiet_s = 0 if run[end].is_wanted else quiet_s + run[end].length_ms / 1000
+        end += 1
+    return end
+
+
+def _runs(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+    """Of unbroken recording. One that is still going on ends in an open piece."""
+    run: list[Piece] = []
+    for piece in pieces:
+        if run and not (piece.follows_on and piece.number == run[-1].number + 1):
+            yield run
+            run = []
+        run.append(piece)
+    yield from [run] if run else []
+
+
+def _lasting(length_s: float, pieces: Iterable[Piece]) -> list[Piece]:
+    """The fewest from the front that last so long, or all of them."""
+    chosen: list[Piece] = []
+    for piece in pieces:
+        if seconds(chosen) >= length_s:
+            break
+        chosen.append(piece)
+    return chosen

@@ -1,0 +1,80 @@
+"""How much room the media disk has, and the floor below which no footage is taken in."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import pairwise
+
+from django.conf import settings
+from django.core.cache import cache
+from django.utils import timezone
+from redis import RedisError
+
+from clips.errors import Outage
+from clips.models import DiskSettings, SpaceReading
+from clips.storage import root
+
+USUAL_FLOOR_BYTES, SMALL_DISKS_SHARE = 5 * 10**9, 0.1
+READ_EVERY, JUDGED_OVER = timedelta(hours=1), timedelta(days=14)
+DAY = timedelta(days=1)
+WAITING_SIZE = "size-waiting-for-room"
+
+
+class NoRoom(Outage):
+    pass
+
+
+@dataclass(frozen=True)
+class Space:
+    total: int
+    free: int
+    floor: int
+    waiting: int  # the size of a file that has just been turned away
+
+    @property
+    def shortfall(self) -> int:
+        return max(0, self.floor + self.waiting - self.free)
+
+    @property
+    def is_tight(self) -> bool:
+        """Caches are not filled again until this is over, or they would come and go without end."""
+        return self.free < 2 * self.floor + self.waiting
+
+
+def measure() -> Space:
+    """Raises Outage if the drive is not mounted."""
+    disk, waiting = shutil.disk_usage(root.mounted()), 0
+    chosen_gb = DiskSettings.objects.values_list("floor_gb", flat=True).first()
+    floor = chosen_gb * 1e9 if chosen_gb else min(USUAL_FLOOR_BYTES, SMALL_DISKS_SHARE * disk.total)
+    with suppress(RedisError):
+        waiting = cache.get(WAITING_SIZE, 0)
+    return Space(disk.total, disk.free, round(floor), waiting)
+
+
+def require_room(size: int = 0) -> None:
+    space = measure()
+    if space.free - size < space.floor:
+        if size and size >= space.waiting:
+            with suppress(RedisError):
+                cache.set(WAITING_SIZE, size, 2 * settings.INTAKE_RETRY_S)
+        raise NoRoom("There is too little free disk space, so intake waits until there is room.")
+
+
+def note_reading() -> None:
+    now = timezone.now()
+    if not SpaceReading.objects.filter(read_at__gt=now - READ_EVERY).exists():
+        SpaceReading.objects.create(free_bytes=measure().free)
+        SpaceReading.objects.filter(read_at__lt=now - JUDGED_OVER).delete()
+
+
+def days_left(space: Space) -> float | None:
+    """Until the floor. What was freed is not counted, since a clear-out says nothing of the future."""
+    readings = list(SpaceReading.objects.values_list("read_at", "free_bytes"))
+    levels = [*(free for _, free in readings), space.free]
+    filled = sum(max(0, before - after) for before, after in pairwise(levels))
+    if not filled:
+        return None
+    # One card in the first hour is not one card every hour.
+    days = max(DAY, timezone.now() - readings[0][0]) / DAY
+    return max(0, space.free - space.floor) / (filled / days)

@@ -1,0 +1,273 @@
+"""A camera's way from packets to clips, with files in place of the network where that is not the point."""
+
+import time
+from datetime import timedelta
+
+import pytest
+from django.core.cache import cache
+from django.utils import timezone
+
+from clips import decisions
+from clips.editing.corrections import Action
+from clips.editing.spans import Span
+from clips.media import feeds
+from clips.media.probe import open_untrusted
+from clips.models import Clip, DiskSettings, Feed, Glimpse, Mask
+from clips.sources.live import glimpses, owner, recorder, tender
+from clips.sources.live.owner import Keeper
+from clips.sources.live.recorder import Recorder
+from clips.sources.live.spool import Spool
+from clips.sources.live.tender import Tender
+from clips.storage import door, store
+from tests.support.cameras import PASSWORD, USER, AxisMock, stream
+from tests.support.footage import (
+    ANIMAL,
+    BIRD_HZ,
+    PERSON,
+    frames_of,
+    noise_with,
+    patch,
+    shows,
+    sound_of,
+    texture,
+    tone_times,
+)
+from tests.support.home import free_port, wait_for
+
+
+class Rig:
+    def __init__(self, area, name="Pond"):
+        self.feed = Feed.objects.create(camera=area.camera(name))
+        self.spool = Spool(self.feed.pk)
+        self.tender = Tender(self.feed, self.spool)
+
+    def record(self, video, monkeypatch, *, crash=False):
+        """As if it had taken as long as it lasts."""
+        clock = iter(range(time.time_ns() - 10**12, 10**20, 4 * 10**9))
+        with monkeypatch.context() as patched, open_untrusted(video) as container:
+            patched.setattr(recorder.time, "time_ns", lambda: next(clock))
+            Recorder("test", "", self.spool)._record(feeds.Connection(container, time.monotonic))
+        if crash:
+            self.spool.release()
+            self.spool = Spool(self.feed.pk)
+            self.tender = Tender(self.feed, self.spool)
+        self.spool.salvage()
+
+    def tend(self):
+        while self.tender.step(Feed.objects.get(pk=self.feed.pk)):
+            pass
+
+    def settle(self):
+        for _ in range(2):
+            self.tend()
+            glimpses.take_turn()
+        self.tend()
+        self.feed.refresh_from_db()
+
+
+@pytest.fixture
+def rig(area):
+    cache.clear()
+    rig = Rig(area)
+    yield rig
+    rig.spool.release()
+
+
+def published(clip):
+    return store.location(door.key_for(clip.pk, "clip.mp4"))
+
+
+@pytest.mark.parametrize("options", [[], ["-bf", 2]], ids=["plain", "reordered"])
+def test_an_animal_becomes_a_clip_with_the_seconds_before_it(rig, driver, tmp_path, monkeypatch, options):
+    sound = noise_with(80, (BIRD_HZ, 42, 43))
+    video = stream(tmp_path / "a.mkv", 80, (ANIMAL, 40, 46), sound=sound, options=options)
+    rig.record(video, monkeypatch)
+    rig.settle()
+    driver.drain()
+
+    clip = Clip.objects.get()
+    assert (clip.status, clip.time_source, clip.lead_in_s, clip.lead_out_s) == ("ready", "live", 16, 16)
+    assert (rig.spool.pieces(), Glimpse.objects.count(), rig.feed.visits) == ([], 0, 1)
+    # Not one frame is lost or encoded again.
+    original = frames_of(store.location(clip.original_key))
+    assert (original == frames_of(video)[160:760]).all()
+    fox = shows(frames_of(published(clip)), ANIMAL)
+    assert (fox.argmax(), fox.sum()) == (20, 60)
+    assert tone_times(sound_of(published(clip)), BIRD_HZ)[0] == pytest.approx(4, abs=0.06)
+
+
+def test_a_person_or_a_masked_animal_opens_no_visit(rig, tmp_path, monkeypatch):
+    rig.feed.camera.masks.create(kind=Mask.Kind.IGNORE, left=0, top=0, right=0.5, bottom=1)
+    rig.record(stream(tmp_path / "a.mkv", 30, (PERSON, 5, 10), (ANIMAL, 15, 20)), monkeypatch)
+    rig.settle()
+    assert (Clip.objects.count(), rig.spool.pieces(), rig.feed.checks > 3) == (0, [], True)
+
+
+def test_the_buffer_around_a_person_holds_across_a_split(rig, driver, tmp_path, monkeypatch):
+    driver.tune(longest_visit_s=20)
+    rig.record(stream(tmp_path / "a.mkv", 40, (ANIMAL, 0, 40), (PERSON, 21, 22)), monkeypatch)
+    rig.tend()
+    glimpses.take_turn()
+    # The first part is cut rightly before the second exists.
+    rig.tender.step(rig.feed)
+    driver.drain()
+    first = Clip.objects.get()
+    assert first.edit_list.kept == [(0, 17)]
+    rig.settle()
+    assert door.key_for(first.pk, "clip.mp4"), "the second part's arrival took the first off the air"
+    driver.drain()
+    second = Clip.objects.first()
+    assert (second.lead_in_s, second.edit_list.kept) == (16, [(22.1, 36)])
+    assert not any(shows(frames_of(published(clip)), PERSON).any() for clip in (first, second))
+
+    # One whom an operator marks counts on the other side too.
+    decisions.decide(second, Action.PERSON, Span(14, 15), None)
+    driver.drain()
+    assert Clip.objects.get(pk=first.pk).edit_list.kept == [(0, 14)]
+
+
+def test_a_visit_that_a_crash_left_open_is_closed_once(rig, driver, tmp_path, monkeypatch):
+    rig.record(stream(tmp_path / "a.mkv", 15, (ANIMAL, 9, 15)), monkeypatch, crash=True)
+    rig.tend()
+    glimpses.take_turn()
+    rig.tender.step(rig.feed)
+    assert rig.spool.pieces()
+    rig.spool.release()  # and again, after the commit
+    rig.spool = Spool(rig.feed.pk)
+    rig.tender = Tender(rig.feed, rig.spool)
+    rig.settle()
+    driver.drain()
+    assert (shows(frames_of(published(Clip.objects.get())), ANIMAL).sum(), rig.spool.pieces()) == (60, [])
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(glimpses, "MOST_WAITING"), (tender, "MOST_UNWATCHED"), (tender, "LONGEST_WAIT")]
+)
+def test_under_overload_frames_are_dropped_and_counted_but_no_animal_is_lost(
+    rig, driver, tmp_path, monkeypatch, module, limit
+):
+    monkeypatch.setattr(module, limit, 5 if module is glimpses else 2)
+    rig.record(stream(tmp_path / "a.mkv", 40, (ANIMAL, 1, 5), (PERSON, 24, 40)), monkeypatch)
+    rig.tend()
+    assert len({one.piece for one in Glimpse.objects.all()}) <= 3
+    assert Glimpse.objects.order_by("pk").last().piece == 10
+    rig.settle()
+    driver.drain()
+    assert rig.feed.dropped_frames > 0
+    assert shows(frames_of(published(Clip.objects.get())), ANIMAL).sum() == 40
+
+
+def test_the_detector_takes_cameras_in_turn_newest_first_and_then_gives_way(
+    rig, area, tmp_path, monkeypatch, settings
+):
+    quiet = Rig(area, "Quiet")
+    for one, until_s in ((rig, 20), (quiet, 8)):
+        one.record(stream(tmp_path / "a.mkv", until_s, (PERSON, 1, until_s)), monkeypatch)
+        one.tend()
+    order = []
+
+    def look(glimpse, detector):
+        order.append((glimpse.feed.camera.name, glimpse.piece))
+        time.sleep(0.5 * (len(order) == 4))
+        return False
+
+    monkeypatch.setattr(glimpses, "_shows_moving_animal", look)
+    settings.SLICE_S = 0.5
+    glimpses.take_turn()
+    assert sorted(order[:2]) == [("Pond", 5), ("Quiet", 2)]
+    assert (sorted(name for name, _ in order), Glimpse.objects.filter(has_animal=None).exists()) == (
+        ["Pond", "Pond", "Quiet", "Quiet"],
+        True,
+    )
+
+
+def test_a_large_calm_picture_is_seen_at_its_keyframes_yet_a_dash_between_two_is_noticed(
+    rig, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(feeds, "CHEAP_PIXELS_PER_S", 0)
+    rig.record(stream(tmp_path / "a.mkv", 12, (ANIMAL, 8.5, 9.5)), monkeypatch)
+    calm = rig.spool.path(rig.spool.pieces()[1])
+    assert [at_s for at_s, _ in feeds.Viewer(0.25).frames(calm, lambda: False)] == [0, 2]
+    rig.settle()
+    assert Clip.objects.count() == 1
+
+
+@pytest.fixture
+def keeper(area, monkeypatch):
+    monkeypatch.setattr(owner, "POLL_S", 0.05)
+    monkeypatch.setattr(recorder, "FIRST_WAIT_S", 0.05)
+    keeper = Keeper()
+    yield keeper
+    keeper.stop()
+
+
+def until(keeper, what, **facts):
+    def holds():
+        keeper.look()
+        glimpses.take_turn()
+        return Feed.objects.filter(**facts).first()
+
+    return wait_for(holds, what, 40)
+
+
+def test_an_http_camera_is_recorded_on_our_own_clock(keeper, area, driver):
+    with AxisMock() as camera:
+        camera.mjpeg = [patch(texture((160, 96)), ANIMAL, 0.1 + n / 100, 0.3) for n in range(50)]
+        address = f"{camera.address}/axis-cgi/mjpg/video.cgi"
+        Feed.objects.create(camera=area.camera(), address=address, username=USER, password=PASSWORD)
+        until(keeper, "a visit", visits=1)
+    driver.drain()
+    clip = Clip.objects.get()
+    assert (clip.status, clip.media.codec) == ("ready", "mjpeg")
+    assert clip.duration_s > 3.5  # at ffmpeg's assumed 25 frames a second, it would be 2
+    assert abs(clip.recorded_at - timezone.now()) < timedelta(minutes=1)
+
+
+def test_a_frozen_picture_is_noticed(keeper, area, monkeypatch):
+    monkeypatch.setattr(owner, "FROZEN_AFTER_S", 0.5)
+    monkeypatch.setattr(recorder, "PIECE_S", 0.5)
+    monkeypatch.setattr(recorder, "FIRST_WAIT_S", 5)
+    with AxisMock() as camera:
+        camera.mjpeg = [texture((160, 96))] * 400
+        address = f"{camera.address}/axis-cgi/mjpg/video.cgi"
+        Feed.objects.create(camera=area.camera(), address=address, username=USER, password=PASSWORD)
+        assert "exactly the same" in until(keeper, "the verdict", state="frozen").detail
+        camera.mjpeg = []
+
+
+def test_a_fault_is_named_and_the_password_is_not(keeper, area, caplog):
+    with AxisMock() as camera:
+        feed = Feed.objects.create(camera=area.camera(), username=USER)
+        for address, password, words in [
+            (f"{camera.address}/axis-cgi/mjpg/video.cgi", "a wrong s3cret", "refuses the user name"),
+            (f"{camera.address}/axis-cgi/param.cgi?action=list&pwd=s3cret", PASSWORD, "not lead to a video"),
+            (f"rtsp://127.0.0.1:{free_port()}/?pwd=s3cret", PASSWORD, "Connection refused"),
+        ]:
+            Feed.objects.update(address=address, password=password)
+            feed = until(keeper, words, state="down", detail__contains=words)
+            assert "s3cret" not in feed.detail + caplog.text
+    assert "Connection refused" in caplog.text
+
+
+def test_a_camera_has_one_owner_at_a_time(keeper, area):
+    later = timezone.now() + timedelta(minutes=1)
+    feed = Feed.objects.create(camera=area.camera(), owner="another machine", lease_until=later)
+    keeper.look()
+    assert not keeper.owners
+
+    Feed.objects.update(lease_until=timezone.now())
+    keeper.look()
+    (rival := Keeper()).look()
+    assert (list(keeper.owners), rival.owners) == ([feed.pk], {})
+
+    Feed.objects.update(owner="another machine", lease_until=later)
+    wait_for(lambda: keeper.look() or not keeper.owners, "it to let go", 10)
+    Spool(feed.pk).release()  # which raises if it is still locked
+
+
+def test_recording_pauses_at_the_floor(keeper, area):
+    DiskSettings.objects.create(pk=1, floor_gb=100_000)
+    Feed.objects.create(camera=area.camera(), address=f"rtsp://127.0.0.1:{free_port()}/")
+    assert "too little free disk" in until(keeper, "the pause", state="paused").detail
+    DiskSettings.objects.all().delete()
+    until(keeper, "it to try again", state="down")

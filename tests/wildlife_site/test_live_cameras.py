@@ -1,0 +1,97 @@
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.urls import reverse
+
+from clips.models import Feed
+from tests.support.cameras import PASSWORD, USER, AxisMock
+from tests.support.console import act, refused
+from tests.support.home import free_port
+
+SENSOR = "ImageSource.I0.Sensor."
+
+
+@pytest.fixture
+def camera(area):
+    with AxisMock() as camera:
+        camera.pk = Feed.objects.create(
+            camera=area.camera(), axis_address=camera.address, username=USER, password=PASSWORD
+        ).pk
+        yield camera
+
+
+def test_a_password_is_never_shown_again_or_sent_to_a_new_host(operator, area):
+    form = {"area": area.pk, "name": "Pond", "enabled": "on"}
+    pasted = "RTSP://warden:s3cret%40x@127.0.0.1:8554/main?token=s3cret"
+    assert operator.post(reverse("admin:clips_feed_add"), form | {"stream": pasted}).status_code == 302
+    feed = Feed.objects.get()
+    assert (feed.password, feed.secret_url) == ("s3cret@x", pasted.replace("RTSP", "rtsp"))
+
+    change, form = reverse("admin:clips_feed_change", args=[feed.pk]), form | {"username": USER}
+    pages = [operator.get(url) for url in (change, reverse("cameras"), reverse("export_settings"))]
+    for fields, words in [
+        ({"stream": "rtsp://127.0.0.2/s3cret"}, "Give the password again"),
+        ({"axis_address": "127.0.0.2"}, "Give the password again"),
+        ({"axis_address": "http://me:s3cret@127.0.0.1"}, "in their own fields"),
+        ({"stream": "file:///etc/s3cret"}, "must look like"),
+    ]:
+        pages.append(operator.post(change, form | fields))
+        assert words in pages[-1].text
+    assert operator.post(change, form | {"axis_address": "127.0.0.1/#settings"}).status_code == 302
+    assert not any(
+        "s3cret" in text for text in [*(one.text for one in pages), str(LogEntry.objects.values())]
+    )
+    assert Feed.objects.values_list("password", "axis_address").get() == ("s3cret@x", "http://127.0.0.1")
+
+
+def test_only_known_controls_that_the_camera_has_are_shown(camera, operator):
+    page = operator.get(reverse("axis", args=[camera.pk]))
+    assert {group: [one.label for one in own] for group, own in page.context["groups"].items()} == {
+        "Exposure": ["Mode", "Level", "Wide dynamic range"],
+        "White balance": ["Light"],
+        "Image": ["Brightness", "Contrast"],
+        "Day and night": ["IR-cut filter"],
+    }
+    assert ("Autofocus" in page.text, "s3cret" in page.text, camera.address in page.text) == (
+        True,
+        False,
+        False,
+    )
+    assert operator.get(reverse("axis_snapshot", args=[camera.pk])).content.startswith(b"\xff\xd8")
+    camera.focus = None
+    assert "Autofocus" not in operator.get(reverse("axis", args=[camera.pk])).text
+    assert "cannot be focused" in refused(operator, "focus_axis", camera.pk)
+
+
+def test_only_known_parameters_and_their_own_values_pass(camera, operator):
+    for name, value in [
+        ("Network.IPAddress", "1"),
+        (f"{SENSOR}CaptureMode", "2"),
+        (f"{SENSOR}Sharpness", "1"),
+        (f"{SENSOR}Brightness", "101"),
+        (f"{SENSOR}Brightness", "1&Network.Enabled=no"),
+        (f"{SENSOR}WhiteBalance", "purple"),
+    ]:
+        refused(operator, "set_axis_control", camera.pk, name=name, value=value)
+    assert camera.updates == []
+
+    wanted = {"Sensor.Brightness": "70", "Sensor.WDR": "off", "DayNight.IrCutFilter": "no"}
+    for name, value in wanted.items():
+        act(operator, "set_axis_control", camera.pk, name=f"ImageSource.I0.{name}", value=value)
+    assert wanted.items() <= camera.values.items()
+    act(operator, "focus_axis", camera.pk, position=0)
+    assert (camera.focus, act(operator, "focus_axis", camera.pk)["position"]) == (0, 0.25)
+
+
+def test_errors_are_passed_on_even_when_they_come_as_200(camera, operator):
+    camera.refuses = True
+    assert "Error setting" in refused(
+        operator, "set_axis_control", camera.pk, name=f"{SENSOR}WDR", value="off"
+    )
+    assert "Could not find focus" in refused(operator, "focus_axis", camera.pk)
+    for change, words in [
+        ({"password": "wrong"}, "refuses the user name"),
+        ({"axis_address": f"http://127.0.0.1:{free_port()}"}, "does not answer"),
+    ]:
+        Feed.objects.update(**change)
+        for name in ("axis", "axis_snapshot"):
+            assert words in operator.get(reverse(name, args=[camera.pk])).text

@@ -1,0 +1,111 @@
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from unfold import widgets
+from unfold.admin import ModelAdmin
+
+from clips.models import Area, Feed
+from clips.models.areas import NAME_LENGTH
+from clips.models.feeds import STREAM_SCHEMES, WEB_SCHEMES, validate_address
+from wildlife_site.console.admin.base import secret_field
+
+CONNECTION = ["camera", "address", "username", "password", "axis_address", "enabled"]
+
+
+class FeedForm(forms.ModelForm):
+    """The stream's address is never shown again, as it may hold the password."""
+
+    area = forms.ModelChoiceField(
+        Area.objects.all(), empty_label=None, widget=widgets.UnfoldAdminSelectWidget
+    )
+    name = forms.CharField(
+        label="Camera",
+        max_length=NAME_LENGTH,
+        widget=widgets.UnfoldAdminTextInputWidget,
+        help_text="A name for it, such as Pond.",
+    )
+    stream = secret_field(
+        label="Stream address",
+        help_text="Starting with rtsp:// or http://. It is not shown again; leave it empty to keep it.",
+    )
+    secret = secret_field(label="Password", max_length=200, help_text="Leave it empty to keep it.")
+    axis_address = forms.CharField(
+        label="AXIS address",
+        required=False,
+        max_length=200,
+        widget=widgets.UnfoldAdminTextInputWidget,
+        help_text="For an AXIS camera's controls: the address of its own web page.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._hosts_before = _hosts(self.instance.address, self.instance.axis_address)
+        if self.instance.pk:
+            self.initial.update(area=self.instance.camera.area_id, name=self.instance.camera.name)
+
+    def clean_stream(self) -> str:
+        if address := self.cleaned_data["stream"]:
+            validate_address(address, STREAM_SCHEMES, "rtsp://host/path or http://host/path")
+        return address
+
+    def clean_axis_address(self) -> str:
+        if not (address := self.cleaned_data["axis_address"]):
+            return ""
+        if "@" in address:
+            self.data = {**self.data.dict(), "axis_address": ""}  # type: ignore[attr-defined]
+            raise ValidationError("Give the user name and password in their own fields.")
+        address = address if "://" in address else f"http://{address}"
+        validate_address(address, WEB_SCHEMES, "http://host")
+        return f"{urlsplit(address).scheme}://{urlsplit(address).netloc}"
+
+    def clean(self) -> dict[str, Any]:
+        asked, feed = super().clean() or {}, self.instance
+        if self.errors:
+            return asked
+        parts = urlsplit(asked["stream"])
+        address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl() or feed.address
+        password = asked["secret"] or unquote(parts.password or "")
+        asked["username"] = unquote(parts.username or "") or asked["username"]
+        if not (address or asked["axis_address"]):
+            raise ValidationError({"stream": "Give the stream's address, an AXIS address, or both."})
+        if feed.password and not password and _hosts(address, asked["axis_address"]) - self._hosts_before:
+            raise ValidationError({"secret": "Give the password again, since it would go to another host."})
+        if (
+            Feed.objects.exclude(pk=feed.pk)
+            .filter(camera__area=asked["area"], camera__name=asked["name"])
+            .exists()
+        ):
+            raise ValidationError({"name": "This area already has a live camera with that name."})
+        feed.address, feed.password = address, password or feed.password
+        return asked
+
+
+@admin.register(Feed)
+class FeedAdmin(ModelAdmin):
+    form = FeedForm
+    fields = ["area", "name", "stream", "username", "secret", "enabled", "axis_address"]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("cameras")
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        Area.objects.default()
+        return super().add_view(request, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: Feed, form: forms.ModelForm, change: bool) -> None:
+        obj.camera = form.cleaned_data["area"].camera(form.cleaned_data["name"])
+        obj.save(update_fields=CONNECTION if change else None)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Feed | None = None) -> bool:
+        """Only once it is switched off, and its last pieces have been dealt with."""
+        is_busy = obj and (obj.secret_url or obj.pieces or obj.state != Feed.State.OFF)
+        return super().has_delete_permission(request, obj) and not is_busy
+
+
+def _hosts(*addresses: str) -> set[str | None]:
+    return {urlsplit(one).hostname for one in addresses if one}

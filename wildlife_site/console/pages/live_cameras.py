@@ -1,0 +1,94 @@
+"""Live cameras' pictures and state, and an AXIS camera's controls. Their passwords stay on the server."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.core.cache import cache
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.templatetags.static import static
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from redis import RedisError
+
+from clips.models import Feed
+from clips.sources.axis import Axis, AxisError
+from clips.sources.live.tender import picture_key
+from wildlife_site.console.access import is_operator, only
+from wildlife_site.console.responses import action, cleaned, log, page
+
+NEW_PICTURE_S = 4
+
+
+class ControlForm(forms.Form):
+    name = forms.CharField()
+    value = forms.CharField()
+
+
+class FocusForm(forms.Form):
+    position = forms.FloatField(required=False, min_value=0, max_value=1)
+
+
+def panel(user: Any) -> dict[str, Any]:
+    waiting = Count("glimpses", filter=Q(glimpses__has_animal=None))
+    return {
+        "feeds": Feed.objects.select_related("camera__area").annotate(waiting=waiting).order_by("pk"),
+        "moment": int(time.time() / NEW_PICTURE_S),
+    }
+
+
+@only(is_operator)
+@require_safe
+@never_cache
+def live_picture(request: HttpRequest, feed_id: int) -> HttpResponse:
+    with suppress(RedisError):
+        if jpeg := cache.get(picture_key(feed_id)):
+            return HttpResponse(jpeg, content_type="image/jpeg")
+    return redirect(static("console/no-picture.svg"))
+
+
+@only(is_operator)
+def axis(request: HttpRequest, feed_id: int) -> HttpResponse:
+    feed = _axis_feed(feed_id)
+    try:
+        found: dict[str, Any] = {"groups": Axis(feed).controls(), "lens": Axis(feed).lens()}
+    except AxisError as error:
+        found = {"trouble": str(error)}
+    return page(request, "axis", f"AXIS controls for {feed}", feed_id=feed_id, **found)
+
+
+@only(is_operator)
+@require_safe
+@never_cache
+def axis_snapshot(request: HttpRequest, feed_id: int) -> HttpResponse:
+    try:
+        return HttpResponse(Axis(_axis_feed(feed_id)).snapshot(), content_type="image/jpeg")
+    except AxisError as error:
+        return HttpResponse(str(error), content_type="text/plain; charset=utf-8", status=409)
+
+
+@action
+def set_axis_control(request: HttpRequest, feed_id: int) -> str:
+    feed, asked = _axis_feed(feed_id), cleaned(ControlForm(request.POST))
+    control = Axis(feed).set(asked["name"], asked["value"])
+    return log(
+        request, feed.camera, f"{control.label} is now {control.choices.get(asked['value'], asked['value'])}."
+    )
+
+
+@action
+def focus_axis(request: HttpRequest, feed_id: int) -> dict[str, Any]:
+    feed, position = _axis_feed(feed_id), cleaned(FocusForm(request.POST))["position"]
+    Axis(feed).focus(position)
+    lens = Axis(feed).lens() if position is None else None
+    message = log(
+        request, feed.camera, "Focused it." if position is None else f"Its focus is now {position:g}."
+    )
+    return {"message": message, "position": lens.position if lens else position}
+
+
+def _axis_feed(feed_id: int) -> Feed:
+    return get_object_or_404(Feed.objects.exclude(axis_address="").select_related("camera__area"), pk=feed_id)

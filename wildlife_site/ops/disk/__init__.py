@@ -1,0 +1,1 @@
+"""Looking after the media disk: caches, retention rules and the audit."""

@@ -1,0 +1,113 @@
+"""Compares the rows with the stored files, and clears away what overtaken or killed stages have left."""
+
+import time
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import F
+
+from clips.errors import in_words
+from clips.models import Clip, Evidence, Output, StageRun
+from clips.models.footage import IS_UNTIDY, ClipQuerySet
+from clips.storage import scratch, store
+from highlights.models import VERTICAL, Highlight
+from streaming.models import BroadcastCopy
+
+CLIP_FOLDERS = ("clips", "evidence", "broadcast")
+FOLDERS = ("originals", "highlights", *CLIP_FOLDERS)
+TIDIED_AT_ONCE = 200
+
+
+class Fault(StrEnum):
+    MISSING = "missing"
+    CHANGED = "changed"
+    UNREADABLE = "unreadable"
+    ORPHANED = "orphaned"
+
+
+class Expected(NamedTuple):
+    key: str
+    clip_id: int
+    size: int | None = None
+    sha256: str = ""
+
+
+class Finding(NamedTuple):
+    fault: Fault
+    key: str
+    clip_id: int | None = None
+    detail: str = ""
+
+
+def findings(
+    *, hashes: bool, on_checked: Callable[[int, int], None] = lambda done, total: None
+) -> Iterator[Finding]:
+    """It may run beside the pipeline, so each suspect is looked up again before it is reported."""
+    began = min(time.time(), scratch.oldest_in_use())
+    expected = {one.key: one for one in _expected(Clip.objects.all())}
+    for done, one in enumerate(expected.values(), 1):
+        if (finding := _check(one, hashes)) and _is_still_expected(one):
+            yield finding
+        on_checked(done, len(expected))
+
+    strays = [file for folder in FOLDERS for file in store.listing(folder) if file.key not in expected]
+    known = {one.key for one in _expected(Clip.objects.all())} if strays else set()
+    busy = StageRun.objects.unfinished().values_list("clip", flat=True).distinct()
+    in_hand = {store.folder_for(folder, pk) for pk in busy for folder in CLIP_FOLDERS}
+    for key, _, stored_at in strays:
+        is_settled = stored_at < began and "/".join(key.split("/")[:3]) not in in_hand
+        if is_settled and key not in known and store.exists(key):
+            yield Finding(Fault.ORPHANED, key)
+
+
+def remove_leftovers() -> None:
+    """In the folders of clips that have run since the last time. Never an original."""
+    finished = Clip.objects.filter(IS_UNTIDY).exclude(status=Clip.Status.PROCESSING)
+    for pk in list(finished.values_list("pk", flat=True)[:TIDIED_AT_ONCE]):
+        with transaction.atomic():
+            if finished.filter(pk=pk).update(tidied_run=F("run")):
+                known = {one.key for one in _expected(Clip.objects.filter(pk=pk))}
+                files = (
+                    file for folder in CLIP_FOLDERS for file in store.listing(store.folder_for(folder, pk))
+                )
+                for key in {file.key for file in files} - known:
+                    store.delete(key)
+
+
+def _expected(clips: ClipQuerySet) -> Iterator[Expected]:
+    originals = clips.filter(original_deleted_at=None).order_by("pk")
+    yield from map(Expected._make, originals.values_list("original_key", "pk", "size", "sha256"))
+    yield from map(
+        Expected._make, Output.objects.filter(clip__in=clips).values_list("key", "clip", "size", "sha256")
+    )
+    evidence = Evidence.objects.filter(stage_run__clip__in=clips).exclude(key="")
+    yield from (Expected(*row) for row in evidence.values_list("key", "stage_run__clip"))
+    for copy in BroadcastCopy.objects.filter(clip__in=clips):
+        yield from (Expected(key, copy.clip_id) for key in copy.keys)
+    for made in Highlight.objects.filter(clip__in=clips).exclude(revision=None):
+        yield from (
+            Expected(key, made.clip_id)
+            for key in made.keys
+            if made.has_vertical or not key.endswith(VERTICAL)
+        )
+
+
+def _check(one: Expected, hashes: bool) -> Finding | None:
+    try:
+        if not store.exists(one.key):
+            return Finding(Fault.MISSING, one.key, one.clip_id)
+        if one.size is not None and (size := store.size(one.key)) != one.size:
+            return Finding(Fault.CHANGED, one.key, one.clip_id, f"It has {size:,} bytes, not {one.size:,}.")
+        if hashes and one.sha256 and store.sha256(one.key) != one.sha256:
+            return Finding(Fault.CHANGED, one.key, one.clip_id, "Its hash differs.")
+    except OSError as error:
+        return Finding(Fault.UNREADABLE, one.key, one.clip_id, in_words(error))
+    return None
+
+
+def _is_still_expected(one: Expected) -> bool:
+    running = StageRun.objects.filter(clip=one.clip_id, state=StageRun.State.RUNNING)
+    may_be_rewritten = not one.key.startswith("originals/") and running.exists()
+    return not may_be_rewritten and one in _expected(Clip.objects.filter(pk=one.clip_id))

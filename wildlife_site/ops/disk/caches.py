@@ -1,0 +1,17 @@
+"""Makes room from what can be made again."""
+
+from clips import previews
+from clips.storage import space, store
+from streaming import copies
+
+
+def drop_if_short() -> None:
+    disk = space.measure()
+    if not disk.shortfall:
+        return
+    # Half a floor more, so that intake does not stop again with the next file.
+    wanted = disk.shortfall + disk.floor // 2
+    for file in store.listing(previews.FOLDER):
+        store.delete(file.key)
+        wanted -= file.size
+    copies.evict(wanted)

@@ -1,0 +1,131 @@
+"""Deletes what an operator's rules name. A clip's row and its sightings always stay."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import BigIntegerField, Exists, F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from clips import previews
+from clips.models import Clip, Evidence, Output, Pause, Rerun
+from clips.models.footage import IS_HELD
+from clips.storage import store
+from highlights.models import Highlight
+from species.models import Sighting, Species
+from streaming import copies
+from streaming.models import Channel
+from streaming.programme import next_hour
+from wildlife_site.ops.models import RetentionRule
+
+Kind, Status = RetentionRule.Kind, Clip.Status
+DELETED_AT_ONCE = 500
+SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Preview:
+    clips: int
+    size: int
+    oldest: list[Clip]
+
+
+def size_now(kind: str) -> int:
+    return _covered(kind).aggregate(total=Sum("freed", default=0))["total"]
+
+
+def preview(rule: RetentionRule) -> Preview:
+    doomed = _doomed(rule)
+    oldest = Clip.objects.filter(pk__in=list(doomed)[:SHOWN]).select_related("area").order_by("pk")
+    return Preview(len(doomed), sum(doomed.values()), list(oldest))
+
+
+def apply_rules() -> None:
+    for rule in RetentionRule.objects.all():
+        for clip_id in list(_doomed(rule))[:DELETED_AT_ONCE]:
+            _delete(rule, clip_id)
+
+
+def _covered(kind: str) -> QuerySet[Any]:
+    """Each with the bytes that deleting it would free."""
+    if kind != Kind.ARCHIVE:
+        status = Status.DISCARDED if kind == Kind.DISCARDED else Status.READY
+        return Clip.objects.filter(status=status, original_deleted_at=None).annotate(freed=F("size"))
+    outputs = Output.objects.filter(clip=OuterRef("pk")).values("clip").annotate(total=Sum("size"))
+    original = Clip.objects.filter(pk=OuterRef("pk"), original_deleted_at=None).values("size")
+    sizes = [
+        Coalesce(Subquery(one), 0, output_field=BigIntegerField())
+        for one in (outputs.values("total"), original)
+    ]
+    return Clip.objects.filter(status=Status.READY, expired_at=None).annotate(freed=sizes[0] + sizes[1])
+
+
+def _deletable(kind: str) -> QuerySet[Any]:
+    own = {"clip": OuterRef("pk")}
+    clips = _covered(kind).filter(
+        ~Exists(Highlight.objects.filter(**own)), ~Exists(Rerun.objects.filter(**own)), locked_at=None
+    )
+    # One that waits for an operator may yet need cutting again.
+    return clips if kind == Kind.DISCARDED else clips.filter(~IS_HELD)
+
+
+def _doomed(rule: RetentionRule) -> dict[int, int]:
+    """Ids and sizes, in the order of arrival: a card of last year's footage is new today."""
+    spared = _best_of_each_species() if rule.kind != Kind.DISCARDED else set()
+    if rule.kind == Kind.ARCHIVE:
+        spared |= set(next_hour(Channel.load()))
+    excess = size_now(rule.kind) - rule.gigabytes * 1e9 if rule.gigabytes else 0
+    too_old = timezone.now() - timedelta(days=rule.days) if rule.days else None
+    clips = _deletable(rule.kind)
+    if excess <= 0:
+        clips = clips.filter(arrived_at__lt=too_old) if too_old else clips.none()
+    doomed = {}
+    for pk, arrived_at, size in clips.order_by("pk").values_list("pk", "arrived_at", "freed"):
+        if pk not in spared and (excess > 0 or (too_old and arrived_at < too_old)):
+            doomed[pk] = size
+            excess -= size
+    return doomed
+
+
+def _best_of_each_species() -> set[int]:
+    best = {
+        kind: Subquery(
+            Sighting.objects.filter(species=OuterRef("pk"), kind=kind).best_first().values("clip")[:1]
+        )
+        for kind in Sighting.Kind.values
+    }
+    return {pk for row in Species.objects.annotate(**best).values_list(*best) for pk in row if pk}
+
+
+@transaction.atomic
+def _delete(rule: RetentionRule, clip_id: int) -> None:
+    """The files go before the commit. After a crash, the clip is still due, and the next pass finishes it."""
+    Clip.objects.filter(pk=clip_id).select_for_update().exists()
+    clip = _deletable(rule.kind).filter(pk=clip_id).first()
+    is_in_force = RetentionRule.objects.filter(
+        kind=rule.kind, days=rule.days, gigabytes=rule.gigabytes
+    ).exists()
+    if not (clip and is_in_force) or Pause.holding(Pause.EVERYTHING).exists():
+        return
+    if rule.kind == Kind.ORIGINALS and not _can_be_master(clip):
+        return
+    store.delete(clip.original_key)
+    store.delete_folder(store.folder_for(previews.FOLDER, clip.pk))
+    clip.original_deleted_at = clip.original_deleted_at or timezone.now()
+    if rule.kind != Kind.ORIGINALS:
+        copies.discard(clip)
+        clip.outputs.all().delete()
+        Evidence.objects.filter(stage_run__clip=clip).update(key="")
+        for folder in ("clips", "evidence"):
+            store.delete_folder(store.folder_for(folder, clip.pk))
+    clip.expired_at = timezone.now() if rule.kind == Kind.ARCHIVE else clip.expired_at
+    clip.save(update_fields=["original_deleted_at", "expired_at"])
+
+
+def _can_be_master(clip: Clip) -> bool:
+    video = clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).first()
+    return bool(
+        clip.expired_at or (video and store.exists(video.key) and store.size(video.key) == video.size)
+    )

@@ -1,0 +1,72 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError
+from rich.console import Console
+from rich.progress import Progress
+
+from clips.errors import Outage, in_words
+from clips.models import CardImport
+from clips.sources.cards import contents, mounts
+from clips.sources.cards.importing import Importer
+from clips.sources.files import printable
+from wildlife_site.ops.arguments import area_named
+
+
+class Command(BaseCommand):
+    help = "Copy a card's videos into the library, and verify them. `wildlife up` processes them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.allow_abbrev = False
+        parser.add_argument("path", type=Path, metavar="PATH")
+        parser.add_argument(
+            "--area", metavar="NAME", help="made if it is new (default: the card's own, or the first area)"
+        )
+        parser.add_argument("--camera", metavar="NAME", default="")
+        parser.add_argument("--delete", action="store_true", help="delete each video once it is stored")
+        parser.add_argument("--eject", action="store_true", help="unmount the card if nothing failed")
+
+    def handle(
+        self, *args: Any, path: Path, area: str | None, camera: str, delete: bool, eject: bool, **options: Any
+    ) -> None:
+        folder = path.resolve()
+        try:
+            _check(folder)
+            card = contents.known_card(folder)
+            own = card.camera if card and not area else None
+            given = (own.area if own else area_named(area, self.stderr.write)).camera
+            row = CardImport(name=printable(folder.name), camera=own if own and not camera else given(camera))
+            importer = Importer(row, folder, wipe=delete, eject=_mount_of(folder) if eject else None)
+        except OSError as error:
+            raise CommandError(f"{printable(path)} cannot be read: {in_words(error)}") from error
+
+        self._run(importer)
+        if row.state == CardImport.State.FAILED:
+            raise CommandError(row.message)
+        self.stdout.write(row.message + " `wildlife up` processes the new ones." * bool(row.copied))
+
+    def _run(self, importer: Importer) -> None:
+        with Progress(console=Console(stderr=True), transient=True) as progress:
+            bar = progress.add_task("Copying", total=1)
+            try:
+                while not importer.is_over:
+                    importer.step()
+                    progress.update(bar, completed=importer.row.progress)
+            except (Outage, KeyboardInterrupt) as error:
+                importer.give_up(f"{str(error) or 'It was interrupted.'} Run this again for the rest.")
+
+
+def _check(folder: Path) -> None:
+    if not any(folder.iterdir()) and not folder.is_mount():
+        raise CommandError(f"{printable(folder)} has nothing in it at all. Is the card mounted?")
+    for own in (settings.HOME, settings.MEDIA_ROOT.resolve(), settings.COMPILATIONS_DIR.resolve()):
+        if folder.is_relative_to(own) or own.is_relative_to(folder):
+            raise CommandError(f"{printable(folder)} is no card: it overlaps our own folder {own}.")
+
+
+def _mount_of(folder: Path) -> mounts.Mount:
+    if mount := next((one for one in reversed(mounts.mounted()) if one.path == folder), None):
+        return mount
+    raise CommandError("--eject needs the folder at which the card is mounted.")
