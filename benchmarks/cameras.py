@@ -139,7 +139,8 @@ def soak(footage, scratch, minutes="10"):
         wait_for(
             lambda: (
                 not home.query(
-                    "SELECT 1 FROM clips_feed WHERE pieces UNION SELECT 1 FROM clips_clip WHERE status = 'processing'"
+                    "SELECT 1 FROM clips_feed WHERE pieces "
+                    "UNION SELECT 1 FROM clips_clip WHERE status = 'processing'"
                 )
             ),
             "the last clips",

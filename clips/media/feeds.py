@@ -28,6 +28,7 @@ NETWORK_OPTIONS = {
 }
 # Frames are stored out of order by less than this.
 REORDER_S = 1.0
+COPIED_SOUND = ("aac", "mp2", "mp3", "opus", "pcm_s16be", "pcm_s16le")
 MILLISECOND = Fraction(1, 1000)
 # Up to 720p at 30 frames a second, decoding every frame costs little.
 CHEAP_PIXELS_PER_S = 32e6
@@ -62,6 +63,7 @@ class Connection:
         if video is None or not 0 < max(video.width, video.height) <= MAX_SIDE_PX:
             raise FeedError("It sends no picture that can be read.")
         audio = [one for one in container.streams.audio if one.codec_context and one.sample_rate]
+        audio = [one for one in audio if _is_telephone_sound(one) or one.codec.canonical_name in COPIED_SOUND]
         self.streams = [video, *audio[:1]]
         # Motion JPEG has no clock of its own.
         self._has_clock = container.format.name not in ("mpjpeg", "mjpeg")
@@ -105,7 +107,12 @@ class Writer:
             "avoid_negative_ts": "disabled",
         }
         self._container = av.open(f"file:{path}", "w", format="matroska", container_options=options)
-        self._streams = [self._container.add_stream_from_template(one, opaque=True) for one in streams]
+        self._streams = [
+            self._container.add_stream("pcm_s16le", one.sample_rate, layout=one.layout.name)
+            if _is_telephone_sound(one)
+            else self._container.add_stream_from_template(one, opaque=True)
+            for one in streams
+        ]
         self._origin_s, self._latest_ms = origin_s, [0] * len(streams)
 
     def write(self, one: Received) -> None:
@@ -114,6 +121,8 @@ class Writer:
         if at_ms < max(0, self._latest_ms[index] - reorder_ms):
             return
         self._latest_ms[index] = max(self._latest_ms[index], at_ms)
+        if _is_telephone_sound(packet.stream):
+            packet = Packet(b"".join(frame.to_ndarray().tobytes() for frame in packet.decode()))
         # Matroska stores no decoding times, but asks that they never fall.
         packet.time_base, packet.duration = MILLISECOND, 0
         packet.pts, packet.dts = at_ms, self._latest_ms[index] - reorder_ms
@@ -193,6 +202,13 @@ class Viewer:
         # The last group's too, as a visitor may fill most of this one.
         before, self._usual_bytes = self._usual_bytes, statistics.median(sizes)
         return max(sizes) <= SURGE * min(before, self._usual_bytes) + SURGE_BYTES
+
+
+def _is_telephone_sound(stream: Any) -> bool:
+    """G.711, G.722 or G.726. Matroska has no place for these, so they are unpacked, which loses nothing."""
+    return stream.type == "audio" and stream.codec.canonical_name.startswith(
+        ("pcm_mulaw", "pcm_alaw", "adpcm_g72")
+    )
 
 
 def _stored_packets(container: InputContainer, *streams: Any) -> Iterator[Any]:

@@ -77,7 +77,9 @@ def published(clip):
     return store.location(door.key_for(clip.pk, "clip.mp4"))
 
 
-@pytest.mark.parametrize("options", [[], ["-bf", 2]], ids=["plain", "reordered"])
+@pytest.mark.parametrize(
+    "options", [["-c:a", "pcm_alaw"], ["-bf", 2, "-c:a", "aac"]], ids=["G.711", "reordered"]
+)
 def test_an_animal_becomes_a_clip_with_the_seconds_before_it(rig, driver, tmp_path, monkeypatch, options):
     sound = noise_with(80, (BIRD_HZ, 42, 43))
     video = stream(tmp_path / "a.mkv", 80, (ANIMAL, 40, 46), sound=sound, options=options)
@@ -154,7 +156,7 @@ def test_under_overload_frames_are_dropped_and_counted_but_no_animal_is_lost(
     rig.settle()
     driver.drain()
     assert rig.feed.dropped_frames > 0
-    assert shows(frames_of(published(Clip.objects.get())), ANIMAL).sum() == 40
+    assert shows(frames_of(published(Clip.objects.get(status="ready"))), ANIMAL).sum() == 40
 
 
 def test_the_detector_takes_cameras_in_turn_newest_first_and_then_gives_way(
