@@ -64,7 +64,7 @@ def names_for(picture, detector, sight, checklist, confidence):
         [Scan(checks, surveyed_s=6, crops=crops, needs_second_opinion=not detector.trained_on_camera_traps)]
     )
     looks = [
-        Look(crop, sight.classify([square_around(crop.box, picture)], checklist.candidates())[0])
+        Look.at(crop, sight.classify([square_around(crop.box, picture)], checklist.candidates())[0])
         for crop in scan.crops
     ]
     seen, _ = conclude(Tracks(scan, TUNING.animal_confidence), looks, checklist, confidence)

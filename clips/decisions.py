@@ -13,7 +13,7 @@ from clips.editing.spans import Span
 from clips.editing.trails import Trail
 from clips.errors import BadFootage
 from clips.models import Clip, Decision
-from clips.models.footage import IS_HELD, ClipQuerySet
+from clips.models.footage import ClipQuerySet
 from clips.stages import Stage
 from clips.values import to_json
 
@@ -38,19 +38,6 @@ def decide(
 def undo(decision: Decision) -> None:
     _follow(decision)
     decision.delete()
-
-
-def pull(clips: ClipQuerySet) -> int:
-    return clips.filter(pulled_at=None).update(pulled_at=timezone.now())
-
-
-def restore(clips: ClipQuerySet) -> int:
-    return clips.exclude(pulled_at=None).update(pulled_at=None)
-
-
-def approve(clips: ClipQuerySet) -> int:
-    # Approving a clip that is not held would let through a doubt that comes up later.
-    return clips.filter(IS_HELD).exclude(status=Clip.Status.DISCARDED).update(approved_at=timezone.now())
 
 
 def lock(clips: ClipQuerySet) -> int:

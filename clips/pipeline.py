@@ -29,6 +29,7 @@ TASKS = {
     Stage.PLAN: "clips.tasks.plan",
     Stage.CAPTIONS: "species.tasks.captions",
     Stage.RENDER: "clips.tasks.render",
+    Stage.EVENTS: "species.tasks.events",
     Stage.BROADCAST: "streaming.tasks.broadcast",
     Stage.HIGHLIGHTS: "highlights.tasks.highlights",
 }

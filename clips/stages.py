@@ -15,6 +15,7 @@ class Stage(models.TextChoices):
     PLAN = "plan", "Plan"
     CAPTIONS = "captions", "Captions"
     RENDER = "render", "Render"
+    EVENTS = "events", "Events"
     BROADCAST = "broadcast", "Broadcast copy"
     HIGHLIGHTS = "highlights", "Highlights"
 
@@ -27,7 +28,7 @@ STEPS = [
     [Stage.PLAN],
     [Stage.CAPTIONS],
     [Stage.RENDER],
-    [Stage.BROADCAST, Stage.HIGHLIGHTS],
+    [Stage.EVENTS, Stage.BROADCAST, Stage.HIGHLIGHTS],
 ]
 NAMING = {Stage.SIGHT, Stage.BIRDSONG}
 # A clip is ready even if these fail.

@@ -57,10 +57,12 @@ def start_reruns() -> None:
     for clip in Clip.objects.filter(pk__in=list(due.values_list("clip", flat=True)[:room])):
         reruns = list(clip.reruns.all())
         clip.reruns.all().delete()
-        # A master is left alone, unless it may not go out as it is.
+        # A master's picture and sound are left alone, unless it may not go out as it is.
         withdraw = any(one.withholds for one in reruns)
-        if withdraw or clip.has_original or clip.status == Clip.Status.FAILED:
-            stages = [Stage(one.stage) for one in reruns]
+        stages = {Stage(one.stage) for one in reruns}
+        if not (withdraw or clip.has_original or clip.status == Clip.Status.FAILED):
+            stages &= {Stage.CAPTIONS, Stage.EVENTS}
+        if stages:
             pipeline.start(clip, stages, recut=any(one.recut for one in reruns), withdraw=withdraw)
 
 

@@ -5,7 +5,6 @@ Every change of state is a conditional UPDATE: if no row matches, another proces
 
 import errno
 import logging
-import socket
 import threading
 import time
 import uuid
@@ -21,7 +20,7 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from clips import evidence
+from clips import events, evidence
 from clips.errors import BadFootage, Outage
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
@@ -166,6 +165,7 @@ def fail(stage_run: StageRun, reason: str) -> None:
         state=State.FAILED, lease=None, error=reason, finished_at=timezone.now()
     ):
         return
+    events.stage_failed(stage_run, reason)
     if stage_run.stage in EXTRAS:
         _settle_if_finished(stage_run.clip_id)
     else:
@@ -184,7 +184,7 @@ def _settle_if_finished(clip_id: int) -> None:
 
 def hand_back_this_machines_work() -> None:
     """After an orderly stop, which is not the clips' fault."""
-    running = StageRun.objects.filter(state=State.RUNNING, worker=socket.gethostname())
+    running = StageRun.objects.filter(state=State.RUNNING, worker=settings.MACHINE)
     _requeue(running, "", attempts=F("attempts") - 1)
 
 
@@ -196,7 +196,7 @@ def _claim(stage_run_id: int) -> StageRun | None:
         attempts=F("attempts") + 1,
         lease=lease,
         lease_until=_in(settings.LEASE_S),
-        worker=socket.gethostname(),
+        worker=settings.MACHINE,
     )
     stage_run = StageRun.objects.select_related("clip__area").filter(pk=stage_run_id, lease=lease).first()
     if stage_run and not stage_run.checkpoint:

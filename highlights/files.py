@@ -83,7 +83,8 @@ def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
     assert clip.edit_list
     cut = Span(*map(clip.edit_list.timeline.to_cut, moment.span))
     when = (clip.recorded_at + timedelta(seconds=moment.span.start)).astimezone(clip.area.zone)
-    name = plain(moment.name)
+    named = clip.sightings.current().filter(species__name=moment.name).first()
+    name = plain(named.name if named else moment.name)
     full_name = f"{name} ({plain(moment.scientific_name)})" if moment.scientific_name else name
     on_day = "" if clip.time_doubtful else f" on {when.day} {when:%B %Y} at {when:%H:%M}"
     hashtag = "".join(filter(str.isalnum, name.title()))

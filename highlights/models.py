@@ -47,7 +47,14 @@ class Highlight(models.Model):
 
     @property
     def keys(self) -> list[str]:
-        return [f"{self.folder}/{name}" for name in FILES]
+        return list(map(self.key_of, FILES))
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in FILES if self.has_vertical or name != VERTICAL]
+
+    def key_of(self, name: str) -> str:
+        return f"{self.folder}/{name}"
 
 
 class HandPicked(models.Model):

@@ -6,10 +6,10 @@ from clips import evidence
 from clips.editing import spans
 from clips.editing.spans import Span
 from clips.models import Clip, Output
-from clips.storage import door
+from clips.storage import door, store
 from clips.tuning import Tuning
 from clips.work import Work
-from species import captions, sightings
+from species import captions, sightings, translations
 from species.models import Species
 from species.visits import Appearance, Seen
 
@@ -17,35 +17,46 @@ APE_WARNING = "It seems to show an ape, which this area does not list. It may be
 AWAITING_APPROVAL = "Its area holds new clips until an operator approves them."
 # Another run may place the same ape a little differently.
 SAME_APE_S = 1.0
-WRITERS = {Output.Kind.SRT: captions.as_srt, Output.Kind.VTT: captions.as_vtt}
 
 
 def caption(work: Work) -> None:
     clip, edit_list = work.clip, work.clip.edit_list
     assert edit_list
-    files = WRITERS if edit_list.kept else {}
-    cues, outputs = cues_of(clip), []
-    for kind, write in files.items():
-        path = work.scratch / kind.value
-        path.write_text(write(cues), encoding="utf-8")
-        outputs.append(door.put(clip, kind, path))
+    translations.fetch_missing()
+    outputs = []
+    for kind, text in _files(clip).items() if edit_list.kept else ():
+        (work.scratch / kind).write_text(text, encoding="utf-8")
+        outputs.append(door.put(clip, kind, work.scratch / kind))
 
     apes = evidence.one(clip, Seen).unexpected_apes if work.tuning.hold_apes else []
     with work.finishing():
-        sightings.refresh(clip)
         _hold_or_release(Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning)
+        sightings.refresh(clip)
         door.record(outputs)
+        dropped = clip.outputs.exclude(kind__in=[*Output.Kind, *(one.kind for one in outputs)])
+        store.delete_on_commit(dropped.values_list("key", flat=True))
+        dropped.delete()
 
 
-def cues_of(clip: Clip) -> list[captions.Cue]:
+def _files(clip: Clip) -> dict[str, str]:
+    own, *others = clip.area.languages
+    cues = _cues(clip, own)
+    tracks = {Output.track_kind(one): captions.as_vtt(_cues(clip, one)) for one in others}
+    return {
+        Output.Kind.SRT.value: captions.as_srt(cues),
+        Output.Kind.VTT.value: captions.as_vtt(cues),
+    } | tracks
+
+
+def _cues(clip: Clip, language: str) -> list[captions.Cue]:
     edit_list = clip.edit_list
     assert edit_list
     on_screen: dict[str, list[Span]] = defaultdict(list)
     audible: dict[str, list[Span]] = defaultdict(list)
     for one in sightings.seen_in(clip):
-        on_screen[_name(one)] += edit_list.timeline.spans_to_cut(one.spans)
+        on_screen[_name(one, language)] += edit_list.timeline.spans_to_cut(one.spans)
     for one in sightings.heard_in(clip):
-        audible[_name(one)] += edit_list.audible_in_cut(one.spans)
+        audible[_name(one, language)] += edit_list.audible_in_cut(one.spans)
     return captions.cues(on_screen, audible)
 
 
@@ -63,5 +74,7 @@ def _hold_or_release(clip: Clip, apes: list[Span], tuning: Tuning) -> None:
     clip.save(update_fields=["held_reason", "approved_at", "doubted_json"])
 
 
-def _name(appearance: Appearance) -> str:
-    return Species.objects.for_names(appearance.name, appearance.scientific_name).name
+def _name(appearance: Appearance, language: str) -> str:
+    return translations.name_in(
+        language, Species.objects.for_names(appearance.name, appearance.scientific_name)
+    )

@@ -11,7 +11,7 @@ from clips.inference.catalogue import BIRDNET_LABELS
 from clips.inference.download import packaged
 from clips.inference.protocols import ANIMAL
 from clips.models import Area
-from species.models import Species
+from species.models import LocalName, Species
 from species.taxonomy import REGIONS, Checklist, Taxon, is_vague, region_at, shipped, species_of
 
 MAX_CHARACTERS = 500_000
@@ -25,7 +25,9 @@ SCIENTIFIC_HEADINGS = {"scientific", "scientific name", "latin", "latin name", "
 
 
 class ListError(ValueError):
-    pass
+    def about_one_name(self) -> str:
+        """For a field that is no list."""
+        return re.sub(r"^Line \d+: ", "", str(self)).removesuffix(" Start a title or a comment with #.")
 
 
 def checklist_for(area: Area) -> Checklist:
@@ -39,10 +41,10 @@ def checklist_for(area: Area) -> Checklist:
 class Selection:
     """Species that a user has picked out. Groups, and the area's own species, need only one name here."""
 
-    def __init__(self, text: str, area: Area | None = None) -> None:
-        own = parse(area.species_list) if area and text else []
+    def __init__(self, text: str, *areas: Area | None, named_before: bool = False) -> None:
+        own = [taxon for area in areas if area and text for taxon in parse(area.species_list)]
         self._checklist = Checklist(own, is_local=False)
-        self._taxa = parse(text, also_known=[*_groups(), *own])
+        self._taxa = parse(text, also_known=[*(_named_before() if named_before else ()), *_groups(), *own])
 
     def includes(self, name: str, scientific_name: str) -> bool:
         return any(
@@ -60,8 +62,9 @@ class Selection:
 
 def one_taxon(text: str, area: Area) -> Taxon:
     """The species or group that an operator has typed."""
-    named_before = (Taxon(*names, ANIMAL) for names in Species.objects.values_list("name", "scientific_name"))
-    found = parse(text, also_known=[*named_before, *_groups(), *parse(area.species_list)])
+    found = parse(
+        _in_english(text, area), also_known=[*_named_before(), *_groups(), *parse(area.species_list)]
+    )
     if len(found) != 1:
         raise ListError("Give the name of one species, or of one group such as “Fox”.")
     return found[0]
@@ -71,6 +74,18 @@ def suggestions(areas: Iterable[Area]) -> list[str]:
     taxa = [*_groups(), *(taxon for area in areas for taxon in checklist_for(area).species)]
     names = {taxon.name for taxon in taxa if taxon.rank != "unspoken"}
     return sorted(names | set(Species.objects.values_list("name", flat=True)))
+
+
+def _in_english(text: str, area: Area) -> str:
+    local_names = (
+        LocalName.objects.filter(language=area.language).order_by("-is_own").values_list("name", "key")
+    )
+    typed = _key(text)
+    return next((key for name, key in local_names if _key(name) == typed), text)
+
+
+def _named_before() -> list[Taxon]:
+    return [Taxon(*names, ANIMAL) for names in Species.objects.values_list("name", "scientific_name")]
 
 
 def _groups() -> list[Taxon]:

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 from django.db import models
 
 from clips.models import Clip, Decision
@@ -34,10 +36,32 @@ class Species(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def key(self) -> str:
+        return self.scientific_name or self.name
+
+
+class LocalName(models.Model):
+    language = models.CharField(max_length=5)
+    key = models.CharField(max_length=100, help_text="The scientific name, or a group's English one.")
+    name = models.CharField(max_length=100)
+    is_own = models.BooleanField(default=False, help_text="An operator's, which goes before BirdNET's.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["language", "is_own", "key"], name="one_local_name")]
+        indexes = [models.Index(fields=["key"])]
+
+    def __str__(self) -> str:
+        return self.name
+
 
 class SightingQuerySet(models.QuerySet["Sighting"]):
     def current(self) -> "SightingQuerySet":
         return self.filter(withdrawn_at=None)
+
+    def on_record(self) -> "SightingQuerySet":
+        """Those that may be told of. Their pictures must still pass the door."""
+        return self.current().filter(models.Exists(door.may_be_told_of().filter(pk=models.OuterRef("clip"))))
 
     def best_first(self) -> "SightingQuerySet":
         """Of those that are published."""
@@ -53,6 +77,7 @@ class Sighting(models.Model):
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="sightings")
     species = models.ForeignKey(Species, models.PROTECT, related_name="sightings")
+    local_name = models.CharField(max_length=100, blank=True, help_text="In its area's language.")
     kind = models.CharField(max_length=5, choices=Kind)
     source_start_s = models.FloatField("start (s)")
     source_end_s = models.FloatField("end (s)")
@@ -71,6 +96,14 @@ class Sighting(models.Model):
     heard_as = models.CharField(max_length=100, blank=True)
     best_point_json = models.JSONField(null=True, help_text="When and where it is best seen.")
     merit = models.FloatField(default=0, help_text="How sure and how clear it is, to find a species' best.")
+
+    # Frames of the published clip: the snapshot, and then the story.
+    picture_keys = models.JSONField(default=list)
+    pictures_revision = models.PositiveIntegerField(null=True, help_text="Of the clip's edit list.")
+
+    # What its latest event said. Events are pruned, so it is kept here.
+    revision = models.PositiveIntegerField(default=0)
+    announced_json = models.JSONField(null=True)
 
     objects = SightingQuerySet.as_manager()
 
@@ -91,3 +124,29 @@ class Sighting(models.Model):
     @property
     def is_confirmed(self) -> bool:
         return self.decision_id is not None
+
+    @property
+    def name(self) -> str:
+        return self.local_name or self.species.name
+
+    @property
+    def started_at(self) -> datetime:
+        return (self.clip.recorded_at + timedelta(seconds=self.source_start_s)).astimezone(
+            self.clip.area.zone
+        )
+
+    @property
+    def duration_s(self) -> float:
+        return round(self.source_end_s - self.source_start_s, 3)
+
+
+class Embedding(models.Model):
+    """What a visit looks like to the species model. Once its sighting is confirmed, it is a lesson."""
+
+    sighting = models.OneToOneField(Sighting, models.CASCADE, primary_key=True, related_name="embedding")
+    model_name = models.CharField("model", max_length=255, db_index=True)
+    crops = models.JSONField(help_text="The names of the gate's crops that it is made from.")
+    vector = models.BinaryField(help_text="Float16, of length 1.")
+
+    def __str__(self) -> str:
+        return f"Of sighting {self.pk}"

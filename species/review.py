@@ -1,5 +1,8 @@
 """An operator's verdicts on sightings. The rows change at once; captions and highlights follow."""
 
+import re
+from typing import Literal
+
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,11 +13,36 @@ from clips.editing import spans
 from clips.editing.corrections import Action
 from clips.editing.spans import Span
 from clips.editing.trails import Trail
-from clips.models import Clip, Decision
+from clips.models import Area, Clip, Decision
 from clips.values import from_json
-from species import sightings
+from species import announcing, lists, sightings
 from species.models import Sighting, Species
 from species.taxonomy import Taxon
+
+Verdict = Literal["confirm", "rename", "reject", "person"]
+PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|man|woman|child)\b(?!-)")
+
+
+def names_a_person(text: str) -> bool:
+    """Whoever names a person means to have them cut, not captioned."""
+    return bool(PERSON.search(text))
+
+
+def taxon_named(text: str, area: Area) -> Taxon:
+    try:
+        return lists.one_taxon(text, area)
+    except lists.ListError as error:
+        raise ValidationError(error.about_one_name()) from error
+
+
+def give(verdict: Verdict, sighting: Sighting, by: User | None, new_name: str = "") -> Decision:
+    if verdict == "reject":
+        return reject(sighting, by)
+    if verdict == "person" or (verdict == "rename" and names_a_person(new_name)):
+        return mark_as_person(sighting, by)
+    return name(
+        sighting, taxon_named(new_name, sighting.clip.area) if verdict == "rename" else sighting.species, by
+    )
 
 
 def name(sighting: Sighting, taxon: Taxon | Species, by: User | None) -> Decision:
@@ -30,6 +58,7 @@ def reject(sighting: Sighting, by: User | None) -> Decision:
 def mark_as_person(sighting: Sighting, by: User | None) -> Decision:
     """It is cut as a person is, with the buffer, in adjoining files too."""
     Sighting.objects.filter(pk=sighting.pk).update(withdrawn_at=timezone.now())
+    announcing.follow(Clip.objects.filter(pk=sighting.clip_id))
     return decisions.decide(
         sighting.clip, Action.PERSON, Span(sighting.source_start_s, sighting.source_end_s), by
     )
@@ -62,4 +91,6 @@ def _judge(sighting: Sighting, action: Action, by: User | None, **names: str) ->
         sighting.clip, action, span, by, trails, heard_as=sighting.heard_as, replaces=earlier, **names
     )
     sightings.refresh(sighting.clip)
+    if action == Action.REJECT:  # so that what looks like it is taught no name
+        Sighting.objects.filter(pk=sighting.pk).exclude(withdrawn_at=None).update(decision=decision)
     return decision

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from django.db import transaction
 from django.utils import timezone
 
 from clips import evidence
@@ -12,6 +13,7 @@ from clips.editing.spans import Span
 from clips.editing.trails import Point
 from clips.models import Clip
 from clips.values import to_json
+from species import announcing, learning, translations
 from species.birdsong import Heard
 from species.models import Sighting, Species
 from species.taxonomy import is_vague
@@ -30,9 +32,11 @@ def heard_in(clip: Clip) -> list[Appearance]:
     return judged(evidence.one(clip, Heard).appearances, clip.decisions.corrections(), heard=True)
 
 
+@transaction.atomic
 def refresh(clip: Clip) -> None:
     _record(clip, Sighting.Kind.SEEN, seen_in(clip), _model_behind(clip, Seen))
     _record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard))
+    announcing.follow(Clip.objects.filter(pk=clip.pk))
 
 
 def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], model_name: str) -> None:
@@ -52,6 +56,7 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
             )
             sighting.is_new = not (is_vague(species.name) or elsewhere.exists())
         sighting.species, sighting.confidence, sighting.model_name = species, one.confidence, model_name
+        sighting.local_name = translations.name_in(clip.area.language, species)
         sighting.source_start_s, sighting.source_end_s = (round(at_s, 3) for at_s in extent)
         sighting.trails, sighting.heard_as = list(map(to_json, one.trails)), one.heard_as
         best = _best_point(one) if kind == Sighting.Kind.SEEN else None
@@ -59,6 +64,7 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
         sighting.merit = one.confidence * (best.quality if best else 1)
         sighting.count, sighting.decision_id, sighting.withdrawn_at = one.count, one.decision_id, None
         sighting.save()
+        learning.keep(sighting, one.likeness, model_name)
     clip.sightings.current().filter(pk__in=[one.pk for one in unmatched]).update(withdrawn_at=timezone.now())
 
 

@@ -40,6 +40,16 @@ def shipped() -> dict[str, Taxon]:
     }
 
 
+@cache
+def enclosing_taxon(group: str) -> tuple[str, str]:
+    """The scientific name and rank of the smallest taxon that surely holds a group such as "Fox"."""
+    rows = csv.reader(files("species").joinpath("data/groups.csv").read_text("utf-8").splitlines()[1:])
+    known = {name: (scientific_name, rank) for name, scientific_name, rank in rows}
+    while group not in known:
+        group = shipped()[group].parent if group in shipped() else ANIMAL
+    return known[group]
+
+
 def is_vague(name: str) -> bool:
     """Such as "Animal" or "Bird", which could be anything."""
     taxon = shipped().get(name)

@@ -10,8 +10,12 @@ from clips.editing.corrections import Masks
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.findings import CROP_WINDOW_S, Crop, Scan, Subject
+from clips.inference.protocols import Impression
+from species.lessons import as_text
 
 LOOKS_FOR_EACH_TRACK = 3
+# Verdicts rest on sums of scores, so what is left out must not add up to anything.
+LEAST_SCORE = 0.00001
 # A count must hold at this many checks, of boxes that share no more than this.
 CHECKS_APART, MOST_SHARED = 2, 0.5
 
@@ -20,6 +24,12 @@ CHECKS_APART, MOST_SHARED = 2, 0.5
 class Look:
     crop: Crop
     scores: dict[str, float]
+    embedding: str = ""
+
+    @classmethod
+    def at(cls, crop: Crop, impression: Impression) -> "Look":
+        scores = {name: round(score, 6) for name, score in impression.scores.items() if score >= LEAST_SCORE}
+        return cls(crop, scores, as_text(impression.embedding))
 
     @property
     def animalness(self) -> float:

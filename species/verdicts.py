@@ -48,6 +48,7 @@ def judged(
                 heard_as=verdict.heard_as,
                 decision_id=verdict.id,
                 count=max((one.count for one, _ in claimed), default=1),
+                likeness=next((one.likeness for one, verdicts_on_it in claimed if verdicts_on_it == 1), None),
             )
         )
     return sorted((one for one in result if one.spans), key=lambda one: one.spans[0])

@@ -11,6 +11,7 @@ from clips.editing.trails import Trail
 from clips.findings import SecondOpinion, Subject
 from clips.inference.protocols import ANIMAL
 from species import second_opinion
+from species.lessons import Lessons, Likeness, mean_of
 from species.taxonomy import APE, WILD_CANID, Checklist
 from species.tracks import Look, Tracks
 
@@ -20,6 +21,7 @@ LOOKS_TO_CHANGE, SURE = 2, 0.7
 LIKELY, POSSIBLE = 0.5, 0.15
 SAME_VISIT_S = 6.0
 FLICKER_S = 2.0
+CROPS_IN_A_LIKENESS = 5
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Appearance:
     heard_as: str = ""  # for a call: the scientific name that the model gave it
     decision_id: int | None = None
     count: int = 1  # the most that are in view at once
+    likeness: Likeness | None = None
 
 
 @dataclass(frozen=True)
@@ -59,10 +62,20 @@ class _Stretch:
                 votes[name] += score * look.crop.quality / weight
         return votes
 
+    def likeness(self) -> Likeness | None:
+        best = sorted(self.looks, key=lambda look: -look.crop.quality)[:CROPS_IN_A_LIKENESS]
+        embeddings = [look.embedding for look in best if look.embedding]
+        return Likeness(tuple(look.crop.name for look in best), mean_of(embeddings)) if embeddings else None
+
 
 def conclude(
-    tracks: Tracks, looks: Sequence[Look], checklist: Checklist, confidence: float
+    tracks: Tracks,
+    looks: Sequence[Look],
+    checklist: Checklist,
+    confidence: float,
+    lessons: Lessons | None = None,
 ) -> tuple[Seen, SecondOpinion]:
+    """Lessons change names alone: never what is kept, cut or held."""
     by_track: dict[int, list[Look]] = defaultdict(list)
     for look in looks:
         if look.crop.subject == Subject.ANIMAL and look.crop.track in tracks.held_unmasked:
@@ -75,14 +88,25 @@ def conclude(
     for visit in _visits(stretches, tracks, checklist):
         votes, on_screen = visit.vote(), spans.merge(visit.spans, FLICKER_S)
         canids += on_screen if checklist.totals(votes)[WILD_CANID] >= 0.5 else []
-        if named := checklist.name(votes, confidence):
+        named, likeness = checklist.name(votes, confidence), visit.likeness()
+        if lessons and likeness:
+            named = lessons.name(likeness, checklist, named[0].name if named else None) or named
+        if named:
             taxon, score = named
             trails, count = (
                 tuple(tracks.trails(visit.tracks, on_screen)),
                 tracks.most_at_once(visit.tracks, on_screen),
             )
             appearances.append(
-                Appearance(taxon.name, taxon.scientific_name, round(score, 3), on_screen, trails, count=count)
+                Appearance(
+                    taxon.name,
+                    taxon.scientific_name,
+                    round(score, 3),
+                    on_screen,
+                    trails,
+                    count=count,
+                    likeness=likeness,
+                )
             )
 
     false_people = (

@@ -115,6 +115,8 @@ class Destination(models.Model):
         STALLED = "stalled", "Not reading"
         SLOW = "slow", "Uplink too slow"
 
+    UNWELL = (State.DOWN, State.STALLED, State.SLOW)
+
     name = models.CharField(max_length=100, unique=True)
     url = models.CharField(max_length=1000, blank=True)
     stream_key = models.CharField(max_length=1000, blank=True)
@@ -237,6 +239,7 @@ class Compilation(models.Model):
     chapters = models.TextField(blank=True)
     duration_s = models.FloatField("duration (s)")
     left_out_s = models.FloatField("left out (s)", default=0, help_text="Of the last clip, to end on time.")
+    job_number = models.PositiveBigIntegerField(null=True, unique=True, help_text="Of the order that it met.")
     made_at = models.DateTimeField(default=timezone.now)
     clips = models.ManyToManyField(Clip, related_name="compilations", through="CompiledClip")
 

@@ -11,6 +11,7 @@ from clips.storage import root
 from tests.support import fakes
 from tests.support.console import signed_in
 from tests.support.driver import Driver
+from tests.support.listeners import Hook
 from tests.support.receiver import Receiver
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -94,3 +95,9 @@ def operator(area):
 @pytest.fixture
 def viewer(area):
     return signed_in("vera", "Viewers")
+
+
+@pytest.fixture
+def hook():
+    with Hook() as hook:
+        yield hook

@@ -15,11 +15,13 @@ USAGE = """usage: wildlife COMMAND [--help]
   import_card  copy an SD card's videos into the library
   audit        compare the library's files with its records
   render_file  make a compilation
+  export       write the sightings as CSV, Camtrap DP or MegaDetector JSON
   models       set up and list the models
   help         list Django's own commands too"""
 # These work on a home that has never been used.
 NEED_DATABASE = {
     "audit",
+    "export",
     "import_card",
     "models",
     "process",

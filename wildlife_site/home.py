@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import socket
 import tempfile
 from pathlib import Path
 
@@ -60,7 +61,12 @@ def socket_of(service: str) -> Path:
 
 def cookie_name() -> str:
     """Browsers share cookies between ports, and two homes may run on one machine."""
-    return f"session-{hashlib.sha256(os.fsencode(location())).hexdigest()[:8]}"
+    return f"session-{_tag()}"
+
+
+def machine_name() -> str:
+    """Two homes on one computer count as two machines."""
+    return f"{socket.gethostname()}-{_tag()}"
 
 
 def preview_folder() -> Path:
@@ -72,3 +78,7 @@ def preview_folder() -> Path:
 def _private_name() -> str:
     """For this home's things in a folder that all users share. Nobody else can guess it."""
     return f"wildlife-{hashlib.sha256(os.fsencode(location()) + secret_key().encode()).hexdigest()[:16]}"
+
+
+def _tag() -> str:
+    return hashlib.sha256(os.fsencode(location())).hexdigest()[:8]

@@ -30,6 +30,7 @@ def _machine_time_zone() -> str:
 # Places
 
 HOME = home.location()
+MACHINE = home.machine_name()
 MEDIA_ROOT = _path("WILDLIFE_MEDIA_ROOT") or HOME / "media"
 COMPILATIONS_DIR = (_path("WILDLIFE_MEDIA_ROOT") or HOME) / "compilations"
 FILLER_DIR = HOME / "filler"
@@ -68,8 +69,9 @@ SLICE_S = 60 / _pace
 LEASE_S = max(30 / _pace, 8)
 RETRY_S = 5 / _pace
 SWEEP_S = max(3 / _pace, 1)
-INTAKE_RETRY_S = 30 / _pace
-TIDY_S = 60 / _pace
+INTAKE_RETRY_S = max(30 / _pace, 3)
+TIDY_S = max(60 / _pace, 6)
+BLIP_S = 60 / _pace  # nobody is notified of a shorter outage
 
 # Celery. The database is the record, so a message is acknowledged at once and may be lost.
 
@@ -92,6 +94,7 @@ CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "clips.tasks.sweep", "schedule": SWEEP_S, "options": {"expires": 30}},
     "tidy": {"task": "highlights.tasks.tidy", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
     "restock": {"task": "streaming.tasks.restock", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
+    "keep up": {"task": "species.tasks.keep_up", "schedule": TIDY_S / 2, "options": {"expires": 30}},
     "compile": {"task": "streaming.tasks.compile_next", "schedule": SWEEP_S, "options": {"expires": 30}},
     "look after the disk": {
         "task": "wildlife_site.ops.tasks.look_after_disk",
@@ -159,6 +162,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 INSTALLED_APPS = [
     "wildlife_site.ops",
     "wildlife_site.console",
+    "wildlife_site.api",
+    "wildlife_site.delivery",
     "streaming",
     "highlights",
     "species",
@@ -172,6 +177,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_celery_results",
     "axes",
+    "ninja",  # its OpenAPI page is then served from the package
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

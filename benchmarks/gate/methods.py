@@ -52,7 +52,7 @@ class Rules:
     """What the sight and plan stages do with a scan. This is not timed."""
 
     def __init__(self, media, sight):
-        self._media, self._sight, self._scores, self._pictures = media, sight, {}, {}
+        self._media, self._sight, self._impressions, self._pictures = media, sight, {}, {}
         self._checklist = Checklist(species_of(REGIONS), is_local=False)
         self.parts = []
 
@@ -68,18 +68,18 @@ class Rules:
         scan = joined_and_tracked(self.parts)
         tracks = Tracks(scan, TUNING.animal_confidence)
         looks = [
-            Look(crop, self._classified(crop))
+            Look.at(crop, self._classified(crop))
             for crop in worth_a_look(tracks.crops(TUNING.person_confidence))
         ]
         _, opinion = conclude(tracks, looks, self._checklist, TUNING.unplaced_confidence)
         return Facts(self._media.duration_s, self._media.frame_rate, scan, opinion)
 
     def _classified(self, crop):
-        if crop.name not in self._scores:
-            (self._scores[crop.name],) = self._sight.classify(
+        if crop.name not in self._impressions:
+            (self._impressions[crop.name],) = self._sight.classify(
                 [self._pictures[crop.name]], self._checklist.candidates()
             )
-        return self._scores[crop.name]
+        return self._impressions[crop.name]
 
 
 def run(method, detector, path):

@@ -25,5 +25,9 @@ class Timeline:
         span = self._kept[index]
         return self._cut_starts[index] + min(source_s, span.end) - span.start
 
+    def to_source(self, cut_s: float) -> float:
+        index = min(bisect_right(self._cut_starts, cut_s), len(self._kept)) - 1
+        return self._kept[index].start + cut_s - self._cut_starts[index]
+
     def spans_to_cut(self, source_spans: Iterable[Span]) -> list[Span]:
         return spans.merge(Span(self.to_cut(start), self.to_cut(end)) for start, end in source_spans)

@@ -11,7 +11,7 @@ from clips.findings import Subject
 
 BACKENDS = "clips.inference.backends"
 # Raise this when a back end converts differently, so that cached conversions are made again.
-CONVERSION_VERSION = 2
+CONVERSION_VERSION = 3
 
 
 class Kind(StrEnum):
@@ -47,6 +47,8 @@ class ModelSpec:
     thresholds: dict[Subject, float] = field(default_factory=dict)
     # For a species model: its own score that is as good as the setting's 0.5.
     even_odds: float = 0.5
+    # For a species model: the cosine of two visits' embeddings from which they are one species.
+    same_species: float = 0.9
 
     def own_score(self, confidence: float) -> float:
         return float(np.interp(confidence, [0, 0.5, 1], [0, self.even_odds, 1]))
@@ -130,6 +132,7 @@ VIT = ModelSpec(
     ),
     stand_in=True,
     even_odds=0.7,  # it has never seen most wild species, and takes them for those that it has
+    same_species=0.75,
 )
 
 SILERO_MODEL = Weights("silero_vad_16k_sequence.onnx", package="silero_vad/data")

@@ -33,16 +33,17 @@ class Candidate(NamedTuple):
     scientific_name: str = ""
 
 
+class Impression(NamedTuple):
+    # Probabilities by taxon name. What they lack of 1 is "not an animal".
+    scores: dict[str, float]
+    embedding: np.ndarray
+
+
 class SightModel(Protocol):
     device: str
 
-    def classify(
-        self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]
-    ) -> list[dict[str, float]]:
-        """For each crop, probabilities by taxon name. What they lack of 1 is "not an animal".
-
-        A model with classes of its own may answer with taxa that are not among the candidates.
-        """
+    def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]:
+        """A model with classes of its own may answer with taxa that are not among the candidates."""
 
 
 class Listener(Protocol):

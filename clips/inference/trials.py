@@ -35,7 +35,7 @@ def try_detector(detector: Detector) -> None:
 
 def try_sight(model: SightModel) -> None:
     cat, mallard = Candidate("Domestic Cat", "Felis catus"), Candidate("Mallard", "Anas platyrhynchos")
-    (scores,) = model.classify([samples.cat()], [cat, mallard])
+    ((scores, _),) = model.classify([samples.cat()], [cat, mallard])
     _require(scores.get(cat.name, 0) > 0.5, "did not recognise a cat")
 
 

@@ -13,7 +13,8 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils.text import slugify
 
-from clips.stages import NAMING
+from clips.languages import ENGLISH, LANGUAGES
+from clips.stages import NAMING, Stage
 from clips.tuning import Tuning
 
 NAME_LENGTH = 100
@@ -111,6 +112,14 @@ class Area(models.Model):
         choices=NewCards,
         help_text="“Every card” means any stick or card that is plugged in, whatever is on it.",
     )
+    language = models.CharField(
+        max_length=5,
+        choices=LANGUAGES,
+        default=ENGLISH,
+        blank=True,
+        help_text="For species' names in captions and events. One with no translation stays in English.",
+    )
+    more_languages = models.JSONField(default=list, blank=True)
     species_list = models.TextField(
         blank=True,
         help_text="The species that may be seen here, one a line. “Europe” or “North America” stands for "
@@ -152,12 +161,19 @@ class Area(models.Model):
         super().save(*args, **kwargs)
         if before and any(getattr(before, name) != getattr(self, name) for name in self.NAMING_FIELDS):
             self.clips.exclude(status="failed").rerun_later(NAMING)
+        if before and before.languages != self.languages:
+            self.clips.exclude(status="failed").rerun_later([Stage.CAPTIONS])
         if before and before.time_zone != self.time_zone:
             self.clips.all().retime()
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def languages(self) -> list[str]:
+        """Its own first."""
+        return list(dict.fromkeys([self.language, *self.more_languages]))
 
     @property
     def place(self) -> tuple[float, float] | None:

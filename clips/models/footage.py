@@ -45,8 +45,8 @@ class ClipQuerySet(models.QuerySet["Clip"]):
                 for clip in batch:
                     clip.set_recorded_at()
                 Clip.objects.bulk_update(batch, ["recorded_at", "time_doubtful"], batch_size=100)
-            # Highlights carry the date, and which sighting is the first depends on it.
-            self.filter(status=Clip.Status.READY).rerun_later([Stage.HIGHLIGHTS])
+            # Both carry the date, and which sighting is the first depends on it.
+            self.filter(status=Clip.Status.READY).rerun_later([Stage.EVENTS, Stage.HIGHLIGHTS])
 
     def rerun_later(self, stages: Collection[Stage], *, recut: bool = False, withhold: bool = False) -> int:
         """For any number of clips. See `Rerun`."""
@@ -200,7 +200,7 @@ class Output(models.Model):
         VTT = "clip.vtt"
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="outputs")
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=20, help_text="A Kind, or a further language's track.")
     key = models.CharField(max_length=255)
     revision = models.PositiveIntegerField(help_text="Of the edit list that it was made from.")
     withdrawn = models.BooleanField(default=False)
@@ -212,6 +212,10 @@ class Output(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @staticmethod
+    def track_kind(language: str) -> str:
+        return f"clip.{language}.vtt"
 
 
 class Arrival(models.Model):

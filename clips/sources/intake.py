@@ -48,7 +48,11 @@ def take(
 
     `facts` are fields of the clip that its source knows, and `on_record` runs in the same transaction.
     """
-    arrival = Arrival(area=camera.area, source=moved_as or printable(source), signature=signature_of(source))
+    arrival = Arrival(
+        area=camera.area,
+        source=moved_as or printable(source.parent.resolve() / source.name),
+        signature=signature_of(source),
+    )
     try:
         with permission_to_write() as scratch:
             clip = _store(source, source if moved_as else scratch / "original", camera, arrival, on_read)

@@ -23,6 +23,11 @@ def publishable() -> ClipQuerySet:
     )
 
 
+def may_be_told_of() -> ClipQuerySet:
+    """For words alone: a bird heard in a discarded clip, or a fox whose video a retention rule has taken."""
+    return Clip.objects.filter(~IS_HELD, pulled_at=None).exclude(status=Clip.Status.FAILED)
+
+
 def is_open(clip_field: str = "pk") -> Exists:
     """The same test, as a filter for rows that refer to a clip."""
     return Exists(publishable().filter(pk=OuterRef(clip_field)))
@@ -36,10 +41,14 @@ def key_for(clip_id: int, kind: str) -> str | None:
     return allowed.values_list("key", flat=True).first()
 
 
-def put(clip: Clip, kind: Output.Kind, file: Path) -> Output:
+def new_key(clip: Clip, name: str) -> str:
+    """By run, so that a worker that has been overtaken cannot write over its successor's file."""
+    return f"{store.folder_for('clips', clip.pk)}/{clip.run}/{name}"
+
+
+def put(clip: Clip, kind: str, file: Path) -> Output:
     """Store a file that was made from the clip's current edit list. It counts once it is recorded."""
-    # By run, so that a worker that has been overtaken cannot write over its successor's file.
-    key = f"{store.folder_for('clips', clip.pk)}/{clip.run}/{kind.value}"
+    key = new_key(clip, kind)
     output = Output(clip=clip, kind=kind, key=key, revision=clip.revision)
     output.size, output.sha256 = file.stat().st_size, store.hash_of(file)
     store.put(key, file)

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from dataclasses import replace
 
 from django.conf import settings
 from django.db.models import F
@@ -17,6 +18,7 @@ from streaming.compilation.service import CannotCompile, Order
 from streaming.models import CompilationJob
 
 REPORT_EVERY_S = 1.0
+MOST_WAITING = 20
 
 
 class Cancelled(Exception):
@@ -26,6 +28,8 @@ class Cancelled(Exception):
 def order(what: Order) -> CompilationJob:
     """The scheduler has it made."""
     service.check(what)
+    if CompilationJob.objects.filter(error="").count() >= MOST_WAITING:
+        raise CannotCompile(f"{MOST_WAITING} compilations are waiting already.")
     return CompilationJob.objects.create(order_json=to_json(what))
 
 
@@ -51,13 +55,11 @@ def make_next() -> None:
                     raise Cancelled
 
         try:
-            service.make_compilation(from_json(Order, job.order_json), report)
+            service.make_compilation(replace(from_json(Order, job.order_json), job_number=job.pk), report)
         except Cancelled:
             row.delete()
         except (CannotCompile, BadFootage, FfmpegError, Outage, OSError) as error:
             row.update(error=str(error))
-        else:
-            row.delete()
 
 
 def _remove_what_a_dead_worker_left() -> None:

@@ -21,7 +21,7 @@ from species.models import Sighting
 from streaming.compilation import film
 from streaming.compilation.chapters import chapters
 from streaming.compilation.layout import FRAME_RATE, lay_out
-from streaming.models import Compilation, CompiledClip
+from streaming.models import Compilation, CompilationJob, CompiledClip
 
 PARTIAL = ".compiling-"
 SOURCES = {"all": Q(), "archive": Q(aired_at__isnull=False), "ready": Q(aired_at=None)}
@@ -43,6 +43,7 @@ class Order:
     include_used: bool = False
     mark_used: bool = True
     overwrite: bool = False
+    job_number: int | None = None
 
 
 def chapters_path(output: Path) -> Path:
@@ -92,12 +93,14 @@ def _make(order: Order, report: Callable[[float], None]) -> Compilation:
             output=printable(output),
             size=output.stat().st_size,
             chapters=text,
+            job_number=order.job_number,
             duration_s=round(layout.frames / FRAME_RATE, 2),
             left_out_s=round((_frames_of(chosen[-1]) - layout.lengths[-1]) / FRAME_RATE, 2),
         )
         CompiledClip.objects.bulk_create(
             CompiledClip(compilation=compilation, clip=clip, revision=clip.revision) for clip in chosen
         )
+        CompilationJob.objects.filter(pk=order.job_number or 0).delete()
         if order.mark_used:
             compilation.clips.update(used_at=timezone.now())
     return compilation
@@ -142,7 +145,7 @@ def _part(clip: Clip, captions: bool) -> film.Part:
 
 def _names(clip: Clip) -> list[str]:
     seen = clip.sightings.current().filter(kind=Sighting.Kind.SEEN)
-    return list(dict.fromkeys(map(plain, seen.values_list("species__name", flat=True))))
+    return list(dict.fromkeys(plain(one.name) for one in seen.select_related("species")))
 
 
 def _dated_name() -> Path:

@@ -5,9 +5,12 @@ from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
+from clips import events
 from clips.media import live
+from clips.models import Event
 from streaming.models import Destination, StreamSession
 from streaming.playout import preview
 from streaming.playout.feeder import Feeder
@@ -104,7 +107,7 @@ class Outlets:
         }
         for pk, (state, detail) in states.items():
             if self._states.get(pk) != (state, detail):
-                Destination.objects.filter(pk=pk).update(state=state, detail=detail)
+                _record_state(pk, state, detail)
                 self._states[pk] = state, detail
 
     def _stop(self, pk: int, reason: str) -> None:
@@ -115,3 +118,14 @@ class Outlets:
     def _collect(self, pk: int) -> None:
         while self.senders[pk].connected:
             self.sessions[self.senders[pk].connected.popleft()] = pk
+
+
+@transaction.atomic
+def _record_state(destination_id: int, state: Destination.State, detail: str) -> None:
+    row = Destination.objects.filter(pk=destination_id)
+    row.update(state=state, detail=detail)
+    if state != Destination.State.CONNECTING:
+        name = row.first() or "a destination that was removed"
+        is_over = state not in Destination.UNWELL
+        text = f"The channel to {name} is {state if is_over else 'in trouble'}. {detail}".strip()
+        events.note_trouble(Event.Kind.CHANNEL, destination_id, text, is_over=is_over)

@@ -114,7 +114,7 @@ def _may_show_ape(scan: Scan, tuning: Tuning, archive: Path) -> bool:
     checklist = Checklist(species_of(REGIONS), is_local=False)
     candidates, looks = checklist.candidates(), []
     for crop in worth_a_look(scan.crops):
-        (scores,) = model_for(Kind.SIGHT)[1].classify([crops.load(archive, crop.name)], candidates)
-        looks.append(Look(crop, scores))
+        (impression,) = model_for(Kind.SIGHT)[1].classify([crops.load(archive, crop.name)], candidates)
+        looks.append(Look.at(crop, impression))
     seen, _ = conclude(Tracks(scan, tuning.animal_confidence), looks, checklist, tuning.sight_confidence)
     return bool(seen.unexpected_apes)

@@ -144,11 +144,12 @@ def test_bioclips_loader_on_a_small_random_model(tmp_path):
     save_file(open_clip.CLIP(**shape).state_dict(), tmp_path / "open_clip_model.safetensors")
     candidates = [Candidate("Red Fox", "Vulpes vulpes"), Candidate("Bird")]
     first, second = (
-        BioClip(catalogue.BIOCLIP, tmp_path).classify([samples.cat()], candidates) for _ in range(2)
+        BioClip(catalogue.BIOCLIP, tmp_path).classify([samples.cat()], candidates)[0] for _ in range(2)
     )
-    assert first == second  # the saved weights are used, not fresh random ones
-    assert set(first[0]) == {"Red Fox", "Bird"}
-    assert 0 < sum(first[0].values()) < 0.9  # the rest went to "not an animal"
+    assert first.embedding.shape == (16,)
+    assert first.scores == second.scores  # the saved weights are used, not fresh random ones
+    assert set(first.scores) == {"Red Fox", "Bird"}
+    assert 0 < sum(first.scores.values()) < 0.9  # the rest went to "not an animal"
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from clips.work import perform
 from highlights.stage import make_highlights
 from species.birdsong import name_by_sound
 from species.captioning import caption
+from species.pictures import announce
 from species.sight import name_by_sight
 from streaming.copies import make_copy
 from wildlife_site.ops.reports import clip_report
@@ -24,6 +25,7 @@ STAGES = {
     Stage.PLAN: planning.plan,
     Stage.CAPTIONS: caption,
     Stage.RENDER: rendering.render,
+    Stage.EVENTS: announce,
     Stage.BROADCAST: make_copy,
     Stage.HIGHLIGHTS: make_highlights,
 }

@@ -7,7 +7,7 @@ from clips.editing.spans import Span
 from clips.findings import Detection, Sound, SoundEvent, Subject
 from clips.inference import cache
 from clips.inference.catalogue import Kind, ModelSpec
-from clips.inference.protocols import Candidate
+from clips.inference.protocols import Candidate, Impression
 from clips.models import ChosenModel, SiteTuning
 from streaming.models import Channel
 from tests.support.footage import ANIMAL, APE, BIRD_HZ, PERSON, RATE, VEHICLE, VOICE_HZ, mask, tone_level
@@ -49,8 +49,17 @@ class Detector(Fake):
 class Sight(Fake):
     def classify(self, crops, candidates):
         return [
-            {"Ape": 1.0} if mask(crop, APE).mean() > 0.3 else {"Red Fox": 0.7, "Fox": 0.3} for crop in crops
+            Impression(
+                {"Ape": 1.0} if mask(crop, APE).mean() > 0.3 else {"Red Fox": 0.7, "Fox": 0.3},
+                self.embed(crop),
+            )
+            for crop in crops
         ]
+
+    def embed(self, crop):
+        """Two shades of green are two species, of which it knows nothing."""
+        shade = (np.median(crop[100:124, 100:124, 2]) - ANIMAL[2]) / 25
+        return np.array([np.cos(shade), np.sin(shade)])
 
 
 class Listener(Fake):

@@ -15,6 +15,7 @@ STAGES = [
     "plan",
     "captions",
     "render",
+    "events",
     "broadcast",
     "highlights",
 ]

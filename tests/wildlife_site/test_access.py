@@ -10,14 +10,14 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
-from clips import decisions, masks
+from clips import masks
 from clips.editing.boxes import Box
 from clips.editing.trails import Point
 from clips.models import Card, CardImport, Clip, Feed, Mask
 from clips.storage import store
 from highlights import files
 from highlights.models import HandPicked, Highlight
-from species import review
+from species import publishing, review
 from species.models import Sighting
 from species.taxonomy import Taxon
 from streaming.compilation import film
@@ -26,17 +26,26 @@ from streaming.models import Airing, Channel, CompilationJob, Destination, Strea
 from tests.support.console import act, body, catch_up, signed_in
 from tests.support.footage import ANIMAL, PERSON, scene
 from tests.support.home import free_port
+from wildlife_site.api.models import Token
 from wildlife_site.console import urls as console_urls
 from wildlife_site.console.responses import log
+from wildlife_site.delivery.models import SUBSCRIBERS
 
 HOSTILE = """=1+1"><img src=x onerror='alert(1)'>"""
 OPEN_TO_ALL = {"", "admin/login/"}
 FOR_VIEWERS = {
-    *("home", "library", "clip", "compilation"),
+    *("home", "library", "clip", "compilation", "species_list", "species"),
     *("clip_media", "sighting_picture", "highlight_media", "compilation_media", "preview_file"),
     *("index", "logout", "password_change", "password_change_done", "jsi18n", "search"),
 }
-WORDS = {"kind": "clip.mp4", "name": "thumb.jpg", "path": "", "app_label": "clips", "url": "nothing"}
+WORDS = {
+    "species_id": "2",
+    "kind": "clip.mp4",
+    "name": "thumb.jpg",
+    "path": "",
+    "app_label": "clips",
+    "url": "nothing",
+}
 
 
 @pytest.fixture
@@ -69,6 +78,9 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     Feed.objects.create(camera=clip.camera, axis_address=f"http://127.0.0.1:{free_port()}", detail=HOSTILE)
     Card.objects.create(name=HOSTILE, capacity=1, mount=HOSTILE, contents=HOSTILE)
     CardImport.objects.create(name=HOSTILE, camera=clip.camera, message=HOSTILE, finished_at=timezone.now())
+    for model in SUBSCRIBERS:
+        model.objects.create(name=HOSTILE, address="http://127.0.0.1", error=HOSTILE)
+    Token.objects.issue(name=HOSTILE, scopes=[], area_ids=[area.pk], made_by=operator.user)
     request = rf.get("/")
     request.user = operator.user
     log(request, clip, HOSTILE)
@@ -104,7 +116,7 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
     ours = {name for name, _, _ in every_url(console_urls.urlpatterns)}
     nobody = signed_in("in no group")
     for name, route, url in urls:
-        if name == "logout" or route in OPEN_TO_ALL:
+        if name == "logout" or route in OPEN_TO_ALL or route.startswith("api/"):  # see test_api
             continue
         for method in ("get", "post", "put"):
             assert getattr(Client(), method)(url).url.startswith("/admin/login/"), (method, url)
@@ -136,7 +148,7 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
         assert (len(page.context["rows"]), "<img src=x" in page.text) == (1, False)
 
     # Once it is pulled, a viewer can reach nothing that came from it.
-    decisions.pull(Clip.objects.all())
+    publishing.pull(Clip.objects.all())
     for name, _, url in urls:
         if name in ("clip", "compilation") or (name in FOR_VIEWERS and "/media/" in url):
             assert viewer.get(url).status_code == 404, url

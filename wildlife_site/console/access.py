@@ -27,6 +27,11 @@ GROUPS = {
             "change_feed",
             "delete_feed",
         ],
+        "delivery": [
+            f"{verb}_{model}"
+            for verb in ("add", "change", "delete")
+            for model in ("webhook", "broker", "notifier")
+        ],
         "streaming": ["change_channel", "add_destination", "change_destination", "delete_destination"],
     },
 }

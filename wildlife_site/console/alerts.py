@@ -7,10 +7,13 @@ from django.urls import reverse
 from redis import RedisError
 
 from clips.errors import Outage
+from clips.languages import LANGUAGES
 from clips.models import Area, Camera, Card, CardImport, CardSettings, ChosenModel, Feed, Pause
 from clips.sizes import in_units
 from clips.storage import space
+from species import translations
 from streaming.models import Destination
+from wildlife_site.delivery.models import SUBSCRIBERS
 from wildlife_site.ops import totals, workers
 from wildlife_site.ops.models import RetentionRule
 
@@ -22,7 +25,6 @@ WITHOUT_WORKER = {
     "stream": "the channel is off the air",
 }
 RESTART = "If this lasts a minute, stop “wildlife up” and start it again."
-UNWELL = [Destination.State.DOWN, Destination.State.STALLED, Destination.State.SLOW]
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Alert:
 
 
 def current() -> list[Alert]:
-    return [*_services(), *_disk(), *_publishing(), *_sources(), *_footage()]
+    return [*_services(), *_disk(), *_publishing(), *_sources(), *_deliveries(), *_footage()]
 
 
 def _services() -> Iterator[Alert]:
@@ -78,7 +80,7 @@ def _sources() -> Iterator[Alert]:
 
 
 def _publishing() -> Iterator[Alert]:
-    for one in Destination.objects.filter(enabled=True, state__in=UNWELL):
+    for one in Destination.objects.filter(enabled=True, state__in=Destination.UNWELL):
         is_slow = one.state == Destination.State.SLOW
         yield Alert(
             f"{one}: {one.get_state_display().lower()}. {one.detail}",
@@ -90,6 +92,20 @@ def _publishing() -> Iterator[Alert]:
     if flagged := totals.flagged_compilations():
         text = f"Compilations that hold a clip that has since been pulled or cut again: {flagged}."
         yield Alert(text, "Do not share them; delete or remake them", reverse("compilations"))
+
+
+def _deliveries() -> Iterator[Alert]:
+    names = [
+        model.objects.filter(enabled=True).exclude(error="").order_by().values_list("name")
+        for model in SUBSCRIBERS
+    ]
+    if failing := [name for (name,) in names[0].union(*names[1:])]:
+        yield Alert(
+            f"Events are not reaching {', '.join(failing)}.", "See why", reverse("connections"), False
+        )
+    if languages := translations.missing():
+        text = f"Names in {', '.join(LANGUAGES[one] for one in languages)} have yet to be downloaded."
+        yield Alert(text, "English stands in. PyPI is tried every ten minutes.", is_urgent=False)
 
 
 def _footage() -> Iterator[Alert]:

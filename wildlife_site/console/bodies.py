@@ -9,6 +9,7 @@ from django.core.exceptions import RequestAborted
 from django.urls import reverse
 
 UNREAD_BODY = "unread_body"
+UPLOADS = {"PUT": "upload_file", "POST": "v1:upload_clip"}
 
 
 class BodyGuard:
@@ -18,7 +19,7 @@ class BodyGuard:
         self._application = application
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
-        if scope["method"] == "PUT" and scope["path"] == reverse("upload_file"):
+        if (name := UPLOADS.get(scope["method"])) and scope["path"] == reverse(name):
             await self._application(scope | {UNREAD_BODY: _chunks(receive)}, _as_if_empty(), send)
             return
         declared = int(dict(scope["headers"]).get(b"content-length", 0))

@@ -28,7 +28,9 @@ def compilations_for(user: Any) -> CompilationQuerySet:
 
 
 def of_clips(clips: QuerySet[Clip], most: int = 2) -> list[Clip]:
-    sightings = Sighting.objects.current().select_related("species").only("clip", "kind", "species")
+    sightings = (
+        Sighting.objects.current().select_related("species").only("clip", "kind", "species", "local_name")
+    )
     in_hand = StageRun.objects.unfinished().only("clip", "stage", "state", "progress", "error").order_by("pk")
     clips = clips.select_related("area", "camera").defer("edit_list_json", "media_json")
     clips = clips.annotate(

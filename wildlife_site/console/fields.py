@@ -7,10 +7,8 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 
-from clips.models import Area, Camera
-from species import lists
+from clips.models import Camera
 from species.models import Species
-from species.taxonomy import Taxon
 from wildlife_site.ops import totals
 
 
@@ -48,11 +46,3 @@ class CameraField(forms.ModelChoiceField):
 
 def species_published() -> QuerySet[Species]:
     return Species.objects.filter(pk__in=[one.id for one in totals.current(published_only=True).species])
-
-
-def taxon_named(text: str, area: Area) -> Taxon:
-    try:
-        return lists.one_taxon(text, area)
-    except lists.ListError as error:
-        message = str(error).removeprefix("Line 1: ").removesuffix(" Start a title or a comment with #.")
-        raise forms.ValidationError(message) from error

@@ -10,10 +10,12 @@ SECTIONS = {
     "": [
         ("Home", "home", "home", is_viewer),
         ("Library", "video_library", "library", is_viewer),
+        ("Species", "raven", "species_list", is_viewer),
         ("Review", "fact_check", "review", is_operator),
         ("Upload", "upload", "upload", is_operator),
         ("SD cards", "sd_card", "sd_cards", is_operator),
         ("Compilations", "movie", "compilations", is_operator),
+        ("Export", "table_view", "export", is_operator),
         ("Status", "monitor_heart", "status", is_operator),
     ],
     "Set up": [
@@ -21,6 +23,7 @@ SECTIONS = {
         ("Cameras", "photo_camera", "cameras", is_operator),
         ("Channel", "live_tv", "admin:streaming_channel_changelist", is_operator),
         ("Destinations", "cell_tower", "admin:streaming_destination_changelist", is_operator),
+        ("Connections", "hub", "connections", is_operator),
         ("Settings", "tune", "admin:clips_sitetuning_changelist", is_operator),
         ("Disk", "hard_drive", "disk", is_operator),
         ("System", "memory", "system", is_operator),
@@ -29,6 +32,7 @@ SECTIONS = {
     ],
     "Records": [
         ("Arrivals", "move_to_inbox", "admin:clips_arrival_changelist", is_operator),
+        ("Events", "notifications", "admin:clips_event_changelist", is_operator),
         ("Airings", "history", "admin:streaming_airing_changelist", is_operator),
         ("Streams", "podcasts", "admin:streaming_streamsession_changelist", is_operator),
         ("Log", "receipt_long", "admin:admin_logentry_changelist", is_operator),

@@ -18,7 +18,7 @@ from streaming.models import Airing, Channel, CompilationJob, Destination
 from streaming.programme import up_next
 from wildlife_site.console import alerts, cards
 from wildlife_site.console.access import Test, is_operator, is_viewer
-from wildlife_site.console.pages import live_cameras, sd_cards
+from wildlife_site.console.pages import connections, live_cameras, sd_cards
 from wildlife_site.ops import backlog, machine
 
 LISTED = 8
@@ -76,6 +76,7 @@ PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
     "work": (is_operator, work),
     "compilations": (is_operator, compilations),
     "models": (is_operator, models),
+    "subscribers": (is_operator, connections.panel),
     "sd_cards": (is_operator, sd_cards.panel),
     "live_cameras": (is_operator, live_cameras.panel),
 }

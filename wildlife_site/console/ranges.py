@@ -13,6 +13,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import content_disposition_header
 
 from clips.storage import store
+from streaming.models import Compilation
 
 CHUNK_BYTES = 256 * 1024
 BYTE_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
@@ -27,7 +28,11 @@ def send_stored(request: HttpRequest, key: str, name: str, version: str = "") ->
     return _send(request, name, key + version, size, partial(store.read, key))
 
 
-def send_file(request: HttpRequest, path: Path, size: int) -> HttpResponseBase:
+def send_compilation(request: HttpRequest, compilation: Compilation) -> HttpResponseBase:
+    if not compilation.is_on_disk:
+        raise Http404
+    path, size = Path(compilation.output), compilation.size
+
     def read(start: int, count: int) -> bytes:
         with path.open("rb") as file:
             file.seek(start)

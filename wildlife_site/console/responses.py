@@ -74,12 +74,19 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
 
 def log(request: HttpRequest, about: Model | str, message: str) -> str:
     """Records who did it, for the Log page, and returns the message."""
-    assert request.user.pk
+    return _log(request.user.pk, about, message)
+
+
+def log_for(token: Any, about: Model | str, message: str) -> str:
+    return _log(token.made_by_id, about, f"{message} (With the token {token}.)")
+
+
+def _log(user_id: Any, about: Model | str, message: str) -> str:
     about = f"{about.area}: {about}" if isinstance(about, Camera) else about
     if isinstance(about, str):
         LogEntry.objects.create(
-            user_id=request.user.pk, object_repr=about, action_flag=CHANGE, change_message=message
+            user_id=user_id, object_repr=about[:200], action_flag=CHANGE, change_message=message
         )
     else:
-        LogEntry.objects.log_actions(request.user.pk, [about], CHANGE, message)
+        LogEntry.objects.log_actions(user_id, [about], CHANGE, message)
     return message

@@ -15,7 +15,16 @@ from clips.tuning import Tuning
 from wildlife_site.console.settings_reading import as_form_data, entries_of, parse, problem
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, shown
 
-AREA_FIELDS = ("time_zone", "latitude", "longitude", "species_list", "always_allowed", "never_aired")
+AREA_FIELDS = (
+    "time_zone",
+    "latitude",
+    "longitude",
+    "language",
+    "more_languages",
+    "species_list",
+    "always_allowed",
+    "never_aired",
+)
 HEADING = """\
 # Wildlife Pipeline's settings. It holds no stream keys, but it does hold each area's coordinates.
 # On import, what is left out stays as it is; but an area's `settings` are all of its differences.

@@ -9,6 +9,7 @@ import charset_normalizer
 import yaml
 from django.core.exceptions import ValidationError
 
+from clips import languages
 from clips.tuning import Tuning
 
 LISTS = {"species_list", "always_allowed", "never_aired", "highlight_species"}
@@ -100,8 +101,13 @@ def _text_for(name: str, node: yaml.Node) -> str:
     text = _scalar(node)
     if text.lower() in UNSET or (text.lower() == "none" and name != "unwanted_sounds"):
         return ""
-    if name in LISTS:
+    if name in LISTS or name == "more_languages":
         return text
+    if name == "language":
+        try:
+            return languages.tag_for(text)
+        except ValueError as error:
+            raise problem(node, str(error)) from error
     if name == "time_zone":
         return {zone.lower(): zone for zone in available_timezones()}.get(
             text.lower().replace(" ", "_"), text

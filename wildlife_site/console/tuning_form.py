@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from pydantic.fields import FieldInfo
 from unfold import widgets
 
+from clips import languages
 from clips.models import Area, SiteTuning
 from clips.tuning import Tuning
 from species import lists
@@ -25,6 +26,20 @@ class WordsField(forms.CharField):
         text = re.sub(r"power[ -]tool", "power_tool", super().clean(value).lower())
         words = [word.removesuffix("s") for word in re.findall(r"\w+", text)]
         return [word for word in words if word != "none"] if words else None
+
+
+class LanguagesField(WordsField):
+    def prepare_value(self, value: Any) -> Any:
+        return super().prepare_value(value) if value else ""
+
+    def clean(self, value: Any) -> Any:
+        typed = [one.strip() for one in re.split(r"[,;\n]", value or "")]
+        try:
+            return list(
+                dict.fromkeys(languages.tag_for(one) for one in typed if one.lower() not in ("", "none"))
+            )
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from error
 
 
 def shown(value: Any) -> str:
@@ -112,6 +127,13 @@ class TuningForm(TuningFields):
 
 
 class AreaForm(TuningForm):
+    more_languages = LanguagesField(
+        label="More caption tracks",
+        required=False,
+        widget=widgets.UnfoldAdminTextInputWidget,
+        help_text="Languages, separated by commas, such as “German, fr”. Each gets a WebVTT file.",
+    )
+
     def inherited(self) -> Tuning:
         return SiteTuning.tuning()
 
@@ -121,6 +143,9 @@ class AreaForm(TuningForm):
     def clean(self) -> dict[str, Any]:
         self.check_selection("never_aired", self.area())
         return super().clean()
+
+    def clean_language(self) -> str:
+        return self.cleaned_data["language"] or languages.ENGLISH
 
     def clean_species_list(self) -> str:
         return self._readable_list("species_list")

@@ -81,6 +81,7 @@ def _forget_results(clips: ClipQuerySet) -> None:
         model.objects.filter(clip__in=clips).delete()
     # They keep their ids, and come back when the clip has run.
     Sighting.objects.current().filter(clip__in=clips).update(withdrawn_at=timezone.now())
+    Sighting.objects.filter(clip__in=clips).update(picture_keys=[], pictures_revision=None)
     clips.update(
         status=Clip.Status.PROCESSING,
         reason="",

@@ -63,7 +63,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
     report["highlights"] = [str(store.location(highlight.folder)) for highlight in made]
     report["sightings"] = [
         {
-            "name": sighting.species.name,
+            "name": sighting.name,
             "scientific_name": sighting.species.scientific_name or None,
             "kind": sighting.kind,
             "start": round(sighting.source_start_s, 3),

@@ -67,6 +67,10 @@ def sources_program(folder: Path | None) -> Program:
     return Program("sources", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])
 
 
+def delivery_program() -> Program:
+    return Program("delivery", [*WILDLIFE, "deliver"])
+
+
 def flower_program() -> Program:
     """It has no sign-in, so it listens on a private socket, and the console passes operators on."""
     options = [f"--unix-socket={_socket('flower')}", "--url-prefix=flower", "--read-only", "--max-tasks=5000"]

@@ -7,7 +7,7 @@ from PIL import Image
 
 from clips.inference.backends.network import CUDA_BATCH, has_cuda, in_batches
 from clips.inference.catalogue import ModelSpec
-from clips.inference.protocols import Candidate
+from clips.inference.protocols import Candidate, Impression
 
 # These compete with the candidates, so that "none of these" can win.
 NOT_ANIMALS = [
@@ -29,9 +29,7 @@ class BioClip:
         self._tokenize = open_clip.get_tokenizer(f"local-dir:{folder}")
         self._embeddings: dict[str, Any] = {}
 
-    def classify(
-        self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]
-    ) -> list[dict[str, float]]:
+    def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]:
         import torch
 
         subjects = [
@@ -42,9 +40,11 @@ class BioClip:
         with torch.inference_mode(), torch.autocast(self._device, torch.float16, enabled=has_cuda()):
             texts = torch.stack(self._embed([*subjects, *NOT_ANIMALS]))
             parts, self._batch_size = in_batches(self._encode, images, self._batch_size)
-            similarity = torch.cat(parts) @ texts.T
+            embeddings = torch.cat(parts)
+            similarity = embeddings @ texts.T
             rows = (self._model.logit_scale.exp() * similarity.float()).softmax(-1).tolist()
-        return [{one.name: score for one, score in zip(candidates, row, strict=False)} for row in rows]
+        scores = [{one.name: score for one, score in zip(candidates, row, strict=False)} for row in rows]
+        return list(map(Impression, scores, embeddings.float().cpu().numpy()))
 
     def _encode(self, images: Any) -> Any:
         return self._model.encode_image(images.to(self._device), normalize=True)

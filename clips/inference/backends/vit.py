@@ -9,7 +9,7 @@ import numpy as np
 from clips.inference.backends import network, quantising
 from clips.inference.backends.imagenet import ANIMAL_CLASSES, TAXA
 from clips.inference.catalogue import ModelSpec
-from clips.inference.protocols import ANIMAL, Candidate
+from clips.inference.protocols import ANIMAL, Candidate, Impression
 
 SIDE_PX = 224
 
@@ -30,11 +30,10 @@ class Vit:
             folder, (SIDE_PX, SIDE_PX), lambda outputs: outputs[0][:, ANIMAL_CLASSES].sum(axis=1)
         )
 
-    def classify(
-        self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]
-    ) -> list[dict[str, float]]:
+    def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]:
         squares = [cv2.resize(crop, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA) for crop in crops]
-        return [self._by_taxon(one) for one in self._network.run(squares, (SIDE_PX, SIDE_PX))[0]]
+        probabilities, embeddings = self._network.run(squares, (SIDE_PX, SIDE_PX))
+        return list(map(Impression, map(self._by_taxon, probabilities), embeddings))
 
     def _by_taxon(self, probabilities: np.ndarray) -> dict[str, float]:
         scores: dict[str, float] = defaultdict(float)
@@ -54,7 +53,8 @@ def torch_module(folder: Path) -> Any:
             super().__init__()
             self.vit = transformers.ViTForImageClassification.from_pretrained(folder, local_files_only=True)
 
-        def forward(self, images: Any) -> tuple[Any]:
-            return (self.vit(pixel_values=images * 2 - 1).logits.softmax(-1),)
+        def forward(self, images: Any) -> tuple[Any, Any]:
+            embeddings = self.vit.vit(pixel_values=images * 2 - 1).last_hidden_state[:, 0]
+            return self.vit.classifier(embeddings).softmax(-1), embeddings
 
     return Normalised().eval()

@@ -5,9 +5,11 @@ import time
 from collections import deque
 from pathlib import Path
 
+from django.db import transaction
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from clips import events
 from clips.errors import Outage, in_words
 from clips.models import Arrival, CardImport
 from clips.sources import intake
@@ -137,4 +139,6 @@ class Importer:
             except Outage as error:
                 lines.append(f"It could not be ejected, so unmount it yourself. {error}")
         row.message, row.finished_at = " ".join([*lines, *self.notes]), timezone.now()
-        row.save()
+        with transaction.atomic():
+            row.save()
+            events.card_finished(row)

@@ -1,7 +1,6 @@
 """Each camera has one owner, by a lease: a thread that keeps its recorder running and reports on it."""
 
 import logging
-import socket
 import threading
 import time
 from collections import deque
@@ -54,7 +53,7 @@ class Keeper:
     def _claim(self, feed: Feed) -> None:
         # With the spool's lock in hand, any earlier owner on this machine is known to be dead.
         spool = Spool(feed.pk)
-        is_free = Q(lease_until__lte=timezone.now()) | Q(owner=socket.gethostname())
+        is_free = Q(lease_until__lte=timezone.now()) | Q(owner=settings.MACHINE)
         try:
             if Feed.objects.filter(is_free, pk=feed.pk).update(**_lease()):
                 self.owners[feed.pk] = Owner(feed, spool)
@@ -101,7 +100,7 @@ class Owner(threading.Thread):
             self.ended.set()
 
     def _row(self) -> QuerySet[Feed]:
-        return Feed.objects.filter(pk=self._feed.pk, owner=socket.gethostname())
+        return Feed.objects.filter(pk=self._feed.pk, owner=settings.MACHINE)
 
     def _step(self) -> bool:
         """Whatever goes wrong here, the recording goes on."""
@@ -162,6 +161,6 @@ class Owner(threading.Thread):
 
 def _lease() -> dict[str, Any]:
     return {
-        "owner": socket.gethostname(),
+        "owner": settings.MACHINE,
         "lease_until": timezone.now() + timedelta(seconds=settings.LEASE_S),
     }

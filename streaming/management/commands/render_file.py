@@ -1,7 +1,5 @@
-import re
 import signal
 from argparse import ArgumentParser, ArgumentTypeError
-from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 
+from clips.days import day_or_moment
 from clips.errors import BadFootage, Outage
 from clips.media.runner import FfmpegError
 from clips.models import Area, Clip
@@ -24,18 +23,6 @@ def duration(text: str) -> float:
         return parse_duration(text)
     except ValueError as error:
         raise ArgumentTypeError(error) from None
-
-
-def day_or_moment(text: str) -> date:
-    text = re.sub(
-        r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text.strip()
-    )
-    try:
-        return date.fromisoformat(text) if len(text) <= len("2026-06-01") else datetime.fromisoformat(text)
-    except ValueError:
-        raise ArgumentTypeError(
-            f"write {text!r} with the year first, as in 2026-06-01 or '2026-06-01 18:00'"
-        ) from None
 
 
 def clock(seconds: float) -> str:

@@ -34,6 +34,7 @@ class AreaAdmin(OffersRerun, ModelAdmin):
                     "name",
                     "time_zone",
                     ("latitude", "longitude"),
+                    ("language", "more_languages"),
                     "inbox",
                     "new_cards",
                     "species_list",

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 
-from clips.models import Arrival, CardImport
+from clips.models import Arrival, CardImport, Event
 from streaming.models import Airing, StreamSession
 from wildlife_site.console.admin.base import Record
 
@@ -33,6 +33,14 @@ class ArrivalAdmin(Record, ModelAdmin):
 class CardImportAdmin(Record, ModelAdmin):
     list_display = ["started_at", "name", "camera", "state", "message"]
     list_select_related = ["camera"]
+
+
+@admin.register(Event)
+class EventAdmin(Record, ModelAdmin):
+    list_display = ["written_at", "description", "change", "subject", "revision", clip_link]
+    list_filter = ["kind"]
+    list_select_related = ["clip"]
+    ordering = ["-pk"]
 
 
 @admin.register(Airing)

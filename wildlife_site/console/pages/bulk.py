@@ -10,15 +10,16 @@ from clips.models import Clip
 from clips.models.footage import ClipQuerySet
 from clips.stages import Stage
 from highlights import stage as highlights
+from species import publishing
 from streaming import controls
 from wildlife_site.console import fields
 from wildlife_site.console.pages.library import PAGE, FilterForm
 from wildlife_site.console.responses import action, cleaned, log
 
 MARKS = {
-    "approve": decisions.approve,
-    "pull": decisions.pull,
-    "restore": decisions.restore,
+    "approve": publishing.approve,
+    "pull": publishing.pull,
+    "restore": publishing.restore,
     "lock": decisions.lock,
     "unlock": decisions.unlock,
     "free": decisions.free_for_compilation,

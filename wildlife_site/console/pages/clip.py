@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from clips import planning
 from clips.editing import people, spans
@@ -13,7 +14,8 @@ from clips.editing.edit_list import EditList
 from clips.editing.reasons import Reason, explain
 from clips.editing.spans import Span
 from clips.findings import Subject
-from clips.models import Clip
+from clips.languages import LANGUAGES
+from clips.models import Clip, Output
 from clips.stages import Stage
 from clips.storage import door
 from species import lists
@@ -41,6 +43,7 @@ def clip_page(request: HttpRequest, clip_id: int) -> HttpResponse:
         "clip": cards.of_clips(Clip.objects.filter(pk=clip.pk))[0],
         "sightings": sightings,
         "highlights": cards.of_highlights(clip.highlights.published(), 100),
+        "tracks": _tracks(clip),
         "version": _digest(list(clip.outputs.order_by("kind").values_list("key"))),
     }
     if operator:
@@ -60,9 +63,9 @@ def clip_page(request: HttpRequest, clip_id: int) -> HttpResponse:
             one.source_start_s, one.source_end_s = map(edit_list.timeline.to_cut, _span(one))
 
     for one in sightings:
-        name = f"♪ {one.species}" if one.kind == Sighting.Kind.HEARD else str(one.species)
+        name = f"♪ {one.name}" if one.kind == Sighting.Kind.HEARD else one.name
         times = spans.clip_to(_span(one), timing["kept"]) if one.kind == Sighting.Kind.SEEN else [_span(one)]
-        lanes.setdefault(name, []).extend(Bar(span, one.kind, f"{one.species} {one.kind}") for span in times)
+        lanes.setdefault(name, []).extend(Bar(span, one.kind, f"{one.name} {one.kind}") for span in times)
     ticks = [timing["duration"] * quarter / 4 for quarter in range(5)]
     return page(request, "clip", f"Clip {clip.name}", lanes=lanes, timing=timing, ticks=ticks, **context)
 
@@ -98,6 +101,21 @@ def claims_in(clip: Clip) -> dict[str, people.Claim]:
     facts = planning.facts_of(clip)
     found = people.claims(facts.scan, planning.tuning_of(clip), facts.excuses)
     return {_digest(claim): claim for claim in found}
+
+
+def _tracks(clip: Clip) -> list[dict[str, str]]:
+    own, *others = clip.area.languages
+    kinds = {own: Output.Kind.VTT, **{language: Output.track_kind(language) for language in others}}
+    made = set(clip.outputs.values_list("kind", flat=True))
+    return [
+        {
+            "srclang": language,
+            "label": LANGUAGES[language],
+            "src": reverse("clip_media", args=[clip.pk, kind]),
+        }
+        for language, kind in kinds.items()
+        if kind in made
+    ]
 
 
 def _for_operators(clip: Clip) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What an operator can decide about a clip or a sighting."""
 
-import re
 from typing import Any
 
 from django import forms
@@ -25,28 +24,23 @@ from wildlife_site.console.pages.clip import claims_in
 from wildlife_site.console.responses import action, cleaned, log
 
 MOST_AT_ONCE = 100
-PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|man|woman|child)\b(?!-)")
 
 
-class DecisionForm(forms.Form):
+class SpanForm(forms.Form):
     name = forms.CharField(required=False, max_length=250)
-
-    def clean(self) -> None:
-        """Whoever names a person means to have them cut, not captioned."""
-        asked = self.cleaned_data
-        if asked.get("do") in ("name", "rename") and PERSON.search(asked.get("name", "")):
-            asked["do"] = "person"
-
-
-class SpanForm(DecisionForm):
     do = forms.ChoiceField(
         label="Action", choices=[(one, one) for one in ("cut", "person", "keep", "mute", "name", "highlight")]
     )
     start = forms.FloatField(label="From", min_value=0)
     end = forms.FloatField(label="To", min_value=0)
 
+    def clean(self) -> None:
+        if self.cleaned_data.get("do") == "name" and review.names_a_person(self.cleaned_data.get("name", "")):
+            self.cleaned_data["do"] = "person"
 
-class VerdictForm(DecisionForm):
+
+class VerdictForm(forms.Form):
+    name = forms.CharField(required=False, max_length=250)
     do = forms.ChoiceField(
         label="Action", choices=[(one, one) for one in ("confirm", "rename", "reject", "person")]
     )
@@ -73,7 +67,7 @@ def edit_span(request: HttpRequest, clip_id: int) -> str:
     if asked["do"] == "highlight":
         return log(request, clip, f"{highlights.pick(clip, span)}.")
     if asked["do"] == "name":
-        decision = review.name_span(clip, span, fields.taxon_named(asked["name"], clip.area), user)
+        decision = review.name_span(clip, span, review.taxon_named(asked["name"], clip.area), user)
     else:
         decision = decisions.decide(clip, Action(asked["do"]), span, user)
     controls.steer()
@@ -114,17 +108,7 @@ def judge_sightings(request: HttpRequest) -> dict[str, Any]:
         # One at a time, as a verdict can change the other sightings of its clip.
         if (sighting := Sighting.objects.current().filter(pk=pk).first()) is None:
             raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
-        if asked["do"] == "reject":
-            made.append(review.reject(sighting, _user(request)))
-        elif asked["do"] == "person":
-            made.append(review.mark_as_person(sighting, _user(request)))
-        else:
-            taxon = (
-                fields.taxon_named(asked["name"], sighting.clip.area)
-                if asked["do"] == "rename"
-                else sighting.species
-            )
-            made.append(review.name(sighting, taxon, _user(request)))
+        made.append(review.give(asked["do"], sighting, _user(request), asked["name"]))
         log(request, sighting.clip, f"{made[-1]}.")
     controls.steer()
     return {

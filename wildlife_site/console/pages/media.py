@@ -21,7 +21,7 @@ from species.models import Sighting
 from wildlife_site import celery_app
 from wildlife_site.console import cards
 from wildlife_site.console.access import is_operator, is_viewer, only
-from wildlife_site.console.ranges import send_file, send_stored
+from wildlife_site.console.ranges import send_compilation, send_stored
 from wildlife_site.console.responses import action
 
 
@@ -31,7 +31,7 @@ def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBas
     clip = get_object_or_404(Clip.objects.only("name"), pk=clip_id)
     if (key := _output_key(request, clip_id, kind)) is None:
         raise Http404
-    return send_stored(request, key, f"{Path(clip.name).stem}-published{Path(kind).suffix}")
+    return send_stored(request, key, f"{Path(clip.name).stem}-published.{kind.partition('.')[2]}")
 
 
 @only(is_viewer)
@@ -58,10 +58,9 @@ def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpR
 @only(is_viewer)
 @require_safe
 def compilation_media(request: HttpRequest, compilation_id: int) -> HttpResponseBase:
-    compilation = get_object_or_404(cards.compilations_for(request.user), pk=compilation_id)
-    if not compilation.is_on_disk:
-        raise Http404
-    return send_file(request, Path(compilation.output), compilation.size)
+    return send_compilation(
+        request, get_object_or_404(cards.compilations_for(request.user), pk=compilation_id)
+    )
 
 
 @only(is_viewer)

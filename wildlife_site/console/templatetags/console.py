@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django import template
@@ -58,8 +59,13 @@ def thousands(number: int) -> str:
 @register.filter
 def when(clip: Clip) -> str:
     """In the area's own time."""
-    moment = clip.local_time
-    return f"{moment.day} {moment:%b %Y, %H:%M}" + " (?)" * clip.time_doubtful
+    return moment_of_day(clip.local_time) + " (?)" * clip.time_doubtful
+
+
+@register.filter
+def moment_of_day(moment: datetime | None) -> str:
+    """In the zone that it comes with."""
+    return f"{moment.day} {moment:%b %Y, %H:%M}" if moment else ""
 
 
 @register.filter
@@ -67,7 +73,7 @@ def names(sightings: list[Sighting]) -> str:
     seen_first = sorted(sightings, key=lambda one: one.kind == Sighting.Kind.HEARD)
     return ", ".join(
         dict.fromkeys(
-            "♪\N{NO-BREAK SPACE}" * (one.kind == Sighting.Kind.HEARD) + one.species.name for one in seen_first
+            "♪\N{NO-BREAK SPACE}" * (one.kind == Sighting.Kind.HEARD) + one.name for one in seen_first
         )
     )
 

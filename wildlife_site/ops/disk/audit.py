@@ -12,7 +12,8 @@ from clips.errors import in_words
 from clips.models import Clip, Evidence, Output, StageRun
 from clips.models.footage import IS_UNTIDY, ClipQuerySet
 from clips.storage import scratch, store
-from highlights.models import VERTICAL, Highlight
+from highlights.models import Highlight
+from species.models import Sighting
 from streaming.models import BroadcastCopy
 
 CLIP_FOLDERS = ("clips", "evidence", "broadcast")
@@ -84,14 +85,14 @@ def _expected(clips: ClipQuerySet) -> Iterator[Expected]:
     )
     evidence = Evidence.objects.filter(stage_run__clip__in=clips).exclude(key="")
     yield from (Expected(*row) for row in evidence.values_list("key", "stage_run__clip"))
+    pictured = Sighting.objects.filter(clip__in=clips, pictures_revision__isnull=False).order_by()
+    yield from (
+        Expected(key, pk) for pk, keys in pictured.values_list("clip", "picture_keys") for key in keys
+    )
     for copy in BroadcastCopy.objects.filter(clip__in=clips):
         yield from (Expected(key, copy.clip_id) for key in copy.keys)
     for made in Highlight.objects.filter(clip__in=clips).exclude(revision=None):
-        yield from (
-            Expected(key, made.clip_id)
-            for key in made.keys
-            if made.has_vertical or not key.endswith(VERTICAL)
-        )
+        yield from (Expected(made.key_of(name), made.clip_id) for name in made.files)
 
 
 def _check(one: Expected, hashes: bool) -> Finding | None:

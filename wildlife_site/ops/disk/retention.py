@@ -117,6 +117,7 @@ def _delete(rule: RetentionRule, clip_id: int) -> None:
     if rule.kind != Kind.ORIGINALS:
         copies.discard(clip)
         clip.outputs.all().delete()
+        clip.sightings.update(picture_keys=[], pictures_revision=None)
         Evidence.objects.filter(stage_run__clip=clip).update(key="")
         for folder in ("clips", "evidence"):
             store.delete_folder(store.folder_for(folder, clip.pk))

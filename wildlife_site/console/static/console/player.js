@@ -44,9 +44,9 @@ export async function show(view, at = now()) {
   if (view === "original" && !(await originalIsReady(url))) return;
   video.replaceChildren();
   video.poster = view === "published" && !at ? sources().poster : "";
-  if (view === "published") {
-    const captions = { kind: "captions", label: "Species", srclang: "en", default: true, src: sources().captions };
-    video.appendChild(Object.assign(document.createElement("track"), captions)).track.mode = "showing";
+  for (const [place, track] of (view === "published" ? data("tracks") : []).entries()) {
+    const element = video.appendChild(Object.assign(document.createElement("track"), { kind: "captions", default: !place, ...track }));
+    if (!place) element.track.mode = "showing";
   }
   video.autoplay = wasPlaying;
   video.src = url;

@@ -18,6 +18,7 @@ from wildlife_site.ops import first_run
 from wildlife_site.ops.news import News
 from wildlife_site.ops.services import (
     Services,
+    delivery_program,
     flower_program,
     pipeline_programs,
     sources_program,
@@ -67,6 +68,7 @@ class Command(BaseCommand):
                 stream_program(),
                 web_program(host, port),
                 sources_program(folder and folder.resolve()),
+                delivery_program(),
                 flower_program(),
             ]
             services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(_names_for(host))})

@@ -1,0 +1,48 @@
+from django.db import models
+from django.utils import timezone
+
+from clips.models.areas import Area
+from clips.models.footage import Clip
+
+
+class Event(models.Model):
+    """One revision of a piece of news. Rows are never changed, and their ids are in the order of commit."""
+
+    class Kind(models.TextChoices):
+        SEEN = "seen", "Seen"
+        HEARD = "heard", "Heard"
+        FAILURE = "failure", "A clip failed"
+        CHANNEL = "channel", "Channel down"
+        DISK = "disk", "Disk low"
+        CARD = "card", "Card done"
+
+    class Change(models.TextChoices):
+        NEW = "new"
+        CORRECTED = "corrected"
+        CONFIRMED = "confirmed"
+        WITHDRAWN = "withdrawn"
+        PULLED = "pulled"
+        RESTORED = "restored"
+        ENDED = "ended"
+
+    SIGHTINGS = (Kind.SEEN, Kind.HEARD)
+    RETRACTIONS = (Change.WITHDRAWN, Change.PULLED)
+
+    subject = models.CharField("id", max_length=60)
+    revision = models.PositiveIntegerField(default=1)
+    kind = models.CharField(max_length=10, choices=Kind)
+    change = models.CharField(max_length=10, choices=Change, default=Change.NEW)
+    area = models.ForeignKey(Area, models.CASCADE, null=True, related_name="+")
+    clip = models.ForeignKey(Clip, models.CASCADE, null=True, related_name="events")
+    description = models.TextField()
+    details = models.JSONField(default=dict)
+    occurred_at = models.DateTimeField(default=timezone.now)
+    written_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["subject", "revision"], name="one_event_a_revision")]
+        indexes = [models.Index(fields=["kind", "id"])]
+
+    def __str__(self) -> str:
+        return self.description

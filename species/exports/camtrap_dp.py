@@ -1,0 +1,243 @@
+"""A Camera Trap Data Package, version 1.0.2, as a zip file. Each camera is one deployment.
+
+Its media are the published clips, by name alone. A clip with a person and no animal is left out altogether.
+"""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from importlib.metadata import version
+from typing import Any
+
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from clips.models import Camera, Clip, Output
+from clips.storage import door
+from species.exports.scope import CannotExport, Scope, with_sightings
+from species.exports.tables import as_csv
+from species.models import Sighting, Species
+from species.taxonomy import enclosing_taxon
+
+STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
+METRES_IN_A_DEGREE = 111_320
+# The standard wants every column, in this order.
+COLUMNS = {
+    "deployments": """
+        deploymentID locationID locationName latitude longitude coordinateUncertainty deploymentStart
+        deploymentEnd setupBy cameraID cameraModel cameraDelay cameraHeight cameraDepth cameraTilt
+        cameraHeading detectionDistance timestampIssues baitUse featureType habitat deploymentGroups
+        deploymentTags deploymentComments
+    """,
+    "media": """
+        mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData
+        favorite mediaComments
+    """,
+    "observations": """
+        observationID deploymentID mediaID eventID eventStart eventEnd observationLevel observationType
+        cameraSetupType scientificName count lifeStage sex behavior individualID individualPositionRadius
+        individualPositionAngle individualSpeed bboxX bboxY bboxWidth bboxHeight classificationMethod
+        classifiedBy classificationTimestamp classificationProbability observationTags observationComments
+    """,
+}
+Row = dict[str, Any]
+
+
+def stream(scope: Scope) -> Iterator[bytes]:
+    return _zipped(Package(scope).files())
+
+
+class Package:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        has_sighting = Exists(Sighting.objects.current().filter(clip=OuterRef("pk")))
+        clips = scope.shared_clips().filter(has_sighting | Q(people_s=0))
+        self._cameras = list(
+            Camera.objects.filter(pk__in=clips.values("camera")).select_related("area").order_by("pk")
+        )
+        self._clips = clips.filter(camera__in=self._cameras).defer("media_json")
+        self._species: set[Species] = set()
+        if not self._cameras:
+            raise CannotExport("There is no footage in that area and time, and a package cannot be empty.")
+        if unplaced := sorted({one.area.name for one in self._cameras if not one.area.place}):
+            raise CannotExport(
+                f"Camtrap DP needs coordinates. Give some to {', '.join(unplaced)}, under Areas."
+            )
+
+    def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        deployments = list(map(self._deployment, self._cameras))
+        tables = {"deployments": deployments, "media": self._media(), "observations": self._observations()}
+        for name, rows in tables.items():
+            yield f"{name}.csv", as_csv(COLUMNS[name].split(), rows)
+        yield "datapackage.json", iter([json.dumps(self._descriptor(deployments), indent=2).encode()])
+
+    def _deployment(self, camera: Camera) -> Row:
+        area, decimals = camera.area, self._scope.decimals
+        latitude, longitude = self._scope.place_of(area) or ()
+        clips = self._scope.shared_clips().filter(camera=camera)
+        facts = clips.aggregate(
+            first=Min("recorded_at"),
+            last=Max("recorded_at"),
+            longest_s=Max("duration_s"),
+            doubts=Count("pk", Q(time_doubtful=True)),
+        )
+        return {
+            "deploymentID": f"camera-{camera.pk}",
+            "locationID": f"area-{area.pk}",
+            "locationName": area.name,
+            "latitude": latitude,
+            "longitude": longitude,
+            "coordinateUncertainty": None
+            if decimals is None
+            else round(METRES_IN_A_DEGREE * 0.71 / 10**decimals),
+            "deploymentStart": facts["first"].astimezone(area.zone),
+            "deploymentEnd": (facts["last"] + timedelta(seconds=facts["longest_s"] + 1)).astimezone(
+                area.zone
+            ),
+            "cameraID": camera.name,
+            "timestampIssues": facts["doubts"] > 0,
+            "deploymentComments": "Dated by its first and last footage, and placed by its area.",
+        }
+
+    def _media(self) -> Iterator[Row]:
+        video = Output.objects.filter(door.is_open("clip"), clip=OuterRef("pk"), kind=Output.Kind.VIDEO)
+        for clip in with_sightings(
+            self._clips.annotate(video=Subquery(video.values("key"))).filter(door.is_open())
+        ):
+            yield {
+                "mediaID": f"clip-{clip.pk}",
+                "deploymentID": f"camera-{clip.camera_id}",
+                "captureMethod": "activityDetection",
+                "timestamp": _at(clip, clip.edit_list.kept[0].start),
+                "filePath": clip.video,
+                "filePublic": False,
+                "fileName": clip.name,
+                "fileMediatype": "video/mp4",
+            }
+
+    def _observations(self) -> Iterator[Row]:
+        for clip in with_sightings(self._clips.defer("edit_list_json")):
+            event = {
+                "deploymentID": f"camera-{clip.camera_id}",
+                "eventID": f"clip-{clip.pk}",
+                "eventStart": _at(clip, 0),
+                "eventEnd": _at(clip, clip.duration_s),
+                "observationLevel": "event",
+            }
+            for one in clip.found:
+                self._species.add(one.species)
+                yield event | _observation(one)
+            if not clip.found:
+                kind = "unknown" if clip.animal_s else "blank"
+                yield event | {
+                    "observationID": f"clip-{clip.pk}",
+                    "observationType": kind,
+                    "classificationMethod": "machine",
+                }
+
+    def _descriptor(self, deployments: list[Row]) -> Row:
+        title = f"Camera traps at {', '.join(dict.fromkeys(one['locationName'] for one in deployments))}"
+        longitudes, latitudes = ([one[name] for one in deployments] for name in ("longitude", "latitude"))
+        points = sorted(set(zip(longitudes, latitudes, strict=True)))
+        precision = {} if self._scope.decimals is None else {"coordinatePrecision": 10**-self._scope.decimals}
+        taxa = {taxon["scientificName"]: taxon for taxon in map(_taxon, self._species)}
+        return {
+            "profile": f"{STANDARD}/camtrap-dp-profile.json",
+            "name": "wildlife-pipeline-export",
+            "title": title,
+            "created": timezone.now().isoformat(timespec="seconds"),
+            "contributors": [{"title": "Wildlife Pipeline", "role": "contributor"}],
+            "sources": [{"title": "Wildlife Pipeline", "version": version("wildlife-pipeline")}],
+            "project": {
+                "title": title,
+                "samplingDesign": "opportunistic",
+                "captureMethod": ["activityDetection"],
+                "individualAnimals": False,
+                "observationLevel": ["event"],
+            },
+            **precision,
+            "spatial": {
+                "type": "MultiPoint",
+                "coordinates": points,
+                "bbox": [min(longitudes), min(latitudes), max(longitudes), max(latitudes)],
+            },
+            "temporal": {
+                "start": str(min(one["deploymentStart"].date() for one in deployments)),
+                "end": str(max(one["deploymentEnd"].date() for one in deployments)),
+            },
+            "taxonomic": [taxa[name] for name in sorted(taxa)],
+            "resources": [
+                {
+                    "name": name,
+                    "path": f"{name}.csv",
+                    "profile": "tabular-data-resource",
+                    "format": "csv",
+                    "mediatype": "text/csv",
+                    "encoding": "utf-8",
+                    "schema": f"{STANDARD}/{name}-table-schema.json",
+                }
+                for name in COLUMNS
+            ],
+        }
+
+
+def _observation(sighting: Sighting) -> Row:
+    row = {
+        "observationID": f"sighting-{sighting.pk}",
+        "observationType": "animal",
+        "scientificName": _taxon(sighting.species)["scientificName"],
+        "count": sighting.count,
+        "observationTags": f"detection:{sighting.kind}",
+        "observationComments": f"{sighting.species}, from {sighting.source_start_s:.0f} s",
+    }
+    if sighting.decision:
+        return row | {
+            "classificationMethod": "human",
+            "classifiedBy": "An operator",
+            "classificationTimestamp": sighting.decision.made_at,
+        }
+    return row | {
+        "classificationMethod": "machine",
+        "classifiedBy": sighting.model_name,
+        "classificationProbability": sighting.confidence,
+    }
+
+
+def _taxon(species: Species) -> Row:
+    if not species.scientific_name:
+        return dict(zip(("scientificName", "taxonRank"), enclosing_taxon(species.name), strict=True))
+    rank = "subspecies" if species.scientific_name.count(" ") > 1 else "species"
+    return {
+        "scientificName": species.scientific_name,
+        "taxonRank": rank,
+        "vernacularNames": {"eng": species.name},
+    }
+
+
+def _at(clip: Clip, source_s: float) -> datetime:
+    return (clip.recorded_at + timedelta(seconds=source_s)).astimezone(clip.area.zone)
+
+
+class _Pipe(io.RawIOBase):
+    """It cannot seek, so zipfile writes straight through."""
+
+    def __init__(self) -> None:
+        self.written = bytearray()
+
+    def write(self, data: Any) -> int:
+        self.written += data
+        return len(data)
+
+
+def _zipped(files: Iterator[tuple[str, Iterator[bytes]]]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, chunks in files:
+            with archive.open(name, "w") as member:
+                for chunk in chunks:
+                    member.write(chunk)
+                    yield bytes(pipe.written)
+                    pipe.written.clear()
+    yield bytes(pipe.written)

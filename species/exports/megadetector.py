@@ -1,0 +1,90 @@
+"""MegaDetector's batch format, version 1.6, for videos. Frame numbers are the originals'."""
+
+import json
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from clips import evidence, planning
+from clips.editing.trails import Trail, any_covers
+from clips.findings import SecondOpinion, Subject
+from clips.inference.catalogue import Kind
+from clips.inference.choice import chosen
+from clips.models import Clip
+from clips.tuning import Tuning
+from clips.values import from_json
+from species.exports.scope import CannotExport, Scope, with_sightings
+from species.models import Sighting, Species
+
+CATEGORIES = {Subject.ANIMAL: "1", Subject.PERSON: "2", Subject.VEHICLE: "3"}
+
+
+def stream(scope: Scope) -> Iterator[bytes]:
+    clips = scope.all_clips().exclude(status=Clip.Status.PROCESSING)
+    if scope.relative_to:
+        clips = clips.filter(arrivals__source__startswith=f"{scope.relative_to}/").distinct()
+        if not clips.exists():
+            raise CannotExport(f"None of these clips came from {scope.relative_to}.")
+    return (text.encode() for text in _document(scope, with_sightings(clips)))
+
+
+def _document(scope: Scope, clips: Iterator[Any]) -> Iterator[str]:
+    detector = chosen(Kind.DETECTOR)
+    head = {
+        "info": {
+            "format_version": "1.6",
+            "detector": detector.name if detector else "unknown",
+            "detection_completion_time": f"{timezone.localtime():%Y-%m-%d %H:%M:%S}",
+            "detector_metadata": {"typical_detection_threshold": Tuning().animal_confidence},
+            "classifier": f"Wildlife Pipeline {version('wildlife-pipeline')}",
+        },
+        "detection_categories": {number: str(subject) for subject, number in CATEGORIES.items()},
+    }
+    yield json.dumps(head, indent=1).removesuffix("\n}") + ',\n "images": ['
+    separator = "\n"
+    for clip in clips:
+        entry = _entry(clip)
+        for name in _file_names(clip, scope.relative_to):
+            yield separator + json.dumps({"file": name, "original_name": clip.name} | entry)
+            separator = ",\n"
+    # Last, so that it has any species that was named meanwhile.
+    names = {str(pk): name for pk, name in Species.objects.values_list("pk", "name")}
+    yield f'\n ],\n "classification_categories": {json.dumps(names)}\n}}\n'
+
+
+def _file_names(clip: Clip, folder: Path | None) -> list[str]:
+    if folder is None:
+        return [clip.original_key.removeprefix("originals/")]
+    sources = map(Path, clip.arrivals.values_list("source", flat=True))
+    return sorted({str(one.relative_to(folder)) for one in sources if one.is_relative_to(folder)})
+
+
+def _entry(clip: Any) -> dict[str, Any]:
+    if clip.status == Clip.Status.FAILED or not evidence.rows(clip, SecondOpinion).exists():
+        return {"failure": clip.reason or "It has not been examined.", "detections": None}
+    facts, rate = planning.facts_of(clip), float(clip.media.frame_rate)
+    seen = [one for one in clip.found if one.kind == Sighting.Kind.SEEN]
+    trails = {one: [from_json(Trail, trail) for trail in one.trails] for one in seen}
+    checks = {round(check.source_s * rate): check for check in facts.scan.checks}
+    excuses, detections = facts.excuses, []
+    for frame, check in checks.items():
+        for one in check.detections:
+            is_animal = one.subject == Subject.ANIMAL
+            # Not what a mask, the second opinion or an operator has set aside.
+            if not (facts.is_animal(one, check) if is_animal else not excuses.cover(one, check.source_s)):
+                continue
+            left, top, right, bottom = (min(1, max(0, edge)) for edge in one.box)
+            detection = {
+                "category": CATEGORIES[one.subject],
+                "conf": round(one.confidence, 3),
+                "bbox": [round(number, 4) for number in (left, top, right - left, bottom - top)],
+                "frame_number": frame,
+            }
+            named = (of for of in seen if is_animal and any_covers(trails[of], check.source_s, one.box))
+            if sighting := next(named, None):
+                detection["classifications"] = [[str(sighting.species_id), sighting.confidence]]
+            detections.append(detection)
+    return {"frame_rate": rate, "frames_processed": list(checks), "detections": detections}

@@ -1,0 +1,46 @@
+"""A row for each sighting."""
+
+import codecs
+from collections.abc import Iterator
+from itertools import chain
+
+from species.exports.scope import Scope, with_sightings
+from species.exports.tables import as_csv
+
+COLUMNS = [
+    *("sighting_id", "date", "time", "started_at", "duration_s", "time_doubtful"),
+    *("kind", "name", "english_name", "scientific_name", "count", "named_by", "confidence", "model"),
+    *("area", "camera", "latitude", "longitude", "clip_id", "file"),
+]
+
+
+def stream(scope: Scope) -> Iterator[bytes]:
+    return chain([codecs.BOM_UTF8], as_csv(COLUMNS, _rows(scope)))  # without the mark, Excel garbles accents
+
+
+def _rows(scope: Scope) -> Iterator[dict[str, object]]:
+    for clip in with_sightings(scope.shared_clips().defer("edit_list_json", "media_json")):
+        latitude, longitude = scope.place_of(clip.area) or (None, None)
+        for one in clip.found:
+            yield {
+                "sighting_id": one.pk,
+                "date": one.started_at.date(),
+                "time": f"{one.started_at:%H:%M:%S}",
+                "started_at": one.started_at,
+                "duration_s": round(one.duration_s, 1),
+                "time_doubtful": clip.time_doubtful,
+                "kind": one.kind,
+                "name": one.name,
+                "english_name": one.species.name,
+                "scientific_name": one.species.scientific_name,
+                "count": one.count,
+                "named_by": "operator" if one.is_confirmed else "machine",
+                "confidence": None if one.is_confirmed else one.confidence,
+                "model": None if one.is_confirmed else one.model_name,
+                "area": clip.area.name,
+                "camera": clip.camera.name,
+                "latitude": latitude,
+                "longitude": longitude,
+                "clip_id": clip.pk,
+                "file": clip.name,
+            }

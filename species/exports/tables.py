@@ -1,0 +1,33 @@
+"""CSV in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import islice
+
+# A spreadsheet runs a cell that starts so, also where it splits a line at a semicolon or a tab.
+FORMULA = re.compile(r"(^|;)(?=[\s\"']*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+ROWS_AT_ONCE = 500
+
+
+def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[bytes]:
+    text, rows = io.StringIO(), iter(rows)
+    writer = csv.DictWriter(text, columns)
+    writer.writeheader()
+    while text.tell():
+        yield text.getvalue().encode()
+        text.seek(0)
+        text.truncate()
+        writer.writerows(
+            {name: _cell(one) for name, one in row.items()} for row in islice(rows, ROWS_AT_ONCE)
+        )
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    return FORMULA.sub(r"\1'", " ".join(value.split())) if isinstance(value, str) else value

@@ -1,0 +1,35 @@
+"""An operator's say on whether whole clips go out. Each returns how many it changed."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from clips.models import Clip
+from clips.models.footage import IS_HELD, ClipQuerySet
+from species import announcing
+
+BATCH = 100
+
+
+def pull(clips: ClipQuerySet) -> int:
+    return _change(clips.filter(pulled_at=None), pulled_at=timezone.now())
+
+
+def restore(clips: ClipQuerySet) -> int:
+    return _change(clips.exclude(pulled_at=None), pulled_at=None)
+
+
+def approve(clips: ClipQuerySet) -> int:
+    # Approving a clip that is not held would let through a doubt that comes up later.
+    return _change(clips.filter(IS_HELD).exclude(status=Clip.Status.DISCARDED), approved_at=timezone.now())
+
+
+def _change(clips: ClipQuerySet, **fields: Any) -> int:
+    """A few at a time, so that a whole archive's events do not keep every other writer waiting."""
+    ids, count = list(clips.values_list("pk", flat=True)), 0
+    for batch in (ids[start : start + BATCH] for start in range(0, len(ids), BATCH)):
+        with transaction.atomic():
+            count += clips.filter(pk__in=batch).update(**fields)
+            announcing.follow(Clip.objects.filter(pk__in=batch))
+    return count

@@ -1,0 +1,48 @@
+"""Who may call what, and how often."""
+
+import time
+from contextlib import suppress
+
+from django.core.cache import cache
+from django.http import HttpRequest
+from ninja.errors import HttpError, Throttled
+from ninja.security import HttpBearer
+from redis import RedisError
+
+from wildlife_site.api.models import Token
+
+REQUESTS_A_MINUTE = 600
+
+
+class Call(HttpRequest):
+    """A request that has passed. It only serves as a type."""
+
+    auth: Token
+
+
+class Bearer(HttpBearer):
+    """Lets in a token that has any of these scopes."""
+
+    def __init__(self, *scopes: Token.Scope) -> None:
+        super().__init__()
+        self._scopes = scopes
+
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        if (found := Token.objects.presented(token)) is None:
+            return None
+        count_request(found)
+        if not set(self._scopes) & set(found.scopes):
+            raise HttpError(403, f"This needs a token with the scope “{self._scopes[0]}”.")
+        return found
+
+
+def count_request(token: Token) -> None:
+    minute, second = divmod(int(time.time()), 60)
+    with suppress(RedisError, ValueError):  # without Redis there is no count, and the API goes on
+        cache.add(key := f"requests:{token.pk}:{minute}", 0, 120)
+        if cache.incr(key) > REQUESTS_A_MINUTE:
+            raise Throttled(60 - second)
+
+
+READ, UPLOAD, OPERATE = (Bearer(scope) for scope in Token.Scope)
+ANY = Bearer(*Token.Scope)

@@ -1,0 +1,119 @@
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.http import Http404, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from ninja import Field, Path, Query, Router, Schema, Status
+
+from clips import pipeline
+from clips.models import Clip, StageRun
+from clips.stages import Stage
+from clips.storage import door
+from species.models import Sighting
+from wildlife_site.api import idempotency
+from wildlife_site.api.auth import ANY, OPERATE, READ, Call
+from wildlife_site.api.shapes import (
+    Command,
+    FootageFilter,
+    Id,
+    Page,
+    Text,
+    answers,
+    clips_of,
+    file_answers,
+    page,
+    url,
+)
+from wildlife_site.console.ranges import send_stored
+from wildlife_site.console.responses import log_for
+
+router = Router(tags=["Clips"])
+
+
+class ClipOut(Schema):
+    id: int
+    name: str
+    area_id: int
+    camera: str
+    status: Clip.Status = Field(description="Of its processing alone.")
+    stage: Stage | None = Field(description="Where it has got to, while it is processing.")
+    reason: str | None = Field(description="Why it was discarded, failed or is held.")
+    held: bool
+    pulled: bool
+    recorded_at: datetime
+    duration_s: float | None
+    kept_s: float
+    files: dict[str, str] = Field(description="Addresses by file name. Empty unless it is published.")
+
+
+class ClipFilter(FootageFilter):
+    status: Clip.Status | None = None
+
+
+class Rerun(Command):
+    stage: Stage = Field(Stage.INTAKE, description="It runs from this stage on, with today's settings.")
+
+
+@router.get("/clips", auth=READ, response=answers(200, Page[ClipOut]))
+def list_clips(request: Call, asked: Query[ClipFilter]) -> Any:
+    clips = asked.clips(request).filter(status=asked.status) if asked.status else asked.clips(request)
+    if asked.species:
+        sightings = Sighting.objects.on_record().filter(species__in=asked.matching_species())
+        clips = clips.filter(Exists(sightings.filter(clip=OuterRef("pk"))))
+    return page(_detailed(clips), asked, _out)
+
+
+@router.get("/clips/{int:clip_id}", auth=ANY, response=answers(200, ClipOut, 404))
+def get_clip(request: Call, clip_id: Path[Id]) -> ClipOut:
+    """Ask until `status` is no longer `processing`."""
+    return _out(get_object_or_404(_detailed(clips_of(request)), pk=clip_id))
+
+
+@router.get(
+    "/clips/{int:clip_id}/files/{name}",
+    auth=READ,
+    **file_answers("video/mp4", "image/jpeg", "text/vtt", "text/plain", "application/x-subrip"),
+)
+def get_clip_file(request: Call, clip_id: Path[Id], name: Path[Text]) -> HttpResponseBase:
+    """Only while the clip is published. Originals are not given out."""
+    if not (clips_of(request).filter(pk=clip_id).exists() and (key := door.key_for(clip_id, name))):
+        raise Http404
+    return send_stored(request, key, name)
+
+
+@router.post("/clips/{int:clip_id}/retrigger", auth=OPERATE, response=answers(202, ClipOut, 400, 404, 409))
+def retrigger_clip(request: Call, clip_id: Path[Id], asked: Rerun, key: str | None = idempotency.Key) -> Any:
+    clip = get_object_or_404(clips_of(request), pk=clip_id)
+
+    def retrigger() -> ClipOut:
+        pipeline.retrigger(clip, asked.stage)
+        log_for(request.auth, clip, f"Re-running from {asked.stage.label}.")
+        return get_clip(request, clip_id)
+
+    return Status(202, idempotency.once(request, key, retrigger))
+
+
+def _detailed(clips: QuerySet[Clip]) -> QuerySet[Clip]:
+    in_hand = Prefetch("stage_runs", StageRun.objects.unfinished().only("clip", "stage"), "to_do")
+    clips = clips.select_related("area", "camera").defer("edit_list_json", "media_json")
+    return clips.annotate(is_published=door.is_open()).prefetch_related("outputs", in_hand)
+
+
+def _out(clip: Any) -> ClipOut:
+    kinds = [one.kind for one in clip.outputs.all() if clip.is_published and one.revision == clip.revision]
+    return ClipOut(
+        id=clip.pk,
+        name=clip.name,
+        area_id=clip.area_id,
+        camera=clip.camera.name,
+        status=clip.status,
+        stage=clip.to_do[0].stage if clip.to_do else None,
+        reason=clip.reason or (clip.held_reason if clip.is_held else None),
+        held=clip.is_held,
+        pulled=clip.pulled_at is not None,
+        recorded_at=clip.local_time,
+        duration_s=clip.duration_s,
+        kept_s=clip.kept_s,
+        files={kind: url("get_clip_file", clip.pk, kind) for kind in kinds},
+    )

@@ -1,0 +1,133 @@
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from ninja import Field, Path, Query, Router, Schema, Status
+from ninja.errors import HttpError
+from pydantic import Strict, StrictBool, StrictFloat
+
+from species.models import Sighting
+from streaming.compilation import jobs
+from streaming.compilation.duration import LONGEST_S
+from streaming.compilation.service import Order
+from streaming.models import Compilation, CompilationJob, CompiledClip
+from wildlife_site.api import idempotency
+from wildlife_site.api.auth import ANY, OPERATE, READ, Call
+from wildlife_site.api.shapes import (
+    Command,
+    Footage,
+    FootageFilter,
+    Id,
+    Page,
+    answers,
+    clips_of,
+    file_answers,
+    page,
+    url,
+)
+from wildlife_site.console.ranges import send_compilation
+from wildlife_site.console.responses import log_for
+
+router = Router(tags=["Compilations"])
+
+
+class CompilationOut(Schema):
+    id: int
+    name: str
+    made_at: datetime
+    duration_s: float
+    chapters: str
+    video: str
+
+
+class CompilationIn(Command, Footage):
+    duration_s: StrictFloat = Field(600, ge=1, le=LONGEST_S)
+    source: Literal["all", "ready", "archive"] = Field(
+        "all", description="`ready` has not aired; `archive` has."
+    )
+    area: Annotated[Id, Strict()] | None = None
+    captions: StrictBool = True
+    include_used: StrictBool = False
+    mark_used: StrictBool = True
+
+
+class JobOut(Schema):
+    id: int
+    url: str = Field(description="Where to follow it.")
+    state: Literal["waiting", "making", "done", "failed"]
+    progress: float
+    error: str | None = None
+    compilation: CompilationOut | None = None
+
+
+@router.get("/compilations", auth=READ, response=answers(200, Page[CompilationOut]))
+def list_compilations(request: Call, asked: Query[FootageFilter]) -> Any:
+    """Those whose clips are all still published, and all within the token's areas."""
+    parts = CompiledClip.objects.filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
+    if asked.species:
+        shown = Sighting.objects.current().filter(species__in=asked.matching_species())
+        parts = parts.filter(Exists(shown.filter(clip=OuterRef("clip"))))
+    return page(_reached(request).filter(Exists(parts.filter(compilation=OuterRef("pk")))), asked, _out)
+
+
+@router.post("/compilations", auth=OPERATE, response=answers(202, JobOut, 400, 404, 409))
+def start_compilation(request: Call, asked: CompilationIn, key: str | None = idempotency.Key) -> Any:
+    """A token for some areas must name one, unless it has only one."""
+    area_id = (
+        asked.area if asked.area is not None or len(request.auth.area_ids) != 1 else request.auth.area_ids[0]
+    )
+    if area_id is not None:
+        get_object_or_404(request.auth.areas, pk=area_id)
+    elif request.auth.area_ids:
+        raise HttpError(400, "Say which area it is of, with `area`.")
+    since, until = asked.days()
+    order = Order(
+        area_id=area_id, since=since, until=until, **asked.model_dump(exclude={"area", "since", "until"})
+    )
+
+    def start() -> JobOut:
+        job = jobs.order(order)
+        log_for(request.auth, str(job), "Ordered a compilation.")
+        return get_compilation_job(request, job.pk)
+
+    return Status(202, idempotency.once(request, key, start))
+
+
+@router.get("/compilation-jobs/{int:job_id}", auth=ANY, response=answers(200, JobOut, 404))
+def get_compilation_job(request: Call, job_id: Path[Id]) -> JobOut:
+    known: dict[str, Any] = {"id": job_id, "url": url("get_compilation_job", job_id)}
+    job = CompilationJob.objects.filter(pk=job_id).first()
+    if job and (not request.auth.area_ids or job.order_json["area_id"] in request.auth.area_ids):
+        state: Any = "failed" if job.error else "making" if job.attempts else "waiting"
+        return JobOut(**known, state=state, progress=job.progress, error=job.error or None)
+    made = get_object_or_404(_reached(request), job_number=job_id)
+    return JobOut(**known, state="done", progress=1, compilation=_out(made))
+
+
+@router.get(
+    "/compilations/{int:compilation_id}/video.mp4",
+    auth=READ,
+    **file_answers("video/mp4", "video/quicktime", "video/x-m4v"),
+)
+def get_compilation_video(request: Call, compilation_id: Path[Id]) -> HttpResponseBase:
+    return send_compilation(request, get_object_or_404(_reached(request), pk=compilation_id))
+
+
+def _reached(request: Call) -> QuerySet[Compilation]:
+    beyond = CompiledClip.objects.filter(
+        ~Exists(clips_of(request).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk")
+    )
+    return Compilation.objects.exclude(Compilation.objects.has_a_bad_clip()).exclude(Exists(beyond))
+
+
+def _out(one: Compilation) -> CompilationOut:
+    return CompilationOut(
+        id=one.pk,
+        name=str(one),
+        made_at=one.made_at,
+        duration_s=one.duration_s,
+        chapters=one.chapters,
+        video=url("get_compilation_video", one.pk),
+    )

@@ -1,0 +1,70 @@
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.shortcuts import aget_object_or_404
+from ninja import Field, Query, Router, Schema, Status
+from ninja.errors import HttpError
+
+from clips.models import Arrival
+from wildlife_site.api import idempotency
+from wildlife_site.api.auth import UPLOAD, Call
+from wildlife_site.api.shapes import Id, Text, answers, clips_of, url
+from wildlife_site.console import uploads
+
+router = Router(tags=["Clips"])
+BODY = {
+    "required": True,
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+}
+
+
+class Upload(Schema):
+    name: Text = Field(description="The file's name, such as IMAG0001.MP4. It may hold the recording time.")
+    area: Id | None = Field(None, description="It may be left out if the token reaches only one.")
+    camera: Text = ""
+    modified: float | None = Field(None, ge=0, le=2**32, description="The file's own time, in Unix seconds.")
+
+
+class UploadOut(Schema):
+    outcome: Arrival.Outcome
+    clip_id: int | None = Field(description="Null for a duplicate in an area that the token does not reach.")
+    url: str | None = Field(description="Where to follow it.")
+
+
+@router.post(
+    "/uploads",
+    auth=UPLOAD,
+    response=answers(202, UploadOut, 400, 404, 409, 411, 413, 415, 507),
+    openapi_extra={"requestBody": BODY},
+)
+async def upload_clip(request: Call, asked: Query[Upload], key: str | None = idempotency.Key) -> Any:
+    """The body is the video itself. Once this has answered, the file is safely stored."""
+    if request.content_type == "multipart/form-data":
+        raise HttpError(
+            415, "Send the video itself as the body, as `curl -X POST -T FILE` does, and not a form."
+        )
+    areas = request.auth.areas
+    if asked.area is None and await areas.acount() != 1:
+        raise HttpError(400, "Say which area it is for, with `area`.")
+    area = await aget_object_or_404(areas if asked.area is None else areas.filter(pk=asked.area))
+    path = uploads.video_path(asked.name)
+
+    async with uploads.received(request) as (file, sha256):
+
+        def take() -> Any:
+            # Only now is it known whether a key has come with the same video again.
+            if earlier := idempotency.earlier_answer(request, key, sha256):
+                return earlier
+            arrival = uploads.take(file, path, area, asked.camera, asked.modified)
+            return idempotency.remember(request, key, sha256, _out(request, arrival))
+
+        return Status(202, await sync_to_async(take)())
+
+
+def _out(request: Call, arrival: Arrival) -> UploadOut:
+    clip_id = clips_of(request).filter(pk=arrival.clip_id or 0).values_list("pk", flat=True).first()
+    return UploadOut(
+        outcome=Arrival.Outcome(arrival.outcome),
+        clip_id=clip_id,
+        url=url("get_clip", clip_id) if clip_id else None,
+    )

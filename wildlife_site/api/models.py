@@ -1,0 +1,83 @@
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from clips.models import Area
+from wildlife_site.console.access import is_operator
+
+USE_NOTED_EVERY = timedelta(minutes=1)
+
+
+def _digest(secret: str) -> str:
+    """A quick hash will do, since the secret is 256 random bits."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class TokenManager(models.Manager["Token"]):
+    def issue(self, **fields: Any) -> tuple["Token", str]:
+        """With its secret, which is not stored."""
+        secret = f"wl_{secrets.token_urlsafe(32)}"
+        return self.create(digest=_digest(secret), **fields), secret
+
+    def presented(self, secret: str) -> "Token | None":
+        """A token lasts only as long as its maker is an operator."""
+        token = self.select_related("made_by").filter(digest=_digest(secret), revoked_at=None).first()
+        if not (token and is_operator(token.made_by)):
+            return None
+        if not token.used_at or timezone.now() - token.used_at > USE_NOTED_EVERY:
+            self.filter(pk=token.pk).update(used_at=timezone.now())
+        return token
+
+
+class Token(models.Model):
+    class Scope(models.TextChoices):
+        READ = "read", "Read: lists, published media and events"
+        UPLOAD = "upload", "Upload: add clips, and follow them"
+        OPERATE = "operate", "Operate: correct, re-run and compile"
+
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    scopes = models.JSONField()
+    # Empty means all. Not a relation: deleting its only area must not leave it with every area.
+    area_ids = models.JSONField(default=list)
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    made_at = models.DateTimeField(default=timezone.now)
+    used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    objects = TokenManager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def areas(self) -> models.QuerySet[Area]:
+        return Area.objects.filter(self.reaches("pk"))
+
+    def reaches(self, area_field: str) -> Q:
+        return Q(**{f"{area_field}__in": self.area_ids}) if self.area_ids else Q()
+
+
+class Receipt(models.Model):
+    """The answer that was given to a request with an idempotency key."""
+
+    token = models.ForeignKey(Token, models.CASCADE, related_name="receipts")
+    key = models.CharField(max_length=200)
+    request_digest = models.CharField(max_length=64)
+    answer = models.JSONField()
+    written_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["token", "key"], name="one_receipt_a_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,131 @@
+"""The list of species, a page for each, and visits that look alike."""
+
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.core.cache import cache
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from redis import RedisError
+
+from clips.editing.spans import Span
+from clips.languages import ENGLISH, LANGUAGES
+from clips.models import Area
+from clips.storage import door
+from species import activity, learning, lists, translations
+from species.activity import Activity, Place, Record
+from species.models import LocalName, Sighting, Species
+from wildlife_site.console import cards
+from wildlife_site.console.access import is_operator, is_viewer, only
+from wildlife_site.console.responses import action, cleaned, log, page
+from wildlife_site.ops import totals
+
+PICTURES, RECORDINGS = 12, 6
+COUNTED_ON_THE_SPOT, KEPT_S = 2000, 900
+
+
+class NameForm(forms.Form):
+    language = forms.ChoiceField(choices=LANGUAGES)
+    name = forms.CharField(required=False, max_length=100)
+
+
+@only(is_viewer)
+def species_list(request: HttpRequest) -> HttpResponse:
+    counts = totals.current(published_only=not is_operator(request.user)).species
+    best = Sighting.objects.filter(species=OuterRef("pk"), kind=Sighting.Kind.SEEN).best_first()
+    local = LocalName.objects.filter(language=Area.objects.default().language).order_by("-is_own")
+    rows = Species.objects.annotate(best=Subquery(best.values("pk")[:1])).in_bulk([one.id for one in counts])
+    local_names = dict(
+        reversed(local.filter(key__in=[one.key for one in rows.values()]).values_list("key", "name"))
+    )
+    listed = [(rows[one.id], local_names.get(rows[one.id].key), one) for one in counts if one.id in rows]
+    return page(request, "species_list", "Species", listed=listed)
+
+
+@only(is_viewer)
+def species_page(request: HttpRequest, species_id: int) -> HttpResponse:
+    species = get_object_or_404(Species, pk=species_id)
+    sightings = cards.sightings_for(request.user).filter(species=species)
+    if not (is_operator(request.user) or sightings.exists()):
+        raise Http404
+    counted = _activity(sightings, f"activity:{species.pk}:{is_operator(request.user)}")
+    languages = list(dict.fromkeys(one for area in Area.objects.all() for one in area.languages))
+    names = [(one, LANGUAGES[one], translations.name_in(one, species)) for one in languages if one != ENGLISH]
+    return page(
+        request,
+        "species",
+        translations.name_in(Area.objects.default().language, species),
+        species=species,
+        names=names,
+        activity=counted,
+        seen=sum(seen for _, seen, _ in counted.by_area),
+        heard=sum(heard for _, _, heard in counted.by_area),
+        pictures=cards.of_sightings(sightings.filter(kind=Sighting.Kind.SEEN).order_by("-merit"), PICTURES),
+        recordings=_recordings(sightings),
+        charts={
+            "hour": {
+                "labels": [f"{hour:02d}" for hour in range(24)],
+                "sun": {"rise": counted.sunrise_h, "set": counted.sunset_h},
+                **counted.by_hour,
+            },
+            "week": {"labels": [f"{day.day} {day:%b %y}" for day in counted.weeks], **counted.by_week},
+        },
+    )
+
+
+@only(is_operator)
+def similar(request: HttpRequest, sighting_id: int) -> HttpResponse:
+    """The review page, so that they can be named all at once."""
+    sighting = get_object_or_404(Sighting, pk=sighting_id)
+    cosines = learning.similar(sighting, Sighting.objects.current())
+    found: list[Any] = cards.of_sightings(Sighting.objects.filter(pk__in=cosines), len(cosines))
+    for one in found:
+        one.alike = cosines[one.pk]
+    return page(
+        request,
+        "review",
+        "Similar visits",
+        like=sighting,
+        sightings=sorted(found, key=lambda one: -one.alike),
+        suggestions=lists.suggestions(Area.objects.all()),
+    )
+
+
+@action
+def translate_species(request: HttpRequest, species_id: int) -> str:
+    species, asked = get_object_or_404(Species, pk=species_id), cleaned(NameForm(request.POST))
+    translations.rename(species, asked["language"], " ".join(asked["name"].split()))
+    name = translations.name_in(asked["language"], species)
+    return log(request, species, f"In {LANGUAGES[asked['language']]} it is {name}. Its captions will follow.")
+
+
+def _activity(sightings: QuerySet[Sighting], cache_key: str) -> Activity:
+    with suppress(RedisError):
+        if kept := cache.get(cache_key):
+            return kept
+    places = {area.pk: Place(area.name, area.zone, area.place) for area in Area.objects.all()}
+    rows = sightings.order_by().values_list(
+        "clip__area", "kind", "clip__recorded_at", "source_start_s", "clip__time_doubtful"
+    )
+    counted = activity.summarise(
+        Record(places[area], kind, at + timedelta(seconds=start_s), is_doubtful)
+        for area, kind, at, start_s, is_doubtful in rows.iterator()
+    )
+    if sum(seen + heard for _, seen, heard in counted.by_area) > COUNTED_ON_THE_SPOT:
+        with suppress(RedisError):
+            cache.set(cache_key, counted, KEPT_S)
+    return counted
+
+
+def _recordings(sightings: QuerySet[Sighting]) -> list[tuple[Sighting, Span | None]]:
+    """Each with where it can be heard in the published clip. Those that can be come first."""
+    heard = sightings.filter(kind=Sighting.Kind.HEARD).annotate(is_published=door.is_open("clip"))
+    found: list[tuple[Sighting, Span | None]] = []
+    for one in heard.select_related("species", "clip__area").order_by("-merit")[: 5 * RECORDINGS]:
+        edit_list = one.clip.edit_list if one.is_published else None
+        times = edit_list.audible_in_cut([Span(one.source_start_s, one.source_end_s)]) if edit_list else []
+        found.append((one, max(times, key=lambda span: span.length, default=None)))
+    return sorted(found, key=lambda pair: pair[1] is None)[:RECORDINGS]

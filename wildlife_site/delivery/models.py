@@ -1,0 +1,107 @@
+import base64
+import secrets
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from clips.models import Area, Event
+
+
+def new_signing_secret() -> str:
+    return f"whsec_{base64.b64encode(secrets.token_bytes(24)).decode()}"
+
+
+def latest_event_id() -> int:
+    return Event.objects.values_list("pk", flat=True).last() or 0
+
+
+class Subscriber(models.Model):
+    name = models.CharField(max_length=100)
+    # It often holds a key, so it is never shown again.
+    address = models.CharField(max_length=2000)
+    enabled = models.BooleanField(default=True, help_text="While it is off, its events wait for it.")
+    # Not a relation: deleting its only area must not leave it with every area.
+    area_ids = models.JSONField(default=list, blank=True)
+    species = models.TextField(blank=True, help_text="Species or groups, one a line. Empty means all.")
+    edited_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    cursor = models.PositiveBigIntegerField(default=latest_event_id, editable=False)
+    delivered_at = models.DateTimeField(null=True, editable=False)
+    error = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        abstract = True
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.address).hostname or ""
+
+    @property
+    def areas(self) -> models.QuerySet[Area]:
+        return Area.objects.filter(pk__in=self.area_ids) if self.area_ids else Area.objects.all()
+
+    def note(self, **fields: Any) -> None:
+        """Only these fields: the courier and the operator both write to this row."""
+        onward = (
+            {"cursor": Greatest("cursor", fields["cursor"], output_field=models.BigIntegerField())}
+            if "cursor" in fields
+            else {}
+        )
+        type(self)._default_manager.filter(pk=self.pk).update(**fields | onward)
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+
+class Webhook(Subscriber):
+    kinds = models.JSONField(default=list, blank=True)
+    secret = models.CharField(max_length=100, default=new_signing_secret, editable=False)
+
+
+class Broker(Subscriber):
+    TOPIC = RegexValidator(
+        r"\A[\w-]+(/[\w-]+)*\Z", "Use letters, digits, dashes and slashes, as in home/wildlife."
+    )
+
+    kinds = models.JSONField(default=list, blank=True)
+    username = models.CharField(max_length=200, blank=True)
+    password = models.CharField(max_length=200, blank=True)
+    topic = models.CharField(
+        max_length=100, default="wildlife", validators=[TOPIC], help_text="All topics start so."
+    )
+    discovery = models.BooleanField("Home Assistant discovery", default=True)
+
+    class Meta(Subscriber.Meta):
+        verbose_name = "MQTT broker"
+
+
+class Notifier(Subscriber):
+    class Rule(models.TextChoices):
+        NEW_SPECIES = "new_species", "A species that is new to its area"
+        ALLOWLISTED = "allowlisted", "A species on the highlights' allowlist"
+        FIRST_OF_DAY = "first_of_day", "Each species' first of the day"
+        DIGEST = "digest", "A digest every Monday morning"
+        TROUBLE = "trouble", "Channel down, disk low, a failed clip, or a card that is done"
+
+    rules = models.JSONField(default=dict, help_text="Each rule that is on, with its cool-down in minutes.")
+    # By lane: see `notifications`.
+    waiting = models.JSONField(default=dict, editable=False)
+    sent_at = models.JSONField(default=dict, editable=False)
+
+    class Meta(Subscriber.Meta):
+        verbose_name = "notification"
+
+    @property
+    def host(self) -> str:
+        """In an Apprise address, what looks like a host is often the key."""
+        return self.address.partition("://")[0]
+
+
+SUBSCRIBERS: tuple[type[Webhook | Broker | Notifier], ...] = (Notifier, Broker, Webhook)

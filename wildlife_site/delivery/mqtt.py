@@ -1,0 +1,97 @@
+"""Publishes each event to a broker, and waits for the broker to take it."""
+
+import json
+import queue
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from clips.models import Area, Event
+from wildlife_site.delivery import home_assistant, messages
+from wildlife_site.delivery.courier import TIMEOUT_S, Courier, Undelivered
+
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+class MqttCourier(Courier):
+    _client: Client | None = None
+    _is_online = False
+    _described: dict[int, str]
+
+    def step(self) -> bool:
+        if not (self._client and self._client.is_connected()):
+            self.close()
+            self._connect(with_will=True)
+            self._is_online, self._described = True, {}
+            self._publish(self._topic("status"), "online", retain=True)
+            self.row.note(error="")
+        for area in self.row.areas if self.row.discovery else ():
+            if self._described.get(area.pk) != area.name:
+                self._describe(area)
+        return super().step()
+
+    def deliver(self, event: Event) -> None:
+        message, jpeg = messages.with_jpeg(event)
+        place = event.area_id or "system"
+        # Never retained: a broker would go on handing it out after its clip was pulled.
+        if jpeg:
+            self._publish(self._topic(place, "snapshot"), jpeg)
+        self._publish(self._topic(place, "event"), message.model_dump_json())
+        if message.sighting and self.row.discovery:
+            for name, state, retain in home_assistant.states(message):
+                self._publish(self._topic(place, name), json.dumps(state), retain=retain)
+
+    def send_test(self) -> None:
+        self._connect(with_will=False)
+        self._publish(self._topic("system", "event"), messages.for_a_test().model_dump_json())
+
+    def close(self) -> None:
+        if self._client:
+            with suppress(Undelivered):
+                if self._is_online and self._client.is_connected():
+                    self._publish(self._topic("status"), "offline", retain=True)
+            self._client.disconnect()
+            self._client.loop_stop()
+        self._client, self._is_online = None, False
+
+    def _connect(self, *, with_will: bool) -> None:
+        address, answers = urlsplit(self.row.address), queue.SimpleQueue[ReasonCode]()
+        # It must not reconnect by itself, and send a picture again without asking the door.
+        client = self._client = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
+        client.on_connect = lambda client, data, flags, answer, properties: answers.put(answer)
+        if self.row.username:
+            client.username_pw_set(self.row.username, self.row.password)
+        if address.scheme == "mqtts":
+            client.tls_set()
+        if with_will:
+            client.will_set(self._topic("status"), "offline", qos=1, retain=True)
+        try:
+            client.connect(address.hostname or "", address.port or PORTS[address.scheme], keepalive=30)
+            client.loop_start()
+            answer = answers.get(timeout=TIMEOUT_S)
+        except OSError as error:
+            raise Undelivered(f"It cannot be reached: {error.strerror or error}") from None
+        except queue.Empty:
+            raise Undelivered(f"It did not answer as a broker within {TIMEOUT_S} s.") from None
+        if answer.is_failure:
+            raise Undelivered(f"It refused the connection: {answer}.")
+
+    def _describe(self, area: Area) -> None:
+        for topic, entity in home_assistant.entities(area, self.row.topic):
+            self._publish(topic, json.dumps(entity), retain=True)
+        self._described[area.pk] = area.name
+
+    def _publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
+        assert self._client
+        sent = self._client.publish(topic, payload, qos=1, retain=retain)
+        with suppress(RuntimeError):  # the connection has gone
+            sent.wait_for_publish(TIMEOUT_S)
+            if sent.is_published():
+                return
+        raise Undelivered("It stopped answering.")
+
+    def _topic(self, *parts: object) -> str:
+        return "/".join(map(str, (self.row.topic, *parts)))

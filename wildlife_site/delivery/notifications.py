@@ -1,0 +1,137 @@
+"""Turns events into few messages, and sends them through Apprise.
+
+Each event that a rule wants waits in one lane. When a lane is due, all that waits in it goes as one message.
+"""
+
+import logging
+import time
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from django.conf import settings
+from django.utils import timezone
+
+from clips.models import CardImport, Clip, Event
+from clips.sources.recording_time import TimeSource
+from clips.values import from_json
+from species.announcing import Announcement
+from wildlife_site.delivery import notes
+from wildlife_site.delivery.courier import Courier, Undelivered
+from wildlife_site.delivery.filters import Filter
+from wildlife_site.delivery.models import Notifier
+from wildlife_site.delivery.notes import Note
+
+Rule = Notifier.Rule
+# A card of old footage, whichever rules its sightings meet.
+BACKLOG = "backlog"
+MOST_WAITING = 10_000
+
+# It logs addresses, which hold keys.
+logging.getLogger("apprise").propagate = False
+
+
+def is_valid_address(address: str) -> bool:
+    import apprise
+
+    return apprise.Apprise.instantiate(address) is not None and len(apprise.Apprise(address)) == 1
+
+
+class NotificationCourier(Courier):
+    @cached_property
+    def filter(self) -> Filter:
+        return Filter(self.row.area_ids, self.row.species, Event.Kind.values)
+
+    def step(self) -> bool:
+        events, cursor = self.filter.after(self.row.cursor)
+        for event in events:
+            self.deliver(event)
+        if cursor != self.row.cursor:
+            self.row.note(cursor=cursor, waiting=self.row.waiting)
+            return True
+        for lane in filter(self._is_due, list(self.row.waiting)):
+            waiting = list(Event.objects.filter(pk__in=self.row.waiting[lane]).select_related("area"))
+            self._send(
+                lane,
+                notes.about_trouble(waiting) if lane in Event.Kind.values else notes.about_sightings(waiting),
+            )
+        if Rule.DIGEST in self.row.rules and self._digest_is_due():
+            self._send(Rule.DIGEST, notes.digest(self.filter))
+        return False
+
+    def deliver(self, event: Event) -> None:
+        if (lane := self._lane_of(event)) is None:
+            return
+        ids = self.row.waiting.setdefault(lane, [])
+        began = (
+            Event.objects.filter(subject=event.subject, revision=1).first() if event.kind == lane else None
+        )
+        if (
+            began
+            and began.pk in ids
+            and began != event
+            and _seconds(began, event.written_at) < settings.BLIP_S
+        ):
+            ids.remove(began.pk)
+        elif len(ids) < MOST_WAITING and event.pk not in ids:
+            ids.append(event.pk)
+
+    def send_test(self) -> None:
+        self._notify(notes.for_a_test(self.row.areas))
+
+    def _lane_of(self, event: Event) -> str | None:
+        if event.kind not in Event.SIGHTINGS:
+            return event.kind if Rule.TROUBLE in self.row.rules else None
+        news = from_json(Announcement, event.details)
+        rule = next((str(reason) for reason in news.reasons if reason in self.row.rules), None)
+        return BACKLOG if rule and news.is_backlog else rule
+
+    def _is_due(self, lane: str) -> bool:
+        ids, rules = self.row.waiting[lane], self.row.rules
+        cool_down_min = rules.get(Rule.TROUBLE if lane in Event.Kind.values else lane, 0)
+        if not ids or time.time() < self.row.sent_at.get(lane, 0) + 60 * cool_down_min:
+            return False
+        if lane == Event.Kind.CHANNEL:
+            oldest = Event.objects.filter(pk=ids[0], change=Event.Change.NEW).first()
+            return not oldest or _seconds(oldest, timezone.now()) >= settings.BLIP_S
+        return lane != BACKLOG or _backlog_is_through()
+
+    def _digest_is_due(self) -> bool:
+        if Rule.DIGEST not in self.row.sent_at:
+            self.row.note(sent_at=self.row.sent_at | {Rule.DIGEST: time.time()})
+        return self.row.sent_at[Rule.DIGEST] < notes.latest_digest_time().timestamp()
+
+    def _send(self, lane: str, note: Note | None) -> None:
+        done = {"waiting": {name: ids for name, ids in self.row.waiting.items() if name != lane}}
+        if note:
+            self._notify(note)
+            now = {"delivered_at": timezone.now(), "sent_at": self.row.sent_at | {lane: time.time()}}
+            self.row.note(**done, **now, error="")
+        else:
+            self.row.note(**done)
+
+    def _notify(self, note: Note) -> None:
+        import apprise
+        from apprise.attachment.memory import AttachMemory
+
+        service = apprise.Apprise(self.row.address)
+        has_picture = note.jpeg and all(one.attachment_support for one in service)
+        picture = AttachMemory(note.jpeg, name="snapshot.jpg", mimetype="image/jpeg") if has_picture else None
+        if not service.notify(note.body, note.title, body_format=apprise.NotifyFormat.TEXT, attach=picture):
+            raise Undelivered("The service cannot be reached, or refused the message. Check the address.")
+
+
+def _seconds(event: Event, until: datetime) -> float:
+    return (until - event.written_at).total_seconds()
+
+
+def _backlog_is_through() -> bool:
+    """A live camera's visits never end, so they do not count."""
+    from_files = Clip.objects.exclude(time_source=TimeSource.LIVE)
+    newest = from_files.values_list("arrived_at", flat=True).first()
+    return not (
+        from_files.filter(status=Clip.Status.PROCESSING).exists()
+        or CardImport.objects.filter(
+            finished_at=None, started_at__gt=timezone.now() - timedelta(days=1)
+        ).exists()
+        or (newest and (timezone.now() - newest).total_seconds() < settings.BLIP_S / 2)
+    )
