@@ -20,12 +20,11 @@ from clips.inference.catalogue import Kind
 from clips.media.hardware import X264
 from clips.models import Area, Clip, StageRun
 from clips.stages import Stage
-from clips.storage import store
 from clips.work import perform
 from highlights.models import HORIZONTAL, VERTICAL, Highlight
 from streaming.models import Channel
 from tests.support.driver import STAGES, Driver
-from tests.support.footage import ffmpeg, ffprobe
+from tests.support.footage import ffmpeg, ffprobe, stored_path
 from wildlife_site.ops import first_run
 from wildlife_site.ops.reports import one_line
 
@@ -49,7 +48,7 @@ def encode_what_was_made(clip):
     edit_list, (width, height) = clip.edit_list, Channel.load().profile.size
     for span in edit_list.kept:
         encode(
-            store.location(clip.original_key),
+            stored_path(clip.original_key),
             span.start,
             span.length,
             "-crf",
@@ -59,7 +58,7 @@ def encode_what_was_made(clip):
             "-vf",
             "crop=trunc(iw/2)*2:trunc(ih/2)*2",
         )
-    video = store.location(clip.outputs.get(kind="clip.mp4").key)
+    video = stored_path(clip.outputs.get(kind="clip.mp4").key)
     wide = f"scale={width}:{height}:force_original_aspect_ratio=decrease,pad={width}:{height}:-1:-1,fps=30"
     rate = f"{Channel.load().profile.video_kbps}k"
     encode(
@@ -68,7 +67,7 @@ def encode_what_was_made(clip):
     for highlight in Highlight.objects.published().filter(clip=clip):
         start_s = edit_list.timeline.to_cut(highlight.source_start_s)
         for name, shape in ((HORIZONTAL, wide), (VERTICAL, "crop=ih*9/16:ih,scale=1080:1920,fps=30")):
-            length_s = ffprobe(store.location(f"{highlight.folder}/{name}"))["format"]["duration"]
+            length_s = ffprobe(stored_path(f"{highlight.folder}/{name}"))["format"]["duration"]
             encode(video, start_s, length_s, "-crf", X264["crf"], "-vf", shape)
 
 

@@ -28,16 +28,16 @@ def card_finished(row: CardImport) -> None:
 
 def note_trouble(kind: Event.Kind, name: object, description: str, *, is_over: bool) -> None:
     """A state that lasts: revision 1 when it begins, and 2 when it ends. Saying it again adds nothing."""
-    stem = f"{kind}-{name}-"
-    about_it = Event.objects.filter(kind=kind, subject__startswith=stem)
+    if is_over != bool(open_trouble(kind, name)):  # asked first without the write lock, as it seldom is news
+        return
+    with transaction.atomic():
+        event = Event(subject=f"{kind}-{name}-{secrets.token_hex(4)}", kind=kind, description=description)
+        if began := open_trouble(kind, name):
+            event.subject, event.revision, event.change = began.subject, 2, Event.Change.ENDED
+        if is_over == bool(began):
+            event.save()
 
-    def is_news(latest: Event | None) -> bool:
-        return is_over == bool(latest and latest.change == Event.Change.NEW)
 
-    if is_news(about_it.last()):  # asked first without the write lock, as it seldom is
-        with transaction.atomic():
-            if is_news(latest := about_it.last()):
-                event = Event(subject=stem + secrets.token_hex(4), kind=kind, description=description)
-                if latest and is_over:
-                    event.subject, event.revision, event.change = latest.subject, 2, Event.Change.ENDED
-                event.save()
+def open_trouble(kind: Event.Kind, name: object) -> Event | None:
+    latest = Event.objects.filter(kind=kind, subject__startswith=f"{kind}-{name}-").last()
+    return latest if latest and latest.change == Event.Change.NEW else None

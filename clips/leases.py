@@ -1,7 +1,8 @@
 """Jobs that one process does at a time, among all machines."""
 
 import threading
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -51,24 +52,56 @@ class Claim:
 @contextmanager
 def alone(name: str) -> Iterator[None]:
     """Raises Taken rather than wait."""
-    claim, ended = Claim(name), threading.Event()
+    claim = Claim(name)
+    try:
+        if not claim.renew():
+            raise Taken
+        with repeating(claim.renew):
+            yield
+    finally:
+        claim.release()
+
+
+@contextmanager
+def among_others(name: str) -> Iterator[None]:
+    """Any number may hold this at once. It only lets `is_held` see them."""
+    until = Now() + timedelta(seconds=settings.LEASE_S)
+    row = Lease.objects.create(name=f"{name} {uuid.uuid4().hex}", holder=settings.MACHINE, until=until)
+    mine = Lease.objects.filter(pk=row.pk)
+    try:
+        with repeating(lambda: mine.update(until=until)):
+            yield
+    finally:
+        with suppress(DatabaseError, InterfaceError):
+            mine.delete()
+
+
+def release_this_machines() -> None:
+    """After an orderly stop, so that another machine need not wait for them to run out."""
+    Lease.objects.filter(holder=settings.MACHINE).filter(name__in=["stream", "delivery"]).delete()
+
+
+def is_held(name: str = "") -> bool:
+    return Lease.objects.filter(name__startswith=name, until__gt=Now()).exists()
+
+
+@contextmanager
+def repeating(renew: Callable[[], object]) -> Iterator[None]:
+    """In a thread of its own, which outlasts an outage of the database."""
+    ended = threading.Event()
 
     def keep() -> None:
         while not ended.wait(RENEW_S):
             try:
-                claim.renew()
+                renew()
             except (DatabaseError, InterfaceError):
                 connection.close()
         connection.close()
 
     keeper = threading.Thread(target=keep, daemon=True)
+    keeper.start()
     try:
-        if not claim.renew():
-            raise Taken
-        keeper.start()
         yield
     finally:
         ended.set()
-        if keeper.ident:
-            keeper.join()
-        claim.release()
+        keeper.join(RENEW_S)

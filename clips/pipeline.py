@@ -105,7 +105,7 @@ def submit(clip_id: int) -> None:
         try:
             canvas(rows).apply_async()
         except BrokerError as error:
-            logger.warning("Clip %s waits for the sweep: Redis is away (%s)", clip_id, error)
+            logger.info("Clip %s waits for the sweep: Redis is away (%s)", clip_id, error)
         else:
             pending.update(sent_at=timezone.now())
 

@@ -8,10 +8,9 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django_celery_results.models import ChordCounter
 
-from clips import pipeline
+from clips import pipeline, pulse
 from clips.models import Clip, Pause, Rerun, StageRun
 from clips.stages import Priority, Stage, queue_of
-from clips.storage import scratch
 from clips.work import retry_or_fail
 
 # Time for a message to get from its sender to a worker.
@@ -22,10 +21,10 @@ RERUNS_AT_ONCE = 20
 
 def sweep() -> None:
     reclaim_expired_leases()
+    pulse.beat(pulse.SWEEPS)
     resubmit_lost(_empty_lanes())
     if Rerun.objects.exists():
         start_reruns()
-    scratch.remove_abandoned()
     if not StageRun.objects.unfinished().exists():
         ChordCounter.objects.all().delete()  # Celery never clears those of a chord that was cut short
 

@@ -9,22 +9,24 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from clips import events, evidence
+from clips import events, evidence, leases, logs
 from clips.errors import BadFootage, Outage
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
-from clips.models import Clip, Evidence, Pause, StageRun
+from clips.models import Clip, Evidence, Pause, StageRun, StageTotal
 from clips.models.runs import StageRunQuerySet
 from clips.stages import EXTRAS, Priority
 from clips.storage.scratch import scratch_folder
@@ -34,7 +36,6 @@ logger = logging.getLogger(__name__)
 State = StageRun.State
 
 MAX_ATTEMPTS = 3
-HEARTBEAT_S = 2
 SLOW_START_S = 10
 
 
@@ -60,6 +61,11 @@ class Work:
         self.overtaken = threading.Event()
         self.paused = threading.Event()
         self._began, self._start_up_s = time.monotonic(), 0.0
+        self._calls_before = stage_run.model_calls
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
 
     @property
     def slice_is_over(self) -> bool:
@@ -69,7 +75,7 @@ class Work:
             if self._start_up_s > SLOW_START_S
             else settings.SLICE_S
         )
-        return self.paused.is_set() or time.monotonic() - self._began > allowed_s
+        return self.paused.is_set() or self.seconds > allowed_s
 
     def model(self, kind: Kind) -> Any:
         spec, model = model_for(kind)
@@ -79,7 +85,7 @@ class Work:
     def report(self, progress: float) -> None:
         if self.overtaken.is_set():
             raise Overtaken
-        self._start_up_s = self._start_up_s or time.monotonic() - self._began
+        self._start_up_s = self._start_up_s or self.seconds
         self.stage_run.progress = min(progress, 1.0)
 
     @contextmanager
@@ -117,7 +123,7 @@ class Work:
             if not _leased(self.stage_run).update(
                 lease=None,
                 error="",
-                seconds=F("seconds") + (time.monotonic() - self._began),
+                seconds=F("seconds") + self.seconds,
                 model_name=self.stage_run.model_name,
                 device=self.stage_run.device,
                 model_calls=self.stage_run.model_calls,
@@ -125,6 +131,10 @@ class Work:
             ):
                 raise Overtaken
             yield
+            calls, is_done = self.stage_run.model_calls - self._calls_before, changes["state"] == State.DONE
+            StageTotal.add(
+                self.stage_run.stage, seconds=self.seconds, model_calls=calls, finished=int(is_done)
+            )
 
 
 def perform(stage_run_id: int, stage: Callable[[Work], None]) -> Result:
@@ -132,24 +142,49 @@ def perform(stage_run_id: int, stage: Callable[[Work], None]) -> Result:
     if stage_run is None:
         done = StageRun.objects.filter(pk=stage_run_id, state=State.DONE).exists()
         return Result.DONE if done else Result.STOP
+    with logs.about_clip(stage_run.clip_id):
+        return _perform(stage_run, stage)
+
+
+def _perform(stage_run: StageRun, stage: Callable[[Work], None]) -> Result:
     try:
-        with scratch_folder() as scratch, _keeping_lease(Work(stage_run, scratch)) as work:
-            stage(work)
+        if not stage_run.checkpoint:
+            stage_run.tuning = stage_run.tuning or stage_run.clip.area.tuning().model_dump(mode="json")
+            _leased(stage_run).update(tuning=stage_run.tuning, started_at=timezone.now())
+        with scratch_folder() as scratch:
+            work = Work(stage_run, scratch)
+            with leases.repeating(partial(_renew, work)):
+                stage(work)
+        logger.info("%s: %s after %.1f s", stage_run, work.result.name.lower(), work.seconds)
         return work.result
-    except Overtaken:
-        logger.info("Clip %s: %s was overtaken", stage_run.clip_id, stage_run)
-    except BadFootage as error:
-        fail(stage_run, str(error))
     except Exception as error:
-        if reason := _outage(error):
-            logger.info("Clip %s: %s waits. %s", stage_run.clip_id, stage_run, reason)
-            _requeue(_leased(stage_run), reason, attempts=F("attempts") - 1, not_before=_in(settings.RETRY_S))
-        else:
-            logger.exception("Clip %s: %s failed", stage_run.clip_id, stage_run)
-            retry_or_fail(
-                stage_run, str(error) or type(error).__name__, settings.RETRY_S * stage_run.attempts
-            )
+        _once_the_database_answers(partial(_note_trouble, stage_run, error))
     return Result.STOP
+
+
+def _note_trouble(stage_run: StageRun, error: Exception) -> None:
+    refund = {"attempts": Greatest(F("attempts") - 1, 0)}
+    if isinstance(error, BadFootage):
+        logger.warning("%s failed: %s", stage_run, error)
+        fail(stage_run, str(error))
+    elif (reason := _outage(error)) or isinstance(error, Overtaken):
+        logger.info("%s waits. %s", stage_run, reason or "It was overtaken.")
+        if not _requeue(_leased(stage_run), reason, not_before=_in(settings.RETRY_S), **refund):
+            # Its lease ran out, and the sweep took us for dead.
+            StageRun.objects.filter(pk=stage_run.pk).unfinished().update(**refund)
+    else:
+        logger.error("%s failed", stage_run, exc_info=error)
+        retry_or_fail(stage_run, str(error) or type(error).__name__, settings.RETRY_S * stage_run.attempts)
+
+
+def _once_the_database_answers(write: Callable[[], None]) -> None:
+    """Otherwise an outage would look like a dead worker, and use up the stage's attempts."""
+    while True:
+        try:
+            return write()
+        except (OperationalError, InterfaceError):
+            connection.close()
+            time.sleep(1)
 
 
 def retry_or_fail(stage_run: StageRun, error: str, delay_s: float = 0) -> None:
@@ -165,6 +200,7 @@ def fail(stage_run: StageRun, reason: str) -> None:
         state=State.FAILED, lease=None, error=reason, finished_at=timezone.now()
     ):
         return
+    StageTotal.add(stage_run.stage, failed=1)
     events.stage_failed(stage_run, reason)
     if stage_run.stage in EXTRAS:
         _settle_if_finished(stage_run.clip_id)
@@ -198,32 +234,16 @@ def _claim(stage_run_id: int) -> StageRun | None:
         lease_until=_in(settings.LEASE_S),
         worker=settings.MACHINE,
     )
-    stage_run = StageRun.objects.select_related("clip__area").filter(pk=stage_run_id, lease=lease).first()
-    if stage_run and not stage_run.checkpoint:
-        stage_run.tuning = stage_run.tuning or stage_run.clip.area.tuning().model_dump(mode="json")
-        _leased(stage_run).update(tuning=stage_run.tuning, started_at=timezone.now())
-    return stage_run
+    return StageRun.objects.select_related("clip__area").filter(pk=stage_run_id, lease=lease).first()
 
 
-@contextmanager
-def _keeping_lease(work: Work) -> Iterator[Work]:
-    ended = threading.Event()
-
-    def renew() -> None:
-        while not ended.wait(HEARTBEAT_S):
-            with suppress(OperationalError, InterfaceError):
-                mine = _leased(work.stage_run)
-                if not mine.update(lease_until=_in(settings.LEASE_S), progress=work.stage_run.progress):
-                    work.overtaken.set()
-                if Pause.holding(work.stage_run.stage).exists():
-                    work.paused.set()
-        connection.close()
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield work
-    finally:
-        ended.set()
+def _renew(work: Work) -> None:
+    if not _leased(work.stage_run).update(
+        lease_until=_in(settings.LEASE_S), progress=work.stage_run.progress
+    ):
+        work.overtaken.set()
+    if Pause.holding(work.stage_run.stage).exists():
+        work.paused.set()
 
 
 def _outage(error: Exception) -> str:
@@ -236,8 +256,8 @@ def _leased(stage_run: StageRun) -> StageRunQuerySet:
     return StageRun.objects.filter(pk=stage_run.pk, state=State.RUNNING, lease=stage_run.lease)
 
 
-def _requeue(rows: StageRunQuerySet, error: str, **changes: Any) -> None:
-    rows.update(state=State.PENDING, lease=None, sent_at=None, error=error, **changes)
+def _requeue(rows: StageRunQuerySet, error: str, **changes: Any) -> int:
+    return rows.update(state=State.PENDING, lease=None, sent_at=None, error=error, **changes)
 
 
 def _in(seconds: float) -> datetime:

@@ -37,20 +37,20 @@ def make_highlights(work: Work) -> None:
         ).hexdigest()
         for folder, moment in wanted.items()
     }
-    with transaction.atomic():
-        _match_rows(clip, wanted, sources)
+    _match_rows(clip, wanted, sources)
 
     unmade = clip.highlights.filter(revision=None).first() if video_key else None
     if unmade and video_key:
         with _only_render(), store.local_copy(video_key) as video:
             files.render(files.Source(clip, video, srt, tuning), wanted[unmade.folder], work.scratch)
-        made = [path for name in FILES if (path := work.scratch / name).exists()]
-        for path in made:
-            store.flush(path)
+        staging = f"{store.folder_for('evidence', clip.pk)}/highlight-{work.stage_run.lease}"
+        made = [name for name in FILES if (work.scratch / name).exists()]
+        for name in made:
+            store.put(f"{staging}-{name}", work.scratch / name)
         with work.pausing(work.stage_run.checkpoint + 1):
-            # Only renames are left. Done here, a worker that has been overtaken puts nothing in the folder.
-            for path in made:
-                store.put(f"{unmade.folder}/{path.name}", path)
+            # Only moves are left. Done here, a worker that has been overtaken puts nothing in the folder.
+            for name in made:
+                store.move(f"{staging}-{name}", unmade.key_of(name))
             about = files.metadata(clip, wanted[unmade.folder])
             clip.highlights.filter(pk=unmade.pk).update(
                 revision=clip.revision,
@@ -86,8 +86,7 @@ def unpick(picked: HandPicked) -> None:
 def tidy() -> None:
     """Highlights lie in a folder that users share from, so their files come and go with the door."""
     for highlight in Highlight.objects.exclude(revision=None).exclude(pk__in=Highlight.objects.published()):
-        with transaction.atomic():
-            _remove_files(highlight)
+        _remove_files(highlight)
     waiting = door.publishable().filter(
         status=Clip.Status.READY, highlights__isnull=False, highlights__revision=None
     )
@@ -122,16 +121,19 @@ def _match_rows(clip: Clip, wanted: dict[str, Moment], sources: dict[str, str]) 
     for highlight in clip.highlights.all():
         if highlight.made_from != sources.get(highlight.folder) or not store.exists(highlight.keys[0]):
             _remove_files(highlight)
-    clip.highlights.exclude(folder__in=wanted).delete()
-    for folder, moment in wanted.items():
-        facts = {"name": moment.name, "reasons": moment.reasons, "made_from": sources[folder]}
-        times = {"source_start_s": round(moment.span.start, 2), "source_end_s": round(moment.span.end, 2)}
-        clip.highlights.update_or_create(folder=folder, defaults=facts | times)
+    with transaction.atomic():
+        clip.highlights.exclude(folder__in=wanted).delete()
+        for folder, moment in wanted.items():
+            facts = {"name": moment.name, "reasons": moment.reasons, "made_from": sources[folder]}
+            times = {"source_start_s": round(moment.span.start, 2), "source_end_s": round(moment.span.end, 2)}
+            clip.highlights.update_or_create(folder=folder, defaults=facts | times)
 
 
 def _remove_files(highlight: Highlight) -> None:
+    """The files first, so that after a crash they are still due to go."""
+    for key in highlight.keys:
+        store.delete(key)
     Highlight.objects.filter(pk=highlight.pk).update(revision=None)
-    store.delete_on_commit(highlight.keys)
 
 
 def _rejudge_later_clips(clip: Clip, tuning: Tuning) -> None:

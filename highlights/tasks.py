@@ -1,5 +1,8 @@
+from contextlib import suppress
+
 from celery import Task, shared_task
 
+from clips.errors import Outage
 from clips.tasks import run_stage
 from highlights import stage
 
@@ -11,4 +14,5 @@ def highlights(task: Task, stage_run_id: int) -> None:
 
 @shared_task(ignore_result=True)
 def tidy() -> None:
-    stage.tidy()
+    with suppress(Outage):
+        stage.tidy()

@@ -120,7 +120,7 @@ def _announcement(
         _facts(sighting),
         sighting.confidence,
         change,
-        reasons=() if name in earlier else _reasons(sighting, allowlist),
+        reasons=() if name in earlier or sighting.is_confirmed else _reasons(sighting, allowlist),
         is_backlog=_is_backlog(sighting.clip),
         earlier_names=tuple(one for one in earlier if one != name),
     )

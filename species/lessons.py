@@ -54,12 +54,25 @@ class Lessons:
         best, cosine = self._taxa[cosines.argmax()], float(cosines.max())
         if best is None or cosine < self._threshold:
             return None
-        # A confirmed "Fox" takes nothing away from the model's "Red Fox".
+        # A confirmed "Fox" takes nothing away from a taught "Red Fox", or from the model's.
+        for index in np.argsort(-cosines)[: np.count_nonzero(cosines >= self._threshold)]:
+            if (
+                (other := self._taxa[index])
+                and other.name != best.name
+                and _may_be_within(other, best, checklist)
+            ):
+                best, cosine = other, float(cosines[index])
         if untaught and untaught != best.name and checklist.is_within(untaught, best.name):
             return None
         close = (self._taxa[index] for index in np.flatnonzero(cosines > cosine - MARGIN))
         is_clear = all(
-            one and (checklist.is_within(one.name, best.name) or checklist.is_within(best.name, one.name))
+            one and (_may_be_within(one, best, checklist) or _may_be_within(best, one, checklist))
             for one in close
         )
         return (best, min(cosine, 0.99)) if is_clear else None
+
+
+def _may_be_within(taxon: Taxon, group: Taxon, checklist: Checklist) -> bool:
+    """A species that is on no list may be in any group."""
+    is_unlisted = taxon.name not in checklist and group.name in checklist and not group.scientific_name
+    return is_unlisted or checklist.is_within(taxon.name, group.name)

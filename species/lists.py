@@ -44,6 +44,7 @@ class Selection:
     def __init__(self, text: str, *areas: Area | None, named_before: bool = False) -> None:
         own = [taxon for area in areas if area and text for taxon in parse(area.species_list)]
         self._checklist = Checklist(own, is_local=False)
+        text = "\n".join(_in_english(line, *areas) for line in text.splitlines()) if named_before else text
         self._taxa = parse(text, also_known=[*(_named_before() if named_before else ()), *_groups(), *own])
 
     def includes(self, name: str, scientific_name: str) -> bool:
@@ -76,12 +77,10 @@ def suggestions(areas: Iterable[Area]) -> list[str]:
     return sorted(names | set(Species.objects.values_list("name", flat=True)))
 
 
-def _in_english(text: str, area: Area) -> str:
-    local_names = (
-        LocalName.objects.filter(language=area.language).order_by("-is_own").values_list("name", "key")
-    )
-    typed = _key(text)
-    return next((key for name, key in local_names if _key(name) == typed), text)
+def _in_english(text: str, *areas: Area | None) -> str:
+    local_names = LocalName.objects.filter(language__in={area.language for area in areas if area})
+    pairs, typed = local_names.order_by("-is_own").values_list("name", "key"), _key(text)
+    return next((key for name, key in pairs if _key(name) == typed), text)
 
 
 def _named_before() -> list[Taxon]:

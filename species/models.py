@@ -123,7 +123,7 @@ class Sighting(models.Model):
 
     @property
     def is_confirmed(self) -> bool:
-        return self.decision_id is not None
+        return self.decision_id is not None and self.withdrawn_at is None
 
     @property
     def name(self) -> str:

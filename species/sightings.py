@@ -88,11 +88,15 @@ def _same_sighting(
 
 
 def _best_point(appearance: Appearance) -> Point:
+    def is_shown(point: Point) -> bool:
+        return bool(spans.clip_to(spans.moment(point.source_s), appearance.spans))
+
+    if portrait := next(filter(is_shown, appearance.portraits), None):
+        return portrait
     points = [point for trail in appearance.trails for point in trail.points]
-    shown = [one for one in points if spans.clip_to(Span(0, 0.01).shifted(one.source_s), appearance.spans)]
     middle_s = sum(appearance.spans[0]) / 2
     nearest = min(points, key=lambda one: abs(one.source_s - middle_s), default=Point(0, WHOLE_FRAME))
-    return max(shown, key=lambda one: one.quality, default=Point(middle_s, nearest.box))
+    return max(filter(is_shown, points), key=lambda one: one.quality, default=Point(middle_s, nearest.box))
 
 
 def _model_behind(clip: Clip, finding: type) -> str:

@@ -83,6 +83,9 @@ class Checklist:
     def __getitem__(self, name: str) -> Taxon:
         return self._all[name]
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._all
+
     def has(self, group: str) -> bool:
         return group in self._members
 

@@ -48,6 +48,7 @@ def judged(
                 heard_as=verdict.heard_as,
                 decision_id=verdict.id,
                 count=max((one.count for one, _ in claimed), default=1),
+                portraits=tuple(point for one, _ in claimed for point in one.portraits),
                 likeness=next((one.likeness for one, verdicts_on_it in claimed if verdicts_on_it == 1), None),
             )
         )

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from clips.editing import spans
 from clips.editing.spans import Span
-from clips.editing.trails import Trail
+from clips.editing.trails import Point, Trail
 from clips.findings import SecondOpinion, Subject
 from clips.inference.protocols import ANIMAL
 from species import second_opinion
@@ -21,7 +21,7 @@ LOOKS_TO_CHANGE, SURE = 2, 0.7
 LIKELY, POSSIBLE = 0.5, 0.15
 SAME_VISIT_S = 6.0
 FLICKER_S = 2.0
-CROPS_IN_A_LIKENESS = 5
+PORTRAITS = 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Appearance:
     decision_id: int | None = None
     count: int = 1  # the most that are in view at once
     likeness: Likeness | None = None
+    portraits: tuple[Point, ...] = ()  # best first
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,16 @@ class _Stretch:
                 votes[name] += score * look.crop.quality / weight
         return votes
 
-    def likeness(self) -> Likeness | None:
-        best = sorted(self.looks, key=lambda look: -look.crop.quality)[:CROPS_IN_A_LIKENESS]
-        embeddings = [look.embedding for look in best if look.embedding]
-        return Likeness(tuple(look.crop.name for look in best), mean_of(embeddings)) if embeddings else None
+    def portraits(self) -> list[Look]:
+        """Best first. A detector is often surest of a large box on something that is no animal."""
+        least = max(look.animalness for look in self.looks) / 2
+        animals = (look for look in self.looks if look.animalness >= least)
+        return sorted(animals, key=lambda look: -look.crop.quality * look.animalness)[:PORTRAITS]
+
+
+def _likeness(portraits: Sequence[Look]) -> Likeness | None:
+    embeddings = [look.embedding for look in portraits if look.embedding]
+    return Likeness(tuple(look.crop.name for look in portraits), mean_of(embeddings)) if embeddings else None
 
 
 def conclude(
@@ -88,7 +95,7 @@ def conclude(
     for visit in _visits(stretches, tracks, checklist):
         votes, on_screen = visit.vote(), spans.merge(visit.spans, FLICKER_S)
         canids += on_screen if checklist.totals(votes)[WILD_CANID] >= 0.5 else []
-        named, likeness = checklist.name(votes, confidence), visit.likeness()
+        named, likeness = checklist.name(votes, confidence), _likeness(visit.portraits())
         if lessons and likeness:
             named = lessons.name(likeness, checklist, named[0].name if named else None) or named
         if named:
@@ -106,6 +113,9 @@ def conclude(
                     trails,
                     count=count,
                     likeness=likeness,
+                    portraits=tuple(
+                        Point(one.crop.source_s, one.crop.box, one.crop.quality) for one in visit.portraits()
+                    ),
                 )
             )
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
+from clips import pulse
 from clips.models import Clip
 from streaming.models import AirRequest, Channel
 from streaming.programme import airable
@@ -36,6 +37,7 @@ def steer() -> None:
     """Have the stream worker look at the database now."""
 
     def send() -> None:
+        pulse.beat(pulse.COMMANDS)
         with suppress(BrokerError):
             current_app.send_task("streaming.tasks.steer", queue="stream", expires=5, ignore_result=True)
 

@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
@@ -72,6 +73,7 @@ def even_sound(video: Path, profile: Profile, frames: int, fade_s: float, scratc
 def discard(clip: Clip | int) -> None:
     for copy in BroadcastCopy.objects.filter(clip=clip):
         store.delete_on_commit(copy.keys)
+        Clip.objects.filter(pk=copy.clip_id).update(tidied_run=0)
         copy.delete()
 
 
@@ -92,7 +94,7 @@ def restock() -> None:
         settled.filter(headers=channel.headers) | settled.filter(frames=0) if channel.headers else settled
     )
     outdated = door.publishable().filter(status=Clip.Status.READY).exclude(broadcast_copy__in=settled)
-    if space.measure().is_tight:
+    if not settings.STORAGE and space.measure().is_tight:
         outdated = outdated.filter(pk__in=next_hour(channel))
     for clip in outdated.order_by(F("aired_at").asc(nulls_first=True), "pk")[:room]:
         pipeline.start(clip, [Stage.BROADCAST])
@@ -105,7 +107,7 @@ def evict(size: int) -> int:
     for copy in spare.order_by(F("clip__aired_at").desc(nulls_last=True), "-clip_id")[:EVICTED_AT_ONCE]:
         if freed >= size:
             break
-        freed += sum(store.size(key) for key in copy.keys if store.exists(key))
+        freed += sum(store.size(key) or 0 for key in copy.keys)
         discard(copy.clip_id)
     return freed
 

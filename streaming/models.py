@@ -12,7 +12,7 @@ from django.utils.text import slugify
 
 from clips.media.broadcast import Profile
 from clips.models import Clip
-from clips.storage import door
+from clips.storage import door, store
 
 # The stream worker reports at least this often. Older news means that it is not running.
 REPORT_EVERY = timedelta(seconds=10)
@@ -60,6 +60,7 @@ class Channel(models.Model):
     )
     skip_requested_at = models.DateTimeField(null=True, editable=False)
 
+    standby_offered = models.CharField(max_length=64, blank=True, editable=False)
     standby_checked = models.CharField(max_length=64, blank=True, editable=False)
     standby_tries_left = models.PositiveSmallIntegerField(default=0, editable=False)
     standby_key = models.CharField(max_length=255, blank=True, editable=False)
@@ -124,6 +125,7 @@ class Destination(models.Model):
     enabled = models.BooleanField(default=True)
     state = models.CharField(max_length=12, choices=State, default=State.IDLE, editable=False)
     detail = models.TextField(blank=True, editable=False)
+    kbps = models.FloatField(default=0, editable=False, help_text="What it has taken lately.")
 
     class Meta:
         ordering = ["name"]
@@ -236,6 +238,7 @@ class Compilation(models.Model):
 
     output = models.TextField()
     size = models.PositiveBigIntegerField(default=0, help_text="By which the file is known to be this one.")
+    key = models.CharField(max_length=255, blank=True, help_text="With a bucket, its copy there.")
     chapters = models.TextField(blank=True)
     duration_s = models.FloatField("duration (s)")
     left_out_s = models.FloatField("left out (s)", default=0, help_text="Of the last clip, to end on time.")
@@ -252,7 +255,9 @@ class Compilation(models.Model):
         return Path(self.output).name
 
     @property
-    def is_on_disk(self) -> bool:
+    def has_its_file(self) -> bool:
+        if self.key:
+            return store.exists(self.key)
         return Path(self.output).is_file() and Path(self.output).stat().st_size == self.size
 
 

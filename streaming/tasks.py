@@ -1,9 +1,9 @@
 from contextlib import suppress
 
 from celery import Task, current_app, shared_task
-from filelock import Timeout
 
 from clips.errors import Outage
+from clips.leases import Taken
 from clips.stages import Priority
 from clips.tasks import run_stage
 from streaming import copies
@@ -35,7 +35,7 @@ def check_standby() -> None:
 
 @shared_task(ignore_result=True, time_limit=10 * LONGEST_S)
 def compile_next() -> None:
-    with suppress(Timeout):
+    with suppress(Taken):
         jobs.make_next()
 
 

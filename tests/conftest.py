@@ -24,9 +24,12 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+    parser.addoption("--database-only", action="store_true", help="only the tests that use Django's database")
 
 
 def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        items[:] = [item for item in items if {"db", "transactional_db"} & set(item.fixturenames)]
     for item in items:
         if item.get_closest_marker("slow") and not config.getoption("--slow"):
             item.add_marker(pytest.mark.skip(reason="slow: run scripts/test --all"))

@@ -7,6 +7,8 @@ import tempfile
 
 for name in [name for name in os.environ if name.startswith("WILDLIFE_")]:
     del os.environ[name]
+if "TEST_DATABASE_URL" in os.environ:  # see tests.on_postgresql
+    os.environ["WILDLIFE_DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]
 os.environ["WILDLIFE_DOWNLOADS"] = "hub"
 os.environ["WILDLIFE_HOME"] = tempfile.mkdtemp(prefix="wildlife-tests-")
 atexit.register(shutil.rmtree, os.environ["WILDLIFE_HOME"], ignore_errors=True)
@@ -18,6 +20,8 @@ CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"
 TIME_ZONE = "UTC"
 RETRY_S = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-# A file, as a stage's lease is renewed from a second connection.
-DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}  # noqa: F405
-DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"  # noqa: F405
+_database = DATABASES["default"]  # noqa: F405
+if not os.environ.pop("WILDLIFE_DATABASE_URL", None):
+    # A file, as a stage's lease is renewed from a second connection.
+    _database["TEST"] = {"NAME": HOME / "test.sqlite3"}  # noqa: F405
+    _database["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"

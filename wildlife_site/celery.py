@@ -1,9 +1,15 @@
 import os
 
 from celery import Celery
+from celery.signals import setup_logging
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wildlife_site.settings")
 
 app = Celery("wildlife")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+
+
+@setup_logging.connect
+def keep_djangos_logging(**signal: object) -> None:
+    """With a receiver here, Celery leaves the handlers alone."""

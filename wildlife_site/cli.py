@@ -17,6 +17,10 @@ USAGE = """usage: wildlife COMMAND [--help]
   render_file  make a compilation
   export       write the sightings as CSV, Camtrap DP or MegaDetector JSON
   models       set up and list the models
+  doctor       check this machine, and say how to mend each fault
+  backup       save the database and settings
+  restore      put a backup back
+  move         move this home to PostgreSQL and a bucket, for several machines
   help         list Django's own commands too"""
 # These work on a home that has never been used.
 NEED_DATABASE = {
@@ -24,6 +28,7 @@ NEED_DATABASE = {
     "export",
     "import_card",
     "models",
+    "move",
     "process",
     "render_file",
     "up",

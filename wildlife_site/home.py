@@ -7,12 +7,18 @@ import socket
 import tempfile
 from pathlib import Path
 
-from dotenv import dotenv_values
+from dotenv import dotenv_values, set_key
 
 LONGEST_SOCKET_PATH = 100
 PATHS = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_MODELS_DIR", "WILDLIFE_CARD_ROOT")
 # With these, two homes could share something.
-SHARING = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_DATABASE_URL", "WILDLIFE_REDIS_URL", "WILDLIFE_RTMP_URL")
+SHARING = (
+    "WILDLIFE_MEDIA_ROOT",
+    "WILDLIFE_DATABASE_URL",
+    "WILDLIFE_REDIS_URL",
+    "WILDLIFE_STORAGE_URL",
+    "WILDLIFE_RTMP_URL",
+)
 
 
 def location() -> Path:
@@ -28,6 +34,16 @@ def variables() -> dict[str, str]:
             if name.startswith("WILDLIFE_") and value:
                 found[name] = str((folder / Path(value).expanduser()).resolve()) if name in PATHS else value
     return found | {"WILDLIFE_HOME": str(location())}
+
+
+def save(**settings: str) -> None:
+    """To `.env`, all or none."""
+    saved, draft = location() / ".env", location() / ".env.new"
+    draft.touch(0o600)
+    draft.write_bytes(saved.read_bytes() if saved.exists() else b"")
+    for name, value in settings.items():
+        set_key(draft, name, value)
+    draft.replace(saved)
 
 
 def switch_to_demo() -> None:

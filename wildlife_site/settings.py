@@ -1,4 +1,5 @@
 import getpass
+import os
 import secrets
 import socket
 from datetime import timedelta
@@ -6,18 +7,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
 import platformdirs
 import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 
-from wildlife_site import home
+from wildlife_site import addresses, home
 
 env = home.variables()
 
 
 def _path(name: str) -> Path | None:
     return Path(env[name]) if name in env else None
+
+
+def _number(name: str, default: int) -> int:
+    if not (text := env.get(name, str(default)).strip()).isdecimal():
+        raise ImproperlyConfigured(f"{name} is {text!r}. It must be a whole number.")
+    return int(text)
 
 
 def _machine_time_zone() -> str:
@@ -33,6 +39,9 @@ HOME = home.location()
 MACHINE = home.machine_name()
 MEDIA_ROOT = _path("WILDLIFE_MEDIA_ROOT") or HOME / "media"
 COMPILATIONS_DIR = (_path("WILDLIFE_MEDIA_ROOT") or HOME) / "compilations"
+# With a bucket, the media folder holds only this machine's cache and its work in hand.
+STORAGE = addresses.storage(env["WILDLIFE_STORAGE_URL"]) if "WILDLIFE_STORAGE_URL" in env else None
+CACHE_BYTES = _number("WILDLIFE_CACHE_GB", 10) * 10**9
 FILLER_DIR = HOME / "filler"
 PREVIEW_DIR = home.preview_folder()
 # udisks uses the first on Debian and Ubuntu, and the second elsewhere.
@@ -57,10 +66,11 @@ if DOWNLOADS not in ("all", "hub"):
     raise ImproperlyConfigured(f"WILDLIFE_DOWNLOADS is {DOWNLOADS!r}. It must be 'all' or 'hub'.")
 
 # The GPU's encoder. GeForce drivers allow from 3 to 12 sessions at once, for the whole machine.
-if not (_sessions := env.get("WILDLIFE_NVENC_SESSIONS", "3").strip()).isdecimal():
-    raise ImproperlyConfigured(f"WILDLIFE_NVENC_SESSIONS is {_sessions!r}. It must be a whole number.")
-NVENC_SESSIONS = int(_sessions)
+NVENC_SESSIONS = _number("WILDLIFE_NVENC_SESSIONS", 3)
 MACHINE_LOCKS = Path("/tmp")
+
+CPU_WORKERS = _number("WILDLIFE_CPU_WORKERS", 0) or min(4, max(2, (os.cpu_count() or 1) // 4))
+MOST_CAMERAS = _number("WILDLIFE_MOST_CAMERAS", 1000)
 
 # The pipeline's clocks, in seconds. Tests of recovery run them faster.
 
@@ -76,15 +86,15 @@ BLIP_S = 60 / _pace  # nobody is notified of a shorter outage
 # Celery. The database is the record, so a message is acknowledged at once and may be lost.
 
 REDIS_URL = env.get("WILDLIFE_REDIS_URL", "")
-CELERY_BROKER_URL = (
-    REDIS_URL.replace("unix://", "redis+socket://").replace("?db=", "?virtual_host=")
-    or f"redis+socket://{home.socket_of('redis')}"
-)
-CELERY_BROKER_TRANSPORT_OPTIONS = {"queue_order_strategy": "priority"}
+CELERY_BROKER_URL = addresses.broker(REDIS_URL) if REDIS_URL else f"redis+socket://{home.socket_of('redis')}"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"queue_order_strategy": "priority", "socket_timeout": 10}
+if REDIS_URL.startswith("redis"):
+    CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 3, "socket_keepalive": True}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_RESULT_BACKEND = "django-db"
+CELERY_RESULT_EXPIRES = None  # see ops.pruning
 CELERY_TASK_DEFAULT_QUEUE = "cpu"
 CELERY_TASK_TIME_LIMIT = 2 * 3600
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -99,6 +109,12 @@ CELERY_BEAT_SCHEDULE = {
     "look after the disk": {
         "task": "wildlife_site.ops.tasks.look_after_disk",
         "schedule": TIDY_S / 4,
+        "options": {"expires": 30},
+    },
+    "prune": {"task": "wildlife_site.ops.tasks.prune", "schedule": 5 * TIDY_S, "options": {"expires": 300}},
+    "ping": {
+        "task": "wildlife_site.ops.tasks.ping_queues",
+        "schedule": 10 * SWEEP_S,
         "options": {"expires": 30},
     },
     "keep house": {
@@ -147,15 +163,20 @@ if PUBLIC_URL := env.get("WILDLIFE_PUBLIC_URL", "").strip().rstrip("/"):
 
 DATABASES: dict[str, Any]
 if "WILDLIFE_DATABASE_URL" in env:
-    DATABASES = {"default": dj_database_url.parse(env["WILDLIFE_DATABASE_URL"])}
+    DATABASES = {"default": addresses.database(env["WILDLIFE_DATABASE_URL"])}
 else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "wildlife.sqlite3"}}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
+    _options = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         # FULL, because a source file is removed on the strength of a commit.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": HOME / "wildlife.sqlite3",
+            "OPTIONS": _options,
+        }
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -180,6 +201,7 @@ INSTALLED_APPS = [
     "ninja",  # its OpenAPI page is then served from the package
 ]
 MIDDLEWARE = [
+    "wildlife_site.ops.middleware.LivenessMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -189,6 +211,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "wildlife_site.ops.middleware.OutageMiddleware",
 ]
 ROOT_URLCONF = "wildlife_site.urls"
 TEMPLATES = [
@@ -252,10 +275,16 @@ UNFOLD = {
         }
     },
 }
+# The supervisor rotates each service's output, and has it say more than a command does.
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "WARNING"}},
-    "root": {"handlers": ["stderr"]},
-    "loggers": {"django.request": {"level": "ERROR"}},  # a refusal is no fault
+    "formatters": {"plain": {"()": "wildlife_site.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "clips": {"level": "INFO" if "WILDLIFE_IS_SERVICE" in env else "WARNING"},
+        "django": {"level": "ERROR"},  # a refusal is no fault
+    },
 }
+SENTRY_DSN = env.get("WILDLIFE_SENTRY_DSN", "")

@@ -3,8 +3,11 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from wildlife_site.api.v1 import api, no_such_address
+from wildlife_site.ops import health, metrics
 
 urlpatterns = [
+    path("readyz", health.readyz),
+    path("metrics", metrics.metrics),
     path("api/v1/", api.urls),
     re_path("^api/", no_such_address),
     path("", RedirectView.as_view(pattern_name="home")),

@@ -1,5 +1,7 @@
 """Fetched and converted models, in the user's cache folder, where every home finds them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +26,6 @@ def is_prepared(spec: ModelSpec) -> bool:
 
 def prepare(spec: ModelSpec, *, again: bool = False) -> None:
     """Fetch the model, convert it, and accept it only if it passes a trial."""
-    from clips.inference.trials import TRIALS
-
     folder = folder_of(spec)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
@@ -34,16 +34,28 @@ def prepare(spec: ModelSpec, *, again: bool = False) -> None:
         (folder / ACCEPTED).unlink(missing_ok=True)
         for weights in spec.files:
             fetch(spec, weights, folder)
-        try:
-            backend = import_string(spec.backend)
-            if hasattr(backend, "convert"):
+        with _as_unavailable():
+            if hasattr(backend := import_string(spec.backend), "convert"):
                 backend.convert(spec, folder)
-            TRIALS[spec.kind](backend(spec, folder))
-        except ModelUnavailable:
-            raise
-        except Exception as error:
-            raise ModelUnavailable(f"it could not be loaded ({type(error).__name__}: {error})") from error
+        try_out(spec)
         (folder / ACCEPTED).touch()
+
+
+def try_out(spec: ModelSpec) -> None:
+    from clips.inference.trials import TRIALS
+
+    with _as_unavailable():
+        TRIALS[spec.kind](import_string(spec.backend)(spec, folder_of(spec)))
+
+
+@contextmanager
+def _as_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except ModelUnavailable:
+        raise
+    except Exception as error:
+        raise ModelUnavailable(f"it could not be loaded ({type(error).__name__}: {error})") from error
 
 
 def load(spec: ModelSpec) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
-from clips.errors import ModelUnavailable
+from clips.errors import ModelUnavailable, Outage
 from clips.inference import cache
 from clips.inference.backends.network import has_cuda
 from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, own_detector, preferences
@@ -30,6 +30,11 @@ def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
     if spec is None:
         raise ModelUnavailable(f"No {kind} model is set up. Run `wildlife models`.")
     if kind not in _loaded or _loaded[kind][0] != spec:
+        if settings.STORAGE and not cache.is_prepared(spec):  # another machine has chosen it
+            try:
+                cache.prepare(spec)
+            except ModelUnavailable as error:
+                raise Outage(f"{settings.MACHINE} cannot set up {spec.title}: {error}.") from error
         _loaded[kind] = spec, cache.load(spec)
     return _loaded[kind]
 

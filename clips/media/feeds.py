@@ -1,8 +1,8 @@
 """Reads a network camera, and writes what it sends into pieces, without encoding it again."""
 
 import contextlib
-import math
 import statistics
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -33,8 +33,8 @@ MILLISECOND = Fraction(1, 1000)
 # Up to 720p at 30 frames a second, decoding every frame costs little.
 CHEAP_PIXELS_PER_S = 32e6
 LONGEST_DOZE_S = 2.1
-# Something has moved if a frame takes this many times the usual bytes.
-SURGE, SURGE_BYTES = 1.5, 300
+# Something has moved if a frame takes this many times the bytes of a calm group's largest.
+SURGE, SURGE_BYTES, GROUPS_REMEMBERED = 1.3, 300, 9
 
 
 class FeedError(Exception):
@@ -158,13 +158,20 @@ def length_s(path: Path) -> float:
     return max(times) * len(times) / max(1, len(times) - 1)
 
 
+def is_readable(path: Path) -> bool:
+    try:
+        return length_s(path) >= 0
+    except BadFootage:
+        return False
+
+
 class Viewer:
     """Decodes no more of a piece than it takes to see whether anything moves."""
 
     def __init__(self, sample_s: float) -> None:
         self._sample_s = sample_s
         self._small, self._large = VideoReformatter(), VideoReformatter()
-        self._usual_bytes = math.inf
+        self._largest_bytes: deque[int] = deque(maxlen=GROUPS_REMEMBERED)
 
     def frames(self, path: Path, is_stirring: Callable[[], bool]) -> Iterator[tuple[float, av.VideoFrame]]:
         """A large picture that is calm is seen at its keyframes alone. Raises BadFootage if none decodes."""
@@ -198,10 +205,10 @@ class Viewer:
         span_s = float((max(one.pts for one in group) - group[0].pts) * group[0].time_base)
         if not 0 < span_s <= LONGEST_DOZE_S or pixels * (len(group) - 1) / span_s <= CHEAP_PIXELS_PER_S:
             return False
-        sizes = [one.size for one in group[1:]]
-        # The last group's too, as a visitor may fill most of this one.
-        before, self._usual_bytes = self._usual_bytes, statistics.median(sizes)
-        return max(sizes) <= SURGE * min(before, self._usual_bytes) + SURGE_BYTES
+        # Against earlier groups' largest, since rate control alone makes sizes swing within a group.
+        usual = statistics.median(self._largest_bytes or [0])
+        self._largest_bytes.append(max(one.size for one in group[1:]))
+        return self._largest_bytes[-1] <= SURGE * usual + SURGE_BYTES
 
 
 def _is_telephone_sound(stream: Any) -> bool:

@@ -7,7 +7,7 @@ from clips.models.events import Event
 from clips.models.feeds import Feed, Glimpse
 from clips.models.footage import Arrival, Clip, Output, Rerun
 from clips.models.leases import Lease
-from clips.models.runs import Evidence, Pause, StageRun
+from clips.models.runs import Evidence, Pause, StageRun, StageTotal
 
 __all__ = [
     "Area",
@@ -32,4 +32,5 @@ __all__ = [
     "SiteTuning",
     "SpaceReading",
     "StageRun",
+    "StageTotal",
 ]

@@ -90,7 +90,7 @@ class Area(models.Model):
         null=True,
         blank=True,
         validators=[MinValueValidator(-90), MaxValueValidator(90)],
-        help_text="Roughly is enough. It narrows down the species, and is never published.",
+        help_text="Roughly is enough. It narrows down the species, and leaves only in your own exports.",
     )
     longitude = models.FloatField(
         null=True,

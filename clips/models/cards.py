@@ -1,7 +1,16 @@
+import re
+import unicodedata
+from fnmatch import fnmatchcase
+
 from django.db import models
 from django.utils import timezone
 
 from clips.models.areas import Camera
+
+
+def _plain(name: str) -> str:
+    text = re.sub(r"[\\\ufeff\"'\u2018\u2019\u201c\u201d]", "", unicodedata.normalize("NFKC", name))
+    return " ".join(text.casefold().split()).removeprefix("- ")
 
 
 class CardSettings(models.Model):
@@ -22,9 +31,14 @@ class CardSettings(models.Model):
         return cls.objects.first() or cls(pk=1)
 
     def ignores(self, name: str) -> bool:
-        """A line may also be the whole path of the mount."""
-        listed = (line.strip().rstrip("/").rpartition("/")[2] for line in self.ignored.splitlines())
-        return name.strip().casefold() in (one.casefold() for one in listed)
+        """However it is typed, and generously: to ignore too much loses nothing."""
+        lines = self.ignored.splitlines()
+        entries = (*lines, *(part for line in lines for part in re.split(r"[,;\t]", line)))
+        patterns = {_plain(entry.strip().rstrip("/\"'").rpartition("/")[2]) for entry in entries} - {""}
+        # udisks adds a number when the folder is taken.
+        plain = _plain(name)
+        names = {plain[:end] for end in range(len(plain.rstrip("0123456789")), len(plain) + 1)}
+        return any(one == pattern or fnmatchcase(one, pattern) for one in names for pattern in patterns)
 
 
 class Card(models.Model):
@@ -38,6 +52,7 @@ class Card(models.Model):
     eject = models.BooleanField(default=True)
 
     mount = models.TextField(blank=True, help_text="Where it is now. Empty while it is out.")
+    machine = models.CharField(max_length=255, blank=True, help_text="The one that it was last in.")
     contents = models.TextField(blank=True, help_text="What the operator is shown of a new card.")
     fingerprint = models.CharField(max_length=64, blank=True, help_text="Of those contents.")
     is_due = models.BooleanField(default=True, help_text="It has yet to be imported since it came in.")

@@ -42,7 +42,7 @@ class Event(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["subject", "revision"], name="one_event_a_revision")]
-        indexes = [models.Index(fields=["kind", "id"])]
+        indexes = [models.Index(fields=["kind", "id"]), models.Index(fields=["area", "occurred_at"])]
 
     def __str__(self) -> str:
         return self.description

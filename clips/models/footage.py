@@ -148,7 +148,7 @@ class Clip(models.Model):
     @property
     def has_original(self) -> bool:
         """Without it, the published clip is the master, and nothing may replace or remove that."""
-        return store.exists(self.original_key) and store.size(self.original_key) == self.size
+        return store.size(self.original_key) == self.size
 
     @property
     def is_only_a_record(self) -> bool:

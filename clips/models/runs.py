@@ -90,6 +90,27 @@ class StageRun(models.Model):
         return cls(clip=clip, run=clip.run, stage=stage, step=STEP_OF[stage], priority=priority)
 
 
+class StageTotal(models.Model):
+    """Counters for the metrics, which only ever rise."""
+
+    stage = models.CharField(max_length=10, choices=Stage, unique=True)
+    finished = models.PositiveBigIntegerField(default=0)
+    failed = models.PositiveBigIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+    model_calls = models.PositiveBigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.get_stage_display()
+
+    @classmethod
+    def add(cls, stage: str, **amounts: float) -> None:
+        """Call it within a transaction."""
+        if not cls.objects.filter(stage=stage).update(
+            **{name: models.F(name) + amounts[name] for name in amounts}
+        ):
+            cls.objects.create(stage=stage, **amounts)
+
+
 class Evidence(models.Model):
     """What one slice of a stage found: a dataclass as JSON, and perhaps a stored file."""
 

@@ -9,14 +9,17 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from clips import neighbours, pipeline
 from clips.errors import BadFootage, Outage
 from clips.models import Arrival, Camera, Clip
 from clips.sources.files import printable
 from clips.sources.recording_time import TimeSource, from_camera
-from clips.storage import space, store
+from clips.storage import root, space, store
+from clips.storage.backend import hash_of
 from clips.storage.writing import permission_to_write
 
 MAX_BYTES = 128 * 10**9
@@ -75,7 +78,9 @@ def may_remove(source: Path, arrival: Arrival) -> bool:
     """It is stored, is still as it was then, and is not the stored file under another name."""
     if not arrival.clip or signature_of(source) != arrival.signature:
         return False
-    stored = store.location(arrival.clip.original_key)
+    if not store.exists(arrival.clip.original_key):
+        return False
+    stored = settings.MEDIA_ROOT / arrival.clip.original_key
     return not (stored.exists() and source.samefile(stored) and source.stat().st_nlink == 1)
 
 
@@ -98,7 +103,7 @@ def _store(
 
     if copy != source:
         space.require_room(status.st_size)
-    sha256 = store.hash_of(source) if copy == source else _copy(source, copy, on_read)
+    sha256 = hash_of(source) if copy == source else _copy(source, copy, on_read)
     if signature_of(source) != arrival.signature:
         raise StillChanging("The file is still being written.")
     if copy.stat().st_size != status.st_size:
@@ -107,6 +112,7 @@ def _store(
     key = known.original_key if known else f"originals/{sha256[:2]}/{sha256}{name.suffix.lower()}"
     # A duplicate mends a stored original that has gone missing or bad.
     if not (known and store.sha256(key) == sha256):
+        root.adopt()
         store.put(key, copy)
         if store.sha256(key) != sha256:
             raise Outage("The stored copy differs from the file. The media disk may be failing.")
@@ -123,7 +129,10 @@ def _record(clip: Clip, arrival: Arrival, urgent: bool) -> None:
     if known := Clip.objects.filter(sha256=clip.sha256).first():
         arrival.clip, arrival.outcome = known, Arrival.Outcome.DUPLICATE
         arrival.reason = f"The same bytes as {known.name} (clip {known.pk})."
-        Clip.objects.filter(pk=known.pk).update(original_deleted_at=None)  # it is back
+        # Locked, or the rule that deleted it would do so again, perhaps just after its card was wiped.
+        restored = Clip.objects.filter(pk=known.pk).exclude(original_deleted_at=None)
+        if restored.update(original_deleted_at=None, locked_at=timezone.now()):
+            arrival.reason += " Its deleted original is back, and is now locked."
     else:
         clip.set_recorded_at()
         clip.save()

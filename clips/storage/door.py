@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from clips.models import Clip, Output, Rerun
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.storage import store
+from clips.storage.backend import hash_of
 
 
 def publishable() -> ClipQuerySet:
@@ -25,7 +26,7 @@ def publishable() -> ClipQuerySet:
 
 def may_be_told_of() -> ClipQuerySet:
     """For words alone: a bird heard in a discarded clip, or a fox whose video a retention rule has taken."""
-    return Clip.objects.filter(~IS_HELD, pulled_at=None).exclude(status=Clip.Status.FAILED)
+    return Clip.objects.filter(~IS_HELD, pulled_at=None)
 
 
 def is_open(clip_field: str = "pk") -> Exists:
@@ -50,7 +51,7 @@ def put(clip: Clip, kind: str, file: Path) -> Output:
     """Store a file that was made from the clip's current edit list. It counts once it is recorded."""
     key = new_key(clip, kind)
     output = Output(clip=clip, kind=kind, key=key, revision=clip.revision)
-    output.size, output.sha256 = file.stat().st_size, store.hash_of(file)
+    output.size, output.sha256 = file.stat().st_size, hash_of(file)
     store.put(key, file)
     return output
 

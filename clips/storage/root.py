@@ -1,22 +1,53 @@
 """An unmounted drive leaves an empty folder behind, so the media root is known by a file in it."""
 
+import secrets
 from pathlib import Path
 
 from django.conf import settings
 
 from clips.errors import Outage
+from clips.storage.backend import flush
 
 MARKER = ".wildlife-media"
+USUAL_FLOOR_BYTES, SMALL_DISKS_SHARE = 5 * 10**9, 0.1
 
 
 def create() -> None:
+    """For a home that has stored nothing here yet."""
+    _adopted().unlink(missing_ok=True)
     settings.MEDIA_ROOT.mkdir(parents=True, exist_ok=True)
-    (settings.MEDIA_ROOT / MARKER).touch()
+    if not _text_of(marker := settings.MEDIA_ROOT / MARKER):
+        marker.write_text(secrets.token_hex(8))
+        flush(marker)
+
+
+def adopt() -> None:
+    """With the first original. A marker that was left in the bare mount point then no longer passes."""
+    if not _text_of(_adopted()):
+        _adopted().write_text(_text_of(mounted() / MARKER) or "")
+        flush(_adopted())
 
 
 def mounted() -> Path:
-    if not (settings.MEDIA_ROOT / MARKER).exists():
+    found = _text_of(settings.MEDIA_ROOT / MARKER)
+    if found is None or (_text_of(_adopted()) or found) != found:
         raise Outage(
-            f"The media folder {settings.MEDIA_ROOT} is missing, or lacks {MARKER}. Is its drive mounted?"
+            f"The media folder {settings.MEDIA_ROOT} is missing, or lacks this home's {MARKER}. "
+            "Is its drive mounted?"
         )
     return settings.MEDIA_ROOT
+
+
+def usual_floor(disk_bytes: int) -> int:
+    return round(min(USUAL_FLOOR_BYTES, SMALL_DISKS_SHARE * disk_bytes))
+
+
+def _adopted() -> Path:
+    return settings.HOME / "media-id"
+
+
+def _text_of(path: Path) -> str | None:
+    try:
+        return path.read_text()
+    except OSError:
+        return None

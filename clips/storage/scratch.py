@@ -46,7 +46,7 @@ def remove_abandoned() -> int:
 
 
 def oldest_in_use() -> float:
-    """When the longest-running work began. A file that was stored since may have yet to get its row."""
+    """When the longest-running work began."""
     remove_abandoned()
     starts = (folder.name.partition("-")[0] for folder in _root().iterdir())
     return min((int(start) - 1 for start in starts if start.isdecimal()), default=math.inf)

@@ -15,10 +15,9 @@ from clips.errors import Outage
 from clips.models import DiskSettings, SpaceReading
 from clips.storage import root
 
-USUAL_FLOOR_BYTES, SMALL_DISKS_SHARE = 5 * 10**9, 0.1
 READ_EVERY, JUDGED_OVER = timedelta(hours=1), timedelta(days=14)
 DAY = timedelta(days=1)
-WAITING_SIZE = "size-waiting-for-room"
+WAITING_SIZE = f"size-waiting-for-room:{settings.MACHINE}"
 
 
 class NoRoom(Outage):
@@ -46,7 +45,7 @@ def measure() -> Space:
     """Raises Outage if the drive is not mounted."""
     disk, waiting = shutil.disk_usage(root.mounted()), 0
     chosen_gb = DiskSettings.objects.values_list("floor_gb", flat=True).first()
-    floor = chosen_gb * 1e9 if chosen_gb else min(USUAL_FLOOR_BYTES, SMALL_DISKS_SHARE * disk.total)
+    floor = chosen_gb * 1e9 if chosen_gb else root.usual_floor(disk.total)
     with suppress(RedisError):
         waiting = cache.get(WAITING_SIZE, 0)
     return Space(disk.total, disk.free, round(floor), waiting)
@@ -55,7 +54,7 @@ def measure() -> Space:
 def require_room(size: int = 0) -> None:
     space = measure()
     if space.free - size < space.floor:
-        if size and size >= space.waiting:
+        if space.waiting <= size < space.total - space.floor and size:  # not for one that can never fit
             with suppress(RedisError):
                 cache.set(WAITING_SIZE, size, 2 * settings.INTAKE_RETRY_S)
         raise NoRoom("There is too little free disk space, so intake waits until there is room.")
@@ -70,6 +69,8 @@ def note_reading() -> None:
 
 def days_left(space: Space) -> float | None:
     """Until the floor. What was freed is not counted, since a clear-out says nothing of the future."""
+    if settings.STORAGE:  # this disk then holds only a cache and work in hand
+        return None
     readings = list(SpaceReading.objects.values_list("read_at", "free_bytes"))
     levels = [*(free for _, free in readings), space.free]
     filled = sum(max(0, before - after) for before, after in pairwise(levels))

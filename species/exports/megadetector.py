@@ -23,7 +23,7 @@ CATEGORIES = {Subject.ANIMAL: "1", Subject.PERSON: "2", Subject.VEHICLE: "3"}
 
 
 def stream(scope: Scope) -> Iterator[bytes]:
-    clips = scope.all_clips().exclude(status=Clip.Status.PROCESSING)
+    clips = scope.all_clips().exclude(status=Clip.Status.PROCESSING, edit_list_json__isnull=True)
     if scope.relative_to:
         clips = clips.filter(arrivals__source__startswith=f"{scope.relative_to}/").distinct()
         if not clips.exists():

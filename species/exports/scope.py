@@ -56,7 +56,7 @@ class Scope:
         return clips.filter(area=self.area) if self.area else clips
 
     def shared_clips(self) -> ClipQuerySet:
-        """Not those that are held, pulled or failed, or that have yet to be examined."""
+        """Not those that are held or pulled, or that have yet to be examined."""
         return (self.all_clips() & door.may_be_told_of()).filter(edit_list_json__isnull=False)
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from django.conf import settings
 from django.db.models import F
-from filelock import FileLock
 
+from clips import leases
 from clips.errors import BadFootage, Outage
 from clips.media.runner import FfmpegError
 from clips.models import Pause
+from clips.storage import store
 from clips.values import from_json, to_json
 from clips.work import MAX_ATTEMPTS
 from streaming.compilation import service
@@ -34,8 +35,10 @@ def order(what: Order) -> CompilationJob:
 
 
 def make_next() -> None:
-    """Raises filelock's Timeout while another is being made. A job whose worker died is simply the next."""
-    with FileLock(settings.HOME / "run" / "compilation.lock", blocking=False):
+    """Raises Taken while another is being made. A job whose worker died is simply the next."""
+    if not CompilationJob.objects.filter(error="").exists():
+        return
+    with leases.alone("compilation"):
         if (job := CompilationJob.objects.filter(error="").first()) is None:
             return
         row = CompilationJob.objects.filter(pk=job.pk)
@@ -55,10 +58,16 @@ def make_next() -> None:
                     raise Cancelled
 
         try:
-            service.make_compilation(replace(from_json(Order, job.order_json), job_number=job.pk), report)
+            ordered = from_json(Order, job.order_json)
+            # It may have been ordered on another machine.
+            output = ordered.output and settings.COMPILATIONS_DIR / ordered.output.name
+            service.make_compilation(replace(ordered, output=output, job_number=job.pk), report)
         except Cancelled:
             row.delete()
-        except (CannotCompile, BadFootage, FfmpegError, Outage, OSError) as error:
+        except Outage as error:
+            row.update(error=str(error) if _storage_answers() else "")
+            row.update(attempts=F("attempts") - 1)
+        except (CannotCompile, BadFootage, FfmpegError, OSError) as error:
             row.update(error=str(error))
 
 
@@ -67,3 +76,12 @@ def _remove_what_a_dead_worker_left() -> None:
         # `render_file` may be writing to one.
         if all(time.time() - path.stat().st_mtime > 10 for path in (folder, *folder.iterdir())):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _storage_answers() -> bool:
+    """If it does, the trouble is a full disk, which making it again and again would not mend."""
+    try:
+        store.check()
+    except Outage:
+        return False
+    return True

@@ -1,6 +1,8 @@
 """Makes a compilation: chooses the clips, renders them, and marks them as used."""
 
+import shutil
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -15,6 +17,7 @@ from django.utils import timezone
 from clips.models import Area, Clip, Output
 from clips.sources.files import printable
 from clips.storage import door, store
+from clips.storage.backend import flush
 from clips.storage.writing import permission_to_write
 from species.captions import plain
 from species.models import Sighting
@@ -77,21 +80,26 @@ def _make(order: Order, report: Callable[[float], None]) -> Compilation:
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=PARTIAL) as folder:
         partial = Path(folder, "film.mp4")
         film.render(parts, layout, partial, report)
-        store.flush(partial)
+        flush(partial)
         for clip, part in zip(chosen, parts, strict=True):
             if door.key_for(clip.pk, Output.Kind.VIDEO) != part.video_key:
                 raise CannotCompile(
                     f"{clip.name} was pulled or cut again meanwhile, so nothing was saved. Try again."
                 )
         _check_destination(output, order)
-        partial.replace(output)
-    chapters_path(output).write_text(text, encoding="utf-8")
+        size, key = partial.stat().st_size, _shared(partial, order) if settings.STORAGE else ""
+        if partial.exists():
+            partial.replace(output)
+            chapters_path(output).write_text(text, encoding="utf-8")
 
     with transaction.atomic():
-        Compilation.objects.filter(output=printable(output)).delete()  # its file has been replaced
+        replaced = Compilation.objects.filter(output=printable(output))
+        store.delete_on_commit(replaced.exclude(key="").values_list("key", flat=True))
+        replaced.delete()
         compilation = Compilation.objects.create(
             output=printable(output),
-            size=output.stat().st_size,
+            size=size,
+            key=key,
             chapters=text,
             job_number=order.job_number,
             duration_s=round(layout.frames / FRAME_RATE, 2),
@@ -106,13 +114,24 @@ def _make(order: Order, report: Callable[[float], None]) -> Compilation:
     return compilation
 
 
+def _shared(film_path: Path, order: Order) -> str:
+    """Put it where every machine's console can play it. Only `render_file` wants it here as well."""
+    key = f"films/{order.job_number or uuid.uuid4().hex}.mp4"
+    store.put(
+        key, film_path if order.job_number else Path(shutil.copy(film_path, film_path.with_stem("copy")))
+    )
+    return key
+
+
 def delete(compilation: Compilation) -> bool:
     """False for one in a folder of the user's own, which is theirs, and is only forgotten."""
     if is_ours := (path := Path(compilation.output)).is_relative_to(settings.COMPILATIONS_DIR):
         path.unlink(missing_ok=True)
         chapters_path(path).unlink(missing_ok=True)
+    if compilation.key:
+        store.delete(compilation.key)
     compilation.delete()
-    return is_ours
+    return is_ours or compilation.job_number is not None
 
 
 def _matching(order: Order) -> QuerySet[Clip]:
@@ -151,7 +170,7 @@ def _names(clip: Clip) -> list[str]:
 def _dated_name() -> Path:
     stem = f"{timezone.localdate():%Y-%m-%d}"
     paths = (settings.COMPILATIONS_DIR / (f"{stem}.mp4" if n == 1 else f"{stem}-{n}.mp4") for n in count(1))
-    return next(path for path in paths if not (path.exists() or chapters_path(path).exists()))
+    return next(path for path in paths if not (_is_taken(path) or chapters_path(path).exists()))
 
 
 def _check_destination(output: Path, order: Order) -> None:
@@ -167,8 +186,15 @@ def _check_destination(output: Path, order: Order) -> None:
             f"{output} is in an inbox, so it would be taken in as footage. Choose another folder."
         )
     for path in (output, chapters_path(output)):
-        if path.exists() and not order.overwrite:
+        if _is_taken(path) and not order.overwrite:
             raise CannotCompile(f"{path} exists. Choose another name, or overwrite it (--overwrite).")
+
+
+def _is_taken(path: Path) -> bool:
+    return (
+        path.exists()
+        or Compilation.objects.exclude(key="").filter(output__endswith=f"/{printable(path.name)}").exists()
+    )
 
 
 def _why_none(order: Order) -> str:

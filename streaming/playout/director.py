@@ -1,24 +1,20 @@
-"""Reads the database about once a second, tells the feeder and senders what to do, and records what they did.
-
-If the database is away, the clip that is on plays out and the standby loop follows it.
-"""
+"""Reads the database each second, tells the feeder and senders what to do, and records what they did."""
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 
 from django.utils import timezone
 
-from clips.errors import Outage
 from clips.models import Clip
-from clips.storage import store
-from streaming.models import REPORT_EVERY, Airing, Channel, Destination, StreamSession
+from streaming.models import REPORT_EVERY, Airing, BroadcastCopy, Channel, Destination, StreamSession
 from streaming.playout.feeder import Feeder
 from streaming.playout.outlets import Outlets, note_environment
+from streaming.playout.reserve import Reserve
 from streaming.playout.sender import Session
 from streaming.playout.showings import Outcome, Showing
 from streaming.programme import Programme, airable
 from streaming.standby import loop
+from streaming.standby.keeper import StandbyKeeper
 
 # The next clip is chosen this long before the one on air ends.
 LOOK_AHEAD_S = 4
@@ -30,8 +26,7 @@ class Director:
         self._wake = wake
         self._outlets = Outlets(wake)
         self._feeder: Feeder | None = None
-        self._standby_maker = ThreadPoolExecutor(1, "standby")
-        self._coming_standby: Future[loop.Standby] | None = None
+        self._standby_keeper, self._reserve = StandbyKeeper(wake), Reserve()
         self._next: Showing | None = None
         self._begun: list[Showing] = []
         self._recent: deque[int] = deque(maxlen=RECENT_CLIPS)
@@ -61,8 +56,32 @@ class Director:
         if self._feeder:
             self._choose_next(channel, self._feeder)
         self._record(channel, ended)
-        if channel.switched_on:
-            self._keep_standby(channel)
+        # The old profile stays on air until the new one's standby loop has been made.
+        have = self._feeder.standby if self._feeder else None
+        if channel.switched_on and (standby := self._standby_keeper.newly_made(channel, have)):
+            self._use(standby)
+        if self._feeder and self._outlets.senders:
+            self._reserve.refresh(channel, self._feeder.standby.headers.hex())
+
+    def step_without_database(self) -> None:
+        """Plays on from the reserve. What airs is recorded when the database is back."""
+        if not (feeder := self._feeder):
+            return
+        self._outlets.collect()
+        self._note_if_begun()
+        for showing in self._begun:
+            showing.judge(self._outlets.sessions)
+        on_air, is_safe = self._on_air, self._reserve.is_still_safe()
+        if not (is_safe and self._outlets.any_is_sending) or (on_air and not self._is_ending(on_air, feeder)):
+            self._set_next(None, feeder)
+        elif self._next and not self._next.reel.closed.is_set():
+            feeder.offer(self._next.reel)
+        elif copy := self._reserve.take(passing_over=[one.clip_id for one in self._begun]):
+            self._set_next(Showing.of(copy, feeder.profile, is_preview=False), feeder)
+
+    @staticmethod
+    def _is_ending(showing: Showing, feeder: Feeder) -> bool:
+        return showing.reel.remaining <= LOOK_AHEAD_S * feeder.profile.rate
 
     def shut_down(self, reason: str) -> None:
         if self._feeder:
@@ -78,30 +97,7 @@ class Director:
     def _on_air(self) -> Showing | None:
         return next((showing for showing in self._begun if showing.is_on_air), None)
 
-    def _keep_standby(self, channel: Channel) -> None:
-        """The old profile stays on air until the new one's standby loop has been made."""
-        if self._coming_standby and self._coming_standby.done():
-            coming, self._coming_standby = self._coming_standby, None
-            if coming.exception() and channel.standby_key and not isinstance(coming.exception(), Outage):
-                Channel.change(standby_key="", standby_note="It is not used: it could not be encoded.")
-            self._use(coming.result(), channel)
-            return
-        have = self._feeder and self._feeder.standby
-        wanted = (channel.profile, channel.standby_key, channel.headers)
-        if not self._coming_standby and not (
-            have and (have.profile, have.own_key, have.headers.hex()) == wanted
-        ):
-            own_key = channel.standby_key if channel.standby_key and store.exists(channel.standby_key) else ""
-            if own_key != channel.standby_key:
-                Channel.change(standby_key="", standby_checked="")  # it is checked and stored again
-            self._coming_standby = self._standby_maker.submit(
-                loop.load, channel.profile, own_key, channel.headers
-            )
-            self._coming_standby.add_done_callback(lambda made: made.exception() or self._wake())
-
-    def _use(self, standby: loop.Standby, channel: Channel) -> None:
-        if standby.profile != channel.profile:
-            return
+    def _use(self, standby: loop.Standby) -> None:
         Channel.change(headers=standby.headers.hex())
         if self._feeder and (self._feeder.profile, self._feeder.standby.headers) == (
             standby.profile,
@@ -137,7 +133,7 @@ class Director:
     def _choose_next(self, channel: Channel, feeder: Feeder) -> None:
         on_air, rate = self._on_air, feeder.profile.rate
         is_preview = not self._outlets.senders
-        if (on_air and on_air.reel.remaining > LOOK_AHEAD_S * rate) or not (
+        if (on_air and not self._is_ending(on_air, feeder)) or not (
             is_preview or self._outlets.any_is_sending
         ):
             self._set_next(None, feeder)
@@ -150,7 +146,10 @@ class Director:
             and (showing.clip_id, showing.is_preview) == (clip_id, is_preview)
             and showing.is_current()
         ):
-            showing = Showing.of(clip_id, feeder.profile, is_preview=is_preview) if clip_id else None
+            copy = (
+                BroadcastCopy.objects.select_related("clip").filter(clip=clip_id or 0, frames__gt=0).first()
+            )
+            showing = Showing.of(copy, feeder.profile, is_preview=is_preview) if copy else None
         if showing:
             showing.note_request()
         self._set_next(showing, feeder)

@@ -58,6 +58,9 @@ class Outlets:
             )
         self._preview = self._preview or preview.start(feeder.opening_tags)
         feeder.outlets = [*self.senders.values(), self._preview]
+        self.collect()
+
+    def collect(self) -> None:
         for pk in self.senders:
             self._collect(pk)
 
@@ -102,6 +105,7 @@ class Outlets:
                 del self.sessions[session], self._rows[session]
             elif with_bytes:
                 row.update(bytes_sent=session.link.delivered_bytes)
+                Destination.objects.filter(pk=self.sessions[session]).update(kbps=session.link.kbps)
         states = dict.fromkeys(self._states, (Destination.State.IDLE, "")) | {
             pk: one.status for pk, one in self.senders.items()
         }

@@ -1,18 +1,52 @@
-"""The local HLS preview of what is going out."""
+"""The HLS preview of what is going out."""
 
 import secrets
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from django.core.cache import cache
+from redis import RedisError
 
 from clips.media import live
 from streaming.playout.sender import Sender
 
+WATCHED, WATCHED_FOR_S, RELAYED_FOR_S = "preview-is-watched", 15, 5
+
 
 def start(opening_tags: Sequence[live.Tag]) -> Sender:
     return Sender("Preview", _command, settings.PREVIEW_DIR, opening_tags, lambda: None)
+
+
+def read(name: str) -> bytes | None:
+    """From this machine's stream worker, or else as another's relays it."""
+    with suppress(OSError):
+        return (settings.PREVIEW_DIR / name).read_bytes()
+    with suppress(RedisError):
+        if settings.STORAGE:
+            cache.set(WATCHED, True, WATCHED_FOR_S)
+            return cache.get(f"preview:{name}")
+    return None
+
+
+class Relay:
+    """Copies the preview to Redis, but only while a console on another machine is watching."""
+
+    def __init__(self) -> None:
+        self._sent: set[str] = set()
+
+    def step(self) -> None:
+        with suppress(RedisError, FileNotFoundError):
+            files = {f"preview:{path.name}": path for path in settings.PREVIEW_DIR.glob("*")}
+            files = files if files and cache.has_key(WATCHED) else {}
+            cache.delete_many(self._sent - files.keys())
+            # The playlist changes, and goes last.
+            for key, path in sorted(files.items(), key=lambda pair: pair[1].suffix == ".m3u8"):
+                if path.suffix == ".m3u8" or not cache.touch(key, RELAYED_FOR_S):
+                    cache.set(key, path.read_bytes(), RELAYED_FOR_S)
+            self._sent = set(files)
 
 
 def clear() -> None:

@@ -34,12 +34,9 @@ class Showing:
     airing_id: int | None = None
 
     @classmethod
-    def of(cls, clip_id: int, profile: Profile, *, is_preview: bool) -> "Showing | None":
-        copy = BroadcastCopy.objects.select_related("clip").filter(clip=clip_id, frames__gt=0).first()
-        if copy is None:
-            return None
+    def of(cls, copy: BroadcastCopy, profile: Profile, *, is_preview: bool) -> "Showing":
         reel = Reel(read_frames(copy.picture_keys, copy.sound_key, profile), copy.frames, profile.rate)
-        return cls(clip_id, copy.revision, copy.pk, reel, copy.clip.aired_at is not None, is_preview)
+        return cls(copy.clip_id, copy.revision, copy.pk, reel, copy.clip.aired_at is not None, is_preview)
 
     @property
     def is_on_air(self) -> bool:

@@ -5,18 +5,23 @@ As a task it would be delivered again after an hour, and become a second publish
 
 import logging
 import threading
+import time
+from collections.abc import Callable
 from typing import Any
 
 from celery import bootsteps
 from django.conf import settings
-from django.db import connection
-from filelock import FileLock, Timeout
+from django.db import InterfaceError, OperationalError, connection
 
+from clips.errors import Outage
+from clips.leases import Claim
+from streaming.playout import preview, reserve
 from streaming.playout.director import Director
 
 logger = logging.getLogger(__name__)
 
-POLL_S = 1.0
+POLL_S, FETCH_S = 1.0, 5.0
+LEASE_S, RENEW_S = 15, 3
 
 
 class PlayoutStep(bootsteps.StartStopStep):
@@ -31,6 +36,10 @@ class PlayoutStep(bootsteps.StartStopStep):
             target=direct, args=[self.wake, self._stopped], daemon=True, name="director"
         )
         self._thread.start()
+        for step, every_s in (
+            [(reserve.fetch_files, FETCH_S), (preview.Relay().step, POLL_S)] if settings.STORAGE else ()
+        ):
+            threading.Thread(target=_repeat, args=[step, every_s, self._stopped], daemon=True).start()
 
     def stop(self, worker: Any) -> None:
         self._stopped.set()
@@ -40,28 +49,61 @@ class PlayoutStep(bootsteps.StartStopStep):
     terminate = stop
 
 
+class Seat:
+    """Only one worker directs, by a lease. Without the database nobody can take that, so it carries on."""
+
+    def __init__(self, wake: threading.Event) -> None:
+        self._wake, self._claim = wake, Claim("stream", LEASE_S)
+        self._director: Director | None = None
+        self._ask_at = 0.0
+
+    def step(self) -> None:
+        try:
+            if time.monotonic() > self._ask_at:
+                self._take_or_give_up(self._claim.renew())
+            if self._director:
+                self._director.step()
+        except (OperationalError, InterfaceError):
+            # Once it is back, whoever was sending gets the time to renew.
+            self._ask_at = 0 if self._director else time.monotonic() + LEASE_S / 2
+            if self._director:
+                self._director.step_without_database()
+            raise
+
+    def leave(self) -> None:
+        if self._director:
+            self._director.shut_down("The worker stopped.")
+        self._claim.release()
+
+    def _take_or_give_up(self, is_ours: bool) -> None:
+        if is_ours and not self._director:
+            Director.take_over()
+            self._director = Director(self._wake.set)
+        elif self._director and not is_ours:
+            self._director.shut_down("Another worker has taken over.")
+            self._director = None
+        self._ask_at = time.monotonic() + (RENEW_S if is_ours else 0)
+
+
 def direct(wake: threading.Event, stopped: threading.Event) -> None:
-    """A second worker waits here, and takes over when the first one's lock dies with it."""
-    lock = FileLock(settings.HOME / "run" / "stream.lock")
-    director: Director | None = None
+    seat = Seat(wake)
+    _repeat(seat.step, POLL_S, stopped, wake)
+    seat.leave()
+
+
+def _repeat(
+    step: Callable[[], None], every_s: float, stopped: threading.Event, wake: threading.Event | None = None
+) -> None:
     last_error = ""
     while not stopped.is_set():
-        wake.clear()
+        if wake:
+            wake.clear()
         try:
-            if director is None:
-                lock.acquire(timeout=0)
-                Director.take_over()
-                director = Director(wake.set)
-            director.step()
-        except Timeout:
-            pass
+            step()
         except Exception as error:
-            if repr(error) != last_error:
-                logger.exception("The channel carries on without its director for a moment")
+            if repr(error) != last_error and not isinstance(error, Outage):
+                logger.exception("The channel carries on, and this will be tried again")
             last_error = repr(error)
             connection.close()
-        wake.wait(POLL_S)
-    if director:
-        director.shut_down("The worker stopped.")
-    lock.release(force=True)
+        (wake or stopped).wait(every_s)
     connection.close()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clips.audio.mixer import ambience_loop
+from clips.errors import Outage
 from clips.media import broadcast
 from clips.media.broadcast import Profile
 from clips.media.pcm import Pcm
@@ -27,26 +28,46 @@ class Standby:
     frames: list[Frame]
 
 
+def keys_of(profile: Profile, own_key: str) -> tuple[str, str]:
+    """Its picture's and its sound's."""
+    stem = f"{_stem(own_key)}{profile.size[1]}p{profile.rate}-{profile.video_kbps}k"
+    return f"{stem}.mp4", f"{stem}.pcm"
+
+
 def load(profile: Profile, own_key: str, newest_headers: str) -> Standby:
     """Slow the first time."""
-    stem = (
-        f"standby/{Path(own_key).stem or 'generated'}-{profile.size[1]}p{profile.rate}-{profile.video_kbps}k"
-    )
-    picture_key, sound_key = f"{stem}.mp4", f"{stem}.pcm"
-    if not store.exists(picture_key) or newest_headers not in ("", _headers(picture_key).hex()):
+    picture_key, sound_key = keys_of(profile, own_key)
+    if not _is_current(picture_key, newest_headers):
         with scratch_folder() as scratch:
             picture = scratch / "picture.mp4"
             sound = _from_own(own_key, profile, picture) if own_key else _generated(profile, picture)
-            store.delete_from("standby", f"{Path(own_key).stem or 'generated'}-*")  # those for other profiles
+            store.delete_starting(_stem(own_key))  # those for other profiles
             store.put(sound_key, sound.path)
             store.put(picture_key, picture)
     try:
         return Standby(
             profile, own_key, _headers(picture_key), list(read_frames([picture_key], sound_key, profile))
         )
+    except Outage:
+        raise
     except Exception:
         store.delete(picture_key)  # the next try makes it afresh
         raise
+
+
+def _stem(own_key: str) -> str:
+    return f"standby/{Path(own_key).stem or 'generated'}-"
+
+
+def _is_current(picture_key: str, newest_headers: str) -> bool:
+    """By reading it, which a cached copy allows while the storage is away."""
+    try:
+        with store.local_copy(picture_key) as path:
+            return path.exists() and (
+                not newest_headers or broadcast.read_headers(path).hex() == newest_headers
+            )
+    except FileNotFoundError:
+        return False
 
 
 def _headers(key: str) -> bytes:
@@ -64,6 +85,7 @@ def _generated(profile: Profile, picture: Path) -> Pcm:
 
 def _from_own(key: str, profile: Profile, picture: Path) -> Pcm:
     with store.local_copy(key) as video:
+        video.stat()  # a missing file is not a bad one
         count = profile.frames_in(probe(video).duration_s)
         broadcast.encode_part(video, "", profile, range(count), (0, 0), picture)
         return even_sound(video, profile, count, SEAM_FADE_S, picture.parent)

@@ -43,14 +43,27 @@ def path_of(standby_video: str) -> Path:
     return settings.HOME / Path(standby_video).expanduser()
 
 
+def hand_over() -> None:
+    """On the console's machine, where the file is: put it where the machine with the models can read it."""
+    channel = Channel.load()
+    if (signature := _signature(channel)) == channel.standby_offered:
+        return
+    store.delete_starting("standby/offered-")
+    with scratch_folder() as scratch, suppress(FileNotFoundError, PermissionError, IsADirectoryError):
+        if signature:
+            copy = shutil.copyfile(path_of(channel.standby_video), scratch / "original")
+            store.put(_offered_key(signature), Path(copy))
+    Channel.change(standby_offered=signature)
+
+
 def needs_check() -> bool:
     channel = Channel.load()
-    return channel.standby_checked != _signature(channel) or channel.standby_tries_left > 0
+    return channel.standby_checked != channel.standby_offered or channel.standby_tries_left > 0
 
 
 def check() -> None:
     channel = Channel.load()
-    signature = _signature(channel)
+    signature = channel.standby_offered
     tries = channel.standby_tries_left if channel.standby_checked == signature else MAX_ATTEMPTS
     if not tries:
         return
@@ -59,15 +72,19 @@ def check() -> None:
     Channel.change(standby_checked=signature, standby_tries_left=tries - 1, standby_key="", standby_note=note)
     key = f"standby/own-{signature[:16]}.mp4" * bool(signature)
     try:
-        store.delete_from("standby", "own-*")
+        store.delete_starting("standby/own-")
         if key:
-            _publish(path_of(channel.standby_video), key)
+            _publish(_offered_key(signature), key)
     except Outage:
         Channel.change(standby_tries_left=tries)
     except (BadFootage, FfmpegError, ModelUnavailable, OSError) as error:
         Channel.change(standby_tries_left=0, standby_note=f"It is not used. {error}")
     else:
         Channel.change(standby_tries_left=0, standby_key=key, standby_note="")
+
+
+def _offered_key(signature: str) -> str:
+    return f"standby/offered-{signature[:16]}"
 
 
 def _signature(channel: Channel) -> str:
@@ -78,11 +95,12 @@ def _signature(channel: Channel) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest() if channel.standby_video else ""
 
 
-def _publish(source: Path, key: str) -> None:
+def _publish(offered_key: str, key: str) -> None:
+    if not store.exists(offered_key):
+        raise BadFootage("The file is missing, or cannot be read.")
     # Music is welcome here; voices are not.
     tuning = SiteTuning.tuning().overridden({"unwanted_sounds": (), "cut_moving_vehicles": False})
-    with scratch_folder() as scratch:
-        original = Path(shutil.copyfile(source, scratch / "original"))  # so that it cannot change meanwhile
+    with scratch_folder() as scratch, store.local_copy(offered_key) as original:
         media = probe(original)
         checker = Checker(media, model_for(Kind.DETECTOR)[1])
         window = Span(0, min(media.duration_s, LONGEST_S + tuning.person_buffer_s))

@@ -18,6 +18,7 @@ from clips.sources.cards.mounts import Mount
 from clips.sources.cards.watcher import CardWatcher
 from clips.storage import store
 from tests.support.console import act, refused
+from tests.support.footage import stored_path
 
 VIDEOS = {"DCIM/100MEDIA/IMAG0001.AVI": b"a fox", "DCIM/100MEDIA/IMAG0002.AVI": b"a deer"}
 OTHERS = {"DCIM/100MEDIA/IMAG0003.JPG": b"a photo", "SETUP.CFG": b"the camera's own"}
@@ -331,7 +332,7 @@ def test_by_hand_it_deletes_only_with_the_flag(machine, capsys):
     assert {clip.area.name for clip in Clip.objects.all()} == {"Wood"}
 
     # A duplicate goes only once the stored original is sound.
-    store.location(Clip.objects.first().original_key).write_bytes(b"rotten")
+    stored_path(Clip.objects.first().original_key).write_bytes(b"rotten")
     call_command("import_card", card, "--delete", "--eject")
     assert (on(card), stored(), len(machine.ejected)) == (OTHERS, [b"a deer", b"a fox"], 1)
     assert "0 new, 2 stored before, 2 deleted" in capsys.readouterr().out
@@ -348,3 +349,22 @@ def test_by_hand_it_refuses_our_own_folders_and_what_is_not_there(machine, setti
         with pytest.raises(CommandError, match=words):
             call_command("import_card", path, "--delete")
     assert len(stored()) == 2
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *(
+            "my vidéos",
+            "Photos, My Vidéos",
+            "a; My Vidéos",
+            '"My Vidéos"',
+            "'/media/me/My Vidéos/'",
+            "My\\ Vidéos",
+        ),
+        *("My*", "\ufeffMy\u00a0Vide\u0301os", "- My Vidéos\r\nOther"),
+    ],
+)
+def test_the_ignore_list_as_people_type_it(typed):
+    options = CardSettings(ignored=typed)
+    assert [options.ignores(name) for name in ("My Vidéos", "My Vidéos1", "TRAIL")] == [True, True, False]

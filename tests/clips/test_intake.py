@@ -10,6 +10,7 @@ from clips.models import Area, Arrival, Clip
 from clips.sources import intake
 from clips.sources.inbox import Watcher
 from clips.storage import scratch, store
+from tests.support.footage import stored_path
 
 
 class Inbox:
@@ -78,7 +79,7 @@ def test_a_stalled_upload_whose_writer_cannot_be_seen_loses_nothing(area, monkey
 
         monkeypatch.setattr("clips.sources.set_aside.KEPT_FOR_S", -1)
         inbox.look()
-        assert [*inbox.path.rglob("*.mp4"), *store.location("set-aside").rglob("*.mp4")] == []
+        assert [*inbox.path.rglob("*.mp4"), *stored_path("set-aside").rglob("*.mp4")] == []
 
 
 def test_an_unmounted_media_drive_takes_nothing(inbox, settings):
@@ -146,7 +147,7 @@ def test_the_same_bytes_are_a_duplicate_and_the_same_name_is_not(inbox):
 def test_a_duplicate_mends_a_damaged_original_before_it_is_removed(inbox):
     inbox.put("a.mp4")
     inbox.settle()
-    store.location(Clip.objects.get().original_key).write_bytes(b"rot")
+    stored_path(Clip.objects.get().original_key).write_bytes(b"rot")
     inbox.put("again.mp4")
     inbox.settle()
     assert stored() == [b"footage"]

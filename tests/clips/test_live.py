@@ -18,7 +18,7 @@ from clips.sources.live.owner import Keeper
 from clips.sources.live.recorder import Recorder
 from clips.sources.live.spool import Spool
 from clips.sources.live.tender import Tender
-from clips.storage import door, store
+from clips.storage import door
 from tests.support.cameras import PASSWORD, USER, AxisMock, stream
 from tests.support.footage import (
     ANIMAL,
@@ -29,6 +29,7 @@ from tests.support.footage import (
     patch,
     shows,
     sound_of,
+    stored_path,
     texture,
     tone_times,
 )
@@ -74,7 +75,7 @@ def rig(area):
 
 
 def published(clip):
-    return store.location(door.key_for(clip.pk, "clip.mp4"))
+    return stored_path(door.key_for(clip.pk, "clip.mp4"))
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_an_animal_becomes_a_clip_with_the_seconds_before_it(rig, driver, tmp_pa
     assert (clip.status, clip.time_source, clip.lead_in_s, clip.lead_out_s) == ("ready", "live", 16, 16)
     assert (rig.spool.pieces(), Glimpse.objects.count(), rig.feed.visits) == ([], 0, 1)
     # Not one frame is lost or encoded again.
-    original = frames_of(store.location(clip.original_key))
+    original = frames_of(stored_path(clip.original_key))
     assert (original == frames_of(video)[160:760]).all()
     fox = shows(frames_of(published(clip)), ANIMAL)
     assert (fox.argmax(), fox.sum()) == (20, 60)

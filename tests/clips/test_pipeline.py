@@ -29,6 +29,7 @@ from tests.support.footage import (
     scene,
     shows,
     sound_of,
+    stored_path,
     tone_times,
 )
 
@@ -221,7 +222,7 @@ def test_a_rerun_from_any_stage_gives_the_same_result_and_leaves_no_litter(drive
         *(row.key for row in [*Output.objects.all(), *Evidence.objects.all()]),
     }
     files = {path for path in settings.MEDIA_ROOT.rglob("*.*") if path.suffix not in ("", ".lock")}
-    assert files == {store.location(key) for key in keys if key}
+    assert files == {stored_path(key) for key in keys if key}
 
 
 def test_a_clip_whose_original_is_gone_keeps_its_published_video(driver, tmp_path):

@@ -21,7 +21,7 @@ from species.exports.tables import as_csv
 from species.models import Sighting
 from tests.support.console import body
 from tests.support.driver import Driver
-from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows
+from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows, stored_path
 
 FORMULA = "=HYPERLINK(1), Bärenhöhle"
 
@@ -107,7 +107,7 @@ def test_camtrap_dp_says_who_named_what_and_has_no_person(card, tmp_path):
         ("animal", "Strigiformes", "human"),
         ("blank", "", "machine"),
     ]
-    media = [frames_of(store.location(one["filePath"])) for one in rows(package / "media.csv")]
+    media = [frames_of(stored_path(one["filePath"])) for one in rows(package / "media.csv")]
     assert [shows(frames, PERSON).any() for frames in media] == [False, False]
     assert not any(re.search(r"51\.12|1\.9[89]", path.read_text()) for path in package.iterdir())
 

@@ -68,6 +68,7 @@ def test_a_rejected_lookalike_stops_a_lesson(visit):
         ({"Coyote": 0.1, "Red Fox": -0.11}, "Fox", None),  # too close to call
         ({"Coyote": 0.1, "Red Fox": 0.5}, None, "Coyote"),
         ({"Red Fox": 0.1, "Fox": 0.11}, "Animal", "Red Fox"),  # these agree
+        ({"Red Fox": 0.5, "Fox": 0.1}, "Fox", "Red Fox"),
         ({"Fox": 0.1}, "Red Fox", None),  # the model is more exact
     ],
 )

@@ -27,6 +27,7 @@ from tests.support.footage import (
     scene,
     shows,
     sound_of,
+    stored_path,
     tone_times,
 )
 
@@ -49,6 +50,7 @@ def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_pa
     for name, how in sources.items():
         driver.process(scene(tmp_path / name, 4, (ANIMAL, 0, 4), **how))
     Channel.change(standby_video=str(tmp_path / "portrait.mp4"))
+    own.hand_over()
     own.check()
     channel = Channel.load()
     standbys = [loop.load(channel.profile, key, "") for key in ("", channel.standby_key)]
@@ -64,7 +66,7 @@ def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_pa
 def test_the_default_profile(driver, tmp_path):
     Channel.change(height=1080, video_kbps=None)
     driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    picture = ffprobe(store.location(BroadcastCopy.objects.get().picture_keys[0]))["streams"][0]
+    picture = ffprobe(stored_path(BroadcastCopy.objects.get().picture_keys[0]))["streams"][0]
     assert (picture["width"], picture["height"], picture["r_frame_rate"], picture["has_b_frames"]) == (
         1920,
         1080,
@@ -79,7 +81,7 @@ def test_a_long_clip_is_made_in_parts_with_fades_only_at_its_ends(driver, tmp_pa
     driver.tune(keep_after_s=9)
     driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 6), sound=noise_with(10, (BIRD_HZ, 8.5, 8.9))))
     copy = BroadcastCopy.objects.get()
-    pictures = np.concatenate([frames_of(store.location(key), (640, 360)) for key in copy.picture_keys])
+    pictures = np.concatenate([frames_of(stored_path(key), (640, 360)) for key in copy.picture_keys])
     light = pictures.mean(axis=(1, 2, 3))
     assert (len(copy.picture_keys), len(pictures)) == (3, 300)
     assert max(light[0], light[-1]) < 5
@@ -143,6 +145,7 @@ def test_loudness_is_evened_without_lifting_hiss(tmp_path, hiss, calls, expected
 def test_an_own_standby_video_is_checked_like_any_clip(tmp_path):
     path = scene(tmp_path / "card.mp4", 8, (PERSON, 5, 5.2))
     Channel.change(standby_video=str(path))
+    own.hand_over()
     own.check()
     assert (Channel.load().standby_key, Channel.load().standby_note) == (
         "",
@@ -151,8 +154,9 @@ def test_an_own_standby_video_is_checked_like_any_clip(tmp_path):
     assert not own.needs_check()
 
     scene(path, 8, sound=noise_with(8, (VOICE_HZ, 1, 2)))
+    own.hand_over()
     own.check()
-    assert tone_times(sound_of(store.location(Channel.load().standby_key)), VOICE_HZ) == []
+    assert tone_times(sound_of(stored_path(Channel.load().standby_key)), VOICE_HZ) == []
 
 
 def test_a_standby_check_waits_out_a_full_disk_and_refuses_an_ape(tmp_path, monkeypatch):
@@ -160,8 +164,10 @@ def test_a_standby_check_waits_out_a_full_disk_and_refuses_an_ape(tmp_path, monk
     with monkeypatch.context() as patched:
         patched.setattr(own, "probe", Mock(side_effect=Outage))
         for _ in range(5):
+            own.hand_over()
             own.check()
     assert own.needs_check()
+    own.hand_over()
     own.check()
     assert (Channel.load().standby_key, "ape" in Channel.load().standby_note, own.needs_check()) == (
         "",

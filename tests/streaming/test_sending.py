@@ -24,7 +24,7 @@ from streaming.playout.link import Link
 from streaming.playout.reel import Reel, read_frames
 from streaming.playout.sender import Sender
 from streaming.standby import loop
-from tests.support.footage import ANIMAL, flash_and_beep, noise_with, scene
+from tests.support.footage import ANIMAL, flash_and_beep, noise_with, scene, stored_path
 from tests.support.home import wait_for
 from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard, flashes_and_beeps, packet_times
 
@@ -235,7 +235,7 @@ def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, 
 @pytest.mark.slow
 def test_a_broken_copy_is_dropped_and_the_next_clip_plays(driver, tmp_path, settings):
     _, second = (add_clip(driver, tmp_path, number) for number in (0, 1))
-    store.location(BroadcastCopy.objects.earliest("pk").picture_keys[0]).write_bytes(b"rot")
+    stored_path(BroadcastCopy.objects.earliest("pk").picture_keys[0]).write_bytes(b"rot")
     with directed(settings):
         wait_for(lambda: Channel.load().now_playing_id == second, "the second clip")
     assert BroadcastCopy.objects.get().clip_id == second

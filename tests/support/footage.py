@@ -5,6 +5,7 @@ import subprocess
 
 import cv2
 import numpy as np
+from django.conf import settings
 
 RATE = 48_000
 ANIMAL, PERSON, VEHICLE, APE = (20, 220, 20), (220, 20, 20), (20, 20, 220), (220, 220, 20)
@@ -117,3 +118,7 @@ def flash_and_beep(path, seconds, fps, seed=0):
     bright = np.vstack([np.full_like(plain[:10], 255), plain[10:]])
     frames = [bright if 0.6 <= n / fps + 1e-6 < 0.8 else plain for n in range(round(seconds * fps))]
     return write_video(path, frames, fps, noise_with(seconds, (3000, 0.6, 0.8), level=0.002))
+
+
+def stored_path(key):
+    return settings.MEDIA_ROOT / key

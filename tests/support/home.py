@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import sqlite3
@@ -26,6 +27,11 @@ def wait_for(condition, what, timeout_s=120):
     return result
 
 
+def can_mount():
+    trial = ["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/mnt"]
+    return shutil.which("unshare") and not subprocess.run(trial, capture_output=True).returncode
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
@@ -39,10 +45,13 @@ class Home:
         self.env |= {"WILDLIFE_HOME": str(path), "TZ": "UTC", **variables}
 
     @classmethod
-    def with_fakes(cls, path):
+    def with_fakes(cls, path, **variables):
         search_path = os.pathsep.join([str(ROOT / "tests/support/hooks"), str(ROOT)])
         home = cls(
-            path, PYTHONPATH=search_path, XDG_CACHE_HOME=str(path.parent / "cache"), WILDLIFE_PACE="10"
+            path,
+            PYTHONPATH=search_path,
+            XDG_CACHE_HOME=str(path.parent / "cache"),
+            **{"WILDLIFE_PACE": "10"} | variables,
         )
         home.python("from tests.support import fakes; fakes.install()")
         (path / "traps").mkdir()
@@ -73,11 +82,20 @@ class Home:
         ) as database:
             return database.execute(sql, values).fetchall()
 
+    def put_media_on_a_small_disk(self, size):
+        """For `up` alone: only its processes see the mount, and it goes when they do."""
+        media, wildlife = self.path.with_name(f"{self.path.name}-disk"), self.program
+        media.mkdir()
+        self.env["WILDLIFE_MEDIA_ROOT"], self.program = str(media), media.with_suffix(".sh")
+        inside = f'mount -t tmpfs -o size={size} none {media} && exec {wildlife} "$@"'
+        self.program.write_text(f"#!/bin/sh\nexec unshare -rm sh -c '{inside}' sh \"$@\"\n")
+        self.program.chmod(0o755)
+
     @contextmanager
     def up(self, *arguments):
         running = Running(self, arguments)
         try:
-            running.wait_for_output("Inbox:")
+            running.wait_for_output("Logs:")
             yield running
         finally:
             running.stop()
@@ -115,6 +133,10 @@ class Running:
                 {"username": username, "password": password or self.password, "csrfmiddlewaretoken": token},
             )
             yield session, site
+
+    @property
+    def media_disk(self):
+        return Path(f"/proc/{self.process.pid}/root{self.process.environ()['WILDLIFE_MEDIA_ROOT']}")
 
     def children(self):
         return self.process.children(recursive=True)

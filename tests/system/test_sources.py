@@ -2,13 +2,12 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.support.cameras import PASSWORD, USER, RtspServer, stream
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows
-from tests.support.home import Home, wait_for
+from tests.support.home import Home, can_mount, wait_for
 
 MB = 10**6
 
@@ -61,28 +60,17 @@ def test_two_rtsp_cameras_through_a_cut_and_a_crash(tmp_path):
     assert "s3cret" not in logs + commands + running.output
 
 
-def can_mount():
-    trial = ["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/mnt"]
-    return shutil.which("unshare") and not subprocess.run(trial, capture_output=True).returncode
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(not can_mount(), reason="needs user namespaces, to make a small file system")
 def test_a_small_disk_that_fills_up_loses_nothing_and_work_resumes(tmp_path):
-    home, media = Home.with_fakes(tmp_path / "home"), tmp_path / "media"
-    media.mkdir()
-    home.env["WILDLIFE_MEDIA_ROOT"] = str(media)
-    # Only these processes see the mount, and it goes when they do.
-    wildlife, home.program = home.program, tmp_path / "on-a-small-disk"
-    inside = f'mount -t tmpfs -o size=30m none {media} && exec {wildlife} "$@"'
-    home.program.write_text(f"#!/bin/sh\nexec unshare -rm sh -c '{inside}' sh \"$@\"\n")
-    home.program.chmod(0o755)
+    home = Home.with_fakes(tmp_path / "home")
+    home.put_media_on_a_small_disk("30m")
 
     def drop_in(seed):
         return scene(home.path / f"inbox/home/{seed}.mp4", 6, (ANIMAL, 0, 6), seed=seed, sound=noise_with(6))
 
     with home.up() as running, running.browser() as (session, site):
-        disk = Path(f"/proc/{running.process.pid}/root") / media.relative_to("/")
+        disk = running.media_disk
         (trap := home.path / "traps/plan").touch()
         drop_in(1)
         wait_for(trap.with_suffix(".caught").exists, "the first clip's plan")
@@ -112,7 +100,7 @@ def test_a_small_disk_that_fills_up_loses_nothing_and_work_resumes(tmp_path):
             "-U",
             "-m",
             "--preserve-credentials",
-            wildlife,
+            Home(tmp_path).program,
             "audit",
         ]
         done = subprocess.run(list(map(str, audit)), env=home.env, capture_output=True, text=True)

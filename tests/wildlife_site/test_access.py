@@ -32,7 +32,7 @@ from wildlife_site.console.responses import log
 from wildlife_site.delivery.models import SUBSCRIBERS
 
 HOSTILE = """=1+1"><img src=x onerror='alert(1)'>"""
-OPEN_TO_ALL = {"", "admin/login/"}
+OPEN_TO_ALL = {"", "admin/login/", "readyz", "metrics"}
 FOR_VIEWERS = {
     *("home", "library", "clip", "compilation", "species_list", "species"),
     *("clip_media", "sighting_picture", "highlight_media", "compilation_media", "preview_file"),

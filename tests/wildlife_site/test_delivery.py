@@ -8,6 +8,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
 
 from clips import events
+from clips.media.stills import from_jpeg
 from clips.models import Area, Clip, Event
 from species import publishing, review
 from species.models import Sighting
@@ -108,8 +109,13 @@ def test_mqtt_describes_each_area_to_home_assistant(visit, area, tmp_path):
     entities = [json.loads(payload) for topic, payload in received if topic.startswith("homeassistant/")]
     listened_to = {entity.get("state_topic") or entity["image_topic"] for entity in entities}
     ours = [(topic.rpartition("/")[2], payload) for topic, payload in received if topic in listened_to]
-    assert [name for name, _ in ours] == ["snapshot", "visit", "latest", "latest"]
-    assert [json.loads(payload)["name"] for _, payload in ours[1:]] == ["Fox", "Fox", None]
+    assert [name for name, _ in ours] == ["snapshot", "visit", "latest", "snapshot", "latest"]
+    assert [json.loads(payload)["name"] for name, payload in ours if name != "snapshot"] == [
+        "Fox",
+        "Fox",
+        None,
+    ]
+    assert from_jpeg(ours[3][1]).max() == 0
 
 
 def test_one_message_with_the_picture_however_many_rules_it_meets(visit, hook, driver):
@@ -129,6 +135,18 @@ def test_only_the_first_of_the_day(visit, hook):
         catch_up(row)
     days = {clip.local_time.date() for clip in Clip.objects.all()}
     assert len(hook.messages) == len(days)
+
+
+def test_a_notifiers_own_species_are_told_of_each_time_but_not_an_operators_corrections(visit, hook):
+    visit()
+    row = notifier(hook, new_species=0, allowlisted=0)
+    row.note(species="Fox")
+    review.give("rename", visit(), None, "red fox")
+    catch_up(row)
+    assert hook.messages == []  # the one that it would have told of has been corrected
+    visit()
+    catch_up(row)
+    assert [one["title"] for one in hook.messages] == ["Red Fox"]
 
 
 def test_a_cool_down_gathers_what_comes_meanwhile_but_not_what_is_pulled(visit, hook, driver):
@@ -185,7 +203,7 @@ def test_an_outage_is_told_but_a_blip_is_not(area, hook):
     catch_up(row)
     _record_state(destination.pk, Destination.State.SENDING, "")
     catch_up(row)
-    assert [one["title"] for one in hook.messages] == ["Channel down", "All is well again"]
+    assert [one["title"] for one in hook.messages] == ["Channel down", "Channel down: over now"]
 
 
 def test_the_watchman_reports_a_dead_worker_and_a_missing_drive(area, settings):

@@ -17,7 +17,7 @@ from species.models import Sighting
 from streaming import copies
 from streaming.models import BroadcastCopy, Channel
 from tests.support.console import act, catch_up, refused
-from tests.support.footage import ANIMAL, scene
+from tests.support.footage import ANIMAL, scene, stored_path
 from wildlife_site.ops import fresh_start
 from wildlife_site.ops.disk import audit, caches, retention
 from wildlife_site.ops.models import RetentionRule
@@ -170,11 +170,11 @@ def test_the_audit_finds_what_is_missing_changed_or_orphaned(archive, capsys):
     missing, video = archive["wind"].original_key, door.key_for(archive["new"].pk, "clip.mp4")
     store.delete(missing)
     for key in (changed := [archive["plain"].original_key, video]):
-        store.location(key).write_bytes(store.read(key)[::-1])
+        stored_path(key).write_bytes(store.read(key)[::-1])
     for key in (
         strays := ["originals/stray.mp4", f"{store.folder_for('clips', archive['new'].pk)}/left.mp4"]
     ):
-        store.location(key).touch()
+        stored_path(key).touch()
     assert faults() == sorted(
         [("missing", missing), *(("changed", key) for key in changed), *(("orphaned", key) for key in strays)]
     )

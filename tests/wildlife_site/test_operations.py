@@ -16,7 +16,7 @@ from clips.errors import Outage
 from clips.models import Area, Clip, Decision, Pause, Rerun, SiteTuning, StageRun
 from clips.sources.inbox import Watcher
 from clips.stages import Stage
-from clips.storage import door, store
+from clips.storage import door
 from clips.storage.scratch import scratch_folder
 from species.models import Sighting, Species
 from streaming.compilation import film, jobs
@@ -24,7 +24,17 @@ from streaming.compilation.service import Order, make_compilation
 from streaming.models import Compilation, CompilationJob, Destination
 from tests.support import archive
 from tests.support.console import act, body, catch_up, refused
-from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, ffprobe, frames_of, noise_with, scene, shows
+from tests.support.footage import (
+    ANIMAL,
+    BIRD_HZ,
+    PERSON,
+    ffprobe,
+    frames_of,
+    noise_with,
+    scene,
+    shows,
+    stored_path,
+)
 from wildlife_site.console import alerts
 from wildlife_site.ops import backlog, fresh_start, machine, totals
 from wildlife_site.ops.models import FreshStart, Tally
@@ -272,7 +282,7 @@ def test_a_reset_keeps_originals_corrections_and_masters(
     act(operator, "edit_span", corrected.pk, do="cut", start=3.5, end=4)
     driver.drain()
     make_compilation(Order(2))
-    store.location(master.original_key).write_bytes(bytes(master.size))
+    stored_path(master.original_key).write_bytes(bytes(master.size))
     before = driver.report(master.pk)
 
     start_afresh(admin_client, "reset", "erase all footage")

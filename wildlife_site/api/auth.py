@@ -44,5 +44,5 @@ def count_request(token: Token) -> None:
             raise Throttled(60 - second)
 
 
-READ, UPLOAD, OPERATE = (Bearer(scope) for scope in Token.Scope)
-ANY = Bearer(*Token.Scope)
+READ, UPLOAD, OPERATE = Bearer(Token.Scope.READ), Bearer(Token.Scope.UPLOAD), Bearer(Token.Scope.OPERATE)
+ANY = Bearer(Token.Scope.READ, Token.Scope.UPLOAD, Token.Scope.OPERATE)

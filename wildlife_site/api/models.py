@@ -25,6 +25,10 @@ class TokenManager(models.Manager["Token"]):
         secret = f"wl_{secrets.token_urlsafe(32)}"
         return self.create(digest=_digest(secret), **fields), secret
 
+    def in_header(self, authorization: str) -> "Token | None":
+        scheme, _, secret = authorization.partition(" ")
+        return self.presented(secret.strip()) if scheme.lower() == "bearer" else None
+
     def presented(self, secret: str) -> "Token | None":
         """A token lasts only as long as its maker is an operator."""
         token = self.select_related("made_by").filter(digest=_digest(secret), revoked_at=None).first()
@@ -40,6 +44,7 @@ class Token(models.Model):
         READ = "read", "Read: lists, published media and events"
         UPLOAD = "upload", "Upload: add clips, and follow them"
         OPERATE = "operate", "Operate: correct, re-run and compile"
+        METRICS = "metrics", "Metrics: for Prometheus"
 
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True, editable=False)

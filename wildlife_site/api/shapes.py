@@ -1,17 +1,20 @@
 """What the endpoints share: ids, pages and errors."""
 
+import re
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.urls import reverse
 from ninja import Field, Schema
+from ninja.errors import HttpError
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from clips.models import Clip
+from clips.models import Area, Clip
 from clips.models.footage import ClipQuerySet
+from species import lists
 from species.models import Species
 from wildlife_site.api.auth import Call
 
@@ -20,9 +23,17 @@ LARGEST_ID = 2**53
 Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 # A database takes no NUL.
 Text = Annotated[str, Field(max_length=250, pattern=r"^[^\x00]*$")]
-# Left to itself, pydantic would take a number for a date.
-Day = Annotated[date, BeforeValidator(lambda text: datetime.strptime(str(text), "%Y-%m-%d").date())]  # noqa: DTZ007
 LARGEST_PAGE = 200
+
+
+def _day(text: object) -> date:
+    """Left to itself, pydantic would take a number for a date."""
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", str(text)):
+        raise ValueError("give a day, as in 2026-06-01")
+    return date.fromisoformat(str(text))
+
+
+Day = Annotated[date, BeforeValidator(_day)]
 
 
 class Command(BaseModel):
@@ -36,7 +47,7 @@ class Problem(Schema):
 
 
 def answers(status: int, schema: Any, *problems: int) -> dict[Any, Any]:
-    return {status: schema, **dict.fromkeys((401, 403, 422, 429, 503, *problems), Problem)}
+    return {status: schema, **dict.fromkeys((400, 401, 403, 422, 429, 503, *problems), Problem)}
 
 
 def file_answers(*media_types: str) -> dict[str, Any]:
@@ -81,20 +92,35 @@ class Footage(BaseModel):
 
 class FootageFilter(Footage, Paging):
     camera: Id | None = None
-    species: Text | None = Field(None, description="Its English or scientific name.")
+    species: Text | None = Field(None, description="A species or a group, such as Bobcat or Owl.")
 
     def clips(self, request: Call) -> ClipQuerySet:
         """By all but species."""
+        refuse_unknown_parameters(request, self)
         asked = {name: pk for name, pk in (("area", self.area), ("camera", self.camera)) if pk is not None}
         return clips_of(request).filter(**asked).recorded_between(*self.days())
 
     def matching_species(self) -> QuerySet[Species]:
-        return Species.objects.filter(Q(name__iexact=self.species) | Q(scientific_name__iexact=self.species))
+        try:
+            wanted = lists.Selection(self.species or "", *Area.objects.all(), named_before=True)
+        except lists.ListError as error:
+            raise HttpError(400, f"species: {error.about_one_name()}") from error
+        return Species.objects.filter(
+            pk__in=[one.pk for one in Species.objects.all() if wanted.includes(one.name, one.scientific_name)]
+        )
 
 
 def clips_of(request: Call) -> ClipQuerySet:
     """Every query starts here, so that no token reads beyond its areas."""
     return Clip.objects.filter(request.auth.reaches("area"))
+
+
+def refuse_unknown_parameters(request: Call, known: BaseModel) -> None:
+    """A misspelt filter must not pass for no filter."""
+    if unknown := sorted(request.GET.keys() - type(known).model_fields.keys()):
+        raise HttpError(
+            400, f"There is no parameter {unknown[0]!r}. There are: {', '.join(type(known).model_fields)}."
+        )
 
 
 def url(name: str, *arguments: object) -> str:

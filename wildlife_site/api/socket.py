@@ -54,10 +54,9 @@ class EventConsumer(AsyncWebsocketConsumer):
             self._pushing.cancel()
 
     def _token(self) -> Token | None:
-        scheme, _, secret = (
-            dict(self.scope["headers"]).get(b"authorization", b"").decode("latin-1").partition(" ")
+        token = Token.objects.in_header(
+            dict(self.scope["headers"]).get(b"authorization", b"").decode("latin-1")
         )
-        token = Token.objects.presented(secret.strip()) if scheme.lower() == "bearer" else None
         return token if token and Token.Scope.READ in token.scopes else None
 
     def _subscribe(self, token: Token) -> None:

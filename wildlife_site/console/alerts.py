@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.urls import reverse
 from redis import RedisError
 
+from clips import events
 from clips.errors import Outage
 from clips.languages import LANGUAGES
-from clips.models import Area, Camera, Card, CardImport, CardSettings, ChosenModel, Feed, Pause
+from clips.models import Area, Camera, Card, CardImport, CardSettings, ChosenModel, Event, Feed, Pause
 from clips.sizes import in_units
 from clips.storage import space
 from species import translations
@@ -24,7 +26,11 @@ WITHOUT_WORKER = {
     "cpu": "no clips are being made",
     "stream": "the channel is off the air",
 }
-RESTART = "If this lasts a minute, stop “wildlife up” and start it again."
+RESTART = (
+    "Check that its machine is on, and running “wildlife up”."
+    if settings.STORAGE
+    else "If this lasts a minute, stop “wildlife up” and start it again."
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ def _disk() -> Iterator[Alert]:
     except Outage as error:
         yield Alert(str(error), "Intake and work wait until it is back.")
         return
+    if away := events.open_trouble(Event.Kind.DISK, "away") if settings.STORAGE else None:
+        yield Alert(away.description, "Intake and work wait until it is back.")
     days = space.days_left(disk)
     if not (disk.is_tight or (days is not None and days < FEW_DAYS)):
         return

@@ -33,9 +33,15 @@ class BodyGuard:
                 if received <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
                     return message
             await send(
-                {"type": "http.response.start", "status": 413, "headers": [(b"content-type", b"text/plain")]}
+                {
+                    "type": "http.response.start",
+                    "status": 413,
+                    "headers": [(b"content-type", b"application/json")],
+                }
             )
-            await send({"type": "http.response.body", "body": b"This form takes at most 2.5 MB."})
+            await send(
+                {"type": "http.response.body", "body": b'{"detail": "A request may have at most 2.5 MB."}'}
+            )
             return {"type": "http.disconnect"}
 
         await self._application(scope, receive_within_limit, send)

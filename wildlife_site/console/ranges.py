@@ -15,21 +15,21 @@ from django.utils.http import content_disposition_header
 from clips.storage import store
 from streaming.models import Compilation
 
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 1 << 20
 BYTE_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
 
 
 def send_stored(request: HttpRequest, key: str, name: str, version: str = "") -> HttpResponseBase:
     """Give a `version` if the key can come to hold something else."""
-    try:
-        size = store.size(key)
-    except FileNotFoundError:
-        raise Http404 from None
+    if (size := store.size(key)) is None:
+        raise Http404
     return _send(request, name, key + version, size, partial(store.read, key))
 
 
 def send_compilation(request: HttpRequest, compilation: Compilation) -> HttpResponseBase:
-    if not compilation.is_on_disk:
+    if compilation.key:
+        return send_stored(request, compilation.key, str(compilation))
+    if not compilation.has_its_file:
         raise Http404
     path, size = Path(compilation.output), compilation.size
 

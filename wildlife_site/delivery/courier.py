@@ -19,13 +19,30 @@ class Undelivered(Exception):
 
 
 class Courier(ABC):
-    """Serves one subscriber. Its cursor moves only once an event has been taken, so none is lost."""
+    """Serves one subscriber."""
 
     def __init__(self, row: Any) -> None:
         self.row = row
 
+    @abstractmethod
     def step(self) -> bool:
         """True if there may be more to do at once."""
+
+    @abstractmethod
+    def send_test(self) -> None: ...
+
+    def close(self) -> None:  # noqa: B027
+        """After a failure too. It may be used again."""
+
+
+class EventCourier(Courier):
+    """Sends each event by itself. Its cursor moves only once one has been taken, so none is lost."""
+
+    @cached_property
+    def filter(self) -> Filter:
+        return Filter(self.row.area_ids, self.row.species, self.row.kinds)
+
+    def step(self) -> bool:
         began_at = self.row.cursor
         events, cursor = self.filter.after(began_at, AT_ONCE)
         for event in events:
@@ -35,15 +52,5 @@ class Courier(ABC):
             self.row.note(cursor=cursor)
         return cursor != began_at
 
-    @cached_property
-    def filter(self) -> Filter:
-        return Filter(self.row.area_ids, self.row.species, self.row.kinds)
-
     @abstractmethod
     def deliver(self, event: Event) -> None: ...
-
-    @abstractmethod
-    def send_test(self) -> None: ...
-
-    def close(self) -> None:  # noqa: B027
-        """After a failure too. It may be used again."""

@@ -34,10 +34,10 @@ class Dispatcher:
     def __init__(self) -> None:
         self._claim = Claim("delivery")
         self._rounds: dict[Subscriber, Round] = {}
+        self.is_the_one = False
 
-    def look(self) -> bool:
-        """Whether it is the one."""
-        is_ours = self._claim.renew()
+    def look(self) -> None:
+        self.is_the_one = is_ours = self._claim.renew()
         for row, one in list(self._rounds.items()):
             if not one.is_alive():
                 del self._rounds[row]
@@ -52,14 +52,6 @@ class Dispatcher:
             if row not in self._rounds:
                 self._rounds[row] = Round(row)
                 self._rounds[row].start()
-        return is_ours
-
-    def stop(self) -> None:
-        for one in self._rounds.values():
-            one.ended.set()
-        for one in self._rounds.values():
-            one.join()
-        self._claim.release()
 
 
 class Round(threading.Thread):

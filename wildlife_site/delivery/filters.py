@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from clips.models import Area, Event
 from clips.values import from_json
@@ -40,6 +40,17 @@ class Filter:
             return [], cursor
         events = list(self._events.filter(pk__gt=cursor, pk__lte=latest)[:most])
         return list(filter(self._has_species, events)), events[-1].pk if len(events) == most else latest
+
+    def latest_sighting(self, area_id: int, up_to: int) -> Event | None:
+        """By the time of recording, among those that still stood at that cursor."""
+        revised = Event.objects.filter(
+            subject=OuterRef("subject"), revision__gt=OuterRef("revision"), pk__lte=up_to
+        )
+        standing = self._events.filter(
+            ~Exists(revised), area=area_id, kind__in=Event.SIGHTINGS, pk__lte=up_to
+        )
+        newest = standing.exclude(change__in=Event.RETRACTIONS).order_by("-occurred_at", "-pk")[: 5 * PAGE]
+        return next(filter(self._has_species, newest), None)
 
     def _has_species(self, event: Event) -> bool:
         if self._species is None or event.kind not in Event.SIGHTINGS:

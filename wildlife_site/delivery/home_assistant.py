@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from django.utils.text import slugify
 
+from clips.media import stills
 from clips.models import Area, Event
-from species.models import Sighting
-from wildlife_site.delivery.messages import EventMessage
+from wildlife_site.delivery.filters import Filter
+from wildlife_site.delivery.messages import EventMessage, about
 
 
 def entities(area: Area, root: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -33,21 +35,22 @@ def entities(area: Area, root: str) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"homeassistant/{platform}/{device_id}/config", entity | shared
 
 
-def states(message: EventMessage) -> Iterator[tuple[str, dict[str, Any], bool]]:
-    """Each topic, its value, and whether it is retained. A correction sets off no automation."""
+def blank_picture() -> bytes:
+    """An image entity shows its last picture until it is given another."""
+    return stills.as_jpeg(np.zeros((90, 160, 3), np.uint8))
+
+
+def states(message: EventMessage, wanted: Filter) -> Iterator[tuple[str, dict[str, Any], bool]]:
+    """Each topic, its value, and whether it is retained. Old footage sets off no automation."""
     assert message.sighting
     assert message.area
+    if message.change == Event.Change.NEW and not message.sighting.is_backlog:
+        yield "visit", _state(message) | {"event_type": message.kind}, False
+    latest = wanted.latest_sighting(message.area.id, up_to=message.cursor)
+    yield "latest", _state(about(latest)) if latest else {"name": None}, True
+
+
+def _state(message: EventMessage) -> dict[str, Any]:
+    assert message.sighting
     state = message.sighting.model_dump(mode="json", include={"name", "scientific_name", "camera", "count"})
-    state |= {"description": message.description, "at": message.occurred_at.isoformat()}
-    if message.change == Event.Change.NEW:
-        yield "visit", state | {"event_type": message.kind}, False
-    if message.change == Event.Change.NEW or _is_latest(message.sighting.id, message.area.id):
-        yield "latest", {"name": None} if message.change in Event.RETRACTIONS else state, True
-
-
-def _is_latest(sighting_id: int, area_id: int) -> bool:
-    return (
-        not Sighting.objects.on_record()
-        .filter(clip__area=area_id, pk__gt=sighting_id, revision__gt=0)
-        .exists()
-    )
+    return state | {"description": message.description, "at": message.occurred_at.isoformat()}

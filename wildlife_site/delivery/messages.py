@@ -33,6 +33,7 @@ class EventSighting(BaseModel):
     confidence: float
     confirmed: bool
     reasons: list[Reason] = Field(description="Why it is news.")
+    is_backlog: bool = Field(description="It was over an hour old on arrival, or dated only by its file.")
 
 
 class Snapshot(BaseModel):
@@ -130,6 +131,7 @@ def _about(event: Event, picture_keys: list[str]) -> EventMessage:
             confidence=news.confidence,
             confirmed=news.facts.confirmed,
             reasons=list(news.reasons),
+            is_backlog=news.is_backlog,
         )
         if picture_keys:
             snapshot, *message.story = picture_urls(news.sighting_id, len(picture_keys))

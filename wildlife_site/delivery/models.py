@@ -85,7 +85,7 @@ class Broker(Subscriber):
 class Notifier(Subscriber):
     class Rule(models.TextChoices):
         NEW_SPECIES = "new_species", "A species that is new to its area"
-        ALLOWLISTED = "allowlisted", "A species on the highlights' allowlist"
+        ALLOWLISTED = "allowlisted", "Any of the species below, or else of the highlights' allowlist"
         FIRST_OF_DAY = "first_of_day", "Each species' first of the day"
         DIGEST = "digest", "A digest every Monday morning"
         TROUBLE = "trouble", "Channel down, disk low, a failed clip, or a card that is done"

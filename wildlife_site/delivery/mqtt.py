@@ -11,12 +11,12 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from clips.models import Area, Event
 from wildlife_site.delivery import home_assistant, messages
-from wildlife_site.delivery.courier import TIMEOUT_S, Courier, Undelivered
+from wildlife_site.delivery.courier import TIMEOUT_S, EventCourier, Undelivered
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 
-class MqttCourier(Courier):
+class MqttCourier(EventCourier):
     _client: Client | None = None
     _is_online = False
     _described: dict[int, str]
@@ -39,9 +39,11 @@ class MqttCourier(Courier):
         # Never retained: a broker would go on handing it out after its clip was pulled.
         if jpeg:
             self._publish(self._topic(place, "snapshot"), jpeg)
+        elif self.row.discovery and event.kind == Event.Kind.SEEN and event.change in Event.RETRACTIONS:
+            self._publish(self._topic(place, "snapshot"), home_assistant.blank_picture())
         self._publish(self._topic(place, "event"), message.model_dump_json())
         if message.sighting and self.row.discovery:
-            for name, state, retain in home_assistant.states(message):
+            for name, state, retain in home_assistant.states(message, self.filter):
                 self._publish(self._topic(place, name), json.dumps(state), retain=retain)
 
     def send_test(self) -> None:

@@ -43,14 +43,15 @@ def about_sightings(events: Sequence[Event]) -> Note | None:
         title = TITLES[Reason.NEW_SPECIES] if Reason.NEW_SPECIES in news.reasons else "{}"
         body = f"{event.description}, on {news.facts.started_at.day} {news.facts.started_at:%B %Y}"
     else:
-        title, body = TITLES[news.reasons[0]], event.description
+        title, body = TITLES[news.reasons[0]] if news.reasons else "{}", event.description
     return Note(title.format(news.facts.name), body, _best_picture(found))
 
 
 def about_trouble(events: Sequence[Event]) -> Note | None:
     if not events:
         return None
-    title = "All is well again" if events[-1].change == Event.Change.ENDED else events[-1].get_kind_display()
+    is_over = all({event.subject: event.change == Event.Change.ENDED for event in events}.values())
+    title = f"{events[-1].get_kind_display()}{': over now' * is_over}"
     return Note(title, _listed([event.description for event in reversed(events)]))
 
 

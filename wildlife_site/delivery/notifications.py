@@ -14,7 +14,7 @@ from django.utils import timezone
 from clips.models import CardImport, Clip, Event
 from clips.sources.recording_time import TimeSource
 from clips.values import from_json
-from species.announcing import Announcement
+from species.announcing import Announcement, Reason
 from wildlife_site.delivery import notes
 from wildlife_site.delivery.courier import Courier, Undelivered
 from wildlife_site.delivery.filters import Filter
@@ -22,8 +22,8 @@ from wildlife_site.delivery.models import Notifier
 from wildlife_site.delivery.notes import Note
 
 Rule = Notifier.Rule
-# A card of old footage, whichever rules its sightings meet.
-BACKLOG = "backlog"
+# Old footage. It is told of if any of it meets a rule, or if there is this much.
+BACKLOG, A_CARDFUL = "backlog", 10
 MOST_WAITING = 10_000
 
 # It logs addresses, which hold keys.
@@ -44,21 +44,17 @@ class NotificationCourier(Courier):
     def step(self) -> bool:
         events, cursor = self.filter.after(self.row.cursor)
         for event in events:
-            self.deliver(event)
+            self._enqueue(event)
         if cursor != self.row.cursor:
             self.row.note(cursor=cursor, waiting=self.row.waiting)
             return True
         for lane in filter(self._is_due, list(self.row.waiting)):
-            waiting = list(Event.objects.filter(pk__in=self.row.waiting[lane]).select_related("area"))
-            self._send(
-                lane,
-                notes.about_trouble(waiting) if lane in Event.Kind.values else notes.about_sightings(waiting),
-            )
+            self._send(lane, self._note_for(lane))
         if Rule.DIGEST in self.row.rules and self._digest_is_due():
             self._send(Rule.DIGEST, notes.digest(self.filter))
         return False
 
-    def deliver(self, event: Event) -> None:
+    def _enqueue(self, event: Event) -> None:
         if (lane := self._lane_of(event)) is None:
             return
         ids = self.row.waiting.setdefault(lane, [])
@@ -81,13 +77,30 @@ class NotificationCourier(Courier):
     def _lane_of(self, event: Event) -> str | None:
         if event.kind not in Event.SIGHTINGS:
             return event.kind if Rule.TROUBLE in self.row.rules else None
-        news = from_json(Announcement, event.details)
-        rule = next((str(reason) for reason in news.reasons if reason in self.row.rules), None)
-        return BACKLOG if rule and news.is_backlog else rule
+        if event.details["is_backlog"]:
+            return BACKLOG if event.change == Event.Change.NEW and self._sighting_cool_downs() else None
+        return self._rule_met_by(event)
+
+    def _rule_met_by(self, event: Event) -> str | None:
+        reasons = list(map(str, from_json(Announcement, event.details).reasons))
+        if self.row.species and event.change == Event.Change.NEW:  # its own species are its allowlist
+            reasons.append(Rule.ALLOWLISTED.value)
+        return next((rule.value for rule in Rule if rule in reasons and rule in self.row.rules), None)
+
+    def _note_for(self, lane: str) -> Note | None:
+        waiting = list(Event.objects.filter(pk__in=self.row.waiting[lane]).select_related("area"))
+        if lane in Event.Kind.values:
+            return notes.about_trouble(waiting)
+        if lane == BACKLOG and len(waiting) < A_CARDFUL and not any(map(self._rule_met_by, waiting)):
+            return None
+        return notes.about_sightings(waiting)
+
+    def _sighting_cool_downs(self) -> list[int]:
+        return [self.row.rules[reason] for reason in Reason if reason in self.row.rules]
 
     def _is_due(self, lane: str) -> bool:
-        ids, rules = self.row.waiting[lane], self.row.rules
-        cool_down_min = rules.get(Rule.TROUBLE if lane in Event.Kind.values else lane, 0)
+        ids, rule = self.row.waiting[lane], Rule.TROUBLE if lane in Event.Kind.values else lane
+        cool_down_min = self.row.rules.get(rule, min(self._sighting_cool_downs(), default=0))
         if not ids or time.time() < self.row.sent_at.get(lane, 0) + 60 * cool_down_min:
             return False
         if lane == Event.Kind.CHANNEL:

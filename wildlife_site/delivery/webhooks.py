@@ -8,10 +8,10 @@ from standardwebhooks import Webhook as Signer
 
 from clips.models import Event
 from wildlife_site.delivery import messages
-from wildlife_site.delivery.courier import TIMEOUT_S, Courier, Undelivered
+from wildlife_site.delivery.courier import TIMEOUT_S, EventCourier, Undelivered
 
 
-class WebhookCourier(Courier):
+class WebhookCourier(EventCourier):
     def deliver(self, event: Event) -> None:
         self._post(messages.self_contained(event))
 

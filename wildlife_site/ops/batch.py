@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from django.db import InterfaceError, OperationalError, connection
+
 from clips import pipeline
 from clips.errors import Outage
 from clips.models import Area, Arrival, Clip, Pause, StageRun
@@ -94,7 +96,11 @@ class Batch:
     def wait(self, tick: Callable[[float, str], None]) -> None:
         """Calls `tick` with the share that is done, and with what a stage is waiting for, if anything."""
         while True:
-            share, waiting_for = self._progress()
+            try:
+                share, waiting_for = self._progress()
+            except (OperationalError, InterfaceError):
+                share, waiting_for = 0, "The database is not answering."
+                connection.close()
             if share is None:
                 break
             tick(share, waiting_for)

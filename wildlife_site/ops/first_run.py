@@ -5,23 +5,22 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import CommandError
+from django.db import OperationalError, connection
 
 from clips.errors import ModelUnavailable, Outage
 from clips.inference import choice
-from clips.inference.catalogue import Kind
 from clips.models import Clip
-from clips.storage import root
+from clips.storage import root, store
+from wildlife_site.ops.programs import WILDLIFE, Role, models_for
+from wildlife_site.ops.records import backups, migrating
 
-WILDLIFE = [sys.executable, "-P", "-m", "wildlife_site.cli"]
 FIRST_ADMIN = "admin"
 
 
@@ -32,17 +31,33 @@ def command_line(arguments: str) -> str:
 
 
 def prepare_home() -> None:
-    with FileLock(settings.HOME / "run" / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
     try:
-        if not Clip.objects.exists():
+        migrating.bring_up_to_date()
+        is_new = not Clip.objects.exists()
+        if settings.STORAGE:
             root.create()
-        root.mounted()
+        if is_new:
+            store.create()
+        store.check()
         settings.FILLER_DIR.mkdir(exist_ok=True)
-    except (Outage, OSError) as error:
+    except OperationalError as error:
+        raise ImproperlyConfigured(f"The database cannot be used: {error}") from error
+    except (Outage, OSError, backups.BackupError) as error:
         raise ImproperlyConfigured(error) from error
+
+
+def require_all_shared_or_none(roles: Collection[Role]) -> None:
+    shared = {
+        "WILDLIFE_DATABASE_URL": connection.vendor != "sqlite",
+        "WILDLIFE_REDIS_URL": settings.REDIS_URL,
+        "WILDLIFE_STORAGE_URL": settings.STORAGE,
+    }
+    if (
+        any(shared.values())
+        and set(roles) != set(Role)
+        and (unset := [one for one in shared if not shared[one]])
+    ):
+        raise CommandError(f"To work with other machines, set {' and '.join(unset)} too.")
 
 
 def require_programs() -> None:
@@ -54,13 +69,14 @@ def require_programs() -> None:
         )
 
 
-def require_models() -> None:
+def require_models(roles: Collection[Role]) -> None:
+    kinds = models_for(roles)
     try:
-        settled = all(choice.is_settled(kind) for kind in Kind)
+        settled = all(map(choice.is_settled, kinds))
     except ModelUnavailable as error:
         raise CommandError(error) from error
     # In a process of its own, which takes torch's gigabyte with it when it ends.
-    if not settled and subprocess.run([*WILDLIFE, "models"], stdout=sys.__stderr__).returncode:
+    if not settled and subprocess.run([*WILDLIFE, "models", *kinds], stdout=sys.__stderr__).returncode:
         raise CommandError("Nothing can be checked for people without its models, so nothing was started.")
 
 

@@ -5,17 +5,16 @@ Each step can be repeated, so a worker that dies midway leaves the rest to the n
 
 from collections.abc import Iterator
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from filelock import FileLock
 
-from clips import previews
-from clips.models import Arrival, Camera, Clip, Mask, Output, Pause, Rerun, StageRun
+from clips import leases, previews
+from clips.models import Arrival, Camera, CardImport, Clip, Event, Mask, Output, Pause, Rerun, StageRun
 from clips.models.footage import ClipQuerySet
 from clips.sources import intake
 from clips.stages import Stage
-from clips.storage import scratch, store
+from clips.storage import store
+from clips.storage.writing import is_anyone_writing
 from highlights.models import Highlight
 from species.models import Sighting, Species
 from streaming.compilation import service
@@ -37,13 +36,9 @@ def carry_out() -> None:
     """Does nothing until it is safe to. Call it again and again."""
     if not FreshStart.objects.exists():
         return
-    with FileLock(settings.HOME / "run" / "fresh-start.lock", blocking=False):
+    with leases.alone("fresh-start"):
         asked = FreshStart.objects.first()
-        if (
-            not asked
-            or StageRun.objects.filter(state=StageRun.State.RUNNING).exists()
-            or scratch.remove_abandoned()
-        ):
+        if not asked or StageRun.objects.filter(state=StageRun.State.RUNNING).exists() or is_anyone_writing():
             return
         if asked.erases_footage:
             _erase()
@@ -98,6 +93,8 @@ def _erase() -> None:
     for batch in _batches():
         batch.delete()
     Arrival.objects.all().delete()
+    CardImport.objects.exclude(finished_at=None).delete()
+    Event.objects.all().delete()
     Species.objects.all().delete()
     for folder in (*DERIVED_FOLDERS, "highlights", "originals"):
         store.delete_folder(folder)

@@ -58,9 +58,9 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
         reason = f"Held until you approve it in the console. {clip.held_reason}"
         report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
     for name, kind in FILES.items():
-        report[name] = str(store.location(key)) if (key := door.key_for(clip.pk, kind)) else None
+        report[name] = store.address(key) if (key := door.key_for(clip.pk, kind)) else None
     made = clip.highlights.filter(revision=clip.revision) if report["video"] else ()
-    report["highlights"] = [str(store.location(highlight.folder)) for highlight in made]
+    report["highlights"] = [store.address(highlight.folder) for highlight in made]
     report["sightings"] = [
         {
             "name": sighting.name,

@@ -5,98 +5,29 @@ import os
 import shlex
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 import psutil
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import InterfaceError, OperationalError, connection
 from filelock import FileLock, Timeout
 from kombu.exceptions import OperationalError as BrokerError
 
+from clips import leases
 from clips.tether import tethered
 from clips.work import hand_back_this_machines_work
 from streaming.playout import preview
 from wildlife_site import celery_app, home
-from wildlife_site.ops.first_run import WILDLIFE
+from wildlife_site.ops.programs import PYTHON, Program
 
-# -P keeps the current folder's own modules out.
-PYTHON = [sys.executable, "-P", "-m"]
-CELERY = [*PYTHON, "celery", "--app", "wildlife_site"]
 CONFIGURATION = "run/supervisord.conf"
+IN_A_SERVICE = {"PYTHONUNBUFFERED": "1", "WILDLIFE_IS_SERVICE": "1"}
 START_TIMEOUT_S, STOP_TIMEOUT_S = 120, 20
-
-
-@dataclass(frozen=True)
-class Program:
-    name: str
-    command: list[str]
-    # Work is resumable and the database is the record, so there is nothing to wait for.
-    stop_signal: str = "KILL"
-
-
-def pipeline_programs() -> list[Program]:
-    return [
-        *([] if settings.REDIS_URL else [_redis()]),
-        _worker("gpu", processes=1),
-        _worker("cpu", processes=min(4, max(2, (os.cpu_count() or 1) // 4))),
-        Program(
-            "scheduler",
-            [*CELERY, "beat", "--scheduler", "celery.beat:Scheduler"],
-        ),
-    ]
-
-
-def web_program(host: str, port: int) -> Program:
-    options = ["--host", host, "--port", str(port), "--lifespan", "off", "--log-level", "warning"]
-    options += ["--ws", "websockets-sansio", "--ws-max-size", "65536", "--timeout-graceful-shutdown", "1"]
-    return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
-
-
-def stream_program() -> Program:
-    return Program("stream", _worker_command("stream", "--pool", "solo"))
-
-
-def sources_program(folder: Path | None) -> Program:
-    return Program("sources", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])
-
-
-def delivery_program() -> Program:
-    return Program("delivery", [*WILDLIFE, "deliver"])
-
-
-def flower_program() -> Program:
-    """It has no sign-in, so it listens on a private socket, and the console passes operators on."""
-    options = [f"--unix-socket={_socket('flower')}", "--url-prefix=flower", "--read-only", "--max-tasks=5000"]
-    return Program("flower", ["nice", *CELERY, "flower", *options])
-
-
-def _socket(service: str) -> Path:
-    socket = home.socket_of(service)
-    socket.parent.mkdir(mode=0o700, exist_ok=True)
-    return socket
-
-
-def _redis() -> Program:
-    socket = _socket("redis")
-    options = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
-    return Program("redis", ["redis-server", *options, "--dir", str(socket.parent)], "TERM")
-
-
-def _worker(queue: str, processes: int) -> Program:
-    # The channel and the console go first when the cores are full.
-    return Program(queue, ["nice", *_worker_command(queue, "--concurrency", str(processes))])
-
-
-def _worker_command(queue: str, *options: str) -> list[str]:
-    alone = ["--without-gossip", "--without-mingle"]
-    return [*CELERY, "worker", "--queues", queue, "--hostname", f"{queue}@%h", *options, *alone]
 
 
 class Services:
@@ -117,9 +48,19 @@ class Services:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if self._supervisor:
             self._stop(self._supervisor)
-            hand_back_this_machines_work()
+            with suppress(OperationalError, InterfaceError):  # then its leases run out
+                connection.close()
+                hand_back_this_machines_work()
+                leases.release_this_machines()
             preview.clear()
         self._lock.release(force=True)
+
+    def claim_or_refuse(self) -> None:
+        if not self.claim():
+            raise CommandError(
+                f"Wildlife Pipeline is already running in {settings.HOME} "
+                "(`wildlife up` or `wildlife process`). Stop it first, or use another WILDLIFE_HOME."
+            )
 
     def claim(self, wait_s: float = 0) -> bool:
         """False if another process is running the services."""
@@ -143,13 +84,14 @@ class Services:
             self._supervisor = subprocess.Popen(
                 tethered([*PYTHON, "supervisor.supervisord", "-c", CONFIGURATION], signal.SIGTERM),
                 cwd=settings.HOME,
-                env=os.environ | home.variables() | commands | {"PYTHONUNBUFFERED": "1"} | (variables or {}),
+                env=os.environ | home.variables() | commands | IN_A_SERVICE | (variables or {}),
                 stdin=subprocess.DEVNULL,
                 stdout=errors,
                 stderr=errors,
                 start_new_session=True,  # Ctrl-C is for us alone
             )
-        self.wait_until(_broker_answers, "Redis")
+        if not settings.REDIS_URL:
+            self.wait_until(_broker_answers, "Redis")
 
     def check(self) -> None:
         if self._supervisor and self._supervisor.poll() is not None:

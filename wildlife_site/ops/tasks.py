@@ -4,11 +4,11 @@ from celery import shared_task
 from celery.signals import heartbeat_sent
 from django.conf import settings
 from django.core.cache import cache
-from filelock import Timeout
 
 from clips.errors import Outage
+from clips.leases import Taken
 from clips.storage import space
-from wildlife_site.ops import fresh_start, totals, workers
+from wildlife_site.ops import fresh_start, health, pruning, totals, workers
 from wildlife_site.ops.disk import audit, caches, retention
 
 heartbeat_sent.connect(workers.note_heartbeat)
@@ -16,7 +16,7 @@ heartbeat_sent.connect(workers.note_heartbeat)
 
 @shared_task(ignore_result=True)
 def keep_house() -> None:
-    with suppress(Outage, Timeout):
+    with suppress(Outage, Taken):
         fresh_start.carry_out()
     totals.recount_if_stale()
 
@@ -29,3 +29,19 @@ def look_after_disk() -> None:
             retention.apply_rules()
             audit.remove_leftovers()
             space.note_reading()
+
+
+@shared_task(ignore_result=True)
+def prune() -> None:
+    pruning.prune()
+
+
+@shared_task(ignore_result=True)
+def ping_queues() -> None:
+    for queue in set(workers.QUEUES) - set(workers.unserved_queues()):
+        health.ping(queue)
+
+
+@shared_task(ignore_result=True)
+def pong(queue: str) -> None:
+    health.note_round_trip(queue)

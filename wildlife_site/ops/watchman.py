@@ -4,12 +4,13 @@ from clips import events
 from clips.errors import Outage
 from clips.models import Event
 from clips.sizes import in_units
-from clips.storage import space
+from clips.storage import space, store
 from streaming.models import Channel, Destination
 
 
 def check_disk() -> None:
     try:
+        store.check()
         disk = space.measure()
     except Outage as error:
         events.note_trouble(Event.Kind.DISK, "away", str(error), is_over=False)

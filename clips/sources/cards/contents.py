@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import uuid
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -16,10 +17,23 @@ from clips.errors import in_words
 from clips.models import Card
 from clips.sizes import in_units
 from clips.sources.files import printable, videos_under
-from clips.storage import store
+from clips.storage.backend import flush
 
 MARKER = ".wildlife-card"
 NAMES_SHOWN = 3
+OTHER_VIDEO_SUFFIXES = {
+    ".m4v",
+    ".wmv",
+    ".mpg",
+    ".mpeg",
+    ".3gp",
+    ".webm",
+    ".flv",
+    ".ts",
+    ".tls",
+    ".dav",
+    ".264",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,14 @@ class Contents:
         return sum(status.st_size for status in self.videos.values())
 
     @property
+    def about_other_videos(self) -> str:
+        """So that nobody formats a card in the belief that it is empty."""
+        suffixes = (Path(name).suffix.lower() for _, _, names in os.walk(self.folder) for name in names)
+        counts = Counter(one for one in suffixes if one in OTHER_VIDEO_SUFFIXES)
+        found = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(counts.items()))
+        return f"Videos of a kind that is not supported are left on it: {found}." if found else ""
+
+    @property
     def fingerprint(self) -> str:
         facts = [(path, status.st_size, status.st_mtime_ns) for path, status in self.videos.items()]
         return hashlib.sha256(ascii((facts, len(self.errors))).encode()).hexdigest()
@@ -51,7 +73,7 @@ class Contents:
     def __str__(self) -> str:
         trouble = f"Not all of it can be read: {in_words(self.errors[0])}" if self.errors else ""
         if not (count := len(self.videos)):
-            return trouble or "It holds no videos."
+            return trouble or self.about_other_videos or "It holds no videos."
         times = [status.st_mtime for status in self.videos.values()]
         first, last = (
             datetime.fromtimestamp(end(times), timezone.get_default_timezone()) for end in (min, max)
@@ -88,6 +110,6 @@ def mark(folder: Path) -> uuid.UUID:
     if (path := folder / MARKER).is_symlink():
         raise OSError(errno.ELOOP, f"{MARKER} is a link")
     path.write_text(f"{(marker := uuid.uuid4())}\nWildlife Pipeline knows this card by this file.\n")
-    store.flush(path)
-    store.flush(folder)
+    flush(path)
+    flush(folder)
     return marker

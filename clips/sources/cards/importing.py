@@ -12,11 +12,13 @@ from django.utils import timezone
 from clips import events
 from clips.errors import Outage, in_words
 from clips.models import Arrival, CardImport
+from clips.sizes import in_units
 from clips.sources import intake
 from clips.sources.cards import mounts
 from clips.sources.cards.contents import Contents
 from clips.sources.files import printable
-from clips.storage import store
+from clips.storage import space
+from clips.storage.backend import flush
 
 State = CardImport.State
 REPORT_EVERY_S = 1.0
@@ -31,12 +33,14 @@ class Importer:
     ) -> None:
         self.row, self._folder, self._wipe, self._eject = row, folder, wipe, eject
         self.notes: list[str] = []
+        self.is_ejected, self.retry_at = False, 0.0
         self._file_system = folder.stat().st_dev
         contents = Contents.of(folder)
         self._to_do = deque((path, status.st_size) for path, status in contents.videos.items())
         self._troubles = [
             self._about(Path(one.filename or folder), "cannot be read", one) for one in contents.errors
         ]
+        self.notes += filter(None, [contents.about_other_videos])
         self._reported_at = time.monotonic()
         row.videos, row.size = len(contents.videos), contents.size
         row.save()
@@ -56,6 +60,15 @@ class Importer:
             self.row.state, self.row.message = State.COPYING, printable(path.relative_to(self._folder))
             try:
                 self._take(path)
+            except space.NoRoom:
+                if (smallest := min(self._to_do, key=lambda one: one[1]))[1] >= size:
+                    raise space.NoRoom(
+                        f"There is too little free disk space for {printable(path.name)} ({in_units(size)}), "
+                        "so it waits until there is room."
+                    ) from None
+                self._to_do.remove(smallest)
+                self._to_do.appendleft(smallest)
+                return
             finally:
                 self.row.read_size = read_before
             self._to_do.popleft()
@@ -94,7 +107,7 @@ class Importer:
                 raise intake.StillChanging("It changed after it was copied.")
             path.unlink()
             self.row.deleted += 1
-            store.flush(path.parent)
+            flush(path.parent)
         except (OSError, intake.StillChanging) as error:
             is_read_only = isinstance(error, OSError) and error.errno == errno.EROFS
             self._note_trouble(READ_ONLY if is_read_only else self._about(path, "cannot be deleted", error))
@@ -131,10 +144,11 @@ class Importer:
                 f"{row.duplicates:,} stored before, {row.deleted:,} deleted from the card."
             )
         elif not troubles:
-            lines.append("It holds no videos.")
+            lines.append("It holds no videos that can be taken in." if self.notes else "It holds no videos.")
         if self._eject and not troubles:
             try:
                 mounts.eject(self._eject)
+                self.is_ejected = True
                 lines.append("It is ejected, and can be taken out.")
             except Outage as error:
                 lines.append(f"It could not be ejected, so unmount it yourself. {error}")

@@ -24,7 +24,6 @@ class CardWatcher:
         self._also_ours = list(also_ours)
         self._present: dict[Mount, int] | None = None
         self._importers: dict[Mount, Importer] = {}
-        self._retry_at = 0.0
 
     def look(self) -> bool:
         """Takes at most one video from each card. True if there may be more to do at once."""
@@ -45,10 +44,11 @@ class CardWatcher:
 
     def _note_changes(self, found: list[Mount]) -> dict[Mount, int]:
         if self._present is None:
-            unfinished = CardImport.objects.filter(finished_at=None, card__isnull=False)
+            ours = Card.objects.filter(machine=settings.MACHINE) if settings.STORAGE else Card.objects.all()
+            unfinished = CardImport.objects.filter(finished_at=None, card__in=ours)
             unfinished.update(state=CardImport.State.FAILED, message=CUT_SHORT, finished_at=timezone.now())
-            Card.objects.filter(marker=None).delete()
-            Card.objects.exclude(mount="").update(mount="")
+            ours.filter(marker=None).delete()
+            ours.exclude(mount="").update(mount="")
             self._present = {}
         for mount in self._present.keys() - set(found):
             self._leave(mount, PULLED_OUT)
@@ -89,12 +89,12 @@ class CardWatcher:
     def _advance(self, mount: Mount, importer: Importer, options: CardSettings) -> bool:
         if options.paused:
             importer.wait("Paused.")
-        if options.paused or time.monotonic() < self._retry_at:
+        if options.paused or time.monotonic() < importer.retry_at:
             return False
         try:
             importer.step()
         except Outage as error:
-            self._retry_at = time.monotonic() + settings.INTAKE_RETRY_S
+            importer.retry_at = time.monotonic() + settings.INTAKE_RETRY_S
             importer.wait(str(error))
         if importer.is_over:
             del self._importers[mount]
@@ -110,6 +110,7 @@ def _greet(mount: Mount) -> Card:
         found = Contents.of(mount.path)
         card.contents, card.fingerprint = str(found), found.fingerprint
     card.name, card.mount, card.is_due = printable(mount.path.name), printable(mount.path), True
+    card.machine = settings.MACHINE
     card.save()
     return card
 

@@ -40,8 +40,11 @@ class Keeper:
         for owner in self.owners.values():
             owner.report()
         for feed in Feed.objects.exclude(pk__in=self.owners).select_related("camera__area"):
-            with suppress(Timeout, Outage):
-                self._claim(feed)
+            if len(self.owners) < settings.MOST_CAMERAS and not (
+                feed.has_owner and feed.owner != settings.MACHINE
+            ):
+                with suppress(Timeout, Outage):
+                    self._claim(feed)
         return False
 
     def stop(self) -> None:
@@ -55,6 +58,8 @@ class Keeper:
         spool = Spool(feed.pk)
         is_free = Q(lease_until__lte=timezone.now()) | Q(owner=settings.MACHINE)
         try:
+            if feed.owner != settings.MACHINE and settings.STORAGE:
+                spool.renumber_after(feed.last_piece_taken)
             if Feed.objects.filter(is_free, pk=feed.pk).update(**_lease()):
                 self.owners[feed.pk] = Owner(feed, spool)
                 self.owners[feed.pk].start()

@@ -11,7 +11,8 @@ from filelock import FileLock
 from clips.errors import BadFootage
 from clips.media import feeds
 from clips.sources.live.visits import Piece, Verdict
-from clips.storage import root, store
+from clips.storage import root
+from clips.storage.backend import flush
 
 FOLDER = "live"
 NAME = re.compile(rf"(\d+)-(\d+)-(\d+)-([01])\.({'|'.join(Verdict)})\.mkv")
@@ -39,6 +40,14 @@ class Spool:
     def number_after(self, number: int) -> None:
         self._last_number = max(self._last_number, number)
 
+    def renumber_after(self, number: int) -> None:
+        """Another machine has had the camera since, so these must not pass for the pieces that it took."""
+        if (pieces := self.pieces()) and pieces[0].number <= number:
+            self.number_after(number)
+            for piece in pieces:
+                self._last_number += 1
+                self._rename(piece, replace(piece, number=self._last_number))
+
     def pieces(self) -> list[Piece]:
         with self._lock:
             return [self._pieces[number] for number in sorted(self._pieces)]
@@ -57,7 +66,7 @@ class Spool:
         return piece
 
     def finish(self, piece: Piece, length_s: float) -> None:
-        store.flush(self.path(piece))
+        flush(self.path(piece))
         self._rename(piece, replace(piece, length_ms=round(1000 * length_s), verdict=Verdict.NEW))
 
     def salvage(self) -> None:
@@ -89,4 +98,5 @@ class Spool:
     def _rename(self, piece: Piece, changed: Piece) -> None:
         with self._lock:
             self.path(piece).rename(self.path(changed))
-            self._pieces[piece.number] = changed
+            del self._pieces[piece.number]
+            self._pieces[changed.number] = changed

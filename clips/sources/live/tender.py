@@ -105,9 +105,15 @@ class Tender:
         began, own_began = (
             datetime.fromtimestamp(one[0].started_ms / 1000, UTC) for one in (visit.pieces, visit.own)
         )
+        # Beside a break in the recording, a person may have been there a moment before or after.
+        buffer_s = feed.camera.area.tuning().person_buffer_s
         taken = {"last_piece_taken": visit.own[-1].number, "visits": F("visits") + 1}
         with scratch_folder() as scratch:
-            feeds.join(files, scratch / "visit.mkv")
+            try:
+                feeds.join(files, scratch / "visit.mkv")
+            except BadFootage:
+                self._store_apart(feed, visit)
+                return
             arrival = intake.take(
                 scratch / "visit.mkv",
                 feed.camera,
@@ -115,10 +121,22 @@ class Tender:
                 facts={
                     "camera_time": began.isoformat(timespec="milliseconds"),
                     "time_source": TimeSource.LIVE,
-                    "lead_in_s": visits.seconds(visit.lead_in),
-                    "lead_out_s": visits.seconds(visit.lead_out),
+                    "lead_in_s": max(visits.seconds(visit.lead_in), buffer_s),
+                    "lead_out_s": max(visits.seconds(visit.lead_out), buffer_s),
                 },
                 on_record=lambda: Feed.objects.filter(pk=feed.pk).update(**taken),
             )
         if arrival.clip is None:
             raise BadFootage(arrival.reason)
+
+    def _store_apart(self, feed: Feed, visit: Visit) -> None:
+        """What cannot be joined is stored alone, all as lead: it holds up no later visit, nor goes out."""
+        for piece in [
+            one for one in visit.pieces if not feeds.is_readable(self._spool.path(one))
+        ] or visit.own:
+            began = datetime.fromtimestamp(piece.started_ms / 1000, UTC)
+            facts = {"camera_time": began.isoformat(), "time_source": TimeSource.LIVE}
+            intake.take(
+                self._spool.path(piece), feed.camera, facts=facts | {"lead_in_s": piece.length_ms / 1000}
+            )
+            self._spool.delete(piece)

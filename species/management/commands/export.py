@@ -10,7 +10,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from clips.days import day_or_moment
 from clips.errors import in_words
-from clips.models import Area
+from clips.models import Area, Clip
 from species.exports import FORMATS
 from species.exports.scope import BLURS, USUAL_BLUR, CannotExport, Scope
 
@@ -65,6 +65,14 @@ class Command(BaseCommand):
             raise CommandError(error) from error
         except OSError as error:
             raise CommandError(f"{output} cannot be written: {in_words(error)}") from error
+        if (
+            waiting := scope.all_clips()
+            .filter(status=Clip.Status.PROCESSING, edit_list_json__isnull=True)
+            .count()
+        ):
+            self.stderr.write(
+                f"Clips still being processed, and so left out: {waiting:,}.", self.style.WARNING
+            )
         self.stdout.write(
             f"Wrote {output}." + " No footage matches, so it is empty." * (not scope.all_clips().exists())
         )

@@ -55,6 +55,9 @@ class Rerun(Command):
     stage: Stage = Field(Stage.INTAKE, description="It runs from this stage on, with today's settings.")
 
 
+FROM_THE_START = Rerun(stage=Stage.INTAKE)
+
+
 @router.get("/clips", auth=READ, response=answers(200, Page[ClipOut]))
 def list_clips(request: Call, asked: Query[ClipFilter]) -> Any:
     clips = asked.clips(request).filter(status=asked.status) if asked.status else asked.clips(request)
@@ -82,8 +85,10 @@ def get_clip_file(request: Call, clip_id: Path[Id], name: Path[Text]) -> HttpRes
     return send_stored(request, key, name)
 
 
-@router.post("/clips/{int:clip_id}/retrigger", auth=OPERATE, response=answers(202, ClipOut, 400, 404, 409))
-def retrigger_clip(request: Call, clip_id: Path[Id], asked: Rerun, key: str | None = idempotency.Key) -> Any:
+@router.post("/clips/{int:clip_id}/retrigger", auth=OPERATE, response=answers(202, ClipOut, 404, 409))
+def retrigger_clip(
+    request: Call, clip_id: Path[Id], asked: Rerun = FROM_THE_START, key: str | None = idempotency.Key
+) -> Any:
     clip = get_object_or_404(clips_of(request), pk=clip_id)
 
     def retrigger() -> ClipOut:

@@ -72,7 +72,7 @@ def list_compilations(request: Call, asked: Query[FootageFilter]) -> Any:
     return page(_reached(request).filter(Exists(parts.filter(compilation=OuterRef("pk")))), asked, _out)
 
 
-@router.post("/compilations", auth=OPERATE, response=answers(202, JobOut, 400, 404, 409))
+@router.post("/compilations", auth=OPERATE, response=answers(202, JobOut, 404, 409))
 def start_compilation(request: Call, asked: CompilationIn, key: str | None = idempotency.Key) -> Any:
     """A token for some areas must name one, unless it has only one."""
     area_id = (

@@ -7,7 +7,7 @@ from clips.models import Event
 from species.lists import ListError
 from wildlife_site.api.auth import READ, Call
 from wildlife_site.api.models import Token
-from wildlife_site.api.shapes import LARGEST_PAGE, Id, Text, answers
+from wildlife_site.api.shapes import LARGEST_PAGE, Id, Text, answers, refuse_unknown_parameters
 from wildlife_site.delivery import messages
 from wildlife_site.delivery.filters import Filter
 
@@ -36,8 +36,9 @@ class EventPage(Schema):
     next: int = Field(description="Give this as `after`. You have caught up when it stays the same.")
 
 
-@router.get("/events", auth=READ, response=answers(200, EventPage, 400))
+@router.get("/events", auth=READ, response=answers(200, EventPage))
 def list_events(request: Call, asked: Query[EventQuery]) -> Any:
     """Oldest first. A websocket at this same address, with the same filters, sends them as they happen."""
+    refuse_unknown_parameters(request, asked)
     events, cursor = asked.within(request.auth).after(asked.after or 0, asked.limit)
     return {"items": list(map(messages.about, events)), "next": cursor}

@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Query, Router, Schema
+from ninja.errors import HttpError
 
 from species import learning, pictures, review
 from species.models import Sighting, SightingQuerySet
@@ -92,12 +93,16 @@ def get_picture(request: Call, sighting_id: Path[Id], number: Path[Id]) -> HttpR
 @router.post(
     "/sightings/{int:sighting_id}/corrections",
     auth=OPERATE,
-    response=answers(200, SightingOut, 400, 404, 409),
+    response=answers(200, SightingOut, 404, 409),
 )
 def correct_sighting(
     request: Call, sighting_id: Path[Id], asked: Correction, key: str | None = idempotency.Key
 ) -> Any:
     """The sighting changes at once. Its captions and highlights follow."""
+
+    get_object_or_404(_reached(request), pk=sighting_id)
+    if bool(asked.name.strip()) != (asked.verdict == "rename"):
+        raise HttpError(400, "Give a name with the verdict `rename`, and with no other.")
 
     def correct() -> SightingOut:
         sighting = get_object_or_404(_reached(request).current(), pk=sighting_id)

@@ -34,7 +34,7 @@ class UploadOut(Schema):
 @router.post(
     "/uploads",
     auth=UPLOAD,
-    response=answers(202, UploadOut, 400, 404, 409, 411, 413, 415, 507),
+    response=answers(202, UploadOut, 404, 409, 411, 413, 415, 507),
     openapi_extra={"requestBody": BODY},
 )
 async def upload_clip(request: Call, asked: Query[Upload], key: str | None = idempotency.Key) -> Any:

@@ -46,7 +46,9 @@ class SubscriberForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["areas"] = self.instance.area_ids
-        self.fields["new_address"].required = not self.instance.pk
+        address = self.fields["new_address"]
+        address.required = not self.instance.pk
+        address.help_text = f"{address.help_text} {NOT_SHOWN}" if self.instance.pk else address.help_text
         self.fields["species"].widget.attrs["rows"] = 3
 
     def clean_species(self) -> str:
@@ -68,9 +70,7 @@ class SubscriberForm(forms.ModelForm):
 
 
 class WebhookForm(SubscriberForm):
-    new_address = secret_field(
-        2000, label="Address", help_text=f"Starting with https:// or http://. {NOT_SHOWN}"
-    )
+    new_address = secret_field(2000, label="Address", help_text="Starting with https:// or http://.")
     kinds = _kinds_field()
 
     def clean_new_address(self) -> str:
@@ -83,7 +83,7 @@ class BrokerForm(SubscriberForm):
     new_address = secret_field(
         2000,
         label="Address",
-        help_text=f"Such as mqtt://homeassistant.local, or mqtts:// for TLS. {NOT_SHOWN}",
+        help_text="Such as mqtt://homeassistant.local, or mqtts:// for TLS.",
     )
     new_password = secret_field(200, label="Password", help_text="Give it again with a new address.")
     kinds = _kinds_field()
@@ -105,32 +105,25 @@ class BrokerForm(SubscriberForm):
         return asked
 
 
-RuleFields: Any = type(
-    "RuleFields",
-    (SubscriberForm,),
-    {
-        rule.value: forms.BooleanField(
-            label=rule.label, required=False, widget=widgets.UnfoldBooleanSwitchWidget
-        )
-        for rule in Rule
-    }
-    | {
-        f"{rule}_min": forms.IntegerField(
-            label="Cool-down (minutes)",
-            min_value=0,
-            max_value=7 * 24 * 60,
-            widget=widgets.UnfoldAdminIntegerFieldWidget,
-        )
-        for rule in USUAL_COOL_DOWNS_MIN
-    },
-)
+def _switch(rule: Notifier.Rule) -> forms.Field:
+    return forms.BooleanField(label=rule.label, required=False, widget=widgets.UnfoldBooleanSwitchWidget)
 
 
-class NotifierForm(RuleFields):
+def _cool_down() -> forms.Field:
+    widget = widgets.UnfoldAdminIntegerFieldWidget
+    return forms.IntegerField(label="Cool-down (minutes)", min_value=0, max_value=7 * 24 * 60, widget=widget)
+
+
+class NotifierForm(SubscriberForm):
+    new_species, new_species_min = _switch(Rule.NEW_SPECIES), _cool_down()
+    allowlisted, allowlisted_min = _switch(Rule.ALLOWLISTED), _cool_down()
+    first_of_day, first_of_day_min = _switch(Rule.FIRST_OF_DAY), _cool_down()
+    trouble, trouble_min = _switch(Rule.TROUBLE), _cool_down()
+    digest = _switch(Rule.DIGEST)
     new_address = secret_field(
         2000,
         label="Apprise address",
-        help_text=f"Such as ntfys://topic, tgram://token/chat or mailtos://user:password@host. {NOT_SHOWN}",
+        help_text="Such as ntfys://topic, tgram://token/chat or mailtos://user:password@host.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -1,11 +1,13 @@
 """Actions on the clips that are selected, or on all that match the library's filters."""
 
+from contextlib import suppress
+
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, QueryDict
 
 from clips import decisions, pipeline
-from clips.errors import BadFootage
+from clips.errors import BadFootage, Outage
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet
 from clips.stages import Stage
@@ -81,7 +83,8 @@ def _on_each(request: HttpRequest, what: str, clips: list[Clip]) -> str:
         raise ValidationError(refusals)
     if what in MARKS:
         controls.steer()
-        highlights.tidy()
+        with suppress(Outage):  # the scheduler does it later
+            highlights.tidy()
     return " ".join([_summary(what, count), *refusals])
 
 

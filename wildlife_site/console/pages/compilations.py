@@ -64,7 +64,12 @@ def compilations(request: HttpRequest) -> HttpResponse:
 def compilation(request: HttpRequest, compilation_id: int) -> HttpResponse:
     row = get_object_or_404(cards.compilations_for(request.user), pk=compilation_id)
     return page(
-        request, "compilation", str(row), compilation=row, clip_count=row.clips.count(), exists=row.is_on_disk
+        request,
+        "compilation",
+        str(row),
+        compilation=row,
+        clip_count=row.clips.count(),
+        exists=row.has_its_file,
     )
 
 

@@ -67,7 +67,7 @@ def _first_steps() -> list[Step]:
         ),
         Step(
             "Set its place",
-            "Rough coordinates and the time zone make species names more exact. They are never published.",
+            "Rough coordinates and the time zone make species names more exact. No video shows them.",
             area_page,
             bool(area.place),
         ),

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from django import forms
-from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.templatetags.static import static
@@ -18,6 +17,7 @@ from clips.storage import door, store
 from clips.values import from_json
 from highlights.models import Highlight
 from species.models import Sighting
+from streaming.playout import preview
 from wildlife_site import celery_app
 from wildlife_site.console import cards
 from wildlife_site.console.access import is_operator, is_viewer, only
@@ -67,9 +67,7 @@ def compilation_media(request: HttpRequest, compilation_id: int) -> HttpResponse
 @require_safe
 def preview_file(request: HttpRequest, name: str) -> HttpResponse:
     """Whole, as a segment is only two seconds long. While the stream starts afresh there is no content."""
-    try:
-        content = (settings.PREVIEW_DIR / name).read_bytes()
-    except OSError:
+    if (content := preview.read(name)) is None:
         return HttpResponse(status=204)
     kind = "application/vnd.apple.mpegurl" if name.endswith(".m3u8") else "video/mp4"
     return HttpResponse(content, content_type=kind, headers={"Cache-Control": "no-store"})

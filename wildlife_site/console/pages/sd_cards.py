@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from clips.models import Area, Camera, Card, CardImport, CardSettings
 from clips.models.areas import NAME_LENGTH
@@ -67,7 +68,7 @@ def set_up_card(request: HttpRequest, card_id: int) -> str:
 
 
 @action
-def control_card(request: HttpRequest, card_id: int) -> str:
+def control_card(request: HttpRequest, card_id: int) -> str | dict[str, str]:
     card = get_object_or_404(Card, pk=card_id)
     match request.POST.get("do"):
         case "again":
@@ -78,7 +79,11 @@ def control_card(request: HttpRequest, card_id: int) -> str:
             return log(request, f"Card {card}", "Forgot it. It will wait like a new one.")
         case "ignore":
             _change(ignored=f"{CardSettings.load().ignored}\n{card.name}".strip())
-            return log(request, f"Card {card}", "Drives with this name are ignored.")
+            # Afresh, or saving the list as the page still has it would drop this name.
+            return {
+                "message": log(request, f"Card {card}", "Drives with this name are ignored."),
+                "url": reverse("sd_cards"),
+            }
     raise ValidationError("Choose what to do with the card.")
 
 
@@ -90,7 +95,10 @@ def pause_cards(request: HttpRequest) -> str:
 
 @action
 def save_ignored_cards(request: HttpRequest) -> str:
-    _change(ignored=forms.CharField(required=False, max_length=10_000).clean(request.POST.get("ignored")))
+    ignored = forms.CharField(required=False, max_length=10_000).clean(request.POST.get("ignored"))
+    if "/dev/" in ignored:
+        raise ValidationError("Give a drive's name, and not its device, which changes from day to day.")
+    _change(ignored=ignored)
     return log(request, "Cards", "Saved the ignore list.")
 
 

@@ -5,19 +5,17 @@ from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import F
-
 from clips.errors import in_words
 from clips.models import Clip, Evidence, Output, StageRun
 from clips.models.footage import IS_UNTIDY, ClipQuerySet
-from clips.storage import scratch, store
+from clips.storage import store
+from clips.storage.writing import writing_since
 from highlights.models import Highlight
 from species.models import Sighting
-from streaming.models import BroadcastCopy
+from streaming.models import BroadcastCopy, Compilation
 
 CLIP_FOLDERS = ("clips", "evidence", "broadcast")
-FOLDERS = ("originals", "highlights", *CLIP_FOLDERS)
+FOLDERS = ("originals", "highlights", "films", *CLIP_FOLDERS)
 TIDIED_AT_ONCE = 200
 
 
@@ -30,7 +28,7 @@ class Fault(StrEnum):
 
 class Expected(NamedTuple):
     key: str
-    clip_id: int
+    clip_id: int | None
     size: int | None = None
     sha256: str = ""
 
@@ -46,15 +44,15 @@ def findings(
     *, hashes: bool, on_checked: Callable[[int, int], None] = lambda done, total: None
 ) -> Iterator[Finding]:
     """It may run beside the pipeline, so each suspect is looked up again before it is reported."""
-    began = min(time.time(), scratch.oldest_in_use())
-    expected = {one.key: one for one in _expected(Clip.objects.all())}
+    began = min(time.time(), writing_since())
+    expected = {one.key: one for one in _everything()}
     for done, one in enumerate(expected.values(), 1):
         if (finding := _check(one, hashes)) and _is_still_expected(one):
             yield finding
         on_checked(done, len(expected))
 
     strays = [file for folder in FOLDERS for file in store.listing(folder) if file.key not in expected]
-    known = {one.key for one in _expected(Clip.objects.all())} if strays else set()
+    known = {one.key for one in _everything()} if strays else set()
     busy = StageRun.objects.unfinished().values_list("clip", flat=True).distinct()
     in_hand = {store.folder_for(folder, pk) for pk in busy for folder in CLIP_FOLDERS}
     for key, _, stored_at in strays:
@@ -66,15 +64,26 @@ def findings(
 def remove_leftovers() -> None:
     """In the folders of clips that have run since the last time. Never an original."""
     finished = Clip.objects.filter(IS_UNTIDY).exclude(status=Clip.Status.PROCESSING)
-    for pk in list(finished.values_list("pk", flat=True)[:TIDIED_AT_ONCE]):
-        with transaction.atomic():
-            if finished.filter(pk=pk).update(tidied_run=F("run")):
-                known = {one.key for one in _expected(Clip.objects.filter(pk=pk))}
-                files = (
-                    file for folder in CLIP_FOLDERS for file in store.listing(store.folder_for(folder, pk))
-                )
-                for key in {file.key for file in files} - known:
-                    store.delete(key)
+    for pk, run in list(finished.values_list("pk", "run")[:TIDIED_AT_ONCE]):
+        stored = {file.key for folder in CLIP_FOLDERS for file in store.listing(store.folder_for(folder, pk))}
+        known = {one.key for one in _expected(Clip.objects.filter(pk=pk))}
+        # If no run has begun since the listing, no later one can come to need these: its keys are its own.
+        if (unchanged := finished.filter(pk=pk, run=run)).exists():
+            for key in stored - known:
+                store.delete(key)
+            unchanged.update(tidied_run=run)
+
+
+def _everything() -> Iterator[Expected]:
+    yield from _expected(Clip.objects.all())
+    yield from _films()
+
+
+def _films() -> list[Expected]:
+    return [
+        Expected(key, None, size)
+        for key, size in Compilation.objects.exclude(key="").values_list("key", "size")
+    ]
 
 
 def _expected(clips: ClipQuerySet) -> Iterator[Expected]:
@@ -97,9 +106,9 @@ def _expected(clips: ClipQuerySet) -> Iterator[Expected]:
 
 def _check(one: Expected, hashes: bool) -> Finding | None:
     try:
-        if not store.exists(one.key):
+        if (size := store.size(one.key)) is None:
             return Finding(Fault.MISSING, one.key, one.clip_id)
-        if one.size is not None and (size := store.size(one.key)) != one.size:
+        if one.size is not None and size != one.size:
             return Finding(Fault.CHANGED, one.key, one.clip_id, f"It has {size:,} bytes, not {one.size:,}.")
         if hashes and one.sha256 and store.sha256(one.key) != one.sha256:
             return Finding(Fault.CHANGED, one.key, one.clip_id, "Its hash differs.")
@@ -109,6 +118,8 @@ def _check(one: Expected, hashes: bool) -> Finding | None:
 
 
 def _is_still_expected(one: Expected) -> bool:
+    if one.clip_id is None:
+        return one in _films()
     running = StageRun.objects.filter(clip=one.clip_id, state=StageRun.State.RUNNING)
     may_be_rewritten = not one.key.startswith("originals/") and running.exists()
     return not may_be_rewritten and one in _expected(Clip.objects.filter(pk=one.clip_id))

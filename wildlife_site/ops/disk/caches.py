@@ -1,5 +1,7 @@
 """Makes room from what can be made again."""
 
+from django.conf import settings
+
 from clips import previews
 from clips.storage import space, store
 from streaming import copies
@@ -7,7 +9,7 @@ from streaming import copies
 
 def drop_if_short() -> None:
     disk = space.measure()
-    if not disk.shortfall:
+    if settings.STORAGE or not disk.shortfall:  # a bucket's caches take no room here
         return
     # Half a floor more, so that intake does not stop again with the next file.
     wanted = disk.shortfall + disk.floor // 2

@@ -44,6 +44,7 @@ def preview(rule: RetentionRule) -> Preview:
 
 def apply_rules() -> None:
     for rule in RetentionRule.objects.all():
+        store.check()  # so as not to wait for it within a transaction
         for clip_id in list(_doomed(rule))[:DELETED_AT_ONCE]:
             _delete(rule, clip_id)
 
@@ -127,6 +128,4 @@ def _delete(rule: RetentionRule, clip_id: int) -> None:
 
 def _can_be_master(clip: Clip) -> bool:
     video = clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).first()
-    return bool(
-        clip.expired_at or (video and store.exists(video.key) and store.size(video.key) == video.size)
-    )
+    return bool(clip.expired_at or (video and store.size(video.key) == video.size))

@@ -25,7 +25,11 @@ on("change", "#axis-controls [data-value]", async (control) => {
   const { name, value } = control;
   if (await act(setter(control), { name, value })) control.dataset.value = value;
   else control.value = control.dataset.value;
+  showNumber(control);
 });
+
+const showNumber = (control) => control.parentElement.querySelector("output")?.replaceChildren(control.value);
+on("input", "#axis-controls [data-value]", showNumber);
 
 on("change", "#lens input", (slider) => act(setter(slider), { position: slider.value }));
 

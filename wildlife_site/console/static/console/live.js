@@ -60,8 +60,8 @@ export function patchChildren(element, fresh) {
   while (element.childNodes.length > fresh.childNodes.length) element.lastChild.remove();
 }
 
-// A tick must not pass to the box that takes its place in a list.
-const identity = (node) => `${node.nodeName} ${node.type === "checkbox" ? node.value : ""}`;
+// A tick, typing or a click must not pass to the box or form that takes its place in a list.
+const identity = (node) => `${node.nodeName} ${node.type === "checkbox" ? node.value : ""} ${node.getAttribute?.("action")}`;
 
 export function patch(element, fresh) {
   for (const { name } of [...element.attributes]) {

@@ -43,7 +43,7 @@ class Command(BaseCommand):
             raise CommandError(f"{printable(path)} cannot be read: {in_words(error)}") from error
 
         self._run(importer)
-        if row.state == CardImport.State.FAILED:
+        if row.state == CardImport.State.FAILED or (eject and not importer.is_ejected):
             raise CommandError(row.message)
         self.stdout.write(row.message + " `wildlife up` processes the new ones." * bool(row.copied))
 
@@ -59,6 +59,11 @@ class Command(BaseCommand):
 
 
 def _check(folder: Path) -> None:
+    if folder.is_file():
+        raise CommandError(f"{printable(folder)} is a file. For single files, use `wildlife process`.")
+    below = [one.path for one in mounts.mounted() if one.path != folder and one.path.is_relative_to(folder)]
+    if below or folder in settings.CARD_ROOTS:
+        raise CommandError(f"{printable(folder)} is where drives are mounted. Give one card's own folder.")
     if not any(folder.iterdir()) and not folder.is_mount():
         raise CommandError(f"{printable(folder)} has nothing in it at all. Is the card mounted?")
     for own in (settings.HOME, settings.MEDIA_ROOT.resolve(), settings.COMPILATIONS_DIR.resolve()):

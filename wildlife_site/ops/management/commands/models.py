@@ -14,17 +14,20 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
+            "kinds", nargs="*", type=Kind, metavar="KIND", help=f"only these of: {', '.join(Kind)}"
+        )
+        parser.add_argument(
             "--retry", action="store_true", help="try again for first choices in place of stand-ins"
         )
         parser.add_argument(
             "--repair", action="store_true", help="check, convert and try the chosen models again"
         )
 
-    def handle(self, *args: Any, retry: bool, repair: bool, **options: Any) -> None:
-        if not all(map(choice.chosen, Kind)):
+    def handle(self, *args: Any, kinds: list[Kind], retry: bool, repair: bool, **options: Any) -> None:
+        if not all(map(choice.chosen, kinds or Kind)):
             self.stdout.write("Models that are not yet in the cache will be downloaded: up to 2 GB.")
         try:
-            for kind in Kind:
+            for kind in kinds or Kind:
                 if repair and (spec := choice.chosen(kind)):
                     cache.prepare(spec, again=True)
                 choice.choose(kind, self.stdout.write, retry=retry)

@@ -1,18 +1,22 @@
 import json
 from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
+from redis import RedisError
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
-from wildlife_site.ops import first_run
+from wildlife_site.ops import first_run, workers
 from wildlife_site.ops.arguments import area_named
 from wildlife_site.ops.batch import Batch, find
+from wildlife_site.ops.programs import PIPELINE, programs_for
 from wildlife_site.ops.reports import one_line
-from wildlife_site.ops.services import Services, pipeline_programs
+from wildlife_site.ops.services import Services
 
 
 class Command(BaseCommand):
@@ -45,14 +49,16 @@ class Command(BaseCommand):
 
     def _run(self, batch: Batch) -> None:
         first_run.require_programs()
-        first_run.require_models()
+        # With a bucket, the other machines' workers do it.
+        if not settings.STORAGE:
+            first_run.require_models(PIPELINE)
         progress = Progress(console=Console(stderr=True), transient=True, speed_estimate_period=300)
         with Services() as services, progress:
 
             def keep_services_up() -> None:
                 """Whoever was running them may stop before we are done."""
-                if not services.started and services.claim():
-                    services.start(pipeline_programs())
+                if not (settings.STORAGE or services.started) and services.claim():
+                    services.start(programs_for(PIPELINE))
                 services.check()
 
             keep_services_up()
@@ -62,9 +68,18 @@ class Command(BaseCommand):
 
             def tick(share: float, waiting_for: str) -> None:
                 keep_services_up()
-                progress.update(bar, completed=share, description=escape(waiting_for[:60]) or "Processing")
+                progress.update(
+                    bar, completed=share, description=escape((waiting_for or _lacking())[:60]) or "Processing"
+                )
 
             batch.wait(tick)
 
     def _note(self, message: str) -> None:
         self.stderr.write(message, self.style.WARNING)
+
+
+def _lacking() -> str:
+    with suppress(RedisError):
+        missing = set(workers.unserved_queues()) & set(PIPELINE) if settings.STORAGE else ()
+        return f"Waiting for a worker: {', '.join(sorted(missing))}" if missing else ""
+    return "Waiting for Redis"

@@ -1,7 +1,7 @@
 import errno
 import socket
 import time
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,23 +10,25 @@ import psutil
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
-from django.db import OperationalError
+from django.db import InterfaceError, OperationalError, connection
 
+from clips.errors import Outage
 from clips.models import Area, ChosenModel
+from clips.storage import scratch
 from streaming.models import validate_rtmp_url
 from wildlife_site.ops import first_run
 from wildlife_site.ops.news import News
-from wildlife_site.ops.services import (
-    Services,
-    delivery_program,
-    flower_program,
-    pipeline_programs,
-    sources_program,
-    stream_program,
-    web_program,
-)
+from wildlife_site.ops.programs import Role, programs_for
+from wildlife_site.ops.services import Services
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def roles_in(text: str) -> list[Role]:
+    try:
+        return [Role(one) for one in text.lower().replace(",", " ").split() or [text]]
+    except ValueError:
+        raise ArgumentTypeError(f"the roles are {', '.join(Role)}") from None
 
 
 class Command(BaseCommand):
@@ -44,37 +46,38 @@ class Command(BaseCommand):
             "--host", default="127.0.0.1", help="0.0.0.0 opens the console to the home network"
         )
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--role",
+            dest="roles",
+            type=roles_in,
+            action="extend",
+            metavar="ROLE",
+            help=f"run only a part: {', '.join(Role)}; or several, as in web,stream",
+        )
 
     def handle(
         self, *args: Any, folder: Path | None, demo: bool, host: str, port: int, **options: Any
     ) -> None:
+        roles = options["roles"] or list(Role)
         if folder and not folder.is_dir():
             raise CommandError(f"{folder} is not a folder. For single files, use `wildlife process`.")
+        if (folder and Role.SOURCES not in roles) or (demo and options["roles"]):
+            raise CommandError("A folder needs the role sources, and the demo needs every role.")
+        first_run.require_all_shared_or_none(roles)
         first_run.require_programs()
         with suppress(KeyboardInterrupt), Services() as services:
-            if not services.claim():
-                raise CommandError(
-                    f"Wildlife Pipeline is already running in {settings.HOME} "
-                    "(`wildlife up` or `wildlife process`). "
-                    "Stop it first, or set WILDLIFE_HOME to another folder."
-                )
-            _require_free(host, port)
+            services.claim_or_refuse()
+            if Role.WEB in roles:
+                _require_free(host, port)
             _check_rtmp_url()
-            first_run.require_models()
-            area = Area.objects.default()
-            news = News()
-            programs = [
-                *pipeline_programs(),
-                stream_program(),
-                web_program(host, port),
-                sources_program(folder and folder.resolve()),
-                delivery_program(),
-                flower_program(),
-            ]
+            first_run.require_models(roles)
+            area, news = Area.objects.default(), News()
+            programs = programs_for(roles, host, port, folder and folder.resolve())
             services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(_names_for(host))})
             address = ANY_ADDRESS.get(host, host)
-            services.wait_until(lambda: _accepts(address, port), "The console")
-            self._welcome(settings.PUBLIC_URL or f"http://{_in_url(address)}:{port}/", area)
+            if Role.WEB in roles:
+                services.wait_until(lambda: _accepts(address, port), "The console")
+            self._welcome(roles, settings.PUBLIC_URL or f"http://{_in_url(address)}:{port}/", area)
             if demo:
                 from wildlife_site.ops import demo as demonstration
 
@@ -82,23 +85,42 @@ class Command(BaseCommand):
                 news = News()
             while True:
                 services.check()
-                with suppress(OperationalError):  # a full disk or a busy database must not stop the services
-                    for line in news.lines():
-                        self._say(line)
+                self._keep_up(news)
                 time.sleep(1)
 
-    def _welcome(self, url: str, area: Area) -> None:
-        self._say(f"\nWildlife Pipeline is running. Press Ctrl-C to stop it.\n\n  Console:  {url}")
-        if password := first_run.create_first_admin():
-            self._say(f"  Username: {first_run.FIRST_ADMIN}\n  Password: {password}   (shown only this once)")
-        else:
-            reset = first_run.command_line(f"changepassword {first_run.FIRST_ADMIN}")
-            self._say(f"  To reset the password: {reset}")
-        self._say(f"  Inbox:    {area.inbox_path}   (videos put here are moved into the library)")
+    def _keep_up(self, news: News) -> None:
+        """Neither a full disk nor a database that is away may stop the services."""
+        with suppress(Outage, OSError):
+            scratch.remove_abandoned()
+        try:
+            for line in news.lines():
+                self._say(line)
+        except (OperationalError, InterfaceError):
+            connection.close()
+        except Outage:
+            pass
+
+    def _welcome(self, roles: list[Role], url: str, area: Area) -> None:
+        part = "" if set(roles) == set(Role) else f" as {', '.join(roles)}"
+        lines = [f"\nWildlife Pipeline is running{part}. Press Ctrl-C to stop it.\n"]
+        if Role.WEB in roles:
+            lines.append(f"  Console:  {url}")
+            if password := first_run.create_first_admin():
+                lines += [
+                    f"  Username: {first_run.FIRST_ADMIN}",
+                    f"  Password: {password}   (shown only this once)",
+                ]
+            else:
+                reset = first_run.command_line(f"changepassword {first_run.FIRST_ADMIN}")
+                lines.append(f"  To reset the password: {reset}")
+        if Role.SOURCES in roles:
+            lines.append(f"  Inbox:    {area.inbox_path}   (videos put here are moved into the library)")
+        lines.append(f"  Logs:     {settings.HOME / 'logs'}")
         if stand_ins := [row.spec.title for row in ChosenModel.objects.all() if row.spec.stand_in]:
-            self._say(
+            lines.append(
                 f"  Stand-in models: {'; '.join(stand_ins)}. To try for better: wildlife models --retry"
             )
+        self._say("\n".join(lines))
 
     def _say(self, line: str) -> None:
         self.stdout.write(line)

@@ -1,0 +1,174 @@
+"""Stored media in an S3-compatible bucket. Nothing is made public, and no signed link is ever given out."""
+
+import errno
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import boto3
+from boto3.exceptions import Boto3Error
+from boto3.s3.transfer import TransferConfig
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from clips.errors import Outage
+from clips.storage import cache, root
+from clips.storage.address import BucketAddress
+from clips.storage.backend import Stored
+from clips.storage.scratch import scratch_folder
+
+CHUNK_BYTES = 1 << 20
+CLIENT = Config(
+    connect_timeout=3,
+    read_timeout=30,
+    retries={"total_max_attempts": 2},
+    s3={"addressing_style": "path"},
+    # Many S3-compatible servers refuse the newer checksums. Originals are read back and hashed anyway.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
+TRANSFERS = TransferConfig(multipart_chunksize=16 << 20, max_concurrency=3)
+
+
+class Bucket:
+    def __init__(self, address: BucketAddress) -> None:
+        self._address = address
+        self._s3: Any = boto3.Session(address.key_id, address.secret, region_name=address.region).client(
+            "s3", endpoint_url=address.endpoint, config=CLIENT
+        )
+
+    def create(self) -> None:
+        """Marks it as ours, and makes it if it is not there."""
+        with _outages():
+            try:
+                self._s3.head_bucket(Bucket=self._address.bucket)
+            except ClientError as error:
+                if not _is_missing(error):
+                    raise
+                self._s3.create_bucket(Bucket=self._address.bucket)
+            self._s3.put_object(**self._at(root.MARKER), Body=b"")
+
+    def check(self) -> None:
+        """Like an unmounted drive, the wrong bucket must not pass for one that has lost every file."""
+        with _outages():
+            try:
+                self._s3.head_object(**self._at(root.MARKER))
+            except ClientError as error:
+                if _is_missing(error):
+                    raise Outage(f"{self.address('')} lacks {root.MARKER}. Is it the right bucket?") from None
+                raise
+
+    def address(self, key: str) -> str:
+        return "s3://{Bucket}/{Key}".format(**self._at(key))
+
+    def size(self, key: str) -> int:
+        return self._head(key)["ContentLength"]
+
+    @contextmanager
+    def local_copy(self, key: str) -> Iterator[Path]:
+        """While the bucket is away, a cached copy will do."""
+        with scratch_folder() as scratch:
+            path = scratch / Path(key).name
+            try:
+                version = self._head(key)["ETag"]
+            except Outage:
+                if not cache.take(key, None, path):
+                    raise
+            else:
+                if not cache.take(key, version, path):
+                    cache.add(key, self._download(key, path), path)
+            yield path
+
+    def read(self, key: str, start: int, count: int) -> bytes:
+        part = (
+            {"Range": f"bytes={start}-{start + count - 1 if count > 0 else ''}"} if start or count > 0 else {}
+        )
+        with self._reading(key):
+            return self._s3.get_object(**self._at(key), **part)["Body"].read()
+
+    def sha256(self, key: str) -> str:
+        digest = hashlib.sha256()
+        with self._reading(key):
+            for chunk in self._s3.get_object(**self._at(key))["Body"].iter_chunks(CHUNK_BYTES):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+    def listing(self, folder: str) -> Iterator[Stored]:
+        under = self._at(f"{folder}/")
+        with _outages():
+            for page in self._s3.get_paginator("list_objects_v2").paginate(
+                Bucket=under["Bucket"], Prefix=under["Key"]
+            ):
+                for one in page.get("Contents", ()):
+                    yield Stored(
+                        one["Key"].removeprefix(self._address.prefix),
+                        one["Size"],
+                        one["LastModified"].timestamp(),
+                    )
+
+    def put(self, key: str, source: Path) -> None:
+        self.upload(key, source)
+        source.unlink()
+
+    def upload(self, key: str, source: Path) -> None:
+        with _outages():
+            self._s3.upload_file(str(source), **self._at(key), Config=TRANSFERS)
+
+    def move(self, key: str, new_key: str) -> None:
+        with self._reading(key):
+            self._s3.copy_object(CopySource=self._at(key), **self._at(new_key))
+        self.delete(key)
+
+    def delete(self, key: str) -> None:
+        with _outages():
+            self._s3.delete_object(**self._at(key))
+
+    def delete_folder(self, folder: str) -> None:
+        for file in self.listing(folder):
+            self.delete(file.key)
+
+    def _at(self, key: str) -> dict[str, str]:
+        return {"Bucket": self._address.bucket, "Key": self._address.prefix + key}
+
+    def _head(self, key: str) -> Any:
+        with self._reading(key):
+            return self._s3.head_object(**self._at(key))
+
+    def _download(self, key: str, path: Path) -> str:
+        with self._reading(key), path.open("wb") as file:
+            answer = self._s3.get_object(**self._at(key))
+            cache.trim(to_make_room_for=answer["ContentLength"])
+            file.writelines(answer["Body"].iter_chunks(CHUNK_BYTES))
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave half a file under a whole one's name
+        return answer["ETag"]
+
+    @contextmanager
+    def _reading(self, key: str) -> Iterator[None]:
+        with _outages():
+            try:
+                yield
+            except ClientError as error:
+                if not _is_missing(error):
+                    raise
+                self.check()
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), key) from None
+
+
+def _is_missing(error: ClientError) -> bool:
+    return error.response["ResponseMetadata"].get("HTTPStatusCode") == 404
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        raise Outage(f"The media storage refuses us ({error.response['Error'].get('Code')}).") from None
+    except Boto3Error:
+        raise Outage("The media storage refuses an upload. Is it full?") from None
+    except BotoCoreError as error:
+        raise Outage(f"The media storage is not answering ({type(error).__name__}).") from None

@@ -1,0 +1,68 @@
+"""What the channel reads ahead: the coming clips' rows, for when the database is away, and their files."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from clips import pulse
+from clips.storage import store
+from streaming.models import BroadcastCopy, Channel
+from streaming.programme import Programme, next_hour
+from streaming.standby import loop
+
+AHEAD_S, MOST_CLIPS, CHOSEN_EVERY_S = 20 * 60, 200, 5
+
+
+def coming(channel: Channel, headers: str) -> list[BroadcastCopy]:
+    ids = next_hour(channel)[:MOST_CLIPS]
+    playable = Programme(channel.recipe, headers).playable.filter(pk__in=ids)
+    copies = BroadcastCopy.objects.filter(clip__in=playable).select_related("clip")
+    by_clip = {one.clip_id: one for one in copies.defer("clip__edit_list_json", "clip__media_json")}
+    chosen, frames = [], 0
+    for copy in (by_clip[pk] for pk in ids if pk in by_clip and frames < AHEAD_S * channel.frame_rate):
+        chosen.append(copy)
+        frames += copy.frames
+    return chosen
+
+
+def fetch_files() -> None:
+    """Into this machine's cache. A worker that waits its turn does so too."""
+    channel = Channel.load()
+    copies = coming(channel, channel.headers) if channel.switched_on else []
+    for key in (
+        *loop.keys_of(channel.profile, channel.standby_key),
+        *(key for one in copies for key in one.keys),
+    ):
+        with suppress(FileNotFoundError), store.local_copy(key):
+            pass
+
+
+class Reserve:
+    """The door needs the database. Without that, its last answer stands while nobody can change it."""
+
+    def __init__(self) -> None:
+        self._copies: list[BroadcastCopy] = []
+        self._chosen_at = 0.0
+        self._pulse: pulse.Pulse | None = None
+
+    def refresh(self, channel: Channel, headers: str) -> None:
+        before = pulse.read()
+        if time.monotonic() - self._chosen_at > CHOSEN_EVERY_S:
+            self._copies, self._chosen_at = coming(channel, headers), time.monotonic()
+        elif self._copies:
+            playable = Programme(channel.recipe, headers).playable.filter(
+                pk__in=[one.clip_id for one in self._copies]
+            )
+            aired_at = dict(playable.values_list("broadcast_copy", "aired_at"))
+            self._copies = [one for one in self._copies if aired_at.get(one.pk, False) == one.clip.aired_at]
+        self._pulse = before
+
+    def is_still_safe(self) -> bool:
+        now = pulse.read()
+        if not (now and self._pulse and now.is_unchanged_since(self._pulse)):
+            self._pulse = None
+        return self._pulse is not None
+
+    def take(self, passing_over: Collection[int]) -> BroadcastCopy | None:
+        self._copies = [one for one in self._copies if one.clip_id not in passing_over]
+        return self._copies.pop(0) if self._copies else None

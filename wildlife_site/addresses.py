@@ -1,0 +1,53 @@
+"""Turns the addresses of shared services into settings. No message repeats one, as each holds a password."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+from clips.storage.address import BucketAddress
+
+# A machine that is cut off must notice, and must not keep every other waiting for its transaction.
+POSTGRESQL_OPTIONS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 2,
+    "tcp_user_timeout": 15_000,
+    "options": "-c idle_in_transaction_session_timeout=60s -c tcp_keepalives_idle=10 -c tcp_user_timeout=15s",
+}
+
+
+def database(url: str) -> dict[str, Any]:
+    try:
+        found: dict[str, Any] = dict(dj_database_url.parse(url))
+    except ValueError:
+        found = {}
+    if not (found.get("ENGINE", "").endswith("postgresql") and found["NAME"]):
+        raise ImproperlyConfigured(
+            "The database's address must look like postgresql://user:password@host/name."
+        )
+    return found | {
+        "ENGINE": "wildlife_site.postgresql",
+        "OPTIONS": POSTGRESQL_OPTIONS | found.get("OPTIONS", {}),
+    }
+
+
+def storage(url: str) -> BucketAddress:
+    try:
+        return BucketAddress.parse(url)
+    except ValueError as error:
+        raise ImproperlyConfigured(f"The storage's address {error}") from None
+
+
+def broker(redis_url: str) -> str:
+    """As Celery spells it."""
+    try:
+        is_valid = (parts := urlsplit(redis_url)).scheme in ("redis", "rediss", "unix") and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise ImproperlyConfigured("Redis's address must look like redis://:password@host:6379/0.")
+    if parts.scheme == "rediss" and "ssl_cert_reqs" not in parts.query:  # Celery would not check it
+        return f"{redis_url}{'&' if parts.query else '?'}ssl_cert_reqs=required"
+    return redis_url.replace("unix://", "redis+socket://").replace("?db=", "?virtual_host=")

@@ -1,0 +1,31 @@
+"""Checks what the product needs, and says how to mend each fault. It changes nothing."""
+
+from collections.abc import Callable, Iterator
+
+from wildlife_site.ops.doctor import machine, services
+from wildlife_site.ops.doctor.findings import Finding, fault
+
+CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
+    "Programs": machine.programs,
+    "Encoders": machine.encoders,
+    "GPU": machine.gpu,
+    "Database": services.database,
+    "Fonts": machine.fonts,
+    "Models": machine.models,
+    "Disk": services.disk,
+    "Services": services.running,
+}
+
+
+def examine() -> Iterator[tuple[str, Finding]]:
+    for subject, check in CHECKS.items():
+        try:
+            for finding in check():
+                yield subject, finding
+        except Exception as error:
+            yield (
+                subject,
+                fault(
+                    f"It could not be checked: {' '.join(str(error).split())}", "Mend the faults above first."
+                ),
+            )

@@ -1,0 +1,109 @@
+"""What is installed here. Encoders are tried, since one that is compiled in may still not work."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+
+from clips.errors import ModelUnavailable
+from clips.inference import cache, choice
+from clips.inference.backends.network import has_cuda
+from clips.inference.catalogue import Kind
+from clips.languages import ENGLISH, LANGUAGES
+from clips.media import broadcast, hardware, trials
+from clips.media.runner import FfmpegError
+from clips.models import Area
+from streaming.models import Channel
+from streaming.standby import scene
+from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
+from wildlife_site.ops.records import migrating
+
+FULL_FFMPEG = "Install an ffmpeg that has libx264 and libass: `sudo apt-get install ffmpeg`."
+
+
+def programs() -> Iterator[Finding]:
+    needed = {"ffmpeg": "ffmpeg"} | ({} if settings.REDIS_URL else {"redis-server": "redis-server"})
+    needed |= {"pg_dump": "postgresql-client"} if connection.vendor == "postgresql" else {}
+    for program, package in needed.items():
+        path = shutil.which(program)
+        yield ok(path) if path else fault(f"{program} is missing.", f"`sudo apt-get install {package}`")
+    if not shutil.which("udisksctl"):
+        yield note("udisksctl is missing, so SD cards cannot be ejected.", "`sudo apt-get install udisks2`")
+
+
+def encoders() -> Iterator[Finding]:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            trials.encode(Path(folder))
+        except FfmpegError as error:
+            yield fault(f"H.264 and AAC cannot be encoded. {error}", FULL_FFMPEG)
+            return
+        yield ok("libx264 and AAC work.")
+        if settings.STORAGE and (channel := Channel.load()).headers:
+            broadcast.encode_frames(
+                scene.frames(channel.profile.size, 2), channel.profile, part := Path(folder, "part.mp4")
+            )
+            if broadcast.read_headers(part).hex() != channel.headers:
+                text = "This x264 writes other headers than the one that made the channel's copies."
+                yield fault(text, "Run the same ffmpeg on every cpu and stream machine.")
+
+
+def gpu() -> Iterator[Finding]:
+    if not hardware.has_nvidia_driver():
+        yield ok("There is no NVIDIA driver, so the CPU does the work.")
+        return
+    remedy = "Update the driver, and install torch's CUDA build: see pytorch.org."
+    yield (
+        ok("torch can use CUDA.")
+        if has_cuda()
+        else fault("There is a driver, but torch cannot use it.", remedy)
+    )
+    with hardware.h264_encoder((1280, 720)) as codec:
+        remedy = "Some cards have none. Otherwise update the driver, and use an ffmpeg that has h264_nvenc."
+        yield ok("NVENC works.") if codec == hardware.NVENC else note("NVENC is not in use.", remedy)
+
+
+def fonts() -> Iterator[Finding]:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            is_drawn = trials.draws_a_caption(Path(folder))
+        except FfmpegError as error:
+            yield fault(f"Captions cannot be burned in. {error}", FULL_FFMPEG)
+            return
+    remedy = "`sudo apt-get install fonts-dejavu-core`"
+    yield ok("Captions are drawn.") if is_drawn else fault("Captions come out blank.", remedy)
+    for language in set(Area.objects.values_list("language", flat=True)) - {ENGLISH} if _is_set_up() else ():
+        if shutil.which("fc-list") and not subprocess.check_output(["fc-list", f":lang={language[:2]}"]):
+            yield fault(
+                f"No font covers {LANGUAGES[language]}.",
+                "`sudo apt-get install fonts-noto-core fonts-noto-cjk`",
+            )
+
+
+def models() -> Iterator[Finding]:
+    for kind in Kind:
+        if not (spec := choice.chosen(kind) if _is_set_up() else None):
+            yield note(
+                f"No {kind} model is set up yet.", "`wildlife up` does that, and so does `wildlife models`."
+            )
+        elif not cache.is_prepared(spec):
+            # A machine that has only some roles has only their models.
+            yield (note if settings.STORAGE else fault)(
+                f"{spec.title} is not on this machine.", f"`wildlife models {kind}`"
+            )
+        else:
+            try:
+                cache.try_out(spec)
+            except ModelUnavailable as error:
+                yield fault(f"{spec.title}: {error}.", "`wildlife models --repair`")
+            else:
+                weak = note(f"{spec.title} works, but is a weaker stand-in.", "`wildlife models --retry`")
+                yield weak if spec.stand_in else ok(f"{spec.title} passes its trial.")
+
+
+def _is_set_up() -> bool:
+    return not migrating.pending()

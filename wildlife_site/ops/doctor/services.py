@@ -1,0 +1,107 @@
+"""The database, the storage, and what should be running."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import httpx
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+from clips.errors import Outage
+from clips.sizes import in_units
+from clips.storage import root, space, store
+from clips.storage.scratch import scratch_folder
+from streaming.models import Destination
+from wildlife_site.ops import health, workers
+from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
+from wildlife_site.ops.records import migrating
+from wildlife_site.ops.services import Services
+
+MOST_CLOCK_ERROR = timedelta(seconds=5)
+
+
+def database() -> Iterator[Finding]:
+    is_sqlite = connection.vendor == "sqlite"
+    try:
+        is_behind = migrating.pending()
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check(1)" if is_sqlite else "SELECT now()")
+            (answer,) = cursor.fetchone()
+    except DatabaseError as error:
+        remedy = "`wildlife restore` a backup." if is_sqlite else "Start it, and check WILDLIFE_DATABASE_URL."
+        yield fault(" ".join(str(error).split()), remedy)
+        return
+    if is_sqlite and answer != "ok":
+        yield fault(f"It is damaged: {answer}", "`wildlife restore` a backup.")
+    elif not is_sqlite and abs(timezone.now() - answer) > MOST_CLOCK_ERROR:
+        yield fault(
+            "This machine's clock and the database's differ.", "`sudo timedatectl set-ntp true` on both."
+        )
+    elif is_behind:
+        yield note("It has yet to be set up for this version.", "`wildlife up` does that.")
+    else:
+        yield ok(f"{connection.display_name} answers.")
+
+
+def disk() -> Iterator[Finding]:
+    if migrating.pending():
+        return
+    try:
+        with scratch_folder():
+            measured = space.measure()
+    except (Outage, OSError) as error:
+        yield fault(str(error), f"Mount the drive, and let this user write to {settings.MEDIA_ROOT}.")
+        return
+    text, remedy = (
+        f"{in_units(measured.free)} is free.",
+        "Make room, or set a retention rule on the Disk page.",
+    )
+    yield (
+        fault(f"{text} Intake is paused.", remedy)
+        if measured.shortfall
+        else note(text, remedy)
+        if measured.is_tight
+        else ok(text)
+    )
+    if address := settings.STORAGE:
+        try:
+            store.check()
+            unsigned = httpx.get(f"{address.endpoint}/{address.bucket}/{address.prefix}{root.MARKER}")
+        except (Outage, httpx.HTTPError) as error:
+            yield fault(str(error), "Start the storage, and check WILDLIFE_STORAGE_URL.")
+            return
+        public = fault(
+            "Anyone can read the bucket, and its originals show people.", "Turn off anonymous access to it."
+        )
+        yield public if unsigned.is_success else ok("The bucket answers, and is private.")
+
+
+def running() -> Iterator[Finding]:
+    with Services() as services:
+        is_stopped = services.claim()
+    if is_stopped and not settings.STORAGE:
+        yield note("They are not running.", "`wildlife up`")
+        return
+    ready = health.readiness()
+    if not ready["redis"]:
+        where = (
+            "Start it, and check WILDLIFE_REDIS_URL."
+            if settings.REDIS_URL
+            else f"See {services.logs}/redis.log."
+        )
+        yield fault("Redis is not answering.", where)
+        return
+    for queue in workers.QUEUES:
+        remedy = (
+            f"Start a machine with `wildlife up --role {queue}`."
+            if settings.STORAGE
+            else f"See {services.logs}/{queue}.log."
+        )
+        yield (
+            ok(f"A task went round the {queue} queue.")
+            if ready[queue]
+            else fault(f"No worker answers on the {queue} queue.", remedy)
+        )
+    for one in Destination.objects.filter(enabled=True, state__in=Destination.UNWELL):
+        yield fault(f"{one}: {one.detail}", "Check its address and stream key, and the uplink.")

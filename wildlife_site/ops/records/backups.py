@@ -1,0 +1,155 @@
+"""A backup is a zip file of the database, `.env` and the secret key. The media is not in it."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from clips.storage.backend import flush
+
+DUMPS = {"sqlite": "wildlife.sqlite3", "postgresql": "database.pgdump"}
+SETTINGS_FILES = (".env", "secret-key")
+AUTOMATIC_KEPT = 5
+LIBPQ_VARIABLES = {
+    "HOST": "PGHOST",
+    "PORT": "PGPORT",
+    "USER": "PGUSER",
+    "PASSWORD": "PGPASSWORD",
+    "NAME": "PGDATABASE",
+}
+
+
+class BackupError(Exception):
+    """The message is for the user."""
+
+
+def dated_path(label: str) -> Path:
+    return settings.HOME / "backups" / f"{label}-{timezone.now():%Y%m%d-%H%M%S}.zip"
+
+
+def take(output: Path) -> Path:
+    """It is consistent while the services run. Only its owner can read it, as it holds keys."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".backing-up-") as folder:
+        dump, partial = Path(folder, DUMPS[connection.vendor]), Path(folder, "backup.zip")
+        if connection.vendor == "sqlite":
+            _copy_sqlite(Path(connection.settings_dict["NAME"]), dump)
+        else:
+            _run("pg_dump", "--format=custom", "--no-owner", "--no-privileges", f"--file={dump}")
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for path in filter(Path.exists, [dump, *(settings.HOME / name for name in SETTINGS_FILES)]):
+                archive.write(path, path.name)
+        partial.chmod(0o600)
+        flush(partial)
+        partial.replace(output)
+    flush(output.parent)
+    return output
+
+
+def take_before(what: str) -> Path:
+    made = take(dated_path(f"before-{what}"))
+    for older in sorted(made.parent.glob(f"before-{what}-*.zip"))[:-AUTOMATIC_KEPT]:
+        older.unlink()
+    return made
+
+
+@contextmanager
+def unpacked(backup: Path) -> Iterator[Path]:
+    """Its checksums are verified on the way, before anything is replaced."""
+    with tempfile.TemporaryDirectory(dir=settings.HOME, prefix=".restoring-") as folder:
+        try:
+            with zipfile.ZipFile(backup) as archive:
+                names = set(archive.namelist()) & {*DUMPS.values(), *SETTINGS_FILES}
+                archive.extractall(folder, names)
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise BackupError(f"{backup} is damaged, or is no backup ({error}).") from error
+        if not names & set(DUMPS.values()):
+            raise BackupError(f"{backup} holds no database.")
+        if not Path(folder, DUMPS[connection.vendor]).exists():
+            remedy = (
+                "unset WILDLIFE_DATABASE_URL" if "wildlife.sqlite3" in names else "set WILDLIFE_DATABASE_URL"
+            )
+            raise BackupError(f"{backup} is of another kind of database. To restore it, {remedy}.")
+        yield Path(folder)
+
+
+def restore_database(folder: Path) -> None:
+    dump = folder / DUMPS[connection.vendor]
+    if connection.vendor == "sqlite":
+        connection.close()
+        live = Path(connection.settings_dict["NAME"])
+        flush(dump)
+        for ending in ("-wal", "-shm"):
+            Path(f"{live}{ending}").unlink(missing_ok=True)
+        shutil.move(dump, live)
+        return
+    # One transaction, which also drops the tables that later migrations made.
+    _run("pg_restore", "--no-owner", "--no-privileges", f"--file={folder / 'restore.sql'}", str(dump))
+    tables = ", ".join(map(connection.ops.quote_name, connection.introspection.table_names()))
+    connection.close()
+    dropping = [f"--command=DROP TABLE {tables} CASCADE"] if tables else []
+    _run(
+        "psql",
+        "--no-psqlrc",
+        "--single-transaction",
+        "--set=ON_ERROR_STOP=1",
+        *dropping,
+        f"--file={folder / 'restore.sql'}",
+    )
+
+
+def restore_settings(folder: Path) -> str:
+    """A `.env` that is there stays, since it says where this machine's services are."""
+    if (folder / "secret-key").exists():
+        shutil.copyfile(folder / "secret-key", settings.HOME / "secret-key")
+    saved, own = folder / ".env", settings.HOME / ".env"
+    if not saved.exists() or (own.exists() and own.read_bytes() == saved.read_bytes()):
+        return ""
+    saved.chmod(0o600)
+    if own.exists():
+        return f"Your .env is kept. The backup's is {saved.replace(own.with_name('.env.from-backup'))}."
+    saved.replace(own)
+    return ""
+
+
+def _copy_sqlite(source: Path, destination: Path) -> None:
+    try:
+        with (
+            closing(sqlite3.connect(source, timeout=30)) as live,
+            closing(sqlite3.connect(destination)) as copy,
+        ):
+            live.backup(copy)
+    except sqlite3.Error as error:
+        raise BackupError(f"The database could not be copied: {error}.") from error
+
+
+def _run(program: str, *arguments: str) -> None:
+    """The password goes in the environment, where other users cannot see it."""
+    if not shutil.which(program):
+        raise BackupError(f"A backup needs {program}. Install PostgreSQL's client, no older than the server.")
+    database = connection.settings_dict
+    variables = {
+        variable: str(database[name]) for name, variable in LIBPQ_VARIABLES.items() if database[name]
+    }
+    variables |= {
+        f"PG{name.upper()}": value for name, value in database["OPTIONS"].items() if name.startswith("ssl")
+    }
+    done = subprocess.run(
+        [program, *arguments],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+    )
+    if done.returncode:
+        raise BackupError(f"{program} failed: {done.stderr.strip()[-500:]}")

@@ -1,0 +1,23 @@
+"""Django's PostgreSQL back end, with transactions that take turns as SQLite's IMMEDIATE ones do.
+
+So the same code is right on both: what a transaction has read stays true until it commits, and events' ids
+are in the order of commit. Reads and single statements outside a transaction never wait for their turn.
+"""
+
+from django.db.backends.postgresql import base
+
+TURN = 0x77696C64
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def set_autocommit(
+        self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False
+    ) -> None:
+        super().set_autocommit(autocommit, force_begin_transaction_with_broken_autocommit)
+        if not autocommit:
+            try:
+                with self.wrap_database_errors:
+                    self.connection.execute("SELECT pg_advisory_xact_lock(%s)", [TURN])
+            except BaseException:
+                self.close()  # or it would be left in a transaction that nobody ends
+                raise
