@@ -76,17 +76,22 @@ def spool(area, tmp_path):
     spool.release()
 
 
-def test_an_unreadable_piece_holds_up_nothing_and_the_buffer_is_kept_beside_it(spool, area, driver):
+def test_an_unreadable_piece_holds_up_nothing(spool, area, driver):
     tender = Tender(Feed.objects.create(pk=1, camera=area.camera()), spool)
     for _ in range(4):
         tender.step(Feed.objects.get())
     driver.drain()
     clips = Clip.objects.order_by("recorded_at")
-    assert [(one.status == "failed", one.lead_in_s, one.lead_out_s) for one in clips] == [
-        (False, 4, 4),
-        (True, 10, 0),
-        (False, 4, 4),
-    ]
+    assert [one.status for one in clips] == ["ready", "failed", "ready"]
+
+
+def test_the_buffer_holds_across_a_quick_reconnection(spool, area):
+    first, second, _ = spool.pieces()
+    spool.delete(second)
+    spool.finish(first, 19)  # which leaves a gap of a second
+    spool.judge(spool.pieces()[0], Verdict.IDLE)
+    Tender(feed := Feed.objects.create(pk=1, camera=area.camera()), spool).step(feed)
+    assert Clip.objects.get().lead_in_s == 3
 
 
 def test_pieces_left_from_before_another_machine_had_the_camera_still_become_clips(spool):

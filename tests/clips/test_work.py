@@ -86,7 +86,7 @@ def test_a_worker_whose_lease_has_expired_cannot_commit(row):
         finish(work)
 
     assert perform(row.pk, stage) == Result.STOP
-    assert state_of(row) == ("pending", 1, "processing")
+    assert state_of(row) == ("pending", 0, "processing")  # it did not die, so that was no attempt
 
 
 def test_a_stage_that_a_rerun_has_overtaken_cannot_commit(row):

@@ -32,6 +32,12 @@ def can_mount():
     return shutil.which("unshare") and not subprocess.run(trial, capture_output=True).returncode
 
 
+def fill(disk):
+    """Returns the file that fills it."""
+    subprocess.run(["dd", "if=/dev/zero", f"of={disk}/other-files", "bs=64k"], capture_output=True)
+    return disk / "other-files"
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
@@ -82,14 +88,20 @@ class Home:
         ) as database:
             return database.execute(sql, values).fetchall()
 
-    def put_media_on_a_small_disk(self, size):
-        """For `up` alone: only its processes see the mount, and it goes when they do."""
+    @contextmanager
+    def small_disk(self, size):
+        """For the media. Only this home's commands see the mount; the path that is yielded leads into it."""
         media, wildlife = self.path.with_name(f"{self.path.name}-disk"), self.program
         media.mkdir()
-        self.env["WILDLIFE_MEDIA_ROOT"], self.program = str(media), media.with_suffix(".sh")
-        inside = f'mount -t tmpfs -o size={size} none {media} && exec {wildlife} "$@"'
-        self.program.write_text(f"#!/bin/sh\nexec unshare -rm sh -c '{inside}' sh \"$@\"\n")
-        self.program.chmod(0o755)
+        mounting = f"mount -t tmpfs -o size={size} none {media} && echo && exec cat"
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(["unshare", "-rm", "sh", "-c", mounting], **pipes) as holder:
+            holder.stdout.readline()
+            self.env["WILDLIFE_MEDIA_ROOT"], self.program = str(media), media.with_suffix(".sh")
+            entering = f"nsenter -t {holder.pid} -U -m --preserve-credentials"
+            self.program.write_text(f'#!/bin/sh\nexec {entering} {wildlife} "$@"\n')
+            self.program.chmod(0o755)
+            yield Path(f"/proc/{holder.pid}/root{media}")
 
     @contextmanager
     def up(self, *arguments):
@@ -133,10 +145,6 @@ class Running:
                 {"username": username, "password": password or self.password, "csrfmiddlewaretoken": token},
             )
             yield session, site
-
-    @property
-    def media_disk(self):
-        return Path(f"/proc/{self.process.pid}/root{self.process.environ()['WILDLIFE_MEDIA_ROOT']}")
 
     def children(self):
         return self.process.children(recursive=True)

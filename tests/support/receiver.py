@@ -33,7 +33,7 @@ class Receiver:
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
         self.url = f"rtmp://127.0.0.1:{self.port}/live/{KEY}"
-        folder.mkdir()
+        folder.mkdir(parents=True)
         (folder / "nginx.conf").write_text(CONFIGURATION.format(module=MODULE, port=self.port, folder=folder))
 
     def start(self):

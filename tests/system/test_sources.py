@@ -1,13 +1,12 @@
 """Real RTSP feeds and a really full disk, with real workers. The models are fakes, to keep it quick."""
 
 import shutil
-import subprocess
 
 import pytest
 
 from tests.support.cameras import PASSWORD, USER, RtspServer, stream
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows
-from tests.support.home import Home, can_mount, wait_for
+from tests.support.home import Home, can_mount, fill, wait_for
 
 MB = 10**6
 
@@ -64,17 +63,15 @@ def test_two_rtsp_cameras_through_a_cut_and_a_crash(tmp_path):
 @pytest.mark.skipif(not can_mount(), reason="needs user namespaces, to make a small file system")
 def test_a_small_disk_that_fills_up_loses_nothing_and_work_resumes(tmp_path):
     home = Home.with_fakes(tmp_path / "home")
-    home.put_media_on_a_small_disk("30m")
 
     def drop_in(seed):
         return scene(home.path / f"inbox/home/{seed}.mp4", 6, (ANIMAL, 0, 6), seed=seed, sound=noise_with(6))
 
-    with home.up() as running, running.browser() as (session, site):
-        disk = running.media_disk
+    with home.small_disk("30m") as disk, home.up() as running, running.browser() as (session, site):
         (trap := home.path / "traps/plan").touch()
         drop_in(1)
         wait_for(trap.with_suffix(".caught").exists, "the first clip's plan")
-        subprocess.run(["dd", "if=/dev/zero", f"of={disk}/other-files", "bs=4k"], capture_output=True)
+        fill(disk)
         assert shutil.disk_usage(disk).free == 0
         trap.unlink()
         second = drop_in(2)
@@ -93,15 +90,4 @@ def test_a_small_disk_that_fills_up_loses_nothing_and_work_resumes(tmp_path):
         for (key,) in home.query("SELECT key FROM clips_output WHERE kind = 'clip.mp4'"):
             assert shows(frames_of(disk / key), ANIMAL).sum() == 60
         wait_for(lambda: not home.query("SELECT 1 FROM clips_clip WHERE tidied_run < run"), "tidying")
-        audit = [
-            "nsenter",
-            "-t",
-            running.process.pid,
-            "-U",
-            "-m",
-            "--preserve-credentials",
-            Home(tmp_path).program,
-            "audit",
-        ]
-        done = subprocess.run(list(map(str, audit)), env=home.env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+        home.run("audit")

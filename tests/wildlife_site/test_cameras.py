@@ -189,7 +189,10 @@ def test_a_clock_is_corrected_without_examining_anything_again(driver, operator,
         False,
         clips[1]["video"],
     )
-    assert set(StageRun.objects.filter(run__gt=1).values_list("stage", flat=True)) == {Stage.HIGHLIGHTS}
+    assert set(StageRun.objects.filter(run__gt=1).values_list("stage", flat=True)) == {
+        Stage.EVENTS,
+        Stage.HIGHLIGHTS,
+    }
     assert refused(operator, "set_clock", camera.pk, clip=clips[0]["clip"], true_time="9999-06-01T21:30")
 
 

@@ -32,6 +32,7 @@ class Tender:
     def __init__(self, feed: Feed, spool: Spool) -> None:
         self.motion, self._spool = Motion(), spool
         self._with_detector: set[int] = set()
+        self._deleted_until_ms = 0
         feed.glimpses.all().delete()  # the last owner's pieces are watched again
 
     def step(self, feed: Feed) -> bool:
@@ -42,6 +43,7 @@ class Tender:
             tuning = feed.camera.area.tuning()
             for piece in visits.spent(self._spool.pieces(), feed.last_piece_taken, tuning):
                 self._spool.delete(piece)
+                self._deleted_until_ms = piece.started_ms + piece.length_ms
             if visit := visits.next_visit(self._spool.pieces(), feed.last_piece_taken, tuning):
                 self._store(feed, visit)
         except FileNotFoundError:
@@ -105,8 +107,6 @@ class Tender:
         began, own_began = (
             datetime.fromtimestamp(one[0].started_ms / 1000, UTC) for one in (visit.pieces, visit.own)
         )
-        # Beside a break in the recording, a person may have been there a moment before or after.
-        buffer_s = feed.camera.area.tuning().person_buffer_s
         taken = {"last_piece_taken": visit.own[-1].number, "visits": F("visits") + 1}
         with scratch_folder() as scratch:
             try:
@@ -121,13 +121,18 @@ class Tender:
                 facts={
                     "camera_time": began.isoformat(timespec="milliseconds"),
                     "time_source": TimeSource.LIVE,
-                    "lead_in_s": max(visits.seconds(visit.lead_in), buffer_s),
-                    "lead_out_s": max(visits.seconds(visit.lead_out), buffer_s),
+                    "lead_in_s": max(visits.seconds(visit.lead_in), self._buffer_left_s(feed, visit)),
+                    "lead_out_s": visits.seconds(visit.lead_out),
                 },
                 on_record=lambda: Feed.objects.filter(pk=feed.pk).update(**taken),
             )
         if arrival.clip is None:
             raise BadFootage(arrival.reason)
+
+    def _buffer_left_s(self, feed: Feed, visit: Visit) -> float:
+        """After a quick reconnection, what was deleted a moment before may have shown a person."""
+        gap_s = max(0, visit.pieces[0].started_ms - self._deleted_until_ms) / 1000
+        return feed.camera.area.tuning().person_buffer_s - gap_s
 
     def _store_apart(self, feed: Feed, visit: Visit) -> None:
         """What cannot be joined is stored alone, all as lead: it holds up no later visit, nor goes out."""

@@ -129,12 +129,12 @@ class NotifierForm(SubscriberForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         rules = self.instance.rules
-        self.initial |= {
-            rule: rule in rules if self.instance.pk else rule != Rule.FIRST_OF_DAY for rule in Rule
-        }
-        self.initial |= {
-            f"{rule}_min": rules.get(rule, usual) for rule, usual in USUAL_COOL_DOWNS_MIN.items()
-        }
+        self.initial.update(
+            {rule.value: rule in rules if self.instance.pk else rule != Rule.FIRST_OF_DAY for rule in Rule}
+        )
+        self.initial.update(
+            {f"{rule}_min": rules.get(rule, usual) for rule, usual in USUAL_COOL_DOWNS_MIN.items()}
+        )
 
     def clean_new_address(self) -> str:
         if (address := self.cleaned_data["new_address"]) and not notifications.is_valid_address(address):

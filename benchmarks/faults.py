@@ -1,0 +1,39 @@
+"""Clips under random faults: SIGKILL, Redis restarted or emptied, the database or storage away, a full disk.
+
+usage: python -m benchmarks.faults [--single] [--clips 200] [--faults 100] [--seed 1] [--keep FOLDER]
+
+Three homes share PostgreSQL, Redis and S3; with --single, one home has SQLite and a media folder.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import table
+from tests.support.campaign import Campaign
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--single", action="store_true")
+parser.add_argument("--keep", type=Path, help="leave the homes and their logs here")
+for name, default in {"clips": 200, "faults": 100, "seed": 1}.items():
+    parser.add_argument(f"--{name}", type=int, default=default)
+asked = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as scratch:
+    campaign = Campaign(
+        asked.keep or Path(scratch),
+        asked.seed,
+        is_shared=not asked.single,
+        say=lambda line: print(line, file=sys.stderr),
+    )
+    outcome = campaign.run(asked.clips, asked.faults)
+table(["Fault", "Times"], outcome.faults.most_common())
+table(
+    ["Longest gaps on the channel", "After"],
+    [(f"{seconds:.1f} s", fault) for seconds, fault in outcome.gaps[:12]],
+)
+print(
+    f"\n{outcome.outputs} outputs checked, {outcome.aired} airings, {len(outcome.gaps)} gaps of over a second."
+)
+sys.exit("\n".join(outcome.problems) or 0)
