@@ -62,7 +62,7 @@ def measure(scratch, count):
                 page_ms += [1000 * session.get(site + page).elapsed.total_seconds() for page in PAGES]
                 memory.append(memory_mb(running))
                 print(
-                    f"{looked_at - began:.0f} s: {done} done, {memory[-1]:.0f} MB, {max(page_ms[-3:]):.0f} ms",
+                    f"{looked_at - began:.0f} s: {done}, {memory[-1]:.0f} MB, {max(page_ms[-3:]):.0f} ms",
                     file=sys.stderr,
                 )
         each_s = (time.monotonic() - began) / count

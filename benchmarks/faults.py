@@ -33,7 +33,5 @@ table(
     ["Longest gaps on the channel", "After"],
     [(f"{seconds:.1f} s", fault) for seconds, fault in outcome.gaps[:12]],
 )
-print(
-    f"\n{outcome.outputs} outputs checked, {outcome.aired} airings, {len(outcome.gaps)} gaps of over 1 s."
-)
+print(f"\n{outcome.outputs} outputs checked, {outcome.aired} airings, {len(outcome.gaps)} gaps of over 1 s.")
 sys.exit("\n".join(outcome.problems) or 0)

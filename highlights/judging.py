@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from clips.editing.spans import Span
 from clips.media.probe import MAX_DURATION_S
 from clips.models import Clip
 from clips.tuning import Tuning
 from highlights import rules
+from highlights.models import Highlight
 from species import lists
 from species.models import Sighting, Species
 from species.taxonomy import Checklist, is_vague
@@ -41,15 +42,15 @@ def moments_of(clip: Clip, tuning: Tuning) -> list[rules.Moment]:
 
 def possibly_affected_by(clip: Clip, tuning: Tuning) -> QuerySet[Clip]:
     """Later clips that may have gained or lost a first sighting: those with one, and each species' next."""
+    if not clip.sightings.filter(kind=Sighting.Kind.SEEN).exists():  # withdrawn ones count here
+        return Clip.objects.none()
     until = clip.recorded_at + timedelta(days=tuning.new_species_days, seconds=MAX_DURATION_S)
     later = clip.area.clips.filter(recorded_at__range=(clip.recorded_at, until)).exclude(pk=clip.pk)
     sightings = _seen().filter(clip__in=later).order_by("clip__recorded_at", "clip__sha256")
     species_ids = sightings.order_by().values_list("species", flat=True).distinct()
     next_of_each = [sightings.filter(species=pk).values_list("clip", flat=True)[0] for pk in species_ids]
-    return (
-        later.filter(pk__in=next_of_each)
-        | later.filter(highlights__reasons__icontains=rules.Reason.NEW_SPECIES)
-    ).distinct()
+    firsts = Highlight.objects.filter(reasons__icontains=rules.Reason.NEW_SPECIES).values("clip")
+    return later.filter(Q(pk__in=next_of_each) | Q(pk__in=firsts))
 
 
 def _seen() -> QuerySet[Sighting]:

@@ -1,0 +1,151 @@
+"""What several machines rest on: the bucket, its cache, leases, and transactions that take turns."""
+
+import threading
+import uuid
+from dataclasses import replace
+
+import pytest
+import requests
+from django.db import connection, transaction
+from django.utils import timezone
+
+from clips import events, leases
+from clips.editing.spans import Span
+from clips.errors import Outage
+from clips.models import Clip, Event, Lease
+from clips.storage import store
+from clips.storage.address import BucketAddress
+from clips.storage.writing import is_anyone_writing, permission_to_write
+from highlights import files
+from highlights import stage as highlights
+from highlights.models import Highlight
+from species import publishing
+from streaming.compilation import film, jobs
+from streaming.compilation.service import Order
+from streaming.models import Compilation
+from tests.support.footage import ANIMAL, scene
+from tests.support.servers import S3
+from wildlife_site.ops import fresh_start
+from wildlife_site.ops.disk import audit
+
+
+@pytest.fixture(scope="module")
+def s3():
+    with S3() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(s3, area, settings):
+    settings.STORAGE = BucketAddress.parse(f"{s3.url}/{uuid.uuid4().hex}")
+    store.create()
+    return s3
+
+
+@pytest.fixture
+def put(tmp_path):
+    def put(key, content):
+        (tmp_path / "file").write_bytes(content)
+        store.put(key, tmp_path / "file")
+
+    return put
+
+
+def through_the_cache(key):
+    with store.local_copy(key) as path:
+        return path.read_bytes()
+
+
+@pytest.mark.parametrize("place", ["area", "bucket"])
+def test_both_back_ends_behave_alike(place, request, put, area):
+    request.getfixturevalue(place)
+    put("clips/1/a", b"first")
+    assert through_the_cache("clips/1/a") == b"first"
+    put("clips/1/a", b"0123456789")
+    put("clips/10/b", b"")
+    assert (through_the_cache("clips/1/a"), store.read("clips/1/a", 2, 3), store.read("clips/1/a", 8)) == (
+        b"0123456789",
+        b"234",
+        b"89",
+    )
+    store.move("clips/1/a", "clips/1/c")
+    assert [(one.key, one.size) for one in store.listing("clips/1")] == [("clips/1/c", 10)]
+    store.delete_folder("clips/1")
+    assert (store.size("clips/1/c"), store.sha256("clips/1/c"), store.exists("clips/10/b")) == (
+        None,
+        None,
+        True,
+    )
+    with pytest.raises(FileNotFoundError):
+        store.read("clips/1/c")
+
+
+def test_the_cache_is_bounded_spares_the_channel_and_serves_through_an_outage(bucket, put, settings):
+    settings.CACHE_BYTES = 3000
+    for key in ("broadcast/a", *(f"originals/{number}" for number in range(6))):
+        put(key, bytes(1000))
+        through_the_cache(key)
+    assert sum(path.stat().st_size for path in (settings.MEDIA_ROOT / "cache").iterdir()) == 3000
+    bucket.stop()
+    try:
+        assert through_the_cache("broadcast/a") == through_the_cache("originals/5") == bytes(1000)
+        for attempt in (through_the_cache, store.exists, store.sha256):
+            with pytest.raises(Outage, match="not answering"):
+                attempt("originals/0")
+    finally:
+        bucket.start()
+
+
+def test_the_wrong_bucket_is_an_outage_and_not_a_loss(bucket, settings):
+    settings.STORAGE = replace(settings.STORAGE, prefix="elsewhere/")
+    with pytest.raises(Outage, match="right bucket"):
+        store.exists("originals/a")
+
+
+def test_a_clips_whole_life_in_a_bucket(bucket, driver, tmp_path, monkeypatch, settings):
+    monkeypatch.setattr(film, "SIZE", (320, 180))
+    monkeypatch.setattr(files, "WIDE", (320, 180))
+    driver.tune(vertical_highlights=False)
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    highlights.pick(clip := Clip.objects.get(), Span(0, 2))
+    driver.drain()
+    jobs.order(Order(2))
+    jobs.make_next()
+    assert (Compilation.objects.get().has_its_file, list(settings.COMPILATIONS_DIR.iterdir())) == (True, [])
+    assert (store.exists(Highlight.objects.get().keys[0]), list(audit.findings(hashes=True))) == (True, [])
+    assert not requests.get(f"{settings.STORAGE.endpoint}/{store.address(clip.original_key)[5:]}").ok
+
+    publishing.pull(Clip.objects.all())
+    highlights.tidy()
+    assert list(store.listing("highlights")) == []
+    with permission_to_write():
+        assert is_anyone_writing()
+    fresh_start.ask_for(erase=True)
+    fresh_start.carry_out()
+    assert [file for folder in store.FOLDERS for file in store.listing(folder)] == []
+
+
+def test_a_lease_passes_on_only_when_it_has_run_out(area, settings, tmp_path):
+    first = leases.Claim("job")
+    assert (first.renew(), leases.Claim("job").renew()) == (True, False)  # on the same machine
+    settings.HOME, settings.MACHINE = tmp_path, "another"
+    second = leases.Claim("job")
+    assert not second.renew()
+    Lease.objects.update(until=timezone.now().replace(year=2000))
+    assert second.renew()
+    settings.MACHINE = "the first"
+    assert not first.renew()
+
+
+def test_an_event_cannot_commit_ahead_of_one_with_a_lower_id(area):
+    def write_another():
+        events.note_trouble(Event.Kind.DISK, "second", "", is_over=False)
+        connection.close()
+
+    with transaction.atomic():
+        events.note_trouble(Event.Kind.DISK, "first", "", is_over=False)
+        (other := threading.Thread(target=write_another)).start()
+        other.join(0.5)
+        assert other.is_alive()
+    other.join()
+    assert Event.objects.count() == 2
