@@ -296,9 +296,12 @@ def killed_at(step, work):
         tick(is_ours and "/sys/" not in str(arguments[0]) and not str(arguments[0]).endswith(".lock"))
 
     try:
-        connection.ensure_connection()
-        connection.connection.set_trace_callback(
-            lambda sql: tick(not sql.startswith(("SELECT", "SAVE", "RELEASE")))
+        commit = connection.commit
+        connection.commit = lambda: tick(True) or commit()
+        connection.execute_wrappers.append(
+            lambda execute, sql, *rest: (
+                tick(not sql.startswith(("SELECT", "SAVE", "RELEASE"))) or execute(sql, *rest)
+            )
         )
         sys.addaudithook(on_event)
         work()

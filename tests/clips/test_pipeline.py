@@ -220,6 +220,7 @@ def test_a_rerun_from_any_stage_gives_the_same_result_and_leaves_no_litter(drive
     keys = {
         Clip.objects.get().original_key,
         *(row.key for row in [*Output.objects.all(), *Evidence.objects.all()]),
+        *Clip.objects.get().sightings.get(kind="seen").picture_keys,
     }
     files = {path for path in settings.MEDIA_ROOT.rglob("*.*") if path.suffix not in ("", ".lock")}
     assert files == {stored_path(key) for key in keys if key}
