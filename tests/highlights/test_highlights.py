@@ -130,14 +130,12 @@ def test_reruns_make_no_doubles_and_a_withdrawn_sighting_passes_its_place_on(dri
 
 
 def test_vague_names_and_heard_birds_make_none_unless_allowlisted(driver, tmp_path, settings, monkeypatch):
-    monkeypatch.setattr(fakes.Sight, "classify", lambda self, crops, candidates: [{"Bird": 1.0}] * len(crops))
+    fakes.see_only(monkeypatch, {"Bird": 1.0})
     driver.tune(highlight_species="european robin")
     driver.process(visit(tmp_path, 1, sound=noise_with(3, (BIRD_HZ, 0, 3))))
     assert days_with_highlights(settings) == []
 
-    monkeypatch.setattr(
-        fakes.Sight, "classify", lambda self, crops, candidates: [{"European Robin": 1.0}] * len(crops)
-    )
+    fakes.see_only(monkeypatch, {"European Robin": 1.0})
     driver.tune(highlight_species="ERITHACUS RUBECULA")
     for day in (2, 3):
         driver.process(visit(tmp_path, day))
@@ -150,9 +148,7 @@ def test_vague_names_and_heard_birds_make_none_unless_allowlisted(driver, tmp_pa
 def test_an_operator_confirms_a_weak_first_sighting_and_picks_one_by_hand(
     driver, area, tmp_path, admin_client, monkeypatch
 ):
-    monkeypatch.setattr(
-        fakes.Sight, "classify", lambda self, crops, candidates: [{"Cougar": 0.6}] * len(crops)
-    )
+    fakes.see_only(monkeypatch, {"Cougar": 0.6})
     area.latitude, area.longitude = 30, -97
     area.save()
     clip_id = driver.process(visit(tmp_path, 1))["clip"]

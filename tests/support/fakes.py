@@ -81,6 +81,12 @@ class Birdsong(Fake):
         return {ROBIN} if longitude > -30 else set()
 
 
+def see_only(monkeypatch, scores):
+    monkeypatch.setattr(
+        Sight, "classify", lambda self, crops, _: [Impression(scores, np.ones(2))] * len(crops)
+    )
+
+
 def spare_encodes():
     """Leaves out the costly encodes, which the tests that are about them turn back on."""
     Channel.change(switched_on=False, height=360, video_kbps=3000)

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 
 from clips import pipeline
-from clips.inference.protocols import Impression
 from clips.models import Clip, Decision, StageRun
 from clips.stages import Stage
 from clips.storage import door, store
@@ -249,11 +247,7 @@ def test_an_approval_does_not_cover_an_ape_that_is_found_later(driver, film, ope
 
 def test_review_puts_new_species_first_and_then_the_least_certain(driver, film, operator, monkeypatch):
     for seed, scores in enumerate([{"Cougar": 0.99}, {"Cougar": 0.95}, {"Cougar": 0.85}, {"Raccoon": 0.9}]):
-        monkeypatch.setattr(
-            fakes.Sight,
-            "classify",
-            lambda self, crops, _, scores=scores: [Impression(scores, np.ones(2))] * len(crops),
-        )
+        fakes.see_only(monkeypatch, scores)
         film(4, (ANIMAL, 0, 4), seed=seed)
 
     def waiting():
