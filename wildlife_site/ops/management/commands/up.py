@@ -103,6 +103,8 @@ class Command(BaseCommand):
     def _welcome(self, roles: list[Role], url: str, area: Area) -> None:
         part = "" if set(roles) == set(Role) else f" as {', '.join(roles)}"
         lines = [f"\nWildlife Pipeline is running{part}. Press Ctrl-C to stop it.\n"]
+        if part and not settings.STORAGE:
+            lines.append("  It works alone: no shared database, Redis or storage is set.")
         if Role.WEB in roles:
             lines.append(f"  Console:  {url}")
             if password := first_run.create_first_admin():
