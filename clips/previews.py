@@ -58,7 +58,11 @@ def published_close_up(clip: Clip, video_key: str, source_s: float, box: Box) ->
 
 def viewing_key(clip: Clip) -> str:
     """Of the original in a form that browsers play. It may have yet to be made."""
-    return clip.original_key if clip.media.plays_in_browsers else f"{_folder(clip)}/original.mp4"
+    return (
+        clip.original_key
+        if clip.media.plays_in_browsers
+        else f"{_folder(clip)}/original-{clip.sha256[:12]}.mp4"
+    )
 
 
 def why_no_viewing_copy(clip: Clip) -> str:
@@ -97,7 +101,7 @@ def _folder(clip: Clip) -> str:
 
 
 def _cached(clip: Clip, made_from: object, draw: Callable[[], np.ndarray]) -> str:
-    key = f"{_folder(clip)}/{hashlib.sha256(ascii(made_from).encode()).hexdigest()[:24]}.jpg"
+    key = f"{_folder(clip)}/{hashlib.sha256(ascii((clip.sha256, made_from)).encode()).hexdigest()[:24]}.jpg"
     if not store.exists(key):
         with permission_to_write() as scratch:
             (scratch / "picture.jpg").write_bytes(stills.as_jpeg(draw(), 85))

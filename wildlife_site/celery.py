@@ -2,6 +2,7 @@ import os
 
 from celery import Celery
 from celery.signals import setup_logging
+from celery.worker.control import inspect_command
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wildlife_site.settings")
 
@@ -13,3 +14,9 @@ app.autodiscover_tasks()
 @setup_logging.connect
 def keep_djangos_logging(**signal: object) -> None:
     """With a receiver here, Celery leaves the handlers alone."""
+
+
+@inspect_command()
+def conf(state: object, **options: object) -> dict[str, object]:
+    """In place of Celery's own, which would hand Flower every setting, stream key and all."""
+    return {}

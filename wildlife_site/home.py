@@ -57,15 +57,15 @@ def switch_to_demo() -> None:
 def create() -> None:
     location().mkdir(mode=0o700, parents=True, exist_ok=True)
     (location() / "run").mkdir(mode=0o700, exist_ok=True)
-    if not secret_key():
-        with tempfile.NamedTemporaryFile("w", dir=location(), delete=False) as file:
-            file.write(secrets.token_urlsafe(50))
-        Path(file.name).replace(location() / "secret-key")
+    for name in ("secret-key", "machine-id"):
+        if not _text_of(name):
+            with tempfile.NamedTemporaryFile("w", dir=location(), delete=False) as file:
+                file.write(secrets.token_urlsafe(50))
+            Path(file.name).replace(location() / name)
 
 
 def secret_key() -> str:
-    path = location() / "secret-key"
-    return path.read_text() if path.exists() else ""
+    return _text_of("secret-key")
 
 
 def socket_of(service: str) -> Path:
@@ -81,8 +81,8 @@ def cookie_name() -> str:
 
 
 def machine_name() -> str:
-    """Two homes on one computer count as two machines."""
-    return f"{socket.gethostname()}-{_tag()}"
+    """Two homes on one computer are two machines, and so are two computers with one name."""
+    return f"{socket.gethostname()}-{_tag(_text_of('machine-id'))}"
 
 
 def preview_folder() -> Path:
@@ -96,5 +96,9 @@ def _private_name() -> str:
     return f"wildlife-{hashlib.sha256(os.fsencode(location()) + secret_key().encode()).hexdigest()[:16]}"
 
 
-def _tag() -> str:
-    return hashlib.sha256(os.fsencode(location())).hexdigest()[:8]
+def _tag(salt: str = "") -> str:
+    return hashlib.sha256(os.fsencode(location()) + salt.encode()).hexdigest()[:8]
+
+
+def _text_of(name: str) -> str:
+    return (location() / name).read_text() if (location() / name).exists() else ""

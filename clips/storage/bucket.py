@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,26 +37,37 @@ TRANSFERS = TransferConfig(multipart_chunksize=16 << 20, max_concurrency=3)
 class Bucket:
     def __init__(self, address: BucketAddress) -> None:
         self._address = address
-        self._s3: Any = boto3.Session(address.key_id, address.secret, region_name=address.region).client(
-            "s3", endpoint_url=address.endpoint, config=CLIENT
+        session = boto3.Session(address.key_id, address.secret, region_name=address.region)
+        self._s3: Any = session.client("s3", endpoint_url=address.endpoint, config=CLIENT)
+        # For questions that move no data, so that a server that hangs is soon known to be away.
+        self._brisk: Any = session.client(
+            "s3", endpoint_url=address.endpoint, config=CLIENT.merge(Config(read_timeout=3))
         )
 
-    def create(self) -> None:
-        """Marks it as ours, and makes it if it is not there."""
+    def create(self) -> str:
+        """Makes it if it is not there, and marks it as ours. Returns the marker."""
+        bucket, region = self._address.bucket, self._address.region
         with _outages():
             try:
-                self._s3.head_bucket(Bucket=self._address.bucket)
+                return self._s3.get_object(**self._at(root.MARKER))["Body"].read().decode()
             except ClientError as error:
                 if not _is_missing(error):
                     raise
-                self._s3.create_bucket(Bucket=self._address.bucket)
-            self._s3.put_object(**self._at(root.MARKER), Body=b"")
+                if error.response["Error"].get("Code") == "NoSuchBucket":
+                    placed = (
+                        {}
+                        if region == "us-east-1"
+                        else {"CreateBucketConfiguration": {"LocationConstraint": region}}
+                    )
+                    self._s3.create_bucket(Bucket=bucket, **placed)
+            self._s3.put_object(**self._at(root.MARKER), Body=(marker := secrets.token_hex(8)).encode())
+        return marker
 
     def check(self) -> None:
         """Like an unmounted drive, the wrong bucket must not pass for one that has lost every file."""
         with _outages():
             try:
-                self._s3.head_object(**self._at(root.MARKER))
+                self._brisk.head_object(**self._at(root.MARKER))
             except ClientError as error:
                 if _is_missing(error):
                     raise Outage(f"{self.address('')} lacks {root.MARKER}. Is it the right bucket?") from None
@@ -72,14 +84,9 @@ class Bucket:
         """While the bucket is away, a cached copy will do."""
         with scratch_folder() as scratch:
             path = scratch / Path(key).name
-            try:
-                version = self._head(key)["ETag"]
-            except Outage:
-                if not cache.take(key, None, path):
-                    raise
-            else:
-                if not cache.take(key, version, path):
-                    cache.add(key, self._download(key, path), path)
+            # A broadcast copy's key never holds anything else, so the channel need not ask.
+            if not (key.startswith("broadcast/") and cache.take(key, None, path)):
+                self._fetch(key, path)
             yield path
 
     def read(self, key: str, start: int, count: int) -> bytes:
@@ -135,7 +142,17 @@ class Bucket:
 
     def _head(self, key: str) -> Any:
         with self._reading(key):
-            return self._s3.head_object(**self._at(key))
+            return self._brisk.head_object(**self._at(key))
+
+    def _fetch(self, key: str, path: Path) -> None:
+        try:
+            version = self._head(key)["ETag"]
+        except Outage:
+            if not cache.take(key, None, path):
+                raise
+        else:
+            if not cache.take(key, version, path):
+                cache.add(key, self._download(key, path), path)
 
     def _download(self, key: str, path: Path) -> str:
         with self._reading(key), path.open("wb") as file:

@@ -15,8 +15,9 @@ from clips.storage.scratch import scratch_folder
 
 
 class Folder:
-    def create(self) -> None:
+    def create(self) -> str:
         root.create()
+        return (root.mounted() / root.MARKER).read_text()
 
     def check(self) -> None:
         root.mounted()

@@ -35,8 +35,9 @@ def folder_for(kind: str, clip_id: int) -> str:
     return f"{kind}/{clip_id // 1000:03d}/{clip_id}"
 
 
-def create() -> None:
-    backend().create()
+def create() -> str:
+    """Returns the marker by which this storage is known."""
+    return backend().create()
 
 
 def check() -> None:

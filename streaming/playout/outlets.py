@@ -26,6 +26,9 @@ def note_environment() -> None:
     """The destination in the environment gets a row like any other, but its address is not stored."""
     if settings.RTMP_URL:
         Destination.objects.get_or_create(from_environment=True, defaults={"name": ENVIRONMENT_NAME})
+    elif settings.STORAGE:  # it is another machine that has it
+        for pk in Destination.objects.filter(from_environment=True).values_list("pk", flat=True):
+            _record_state(pk, Destination.State.DOWN, f"{ENVIRONMENT_NAME} is not set on {settings.MACHINE}.")
     else:
         Destination.objects.filter(from_environment=True).delete()
 
@@ -46,7 +49,11 @@ class Outlets:
         return any(sender.is_sending for sender in self.senders.values())
 
     def match_settings(self, feeder: Feeder) -> None:
-        wanted = {} if settings.DEMO else {one.pk: one for one in Destination.objects.filter(enabled=True)}
+        wanted = (
+            {}
+            if settings.DEMO
+            else {one.pk: one for one in Destination.objects.filter(enabled=True) if one.secret_url}
+        )
         for pk in list(self.senders):
             if pk not in wanted or wanted[pk].secret_url != self._urls[pk]:
                 self._stop(pk, "The destination was changed.")

@@ -37,7 +37,7 @@ def s3():
 
 @pytest.fixture
 def bucket(s3, area, settings):
-    settings.STORAGE = BucketAddress.parse(f"{s3.url}/{uuid.uuid4().hex}")
+    settings.STORAGE = BucketAddress.parse(f"{s3.url}/{uuid.uuid4().hex}?region=eu-west-1")
     store.create()
     return s3
 

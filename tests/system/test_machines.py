@@ -1,5 +1,6 @@
 """Separate homes that share only PostgreSQL, Redis and S3. The models are fakes."""
 
+import re
 import time
 from contextlib import ExitStack
 
@@ -8,7 +9,7 @@ import requests
 
 from tests.support.footage import ANIMAL, PERSON, frames_of, noise_with, scene, shows
 from tests.support.home import Home, wait_for
-from tests.support.receiver import assert_seamless, clip_hz, clips_heard
+from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard
 from tests.support.servers import PASSWORD, Link, shared_services
 
 pytestmark = pytest.mark.slow
@@ -70,6 +71,10 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
         assert (len(frames), shows(frames, PERSON).any()) == (50, False)
         wait_for(lambda: b"#EXTM3U" in session.get(f"{site}/preview/live.m3u8").content, "the preview")
         assert not list(tmp_path.glob("*/media/originals"))
+
+        for page in ("broker", f"worker/cpu@{workers['intake']}"):
+            wait_for(lambda page=page: session.get(f"{site}/flower/{page}").ok, "Flower")
+            assert not re.search(f"{PASSWORD}|{KEY}", session.get(f"{site}/flower/{page}").text)
 
         stack.enter_context(second.up("--role", "stream"))
         for away in (services.s3, services.postgres):
@@ -136,6 +141,12 @@ def test_a_home_is_moved_backed_up_and_restored(services, tmp_path):
         before,
     )
 
+    joiner = Home(tmp_path / "joiner", WILDLIFE_DATABASE_URL=services.postgres.url)
+    assert "Set WILDLIFE_STORAGE_URL" in joiner.run("audit", check=False).stderr
+    joiner.env["WILDLIFE_STORAGE_URL"] = f"{services.s3.url}-mistyped"
+    assert "right bucket" in joiner.run("audit", check=False).stderr
+
+    query("INSERT INTO ops_retentionrule (kind, days) VALUES ('originals', 1)")
     home.run("backup", "--output", tmp_path / "backup.zip")
     with home.up() as running, running.browser() as (session, site):
         assert (
@@ -146,6 +157,9 @@ def test_a_home_is_moved_backed_up_and_restored(services, tmp_path):
         assert (later["clip"], later["video"][:14]) == (report["clip"] + 1, "s3://wildlife/")
         assert "already running" in home.run("restore", tmp_path / "backup.zip", check=False).stderr
     query("UPDATE clips_clip SET pulled_at = now()")
-    services.redis.empty()
     home.run("restore", tmp_path / "backup.zip")
     assert query("SELECT name, pulled_at IS NOT NULL FROM clips_clip") == [("fox.mp4", True)]
+    assert (query("SELECT * FROM ops_retentionrule"), query("SELECT nextval('clips_clip_id_seq') > 2")) == (
+        [],
+        [(True,)],
+    )

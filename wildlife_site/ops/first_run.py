@@ -18,6 +18,7 @@ from clips.errors import ModelUnavailable, Outage
 from clips.inference import choice
 from clips.models import Clip
 from clips.storage import root, store
+from wildlife_site.ops.models import SharedStorage
 from wildlife_site.ops.programs import WILDLIFE, Role, models_for
 from wildlife_site.ops.records import backups, migrating
 
@@ -33,17 +34,31 @@ def command_line(arguments: str) -> str:
 def prepare_home() -> None:
     try:
         migrating.bring_up_to_date()
-        is_new = not Clip.objects.exists()
-        if settings.STORAGE:
-            root.create()
-        if is_new:
-            store.create()
-        store.check()
+        _require_our_storage()
         settings.FILLER_DIR.mkdir(exist_ok=True)
     except OperationalError as error:
         raise ImproperlyConfigured(f"The database cannot be used: {error}") from error
     except (Outage, OSError, backups.BackupError) as error:
         raise ImproperlyConfigured(error) from error
+
+
+def _require_our_storage() -> None:
+    shared, is_new = SharedStorage.objects.first(), not Clip.objects.exists()
+    if not settings.STORAGE:
+        if shared:
+            raise ImproperlyConfigured("This database keeps its media in a bucket. Set WILDLIFE_STORAGE_URL.")
+        if is_new:
+            store.create()
+        store.check()
+        return
+    if not (shared or is_new):
+        raise ImproperlyConfigured(
+            "This database keeps its media in a folder. Unset WILDLIFE_STORAGE_URL, and use `wildlife move`."
+        )
+    root.create()
+    shared = shared or SharedStorage.objects.get_or_create(pk=1, defaults={"marker": store.create()})[0]
+    if store.read(root.MARKER).decode() != shared.marker:
+        raise ImproperlyConfigured("WILDLIFE_STORAGE_URL names another installation's bucket.")
 
 
 def require_all_shared_or_none(roles: Collection[Role]) -> None:

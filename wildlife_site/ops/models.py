@@ -48,3 +48,15 @@ class RetentionRule(models.Model):
         limits += [f"beyond {self.gigabytes:,g} GB"] if self.gigabytes else []
         fate = f"deleted {' or '.join(limits)}" if limits else "kept for ever"
         return f"{self.get_kind_display()}: {fate}"
+
+
+class SharedStorage(models.Model):
+    """The marker in the bucket that holds this database's media, so that no machine stores any elsewhere."""
+
+    marker = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_shared_storage")]
+
+    def __str__(self) -> str:
+        return self.marker

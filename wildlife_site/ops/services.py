@@ -23,6 +23,7 @@ from clips.tether import tethered
 from clips.work import hand_back_this_machines_work
 from streaming.playout import preview
 from wildlife_site import celery_app, home
+from wildlife_site.ops import workers
 from wildlife_site.ops.programs import PYTHON, Program
 
 CONFIGURATION = "run/supervisord.conf"
@@ -37,6 +38,7 @@ class Services:
         self.logs = settings.HOME / "logs"
         self._lock = FileLock(settings.HOME / "run" / "services.lock")
         self._supervisor: subprocess.Popen[bytes] | None = None
+        self._names: list[str] = []
 
     def __enter__(self) -> Self:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -53,6 +55,7 @@ class Services:
                 hand_back_this_machines_work()
                 leases.release_this_machines()
             preview.clear()
+            workers.forget_heartbeats(self._names)
         self._lock.release(force=True)
 
     def claim_or_refuse(self) -> None:
@@ -76,6 +79,7 @@ class Services:
 
     def start(self, programs: list[Program], variables: dict[str, str] | None = None) -> None:
         self.logs.mkdir(exist_ok=True)
+        self._names = [one.name for one in programs]
         with (settings.HOME / CONFIGURATION).open("w") as file:
             _configuration(programs).write(file)
         # Its configuration cannot quote a path, so paths are relative there and commands come in variables.

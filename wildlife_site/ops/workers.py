@@ -1,5 +1,6 @@
 """Which queues have a worker, and how to restart them."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,12 @@ def note_heartbeat(**signal: Any) -> None:
         cache.set_many(
             {f"worker:{queue}": True for queue in current_app.amqp.queues.consume_from}, SILENT_FOR_S
         )
+
+
+def forget_heartbeats(queues: Collection[str]) -> None:
+    """After an orderly stop. Another machine's worker beats again within two seconds."""
+    with suppress(RedisError):
+        cache.delete_many([f"worker:{queue}" for queue in queues])
 
 
 def unserved_queues() -> list[str]:

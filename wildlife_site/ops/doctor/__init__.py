@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
+from django.db import DatabaseError
+
 from wildlife_site.ops.doctor import machine, services
-from wildlife_site.ops.doctor.findings import Finding, fault
+from wildlife_site.ops.doctor.findings import Finding, fault, note
 
 CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "Programs": machine.programs,
+    "Database": services.database,
     "Encoders": machine.encoders,
     "GPU": machine.gpu,
-    "Database": services.database,
     "Fonts": machine.fonts,
     "Models": machine.models,
     "Disk": services.disk,
@@ -22,6 +24,8 @@ def examine() -> Iterator[tuple[str, Finding]]:
         try:
             for finding in check():
                 yield subject, finding
+        except DatabaseError:
+            yield subject, note("The rest of this check needs the database.", "Mend that first.")
         except Exception as error:
             yield (
                 subject,

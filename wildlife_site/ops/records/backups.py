@@ -77,7 +77,9 @@ def unpacked(backup: Path) -> Iterator[Path]:
             raise BackupError(f"{backup} holds no database.")
         if not Path(folder, DUMPS[connection.vendor]).exists():
             remedy = (
-                "unset WILDLIFE_DATABASE_URL" if "wildlife.sqlite3" in names else "set WILDLIFE_DATABASE_URL"
+                "unset WILDLIFE_DATABASE_URL"
+                if "wildlife.sqlite3" in names
+                else "set WILDLIFE_DATABASE_URL (the old one is in the zip's .env)"
             )
             raise BackupError(f"{backup} is of another kind of database. To restore it, {remedy}.")
         yield Path(folder)

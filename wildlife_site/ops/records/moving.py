@@ -7,6 +7,7 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connections, transaction
@@ -17,9 +18,11 @@ from clips.storage import store
 from clips.storage.backend import hash_of
 from clips.storage.bucket import Bucket
 from streaming.models import Compilation
+from wildlife_site.ops.models import SharedStorage
 
 TARGET = "target"
 BATCH = 500
+KNOWN_BY: dict[Any, list[str]] = {Clip: ["sha256"], Area: ["name"], User: ["username", "date_joined"]}
 # What only holds for the moment.
 LEFT_BEHIND = {"django_celery_results", "sessions", "axes", "clips.lease"}
 
@@ -31,13 +34,11 @@ class CannotMove(Exception):
 def connect(database: dict[str, Any]) -> None:
     connections.settings[TARGET] = connections.configure_settings({"default": database})["default"]
     call_command("migrate", database=TARGET, verbosity=0, interactive=False)
-    # After a move that was cut short, it holds this home's own clips.
-    theirs = Clip.objects.using(TARGET).values_list("sha256", flat=True)
-    names = set(Area.objects.using(TARGET).values_list("name", flat=True))
-    if set(theirs) - set(Clip.objects.values_list("sha256", flat=True)) or names - set(
-        Area.objects.values_list("name", flat=True)
-    ):
-        raise CannotMove("That database holds another home's records. Give an empty one.")
+    # After a move that was cut short, it holds this home's own rows.
+    for model, known_by in KNOWN_BY.items():
+        ours, theirs = (set(model.objects.using(one).values_list(*known_by)) for one in ("default", TARGET))
+        if theirs - ours:
+            raise CannotMove("That database is in use. Give an empty one.")
 
 
 def copy_files(bucket: Bucket, track: Callable[[Any], Iterable[Any]]) -> tuple[int, int]:
@@ -60,7 +61,7 @@ def copy_files(bucket: Bucket, track: Callable[[Any], Iterable[Any]]) -> tuple[i
     return len(files), sum(path.stat().st_size for path in files.values())
 
 
-def copy_rows() -> int:
+def copy_rows(marker: str) -> int:
     """In one transaction, which commits only if every row reads back the same."""
     target, count = connections[TARGET], 0
     with transaction.atomic(TARGET), target.cursor() as cursor:
@@ -73,6 +74,7 @@ def copy_rows() -> int:
                 model._base_manager.using(TARGET).bulk_create(batch)
             count += _verified_count(model)
         _carry_on_numbering(cursor)
+        SharedStorage.objects.using(TARGET).create(pk=1, marker=marker)
         for film, key in _films():
             Compilation.objects.using(TARGET).filter(pk=film.pk).update(key=key)
     return count

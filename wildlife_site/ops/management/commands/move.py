@@ -12,6 +12,7 @@ from rich.progress import track
 
 from clips.errors import Outage
 from clips.sizes import in_units
+from clips.storage import store
 from clips.storage.bucket import Bucket
 from clips.storage.writing import is_anyone_writing
 from wildlife_site import addresses, home
@@ -41,20 +42,18 @@ class Command(BaseCommand):
             if is_anyone_writing():
                 raise CommandError("Another command is writing to this home. Let it finish first.")
             try:
-                with closing(redis.from_url(redis_url, socket_timeout=5)) as client:
-                    client.ping()
-                bucket.create()
+                _require_redis(redis_url)
                 moving.connect(target)
+                marker = bucket.create()
                 backups.take_before("move")
                 progress = partial(track, description="Copying", console=Console(stderr=True), transient=True)
                 files, size = moving.copy_files(bucket, progress)
-                rows = moving.copy_rows()
+                rows = moving.copy_rows(marker)
             except (
                 moving.CannotMove,
                 backups.BackupError,
                 Outage,
                 DatabaseError,
-                redis.RedisError,
                 OSError,
             ) as error:
                 raise CommandError(
@@ -66,5 +65,14 @@ class Command(BaseCommand):
         self.stdout.write(
             f"Moved {rows:,} rows and {files:,} files ({in_units(size)}), and checked every one.\n"
             f"The three addresses are now in {settings.HOME / '.env'}. Give other machines the same lines.\n"
-            f"The old database and the files in {settings.MEDIA_ROOT} are yours to delete."
+            f"The old database is yours to delete, and so are these folders in {settings.MEDIA_ROOT}:\n"
+            f"{', '.join(store.FOLDERS)}"
         )
+
+
+def _require_redis(url: str) -> None:
+    try:
+        with closing(redis.from_url(url, socket_timeout=5)) as client:
+            client.ping()
+    except redis.RedisError as error:
+        raise moving.CannotMove(f"Redis cannot be used: {error}") from error

@@ -9,11 +9,9 @@ from django.db import DatabaseError, connection
 from redis import RedisError
 
 from clips import leases
-from clips.models import Clip, Lease
-from species import publishing
-from streaming.models import Channel
+from clips.models import Clip
 from wildlife_site.ops import workers
-from wildlife_site.ops.records import backups, migrating
+from wildlife_site.ops.records import backups, carrying, migrating
 from wildlife_site.ops.services import Services
 
 
@@ -28,31 +26,27 @@ class Command(BaseCommand):
             with Services() as services, backups.unpacked(backup) as folder:
                 services.claim_or_refuse()
                 _require_all_stopped()
-                pulled = self._save_what_is_there()
+                carried = self._save_what_is_there()
                 backups.restore_database(folder)
                 note = backups.restore_settings(folder)
             migrating.bring_up_to_date()
         except (backups.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
-        Lease.objects.all().delete()
-        # A person who was taken off the air since the backup must not come back with it.
-        Channel.change(switched_on=False)
-        for sha256 in pulled:
-            publishing.pull(Clip.objects.filter(sha256=sha256))
+        carrying.apply(carried or carrying.Carried())
+        kept = "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so."
+        lost = "Pulls, cuts and revocations since the backup are not known here: make them again."
         self.stdout.write(
-            f"Restored {Clip.objects.count():,} clips' records. {note}\n"
-            "Decisions since the backup are undone, so the channel is stopped until you start it.\n"
+            f"Restored {Clip.objects.count():,} clips' records. {note}\n{kept if carried else lost}\n"
+            "The channel is stopped and retention rules are off, until you turn them on.\n"
             "`wildlife audit` lists the files that have come or gone since."
         )
 
-    def _save_what_is_there(self) -> list[str]:
-        """Returns the pulled clips' hashes."""
+    def _save_what_is_there(self) -> carrying.Carried | None:
         try:
             if "clips_clip" not in connection.introspection.table_names():
-                return []
-            pulled = list(Clip.objects.exclude(pulled_at=None).values_list("sha256", flat=True))
+                return None
             self.stdout.write(f"What was there is in {backups.take_before('restore')}.")
-        except DatabaseError:
+        except (DatabaseError, backups.BackupError):
             if connection.vendor != "sqlite":
                 raise
             connection.close()
@@ -61,8 +55,10 @@ class Command(BaseCommand):
             self.stdout.write(
                 f"The damaged database is now {Path(connection.settings_dict['NAME']).replace(kept)}."
             )
-            return []
-        return pulled
+            return None
+        with suppress(DatabaseError):  # as after an upgrade that failed
+            return carrying.read()
+        return None
 
 
 def _require_all_stopped() -> None:
