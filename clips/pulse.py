@@ -14,7 +14,7 @@ class Pulse(NamedTuple):
     commands: int
 
     def is_unchanged_since(self, earlier: "Pulse") -> bool:
-        """One sweep may have ended in the moment before the database went."""
+        """One sweep may have been under way as the database went."""
         return self.commands == earlier.commands and 0 <= self.sweeps - earlier.sweeps <= 1
 
 

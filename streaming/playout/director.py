@@ -76,7 +76,7 @@ class Director:
             self._set_next(None, feeder)
         elif self._next and not self._next.reel.closed.is_set():
             feeder.offer(self._next.reel)
-        elif copy := self._reserve.take(passing_over=[one.clip_id for one in self._begun]):
+        elif copy := self._reserve.take([one.clip_id for one in self._begun]):
             self._set_next(Showing.of(copy, feeder.profile, is_preview=False), feeder)
 
     @staticmethod

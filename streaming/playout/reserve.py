@@ -1,7 +1,7 @@
 """What the channel reads ahead: the coming clips' rows, for when the database is away, and their files."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import suppress
 
 from clips import pulse
@@ -43,6 +43,7 @@ class Reserve:
     def __init__(self) -> None:
         self._copies: list[BroadcastCopy] = []
         self._chosen_at = 0.0
+        self._reruns = self._is_blind = False
         self._pulse: pulse.Pulse | None = None
 
     def refresh(self, channel: Channel, headers: str) -> None:
@@ -50,19 +51,29 @@ class Reserve:
         if time.monotonic() - self._chosen_at > CHOSEN_EVERY_S:
             self._copies, self._chosen_at = coming(channel, headers), time.monotonic()
         elif self._copies:
-            playable = Programme(channel.recipe, headers).playable.filter(
-                pk__in=[one.clip_id for one in self._copies]
+            playable = Programme(channel.recipe, headers).playable
+            playable = playable if channel.reruns else playable.filter(aired_at=None)
+            allowed = set(
+                playable.filter(pk__in=[one.clip_id for one in self._copies]).values_list(
+                    "broadcast_copy", flat=True
+                )
             )
-            aired_at = dict(playable.values_list("broadcast_copy", "aired_at"))
-            self._copies = [one for one in self._copies if aired_at.get(one.pk, False) == one.clip.aired_at]
-        self._pulse = before
+            self._copies = [one for one in self._copies if one.pk in allowed]
+        self._pulse, self._reruns, self._is_blind = before, channel.reruns, False
 
     def is_still_safe(self) -> bool:
         now = pulse.read()
+        if now and self._pulse and not self._is_blind:  # sweeps until now may have come before the outage
+            self._pulse, self._is_blind = self._pulse._replace(sweeps=now.sweeps), True
         if not (now and self._pulse and now.is_unchanged_since(self._pulse)):
             self._pulse = None
         return self._pulse is not None
 
-    def take(self, passing_over: Collection[int]) -> BroadcastCopy | None:
-        self._copies = [one for one in self._copies if one.clip_id not in passing_over]
-        return self._copies.pop(0) if self._copies else None
+    def take(self, begun: Sequence[int]) -> BroadcastCopy | None:
+        """One that has yet to play; or, with reruns, the one that played longest ago."""
+        latest = {clip_id: place for place, clip_id in enumerate(begun)}
+        choices = [one for one in self._copies if self._reruns or one.clip_id not in latest]
+        if copy := min(choices, key=lambda one: latest.get(one.clip_id, -1), default=None):
+            self._copies.remove(copy)
+            self._copies += [copy] * self._reruns
+        return copy

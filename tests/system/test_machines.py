@@ -100,7 +100,7 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
 
         # Cut off alone, it cannot know of a pull, so it keeps to the standby loop.
         link.stop()
-        time.sleep(9)
+        time.sleep(14)
         before = heard()
         time.sleep(6)
         assert (heard(), len(receiver.recordings())) == (before, 2)
