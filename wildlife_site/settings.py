@@ -70,6 +70,7 @@ NVENC_SESSIONS = _number("WILDLIFE_NVENC_SESSIONS", 3)
 MACHINE_LOCKS = Path("/tmp")
 
 CPU_WORKERS = _number("WILDLIFE_CPU_WORKERS", 0) or min(4, max(2, (os.cpu_count() or 1) // 4))
+API_REQUESTS_A_MINUTE = _number("WILDLIFE_API_REQUESTS_A_MINUTE", 600)
 MOST_CAMERAS = _number("WILDLIFE_MOST_CAMERAS", 1000)
 
 # The pipeline's clocks, in seconds. Tests of recovery run them faster.

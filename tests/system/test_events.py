@@ -48,7 +48,9 @@ print(Token.objects.issue(made_by=User.objects.get(), **rights)[1])
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    home = Home.with_fakes(tmp_path_factory.mktemp("events") / "home")
+    home = Home.with_fakes(
+        tmp_path_factory.mktemp("events") / "home", WILDLIFE_API_REQUESTS_A_MINUTE="100000"
+    )
     home.python(
         "from clips.models import Area; [Area.objects.create(name=name) for name in ('Creek', 'Wood')]"
     )
@@ -169,14 +171,20 @@ def test_schemathesis_finds_nothing(home, running, api, tmp_path):
     home.python("from clips.models import Pause; Pause.objects.create(stage='intake')")
     (tmp_path / "schemathesis.toml").write_text(
         # A species that is not known, or a name that is no video's, fits the schema and is still refused.
-        "[checks.positive_data_acceptance]\nexpected-statuses = ['2xx', '400', '404', '409', '429']\n"
+        "[checks.positive_data_acceptance]\nexpected-statuses = ['2xx', '400', '404', '409']\n"
     )
     command = [
         Path(sys.executable).with_name("schemathesis"),
         "run",
         f"http://{api.site}/api/v1/openapi.json",
     ]
-    command += ["--checks=all", "--seed=1", "--max-examples=25", "--generation-database=none"]
+    command += [
+        "--checks=all",
+        "--phases=coverage,fuzzing",
+        "--seed=1",
+        "--max-examples=25",
+        "--generation-database=none",
+    ]
     done = subprocess.run(
         [*command, "--header", f"Authorization: {api.headers['Authorization']}"],
         cwd=tmp_path,

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from django.conf import settings
 from django.core.cache import cache
 from django.http import HttpRequest
 from ninja.errors import HttpError, Throttled
@@ -11,7 +12,7 @@ from redis import RedisError
 
 from wildlife_site.api.models import Token
 
-REQUESTS_A_MINUTE = 600
+REQUESTS_A_MINUTE = settings.API_REQUESTS_A_MINUTE
 
 
 class Call(HttpRequest):

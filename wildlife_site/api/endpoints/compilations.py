@@ -6,7 +6,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Query, Router, Schema, Status
 from ninja.errors import HttpError
-from pydantic import Strict, StrictBool, StrictFloat
+from pydantic import BeforeValidator, Strict, StrictBool, StrictFloat
 
 from species.models import Sighting
 from streaming.compilation import jobs
@@ -33,6 +33,11 @@ from wildlife_site.console.responses import log_for
 router = Router(tags=["Compilations"])
 
 
+def _whole(value: object) -> object:
+    """In JSON, 1.0 is an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 class CompilationOut(Schema):
     id: int
     name: str
@@ -47,7 +52,7 @@ class CompilationIn(Command, Footage):
     source: Literal["all", "ready", "archive"] = Field(
         "all", description="`ready` has not aired; `archive` has."
     )
-    area: Annotated[Id, Strict()] | None = None
+    area: Annotated[Id, Strict(), BeforeValidator(_whole)] | None = None
     captions: StrictBool = True
     include_used: StrictBool = False
     mark_used: StrictBool = True
