@@ -141,7 +141,9 @@ class Tender:
         ] or visit.own:
             began = datetime.fromtimestamp(piece.started_ms / 1000, UTC)
             facts = {"camera_time": began.isoformat(), "time_source": TimeSource.LIVE}
-            intake.take(
+            arrival = intake.take(
                 self._spool.path(piece), feed.camera, facts=facts | {"lead_in_s": piece.length_ms / 1000}
             )
+            if arrival.clip is None:
+                raise BadFootage(arrival.reason)
             self._spool.delete(piece)
