@@ -45,7 +45,8 @@ def lock(clips: ClipQuerySet) -> int:
 
 
 def unlock(clips: ClipQuerySet) -> int:
-    return clips.exclude(locked_at=None).update(locked_at=None)
+    clips.exclude(locked_at=None).spare()
+    return clips.exclude(locked_at=None).update(locked_at=None, under_rule_since=timezone.now())
 
 
 def free_for_compilation(clips: ClipQuerySet) -> int:
@@ -55,9 +56,11 @@ def free_for_compilation(clips: ClipQuerySet) -> int:
 def _follow(decision: Decision) -> None:
     clip = decision.clip
     # Naming an animal that is in the clip already, or judging a call, changes no cut.
-    is_about_words = bool(decision.heard_as or (decision.action == Action.NAME and decision.trails))
+    is_in_the_clip = decision.trails or decision.replaces_id
+    is_about_words = bool(decision.heard_as or (decision.action == Action.NAME and is_in_the_clip))
     if not (is_about_words or clip.has_original):
         raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
+    Clip.objects.filter(pk=clip.pk).spare()
     pipeline.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], urgent=True)
     if decision.action in (Action.PERSON, Action.NO_PERSON):
         neighbours.take_back_around(clip, by_operator=True)

@@ -1,6 +1,7 @@
 """Jobs that one process does at a time, among all machines."""
 
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from clips.models import Lease
 
-RENEW_S = 2
+RENEW_S, POLL_S = 2, 0.02
 
 
 class Taken(Exception):
@@ -50,12 +51,14 @@ class Claim:
 
 
 @contextmanager
-def alone(name: str) -> Iterator[None]:
-    """Raises Taken rather than wait."""
-    claim = Claim(name)
+def alone(name: str, wait_s: float = 0) -> Iterator[None]:
+    """Raises Taken rather than wait any longer."""
+    claim, deadline = Claim(name), time.monotonic() + wait_s
     try:
-        if not claim.renew():
-            raise Taken
+        while not claim.renew():
+            if time.monotonic() >= deadline:
+                raise Taken
+            time.sleep(POLL_S)
         with repeating(claim.renew):
             yield
     finally:

@@ -11,7 +11,7 @@ from clips.gate import fixed_objects
 from clips.media import stills
 from clips.models import Camera, Clip, Mask
 from clips.stages import Stage
-from clips.storage import store
+from clips.storage import store, withdrawal
 
 Kind = Mask.Kind
 Drawn = Collection[tuple[Mask.Kind, Box]]
@@ -20,8 +20,7 @@ Drawn = Collection[tuple[Mask.Kind, Box]]
 @transaction.atomic
 def redraw(camera: Camera, seen: Drawn, drawn: Drawn) -> int:
     """Replace those that are drawn by hand. Returns how many clips will follow."""
-    rows = camera.masks.filter(kind__in=Mask.DRAWN)
-    before, after = {(Kind(row.kind), row.box) for row in rows}, set(drawn)
+    before, after = set(drawn_on(camera)), set(drawn)
     if before != set(seen):  # or we might take away a blur that someone has just drawn
         raise ValidationError(
             "Its masks have been changed since this page was made. Reload it, and draw again."
@@ -29,14 +28,27 @@ def redraw(camera: Camera, seen: Drawn, drawn: Drawn) -> int:
     changed = {kind for kind, _ in before ^ after}
     if not changed:
         return 0
-    rows.delete()
+    camera.note_changed_masks()
+    camera.masks.filter(kind__in=Mask.DRAWN).delete()
     Mask.objects.bulk_create(
         Mask(camera=camera, kind=kind, **box._asdict()) for kind, box in dict.fromkeys(drawn)
     )
 
     hides_more = any(kind != Kind.IGNORE for kind, _ in after - before)
     stage = Stage.SIGHT if Kind.IGNORE in changed else Stage.PLAN
+    withdrawal.follow(camera.clips.all())
     return camera.clips.all().rerun_later([stage], withhold=hides_more)
+
+
+@transaction.atomic
+def copy(source: Camera, destination: Camera) -> None:
+    """Those that are drawn by hand, on top of the destination's own."""
+    theirs, ours = drawn_on(destination), drawn_on(source)
+    redraw(destination, theirs, [*theirs, *ours])
+
+
+def drawn_on(camera: Camera) -> list[tuple[Mask.Kind, Box]]:
+    return [(Kind(mask.kind), mask.box) for mask in camera.masks.filter(kind__in=Mask.DRAWN)]
 
 
 def mark_fixed_object(clip: Clip, point: Point) -> int:
@@ -47,6 +59,7 @@ def mark_fixed_object(clip: Clip, point: Point) -> int:
         clip.camera.masks.create(
             kind=Kind.FIXED_OBJECT, picture=stills.as_jpeg(picture, 95), **point.box._asdict()
         )
+        clip.camera.note_changed_masks()
         Camera.objects.filter(pk=clip.camera_id).update(suspect_json=None)
         # Only the gate sees pixels.
         with_people = clip.camera.clips.exclude(
@@ -58,6 +71,8 @@ def mark_fixed_object(clip: Clip, point: Point) -> int:
 @transaction.atomic
 def forget_fixed_object(mask: Mask) -> int:
     mask.delete()
+    mask.camera.note_changed_masks()
+    withdrawal.follow(mask.camera.clips.all())
     return mask.camera.clips.all().rerun_later([Stage.PLAN], withhold=True)
 
 

@@ -1,23 +1,18 @@
 """Carries the buffer around a person into the same camera's adjoining files."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from clips import evidence, pipeline
+from clips import adjoining_files, evidence, pipeline
 from clips.editing import people, spans
 from clips.editing.corrections import Action, spans_of, trails_of
 from clips.editing.spans import Span
 from clips.errors import Outage
-from clips.media.probe import MAX_DURATION_S
 from clips.models import Clip, StageRun
 from clips.sources.recording_time import TimeSource
 from clips.stages import Stage
 from clips.storage import door
 from clips.tuning import Tuning
-
-# An unreadable file was recording for a moment at least.
-UNREADABLE_S = 0.1
 
 
 @dataclass
@@ -43,29 +38,37 @@ class NextDoor:
 
 
 def next_door(clip: Clip, tuning: Tuning) -> NextDoor:
-    found = NextDoor()
-    for other, extent in _adjoining(clip, tuning):
-        decided = other.decisions.corrections()
-        found.people += [span.shifted(extent.start) for span in spans_of(decided, Action.PERSON)]
-        if _sees_for_itself(clip, other, tuning):
-            continue
-        if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
+    """Raises Outage while a file that may adjoin it has yet to be examined."""
+    for other in adjoining_files.in_name_order(clip):
+        # Until it has been read, nothing but a time in its name can tell that it does not adjoin.
+        has_times = TimeSource.FILE not in (clip.time_source, other.time_source)
+        if not has_times and other.stage_runs.unfinished().filter(stage=Stage.INTAKE).exists():
             raise _waiting_for(other)
-        scan, whole = evidence.scan_of(other), [Span(0, extent.length)]
-        excuses = people.Excuses(
-            overruled=trails_of(decided, Action.NO_PERSON),
-            fixed_objects=clip.camera.masks.as_values().fixed_objects,
-        )
-        # A file that could not be examined may show anyone.
-        there = people.seen(scan, tuning, excuses) if scan.checks else whole
-        found.people += [span.shifted(extent.start) for span in there]
-        if scan.checks and other.status != Clip.Status.FAILED:
-            found.gaps.append(
-                (other, extent, [span.shifted(extent.start) for span in spans.subtract(whole, scan.searched)])
-            )
-        else:
-            found.people += [span.shifted(extent.start) for span in spans.subtract(whole, scan.searched)]
+    found = NextDoor()
+    for other, extents in adjoining_files.find(clip, tuning.person_reach_s).items():
+        there = spans_of(other.decisions.corrections(), Action.PERSON)
+        unsearched: list[Span] = []
+        if not _sees_for_itself(clip, other, tuning):
+            detected, unsearched = _people_in(other, Span(0, extents[0].length), tuning)
+            there += detected
+        for extent in extents:
+            found.people += [span.shifted(extent.start) for span in there]
+            found.gaps.append((other, extent, [span.shifted(extent.start) for span in unsearched]))
     return found
+
+
+def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], list[Span]]:
+    """When it shows people, and what of it has yet to be searched."""
+    if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
+        raise _waiting_for(other)
+    if not (scan := evidence.scan_of(other)).checks:  # a file that could not be examined may show anyone
+        return [whole], []
+    excuses = people.Excuses(
+        overruled=trails_of(other.decisions.corrections(), Action.NO_PERSON),
+        fixed_objects=other.camera.masks.as_values().fixed_objects,
+    )
+    seen, unsearched = people.seen(scan, tuning, excuses), spans.subtract([whole], scan.searched)
+    return ([*seen, *unsearched], []) if other.status == Clip.Status.FAILED else (seen, unsearched)
 
 
 def _waiting_for(other: Clip) -> Outage:
@@ -75,7 +78,7 @@ def _waiting_for(other: Clip) -> Outage:
 def take_back_around(clip: Clip, *, by_operator: bool = False) -> None:
     """Withdraw the clips that adjoin one whose people may change. Their plans wait for its gate."""
     tuning = clip.area.tuning()
-    for other, _ in _adjoining(clip, tuning):
+    for other in adjoining_files.find(clip, tuning.person_reach_s):
         if _sees_for_itself(other, clip, tuning) and not by_operator:
             continue
         yet_to_plan = other.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
@@ -89,20 +92,3 @@ def _sees_for_itself(clip: Clip, other: Clip, tuning: Tuning) -> bool:
     starts = [one.recorded_at + timedelta(seconds=one.lead_in_s) for one in (other, clip)]
     lead_s = clip.lead_in_s if starts[0] < starts[1] else clip.lead_out_s
     return other.time_source == TimeSource.LIVE and lead_s >= tuning.person_reach_s
-
-
-def _adjoining(clip: Clip, tuning: Tuning) -> Iterator[tuple[Clip, Span]]:
-    """Each with its extent in `clip`'s source time. A file's own time is too rough to go by."""
-    if clip.time_source == TimeSource.FILE:
-        return
-    own, reach_s = Span(0, clip.duration_s or 0), tuning.person_reach_s
-    earliest = clip.recorded_at - timedelta(seconds=MAX_DURATION_S + reach_s)
-    latest = clip.recorded_at + timedelta(seconds=own.end + reach_s)
-    nearby = clip.camera.clips.filter(recorded_at__range=(earliest, latest)).exclude(pk=clip.pk)
-    for other in nearby.exclude(time_source=TimeSource.FILE).defer("edit_list_json", "media_json"):
-        extent = Span(0, other.duration_s or UNREADABLE_S).shifted(
-            other.recorded_at.timestamp() - clip.recorded_at.timestamp()
-        )
-        # Files that start together are copies, or come from a clock that is reset for each.
-        if (extent.start or clip.time_source == TimeSource.LIVE) and extent.overlap(own) > -reach_s:
-            yield other, extent

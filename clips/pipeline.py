@@ -16,7 +16,7 @@ from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.models import Clip, Pause, StageRun
 from clips.stages import EXTRAS, NAMING, Priority, Stage, queue_of, with_dependants
-from clips.storage import door
+from clips.storage import door, withdrawal
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +51,7 @@ def start(
     stored = Clip.objects.filter(pk=clip.pk)
     if stored.select_for_update().get().is_only_a_record:
         return
+    stored.filter(status=Clip.Status.FAILED).update(under_rule_since=timezone.now())
     stored.update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="", expired_at=None)
     clip.refresh_from_db()
     asked = set(stages)
@@ -60,6 +61,7 @@ def start(
 
     if withdraw or not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}:
         door.withdraw(clip)
+        withdrawal.follow(stored)
     rows = [StageRun.new(clip, stage, _priority(stage, urgent)) for stage in to_run]
     last_plan = clip.stage_runs.filter(stage=Stage.PLAN).last()
     for row in rows:

@@ -1,6 +1,9 @@
 """The plan stage: gathers the evidence, and stores the edit list."""
 
 from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
 
 from clips import evidence, neighbours, pipeline, stumps, suspects
 from clips.audio.filler import screened_fillers
@@ -11,9 +14,12 @@ from clips.errors import BadFootage
 from clips.findings import Listening, SecondOpinion
 from clips.models import Clip
 from clips.stages import Priority, Stage
+from clips.storage import withdrawal
 from clips.tuning import Tuning
 from clips.values import to_json
 from clips.work import Work
+
+PROMPTLY = timedelta(hours=1)
 
 
 def plan(work: Work) -> None:
@@ -47,6 +53,9 @@ def plan(work: Work) -> None:
             still_animals_json=list(map(to_json, still_animals)),
             **_totals(edit_list),
         )
+        _note_for_retention(clip, before, edit_list)
+        if before and not before.looks_like(edit_list):
+            withdrawal.follow(Clip.objects.filter(pk=clip.pk))
         suspects.review(clip.camera)
         for mask, clip_ids in new_stumps:
             stumps.learn(mask, clip_ids)
@@ -71,6 +80,15 @@ def tuning_of(clip: Clip) -> Tuning:
         clip.stage_runs.filter(stage=Stage.PLAN, tuning__isnull=False).values_list("tuning", flat=True).last()
     )
     return Tuning.model_validate(used) if used else clip.area.tuning()
+
+
+def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) -> None:
+    """A clip comes under one rule or another once it is known whether any of it is kept."""
+    stored, now = Clip.objects.filter(pk=clip.pk), timezone.now()
+    if bool(before.kept) != bool(after.kept) if before else now - clip.arrived_at > PROMPTLY:
+        stored.update(under_rule_since=now)
+    if before and not before.looks_like(after):
+        stored.spare()
 
 
 def _totals(edit_list: EditList) -> dict[str, float]:

@@ -11,8 +11,8 @@ from clips.editing.edit_list import AMBIENCE, CLIP, EditList
 from clips.errors import BadFootage
 from clips.media import encoding, hardware
 from clips.media.pcm import Pcm
-from clips.models import Output
-from clips.storage import door, store
+from clips.models import Clip, Output
+from clips.storage import door, store, withdrawal
 from clips.work import Work
 
 MADE_HERE = (Output.Kind.VIDEO, Output.Kind.THUMBNAIL)
@@ -38,11 +38,13 @@ def render(work: Work) -> None:
     elif _is_already_rendered(work):
         with work.finishing():
             door.reinstate(clip)
+            withdrawal.follow(Clip.objects.filter(pk=clip.pk))
     elif _encode_picture(work, edit_list):
         outputs = _assemble(work, edit_list)
         with work.finishing():
             evidence.drop(work.stage_run.evidence.all())
             door.record(outputs)
+            withdrawal.follow(Clip.objects.filter(pk=clip.pk))
 
 
 def _is_already_rendered(work: Work) -> bool:

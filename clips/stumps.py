@@ -69,6 +69,7 @@ def discover(clip: Clip, candidates: list[Point]) -> list[tuple[Mask, list[int]]
 def learn(mask: Mask, clip_ids: list[int]) -> None:
     clips = Clip.objects.filter(pk__in=clip_ids)
     mask.save()
+    mask.camera.note_changed_masks()
     clips.update(still_animals_json=[])  # so that it is not learned twice meanwhile
     clips.rerun_later([Stage.GATE])
 
@@ -83,6 +84,7 @@ def forget(mask: Mask) -> int:
         if one.box.iou(mask.box) >= SAME_PLACE_IOU
     ]
     Mask.objects.filter(pk__in=same_place).update(kind=Mask.Kind.NO_STUMP)
+    mask.camera.note_changed_masks()
     return mask.camera.clips.all().rerun_later([Stage.SIGHT])
 
 

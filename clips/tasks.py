@@ -8,7 +8,7 @@ from celery.exceptions import Ignore
 from django.core.cache import cache
 from filelock import Timeout
 
-from clips import planning, previews, rendering
+from clips import planning, previews, rendering, upgrade
 from clips.audio.stage import find_unwanted_sound
 from clips.errors import Outage
 from clips.gate.stage import examine
@@ -62,6 +62,11 @@ def render(task: Task, stage_run_id: int) -> None:
 def sweep() -> None:
     with suppress(Outage):  # the stages that it holds up report it
         sweep_once()
+
+
+@shared_task(ignore_result=True)
+def check_upgraded_clips() -> None:
+    upgrade.check_some()
 
 
 @shared_task(ignore_result=True)

@@ -29,6 +29,7 @@ from clips.inference.choice import model_for
 from clips.models import Clip, Evidence, Pause, StageRun, StageTotal
 from clips.models.runs import StageRunQuerySet
 from clips.stages import EXTRAS, Priority
+from clips.storage import withdrawal
 from clips.storage.scratch import scratch_folder
 from clips.tuning import Tuning
 
@@ -207,6 +208,7 @@ def fail(stage_run: StageRun, reason: str) -> None:
     else:
         stage_run.clip.stage_runs.unfinished().update(state=State.CANCELLED, lease=None)
         Clip.objects.filter(pk=stage_run.clip_id).update(status=Clip.Status.FAILED, reason=reason)
+        withdrawal.follow(Clip.objects.filter(pk=stage_run.clip_id))
 
 
 def _settle_if_finished(clip_id: int) -> None:

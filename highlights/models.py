@@ -5,7 +5,8 @@ from django.db import models
 from clips.editing import spans
 from clips.editing.spans import Span
 from clips.models import Clip
-from clips.storage import door
+from clips.models.published import HasPublishedFiles
+from species.never_aired import airable
 
 HORIZONTAL, VERTICAL, THUMBNAIL, METADATA = FILES = (
     "horizontal.mp4",
@@ -19,10 +20,11 @@ LONGEST_BY_HAND_S = 900
 
 class HighlightQuerySet(models.QuerySet["Highlight"]):
     def published(self) -> "HighlightQuerySet":
-        return self.filter(door.is_open("clip"), revision=models.F("clip__revision"))
+        may_air = models.Exists(airable().filter(pk=models.OuterRef("clip")))
+        return self.filter(may_air, revision=models.F("clip__revision"))
 
 
-class Highlight(models.Model):
+class Highlight(HasPublishedFiles):
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="highlights")
     name = models.CharField(max_length=100)
     reasons = models.JSONField()

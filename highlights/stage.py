@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.text import slugify
 from filelock import FileLock, Timeout
@@ -15,13 +16,15 @@ from clips import pipeline
 from clips.editing.spans import Span
 from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
+from clips.models.published import Place
 from clips.stages import Stage
-from clips.storage import door, store
+from clips.storage import store, withdrawal
 from clips.tuning import Tuning
 from clips.work import Work
 from highlights import files, judging
 from highlights.models import FILES, HandPicked, Highlight
 from highlights.rules import Moment
+from species import never_aired
 
 REMADE_AT_ONCE = 20
 
@@ -29,7 +32,9 @@ REMADE_AT_ONCE = 20
 def make_highlights(work: Work) -> None:
     clip, tuning = work.clip, work.tuning
     wanted = _wanted(clip, tuning)
-    video_key, srt_key = (door.key_for(clip.pk, kind) for kind in (Output.Kind.VIDEO, Output.Kind.SRT))
+    # Not through the door: a pulled clip keeps the highlights that it has, in private storage.
+    keys = dict(clip.outputs.filter(revision=clip.revision).values_list("kind", "key"))
+    video_key, srt_key = keys.get(Output.Kind.VIDEO), keys.get(Output.Kind.SRT)
     srt = store.read(srt_key).decode() if srt_key and tuning.highlight_captions else ""
     sources = {
         folder: hashlib.sha256(
@@ -39,7 +44,7 @@ def make_highlights(work: Work) -> None:
     }
     _match_rows(clip, wanted, sources)
 
-    unmade = clip.highlights.filter(revision=None).first() if video_key else None
+    unmade = clip.highlights.filter(revision=None, clip__in=never_aired.airable().filter(pk=clip.pk)).first()
     if unmade and video_key:
         with _only_render(), store.local_copy(video_key) as video:
             files.render(files.Source(clip, video, srt, tuning), wanted[unmade.folder], work.scratch)
@@ -54,10 +59,12 @@ def make_highlights(work: Work) -> None:
             about = files.metadata(clip, wanted[unmade.folder])
             clip.highlights.filter(pk=unmade.pk).update(
                 revision=clip.revision,
+                place=Place.PRIVATE,
                 title=about["title"],
                 description=about["description"],
                 has_vertical=tuning.vertical_highlights,
             )
+            withdrawal.follow(Clip.objects.filter(pk=clip.pk))
         return
 
     # An earlier sighting may have come in meanwhile, and its clip leaves us to notice that.
@@ -70,6 +77,10 @@ def make_highlights(work: Work) -> None:
 
 @transaction.atomic
 def pick(clip: Clip, span: Span) -> HandPicked:
+    if never_aired.kept_off_air().filter(pk=clip.pk).exists():
+        raise ValidationError(
+            "This clip may show a species that is never aired, so it can have no highlight."
+        )
     picked = HandPicked(clip=clip, source_start_s=span.start, source_end_s=span.end)
     picked.full_clean()
     picked.save()
@@ -83,11 +94,9 @@ def unpick(picked: HandPicked) -> None:
     pipeline.start(picked.clip, [Stage.HIGHLIGHTS], urgent=True)
 
 
-def tidy() -> None:
-    """Highlights lie in a folder that users share from, so their files come and go with the door."""
-    for highlight in Highlight.objects.exclude(revision=None).exclude(pk__in=Highlight.objects.published()):
-        _remove_files(highlight)
-    waiting = door.publishable().filter(
+def make_missing() -> None:
+    """Those that were not rendered, because their clip could not go out at the time."""
+    waiting = never_aired.airable().filter(
         status=Clip.Status.READY, highlights__isnull=False, highlights__revision=None
     )
     for clip in waiting.distinct()[:REMADE_AT_ONCE]:
@@ -122,7 +131,8 @@ def _match_rows(clip: Clip, wanted: dict[str, Moment], sources: dict[str, str]) 
         if highlight.made_from != sources.get(highlight.folder) or not store.exists(highlight.keys[0]):
             _remove_files(highlight)
     with transaction.atomic():
-        clip.highlights.exclude(folder__in=wanted).delete()
+        if clip.highlights.exclude(folder__in=wanted).delete()[0]:
+            Clip.objects.filter(pk=clip.pk).spare()  # its highlight did that until now
         for folder, moment in wanted.items():
             facts = {"name": moment.name, "reasons": moment.reasons, "made_from": sources[folder]}
             times = {"source_start_s": round(moment.span.start, 2), "source_end_s": round(moment.span.end, 2)}

@@ -13,6 +13,6 @@ def highlights(task: Task, stage_run_id: int) -> None:
 
 
 @shared_task(ignore_result=True)
-def tidy() -> None:
+def make_missing() -> None:
     with suppress(Outage):
-        stage.tidy()
+        stage.make_missing()

@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 from django.db import models
 
 from clips.models import Clip, Decision
+from clips.models.published import HasPublishedFiles
 from clips.storage import door
 
 TO_REVIEW = models.Q(kind="seen", withdrawn_at=None, decision=None)
@@ -63,12 +64,15 @@ class SightingQuerySet(models.QuerySet["Sighting"]):
         """Those that may be told of. Their pictures must still pass the door."""
         return self.current().filter(models.Exists(door.may_be_told_of().filter(pk=models.OuterRef("clip"))))
 
+    def with_published_pictures(self) -> "SightingQuerySet":
+        return self.current().filter(door.is_open("clip"), pictures_revision=models.F("clip__revision"))
+
     def best_first(self) -> "SightingQuerySet":
         """Of those that are published."""
         return self.current().filter(door.is_open("clip")).order_by("-merit", "pk")
 
 
-class Sighting(models.Model):
+class Sighting(HasPublishedFiles):
     """It keeps its id across re-runs, and is withdrawn rather than deleted."""
 
     class Kind(models.TextChoices):
@@ -120,6 +124,10 @@ class Sighting(models.Model):
 
     def __str__(self) -> str:
         return f"{self.species} {self.kind}"
+
+    @property
+    def keys(self) -> list[str]:
+        return self.picture_keys
 
     @property
     def is_confirmed(self) -> bool:

@@ -12,11 +12,12 @@ from clips.editing.timeline import Timeline
 from clips.editing.trails import Point, Trail
 from clips.media import stills
 from clips.models import Clip, Output
-from clips.storage import door, store
+from clips.models.published import Place
+from clips.storage import door, store, withdrawal
 from clips.values import from_json
 from clips.work import Work
 from species import announcing
-from species.models import Sighting, SightingQuerySet
+from species.models import Sighting
 
 SNAPSHOT_PX, STORY_PX, QUALITY = 1280, 640, 85
 # A visit of twice this length gets a story, with a frame for each such stretch.
@@ -38,19 +39,17 @@ def announce(work: Work) -> None:
         for pk, keys in clip.sightings.filter(kind=Sighting.Kind.SEEN).values_list("pk", "picture_keys"):
             store.delete_on_commit(set(keys) - set(made.get(pk, ())))
             Sighting.objects.filter(pk=pk).update(
-                picture_keys=made.get(pk, []), pictures_revision=clip.revision if pk in made else None
+                picture_keys=made.get(pk, []),
+                pictures_revision=clip.revision if pk in made else None,
+                place=F("place") if made.get(pk) == keys else Place.PRIVATE,  # where new files are stored
             )
         announcing.follow(Clip.objects.filter(pk=clip.pk))
-
-
-def published(sightings: SightingQuerySet) -> SightingQuerySet:
-    """Those whose pictures may go out now."""
-    return sightings.current().filter(door.is_open("clip"), pictures_revision=F("clip__revision"))
+        withdrawal.follow(Clip.objects.filter(pk=clip.pk))
 
 
 def keys_for(sighting_id: int) -> list[str]:
     """The snapshot and then the story, or nothing if the door is closed."""
-    allowed = published(Sighting.objects.filter(pk=sighting_id))
+    allowed = Sighting.objects.with_published_pictures().filter(pk=sighting_id)
     return allowed.values_list("picture_keys", flat=True).first() or []
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from clips.models import Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
+from clips.storage import withdrawal
 from species import announcing
 
 BATCH = 100
@@ -30,6 +31,9 @@ def _change(clips: ClipQuerySet, **fields: Any) -> int:
     ids, count = list(clips.values_list("pk", flat=True)), 0
     for batch in (ids[start : start + BATCH] for start in range(0, len(ids), BATCH)):
         with transaction.atomic():
-            count += clips.filter(pk__in=batch).update(**fields)
+            # Retention rules leave pulled and held clips alone, so their age starts again from here.
+            count += clips.filter(pk__in=batch).update(**fields, under_rule_since=timezone.now())
+            Clip.objects.filter(pk__in=batch).spare()
             announcing.follow(Clip.objects.filter(pk__in=batch))
+    withdrawal.follow(Clip.objects.filter(pk__in=ids) if len(ids) <= BATCH else Clip.objects.all())
     return count

@@ -12,6 +12,7 @@ from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.spans import Span
 from clips.editing.trails import Point
 from clips.models import Clip
+from clips.storage import withdrawal
 from clips.values import to_json
 from species import announcing, learning, translations
 from species.birdsong import Heard
@@ -37,6 +38,7 @@ def refresh(clip: Clip) -> None:
     _record(clip, Sighting.Kind.SEEN, seen_in(clip), _model_behind(clip, Seen))
     _record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard))
     announcing.follow(Clip.objects.filter(pk=clip.pk))
+    withdrawal.follow(Clip.objects.filter(pk=clip.pk))
 
 
 def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], model_name: str) -> None:

@@ -33,21 +33,36 @@ class Taxon:
 
 @cache
 def shipped() -> dict[str, Taxon]:
-    rows = csv.reader(files("species").joinpath("data/taxa.csv").read_text("utf-8").splitlines()[1:])
     return {
         name: Taxon(name, scientific_name, parent, rank, tuple(filter(None, regions.split("|"))))
-        for name, scientific_name, parent, rank, regions in rows
+        for name, scientific_name, parent, rank, regions in _rows("taxa.csv")
     }
 
 
 @cache
 def enclosing_taxon(group: str) -> tuple[str, str]:
     """The scientific name and rank of the smallest taxon that surely holds a group such as "Fox"."""
-    rows = csv.reader(files("species").joinpath("data/groups.csv").read_text("utf-8").splitlines()[1:])
-    known = {name: (scientific_name, rank) for name, scientific_name, rank in rows}
+    known = {name: (scientific_name, rank) for name, scientific_name, rank in _rows("groups.csv")}
     while group not in known:
         group = shipped()[group].parent if group in shipped() else ANIMAL
     return known[group]
+
+
+@cache
+def groups_by_genus() -> dict[str, str]:
+    """For the shipped species, and for those of BirdNET's that belong to a narrower group than "Bird"."""
+    heard = {genus: group for group, genera in _rows("genera.csv") for genus in genera.split()}
+    seen = (one for one in shipped().values() if one.scientific_name)
+    return heard | {one.scientific_name.split()[0]: one.parent for one in seen}
+
+
+def other_names() -> dict[str, list[str]]:
+    """What other checklists call a species, by the scientific name that our models use."""
+    return {scientific_name: names.split("|") for scientific_name, names in _rows("renamed.csv")}
+
+
+def _rows(file_name: str) -> Iterable[list[str]]:
+    return csv.reader(files("species").joinpath("data", file_name).read_text("utf-8").splitlines()[1:])
 
 
 def is_vague(name: str) -> bool:

@@ -9,8 +9,8 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from clips import pulse
 from clips.models import Clip
+from species.never_aired import airable
 from streaming.models import AirRequest, Channel
-from streaming.programme import airable
 
 
 def switch(*, on: bool) -> None:

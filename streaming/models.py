@@ -12,7 +12,9 @@ from django.utils.text import slugify
 
 from clips.media.broadcast import Profile
 from clips.models import Clip
+from clips.models.published import HasPublishedFiles
 from clips.storage import door, store
+from species import never_aired
 
 # The stream worker reports at least this often. Older news means that it is not running.
 REPORT_EVERY = timedelta(seconds=10)
@@ -29,6 +31,13 @@ def validate_rtmp_url(url: str) -> None:
         is_valid = False
     if not is_valid or " " in url or not url.isprintable():
         raise ValidationError("The address must look like rtmp://host/app/key or rtmps://host/app/key.")
+
+
+def _key_in(url: str) -> str:
+    """The last part of rtmp://host/app/key, with any query. An address that ends at the app holds none."""
+    path, mark, query = url.partition("?")
+    parts = path.rstrip("/").split("/")[3:]
+    return f"{parts[-1]}{mark}{query}" if len(parts) > 1 else ""
 
 
 class Channel(models.Model):
@@ -139,6 +148,15 @@ class Destination(models.Model):
             return settings.RTMP_URL
         return f"{self.url.rstrip('/')}/{self.stream_key}" if self.stream_key else self.url
 
+    def change_address(self, address: str, key: str) -> None:
+        """Either may be empty, to keep it. A new address may be another platform's, and gets no old key."""
+        old_key = self.stream_key or _key_in(self.url)
+        if address:
+            self.url, self.stream_key = address, ""
+        if key and (in_address := _key_in(self.url)) and in_address in (old_key, key):
+            self.url = self.url.rpartition(f"/{in_address}")[0]
+        self.stream_key = key or self.stream_key
+
     @property
     def host(self) -> str:
         return urlsplit(self.secret_url).hostname or ""
@@ -216,25 +234,27 @@ class BroadcastCopy(models.Model):
 
 
 class CompilationQuerySet(models.QuerySet["Compilation"]):
-    def flagged(self) -> "CompilationQuerySet":
-        """Those that hold a clip that has since been pulled, held or cut differently."""
-        return self.filter(self.has_a_bad_clip())
+    def published(self) -> "CompilationQuerySet":
+        return self.exclude(self._has_a_withdrawn_clip())
 
-    def with_flags(self) -> "CompilationQuerySet":
-        return self.annotate(is_flagged=self.has_a_bad_clip())
+    def withheld(self) -> "CompilationQuerySet":
+        """Those that hold a clip that has since been pulled, held, cut differently or kept off the air."""
+        return self.filter(self._has_a_withdrawn_clip())
+
+    def marked_if_withheld(self) -> "CompilationQuerySet":
+        return self.annotate(is_withheld=self._has_a_withdrawn_clip())
 
     @staticmethod
-    def has_a_bad_clip() -> models.Exists:
-        parts = CompiledClip.objects.filter(compilation=models.OuterRef("pk"))
+    def _has_a_withdrawn_clip() -> models.Exists:
         # A retention rule finds no fault with what it deletes.
-        parts = parts.exclude(
-            clip__expired_at__isnull=False, clip__pulled_at=None, revision=models.F("clip__revision")
-        )
-        return models.Exists(parts.exclude(door.is_open("clip"), revision=models.F("clip__revision")))
+        is_out = door.is_open("clip") | models.Q(clip__expired_at__isnull=False, clip__pulled_at=None)
+        may_air = ~models.Exists(never_aired.kept_off_air().filter(pk=models.OuterRef("clip")))
+        parts = CompiledClip.objects.filter(compilation=models.OuterRef("pk"))
+        return models.Exists(parts.exclude(is_out, may_air, revision=models.F("clip__revision")))
 
 
-class Compilation(models.Model):
-    """A finished compilation. The file is the user's, wherever they asked for it."""
+class Compilation(HasPublishedFiles):
+    """A finished compilation. A file outside the compilations folder is the user's, and is never touched."""
 
     output = models.TextField()
     size = models.PositiveBigIntegerField(default=0, help_text="By which the file is known to be this one.")
@@ -244,6 +264,10 @@ class Compilation(models.Model):
     left_out_s = models.FloatField("left out (s)", default=0, help_text="Of the last clip, to end on time.")
     job_number = models.PositiveBigIntegerField(null=True, unique=True, help_text="Of the order that it met.")
     made_at = models.DateTimeField(default=timezone.now)
+    has_captions = models.BooleanField(default=True)
+    is_remade = models.BooleanField(
+        default=False, help_text="It was withheld, and another has taken its place."
+    )
     clips = models.ManyToManyField(Clip, related_name="compilations", through="CompiledClip")
 
     objects = CompilationQuerySet.as_manager()
@@ -255,10 +279,26 @@ class Compilation(models.Model):
         return Path(self.output).name
 
     @property
+    def keys(self) -> list[str]:
+        return [self.key] if self.key else []
+
+    @property
+    def is_in_our_folder(self) -> bool:
+        return Path(self.output).is_relative_to(settings.COMPILATIONS_DIR)
+
+    @property
+    def private_path(self) -> Path:
+        return settings.MEDIA_ROOT / store.PRIVATE / "compilations" / str(self.pk) / str(self)
+
+    @property
+    def path(self) -> Path:
+        return self.private_path if self.private_path.exists() else Path(self.output)
+
+    @property
     def has_its_file(self) -> bool:
         if self.key:
             return store.exists(self.key)
-        return Path(self.output).is_file() and Path(self.output).stat().st_size == self.size
+        return self.path.is_file() and self.path.stat().st_size == self.size
 
 
 class CompilationJob(models.Model):

@@ -3,39 +3,20 @@
 import random
 from collections.abc import Collection, Sequence
 from datetime import timedelta
-from functools import lru_cache
 from itertools import chain
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from clips.models import Area, Clip
-from clips.storage import door
-from species import lists
-from species.models import Sighting, Species
+from clips.models import Clip
+from species.models import Sighting
+from species.never_aired import airable
 from streaming.models import Airing, AirRequest, Channel
 
 SKIPPED_FOR = timedelta(hours=1)
 RERUN_CHOICES = 20
 TRIES_IN_A_TURN = 3
 MOST_IN_AN_HOUR = 1200
-
-
-def airable() -> QuerySet[Clip]:
-    """Through the door, and with no species that their area never airs."""
-    clips = door.publishable()
-    for area in Area.objects.exclude(never_aired=""):
-        secret = _listed_species(area.never_aired, area.species_list, Species.objects.order_by("-pk").first())
-        sightings = Sighting.objects.current().filter(clip=OuterRef("pk"), species__in=secret)
-        clips = clips.exclude(Q(area=area) & Exists(sightings))
-    return clips
-
-
-@lru_cache(maxsize=100)
-def _listed_species(text: str, area_list: str, newest: Species | None) -> list[int]:
-    """Asked every second, so it is worked out again only when a list changes or a species is added."""
-    listed = lists.Selection(text, Area(species_list=area_list))
-    return [one.pk for one in Species.objects.all() if listed.may_include(one.name, one.scientific_name)]
 
 
 class Programme:

@@ -104,3 +104,11 @@ def viewer(area):
 def hook():
     with Hook() as hook:
         yield hook
+
+
+@pytest.fixture
+def small_outputs(monkeypatch):
+    """Highlights and compilations at a size that is quick to encode."""
+    monkeypatch.setattr("highlights.files.WIDE", (320, 180))
+    monkeypatch.setattr("highlights.files.TALL", (108, 192))
+    monkeypatch.setattr("streaming.compilation.film.SIZE", (320, 180))

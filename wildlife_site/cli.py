@@ -1,10 +1,12 @@
 """The `wildlife` command: Django's `manage.py`, with a home that is ready for it."""
 
 import os
+import sqlite3
 import sys
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import DatabaseError
 
 from wildlife_site import home
 
@@ -38,6 +40,9 @@ NEED_DATABASE = {
 }
 
 
+SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "wildlife_site.settings"
     command, *arguments = sys.argv[1:] or ["--help"]
@@ -52,6 +57,10 @@ def main() -> None:
         execute_from_command_line(["wildlife", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    except DatabaseError as error:
+        if getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF not in SQLITE_DAMAGE:
+            raise
+        sys.exit(home.about_damaged_database(str(error)))
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -64,6 +64,13 @@ def create() -> None:
             Path(file.name).replace(location() / name)
 
 
+def about_damaged_database(detail: str) -> str:
+    return (
+        f"The database in {location()} is damaged ({' '.join(detail.split())}). "
+        f"Put a backup back with `wildlife restore FILE`; they are in {location() / 'backups'}."
+    )
+
+
 def secret_key() -> str:
     return _text_of("secret-key")
 

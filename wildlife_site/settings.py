@@ -103,8 +103,17 @@ CELERY_WORKER_DISABLE_PREFETCH = True
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "clips.tasks.sweep", "schedule": SWEEP_S, "options": {"expires": 30}},
-    "tidy": {"task": "highlights.tasks.tidy", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
+    "highlights": {
+        "task": "highlights.tasks.make_missing",
+        "schedule": 2 * SWEEP_S,
+        "options": {"expires": 30},
+    },
     "restock": {"task": "streaming.tasks.restock", "schedule": 2 * SWEEP_S, "options": {"expires": 30}},
+    "upgrade": {
+        "task": "clips.tasks.check_upgraded_clips",
+        "schedule": 2 * SWEEP_S,
+        "options": {"expires": 30},
+    },
     "keep up": {"task": "species.tasks.keep_up", "schedule": TIDY_S / 2, "options": {"expires": 30}},
     "compile": {"task": "streaming.tasks.compile_next", "schedule": SWEEP_S, "options": {"expires": 30}},
     "look after the disk": {

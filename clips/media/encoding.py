@@ -84,6 +84,8 @@ def picture_encoder(
     picture = raw_frames(even(media.stored_size), media.frame_rate)
     if media.interlaced:
         picture = picture.filter("yadif")
+    if media.flipped:
+        picture = picture.filter("vflip")
     for _ in range(media.quarter_turns):
         picture = picture.filter("transpose", "cclock")
     size = published_size(media, max_width)

@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import dropwhile, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -16,6 +17,7 @@ from av.packet import Packet
 from av.video.reformatter import VideoReformatter
 
 from clips.errors import BadFootage
+from clips.media.orientation import Orientation
 from clips.media.probe import MAX_SIDE_PX, open_untrusted
 
 CONNECT_S, SILENT_S = 15.0, 10.0
@@ -67,6 +69,14 @@ class Connection:
         self.streams = [video, *audio[:1]]
         # Motion JPEG has no clock of its own.
         self._has_clock = container.format.name not in ("mpjpeg", "mjpeg")
+
+    def first_frame(self) -> av.VideoFrame:
+        deadline_s = self._now_s() + CONNECT_S
+        in_time = takewhile(lambda _: self._now_s() < deadline_s, self.packets())
+        for one in dropwhile(lambda one: not one.starts_afresh, in_time):
+            if one.is_picture and (frames := one.packet.decode()):
+                return cast(av.VideoFrame, frames[0])
+        raise FeedError("It sent no whole picture.")
 
     def packets(self) -> Iterator[Received]:
         at_s, last_picture_s = 0.0, -1.0
@@ -193,13 +203,13 @@ class Viewer:
                 raise BadFootage("A piece cannot be decoded.") from error
 
     def thumbnail(self, frame: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:
-        return self._small.reformat(frame, *size, "rgb24", interpolation="AREA").to_ndarray()
+        pixels = self._small.reformat(frame, *size, "rgb24", interpolation="AREA").to_ndarray()
+        return Orientation.of(frame).upright(pixels)
 
     def picture(self, frame: av.VideoFrame, longest_side: int) -> np.ndarray:
         scale = min(1, longest_side / max(frame.width, frame.height))
-        return self._large.reformat(
-            frame, round(frame.width * scale), round(frame.height * scale), "rgb24"
-        ).to_ndarray()
+        size = round(frame.width * scale), round(frame.height * scale)
+        return Orientation.of(frame).upright(self._large.reformat(frame, *size, "rgb24").to_ndarray())
 
     def _may_doze(self, group: list[Any], pixels: int) -> bool:
         span_s = float((max(one.pts for one in group) - group[0].pts) * group[0].time_base)

@@ -40,13 +40,13 @@ class Converter:
     """Turns one file's frames into pixels. Keep one for each size, as setting up a conversion is slow."""
 
     def __init__(self, info: MediaInfo) -> None:
-        self._turns = info.quarter_turns
+        self._orientation = info.orientation
         self._reformatter = VideoReformatter()
 
     def upright_rgb(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
-        width, height = reversed(size) if self._turns % 2 else size
+        width, height = reversed(size) if self._orientation.quarter_turns % 2 else size
         pixels = self._convert(frame.picture, width, height, "rgb24", ColorRange.JPEG)
-        return np.ascontiguousarray(np.rot90(pixels, self._turns))
+        return self._orientation.upright(pixels)
 
     def bt709(self, frame: Frame, stored_size: tuple[int, int]) -> np.ndarray:
         """Limited-range BT.709 yuv420p, turned as it is stored."""

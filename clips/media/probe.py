@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 
 from clips.errors import BadFootage
 from clips.media.clock import PacketClock
+from clips.media.orientation import Orientation
 
 MAX_DURATION_S = 4 * 3600
 MAX_SIDE_PX = 8192
@@ -44,6 +45,11 @@ class MediaInfo:
     damage: str = ""
     codec: str = ""
     plays_in_browsers: bool = False  # as it is, and on the source's clock
+    flipped: bool = False  # top to bottom, before it is turned
+
+    @property
+    def orientation(self) -> Orientation:
+        return Orientation(self.flipped, self.quarter_turns)
 
 
 @contextlib.contextmanager
@@ -107,7 +113,7 @@ def probe(path: Path) -> MediaInfo:
     frame_s = _usual_step_s(ordered)
     duration_s = float(ordered[-1] - ordered[0]) + (min(last_frame_s, 1.0) or frame_s)
     _check_duration(duration_s)
-    turns = round(first.rotation / 90) % 4
+    flipped, turns = Orientation.of(first)
     size = (round(first.width * pixel_shape), first.height)
     _check_size(*size)
     cut_short = promised_s - duration_s > 0.5 + frame_s
@@ -117,6 +123,7 @@ def probe(path: Path) -> MediaInfo:
         stored_size=(first.width, first.height),
         size=(size[1], size[0]) if turns % 2 else size,
         quarter_turns=turns,
+        flipped=flipped,
         interlaced=bool(first.interlaced_frame),
         frame_rate=_publishing_rate(1 / frame_s),
         clock_origin_s=float(ordered[0]),
@@ -130,6 +137,16 @@ def probe(path: Path) -> MediaInfo:
         and bool(abs(ordered[0]) < 0.05)
         and not (clock.jumped or cut_short),
     )
+
+
+def orientation_of(path: Path) -> Orientation:
+    """Quicker than a probe, which reads the whole file."""
+    with open_untrusted(path) as container:
+        for packet in container.demux(video := _main_video(container)):
+            with contextlib.suppress(av.FFmpegError):
+                for frame in video.decode(packet):
+                    return Orientation.of(frame)
+    raise BadFootage("No picture in the file can be decoded.")
 
 
 def _main_video(container: InputContainer) -> VideoStream:

@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
 from django.utils.text import slugify
 
 from clips.languages import ENGLISH, LANGUAGES
@@ -130,8 +131,9 @@ class Area(models.Model):
     )
     never_aired = models.TextField(
         blank=True,
-        help_text="Clips in which these species or groups are seen or heard stay off the channel. "
-        "One that is named only “Bird” or “Animal” still airs, unless you list that too.",
+        help_text="Clips in which these species or groups are seen or heard stay off the channel, "
+        "and out of highlights and compilations. So does one with a name such as “Bird” or “Animal”, "
+        "which could be one of them, until you name its species.",
     )
     overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])
 
@@ -232,6 +234,7 @@ class Camera(models.Model):
         validators=[MinValueValidator(-LARGEST_OFFSET), MaxValueValidator(LARGEST_OFFSET)],
         help_text="Added to the camera's own times: [days] hours:minutes:seconds.",
     )
+    masks_changed_at = models.DateTimeField(null=True, editable=False)
     suspect_json = models.JSONField(null=True, editable=False, help_text="See clips.suspects.")
 
     class Meta:
@@ -246,3 +249,7 @@ class Camera(models.Model):
         super().save(*args, **kwargs)
         if moved:
             self.clips.all().retime()
+
+    def note_changed_masks(self) -> None:
+        """Drawn or learned. For a while, retention rules then spare its clips, new ones too."""
+        Camera.objects.filter(pk=self.pk).update(masks_changed_at=timezone.now())

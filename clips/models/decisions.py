@@ -18,7 +18,16 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(replaced_by=None)
 
     def corrections(self) -> list[Correction]:
-        return [one.correction for one in self.in_force()]
+        """In the order that they were made. A verdict that replaces another takes that one's turn.
+
+        Otherwise, correcting the name in a "Keep and name" would keep again what has been cut since.
+        """
+        by_turn: dict[int, Decision] = {}
+        turns: dict[int | None, int] = {}
+        for one in self.order_by("pk"):
+            turns[one.pk] = turns.get(one.replaces_id, one.pk)
+            by_turn[turns[one.pk]] = one
+        return [one.correction for one in by_turn.values()]
 
 
 class Decision(models.Model):

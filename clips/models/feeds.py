@@ -68,8 +68,10 @@ class Feed(models.Model):
     @property
     def secret_url(self) -> str:
         """Empty if there is nothing to record."""
-        if not (self.enabled and self.address):
-            return ""
+        return self.address_with_login if self.enabled and self.address else ""
+
+    @property
+    def address_with_login(self) -> str:
         scheme, _, rest = self.address.partition("://")
         login = f"{quote(self.username, safe='')}:{quote(self.password, safe='')}@" if self.username else ""
         return f"{scheme.lower()}://{login}{rest}"

@@ -1,5 +1,5 @@
 from collections.abc import Collection
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import reduce
 from itertools import islice
 from operator import or_
@@ -13,12 +13,15 @@ from clips.editing.edit_list import EditList
 from clips.editing.spans import Span
 from clips.media.probe import MediaInfo
 from clips.models.areas import Area, Camera
+from clips.models.published import HasPublishedFiles
+from clips.sources.files import SORT_NAME_LENGTH
 from clips.sources.recording_time import TimeSource, is_doubtful
 from clips.stages import Stage
 from clips.storage import store
 from clips.values import from_json
 
 BATCH = 1000
+TIME_TO_UNDO = timedelta(days=7)
 IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
 IS_UNTIDY = Q(tidied_run__lt=models.F("run"))
 
@@ -47,6 +50,10 @@ class ClipQuerySet(models.QuerySet["Clip"]):
                 Clip.objects.bulk_update(batch, ["recorded_at", "time_doubtful"], batch_size=100)
             # Both carry the date, and which sighting is the first depends on it.
             self.filter(status=Clip.Status.READY).rerun_later([Stage.EVENTS, Stage.HIGHLIGHTS])
+
+    def spare(self) -> None:
+        """After a change that can be undone. No retention rule deletes them until there has been time to."""
+        self.update(spared_until=timezone.now() + TIME_TO_UNDO)
 
     def rerun_later(self, stages: Collection[Stage], *, recut: bool = False, withhold: bool = False) -> int:
         """For any number of clips. See `Rerun`."""
@@ -84,6 +91,10 @@ class Clip(models.Model):
     recorded_at = models.DateTimeField(db_index=True)
     time_doubtful = models.BooleanField(default=False, help_text="The camera's clock seems not to be set.")
 
+    # For finding the adjoining files where the camera's own times cannot. A live visit has neither.
+    file_time = models.DateTimeField(null=True, editable=False)
+    sort_name = models.CharField(max_length=SORT_NAME_LENGTH, blank=True, editable=False)
+
     status = models.CharField(max_length=10, choices=Status, default=Status.PROCESSING, db_index=True)
     reason = models.TextField(blank=True)
     run = models.PositiveIntegerField(default=0, editable=False)
@@ -108,8 +119,13 @@ class Clip(models.Model):
     aired_at = models.DateTimeField(null=True, blank=True)
     used_at = models.DateTimeField(null=True, blank=True, help_text="When it went into a compilation.")
     locked_at = models.DateTimeField(null=True, blank=True, help_text="No retention rule touches it.")
+    spared_until = models.DateTimeField(null=True, editable=False, help_text="By every retention rule.")
+    under_rule_since = models.DateTimeField(
+        null=True, editable=False, help_text="What a retention rule counts its age from, if not its arrival."
+    )
     original_deleted_at = models.DateTimeField(null=True, blank=True, help_text="By a retention rule.")
     expired_at = models.DateTimeField(null=True, blank=True, help_text="When a rule deleted all its video.")
+    is_from_first_release = models.BooleanField(default=False, editable=False, help_text="See clips.upgrade.")
     tidied_run = models.PositiveIntegerField(default=0, editable=False, help_text="See ops.disk.audit.")
 
     objects = ClipQuerySet.as_manager()
@@ -119,6 +135,8 @@ class Clip(models.Model):
         permissions = [("operate", "Can act on clips, and see those that are not published")]
         indexes = [
             models.Index(fields=["camera", "recorded_at"]),
+            models.Index(fields=["camera", "file_time"]),
+            models.Index(fields=["camera", "sort_name"]),
             # The library lists each of these, however few they are.
             models.Index(fields=["id"], condition=IS_HELD, name="held_clips"),
             models.Index(fields=["id"], condition=Q(pulled_at__isnull=False), name="pulled_clips"),
@@ -126,6 +144,7 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=Q(used_at__isnull=False), name="used_clips"),
             models.Index(fields=["id"], condition=Q(locked_at__isnull=False), name="locked_clips"),
             models.Index(fields=["id"], condition=IS_UNTIDY, name="untidy_clips"),
+            models.Index(fields=["id"], condition=Q(is_from_first_release=True), name="first_release_clips"),
             models.Index(fields=["status", "aired_at"]),
         ]
 
@@ -190,7 +209,7 @@ class Rerun(models.Model):
         return f"{self.clip} from {self.get_stage_display()}"
 
 
-class Output(models.Model):
+class Output(HasPublishedFiles):
     """A file made from a clip's edit list. Ask `storage.door` for it before it goes anywhere."""
 
     class Kind(models.TextChoices):
@@ -212,6 +231,10 @@ class Output(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key]
 
     @staticmethod
     def track_kind(language: str) -> str:

@@ -13,6 +13,9 @@ LITTER_FOLDERS = {"$recycle.bin", "#recycle", "@eadir", "__macosx", "lost+found"
 NOT_A_CAMERA = re.compile(r"(?i:dcim|private|avchd)|\d{3}[A-Z\d_]{5}|\d{4}[-_.]\d\d([-_.]\d\d)?")
 
 
+SORT_NAME_LENGTH = 500
+
+
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".")
 
@@ -35,6 +38,12 @@ def camera_name(video: Path, folder: Path) -> str:
     """The first subfolder, or nothing for the default camera."""
     first, *rest = video.relative_to(folder).parts
     return printable(first) if rest and not NOT_A_CAMERA.fullmatch(first) else ""
+
+
+def sort_name(path: str) -> str:
+    """Sorts as a person would: in any letter case, and with IMG_9 before IMG_10."""
+    numbered = re.sub(r"0*(\d+)", lambda number: f"{len(number[1]):02d}{number[1]}", path.casefold())
+    return numbered[-SORT_NAME_LENGTH:]
 
 
 def printable(path: Path | str) -> str:

@@ -60,7 +60,8 @@ class Watcher:
         settled = [path for path in paths if self._has_settled(path, area, settle_s)]
         being_written = _open_for_writing() if settled else set()
         for path in settled:
-            if Area.objects.filter(pk=area.pk, inbox_paused=True).exists():  # a card takes a while to copy
+            # Many files take a while to copy, and meanwhile the inbox may be paused or given up.
+            if not Area.objects.filter(pk=area.pk, inbox=area.inbox, inbox_paused=False).exists():
                 break
             if path.resolve() not in being_written:
                 must_stay = not is_inbox or bool(self._folder and path.resolve().is_relative_to(self._folder))
@@ -88,8 +89,8 @@ class Watcher:
                 return
             if not earlier.exists():
                 arrival = intake.take(path, area.camera(camera))
-                if not must_stay and intake.may_remove(path, arrival):
-                    set_aside.put(path, area)
+                if not must_stay and arrival.clip and intake.may_remove(path, arrival):
+                    set_aside.put(path, area, arrival.clip)
             seen.handled = True
         except intake.StillChanging:
             pass

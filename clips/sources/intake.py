@@ -2,6 +2,8 @@
 
 import errno
 import hashlib
+import os
+import secrets
 import stat
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
@@ -16,7 +18,7 @@ from django.utils import timezone
 from clips import neighbours, pipeline
 from clips.errors import BadFootage, Outage
 from clips.models import Arrival, Camera, Clip
-from clips.sources.files import printable
+from clips.sources.files import printable, sort_name
 from clips.sources.recording_time import TimeSource, from_camera
 from clips.storage import root, space, store
 from clips.storage.backend import hash_of
@@ -75,13 +77,35 @@ def take(
 
 
 def may_remove(source: Path, arrival: Arrival) -> bool:
-    """It is stored, is still as it was then, and is not the stored file under another name."""
-    if not arrival.clip or signature_of(source) != arrival.signature:
-        return False
-    if not store.exists(arrival.clip.original_key):
+    """It is stored, is still as it was then, and is not the stored file under another name.
+
+    Another file can take its name a moment later. So move it, and check what was moved, before deleting it.
+    """
+    if not (arrival.clip and store.exists(arrival.clip.original_key)):
         return False
     stored = settings.MEDIA_ROOT / arrival.clip.original_key
-    return not (stored.exists() and source.samefile(stored) and source.stat().st_nlink == 1)
+    is_the_stored_file = stored.exists() and source.samefile(stored) and source.stat().st_nlink == 1
+    return not is_the_stored_file and signature_of(source) == arrival.signature
+
+
+def delete_source(source: Path, arrival: Arrival) -> None:
+    """Raises StillChanging, and deletes nothing, unless it is the very file that was stored."""
+    before = source.lstat()
+    if may_remove(source, arrival):
+        # Still a video's name, so that after a crash the next import takes it.
+        moved = source.rename(source.with_name(f"{secrets.token_hex(4)}{source.suffix}"))
+        try:
+            if _identity(moved.lstat()) == _identity(before):
+                moved.unlink()
+                return
+        finally:
+            if moved.exists() and not source.exists():
+                moved.rename(source)
+    raise StillChanging("It changed after it was copied.")
+
+
+def _identity(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def is_intact(clip: Clip) -> bool:
@@ -119,7 +143,8 @@ def _store(
 
     clip = Clip(area=camera.area, camera=camera, name=name.name, sha256=sha256)
     clip.size, clip.original_key, clip.time_source = status.st_size, key, TimeSource.FILE
-    clip.camera_time = datetime.fromtimestamp(int(status.st_mtime), UTC).isoformat()
+    clip.file_time, clip.sort_name = datetime.fromtimestamp(status.st_mtime, UTC), sort_name(arrival.source)
+    clip.camera_time = clip.file_time.isoformat(timespec="seconds")
     if named := from_camera("", clip.name):  # known even if the file turns out to be unreadable
         clip.camera_time, clip.time_source = named[0].isoformat(), named[1]
     return clip

@@ -25,7 +25,7 @@ class TimeSource(StrEnum):
 
 def from_camera(created: str, name: str) -> tuple[datetime, TimeSource] | None:
     """A time that the camera itself recorded. One without a zone is wall time in the area."""
-    found = [(_from_metadata(created), TimeSource.METADATA), (_from_name(name), TimeSource.NAME)]
+    found = [(_from_metadata(created), TimeSource.METADATA), (from_name(name), TimeSource.NAME)]
     times = [(moment, source) for moment, source in found if moment]
     return min(times, key=lambda time: time[0].year < EARLIEST_YEAR, default=None)
 
@@ -47,7 +47,7 @@ def _from_metadata(created: str) -> datetime | None:
     return moment.replace(tzinfo=None) if created.endswith("Z") else moment
 
 
-def _from_name(name: str) -> datetime | None:
+def from_name(name: str) -> datetime | None:
     for match in NAME_PATTERN.finditer(name):
         year, month, day, hour, minute, second = map(int, match.groups()[:6])
         if half := match["half"]:

@@ -1,7 +1,8 @@
 """Where an inbox file waits, after it has been stored, before it is really deleted.
 
 An upload that has stalled looks finished, and a writer on another machine cannot be seen. Moved within its
-file system, the file still receives the rest, and then it goes back to the inbox.
+file system, the file still receives the rest, and then it goes back to the inbox. So does any file whose
+bytes are not the ones that were stored, such as one that took the stored file's name just before the move.
 """
 
 import errno
@@ -12,16 +13,15 @@ from pathlib import Path
 
 from django.conf import settings
 
-from clips.models import Area
+from clips.models import Area, Clip
+from clips.storage.backend import hash_of
 
 KEPT_FOR_S = 30 * 60
 
 
-def put(path: Path, area: Area) -> None:
-    status = path.stat()
-    name = Path(
-        f"{status.st_size}_{status.st_mtime_ns}_{uuid.uuid4().hex}", path.relative_to(area.inbox_path)
-    )
+def put(path: Path, area: Area, stored: Clip) -> None:
+    entry = f"{stored.size}_{path.stat().st_mtime_ns}_{stored.sha256}_{uuid.uuid4().hex}"
+    name = Path(entry, path.relative_to(area.inbox_path))
     for folder in _folders(area):
         (folder / name).parent.mkdir(parents=True)
         try:
@@ -36,17 +36,21 @@ def put(path: Path, area: Area) -> None:
 
 def review(area: Area) -> None:
     for entry in (entry for folder in _folders(area) for entry in folder.glob("*_*_*")):
-        grown = [path for path in entry.rglob("*") if not path.is_dir() and not _is_as_stored(path, entry)]
-        for path in grown:
+        is_due = time.time() - entry.stat().st_mtime > KEPT_FOR_S
+        files = [path for path in entry.rglob("*") if not (path.is_dir() or path.is_symlink())]
+        changed = [path for path in files if not _is_as_stored(path, entry, by_hash=is_due)]
+        for path in changed:
             back = area.inbox_path / path.relative_to(entry)
             back.parent.mkdir(parents=True, exist_ok=True)
             path.rename(back.with_stem(f"{back.stem}-{entry.name[-8:]}") if back.exists() else back)
-        if grown or time.time() - entry.stat().st_mtime > KEPT_FOR_S:
+        if changed or is_due:
             shutil.rmtree(entry)
 
 
-def _is_as_stored(path: Path, entry: Path) -> bool:
-    return path.is_symlink() or entry.name.startswith(f"{path.stat().st_size}_{path.stat().st_mtime_ns}_")
+def _is_as_stored(path: Path, entry: Path, *, by_hash: bool) -> bool:
+    if by_hash and hash_of(path) not in entry.name:
+        return False
+    return entry.name.startswith(f"{path.stat().st_size}_{path.stat().st_mtime_ns}_")
 
 
 def _folders(area: Area) -> list[Path]:

@@ -126,7 +126,7 @@ class Bucket:
 
     def move(self, key: str, new_key: str) -> None:
         with self._reading(key):
-            self._s3.copy_object(CopySource=self._at(key), **self._at(new_key))
+            self._s3.copy(self._at(key), **self._at(new_key), Config=TRANSFERS)  # in parts, if it is large
         self.delete(key)
 
     def delete(self, key: str) -> None:

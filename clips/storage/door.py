@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from clips.models import Clip, Output, Rerun
 from clips.models.footage import IS_HELD, ClipQuerySet
@@ -15,7 +15,7 @@ def publishable() -> ClipQuerySet:
     """Not held, pulled or due for a new mask, and with a video made from the current edit list."""
     return Clip.objects.filter(
         ~IS_HELD,
-        ~Exists(Rerun.objects.filter(clip=OuterRef("pk"), withholds=True)),
+        ~_is_due_for_a_mask("pk"),
         ~Q(status__in=[Clip.Status.DISCARDED, Clip.Status.FAILED]),
         pulled_at=None,
         outputs__kind=Output.Kind.VIDEO,
@@ -34,12 +34,20 @@ def is_open(clip_field: str = "pk") -> Exists:
     return Exists(publishable().filter(pk=OuterRef(clip_field)))
 
 
+def published_outputs() -> QuerySet[Output]:
+    return Output.objects.filter(is_open("clip"), revision=F("clip__revision"))
+
+
 def key_for(clip_id: int, kind: str) -> str | None:
     """The stored file, or None if it may not go out."""
-    allowed = Output.objects.filter(
-        clip__in=publishable().filter(pk=clip_id), kind=kind, revision=F("clip__revision")
-    )
-    return allowed.values_list("key", flat=True).first()
+    return published_outputs().filter(clip=clip_id, kind=kind).values_list("key", flat=True).first()
+
+
+def outputs_for_operators() -> QuerySet[Output]:
+    """A held or pulled clip's too, which they must see to judge. An outdated cut only as the last copy."""
+    is_current = Q(withdrawn=False, revision=F("clip__revision")) & ~_is_due_for_a_mask("clip")
+    is_last_copy = Q(clip__original_deleted_at__isnull=False) | Q(clip__status=Clip.Status.FAILED)
+    return Output.objects.filter(is_current | is_last_copy)
 
 
 def new_key(clip: Clip, name: str) -> str:
@@ -71,3 +79,7 @@ def withdraw(clip: Clip) -> None:
 
 def reinstate(clip: Clip) -> None:
     clip.outputs.filter(revision=clip.revision).update(withdrawn=False)
+
+
+def _is_due_for_a_mask(clip_field: str) -> Exists:
+    return Exists(Rerun.objects.filter(clip=OuterRef(clip_field), withholds=True))

@@ -53,8 +53,8 @@ class Folder:
 
     def put(self, key: str, source: Path) -> None:
         destination = root.mounted() / key
-        destination.parent.mkdir(parents=True, exist_ok=True)
         flush(source)
+        destination.parent.mkdir(parents=True, exist_ok=True)
         try:
             source.replace(destination)
         except OSError as error:
@@ -69,13 +69,18 @@ class Folder:
             flush(settings.MEDIA_ROOT / folder)
 
     def move(self, key: str, new_key: str) -> None:
-        self.put(new_key, root.mounted() / key)
+        self.put(new_key, path := root.mounted() / key)
+        _remove_if_empty(path.parent)
 
     def delete(self, key: str) -> None:
         (path := root.mounted() / key).unlink(missing_ok=True)
-        with suppress(OSError):
-            path.parent.rmdir()
+        _remove_if_empty(path.parent)
 
     def delete_folder(self, folder: str) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(root.mounted() / folder)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

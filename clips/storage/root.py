@@ -28,6 +28,12 @@ def adopt() -> None:
         flush(_adopted())
 
 
+def has_been_used() -> bool:
+    """Also while its drive is not mounted, or its marker is lost."""
+    folders = (settings.MEDIA_ROOT / name for name in ("originals", "clips", "private"))
+    return bool(_text_of(_adopted())) or any(path.is_file() for one in folders for path in one.rglob("*"))
+
+
 def mounted() -> Path:
     found = _text_of(settings.MEDIA_ROOT / MARKER)
     if found is None or (_text_of(_adopted()) or found) != found:

@@ -1,21 +1,29 @@
-"""The only way to stored media. Rows hold the keys that are given here, never paths."""
+"""The only way to stored media. Rows hold the keys that are given here, never paths.
+
+Users share what lies in the public folders. A file of theirs that may not go out lies at the same key under
+`private/`, and so does a new one until it is published. Its key finds it in either place.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import transaction
 
 from clips.errors import Outage
+from clips.storage import root
 from clips.storage.address import BucketAddress
 from clips.storage.backend import Backend, Stored
 from clips.storage.folder import Folder
 
 # All but the console's previews, which are made again when they are asked for.
 FOLDERS = ("originals", "clips", "evidence", "highlights", "broadcast", "standby", "filler", "films")
+PUBLIC_FOLDERS, PRIVATE = ("clips", "highlights", "films"), "private"
+Result = TypeVar("Result")
 
 
 def backend() -> Backend:
@@ -40,19 +48,24 @@ def create() -> str:
     return backend().create()
 
 
+def marker() -> str:
+    """Raises Outage if the storage is away."""
+    return read(root.MARKER).decode()
+
+
 def check() -> None:
     """Raises Outage if the storage is away."""
     backend().check()
 
 
 def address(key: str) -> str:
-    """Where a user finds the file. Code reads it through `local_copy` or `read`."""
+    """Where a user finds the file while it is published. Code reads it through `local_copy` or `read`."""
     return backend().address(key)
 
 
 def size(key: str) -> int | None:
     with suppress(FileNotFoundError, NotADirectoryError):
-        return backend().size(key)
+        return _wherever(key, backend().size)
     return None
 
 
@@ -62,37 +75,60 @@ def exists(key: str) -> bool:
 
 def local_copy(key: str) -> AbstractContextManager[Path]:
     """A path at which to read the file. Do not change it."""
-    return backend().local_copy(key)
+    return backend().local_copy(private_key(key) if is_private(key) else key)
 
 
 def read(key: str, start: int = 0, count: int = -1) -> bytes:
-    return backend().read(key, start, count)
+    return _wherever(key, lambda place: backend().read(place, start, count))
 
 
 def sha256(key: str) -> str | None:
     """Of what is really stored, and not of any cache."""
     with suppress(FileNotFoundError):
-        return backend().sha256(key)
+        return _wherever(key, backend().sha256)
     return None
 
 
 def listing(folder: str) -> Iterator[Stored]:
     """All that is under it. A folder that cannot be read is an error, and not an empty one."""
-    return backend().listing(folder)
+    yield from backend().listing(folder)
+    yield from private_listing(folder)
+
+
+def private_listing(folder: str) -> Iterator[Stored]:
+    for file in backend().listing(private_key(folder)) if private_key(folder) != folder else ():
+        yield file._replace(key=file.key.removeprefix(f"{PRIVATE}/"))
 
 
 def put(key: str, source: Path) -> None:
     """Move `source` in, so that after a crash the key holds either all of it or what it held before."""
-    backend().put(key, source)
+    backend().put(private_key(key), source)
 
 
 def move(key: str, new_key: str) -> None:
     """No bytes pass through this machine, so it is quick enough for a transaction."""
-    backend().move(key, new_key)
+    _wherever(key, lambda place: backend().move(place, private_key(new_key)))
+
+
+def set_public(key: str, is_public: bool) -> None:
+    """Only `withdrawal` calls this, as two at once could lose the file. A missing file is passed over."""
+    old, new = (private_key(key), key) if is_public else (key, private_key(key))
+    while old != new and _is_at(old):
+        with suppress(FileNotFoundError):  # it was deleted, or the empty folder that it was going to
+            backend().move(old, new)
+
+
+def private_key(key: str) -> str:
+    return f"{PRIVATE}/{key}" if key.partition("/")[0] in PUBLIC_FOLDERS else key
+
+
+def is_private(key: str) -> bool:
+    return private_key(key) != key and _is_at(private_key(key))
 
 
 def delete(key: str) -> None:
-    backend().delete(key)
+    for place in _places(key):
+        backend().delete(place)
 
 
 def delete_starting(stem: str) -> None:
@@ -102,7 +138,8 @@ def delete_starting(stem: str) -> None:
 
 
 def delete_folder(folder: str) -> None:
-    backend().delete_folder(folder)
+    for place in _places(folder):
+        backend().delete_folder(place)
 
 
 def delete_on_commit(keys: Iterable[str]) -> None:
@@ -115,3 +152,21 @@ def delete_on_commit(keys: Iterable[str]) -> None:
                 delete(key)
 
     transaction.on_commit(delete_all, robust=True)
+
+
+def _places(key: str) -> list[str]:
+    return list(dict.fromkeys([key, private_key(key)]))
+
+
+def _is_at(place: str) -> bool:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return backend().size(place) >= 0
+    return False
+
+
+def _wherever(key: str, use: Callable[[str], Result]) -> Result:
+    # The public place is tried twice, in case the file is moved there between the first two tries.
+    for place in _places(key) if private_key(key) != key else ():
+        with suppress(FileNotFoundError):
+            return use(place)
+    return use(key)

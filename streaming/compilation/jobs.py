@@ -31,6 +31,11 @@ def order(what: Order) -> CompilationJob:
     service.check(what)
     if CompilationJob.objects.filter(error="").count() >= MOST_WAITING:
         raise CannotCompile(f"{MOST_WAITING} compilations are waiting already.")
+    if (
+        what.remake_of
+        and CompilationJob.objects.filter(error="", order_json__remake_of=what.remake_of).exists()
+    ):
+        raise CannotCompile("It is being made again already.")
     return CompilationJob.objects.create(order_json=to_json(what))
 
 

@@ -11,18 +11,21 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from clips.models import Area, Clip, Output
+from clips.models.published import Place
 from clips.sources.files import printable
-from clips.storage import door, store
+from clips.storage import door, store, withdrawal
 from clips.storage.backend import flush
 from clips.storage.writing import permission_to_write
 from species.captions import plain
 from species.models import Sighting
-from streaming.compilation import film
+from species.never_aired import airable
+from streaming.compilation import files, film
 from streaming.compilation.chapters import chapters
+from streaming.compilation.files import chapters_path
 from streaming.compilation.layout import FRAME_RATE, lay_out
 from streaming.models import Compilation, CompilationJob, CompiledClip
 
@@ -47,10 +50,7 @@ class Order:
     mark_used: bool = True
     overwrite: bool = False
     job_number: int | None = None
-
-
-def chapters_path(output: Path) -> Path:
-    return output.with_suffix(".chapters.txt")
+    remake_of: int | None = None  # a compilation, whose clips are the only ones to choose from
 
 
 def check(order: Order) -> None:
@@ -58,6 +58,22 @@ def check(order: Order) -> None:
     _check_destination((order.output or _dated_name()).absolute(), order)
     if next(_lengths(order, []), None) is None:
         raise CannotCompile(_why_none(order))
+
+
+def order_to_remake(withheld: Compilation) -> Order:
+    """Its clips that may still go out, as they are cut now. The new file takes a new name."""
+    if withheld.clips.filter(status=Clip.Status.PROCESSING).exists():
+        raise CannotCompile("One of its clips is still being cut again. Try again when that is done.")
+    if not airable().filter(compilations=withheld).exists():
+        raise CannotCompile("None of its clips may go out any longer.")
+    return Order(
+        withheld.duration_s,
+        _free_name(Path(withheld.output).stem, first_number=2),
+        captions=withheld.has_captions,
+        include_used=True,
+        mark_used=False,
+        remake_of=withheld.pk,
+    )
 
 
 def make_compilation(order: Order, report: Callable[[float], None] = lambda share: None) -> Compilation:
@@ -82,7 +98,8 @@ def _make(order: Order, report: Callable[[float], None]) -> Compilation:
         film.render(parts, layout, partial, report)
         flush(partial)
         for clip, part in zip(chosen, parts, strict=True):
-            if door.key_for(clip.pk, Output.Kind.VIDEO) != part.video_key:
+            is_unchanged = door.key_for(clip.pk, Output.Kind.VIDEO) == part.video_key
+            if not (is_unchanged and airable().filter(pk=clip.pk).exists()):
                 raise CannotCompile(
                     f"{clip.name} was pulled or cut again meanwhile, so nothing was saved. Try again."
                 )
@@ -92,15 +109,18 @@ def _make(order: Order, report: Callable[[float], None]) -> Compilation:
             partial.replace(output)
             chapters_path(output).write_text(text, encoding="utf-8")
 
+    replaced = Compilation.objects.filter(output=printable(output))
+    for old in replaced:
+        files.delete_stored(old)
     with transaction.atomic():
-        replaced = Compilation.objects.filter(output=printable(output))
-        store.delete_on_commit(replaced.exclude(key="").values_list("key", flat=True))
         replaced.delete()
         compilation = Compilation.objects.create(
             output=printable(output),
             size=size,
             key=key,
             chapters=text,
+            has_captions=order.captions,
+            place=Place.MOVING,
             job_number=order.job_number,
             duration_s=round(layout.frames / FRAME_RATE, 2),
             left_out_s=round((_frames_of(chosen[-1]) - layout.lengths[-1]) / FRAME_RATE, 2),
@@ -109,8 +129,11 @@ def _make(order: Order, report: Callable[[float], None]) -> Compilation:
             CompiledClip(compilation=compilation, clip=clip, revision=clip.revision) for clip in chosen
         )
         CompilationJob.objects.filter(pk=order.job_number or 0).delete()
+        Compilation.objects.filter(pk=order.remake_of or 0).update(is_remade=True)
         if order.mark_used:
-            compilation.clips.update(used_at=timezone.now())
+            shown_in_part = chosen[-1].pk if compilation.left_out_s else 0
+            compilation.clips.exclude(pk=shown_in_part).update(used_at=timezone.now())
+        withdrawal.follow(compilation.clips.all())
     return compilation
 
 
@@ -125,23 +148,29 @@ def _shared(film_path: Path, order: Order) -> str:
 
 def delete(compilation: Compilation) -> bool:
     """False for one in a folder of the user's own, which is theirs, and is only forgotten."""
-    if is_ours := (path := Path(compilation.output)).is_relative_to(settings.COMPILATIONS_DIR):
-        path.unlink(missing_ok=True)
-        chapters_path(path).unlink(missing_ok=True)
-    if compilation.key:
-        store.delete(compilation.key)
+    if compilation.is_in_our_folder and not compilation.private_path.exists():
+        for path in (Path(compilation.output), chapters_path(Path(compilation.output))):
+            path.unlink(missing_ok=True)
+    files.delete_stored(compilation)
     compilation.delete()
-    return is_ours or compilation.job_number is not None
+    return compilation.is_in_our_folder or compilation.job_number is not None
 
 
 def _matching(order: Order) -> QuerySet[Clip]:
-    clips = door.publishable().recorded_between(order.since, order.until).filter(SOURCES[order.source])
+    clips = airable().recorded_between(order.since, order.until).filter(SOURCES[order.source])
+    clips = clips.filter(compilations=order.remake_of) if order.remake_of else clips
     return (clips.filter(area=order.area_id) if order.area_id else clips).order_by("pk")
 
 
 def _lengths(order: Order, offered: list[Clip]) -> Iterator[int]:
     clips = _matching(order)
-    for clip in (clips if order.include_used else clips.filter(used_at=None)).iterator(chunk_size=100):
+    if not order.include_used:
+        # A clip that is longer than the whole film is never used up, and must not open every film.
+        was_begun = Exists(
+            CompiledClip.objects.filter(clip=OuterRef("pk"), clip__kept_s__gt=order.duration_s)
+        )
+        clips = clips.filter(used_at=None).order_by(was_begun, "pk")
+    for clip in clips.iterator(chunk_size=100):
         offered.append(clip)
         yield _frames_of(clip)
 
@@ -168,8 +197,12 @@ def _names(clip: Clip) -> list[str]:
 
 
 def _dated_name() -> Path:
-    stem = f"{timezone.localdate():%Y-%m-%d}"
-    paths = (settings.COMPILATIONS_DIR / (f"{stem}.mp4" if n == 1 else f"{stem}-{n}.mp4") for n in count(1))
+    return _free_name(f"{timezone.localdate():%Y-%m-%d}")
+
+
+def _free_name(stem: str, first_number: int = 1) -> Path:
+    names = (f"{stem}.mp4" if number == 1 else f"{stem}-{number}.mp4" for number in count(first_number))
+    paths = (settings.COMPILATIONS_DIR / name for name in names)
     return next(path for path in paths if not (_is_taken(path) or chapters_path(path).exists()))
 
 
@@ -178,7 +211,7 @@ def _check_destination(output: Path, order: Order) -> None:
         raise CannotCompile(f"{output} must be the name of a file that ends in .mp4.")
     if any(
         output.resolve().is_relative_to((settings.MEDIA_ROOT / own).resolve())
-        for own in ("originals", "clips")
+        for own in ("originals", "clips", store.PRIVATE)
     ):
         raise CannotCompile(f"{output} is among the stored footage. Choose another folder.")
     if any(output.resolve().is_relative_to(area.inbox_path.resolve()) for area in Area.objects.all()):
@@ -191,15 +224,16 @@ def _check_destination(output: Path, order: Order) -> None:
 
 
 def _is_taken(path: Path) -> bool:
-    return (
-        path.exists()
-        or Compilation.objects.exclude(key="").filter(output__endswith=f"/{printable(path.name)}").exists()
-    )
+    in_a_bucket = Compilation.objects.exclude(key="").filter(output__endswith=f"/{printable(path.name)}")
+    same_name = Compilation.objects.filter(output=printable(path))
+    return path.exists() or in_a_bucket.exists() or any(one.private_path.exists() for one in same_name)
 
 
 def _why_none(order: Order) -> str:
     if used := _matching(order).count():
         return f"There is no new footage: all {used} clip(s) are used. Include used ones (--include-used)."
-    if door.publishable().exists():
+    if airable().exists():
         return "There is no footage that matches the source, area and dates."
+    if door.publishable().exists():
+        return "There is no footage to compile: every clip may show a species that is never aired."
     return "There is no footage to compile: no clip is ready."

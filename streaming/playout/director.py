@@ -1,24 +1,27 @@
 """Reads the database each second, tells the feeder and senders what to do, and records what they did."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 
 from django.utils import timezone
 
 from clips.models import Clip
+from species.never_aired import airable
 from streaming.models import REPORT_EVERY, Airing, BroadcastCopy, Channel, Destination, StreamSession
 from streaming.playout.feeder import Feeder
 from streaming.playout.outlets import Outlets, note_environment
 from streaming.playout.reserve import Reserve
 from streaming.playout.sender import Session
 from streaming.playout.showings import Outcome, Showing
-from streaming.programme import Programme, airable
+from streaming.programme import Programme
 from streaming.standby import loop
 from streaming.standby.keeper import StandbyKeeper
 
 # The next clip is chosen this long before the one on air ends.
 LOOK_AHEAD_S = 4
 RECENT_CLIPS = 4
+SILENT_FOR_S = 10
 
 
 class Director:
@@ -30,6 +33,7 @@ class Director:
         self._next: Showing | None = None
         self._begun: list[Showing] = []
         self._recent: deque[int] = deque(maxlen=RECENT_CLIPS)
+        self._excused_at = time.monotonic()
 
     @staticmethod
     def take_over() -> None:
@@ -45,8 +49,9 @@ class Director:
     def step(self) -> None:
         channel = Channel.load()
         if not channel.switched_on:
+            self._excused_at = time.monotonic()
             self.shut_down("The channel was stopped.")
-        elif self._feeder and not self._feeder.thread.is_alive():
+        elif self._feeder and not self._feeder.is_running:
             self.shut_down("The feeder failed.")
         if self._feeder:
             self._outlets.match_settings(self._feeder)
@@ -62,6 +67,13 @@ class Director:
             self._use(standby)
         if self._feeder and self._outlets.senders:
             self._reserve.refresh(channel, self._feeder.standby.headers.hex())
+
+    def has_fallen_silent(self) -> bool:
+        """It should be sending frames, and for some time it has not, whatever the cause."""
+        if not self._feeder and self._standby_keeper.is_busy:  # the first loop can take a minute to encode
+            self._excused_at = time.monotonic()
+        sent_at = self._feeder.sent_at if self._feeder else 0
+        return time.monotonic() - max(sent_at, self._excused_at) > SILENT_FOR_S
 
     def step_without_database(self) -> None:
         """Plays on from the reserve. What airs is recorded when the database is back."""
@@ -84,11 +96,14 @@ class Director:
         return showing.reel.remaining <= LOOK_AHEAD_S * feeder.profile.rate
 
     def shut_down(self, reason: str) -> None:
-        if self._feeder:
-            self._feeder.stop()
-            self._set_next(None, self._feeder)
-            self._feeder = None
-        self._outlets.stop(reason)
+        feeder, self._feeder = self._feeder, None
+        try:
+            if feeder:
+                self._excused_at = max(self._excused_at, feeder.sent_at)
+                feeder.stop()
+                self._set_next(None, feeder)
+        finally:
+            self._outlets.stop(reason)  # whatever else fails, or the next playout would publish beside them
         for showing in self._begun:
             showing.judge(self._outlets.sessions)
             showing.end(Outcome.CUT_OFF)
@@ -106,9 +121,9 @@ class Director:
             self._feeder.standby = standby
         else:
             self.shut_down("The channel's settings were changed.")
-            self._feeder = Feeder(standby, self._wake)
+            self._feeder, self._excused_at = Feeder(standby, self._wake), time.monotonic()
+            self._feeder.start()
             self._outlets.match_settings(self._feeder)
-            self._feeder.thread.start()
 
     def _follow(self, channel: Channel) -> None:
         self._note_if_begun()

@@ -17,6 +17,7 @@ BEAT_S = 0.1
 OFFER_LASTS_S = 3.0
 # After a longer pause, such as a suspended machine's, lost time is not made up.
 CATCH_UP_S = 5.0
+STOP_WITHIN_S = 2.0
 
 
 class Outlet(Protocol):
@@ -38,7 +39,15 @@ class Feeder:
         self._looping, self._loop = standby, cycle(standby.frames)
         self._after_keyframe = False
         self._stopped = threading.Event()
-        self.thread = threading.Thread(target=self._run, daemon=True, name="feeder")
+        self._thread = threading.Thread(target=self._run, daemon=True, name="feeder")
+        self.sent_at = 0.0  # when an outlet was last given frames, on the monotonic clock
+
+    def start(self) -> None:
+        self._thread.start()
+
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
 
     def offer(self, reel: Reel | None) -> None:
         """What to play next, in place of any earlier offer that has not begun. Renew it every second."""
@@ -48,7 +57,8 @@ class Feeder:
 
     def stop(self) -> None:
         self._stopped.set()
-        self.thread.join()
+        if self.is_running:
+            self._thread.join(STOP_WITHIN_S)
 
     def beat(self) -> float:
         """Send the next few frames. Returns the stream time that has been reached."""
@@ -62,6 +72,7 @@ class Feeder:
         tags = sorted(tags + self._sound.encode(np.concatenate(sounds)), key=lambda tag: tag.stream_ms)
         for outlet in self.outlets:
             outlet.put(tags)
+            self.sent_at = time.monotonic()
         return self._stream_s
 
     @property

@@ -57,13 +57,16 @@ class Outlets:
         for pk in list(self.senders):
             if pk not in wanted or wanted[pk].secret_url != self._urls[pk]:
                 self._stop(pk, "The destination was changed.")
+            elif not self.senders[pk].is_running:
+                self._stop(pk, "Its sender failed.")
         for pk in wanted.keys() - self.senders.keys():
             self._urls[pk] = wanted[pk].secret_url
             command = partial(live.to_rtmp, self._urls[pk], feeder.profile.rate, settings.STREAM_OFFSET_S)
             self.senders[pk] = Sender(
                 wanted[pk].name, command, settings.HOME, feeder.opening_tags, self._on_change
             )
-        self._preview = self._preview or preview.start(feeder.opening_tags)
+        if not (self._preview and self._preview.is_running):
+            self._preview = preview.start(feeder.opening_tags)
         feeder.outlets = [*self.senders.values(), self._preview]
         self.collect()
 

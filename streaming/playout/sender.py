@@ -27,7 +27,7 @@ from streaming.playout.sockets import drop_unsent_on_exit, unacknowledged_bytes
 logger = logging.getLogger(__name__)
 State = Destination.State
 
-RETRY_S = 1.5
+RETRY_S, STOP_WITHIN_S = 1.5, 10.0
 MOST_BEHIND_S, PROOF_S = 12.0, 30.0
 # ffmpeg's own words can hold the stream key, so they are only ever matched, never repeated.
 CAUSES = {
@@ -92,6 +92,10 @@ class Sender:
         self._thread.start()
 
     @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
     def is_sending(self) -> bool:
         return self.session is not None and not self.session.end_reason and not self._interruption
 
@@ -121,7 +125,7 @@ class Sender:
     def stop(self, reason: str) -> None:
         self._interruption = reason
         self._stopped.set()
-        self._thread.join()
+        self._thread.join(STOP_WITHIN_S)
 
     def _run(self) -> None:
         while not self._stopped.is_set():

@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from celery import bootsteps
@@ -58,6 +59,10 @@ class Seat:
         self._ask_at = 0.0
 
     def step(self) -> None:
+        if self._director and self._director.has_fallen_silent():
+            logger.error("The channel has stopped sending, so its playout starts over")
+            silent, self._director, self._ask_at = self._director, None, 0
+            silent.shut_down("The playout started over.")
         try:
             if time.monotonic() > self._ask_at:
                 self._take_or_give_up(self._claim.renew())
@@ -104,6 +109,7 @@ def _repeat(
             if repr(error) != last_error and not isinstance(error, Outage):
                 logger.exception("The channel carries on, and this will be tried again")
             last_error = repr(error)
-            connection.close()
+            with suppress(Exception):  # nothing may end this loop
+                connection.close()
         (wake or stopped).wait(every_s)
     connection.close()

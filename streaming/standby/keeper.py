@@ -13,6 +13,10 @@ class StandbyKeeper:
         self._on_made, self._maker = on_made, ThreadPoolExecutor(1, "standby")
         self._coming: Future[loop.Standby] | None = None
 
+    @property
+    def is_busy(self) -> bool:
+        return self._coming is not None and not self._coming.done()
+
     def newly_made(self, channel: Channel, have: loop.Standby | None) -> loop.Standby | None:
         """Raises whatever making it did. The next call tries again."""
         if self._coming and self._coming.done():

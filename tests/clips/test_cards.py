@@ -371,3 +371,31 @@ def test_by_hand_it_refuses_our_own_folders_and_what_is_not_there(machine, setti
 def test_the_ignore_list_as_people_type_it(typed):
     options = CardSettings(ignored=typed)
     assert [options.ignores(name) for name in ("My Vidéos", "My Vidéos1", "TRAIL")] == [True, True, False]
+
+
+def test_choices_that_are_changed_midway_hold_for_the_rest(wiping, operator, area):
+    card = wiping.plug_in()
+    while not Clip.objects.exists():
+        wiping.watcher.look()
+    act(operator, "pause_cards", paused="on")
+    act(operator, "set_up_card", Card.objects.get().pk, area=area.pk, camera="Pond")
+    act(operator, "pause_cards")
+    wiping.settle()
+    assert on(card) == {"DCIM/100MEDIA/IMAG0002.AVI": b"a deer"} | OTHERS
+    assert ([clip.camera.name for clip in Clip.objects.order_by("pk")], wiping.ejected) == (
+        ["Camera", "Pond"],
+        [],
+    )
+
+
+def test_a_video_that_is_replaced_at_the_last_moment_is_not_deleted(wiping, monkeypatch):
+    def replaced_after(source, arrival, may_remove=intake.may_remove):
+        answer = may_remove(source, arrival)
+        source.with_name("new").write_bytes(b"a lynx")
+        source.with_name("new").replace(source)
+        return answer
+
+    monkeypatch.setattr(intake, "may_remove", replaced_after)
+    card = wiping.plug_in(VIDEOS)
+    wiping.settle()
+    assert (on(card), latest()[0]) == (dict.fromkeys(VIDEOS, b"a lynx"), "failed")

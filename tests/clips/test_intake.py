@@ -230,3 +230,19 @@ def test_only_abandoned_scratch_folders_are_removed(area):
         abandoned.mkdir()
         scratch.remove_abandoned()
         assert (in_use.exists(), abandoned.exists()) == (True, False)
+
+
+def test_a_file_that_takes_a_stored_ones_name_at_the_last_moment_is_stored_too(inbox, monkeypatch):
+    def replaced_after(source, arrival, may_remove=intake.may_remove):
+        answer, before = may_remove(source, arrival), source.stat()
+        os.utime(inbox.put("a.mp4", b"another"), ns=(before.st_atime_ns, before.st_mtime_ns))
+        return answer
+
+    inbox.put("a.mp4")
+    with monkeypatch.context() as racing:
+        racing.setattr(intake, "may_remove", replaced_after)
+        inbox.settle()
+    monkeypatch.setattr("clips.sources.set_aside.KEPT_FOR_S", -1)
+    inbox.settle()
+    inbox.look()
+    assert (stored(), list(inbox.path.iterdir())) == ([b"another", b"footage"], [])

@@ -188,11 +188,9 @@ def test_renaming_does_not_cut_an_old_clip_by_new_settings(driver, tmp_path):
     assert driver.report(report["clip"])["kept"] == report["kept"] == [[0, 5]]
 
 
-@pytest.mark.parametrize(("name", "camera"), [("20260601_120011.mp4", "other"), ("IMAG0002.mp4", "")])
-def test_other_cameras_and_guessed_times_do_not_adjoin(driver, tmp_path, name, camera):
-    driver.process(scene(tmp_path / name, 10, (PERSON, 0, 2)), camera)
-    fox = "IMAG0001.mp4" if name.startswith("IMAG") else "20260601_120000.mp4"
-    assert driver.process(scene(tmp_path / fox, 10, (ANIMAL, 0, 10)))["kept"] == [[0, 10]]
+def test_other_cameras_do_not_adjoin(driver, tmp_path):
+    driver.process(scene(tmp_path / "20260601_120011.mp4", 10, (PERSON, 0, 2)), "other")
+    assert driver.process(scene(tmp_path / "20260601_120000.mp4", 10, (ANIMAL, 0, 10)))["kept"] == [[0, 10]]
 
 
 def test_a_changed_buffer_needs_no_second_scan(driver, tmp_path):

@@ -116,8 +116,8 @@ def test_a_clips_whole_life_in_a_bucket(bucket, driver, tmp_path, monkeypatch, s
     assert not requests.get(f"{settings.STORAGE.endpoint}/{store.address(clip.original_key)[5:]}").ok
 
     publishing.pull(Clip.objects.all())
-    highlights.tidy()
-    assert list(store.listing("highlights")) == []
+    assert [file for folder in store.PUBLIC_FOLDERS for file in store.backend().listing(folder)] == []
+    assert list(audit.findings(hashes=True)) == []
     with permission_to_write():
         assert is_anyone_writing()
     fresh_start.ask_for(erase=True)

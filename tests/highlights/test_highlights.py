@@ -167,19 +167,19 @@ def test_an_operator_confirms_a_weak_first_sighting_and_picks_one_by_hand(
     ]
 
 
-def test_a_pull_takes_back_highlights_and_flags_compilations(
+def test_a_pull_takes_back_highlights_and_withholds_compilations(
     driver, tmp_path, settings, admin_client, monkeypatch
 ):
     monkeypatch.setattr(film, "SIZE", (320, 180))
     driver.process(visit(tmp_path, 1))
     make_compilation(Order(60))
     url = reverse("highlight_media", args=[Highlight.objects.get().pk, "vertical.mp4"])
-    assert (admin_client.get(url).status_code, Compilation.objects.flagged().count()) == (200, 0)
+    assert (admin_client.get(url).status_code, Compilation.objects.withheld().count()) == (200, 0)
 
     act(admin_client, "act_on_clips", do="pull", clip=Clip.objects.get().pk)
     assert (admin_client.get(url).status_code, days_with_highlights(settings)) == (404, [])
-    assert "Do not share" in admin_client.get(reverse("compilations")).text
+    assert "Withheld" in admin_client.get(reverse("compilations")).text
     driver.tune(highlights=False)  # which only stops new ones
     act(admin_client, "act_on_clips", do="restore", clip=Clip.objects.get().pk)
     driver.drain()
-    assert (days_with_highlights(settings), Compilation.objects.flagged().count()) == ([1], 0)
+    assert (days_with_highlights(settings), Compilation.objects.withheld().count()) == ([1], 0)

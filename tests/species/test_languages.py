@@ -7,9 +7,9 @@ from clips.models import Clip, Event
 from clips.storage import door, store
 from species import review, translations
 from species.models import Sighting, Species
-from tests.support.console import act, catch_up
+from tests.support.console import act, catch_up, import_settings
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
-from wildlife_site.console import alerts, settings_file
+from wildlife_site.console import alerts
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +34,7 @@ def test_every_language_has_its_labels(wheel):
 
 
 def test_captions_and_events_follow_the_areas_languages(clip, driver, operator):
-    settings_file.load(
-        "areas:\n  Creek:\n    language: german\n    more_languages: [FR, English]", for_real=True
-    )
+    import_settings("areas:\n  Creek:\n    language: german\n    more_languages: [FR, English]")
     catch_up(driver)
     assert "Fox\n♪ Rotkehlchen" in track(clip, "clip.srt")
     assert ("♪ Rougegorge familier" in track(clip, "clip.fr.vtt"), "Robin" in track(clip, "clip.en.vtt")) == (
@@ -49,7 +47,7 @@ def test_captions_and_events_follow_the_areas_languages(clip, driver, operator):
 
     act(operator, "translate_species", Species.objects.get(name="Fox").pk, language="de", name="Fuchs")
     review.give("rename", Sighting.objects.get(kind="heard"), None, "blaumeise")
-    settings_file.load("areas:\n  Creek:\n    more_languages: none", for_real=True)
+    import_settings("areas:\n  Creek:\n    more_languages: none")
     catch_up(driver)
     assert "Fuchs\n♪ Blaumeise" in track(clip, "clip.vtt")
     assert (Clip.objects.get().outputs.count(), Species.objects.filter(name="Eurasian Blue Tit").count()) == (

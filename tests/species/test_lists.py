@@ -1,5 +1,6 @@
 import pytest
 
+from species import lists
 from species.lists import ListError, parse
 
 EXPECTED = [
@@ -55,3 +56,35 @@ def test_a_region_stands_for_its_list():
 def test_what_is_unclear_is_named(text, words):
     with pytest.raises(ListError, match=words):
         parse(text)
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("Astur cooperii", "Cooper's Hawk"),
+        ("coloeus monedula", "Eurasian Jackdaw"),
+        ("American Barn Owl, Tyto furcata", "Barn Owl"),
+        ("Scientific name\nAstur atricapillus", "Northern Goshawk"),
+        ("Neovison vison", "American Mink"),
+    ],
+)
+def test_a_renamed_species_matches_its_old_name(typed, name):
+    assert [taxon.name for taxon in lists.parse(typed)] == [name]
+
+
+@pytest.mark.parametrize(
+    ("listed", "name", "scientific_name", "expected"),
+    [
+        ("Barn Owl", "American Barn Owl", "Tyto furcata", True),
+        ("Owl", "Elf Owl", "Micrathene whitneyi", True),
+        ("Elf Owl", "Owl", "", True),
+        ("Elf Owl", "Finch", "", False),
+        ("Kirtland's Warbler", "Bird", "", True),
+        ("Kirtland's Warbler", "Deer", "", False),
+        ("Spring Peeper", "Bird", "", False),
+        ("Quokka, Setonix brachyurus", "Rodent", "", True),
+        ("Quokka, Setonix brachyurus", "Coyote", "Canis latrans", False),
+    ],
+)
+def test_what_may_be_a_listed_species(listed, name, scientific_name, expected):
+    assert lists.Selection(listed).may_include(name, scientific_name) == expected

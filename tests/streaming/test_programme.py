@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from clips.models import Clip, Output
 from species.models import Species
+from species.taxonomy import shipped
 from streaming import controls
 from streaming.models import Airing, BroadcastCopy
 from streaming.programme import Programme
@@ -27,7 +28,7 @@ def add(area):
         )
         clip.outputs.create(kind=Output.Kind.VIDEO, revision=1)
         BroadcastCopy.objects.create(clip=clip, recipe="usual", headers="aa", revision=1, frames=90)
-        named = Species.objects.for_names(species, "")
+        named = Species.objects.for_names(species, shipped()[species].scientific_name)
         clip.sightings.create(species=named, kind=kind, source_start_s=0, source_end_s=3, confidence=1)
         return clip
 
@@ -62,8 +63,9 @@ def test_what_may_not_or_cannot_play_is_passed_over(add):
 def test_species_that_are_never_aired(add, area):
     area.never_aired = "vulpes VULPES\nowl"
     area.save()
-    secret = [add("Red Fox"), add("Fox"), add("Tawny Owl", "heard")]
-    allowed = [add("Gray Fox"), add("Bird")]
+    secret = [add("Red Fox"), add("Fox"), add("Tawny Owl", "heard"), add("Bird"), add("Animal")]
+    secret.append(add("Blue Jay", "heard", animal_s=3))  # what is seen in it has no name at all
+    allowed = [add("Gray Fox"), add("Deer"), add("Finch")]
     assert running_order() == [clip.pk for clip in allowed]
     assert not controls.play_next(secret[0])
 

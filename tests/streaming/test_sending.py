@@ -1,5 +1,6 @@
 """The feeder, senders and director in this process, against a real RTMP server."""
 
+import itertools
 import socket
 import ssl
 import subprocess
@@ -12,6 +13,7 @@ from itertools import cycle
 
 import numpy as np
 import pytest
+from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from clips.media import live
@@ -51,7 +53,7 @@ def sending(feeder, url, tmp_path, offset_s=0):
 
 @contextmanager
 def paced(feeder):
-    feeder.thread.start()
+    feeder.start()
     try:
         yield
     finally:
@@ -265,3 +267,64 @@ def test_the_generated_standby_takes_the_place_of_one_that_is_broken(area, setti
     with directed(settings):
         wait_for((settings.PREVIEW_DIR / "live.m3u8").exists, "the preview")
     assert "not used" in Channel.load().standby_note
+
+
+@pytest.fixture
+def seat(area, monkeypatch):
+    """Stepped by the test, with outlets that only note when they were last given frames."""
+
+    class Outlet:
+        is_running, is_sending, session, put_at = True, False, None, 0
+
+        def put(self, tags):
+            Outlet.put_at = time.monotonic()
+
+        def stop(self, reason):
+            pass
+
+    def step_until_sending():
+        def is_sending():
+            with suppress(Exception):
+                seat.step()
+            return Outlet.put_at > began
+
+        began = time.monotonic()
+        wait_for(is_sending, "frames", 30)
+
+    Channel.change(switched_on=True)
+    standby = loop.load(Channel.load().profile, "", "")
+    monkeypatch.setattr(loop, "load", lambda *wanted: standby)
+    monkeypatch.setattr(outlets.preview, "start", lambda opening_tags: Outlet())
+    seat = step.Seat(threading.Event())
+    seat.step_until_sending = step_until_sending
+    yield seat
+    seat.leave()
+
+
+def test_the_playout_starts_whichever_query_fails(seat):
+    def fail_once(execute, *query):
+        if next(numbers) == doomed:
+            raise DatabaseError
+        return execute(*query)
+
+    for doomed in itertools.count():
+        numbers = itertools.count()
+        with connection.execute_wrapper(fail_once):
+            seat.step_until_sending()
+        if next(numbers) <= doomed:
+            break
+        seat.leave()
+        seat.__init__(threading.Event())
+    assert doomed > 10
+
+
+def test_a_playout_that_hangs_starts_over(seat, monkeypatch):
+    monkeypatch.setattr("streaming.playout.director.SILENT_FOR_S", 0.5)
+    monkeypatch.setattr("streaming.playout.feeder.STOP_WITHIN_S", 0)
+    seat.step_until_sending()
+    hung, is_hanging, released = seat._director._feeder, threading.Event(), threading.Event()
+    hung.beat = lambda: is_hanging.set() or released.wait()
+    is_hanging.wait()
+    seat.step_until_sending()
+    released.set()
+    assert seat._director._feeder is not hung

@@ -1,5 +1,8 @@
 """Uses the console's actions as its scripts do."""
 
+import re
+from html import unescape
+
 from asgiref.sync import async_to_sync
 from django.contrib.auth.models import Group, User
 from django.test import Client
@@ -7,6 +10,7 @@ from django.urls import reverse
 
 from clips import sweep
 from clips.models import Rerun
+from wildlife_site.console import settings_file
 
 
 def signed_in(name, group=None):
@@ -47,3 +51,15 @@ def catch_up(driver):
     while Rerun.objects.exists():
         sweep.start_reruns()
         driver.drain()
+
+
+def hidden_fields(response):
+    """What a browser would send back with the page's form, besides what is typed."""
+    return {
+        name: unescape(value)
+        for name, value in re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', response.text)
+    }
+
+
+def import_settings(text):
+    settings_file.load(text, agreed=settings_file.digest(settings_file.load(text)))

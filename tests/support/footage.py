@@ -1,6 +1,8 @@
 """Paints test footage, and reads outputs back with ffmpeg, independently of the code under test."""
 
 import json
+import os
+import struct
 import subprocess
 
 import cv2
@@ -122,3 +124,17 @@ def flash_and_beep(path, seconds, fps, seed=0):
 
 def stored_path(key):
     return settings.MEDIA_ROOT / key
+
+
+def set_display_matrix(path, a, b, c, d):
+    """Of an MP4's first track. A player shows the stored point (x, y) at (ax + cy, bx + dy)."""
+    data = bytearray(path.read_bytes())
+    matrix_at = data.index(b"tkhd", data.rindex(b"moov")) + 44
+    struct.pack_into(">5i", data, matrix_at, *(65536 * cell for cell in (a, b, 0, c, d)))
+    path.write_bytes(data)
+    return path
+
+
+def dated(path, file_time_s):
+    os.utime(path, (file_time_s, file_time_s))
+    return path

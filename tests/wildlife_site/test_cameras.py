@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,7 +10,7 @@ from clips.findings import Detection, Subject
 from clips.gate.fixed_objects import FixedObject
 from clips.inference import samples
 from clips.media import stills
-from clips.models import Camera, Clip, Mask, StageRun
+from clips.models import Camera, Clip, Mask, Output, StageRun
 from clips.stages import Stage
 from clips.storage import door, store
 from species.models import Sighting
@@ -21,6 +20,7 @@ from tests.support.footage import (
     APE,
     PERSON,
     PLACES,
+    dated,
     ffmpeg,
     frames_of,
     mask,
@@ -92,7 +92,7 @@ def test_a_mask_ignores_animals_but_never_people(driver, operator, tmp_path):
     assert StageRun.objects.filter(stage=Stage.GATE).count() == 1
 
     ape_in_the_mask = patch(patch(texture((160, 96)), ANIMAL, 0.1, 0.3), APE, 0.7, 0.3)
-    assert driver.process(write_video(tmp_path / "b.mp4", [ape_in_the_mask] * 40))["held"]
+    assert driver.process(dated(write_video(tmp_path / "b.mp4", [ape_in_the_mask] * 40), 1e9))["held"]
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,10 @@ def test_masks_never_remove_a_clip_whose_original_is_gone(driver, operator, tmp_
     draw(operator, ["ignore", AROUND_THE_ANIMAL], ["blur", [0.5, 0, 1, 1]])
     catch_up(driver)
     assert "original is missing" in driver.report(before["clip"])["reason"]
-    assert (door.publishable().exists(), Path(before["video"]).exists()) == (False, True)
+    assert (door.publishable().exists(), store.exists(Output.objects.get(kind="clip.mp4").key)) == (
+        False,
+        True,
+    )
     draw(operator)
     catch_up(driver)
     assert driver.report(before["clip"])["video"] == before["video"]

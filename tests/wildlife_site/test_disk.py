@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from clips import decisions, masks, previews
+from clips import decisions, masks, previews, stumps
 from clips.editing.boxes import Box
 from clips.errors import Outage
 from clips.models import Clip, DiskSettings, Mask, SpaceReading, StageRun
@@ -191,3 +191,46 @@ def test_a_file_whose_row_is_on_its_way_is_no_orphan(area):
         store.put("originals/ab/new.mp4", scratch / "file")
         assert faults() == []
     assert faults() == [("orphaned", "originals/ab/new.mp4")]
+
+
+def days_later(monkeypatch, days):
+    moment = timezone.now() + timedelta(days=days)
+    with monkeypatch.context() as later:
+        later.setattr(timezone, "now", lambda: moment)
+        retention.apply_rules()
+    return without_original()
+
+
+@pytest.mark.parametrize("how", ["not an animal", "cut"])
+def test_a_clip_that_is_discarded_today_is_new_to_that_rule(archive, operator, driver, monkeypatch, how):
+    RetentionRule.objects.create(kind="discarded", days=30)
+    clip = archive["plain"]
+    if how == "cut":
+        act(operator, "edit_span", clip.pk, do="cut", start=0, end=3)
+    else:
+        act(operator, "judge_sightings", do="reject", sighting=clip.sightings.get().pk)
+    driver.drain()
+    assert days_later(monkeypatch, 29) == {"wind"}
+    act(operator, "undo_decisions", decision=clip.decisions.get().pk)
+    driver.drain()
+    assert driver.report(clip.pk)["kept"] == [[0, 4]]
+
+
+def test_nothing_is_deleted_within_a_week_of_a_change_or_while_it_is_pulled(
+    archive, operator, driver, monkeypatch
+):
+    RetentionRule.objects.create(kind="originals", gigabytes=1e-9)
+    act(operator, "act_on_clips", do="pull", clip=archive["new"].pk)
+    act(operator, "edit_span", archive["plain"].pk, do="mute", start=0, end=1)
+    act(operator, "act_on_clips", do="unlock", clip=archive["locked"].pk)
+    driver.drain()
+    assert days_later(monkeypatch, 0) == set()
+    Sighting.objects.filter(clip=archive["highlight"]).update(merit=2)  # the best until now is no longer
+    assert days_later(monkeypatch, 6.9) == set()
+    assert days_later(monkeypatch, 7.1) == {"plain", "locked", "best"}
+
+
+def test_a_learned_stump_spares_its_cameras_clips_for_a_week(archive, monkeypatch):
+    RetentionRule.objects.create(kind="discarded", days=1)
+    stumps.learn(Mask(camera=archive["wind"].camera, kind="stump", left=0, top=0, right=1, bottom=1), [])
+    assert (days_later(monkeypatch, 6.9), days_later(monkeypatch, 7.1)) == (set(), {"wind", "new wind"})

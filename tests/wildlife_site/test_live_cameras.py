@@ -1,10 +1,19 @@
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 from django.contrib.admin.models import LogEntry
+from django.core.cache import cache
 from django.urls import reverse
 
-from clips.models import Feed
+from clips import masks
+from clips.editing.boxes import Box
+from clips.media import stills
+from clips.models import Area, Clip, Feed, Mask
 from tests.support.cameras import PASSWORD, USER, AxisMock
 from tests.support.console import act, refused
+from tests.support.footage import ANIMAL, scene, shows
 from tests.support.home import free_port
 
 SENSOR = "ImageSource.I0.Sensor."
@@ -95,3 +104,40 @@ def test_errors_are_passed_on_even_when_they_come_as_200(camera, operator):
         Feed.objects.update(**change)
         for name in ("axis", "axis_snapshot"):
             assert words in operator.get(reverse(name, args=[camera.pk])).text
+
+
+BLUR = (Mask.Kind.BLUR, Box(0, 0, 0.5, 0.5))
+
+
+@pytest.mark.parametrize("change", ["a new name", "another camera's name", "another area"])
+def test_masks_follow_a_live_camera(operator, area, change):
+    feed = Feed.objects.create(camera=area.camera("Pond"), address="rtsp://127.0.0.1/main")
+    masks.redraw(feed.camera, [], [BLUR])
+    area.camera("Gate")
+    form = {"area": area.pk, "name": "Lake" if change == "a new name" else "Gate"}
+    form |= {"area": Area.objects.create(name="Moor").pk} if change == "another area" else {}
+    assert operator.post(reverse("admin:clips_feed_change", args=[feed.pk]), form).status_code == 302
+    camera = Feed.objects.get().camera
+    assert (camera.area_id, camera.name, masks.drawn_on(camera)) == (form["area"], form["name"], [BLUR])
+    assert (camera == feed.camera) == (change == "a new name")
+
+
+def test_masks_are_drawn_on_the_live_picture_before_anything_is_recorded(operator, area, tmp_path):
+    cache.clear()
+    scene(tmp_path / "live.mkv", 1, (ANIMAL, 0, 1))
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/live.mkv"
+        feed = Feed.objects.create(camera=area.camera("Pond"), address=address, enabled=False)
+        page = reverse("camera", args=[feed.camera_id])
+        assert "Fetch a picture" in operator.get(page).text
+        act(operator, "fetch_live_picture", feed.pk)
+    picture = reverse("live_picture", args=[feed.pk])
+    assert f'id="drawing" class="boxed"><img src="{picture}"' in operator.get(page).text
+    assert shows([stills.from_jpeg(operator.get(picture).content)], ANIMAL).all()
+    assert ("gave no picture" in refused(operator, "fetch_live_picture", feed.pk), Clip.objects.count()) == (
+        True,
+        0,
+    )

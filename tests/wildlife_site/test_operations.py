@@ -239,11 +239,7 @@ def test_a_compilation_is_ordered_made_and_downloaded(operator, fox, small_films
         Path(made.output).read_bytes(),
         'attachment; filename="June.mp4"',
     )
-    assert (made.duration_s, CompilationJob.objects.count(), Clip.objects.get().used_at is None) == (
-        2,
-        0,
-        False,
-    )
+    assert (made.duration_s, CompilationJob.objects.count(), Clip.objects.get().used_at) == (2, 0, None)
     assert "exists" in refused(operator, "order_compilation", **form, include_used="on")
 
     act(operator, "order_compilation", **form | {"name": "July"}, include_used="on")

@@ -7,6 +7,7 @@ from django.urls import reverse
 from clips.models import Area, SiteTuning
 from clips.tuning import Tuning
 from streaming.models import Channel, Destination
+from tests.support.console import hidden_fields, import_settings
 from wildlife_site.console import settings_file
 
 
@@ -116,7 +117,7 @@ def test_an_export_brings_everything_back_after_a_preview(area, operator, encodi
     Destination.objects.create(name="Tube", url="rtmp://127.0.0.1/live", stream_key="sekrit")
     before, exported = everything(), operator.get(reverse("export_settings")).text
     assert "sekrit" not in exported
-    assert settings_file.load(exported, for_real=False) == []
+    assert settings_file.load(exported) == []
 
     Area.objects.all().delete()
     SiteTuning(overrides={"min_kept_s": 7}).save()
@@ -124,7 +125,7 @@ def test_an_export_brings_everything_back_after_a_preview(area, operator, encodi
     preview = operator.post(reverse("import_settings"), {"file": file})
     assert "Every area, min_kept_s: 7 to 3" in map(str, preview.context["changes"])
     assert not Area.objects.exists()
-    operator.post(reverse("import_settings"), {"text": preview.context["text"], "apply": ""})
+    operator.post(reverse("import_settings"), hidden_fields(preview) | {"apply": ""})
     assert everything() == before
 
 
@@ -143,7 +144,7 @@ def test_an_export_brings_everything_back_after_a_preview(area, operator, encodi
 )
 def test_settings_are_read_as_people_paste_them(area, text):
     before = SiteTuning.tuning()
-    settings_file.load(text, for_real=True)
+    import_settings(text)
     assert SiteTuning.tuning() == before.overridden(
         {"keep_after_s": 6.5, "cut_shake": False, "unwanted_sounds": ["dog", "power_tool"]}
     )
@@ -169,16 +170,16 @@ def test_settings_are_read_as_people_paste_them(area, text):
 def test_a_bad_settings_file_names_the_cause_and_changes_nothing(area, rest, words):
     before = everything()
     with pytest.raises(ValidationError) as raised:
-        settings_file.load(f"keep_after_s: 6\n{rest}", for_real=True)
+        import_settings(f"keep_after_s: 6\n{rest}")
     assert words in " ".join(raised.value.messages)
     assert everything() == before
 
 
 def test_a_first_line_that_lacks_its_colon_is_not_taken_for_a_title(area):
     with pytest.raises(ValidationError, match="Line 1: write a colon"):
-        settings_file.load("hold_for_approval yes\nkeep_after_s: 6", for_real=True)
+        import_settings("hold_for_approval yes\nkeep_after_s: 6")
 
 
 def test_coordinates_may_have_their_compass_points(area):
-    settings_file.load("areas:\n creek:\n  latitude: 51,5° N\n  longitude: 1.25 W", for_real=True)
+    import_settings("areas:\n creek:\n  latitude: 51,5° N\n  longitude: 1.25 W")
     assert Area.objects.get().place == (51.5, -1.25)

@@ -98,8 +98,10 @@ def _publishing() -> Iterator[Alert]:
             else reverse("admin:streaming_destination_change", args=[one.pk]),
         )
     if flagged := totals.flagged_compilations():
-        text = f"Compilations that hold a clip that has since been pulled or cut again: {flagged}."
-        yield Alert(text, "Do not share them; delete or remake them", reverse("compilations"))
+        text = f"Compilations that are withheld, because a clip in them may no longer go out: {flagged}."
+        yield Alert(
+            text, "Make them again, or delete them", reverse("library", query={"state": "compilations"})
+        )
 
 
 def _deliveries() -> Iterator[Alert]:

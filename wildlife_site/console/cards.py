@@ -23,8 +23,8 @@ def sightings_for(user: Any) -> QuerySet[Sighting]:
 
 
 def compilations_for(user: Any) -> CompilationQuerySet:
-    compilations = Compilation.objects.with_flags()
-    return compilations if is_operator(user) else compilations.exclude(Compilation.objects.has_a_bad_clip())
+    compilations = Compilation.objects.marked_if_withheld()
+    return compilations if is_operator(user) else compilations.published()
 
 
 def of_clips(clips: QuerySet[Clip], most: int = 2) -> list[Clip]:
@@ -34,7 +34,7 @@ def of_clips(clips: QuerySet[Clip], most: int = 2) -> list[Clip]:
     in_hand = StageRun.objects.unfinished().only("clip", "stage", "state", "progress", "error").order_by("pk")
     clips = clips.select_related("area", "camera").defer("edit_list_json", "media_json")
     clips = clips.annotate(
-        has_video=Exists(Output.objects.filter(clip=OuterRef("pk"), kind=Output.Kind.VIDEO))
+        has_video=Exists(door.outputs_for_operators().filter(clip=OuterRef("pk"), kind=Output.Kind.VIDEO))
     )
     return list(
         clips.prefetch_related(

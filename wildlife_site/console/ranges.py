@@ -31,7 +31,7 @@ def send_compilation(request: HttpRequest, compilation: Compilation) -> HttpResp
         return send_stored(request, compilation.key, str(compilation))
     if not compilation.has_its_file:
         raise Http404
-    path, size = Path(compilation.output), compilation.size
+    path, size = compilation.path, compilation.size
 
     def read(start: int, count: int) -> bytes:
         with path.open("rb") as file:

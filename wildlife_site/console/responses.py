@@ -19,6 +19,7 @@ from redis import RedisError
 
 from clips.errors import BadFootage, Outage
 from clips.models import Camera
+from streaming.compilation.service import CannotCompile
 from wildlife_site.console.access import is_operator, only
 
 
@@ -42,6 +43,8 @@ def action(view: Callable[..., str | dict[str, Any]]) -> Callable[..., HttpRespo
             result, status = view(request, **arguments), 200
         except ValidationError as error:
             result, status = " ".join(error.messages), 400
+        except CannotCompile as error:
+            result, status = str(error), 400
         except (BadFootage, Outage) as error:
             result, status = str(error), 409
         except (BrokerError, RedisError):

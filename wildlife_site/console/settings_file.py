@@ -1,5 +1,6 @@
 """The settings as a YAML file. An import is checked by the same forms as the console's pages."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import indent
@@ -11,6 +12,7 @@ from django.db import transaction
 from django.forms import model_to_dict, modelform_factory
 
 from clips.models import Area, SiteTuning
+from clips.storage import withdrawal
 from clips.tuning import Tuning
 from wildlife_site.console.settings_reading import as_form_data, entries_of, parse, problem
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, shown
@@ -63,16 +65,23 @@ def export() -> str:
     return f"{HEADING}\nsettings:\n{indent(''.join(lines), '  ')}\n{_dump({'areas': areas})}"
 
 
+def digest(changes: list[Change]) -> str:
+    return hashlib.sha256(ascii(changes).encode()).hexdigest()
+
+
 @transaction.atomic
-def load(text: str, *, for_real: bool) -> list[Change]:
-    """All or nothing. Raises ValidationError, with the line of each problem."""
+def load(text: str, *, agreed: str = "") -> list[Change]:
+    """What it would change. That is applied only if `agreed` is its digest, so only once it has been shown.
+
+    All or nothing. Raises ValidationError, with the line of each problem.
+    """
     top = entries_of(parse(text), [*Tuning.model_fields, "settings", "areas"])
     areas = top.pop("areas", None)
     given = entries_of(top.pop("settings", None), list(Tuning.model_fields)) | top
     changes = list(_load_site(given))
     for name, node in entries_of(areas).items():
         changes += _load_area(name, node)
-    transaction.set_rollback(not for_real)
+    transaction.set_rollback(digest(changes) != agreed)
     return changes
 
 
@@ -100,6 +109,7 @@ def _load_area(name: str, node: yaml.Node) -> Iterator[Change]:
     form = modelform_factory(Area, AreaForm, fields=["name", *AREA_FIELDS])(data, instance=area)
     _check(form, given, node)
     form.save()
+    withdrawal.follow(area.clips.all())  # for the species that it never airs
     yield from _differences(area.name, before, model_to_dict(area, AREA_FIELDS) | area.overrides)
 
 

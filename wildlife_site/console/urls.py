@@ -66,6 +66,7 @@ actions = [
     path("forget-fixed-object/<int:mask_id>", cameras.forget_fixed_object, name="forget_fixed_object"),
     path("forget-stump/<int:mask_id>", cameras.forget_stump, name="forget_stump"),
     path("set-clock/<int:camera_id>", cameras.set_clock, name="set_clock"),
+    path("fetch-live-picture/<int:feed_id>", live_cameras.fetch_live_picture, name="fetch_live_picture"),
     path("set-axis-control/<int:feed_id>", live_cameras.set_axis_control, name="set_axis_control"),
     path("focus-axis/<int:feed_id>", live_cameras.focus_axis, name="focus_axis"),
     path("set-up-card/<int:card_id>", sd_cards.set_up_card, name="set_up_card"),
@@ -75,6 +76,9 @@ actions = [
     path("set-retention", disk.set_retention, name="set_retention"),
     path("set-floor", disk.set_floor, name="set_floor"),
     path("order-compilation", compilations.order_compilation, name="order_compilation"),
+    path(
+        "remake-compilation/<int:compilation_id>", compilations.remake_compilation, name="remake_compilation"
+    ),
     path("cancel-compilation/<int:job_id>", compilations.cancel_compilation, name="cancel_compilation"),
     path(
         "delete-compilation/<int:compilation_id>", compilations.delete_compilation, name="delete_compilation"

@@ -75,7 +75,7 @@ def digest(wanted: Filter) -> Note:
 
 
 def for_a_test(areas: QuerySet[Area]) -> Note:
-    latest = pictures.published(Sighting.objects.filter(clip__area__in=areas)).order_by("-pk")[:1]
+    latest = Sighting.objects.with_published_pictures().filter(clip__area__in=areas).order_by("-pk")[:1]
     return Note(
         "Wildlife Pipeline", "This is a test. Notifications will come here.", _best_picture(list(latest))
     )

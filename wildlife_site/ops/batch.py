@@ -14,6 +14,7 @@ from clips.models import Area, Arrival, Clip, Pause, StageRun
 from clips.sources import intake
 from clips.sources.files import VIDEO_SUFFIXES, camera_name, is_video, printable, videos_under
 from clips.stages import Stage
+from clips.storage import withdrawal
 from wildlife_site.ops.reports import bare_report, clip_report
 
 # Rough shares of a clip's processing time; the other stages split the rest.
@@ -105,6 +106,7 @@ class Batch:
                 break
             tick(share, waiting_for)
             time.sleep(POLL_S)
+        withdrawal.catch_up()  # no console may be running to finish this
         failed = set(Clip.objects.filter(status=Clip.Status.FAILED).values_list("pk", flat=True))
         for item in self.items:
             if item.clip_id in failed:  # a copy of a file that failed is no better

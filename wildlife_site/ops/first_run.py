@@ -9,18 +9,18 @@ from collections.abc import Collection
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError
 from django.db import OperationalError, connection
+from django.db.models import QuerySet
 
 from clips.errors import ModelUnavailable, Outage
 from clips.inference import choice
-from clips.models import Clip
-from clips.storage import root, store
-from wildlife_site.ops.models import SharedStorage
+from wildlife_site import home
 from wildlife_site.ops.programs import WILDLIFE, Role, models_for
-from wildlife_site.ops.records import backups, migrating
+from wildlife_site.ops.records import backups, migrating, pairing
 
 FIRST_ADMIN = "admin"
 
@@ -33,8 +33,13 @@ def command_line(arguments: str) -> str:
 
 def prepare_home() -> None:
     try:
+        pairing.refuse_a_lost_database()
         migrating.bring_up_to_date()
-        _require_our_storage()
+        pairing.require_our_storage()
+        if pulled := pairing.catch_up_with_storage():
+            print(
+                f"The database is older than the media. Clips pulled to be safe: {pulled}.", file=sys.stderr
+            )
         settings.FILLER_DIR.mkdir(exist_ok=True)
     except OperationalError as error:
         raise ImproperlyConfigured(f"The database cannot be used: {error}") from error
@@ -42,23 +47,12 @@ def prepare_home() -> None:
         raise ImproperlyConfigured(error) from error
 
 
-def _require_our_storage() -> None:
-    shared, is_new = SharedStorage.objects.first(), not Clip.objects.exists()
-    if not settings.STORAGE:
-        if shared:
-            raise ImproperlyConfigured("This database keeps its media in a bucket. Set WILDLIFE_STORAGE_URL.")
-        if is_new:
-            store.create()
-        store.check()
-        return
-    if not (shared or is_new):
-        raise ImproperlyConfigured(
-            "This database keeps its media in a folder. Unset WILDLIFE_STORAGE_URL, and use `wildlife move`."
-        )
-    root.create()
-    shared = shared or SharedStorage.objects.get_or_create(pk=1, defaults={"marker": store.create()})[0]
-    if store.read(root.MARKER).decode() != shared.marker:
-        raise ImproperlyConfigured("WILDLIFE_STORAGE_URL names another installation's bucket.")
+def require_a_sound_database() -> None:
+    """Before the services start, so that damage does not meet each of them later by itself."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            if (answer := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise ImproperlyConfigured(home.about_damaged_database(answer))
 
 
 def require_all_shared_or_none(roles: Collection[Role]) -> None:
@@ -95,10 +89,15 @@ def require_models(roles: Collection[Role]) -> None:
         raise CommandError("Nothing can be checked for people without its models, so nothing was started.")
 
 
-def create_first_admin() -> str | None:
-    """Returns the password, which is never stored, if there was no admin yet."""
-    if User.objects.filter(is_superuser=True).exists() or User.objects.filter(username=FIRST_ADMIN).exists():
+def active_superusers() -> QuerySet[User]:
+    return User.objects.filter(is_superuser=True, is_active=True, is_staff=True)
+
+
+def ensure_an_admin() -> str | None:
+    """If nobody can manage the users, makes or restores the first admin. Returns its new password."""
+    if active_superusers().exists():
         return None
     password = "-".join(secrets.token_hex(3) for _ in range(3))
-    User.objects.create_superuser(FIRST_ADMIN, password=password)
+    rights = {"is_superuser": True, "is_active": True, "is_staff": True, "password": make_password(password)}
+    User.objects.update_or_create(username=FIRST_ADMIN, defaults=rights)
     return password

@@ -50,10 +50,11 @@ class RetentionRule(models.Model):
         return f"{self.get_kind_display()}: {fate}"
 
 
-class SharedStorage(models.Model):
-    """The marker in the bucket that holds this database's media, so that no machine stores any elsewhere."""
+class MediaStorage(models.Model):
+    """The marker in the folder or bucket that holds this database's media, so that no other is used."""
 
     marker = models.CharField(max_length=64)
+    is_bucket = models.BooleanField(default=True)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_shared_storage")]

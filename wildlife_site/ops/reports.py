@@ -59,7 +59,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
         report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
     for name, kind in FILES.items():
         report[name] = store.address(key) if (key := door.key_for(clip.pk, kind)) else None
-    made = clip.highlights.filter(revision=clip.revision) if report["video"] else ()
+    made = clip.highlights.published()
     report["highlights"] = [store.address(highlight.folder) for highlight in made]
     report["sightings"] = [
         {

@@ -13,8 +13,8 @@ from clips.storage import door
 from clips.values import from_json, to_json
 from highlights.models import Highlight
 from species.models import Sighting, Species
+from species.never_aired import airable
 from streaming.models import Compilation, StreamSession
-from streaming.programme import airable
 from wildlife_site.ops.models import Tally
 
 COUNTED_ON_THE_SPOT = 500
@@ -56,7 +56,7 @@ def flagged_compilations() -> int:
         .values_list("data__flagged_compilations", flat=True)
         .first()
     )
-    return Compilation.objects.flagged().count() if stored is None else stored
+    return _to_remake() if stored is None else stored
 
 
 def recount_if_stale() -> None:
@@ -107,19 +107,22 @@ def count(*, published_only: bool) -> Totals:
     last_day = max((day for _, day in days), default=timezone.localdate())
     shown_days = [last_day - timedelta(days=back) for back in reversed(range(DAYS))]
 
-    flagged = Compilation.objects.flagged().count()
     return Totals(
         videos=sums.pop("videos"),
         seconds=sums,
         species=sorted(species, key=lambda one: (-one.seen - one.heard, one.name)),
         highlights=Highlight.objects.published().count(),
-        compilations=Compilation.objects.count() - flagged * published_only,
-        flagged_compilations=flagged,
+        compilations=(Compilation.objects.published() if published_only else Compilation.objects).count(),
+        flagged_compilations=_to_remake(),
         streams=StreamSession.objects.count(),
         by_hour={kind: [hours[kind, hour] for hour in range(24)] for kind in by_kind},
         days=shown_days,
         by_day={kind: [days[kind, day] for day in shown_days] for kind in by_kind},
     )
+
+
+def _to_remake() -> int:
+    return Compilation.objects.withheld().filter(is_remade=False).count()
 
 
 def _in(seconds: float) -> datetime:

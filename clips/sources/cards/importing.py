@@ -3,6 +3,8 @@
 import errno
 import time
 from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from django.db import transaction
@@ -11,7 +13,7 @@ from django.utils import timezone
 
 from clips import events
 from clips.errors import Outage, in_words
-from clips.models import Arrival, CardImport
+from clips.models import Arrival, Camera, CardImport
 from clips.sizes import in_units
 from clips.sources import intake
 from clips.sources.cards import mounts
@@ -27,11 +29,17 @@ PULLED_OUT = "The card was pulled out. Put it back in, and the rest is imported.
 READ_ONLY = "The card is read-only, so its videos are still on it. Is its lock switch on?"
 
 
+@dataclass(frozen=True)
+class Choices:
+    camera: Camera
+    wipe: bool = False
+    eject: mounts.Mount | None = None
+
+
 class Importer:
-    def __init__(
-        self, row: CardImport, folder: Path, *, wipe: bool, eject: mounts.Mount | None = None
-    ) -> None:
-        self.row, self._folder, self._wipe, self._eject = row, folder, wipe, eject
+    def __init__(self, row: CardImport, folder: Path, choices: Callable[[], Choices]) -> None:
+        """`choices` is asked each time that one is acted on, since an operator can change them midway."""
+        self.row, self._folder, self._choices = row, folder, choices
         self.notes: list[str] = []
         self.is_ejected, self.retry_at = False, 0.0
         self._file_system = folder.stat().st_dev
@@ -85,6 +93,7 @@ class Importer:
         self._finish()
 
     def _take(self, path: Path) -> None:
+        self.row.camera = self._choices().camera
         try:
             arrival = intake.take(path, self.row.camera, on_read=self._note_progress)
         except (OSError, intake.StillChanging) as error:
@@ -98,14 +107,12 @@ class Importer:
             self.row.copied_size += arrival.clip.size
         else:
             self.row.duplicates += 1
-        if self._wipe:
+        if self._choices().wipe:
             self._delete(path, arrival)
 
     def _delete(self, path: Path, arrival: Arrival) -> None:
         try:
-            if not intake.may_remove(path, arrival):
-                raise intake.StillChanging("It changed after it was copied.")
-            path.unlink()
+            intake.delete_source(path, arrival)
             self.row.deleted += 1
             flush(path.parent)
         except (OSError, intake.StillChanging) as error:
@@ -145,9 +152,9 @@ class Importer:
             )
         elif not troubles:
             lines.append("It holds no videos that can be taken in." if self.notes else "It holds no videos.")
-        if self._eject and not troubles:
+        if not troubles and (mount := self._choices().eject):
             try:
-                mounts.eject(self._eject)
+                mounts.eject(mount)
                 self.is_ejected = True
                 lines.append("It is ejected, and can be taken out.")
             except Outage as error:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -12,7 +13,7 @@ from clips.errors import Outage, in_words
 from clips.models import Area, Card, CardImport, CardSettings
 from clips.sources.cards import contents, mounts
 from clips.sources.cards.contents import Contents
-from clips.sources.cards.importing import PULLED_OUT, Importer
+from clips.sources.cards.importing import PULLED_OUT, Choices, Importer
 from clips.sources.cards.mounts import Mount
 from clips.sources.files import printable
 
@@ -80,9 +81,7 @@ class CardWatcher:
                 return False
         Card.objects.filter(pk=card.pk).update(marker=card.marker, is_due=False)
         row = CardImport(card=card, name=card.name, camera=card.camera)
-        self._importers[mount] = Importer(
-            row, mount.path, wipe=card.wipe, eject=mount if card.eject else None
-        )
+        self._importers[mount] = Importer(row, mount.path, partial(_choices_now, row, mount))
         self._importers[mount].notes += notes
         return True
 
@@ -99,6 +98,13 @@ class CardWatcher:
         if importer.is_over:
             del self._importers[mount]
         return True
+
+
+def _choices_now(row: CardImport, mount: Mount) -> Choices:
+    card = Card.objects.filter(pk=row.card_id or 0).select_related("camera__area").first()
+    if not (card and card.camera):  # an operator has just forgotten it
+        return Choices(row.camera)
+    return Choices(card.camera, card.wipe, mount if card.eject else None)
 
 
 def _greet(mount: Mount) -> Card:

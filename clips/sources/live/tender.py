@@ -1,17 +1,14 @@
 """Takes one camera's pieces from the spool to a verdict, and from there to a clip or the bin."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 
-from django.core.cache import cache
 from django.db.models import F
-from redis import RedisError
 
 from clips.errors import BadFootage
 from clips.media import feeds
 from clips.models import Feed
 from clips.sources import intake
-from clips.sources.live import glimpses, visits
+from clips.sources.live import cameras, glimpses, visits
 from clips.sources.live.motion import SAMPLE_S, Motion
 from clips.sources.live.spool import Spool
 from clips.sources.live.visits import Piece, Verdict, Visit
@@ -21,11 +18,7 @@ from clips.storage.scratch import scratch_folder
 
 # In pieces: about two minutes, and about ten.
 MOST_UNWATCHED, LONGEST_WAIT = 30, 150
-PICTURE_KEPT_S = 24 * 3600
-
-
-def picture_key(feed_id: int) -> str:
-    return f"camera-picture:{feed_id}"
+LIVE = {"time_source": TimeSource.LIVE, "file_time": None, "sort_name": ""}
 
 
 class Tender:
@@ -77,8 +70,7 @@ class Tender:
         except BadFootage:
             self._spool.judge(piece, Verdict.UNEXAMINED)
             return
-        with suppress(RedisError):
-            cache.set(picture_key(feed.pk), self.motion.picture, PICTURE_KEPT_S)
+        cameras.keep_picture(feed.pk, self.motion.picture)
         if not moved:
             self._spool.judge(piece, Verdict.IDLE)
             return
@@ -120,7 +112,7 @@ class Tender:
                 moved_as=f"live-{own_began.astimezone(feed.camera.area.zone):%Y%m%d-%H%M%S}.mkv",
                 facts={
                     "camera_time": began.isoformat(timespec="milliseconds"),
-                    "time_source": TimeSource.LIVE,
+                    **LIVE,
                     "lead_in_s": max(visits.seconds(visit.lead_in), self._buffer_left_s(feed, visit)),
                     "lead_out_s": visits.seconds(visit.lead_out),
                 },
@@ -140,7 +132,7 @@ class Tender:
             one for one in visit.pieces if not feeds.is_readable(self._spool.path(one))
         ] or visit.own:
             began = datetime.fromtimestamp(piece.started_ms / 1000, UTC)
-            facts = {"camera_time": began.isoformat(), "time_source": TimeSource.LIVE}
+            facts = {"camera_time": began.isoformat(), **LIVE}
             arrival = intake.take(
                 self._spool.path(piece), feed.camera, facts=facts | {"lead_in_s": piece.length_ms / 1000}
             )

@@ -14,8 +14,9 @@ from clips.models import Area, Clip
 from clips.storage import door
 from streaming.compilation.chapters import FEWEST_CHAPTERS
 from streaming.compilation.duration import parse_duration
+from streaming.compilation.files import chapters_path
 from streaming.compilation.layout import FRAME_RATE, SHORTEST_PART_FRAMES
-from streaming.compilation.service import SOURCES, CannotCompile, Order, chapters_path, make_compilation
+from streaming.compilation.service import SOURCES, CannotCompile, Order, make_compilation
 
 
 def duration(text: str) -> float:
@@ -89,9 +90,9 @@ class Command(BaseCommand):
         self.stdout.write(f"Chapters: {chapters}")
         if made.left_out_s >= 1 and order.mark_used:
             self.stdout.write(
-                f"The last clip was cut {clock(made.left_out_s)} short to end on time, and counts as used."
+                f"The last clip was cut {clock(made.left_out_s)} short to end on time, so it stays unused."
             )
-        if len(chapters.read_text(encoding="utf-8").splitlines()) < FEWEST_CHAPTERS:
+        if len(made.chapters.splitlines()) < FEWEST_CHAPTERS:
             self.stdout.write(f"YouTube shows chapters only when there are {FEWEST_CHAPTERS} or more.")
         if order.duration_s - made.duration_s > SHORTEST_PART_FRAMES / FRAME_RATE:
             self.stdout.write(

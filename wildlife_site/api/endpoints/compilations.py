@@ -124,7 +124,7 @@ def _reached(request: Call) -> QuerySet[Compilation]:
     beyond = CompiledClip.objects.filter(
         ~Exists(clips_of(request).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk")
     )
-    return Compilation.objects.exclude(Compilation.objects.has_a_bad_clip()).exclude(Exists(beyond))
+    return Compilation.objects.published().exclude(Exists(beyond))
 
 
 def _out(one: Compilation) -> CompilationOut:

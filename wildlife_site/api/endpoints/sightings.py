@@ -121,7 +121,9 @@ def _reached(request: Call) -> SightingQuerySet:
 def _detailed(rows: QuerySet[Sighting]) -> QuerySet[Sighting]:
     rows = rows.select_related("species", "clip__area", "clip__camera")
     rows = rows.defer("trails", "announced_json", "clip__edit_list_json", "clip__media_json")
-    return rows.annotate(has_pictures=Exists(pictures.published(Sighting.objects.filter(pk=OuterRef("pk")))))
+    return rows.annotate(
+        has_pictures=Exists(Sighting.objects.with_published_pictures().filter(pk=OuterRef("pk")))
+    )
 
 
 def _out(one: Any) -> SightingOut:

@@ -1,8 +1,11 @@
+import hashlib
+import json
 from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
@@ -10,8 +13,39 @@ from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clips.models import Area, SiteTuning
+from clips.storage import withdrawal
 from wildlife_site.console.admin.base import Singleton
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, tuning_fieldsets
+
+
+class RefusesStalePage(forms.ModelForm):
+    """A form sends every field, so one that was left open would undo whatever has been saved since."""
+
+    version = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        saved = forms.model_to_dict(self.instance)
+        self.initial["version"] = hashlib.sha256(json.dumps(saved, sort_keys=True).encode()).hexdigest()
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("version") not in ("", self.initial["version"]):
+            raise ValidationError(
+                "These settings have been saved elsewhere since this page was opened, so nothing was "
+                "changed. Open the page again, and repeat your change."
+            )
+        return super().clean() or {}
+
+
+class AreaPageForm(RefusesStalePage, AreaForm):
+    pass
+
+
+class SettingsPageForm(RefusesStalePage, TuningForm):
+    pass
+
+
+VERSION = (None, {"fields": ["version"], "classes": ["hidden"]})
 
 
 class OffersRerun:
@@ -24,7 +58,7 @@ class OffersRerun:
 
 @admin.register(Area)
 class AreaAdmin(OffersRerun, ModelAdmin):
-    form = AreaForm
+    form = AreaPageForm
     list_display = ["name", "time_zone", "latitude", "longitude", "inbox_path"]
     fieldsets = [
         (
@@ -47,7 +81,12 @@ class AreaAdmin(OffersRerun, ModelAdmin):
             (f"Settings for this area: {title.lower()}", options)
             for title, options in tuning_fieldsets("collapse")
         ),
+        VERSION,
     ]
+
+    def save_model(self, request: HttpRequest, obj: Area, form: forms.ModelForm, change: bool) -> None:
+        obj.save()
+        withdrawal.follow(obj.clips.all())  # for the species that it never airs
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name == "time_zone":
@@ -59,6 +98,6 @@ class AreaAdmin(OffersRerun, ModelAdmin):
 
 @admin.register(SiteTuning)
 class SiteTuningAdmin(OffersRerun, Singleton, ModelAdmin):
-    form = TuningForm
+    form = SettingsPageForm
     change_form_outer_before_template = "console/settings_top.html"
-    fieldsets = tuning_fieldsets()
+    fieldsets = [*tuning_fieldsets(), VERSION]

@@ -1,18 +1,11 @@
 from typing import Any
 
-from django import forms
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.paginator import InfinitePaginator
-from unfold.widgets import UnfoldAdminPasswordWidget
 
 from wildlife_site.console.access import is_operator
-
-
-def secret_field(max_length: int = 1000, **options: Any) -> forms.CharField:
-    widget = UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
-    return forms.CharField(required=False, max_length=max_length, widget=widget, **options)
 
 
 class Record:

@@ -10,7 +10,8 @@ from unfold.admin import ModelAdmin
 from streaming import controls
 from streaming.models import Channel, Destination, validate_rtmp_url
 from streaming.standby.own import path_of
-from wildlife_site.console.admin.base import Singleton, secret_field
+from wildlife_site.console.admin.base import Singleton
+from wildlife_site.console.admin.secret_fields import SecretField
 
 
 class ChannelForm(forms.ModelForm):
@@ -35,8 +36,8 @@ class ChannelAdmin(Singleton, ModelAdmin):
 class DestinationForm(forms.ModelForm):
     """The address is never shown again, as it may hold the key."""
 
-    address = secret_field(help_text="Such as rtmps://a.rtmps.youtube.com/live2. Leave it empty to keep it.")
-    key = secret_field(
+    address = SecretField(help_text="Such as rtmps://a.rtmps.youtube.com/live2. Leave it empty to keep it.")
+    key = SecretField(
         label="Stream key", help_text="Unless it is part of the address. Give it again with a new address."
     )
     reruns = forms.BooleanField(
@@ -55,10 +56,8 @@ class DestinationForm(forms.ModelForm):
         address, key = cleaned.get("address", ""), cleaned.get("key", "")
         if self.instance.from_environment and (address or key):
             raise ValidationError("This destination's address comes from WILDLIFE_RTMP_URL.")
-        if not self.instance.from_environment:
-            # A new address may be another platform's, which must not be sent the old key.
-            self.instance.stream_key = key or ("" if address else self.instance.stream_key)
-            self.instance.url = address or self.instance.url
+        if not (self.instance.from_environment or self.errors):
+            self.instance.change_address(address, key)
             try:
                 validate_rtmp_url(self.instance.secret_url)
             except ValidationError as error:

@@ -12,7 +12,8 @@ from unfold.admin import ModelAdmin
 from clips.models import Area, Feed
 from clips.models.areas import NAME_LENGTH
 from clips.models.feeds import STREAM_SCHEMES, WEB_SCHEMES, validate_address
-from wildlife_site.console.admin.base import secret_field
+from clips.sources.live import cameras
+from wildlife_site.console.admin.secret_fields import SecretField
 
 CONNECTION = ["camera", "address", "username", "password", "axis_address", "enabled"]
 
@@ -29,11 +30,11 @@ class FeedForm(forms.ModelForm):
         widget=widgets.UnfoldAdminTextInputWidget,
         help_text="A name for it, such as Pond.",
     )
-    stream = secret_field(
+    stream = SecretField(
         label="Stream address",
         help_text="Starting with rtsp:// or http://. It is not shown again; leave it empty to keep it.",
     )
-    secret = secret_field(label="Password", max_length=200, help_text="Leave it empty to keep it.")
+    secret = SecretField(label="Password", max_length=200, help_text="Leave it empty to keep it.")
     axis_address = forms.CharField(
         label="AXIS address",
         required=False,
@@ -81,6 +82,8 @@ class FeedForm(forms.ModelForm):
             .exists()
         ):
             raise ValidationError({"name": "This area already has a live camera with that name."})
+        if feed.pk:
+            cameras.check_move(feed.camera, asked["area"], asked["name"])
         feed.address, feed.password = address, password or feed.password
         return asked
 
@@ -97,8 +100,14 @@ class FeedAdmin(ModelAdmin):
         Area.objects.default()
         return super().add_view(request, *args, **kwargs)
 
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
+        if db_field.name == "enabled":
+            kwargs["help_text"] = "To blur a part of its picture first, leave this off until you have."
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Feed, form: forms.ModelForm, change: bool) -> None:
-        obj.camera = form.cleaned_data["area"].camera(form.cleaned_data["name"])
+        area, name = form.cleaned_data["area"], form.cleaned_data["name"]
+        obj.camera = cameras.renamed(obj.camera, area, name) if change else area.camera(name)
         obj.save(update_fields=CONNECTION if change else None)
 
     def has_delete_permission(self, request: HttpRequest, obj: Feed | None = None) -> bool:

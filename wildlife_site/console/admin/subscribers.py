@@ -13,7 +13,7 @@ from unfold.admin import ModelAdmin
 from clips.models import Area, Event
 from clips.models.feeds import WEB_SCHEMES, validate_address
 from species.lists import ListError
-from wildlife_site.console.admin.base import secret_field
+from wildlife_site.console.admin.secret_fields import SecretField
 from wildlife_site.console.responses import page
 from wildlife_site.delivery import mqtt, notifications
 from wildlife_site.delivery.filters import Filter
@@ -70,7 +70,7 @@ class SubscriberForm(forms.ModelForm):
 
 
 class WebhookForm(SubscriberForm):
-    new_address = secret_field(2000, label="Address", help_text="Starting with https:// or http://.")
+    new_address = SecretField(2000, label="Address", help_text="Starting with https:// or http://.")
     kinds = _kinds_field()
 
     def clean_new_address(self) -> str:
@@ -80,12 +80,12 @@ class WebhookForm(SubscriberForm):
 
 
 class BrokerForm(SubscriberForm):
-    new_address = secret_field(
+    new_address = SecretField(
         2000,
         label="Address",
         help_text="Such as mqtt://homeassistant.local, or mqtts:// for TLS.",
     )
-    new_password = secret_field(200, label="Password", help_text="Give it again with a new address.")
+    new_password = SecretField(200, label="Password", help_text="Give it again with a new address.")
     kinds = _kinds_field()
 
     def clean_new_address(self) -> str:
@@ -120,7 +120,7 @@ class NotifierForm(SubscriberForm):
     first_of_day, first_of_day_min = _switch(Rule.FIRST_OF_DAY), _cool_down()
     trouble, trouble_min = _switch(Rule.TROUBLE), _cool_down()
     digest = _switch(Rule.DIGEST)
-    new_address = secret_field(
+    new_address = SecretField(
         2000,
         label="Apprise address",
         help_text="Such as ntfys://topic, tgram://token/chat or mailtos://user:password@host.",

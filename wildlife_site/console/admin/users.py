@@ -1,11 +1,13 @@
 """Django's own admin pages, in the console's style."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -15,8 +17,18 @@ from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminSelectWidget
 
+from wildlife_site.ops.first_run import active_superusers
+
 # Celery's results only serve its chords; a clip's stages say what happened.
 admin.site.unregister([User, Group, results_admin.TaskResult, results_admin.GroupResult])
+
+
+LAST_SUPERUSER = "That would leave no active superuser to manage the users. Make someone else one first."
+
+
+def _are_the_last(users: Iterable[User]) -> bool:
+    superusers = set(active_superusers())
+    return bool(superusers) and superusers <= set(users)
 
 
 def role_field(**options: Any) -> forms.ModelChoiceField:
@@ -36,6 +48,12 @@ class UserForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["role"] = self.instance.groups.first()
+
+    def clean(self) -> dict[str, Any]:
+        asked = super().clean() or {}
+        if not (asked.get("is_superuser") and asked.get("is_active")) and _are_the_last([self.instance]):
+            raise ValidationError(LAST_SUPERUSER)
+        return asked
 
 
 @admin.register(User)
@@ -61,6 +79,10 @@ class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
             '<a class="link" href="{}">Set a new one</a>',
             reverse("admin:auth_user_password_change", args=[user.pk]),
         )
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        *found, protected = super().get_deleted_objects(objs, request)
+        return *found, [*protected, *[LAST_SUPERUSER] * _are_the_last(objs)]
 
     def save_model(self, request: HttpRequest, obj: User, form: forms.ModelForm, change: bool) -> None:
         obj.is_staff = True  # or they could not sign in

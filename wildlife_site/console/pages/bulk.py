@@ -1,17 +1,14 @@
 """Actions on the clips that are selected, or on all that match the library's filters."""
 
-from contextlib import suppress
-
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, QueryDict
 
 from clips import decisions, pipeline
-from clips.errors import BadFootage, Outage
+from clips.errors import BadFootage
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet
 from clips.stages import Stage
-from highlights import stage as highlights
 from species import publishing
 from streaming import controls
 from wildlife_site.console import fields
@@ -83,8 +80,6 @@ def _on_each(request: HttpRequest, what: str, clips: list[Clip]) -> str:
         raise ValidationError(refusals)
     if what in MARKS:
         controls.steer()
-        with suppress(Outage):  # the scheduler does it later
-            highlights.tidy()
     return " ".join([_summary(what, count), *refusals])
 
 
@@ -95,7 +90,7 @@ def _on_one(what: str, clip: Clip) -> bool:
     if what in RERUNS:
         pipeline.retrigger(clip, RERUNS[what])
     elif not controls.play_next(clip):
-        raise BadFootage("It is not published, or has a species that is never aired.")
+        raise BadFootage("It is not published, or may show a species that is never aired.")
     return True
 
 

@@ -12,9 +12,10 @@ from django.shortcuts import get_object_or_404
 
 from clips import masks, stumps, suspects
 from clips.editing.boxes import Box
-from clips.models import Camera, Clip, Mask
+from clips.models import Camera, Clip, Feed, Mask
 from clips.models.areas import LARGEST_OFFSET
 from clips.models.footage import ClipQuerySet
+from clips.sources.live.cameras import latest_picture
 from streaming import controls
 from wildlife_site.console import fields
 from wildlife_site.console.access import is_operator, only
@@ -50,6 +51,8 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
         (clip for clip in latest if str(clip.pk) == request.GET.get("clip")), latest[0] if latest else None
     )
     own = list(row.masks.defer("picture"))
+    feed = Feed.objects.filter(camera=row).exclude(address="").first()
+    has_live_picture = bool(feed and latest_picture(feed.pk))
     return page(
         request,
         "camera",
@@ -57,6 +60,9 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
         camera=row,
         latest=latest,
         shown=shown,
+        feed=feed,
+        has_live_picture=has_live_picture,
+        shows_live=has_live_picture and (not shown or "clip" not in request.GET),
         shown_time=shown and f"{shown.local_time:%Y-%m-%dT%H:%M:%S}",
         offset=_in_words(row.clock_offset),
         drawn=[(mask.kind, mask.box) for mask in own if mask.kind in Mask.DRAWN],

@@ -18,7 +18,7 @@ from clips.languages import LANGUAGES
 from clips.models import Clip, Output
 from clips.stages import Stage
 from clips.storage import door
-from species import lists
+from species import lists, never_aired
 from species.models import Sighting
 from wildlife_site.console import cards
 from wildlife_site.console.access import is_operator, is_viewer, only
@@ -132,6 +132,7 @@ def _for_operators(clip: Clip) -> dict[str, Any]:
         "damage": clip.media.damage if clip.media_json else "",
         "has_original": clip.has_original,
         "is_published": door.publishable().filter(pk=clip.pk).exists(),
+        "is_kept_off_air": clip.kept_s and never_aired.kept_off_air().filter(pk=clip.pk).exists(),
         "suggestions": lists.suggestions([clip.area]),
     }
 

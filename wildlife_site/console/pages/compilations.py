@@ -11,7 +11,7 @@ from django.urls import reverse
 from clips.models import Area
 from streaming.compilation import jobs, service
 from streaming.compilation.duration import parse_duration
-from streaming.compilation.service import CannotCompile, Order
+from streaming.compilation.service import Order
 from streaming.models import Compilation, CompilationJob
 from wildlife_site.console import cards, fields
 from wildlife_site.console.access import is_operator, is_viewer, only
@@ -80,10 +80,17 @@ def order_compilation(request: HttpRequest) -> str:
     order = Order(
         duration_s=asked.pop("duration"), output=asked.pop("name"), area_id=area and area.pk, **asked
     )
-    try:
-        return log(request, str(jobs.order(order)), "Ordered a compilation.")
-    except CannotCompile as error:
-        raise ValidationError(str(error)) from error
+    return log(request, str(jobs.order(order)), "Ordered a compilation.")
+
+
+@action
+def remake_compilation(request: HttpRequest, compilation_id: int) -> dict[str, Any]:
+    row = get_object_or_404(Compilation, pk=compilation_id)
+    job = jobs.order(service.order_to_remake(row))
+    return {
+        "message": log(request, row, f"It is being made again, as {job}."),
+        "url": reverse("compilations"),
+    }
 
 
 @action

@@ -1,22 +1,19 @@
 """Live cameras' pictures and state, and an AXIS camera's controls. Their passwords stay on the server."""
 
 import time
-from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.core.cache import cache
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.templatetags.static import static
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
-from redis import RedisError
 
 from clips.models import Feed
 from clips.sources.axis import Axis, AxisError
-from clips.sources.live.tender import picture_key
+from clips.sources.live import cameras
 from wildlife_site.console.access import is_operator, only
 from wildlife_site.console.responses import action, cleaned, log, page
 
@@ -44,10 +41,15 @@ def panel(user: Any) -> dict[str, Any]:
 @require_safe
 @never_cache
 def live_picture(request: HttpRequest, feed_id: int) -> HttpResponse:
-    with suppress(RedisError):
-        if jpeg := cache.get(picture_key(feed_id)):
-            return HttpResponse(jpeg, content_type="image/jpeg")
+    if jpeg := cameras.latest_picture(feed_id):
+        return HttpResponse(jpeg, content_type="image/jpeg")
     return redirect(static("console/no-picture.svg"))
+
+
+@action
+def fetch_live_picture(request: HttpRequest, feed_id: int) -> str:
+    cameras.fetch_picture(get_object_or_404(Feed.objects.exclude(address=""), pk=feed_id))
+    return "This is what the camera sees now."
 
 
 @only(is_operator)

@@ -17,6 +17,7 @@ from clips.storage import door, store
 from clips.values import from_json
 from highlights.models import Highlight
 from species.models import Sighting
+from streaming.models import Compilation
 from streaming.playout import preview
 from wildlife_site import celery_app
 from wildlife_site.console import cards
@@ -29,9 +30,12 @@ from wildlife_site.console.responses import action
 @require_safe
 def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBase:
     clip = get_object_or_404(Clip.objects.only("name"), pk=clip_id)
-    if (key := _output_key(request, clip_id, kind)) is None:
+    key, label = door.key_for(clip_id, kind), "published"
+    if key is None and is_operator(request.user):
+        key, label = get_object_or_404(door.outputs_for_operators(), clip=clip_id, kind=kind).key, "withheld"
+    if key is None:
         raise Http404
-    return send_stored(request, key, f"{Path(clip.name).stem}-published.{kind.partition('.')[2]}")
+    return send_stored(request, key, f"{Path(clip.name).stem}-{label}.{kind.partition('.')[2]}")
 
 
 @only(is_viewer)
@@ -58,9 +62,7 @@ def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpR
 @only(is_viewer)
 @require_safe
 def compilation_media(request: HttpRequest, compilation_id: int) -> HttpResponseBase:
-    return send_compilation(
-        request, get_object_or_404(cards.compilations_for(request.user), pk=compilation_id)
-    )
+    return send_compilation(request, get_object_or_404(Compilation.objects.published(), pk=compilation_id))
 
 
 @only(is_viewer)
@@ -129,12 +131,6 @@ def fixed_object_picture(request: HttpRequest, mask_id: int) -> HttpResponse:
 
 def _readable(clip_id: int) -> Clip:
     return get_object_or_404(Clip, pk=clip_id, duration_s__isnull=False)
-
-
-def _output_key(request: HttpRequest, clip_id: int, kind: str) -> str | None:
-    if is_operator(request.user):  # who must see a clip to approve it
-        return Output.objects.filter(clip=clip_id, kind=kind).values_list("key", flat=True).first()
-    return door.key_for(clip_id, kind)
 
 
 def _picture(request: HttpRequest, make: Callable[[], str]) -> HttpResponseBase:

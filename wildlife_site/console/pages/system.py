@@ -60,21 +60,24 @@ def export_settings(request: HttpRequest) -> HttpResponse:
 
 @only(is_operator)
 def import_settings(request: HttpRequest) -> HttpResponse:
-    """First shows what would change, and applies it when the same text comes back with `apply`."""
+    """First shows what would change, and applies it when the same text comes back and changes the same."""
     text, changes, problems = request.POST.get("text", ""), None, []
+    agreed = request.POST.get("shown", "") if "apply" in request.POST else ""
     if request.method == "POST":
         try:
             text = as_text(file.read()) if (file := request.FILES.get("file")) else text
-            changes = settings_file.load(text, for_real="apply" in request.POST)
+            changes = settings_file.load(text, agreed=agreed)
         except ValidationError as error:
             problems = error.messages
-    if changes is not None and "apply" in request.POST:
+    shown = settings_file.digest(changes or [])
+    if changes is not None and shown == agreed:
         log(request, "Settings", f"Imported: {'; '.join(map(str, changes))}")
         messages.success(
             request, f"Changes made: {len(changes)}. To apply them to old clips, re-run those in the library."
         )
         return redirect("admin:clips_sitetuning_changelist")
-    return page(request, "import_settings", "Import settings", text=text, changes=changes, problems=problems)
+    preview = {"changes": changes, "shown": shown, "is_shown_again": "apply" in request.POST}
+    return page(request, "import_settings", "Import settings", text=text, problems=problems, **preview)
 
 
 @only(is_superuser)

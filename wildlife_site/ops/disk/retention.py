@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from clips import previews
 from clips.models import Clip, Evidence, Output, Pause, Rerun
-from clips.models.footage import IS_HELD
+from clips.models.footage import IS_HELD, TIME_TO_UNDO
 from clips.storage import store
 from highlights.models import Highlight
 from species.models import Sighting, Species
@@ -43,7 +43,10 @@ def preview(rule: RetentionRule) -> Preview:
 
 
 def apply_rules() -> None:
-    for rule in RetentionRule.objects.all():
+    if rules := list(RetentionRule.objects.all()):
+        # A verdict on another clip can end a clip's time as the best, and that verdict can be undone.
+        Clip.objects.filter(pk__in=_best_of_each_species()).spare()
+    for rule in rules:
         store.check()  # so as not to wait for it within a transaction
         for clip_id in list(_doomed(rule))[:DELETED_AT_ONCE]:
             _delete(rule, clip_id)
@@ -66,8 +69,13 @@ def _covered(kind: str) -> QuerySet[Any]:
 def _deletable(kind: str) -> QuerySet[Any]:
     own = {"clip": OuterRef("pk")}
     clips = _covered(kind).filter(
-        ~Exists(Highlight.objects.filter(**own)), ~Exists(Rerun.objects.filter(**own)), locked_at=None
+        ~Exists(Highlight.objects.filter(**own)),
+        ~Exists(Rerun.objects.filter(**own)),
+        locked_at=None,
+        pulled_at=None,
     )
+    now = timezone.now()
+    clips = clips.exclude(spared_until__gt=now).exclude(camera__masks_changed_at__gt=now - TIME_TO_UNDO)
     # One that waits for an operator may yet need cutting again.
     return clips if kind == Kind.DISCARDED else clips.filter(~IS_HELD)
 
@@ -79,12 +87,12 @@ def _doomed(rule: RetentionRule) -> dict[int, int]:
         spared |= set(next_hour(Channel.load()))
     excess = size_now(rule.kind) - rule.gigabytes * 1e9 if rule.gigabytes else 0
     too_old = timezone.now() - timedelta(days=rule.days) if rule.days else None
-    clips = _deletable(rule.kind)
+    clips = _deletable(rule.kind).annotate(since=Coalesce("under_rule_since", "arrived_at"))
     if excess <= 0:
-        clips = clips.filter(arrived_at__lt=too_old) if too_old else clips.none()
+        clips = clips.filter(since__lt=too_old) if too_old else clips.none()
     doomed = {}
-    for pk, arrived_at, size in clips.order_by("pk").values_list("pk", "arrived_at", "freed"):
-        if pk not in spared and (excess > 0 or (too_old and arrived_at < too_old)):
+    for pk, since, size in clips.order_by("pk").values_list("pk", "since", "freed"):
+        if pk not in spared and (excess > 0 or (too_old and since < too_old)):
             doomed[pk] = size
             excess -= size
     return doomed

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ from species.models import Sighting
 from streaming.models import Channel
 from wildlife_site.api.models import Token
 from wildlife_site.ops.models import FreshStart, RetentionRule
+from wildlife_site.ops.records.numbering import number_after
 
 # Others have seen these ids, so none may be given out again.
 NUMBERED = (Clip, Sighting, Event)
@@ -43,7 +44,7 @@ def read() -> Carried:
 @transaction.atomic
 def apply(carried: Carried) -> None:
     for table, last_id in carried.last_ids.items():
-        _number_after(table, last_id)
+        number_after(table, last_id)
     for model in (Lease, RetentionRule, FreshStart):
         model.objects.all().delete()
     Pause.objects.filter(stage=Pause.EVERYTHING).delete()
@@ -55,15 +56,3 @@ def apply(carried: Carried) -> None:
             publishing.pull(Clip.objects.filter(pk=pk))
     for sha256 in carried.locked:
         decisions.lock(Clip.objects.filter(sha256=sha256))
-
-
-def _number_after(table: str, last_id: int) -> None:
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("UPDATE sqlite_sequence SET seq = max(seq, %s) WHERE name = %s", [last_id, table])
-        else:
-            sequence = "pg_get_serial_sequence(%(table)s, 'id')"
-            cursor.execute(
-                f"SELECT setval({sequence}, greatest(nextval({sequence}), %(id)s))",
-                {"table": table, "id": last_id},
-            )

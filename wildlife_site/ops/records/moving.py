@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice, zip_longest
-from pathlib import Path
 from typing import Any
 
 from django.apps import apps
@@ -14,11 +13,12 @@ from django.db import connections, transaction
 from django.db.models import Model
 
 from clips.models import Area, Clip
+from clips.models.published import Place
 from clips.storage import store
 from clips.storage.backend import hash_of
 from clips.storage.bucket import Bucket
 from streaming.models import Compilation
-from wildlife_site.ops.models import SharedStorage
+from wildlife_site.ops.models import MediaStorage
 
 TARGET = "target"
 BATCH = 500
@@ -43,10 +43,11 @@ def connect(database: dict[str, Any]) -> None:
 
 def copy_files(bucket: Bucket, track: Callable[[Any], Iterable[Any]]) -> tuple[int, int]:
     """How many, and their size. Each is read back and hashed. One that is there is not sent again."""
+    folders = [*store.FOLDERS, *map(store.private_key, store.PUBLIC_FOLDERS)]
     files = {
-        file.key: settings.MEDIA_ROOT / file.key for folder in store.FOLDERS for file in store.listing(folder)
+        file.key: settings.MEDIA_ROOT / file.key for one in folders for file in store.backend().listing(one)
     }
-    files |= {key: Path(film.output) for film, key in _films()}
+    files |= {store.private_key(key): film.path for film, key in _films()}
     originals = dict(Clip.objects.filter(original_deleted_at=None).values_list("original_key", "sha256"))
     for key, path in track(files.items()):
         sha256 = hash_of(path)
@@ -74,9 +75,9 @@ def copy_rows(marker: str) -> int:
                 model._base_manager.using(TARGET).bulk_create(batch)
             count += _verified_count(model)
         _carry_on_numbering(cursor)
-        SharedStorage.objects.using(TARGET).create(pk=1, marker=marker)
+        MediaStorage(pk=1, marker=marker, is_bucket=True).save(using=TARGET)
         for film, key in _films():
-            Compilation.objects.using(TARGET).filter(pk=film.pk).update(key=key)
+            Compilation.objects.using(TARGET).filter(pk=film.pk).update(key=key, place=Place.MOVING)
     return count
 
 

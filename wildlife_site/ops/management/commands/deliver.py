@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from clips.errors import Outage
+from clips.storage import withdrawal
 from streaming.standby import own
 from wildlife_site.delivery.dispatcher import Dispatcher
 from wildlife_site.ops import watchman
@@ -14,7 +15,7 @@ from wildlife_site.ops.loops import keep_doing
 
 
 class Command(BaseCommand):
-    help = "Deliver events, watch for trouble, and pass on the standby video. `wildlife up` runs this."
+    help = "Deliver events, watch for trouble, withdraw files and pass on the standby video. `up` runs this."
 
     def handle(self, *args: Any, **options: Any) -> None:
         dispatcher = Dispatcher()
@@ -30,4 +31,5 @@ class Command(BaseCommand):
 
         # Apart, so that storage that hangs does not cost the lease.
         threading.Thread(target=keep_doing, args=[watch, settings.SWEEP_S], daemon=True).start()
+        threading.Thread(target=keep_doing, args=[withdrawal.Finisher().step], daemon=True).start()
         keep_doing(dispatcher.look, 2)

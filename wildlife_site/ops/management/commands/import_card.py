@@ -10,7 +10,7 @@ from rich.progress import Progress
 from clips.errors import Outage, in_words
 from clips.models import CardImport
 from clips.sources.cards import contents, mounts
-from clips.sources.cards.importing import Importer
+from clips.sources.cards.importing import Choices, Importer
 from clips.sources.files import printable
 from wildlife_site.ops.arguments import area_named
 
@@ -38,7 +38,8 @@ class Command(BaseCommand):
             own = card.camera if card and not area else None
             given = (own.area if own else area_named(area, self.stderr.write)).camera
             row = CardImport(name=printable(folder.name), camera=own if own and not camera else given(camera))
-            importer = Importer(row, folder, wipe=delete, eject=_mount_of(folder) if eject else None)
+            choices = Choices(row.camera, delete, _mount_of(folder) if eject else None)
+            importer = Importer(row, folder, lambda: choices)
         except OSError as error:
             raise CommandError(f"{printable(path)} cannot be read: {in_words(error)}") from error
 

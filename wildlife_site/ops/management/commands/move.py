@@ -66,7 +66,7 @@ class Command(BaseCommand):
             f"Moved {rows:,} rows and {files:,} files ({in_units(size)}), and checked every one.\n"
             f"The three addresses are now in {settings.HOME / '.env'}. Give other machines the same lines.\n"
             f"The old database is yours to delete, and so are these folders in {settings.MEDIA_ROOT}:\n"
-            f"{', '.join(store.FOLDERS)}"
+            f"{', '.join([*store.FOLDERS, store.PRIVATE])}"
         )
 
 

@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
 from django.db import DatabaseError, connection
 from redis import RedisError
 
 from clips import leases
+from clips.errors import Outage
 from clips.models import Clip
 from wildlife_site.ops import workers
-from wildlife_site.ops.records import backups, carrying, migrating
+from wildlife_site.ops.records import backups, carrying, migrating, pairing
 from wildlife_site.ops.services import Services
 
 
@@ -34,9 +36,10 @@ class Command(BaseCommand):
             raise CommandError(error) from error
         carrying.apply(carried or carrying.Carried())
         kept = "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so."
-        lost = "Pulls, cuts and revocations since the backup are not known here: make them again."
+        lost = "Locks and revoked tokens since the backup are not known here: make them again."
         self.stdout.write(
             f"Restored {Clip.objects.count():,} clips' records. {note}\n{kept if carried else lost}\n"
+            f"{_compare_with_the_media()}\n"
             "The channel is stopped and retention rules are off, until you turn them on.\n"
             "`wildlife audit` lists the files that have come or gone since."
         )
@@ -59,6 +62,17 @@ class Command(BaseCommand):
         with suppress(DatabaseError):  # as after an upgrade that failed
             return carrying.read()
         return None
+
+
+def _compare_with_the_media() -> str:
+    try:
+        pairing.require_our_storage()
+        pulled = pairing.catch_up_with_storage(is_restored=True)
+    except (Outage, ImproperlyConfigured) as error:
+        return f"The records could not be compared with the media. {error}"
+    return (
+        f"Clips that are now pulled, because their video has since been withdrawn or is missing: {pulled:,}."
+    )
 
 
 def _require_all_stopped() -> None:

@@ -1,4 +1,5 @@
 import errno
+import shlex
 import socket
 import time
 from argparse import ArgumentParser, ArgumentTypeError
@@ -70,6 +71,7 @@ class Command(BaseCommand):
             if Role.WEB in roles:
                 _require_free(host, port)
             _check_rtmp_url()
+            first_run.require_a_sound_database()
             first_run.require_models(roles)
             area, news = Area.objects.default(), News()
             programs = programs_for(roles, host, port, folder and folder.resolve())
@@ -107,13 +109,14 @@ class Command(BaseCommand):
             lines.append("  It works alone: no shared database, Redis or storage is set.")
         if Role.WEB in roles:
             lines.append(f"  Console:  {url}")
-            if password := first_run.create_first_admin():
+            if password := first_run.ensure_an_admin():
                 lines += [
                     f"  Username: {first_run.FIRST_ADMIN}",
                     f"  Password: {password}   (shown only this once)",
                 ]
             else:
-                reset = first_run.command_line(f"changepassword {first_run.FIRST_ADMIN}")
+                admin = first_run.active_superusers().earliest("pk").username
+                reset = first_run.command_line(f"changepassword {shlex.quote(admin)}")
                 lines.append(f"  To reset the password: {reset}")
         if Role.SOURCES in roles:
             lines.append(f"  Inbox:    {area.inbox_path}   (videos put here are moved into the library)")

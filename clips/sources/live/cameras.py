@@ -1,0 +1,62 @@
+"""What an operator can do with a live camera before, or apart from, recording it."""
+
+import time
+from contextlib import suppress
+
+from django.core.cache import cache
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from redis import RedisError
+
+from clips import masks
+from clips.errors import Outage
+from clips.media import feeds, stills
+from clips.models import Area, Camera, Feed, Mask
+from clips.sources.live.motion import CONSOLE_PX
+from clips.sources.recording_time import TimeSource
+
+PICTURE_KEPT_S = 24 * 3600
+
+
+def latest_picture(feed_id: int) -> bytes | None:
+    with suppress(RedisError):
+        return cache.get(f"camera-picture:{feed_id}")
+    return None
+
+
+def keep_picture(feed_id: int, jpeg: bytes) -> None:
+    with suppress(RedisError):
+        cache.set(f"camera-picture:{feed_id}", jpeg, PICTURE_KEPT_S)
+
+
+def fetch_picture(feed: Feed) -> None:
+    """One frame, so that masks can be drawn before recording is switched on."""
+    try:
+        with feeds.connected(feed.address_with_login, time.monotonic) as connection:
+            picture = feeds.Viewer(0).picture(connection.first_frame(), CONSOLE_PX)
+    except feeds.FeedError as error:
+        raise Outage(f"The camera gave no picture. {error}") from None
+    keep_picture(feed.pk, stills.as_jpeg(picture, 75))
+
+
+def check_move(camera: Camera, area: Area, name: str) -> None:
+    """A camera has one crop, and losing either could publish what it hides."""
+    crops = Mask.objects.filter(kind=Mask.Kind.CROP, camera__in=[camera, *area.cameras.filter(name=name)])
+    if len({mask.box for mask in crops}) > 1:
+        raise ValidationError(f"{area} already has a camera called {name}, with a different crop.")
+
+
+@transaction.atomic
+def renamed(camera: Camera, area: Area, name: str) -> Camera:
+    """The camera that a feed records for after its name or area has changed. It has all the old masks."""
+    # Files find their camera by its name, so one that takes files too must keep that name, and its masks.
+    takes_files = (
+        camera.name == Camera.DEFAULT_NAME or camera.clips.exclude(time_source=TimeSource.LIVE).exists()
+    )
+    if area == camera.area and not (takes_files or area.cameras.filter(name=name).exists()):
+        camera.name = name
+        camera.save(update_fields=["name"])
+    elif (other := area.camera(name)) != camera:
+        masks.copy(camera, other)
+        return other
+    return camera

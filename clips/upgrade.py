@@ -1,0 +1,86 @@
+"""Checks the clips that version 0.1 examined, for the two ways in which it could miss a person.
+
+It read a mirrored picture upside down, and carried a person's buffer only between files with exact times.
+This is too slow for a migration, since it opens every original.
+"""
+
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import transaction
+
+from clips import masks, neighbours, planning
+from clips.editing import spans
+from clips.editing.boxes import Box
+from clips.errors import BadFootage, Outage
+from clips.media.orientation import Orientation
+from clips.media.probe import orientation_of
+from clips.models import Camera, Clip, Mask
+from clips.stages import Stage
+from clips.storage import store, withdrawal
+
+AT_ONCE = 200
+
+
+def check_some() -> None:
+    """For a few seconds, and those that are published first."""
+    deadline = time.monotonic() + settings.SWEEP_S
+    due = Clip.objects.filter(is_from_first_release=True).exclude(status=Clip.Status.PROCESSING)
+    for clip in due.select_related("area", "camera").order_by("-kept_s")[:AT_ONCE]:
+        with suppress(Outage):  # the storage is away, or an adjoining file is being examined
+            _check(clip)
+        if time.monotonic() > deadline:
+            return
+
+
+def _check(clip: Clip) -> None:
+    stored, orientation = Clip.objects.filter(pk=clip.pk), _orientation(clip)
+    near_person, near_unsearched = _edges_in_doubt(clip)
+    with transaction.atomic():
+        if not stored.filter(is_from_first_release=True).update(is_from_first_release=False):
+            return
+        if orientation and orientation.flipped and not clip.media.flipped:
+            _mirror_blurs(clip.camera, orientation)
+            stored.rerun_later([Stage.INTAKE], withhold=True)
+        elif near_person or (near_unsearched and orientation):
+            stored.rerun_later([Stage.PLAN], withhold=near_person)
+        withdrawal.follow(stored)
+
+
+def _orientation(clip: Clip) -> Orientation | None:
+    """None without an original that can be read."""
+    if clip.media_json:
+        with suppress(BadFootage, FileNotFoundError), store.local_copy(clip.original_key) as original:
+            return orientation_of(original)
+    return None
+
+
+def _edges_in_doubt(clip: Clip) -> tuple[bool, bool]:
+    """Whether it keeps time within the buffer of a person in another file, and of unsearched time there."""
+    if not (clip.edit_list and (kept := clip.edit_list.kept)):
+        return False, False
+    tuning = planning.tuning_of(clip)
+    beside, buffer_s = neighbours.next_door(clip, tuning), tuning.person_buffer_s
+    near_person, near_unsearched = (
+        bool(spans.intersect(spans.pad(there, buffer_s, buffer_s), kept))
+        for there in (beside.people, beside.unsearched)
+    )
+    return near_person, near_unsearched
+
+
+def _mirror_blurs(camera: Camera, orientation: Orientation) -> None:
+    """They were drawn on the picture as it was misread. The old ones stay, since too much blur is safe."""
+    drawn = masks.drawn_on(camera)
+    mirrored = [
+        (kind, Box(*(round(edge, 4) for edge in _mirrored(box, orientation))))
+        for kind, box in drawn
+        if kind == Mask.Kind.BLUR
+    ]
+    masks.redraw(camera, drawn, [*drawn, *mirrored])
+
+
+def _mirrored(box: Box, orientation: Orientation) -> Box:
+    if orientation.quarter_turns % 2:
+        return Box(1 - box.right, box.top, 1 - box.left, box.bottom)
+    return Box(box.left, 1 - box.bottom, box.right, 1 - box.top)

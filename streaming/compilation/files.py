@@ -1,0 +1,36 @@
+"""Moves and deletes a compilation's video and chapters."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from clips.storage import root, store, withdrawal
+from streaming.models import Compilation
+
+
+def chapters_path(video: Path) -> Path:
+    return video.with_suffix(".chapters.txt")
+
+
+def move(compilation: Compilation, is_public: bool) -> None:
+    """Between the compilations folder and private storage. It never touches a file that is someone else's."""
+    withdrawal.move_stored_files(compilation, is_public)
+    if not compilation.is_in_our_folder:
+        return
+    root.mounted()
+    public, private = Path(compilation.output), compilation.private_path
+    old, new = (private, public) if is_public else (public, private)
+    if old.is_file() and old.stat().st_size == compilation.size and not (is_public and new.exists()):
+        new.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.move(chapters_path(old), chapters_path(new))
+        shutil.move(old, new)
+        with suppress(OSError):
+            private.parent.rmdir()
+
+
+def delete_stored(compilation: Compilation) -> None:
+    """All but the file that it was asked for as, which a newer compilation may have replaced."""
+    shutil.rmtree(compilation.private_path.parent, ignore_errors=True)
+    for key in compilation.keys:
+        store.delete(key)

@@ -1,0 +1,107 @@
+"""Forms that must not lose what was typed, apply what was not shown, or lock their user out."""
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.cache import cache
+from django.urls import reverse
+
+from clips.models import Feed, SiteTuning
+from streaming.models import Destination
+from tests.support.console import hidden_fields
+from wildlife_site.delivery.models import Broker
+from wildlife_site.ops import first_run
+
+SECRET = "s3cret"
+
+
+@pytest.mark.parametrize(
+    ("model", "address", "good", "secret", "stored"),
+    [
+        (Destination, "address", "rtmp://127.0.0.1/live", "key", "stream_key"),
+        (Feed, "stream", "rtsp://127.0.0.1/main", "secret", "password"),
+        (Broker, "new_address", "mqtt://127.0.0.1", "new_password", "password"),
+    ],
+)
+def test_a_secret_outlasts_mistakes_elsewhere_in_its_form(
+    operator, area, model, address, good, secret, stored
+):
+    url = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_add")
+    form = {"name": "One", "area": area.pk, "topic": "wildlife"}
+    pages = [operator.post(url, form | {address: "ftp://x", secret: SECRET})]
+    pages.append(operator.post(url, form | hidden_fields(pages[0]) | {address: good, "name": ""}))
+    assert not any(SECRET in page.text or page.status_code != 200 for page in pages)
+    assert operator.post(url, form | hidden_fields(pages[1])).status_code == 302
+    assert getattr(model.objects.get(), stored) == SECRET
+
+
+def test_a_secret_that_is_no_longer_kept_is_asked_for_again(operator):
+    url = reverse("admin:streaming_destination_add")
+    page = operator.post(url, {"name": "One", "address": "ftp://x", "key": SECRET})
+    cache.clear()
+    page = operator.post(url, hidden_fields(page) | {"name": "One", "address": "rtmp://127.0.0.1/live"})
+    assert ("Type it again" in page.text, Destination.objects.exists()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed", "sent"),
+    [
+        (("rtmp://h/live/OLD", ""), ("", "NEW"), "rtmp://h/live/NEW"),
+        (("rtmp://h/live/OLD/", ""), ("", "NEW"), "rtmp://h/live/NEW"),
+        (("rtmp://h/live/OLD?auth=a/b", ""), ("", "NEW"), "rtmp://h/live/NEW"),
+        (("rtmp://h/live", ""), ("", "NEW"), "rtmp://h/live/NEW"),
+        (("rtmp://h/app/room", "OLD"), ("", "NEW"), "rtmp://h/app/room/NEW"),
+        (("rtmp://h/live", "OLD"), ("rtmp://h/live/OLD", "NEW"), "rtmp://h/live/NEW"),
+        (("rtmp://h/live", "OLD"), ("rtmp://h/live/NEW", "NEW"), "rtmp://h/live/NEW"),
+        (("rtmp://h/live", "OLD"), ("rtmp://other/app", ""), "rtmp://other/app"),
+        (("rtmp://h/live", "OLD"), ("", ""), "rtmp://h/live/OLD"),
+    ],
+)
+def test_a_new_key_takes_the_old_ones_place(stored, typed, sent):
+    destination = Destination(url=stored[0], stream_key=stored[1])
+    destination.change_address(*typed)
+    assert destination.secret_url == sent
+
+
+def test_an_import_applies_only_what_it_showed(operator):
+    url, text = reverse("import_settings"), "keep_after_s: 9\nhold_for_approval: no"
+    preview = operator.post(url, {"text": text})
+    SiteTuning(overrides={"hold_for_approval": True}).save()
+    again = operator.post(url, hidden_fields(preview) | {"apply": ""})
+    assert [one.name for one in again.context["changes"]] == ["keep_after_s", "hold_for_approval"]
+    assert SiteTuning.objects.get().overrides == {"hold_for_approval": True}
+    operator.post(url, hidden_fields(again) | {"apply": ""})
+    assert SiteTuning.objects.get().overrides == {"keep_after_s": 9}
+
+
+def test_a_settings_page_that_was_left_open_undoes_nothing(operator, area):
+    for row, form in [(SiteTuning.objects.get(), {}), (area, {"name": "Creek", "time_zone": "UTC"})]:
+        url = reverse(f"admin:clips_{row._meta.model_name}_change", args=[row.pk])
+        form |= hidden_fields(operator.get(url))
+        assert operator.post(url, form | {"hold_for_approval": "True"}).status_code == 302
+        assert "saved elsewhere" in operator.post(url, form | {"keep_after_s": 9}).text
+        row.refresh_from_db()
+        assert row.overrides == {"hold_for_approval": True}
+
+
+def test_the_last_superuser_stays_one(admin_client, admin_user):
+    change = reverse("admin:auth_user_change", args=[admin_user.pk])
+    deleting = {"action": "delete_selected", "_selected_action": admin_user.pk, "post": "yes"}
+    for url, form in [
+        (change, {"username": "admin", "is_active": "on"}),
+        (change, {"username": "admin", "is_superuser": "on"}),
+        (reverse("admin:auth_user_delete", args=[admin_user.pk]), {"post": "yes"}),
+        (reverse("admin:auth_user_changelist"), deleting),
+    ]:
+        assert "no active superuser" in admin_client.post(url, form).text
+    assert list(first_run.active_superusers()) == [admin_user]
+
+    other = User.objects.create_superuser("second")
+    admin_client.post(change, {"username": "admin", "is_active": "on"})
+    assert list(first_run.active_superusers()) == [other]
+
+
+def test_starting_up_lets_someone_who_is_locked_out_back_in(admin_user):
+    assert first_run.ensure_an_admin() is None
+    User.objects.update(is_superuser=False, is_active=False)
+    password = first_run.ensure_an_admin()
+    assert first_run.active_superusers().get().check_password(password)
