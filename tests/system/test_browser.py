@@ -114,7 +114,11 @@ def test_reviewing_by_keyboard(home, running):
             "the undo",
         )
         page.keyboard.press("r")
-        page.keyboard.type("coyote\n")
+        page.keyboard.type("coyote")
+        for _ in range(5):  # held down
+            page.keyboard.down("Enter")
+        page.keyboard.up("Enter")
+        expect(page.locator("#crops .tile:visible")).to_have_count(1, timeout=5000)
         page.keyboard.press("Enter")
         expect(page.locator("#all-done")).to_be_visible()
         assert verdicts() == [("name", "Coyote"), ("name", "Fox")]

@@ -16,6 +16,9 @@ on("submit", "form[data-action]", async (form, event) => {
   else if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
 });
 
+// Enter presses a button, or submits a form, again and again for as long as it is held down.
+on("keydown", "button, input", (_, event) => event.repeat && event.key === "Enter" && event.preventDefault());
+
 // django-unfold takes every file input for one of its own widgets, and fails on ours.
 on("change", ".wl [type=file]", (_, event) => event.stopPropagation());
 

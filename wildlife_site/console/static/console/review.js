@@ -110,7 +110,8 @@ document.addEventListener("keydown", (event) => {
   const command = KEYS[key] ?? (recent[key - 1] && (() => judge("rename", recent[key - 1])));
   if (!command || isShortcut || pressesIt || dialog.open || event.target.matches("input")) return;
   event.preventDefault();
-  command();
+  // A key that is held down would give its verdict to card after card, which nobody has looked at.
+  if (!event.repeat || key.startsWith("arrow")) command();
 });
 
 on("click", "[data-do]", ({ dataset }) => COMMANDS[dataset.do]());
