@@ -1,0 +1,106 @@
+"""A home that the released code has filled opens whole with today's."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.footage import ANIMAL, PERSON, dated, frames_of, mask, scene, set_display_matrix
+from tests.support.home import ROOT, Home
+
+RELEASE = "c05c361"
+# Django's own bookkeeping, which migrations change.
+NOT_OURS = ("sqlite_sequence", "django_migrations", "django_content_type", "auth_permission")
+RENAMED_TABLES = {"ops_sharedstorage": "ops_mediastorage"}
+
+
+def run(script, home, code, **variables):
+    command = [sys.executable, "-P", "-m", "wildlife_site.cli", "shell", "--no-imports", "-c"]
+    command.append(f"import runpy; runpy.run_path({str(Path(__file__).with_name(script))!r})")
+    env = home.env | {"PYTHONPATH": str(code), **variables}
+    done = subprocess.run(command, env=env, cwd=home.path.parent, capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    return json.loads(done.stdout)
+
+
+def tables(home):
+    with closing(sqlite3.connect(home.path / "wildlife.sqlite3")) as database:
+        database.row_factory = sqlite3.Row
+        names = [
+            row["name"] for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        ]
+        return {name: [dict(row) for row in database.execute(f"SELECT * FROM {name}")] for name in names}
+
+
+def missing_rows(before, after):
+    return [
+        (name, row)
+        for name, rows in before.items()
+        for row in rows
+        if name not in NOT_OURS
+        and not any(row.items() <= now.items() for now in after[RENAMED_TABLES.get(name, name)])
+    ]
+
+
+@pytest.fixture
+def released_code(tmp_path):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"needs the repository's history, back to {RELEASE}")
+    (folder := tmp_path / "released").mkdir()
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def footage(tmp_path):
+    folder = tmp_path / "footage"
+    for seed, name in enumerate(["taught", "pulled", "mirrored", "in flight"]):
+        scene(folder / name / f"{name}.mp4", 4, (ANIMAL, 0, 4), seed=seed)
+    set_display_matrix(folder / "mirrored/mirrored.mp4", 1, 0, 0, -1)
+    dated(scene(folder / "card/IMAG0001.mp4", 2, (PERSON, 0, 2)), 1e9)
+    dated(scene(folder / "card/IMAG0002.mp4", 8, (ANIMAL, 0, 8)), 1e9 + 8)
+    scene(folder / "renamed/renamed.mp4", 5)
+    return folder
+
+
+def test_all_of_it_is_there_and_what_the_release_got_wrong_is_mended(released_code, footage, tmp_path):
+    home = Home(tmp_path / "home", XDG_CACHE_HOME=str(tmp_path / "cache"))
+    made = run("fill_home.py", home, released_code, FOOTAGE=str(footage))
+    before = tables(home)
+    filled = ["clips_decision", "clips_mask", "species_embedding", "api_token", "streaming_broadcastcopy"]
+    assert all(before[name] for name in filled)
+
+    assert "Backed up" in home.run("audit").stderr
+    assert missing_rows(before, tables(home)) == []
+    home.run("restore", made["backup"])
+    turned_off = {"ops_retentionrule", "clips_lease"}
+    assert {name for name, _ in missing_rows(before, tables(home))} <= turned_off
+
+    found = run("use_home.py", home, ROOT, TOKEN=made["token"])
+    clips = found["clips"]
+    assert (found["statuses"], found["password"]) == ([200], True)
+    assert {name: clip["video"] and clip["kept"] for name, clip in clips.items()} == {
+        "taught.mp4": [[0, 4]],
+        "pulled.mp4": None,
+        "mirrored.mp4": [[0, 4]],
+        "IMAG0001.mp4": None,
+        "IMAG0002.mp4": [[4, 8]],
+        "renamed.mp4": [[0, 1], [2, 5]],
+        "in flight.mp4": [[0, 4]],
+    }
+    # The lesson still names a clip that is examined again.
+    assert [clips[name]["sightings"][0]["name"] for name in ("taught.mp4", "mirrored.mp4")] == ["Coyote"] * 2
+    assert Path(clips["taught.mp4"]["highlights"][0], "vertical.mp4").exists()
+    rows, _ = mask(frames_of(clips["mirrored.mp4"]["video"])[0], ANIMAL).nonzero()
+    assert (rows.min() / 96, found["blurs"]) == (
+        pytest.approx(0.45, abs=0.03),
+        [[0.75, 0, 1, 0.25], [0.75, 0.75, 1, 1]],
+    )
+    assert sorted(path.name for path in home.path.glob("compilations/*")) == ["kept.chapters.txt", "kept.mp4"]
+    assert not list(home.path.glob(f"media/clips/*/{clips['pulled.mp4']['clip']}/*/*"))
+    assert "Nothing is missing" in home.run("audit").stdout
