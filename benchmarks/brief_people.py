@@ -13,7 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from clips.gate.change import ChangeWatcher, thumbnail_size
+from clips.detection.change import ChangeWatcher, thumbnail_size
 from clips.inference import samples
 from clips.media.frames import Converter, read_frames
 from clips.media.probe import probe

@@ -17,7 +17,8 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support import archive
 from tests.support.console import signed_in
-from wildlife_site.ops import first_run, totals
+from wildlife_site.ops.monitoring import totals
+from wildlife_site.ops.supervisor import startup
 
 SMALL, REPEATS = 1000, 7
 
@@ -29,7 +30,7 @@ def main(large):
 
     settings.ALLOWED_HOSTS = ["testserver"]
     use(SMALL)
-    first_run.prepare_home()
+    startup.prepare_home()
     clients = {"operator": signed_in("operator", "Operators"), "viewer": signed_in("viewer", "Viewers")}
     with closing(sqlite3.connect(settings.HOME / f"{large}.sqlite3")) as copy:
         connection.connection.backup(copy)

@@ -17,16 +17,16 @@ import numpy as np
 from benchmarks import table
 from benchmarks.gate import detectors
 from benchmarks.naming import TRUTH, TUNING
+from clips.detection.crops import SIDE_PX, square_around
 from clips.editing.boxes import WHOLE_FRAME
-from clips.findings import Check, Crop, Detection, Scan, Subject
-from clips.gate.crops import SIDE_PX, square_around
+from clips.editing.findings import Check, Crop, Detection, Scan, Subject
 from clips.inference import catalogue
 from clips.media import stills
 from clips.media.probe import probe
-from species import lessons
-from species.taxonomy import REGIONS, Checklist, Taxon, species_of
-from species.tracks import Look, Tracks
-from species.visits import conclude
+from species.naming import lessons
+from species.naming.tracks import Look, Tracks
+from species.naming.visits import conclude
+from species.taxonomy.tree import REGIONS, Checklist, Taxon, species_of
 
 TAUGHT, VISITS, CROPS_IN_A_VISIT = 5, 12, 2
 # Only the fox and the tit are on a list. The classifier has never heard of the other names.

@@ -13,14 +13,14 @@ from pathlib import Path
 import cv2
 
 from benchmarks.gate import detectors
-from clips.findings import Check, Crop, Scan, Subject
-from clips.gate.crops import square_around
-from clips.gate.tracks import joined_and_tracked
+from clips.detection.crops import square_around
+from clips.detection.tracks import joined_and_tracked
+from clips.editing.findings import Check, Crop, Scan, Subject
+from clips.editing.tuning import Tuning
 from clips.inference import catalogue
-from clips.tuning import Tuning
-from species.taxonomy import REGIONS, Checklist, species_of
-from species.tracks import Look, Tracks
-from species.visits import conclude
+from species.naming.tracks import Look, Tracks
+from species.naming.visits import conclude
+from species.taxonomy.tree import REGIONS, Checklist, species_of
 
 TUNING = Tuning()
 EUROPE, AMERICA = "Europe", "North America"
@@ -89,19 +89,19 @@ def main(footage, detector_name=catalogue.DETR.name):
                 catalogue.VIT.own_score(TUNING.sight_confidence),
             ),
         )
-        for tally, area in zip(counts.values(), areas, strict=True):
+        for count, area in zip(counts.values(), areas, strict=True):
             names = names_for(picture, detector, sight, *area)
             print(row["file"], names, file=sys.stderr)
-            tally["no name"] += bool(truth and not names)
+            count["no name"] += bool(truth and not names)
             for name, _ in names:
                 is_right = truth and tree.is_within(name, truth)
                 is_above = truth and tree.is_within(truth, name)
-                tally["right" if is_right else "rolled up" if is_above else "wrong"] += 1
+                count["right" if is_right else "rolled up" if is_above else "wrong"] += 1
 
     print("| Area | Right | Rolled up | Wrong | No name | Wrong, of those shown |\n|---|---|---|---|---|---|")
-    for area, tally in counts.items():
-        numbers = " | ".join(str(tally[one]) for one in ("right", "rolled up", "wrong", "no name"))
-        print(f"| {area} | {numbers} | {tally['wrong'] / (tally.total() - tally['no name']):.0%} |")
+    for area, count in counts.items():
+        numbers = " | ".join(str(count[one]) for one in ("right", "rolled up", "wrong", "no name"))
+        print(f"| {area} | {numbers} | {count['wrong'] / (count.total() - count['no name']):.0%} |")
 
 
 if __name__ == "__main__":

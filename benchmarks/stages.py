@@ -19,14 +19,15 @@ from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.media.hardware import X264
 from clips.models import Area, Clip, StageRun
-from clips.stages import Stage
-from clips.work import perform
-from highlights.models import HORIZONTAL, VERTICAL, Highlight
+from clips.models.stages import Stage
+from clips.pipeline.runner import perform
+from highlights.models import HORIZONTAL, VERTICAL
+from highlights.queries import published_highlights
 from streaming.models import Channel
 from tests.support.driver import STAGES, Driver
 from tests.support.footage import ffmpeg, ffprobe, stored_path
-from wildlife_site.ops import first_run
-from wildlife_site.ops.reports import one_line
+from wildlife_site.ops.processing.reports import one_line
+from wildlife_site.ops.supervisor import startup
 
 cpu_s = Counter()
 
@@ -64,7 +65,7 @@ def encode_what_was_made(clip):
     encode(
         video, 0, clip.kept_s, "-an", "-vf", wide, "-bf", 0, "-b:v", rate, "-maxrate", rate, "-bufsize", rate
     )
-    for highlight in Highlight.objects.published().filter(clip=clip):
+    for highlight in published_highlights().filter(clip=clip):
         start_s = edit_list.timeline.to_cut(highlight.source_start_s)
         for name, shape in ((HORIZONTAL, wide), (VERTICAL, "crop=ih*9/16:ih,scale=1080:1920,fps=30")):
             length_s = ffprobe(stored_path(f"{highlight.folder}/{name}"))["format"]["duration"]
@@ -73,8 +74,8 @@ def encode_what_was_made(clip):
 
 def main(footage):
     current_app.conf.update(CELERY_BROKER_URL="memory://")
-    first_run.prepare_home()
-    first_run.require_models()
+    startup.prepare_home()
+    startup.require_models()
     loads, load = Counter(), cache.load
     cache.load = lambda spec: loads.update([spec.name]) or load(spec)
     for kind in Kind:

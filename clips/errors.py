@@ -14,5 +14,5 @@ class ModelUnavailable(Exception):
 
 
 def in_words(error: Exception) -> str:
-    """Without the number, or the file's name."""
+    """An error's message, without its number or the file's name."""
     return f"{error.strerror}." if isinstance(error, OSError) and error.strerror else str(error)

@@ -1,67 +1,62 @@
 """Celery entry points. Each takes the id of a row, and may be delivered twice."""
 
-from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 
 from celery import Task, shared_task
-from celery.exceptions import Ignore
 from django.core.cache import cache
 from filelock import Timeout
 
-from clips import planning, previews, rendering, upgrade
-from clips.audio.stage import find_unwanted_sound
+from clips import upgrade
+from clips.corrections import previews
 from clips.errors import Outage
-from clips.gate.stage import examine
 from clips.inference import choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip
-from clips.sources.live import glimpses
-from clips.sources.stage import identify
-from clips.stages import Priority
-from clips.sweep import sweep as sweep_once
-from clips.work import Result, Work, perform
-
-
-def run_stage(task: Task, stage_run_id: int, stage: Callable[[Work], None]) -> None:
-    match perform(stage_run_id, stage):
-        case Result.MORE:
-            # The next slice keeps this one's place in the chain or chord.
-            priority = min((task.request.delivery_info or {}).get("priority") or 0, Priority.STARTED)
-            task.signature_from_request(priority=priority).apply_async()
-            raise Ignore
-        case Result.STOP:
-            raise Ignore
+from clips.pipeline import recovery
+from clips.pipeline.runner import run_as_task
+from clips.sources.live import motion_frames
+from clips.stages.gate import find_animals_and_people
+from clips.stages.intake import read_file_facts
+from clips.stages.plan import make_edit_list
+from clips.stages.render import render_clip
+from clips.stages.sound import find_unwanted_sound
 
 
 @shared_task(bind=True)
 def intake(task: Task, stage_run_id: int) -> None:
-    run_stage(task, stage_run_id, identify)
+    run_as_task(task, stage_run_id, read_file_facts)
 
 
 @shared_task(bind=True)
 def gate(task: Task, stage_run_id: int) -> None:
-    run_stage(task, stage_run_id, examine)
+    run_as_task(task, stage_run_id, find_animals_and_people)
 
 
 @shared_task(bind=True)
 def sound(task: Task, stage_run_id: int) -> None:
-    run_stage(task, stage_run_id, find_unwanted_sound)
+    run_as_task(task, stage_run_id, find_unwanted_sound)
 
 
 @shared_task(bind=True)
 def plan(task: Task, stage_run_id: int) -> None:
-    run_stage(task, stage_run_id, planning.plan)
+    run_as_task(task, stage_run_id, make_edit_list)
 
 
 @shared_task(bind=True)
 def render(task: Task, stage_run_id: int) -> None:
-    run_stage(task, stage_run_id, rendering.render)
+    run_as_task(task, stage_run_id, render_clip)
 
 
 @shared_task(ignore_result=True)
-def sweep() -> None:
+def recover_lost_work() -> None:
     with suppress(Outage):  # the stages that it holds up report it
-        sweep_once()
+        recovery.recover_lost_work()
+
+
+@shared_task(ignore_result=True)
+def queue_marker(queue: str, priority: int, sent_at: datetime) -> None:
+    recovery.marker_arrived(queue, priority, sent_at)
 
 
 @shared_task(ignore_result=True)
@@ -70,8 +65,8 @@ def check_upgraded_clips() -> None:
 
 
 @shared_task(ignore_result=True)
-def look_at_cameras() -> None:
-    glimpses.take_turn()
+def check_motion_frames() -> None:
+    motion_frames.check_waiting()
 
 
 @shared_task(ignore_result=True)

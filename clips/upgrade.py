@@ -1,6 +1,6 @@
 """Checks the clips that version 0.1 examined, for the two ways in which it could miss a person.
 
-It read a mirrored picture upside down, and carried a person's buffer only between files with exact times.
+It read a mirrored picture upside down, and preserved a person's buffer only between files with exact times.
 This is too slow for a migration, since it opens every original.
 """
 
@@ -10,22 +10,24 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import transaction
 
-from clips import masks, neighbours, planning
+from clips.corrections import masks
+from clips.detection import adjoining_people, facts
 from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.errors import BadFootage, Outage
 from clips.media.orientation import Orientation
 from clips.media.probe import orientation_of
 from clips.models import Camera, Clip, Mask
-from clips.stages import Stage
-from clips.storage import store, withdrawal
+from clips.models.stages import Stage
+from clips.publishing import changes
+from clips.storage import store
 
 AT_ONCE = 200
 
 
 def check_some() -> None:
     """For a few seconds, and those that are published first."""
-    deadline = time.monotonic() + settings.SWEEP_S
+    deadline = time.monotonic() + settings.RECOVERY_S
     due = Clip.objects.filter(is_from_first_release=True).exclude(status=Clip.Status.PROCESSING)
     for clip in due.select_related("area", "camera").order_by("-kept_s")[:AT_ONCE]:
         with suppress(Outage):  # the storage is away, or an adjoining file is being examined
@@ -45,7 +47,7 @@ def _check(clip: Clip) -> None:
             stored.rerun_later([Stage.INTAKE], withhold=True)
         elif near_person or (near_unsearched and orientation):
             stored.rerun_later([Stage.PLAN], withhold=near_person)
-        withdrawal.follow(stored)
+        changes.follow(stored)
 
 
 def _orientation(clip: Clip) -> Orientation | None:
@@ -60,8 +62,8 @@ def _edges_in_doubt(clip: Clip) -> tuple[bool, bool]:
     """Whether it keeps time within the buffer of a person in another file, and of unsearched time there."""
     if not (clip.edit_list and (kept := clip.edit_list.kept)):
         return False, False
-    tuning = planning.tuning_of(clip)
-    beside, buffer_s = neighbours.next_door(clip, tuning), tuning.person_buffer_s
+    tuning = facts.tuning_of(clip)
+    beside, buffer_s = adjoining_people.around(clip, tuning), tuning.person_buffer_s
     near_person, near_unsearched = (
         bool(spans.intersect(spans.pad(there, buffer_s, buffer_s), kept))
         for there in (beside.people, beside.unsearched)

@@ -5,7 +5,8 @@ class HighlightsConfig(AppConfig):
     name = "highlights"
 
     def ready(self) -> None:
-        from clips.storage import withdrawal
+        from clips.publishing import withdrawal
         from highlights.models import Highlight
+        from highlights.queries import published_highlights
 
-        withdrawal.KINDS.append(withdrawal.Kind(Highlight, Highlight.objects.published))
+        withdrawal.KINDS.append(withdrawal.Kind(Highlight, published_highlights))

@@ -3,29 +3,28 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from clips import evidence
 from clips.audio.mixer import excerpt
+from clips.detection import scans
 from clips.editing import spans
 from clips.editing.boxes import WHOLE_FRAME
+from clips.editing.findings import Check, Detection
 from clips.editing.spans import Span
 from clips.editing.trails import any_covers
-from clips.findings import Check, Detection
+from clips.editing.tuning import Tuning
 from clips.media import conforming, encoding
 from clips.media.pcm import RATE, decode_published
 from clips.media.probe import probe
 from clips.models import Clip
-from clips.tuning import Tuning
 from highlights import framing
 from highlights.models import HORIZONTAL, METADATA, THUMBNAIL, VERTICAL
 from highlights.rules import Moment, Reason
-from species import sightings
-from species.captions import plain
+from species.captions.subtitles import plain
+from species.sightings import records
 
 WIDE, TALL, FRAME_RATE = (1920, 1080), (1080, 1920), 30
 EDGE_FADE_S = 0.05
@@ -43,7 +42,7 @@ class Source:
 def render(source: Source, moment: Moment, folder: Path) -> None:
     edit_list = source.clip.edit_list
     assert edit_list
-    timeline, scan = edit_list.timeline, evidence.scan_of(source.clip)
+    timeline, scan = edit_list.timeline, scans.scan_of(source.clip)
     cut = Span(*map(timeline.to_cut, moment.span))
     count = int(cut.length * FRAME_RATE + 0.01)
     first = round(cut.start * RATE)
@@ -60,7 +59,7 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
         size = probe(source.video).size
         centres = [
             (timeline.to_cut(at_s), box.within(edit_list.crop or WHOLE_FRAME).centre[0])
-            for holds, box in framing.sightline(scan, is_subject, source.tuning.animal_confidence)
+            for holds, box in framing.animal_positions(scan, is_subject, source.tuning.animal_confidence)
             for part in spans.clip_to(holds, shown)
             # It stays put until just before the next check.
             for at_s in (part.start, max(part.start, part.end - 0.25))
@@ -82,7 +81,7 @@ def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
     """It is meant to be shared, so it says nothing of where the camera is."""
     assert clip.edit_list
     cut = Span(*map(clip.edit_list.timeline.to_cut, moment.span))
-    when = (clip.recorded_at + timedelta(seconds=moment.span.start)).astimezone(clip.area.zone)
+    when = clip.time_at(moment.span.start)
     named = clip.sightings.current().filter(species__name=moment.name).first()
     name = plain(named.name if named else moment.name)
     full_name = f"{name} ({plain(moment.scientific_name)})" if moment.scientific_name else name
@@ -106,7 +105,7 @@ def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
 
 def _subject(clip: Clip, moment: Moment) -> Callable[[Detection, Check], bool]:
     """Picks out the highlight's own species, so that the window does not wander off to another."""
-    there = [one for one in sightings.seen_in(clip) if spans.clip_to(moment.span, one.spans)]
+    there = [one for one in records.seen_in(clip) if spans.clip_to(moment.span, one.spans)]
     own = [
         one for one in there if one.name == moment.name or "" != one.scientific_name == moment.scientific_name
     ]

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from clips.editing.boxes import Box
+from clips.editing.findings import Check, Detection, Scan, Subject
 from clips.editing.spans import Span
-from clips.findings import Check, Detection, Scan, Subject
 
 # From a slow glide to a quick one: each pass smooths what the last had to hurry.
 SMOOTHING_S = (1.5, 0.6, 0.4, 0.25, 0.15)
@@ -15,7 +15,7 @@ SMOOTHING_S = (1.5, 0.6, 0.4, 0.25, 0.15)
 SLACK = 0.3
 
 
-def sightline(
+def animal_positions(
     scan: Scan, is_subject: Callable[[Detection, Check], bool], confidence: float
 ) -> Iterator[tuple[Span, Box]]:
     """Where the animal is. Among several, it stays with one while it can."""

@@ -5,8 +5,7 @@ from django.db import models
 from clips.editing import spans
 from clips.editing.spans import Span
 from clips.models import Clip
-from clips.models.published import HasPublishedFiles
-from species.never_aired import airable
+from clips.models.outputs import HasPublishedFiles
 
 HORIZONTAL, VERTICAL, THUMBNAIL, METADATA = FILES = (
     "horizontal.mp4",
@@ -16,12 +15,6 @@ HORIZONTAL, VERTICAL, THUMBNAIL, METADATA = FILES = (
 )
 
 LONGEST_BY_HAND_S = 900
-
-
-class HighlightQuerySet(models.QuerySet["Highlight"]):
-    def published(self) -> "HighlightQuerySet":
-        may_air = models.Exists(airable().filter(pk=models.OuterRef("clip")))
-        return self.filter(may_air, revision=models.F("clip__revision"))
 
 
 class Highlight(HasPublishedFiles):
@@ -38,8 +31,6 @@ class Highlight(HasPublishedFiles):
     revision = models.PositiveIntegerField(
         null=True, help_text="Of the clip's edit list; none while it has no files."
     )
-
-    objects = HighlightQuerySet.as_manager()
 
     class Meta:
         ordering = ["-clip_id", "source_start_s"]

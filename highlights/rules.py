@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from clips.editing import spans
 from clips.editing.spans import Span
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 SHORTEST_S = 1.0
 

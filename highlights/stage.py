@@ -7,24 +7,23 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.text import slugify
 from filelock import FileLock, Timeout
 
-from clips import pipeline
-from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
 from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
-from clips.models.published import Place
-from clips.stages import Stage
-from clips.storage import store, withdrawal
-from clips.tuning import Tuning
-from clips.work import Work
-from highlights import files, judging
-from highlights.models import FILES, HandPicked, Highlight
+from clips.models.outputs import Place
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.pipeline.runner import Work
+from clips.publishing import withdrawal
+from clips.storage import store
+from highlights import files, selection
+from highlights.models import FILES, Highlight
 from highlights.rules import Moment
-from species import never_aired
+from species.sightings import never_aired
 
 REMADE_AT_ONCE = 20
 
@@ -32,7 +31,7 @@ REMADE_AT_ONCE = 20
 def make_highlights(work: Work) -> None:
     clip, tuning = work.clip, work.tuning
     wanted = _wanted(clip, tuning)
-    # Not through the door: a pulled clip keeps the highlights that it has, in private storage.
+    # The policy is not asked here: a pulled clip keeps its highlights, in private storage.
     keys = dict(clip.outputs.filter(revision=clip.revision).values_list("kind", "key"))
     video_key, srt_key = keys.get(Output.Kind.VIDEO), keys.get(Output.Kind.SRT)
     srt = store.read(srt_key).decode() if srt_key and tuning.highlight_captions else ""
@@ -53,7 +52,8 @@ def make_highlights(work: Work) -> None:
         for name in made:
             store.put(f"{staging}-{name}", work.scratch / name)
         with work.pausing(work.stage_run.checkpoint + 1):
-            # Only moves are left. Done here, a worker that has been overtaken puts nothing in the folder.
+            # Only the moves are left. Within this transaction, a worker that has lost its lease cannot make
+            # them.
             for name in made:
                 store.move(f"{staging}-{name}", unmade.key_of(name))
             about = files.metadata(clip, wanted[unmade.folder])
@@ -64,7 +64,7 @@ def make_highlights(work: Work) -> None:
                 description=about["description"],
                 has_vertical=tuning.vertical_highlights,
             )
-            withdrawal.follow(Clip.objects.filter(pk=clip.pk))
+            withdrawal.follow(clip.as_queryset())
         return
 
     # An earlier sighting may have come in meanwhile, and its clip leaves us to notice that.
@@ -75,25 +75,6 @@ def make_highlights(work: Work) -> None:
         _rejudge_later_clips(clip, tuning)
 
 
-@transaction.atomic
-def pick(clip: Clip, span: Span) -> HandPicked:
-    if never_aired.kept_off_air().filter(pk=clip.pk).exists():
-        raise ValidationError(
-            "This clip may show a species that is never aired, so it can have no highlight."
-        )
-    picked = HandPicked(clip=clip, source_start_s=span.start, source_end_s=span.end)
-    picked.full_clean()
-    picked.save()
-    pipeline.start(clip, [Stage.HIGHLIGHTS], urgent=True)
-    return picked
-
-
-@transaction.atomic
-def unpick(picked: HandPicked) -> None:
-    picked.delete()
-    pipeline.start(picked.clip, [Stage.HIGHLIGHTS], urgent=True)
-
-
 def make_missing() -> None:
     """Those that were not rendered, because their clip could not go out at the time."""
     waiting = never_aired.airable().filter(
@@ -102,7 +83,7 @@ def make_missing() -> None:
     for clip in waiting.distinct()[:REMADE_AT_ONCE]:
         latest = clip.stage_runs.filter(stage=Stage.HIGHLIGHTS).last()
         if not (latest and latest.state == StageRun.State.FAILED):
-            pipeline.start(clip, [Stage.HIGHLIGHTS])
+            dispatch.start(clip, [Stage.HIGHLIGHTS])
 
 
 @contextmanager
@@ -119,7 +100,7 @@ def _wanted(clip: Clip, tuning: Tuning) -> dict[str, Moment]:
     """By folder, which is named for the footage and not for its place in the queue."""
     label = f"{slugify(Path(clip.name).stem)[:40] or 'clip'}-{clip.sha256[:8]}"
     wanted, counts = {}, Counter[str]()
-    for moment in judging.moments_of(clip, tuning):
+    for moment in selection.moments_of(clip, tuning):
         folder = f"highlights/{clip.local_time:%Y-%m-%d}/{slugify(moment.name)[:60] or 'wildlife'}_{label}"
         counts[folder] += 1
         wanted[folder if counts[folder] == 1 else f"{folder}_{counts[folder]}"] = moment
@@ -132,7 +113,7 @@ def _match_rows(clip: Clip, wanted: dict[str, Moment], sources: dict[str, str]) 
             _remove_files(highlight)
     with transaction.atomic():
         if clip.highlights.exclude(folder__in=wanted).delete()[0]:
-            Clip.objects.filter(pk=clip.pk).spare()  # its highlight did that until now
+            clip.as_queryset().spare()  # its highlight kept retention rules off it until now
         for folder, moment in wanted.items():
             facts = {"name": moment.name, "reasons": moment.reasons, "made_from": sources[folder]}
             times = {"source_start_s": round(moment.span.start, 2), "source_end_s": round(moment.span.end, 2)}
@@ -149,10 +130,10 @@ def _remove_files(highlight: Highlight) -> None:
 def _rejudge_later_clips(clip: Clip, tuning: Tuning) -> None:
     yet_to_judge = StageRun.objects.unfinished().filter(stage=Stage.HIGHLIGHTS).values("clip")
     for other in (
-        judging.possibly_affected_by(clip, tuning)
+        selection.possibly_affected_by(clip, tuning)
         .exclude(pk__in=yet_to_judge)
         .exclude(status=Clip.Status.FAILED)
     ):
         has = {one.folder: one.reasons for one in other.highlights.all()}
         if has != {folder: list(moment.reasons) for folder, moment in _wanted(other, tuning).items()}:
-            pipeline.start(other, [Stage.HIGHLIGHTS])
+            dispatch.start(other, [Stage.HIGHLIGHTS])

@@ -5,7 +5,9 @@ class SpeciesConfig(AppConfig):
     name = "species"
 
     def ready(self) -> None:
-        from clips.storage import withdrawal
+        from clips.publishing import pulls, withdrawal
         from species.models import Sighting
+        from species.sightings import events, queries
 
-        withdrawal.KINDS.append(withdrawal.Kind(Sighting, Sighting.objects.with_published_pictures))
+        withdrawal.KINDS.append(withdrawal.Kind(Sighting, queries.with_published_pictures))
+        pulls.LISTENERS.append(events.announce_changes)

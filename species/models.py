@@ -1,10 +1,10 @@
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db import models
 
+from clips.editing.spans import Span
 from clips.models import Clip, Decision
-from clips.models.published import HasPublishedFiles
-from clips.storage import door
+from clips.models.outputs import HasPublishedFiles
 
 TO_REVIEW = models.Q(kind="seen", withdrawn_at=None, decision=None)
 
@@ -59,17 +59,6 @@ class LocalName(models.Model):
 class SightingQuerySet(models.QuerySet["Sighting"]):
     def current(self) -> "SightingQuerySet":
         return self.filter(withdrawn_at=None)
-
-    def on_record(self) -> "SightingQuerySet":
-        """Those that may be told of. Their pictures must still pass the door."""
-        return self.current().filter(models.Exists(door.may_be_told_of().filter(pk=models.OuterRef("clip"))))
-
-    def with_published_pictures(self) -> "SightingQuerySet":
-        return self.current().filter(door.is_open("clip"), pictures_revision=models.F("clip__revision"))
-
-    def best_first(self) -> "SightingQuerySet":
-        """Of those that are published."""
-        return self.current().filter(door.is_open("clip")).order_by("-merit", "pk")
 
 
 class Sighting(HasPublishedFiles):
@@ -139,9 +128,11 @@ class Sighting(HasPublishedFiles):
 
     @property
     def started_at(self) -> datetime:
-        return (self.clip.recorded_at + timedelta(seconds=self.source_start_s)).astimezone(
-            self.clip.area.zone
-        )
+        return self.clip.time_at(self.source_start_s)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source_start_s, self.source_end_s)
 
     @property
     def duration_s(self) -> float:

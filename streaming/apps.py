@@ -6,10 +6,10 @@ class StreamingConfig(AppConfig):
     verbose_name = "Publishing"
 
     def ready(self) -> None:
-        from clips.storage import withdrawal
-        from streaming.compilation import files
+        from clips.publishing import withdrawal
+        from streaming.compilation import files, queries
         from streaming.models import Compilation
 
         withdrawal.KINDS.append(
-            withdrawal.Kind(Compilation, Compilation.objects.published, "clips", files.move)
+            withdrawal.Kind(Compilation, queries.published_compilations, "clips", files.move)
         )

@@ -2,35 +2,26 @@ from contextlib import suppress
 
 from celery import Task, current_app, shared_task
 
+from clips.coordination.leases import Taken
 from clips.errors import Outage
-from clips.leases import Taken
-from clips.stages import Priority
-from clips.tasks import run_stage
-from streaming import copies
+from clips.pipeline.runner import run_as_task
+from streaming.broadcast import copies
 from streaming.compilation import jobs
 from streaming.compilation.duration import LONGEST_S
-from streaming.playout.step import PlayoutStep
-from streaming.standby import own
+from streaming.playout.worker import PlayoutStep
 
 current_app.steps["worker"].add(PlayoutStep)
 
 
 @shared_task(bind=True)
 def broadcast(task: Task, stage_run_id: int) -> None:
-    run_stage(task, stage_run_id, copies.make_copy)
+    run_as_task(task, stage_run_id, copies.make_copy)
 
 
 @shared_task(ignore_result=True)
-def restock() -> None:
+def remake_broadcast_copies() -> None:
     with suppress(Outage):
-        copies.restock()
-    if own.needs_check():
-        check_standby.apply_async(queue="gpu", priority=Priority.URGENT, expires=300)
-
-
-@shared_task(ignore_result=True)
-def check_standby() -> None:
-    own.check()
+        copies.remake_outdated()
 
 
 @shared_task(ignore_result=True, time_limit=10 * LONGEST_S)
@@ -40,5 +31,5 @@ def compile_next() -> None:
 
 
 @shared_task(ignore_result=True)
-def steer() -> None:
+def wake_playout() -> None:
     PlayoutStep.wake.set()

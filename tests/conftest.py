@@ -2,6 +2,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from django.core.cache import cache as django_cache
+from django.db import connection
 from hypothesis import settings as hypothesis_settings
 
 from clips.inference import cache, choice
@@ -10,6 +12,7 @@ from clips.models import Area
 from clips.storage import root
 from tests.support import fakes
 from tests.support.console import signed_in
+from tests.support.database import act_as_if_committing
 from tests.support.driver import Driver
 from tests.support.listeners import Hook
 from tests.support.receiver import Receiver
@@ -62,17 +65,25 @@ def real_model(settings):
 
 
 @pytest.fixture
-def area(transactional_db, settings, tmp_path):
-    """An area in an empty home whose models are fakes."""
+def area(db, settings, tmp_path):
+    """An area in an empty home whose models are fakes.
+
+    The test is rolled back. One whose threads must see its rows also asks for `transactional_db`.
+    """
+    monkeypatch = pytest.MonkeyPatch()  # not the test's own, which it may undo
+    if connection.in_atomic_block:
+        act_as_if_committing(monkeypatch)
     settings.HOME = tmp_path / "home"
     for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE", "PREVIEW_DIR"):
         setattr(settings, name, settings.HOME / name.lower())
         getattr(settings, name).mkdir(parents=True)
     (settings.HOME / "run").mkdir()
+    django_cache.clear()
     root.create()
     fakes.install()
     yield Area.objects.create(name="Creek", time_zone="America/Chicago")
     choice._loaded.clear()
+    monkeypatch.undo()
 
 
 @pytest.fixture

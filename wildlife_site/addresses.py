@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
+from clips.addresses import is_address
 from clips.storage.address import BucketAddress
 
 # A machine that is cut off must notice, and must not keep every other waiting for its transaction.
@@ -42,12 +43,9 @@ def storage(url: str) -> BucketAddress:
 
 def broker(redis_url: str) -> str:
     """As Celery spells it."""
-    try:
-        is_valid = (parts := urlsplit(redis_url)).scheme in ("redis", "rediss", "unix") and parts.port != 0
-    except ValueError:
-        is_valid = False
-    if not is_valid:
+    if not (redis_url.startswith("unix://") or is_address(redis_url, ("redis", "rediss"))):
         raise ImproperlyConfigured("Redis's address must look like redis://:password@host:6379/0.")
+    parts = urlsplit(redis_url)
     if parts.scheme == "rediss" and "ssl_cert_reqs" not in parts.query:  # Celery would not check it
         return f"{redis_url}{'&' if parts.query else '?'}ssl_cert_reqs=required"
     return redis_url.replace("unix://", "redis+socket://").replace("?db=", "?virtual_host=")

@@ -74,7 +74,7 @@ def _prepare(*, migrate: bool) -> None:
         import django
 
         django.setup()
-        from wildlife_site.ops.first_run import prepare_home
+        from wildlife_site.ops.supervisor.startup import prepare_home
 
         prepare_home()
 

@@ -3,7 +3,7 @@
 import logging
 import re
 
-from clips.logs import current_clip
+from clips.pipeline.log_context import current_clip
 
 LOGIN = re.compile(r"(?<=://)[^\s/]*@")
 STREAM_KEY = re.compile(r"(rtmps?://[^\s/]+)/[^\s'\"]+")

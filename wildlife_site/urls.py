@@ -3,7 +3,7 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from wildlife_site.api.v1 import api, no_such_address
-from wildlife_site.ops import health, metrics
+from wildlife_site.ops.monitoring import health, metrics
 
 urlpatterns = [
     path("readyz", health.readyz),

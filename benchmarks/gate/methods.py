@@ -11,23 +11,23 @@ from pathlib import Path
 import psutil
 
 from benchmarks.gate import detectors
+from clips.detection import crops
+from clips.detection.change import ChangeWatcher
+from clips.detection.checker import Checker
+from clips.detection.examination import examine
+from clips.detection.shake import ShakeMeter
+from clips.detection.tracks import joined_and_tracked
 from clips.editing import coverage
+from clips.editing.findings import Check
 from clips.editing.plan import Facts, make_plan
 from clips.editing.spans import Span
-from clips.findings import Check
-from clips.gate import crops
-from clips.gate.change import ChangeWatcher
-from clips.gate.checker import Checker
-from clips.gate.examination import examine
-from clips.gate.shake import ShakeMeter
-from clips.gate.tracks import joined_and_tracked
+from clips.editing.tuning import Tuning
 from clips.inference import catalogue
 from clips.media.frames import read_frames
 from clips.media.probe import probe
-from clips.tuning import Tuning
-from species.taxonomy import REGIONS, Checklist, species_of
-from species.tracks import Look, Tracks, worth_a_look
-from species.visits import conclude
+from species.naming.tracks import Look, Tracks, worth_a_look
+from species.naming.visits import conclude
+from species.taxonomy.tree import REGIONS, Checklist, species_of
 from tests.support.home import peak_memory
 
 TUNING = Tuning()

@@ -10,15 +10,15 @@ from django.conf import settings
 
 from clips.audio.listening import listen_to
 from clips.editing import sounds, spans
+from clips.editing.findings import Listening
 from clips.editing.soundtrack import SHORTEST_DONOR_S, Filler
+from clips.editing.tuning import Tuning
 from clips.errors import BadFootage
-from clips.findings import Listening
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
+from clips.json_values import from_json, to_json
 from clips.media.pcm import decode_recording
 from clips.storage import store
-from clips.tuning import Tuning
-from clips.values import from_json, to_json
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def screened_fillers(tuning: Tuning, scratch: Path) -> list[Filler]:
 
 
 def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:
-    """Once for each file and model. The decoded sound is stored, so what is played is what was heard."""
+    """Checks a file once for each model. The decoded sound is stored, so what plays is what was checked."""
     spec, listener = model_for(Kind.SOUND)
     facts = (path.name, path.stat().st_size, path.stat().st_mtime_ns, spec.name)
     stem = f"filler/{hashlib.sha256(ascii(facts).encode()).hexdigest()}"

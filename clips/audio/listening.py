@@ -1,4 +1,4 @@
-"""Runs a listener over a whole recording, a chunk at a time, and louder than any output plays it."""
+"""Runs the sound model over a whole recording, a chunk at a time, and louder than any output plays it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,8 +7,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from clips.editing import spans
+from clips.editing.findings import LOUDNESS_STEP_S, Listening
 from clips.editing.spans import Span
-from clips.findings import LOUDNESS_STEP_S, Listening
 from clips.inference.protocols import Listener
 from clips.media.pcm import RATE, Pcm, samples_in
 

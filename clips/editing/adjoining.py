@@ -29,7 +29,10 @@ def have_one_clock(own: Recording, other: Recording) -> bool:
 
 
 def clock_cannot_tell(own: Recording, other: Recording) -> bool:
-    """One camera cannot film both at once. A long video's chapters share one time, as after a reset."""
+    """Whether their times overlap, which one camera's cannot.
+
+    It happens when a long video's chapters share one time, and after a clock has been reset.
+    """
     offset_s = _difference(own.camera_s, other.camera_s)
     return offset_s == 0 or _gap_s(own, _at(other, offset_s)) < -FILE_TIME_ERROR_S
 
@@ -60,7 +63,7 @@ def were_copied_together(own: Recording, other: Recording) -> bool:
 
 
 def by_file_times(own: Recording, other: Recording) -> Span:
-    """The nearest that they allow, since some cameras date a file by its start and others by its end."""
+    """The nearest position that the file times allow: cameras date a file by its start or its end."""
     offset_s = _difference(own.file_s, other.file_s)
     gap_s = abs(offset_s) - max(own.duration_s, other.duration_s) - FILE_TIME_ERROR_S
     return beside(own, other, is_later=offset_s > 0, gap_s=max(0, gap_s))

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from clips.editing import spans
 from clips.editing.boxes import Box
+from clips.editing.findings import Detection
 from clips.editing.spans import Span
 from clips.editing.trails import Trail
-from clips.findings import Detection
 
 # An animal is ignored when this much of its box is masked, so a big one that passes in front is not.
 IGNORED_SHARE = 0.6

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from clips.editing import spans
+from clips.editing.findings import Scan, SecondOpinion, Subject
 from clips.editing.plan import Facts, cuts_if_searched
 from clips.editing.spans import Span
-from clips.findings import Scan, SecondOpinion, Subject
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 # An animal that the survey saw once, or faintly, is looked at for this long on each side.
 CLOSER_LOOK_S = 1.1
@@ -23,27 +23,30 @@ MARGIN_S = 0.05
 
 
 def needed(facts: Facts, tuning: Tuning) -> list[Span]:
-    """It can reach beyond the clip's ends, into adjoining files."""
+    """The spans to search. They can reach beyond the clip's ends, into adjoining files."""
     cuts, buffer_s = cuts_if_searched(facts, tuning), tuning.person_buffer_s + MARGIN_S
     found = spans.pad(cuts.kept, buffer_s, buffer_s)
-    # Beside one removal, a short piece goes too if there is another beyond it.
+    # A short piece beside a removed person is also cut if another person follows it, so look that far.
     short = [one for one in cuts.kept if one.length < tuning.person_bridge_s and cuts.people]
     found += spans.pad(short, buffer_s + tuning.person_bridge_s, buffer_s + tuning.person_bridge_s)
     found = [Span(_since_a_person(facts.scan, span.start, tuning), span.end) for span in found]
 
     settled = spans.merge([*found, *facts.scan.searched, *cuts.people, *cuts.shaky, *cuts.cut_by_hand])
     unjudged = replace(facts, opinion=SecondOpinion())
-    glimpses = [
-        glimpse
+    brief_sights = [
+        brief_sight
         for check in facts.scan.checks
         if any(
             one.confidence >= FAINT * tuning.animal_confidence and unjudged.is_animal(one, check)
             for one in check.detections
         )
-        and not spans.clip_to(glimpse := spans.moment(check.source_s), settled)
+        and not spans.clip_to(brief_sight := spans.moment(check.source_s), settled)
     ]
     return spans.merge(
-        [*found, *spans.clip_to(Span(0, facts.duration_s), spans.pad(glimpses, CLOSER_LOOK_S, CLOSER_LOOK_S))]
+        [
+            *found,
+            *spans.clip_to(Span(0, facts.duration_s), spans.pad(brief_sights, CLOSER_LOOK_S, CLOSER_LOOK_S)),
+        ]
     )
 
 
@@ -73,7 +76,7 @@ def guess_opinion(scan: Scan, tuning: Tuning) -> SecondOpinion:
 
 
 def _since_a_person(scan: Scan, source_s: float, tuning: Tuning) -> float:
-    """The survey's word that a person is there stands until its next check. A search finds when they left."""
+    """A person found by the survey counts until its next check. Searching there finds when they left."""
     index = bisect_left(scan.checks, source_s, key=lambda check: check.source_s)
     last = scan.checks[index - 1] if index else None
     if last and any(

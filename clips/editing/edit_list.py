@@ -61,7 +61,7 @@ class EditList:
         return Timeline(self.kept)
 
     def audible_in_cut(self, source_spans: list[Span]) -> list[Span]:
-        """When the sound of these spans is heard in the published clip, in its own place or on loan."""
+        """When these spans' sound is heard in the published clip, in its own place or as a replacement."""
         merged = spans.merge(source_spans)
         return spans.merge(
             part.shifted(piece.cut.start - piece.origin_start_s)

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 
 from clips.editing import spans
 from clips.editing.boxes import Box
+from clips.editing.findings import Check, Detection, Scan, Subject
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail, any_covers
-from clips.findings import Check, Detection, Scan, Subject
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 # A vehicle is followed this far each way. It is parked if it drifts by less than a share of its length.
 FOLLOWED_FOR_S, PARKED_DRIFT = 4.0, 0.3
 SAME_VEHICLE_IOU, SAME_PLACE_IOU, MISSES_ALLOWED = 0.5, 0.7, 1
 # One that cannot be followed for a second is parked only if little in its box has changed.
 KNOWN_AFTER_S, PARKED_MOTION = 1.0, 0.2
-# A claim is short and stays in one place, so that a few pictures show all of it.
+# A claim is kept short and in one place, so that a few pictures can show an operator all of it.
 SAME_CLAIM_S, SAME_CLAIM_IOU, LONGEST_CLAIM_S = 2.0, 0.6, 10.0
 
 
 @dataclass(frozen=True)
-class Excuses:
+class Exemptions:
     """The "people" that are known not to be."""
 
     animals: Collection[tuple[int, float]] = ()  # by track and source time
@@ -38,7 +38,7 @@ class Excuses:
 
 @dataclass(frozen=True)
 class Claim:
-    """One person or moving vehicle, as the detector has it."""
+    """The detector's report of one person or moving vehicle, which an operator can overrule."""
 
     subject: Subject
     trail: Trail
@@ -54,14 +54,14 @@ class Claim:
         return sorted({points[0], points[len(points) // 2], points[-1]} - {self.surest})
 
 
-NO_EXCUSES = Excuses()
+NO_EXEMPTIONS = Exemptions()
 
 
-def seen(scan: Scan, tuning: Tuning, excuses: Excuses = NO_EXCUSES) -> list[Span]:
+def seen(scan: Scan, tuning: Tuning, exemptions: Exemptions = NO_EXEMPTIONS) -> list[Span]:
     """When a person or a moving vehicle is in view."""
     found = []
     same_picture_since_s, has_person = 0.0, False
-    for check, holds, people in _people(scan, tuning, excuses):
+    for check, holds, people in _people(scan, tuning, exemptions):
         # While the picture stays the same, a person found at one check was there at all of them.
         if check.changed:
             same_picture_since_s, has_person = check.source_s, False
@@ -70,11 +70,11 @@ def seen(scan: Scan, tuning: Tuning, excuses: Excuses = NO_EXCUSES) -> list[Span
     return spans.merge(found)
 
 
-def claims(scan: Scan, tuning: Tuning, excuses: Excuses = NO_EXCUSES) -> list[Claim]:
-    """Each by itself, so that overruling a false one leaves a real one beside it in force."""
+def claims(scan: Scan, tuning: Tuning, exemptions: Exemptions = NO_EXEMPTIONS) -> list[Claim]:
+    """Splits the detections into claims, so that overruling a false one leaves a real one in force."""
     chains: list[list[tuple[Span, Detection]]] = []
     ongoing: list[list[tuple[Span, Detection]]] = []
-    for _, holds, people in _people(scan, tuning, excuses):
+    for _, holds, people in _people(scan, tuning, exemptions):
         ongoing = [
             chain
             for chain in ongoing
@@ -102,10 +102,12 @@ def with_buffer(people: Iterable[Span], tuning: Tuning) -> list[Span]:
     )
 
 
-def _people(scan: Scan, tuning: Tuning, excuses: Excuses) -> Iterator[tuple[Check, Span, list[Detection]]]:
+def _people(
+    scan: Scan, tuning: Tuning, exemptions: Exemptions
+) -> Iterator[tuple[Check, Span, list[Detection]]]:
     for check, holds in scan.verdicts():
         people = (one for one in check.detections if _is_person(one, check, scan.checks, tuning))
-        yield check, holds, [one for one in people if not excuses.cover(one, check.source_s)]
+        yield check, holds, [one for one in people if not exemptions.cover(one, check.source_s)]
 
 
 def _is_person(found: Detection, check: Check, checks: Sequence[Check], tuning: Tuning) -> bool:
@@ -140,7 +142,7 @@ def _has_drifted(box: Box, other: Box) -> bool:
 
 
 def _trail(own: Box, start: Check, onwards: Iterable[Check]) -> Iterator[tuple[float, Box]]:
-    """Check by check, so that the next car in the same spot is not taken for this one."""
+    """Follows a vehicle check by check, so that the next car in the same spot is not taken for it."""
     box, misses = own, 0
     for check in onwards:
         boxes = [_steadied(one, check) for one in check.detections if one.subject == Subject.VEHICLE]

@@ -10,11 +10,11 @@ from functools import cached_property
 from clips.editing import corrections, people, sounds, spans
 from clips.editing.corrections import Action, Correction, Masks
 from clips.editing.edit_list import EditList
+from clips.editing.findings import Check, Detection, Listening, Scan, SecondOpinion, Subject
 from clips.editing.soundtrack import Filler, Replacer
 from clips.editing.spans import Span
 from clips.editing.trails import Trail, any_covers
-from clips.findings import Check, Detection, Listening, Scan, SecondOpinion, Subject
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 # Steady footage that is shorter than this, between two jerks, is part of the shaking.
 SHAKE_BRIDGE_S = 1.0
@@ -29,17 +29,17 @@ class Facts:
     scan: Scan
     opinion: SecondOpinion
     listening: Listening = field(default_factory=Listening)
-    people_next_door: Sequence[Span] = ()
-    unsearched_next_door: Sequence[Span] = ()
+    people_in_adjoining: Sequence[Span] = ()
+    unsearched_in_adjoining: Sequence[Span] = ()
     fillers: Sequence[Filler] = ()
     corrections: Sequence[Correction] = ()
     masks: Masks = field(default_factory=Masks)
     leads: Sequence[Span] = ()  # people in them count, and nothing of them is published
 
     @property
-    def excuses(self) -> people.Excuses:
+    def exemptions(self) -> people.Exemptions:
         overruled = corrections.trails_of(self.corrections, Action.NO_PERSON)
-        return people.Excuses(self.opinion.false_people, overruled, self.masks.fixed_objects)
+        return people.Exemptions(self.opinion.false_people, overruled, self.masks.fixed_objects)
 
     def is_animal(self, found: Detection, check: Check) -> bool:
         return (
@@ -59,7 +59,7 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
     # Anyone may be where nobody has searched.
     unsearched = [
         *spans.subtract([Span(0, facts.duration_s)], facts.scan.searched),
-        *facts.unsearched_next_door,
+        *facts.unsearched_in_adjoining,
     ]
     cleared = spans.subtract(
         cuts.cleared, spans.pad(unsearched, tuning.person_buffer_s, tuning.person_buffer_s)
@@ -80,8 +80,10 @@ def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
     """What would be kept if a search of the rest found nobody. It is not fit to publish."""
     scan, whole = facts.scan, Span(0, facts.duration_s)
     marked = corrections.spans_of(facts.corrections, Action.PERSON)
-    people_seen = spans.merge([*people.seen(scan, tuning, facts.excuses), *marked])
-    around_people = spans.clip_to(whole, people.with_buffer([*people_seen, *facts.people_next_door], tuning))
+    people_seen = spans.merge([*people.seen(scan, tuning, facts.exemptions), *marked])
+    around_people = spans.clip_to(
+        whole, people.with_buffer([*people_seen, *facts.people_in_adjoining], tuning)
+    )
     damaged = spans.subtract(scan.searched, scan.examined)
     cleared = spans.subtract([whole], [*damaged, *around_people, *facts.leads])
     jerks = (jerk.span for jerk in scan.jerks if tuning.cut_shake and jerk.size > tuning.shake_limit)
@@ -133,7 +135,8 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
     unwanted += corrections.spans_of(facts.corrections, Action.MUTE)
     unwanted = [Span(0, facts.duration_s)] if tuning.replace_all_sound else unwanted
     clean = spans.subtract(listening.audible, unwanted)
-    # A donor is heard twice, so it is held to the stricter standard. An operator may have cut a voice.
+    # Sound that is reused as a replacement must pass the stricter check for voices. Nor may it come from what
+    # an operator has cut, which may have been cut for a voice.
     doubtful = [*sounds.unwanted(listening, tuning, wary=True), *cuts.cut_by_hand]
     donors = spans.subtract(spans.intersect(clean, cuts.cleared), doubtful)
     return replace(

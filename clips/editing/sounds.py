@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from clips.editing import spans
+from clips.editing.findings import Listening, Sound, SoundEvent
 from clips.editing.spans import Span
-from clips.findings import Listening, Sound, SoundEvent
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 # A sound that has been found is followed as it fades, down to this share of the confidence.
 FADING_SHARE = 0.25

@@ -8,15 +8,16 @@ from statistics import median
 
 from clips.editing import spans
 from clips.editing.edit_list import AMBIENCE, CLIP, SoundPiece
+from clips.editing.findings import LOUDNESS_STEP_S, Listening
 from clips.editing.spans import EPSILON_S, Span
 from clips.editing.timeline import Timeline
-from clips.findings import LOUDNESS_STEP_S, Listening
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 SHORTEST_DONOR_S = 2.0
 # More repeats of the same few seconds sound like a loop.
 MOST_REPEATS = 4
-# A donor that is 1 dB off is as good as one that is this much farther away.
+# A donor is clean sound from elsewhere in the clip, which fills the hole left by an unwanted sound. One that
+# is 1 dB too loud or too quiet is rated the same as one that is this much farther away.
 SECONDS_PER_DB = 4.0
 SIMILAR_DB = 10.0
 SURROUNDINGS_S = 2.0
@@ -39,7 +40,7 @@ class Filler:
 class Replacer:
     listening: Listening
     clean: list[Span]  # the clip's own sound that may be published in its place
-    donors: list[Span]  # and that may be lent to another place
+    donors: list[Span]  # the part of that which may also fill a hole
     fillers: Sequence[Filler]
     tuning: Tuning
 
@@ -74,7 +75,7 @@ class Replacer:
         return iter([SoundPiece(cut, AMBIENCE, cut.start, gain_db)])
 
     def _level_around(self, hole: Span) -> float:
-        """Of the nearest clean sound: the hole's own level is the unwanted sound's."""
+        """The level of the nearest clean sound, since the hole's own level is that of the unwanted sound."""
         beside = spans.clip_to(Span(hole.start - SURROUNDINGS_S, hole.end + SURROUNDINGS_S), self.clean)
         nearest = beside or sorted(self.clean, key=lambda span: -span.overlap(hole))[:1]
         levels = [level for span in nearest for level in self._levels(span)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clips.findings import Subject
+from clips.editing.findings import Subject
 
 BACKENDS = "clips.inference.backends"
 # Raise this when a back end converts differently, so that cached conversions are made again.

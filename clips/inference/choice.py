@@ -1,6 +1,7 @@
 """Which model does each job in this home. A choice changes only when the user asks."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from clips.inference import cache
 from clips.inference.backends.network import has_cuda
 from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, own_detector, preferences
 from clips.inference.download import own_copy
+from clips.json_values import from_json, to_json
 from clips.models import ChosenModel
 
 # In the cache while the console waits for better models.
@@ -19,9 +21,42 @@ FETCHING = "fetching-models"
 _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
 
 
+JOBS = {
+    Kind.DETECTOR: "Finds animals, people and vehicles",
+    Kind.SIGHT: "Names species by sight",
+    Kind.SOUND: "Finds voices and other unwanted sound",
+    Kind.BIRDSONG: "Names species by sound",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    spec: ModelSpec
+    note: str  # why a better model is not in use
+
+    @property
+    def job(self) -> str:
+        return JOBS[self.spec.kind]
+
+
+def in_use() -> list[Choice]:
+    return [Choice(from_json(ModelSpec, row.description), row.note) for row in ChosenModel.objects.all()]
+
+
+def stand_ins() -> list[str]:
+    """The titles of the models that are in use only because a better one could not be had."""
+    return [one.spec.title for one in in_use() if one.spec.stand_in]
+
+
 def chosen(kind: Kind) -> ModelSpec | None:
     row = ChosenModel.objects.filter(kind=kind).first()
-    return row.spec if row else None
+    return from_json(ModelSpec, row.description) if row else None
+
+
+def use(spec: ModelSpec, note: str = "") -> None:
+    ChosenModel.objects.update_or_create(
+        kind=spec.kind, defaults={"description": to_json(spec), "note": note}
+    )
 
 
 def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
@@ -66,7 +101,7 @@ def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> No
             say(refusals[-1])
         else:
             if spec != current or refusals:
-                ChosenModel.choose(spec, note=" ".join(refusals))
+                use(spec, note=" ".join(refusals))
             return
     raise ModelUnavailable(f"No {kind} model could be set up. {' '.join(refusals)}")
 

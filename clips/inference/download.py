@@ -5,7 +5,7 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-import requests
+import httpx
 from django.conf import settings
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
@@ -13,7 +13,7 @@ from rich.progress import DownloadColumn, Progress
 from clips.errors import ModelUnavailable
 from clips.inference.catalogue import ModelSpec, Weights
 
-CONNECT_AND_READ_TIMEOUTS_S = (10, 60)
+TIMEOUT = httpx.Timeout(60, connect=10)
 
 
 def own_copy(spec: ModelSpec, weights: Weights) -> Path | None:
@@ -74,11 +74,11 @@ def _from_hub(weights: Weights, folder: Path) -> None:
 def _from_url(weights: Weights, destination: Path) -> None:
     progress = Progress(*Progress.get_default_columns(), DownloadColumn(), console=Console(stderr=True))
     try:
-        with requests.get(weights.url, stream=True, timeout=CONNECT_AND_READ_TIMEOUTS_S) as response:
+        with httpx.stream("GET", weights.url, timeout=TIMEOUT, follow_redirects=True) as response:
             response.raise_for_status()
             with progress, destination.open("wb") as file:
                 bar = progress.add_task(weights.name, total=int(response.headers.get("Content-Length", 0)))
-                for chunk in response.iter_content(1 << 20):
+                for chunk in response.iter_bytes(1 << 20):
                     progress.advance(bar, file.write(chunk))
-    except requests.RequestException as error:
+    except httpx.HTTPError as error:
         raise ModelUnavailable(f"{weights.name} could not be downloaded from {weights.url}") from error

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from clips.findings import Detection, SoundEvent
+from clips.editing.findings import Detection, SoundEvent
 
 ANIMAL = "Animal"
 

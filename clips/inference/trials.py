@@ -5,12 +5,12 @@ from typing import Any
 
 import cv2
 
+from clips.editing.findings import Sound, Subject
+from clips.editing.tuning import Tuning
 from clips.errors import ModelUnavailable
-from clips.findings import Sound, Subject
 from clips.inference import samples
 from clips.inference.catalogue import Kind
 from clips.inference.protocols import BirdsongModel, Candidate, Detector, Listener, SightModel
-from clips.tuning import Tuning
 
 LONDON = (51.5, -0.1)
 

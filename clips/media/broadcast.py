@@ -28,7 +28,10 @@ class Profile:
         return RATE // self.rate
 
     def frames_in(self, seconds: float) -> int:
-        """Never ending on a keyframe: two in a row, from different encodes, can carry the same id."""
+        """The number of frames, such that the last is no keyframe.
+
+        Two keyframes in a row, from different encodes, can carry the same id, which breaks decoders.
+        """
         frames = max(2, round(seconds * self.rate))
         return frames - (frames % (KEYFRAME_S * self.rate) == 1)
 
@@ -74,7 +77,7 @@ def _output(picture: Any, profile: Profile, path: Path, **options: Any) -> Any:
 
 
 def read_headers(part: Path) -> bytes:
-    """The SPS and PPS."""
+    """H.264's parameter sets (SPS and PPS), which must be the same throughout one stream."""
     with open_untrusted(part) as container:
         return bytes(container.streams.video[0].codec_context.extradata or b"")
 

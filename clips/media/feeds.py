@@ -34,7 +34,7 @@ COPIED_SOUND = ("aac", "mp2", "mp3", "opus", "pcm_s16be", "pcm_s16le")
 MILLISECOND = Fraction(1, 1000)
 # Up to 720p at 30 frames a second, decoding every frame costs little.
 CHEAP_PIXELS_PER_S = 32e6
-LONGEST_DOZE_S = 2.1
+LONGEST_SKIP_S = 2.1
 # Something has moved if a frame takes this many times the bytes of a calm group's largest.
 SURGE, SURGE_BYTES, GROUPS_REMEMBERED = 1.3, 300, 9
 
@@ -144,7 +144,7 @@ class Writer:
 
 
 def join(pieces: Sequence[tuple[Path, float]], destination: Path) -> None:
-    """Each with its length. They are from one connection, and follow on from each other."""
+    """Joins pieces, each given with its length. They must be from one connection, with no gaps."""
     with contextlib.ExitStack() as stack:
         writer, start_s = None, 0.0
         for path, length_s in pieces:
@@ -158,7 +158,7 @@ def join(pieces: Sequence[tuple[Path, float]], destination: Path) -> None:
 
 
 def length_s(path: Path) -> float:
-    """Of a piece that a crash left open."""
+    """The length of a piece that a crash left unfinished."""
     with open_untrusted(path) as container:
         times = [
             float(one.pts * one.time_base) for one in _stored_packets(container, *container.streams.video)
@@ -183,7 +183,7 @@ class Viewer:
         self._small, self._large = VideoReformatter(), VideoReformatter()
         self._largest_bytes: deque[int] = deque(maxlen=GROUPS_REMEMBERED)
 
-    def frames(self, path: Path, is_stirring: Callable[[], bool]) -> Iterator[tuple[float, av.VideoFrame]]:
+    def frames(self, path: Path, has_motion: Callable[[], bool]) -> Iterator[tuple[float, av.VideoFrame]]:
         """A large picture that is calm is seen at its keyframes alone. Raises BadFootage if none decodes."""
         with open_untrusted(path) as container:
             video, due_s = container.streams.video[0], 0.0
@@ -192,7 +192,9 @@ class Viewer:
                 for group in _groups(_stored_packets(container, video)):
                     if len(group) == 1 and float(group[0].pts * video.time_base) < due_s:
                         continue
-                    is_wanted = not self._may_doze(group, video.width * video.height) or is_stirring()
+                    is_wanted = (
+                        not self._keyframe_is_enough(group, video.width * video.height) or has_motion()
+                    )
                     for packet in [*(group if is_wanted else group[:1]), None]:
                         for frame in video.decode(packet):
                             if frame.time >= due_s:
@@ -211,9 +213,9 @@ class Viewer:
         size = round(frame.width * scale), round(frame.height * scale)
         return Orientation.of(frame).upright(self._large.reformat(frame, *size, "rgb24").to_ndarray())
 
-    def _may_doze(self, group: list[Any], pixels: int) -> bool:
+    def _keyframe_is_enough(self, group: list[Any], pixels: int) -> bool:
         span_s = float((max(one.pts for one in group) - group[0].pts) * group[0].time_base)
-        if not 0 < span_s <= LONGEST_DOZE_S or pixels * (len(group) - 1) / span_s <= CHEAP_PIXELS_PER_S:
+        if not 0 < span_s <= LONGEST_SKIP_S or pixels * (len(group) - 1) / span_s <= CHEAP_PIXELS_PER_S:
             return False
         # Against earlier groups' largest, since rate control alone makes sizes swing within a group.
         usual = statistics.median(self._largest_bytes or [0])

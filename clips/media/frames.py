@@ -79,9 +79,9 @@ def read_frames(path: Path, info: MediaInfo, from_s: float = 0.0) -> Generator[F
 def read_frames_on_gpu(
     path: Path, info: MediaInfo, from_s: float, decoder: str
 ) -> Generator[Frame, None, None]:
-    """Only for a look that clears nothing: this decoder does not say which frames are damaged.
+    """Only for the survey. The GPU does not report damaged frames, so it cannot clear any of people.
 
-    Software carries on from wherever it fails or falls silent.
+    Software carries on from wherever the GPU fails or stops.
     """
     with suppress(av.FFmpegError):
         for frame in _with_ends(_decode_from(path, info, from_s, decoder), info):

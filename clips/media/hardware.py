@@ -72,7 +72,7 @@ def _take_session(held: ExitStack) -> bool:
 
 
 def _passes_trial(size: tuple[int, int]) -> bool:
-    """Each time, at the job's size: a card may have no encoder, or other programs may hold its sessions."""
+    """Tried each time, at the job's size: a card may have no encoder, or its sessions may all be in use."""
     black = ffmpeg.input("color=size={}x{}:duration=0.1".format(*size), f="lavfi")
     try:
         runner.run(black.output("-", f="null", **NVENC), Path(tempfile.gettempdir()), TRIAL_TIMEOUT_S)

@@ -13,8 +13,8 @@ from typing import IO, Any
 import ffmpeg
 import numpy as np
 
+from clips.child_processes import ending_with_parent
 from clips.errors import Outage
-from clips.tether import tethered
 
 STALL_S = 300.0
 LOG_TAIL_BYTES = 2000
@@ -100,7 +100,7 @@ def started(command: Any, cwd: Path, log: IO[bytes]) -> Iterator[subprocess.Pope
         raise FfmpegError("ffmpeg is not installed.")
     arguments = ffmpeg.compile(command, ["ffmpeg", "-nostdin", "-hide_banner", "-v", "error", "-y"])
     pipe = subprocess.PIPE
-    process = subprocess.Popen(tethered(arguments), cwd=cwd, stdin=pipe, stdout=pipe, stderr=log)
+    process = subprocess.Popen(ending_with_parent(arguments), cwd=cwd, stdin=pipe, stdout=pipe, stderr=log)
     try:
         yield process
     finally:

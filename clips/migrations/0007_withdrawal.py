@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='clip',
             name='is_from_first_release',
-            field=models.BooleanField(default=False, editable=False, help_text='See clips.upgrade.'),
+            field=models.BooleanField(default=False, editable=False),
         ),
         migrations.AddField(
             model_name='clip',

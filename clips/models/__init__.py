@@ -1,12 +1,15 @@
 from clips.models.areas import Area, Camera, SiteTuning
+from clips.models.arrivals import Arrival
 from clips.models.cards import Card, CardImport, CardSettings
 from clips.models.chosen import ChosenModel
-from clips.models.decisions import Decision, Mask
+from clips.models.decisions import Decision
 from clips.models.disk import DiskSettings, SpaceReading
 from clips.models.events import Event
-from clips.models.feeds import Feed, Glimpse
-from clips.models.footage import Arrival, Clip, Output, Rerun
-from clips.models.leases import Lease
+from clips.models.feeds import Feed, MotionFrame
+from clips.models.footage import Clip, Rerun
+from clips.models.leases import JobLease
+from clips.models.masks import Mask
+from clips.models.outputs import Output
 from clips.models.runs import Evidence, Pause, StageRun, StageTotal
 
 __all__ = [
@@ -23,9 +26,9 @@ __all__ = [
     "Event",
     "Evidence",
     "Feed",
-    "Glimpse",
-    "Lease",
+    "JobLease",
     "Mask",
+    "MotionFrame",
     "Output",
     "Pause",
     "Rerun",

@@ -14,9 +14,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.text import slugify
 
-from clips.languages import ENGLISH, LANGUAGES
-from clips.stages import NAMING, Stage
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
+from clips.models.languages import ENGLISH, LANGUAGES
 
 NAME_LENGTH = 100
 LARGEST_OFFSET = timedelta(days=100 * 365)
@@ -64,6 +63,9 @@ class SiteTuning(models.Model):
 class AreaManager(models.Manager["Area"]):
     FIRST_NAME = "Home"
 
+    def get_queryset(self) -> models.QuerySet["Area"]:
+        return super().get_queryset().filter(is_standby=False)
+
     def default(self) -> "Area":
         return self.order_by("pk").first() or self.get_or_create(name=self.FIRST_NAME)[0]
 
@@ -73,12 +75,12 @@ class AreaManager(models.Manager["Area"]):
 
 
 class Area(models.Model):
+    """One place. Change it through `clips.corrections.areas`, so that its clips follow."""
+
     class NewCards(models.TextChoices):
         ASK = "", "Wait for an operator"
         COPY = "copy", "Take every card, and leave its videos on it"
         WIPE = "wipe", "Take every card, and delete its videos once they are stored"
-
-    NAMING_FIELDS = ("latitude", "longitude", "species_list", "always_allowed")
 
     name = models.CharField(max_length=NAME_LENGTH)
     time_zone = models.CharField(
@@ -136,8 +138,11 @@ class Area(models.Model):
         "which could be one of them, until you name its species.",
     )
     overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])
+    # It holds the settings for the channel's standby video while that is checked. Users never see it.
+    is_standby = models.BooleanField(default=False, editable=False)
 
     objects = AreaManager()
+    with_standby = models.Manager()  # noqa: DJ012  (ruff takes `objects` for a field)
 
     class Meta:
         ordering = ["name"]
@@ -159,14 +164,7 @@ class Area(models.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         validate_tuning(self.overrides)
         self.inbox = self.inbox or self._free_inbox()
-        before = Area.objects.filter(pk=self.pk).first()
         super().save(*args, **kwargs)
-        if before and any(getattr(before, name) != getattr(self, name) for name in self.NAMING_FIELDS):
-            self.clips.exclude(status="failed").rerun_later(NAMING)
-        if before and before.languages != self.languages:
-            self.clips.exclude(status="failed").rerun_later([Stage.CAPTIONS])
-        if before and before.time_zone != self.time_zone:
-            self.clips.all().retime()
 
     @property
     def zone(self) -> ZoneInfo:
@@ -224,6 +222,11 @@ class Area(models.Model):
         return next(name for name in names if not Area.objects.exclude(pk=self.pk).filter(inbox=name))
 
 
+class CameraManager(models.Manager["Camera"]):
+    def get_queryset(self) -> models.QuerySet["Camera"]:
+        return super().get_queryset().filter(area__is_standby=False)
+
+
 class Camera(models.Model):
     DEFAULT_NAME = "Camera"
 
@@ -235,7 +238,10 @@ class Camera(models.Model):
         help_text="Added to the camera's own times: [days] hours:minutes:seconds.",
     )
     masks_changed_at = models.DateTimeField(null=True, editable=False)
-    suspect_json = models.JSONField(null=True, editable=False, help_text="See clips.suspects.")
+    # Something fixed in its view that keeps being taken for a person. See `clips.detection.false_people`.
+    false_person_json = models.JSONField(null=True, editable=False)
+
+    objects = CameraManager()
 
     class Meta:
         ordering = ["name"]
@@ -244,12 +250,6 @@ class Camera(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        moved = Camera.objects.filter(pk=self.pk).exclude(clock_offset=self.clock_offset).exists()
-        super().save(*args, **kwargs)
-        if moved:
-            self.clips.all().retime()
-
     def note_changed_masks(self) -> None:
-        """Drawn or learned. For a while, retention rules then spare its clips, new ones too."""
+        """Call it when a mask is drawn or learned. For a while, retention then spares all its clips."""
         Camera.objects.filter(pk=self.pk).update(masks_changed_at=timezone.now())

@@ -31,7 +31,7 @@ class CardSettings(models.Model):
         return cls.objects.first() or cls(pk=1)
 
     def ignores(self, name: str) -> bool:
-        """However it is typed, and generously: to ignore too much loses nothing."""
+        """The name matches however it is typed. That is safe, since an ignored card loses nothing."""
         lines = self.ignored.splitlines()
         entries = (*lines, *(part for line in lines for part in re.split(r"[,;\t]", line)))
         patterns = {_plain(entry.strip().rstrip("/\"'").rpartition("/")[2]) for entry in entries} - {""}

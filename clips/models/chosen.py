@@ -1,18 +1,12 @@
 from django.db import models
 
-from clips.inference.catalogue import Kind, ModelSpec
-from clips.values import from_json, to_json
-
-JOBS = {
-    Kind.DETECTOR: "Finds animals, people and vehicles",
-    Kind.SIGHT: "Names species by sight",
-    Kind.SOUND: "Finds voices and other unwanted sound",
-    Kind.BIRDSONG: "Names species by sound",
-}
-
 
 class ChosenModel(models.Model):
-    kind = models.CharField(max_length=20, unique=True, choices=[(kind.value, kind.value) for kind in Kind])
+    """Which model does a job in this home. Read and change it through `clips.inference.choice`."""
+
+    KINDS = ("detector", "sight", "sound", "birdsong")
+
+    kind = models.CharField(max_length=20, unique=True, choices=[(kind, kind) for kind in KINDS])
     description = models.JSONField(editable=False)
     note = models.TextField(blank=True, help_text="Why a better model is not in use.")
 
@@ -21,16 +15,4 @@ class ChosenModel(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.spec.title
-
-    @property
-    def job(self) -> str:
-        return JOBS[Kind(self.kind)]
-
-    @property
-    def spec(self) -> ModelSpec:
-        return from_json(ModelSpec, self.description)
-
-    @classmethod
-    def choose(cls, spec: ModelSpec, note: str = "") -> None:
-        cls.objects.update_or_create(kind=spec.kind, defaults={"description": to_json(spec), "note": note})
+        return self.description["title"]

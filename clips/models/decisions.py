@@ -4,13 +4,11 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from clips.editing.boxes import Box
-from clips.editing.corrections import Action, Correction, Masks
+from clips.editing.corrections import Action, Correction
 from clips.editing.spans import Span
 from clips.editing.trails import Trail
-from clips.models.areas import Camera
+from clips.json_values import from_json
 from clips.models.footage import Clip
-from clips.values import from_json
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
@@ -72,60 +70,3 @@ class Decision(models.Model):
             self.scientific_name,
             self.pk,
         )
-
-
-class MaskQuerySet(models.QuerySet["Mask"]):
-    def as_values(self) -> Masks:
-        rows = list(self.defer("picture"))
-        boxes = {kind: tuple(row.box for row in rows if row.kind == kind) for kind in Mask.Kind}
-        return Masks(
-            ignored=boxes[Mask.Kind.IGNORE],
-            blurred=boxes[Mask.Kind.BLUR],
-            crop=next(iter(boxes[Mask.Kind.CROP]), None),
-            fixed_objects=frozenset(row.pk for row in rows if row.kind == Mask.Kind.FIXED_OBJECT),
-            stumps=frozenset(row.pk for row in rows if row.kind == Mask.Kind.STUMP),
-        )
-
-
-class Mask(models.Model):
-    """A part of a camera's picture, in fractions of the upright, uncropped frame."""
-
-    class Kind(models.TextChoices):
-        IGNORE = "ignore", "Ignore animals"
-        BLUR = "blur", "Blur"
-        CROP = "crop", "Crop to"
-        FIXED_OBJECT = "fixed", "Not a person"
-        STUMP = "stump", "Learned as no animal"
-        NO_STUMP = "no_stump", "Never learn this"
-
-    DRAWN = (Kind.IGNORE, Kind.BLUR, Kind.CROP)
-
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="masks")
-    kind = models.CharField(max_length=10, choices=Kind)
-    left = models.FloatField()
-    top = models.FloatField()
-    right = models.FloatField()
-    bottom = models.FloatField()
-    picture = models.BinaryField(
-        blank=True, help_text="For a fixed object or stump: the whole frame, as a JPEG."
-    )
-
-    objects = MaskQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["pk"]
-        constraints = [
-            models.UniqueConstraint(fields=["camera"], condition=models.Q(kind="crop"), name="one_crop"),
-            models.CheckConstraint(
-                condition=models.Q(left__gte=0, top__gte=0, right__lte=1, bottom__lte=1)
-                & models.Q(left__lt=models.F("right"), top__lt=models.F("bottom")),
-                name="mask_within_the_frame",
-            ),
-        ]
-
-    def __str__(self) -> str:
-        return self.get_kind_display()
-
-    @property
-    def box(self) -> Box:
-        return Box(self.left, self.top, self.right, self.bottom)

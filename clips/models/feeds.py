@@ -1,27 +1,15 @@
 from urllib.parse import quote, urlsplit
 
-from django.core.exceptions import ValidationError
 from django.db import models
-from django.utils import timezone
 
 from clips.models.areas import Camera
+from clips.models.leases import Leased
 
-STREAM_SCHEMES, WEB_SCHEMES = ("rtsp", "rtsps", "http", "https"), ("http", "https")
-
-
-def validate_address(address: str, schemes: tuple[str, ...], example: str) -> None:
-    """The message never repeats the address, which may hold a password."""
-    try:
-        parts = urlsplit(address)
-        is_valid = parts.scheme in schemes and parts.hostname and parts.port != 0
-    except ValueError:
-        is_valid = False
-    if not is_valid or " " in address or not address.isprintable():
-        raise ValidationError(f"The address must look like {example}.")
+STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
 
 
-class Feed(models.Model):
-    """A camera on the network, and what its owner last reported."""
+class Feed(Leased):
+    """A camera on the network, and what the machine that records it last reported."""
 
     class State(models.TextChoices):
         OFF = "off"
@@ -40,8 +28,6 @@ class Feed(models.Model):
     axis_address = models.CharField(max_length=200, blank=True)
     enabled = models.BooleanField("record", default=True)
 
-    owner = models.CharField(max_length=255, blank=True, editable=False)
-    lease_until = models.DateTimeField(default=timezone.now, editable=False)
     last_piece_taken = models.PositiveBigIntegerField(default=0, editable=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.OFF, editable=False)
@@ -76,19 +62,18 @@ class Feed(models.Model):
         login = f"{quote(self.username, safe='')}:{quote(self.password, safe='')}@" if self.username else ""
         return f"{scheme.lower()}://{login}{rest}"
 
-    @property
-    def has_owner(self) -> bool:
-        return self.lease_until > timezone.now()
 
-
-class Glimpse(models.Model):
+class MotionFrame(models.Model):
     """A frame with motion in it, on its way to the detector and back."""
 
-    feed = models.ForeignKey(Feed, models.CASCADE, related_name="glimpses")
+    feed = models.ForeignKey(Feed, models.CASCADE, related_name="motion_frames")
     piece = models.PositiveBigIntegerField()
     jpeg = models.BinaryField()
     changed_cells = models.JSONField()
     has_animal = models.BooleanField(null=True)
+
+    class Meta:
+        db_table = "clips_glimpse"
 
     def __str__(self) -> str:
         return f"A frame of piece {self.piece}"

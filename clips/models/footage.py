@@ -11,16 +11,15 @@ from django.utils import timezone
 from clips.editing import spans
 from clips.editing.edit_list import EditList
 from clips.editing.spans import Span
+from clips.json_values import from_json
+from clips.media import recording_time
 from clips.media.probe import MediaInfo
+from clips.media.recording_time import TimeSource, is_doubtful
 from clips.models.areas import Area, Camera
-from clips.models.published import HasPublishedFiles
-from clips.sources.files import SORT_NAME_LENGTH
-from clips.sources.recording_time import TimeSource, is_doubtful
-from clips.stages import Stage
-from clips.storage import store
-from clips.values import from_json
+from clips.models.stages import Stage
 
-BATCH = 1000
+BATCH, SORT_NAME_LENGTH = 1000, 500
+STANDBY_S = 120  # how much of a standby video is shown
 TIME_TO_UNDO = timedelta(days=7)
 IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
 IS_UNTIDY = Q(tidied_run__lt=models.F("run"))
@@ -52,17 +51,22 @@ class ClipQuerySet(models.QuerySet["Clip"]):
             self.filter(status=Clip.Status.READY).rerun_later([Stage.EVENTS, Stage.HIGHLIGHTS])
 
     def spare(self) -> None:
-        """After a change that can be undone. No retention rule deletes them until there has been time to."""
+        """Keeps retention rules off these clips for a week, so that a change to them can still be undone."""
         self.update(spared_until=timezone.now() + TIME_TO_UNDO)
 
     def rerun_later(self, stages: Collection[Stage], *, recut: bool = False, withhold: bool = False) -> int:
-        """For any number of clips. See `Rerun`."""
+        """Queues these stages for any number of clips. See `Rerun`."""
         ids = list(self.order_by("-pk").values_list("pk", flat=True))
         rows = (Rerun(clip_id=pk, stage=one, recut=recut, withholds=withhold) for pk in ids for one in stages)
         with transaction.atomic():
             while batch := list(islice(rows, BATCH)):
                 Rerun.objects.bulk_create(batch, ignore_conflicts=True)
         return len(ids)
+
+
+class LibraryManager(models.Manager["Clip"]):
+    def get_queryset(self) -> models.QuerySet["Clip"]:
+        return super().get_queryset().filter(is_standby=False)
 
 
 class Clip(models.Model):
@@ -81,7 +85,7 @@ class Clip(models.Model):
     arrived_at = models.DateTimeField(default=timezone.now)
     media_json = models.JSONField(null=True, editable=False)
     duration_s = models.FloatField(null=True)
-    # Of a live camera's visit. They are examined for people, and never published.
+    # The seconds before and after a live camera's visit. They are searched for people, and never published.
     lead_in_s = models.FloatField(default=0)
     lead_out_s = models.FloatField(default=0)
 
@@ -106,10 +110,11 @@ class Clip(models.Model):
     people_s = models.FloatField(default=0)
     shaky_s = models.FloatField(default=0)
     animal_cut_for_people_s = models.FloatField(default=0)
-    still_animals_json = models.JSONField(default=list, editable=False, help_text="See clips.stumps.")
+    # What `clips.detection.stumps` learns from.
+    still_animals_json = models.JSONField(default=list, editable=False)
     main_claim_json = models.JSONField(null=True, editable=False, help_text="The person seen for longest.")
 
-    # Facts apart from processing.
+    # What operators, the channel and retention rules have done with it.
     held_reason = models.TextField(blank=True)
     doubted_json = models.JSONField(
         default=list, editable=False, help_text="The spans that an approval is for."
@@ -125,10 +130,16 @@ class Clip(models.Model):
     )
     original_deleted_at = models.DateTimeField(null=True, blank=True, help_text="By a retention rule.")
     expired_at = models.DateTimeField(null=True, blank=True, help_text="When a rule deleted all its video.")
-    is_from_first_release = models.BooleanField(default=False, editable=False, help_text="See clips.upgrade.")
-    tidied_run = models.PositiveIntegerField(default=0, editable=False, help_text="See ops.disk.audit.")
+    # True until `clips.upgrade` has checked it for that release's faults.
+    is_from_first_release = models.BooleanField(default=False, editable=False)
+    # The last run after which its folders were cleared of leftover files.
+    tidied_run = models.PositiveIntegerField(default=0, editable=False)
 
-    objects = ClipQuerySet.as_manager()
+    # The channel's standby video is a clip only while it is checked, and is no part of the library.
+    is_standby = models.BooleanField(default=False, editable=False)
+
+    objects = LibraryManager.from_queryset(ClipQuerySet)()
+    with_standby = ClipQuerySet.as_manager()
 
     class Meta:
         ordering = ["-pk"]
@@ -137,7 +148,7 @@ class Clip(models.Model):
             models.Index(fields=["camera", "recorded_at"]),
             models.Index(fields=["camera", "file_time"]),
             models.Index(fields=["camera", "sort_name"]),
-            # The library lists each of these, however few they are.
+            # The library can filter by each of these, and must not scan the whole table when few match.
             models.Index(fields=["id"], condition=IS_HELD, name="held_clips"),
             models.Index(fields=["id"], condition=Q(pulled_at__isnull=False), name="pulled_clips"),
             models.Index(fields=["id"], condition=Q(aired_at__isnull=False), name="aired_clips"),
@@ -165,11 +176,6 @@ class Clip(models.Model):
         return spans.merge([Span(0, self.lead_in_s), Span(end_s - self.lead_out_s, end_s)])
 
     @property
-    def has_original(self) -> bool:
-        """Without it, the published clip is the master, and nothing may replace or remove that."""
-        return store.size(self.original_key) == self.size
-
-    @property
     def is_only_a_record(self) -> bool:
         """A retention rule has left it no video at all, so there is nothing to run again."""
         return bool(self.original_deleted_at and (self.expired_at or self.status == self.Status.DISCARDED))
@@ -180,7 +186,14 @@ class Clip(models.Model):
 
     @property
     def local_time(self) -> datetime:
-        return self.recorded_at.astimezone(self.area.zone)
+        return self.time_at(0)
+
+    def as_queryset(self) -> ClipQuerySet:
+        return Clip.with_standby.filter(pk=self.pk)
+
+    def time_at(self, source_s: float) -> datetime:
+        """When that moment was recorded, in the area's zone."""
+        return recording_time.moment_in(self.recorded_at, source_s).astimezone(self.area.zone)
 
     def set_recorded_at(self) -> None:
         moment = datetime.fromisoformat(self.camera_time)
@@ -191,7 +204,7 @@ class Clip(models.Model):
 
 
 class Rerun(models.Model):
-    """A stage that is due to run again. The sweep starts a few at a time, so new footage need not wait."""
+    """A stage that is due to run again. Recovery starts a few at a time, so new footage need not wait."""
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="reruns")
     stage = models.CharField(max_length=10, choices=Stage)
@@ -207,59 +220,3 @@ class Rerun(models.Model):
 
     def __str__(self) -> str:
         return f"{self.clip} from {self.get_stage_display()}"
-
-
-class Output(HasPublishedFiles):
-    """A file made from a clip's edit list. Ask `storage.door` for it before it goes anywhere."""
-
-    class Kind(models.TextChoices):
-        VIDEO = "clip.mp4"
-        THUMBNAIL = "thumb.jpg"
-        SRT = "clip.srt"
-        VTT = "clip.vtt"
-
-    clip = models.ForeignKey(Clip, models.CASCADE, related_name="outputs")
-    kind = models.CharField(max_length=20, help_text="A Kind, or a further language's track.")
-    key = models.CharField(max_length=255)
-    revision = models.PositiveIntegerField(help_text="Of the edit list that it was made from.")
-    withdrawn = models.BooleanField(default=False)
-    size = models.PositiveBigIntegerField(default=0)
-    sha256 = models.CharField("SHA-256", max_length=64, blank=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["clip", "kind"], name="one_output_of_a_kind")]
-
-    def __str__(self) -> str:
-        return self.key
-
-    @property
-    def keys(self) -> list[str]:
-        return [self.key]
-
-    @staticmethod
-    def track_kind(language: str) -> str:
-        return f"clip.{language}.vtt"
-
-
-class Arrival(models.Model):
-    """One file that was offered to the intake, and what became of it."""
-
-    class Outcome(models.TextChoices):
-        TAKEN = "taken"
-        DUPLICATE = "duplicate"
-        REFUSED = "refused"
-
-    area = models.ForeignKey(Area, models.CASCADE, related_name="arrivals")
-    source = models.TextField()
-    # Of path, size and time: a file that is left where it was is not read again.
-    signature = models.CharField(max_length=64, db_index=True, editable=False)
-    outcome = models.CharField(max_length=10, choices=Outcome)
-    reason = models.TextField(blank=True)
-    clip = models.ForeignKey(Clip, models.CASCADE, null=True, related_name="arrivals")
-    arrived_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["-pk"]
-
-    def __str__(self) -> str:
-        return self.source

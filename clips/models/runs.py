@@ -4,7 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 from clips.models.footage import Clip
-from clips.stages import STEP_OF, Priority, Stage
+from clips.models.leases import Leased
+from clips.models.stages import Priority, Stage
 
 
 class Pause(models.Model):
@@ -37,7 +38,7 @@ class StageRunQuerySet(models.QuerySet["StageRun"]):
         return self.due().filter(~is_paused, state=StageRun.State.PENDING, not_before__lte=timezone.now())
 
 
-class StageRun(models.Model):
+class StageRun(Leased):
     """One stage of one run of a clip. This row is the record; a Celery message only points at it."""
 
     class State(models.TextChoices):
@@ -58,9 +59,6 @@ class StageRun(models.Model):
 
     not_before = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True, help_text="None when no message can be on its way.")
-    lease = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
-    worker = models.CharField(max_length=255, blank=True)
     asked_to_search = models.JSONField(
         null=True, help_text="For a gate that only adds these spans to the last."
     )
@@ -84,10 +82,6 @@ class StageRun(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_stage_display()}, run {self.run}"
-
-    @classmethod
-    def new(cls, clip: Clip, stage: Stage, priority: Priority) -> "StageRun":
-        return cls(clip=clip, run=clip.run, stage=stage, step=STEP_OF[stage], priority=priority)
 
 
 class StageTotal(models.Model):

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from django.conf import settings
 
+from clips.models.footage import SORT_NAME_LENGTH
+
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".mts", ".m2ts", ".asf")
 LITTER_FOLDERS = {"$recycle.bin", "#recycle", "@eadir", "__macosx", "lost+found", "system volume information"}
 # The folders that cameras make on their cards, and dates.
 NOT_A_CAMERA = re.compile(r"(?i:dcim|private|avchd)|\d{3}[A-Z\d_]{5}|\d{4}[-_.]\d\d([-_.]\d\d)?")
-
-
-SORT_NAME_LENGTH = 500
 
 
 def is_video(path: Path) -> bool:

@@ -12,26 +12,26 @@ from django.conf import settings
 
 from clips.errors import Outage, in_words
 from clips.models import Area, Arrival, Pause
-from clips.sources import intake, set_aside
+from clips.sources import intake, removal, set_aside
 from clips.sources.files import camera_name, printable, videos_under
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Sighted:
+class WatchedFile:
     signature: str
     due_at: float
     handled: bool = False
 
 
-class Watcher:
+class InboxWatcher:
     """`folder`, if given, feeds the default area too, and its files are left in place."""
 
     def __init__(self, folder: Path | None = None, clock: Callable[[], float] = time.monotonic) -> None:
         self._folder, self._clock = folder, clock
         # Starts empty, so after a restart every file has to settle again.
-        self._files: dict[Path, Sighted] = {}
+        self._files: dict[Path, WatchedFile] = {}
         self._reported: set[tuple[str, str]] = set()
 
     def look(self) -> None:
@@ -76,7 +76,7 @@ class Watcher:
             return False
         seen = self._files.get(path)
         if seen is None or seen.signature != signature:
-            seen = self._files[path] = Sighted(signature, self._clock() + settle_s)
+            seen = self._files[path] = WatchedFile(signature, self._clock() + settle_s)
         return not seen.handled and self._clock() >= seen.due_at
 
     def _take(self, path: Path, area: Area, camera: str, must_stay: bool) -> None:
@@ -89,7 +89,7 @@ class Watcher:
                 return
             if not earlier.exists():
                 arrival = intake.take(path, area.camera(camera))
-                if not must_stay and arrival.clip and intake.may_remove(path, arrival):
+                if not must_stay and arrival.clip and removal.may_remove(path, arrival):
                     set_aside.put(path, area, arrival.clip)
             seen.handled = True
         except intake.StillChanging:

@@ -2,8 +2,6 @@
 
 import errno
 import hashlib
-import os
-import secrets
 import stat
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
@@ -11,15 +9,15 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from clips import neighbours, pipeline
+from clips.detection import adjoining_people
 from clips.errors import BadFootage, Outage
+from clips.media.recording_time import TimeSource, from_camera
 from clips.models import Arrival, Camera, Clip
+from clips.pipeline import dispatch
 from clips.sources.files import printable, sort_name
-from clips.sources.recording_time import TimeSource, from_camera
 from clips.storage import root, space, store
 from clips.storage.backend import hash_of
 from clips.storage.writing import permission_to_write
@@ -76,42 +74,6 @@ def take(
     return arrival
 
 
-def may_remove(source: Path, arrival: Arrival) -> bool:
-    """It is stored, is still as it was then, and is not the stored file under another name.
-
-    Another file can take its name a moment later. So move it, and check what was moved, before deleting it.
-    """
-    if not (arrival.clip and store.exists(arrival.clip.original_key)):
-        return False
-    stored = settings.MEDIA_ROOT / arrival.clip.original_key
-    is_the_stored_file = stored.exists() and source.samefile(stored) and source.stat().st_nlink == 1
-    return not is_the_stored_file and signature_of(source) == arrival.signature
-
-
-def delete_source(source: Path, arrival: Arrival) -> None:
-    """Raises StillChanging, and deletes nothing, unless it is the very file that was stored."""
-    before = source.lstat()
-    if may_remove(source, arrival):
-        # Still a video's name, so that after a crash the next import takes it.
-        moved = source.rename(source.with_name(f"{secrets.token_hex(4)}{source.suffix}"))
-        try:
-            if _identity(moved.lstat()) == _identity(before):
-                moved.unlink()
-                return
-        finally:
-            if moved.exists() and not source.exists():
-                moved.rename(source)
-    raise StillChanging("It changed after it was copied.")
-
-
-def _identity(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def is_intact(clip: Clip) -> bool:
-    return store.sha256(clip.original_key) == clip.sha256
-
-
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise BadFootage(f"The file is {size / 1e9:.0f} GB. The limit is {MAX_BYTES / 1e9:.0f} GB.")
@@ -161,8 +123,8 @@ def _record(clip: Clip, arrival: Arrival, urgent: bool) -> None:
     else:
         clip.set_recorded_at()
         clip.save()
-        pipeline.start(clip, urgent=urgent)
-        neighbours.take_back_around(clip)
+        dispatch.start(clip, urgent=urgent)
+        adjoining_people.withdraw_adjoining(clip)
         arrival.clip, arrival.outcome = clip, Arrival.Outcome.TAKEN
     arrival.save()
 

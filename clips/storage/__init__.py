@@ -1,1 +1,1 @@
-"""Stored media, and the one door through which it is published."""
+"""Stored media, in a folder or a bucket, and the disk that it is on."""

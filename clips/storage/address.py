@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from clips.addresses import WEB_SCHEMES, is_address
+
 FORM = "https://KEY:SECRET@host/bucket, with any / ? or # in the secret written as %2F, %3F or %23"
 
 
@@ -18,14 +20,10 @@ class BucketAddress:
     @classmethod
     def parse(cls, url: str) -> "BucketAddress":
         """Raises ValueError, whose message never repeats the address."""
-        try:
-            parts = urlsplit(url)
-            bucket, _, prefix = unquote(parts.path).strip("/").partition("/")
-            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and bucket
-        except ValueError:
-            is_valid = False
-        if not (is_valid and parts.username and parts.password):
+        parts = urlsplit(url) if is_address(url, WEB_SCHEMES, with_path=True) else None
+        if not (parts and parts.username and parts.password):
             raise ValueError(f"must look like {FORM}.")
+        bucket, _, prefix = unquote(parts.path).strip("/").partition("/")
         return cls(
             f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
             bucket,

@@ -84,7 +84,7 @@ class Bucket:
         """While the bucket is away, a cached copy will do."""
         with scratch_folder() as scratch:
             path = scratch / Path(key).name
-            # A broadcast copy's key never holds anything else, so the channel need not ask.
+            # A broadcast copy never changes under its key, so a cached one needs no check.
             if not (key.startswith("broadcast/") and cache.take(key, None, path)):
                 self._fetch(key, path)
             yield path

@@ -18,7 +18,7 @@ FOR_THE_CHANNEL = ("broadcast/", "standby/")
 
 
 def take(key: str, version: str | None, destination: Path) -> bool:
-    """With no version, whichever there is."""
+    """Links the cached file for a reader. With no version given, any version will do."""
     for path in _folder().glob(f"{_stem(key)}-*") if version is None else [_path(key, version)]:
         with suppress(FileNotFoundError):
             _link(path, destination)
@@ -35,7 +35,7 @@ def add(key: str, version: str, file: Path) -> None:
 
 
 def trim(*, to_make_room_for: int = 0) -> None:
-    """Least lately used first. It also gives way when the disk is short."""
+    """Deletes the least recently used files, down to the limit, or further when the disk is short of room."""
     files = []
     for path in _folder().iterdir():
         with suppress(FileNotFoundError):

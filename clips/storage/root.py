@@ -22,7 +22,7 @@ def create() -> None:
 
 
 def adopt() -> None:
-    """With the first original. A marker that was left in the bare mount point then no longer passes."""
+    """Renews the marker with the first original, so that one left in a bare mount point no longer matches."""
     if not _text_of(_adopted()):
         _adopted().write_text(_text_of(mounted() / MARKER) or "")
         flush(_adopted())

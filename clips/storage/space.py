@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from django.conf import settings
 from django.core.cache import cache
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 from redis import RedisError
 
@@ -37,7 +38,7 @@ class Space:
 
     @property
     def is_tight(self) -> bool:
-        """Caches are not filled again until this is over, or they would come and go without end."""
+        """While this holds, caches are not refilled, or they would be made and deleted without end."""
         return self.free < 2 * self.floor + self.waiting
 
 
@@ -49,6 +50,12 @@ def measure() -> Space:
     with suppress(RedisError):
         waiting = cache.get(WAITING_SIZE, 0)
     return Space(disk.total, disk.free, round(floor), waiting)
+
+
+def set_floor(floor_gb: float | None) -> None:
+    if floor_gb and floor_gb * 1e9 >= measure().total:
+        raise ValidationError("That is more than the whole disk, so nothing could ever be taken in.")
+    DiskSettings.objects.update_or_create(pk=1, defaults={"floor_gb": floor_gb})
 
 
 def require_room(size: int = 0) -> None:
@@ -68,8 +75,8 @@ def note_reading() -> None:
 
 
 def days_left(space: Space) -> float | None:
-    """Until the floor. What was freed is not counted, since a clear-out says nothing of the future."""
-    if settings.STORAGE:  # this disk then holds only a cache and work in hand
+    """The days until free space reaches the floor. Space that was freed is left out of the trend."""
+    if settings.STORAGE:  # this disk then holds only a cache and working files
         return None
     readings = list(SpaceReading.objects.values_list("read_at", "free_bytes"))
     levels = [*(free for _, free in readings), space.free]

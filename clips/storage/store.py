@@ -83,7 +83,7 @@ def read(key: str, start: int = 0, count: int = -1) -> bytes:
 
 
 def sha256(key: str) -> str | None:
-    """Of what is really stored, and not of any cache."""
+    """The hash of what is really stored, and not of a cached copy."""
     with suppress(FileNotFoundError):
         return _wherever(key, backend().sha256)
     return None
@@ -144,11 +144,11 @@ def delete_folder(folder: str) -> None:
 
 def delete_on_commit(keys: Iterable[str]) -> None:
     """For keys in a clip's own folders, which are tidied later if this does not get done."""
-    doomed = list(keys)
+    to_delete = list(keys)
 
     def delete_all() -> None:
         with suppress(Outage):
-            for key in doomed:
+            for key in to_delete:
                 delete(key)
 
     transaction.on_commit(delete_all, robust=True)

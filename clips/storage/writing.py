@@ -1,4 +1,4 @@
-"""Lets a fresh start know when nothing is being written. Stages need none of this: their rows say so."""
+"""Lets a fresh start wait until nothing is being written. Stages need none of this, as they have rows."""
 
 import math
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from clips import leases
+from clips.coordination import leases
 from clips.errors import Outage
 from clips.models import Pause
 from clips.storage.scratch import oldest_in_use, remove_abandoned, scratch_folder
@@ -22,7 +22,7 @@ LONGEST_WRITE_S = 6 * 3600
 def permission_to_write() -> Iterator[Path]:
     """A scratch folder. Store the files and commit their rows before leaving it."""
     # In this order, either we see the pause, or whoever made it sees our folder or lease.
-    with scratch_folder() as scratch, leases.among_others(WRITING) if settings.STORAGE else nullcontext():
+    with scratch_folder() as scratch, leases.shared(WRITING) if settings.STORAGE else nullcontext():
         if Pause.holding(Pause.EVERYTHING).exists():
             raise Outage("A fresh start is under way. Try again in a moment.")
         yield scratch

@@ -7,19 +7,19 @@ import io
 import json
 import zipfile
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
 
 from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from clips.models import Camera, Clip, Output
-from clips.storage import door
+from clips.models import Camera, Output
+from clips.publishing import policy
 from species.exports.scope import CannotExport, Scope, with_sightings
 from species.exports.tables import as_csv
 from species.models import Sighting, Species
-from species.taxonomy import enclosing_taxon
+from species.taxonomy.tree import enclosing_taxon
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
 METRES_IN_A_DEGREE = 111_320
@@ -102,15 +102,17 @@ class Package:
         }
 
     def _media(self) -> Iterator[Row]:
-        video = Output.objects.filter(door.is_open("clip"), clip=OuterRef("pk"), kind=Output.Kind.VIDEO)
+        video = Output.objects.filter(
+            policy.is_published("clip"), clip=OuterRef("pk"), kind=Output.Kind.VIDEO
+        )
         for clip in with_sightings(
-            self._clips.annotate(video=Subquery(video.values("key"))).filter(door.is_open())
+            self._clips.annotate(video=Subquery(video.values("key"))).filter(policy.is_published())
         ):
             yield {
                 "mediaID": f"clip-{clip.pk}",
                 "deploymentID": f"camera-{clip.camera_id}",
                 "captureMethod": "activityDetection",
-                "timestamp": _at(clip, clip.edit_list.kept[0].start),
+                "timestamp": clip.time_at(clip.edit_list.kept[0].start),
                 "filePath": clip.video,
                 "filePublic": False,
                 "fileName": clip.name,
@@ -122,8 +124,8 @@ class Package:
             event = {
                 "deploymentID": f"camera-{clip.camera_id}",
                 "eventID": f"clip-{clip.pk}",
-                "eventStart": _at(clip, 0),
-                "eventEnd": _at(clip, clip.duration_s),
+                "eventStart": clip.time_at(0),
+                "eventEnd": clip.time_at(clip.duration_s),
                 "observationLevel": "event",
             }
             for one in clip.found:
@@ -214,10 +216,6 @@ def _taxon(species: Species) -> Row:
         "taxonRank": rank,
         "vernacularNames": {"eng": species.name},
     }
-
-
-def _at(clip: Clip, source_s: float) -> datetime:
-    return (clip.recorded_at + timedelta(seconds=source_s)).astimezone(clip.area.zone)
 
 
 class _Pipe(io.RawIOBase):

@@ -8,14 +8,15 @@ from typing import Any
 
 from django.utils import timezone
 
-from clips import evidence, planning
+from clips.detection.facts import facts_of
+from clips.editing.findings import SecondOpinion, Subject
 from clips.editing.trails import Trail, any_covers
-from clips.findings import SecondOpinion, Subject
+from clips.editing.tuning import Tuning
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen
+from clips.json_values import from_json
 from clips.models import Clip
-from clips.tuning import Tuning
-from clips.values import from_json
+from clips.pipeline import evidence
 from species.exports.scope import CannotExport, Scope, with_sightings
 from species.models import Sighting, Species
 
@@ -65,16 +66,16 @@ def _file_names(clip: Clip, folder: Path | None) -> list[str]:
 def _entry(clip: Any) -> dict[str, Any]:
     if clip.status == Clip.Status.FAILED or not evidence.rows(clip, SecondOpinion).exists():
         return {"failure": clip.reason or "It has not been examined.", "detections": None}
-    facts, rate = planning.facts_of(clip), float(clip.media.frame_rate)
+    facts, rate = facts_of(clip), float(clip.media.frame_rate)
     seen = [one for one in clip.found if one.kind == Sighting.Kind.SEEN]
     trails = {one: [from_json(Trail, trail) for trail in one.trails] for one in seen}
     checks = {round(check.source_s * rate): check for check in facts.scan.checks}
-    excuses, detections = facts.excuses, []
+    exemptions, detections = facts.exemptions, []
     for frame, check in checks.items():
         for one in check.detections:
             is_animal = one.subject == Subject.ANIMAL
             # Not what a mask, the second opinion or an operator has set aside.
-            if not (facts.is_animal(one, check) if is_animal else not excuses.cover(one, check.source_s)):
+            if not (facts.is_animal(one, check) if is_animal else not exemptions.cover(one, check.source_s)):
                 continue
             left, top, right, bottom = (min(1, max(0, edge)) for edge in one.box)
             detection = {

@@ -10,7 +10,7 @@ from django.db.models import Max, Prefetch, QuerySet
 
 from clips.models import Area, Clip
 from clips.models.footage import ClipQuerySet
-from clips.storage import door
+from clips.publishing import policy
 from species.models import Sighting
 
 BATCH = 200
@@ -57,7 +57,7 @@ class Scope:
 
     def shared_clips(self) -> ClipQuerySet:
         """Not those that are held or pulled, or that have yet to be examined."""
-        return (self.all_clips() & door.may_be_told_of()).filter(edit_list_json__isnull=False)
+        return (self.all_clips() & policy.reportable()).filter(edit_list_json__isnull=False)
 
 
 def with_sightings(clips: QuerySet[Clip]) -> Iterator[Any]:

@@ -1,15 +1,34 @@
-"""Moves and deletes a compilation's video and chapters."""
+"""Finds, moves and deletes a compilation's video and chapters."""
 
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from clips.storage import root, store, withdrawal
+from django.conf import settings
+
+from clips.publishing import withdrawal
+from clips.storage import root, store
 from streaming.models import Compilation
 
 
 def chapters_path(video: Path) -> Path:
     return video.with_suffix(".chapters.txt")
+
+
+def private_path(compilation: Compilation) -> Path:
+    """Where its video lies while it is withheld."""
+    return settings.MEDIA_ROOT / store.PRIVATE / "compilations" / str(compilation.pk) / str(compilation)
+
+
+def video_path(compilation: Compilation) -> Path:
+    return private if (private := private_path(compilation)).exists() else Path(compilation.output)
+
+
+def has_its_video(compilation: Compilation) -> bool:
+    if compilation.key:
+        return store.exists(compilation.key)
+    path = video_path(compilation)
+    return path.is_file() and path.stat().st_size == compilation.size
 
 
 def move(compilation: Compilation, is_public: bool) -> None:
@@ -18,7 +37,7 @@ def move(compilation: Compilation, is_public: bool) -> None:
     if not compilation.is_in_our_folder:
         return
     root.mounted()
-    public, private = Path(compilation.output), compilation.private_path
+    public, private = Path(compilation.output), private_path(compilation)
     old, new = (private, public) if is_public else (public, private)
     if old.is_file() and old.stat().st_size == compilation.size and not (is_public and new.exists()):
         new.parent.mkdir(parents=True, exist_ok=True)
@@ -31,6 +50,6 @@ def move(compilation: Compilation, is_public: bool) -> None:
 
 def delete_stored(compilation: Compilation) -> None:
     """All but the file that it was asked for as, which a newer compilation may have replaced."""
-    shutil.rmtree(compilation.private_path.parent, ignore_errors=True)
+    shutil.rmtree(private_path(compilation).parent, ignore_errors=True)
     for key in compilation.keys:
         store.delete(key)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from django.conf import settings
 from django.db.models import F
 
-from clips import leases
+from clips.coordination import leases
 from clips.errors import BadFootage, Outage
+from clips.json_values import from_json, to_json
 from clips.media.runner import FfmpegError
 from clips.models import Pause
+from clips.pipeline.runner import MAX_ATTEMPTS
 from clips.storage import store
-from clips.values import from_json, to_json
-from clips.work import MAX_ATTEMPTS
 from streaming.compilation import service
 from streaming.compilation.service import CannotCompile, Order
 from streaming.models import CompilationJob
@@ -27,7 +27,7 @@ class Cancelled(Exception):
 
 
 def order(what: Order) -> CompilationJob:
-    """The scheduler has it made."""
+    """Records the order. A periodic task then makes the compilation."""
     service.check(what)
     if CompilationJob.objects.filter(error="").count() >= MOST_WAITING:
         raise CannotCompile(f"{MOST_WAITING} compilations are waiting already.")
@@ -43,7 +43,7 @@ def make_next() -> None:
     """Raises Taken while another is being made. A job whose worker died is simply the next."""
     if not CompilationJob.objects.filter(error="").exists():
         return
-    with leases.alone("compilation"):
+    with leases.exclusive("compilation"):
         if (job := CompilationJob.objects.filter(error="").first()) is None:
             return
         row = CompilationJob.objects.filter(pk=job.pk)
@@ -84,7 +84,7 @@ def _remove_what_a_dead_worker_left() -> None:
 
 
 def _storage_answers() -> bool:
-    """If it does, the trouble is a full disk, which making it again and again would not mend."""
+    """If it does, the outage is a full disk, and making the compilation again would not help."""
     try:
         store.check()
     except Outage:

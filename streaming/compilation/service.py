@@ -15,14 +15,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from clips.models import Area, Clip, Output
-from clips.models.published import Place
+from clips.models.outputs import Place
+from clips.publishing import policy, withdrawal
 from clips.sources.files import printable
-from clips.storage import door, store, withdrawal
+from clips.storage import store
 from clips.storage.backend import flush
 from clips.storage.writing import permission_to_write
-from species.captions import plain
+from species.captions.subtitles import plain
 from species.models import Sighting
-from species.never_aired import airable
+from species.sightings.never_aired import airable
 from streaming.compilation import files, film
 from streaming.compilation.chapters import chapters
 from streaming.compilation.files import chapters_path
@@ -98,7 +99,7 @@ def _make(order: Order, report: Callable[[float], None]) -> Compilation:
         film.render(parts, layout, partial, report)
         flush(partial)
         for clip, part in zip(chosen, parts, strict=True):
-            is_unchanged = door.key_for(clip.pk, Output.Kind.VIDEO) == part.video_key
+            is_unchanged = policy.published_key(clip.pk, Output.Kind.VIDEO) == part.video_key
             if not (is_unchanged and airable().filter(pk=clip.pk).exists()):
                 raise CannotCompile(
                     f"{clip.name} was pulled or cut again meanwhile, so nothing was saved. Try again."
@@ -148,7 +149,7 @@ def _shared(film_path: Path, order: Order) -> str:
 
 def delete(compilation: Compilation) -> bool:
     """False for one in a folder of the user's own, which is theirs, and is only forgotten."""
-    if compilation.is_in_our_folder and not compilation.private_path.exists():
+    if compilation.is_in_our_folder and not files.private_path(compilation).exists():
         for path in (Path(compilation.output), chapters_path(Path(compilation.output))):
             path.unlink(missing_ok=True)
     files.delete_stored(compilation)
@@ -181,7 +182,9 @@ def _frames_of(clip: Clip) -> int:
 
 
 def _part(clip: Clip, captions: bool) -> film.Part:
-    video_key, srt_key = (door.key_for(clip.pk, kind) for kind in (Output.Kind.VIDEO, Output.Kind.SRT))
+    video_key, srt_key = (
+        policy.published_key(clip.pk, kind) for kind in (Output.Kind.VIDEO, Output.Kind.SRT)
+    )
     if not (video_key and srt_key):
         raise CannotCompile(f"{clip.name} has just been pulled or cut again. Try again.")
     if not (store.exists(video_key) and store.exists(srt_key)):
@@ -226,7 +229,7 @@ def _check_destination(output: Path, order: Order) -> None:
 def _is_taken(path: Path) -> bool:
     in_a_bucket = Compilation.objects.exclude(key="").filter(output__endswith=f"/{printable(path.name)}")
     same_name = Compilation.objects.filter(output=printable(path))
-    return path.exists() or in_a_bucket.exists() or any(one.private_path.exists() for one in same_name)
+    return path.exists() or in_a_bucket.exists() or any(files.private_path(one).exists() for one in same_name)
 
 
 def _why_none(order: Order) -> str:
@@ -234,6 +237,6 @@ def _why_none(order: Order) -> str:
         return f"There is no new footage: all {used} clip(s) are used. Include used ones (--include-used)."
     if airable().exists():
         return "There is no footage that matches the source, area and dates."
-    if door.publishable().exists():
+    if policy.publishable().exists():
         return "There is no footage to compile: every clip may show a species that is never aired."
     return "There is no footage to compile: no clip is ready."

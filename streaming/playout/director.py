@@ -1,22 +1,22 @@
 """Reads the database each second, tells the feeder and senders what to do, and records what they did."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 
 from django.utils import timezone
 
+from clips.coordination.clock import REAL_TIME, Clock
 from clips.models import Clip
-from species.never_aired import airable
+from species.sightings.never_aired import airable
 from streaming.models import REPORT_EVERY, Airing, BroadcastCopy, Channel, Destination, StreamSession
 from streaming.playout.feeder import Feeder
 from streaming.playout.outlets import Outlets, note_environment
-from streaming.playout.reserve import Reserve
+from streaming.playout.playback import Outcome, Playback
+from streaming.playout.read_ahead import OutagePlaylist
 from streaming.playout.sender import Session
-from streaming.playout.showings import Outcome, Showing
-from streaming.programme import Programme
+from streaming.programme.running_order import Programme
 from streaming.standby import loop
-from streaming.standby.keeper import StandbyKeeper
+from streaming.standby.maker import StandbyMaker
 
 # The next clip is chosen this long before the one on air ends.
 LOOK_AHEAD_S = 4
@@ -25,15 +25,15 @@ SILENT_FOR_S = 10
 
 
 class Director:
-    def __init__(self, wake: Callable[[], None]) -> None:
-        self._wake = wake
+    def __init__(self, wake: Callable[[], None], clock: Clock = REAL_TIME) -> None:
+        self._wake, self._clock = wake, clock
         self._outlets = Outlets(wake)
         self._feeder: Feeder | None = None
-        self._standby_keeper, self._reserve = StandbyKeeper(wake), Reserve()
-        self._next: Showing | None = None
-        self._begun: list[Showing] = []
+        self._standby_maker, self._outage_playlist = StandbyMaker(wake), OutagePlaylist()
+        self._next: Playback | None = None
+        self._begun: list[Playback] = []
         self._recent: deque[int] = deque(maxlen=RECENT_CLIPS)
-        self._excused_at = time.monotonic()
+        self._silence_counts_from = self._clock.now()
 
     @staticmethod
     def take_over() -> None:
@@ -49,13 +49,14 @@ class Director:
     def step(self) -> None:
         channel = Channel.load()
         if not channel.switched_on:
-            self._excused_at = time.monotonic()
+            self._silence_counts_from = self._clock.now()
             self.shut_down("The channel was stopped.")
         elif self._feeder and not self._feeder.is_running:
             self.shut_down("The feeder failed.")
         if self._feeder:
             self._outlets.match_settings(self._feeder)
-        # Noted before judging, so that no session is forgotten until its last word has been heard.
+        # Noted before the clips are judged, so that a session is kept until what it delivered has been
+        # counted.
         ended = [session for session in self._outlets.sessions if session.end_reason]
         self._follow(channel)
         if self._feeder:
@@ -63,54 +64,54 @@ class Director:
         self._record(channel, ended)
         # The old profile stays on air until the new one's standby loop has been made.
         have = self._feeder.standby if self._feeder else None
-        if channel.switched_on and (standby := self._standby_keeper.newly_made(channel, have)):
+        if channel.switched_on and (standby := self._standby_maker.newly_made(channel, have)):
             self._use(standby)
         if self._feeder and self._outlets.senders:
-            self._reserve.refresh(channel, self._feeder.standby.headers.hex())
+            self._outage_playlist.refresh(channel, self._feeder.standby.headers.hex())
 
     def has_fallen_silent(self) -> bool:
         """It should be sending frames, and for some time it has not, whatever the cause."""
-        if not self._feeder and self._standby_keeper.is_busy:  # the first loop can take a minute to encode
-            self._excused_at = time.monotonic()
+        if not self._feeder and self._standby_maker.is_busy:  # the first loop can take a minute to encode
+            self._silence_counts_from = self._clock.now()
         sent_at = self._feeder.sent_at if self._feeder else 0
-        return time.monotonic() - max(sent_at, self._excused_at) > SILENT_FOR_S
+        return self._clock.now() - max(sent_at, self._silence_counts_from) > SILENT_FOR_S
 
     def step_without_database(self) -> None:
-        """Plays on from the reserve. What airs is recorded when the database is back."""
+        """Plays on from the outage playlist. What airs is recorded when the database is back."""
         if not (feeder := self._feeder):
             return
         self._outlets.collect()
         self._note_if_begun()
-        for showing in self._begun:
-            showing.judge(self._outlets.sessions)
-        on_air, is_safe = self._on_air, self._reserve.is_still_safe()
+        for playback in self._begun:
+            playback.judge(self._outlets.sessions)
+        on_air, is_safe = self._on_air, self._outage_playlist.is_still_safe()
         if not (is_safe and self._outlets.any_is_sending) or (on_air and not self._is_ending(on_air, feeder)):
             self._set_next(None, feeder)
-        elif self._next and not self._next.reel.closed.is_set():
-            feeder.offer(self._next.reel)
-        elif copy := self._reserve.take([one.clip_id for one in self._begun]):
-            self._set_next(Showing.of(copy, feeder.profile, is_preview=False), feeder)
+        elif self._next and not self._next.reader.closed.is_set():
+            feeder.offer(self._next.reader)
+        elif copy := self._outage_playlist.take([one.clip_id for one in self._begun]):
+            self._set_next(Playback.of(copy, feeder.profile, self._clock, is_preview=False), feeder)
 
     @staticmethod
-    def _is_ending(showing: Showing, feeder: Feeder) -> bool:
-        return showing.reel.remaining <= LOOK_AHEAD_S * feeder.profile.rate
+    def _is_ending(playback: Playback, feeder: Feeder) -> bool:
+        return playback.reader.remaining <= LOOK_AHEAD_S * feeder.profile.rate
 
     def shut_down(self, reason: str) -> None:
         feeder, self._feeder = self._feeder, None
         try:
             if feeder:
-                self._excused_at = max(self._excused_at, feeder.sent_at)
+                self._silence_counts_from = max(self._silence_counts_from, feeder.sent_at)
                 feeder.stop()
                 self._set_next(None, feeder)
         finally:
             self._outlets.stop(reason)  # whatever else fails, or the next playout would publish beside them
-        for showing in self._begun:
-            showing.judge(self._outlets.sessions)
-            showing.end(Outcome.CUT_OFF)
+        for playback in self._begun:
+            playback.judge(self._outlets.sessions)
+            playback.end(Outcome.CUT_OFF)
 
     @property
-    def _on_air(self) -> Showing | None:
-        return next((showing for showing in self._begun if showing.is_on_air), None)
+    def _on_air(self) -> Playback | None:
+        return next((playback for playback in self._begun if playback.is_on_air), None)
 
     def _use(self, standby: loop.Standby) -> None:
         Channel.change(headers=standby.headers.hex())
@@ -121,7 +122,10 @@ class Director:
             self._feeder.standby = standby
         else:
             self.shut_down("The channel's settings were changed.")
-            self._feeder, self._excused_at = Feeder(standby, self._wake), time.monotonic()
+            self._feeder, self._silence_counts_from = (
+                Feeder(standby, self._wake, self._clock),
+                self._clock.now(),
+            )
             self._feeder.start()
             self._outlets.match_settings(self._feeder)
 
@@ -131,19 +135,19 @@ class Director:
         unsettled = [one for one in self._begun if one.outcome is None]
         clip_ids = [one.clip_id for one in unsettled]
         allowed = dict(airable().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
-        for showing in unsettled:
-            if allowed.get(showing.clip_id) != showing.revision:
-                is_pulled = Clip.objects.filter(pk=showing.clip_id, pulled_at__isnull=False).exists()
-                showing.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
-                self._outlets.purge()
+        for playback in unsettled:
+            if allowed.get(playback.clip_id) != playback.revision:
+                is_pulled = Clip.objects.filter(pk=playback.clip_id, pulled_at__isnull=False).exists()
+                playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
+                self._outlets.drop_unsent()
         if on_air := self._on_air:
             assert on_air.started_at
             if channel.skip_requested_at and channel.skip_requested_at > on_air.started_at:
                 on_air.end(Outcome.SKIPPED)
             elif on_air.is_preview and self._outlets.senders:
                 on_air.end(Outcome.CUT_OFF)
-        for showing in self._begun:
-            showing.judge(self._outlets.sessions)
+        for playback in self._begun:
+            playback.judge(self._outlets.sessions)
 
     def _choose_next(self, channel: Channel, feeder: Feeder) -> None:
         on_air, rate = self._on_air, feeder.profile.rate
@@ -155,21 +159,21 @@ class Director:
             return
 
         clip_id = self._pick(channel, Programme(channel.recipe, feeder.standby.headers.hex()), is_preview)
-        showing = self._next
+        playback = self._next
         if not (
-            showing
-            and (showing.clip_id, showing.is_preview) == (clip_id, is_preview)
-            and showing.is_current()
+            playback
+            and (playback.clip_id, playback.is_preview) == (clip_id, is_preview)
+            and playback.is_current()
         ):
             copy = (
                 BroadcastCopy.objects.select_related("clip").filter(clip=clip_id or 0, frames__gt=0).first()
             )
-            showing = Showing.of(copy, feeder.profile, is_preview=is_preview) if copy else None
-        if showing:
-            showing.note_request()
-        self._set_next(showing, feeder)
+            playback = Playback.of(copy, feeder.profile, self._clock, is_preview=is_preview) if copy else None
+        if playback:
+            playback.note_request()
+        self._set_next(playback, feeder)
         # An old connection is renewed between clips, once all that it carried has been confirmed.
-        if due := self._outlets.due_for_restart(showing.reel.count / rate if showing else 0):
+        if due := self._outlets.due_for_restart(playback.reader.count / rate if playback else 0):
             feeder.offer(None)
             self._note_if_begun()
             for sender in () if any(one.outcome is None for one in self._begun) else due:
@@ -178,44 +182,44 @@ class Director:
     def _pick(self, channel: Channel, programme: Programme, is_preview: bool) -> int | None:
         if is_preview:
             return programme.next_to_preview(after=self._recent[-1] if self._recent else 0)
-        # One that was cut off keeps its turn. The database has yet to hear of the others.
-        busy = [one.clip_id for one in self._begun if one.outcome != Outcome.CUT_OFF or one.reel.is_broken]
+        # A clip that was cut off may be chosen again. The others are done, though not yet recorded as aired.
+        busy = [one.clip_id for one in self._begun if one.outcome != Outcome.CUT_OFF or one.reader.is_broken]
         if (clip_id := programme.next_new(busy)) or not channel.reruns:
             return clip_id
         if self._next and self._next.is_rerun and programme.playable.filter(pk=self._next.clip_id).exists():
             return self._next.clip_id
         return programme.rerun(busy, self._recent)
 
-    def _set_next(self, showing: Showing | None, feeder: Feeder) -> None:
-        if showing is not self._next:
+    def _set_next(self, playback: Playback | None, feeder: Feeder) -> None:
+        if playback is not self._next:
             feeder.offer(None)
             # The feeder may have begun the old one while we chose, and then our choice is out of date.
-            if self._note_if_begun() and showing:
-                showing.end(Outcome.CUT_OFF)
+            if self._note_if_begun() and playback:
+                playback.end(Outcome.CUT_OFF)
                 return
             if self._next:
                 self._next.end(Outcome.CUT_OFF)
-        self._next = showing
-        feeder.offer(showing.reel if showing else None)
+        self._next = playback
+        feeder.offer(playback.reader if playback else None)
 
     def _note_if_begun(self) -> bool:
-        showing = self._next
-        if showing is None or (showing.reel.start_s is None and not showing.reel.is_broken):
+        playback = self._next
+        if playback is None or (playback.reader.start_s is None and not playback.reader.is_broken):
             return False
-        if showing.reel.start_s is None:
-            showing.end(Outcome.CUT_OFF)
+        if playback.reader.start_s is None:
+            playback.end(Outcome.CUT_OFF)
         else:
-            showing.started_at = timezone.now()
-            self._recent.append(showing.clip_id)
-        self._begun.append(showing)
+            playback.started_at = timezone.now()
+            self._recent.append(playback.clip_id)
+        self._begun.append(playback)
         self._next = None
         return True
 
     def _record(self, channel: Channel, ended: list[Session]) -> None:
-        for showing in list(self._begun):
-            showing.record(self._outlets)
-            if showing.outcome:
-                self._begun.remove(showing)
+        for playback in list(self._begun):
+            playback.record(self._outlets)
+            if playback.outcome:
+                self._begun.remove(playback)
         is_due = not channel.reported_at or timezone.now() - channel.reported_at > REPORT_EVERY
         self._outlets.record(ended, with_bytes=is_due)
         now_playing = self._on_air.clip_id if self._on_air else None

@@ -1,19 +1,20 @@
-"""Turns reels and the standby loop into one endless stream. It waits on nothing but its clock."""
+"""Turns clips and the standby loop into one endless stream. It waits on nothing but its clock."""
 
 import threading
-import time
 from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Protocol
 
 import numpy as np
 
+from clips.coordination.clock import REAL_TIME, Clock
 from clips.media.live import SoundEncoder, Tag, picture_tag
-from streaming.playout.reel import Frame, Reel
+from streaming.broadcast.frames import Frame
+from streaming.playout.clip_reader import ClipReader
 from streaming.standby.loop import Standby
 
-BEAT_S = 0.1
-# The door was asked when a reel was offered. An older answer than this no longer counts.
+STEP_S = 0.1
+# The director checks that a clip may be published each time that it offers it. An older offer is not played.
 OFFER_LASTS_S = 3.0
 # After a longer pause, such as a suspended machine's, lost time is not made up.
 CATCH_UP_S = 5.0
@@ -25,7 +26,8 @@ class Outlet(Protocol):
 
 
 class Feeder:
-    def __init__(self, standby: Standby, on_change: Callable[[], None]) -> None:
+    def __init__(self, standby: Standby, on_change: Callable[[], None], clock: Clock = REAL_TIME) -> None:
+        self._clock = clock
         self.standby, self.profile = standby, standby.profile
         self.outlets: Sequence[Outlet] = ()
         self._on_change = on_change
@@ -33,9 +35,9 @@ class Feeder:
         self.opening_tags = self._sound.opening_tags(standby.headers)
         self._frames_sent = 0
         self._lock = threading.Lock()
-        self._offered: Reel | None = None
+        self._offered: ClipReader | None = None
         self._offered_at = 0.0
-        self._playing: Reel | None = None
+        self._playing: ClipReader | None = None
         self._looping, self._loop = standby, cycle(standby.frames)
         self._after_keyframe = False
         self._stopped = threading.Event()
@@ -49,21 +51,21 @@ class Feeder:
     def is_running(self) -> bool:
         return self._thread.is_alive()
 
-    def offer(self, reel: Reel | None) -> None:
+    def offer(self, reader: ClipReader | None) -> None:
         """What to play next, in place of any earlier offer that has not begun. Renew it every second."""
         with self._lock:
-            self._offered = reel if reel and reel.start_s is None else None
-            self._offered_at = time.monotonic()
+            self._offered = reader if reader and reader.start_s is None else None
+            self._offered_at = self._clock.now()
 
     def stop(self) -> None:
         self._stopped.set()
         if self.is_running:
             self._thread.join(STOP_WITHIN_S)
 
-    def beat(self) -> float:
+    def send_next_frames(self) -> float:
         """Send the next few frames. Returns the stream time that has been reached."""
         tags, sounds = [], []
-        for _ in range(round(BEAT_S * self.profile.rate)):
+        for _ in range(round(STEP_S * self.profile.rate)):
             frame = self._next_frame()
             tags.append(picture_tag(round(self._stream_s * 1000), frame.picture, frame.is_keyframe))
             sounds.append(frame.sound)
@@ -72,7 +74,7 @@ class Feeder:
         tags = sorted(tags + self._sound.encode(np.concatenate(sounds)), key=lambda tag: tag.stream_ms)
         for outlet in self.outlets:
             outlet.put(tags)
-            self.sent_at = time.monotonic()
+            self.sent_at = self._clock.now()
         return self._stream_s
 
     @property
@@ -80,32 +82,34 @@ class Feeder:
         return self._frames_sent / self.profile.rate
 
     def _run(self) -> None:
-        zero = time.monotonic()
-        while not self._stopped.wait(wait_s := zero + self.beat() - time.monotonic()):
+        zero = self._clock.now()
+        while not self._clock.wait(
+            self._stopped, wait_s := zero + self.send_next_frames() - self._clock.now()
+        ):
             if wait_s < -CATCH_UP_S:
                 zero -= wait_s
 
     def _next_frame(self) -> Frame:
         # Everything begins with a keyframe, and two of those in a row can carry the same id.
         may_leave = not self._after_keyframe
-        if reel := self._playing:
-            if not (may_leave and reel.closed.is_set()) and (frame := reel.take()):
+        if reader := self._playing:
+            if not (may_leave and reader.closed.is_set()) and (frame := reader.take()):
                 return frame
-            reel.end_s, self._playing = self._stream_s, None
+            reader.end_s, self._playing = self._stream_s, None
             self._loop, may_leave = cycle(self._looping.frames), True
             self._on_change()
-        if may_leave and (reel := self._take_offer()) and (frame := reel.take()):
-            self._playing = reel
+        if may_leave and (reader := self._take_offer()) and (frame := reader.take()):
+            self._playing = reader
             self._on_change()
             return frame
         if may_leave and self.standby is not self._looping:
             self._looping, self._loop = self.standby, cycle(self.standby.frames)
         return next(self._loop)
 
-    def _take_offer(self) -> Reel | None:
+    def _take_offer(self) -> ClipReader | None:
         with self._lock:
-            reel = self._offered
-            if not (reel and reel.is_ready and time.monotonic() - self._offered_at < OFFER_LASTS_S):
+            reader = self._offered
+            if not (reader and reader.is_ready and self._clock.now() - self._offered_at < OFFER_LASTS_S):
                 return None
-            reel.start_s, self._offered = self._stream_s, None
-            return reel
+            reader.start_s, self._offered = self._stream_s, None
+            return reader

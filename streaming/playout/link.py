@@ -4,7 +4,8 @@ from collections import deque
 
 CONNECT_WITHIN_S = 10.0
 STALLED_AFTER_S = 5.0
-# The receiver's system acknowledges bytes that its program has yet to read: allow both of these for that.
+# The receiver's system acknowledges bytes that its program has yet to read. So video counts as taken only
+# when this many more seconds, and this many more bytes, have been acknowledged.
 HIDDEN_S, HIDDEN_BYTES = 6.0, 1_500_000
 # Less than this in a second is a probe or rounding, not progress.
 TRICKLE_BYTES = 2000
@@ -38,8 +39,8 @@ class Link:
         while self._unproven and self._is_past_hiding(*self._unproven[0]):
             self.taken_s = self._unproven.popleft()[1]
 
-    def excuse(self, now: float) -> None:
-        """It has nothing to deliver, which is not the receiver's doing."""
+    def note_idle(self, now: float) -> None:
+        """There is nothing to send, so the lack of progress is not counted as a stall."""
         if self.is_connected:
             self._advanced_at = now
 

@@ -8,9 +8,9 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from clips import events
 from clips.media import live
 from clips.models import Event
+from clips.pipeline import events
 from streaming.models import Destination, StreamSession
 from streaming.playout import preview
 from streaming.playout.feeder import Feeder
@@ -79,8 +79,8 @@ class Outlets:
         senders = filter(None, [*self.senders.values(), self._preview])
         return [one for one in senders if one.is_sending and one.session and one.session.started_at < oldest]
 
-    def purge(self) -> None:
-        """Drop what has been fed but not yet seen."""
+    def drop_unsent(self) -> None:
+        """Drops the video that has been handed to the senders but not yet sent."""
         for sender in self.senders.values():
             if sender.behind_s > LAGGING_S:
                 sender.reconnect("It was behind, with a pulled clip still to send.")

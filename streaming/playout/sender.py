@@ -109,7 +109,7 @@ class Sender:
         )
 
     def put(self, tags: Sequence[Tag]) -> None:
-        """Never waits. Between connections only the newest keyframe's run is kept, for a prompt start."""
+        """Never waits. Between connections it keeps the frames since the last keyframe, to start quickly."""
         with self._lock:
             for tag in tags:
                 if tag.is_keyframe and not self._is_draining:
@@ -149,7 +149,7 @@ class Sender:
         try:
             with tempfile.TemporaryFile() as log, runner.started(self._command(), self._cwd, log) as process:
                 try:
-                    self._pump(process, log, session, first_ms)
+                    self._send_until_fault(process, log, session, first_ms)
                 finally:
                     drop_unsent_on_exit(process.pid)
         except Fault as fault:
@@ -160,7 +160,7 @@ class Sender:
             with self._lock:
                 self._is_draining, self._queue = False, []
 
-    def _pump(
+    def _send_until_fault(
         self, process: subprocess.Popen[bytes], log: IO[bytes], session: Session, first_ms: int
     ) -> None:
         """Ends only by a Fault."""
@@ -200,7 +200,7 @@ class Sender:
                 judged_at = time.monotonic()
                 unacknowledged = unacknowledged_bytes(process.pid)
                 if not (unsent or unacknowledged):
-                    session.link.excuse(judged_at)
+                    session.link.note_idle(judged_at)
                 self._judge(session, unacknowledged, judged_at)
         raise Fault(State.CONNECTING, self._interruption)
 

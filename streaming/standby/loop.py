@@ -11,8 +11,8 @@ from clips.media.pcm import Pcm
 from clips.media.probe import probe
 from clips.storage import store
 from clips.storage.scratch import scratch_folder
-from streaming.copies import even_sound
-from streaming.playout.reel import Frame, read_frames
+from streaming.broadcast.copies import even_sound
+from streaming.broadcast.frames import Frame, read_frames
 from streaming.standby import scene
 
 GENERATED_S = 10
@@ -60,7 +60,7 @@ def _stem(own_key: str) -> str:
 
 
 def _is_current(picture_key: str, newest_headers: str) -> bool:
-    """By reading it, which a cached copy allows while the storage is away."""
+    """It reads the file to find out, which a cached copy allows even while the storage is away."""
     try:
         with store.local_copy(picture_key) as path:
             return path.exists() and (

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from clips import adjoining_files
+from clips.detection import adjoining_files
+from clips.media import recording_time
 from clips.models import Clip
-from clips.sources import recording_time
 from clips.sources.files import sort_name
 from tests.support.console import act
 from tests.support.footage import ANIMAL, PERSON, dated, frames_of, scene

@@ -12,7 +12,7 @@ from django.db import connection
 from django.urls import reverse
 
 from clips.models import Area, Arrival, Card, CardImport, CardSettings, Clip, DiskSettings
-from clips.sources import intake
+from clips.sources import intake, removal
 from clips.sources.cards import contents, mounts
 from clips.sources.cards.mounts import Mount
 from clips.sources.cards.watcher import CardWatcher
@@ -309,8 +309,10 @@ def killed_at(step, work):
         os._exit(0)
 
 
-def test_a_kill_at_any_step_leaves_every_video_whole_on_the_card_or_in_the_store(wiping, monkeypatch):
-    monkeypatch.setattr("clips.pipeline.submit", lambda clip_id: None)
+def test_a_kill_at_any_step_leaves_every_video_whole_on_the_card_or_in_the_store(
+    transactional_db, wiping, monkeypatch
+):
+    monkeypatch.setattr("clips.pipeline.dispatch.submit", lambda clip_id: None)
     for step in count(1):
         videos = {name: b"%b %d" % (content, step) for name, content in VIDEOS.items()}
         card = wiping.plug_in(videos | OTHERS)
@@ -389,13 +391,13 @@ def test_choices_that_are_changed_midway_hold_for_the_rest(wiping, operator, are
 
 
 def test_a_video_that_is_replaced_at_the_last_moment_is_not_deleted(wiping, monkeypatch):
-    def replaced_after(source, arrival, may_remove=intake.may_remove):
+    def replaced_after(source, arrival, may_remove=removal.may_remove):
         answer = may_remove(source, arrival)
         source.with_name("new").write_bytes(b"a lynx")
         source.with_name("new").replace(source)
         return answer
 
-    monkeypatch.setattr(intake, "may_remove", replaced_after)
+    monkeypatch.setattr(removal, "may_remove", replaced_after)
     card = wiping.plug_in(VIDEOS)
     wiping.settle()
     assert (on(card), latest()[0]) == (dict.fromkeys(VIDEOS, b"a lynx"), "failed")

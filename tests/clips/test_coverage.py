@@ -7,20 +7,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clips import evidence, pipeline
+from clips.detection import scans
 from clips.editing import coverage, spans
 from clips.editing.plan import make_plan
 from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
 from clips.models import Clip, StageRun
-from clips.stages import Stage
-from clips.storage import door, store
-from clips.tuning import Tuning
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.publishing import policy
+from clips.storage import store
 from tests.clips.test_plan import facts
 from tests.support.footage import ANIMAL, PERSON, VOICE_HZ, frames_of, noise_with, scene, shows
 
 
 # Between two of the survey's frames, so that only a search can see it.
-def glimpse(at_s):
+def brief_person(at_s):
     return PERSON, at_s + 0.1, at_s + 0.2
 
 
@@ -45,7 +47,7 @@ def test_kept_time_is_a_whole_buffer_from_anything_unsearched(animals, people, s
 
 
 def searched(clip_id):
-    return np.round(evidence.scan_of(Clip.objects.get(pk=clip_id)).searched).tolist()
+    return np.round(scans.scan_of(Clip.objects.get(pk=clip_id)).searched).tolist()
 
 
 def test_footage_with_no_animal_is_neither_searched_nor_listened_to(driver, tmp_path):
@@ -56,7 +58,7 @@ def test_footage_with_no_animal_is_neither_searched_nor_listened_to(driver, tmp_
 
 
 def test_a_glimpse_of_a_person_in_the_buffer_is_found(driver, tmp_path):
-    report = driver.process(scene(tmp_path / "a.mp4", 60, (ANIMAL, 20, 30), glimpse(37)))
+    report = driver.process(scene(tmp_path / "a.mp4", 60, (ANIMAL, 20, 30), brief_person(37)))
     assert (report["kept"], searched(report["clip"])) == ([[18, 33.1]], [[14, 38]])
 
 
@@ -68,12 +70,14 @@ def test_the_end_of_a_persons_visit_is_found_to_the_frame(driver, tmp_path):
 
 def test_a_changed_setting_has_the_gate_search_only_what_is_new(driver, tmp_path):
     sound = noise_with(60, (VOICE_HZ, 14, 16))
-    clip_id = driver.process(scene(tmp_path / "a.mp4", 60, (ANIMAL, 2, 6), glimpse(25), sound=sound))["clip"]
+    clip_id = driver.process(scene(tmp_path / "a.mp4", 60, (ANIMAL, 2, 6), brief_person(25), sound=sound))[
+        "clip"
+    ]
     driver.tune(keep_after_s=30)
-    pipeline.retrigger(Clip.objects.get(), Stage.PLAN)
+    dispatch.retrigger(Clip.objects.get(), Stage.PLAN)
     driver.drain(skip=[Stage.GATE])
-    assert not door.publishable().exists()
-    pipeline.start(Clip.objects.get(), [Stage.CAPTIONS])  # which must not turn it into a whole new gate
+    assert not policy.publishable().exists()
+    dispatch.start(Clip.objects.get(), [Stage.CAPTIONS])  # which must not turn it into a whole new gate
     driver.drain()
 
     report, gates = driver.report(clip_id), StageRun.objects.filter(stage=Stage.GATE, state="done")
@@ -88,7 +92,7 @@ def test_the_edge_of_an_empty_adjoining_file_is_searched_for_its_neighbours_sake
     driver, tmp_path, animal_first
 ):
     files = [
-        scene(tmp_path / "20260601_120000.mp4", 30, glimpse(29)),
+        scene(tmp_path / "20260601_120000.mp4", 30, brief_person(29)),
         scene(tmp_path / "20260601_120030.mp4", 10, (ANIMAL, 0, 10)),
     ]
     ids = {path: driver.process(path)["clip"] for path in (files[::-1] if animal_first else files)}

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from clips.errors import Outage
 from clips.models import Clip, Feed
+from clips.sources.live.processing import PieceProcessor
 from clips.sources.live.spool import Spool
-from clips.sources.live.tender import Tender
 from clips.sources.live.visits import Verdict
 from clips.storage import root, space, store
 from tests.support.footage import ANIMAL, scene
@@ -77,9 +77,9 @@ def spool(area, tmp_path):
 
 
 def test_an_unreadable_piece_holds_up_nothing(spool, area, driver):
-    tender = Tender(Feed.objects.create(pk=1, camera=area.camera()), spool)
+    processor = PieceProcessor(Feed.objects.create(pk=1, camera=area.camera()), spool)
     for _ in range(4):
-        tender.step(Feed.objects.get())
+        processor.step(Feed.objects.get())
     driver.drain()
     clips = Clip.objects.order_by("recorded_at")
     assert [one.status for one in clips] == ["ready", "failed", "ready"]
@@ -90,7 +90,7 @@ def test_the_buffer_holds_across_a_quick_reconnection(spool, area):
     spool.delete(second)
     spool.finish(first, 19)  # which leaves a gap of a second
     spool.judge(spool.pieces()[0], Verdict.IDLE)
-    Tender(feed := Feed.objects.create(pk=1, camera=area.camera()), spool).step(feed)
+    PieceProcessor(feed := Feed.objects.create(pk=1, camera=area.camera()), spool).step(feed)
     assert Clip.objects.get().lead_in_s == 3
 
 

@@ -3,12 +3,12 @@ from itertools import count
 import numpy as np
 import pytest
 
+from clips.detection.checker import Checker
+from clips.detection.examination import examine
+from clips.detection.tracks import joined_and_tracked
 from clips.editing import spans
+from clips.editing.findings import Subject
 from clips.editing.spans import Span
-from clips.findings import Subject
-from clips.gate.checker import Checker
-from clips.gate.examination import examine
-from clips.gate.tracks import joined_and_tracked
 from clips.media.probe import probe
 from tests.support import fakes
 from tests.support.footage import ANIMAL, PERSON, patch, scene, texture, write_video

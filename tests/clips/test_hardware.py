@@ -14,8 +14,8 @@ from clips.inference.backends import network
 from clips.media import frames, hardware, runner
 from clips.media.probe import probe
 from clips.models import StageRun
-from clips.stages import Stage
-from clips.work import perform
+from clips.models.stages import Stage
+from clips.pipeline.runner import perform
 from tests.support.driver import STAGES
 from tests.support.footage import ANIMAL, PERSON, frames_of, scene, shows
 

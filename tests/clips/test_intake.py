@@ -7,8 +7,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from clips.models import Area, Arrival, Clip
-from clips.sources import intake
-from clips.sources.inbox import Watcher
+from clips.sources import intake, removal
+from clips.sources.inbox import InboxWatcher
 from clips.storage import scratch, store
 from tests.support.footage import stored_path
 
@@ -16,7 +16,7 @@ from tests.support.footage import stored_path
 class Inbox:
     def __init__(self, area, folder=None):
         self.now, self.path = 0, folder or area.inbox_path
-        self.watcher = Watcher(folder, clock=lambda: self.now)
+        self.watcher = InboxWatcher(folder, clock=lambda: self.now)
 
     def put(self, name, content=b"footage"):
         path = self.path / name
@@ -233,14 +233,14 @@ def test_only_abandoned_scratch_folders_are_removed(area):
 
 
 def test_a_file_that_takes_a_stored_ones_name_at_the_last_moment_is_stored_too(inbox, monkeypatch):
-    def replaced_after(source, arrival, may_remove=intake.may_remove):
+    def replaced_after(source, arrival, may_remove=removal.may_remove):
         answer, before = may_remove(source, arrival), source.stat()
         os.utime(inbox.put("a.mp4", b"another"), ns=(before.st_atime_ns, before.st_mtime_ns))
         return answer
 
     inbox.put("a.mp4")
     with monkeypatch.context() as racing:
-        racing.setattr(intake, "may_remove", replaced_after)
+        racing.setattr(removal, "may_remove", replaced_after)
         inbox.settle()
     monkeypatch.setattr("clips.sources.set_aside.KEPT_FOR_S", -1)
     inbox.settle()

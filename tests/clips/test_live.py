@@ -1,24 +1,25 @@
 """A camera's way from packets to clips, with files in place of the network where that is not the point."""
 
 import time
+import uuid
 from datetime import timedelta
 
 import pytest
 from django.core.cache import cache
 from django.utils import timezone
 
-from clips import decisions
+from clips.corrections import decisions
 from clips.editing.corrections import Action
 from clips.editing.spans import Span
 from clips.media import feeds
 from clips.media.probe import open_untrusted
-from clips.models import Clip, DiskSettings, Feed, Glimpse, Mask
-from clips.sources.live import glimpses, owner, recorder, tender
-from clips.sources.live.owner import Keeper
+from clips.models import Clip, DiskSettings, Feed, Mask, MotionFrame
+from clips.publishing import policy
+from clips.sources.live import motion_frames, processing, recorder, supervision
+from clips.sources.live.processing import PieceProcessor
 from clips.sources.live.recorder import Recorder
 from clips.sources.live.spool import Spool
-from clips.sources.live.tender import Tender
-from clips.storage import door
+from clips.sources.live.supervision import CameraSupervisor
 from tests.support.cameras import PASSWORD, USER, AxisMock, stream
 from tests.support.footage import (
     ANIMAL,
@@ -40,7 +41,7 @@ class Rig:
     def __init__(self, area, name="Pond"):
         self.feed = Feed.objects.create(camera=area.camera(name))
         self.spool = Spool(self.feed.pk)
-        self.tender = Tender(self.feed, self.spool)
+        self.processor = PieceProcessor(self.feed, self.spool)
 
     def record(self, video, monkeypatch, *, crash=False):
         """As if it had taken as long as it lasts."""
@@ -51,17 +52,17 @@ class Rig:
         if crash:
             self.spool.release()
             self.spool = Spool(self.feed.pk)
-            self.tender = Tender(self.feed, self.spool)
-        self.spool.salvage()
+            self.processor = PieceProcessor(self.feed, self.spool)
+        self.spool.close_unfinished()
 
     def tend(self):
-        while self.tender.step(Feed.objects.get(pk=self.feed.pk)):
+        while self.processor.step(Feed.objects.get(pk=self.feed.pk)):
             pass
 
     def settle(self):
         for _ in range(2):
             self.tend()
-            glimpses.take_turn()
+            motion_frames.check_waiting()
         self.tend()
         self.feed.refresh_from_db()
 
@@ -75,7 +76,7 @@ def rig(area):
 
 
 def published(clip):
-    return stored_path(door.key_for(clip.pk, "clip.mp4"))
+    return stored_path(policy.published_key(clip.pk, "clip.mp4"))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_an_animal_becomes_a_clip_with_the_seconds_before_it(rig, driver, tmp_pa
 
     clip = Clip.objects.get()
     assert (clip.status, clip.time_source, clip.lead_in_s, clip.lead_out_s) == ("ready", "live", 16, 16)
-    assert (rig.spool.pieces(), Glimpse.objects.count(), rig.feed.visits) == ([], 0, 1)
+    assert (rig.spool.pieces(), MotionFrame.objects.count(), rig.feed.visits) == ([], 0, 1)
     # Not one frame is lost or encoded again.
     original = frames_of(stored_path(clip.original_key))
     assert (original == frames_of(video)[160:760]).all()
@@ -110,14 +111,14 @@ def test_the_buffer_around_a_person_holds_across_a_split(rig, driver, tmp_path, 
     driver.tune(longest_visit_s=20)
     rig.record(stream(tmp_path / "a.mkv", 40, (ANIMAL, 0, 40), (PERSON, 21, 22)), monkeypatch)
     rig.tend()
-    glimpses.take_turn()
+    motion_frames.check_waiting()
     # The first part is cut rightly before the second exists.
-    rig.tender.step(rig.feed)
+    rig.processor.step(rig.feed)
     driver.drain()
     first = Clip.objects.get()
     assert first.edit_list.kept == [(0, 17)]
     rig.settle()
-    assert door.key_for(first.pk, "clip.mp4"), "the second part's arrival took the first off the air"
+    assert policy.published_key(first.pk, "clip.mp4"), "the second part's arrival took the first off the air"
     driver.drain()
     second = Clip.objects.first()
     assert (second.lead_in_s, second.edit_list.kept) == (16, [(22.1, 36)])
@@ -132,28 +133,29 @@ def test_the_buffer_around_a_person_holds_across_a_split(rig, driver, tmp_path, 
 def test_a_visit_that_a_crash_left_open_is_closed_once(rig, driver, tmp_path, monkeypatch):
     rig.record(stream(tmp_path / "a.mkv", 15, (ANIMAL, 9, 15)), monkeypatch, crash=True)
     rig.tend()
-    glimpses.take_turn()
-    rig.tender.step(rig.feed)
+    motion_frames.check_waiting()
+    rig.processor.step(rig.feed)
     assert rig.spool.pieces()
     rig.spool.release()  # and again, after the commit
     rig.spool = Spool(rig.feed.pk)
-    rig.tender = Tender(rig.feed, rig.spool)
+    rig.processor = PieceProcessor(rig.feed, rig.spool)
     rig.settle()
     driver.drain()
     assert (shows(frames_of(published(Clip.objects.get())), ANIMAL).sum(), rig.spool.pieces()) == (60, [])
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(glimpses, "MOST_WAITING"), (tender, "MOST_UNWATCHED"), (tender, "LONGEST_WAIT")]
+    ("module", "limit"),
+    [(motion_frames, "MOST_WAITING"), (processing, "MOST_UNWATCHED"), (processing, "LONGEST_WAIT")],
 )
 def test_under_overload_frames_are_dropped_and_counted_but_no_animal_is_lost(
     rig, driver, tmp_path, monkeypatch, module, limit
 ):
-    monkeypatch.setattr(module, limit, 5 if module is glimpses else 2)
+    monkeypatch.setattr(module, limit, 5 if module is motion_frames else 2)
     rig.record(stream(tmp_path / "a.mkv", 40, (ANIMAL, 1, 5), (PERSON, 24, 40)), monkeypatch)
     rig.tend()
-    assert len({one.piece for one in Glimpse.objects.all()}) <= 3
-    assert Glimpse.objects.order_by("pk").last().piece == 10
+    assert len({one.piece for one in MotionFrame.objects.all()}) <= 3
+    assert MotionFrame.objects.order_by("pk").last().piece == 10
     rig.settle()
     driver.drain()
     assert rig.feed.dropped_frames > 0
@@ -169,16 +171,16 @@ def test_the_detector_takes_cameras_in_turn_newest_first_and_then_gives_way(
         one.tend()
     order = []
 
-    def look(glimpse, detector):
-        order.append((glimpse.feed.camera.name, glimpse.piece))
+    def look(frame, detector):
+        order.append((frame.feed.camera.name, frame.piece))
         time.sleep(0.5 * (len(order) == 4))
         return False
 
-    monkeypatch.setattr(glimpses, "_shows_moving_animal", look)
+    monkeypatch.setattr(motion_frames, "_shows_moving_animal", look)
     settings.SLICE_S = 0.5
-    glimpses.take_turn()
+    motion_frames.check_waiting()
     assert sorted(order[:2]) == [("Pond", 5), ("Quiet", 2)]
-    assert (sorted(name for name, _ in order), Glimpse.objects.filter(has_animal=None).exists()) == (
+    assert (sorted(name for name, _ in order), MotionFrame.objects.filter(has_animal=None).exists()) == (
         ["Pond", "Pond", "Quiet", "Quiet"],
         True,
     )
@@ -196,29 +198,29 @@ def test_a_large_calm_picture_is_seen_at_its_keyframes_yet_a_dash_between_two_is
 
 
 @pytest.fixture
-def keeper(area, monkeypatch):
-    monkeypatch.setattr(owner, "POLL_S", 0.05)
-    monkeypatch.setattr(recorder, "FIRST_WAIT_S", 0.05)
-    keeper = Keeper()
-    yield keeper
-    keeper.stop()
+def supervisor(transactional_db, area, monkeypatch):
+    monkeypatch.setattr(supervision, "POLL_S", 0.05)
+    monkeypatch.setattr(recorder, "RETRY_S", 0.025)
+    supervisor = CameraSupervisor()
+    yield supervisor
+    supervisor.stop()
 
 
-def until(keeper, what, **facts):
+def until(supervisor, what, **facts):
     def holds():
-        keeper.look()
-        glimpses.take_turn()
+        supervisor.step()
+        motion_frames.check_waiting()
         return Feed.objects.filter(**facts).first()
 
     return wait_for(holds, what, 40)
 
 
-def test_an_http_camera_is_recorded_on_our_own_clock(keeper, area, driver):
+def test_an_http_camera_is_recorded_on_our_own_clock(supervisor, area, driver):
     with AxisMock() as camera:
         camera.mjpeg = [patch(texture((160, 96)), ANIMAL, 0.1 + n / 100, 0.3) for n in range(50)]
         address = f"{camera.address}/axis-cgi/mjpg/video.cgi"
         Feed.objects.create(camera=area.camera(), address=address, username=USER, password=PASSWORD)
-        until(keeper, "a visit", visits=1)
+        until(supervisor, "a visit", visits=1)
     driver.drain()
     clip = Clip.objects.get()
     assert (clip.status, clip.media.codec) == ("ready", "mjpeg")
@@ -226,19 +228,19 @@ def test_an_http_camera_is_recorded_on_our_own_clock(keeper, area, driver):
     assert abs(clip.recorded_at - timezone.now()) < timedelta(minutes=1)
 
 
-def test_a_frozen_picture_is_noticed(keeper, area, monkeypatch):
-    monkeypatch.setattr(owner, "FROZEN_AFTER_S", 0.5)
+def test_a_frozen_picture_is_noticed(supervisor, area, monkeypatch):
+    monkeypatch.setattr(supervision, "FROZEN_AFTER_S", 0.5)
     monkeypatch.setattr(recorder, "PIECE_S", 0.5)
-    monkeypatch.setattr(recorder, "FIRST_WAIT_S", 5)
+    monkeypatch.setattr(recorder, "RETRY_S", 5)
     with AxisMock() as camera:
         camera.mjpeg = [texture((160, 96))] * 400
         address = f"{camera.address}/axis-cgi/mjpg/video.cgi"
         Feed.objects.create(camera=area.camera(), address=address, username=USER, password=PASSWORD)
-        assert "exactly the same" in until(keeper, "the verdict", state="frozen").detail
+        assert "exactly the same" in until(supervisor, "the verdict", state="frozen").detail
         camera.mjpeg = []
 
 
-def test_a_fault_is_named_and_the_password_is_not(keeper, area, caplog):
+def test_a_fault_is_named_and_the_password_is_not(supervisor, area, caplog):
     with AxisMock() as camera:
         feed = Feed.objects.create(camera=area.camera(), username=USER)
         for address, password, words in [
@@ -247,30 +249,32 @@ def test_a_fault_is_named_and_the_password_is_not(keeper, area, caplog):
             (f"rtsp://127.0.0.1:{free_port()}/?pwd=s3cret", PASSWORD, "Connection refused"),
         ]:
             Feed.objects.update(address=address, password=password)
-            feed = until(keeper, words, state="down", detail__contains=words)
+            feed = until(supervisor, words, state="down", detail__contains=words)
             assert "s3cret" not in feed.detail + caplog.text
     assert "Connection refused" in caplog.text
 
 
-def test_a_camera_has_one_owner_at_a_time(keeper, area):
+def test_a_camera_has_one_machine_at_a_time(supervisor, area):
     later = timezone.now() + timedelta(minutes=1)
-    feed = Feed.objects.create(camera=area.camera(), owner="another machine", lease_until=later)
-    keeper.look()
-    assert not keeper.owners
+    feed = Feed.objects.create(
+        camera=area.camera(), holder="another machine", lease=uuid.uuid4(), lease_until=later
+    )
+    supervisor.step()
+    assert not supervisor.threads
 
     Feed.objects.update(lease_until=timezone.now())
-    keeper.look()
-    (rival := Keeper()).look()
-    assert (list(keeper.owners), rival.owners) == ([feed.pk], {})
+    supervisor.step()
+    (rival := CameraSupervisor()).step()
+    assert (list(supervisor.threads), rival.threads) == ([feed.pk], {})
 
-    Feed.objects.update(owner="another machine", lease_until=later)
-    wait_for(lambda: keeper.look() or not keeper.owners, "it to let go", 10)
+    Feed.objects.update(holder="another machine", lease=uuid.uuid4(), lease_until=later)
+    wait_for(lambda: supervisor.step() or not supervisor.threads, "it to let go", 10)
     Spool(feed.pk).release()  # which raises if it is still locked
 
 
-def test_recording_pauses_at_the_floor(keeper, area):
+def test_recording_pauses_at_the_floor(supervisor, area):
     DiskSettings.objects.create(pk=1, floor_gb=100_000)
     Feed.objects.create(camera=area.camera(), address=f"rtsp://127.0.0.1:{free_port()}/")
-    assert "too little free disk" in until(keeper, "the pause", state="paused").detail
+    assert "too little free disk" in until(supervisor, "the pause", state="paused").detail
     DiskSettings.objects.all().delete()
-    until(keeper, "it to try again", state="down")
+    until(supervisor, "it to try again", state="down")

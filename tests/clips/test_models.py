@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 import pytest
 
+from clips.editing.findings import Subject
 from clips.errors import ModelUnavailable
-from clips.findings import Subject
 from clips.inference import cache, catalogue, choice, samples
 from clips.inference.backends import decoding, detr, network, yolo
 from clips.inference.backends.imagenet import TAXA
@@ -21,7 +21,7 @@ from clips.inference.catalogue import Kind, ModelSpec, Weights
 from clips.inference.download import fetch
 from clips.inference.protocols import Candidate
 from clips.models import ChosenModel
-from species.taxonomy import shipped
+from species.taxonomy.tree import shipped
 
 WEIGHTS = b"some weights"
 

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from clips import pipeline
 from clips.editing.boxes import Box
+from clips.editing.findings import Detection, Subject
 from clips.errors import BadFootage
-from clips.findings import Detection, Subject
 from clips.models import Clip, Evidence, Output, SiteTuning, StageRun
-from clips.stages import Stage
-from clips.storage import door, store
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.publishing import policy
+from clips.storage import store
 from tests.support import fakes
 from tests.support.footage import (
     ANIMAL,
@@ -35,7 +36,7 @@ from tests.support.footage import (
 
 
 def rerun(driver, report, stage):
-    pipeline.retrigger(Clip.objects.get(pk=report["clip"]), stage)
+    dispatch.retrigger(Clip.objects.get(pk=report["clip"]), stage)
     driver.drain()
     return driver.report(report["clip"])
 
@@ -168,7 +169,7 @@ def test_a_published_clip_is_held_back_while_a_new_neighbour_is_examined(driver,
     report = driver.process(scene(tmp_path / "20260601_120000.mp4", 10, (ANIMAL, 0, 10)))
     driver.take(scene(tmp_path / "next.mp4", 10, options=["-metadata", "creation_time=2026-06-01T12:00:11Z"]))
     driver.drain(skip=[Stage.GATE, Stage.PLAN])
-    assert door.key_for(report["clip"], Output.Kind.VIDEO) is None
+    assert policy.published_key(report["clip"], Output.Kind.VIDEO) is None
     driver.drain()
     assert driver.report(report["clip"])["video"] == report["video"]  # and not encoded again
 
@@ -183,7 +184,7 @@ def test_a_neighbour_that_cannot_be_read_may_show_anyone(driver, tmp_path):
 def test_renaming_does_not_cut_an_old_clip_by_new_settings(driver, tmp_path):
     report = driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 10), (PERSON, 9, 10)))
     driver.tune(person_buffer_s=0.5)
-    pipeline.start(Clip.objects.get(), pipeline.NAMING)
+    dispatch.start(Clip.objects.get(), dispatch.NAMING)
     driver.drain()
     assert driver.report(report["clip"])["kept"] == report["kept"] == [[0, 5]]
 
@@ -238,9 +239,9 @@ def test_the_door_refuses_pulled_and_outdated_clips(driver, tmp_path):
         ({"pulled_at": timezone.now()}, {"pulled_at": None}),
         ({"revision": 2}, {"revision": 1}),
     ]:
-        assert door.publishable().count() == 1
+        assert policy.publishable().count() == 1
         Clip.objects.update(**change)
-        assert not any(door.key_for(Clip.objects.get().pk, kind) for kind in Output.Kind)
+        assert not any(policy.published_key(Clip.objects.get().pk, kind) for kind in Output.Kind)
         Clip.objects.update(**undo)
 
 

@@ -10,11 +10,21 @@ from hypothesis import strategies as st
 from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.edit_list import AMBIENCE, CLIP
+from clips.editing.findings import (
+    Check,
+    Detection,
+    Jerk,
+    Listening,
+    Scan,
+    SecondOpinion,
+    Sound,
+    SoundEvent,
+    Subject,
+)
 from clips.editing.plan import Facts, make_plan
 from clips.editing.soundtrack import Filler
 from clips.editing.spans import Span
-from clips.findings import Check, Detection, Jerk, Listening, Scan, SecondOpinion, Sound, SoundEvent, Subject
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 BOX = Box(0.1, 0.1, 0.3, 0.3)
 ALWAYS = [(0, 60)]
@@ -50,7 +60,7 @@ def plan(given, **overrides):
         (facts(people=[(20, 22), (36, 37)]), [(0, 16), (26, 32), (41, 60)]),
         (facts(people=[(20, 22)], person_confidence=0.2), [(0, 16), (26, 60)]),
         (facts(people=[(20, 22)], person_confidence=0.1), [(0, 60)]),
-        (facts(people_next_door=[Span(-3, -1)]), [(3, 60)]),
+        (facts(people_in_adjoining=[Span(-3, -1)]), [(3, 60)]),
         (facts(opinion=SecondOpinion(false_tracks=frozenset({1}))), []),
     ],
 )

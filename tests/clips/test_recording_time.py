@@ -3,7 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from clips.sources.recording_time import from_camera
+from clips.corrections import areas
+from clips.media.recording_time import from_camera
 from tests.support.footage import scene
 
 
@@ -57,10 +58,8 @@ def test_the_cameras_time_is_the_areas_and_follows_its_zone_and_offset(driver, t
     assert (report["recorded_at"], report["time_source"]) == ("2026-06-01T23:30:00-05:00", "metadata")
 
     driver.area.time_zone = "Europe/Berlin"
-    driver.area.save()
-    camera = driver.area.camera()
-    camera.clock_offset = timedelta(hours=1)
-    camera.save()
+    areas.save(driver.area)
+    areas.set_clock_offset(driver.area.camera(), timedelta(hours=1))
     assert driver.report(report["clip"])["recorded_at"] == "2026-06-02T00:30:00+02:00"
 
 

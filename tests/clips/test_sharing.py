@@ -7,26 +7,26 @@ from dataclasses import replace
 import pytest
 import requests
 from django.db import connection, transaction
-from django.utils import timezone
 
-from clips import events, leases
+from clips.coordination import leases
 from clips.editing.spans import Span
 from clips.errors import Outage
-from clips.models import Clip, Event, Lease
+from clips.models import Clip, Event
+from clips.pipeline import events
+from clips.publishing import pulls
 from clips.storage import store
 from clips.storage.address import BucketAddress
 from clips.storage.writing import is_anyone_writing, permission_to_write
-from highlights import files
-from highlights import stage as highlights
+from highlights import by_hand, files
 from highlights.models import Highlight
-from species import publishing
 from streaming.compilation import film, jobs
+from streaming.compilation.files import has_its_video
 from streaming.compilation.service import Order
 from streaming.models import Compilation
+from tests.support.clocks import FastClock
 from tests.support.footage import ANIMAL, scene
 from tests.support.servers import S3
-from wildlife_site.ops import fresh_start
-from wildlife_site.ops.disk import audit
+from wildlife_site.ops.disk import audit, fresh_start
 
 
 @pytest.fixture(scope="module")
@@ -107,15 +107,15 @@ def test_a_clips_whole_life_in_a_bucket(bucket, driver, tmp_path, monkeypatch, s
     monkeypatch.setattr(files, "WIDE", (320, 180))
     driver.tune(vertical_highlights=False)
     driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    highlights.pick(clip := Clip.objects.get(), Span(0, 2))
+    by_hand.pick(clip := Clip.objects.get(), Span(0, 2))
     driver.drain()
     jobs.order(Order(2))
     jobs.make_next()
-    assert (Compilation.objects.get().has_its_file, list(settings.COMPILATIONS_DIR.iterdir())) == (True, [])
+    assert (has_its_video(Compilation.objects.get()), list(settings.COMPILATIONS_DIR.iterdir())) == (True, [])
     assert (store.exists(Highlight.objects.get().keys[0]), list(audit.findings(hashes=True))) == (True, [])
     assert not requests.get(f"{settings.STORAGE.endpoint}/{store.address(clip.original_key)[5:]}").ok
 
-    publishing.pull(Clip.objects.all())
+    pulls.pull(Clip.objects.all())
     assert [file for folder in store.PUBLIC_FOLDERS for file in store.backend().listing(folder)] == []
     assert list(audit.findings(hashes=True)) == []
     with permission_to_write():
@@ -126,18 +126,20 @@ def test_a_clips_whole_life_in_a_bucket(bucket, driver, tmp_path, monkeypatch, s
 
 
 def test_a_lease_passes_on_only_when_it_has_run_out(area, settings, tmp_path):
-    first = leases.Claim("job")
-    assert (first.renew(), leases.Claim("job").renew()) == (True, False)  # on the same machine
+    clock = FastClock()
+    first = leases.Job("job", 30, clock)
+    assert (first.take_or_renew(), leases.Job("job").take_or_renew()) == (True, False)  # on the same machine
     settings.HOME, settings.MACHINE = tmp_path, "another"
-    second = leases.Claim("job")
-    assert not second.renew()
-    Lease.objects.update(until=timezone.now().replace(year=2000))
-    assert second.renew()
+    second = leases.Job("job", 30, clock)
+    clock.skip(25)
+    assert not second.take_or_renew()
+    clock.skip(6)
+    assert second.take_or_renew()
     settings.MACHINE = "the first"
-    assert not first.renew()
+    assert not first.take_or_renew()
 
 
-def test_an_event_cannot_commit_ahead_of_one_with_a_lower_id(area):
+def test_an_event_cannot_commit_ahead_of_one_with_a_lower_id(transactional_db, area):
     def write_another():
         events.note_trouble(Event.Kind.DISK, "second", "", is_over=False)
         connection.close()

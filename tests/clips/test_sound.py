@@ -6,9 +6,9 @@ from clips.audio.listening import listen_to
 from clips.editing import sounds, spans
 from clips.editing.edit_list import AMBIENCE, CLIP, SoundPiece
 from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
 from clips.inference import samples
 from clips.media.pcm import RATE, Pcm
-from clips.tuning import Tuning
 from tests.support import fakes
 from tests.support.footage import VOICE_HZ, noise_with, sound_of
 

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from clips.models import Camera, Mask
-from clips.storage import door
+from clips.publishing import policy
 from tests.support.console import act, catch_up
 from tests.support.footage import ANIMAL, PERSON, PLACES, patch, texture, write_video
 
@@ -34,7 +34,7 @@ def test_a_stump_is_learned_shown_and_unlearned(driver, film, operator):
         first = film(on_day(day))
     catch_up(driver)
     assert "stump or ornament" in driver.report(first["clip"])["reason"]
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
     assert "Learned as no animal" in operator.get(reverse("camera", args=[Camera.objects.get().pk])).text
 
     later = film(on_day(5))
@@ -45,7 +45,7 @@ def test_a_stump_is_learned_shown_and_unlearned(driver, film, operator):
     act(operator, "forget_stump", Mask.objects.get().pk)
     catch_up(driver)
     assert film(on_day(8))["status"] == "ready"
-    assert (door.publishable().count(), Mask.objects.get().kind) == (7, "no_stump")
+    assert (policy.publishable().count(), Mask.objects.get().kind) == (7, "no_stump")
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_real_animals_are_not_learned(driver, film, visit):
     for number in range(1, 6):
         visit(film, number)
     catch_up(driver)
-    assert (Mask.objects.count(), door.publishable().count()) == (0, 5)
+    assert (Mask.objects.count(), policy.publishable().count()) == (0, 5)
 
 
 @pytest.mark.parametrize(("apart_s", "is_learned"), [(0, True), (60, False)], ids=["copied", "minutes apart"])

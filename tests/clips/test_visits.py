@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clips.editing.tuning import Tuning
 from clips.sources.live import visits
 from clips.sources.live.visits import Piece, Verdict
-from clips.tuning import Tuning
 
 LETTERS = {
     ".": Verdict.IDLE,
@@ -68,7 +68,7 @@ def test_each_wanted_piece_is_in_exactly_one_clip_and_the_spool_stays_small(text
             assert not first.follows_on or visits.seconds(visit.lead_in) >= TUNING.person_reach_s
             owned += [one.number for one in visit.own]
             last_taken = owned[-1]
-        gone |= {one.number for one in visits.spent(at_time(now), last_taken, TUNING)}
+        gone |= {one.number for one in visits.deletable(at_time(now), last_taken, TUNING)}
         assert len(at_time(now)) <= 24 + lag
 
     assert owned == sorted(set(owned))

@@ -4,14 +4,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from clips import pipeline, sweep
 from clips.errors import BadFootage, Outage
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip, StageRun
-from clips.stages import Priority, Stage
+from clips.models.stages import Priority, Stage
+from clips.pipeline import dispatch, recovery
+from clips.pipeline.runner import Result, Work, hand_back_this_machines_work, perform
 from clips.storage import store
-from clips.work import Result, Work, hand_back_this_machines_work, perform
+from tests.support.clocks import FastClock
 from tests.support.footage import ANIMAL, scene
 
 
@@ -79,10 +80,11 @@ def test_an_outage_is_waited_out(row, error):
     assert state_of(row) == ("pending", 0, "processing")
 
 
-def test_a_worker_whose_lease_has_expired_cannot_commit(row):
+def test_a_worker_whose_lease_has_expired_cannot_commit(row, settings):
     def stage(work):
-        StageRun.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-        sweep.reclaim_expired_leases()
+        clock = FastClock()
+        clock.skip(settings.LEASE_S + 1)
+        recovery.reclaim_expired_leases(clock)
         finish(work)
 
     assert perform(row.pk, stage) == Result.STOP
@@ -91,7 +93,7 @@ def test_a_worker_whose_lease_has_expired_cannot_commit(row):
 
 def test_a_stage_that_a_rerun_has_overtaken_cannot_commit(row):
     assert (
-        perform(row.pk, lambda work: (pipeline.retrigger(row.clip, Stage.RENDER), finish(work)))
+        perform(row.pk, lambda work: (dispatch.retrigger(row.clip, Stage.RENDER), finish(work)))
         == Result.STOP
     )
     assert state_of(row)[0] == "cancelled"
@@ -103,18 +105,25 @@ def test_an_orderly_stop_costs_no_attempt(row):
     assert state_of(row) == ("pending", 0, "processing")
 
 
-def test_a_message_counts_as_lost_only_when_its_lane_is_empty(row, monkeypatch):
-    sent = []
-    monkeypatch.setattr(pipeline, "submit", sent.append)
-    StageRun.objects.update(sent_at=timezone.now() - timedelta(hours=1))
-    sweep.resubmit_lost({("gpu", Priority.BACKLOG), ("cpu", Priority.URGENT)})
+def test_a_message_counts_as_lost_only_when_a_later_marker_has_passed_it(row, monkeypatch):
+    sent, markers, now = [], [], timezone.now()
+    monkeypatch.setattr(dispatch, "submit", sent.append)
+    monkeypatch.setattr(recovery.current_app, "send_task", lambda name, marker, **_: markers.append(marker))
+    StageRun.objects.update(sent_at=now - timedelta(hours=1))
+    for _ in range(2):
+        recovery.recover_lost_work()
+    assert [marker[:2] for marker in markers] == [("cpu", Priority.BACKLOG)]
+
+    recovery.marker_arrived("gpu", Priority.BACKLOG, now)
+    recovery.marker_arrived("cpu", Priority.URGENT, now)
+    recovery.marker_arrived("cpu", Priority.BACKLOG, now - timedelta(hours=2))
     assert sent == []
-    sweep.resubmit_lost({("cpu", Priority.BACKLOG)})
+    recovery.marker_arrived(*markers[0])
     assert sent == [row.clip_id]
 
 
 def test_the_canvas_is_a_chain_around_a_chord(clip):
-    intake, gate, chord = pipeline.canvas(list(clip.stage_runs.all())).tasks[:3]
+    intake, gate, chord = dispatch.canvas(list(clip.stage_runs.all())).tasks[:3]
     assert (intake.options["queue"], gate.options["queue"]) == ("cpu", "gpu")
     assert [task.task for task in chord.tasks] == [
         "species.tasks.sight",
@@ -132,14 +141,14 @@ def test_a_broken_model_publishes_nothing_and_a_rerun_recovers(driver, clip):
     assert "wildlife models --repair" in report["reason"]
 
     accepted.touch()
-    pipeline.retrigger(clip, Stage.RENDER)
+    dispatch.retrigger(clip, Stage.RENDER)
     driver.drain()
     assert driver.report(clip.pk)["status"] == "ready"
 
 
 def test_a_slice_that_took_long_to_find_its_place_works_for_as_long_again(area, monkeypatch, tmp_path):
     now = [0.0]
-    monkeypatch.setattr("clips.work.time.monotonic", lambda: now[0])
+    monkeypatch.setattr("clips.pipeline.runner.time.monotonic", lambda: now[0])
     slow = Work(StageRun(clip=Clip(), tuning={}), tmp_path)
     verdicts = []
     for now[0] in (100, 199, 201):

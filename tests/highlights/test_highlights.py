@@ -5,15 +5,17 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
-from clips import pipeline
+from clips.corrections import areas
 from clips.models import Clip
-from clips.stages import Stage
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
 from highlights import files
 from highlights.models import FILES, Highlight
+from highlights.queries import published_highlights
 from species.models import Sighting
 from streaming.compilation import film
+from streaming.compilation.queries import withheld_compilations
 from streaming.compilation.service import Order, make_compilation
-from streaming.models import Compilation
 from tests.support import fakes
 from tests.support.console import act, refused
 from tests.support.footage import (
@@ -49,7 +51,7 @@ def days_with_highlights(settings):
     on_disk = sorted(
         int(path.parts[-3][-2:]) for path in settings.MEDIA_ROOT.glob("highlights/*/*/horizontal.mp4")
     )
-    assert on_disk == sorted(one.clip.local_time.day for one in Highlight.objects.published())
+    assert on_disk == sorted(one.clip.local_time.day for one in published_highlights())
     return on_disk
 
 
@@ -102,7 +104,7 @@ def test_full_sizes_and_the_switch_for_the_vertical_version(driver, tmp_path, mo
     ]
     assert sizes == [[1920, 1080], [1080, 1920]]
     driver.tune(vertical_highlights=False)
-    pipeline.retrigger(Clip.objects.get(), Stage.HIGHLIGHTS)
+    dispatch.retrigger(Clip.objects.get(), Stage.HIGHLIGHTS)
     driver.drain()
     assert [(folder / name).exists() for name in FILES] == [True, False, True, True]
 
@@ -119,12 +121,12 @@ def test_reruns_make_no_doubles_and_a_withdrawn_sighting_passes_its_place_on(dri
         driver.take(visit(tmp_path, day))
     driver.drain()
     before = Highlight.objects.get()
-    pipeline.retrigger(before.clip, Stage.GATE)
+    dispatch.retrigger(before.clip, Stage.GATE)
     driver.drain()
     assert (Highlight.objects.get().pk, days_with_highlights(settings)) == (before.pk, [1])
 
     driver.tune(min_kept_s=10)
-    pipeline.retrigger(before.clip, Stage.PLAN)
+    dispatch.retrigger(before.clip, Stage.PLAN)
     driver.drain()
     assert days_with_highlights(settings) == [2]
 
@@ -150,7 +152,7 @@ def test_an_operator_confirms_a_weak_first_sighting_and_picks_one_by_hand(
 ):
     fakes.see_only(monkeypatch, {"Cougar": 0.6})
     area.latitude, area.longitude = 30, -97
-    area.save()
+    areas.save(area)
     clip_id = driver.process(visit(tmp_path, 1))["clip"]
     assert not Highlight.objects.exists()
 
@@ -159,9 +161,9 @@ def test_an_operator_confirms_a_weak_first_sighting_and_picks_one_by_hand(
         admin_client, "edit_span", clip_id, do="highlight", start=2.5, end=9
     )
     act(admin_client, "edit_span", clip_id, do="highlight", start=1, end=9)
-    pipeline.retrigger(Clip.objects.get(), Stage.SIGHT)
+    dispatch.retrigger(Clip.objects.get(), Stage.SIGHT)
     driver.drain()
-    assert [(one.reasons, one.source_start_s) for one in Highlight.objects.published()] == [
+    assert [(one.reasons, one.source_start_s) for one in published_highlights()] == [
         (["new_species"], 0),
         (["by_hand"], 1),
     ]
@@ -174,7 +176,7 @@ def test_a_pull_takes_back_highlights_and_withholds_compilations(
     driver.process(visit(tmp_path, 1))
     make_compilation(Order(60))
     url = reverse("highlight_media", args=[Highlight.objects.get().pk, "vertical.mp4"])
-    assert (admin_client.get(url).status_code, Compilation.objects.withheld().count()) == (200, 0)
+    assert (admin_client.get(url).status_code, withheld_compilations().count()) == (200, 0)
 
     act(admin_client, "act_on_clips", do="pull", clip=Clip.objects.get().pk)
     assert (admin_client.get(url).status_code, days_with_highlights(settings)) == (404, [])
@@ -182,4 +184,4 @@ def test_a_pull_takes_back_highlights_and_withholds_compilations(
     driver.tune(highlights=False)  # which only stops new ones
     act(admin_client, "act_on_clips", do="restore", clip=Clip.objects.get().pk)
     driver.drain()
-    assert (days_with_highlights(settings), Compilation.objects.withheld().count()) == ([1], 0)
+    assert (days_with_highlights(settings), withheld_compilations().count()) == ([1], 0)

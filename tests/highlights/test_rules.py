@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from clips.editing.spans import Span
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 from highlights.framing import follow
 from highlights.rules import Stretch, moments
 

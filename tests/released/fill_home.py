@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from django.conf import settings
+from wildlife_site.ops.records import backups
 
 from clips import masks, pipeline
 from clips.editing.boxes import Box
@@ -14,13 +15,13 @@ from highlights import files
 from streaming.compilation import film
 from streaming.compilation.service import Order, make_compilation
 from streaming.models import Channel, Destination
+from streaming.standby import own
 from tests.support import fakes
 from tests.support.console import act, signed_in
 from tests.support.driver import Driver
 from wildlife_site.api.models import Token
 from wildlife_site.delivery.models import Webhook
 from wildlife_site.ops.models import RetentionRule
-from wildlife_site.ops.records import backups
 
 settings.ALLOWED_HOSTS.append("testserver")
 settings.RETRY_S = 0
@@ -63,6 +64,11 @@ act(operator, "edit_span", renamed.pk, do="cut", start=1, end=2)
 driver.drain()
 act(operator, "judge_sightings", do="rename", name="Bobcat", sighting=renamed.sightings.get().pk)
 driver.drain()
+
+Channel.change(standby_video=str(footage / "standby.mp4"))
+own.hand_over()
+own.check()
+assert Channel.load().standby_key
 
 driver.take(footage / "in flight/in flight.mp4", "in flight")
 driver.drain(skip=[Stage.RENDER])

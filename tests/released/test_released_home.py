@@ -16,6 +16,14 @@ RELEASE = "c05c361"
 # Django's own bookkeeping, which migrations change.
 NOT_OURS = ("sqlite_sequence", "django_migrations", "django_content_type", "auth_permission")
 RENAMED_TABLES = {"ops_sharedstorage": "ops_mediastorage"}
+RENAMED_COLUMNS = {
+    "worker": "holder",
+    "owner": "holder",
+    "until": "lease_until",
+    "suspect_json": "false_person_json",
+}
+# The standby video is checked afresh.
+DROPPED_COLUMNS = {"standby_checked", "standby_tries_left", "standby_offered", "standby_key"}
 
 
 def run(script, home, code, **variables):
@@ -36,13 +44,17 @@ def tables(home):
         return {name: [dict(row) for row in database.execute(f"SELECT * FROM {name}")] for name in names}
 
 
+def as_migrated(row):
+    return {RENAMED_COLUMNS.get(name, name): row[name] for name in row.keys() - DROPPED_COLUMNS}
+
+
 def missing_rows(before, after):
     return [
         (name, row)
         for name, rows in before.items()
         for row in rows
         if name not in NOT_OURS
-        and not any(row.items() <= now.items() for now in after[RENAMED_TABLES.get(name, name)])
+        and not any(as_migrated(row).items() <= now.items() for now in after[RENAMED_TABLES.get(name, name)])
     ]
 
 
@@ -65,6 +77,7 @@ def footage(tmp_path):
     dated(scene(folder / "card/IMAG0001.mp4", 2, (PERSON, 0, 2)), 1e9)
     dated(scene(folder / "card/IMAG0002.mp4", 8, (ANIMAL, 0, 8)), 1e9 + 8)
     scene(folder / "renamed/renamed.mp4", 5)
+    scene(folder / "standby.mp4", 2, seed=9)
     return folder
 
 
@@ -83,6 +96,7 @@ def test_all_of_it_is_there_and_what_the_release_got_wrong_is_mended(released_co
 
     found = run("use_home.py", home, ROOT, TOKEN=made["token"])
     clips = found["clips"]
+    assert len(frames_of(home.path / "media" / found["standby"])) == len(frames_of(footage / "standby.mp4"))
     assert (found["statuses"], found["password"]) == ([200], True)
     assert {name: clip["video"] and clip["kept"] for name, clip in clips.items()} == {
         "taught.mp4": [[0, 4]],

@@ -8,20 +8,26 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
 
-from clips import masks, pipeline, upgrade
+from clips import upgrade
+from clips.corrections import masks
 from clips.models import Area, Clip
-from clips.storage import withdrawal
+from clips.pipeline import dispatch
+from clips.publishing import withdrawal
+from streaming.models import Channel
+from streaming.standby import own_video
 from tests.support.console import catch_up
 from tests.support.driver import Driver
 
 settings.ALLOWED_HOSTS.append("testserver")
-settings.RETRY_S, settings.SWEEP_S = 0, 600
-pipeline.submit = lambda clip_id: None
+settings.RETRY_S, settings.RECOVERY_S = 0, 600
+dispatch.submit = lambda clip_id: None
 driver, client = Driver(area := Area.objects.get()), Client()
 
 catch_up(driver)
 upgrade.check_some()
+own_video.follow_setting()
 catch_up(driver)
+own_video.follow_setting()
 withdrawal.catch_up()
 
 client.force_login(operator := User.objects.get(username="olive"))
@@ -35,6 +41,7 @@ found = {
     "clips": {clip.name: driver.report(clip.pk) for clip in Clip.objects.all()},
     "blurs": [box for _, box in masks.drawn_on(area.camera("mirrored"))],
     "statuses": sorted({api.status_code, *(client.get(page).status_code for page in pages)}),
+    "standby": Channel.load().standby_key,
     "password": operator.check_password("a long password"),
 }
 print(json.dumps(found))

@@ -5,9 +5,9 @@ import pytest
 from django.urls import reverse
 
 from clips.models import Clip
-from species import publishing
-from species.activity import Place, Record, summarise
+from clips.publishing import pulls
 from species.models import Species
+from species.reports.activity import Place, Record, summarise
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 
 LONDON = Place("London", ZoneInfo("Europe/London"), (51.5, -0.1))
@@ -35,5 +35,5 @@ def test_a_species_page_shows_a_viewer_only_what_is_published(driver, viewer, tm
     robin, fox = (reverse("species", args=[one.pk]) for one in Species.objects.all())
     assert "clip.mp4#t=3.0,6.0" in viewer.get(robin).text
     assert len(viewer.get(fox).context["pictures"]) == 1
-    publishing.pull(Clip.objects.all())
+    pulls.pull(Clip.objects.all())
     assert (viewer.get(fox).status_code, viewer.get(reverse("species_list")).context["listed"]) == (404, [])

@@ -1,23 +1,24 @@
 from pathlib import Path
 
-from clips import sweep
+from clips.corrections import areas
 from clips.editing.spans import Span
 from clips.models import Clip, StageRun
-from clips.stages import Stage
-from species import captions
+from clips.models.stages import Stage
+from clips.pipeline import recovery
+from species.captions import subtitles
 from species.models import Sighting, Species
 from tests.support.footage import ANIMAL, BIRD_HZ, VOICE_HZ, noise_with, scene
 
 
 def test_both_formats():
-    cues = captions.cues({"Red Fox": [Span(0, 3661.5)]}, {"Tawny Owl": [Span(3600, 3603)]})
-    assert captions.as_srt(cues).split("\n\n")[1] == "2\n01:00:00,000 --> 01:00:03,000\nRed Fox\n♪ Tawny Owl"
-    assert captions.as_vtt(cues).startswith("WEBVTT\n\n00:00:00.000 --> 01:00:00.000\nRed Fox\n\n")
+    cues = subtitles.cues({"Red Fox": [Span(0, 3661.5)]}, {"Tawny Owl": [Span(3600, 3603)]})
+    assert subtitles.as_srt(cues).split("\n\n")[1] == "2\n01:00:00,000 --> 01:00:03,000\nRed Fox\n♪ Tawny Owl"
+    assert subtitles.as_vtt(cues).startswith("WEBVTT\n\n00:00:00.000 --> 01:00:00.000\nRed Fox\n\n")
 
 
 def test_a_name_is_never_markup():
-    cues = captions.cues({"<b>{\\an8}Tom & Jerry\n\n1 --> 2": [Span(0, 1)]}, {})
-    assert captions.as_vtt(cues).splitlines()[3:] == ["b an8 Tom &amp; Jerry 1 -- 2", ""]
+    cues = subtitles.cues({"<b>{\\an8}Tom & Jerry\n\n1 --> 2": [Span(0, 1)]}, {})
+    assert subtitles.as_vtt(cues).splitlines()[3:] == ["b an8 Tom &amp; Jerry 1 -- 2", ""]
 
 
 def test_a_bird_under_a_voice_is_a_sighting_but_has_no_caption(driver, tmp_path):
@@ -39,8 +40,8 @@ def test_setting_the_place_or_list_renames_clips_and_keeps_their_sightings_ids(d
 
     def after(**changes):
         vars(area).update(changes)
-        area.save()
-        sweep.start_reruns()
+        areas.save(area)
+        recovery.start_reruns()
         driver.drain()
         return {one.pk: one.species.name for one in Sighting.objects.current()}
 

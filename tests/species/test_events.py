@@ -1,15 +1,18 @@
 import pytest
 from django.db import transaction
 
-from clips import decisions, events, pipeline
+from clips.corrections import decisions
 from clips.editing.corrections import Action
 from clips.editing.spans import Span
 from clips.media.stills import from_jpeg
 from clips.models import Clip, Event
-from clips.stages import Stage
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.pipeline.events import note_trouble
+from clips.publishing import pulls
 from clips.storage import store
-from species import announcing, pictures, publishing, review
 from species.models import Sighting
+from species.sightings import events, pictures, review
 from tests.support.console import catch_up
 from tests.support.footage import ANIMAL, APE, BIRD_HZ, PERSON, noise_with, scene, shows
 from wildlife_site.delivery import messages
@@ -45,9 +48,9 @@ def test_each_change_is_one_revision_of_the_same_event(driver, fox):
     review.give("rename", fox, None, "coyote")
     assert history() == [(1, "new"), (2, "corrected")]  # at once, and before any stage has run
     catch_up(driver)
-    publishing.pull(Clip.objects.all())
+    pulls.pull(Clip.objects.all())
     assert [messages.with_jpeg(event)[1] for event in Event.objects.all()] == [None] * 3
-    publishing.restore(Clip.objects.all())
+    pulls.restore(Clip.objects.all())
     rejection = review.give("reject", Sighting.objects.get(), None)
     catch_up(driver)
     review.undo(rejection)
@@ -65,7 +68,7 @@ def test_each_change_is_one_revision_of_the_same_event(driver, fox):
 
 
 def test_running_again_adds_no_event(driver, fox):
-    pipeline.retrigger(fox.clip, Stage.INTAKE)
+    dispatch.retrigger(fox.clip, Stage.INTAKE)
     driver.drain()
     audit.remove_leftovers()
     assert (history(), list(audit.findings(hashes=True))) == ([(1, "new")], [])
@@ -82,8 +85,8 @@ def test_a_change_that_is_rolled_back_takes_its_event_with_it(fox):
 def test_a_crash_before_the_commit_shows_nothing_and_its_files_are_reaped(driver, tmp_path, monkeypatch):
     clip = driver.take(scene(tmp_path / "a.mp4", 6, (ANIMAL, 0, 6)))
     driver.drain(skip=[Stage.EVENTS])
-    write = announcing._write
-    monkeypatch.setattr(announcing, "_write", lambda *news: write(*news) or 1 / 0)
+    write = events._write
+    monkeypatch.setattr(events, "_write", lambda *news: write(*news) or 1 / 0)
     driver.drain()
 
     def staged():
@@ -93,7 +96,7 @@ def test_a_crash_before_the_commit_shows_nothing_and_its_files_are_reaped(driver
     audit.remove_leftovers()
     assert staged() == []
     monkeypatch.undo()
-    pipeline.retrigger(clip, Stage.EVENTS)
+    dispatch.retrigger(clip, Stage.EVENTS)
     driver.drain()
     assert ([event.kind for event in Event.objects.all()], len(staged())) == (["failure", "seen"], 1)
 
@@ -101,7 +104,7 @@ def test_a_crash_before_the_commit_shows_nothing_and_its_files_are_reaped(driver
 def test_a_held_clip_is_announced_only_when_it_is_approved(driver, tmp_path):
     driver.process(scene(tmp_path / "a.mp4", 6, (APE, 0, 6), sound=noise_with(6, (BIRD_HZ, 0, 3))))
     assert history() == []
-    publishing.approve(Clip.objects.all())
+    pulls.approve(Clip.objects.all())
     assert sorted(bool(messages.with_jpeg(event)[1]) for event in Event.objects.all()) == [False, True]
 
 
@@ -126,7 +129,7 @@ def test_a_fox_that_was_a_person_is_withdrawn_at_once(fox):
 
 def test_trouble_is_one_event_from_its_start_to_its_end(area):
     for is_over in (True, False, False, True, True, False):
-        events.note_trouble(Event.Kind.DISK, "low", "Words", is_over=is_over)
+        note_trouble(Event.Kind.DISK, "low", "Words", is_over=is_over)
     first, ended, again = Event.objects.all()
     assert history() == [(1, "new"), (2, "ended"), (1, "new")]
     assert first.subject == ended.subject != again.subject

@@ -15,10 +15,11 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT4
 
 from clips.models import Area, Clip
+from clips.publishing import pulls
 from clips.storage import store
-from species import publishing, review
 from species.exports.tables import as_csv
 from species.models import Sighting
+from species.sightings import review
 from tests.support.console import body
 from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows, stored_path
@@ -45,7 +46,7 @@ def card(driver, area, tmp_path):
     (folder / "20260606_010000.mp4").write_bytes(b"no video")
     driver.process(folder / "20260606_010000.mp4")
     review.give("rename", Sighting.objects.get(clip__name__startswith="20260602"), None, "owl")
-    publishing.pull(Clip.objects.filter(name__startswith="20260605"))
+    pulls.pull(Clip.objects.filter(name__startswith="20260605"))
     driver.drain()
     return folder
 
@@ -79,7 +80,7 @@ def test_csv(card, tmp_path):
     assert rows(export("csv", tmp_path / "wood.csv", "--area", "wood")) == []
     for options, cause in [
         ((), "exists"),
-        (("--area=Bog",), "no area Bog"),
+        (("--area=Bog",), "no area called Bog"),
         (("--since=2026-06-02", "--until=2026-06-01"), "after"),
     ]:
         with pytest.raises(CommandError, match=cause):

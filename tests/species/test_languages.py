@@ -1,12 +1,15 @@
 import pytest
 from django.urls import reverse
 
+from clips.corrections import areas
 from clips.errors import Outage
-from clips.languages import ENGLISH, LANGUAGES
 from clips.models import Clip, Event
-from clips.storage import door, store
-from species import review, translations
+from clips.models.languages import ENGLISH, LANGUAGES
+from clips.publishing import policy
+from clips.storage import store
 from species.models import Sighting, Species
+from species.sightings import review
+from species.taxonomy import translations
 from tests.support.console import act, catch_up, import_settings
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 from wildlife_site.console import alerts
@@ -25,7 +28,7 @@ def clip(wheel, driver, tmp_path, settings):
 
 
 def track(clip, kind):
-    return store.read(door.key_for(clip.pk, kind)).decode()
+    return store.read(policy.published_key(clip.pk, kind)).decode()
 
 
 def test_every_language_has_its_labels(wheel):
@@ -61,7 +64,7 @@ def test_english_stands_in_until_the_names_can_be_had(clip, driver, area, monkey
         raise Outage
 
     area.language = "de"
-    area.save()
+    areas.save(area)
     with monkeypatch.context() as patched:
         patched.setattr(translations, "_wheel", refuse)
         catch_up(driver)

@@ -4,19 +4,20 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
-from clips import pipeline
 from clips.editing.boxes import WHOLE_FRAME
-from clips.findings import Crop
+from clips.editing.findings import Crop
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.inference.protocols import Impression
-from clips.models import Area, ChosenModel, Clip
-from clips.stages import Stage
-from species import learning, lessons, review
-from species.lessons import Lessons, Likeness
+from clips.models import Area, Clip
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
 from species.models import Embedding, Sighting
-from species.taxonomy import REGIONS, Checklist, shipped, species_of
-from species.tracks import Look
+from species.naming import learning, lessons
+from species.naming.lessons import Lessons, Likeness
+from species.naming.tracks import Look
+from species.sightings import review
+from species.taxonomy.tree import REGIONS, Checklist, shipped, species_of
 from tests.support import fakes
 from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, APE, OTHER_ANIMAL, scene
@@ -88,12 +89,12 @@ def test_changing_the_model_re_embeds_and_the_lessons_hold(visit, driver):
     spec = replace(choice.chosen(Kind.SIGHT), name="wider", backend=f"{__name__}.WiderSight")
     cache.folder_of(spec).mkdir()
     (cache.folder_of(spec) / cache.ACCEPTED).touch()
-    ChosenModel.choose(spec)
+    choice.use(spec)
 
     learning.re_embed()
     assert [row.sighting.name for row in learning.outdated()] == ["Fox"]  # lessons go first
     learning.re_embed()
-    pipeline.retrigger(taught.clip, Stage.CAPTIONS)  # whose evidence is still the old model's
+    dispatch.retrigger(taught.clip, Stage.CAPTIONS)  # whose evidence is still the old model's
     driver.drain()
     assert {len(lessons.as_vector(row.vector)) for row in Embedding.objects.all()} == {3}
     assert visit(OTHER_ANIMAL).name == "Quokka"

@@ -1,7 +1,7 @@
 import pytest
 
-from species import lists
-from species.lists import ListError, parse
+from species.taxonomy import lists
+from species.taxonomy.lists import ListError, parse
 
 EXPECTED = [
     ("Red Fox", "Vulpes vulpes"),

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from clips.editing.boxes import Box
+from clips.editing.findings import Check, Crop, Detection, Scan, Subject
 from clips.editing.spans import Span
-from clips.findings import Check, Crop, Detection, Scan, Subject
-from species import lists
-from species.taxonomy import REGIONS, Checklist, region_at, species_of
-from species.tracks import Look, Tracks, worth_a_look
-from species.visits import conclude
+from species.naming.tracks import Look, Tracks, worth_a_look
+from species.naming.visits import conclude
+from species.taxonomy import lists
+from species.taxonomy.tree import REGIONS, Checklist, region_at, species_of
 
 ANYWHERE = Checklist(species_of(REGIONS), is_local=False)
 EUROPE = Checklist(species_of(["Europe"]), is_local=True)

@@ -2,19 +2,26 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from django.urls import reverse
 
-from clips import pipeline
+from clips.corrections import areas
+from clips.detection import scans
 from clips.errors import Outage
 from clips.media import broadcast
 from clips.media.pcm import Pcm
-from clips.models import Clip
-from clips.stages import Stage
+from clips.models import Area, Camera, Clip, Event, StageRun
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.pipeline.runner import perform
+from clips.publishing import policy
 from clips.storage import store
-from streaming import copies
-from streaming.loudness import gain_db
+from species.models import Sighting
+from streaming.broadcast import copies
+from streaming.broadcast.frames import read_frames
+from streaming.broadcast.loudness import gain_db
 from streaming.models import BroadcastCopy, Channel
-from streaming.playout.reel import read_frames
-from streaming.standby import loop, own
+from streaming.standby import loop, own_video
+from tests.support.driver import STAGES
 from tests.support.footage import (
     ANIMAL,
     APE,
@@ -30,6 +37,7 @@ from tests.support.footage import (
     stored_path,
     tone_times,
 )
+from wildlife_site.ops.disk import audit
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +49,15 @@ def frames_in(copy):
     return list(read_frames(copy.picture_keys, copy.sound_key, Channel.load().profile))
 
 
+def checked_standby(driver, path):
+    Channel.change(standby_video=str(path))
+    own_video.follow_setting()
+    driver.drain()
+    own_video.follow_setting()
+    assert not Clip.with_standby.filter(is_standby=True).exists()
+    return Channel.load()
+
+
 def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_path):
     sources = {
         "portrait.mp4": {"size": (96, 160), "fps": 25},
@@ -49,10 +66,7 @@ def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_pa
     }
     for name, how in sources.items():
         driver.process(scene(tmp_path / name, 4, (ANIMAL, 0, 4), **how))
-    Channel.change(standby_video=str(tmp_path / "portrait.mp4"))
-    own.hand_over()
-    own.check()
-    channel = Channel.load()
+    channel = checked_standby(driver, tmp_path / "portrait.mp4")
     standbys = [loop.load(channel.profile, key, "") for key in ("", channel.standby_key)]
     assert len(standbys[1].frames) == 120
     assert (
@@ -103,17 +117,17 @@ def test_a_copy_is_remade_only_when_its_captions_or_the_profile_change(driver, a
     def is_remade(change):
         before = BroadcastCopy.objects.get()
         change()
-        copies.restock()
+        copies.remake_outdated()
         driver.drain()
         assert BroadcastCopy.objects.get().frames
         return BroadcastCopy.objects.get().keys != before.keys and not any(map(store.exists, before.keys))
 
     def rename():
-        pipeline.start(Clip.objects.get(), pipeline.NAMING)
+        dispatch.start(Clip.objects.get(), dispatch.NAMING)
 
     assert not is_remade(rename)
     area.species_list = "Red Fox"
-    area.save()
+    areas.save(area)
     assert is_remade(rename)
     assert is_remade(lambda: Channel.change(burn_captions=False))
     assert is_remade(lambda: Channel.change(frame_rate=25))
@@ -126,7 +140,7 @@ def test_a_failed_copy_leaves_the_clip_ready_and_is_not_tried_for_ever(driver, t
     report = driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
     assert (report["status"], bool(report["video"])) == ("ready", True)
     assert "Broadcast copy failed" in report["reason"]
-    copies.restock()
+    copies.remake_outdated()
     assert Clip.objects.get().stage_runs.filter(stage=Stage.BROADCAST).count() == 1
 
 
@@ -142,38 +156,64 @@ def test_loudness_is_evened_without_lifting_hiss(tmp_path, hiss, calls, expected
     assert gain_db(pcm) == pytest.approx(expected_db, abs=0.3)
 
 
-def test_an_own_standby_video_is_checked_like_any_clip(tmp_path):
+def test_an_own_standby_video_is_checked_like_any_clip(driver, tmp_path):
     path = scene(tmp_path / "card.mp4", 8, (PERSON, 5, 5.2))
+    channel = checked_standby(driver, path)
+    assert (channel.standby_key, channel.standby_note) == ("", "It is not used. It shows a person at 5 s.")
+
+    scene(path, 8, (ANIMAL, 2, 3), sound=noise_with(8, (VOICE_HZ, 1, 2)))
+    video = stored_path(checked_standby(driver, path).standby_key)
+    assert (len(frames_of(video)), tone_times(sound_of(video), VOICE_HZ)) == (80, [])
+    assert not any(model._base_manager.exists() for model in (Clip, Camera, Sighting, Event))
+    assert [file.key for folder in store.FOLDERS for file in store.listing(folder)] == [
+        Channel.load().standby_key
+    ]
+
+
+def test_a_standby_video_is_no_part_of_the_library_while_it_is_checked(driver, operator, tmp_path):
+    path = scene(tmp_path / "card.mp4", 4, (ANIMAL, 0, 4))
     Channel.change(standby_video=str(path))
-    own.hand_over()
-    own.check()
-    assert (Channel.load().standby_key, Channel.load().standby_note) == (
-        "",
-        "It is not used. It shows a person at 5 s.",
-    )
-    assert not own.needs_check()
-
-    scene(path, 8, sound=noise_with(8, (VOICE_HZ, 1, 2)))
-    own.hand_over()
-    own.check()
-    assert tone_times(sound_of(stored_path(Channel.load().standby_key)), VOICE_HZ) == []
+    own_video.follow_setting()
+    report = driver.process(path)
+    assert [clip.pk for clip in policy.publishable()] == [report["clip"]]
+    assert (Area.objects.count(), Camera.objects.count()) == (1, 1)
+    assert all("Standby " not in operator.get(reverse(page)).text for page in ("home", "library", "cameras"))
+    assert checked_standby(driver, path).standby_key
+    assert not list(audit.findings(hashes=True))
 
 
-def test_a_standby_check_waits_out_a_full_disk_and_refuses_an_ape(tmp_path, monkeypatch):
-    Channel.change(standby_video=str(scene(tmp_path / "card.mp4", 4, (APE, 0, 4))))
+def test_only_the_start_of_a_long_standby_video_is_examined_and_shown(driver, tmp_path):
+    path = scene(tmp_path / "long.mp4", 300, (PERSON, 200, 210), fps=2)
+    Channel.change(standby_video=str(path))
+    own_video.follow_setting()
+    driver.drain()
+    assert max(check.source_s for check in scans.scan_of(Clip.with_standby.get()).checks) <= 124
+    video = stored_path(checked_standby(driver, path).standby_key)
+    assert float(ffprobe(video)["format"]["duration"]) == pytest.approx(120, abs=0.1)
+
+
+@pytest.mark.parametrize(("content", "words"), [(None, "is missing"), (b"no video", "not a video")])
+def test_a_standby_file_that_cannot_be_used_says_why(driver, tmp_path, content, words):
+    if content:
+        (tmp_path / "card.mp4").write_bytes(content)
+    channel = checked_standby(driver, tmp_path / "card.mp4")
+    assert (channel.standby_key, Event.objects.count()) == ("", 0)
+    assert words in channel.standby_note
+
+
+def test_a_standby_check_waits_out_a_full_disk_and_refuses_an_ape(driver, tmp_path, monkeypatch):
+    path = scene(tmp_path / "card.mp4", 4, (APE, 0, 4))
+    Channel.change(standby_video=str(path))
+    own_video.follow_setting()
+    first = StageRun.objects.first()
     with monkeypatch.context() as patched:
-        patched.setattr(own, "probe", Mock(side_effect=Outage))
+        patched.setattr("clips.stages.intake.probe", Mock(side_effect=Outage("The disk is full.")))
         for _ in range(5):
-            own.hand_over()
-            own.check()
-    assert own.needs_check()
-    own.hand_over()
-    own.check()
-    assert (Channel.load().standby_key, "ape" in Channel.load().standby_note, own.needs_check()) == (
-        "",
-        True,
-        False,
-    )
+            perform(first.pk, STAGES[Stage.INTAKE])
+            own_video.follow_setting()
+    assert Channel.load().standby_note == own_video.UNCHECKED
+    channel = checked_standby(driver, path)
+    assert (channel.standby_key, "ape" in channel.standby_note) == ("", True)
 
 
 def test_a_copy_that_is_dropped_while_it_is_read_plays_to_its_end(driver, tmp_path):

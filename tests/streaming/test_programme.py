@@ -5,12 +5,13 @@ from itertools import pairwise
 import pytest
 from django.utils import timezone
 
+from clips.corrections import areas
 from clips.models import Clip, Output
 from species.models import Species
-from species.taxonomy import shipped
-from streaming import controls
+from species.taxonomy.tree import shipped
 from streaming.models import Airing, BroadcastCopy
-from streaming.programme import Programme
+from streaming.programme import controls
+from streaming.programme.running_order import Programme
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_what_may_not_or_cannot_play_is_passed_over(add):
 
 def test_species_that_are_never_aired(add, area):
     area.never_aired = "vulpes VULPES\nowl"
-    area.save()
+    areas.save(area)
     secret = [add("Red Fox"), add("Fox"), add("Tawny Owl", "heard"), add("Bird"), add("Animal")]
     secret.append(add("Blue Jay", "heard", animal_s=3))  # what is seen in it has no name at all
     allowed = [add("Gray Fox"), add("Deer"), add("Finch")]

@@ -19,16 +19,21 @@ from django.utils import timezone
 from clips.media import live
 from clips.models import Clip
 from clips.storage import store
+from streaming.broadcast.frames import read_frames
 from streaming.models import Airing, BroadcastCopy, Channel, Destination, StreamSession
-from streaming.playout import outlets, step
+from streaming.playout import outlets
+from streaming.playout.clip_reader import ClipReader
 from streaming.playout.feeder import Feeder
 from streaming.playout.link import Link
-from streaming.playout.reel import Reel, read_frames
 from streaming.playout.sender import Sender
+from streaming.playout.worker import Playout
 from streaming.standby import loop
+from tests.support.clocks import FastClock
 from tests.support.footage import ANIMAL, flash_and_beep, noise_with, scene, stored_path
 from tests.support.home import wait_for
 from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard, flashes_and_beeps, packet_times
+
+pytestmark = pytest.mark.django_db(transaction=True)
 
 BYTES_A_SECOND = 750_000
 
@@ -102,22 +107,24 @@ def test_what_buffers_may_hide_is_not_counted_as_taken():
 def play_fast(feeder, sender, copies, count):
     """At some ten times real time."""
 
-    def beat():
-        feeder.beat()
+    def send():
+        feeder.send_next_frames()
         time.sleep(0.005)
 
     while not sender.is_sending:
-        beat()
+        send()
         time.sleep(0.1)
     for copy, _ in zip(cycle(copies), range(count)):
-        reel = Reel(read_frames(copy.picture_keys, copy.sound_key, feeder.profile), copy.frames, 30)
-        while not reel.is_ready:
+        reader = ClipReader(read_frames(copy.picture_keys, copy.sound_key, feeder.profile), copy.frames, 30)
+        while not reader.is_ready:
             time.sleep(0.002)
-        while reel.start_s is None:
-            feeder.offer(reel)
-            beat()
+        while reader.start_s is None:
+            feeder.offer(reader)
+            send()
     # Until the receiver has taken it all; its recording is judged, not ours.
-    wait_for(lambda: beat() or (reel.end_s and sender.session.has_taken(reel.start_s, reel.end_s)), "the end")
+    wait_for(
+        lambda: send() or (reader.end_s and sender.session.has_taken(reader.start_s, reader.end_s)), "the end"
+    )
 
 
 @pytest.mark.parametrize(
@@ -186,11 +193,11 @@ def test_rtmps_needs_a_certificate_that_is_trusted(feeder, receiver, tmp_path, m
 
 
 @contextmanager
-def directed(settings):
-    (settings.HOME / "run").mkdir(exist_ok=True)
+def directed(pace=4):
+    """The playout, in a thread. Its clock runs at this many times real time."""
     Channel.change(switched_on=True)
-    wake, stopped = threading.Event(), threading.Event()
-    thread = threading.Thread(target=step.direct, args=(wake, stopped))
+    stopped = threading.Event()
+    thread = threading.Thread(target=Playout(threading.Event(), FastClock(pace)).run, args=[stopped])
     thread.start()
     try:
         yield
@@ -209,7 +216,7 @@ def add_clip(driver, tmp_path, number, seconds=3):
 
 def test_with_no_destination_the_preview_goes_round_and_the_clips_stay_ready(driver, tmp_path, settings):
     first, second = (add_clip(driver, tmp_path, number) for number in (0, 1))
-    with directed(settings):
+    with directed():
         for clip_id in (first, second, first):
             wait_for(lambda clip_id=clip_id: Channel.load().now_playing_id == clip_id, "a clip")
         files = sorted(settings.PREVIEW_DIR.glob("*.mp4")) + sorted(settings.PREVIEW_DIR.glob("*.m4s"))
@@ -226,7 +233,7 @@ def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, 
     Destination.objects.create(name="Test", url=receiver.url)
     for number in (0, 1):
         add_clip(driver, tmp_path, number, seconds=5)
-    with directed(settings):
+    with directed():
         wait_for(lambda: not Clip.objects.filter(aired_at=None), "both clips to air")
     assert [clips_heard(path) for path in receiver.recordings()[:2]] == [
         [(n, pytest.approx(4.7, abs=0.3))] for n in (0, 1)
@@ -238,7 +245,7 @@ def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, 
 def test_a_broken_copy_is_dropped_and_the_next_clip_plays(driver, tmp_path, settings):
     _, second = (add_clip(driver, tmp_path, number) for number in (0, 1))
     stored_path(BroadcastCopy.objects.earliest("pk").picture_keys[0]).write_bytes(b"rot")
-    with directed(settings):
+    with directed():
         wait_for(lambda: Channel.load().now_playing_id == second, "the second clip")
     assert BroadcastCopy.objects.get().clip_id == second
 
@@ -248,7 +255,7 @@ def test_a_pull_drops_what_a_lagging_connection_has_yet_to_send(driver, receiver
     add_clip(driver, tmp_path, 0, seconds=10)
     with relay(receiver.port, bytes_a_second=150_000) as port:
         Destination.objects.create(name="Slow", url=f"rtmp://127.0.0.1:{port}/live/{KEY}")
-        with directed(settings):
+        with directed(pace=1):
             wait_for(Airing.objects.exists, "the clip")
             wait_for(lambda: Channel.load().now_playing is None, "the feeder to finish it")
             Clip.objects.update(pulled_at=timezone.now())
@@ -264,67 +271,67 @@ def test_the_generated_standby_takes_the_place_of_one_that_is_broken(area, setti
     (tmp_path / "rot").write_bytes(b"rot")
     store.put("standby/own-rot.mp4", tmp_path / "rot")
     Channel.change(standby_key="standby/own-rot.mp4")
-    with directed(settings):
+    with directed():
         wait_for((settings.PREVIEW_DIR / "live.m3u8").exists, "the preview")
     assert "not used" in Channel.load().standby_note
 
 
+class Outlet:
+    """Only notes when it was last given frames."""
+
+    is_running, is_sending, session, put_at = True, False, None, 0
+
+    def put(self, tags):
+        Outlet.put_at = time.monotonic()
+
+    def stop(self, reason):
+        pass
+
+
 @pytest.fixture
-def seat(area, monkeypatch):
-    """Stepped by the test, with outlets that only note when they were last given frames."""
-
-    class Outlet:
-        is_running, is_sending, session, put_at = True, False, None, 0
-
-        def put(self, tags):
-            Outlet.put_at = time.monotonic()
-
-        def stop(self, reason):
-            pass
-
-    def step_until_sending():
-        def is_sending():
-            with suppress(Exception):
-                seat.step()
-            return Outlet.put_at > began
-
-        began = time.monotonic()
-        wait_for(is_sending, "frames", 30)
-
+def quiet_outlets(area, monkeypatch):
     Channel.change(switched_on=True)
     standby = loop.load(Channel.load().profile, "", "")
     monkeypatch.setattr(loop, "load", lambda *wanted: standby)
     monkeypatch.setattr(outlets.preview, "start", lambda opening_tags: Outlet())
-    seat = step.Seat(threading.Event())
-    seat.step_until_sending = step_until_sending
-    yield seat
-    seat.leave()
 
 
-def test_the_playout_starts_whichever_query_fails(seat):
+def step_until_sending(playout, clock):
+    def is_sending():
+        with suppress(Exception):
+            playout.step()
+        clock.skip(1)
+        return Outlet.put_at > began
+
+    began = time.monotonic()
+    wait_for(is_sending, "frames", 30, every_s=0.005)
+
+
+def test_the_playout_starts_whichever_query_fails(quiet_outlets):
     def fail_once(execute, *query):
-        if next(numbers) == doomed:
+        if next(numbers) == failing:
             raise DatabaseError
         return execute(*query)
 
-    for doomed in itertools.count():
-        numbers = itertools.count()
+    for failing in itertools.count():
+        numbers, playout = itertools.count(), Playout(threading.Event(), clock := FastClock())
         with connection.execute_wrapper(fail_once):
-            seat.step_until_sending()
-        if next(numbers) <= doomed:
+            step_until_sending(playout, clock)
+        is_past_the_last_query = next(numbers) <= failing
+        playout.stop()
+        if is_past_the_last_query:
             break
-        seat.leave()
-        seat.__init__(threading.Event())
-    assert doomed > 10
+    assert failing > 10
 
 
-def test_a_playout_that_hangs_starts_over(seat, monkeypatch):
-    monkeypatch.setattr("streaming.playout.director.SILENT_FOR_S", 0.5)
+def test_a_playout_that_hangs_starts_over(quiet_outlets, monkeypatch):
     monkeypatch.setattr("streaming.playout.feeder.STOP_WITHIN_S", 0)
-    seat.step_until_sending()
-    hung, is_hanging, released = seat._director._feeder, threading.Event(), threading.Event()
-    hung.beat = lambda: is_hanging.set() or released.wait()
+    playout = Playout(threading.Event(), clock := FastClock())
+    step_until_sending(playout, clock)
+    hung, is_hanging, released = playout._director._feeder, threading.Event(), threading.Event()
+    hung.send_next_frames = lambda: is_hanging.set() or released.wait()
     is_hanging.wait()
-    seat.step_until_sending()
+    step_until_sending(playout, clock)
     released.set()
-    assert seat._director._feeder is not hung
+    assert playout._director._feeder is not hung
+    playout.stop()

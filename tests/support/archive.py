@@ -11,10 +11,11 @@ from django.urls import reverse
 
 from clips.editing.edit_list import EditList
 from clips.editing.spans import Span
+from clips.json_values import to_json
 from clips.media.probe import MediaInfo
 from clips.models import Area, Arrival, Clip, Output, StageRun
-from clips.stages import STEP_OF, Stage
-from clips.values import to_json
+from clips.models.stages import Stage
+from clips.pipeline.stage_list import STEP_OF
 from highlights.models import Highlight
 from species.models import Sighting, Species
 from streaming.models import Airing, BroadcastCopy, Channel, Compilation, CompiledClip, StreamSession

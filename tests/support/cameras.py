@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 from urllib.request import parse_http_list, parse_keqv_list
 
+from clips.child_processes import ending_with_parent
 from clips.media.stills import as_jpeg
-from clips.tether import tethered
 from tests.support.footage import PLACES, patch, texture, write_video
 from tests.support.home import free_port
 
@@ -53,7 +53,7 @@ class RtspServer:
     def start(self):
         script = Path(__file__).with_name("rtsp_server.py")
         command = [SYSTEM_PYTHON, "-I", script, self.port, USER, PASSWORD, *self.files]
-        self.process = subprocess.Popen(tethered(list(map(str, command))), stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(ending_with_parent(list(map(str, command))), stdout=subprocess.PIPE)
         assert self.process.stdout.readline() == b"ready\n"
 
     def stop(self):

@@ -57,7 +57,7 @@ class Machine:
         self.home, self.disk, self._arguments = home, disk, arguments
         self.running = Running(home, arguments)
 
-    def keep_up(self):
+    def restart_if_down(self):
         if self.running.process.poll() is not None:
             self.running = Running(self.home, self._arguments)
 
@@ -124,7 +124,7 @@ class Campaign:
         received, grew_at, before_it = 0, None, ""
         while not self._ended.wait(0.1):
             for machine in self._machines:
-                machine.keep_up()
+                machine.restart_if_down()
             if (now := self._receiver.received_bytes()) > received:
                 if grew_at and time.monotonic() - grew_at > 1:
                     self._gaps.append((time.monotonic() - grew_at, before_it))

@@ -8,8 +8,8 @@ from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.urls import reverse
 
-from clips import sweep
 from clips.models import Rerun
+from clips.pipeline import recovery
 from wildlife_site.console import settings_file
 
 
@@ -46,10 +46,10 @@ def body(response):
 
 
 def catch_up(driver):
-    """Also the re-runs that the sweep starts."""
+    """Also the re-runs that `recovery` starts."""
     driver.drain()
     while Rerun.objects.exists():
-        sweep.start_reruns()
+        recovery.start_reruns()
         driver.drain()
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from clips.editing.boxes import Box
+from clips.editing.findings import Detection, Sound, SoundEvent, Subject
 from clips.editing.spans import Span
-from clips.findings import Detection, Sound, SoundEvent, Subject
-from clips.inference import cache
+from clips.inference import cache, choice
 from clips.inference.catalogue import Kind, ModelSpec
 from clips.inference.protocols import Candidate, Impression
-from clips.models import ChosenModel, SiteTuning
+from clips.models import SiteTuning
 from streaming.models import Channel
 from tests.support.footage import ANIMAL, APE, BIRD_HZ, PERSON, RATE, VEHICLE, VOICE_HZ, mask, tone_level
 
@@ -99,4 +99,4 @@ def install():
         spec = ModelSpec(f"fake-{kind}", kind, f"Fake {kind}", f"{__name__}.{backend.__name__}", "none", ())
         cache.folder_of(spec).mkdir(parents=True, exist_ok=True)
         (cache.folder_of(spec) / cache.ACCEPTED).touch()
-        ChosenModel.choose(spec)
+        choice.use(spec)

@@ -4,6 +4,8 @@ import json
 import os
 import struct
 import subprocess
+import tempfile
+import zlib
 
 import cv2
 import numpy as np
@@ -23,6 +25,9 @@ PLACES = {
     PERSON: (0.7, 0.2),
     VEHICLE: (0.4, 0.6),
 }
+
+
+_encoded = {}
 
 
 def ffmpeg(*arguments, stdin=None):
@@ -48,16 +53,23 @@ def patch(image, colour, left, top, side=0.25):
 
 
 def write_video(path, frames, fps=10, sound=None, options=()):
-    frames = list(frames)
-    size = f"{frames[0].shape[1]}x{frames[0].shape[0]}"
-    inputs = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-r", fps, "-i", "-"]
-    raw = path.with_name(f".{path.name}.f32")
+    """The same video is encoded once, and copied after that."""
+    frames = np.array(list(frames))
+    samples = b"" if sound is None else sound.astype("<f4").tobytes()
+    inputs = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{frames.shape[2]}x{frames.shape[1]}", "-r", fps]
+    recipe = (path.suffix, zlib.crc32(frames), zlib.crc32(samples), frames.shape, fps, *options)
     path.parent.mkdir(parents=True, exist_ok=True)
-    if sound is not None:
-        raw.write_bytes(sound.astype("<f4").tobytes())
-        inputs += ["-f", "f32le", "-ar", RATE, "-ac", sound.ndim, "-i", raw, "-b:a", "192k"]
-    ffmpeg(*inputs, *H264, *options, path, stdin=b"".join(frame.tobytes() for frame in frames))
-    raw.unlink(missing_ok=True)
+    if recipe in _encoded:
+        path.write_bytes(_encoded[recipe])
+        return path
+    with tempfile.NamedTemporaryFile() as raw:
+        raw.write(samples)
+        raw.flush()
+        inputs += ["-i", "-"]
+        if sound is not None:
+            inputs += ["-f", "f32le", "-ar", RATE, "-ac", sound.ndim, "-i", raw.name, "-b:a", "192k"]
+        ffmpeg(*inputs, *H264, *options, path, stdin=frames.tobytes())
+    _encoded[recipe] = path.read_bytes()
     return path
 
 

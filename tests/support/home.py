@@ -19,11 +19,11 @@ import requests
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def wait_for(condition, what, timeout_s=120):
+def wait_for(condition, what, timeout_s=120, every_s=0.05):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.1)
+        time.sleep(every_s)
     return result
 
 

@@ -141,10 +141,10 @@ class Link(Server):
                 self._sockets.update(pair)
                 for ends in (pair, pair[::-1]):
                     ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._pump, args=ends, daemon=True).start()
+                    threading.Thread(target=self._send_until_fault, args=ends, daemon=True).start()
         self._sockets.discard(listener)
 
-    def _pump(self, source, destination):
+    def _send_until_fault(self, source, destination):
         with suppress(OSError):
             while data := source.recv(1 << 16):
                 destination.sendall(data)

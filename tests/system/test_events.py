@@ -24,9 +24,10 @@ class Api(requests.Session):
         super().__init__()
         secret = home.python(f"""
 from django.contrib.auth.models import User
+from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
 rights = dict(scopes=Token.Scope.values, area_ids={list(area_ids)})
-print(Token.objects.issue(made_by=User.objects.get(), **rights)[1])
+print(tokens.issue(made_by=User.objects.get(), **rights)[1])
 """)
         self.headers["Authorization"], self.site = f"Bearer {secret.strip()}", f"127.0.0.1:{running.port}"
 

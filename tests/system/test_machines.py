@@ -63,7 +63,7 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
         with gpu.up("--role", "gpu"):
             wait_for(lambda: len(query("SELECT 1 FROM clips_clip WHERE status = 'ready'")) == 5, "the clips")
             assert requests.get(f"{site}/readyz").ok
-        workers = dict(query("SELECT stage, worker FROM clips_stagerun"))
+        workers = dict(query("SELECT stage, holder FROM clips_stagerun"))
         assert len({workers["intake"], workers["gate"], holder()[0][0]}) == 3
         wait_for(lambda: not query("SELECT 1 FROM clips_clip WHERE aired_at IS NULL"), "every clip to air")
         (tmp_path / "published.mp4").write_bytes(session.get(f"{site}/media/1/clip.mp4").content)
@@ -90,8 +90,8 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
         (recording,) = receiver.recordings()
         assert_seamless(recording)
 
-        before, doomed = holder(), [streaming.process, *streaming.children()]
-        for process in doomed:
+        before, processes = holder(), [streaming.process, *streaming.children()]
+        for process in processes:
             process.kill()
         wait_for(
             lambda: len(receiver.recordings()) == 2 and holder() != before, "the second to take over", 30

@@ -69,9 +69,9 @@ def test_a_vertical_highlight_follows_the_fox(shared, home):
     home.python("""
 from clips.editing.spans import Span
 from clips.models import Clip
-from highlights import stage
+from highlights import by_hand
 clip = Clip.objects.get(name="fox-night.mp4")
-stage.pick(clip, Span(0, 48))
+by_hand.pick(clip, Span(0, 48))
 """)
     report = home.process(original)["fox-night.mp4"]
     (folder,) = report["highlights"]

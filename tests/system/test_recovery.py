@@ -107,12 +107,12 @@ def test_every_task_is_delivered_again_and_again(home, running):
     drop_in(home, "doubled.mp4")
     home.python("""
 import time
-from clips import pipeline
+from clips.pipeline import dispatch
 from clips.models import Clip
 clips = Clip.objects.filter(name="doubled.mp4")
 for _ in range(300):
     for clip in clips.all():
-        pipeline.canvas(list(clip.stage_runs.all())).apply_async()
+        dispatch.canvas(list(clip.stage_runs.all())).apply_async()
     if clips.filter(status="ready"):
         break
     time.sleep(0.3)

@@ -10,26 +10,27 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
-from clips import masks
+from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.editing.trails import Point
 from clips.models import Card, CardImport, Clip, Feed, Mask
+from clips.publishing import pulls
 from clips.storage import store
 from highlights import files
 from highlights.models import HandPicked, Highlight
-from species import publishing, review
 from species.models import Sighting
-from species.taxonomy import Taxon
+from species.sightings import review
+from species.taxonomy.tree import Taxon
 from streaming.compilation import film
 from streaming.compilation.service import Order, make_compilation
 from streaming.models import Airing, Channel, CompilationJob, Destination, StreamSession
 from tests.support.console import act, body, catch_up, signed_in
 from tests.support.footage import ANIMAL, PERSON, scene
 from tests.support.home import free_port
-from wildlife_site.api.models import Token
+from wildlife_site.api import tokens
 from wildlife_site.console import urls as console_urls
-from wildlife_site.console.responses import log
 from wildlife_site.delivery.models import SUBSCRIBERS
+from wildlife_site.web.action_log import log
 
 HOSTILE = """=1+1"><img src=x onerror='alert(1)'>"""
 OPEN_TO_ALL = {"", "admin/login/", "readyz", "metrics"}
@@ -80,7 +81,7 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     CardImport.objects.create(name=HOSTILE, camera=clip.camera, message=HOSTILE, finished_at=timezone.now())
     for model in SUBSCRIBERS:
         model.objects.create(name=HOSTILE, address="http://127.0.0.1", error=HOSTILE)
-    Token.objects.issue(name=HOSTILE, scopes=[], area_ids=[area.pk], made_by=operator.user)
+    tokens.issue(name=HOSTILE, scopes=[], area_ids=[area.pk], made_by=operator.user)
     request = rf.get("/")
     request.user = operator.user
     log(request, clip, HOSTILE)
@@ -148,7 +149,7 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
         assert (len(page.context["rows"]), "<img src=x" in page.text) == (1, False)
 
     # Once it is pulled, a viewer can reach nothing that came from it.
-    publishing.pull(Clip.objects.all())
+    pulls.pull(Clip.objects.all())
     for name, _, url in urls:
         if name in ("clip", "compilation") or (name in FOR_VIEWERS and "/media/" in url):
             assert viewer.get(url).status_code == 404, url
@@ -160,7 +161,7 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
 def test_a_viewer_is_not_shown_what_was_cut(driver, viewer, operator, tmp_path):
     clip_id = driver.process(scene(tmp_path / "a.mp4", 12, (ANIMAL, 0, 12), (PERSON, 0, 1)))["clip"]
     seen, all_of_it = (client.get(reverse("clip", args=[clip_id])) for client in (viewer, operator))
-    assert {name: [bar.span for bar in bars] for name, bars in seen.context["lanes"].items()} == {
+    assert {name: [bar.span for bar in bars] for name, bars in seen.context["timeline"].lanes.items()} == {
         "Fox": [(0, 7)]
     }
     assert ("/originals/" in seen.text, "/originals/" in all_of_it.text) == (False, True)

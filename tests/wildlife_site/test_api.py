@@ -6,16 +6,16 @@ from django.test import Client
 from django.urls import reverse
 
 from clips.models import Area, Clip, Decision
+from clips.publishing import pulls
 from highlights import files
 from highlights.models import HandPicked, Highlight
-from species import publishing
 from species.models import Sighting
 from streaming.compilation import film, jobs
 from streaming.compilation.service import Order, make_compilation
 from tests.support.console import act, body, catch_up
 from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
-from wildlife_site.api import auth
+from wildlife_site.api import auth, tokens
 from wildlife_site.api.models import Token
 from wildlife_site.api.v1 import api
 
@@ -24,7 +24,7 @@ LISTS = ["areas", "clips", "sightings", "highlights", "compilations", "events"]
 
 class Caller:
     def __init__(self, user, scopes=Token.Scope.values, areas=()):
-        self.token, secret = Token.objects.issue(
+        self.token, secret = tokens.issue(
             name="Script", made_by=user, scopes=scopes, area_ids=[one.pk for one in areas]
         )
         self.client = Client(headers={"Authorization": f"Bearer {secret}"})
@@ -103,7 +103,7 @@ def test_a_compilation_of_two_areas_is_for_neither_alone(fox, operator, area, tm
 
 
 def test_nothing_of_a_pulled_clip_is_given_out(one_of_everything, caller):
-    publishing.pull(Clip.objects.all())
+    pulls.pull(Clip.objects.all())
     statuses = {
         path: caller.get(path).status_code
         for method, path, is_one in operations(one_of_everything)

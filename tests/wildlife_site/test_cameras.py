@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
+from clips.detection.fixed_objects import FixedObject
 from clips.editing.boxes import Box
-from clips.findings import Detection, Subject
-from clips.gate.fixed_objects import FixedObject
+from clips.editing.findings import Detection, Subject
 from clips.inference import samples
 from clips.media import stills
 from clips.models import Camera, Clip, Mask, Output, StageRun
-from clips.stages import Stage
-from clips.storage import door, store
+from clips.models.stages import Stage
+from clips.publishing import policy
+from clips.storage import store
 from species.models import Sighting
 from tests.support.console import act, body, catch_up, refused
 from tests.support.footage import (
@@ -74,9 +75,9 @@ def test_a_blur_that_is_drawn_while_a_clip_is_rendering_is_not_missed(driver, op
     driver.drain(skip=[Stage.RENDER])
     draw(operator, ["blur", [0.5, 0, 1, 1]])
     driver.drain()
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
     catch_up(driver)
-    assert door.publishable().get().edit_list.blurred == ((0.5, 0, 1, 1),)
+    assert policy.publishable().get().edit_list.blurred == ((0.5, 0, 1, 1),)
 
 
 def test_a_mask_ignores_animals_but_never_people(driver, operator, tmp_path):
@@ -131,23 +132,23 @@ def test_a_gnome_is_pointed_out_and_excused_only_while_its_pixels_match(driver, 
     )
     visit("c.mp4", 6)
     camera = Camera.objects.get()
-    suspect = operator.get(reverse("camera", args=[camera.pk])).context["suspect"]
-    assert (warns(), suspect.clips_with_it, suspect.point.box[:2]) == (
+    false_person = operator.get(reverse("camera", args=[camera.pk])).context["false_person"]
+    assert (warns(), false_person.clips_with_it, false_person.point.box[:2]) == (
         True,
         3,
         pytest.approx((0.7, 0.2), abs=0.01),
     )
 
-    assert "Confirm" in refused(operator, "mark_fixed_object", camera.pk, clip=suspect.clip_id)
-    act(operator, "mark_fixed_object", camera.pk, clip=suspect.clip_id, confirmed="on")
+    assert "Confirm" in refused(operator, "mark_fixed_object", camera.pk, clip=false_person.clip_id)
+    act(operator, "mark_fixed_object", camera.pk, clip=false_person.clip_id, confirmed="on")
     catch_up(driver)
-    assert (door.publishable().count(), warns()) == (3, False)
+    assert (policy.publishable().count(), warns()) == (3, False)
     assert visit("d.mp4", 10, someone_at_s=9)["kept"] == [[0, 5]]
 
     act(operator, "forget_fixed_object", Mask.objects.get().pk)
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
     catch_up(driver)
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
 
 
 def test_a_statue_matches_in_other_light_but_not_with_anyone_in_front_of_it_or_beside_it():
@@ -209,7 +210,7 @@ def test_masks_never_remove_a_clip_whose_original_is_gone(driver, operator, tmp_
     draw(operator, ["ignore", AROUND_THE_ANIMAL], ["blur", [0.5, 0, 1, 1]])
     catch_up(driver)
     assert "original is missing" in driver.report(before["clip"])["reason"]
-    assert (door.publishable().exists(), store.exists(Output.objects.get(kind="clip.mp4").key)) == (
+    assert (policy.publishable().exists(), store.exists(Output.objects.get(kind="clip.mp4").key)) == (
         False,
         True,
     )

@@ -6,10 +6,11 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 
-from clips import pipeline
 from clips.models import Clip, Decision, StageRun
-from clips.stages import Stage
-from clips.storage import door, store
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.publishing import policy
+from clips.storage import store
 from species.models import Sighting
 from streaming.models import BroadcastCopy, Channel
 from tests.support import fakes
@@ -48,7 +49,7 @@ def after_a_rerun(driver, clip):
     first = driver.report(clip.pk)
     captions = first["srt"] and Path(first["srt"]).read_text()
     driver.tune(checks_per_second=driver.area.tuning().checks_per_second + 3)
-    pipeline.retrigger(clip, Stage.INTAKE)
+    dispatch.retrigger(clip, Stage.INTAKE)
     driver.drain()
     again = driver.report(clip.pk)
     for name in ("status", "kept", "sightings", "audio_replaced"):
@@ -147,7 +148,7 @@ def test_a_call_is_corrected_or_rejected(driver, film, operator):
 def test_a_cut_closes_the_door_at_once_and_lends_none_of_its_sound(driver, film, operator):
     clip = film(12, (ANIMAL, 0, 12), sound=noise_with(12, (3000, 4, 7), (700, 8, 11)))
     act(operator, "edit_span", clip.pk, do="cut", start=4, end=7)
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
     act(operator, "edit_span", clip.pk, do="mute", start=7.9, end=11.1)
     report = after_a_rerun(driver, clip)
     assert (report["kept"], len(frames_of(report["video"]))) == ([[0, 4], [7, 12]], 90)
@@ -201,7 +202,7 @@ def test_overruling_and_undoing_it_reach_the_adjoining_file(driver, film, operat
     assert driver.report(second.pk)["kept"] == [[0, 8]]
 
     act(operator, "undo_decisions", decision=Decision.objects.get().pk)
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
     driver.drain()
     assert driver.report(second.pk)["kept"] == [[4, 8]]
 
@@ -210,7 +211,11 @@ def test_a_clip_without_its_original_is_not_cut_again(film, operator):
     clip = film(4, (ANIMAL, 0, 4))
     store.delete(clip.original_key)
     assert "original is missing" in refused(operator, "edit_span", clip.pk, do="cut", start=0, end=1)
-    assert (Decision.objects.count(), StageRun.objects.unfinished().count(), door.publishable().count()) == (
+    assert (
+        Decision.objects.count(),
+        StageRun.objects.unfinished().count(),
+        policy.publishable().count(),
+    ) == (
         0,
         0,
         1,
@@ -221,12 +226,12 @@ def test_an_area_holds_new_clips_until_they_are_approved(driver, film, operator)
     earlier = film(4, (ANIMAL, 0, 4))
     driver.tune(hold_for_approval=True)
     new = film(4, (ANIMAL, 0, 4), seed=1)
-    pipeline.retrigger(earlier, Stage.CAPTIONS)
+    dispatch.retrigger(earlier, Stage.CAPTIONS)
     driver.drain()
     driver.tune(hold_for_approval=False)
-    pipeline.retrigger(new, Stage.GATE)
+    dispatch.retrigger(new, Stage.GATE)
     driver.drain()
-    assert list(door.publishable()) == [earlier]
+    assert list(policy.publishable()) == [earlier]
 
     assert (
         act(operator, "act_on_clips", do="approve", matching="?state=", newest=new.pk)["message"]
@@ -240,9 +245,9 @@ def test_an_approval_does_not_cover_an_ape_that_is_found_later(driver, film, ope
     clip = film(4, (APE, 0, 4))
     act(operator, "act_on_clips", do="approve", clip=clip.pk)
     driver.tune(hold_apes=True)
-    pipeline.retrigger(clip, Stage.CAPTIONS)
+    dispatch.retrigger(clip, Stage.CAPTIONS)
     driver.drain()
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
 
 
 def test_review_puts_new_species_first_and_then_the_least_certain(driver, film, operator, monkeypatch):
@@ -270,7 +275,7 @@ def test_an_animal_that_is_really_a_person_is_cut_with_the_buffer_next_door_too(
     first = film(6, (ANIMAL, 3, 6), name="20260601_120000.mp4")
     second = film(8, (ANIMAL, 0, 8), name="20260601_120006.mp4")
     act(operator, "judge_sightings", sighting=first.sightings.get().pk, **verdict)
-    assert not door.publishable().exists()
+    assert not policy.publishable().exists()
     act(operator, "edit_span", first.pk, do="keep", start=0, end=6)
     assert (after_a_rerun(driver, first)["kept"], driver.report(second.pk)["kept"]) == ([], [[4, 8]])
 

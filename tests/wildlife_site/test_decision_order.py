@@ -7,15 +7,16 @@ from django.db import transaction
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from clips import decisions, planning
+from clips.corrections import decisions
+from clips.detection import facts
 from clips.editing import spans
 from clips.editing.corrections import Action
 from clips.editing.plan import make_plan
 from clips.editing.spans import Span
+from clips.json_values import to_json
 from clips.models import Clip
-from clips.values import to_json
-from species import review, sightings
 from species.models import Sighting
+from species.sightings import records, review
 from tests.support.console import act
 from tests.support.footage import ANIMAL, APE, frames_of, scene
 
@@ -54,9 +55,9 @@ def take(clip, what, target):
 
 
 def kept_after_planning(clip):
-    clip.edit_list_json = to_json(make_plan(planning.facts_of(clip), clip.area.tuning()))
+    clip.edit_list_json = to_json(make_plan(facts.facts_of(clip), clip.area.tuning()))
     clip.save(update_fields=["edit_list_json"])
-    sightings.refresh(clip)
+    records.refresh(clip)
     return clip.edit_list.kept
 
 

@@ -7,11 +7,12 @@ from django.urls import reverse
 from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
 
-from clips import events
 from clips.media.stills import from_jpeg
 from clips.models import Area, Clip, Event
-from species import publishing, review
+from clips.pipeline import events
+from clips.publishing import pulls
 from species.models import Sighting
+from species.sightings import review
 from streaming.models import Channel, Destination
 from streaming.playout.outlets import _record_state
 from tests.support.console import act, refused
@@ -19,11 +20,11 @@ from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 from tests.support.home import free_port, wait_for
 from tests.support.listeners import Mosquitto
-from wildlife_site.delivery.courier import Undelivered
-from wildlife_site.delivery.dispatcher import courier_for
+from wildlife_site.delivery.dispatcher import sender_for
 from wildlife_site.delivery.filters import Filter
 from wildlife_site.delivery.models import Broker, Notifier, Webhook
-from wildlife_site.ops import watchman
+from wildlife_site.delivery.sender import Undelivered
+from wildlife_site.ops.monitoring import trouble
 
 EVERY_RULE = dict.fromkeys(Notifier.Rule.values, 0)
 
@@ -45,12 +46,12 @@ def visit(driver, area, tmp_path):
 
 def catch_up(row):
     row.refresh_from_db()
-    courier = courier_for(row)
+    sender = sender_for(row)
     try:
-        while courier.step():
+        while sender.step():
             pass
     finally:
-        courier.close()
+        sender.close()
 
 
 def notifier(hook, **rules):
@@ -155,7 +156,7 @@ def test_a_cool_down_gathers_what_comes_meanwhile_but_not_what_is_pulled(visit, 
     for _ in range(4):
         last = visit()
         catch_up(row)
-    publishing.pull(Clip.objects.filter(pk=last.clip_id))
+    pulls.pull(Clip.objects.filter(pk=last.clip_id))
     assert len(hook.messages) == 1
     row.note(sent_at={"allowlisted": row.sent_at["allowlisted"] - 1801})
     catch_up(row)
@@ -211,8 +212,8 @@ def test_the_watchman_reports_a_dead_worker_and_a_missing_drive(area, settings):
     Destination.objects.create(name="Twitch")
     (settings.MEDIA_ROOT / ".wildlife-media").unlink()
     for _ in range(2):
-        watchman.check_channel()
-        watchman.check_disk()
+        trouble.check_channel()
+        trouble.check_disk()
     assert [one.kind for one in Event.objects.all()] == ["channel", "disk"]
 
 

@@ -6,20 +6,22 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from clips import decisions, masks, previews, stumps
+from clips.corrections import marks, masks, previews
+from clips.detection import stumps
 from clips.editing.boxes import Box
 from clips.errors import Outage
 from clips.models import Clip, DiskSettings, Mask, SpaceReading, StageRun
-from clips.storage import door, root, space, store
+from clips.publishing import policy
+from clips.storage import root, space, store
+from clips.storage.originals import has_original
 from clips.storage.scratch import scratch_folder
 from highlights.models import Highlight
 from species.models import Sighting
-from streaming import copies
+from streaming.broadcast import copies
 from streaming.models import BroadcastCopy, Channel
 from tests.support.console import act, catch_up, refused
 from tests.support.footage import ANIMAL, scene, stored_path
-from wildlife_site.ops import fresh_start
-from wildlife_site.ops.disk import audit, caches, retention
+from wildlife_site.ops.disk import audit, caches, fresh_start, retention
 from wildlife_site.ops.models import RetentionRule
 
 
@@ -36,7 +38,7 @@ def archive(driver, tmp_path):
     clips = {clip.name.removesuffix(".mp4"): clip for clip in Clip.objects.all()}
     Clip.objects.exclude(name__startswith="new").update(arrived_at=timezone.now() - timedelta(days=40))
     Clip.objects.update(aired_at=timezone.now())
-    decisions.lock(Clip.objects.filter(name__startswith="locked"))
+    marks.lock(Clip.objects.filter(name__startswith="locked"))
     Sighting.objects.filter(clip=clips["best"]).update(merit=1)
     Highlight.objects.create(
         clip=clips["highlight"], reasons=[], source_start_s=0, source_end_s=1, folder="highlights/x"
@@ -45,7 +47,7 @@ def archive(driver, tmp_path):
 
 
 def without_original():
-    return {clip.name.removesuffix(".mp4") for clip in Clip.objects.all() if not clip.has_original}
+    return {clip.name.removesuffix(".mp4") for clip in Clip.objects.all() if not has_original(clip)}
 
 
 def faults():
@@ -68,13 +70,13 @@ def test_rules_are_off_until_set_are_previewed_and_spare_what_matters(archive, o
         act(operator, "set_retention", kind=kind, days=30)
         retention.apply_rules()
         assert without_original() == before | {name}
-    assert (door.publishable().count(), faults()) == (5, [])
+    assert (policy.publishable().count(), faults()) == (5, [])
 
-    # The published clip is now the master, and outlasts a reset.
+    # The published clip is now the only copy, and outlasts a reset.
     fresh_start.ask_for(erase=False)
     fresh_start.carry_out()
     catch_up(driver)
-    assert (door.publishable().count(), Clip.objects.filter(status="failed").count()) == (5, 0)
+    assert (policy.publishable().count(), Clip.objects.filter(status="failed").count()) == (5, 0)
 
     # The same video again brings its original back.
     driver.take(tmp_path / "wind.mp4")
@@ -90,7 +92,7 @@ def test_the_archive_rule_spares_what_has_yet_to_air_and_keeps_the_record(archiv
     Clip.objects.update(aired_at=timezone.now())
     retention.apply_rules()
     gone = archive["plain"]
-    assert (without_original(), door.key_for(gone.pk, "clip.mp4"), faults()) == ({"plain"}, None, [])
+    assert (without_original(), policy.published_key(gone.pk, "clip.mp4"), faults()) == ({"plain"}, None, [])
     assert gone.sightings.current().count() == 1
     assert (
         "has deleted its original and its published clip"
@@ -107,13 +109,13 @@ def test_the_archive_rule_spares_what_has_yet_to_air_and_keeps_the_record(archiv
 def test_a_size_rule_deletes_the_oldest_until_it_fits(archive, operator):
     Clip.objects.filter(status="discarded").update(size=10**9)
     for limit, expected in [(3, []), (2.5, ["wind.mp4"]), (0.5, ["wind.mp4", "new wind.mp4"])]:
-        doomed = retention.preview(RetentionRule(kind="discarded", gigabytes=limit)).oldest
-        assert [clip.name for clip in doomed] == expected
+        to_delete = retention.preview(RetentionRule(kind="discarded", gigabytes=limit)).oldest
+        assert [clip.name for clip in to_delete] == expected
     refused(operator, "set_retention", kind="discarded", days=0)
 
 
 def test_an_original_stays_if_its_published_clip_is_gone(archive):
-    store.delete(door.key_for(archive["plain"].pk, "clip.mp4"))
+    store.delete(policy.published_key(archive["plain"].pk, "clip.mp4"))
     RetentionRule.objects.create(kind="originals", days=30)
     retention.apply_rules()
     assert without_original() == set()
@@ -131,7 +133,7 @@ def test_below_the_floor_caches_go_but_not_the_next_hour(driver, operator, tmp_p
 
     DiskSettings.objects.create(pk=1, floor_gb=100_000)
     caches.drop_if_short()
-    copies.restock()
+    copies.remake_outdated()
     assert (store.exists(picture), StageRun.objects.unfinished().count(), faults()) == (False, 0, [])
     assert {copy.clip for copy in BroadcastCopy.objects.all()} == {first, second}
     with pytest.raises(Outage, match="too little free disk"):
@@ -141,7 +143,7 @@ def test_below_the_floor_caches_go_but_not_the_next_hour(driver, operator, tmp_p
 
     # Its copy is made again before its turn comes.
     Clip.objects.filter(pk=first.pk).update(aired_at=timezone.now())
-    copies.restock()
+    copies.remake_outdated()
     driver.drain()
     assert BroadcastCopy.objects.filter(clip=third, frames__gt=0).exists()
 
@@ -167,7 +169,7 @@ def test_an_unmounted_drive_takes_nothing_in(driver, operator, settings, tmp_pat
 def test_the_audit_finds_what_is_missing_changed_or_orphaned(archive, capsys):
     call_command("audit")
     assert "Nothing is missing" in capsys.readouterr().out
-    missing, video = archive["wind"].original_key, door.key_for(archive["new"].pk, "clip.mp4")
+    missing, video = archive["wind"].original_key, policy.published_key(archive["new"].pk, "clip.mp4")
     store.delete(missing)
     for key in (changed := [archive["plain"].original_key, video]):
         stored_path(key).write_bytes(store.read(key)[::-1])

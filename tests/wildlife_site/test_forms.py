@@ -9,7 +9,8 @@ from clips.models import Feed, SiteTuning
 from streaming.models import Destination
 from tests.support.console import hidden_fields
 from wildlife_site.delivery.models import Broker
-from wildlife_site.ops import first_run
+from wildlife_site.ops.supervisor import startup
+from wildlife_site.web import access
 
 SECRET = "s3cret"
 
@@ -93,15 +94,15 @@ def test_the_last_superuser_stays_one(admin_client, admin_user):
         (reverse("admin:auth_user_changelist"), deleting),
     ]:
         assert "no active superuser" in admin_client.post(url, form).text
-    assert list(first_run.active_superusers()) == [admin_user]
+    assert list(access.active_superusers()) == [admin_user]
 
     other = User.objects.create_superuser("second")
     admin_client.post(change, {"username": "admin", "is_active": "on"})
-    assert list(first_run.active_superusers()) == [other]
+    assert list(access.active_superusers()) == [other]
 
 
 def test_starting_up_lets_someone_who_is_locked_out_back_in(admin_user):
-    assert first_run.ensure_an_admin() is None
+    assert startup.ensure_an_admin() is None
     User.objects.update(is_superuser=False, is_active=False)
-    password = first_run.ensure_an_admin()
-    assert first_run.active_superusers().get().check_password(password)
+    password = startup.ensure_an_admin()
+    assert access.active_superusers().get().check_password(password)

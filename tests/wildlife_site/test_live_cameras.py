@@ -7,7 +7,7 @@ from django.contrib.admin.models import LogEntry
 from django.core.cache import cache
 from django.urls import reverse
 
-from clips import masks
+from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.media import stills
 from clips.models import Area, Clip, Feed, Mask

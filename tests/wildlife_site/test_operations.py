@@ -11,12 +11,13 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from clips import previews, work
+from clips.corrections import previews
 from clips.errors import Outage
 from clips.models import Area, Clip, Decision, Pause, Rerun, SiteTuning, StageRun
-from clips.sources.inbox import Watcher
-from clips.stages import Stage
-from clips.storage import door
+from clips.models.stages import Stage
+from clips.pipeline import runner
+from clips.publishing import policy
+from clips.sources.inbox import InboxWatcher
 from clips.storage.scratch import scratch_folder
 from species.models import Sighting, Species
 from streaming.compilation import film, jobs
@@ -36,8 +37,9 @@ from tests.support.footage import (
     stored_path,
 )
 from wildlife_site.console import alerts
-from wildlife_site.ops import backlog, fresh_start, machine, totals
-from wildlife_site.ops.models import FreshStart, Tally
+from wildlife_site.ops.disk import fresh_start
+from wildlife_site.ops.models import CachedTotals, FreshStart
+from wildlife_site.ops.monitoring import backlog, machine, totals
 
 
 @pytest.fixture
@@ -51,26 +53,26 @@ def fox(driver, tmp_path):
 
 
 def depths():
-    return {one.stage: one.waiting for one in backlog.survey().stages if one.waiting}
+    return {one.stage: one.waiting for one in backlog.measure().stages if one.waiting}
 
 
 def test_a_paused_stage_holds_its_work_and_then_drains(driver, operator, fox):
     fox("first.mp4", seed=9)
     act(operator, "pause_stage", stage="sight", paused="1")
     clips = [fox(seed=seed) for seed in range(2)]
-    survey = backlog.survey()
+    survey = backlog.measure()
     assert (depths(), survey.areas, survey.left_s > 0) == ({Stage.SIGHT: 2}, [(driver.area, 2)], True)
     assert "Paused: Species by sight." in operator.get(reverse("library")).text
 
     act(operator, "pause_stage", stage="sight")
-    assert not StageRun.objects.startable().exclude(sent_at=None).exists()  # so the sweep sends them
+    assert not StageRun.objects.startable().exclude(sent_at=None).exists()  # so `recovery` sends them
     driver.drain()
     assert (depths(), [driver.report(clip.pk)["status"] for clip in clips]) == ({}, ["ready", "ready"])
 
 
 def test_a_paused_inbox_is_left_alone(area, operator):
     path = scene(area.inbox_path / "a.mp4", 1)
-    watcher = Watcher(clock=iter(range(0, 1000, 10)).__next__)
+    watcher = InboxWatcher(clock=iter(range(0, 1000, 10)).__next__)
     act(operator, "pause_inbox", area.pk, paused="1")
     watcher.look()
     assert path.exists()
@@ -146,7 +148,7 @@ def test_totals(driver, tmp_path, monkeypatch):
 
     monkeypatch.setattr(totals, "COUNTED_ON_THE_SPOT", 1)
     totals.recount_if_stale()
-    assert (Tally.objects.count(), totals.current(published_only=False)) == (2, counted)
+    assert (CachedTotals.objects.count(), totals.current(published_only=False)) == (2, counted)
 
 
 def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
@@ -185,7 +187,7 @@ def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
 
 def test_each_page_makes_a_fixed_number_of_queries(area, operator, viewer):
     def counts():
-        Tally.objects.all().delete()
+        CachedTotals.objects.all().delete()
         totals.recount_if_stale()
         found = {}
         for name, url in archive.pages().items():
@@ -272,19 +274,19 @@ def files_under(folder):
 def test_a_reset_keeps_originals_corrections_and_masters(
     driver, operator, admin_client, fox, settings, small_films
 ):
-    corrected, master = fox(), fox(seed=1)
+    corrected, only_copy = fox(), fox(seed=1)
     sighting = corrected.sightings.get()
     act(operator, "judge_sightings", do="rename", name="Coyote", sighting=sighting.pk)
     act(operator, "edit_span", corrected.pk, do="cut", start=3.5, end=4)
     driver.drain()
     make_compilation(Order(2))
-    stored_path(master.original_key).write_bytes(bytes(master.size))
-    before = driver.report(master.pk)
+    stored_path(only_copy.original_key).write_bytes(bytes(only_copy.size))
+    before = driver.report(only_copy.pk)
 
     start_afresh(admin_client, "reset", "erase all footage")
-    assert door.publishable().count() == 2
+    assert policy.publishable().count() == 2
     start_afresh(admin_client, "reset", " Reset  everything")
-    assert (list(door.publishable()), files_under(settings.COMPILATIONS_DIR)) == ([master], [])
+    assert (list(policy.publishable()), files_under(settings.COMPILATIONS_DIR)) == ([only_copy], [])
     assert [
         path for path in files_under(settings.MEDIA_ROOT) if path.parent.parent.name == str(corrected.pk)
     ] == []
@@ -293,7 +295,7 @@ def test_a_reset_keeps_originals_corrections_and_masters(
     report = driver.report(corrected.pk)
     assert (report["kept"], corrected.sightings.current().get().pk) == ([[0, 3.5]], sighting.pk)
     assert "Coyote" in Path(report["srt"]).read_text()
-    assert (driver.report(master.pk), Path(before["video"]).exists()) == (before, True)
+    assert (driver.report(only_copy.pk), Path(before["video"]).exists()) == (before, True)
 
 
 def test_an_erase_waits_for_all_that_is_writing_and_leaves_settings_and_users(
@@ -303,12 +305,12 @@ def test_an_erase_waits_for_all_that_is_writing_and_leaves_settings_and_users(
     driver.tune(keep_after_s=9)
     site = SiteTuning.tuning()
     driver.take(scene(tmp_path / "b.mp4", 4))
-    running = work._claim(StageRun.objects.startable().get().pk)
+    running = runner._claim(StageRun.objects.startable().get().pk)
 
     start_afresh(admin_client, "erase", "erase all footage")
     with pytest.raises(Outage, match="fresh start"):
         driver.take(scene(tmp_path / "c.mp4", 4, seed=3))
-    work.retry_or_fail(running, "Its slice has ended.")
+    runner.retry_or_fail(running, "Its slice has ended.")
     assert not StageRun.objects.startable().exists()
     with scratch_folder():
         fresh_start.carry_out()

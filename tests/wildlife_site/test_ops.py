@@ -18,9 +18,9 @@ from streaming.models import Channel, Destination, StreamSession
 from tests.support.footage import ANIMAL, scene
 from tests.support.home import ROOT, Home
 from wildlife_site import addresses
-from wildlife_site.api.models import Token
+from wildlife_site.api import tokens
 from wildlife_site.logs import without_secrets
-from wildlife_site.ops import pruning
+from wildlife_site.ops.disk import pruning
 
 
 def test_liveness_needs_no_database_or_host_name():
@@ -29,7 +29,7 @@ def test_liveness_needs_no_database_or_host_name():
 
 def test_metrics_need_their_own_token_and_serve_the_example_rules(driver, area, operator, tmp_path):
     def scrape(scope, *area_ids):
-        secret = Token.objects.issue(made_by=operator.user, scopes=[scope], area_ids=area_ids)[1]
+        secret = tokens.issue(made_by=operator.user, scopes=[scope], area_ids=area_ids)[1]
         return Client().get("/metrics", headers={"Authorization": f"Bearer {secret}"})
 
     driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
@@ -112,10 +112,10 @@ def test_a_log_line_has_its_clip_and_sentry_gets_no_secret_or_file(tmp_path, hoo
     )
     code = f"""
 import logging, sys
-from clips import logs
+from clips.pipeline import log_context
 sys.path.append("{tmp_path}")
 from failing import fail
-with logs.about_clip(12):
+with log_context.about_clip(12):
     try:
         fail("hunter" + "2", "/home/ann/Ann" + "s garden.mp4")
     except OSError:

@@ -9,20 +9,20 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from clips.models import Clip
-from clips.storage import door, root
-from species import publishing
+from clips.publishing import policy, pulls
+from clips.storage import root
 from tests.support.footage import ANIMAL, scene
 from tests.support.home import Home
+from wildlife_site.ops.backups import media_check
 from wildlife_site.ops.models import MediaStorage
-from wildlife_site.ops.records import pairing
 
 TAKE = """
 from pathlib import Path
 from clips.models import Area, Clip
-from species import publishing
+from clips.publishing import pulls
 from tests.support.driver import Driver
 print(Driver(Area.objects.default()).process(Path({path!r}), {path!r})["clip"])
-publishing.pull(Clip.objects.filter(pk={pull}))
+pulls.pull(Clip.objects.filter(pk={pull}))
 """
 
 
@@ -49,20 +49,20 @@ def test_an_emptied_database_is_refused_and_a_restore_publishes_and_overwrites_n
 
 def test_another_installations_media_is_refused(driver, settings, tmp_path):
     driver.take(scene(tmp_path / "a.mp4", 1))
-    pairing.require_our_storage()
+    media_check.require_our_storage()
     assert MediaStorage.objects.get().marker == (settings.MEDIA_ROOT / root.MARKER).read_text()
     MediaStorage.objects.update(marker="another")
     with pytest.raises(ImproperlyConfigured, match="different installations"):
-        pairing.require_our_storage()
+        media_check.require_our_storage()
 
     MediaStorage.objects.all().delete()
     Clip.objects.update(original_key="originals/elsewhere.mp4")
     with pytest.raises(ImproperlyConfigured, match="different installations"):
-        pairing.require_our_storage()
+        media_check.require_our_storage()
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite's file can be copied back by hand")
-def test_an_old_database_that_is_copied_back_catches_up_with_the_media(driver, tmp_path):
+def test_an_old_database_that_is_copied_back_catches_up_with_the_media(transactional_db, driver, tmp_path):
     def process(seed):
         return driver.process(scene(tmp_path / f"{seed}.mp4", 4, (ANIMAL, 0, 4), seed=seed), f"camera {seed}")
 
@@ -70,9 +70,9 @@ def test_an_old_database_that_is_copied_back_catches_up_with_the_media(driver, t
     with closing(sqlite3.connect(":memory:")) as old:
         connection.connection.backup(old)
         later = process(3)
-        publishing.pull(Clip.objects.filter(pk=pulled["clip"]))
+        pulls.pull(Clip.objects.filter(pk=pulled["clip"]))
         old.backup(connection.connection)
 
-    assert (pairing.catch_up_with_storage(), pairing.catch_up_with_storage()) == (1, 0)
-    assert [clip.pk for clip in door.publishable()] == [kept["clip"]]
+    assert (media_check.catch_up_with_storage(), media_check.catch_up_with_storage()) == (1, 0)
+    assert [clip.pk for clip in policy.publishable()] == [kept["clip"]]
     assert (process(4)["clip"] > later["clip"], Path(later["video"]).exists()) == (True, True)

@@ -4,8 +4,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.urls import reverse
 
+from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning
-from clips.tuning import Tuning
 from streaming.models import Channel, Destination
 from tests.support.console import hidden_fields, import_settings
 from wildlife_site.console import settings_file
@@ -103,7 +103,7 @@ def everything():
     return SiteTuning.tuning(), list(areas)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_an_export_brings_everything_back_after_a_preview(area, operator, encoding):
     area.name, area.latitude, area.longitude = "No: 'Côte' #1", 51.123456, -0.5
     area.species_list, area.overrides = (
@@ -134,11 +134,8 @@ def test_an_export_brings_everything_back_after_a_preview(area, operator, encodi
     [
         "settings:\n  keep_after_s: 6.5\n  cut_shake: false\n  unwanted_sounds: [dog, power_tool]",
         "My camera settings\n\nKeep after (s): 6,5\n\nCUT-SHAKE: No\nUnwanted sounds: Dogs; power tools\n",
-        "```yaml\nSettings:\n\tkeep_after_s: “6.5”\n\tcut_shake: OFF\n"
-        "\tunwanted_sounds:\n\t- dog\n\t- power_tool\n```",
-        "> keep_after_s: 6.5 seconds\n> cut_shake: n\n> unwanted_sounds: dog, power_tool\n"
-        "> voice_confidence: 10%",
-        "    keep_after_s:6.5\n\xa0\xa0  cut_shake = 0 # for now\n    unwanted_sounds: dog, power_tool\n",
+        "Settings:\n\tkeep_after_s: “6.5”\n\tcut_shake: OFF\n\tunwanted_sounds:\n\t- dog\n\t- power_tool",
+        "---\n    keep_after_s: 6.5\n    cut_shake: no # for now\n    unwanted_sounds: dog, power_tool\n",
         '{"settings": {"keep_after_s": 6.5, "cut_shake": false, "unwanted_sounds": ["dog", "power_tool"]}}',
     ],
 )
@@ -159,6 +156,12 @@ def test_settings_are_read_as_people_paste_them(area, text):
         ("max_width: 1,280", "Line 2: “1,280” could be thousands or a decimal"),
         ("Cheers\n\n", "Line 2 is not “name: value”"),
         ("keep_before_s: 2 min", "Line 2: keep_before_s"),
+        ("voice_confidence: 10%", "Line 2: voice_confidence"),
+        ("min_kept_s = 5", "Line 2 is not “name: value”"),
+        ("min_kept_s:5", "Line 2 is not “name: value”"),
+        ("> min_kept_s: 5", "Line 2 is not “name: value”"),
+        ("```", "Line 2 is not “name: value”"),
+        ("areas:\n  Creek:\n    latitude: 51,5° N\n    longitude: 1", "Line 4: latitude: Enter a number"),
         ("cut_shake: maybe", "Line 2: cut_shake"),
         ("  min_kept_s: 3", "Line 2 is not “name: value”"),
         ("areas:\n  Creek:\n    never_aired: [Linx]", "Line 4: never_aired"),
@@ -175,11 +178,19 @@ def test_a_bad_settings_file_names_the_cause_and_changes_nothing(area, rest, wor
     assert everything() == before
 
 
-def test_a_first_line_that_lacks_its_colon_is_not_taken_for_a_title(area):
+@pytest.mark.parametrize("line", ["hold_for_approval yes", "Hold for approval = yes"])
+def test_a_first_line_that_lacks_its_colon_is_not_taken_for_a_title(area, line):
     with pytest.raises(ValidationError, match="Line 1: write a colon"):
-        import_settings("hold_for_approval yes\nkeep_after_s: 6")
+        import_settings(f"{line}\nkeep_after_s: 6")
 
 
-def test_coordinates_may_have_their_compass_points(area):
-    import_settings("areas:\n creek:\n  latitude: 51,5° N\n  longitude: 1.25 W")
+def test_coordinates_may_have_decimal_commas(area):
+    import_settings("areas:\n creek:\n  latitude: 51,5\n  longitude: -1,25")
     assert Area.objects.get().place == (51.5, -1.25)
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1250", 2), ("utf-16", 1)])
+def test_a_file_that_is_not_utf_8_is_refused_and_not_guessed_at(area, operator, encoding, line):
+    file = SimpleUploadedFile("settings.yaml", "areas:\n  Łąka: {}".encode(encoding))
+    assert f"Line {line} is not UTF-8" in operator.post(reverse("import_settings"), {"file": file}).text
+    assert Area.objects.get() == area

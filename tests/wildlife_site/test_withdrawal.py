@@ -6,10 +6,13 @@ import pytest
 from django.urls import reverse
 
 from clips.models import Clip, Output, StageRun
-from clips.storage import store, withdrawal
+from clips.publishing import withdrawal
+from clips.storage import store
 from highlights.models import Highlight
 from species.models import Sighting
 from streaming.compilation import jobs
+from streaming.compilation.files import has_its_video
+from streaming.compilation.queries import published_compilations
 from streaming.compilation.service import Order, make_compilation
 from streaming.models import Compilation
 from tests.support import fakes
@@ -78,8 +81,8 @@ def test_its_a_person_withdraws_at_once_and_the_compilation_can_be_made_again(fo
     assert "already" in refused(operator, "remake_compilation", old.pk)
     jobs.make_next()
 
-    new = Compilation.objects.published().get()
-    assert (len(frames_of(new.output)), Path(old.output).exists(), old.has_its_file) == (150, False, True)
+    new = published_compilations().get()
+    assert (len(frames_of(new.output)), Path(old.output).exists(), has_its_video(old)) == (150, False, True)
     assert "are withheld" not in operator.get(reverse("home")).text
     act(operator, "delete_compilation", old.pk)
     assert files()[1] == set()

@@ -10,6 +10,7 @@ from ninja.errors import HttpError, Throttled
 from ninja.security import HttpBearer
 from redis import RedisError
 
+from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
 
 REQUESTS_A_MINUTE = settings.API_REQUESTS_A_MINUTE
@@ -29,7 +30,7 @@ class Bearer(HttpBearer):
         self._scopes = scopes
 
     def authenticate(self, request: HttpRequest, token: str) -> Token | None:
-        if (found := Token.objects.presented(token)) is None:
+        if (found := tokens.presented(token)) is None:
             return None
         count_request(found)
         if not set(self._scopes) & set(found.scopes):

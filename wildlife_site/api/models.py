@@ -1,42 +1,9 @@
-import hashlib
-import secrets
-from datetime import timedelta
-from typing import Any
-
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from clips.models import Area
-from wildlife_site.console.access import is_operator
-
-USE_NOTED_EVERY = timedelta(minutes=1)
-
-
-def _digest(secret: str) -> str:
-    """A quick hash will do, since the secret is 256 random bits."""
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
-class TokenManager(models.Manager["Token"]):
-    def issue(self, **fields: Any) -> tuple["Token", str]:
-        """With its secret, which is not stored."""
-        secret = f"wl_{secrets.token_urlsafe(32)}"
-        return self.create(digest=_digest(secret), **fields), secret
-
-    def in_header(self, authorization: str) -> "Token | None":
-        scheme, _, secret = authorization.partition(" ")
-        return self.presented(secret.strip()) if scheme.lower() == "bearer" else None
-
-    def presented(self, secret: str) -> "Token | None":
-        """A token lasts only as long as its maker is an operator."""
-        token = self.select_related("made_by").filter(digest=_digest(secret), revoked_at=None).first()
-        if not (token and is_operator(token.made_by)):
-            return None
-        if not token.used_at or timezone.now() - token.used_at > USE_NOTED_EVERY:
-            self.filter(pk=token.pk).update(used_at=timezone.now())
-        return token
 
 
 class Token(models.Model):
@@ -55,8 +22,6 @@ class Token(models.Model):
     made_at = models.DateTimeField(default=timezone.now)
     used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
-
-    objects = TokenManager()
 
     class Meta:
         ordering = ["pk"]

@@ -14,6 +14,7 @@ from django.http import QueryDict
 from ninja.errors import HttpError
 
 from clips.errors import Outage
+from wildlife_site.api import tokens
 from wildlife_site.api.auth import count_request
 from wildlife_site.api.endpoints.events import EventFilter
 from wildlife_site.api.models import Token
@@ -54,9 +55,7 @@ class EventConsumer(AsyncWebsocketConsumer):
             self._pushing.cancel()
 
     def _token(self) -> Token | None:
-        token = Token.objects.in_header(
-            dict(self.scope["headers"]).get(b"authorization", b"").decode("latin-1")
-        )
+        token = tokens.in_header(dict(self.scope["headers"]).get(b"authorization", b"").decode("latin-1"))
         return token if token and Token.Scope.READ in token.scopes else None
 
     def _subscribe(self, token: Token) -> None:
@@ -78,9 +77,8 @@ class EventConsumer(AsyncWebsocketConsumer):
                 with suppress(Outage, DatabaseError, InterfaceError):
                     text, cursor = await _in_thread(self._next)()
                 if text:
-                    await self.send(
-                        text
-                    )  # it waits for a slow client, so the door is asked only when it is ready
+                    # This waits for a slow client, so each event meets the policy only when its turn comes.
+                    await self.send(text)
                 await asyncio.sleep(0 if cursor != self._cursor else POLL_S)
                 self._cursor = cursor
         except PermissionError:

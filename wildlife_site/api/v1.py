@@ -13,8 +13,8 @@ from clips.sources.intake import MAX_BYTES
 from streaming.compilation.service import CannotCompile
 from wildlife_site.api.auth import ANY, REQUESTS_A_MINUTE
 from wildlife_site.api.endpoints import areas, clips, compilations, events, highlights, sightings, uploads
-from wildlife_site.api.shapes import LARGEST_PAGE
-from wildlife_site.console.uploads import Refused
+from wildlife_site.api.schemas import LARGEST_PAGE
+from wildlife_site.web.uploads import Refused
 
 api = NinjaAPI(
     title="Wildlife Pipeline",

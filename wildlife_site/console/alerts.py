@@ -7,17 +7,19 @@ from django.conf import settings
 from django.urls import reverse
 from redis import RedisError
 
-from clips import events
 from clips.errors import Outage
-from clips.languages import LANGUAGES
-from clips.models import Area, Camera, Card, CardImport, CardSettings, ChosenModel, Event, Feed, Pause
+from clips.inference import choice
+from clips.models import Area, Camera, Card, CardImport, CardSettings, Event, Feed, Pause
+from clips.models.languages import LANGUAGES
+from clips.pipeline import events
 from clips.sizes import in_units
 from clips.storage import space
-from species import translations
+from species.taxonomy import translations
 from streaming.models import Destination
 from wildlife_site.delivery.models import SUBSCRIBERS
-from wildlife_site.ops import totals, workers
 from wildlife_site.ops.models import RetentionRule
+from wildlife_site.ops.monitoring import totals
+from wildlife_site.ops.supervisor import workers
 
 FEW_DAYS, MOST_CAMERAS = 7, 5
 OFFERED_RULE = {"kind": RetentionRule.Kind.DISCARDED, "days": "7"}
@@ -121,16 +123,16 @@ def _deliveries() -> Iterator[Alert]:
 def _footage() -> Iterator[Alert]:
     pauses = {pause.stage: str(pause) for pause in Pause.objects.all()}
     if pauses.pop(Pause.EVERYTHING, None):
-        yield Alert("A fresh start is under way.", "It begins once the work in hand has stopped.")
+        yield Alert("A fresh start is under way.", "It begins once the current work has stopped.")
     if CardSettings.load().paused:
         yield Alert("Card imports are paused.", "Resume", reverse("sd_cards"), is_urgent=False)
     if paused := [*pauses.values(), *(f"{area}'s inbox" for area in Area.objects.filter(inbox_paused=True))]:
         yield Alert(f"Paused: {', '.join(paused)}.", "Resume", reverse("status"), is_urgent=False)
-    for camera in Camera.objects.filter(suspect_json__isnull=False).select_related("area"):
+    for camera in Camera.objects.filter(false_person_json__isnull=False).select_related("area"):
         text = f"Most of the animals on {camera.area}'s {camera} are being cut for people."
         yield Alert(
             text, "See what it takes for a person", reverse("camera", args=[camera.pk]), is_urgent=False
         )
-    if stand_ins := [str(row) for row in ChosenModel.objects.all() if row.spec.stand_in]:
+    if stand_ins := choice.stand_ins():
         text = f"Weaker stand-in models are in use: {', '.join(stand_ins)}."
         yield Alert(text, "Fetch the better ones", reverse("system"), is_urgent=False)

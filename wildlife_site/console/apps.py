@@ -6,6 +6,6 @@ class ConsoleConfig(AppConfig):
     name = "wildlife_site.console"
 
     def ready(self) -> None:
-        from wildlife_site.console.access import create_groups
+        from wildlife_site.web.access import create_groups
 
         post_migrate.connect(create_groups, sender=apps.get_app_config("auth"))

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from clips.models import Camera
 from species.models import Species
-from wildlife_site.ops import totals
+from wildlife_site.ops.monitoring import totals
 
 
 class DayField(forms.DateField):

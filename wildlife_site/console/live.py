@@ -20,7 +20,7 @@ from django.contrib.auth import get_user
 from django.http import HttpRequest, QueryDict
 
 from wildlife_site.console import panels
-from wildlife_site.console.access import is_viewer
+from wildlife_site.web.access import is_viewer
 
 logger = logging.getLogger(__name__)
 

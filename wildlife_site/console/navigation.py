@@ -3,7 +3,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
-from wildlife_site.console.access import is_operator, is_superuser, is_viewer
+from wildlife_site.web.access import is_operator, is_superuser, is_viewer
 
 # Each link has a title, a Material symbol, the name of its URL, and who sees it.
 SECTIONS = {

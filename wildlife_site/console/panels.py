@@ -12,14 +12,14 @@ from django.utils.safestring import SafeString, mark_safe
 from redis import RedisError
 
 from clips.inference import choice
-from clips.models import ChosenModel, Clip, StageRun
-from clips.storage import door
+from clips.models import Clip, StageRun
+from clips.publishing import policy
 from streaming.models import Airing, Channel, CompilationJob, Destination
-from streaming.programme import up_next
-from wildlife_site.console import alerts, cards
-from wildlife_site.console.access import Test, is_operator, is_viewer
+from streaming.programme.running_order import up_next
+from wildlife_site.console import alerts, listings
 from wildlife_site.console.pages import connections, live_cameras, sd_cards
-from wildlife_site.ops import backlog, machine
+from wildlife_site.ops.monitoring import backlog, machine
+from wildlife_site.web.access import Test, is_operator, is_viewer
 
 LISTED = 8
 
@@ -32,35 +32,38 @@ def channel(user: Any) -> dict[str, Any]:
     row = Channel.objects.first() or Channel()
     destinations = list(Destination.objects.filter(enabled=True))
     ids = [row.now_playing_id or 0, up_next(row, is_preview=settings.DEMO or not destinations) or 0]
-    clips = {clip.pk: clip for clip in cards.of_clips(door.publishable().filter(pk__in=ids))}
+    clips = {clip.pk: clip for clip in listings.of_clips(policy.publishable().filter(pk__in=ids))}
     now, coming = (clips.get(pk) for pk in ids)
     return {"channel": row, "now": now, "next": coming, "destinations": destinations}
 
 
 def work(user: Any) -> dict[str, Any]:
     rows = (
-        StageRun.objects.select_related("clip")
+        StageRun.objects.filter(clip__is_standby=False)
+        .select_related("clip")
         .defer("clip__edit_list_json", "clip__media_json")
         .order_by("-pk")
     )
     return {
-        "backlog": backlog.survey(),
+        "backlog": backlog.measure(),
         "failures": rows.filter(state=StageRun.State.FAILED, run=F("clip__run"))[:LISTED],
         "held_up": rows.filter(state=StageRun.State.PENDING).exclude(error="")[:LISTED],
-        "finished": cards.of_clips(Clip.objects.exclude(status=Clip.Status.PROCESSING), LISTED),
-        "airings": Airing.objects.select_related("clip").annotate(is_published=door.is_open("clip"))[:LISTED],
+        "finished": listings.of_clips(Clip.objects.exclude(status=Clip.Status.PROCESSING), LISTED),
+        "airings": Airing.objects.select_related("clip").annotate(is_published=policy.is_published("clip"))[
+            :LISTED
+        ],
     }
 
 
 def compilations(user: Any) -> dict[str, Any]:
     return {
         "jobs": CompilationJob.objects.all(),
-        "made": cards.of_compilations(cards.compilations_for(user), LISTED),
+        "made": listings.of_compilations(listings.compilations_for(user), LISTED),
     }
 
 
 def models(user: Any) -> dict[str, Any]:
-    rows, is_fetching = list(ChosenModel.objects.all()), False
+    rows, is_fetching = choice.in_use(), False
     with suppress(RedisError):
         is_fetching = cache.has_key(choice.FETCHING)
     return {
@@ -90,7 +93,7 @@ def render(name: str, user: Any) -> SafeString:
 
 
 def clip_states(ids: Collection[int], user: Any) -> dict[str, str]:
-    clips = cards.of_clips(cards.clips_for(user).filter(pk__in=ids), len(ids)) if ids else []
+    clips = listings.of_clips(listings.clips_for(user).filter(pk__in=ids), len(ids)) if ids else []
     return {
         f"clip-{clip.pk}": render_to_string("console/panels/clip_state.html", {"clip": clip})
         for clip in clips

@@ -6,9 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.exceptions import ValidationError
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
@@ -18,9 +16,8 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from clips.errors import BadFootage, Outage
-from clips.models import Camera
 from streaming.compilation.service import CannotCompile
-from wildlife_site.console.access import is_operator, only
+from wildlife_site.web.access import is_operator, only
 
 
 def page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
@@ -73,23 +70,3 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
             ]
         )
     return form.cleaned_data
-
-
-def log(request: HttpRequest, about: Model | str, message: str) -> str:
-    """Records who did it, for the Log page, and returns the message."""
-    return _log(request.user.pk, about, message)
-
-
-def log_for(token: Any, about: Model | str, message: str) -> str:
-    return _log(token.made_by_id, about, f"{message} (With the token {token}.)")
-
-
-def _log(user_id: Any, about: Model | str, message: str) -> str:
-    about = f"{about.area}: {about}" if isinstance(about, Camera) else about
-    if isinstance(about, str):
-        LogEntry.objects.create(
-            user_id=user_id, object_repr=about[:200], action_flag=CHANGE, change_message=message
-        )
-    else:
-        LogEntry.objects.log_actions(user_id, [about], CHANGE, message)
-    return message

@@ -11,9 +11,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.forms import model_to_dict, modelform_factory
 
+from clips.corrections.areas import save as save_area
+from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning
-from clips.storage import withdrawal
-from clips.tuning import Tuning
 from wildlife_site.console.settings_reading import as_form_data, entries_of, parse, problem
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, shown
 
@@ -108,8 +108,7 @@ def _load_area(name: str, node: yaml.Node) -> Iterator[Change]:
     data = _as_typed(kept) | {"name": area.name} | as_form_data(given)
     form = modelform_factory(Area, AreaForm, fields=["name", *AREA_FIELDS])(data, instance=area)
     _check(form, given, node)
-    form.save()
-    withdrawal.follow(area.clips.all())  # for the species that it never airs
+    save_area(form.instance)
     yield from _differences(area.name, before, model_to_dict(area, AREA_FIELDS) | area.overrides)
 
 

@@ -2,62 +2,35 @@
 
 import re
 from difflib import get_close_matches
-from textwrap import dedent
 from zoneinfo import available_timezones
 
-import charset_normalizer
 import yaml
 from django.core.exceptions import ValidationError
 
-from clips import languages
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
+from clips.models import languages
 
 LISTS = {"species_list", "always_allowed", "never_aired", "highlight_species"}
 UNSET = {"", "~", "null", "default"}
-YES_OR_NO = dict.fromkeys(("yes", "y", "on", "true", "1"), "True") | dict.fromkeys(
-    ("no", "n", "off", "false", "0"), "False"
-)
-# By the ending of a setting's name.
-UNITS: dict[str, dict[str, float]] = {
-    "_s": dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    "_ms": {"ms": 1},
-    "_days": {"day": 1, "days": 1},
-    "_width": {"px": 1},
-    "_confidence": {"%": 0.01},
-    "latitude": {"n": 1, "s": -1},
-    "longitude": {"e": 1, "w": -1},
-}
 MOST_LINES = 20_000
 
 
 def as_text(content: bytes) -> str:
-    if (
-        text := charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    ) is None:
-        raise ValidationError("This is not a text file.")
-    return str(text)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValidationError(
+            f"Line {line} is not UTF-8 text. Save the file with the encoding UTF-8, or paste its text."
+        ) from None
 
 
 def parse(text: str) -> yaml.Node:
-    lines = text.replace("\ufeff", "").replace("\xa0", " ").replace("\u200b", "").expandtabs(4).splitlines()
+    lines = text.expandtabs(4).splitlines()
     if len(lines) > MOST_LINES:
         raise ValidationError(f"A settings file may have at most {MOST_LINES:,} lines.")
-    lines = [re.sub(r"^(> ?)+", "", line) for line in lines]  # quoted in an e-mail
-    # A title, a rule or a code fence is blanked rather than dropped, so that line numbers hold.
-    first = next((n for n, line in enumerate(lines) if re.match(r"[^#]*[:{=]", line)), len(lines))
-    for number, line in enumerate(lines[:first], 1):
-        if not line.lstrip().startswith("#") and any(
-            _key(line).startswith(f"{one}_") for one in Tuning.model_fields
-        ):
-            raise ValidationError(f"Line {number}: write a colon between the setting and its value.")
-    lines = [
-        "" if n < first or re.fullmatch(r"\s*(```\w*|---|\.\.\.)\s*", line) else line
-        for n, line in enumerate(lines)
-    ]
-    # As in "min_kept_s:5" and "min_kept_s = 5".
-    lines = [re.sub(r"^(\s*[A-Za-z_]+)(?:\s*=\s*|:(?=[^\s:]))", r"\1: ", line) for line in lines]
     try:
-        node = yaml.compose(dedent("\n".join(lines)), yaml.BaseLoader)
+        node = yaml.compose("\n".join(_without_title(lines)), yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         advice = "is not “name: value”, or its indentation or quotes are wrong"
@@ -67,6 +40,17 @@ def parse(text: str) -> yaml.Node:
     if node is None:
         raise ValidationError("No settings were found. Each is a line such as “keep_after_s: 6”.")
     return node
+
+
+def _without_title(lines: list[str]) -> list[str]:
+    """The title is whatever comes before the first colon. It is blanked, so that line numbers hold."""
+    for number, line in enumerate(lines):
+        text = line.partition("#")[0]
+        if ":" in text or "{" in text:
+            return [""] * number + lines[number:]
+        if _key(text).startswith(tuple(f"{name}_" for name in Tuning.model_fields)):
+            raise ValidationError(f"Line {number + 1}: write a colon between the setting and its value.")
+    return []
 
 
 def entries_of(node: yaml.Node | None, known: list[str] | None = None) -> dict[str, yaml.Node]:
@@ -114,23 +98,12 @@ def _text_for(name: str, node: yaml.Node) -> str:
         )
     kind = Tuning.model_fields[name].annotation if name in Tuning.model_fields else float
     if kind is bool:
-        return YES_OR_NO.get(text.lower(), text)
+        return str(yaml.SafeLoader.bool_values.get(text.lower(), text))
     if kind in (int, float):
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) or (kind is int and re.fullmatch(r"[1-9]\.\d{3}", text)):
             raise problem(node, f"“{text}” could be thousands or a decimal. Write it as 1500 or 1.5.")
-        return _plain_number(name, text.replace(",", ".").replace("\u2212", "-").lower())
-    return text if name == "unwanted_sounds" else re.sub(r"[ -]", "_", text.lower())
-
-
-def _plain_number(name: str, text: str) -> str:
-    """Without its unit, if that is the setting's own."""
-    if not (match := re.fullmatch(r"(-?\d*\.?\d+)\s*°?\s*([a-z%]*)", text)):
-        return text
-    number, unit = match.groups()
-    factors = next((factors for ending, factors in UNITS.items() if name.endswith(ending)), {}) | {"": 1}
-    if unit not in factors or (factors[unit] < 0 and number.startswith("-")):
-        return text
-    return number if factors[unit] == 1 else f"{float(number) * factors[unit]:.10g}"
+        return text.replace(",", ".")
+    return text if name == "unwanted_sounds" else _key(text)
 
 
 def _scalar(node: yaml.Node) -> str:

@@ -10,10 +10,9 @@ from django.utils.text import Truncator
 from pydantic.fields import FieldInfo
 from unfold import widgets
 
-from clips import languages
-from clips.models import Area, SiteTuning
-from clips.tuning import Tuning
-from species import lists
+from clips.editing.tuning import Tuning
+from clips.models import Area, SiteTuning, languages
+from species.taxonomy import lists
 
 
 class WordsField(forms.CharField):

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, Q
 
+from clips.json_values import from_json
 from clips.models import Area, Event
-from clips.values import from_json
-from species import lists
-from species.announcing import Announcement
+from species.sightings.events import Announcement
+from species.taxonomy import lists
 from wildlife_site.delivery.models import latest_event_id
 
 PAGE = 100

@@ -1,4 +1,4 @@
-"""An event as subscribers get it. Its pictures pass the door as it is sent."""
+"""An event as subscribers get it. Its pictures are included only if they may be published as it is sent."""
 
 import base64
 from datetime import datetime
@@ -9,11 +9,11 @@ from django.urls import reverse
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from clips.json_values import from_json
 from clips.models import Event
 from clips.storage import store
-from clips.values import from_json
-from species import pictures
-from species.announcing import Announcement, Reason
+from species.sightings import pictures
+from species.sightings.events import Announcement, Reason
 
 
 class EventArea(BaseModel):

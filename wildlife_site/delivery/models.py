@@ -48,8 +48,11 @@ class Subscriber(models.Model):
     def areas(self) -> models.QuerySet[Area]:
         return Area.objects.filter(pk__in=self.area_ids) if self.area_ids else Area.objects.all()
 
+    def skip_missed_events(self) -> None:
+        self.note(cursor=latest_event_id(), edited_at=timezone.now(), error="")
+
     def note(self, **fields: Any) -> None:
-        """Only these fields: the courier and the operator both write to this row."""
+        """Only these fields: the sender and the operator both write to this row."""
         onward = (
             {"cursor": Greatest("cursor", fields["cursor"], output_field=models.BigIntegerField())}
             if "cursor" in fields
@@ -91,12 +94,15 @@ class Notifier(Subscriber):
         TROUBLE = "trouble", "Channel down, disk low, a failed clip, or a card that is done"
 
     rules = models.JSONField(default=dict, help_text="Each rule that is on, with its cool-down in minutes.")
-    # By lane: see `notifications`.
+    # By group: see `notifications`.
     waiting = models.JSONField(default=dict, editable=False)
     sent_at = models.JSONField(default=dict, editable=False)
 
     class Meta(Subscriber.Meta):
         verbose_name = "notification"
+
+    def skip_missed_events(self) -> None:
+        self.note(cursor=latest_event_id(), edited_at=timezone.now(), error="", waiting={})
 
     @property
     def host(self) -> str:

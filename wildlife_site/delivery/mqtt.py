@@ -11,12 +11,12 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from clips.models import Area, Event
 from wildlife_site.delivery import home_assistant, messages
-from wildlife_site.delivery.courier import TIMEOUT_S, EventCourier, Undelivered
+from wildlife_site.delivery.sender import TIMEOUT_S, EventSender, Undelivered
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 
-class MqttCourier(EventCourier):
+class MqttSender(EventSender):
     _client: Client | None = None
     _is_online = False
     _described: dict[int, str]
@@ -61,7 +61,7 @@ class MqttCourier(EventCourier):
 
     def _connect(self, *, with_will: bool) -> None:
         address, answers = urlsplit(self.row.address), queue.SimpleQueue[ReasonCode]()
-        # It must not reconnect by itself, and send a picture again without asking the door.
+        # It must not reconnect by itself, or it could resend a picture of a clip that has been pulled since.
         client = self._client = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
         client.on_connect = lambda client, data, flags, answer, properties: answers.put(answer)
         if self.row.username:

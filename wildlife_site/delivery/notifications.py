@@ -1,6 +1,6 @@
 """Turns events into few messages, and sends them through Apprise.
 
-Each event that a rule wants waits in one lane. When a lane is due, all that waits in it goes as one message.
+Each event that a rule wants waits in one group. When a group is due, all of it goes as one message.
 """
 
 import logging
@@ -11,19 +11,19 @@ from functools import cached_property
 from django.conf import settings
 from django.utils import timezone
 
+from clips.json_values import from_json
+from clips.media.recording_time import TimeSource
 from clips.models import CardImport, Clip, Event
-from clips.sources.recording_time import TimeSource
-from clips.values import from_json
-from species.announcing import Announcement, Reason
-from wildlife_site.delivery import notes
-from wildlife_site.delivery.courier import Courier, Undelivered
+from species.sightings.events import Announcement, Reason
+from wildlife_site.delivery import notification_texts
 from wildlife_site.delivery.filters import Filter
 from wildlife_site.delivery.models import Notifier
-from wildlife_site.delivery.notes import Note
+from wildlife_site.delivery.notification_texts import Note
+from wildlife_site.delivery.sender import Sender, Undelivered
 
 Rule = Notifier.Rule
-# Old footage. It is told of if any of it meets a rule, or if there is this much.
-BACKLOG, A_CARDFUL = "backlog", 10
+# Sightings in old footage get a notification if one of them meets a rule, or if there are this many.
+BACKLOG, MANY_SIGHTINGS = "backlog", 10
 MOST_WAITING = 10_000
 
 # It logs addresses, which hold keys.
@@ -36,7 +36,7 @@ def is_valid_address(address: str) -> bool:
     return apprise.Apprise.instantiate(address) is not None and len(apprise.Apprise(address)) == 1
 
 
-class NotificationCourier(Courier):
+class NotificationSender(Sender):
     @cached_property
     def filter(self) -> Filter:
         return Filter(self.row.area_ids, self.row.species, Event.Kind.values)
@@ -48,18 +48,18 @@ class NotificationCourier(Courier):
         if cursor != self.row.cursor:
             self.row.note(cursor=cursor, waiting=self.row.waiting)
             return True
-        for lane in filter(self._is_due, list(self.row.waiting)):
-            self._send(lane, self._note_for(lane))
+        for group in filter(self._is_due, list(self.row.waiting)):
+            self._send(group, self._note_for(group))
         if Rule.DIGEST in self.row.rules and self._digest_is_due():
-            self._send(Rule.DIGEST, notes.digest(self.filter))
+            self._send(Rule.DIGEST, notification_texts.digest(self.filter))
         return False
 
     def _enqueue(self, event: Event) -> None:
-        if (lane := self._lane_of(event)) is None:
+        if (group := self._group_of(event)) is None:
             return
-        ids = self.row.waiting.setdefault(lane, [])
+        ids = self.row.waiting.setdefault(group, [])
         began = (
-            Event.objects.filter(subject=event.subject, revision=1).first() if event.kind == lane else None
+            Event.objects.filter(subject=event.subject, revision=1).first() if event.kind == group else None
         )
         if (
             began
@@ -72,9 +72,9 @@ class NotificationCourier(Courier):
             ids.append(event.pk)
 
     def send_test(self) -> None:
-        self._notify(notes.for_a_test(self.row.areas))
+        self._notify(notification_texts.for_a_test(self.row.areas))
 
-    def _lane_of(self, event: Event) -> str | None:
+    def _group_of(self, event: Event) -> str | None:
         if event.kind not in Event.SIGHTINGS:
             return event.kind if Rule.TROUBLE in self.row.rules else None
         if event.details["is_backlog"]:
@@ -87,37 +87,37 @@ class NotificationCourier(Courier):
             reasons.append(Rule.ALLOWLISTED.value)
         return next((rule.value for rule in Rule if rule in reasons and rule in self.row.rules), None)
 
-    def _note_for(self, lane: str) -> Note | None:
-        waiting = list(Event.objects.filter(pk__in=self.row.waiting[lane]).select_related("area"))
-        if lane in Event.Kind.values:
-            return notes.about_trouble(waiting)
-        if lane == BACKLOG and len(waiting) < A_CARDFUL and not any(map(self._rule_met_by, waiting)):
+    def _note_for(self, group: str) -> Note | None:
+        waiting = list(Event.objects.filter(pk__in=self.row.waiting[group]).select_related("area"))
+        if group in Event.Kind.values:
+            return notification_texts.about_trouble(waiting)
+        if group == BACKLOG and len(waiting) < MANY_SIGHTINGS and not any(map(self._rule_met_by, waiting)):
             return None
-        return notes.about_sightings(waiting)
+        return notification_texts.about_sightings(waiting)
 
     def _sighting_cool_downs(self) -> list[int]:
         return [self.row.rules[reason] for reason in Reason if reason in self.row.rules]
 
-    def _is_due(self, lane: str) -> bool:
-        ids, rule = self.row.waiting[lane], Rule.TROUBLE if lane in Event.Kind.values else lane
+    def _is_due(self, group: str) -> bool:
+        ids, rule = self.row.waiting[group], Rule.TROUBLE if group in Event.Kind.values else group
         cool_down_min = self.row.rules.get(rule, min(self._sighting_cool_downs(), default=0))
-        if not ids or time.time() < self.row.sent_at.get(lane, 0) + 60 * cool_down_min:
+        if not ids or time.time() < self.row.sent_at.get(group, 0) + 60 * cool_down_min:
             return False
-        if lane == Event.Kind.CHANNEL:
+        if group == Event.Kind.CHANNEL:
             oldest = Event.objects.filter(pk=ids[0], change=Event.Change.NEW).first()
             return not oldest or _seconds(oldest, timezone.now()) >= settings.BLIP_S
-        return lane != BACKLOG or _backlog_is_through()
+        return group != BACKLOG or _backlog_is_through()
 
     def _digest_is_due(self) -> bool:
         if Rule.DIGEST not in self.row.sent_at:
             self.row.note(sent_at=self.row.sent_at | {Rule.DIGEST: time.time()})
-        return self.row.sent_at[Rule.DIGEST] < notes.latest_digest_time().timestamp()
+        return self.row.sent_at[Rule.DIGEST] < notification_texts.latest_digest_time().timestamp()
 
-    def _send(self, lane: str, note: Note | None) -> None:
-        done = {"waiting": {name: ids for name, ids in self.row.waiting.items() if name != lane}}
+    def _send(self, group: str, note: Note | None) -> None:
+        done = {"waiting": {name: ids for name, ids in self.row.waiting.items() if name != group}}
         if note:
             self._notify(note)
-            now = {"delivered_at": timezone.now(), "sent_at": self.row.sent_at | {lane: time.time()}}
+            now = {"delivered_at": timezone.now(), "sent_at": self.row.sent_at | {group: time.time()}}
             self.row.note(**done, **now, error="")
         else:
             self.row.note(**done)

@@ -8,10 +8,10 @@ from standardwebhooks import Webhook as Signer
 
 from clips.models import Event
 from wildlife_site.delivery import messages
-from wildlife_site.delivery.courier import TIMEOUT_S, EventCourier, Undelivered
+from wildlife_site.delivery.sender import TIMEOUT_S, EventSender, Undelivered
 
 
-class WebhookCourier(EventCourier):
+class WebhookSender(EventSender):
     def deliver(self, event: Event) -> None:
         self._post(messages.self_contained(event))
 

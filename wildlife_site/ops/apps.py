@@ -7,6 +7,6 @@ class OpsConfig(AppConfig):
 
     def ready(self) -> None:
         if settings.SENTRY_DSN:
-            from wildlife_site.ops import sentry
+            from wildlife_site.ops.monitoring import sentry
 
             sentry.start()

@@ -3,12 +3,15 @@ from django.db import models
 from django.utils import timezone
 
 
-class Tally(models.Model):
+class CachedTotals(models.Model):
     """The home page's totals for a large archive, as the scheduler last counted them."""
 
     published_only = models.BooleanField(unique=True)
     data = models.JSONField()
     stale_at = models.DateTimeField()
+
+    class Meta:
+        db_table = "ops_tally"
 
     def __str__(self) -> str:
         return "Published totals" if self.published_only else "Totals"

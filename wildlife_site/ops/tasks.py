@@ -5,24 +5,25 @@ from celery.signals import heartbeat_sent
 from django.conf import settings
 from django.core.cache import cache
 
+from clips.coordination.leases import Taken
 from clips.errors import Outage
-from clips.leases import Taken
 from clips.storage import space
-from wildlife_site.ops import fresh_start, health, pruning, totals, workers
-from wildlife_site.ops.disk import audit, caches, retention
+from wildlife_site.ops.disk import audit, caches, fresh_start, pruning, retention
+from wildlife_site.ops.monitoring import health, totals
+from wildlife_site.ops.supervisor import workers
 
 heartbeat_sent.connect(workers.note_heartbeat)
 
 
 @shared_task(ignore_result=True)
-def keep_house() -> None:
+def fresh_start_and_totals() -> None:
     with suppress(Outage, Taken):
         fresh_start.carry_out()
     totals.recount_if_stale()
 
 
 @shared_task(ignore_result=True)
-def look_after_disk() -> None:
+def free_disk_space() -> None:
     with suppress(Outage):
         caches.drop_if_short()
         if cache.add("tidied-lately", True, settings.TIDY_S):

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
+from clips.editing.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.editing.spans import Span
-from clips.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.inference.backends import silero
 from clips.inference.backends.litert import LiteModel
 from clips.inference.catalogue import BIRDNET_LABELS, BIRDNET_MODEL, BIRDNET_RANGES, ModelSpec

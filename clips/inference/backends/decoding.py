@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from clips.editing.boxes import Box
+from clips.editing.findings import SCORE_FLOOR, Detection, Subject
 from clips.errors import ModelUnavailable
-from clips.findings import SCORE_FLOOR, Detection, Subject
 
 MEGADETECTOR_THRESHOLDS = {Subject.ANIMAL: 0.35, Subject.PERSON: 0.15, Subject.VEHICLE: 0.15}
 PEOPLE = {"person", "human", "people"}

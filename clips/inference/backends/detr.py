@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clips.findings import Detection, Subject
+from clips.editing.findings import Detection, Subject
 from clips.inference.backends import decoding, network, quantising
 from clips.inference.catalogue import ModelSpec
 

@@ -31,7 +31,7 @@ class Network(Protocol):
     def device(self) -> str: ...
 
     def size_to_send(self, frame: Size, wanted: Size) -> Size:
-        """At which to hand over a frame that the network is to see at `wanted`."""
+        """The size at which to hand over a frame that the network is to see at `wanted`."""
 
     def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
         """The outputs for the whole batch. Padding goes to the right and below."""
@@ -52,7 +52,7 @@ class OnNetwork(ABC):
 
     @abstractmethod
     def network_size(self, size: Size) -> Size:
-        """At which it should see a frame of this size."""
+        """The size at which the network should see a frame of this size."""
 
     def input_size(self, size: Size) -> Size:
         return self.network.size_to_send(size, self.network_size(size))
@@ -134,7 +134,7 @@ class TorchNetwork:
         )
         results = [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
         if self._half_precision and not all(np.isfinite(one).all() for one in results):
-            self._half_precision = False  # some cards, and some networks, overflow in it
+            self._half_precision = False  # some cards and networks overflow in half precision
             return self.run(images, size, padded)
         return results
 
@@ -166,7 +166,8 @@ def in_batches(run: Callable[[Any], Any], items: Any, batch_size: int) -> tuple[
         except torch.OutOfMemoryError:
             if not (batch_size := min(batch_size, len(items)) // 2):
                 raise Outage("The GPU has no memory free. Is another program using it?") from None
-        torch.cuda.empty_cache()  # out here, as the error holds on to the failed batch
+        # Outside the `except` block, since the error holds on to the failed batch's memory.
+        torch.cuda.empty_cache()
 
 
 def export_onnx(module: Any, example: Any, dynamic_axes: dict[int, Any], folder: Path) -> None:

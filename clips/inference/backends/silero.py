@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
+from clips.editing.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.editing.spans import Span
-from clips.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.inference.backends.network import onnx_session
 from clips.inference.catalogue import SILERO_MODEL
 
 RATE = 16_000
 FRAME, CONTEXT = 512, 64
 FRAMES_IN_EVENT = 8
-# Its memory dulls it to speech that follows a long wait, so the second pass forgets every 4 s.
+# The model's state makes it miss speech after a long wait, so a second pass resets it every 4 s.
 FRAMES_REMEMBERED = 125
-# With a blank memory it takes any sound's start for speech, so each run begins this much earlier.
+# Just after a reset it takes any sound's start for speech, so each run begins this much earlier.
 SETTLING_FRAMES = 16
 
 

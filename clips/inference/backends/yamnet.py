@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import grey_opening
 
+from clips.editing.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.editing.spans import Span
-from clips.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.inference.backends import silero
 from clips.inference.backends.litert import LiteModel
 from clips.inference.catalogue import YAMNET_MODEL, ModelSpec

@@ -13,8 +13,8 @@ import numpy as np
 from filelock import FileLock
 from scipy.special import expit, logit
 
+from clips.editing.findings import Detection
 from clips.errors import ModelUnavailable
-from clips.findings import Detection
 from clips.inference.backends import decoding, network
 from clips.inference.catalogue import ModelSpec
 

@@ -59,7 +59,7 @@ class Contents:
 
     @property
     def about_other_videos(self) -> str:
-        """So that nobody formats a card in the belief that it is empty."""
+        """A warning of videos that were not taken, so that nobody formats the card believing it empty."""
         suffixes = (Path(name).suffix.lower() for _, _, names in os.walk(self.folder) for name in names)
         counts = Counter(one for one in suffixes if one in OTHER_VIDEO_SUFFIXES)
         found = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(counts.items()))
@@ -104,7 +104,7 @@ def known_card(folder: Path) -> Card | None:
 
 
 def mark(folder: Path) -> uuid.UUID:
-    """One that another home has written is kept, so that both know the card."""
+    """Writes our marker. One that another home has written is kept, so that both homes know the card."""
     if marker := marker_on(folder):
         return marker
     if (path := folder / MARKER).is_symlink():

@@ -11,11 +11,11 @@ from django.db import transaction
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from clips import events
 from clips.errors import Outage, in_words
 from clips.models import Arrival, Camera, CardImport
+from clips.pipeline import events
 from clips.sizes import in_units
-from clips.sources import intake
+from clips.sources import intake, removal
 from clips.sources.cards import mounts
 from clips.sources.cards.contents import Contents
 from clips.sources.files import printable
@@ -112,7 +112,7 @@ class Importer:
 
     def _delete(self, path: Path, arrival: Arrival) -> None:
         try:
-            intake.delete_source(path, arrival)
+            removal.delete_source(path, arrival)
             self.row.deleted += 1
             flush(path.parent)
         except (OSError, intake.StillChanging) as error:

@@ -54,7 +54,7 @@ class CardWatcher:
         for mount in self._present.keys() - set(found):
             self._leave(mount, PULLED_OUT)
         for mount in set(found) - self._present.keys():
-            self._present[mount] = _greet(mount).pk
+            self._present[mount] = _register(mount).pk
         return self._present
 
     def _leave(self, mount: Mount, reason: str) -> None:
@@ -107,7 +107,7 @@ def _choices_now(row: CardImport, mount: Mount) -> Choices:
     return Choices(card.camera, card.wipe, mount if card.eject else None)
 
 
-def _greet(mount: Mount) -> Card:
+def _register(mount: Mount) -> Card:
     try:
         card = contents.known_card(mount.path) or Card(capacity=contents.capacity(mount.path))
     except OSError as error:
@@ -122,7 +122,7 @@ def _greet(mount: Mount) -> Card:
 
 
 def _is_the_same(card: Card, folder: Path) -> bool:
-    """As the one that the operator was shown."""
+    """Whether this is still the card that the operator was shown."""
     if card.marker:
         return contents.known_card(folder) == card
     return contents.known_card(folder) is None and Contents.of(folder).fingerprint == card.fingerprint

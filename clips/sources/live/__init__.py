@@ -1,4 +1,4 @@
 """Network cameras.
 
-recorder ─► spool of pieces ─► motion ─ glimpses ─► detector (gpu queue) ─ verdicts ─► visits ─► intake
+recorder ─► spool of pieces ─► frames with motion ─► detector (gpu queue) ─ verdicts ─► visits ─► intake
 """

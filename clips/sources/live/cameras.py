@@ -8,12 +8,12 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from redis import RedisError
 
-from clips import masks
+from clips.corrections import masks
 from clips.errors import Outage
 from clips.media import feeds, stills
+from clips.media.recording_time import TimeSource
 from clips.models import Area, Camera, Feed, Mask
 from clips.sources.live.motion import CONSOLE_PX
-from clips.sources.recording_time import TimeSource
 
 PICTURE_KEPT_S = 24 * 3600
 

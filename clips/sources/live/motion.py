@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from clips.detection.background import Background
+from clips.detection.change import thumbnail_size
 from clips.errors import BadFootage
-from clips.gate.change import thumbnail_size
-from clips.gate.lookout import Lookout
 from clips.media import feeds, stills
 
 SAMPLE_S = 0.25
@@ -26,16 +26,16 @@ class Motion:
         self.picture = b""
         self.identical_for_s = 0.0
         self._viewer = feeds.Viewer(SAMPLE_S)
-        self._lookout: Lookout | None = None
+        self._background: Background | None = None
         self._previous = np.empty(0)
         self._clock_s = self._seen_s = 0.0
-        self._stirred_s = -np.inf
+        self._moved_s = -np.inf
 
     def watch(self, piece: Path, length_s: float) -> list[Moved]:
         """Raises BadFootage if the piece cannot be seen."""
         found, frame, start_s = [], None, self._clock_s
         self._clock_s += length_s
-        for at_s, frame in self._viewer.frames(piece, lambda: self._seen_s - self._stirred_s < AWAKE_FOR_S):
+        for at_s, frame in self._viewer.frames(piece, lambda: self._seen_s - self._moved_s < AWAKE_FOR_S):
             thumbnail = self._viewer.thumbnail(frame, thumbnail_size((frame.width, frame.height)))
             if (changed := self._changed_cells(thumbnail, start_s + at_s)) is not None:
                 jpeg = stills.as_jpeg(self._viewer.picture(frame, DETECTOR_PX), 85)
@@ -52,11 +52,11 @@ class Motion:
             previous, thumbnail
         )
         self._seen_s = at_s
-        if self._lookout is None or previous.shape != thumbnail.shape:
-            self._lookout = Lookout(thumbnail, at_s)
+        if self._background is None or previous.shape != thumbnail.shape:
+            self._background = Background(thumbnail, at_s)
             return None
-        is_wanted = self._lookout.wants_check(thumbnail, at_s, ())
-        if not (changed := self._lookout.change > 1).any():
+        is_wanted = self._background.wants_check(thumbnail, at_s, ())
+        if not (changed := self._background.change > 1).any():
             return None
-        self._stirred_s = at_s
+        self._moved_s = at_s
         return changed if is_wanted else None

@@ -1,4 +1,4 @@
-"""Copies one camera's stream into its spool. It never waits on the database, or on anything that looks."""
+"""Copies one camera's stream into its spool. It never waits for the database or the detector."""
 
 import logging
 import threading
@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
+from clips.coordination import loops
 from clips.errors import Outage, in_words
 from clips.media import feeds
 from clips.media.feeds import FeedError, FeedFrozen, Received
@@ -16,7 +17,8 @@ logger = logging.getLogger(__name__)
 State = Feed.State
 
 PIECE_S, LONGEST_PIECE_S = 3.5, 300.0
-FIRST_WAIT_S, LONGEST_WAIT_S, STEADY_AFTER_S = 1.0, 30.0, 30.0
+# The wait before connecting again doubles from twice the first, up to the second.
+RETRY_S, LONGEST_WAIT_S = 0.5, 30.0
 
 
 class Recorder(threading.Thread):
@@ -35,31 +37,29 @@ class Recorder(threading.Thread):
         self._complaint = complaint
 
     def run(self) -> None:
-        wait_s = FIRST_WAIT_S
-        while not self._stopped.is_set():
-            began = time.monotonic()
-            if trouble := self._record_while_it_lasts():
-                if trouble != self.status:
-                    logger.warning("%s is %s. %s", self.name, *trouble)
-                self.status = trouble
-            wait_s = FIRST_WAIT_S if time.monotonic() - began > STEADY_AFTER_S else wait_s
-            self._stopped.wait(wait_s)
-            wait_s = min(2 * wait_s, LONGEST_WAIT_S)
+        loops.repeat(self._connect, RETRY_S, until=self._stopped, back_off_to_s=LONGEST_WAIT_S)
+
+    def _connect(self) -> None:
+        if trouble := self._record_while_it_lasts():
+            if trouble != self.status:
+                logger.warning("%s is %s. %s", self.name, *trouble)
+            self.status = trouble
+            raise Outage(trouble[1])
 
     def _record_while_it_lasts(self) -> tuple[Feed.State, str] | None:
         self._complaint = ""
         try:
             try:
-                self._spool.salvage()
+                self._spool.close_unfinished()
                 with feeds.connected(self.url, time.monotonic) as connection:
                     self._record(connection)
             finally:
-                self._spool.salvage()
+                self._spool.close_unfinished()
         except FeedFrozen as error:
             return State.FROZEN, str(error)
         except (FeedError, Outage, OSError) as error:
             return State.DOWN, in_words(error)
-        except Exception as error:  # its own words could hold the address
+        except Exception as error:  # its message could hold the address
             return State.DOWN, f"Recording failed with {type(error).__name__}."
         return None if self._stopped.is_set() else (State.DOWN, "It ended the stream.")
 

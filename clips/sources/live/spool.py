@@ -1,4 +1,7 @@
-"""A camera's rolling pieces. All that is known of one is in its name, so a crash forgets nothing."""
+"""The folder of a camera's latest few-second pieces of video.
+
+All that is known of a piece is in its file's name, so a crash forgets nothing.
+"""
 
 import re
 import threading
@@ -41,7 +44,7 @@ class Spool:
         self._last_number = max(self._last_number, number)
 
     def renumber_after(self, number: int) -> None:
-        """Another machine has had the camera since, so these must not pass for the pieces that it took."""
+        """Another machine has recorded this camera since, so our pieces need higher numbers than its."""
         if (pieces := self.pieces()) and pieces[0].number <= number:
             self.number_after(number)
             for piece in pieces:
@@ -69,7 +72,7 @@ class Spool:
         flush(self.path(piece))
         self._rename(piece, replace(piece, length_ms=round(1000 * length_s), verdict=Verdict.NEW))
 
-    def salvage(self) -> None:
+    def close_unfinished(self) -> None:
         """Finish what a crash or a lost connection left open."""
         root.mounted()
         for piece in (one for one in self.pieces() if one.verdict == Verdict.OPEN):

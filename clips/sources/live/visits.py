@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from clips.tuning import Tuning
+from clips.editing.tuning import Tuning
 
 
 class Verdict(StrEnum):
@@ -48,7 +48,7 @@ def seconds(pieces: Iterable[Piece]) -> float:
 
 
 def next_visit(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Visit | None:
-    """The earliest that is not yet a clip, once it is over or long enough, and its lead-out is recorded."""
+    """The earliest visit that is not yet a clip, once it is over or long enough and has its lead-out."""
     for run in _runs(pieces):
         start = sum(piece.number <= last_taken for piece in run)
         first = next((at for at in range(start, len(run)) if run[at].verdict != Verdict.IDLE), None)
@@ -66,8 +66,8 @@ def next_visit(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Visi
     return None
 
 
-def spent(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[Piece]:
-    """Those that are idle or in a clip, and too early to be part of any visit to come."""
+def deletable(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[Piece]:
+    """The pieces that are idle or already in a clip, and too early to be part of any visit to come."""
     done = []
     for run in _runs(pieces):
         needed = next(
@@ -94,7 +94,7 @@ def _end_of_visit(run: Sequence[Piece], start: int, first: int, tuning: Tuning) 
 
 
 def _runs(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
-    """Of unbroken recording. One that is still going on ends in an open piece."""
+    """The stretches of unbroken recording. One that is still going on ends in an open piece."""
     run: list[Piece] = []
     for piece in pieces:
         if run and not (piece.follows_on and piece.number == run[-1].number + 1):

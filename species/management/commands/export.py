@@ -8,9 +8,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from clips.days import day_or_moment
+from clips.arguments import day_or_moment, existing_area
 from clips.errors import in_words
-from clips.models import Area, Clip
+from clips.models import Clip
 from species.exports import FORMATS
 from species.exports.scope import BLURS, USUAL_BLUR, CannotExport, Scope
 
@@ -50,7 +50,7 @@ class Command(BaseCommand):
     ) -> None:
         folder = options["relative_to"] and options["relative_to"].resolve()
         try:
-            scope = Scope(_area_named(area), options["since"], options["until"], options["blur"], folder)
+            scope = Scope(existing_area(area), options["since"], options["until"], options["blur"], folder)
             chunks = FORMATS[kind].stream(scope)
             if output == Path("-"):
                 sys.stdout.buffer.writelines(chunks)
@@ -76,12 +76,6 @@ class Command(BaseCommand):
         self.stdout.write(
             f"Wrote {output}." + " No footage matches, so it is empty." * (not scope.all_clips().exists())
         )
-
-
-def _area_named(name: str | None) -> Area | None:
-    if name and not (area := Area.objects.named(name)):
-        raise CannotExport(f"There is no area {name}. There are: {', '.join(map(str, Area.objects.all()))}.")
-    return area if name else None
 
 
 def _save(chunks: Iterator[bytes], output: Path, *, unzip: bool, overwrite: bool) -> None:

@@ -7,11 +7,11 @@ from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 
-from clips.days import day_or_moment
+from clips.arguments import day_or_moment, existing_area
 from clips.errors import BadFootage, Outage
 from clips.media.runner import FfmpegError
-from clips.models import Area, Clip
-from clips.storage import door
+from clips.models import Clip
+from clips.publishing import policy
 from streaming.compilation.chapters import FEWEST_CHAPTERS
 from streaming.compilation.duration import parse_duration
 from streaming.compilation.files import chapters_path
@@ -57,10 +57,7 @@ class Command(BaseCommand):
         used.add_argument("--move-used", action="store_true", help="mark the clips as used (the default)")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        area = Area.objects.named(options["area"]) if options["area"] else None
-        if options["area"] and not area:
-            names = ", ".join(Area.objects.values_list("name", flat=True)) or "none yet"
-            raise CommandError(f"There is no area called {options['area']}. Areas: {names}.")
+        area = existing_area(options["area"])
         order = Order(
             duration_s=options["duration"],
             area_id=area.pk if area else None,
@@ -72,7 +69,7 @@ class Command(BaseCommand):
         )
         if (
             busy := Clip.objects.filter(status=Clip.Status.PROCESSING)
-            .exclude(pk__in=door.publishable())
+            .exclude(pk__in=policy.publishable())
             .count()
         ):
             self.stderr.write(f"Clips still being processed, and so left out: {busy}.", self.style.WARNING)

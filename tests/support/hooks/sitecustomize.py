@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def set_traps(**_):
-    from clips.work import Work
+    from clips.pipeline.runner import Work
 
     finishing = Work.finishing
 

@@ -3,7 +3,7 @@ from typing import Any
 from ninja import Query, Router, Schema
 
 from wildlife_site.api.auth import ANY, Call
-from wildlife_site.api.shapes import Page, Paging, answers, page
+from wildlife_site.api.schemas import Page, Paging, answers, page
 
 router = Router(tags=["Areas"])
 

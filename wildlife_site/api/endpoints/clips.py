@@ -6,14 +6,14 @@ from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Query, Router, Schema, Status
 
-from clips import pipeline
 from clips.models import Clip, StageRun
-from clips.stages import Stage
-from clips.storage import door
-from species.models import Sighting
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.publishing import policy
+from species.sightings import queries
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import ANY, OPERATE, READ, Call
-from wildlife_site.api.shapes import (
+from wildlife_site.api.schemas import (
     Command,
     FootageFilter,
     Id,
@@ -25,8 +25,8 @@ from wildlife_site.api.shapes import (
     page,
     url,
 )
-from wildlife_site.console.ranges import send_stored
-from wildlife_site.console.responses import log_for
+from wildlife_site.web.action_log import log_for
+from wildlife_site.web.ranges import send_stored
 
 router = Router(tags=["Clips"])
 
@@ -62,7 +62,7 @@ FROM_THE_START = Rerun(stage=Stage.INTAKE)
 def list_clips(request: Call, asked: Query[ClipFilter]) -> Any:
     clips = asked.clips(request).filter(status=asked.status) if asked.status else asked.clips(request)
     if asked.species:
-        sightings = Sighting.objects.on_record().filter(species__in=asked.matching_species())
+        sightings = queries.reportable().filter(species__in=asked.matching_species())
         clips = clips.filter(Exists(sightings.filter(clip=OuterRef("pk"))))
     return page(_detailed(clips), asked, _out)
 
@@ -80,7 +80,7 @@ def get_clip(request: Call, clip_id: Path[Id]) -> ClipOut:
 )
 def get_clip_file(request: Call, clip_id: Path[Id], name: Path[Text]) -> HttpResponseBase:
     """Only while the clip is published. Originals are not given out."""
-    if not (clips_of(request).filter(pk=clip_id).exists() and (key := door.key_for(clip_id, name))):
+    if not (clips_of(request).filter(pk=clip_id).exists() and (key := policy.published_key(clip_id, name))):
         raise Http404
     return send_stored(request, key, name)
 
@@ -92,7 +92,7 @@ def retrigger_clip(
     clip = get_object_or_404(clips_of(request), pk=clip_id)
 
     def retrigger() -> ClipOut:
-        pipeline.retrigger(clip, asked.stage)
+        dispatch.retrigger(clip, asked.stage)
         log_for(request.auth, clip, f"Re-running from {asked.stage.label}.")
         return get_clip(request, clip_id)
 
@@ -102,7 +102,7 @@ def retrigger_clip(
 def _detailed(clips: QuerySet[Clip]) -> QuerySet[Clip]:
     in_hand = Prefetch("stage_runs", StageRun.objects.unfinished().only("clip", "stage"), "to_do")
     clips = clips.select_related("area", "camera").defer("edit_list_json", "media_json")
-    return clips.annotate(is_published=door.is_open()).prefetch_related("outputs", in_hand)
+    return clips.annotate(is_published=policy.is_published()).prefetch_related("outputs", in_hand)
 
 
 def _out(clip: Any) -> ClipOut:

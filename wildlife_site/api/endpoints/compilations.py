@@ -11,11 +11,12 @@ from pydantic import BeforeValidator, Strict, StrictBool, StrictFloat
 from species.models import Sighting
 from streaming.compilation import jobs
 from streaming.compilation.duration import LONGEST_S
+from streaming.compilation.queries import published_compilations
 from streaming.compilation.service import Order
 from streaming.models import Compilation, CompilationJob, CompiledClip
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import ANY, OPERATE, READ, Call
-from wildlife_site.api.shapes import (
+from wildlife_site.api.schemas import (
     Command,
     Footage,
     FootageFilter,
@@ -27,8 +28,8 @@ from wildlife_site.api.shapes import (
     page,
     url,
 )
-from wildlife_site.console.ranges import send_compilation
-from wildlife_site.console.responses import log_for
+from wildlife_site.web.action_log import log_for
+from wildlife_site.web.ranges import send_compilation
 
 router = Router(tags=["Compilations"])
 
@@ -124,7 +125,7 @@ def _reached(request: Call) -> QuerySet[Compilation]:
     beyond = CompiledClip.objects.filter(
         ~Exists(clips_of(request).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk")
     )
-    return Compilation.objects.published().exclude(Exists(beyond))
+    return published_compilations().exclude(Exists(beyond))
 
 
 def _out(one: Compilation) -> CompilationOut:

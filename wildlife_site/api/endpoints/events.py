@@ -4,10 +4,10 @@ from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
 from clips.models import Event
-from species.lists import ListError
+from species.taxonomy.lists import ListError
 from wildlife_site.api.auth import READ, Call
 from wildlife_site.api.models import Token
-from wildlife_site.api.shapes import LARGEST_PAGE, Id, Text, answers, refuse_unknown_parameters
+from wildlife_site.api.schemas import LARGEST_PAGE, Id, Text, answers, refuse_unknown_parameters
 from wildlife_site.delivery import messages
 from wildlife_site.delivery.filters import Filter
 

@@ -7,9 +7,20 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Query, Router, Schema
 
 from highlights.models import Highlight
+from highlights.queries import published_highlights
 from wildlife_site.api.auth import READ, Call
-from wildlife_site.api.shapes import FootageFilter, Id, Page, Text, answers, clips_of, file_answers, page, url
-from wildlife_site.console.ranges import send_stored
+from wildlife_site.api.schemas import (
+    FootageFilter,
+    Id,
+    Page,
+    Text,
+    answers,
+    clips_of,
+    file_answers,
+    page,
+    url,
+)
+from wildlife_site.web.ranges import send_stored
 
 router = Router(tags=["Highlights"])
 
@@ -28,7 +39,7 @@ class HighlightOut(Schema):
 
 @router.get("/highlights", auth=READ, response=answers(200, Page[HighlightOut]))
 def list_highlights(request: Call, asked: Query[FootageFilter]) -> Any:
-    rows = Highlight.objects.published().filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
+    rows = published_highlights().filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
     if asked.species:
         rows = rows.filter(name__in=asked.matching_species().values("name"))
     return page(
@@ -42,7 +53,7 @@ def list_highlights(request: Call, asked: Query[FootageFilter]) -> Any:
     **file_answers("video/mp4", "image/jpeg", "application/json"),
 )
 def get_highlight_file(request: Call, highlight_id: Path[Id], name: Path[Text]) -> HttpResponseBase:
-    highlight = get_object_or_404(Highlight.objects.published(), pk=highlight_id, clip__in=clips_of(request))
+    highlight = get_object_or_404(published_highlights(), pk=highlight_id, clip__in=clips_of(request))
     if name not in highlight.files:
         raise Http404
     return send_stored(request, highlight.key_of(name), name, highlight.made_from)

@@ -7,15 +7,15 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Query, Router, Schema
 from ninja.errors import HttpError
 
-from species import learning, pictures, review
 from species.models import Sighting, SightingQuerySet
-from streaming import controls
+from species.naming import learning
+from species.sightings import pictures, queries, review
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import OPERATE, READ, Call
-from wildlife_site.api.shapes import Command, FootageFilter, Id, Page, Text, answers, file_answers, page
-from wildlife_site.console.ranges import send_stored
-from wildlife_site.console.responses import log_for
+from wildlife_site.api.schemas import Command, FootageFilter, Id, Page, Text, answers, file_answers, page
 from wildlife_site.delivery.messages import picture_urls
+from wildlife_site.web.action_log import log_for
+from wildlife_site.web.ranges import send_stored
 
 router = Router(tags=["Sightings"])
 # Not the model's enum, whose name in the schema would be the same as that of events' kinds.
@@ -62,7 +62,7 @@ def list_sightings(request: Call, asked: Query[SightingFilter]) -> Any:
         "decision__isnull": None if asked.confirmed is None else not asked.confirmed,
         "species__in": asked.matching_species() if asked.species else None,
     }
-    rows = Sighting.objects.on_record().filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
+    rows = queries.reportable().filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
     return page(
         _detailed(rows.filter(**{name: one for name, one in wanted.items() if one is not None})), asked, _out
     )
@@ -70,13 +70,13 @@ def list_sightings(request: Call, asked: Query[SightingFilter]) -> Any:
 
 @router.get("/sightings/{int:sighting_id}", auth=READ, response=answers(200, SightingOut, 404))
 def get_sighting(request: Call, sighting_id: Path[Id]) -> SightingOut:
-    return _out(get_object_or_404(_detailed(_reached(request).on_record()), pk=sighting_id))
+    return _out(get_object_or_404(_detailed(_reached(request) & queries.reportable()), pk=sighting_id))
 
 
 @router.get("/sightings/{int:sighting_id}/similar", auth=READ, response=answers(200, list[SightingOut], 404))
 def list_similar(request: Call, sighting_id: Path[Id]) -> list[SightingOut]:
     """The visits that look most like this one, closest first."""
-    among = _reached(request).on_record()
+    among = _reached(request) & queries.reportable()
     ids = list(learning.similar(get_object_or_404(among, pk=sighting_id), among))
     return sorted(map(_out, _detailed(among.filter(pk__in=ids))), key=lambda one: ids.index(one.id))
 
@@ -108,7 +108,6 @@ def correct_sighting(
         sighting = get_object_or_404(_reached(request).current(), pk=sighting_id)
         decision = review.give(asked.verdict, sighting, request.auth.made_by, asked.name)
         log_for(request.auth, sighting.clip, f"{decision}.")
-        controls.steer()
         return _out(_detailed(Sighting.objects.all()).get(pk=sighting_id))
 
     return idempotency.once(request, key, correct)
@@ -121,9 +120,7 @@ def _reached(request: Call) -> SightingQuerySet:
 def _detailed(rows: QuerySet[Sighting]) -> QuerySet[Sighting]:
     rows = rows.select_related("species", "clip__area", "clip__camera")
     rows = rows.defer("trails", "announced_json", "clip__edit_list_json", "clip__media_json")
-    return rows.annotate(
-        has_pictures=Exists(Sighting.objects.with_published_pictures().filter(pk=OuterRef("pk")))
-    )
+    return rows.annotate(has_pictures=Exists(queries.with_published_pictures().filter(pk=OuterRef("pk"))))
 
 
 def _out(one: Any) -> SightingOut:

@@ -8,8 +8,8 @@ from ninja.errors import HttpError
 from clips.models import Arrival
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import UPLOAD, Call
-from wildlife_site.api.shapes import Id, Text, answers, clips_of, url
-from wildlife_site.console import uploads
+from wildlife_site.api.schemas import Id, Text, answers, clips_of, url
+from wildlife_site.web import uploads
 
 router = Router(tags=["Clips"])
 BODY = {

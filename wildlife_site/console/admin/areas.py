@@ -12,8 +12,8 @@ from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminSelectWidget
 
+from clips.corrections import areas
 from clips.models import Area, SiteTuning
-from clips.storage import withdrawal
 from wildlife_site.console.admin.base import Singleton
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, tuning_fieldsets
 
@@ -85,8 +85,7 @@ class AreaAdmin(OffersRerun, ModelAdmin):
     ]
 
     def save_model(self, request: HttpRequest, obj: Area, form: forms.ModelForm, change: bool) -> None:
-        obj.save()
-        withdrawal.follow(obj.clips.all())  # for the species that it never airs
+        areas.save(obj)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name == "time_zone":

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.paginator import InfinitePaginator
 
-from wildlife_site.console.access import is_operator
+from wildlife_site.web.access import is_operator
 
 
 class Record:

@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
-from streaming import controls
 from streaming.models import Channel, Destination, validate_rtmp_url
-from streaming.standby.own import path_of
+from streaming.programme import controls
+from streaming.standby.own_video import path_of
 from wildlife_site.console.admin.base import Singleton
 from wildlife_site.console.admin.secret_fields import SecretField
 
@@ -29,8 +29,7 @@ class ChannelAdmin(Singleton, ModelAdmin):
     change_form_outer_before_template = "console/channel_top.html"
 
     def save_model(self, request: HttpRequest, obj: Channel, form: forms.ModelForm, change: bool) -> None:
-        obj.save(update_fields=form.changed_data)
-        controls.steer()
+        controls.save_settings(obj, form.changed_data)
 
 
 class DestinationForm(forms.ModelForm):
@@ -75,9 +74,7 @@ class DestinationAdmin(ModelAdmin):
         return destination.get_state_display() if Channel.load().worker_is_running else "Not sending"
 
     def save_model(self, request: HttpRequest, obj: Destination, form: forms.ModelForm, change: bool) -> None:
-        obj.save(update_fields=["name", "url", "stream_key", "enabled"] if change else None)
-        Channel.change(reruns=form.cleaned_data["reruns"])
-        controls.steer()
+        controls.save_destination(obj, reruns=form.cleaned_data["reruns"])
 
     def has_delete_permission(self, request: HttpRequest, obj: Destination | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.from_environment)

@@ -9,9 +9,10 @@ from django.shortcuts import redirect
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
+from clips.addresses import WEB_SCHEMES, validate_address
 from clips.models import Area, Feed
 from clips.models.areas import NAME_LENGTH
-from clips.models.feeds import STREAM_SCHEMES, WEB_SCHEMES, validate_address
+from clips.models.feeds import STREAM_SCHEMES
 from clips.sources.live import cameras
 from wildlife_site.console.admin.secret_fields import SecretField
 

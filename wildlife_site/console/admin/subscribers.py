@@ -10,9 +10,9 @@ from django.utils import timezone
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
+from clips.addresses import WEB_SCHEMES, validate_address
 from clips.models import Area, Event
-from clips.models.feeds import WEB_SCHEMES, validate_address
-from species.lists import ListError
+from species.taxonomy.lists import ListError
 from wildlife_site.console.admin.secret_fields import SecretField
 from wildlife_site.console.responses import page
 from wildlife_site.delivery import mqtt, notifications
@@ -154,8 +154,8 @@ class SubscriberAdmin(ModelAdmin):
         return redirect("connections")
 
     def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
-        couriers = {"id", "cursor", "delivered_at", "waiting", "sent_at"}
-        obj.save(update_fields={field.name for field in obj._meta.fields} - couriers if change else None)
+        senders = {"id", "cursor", "delivered_at", "waiting", "sent_at"}
+        obj.save(update_fields={field.name for field in obj._meta.fields} - senders if change else None)
 
 
 @admin.register(Webhook)

@@ -17,7 +17,7 @@ from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from wildlife_site.ops.first_run import active_superusers
+from wildlife_site.web.access import active_superusers
 
 # Celery's results only serve its chords; a clip's stages say what happened.
 admin.site.unregister([User, Group, results_admin.TaskResult, results_admin.GroupResult])

@@ -4,24 +4,26 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, QueryDict
 
-from clips import decisions, pipeline
+from clips.corrections import marks
 from clips.errors import BadFootage
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet
-from clips.stages import Stage
-from species import publishing
-from streaming import controls
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.publishing import pulls
+from streaming.programme import controls
 from wildlife_site.console import fields
 from wildlife_site.console.pages.library import PAGE, FilterForm
-from wildlife_site.console.responses import action, cleaned, log
+from wildlife_site.console.responses import action, cleaned
+from wildlife_site.web.action_log import log
 
 MARKS = {
-    "approve": publishing.approve,
-    "pull": publishing.pull,
-    "restore": publishing.restore,
-    "lock": decisions.lock,
-    "unlock": decisions.unlock,
-    "free": decisions.free_for_compilation,
+    "approve": pulls.approve,
+    "pull": pulls.pull,
+    "restore": pulls.restore,
+    "lock": marks.lock,
+    "unlock": marks.unlock,
+    "free": marks.free_for_compilation,
 }
 RERUNS = {f"rerun_{stage}": stage for stage in Stage}
 DONE = {
@@ -60,9 +62,7 @@ def _on_all(what: str, clips: ClipQuerySet) -> int:
         raise ValidationError("Select the clips to play one by one.")
     if what in RERUNS:
         return clips.rerun_later([RERUNS[what]], recut=True)
-    count = MARKS[what](clips)
-    controls.steer()
-    return count
+    return MARKS[what](clips)
 
 
 def _on_each(request: HttpRequest, what: str, clips: list[Clip]) -> str:
@@ -78,17 +78,15 @@ def _on_each(request: HttpRequest, what: str, clips: list[Clip]) -> str:
             refusals.append(f"{clip}: {error}")
     if refusals and not count:
         raise ValidationError(refusals)
-    if what in MARKS:
-        controls.steer()
     return " ".join([_summary(what, count), *refusals])
 
 
 def _on_one(what: str, clip: Clip) -> bool:
     """False if it was so already."""
     if what in MARKS:
-        return bool(MARKS[what](Clip.objects.filter(pk=clip.pk)))
+        return bool(MARKS[what](clip.as_queryset()))
     if what in RERUNS:
-        pipeline.retrigger(clip, RERUNS[what])
+        dispatch.retrigger(clip, RERUNS[what])
     elif not controls.play_next(clip):
         raise BadFootage("It is not published, or may show a species that is never aired.")
     return True

@@ -10,16 +10,16 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from clips import masks, stumps, suspects
+from clips.corrections import areas, masks
+from clips.detection import false_people, stumps
 from clips.editing.boxes import Box
 from clips.models import Camera, Clip, Feed, Mask
-from clips.models.areas import LARGEST_OFFSET
 from clips.models.footage import ClipQuerySet
 from clips.sources.live.cameras import latest_picture
-from streaming import controls
 from wildlife_site.console import fields
-from wildlife_site.console.access import is_operator, only
-from wildlife_site.console.responses import action, cleaned, log, page
+from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
 
 MOST_MASKS = 30
 SMALLEST_SIDE, SMALLEST_CROP = 0.005, 0.25
@@ -68,7 +68,7 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
         drawn=[(mask.kind, mask.box) for mask in own if mask.kind in Mask.DRAWN],
         fixed_objects=[mask for mask in own if mask.kind == Mask.Kind.FIXED_OBJECT],
         stumps=[mask for mask in own if mask.kind == Mask.Kind.STUMP],
-        suspect=suspects.of(row),
+        false_person=false_people.warning_for(row),
     )
 
 
@@ -77,7 +77,6 @@ def save_masks(request: HttpRequest, camera_id: int) -> str:
     row = get_object_or_404(Camera, pk=camera_id)
     before, after = (_drawn(request.POST.get(name, "")) for name in ("before", "masks"))
     count = masks.redraw(row, before, after)
-    controls.steer()
     changes = [f"added {kind.label.lower()}" for kind, _ in set(after) - set(before)]
     changes += [f"removed {kind.label.lower()}" for kind, _ in set(before) - set(after)]
     message = log(request, row, f"Saved its masks: {', '.join(sorted(changes)) or 'no change'}.")
@@ -87,12 +86,12 @@ def save_masks(request: HttpRequest, camera_id: int) -> str:
 @action
 def mark_fixed_object(request: HttpRequest, camera_id: int) -> str:
     row = get_object_or_404(Camera, pk=camera_id)
-    suspect = suspects.of(row)
-    if not suspect or str(suspect.clip_id) != request.POST.get("clip"):
+    false_person = false_people.warning_for(row)
+    if not false_person or str(false_person.clip_id) != request.POST.get("clip"):
         raise ValidationError("New footage has come in since this page was made. Look at it afresh.")
     if not request.POST.get("confirmed"):
         raise ValidationError("Confirm that the box holds a fixed object, and no person.")
-    count = masks.mark_fixed_object(get_object_or_404(Clip, pk=suspect.clip_id), suspect.point)
+    count = masks.mark_fixed_object(get_object_or_404(Clip, pk=false_person.clip_id), false_person.point)
     message = log(request, row, "Marked a fixed object, and confirmed that it is no person.")
     return f"{message} Clips that will be examined again: {count:,}."
 
@@ -101,7 +100,6 @@ def mark_fixed_object(request: HttpRequest, camera_id: int) -> str:
 def forget_fixed_object(request: HttpRequest, mask_id: int) -> str:
     mask = get_object_or_404(Mask, pk=mask_id, kind=Mask.Kind.FIXED_OBJECT)
     masks.forget_fixed_object(mask)
-    controls.steer()
     return log(request, mask.camera, "Removed a fixed object. It counts as a person again.")
 
 
@@ -116,18 +114,11 @@ def forget_stump(request: HttpRequest, mask_id: int) -> str:
 @action
 def set_clock(request: HttpRequest, camera_id: int) -> str:
     row = get_object_or_404(Camera, pk=camera_id)
-    if "reset" in request.POST:
-        row.clock_offset = timedelta()
-    else:
+    offset = timedelta()
+    if "reset" not in request.POST:
         asked = cleaned(ClockForm(request.POST))
-        clip = get_object_or_404(row.clips, pk=asked["clip"])
-        # Both are wall time in the area.
-        row.clock_offset += asked["true_time"].replace(tzinfo=None) - clip.local_time.replace(
-            tzinfo=None, microsecond=0
-        )
-    if abs(row.clock_offset) > LARGEST_OFFSET:
-        raise ValidationError("That is more than a century from the camera's own time. Check the year.")
-    row.save(update_fields=["clock_offset"])
+        offset = areas.offset_for(get_object_or_404(row.clips, pk=asked["clip"]), asked["true_time"])
+    areas.set_clock_offset(row, offset)
     return log(request, row, f"Its times are now {_in_words(row.clock_offset)}.")
 
 

@@ -11,11 +11,13 @@ from django.urls import reverse
 from clips.models import Area
 from streaming.compilation import jobs, service
 from streaming.compilation.duration import parse_duration
+from streaming.compilation.files import has_its_video
 from streaming.compilation.service import Order
 from streaming.models import Compilation, CompilationJob
-from wildlife_site.console import cards, fields
-from wildlife_site.console.access import is_operator, is_viewer, only
-from wildlife_site.console.responses import action, cleaned, log, page
+from wildlife_site.console import fields, listings
+from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.web.access import is_operator, is_viewer, only
+from wildlife_site.web.action_log import log
 
 
 class OrderForm(forms.Form):
@@ -62,14 +64,14 @@ def compilations(request: HttpRequest) -> HttpResponse:
 
 @only(is_viewer)
 def compilation(request: HttpRequest, compilation_id: int) -> HttpResponse:
-    row = get_object_or_404(cards.compilations_for(request.user), pk=compilation_id)
+    row = get_object_or_404(listings.compilations_for(request.user), pk=compilation_id)
     return page(
         request,
         "compilation",
         str(row),
         compilation=row,
         clip_count=row.clips.count(),
-        exists=row.has_its_file,
+        exists=has_its_video(row),
     )
 
 

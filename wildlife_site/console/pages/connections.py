@@ -8,15 +8,16 @@ from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.utils import timezone
 
 from clips.models import Area
+from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
-from wildlife_site.console.access import is_operator, only
-from wildlife_site.console.responses import action, log, page
-from wildlife_site.delivery.courier import Undelivered
-from wildlife_site.delivery.dispatcher import courier_for
-from wildlife_site.delivery.models import SUBSCRIBERS, Broker, Notifier, Subscriber, Webhook, latest_event_id
+from wildlife_site.console.responses import action, page
+from wildlife_site.delivery.dispatcher import sender_for
+from wildlife_site.delivery.models import SUBSCRIBERS, Broker, Notifier, Subscriber, Webhook
+from wildlife_site.delivery.sender import Undelivered
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
 
 ABOUT = {
     Notifier: ("Notifications", "To your phone, chat or e-mail, with the picture."),
@@ -43,11 +44,11 @@ def connections(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         asked = dict(form.cleaned_data)
         area_ids = [area.pk for area in asked.pop("areas")]
-        token, secret = Token.objects.issue(made_by=request.user, area_ids=area_ids, **asked)
+        token, secret = tokens.issue(made_by=request.user, area_ids=area_ids, **asked)
         log(request, token, "Made a token.")
         form = TokenForm()
-    tokens = Token.objects.filter(revoked_at=None).select_related("made_by")
-    return page(request, "connections", "Connections", form=form, secret=secret, tokens=tokens)
+    in_use = Token.objects.filter(revoked_at=None).select_related("made_by")
+    return page(request, "connections", "Connections", form=form, secret=secret, tokens=in_use)
 
 
 def panel(user: Any) -> dict[str, Any]:
@@ -70,15 +71,15 @@ def panel(user: Any) -> dict[str, Any]:
 @action
 def revoke_token(request: HttpRequest, token_id: int) -> dict[str, str]:
     token = get_object_or_404(Token, pk=token_id)
-    Token.objects.filter(pk=token_id, revoked_at=None).update(revoked_at=timezone.now())
+    tokens.revoke(token)
     return {"message": log(request, token, "Revoked the token."), "url": reverse("connections")}
 
 
 @action
 def try_subscriber(request: HttpRequest, kind: str, row_id: int) -> str:
-    with closing(courier_for(_subscriber(kind, row_id))) as courier:
+    with closing(sender_for(_subscriber(kind, row_id))) as sender:
         try:
-            courier.send_test()
+            sender.send_test()
         except Undelivered as error:
             raise ValidationError(str(error)) from error
     return "The test was sent."
@@ -87,12 +88,7 @@ def try_subscriber(request: HttpRequest, kind: str, row_id: int) -> str:
 @action
 def skip_missed(request: HttpRequest, kind: str, row_id: int) -> str:
     row = _subscriber(kind, row_id)
-    row.note(
-        cursor=latest_event_id(),
-        edited_at=timezone.now(),
-        error="",
-        **({"waiting": {}} if isinstance(row, Notifier) else {}),
-    )
+    row.skip_missed_events()
     return log(request, row, "Skipped the events that it had missed.")
 
 

@@ -3,17 +3,17 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from clips.errors import Outage
 from clips.models import DiskSettings
 from clips.storage import space
-from wildlife_site.console.access import is_operator, only
-from wildlife_site.console.responses import action, cleaned, log, page
+from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.ops.disk import retention
 from wildlife_site.ops.models import RetentionRule
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
 
 Kind = RetentionRule.Kind
 CONSEQUENCES = {
@@ -70,18 +70,12 @@ def disk(request: HttpRequest) -> HttpResponse:
 
 @action
 def set_retention(request: HttpRequest) -> dict[str, Any]:
-    asked = cleaned(form := RuleForm(request.POST))
-    if asked["days"] or asked["gigabytes"]:
-        RetentionRule.objects.update_or_create(kind=asked.pop("kind"), defaults=asked)
-    else:
-        RetentionRule.objects.filter(kind=asked["kind"]).delete()
+    cleaned(form := RuleForm(request.POST))
+    retention.set_rule(form.instance)
     return {"message": log(request, "Retention", f"{form.instance}."), "url": reverse("disk")}
 
 
 @action
 def set_floor(request: HttpRequest) -> str:
-    floor_gb = cleaned(FloorForm(request.POST))["floor_gb"]
-    if floor_gb and floor_gb * 1e9 >= space.measure().total:
-        raise ValidationError("That is more than the whole disk, so nothing could ever be taken in.")
-    DiskSettings.objects.update_or_create(pk=1, defaults={"floor_gb": floor_gb})
+    space.set_floor(cleaned(FloorForm(request.POST))["floor_gb"])
     return log(request, "Disk", f"The floor is {space.measure().floor / 1e9:,.3g} GB.")

@@ -9,19 +9,18 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from clips import decisions
+from clips.corrections import decisions
+from clips.corrections.timeline import claims_in
 from clips.editing import spans
 from clips.editing.corrections import Action
-from clips.editing.spans import Span
 from clips.models import Clip, Decision
-from highlights import stage as highlights
+from highlights import by_hand
 from highlights.models import HandPicked
-from species import review
 from species.models import Sighting
-from streaming import controls
+from species.sightings import review
 from wildlife_site.console import fields
-from wildlife_site.console.pages.clip import claims_in
-from wildlife_site.console.responses import action, cleaned, log
+from wildlife_site.console.responses import action, cleaned
+from wildlife_site.web.action_log import log
 
 MOST_AT_ONCE = 100
 
@@ -55,22 +54,15 @@ class UndoForm(forms.Form):
 @transaction.atomic
 def edit_span(request: HttpRequest, clip_id: int) -> str:
     clip, user = get_object_or_404(Clip, pk=clip_id), _user(request)
-    asked, edit_list = cleaned(SpanForm(request.POST)), clip.edit_list
-    if not edit_list:
-        raise ValidationError("This clip has yet to be examined.")
-    span = Span(asked["start"], min(asked["end"], clip.media.duration_s))
-    if span.length < 0.1:
-        raise ValidationError(
-            f"Choose a stretch that ends after it starts, within the clip's {clip.media.duration_s:.1f} s."
-        )
-
+    asked = cleaned(SpanForm(request.POST))
+    span, edit_list = decisions.checked_span(clip, asked["start"], asked["end"]), clip.edit_list
+    assert edit_list
     if asked["do"] == "highlight":
-        return log(request, clip, f"{highlights.pick(clip, span)}.")
+        return log(request, clip, f"{by_hand.pick(clip, span)}.")
     if asked["do"] == "name":
         decision = review.name_span(clip, span, review.taxon_named(asked["name"], clip.area), user)
     else:
         decision = decisions.decide(clip, Action(asked["do"]), span, user)
-    controls.steer()
     message = log(request, clip, f"{decision}.")
     if asked["do"] in ("keep", "name") and (
         near_people := spans.total(spans.clip_to(span, edit_list.people))
@@ -91,12 +83,8 @@ def overrule_people(request: HttpRequest, clip_id: int) -> str:
         raise ValidationError("Confirm that you have watched them, and that they show no person.")
 
     chosen = [claim for key, claim in claims.items() if key in keys]
-    with transaction.atomic():
-        for claim in chosen:
-            decision = decisions.decide(
-                clip, Action.NO_PERSON, claim.trail.span, _user(request), [claim.trail]
-            )
-            log(request, clip, f"{decision}, and confirmed that it shows no person.")
+    for decision in decisions.overrule(clip, chosen, _user(request)):
+        log(request, clip, f"{decision}, and confirmed that it shows no person.")
     return f"Overruled {len(chosen)}. The clip is being cut again."
 
 
@@ -110,7 +98,6 @@ def judge_sightings(request: HttpRequest) -> dict[str, Any]:
             raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
         made.append(review.give(asked["do"], sighting, _user(request), asked["name"]))
         log(request, sighting.clip, f"{made[-1]}.")
-    controls.steer()
     return {
         "message": f"{made[0]}." if len(made) == 1 else f"Done for {len(made)}.",
         "decisions": [one.pk for one in made],
@@ -126,13 +113,12 @@ def undo_decisions(request: HttpRequest) -> str:
     for decision in found:
         review.undo(decision)
         message = log(request, decision.clip, f"Undone: {decision}.")
-    controls.steer()
     return message
 
 
 @action
 def unpick_highlight(request: HttpRequest, picked_id: int) -> str:
-    highlights.unpick(picked := get_object_or_404(HandPicked, pk=picked_id))
+    by_hand.unpick(picked := get_object_or_404(HandPicked, pk=picked_id))
     return log(request, picked.clip, f"Undone: {picked}.")
 
 

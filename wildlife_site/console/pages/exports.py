@@ -10,8 +10,9 @@ from clips.models import Area
 from species.exports import FORMATS
 from species.exports.scope import BLURS, USUAL_BLUR, CannotExport, Scope
 from wildlife_site.console import fields
-from wildlife_site.console.access import is_operator, only
-from wildlife_site.console.responses import log, page
+from wildlife_site.console.responses import page
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
 
 
 class ExportForm(forms.Form):
@@ -40,12 +41,12 @@ def export(request: HttpRequest) -> HttpResponseBase:
                 True, f"wildlife-{name}-{timezone.localdate()}{chosen.suffix}"
             )
             return StreamingHttpResponse(
-                _pulled(chunks), chosen.media_type, headers={"Content-Disposition": saved_as}
+                _as_async(chunks), chosen.media_type, headers={"Content-Disposition": saved_as}
             )
     return page(request, "export", "Export", form=form)
 
 
-async def _pulled(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+async def _as_async(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
     """Under ASGI, Django would read a plain iterator whole before it sent any."""
     while (chunk := await sync_to_async(lambda: next(chunks, None))()) is not None:
         yield chunk

@@ -4,13 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from clips.models import Area, Clip
-from highlights.models import Highlight
+from highlights.queries import published_highlights
 from species.models import Sighting
 from streaming.models import Destination
-from wildlife_site.console import cards
-from wildlife_site.console.access import is_operator, is_viewer, only
+from wildlife_site.console import listings
 from wildlife_site.console.responses import page
-from wildlife_site.ops import totals
+from wildlife_site.ops.monitoring import totals
+from wildlife_site.web.access import is_operator, is_viewer, only
 
 
 class Step(NamedTuple):
@@ -34,15 +34,15 @@ def home(request: HttpRequest) -> HttpResponse:
         )
 
     counted = totals.current(published_only=not is_operator(user))
-    seen = cards.sightings_for(user).filter(kind=Sighting.Kind.SEEN).order_by("-pk")
+    seen = listings.sightings_for(user).filter(kind=Sighting.Kind.SEEN).order_by("-pk")
     days = [f"{day.day} {day:%b}" for day in counted.days]
     return page(
         request,
         "home",
         "Home",
         totals=counted,
-        sightings=cards.of_sightings(seen, 12),
-        highlights=cards.of_highlights(Highlight.objects.published().order_by("-pk"), 4),
+        sightings=listings.of_sightings(seen, 12),
+        highlights=listings.of_highlights(published_highlights().order_by("-pk"), 4),
         charts={
             "hour": {"labels": [f"{hour:02d}" for hour in range(24)], **counted.by_hour},
             "day": {"labels": days, **counted.by_day},

@@ -8,13 +8,13 @@ from django.http import HttpRequest, HttpResponse
 
 from clips.models import Area, Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
-from clips.stages import Stage
-from highlights.models import Highlight
+from clips.models.stages import Stage
+from highlights.queries import published_highlights
 from species.models import Sighting, Species
 from streaming.models import CompiledClip
-from wildlife_site.console import cards, fields
-from wildlife_site.console.access import is_operator, is_viewer, only
+from wildlife_site.console import fields, listings
 from wildlife_site.console.responses import page
+from wildlife_site.web.access import is_operator, is_viewer, only
 
 PAGE = 48
 Status = Clip.Status
@@ -48,7 +48,7 @@ class FilterForm(forms.Form):
     before = fields.IdField(required=False)
 
     def narrow(self, clips: ClipQuerySet) -> ClipQuerySet:
-        """By all but species and page."""
+        """Applies every filter but the species and the page."""
         asked = self.cleaned_data
         clips = clips.filter(STATES[asked["state"]][1]).recorded_between(asked["since"], asked["until"])
         return clips.filter(**{name: asked[name] for name in ("area", "camera") if asked[name]})
@@ -82,14 +82,14 @@ def library(request: HttpRequest) -> HttpResponse:
 
 
 def _page_of(form: FilterForm, user: Any) -> list[Any]:
-    asked, clips = form.cleaned_data, cards.clips_for(user)
+    asked, clips = form.cleaned_data, listings.clips_for(user)
     earlier = Q(pk__lt=asked["before"]) if asked["before"] else Q()
     is_narrowed = any(asked[name] for name in ("area", "camera", "species", "since", "until"))
 
     if asked["state"] == "highlights":
-        made = Highlight.objects.published().filter(earlier)
+        made = published_highlights().filter(earlier)
         made = made.filter(name=asked["species"].name) if asked["species"] else made
-        return cards.of_highlights(
+        return listings.of_highlights(
             made.filter(Exists(form.narrow(clips).filter(pk=OuterRef("clip")))).order_by("-pk"),
             PAGE + 1,
         )
@@ -97,8 +97,8 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
         parts = CompiledClip.objects.filter(
             Exists(form.matching(clips).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk")
         )
-        return cards.of_compilations(
-            cards.compilations_for(user).filter(earlier, Exists(parts) if is_narrowed else Q()), PAGE + 1
+        return listings.of_compilations(
+            listings.compilations_for(user).filter(earlier, Exists(parts) if is_narrowed else Q()), PAGE + 1
         )
 
     if asked["since"] or asked["until"]:
@@ -112,10 +112,10 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
         ids = sightings.order_by("-clip_id").values_list("clip", flat=True).distinct()
     else:
         ids = clips.filter(earlier).values_list("pk", flat=True)
-    return cards.of_clips(Clip.objects.filter(pk__in=list(ids[: PAGE + 1])), PAGE + 1)
+    return listings.of_clips(Clip.objects.filter(pk__in=list(ids[: PAGE + 1])), PAGE + 1)
 
 
 def _by_recording_time(clips: ClipQuerySet, before: int | None) -> list[Clip]:
     if last := Clip.objects.filter(pk=before or 0).values_list("recorded_at", flat=True).first():
         clips = clips.filter(recorded_at__lte=last).exclude(recorded_at=last, pk__gte=before)
-    return cards.of_clips(clips.order_by("-recorded_at", "-pk"), PAGE + 1)
+    return listings.of_clips(clips.order_by("-recorded_at", "-pk"), PAGE + 1)

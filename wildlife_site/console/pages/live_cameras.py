@@ -14,8 +14,9 @@ from django.views.decorators.http import require_safe
 from clips.models import Feed
 from clips.sources.axis import Axis, AxisError
 from clips.sources.live import cameras
-from wildlife_site.console.access import is_operator, only
-from wildlife_site.console.responses import action, cleaned, log, page
+from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
 
 NEW_PICTURE_S = 4
 
@@ -30,7 +31,7 @@ class FocusForm(forms.Form):
 
 
 def panel(user: Any) -> dict[str, Any]:
-    waiting = Count("glimpses", filter=Q(glimpses__has_animal=None))
+    waiting = Count("motion_frames", filter=Q(motion_frames__has_animal=None))
     return {
         "feeds": Feed.objects.select_related("camera__area").annotate(waiting=waiting).order_by("pk"),
         "moment": int(time.time() / NEW_PICTURE_S),

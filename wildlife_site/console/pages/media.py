@@ -1,4 +1,4 @@
-"""Video, pictures and captions. Viewers get only what comes through the door."""
+"""Video, pictures and captions. Viewers get only what is published."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,30 +9,34 @@ from django.shortcuts import get_object_or_404, redirect
 from django.templatetags.static import static
 from django.views.decorators.http import require_safe
 
-from clips import previews
+from clips.corrections import previews
 from clips.editing.trails import Point
 from clips.errors import BadFootage, Outage
+from clips.json_values import from_json
 from clips.models import Clip, Mask, Output
-from clips.storage import door, store
-from clips.values import from_json
-from highlights.models import Highlight
+from clips.publishing import policy
+from clips.storage import store
+from highlights.queries import published_highlights
 from species.models import Sighting
-from streaming.models import Compilation
+from streaming.compilation.queries import published_compilations
 from streaming.playout import preview
 from wildlife_site import celery_app
-from wildlife_site.console import cards
-from wildlife_site.console.access import is_operator, is_viewer, only
-from wildlife_site.console.ranges import send_compilation, send_stored
+from wildlife_site.console import listings
 from wildlife_site.console.responses import action
+from wildlife_site.web.access import is_operator, is_viewer, only
+from wildlife_site.web.ranges import send_compilation, send_stored
 
 
 @only(is_viewer)
 @require_safe
 def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBase:
     clip = get_object_or_404(Clip.objects.only("name"), pk=clip_id)
-    key, label = door.key_for(clip_id, kind), "published"
+    key, label = policy.published_key(clip_id, kind), "published"
     if key is None and is_operator(request.user):
-        key, label = get_object_or_404(door.outputs_for_operators(), clip=clip_id, kind=kind).key, "withheld"
+        key, label = (
+            get_object_or_404(policy.outputs_for_operators(), clip=clip_id, kind=kind).key,
+            "withheld",
+        )
     if key is None:
         raise Http404
     return send_stored(request, key, f"{Path(clip.name).stem}-{label}.{kind.partition('.')[2]}")
@@ -41,9 +45,11 @@ def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBas
 @only(is_viewer)
 @require_safe
 def sighting_picture(request: HttpRequest, sighting_id: int) -> HttpResponseBase:
-    sighting = get_object_or_404(cards.sightings_for(request.user), pk=sighting_id, kind=Sighting.Kind.SEEN)
+    sighting = get_object_or_404(
+        listings.sightings_for(request.user), pk=sighting_id, kind=Sighting.Kind.SEEN
+    )
     clip, (source_s, box, _) = sighting.clip, from_json(Point, sighting.best_point_json)
-    if video_key := door.key_for(clip.pk, Output.Kind.VIDEO):
+    if video_key := policy.published_key(clip.pk, Output.Kind.VIDEO):
         return _picture(request, lambda: previews.published_close_up(clip, video_key, source_s, box))
     if not is_operator(request.user):
         raise Http404
@@ -53,7 +59,7 @@ def sighting_picture(request: HttpRequest, sighting_id: int) -> HttpResponseBase
 @only(is_viewer)
 @require_safe
 def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpResponseBase:
-    highlight = get_object_or_404(Highlight.objects.published(), pk=highlight_id)
+    highlight = get_object_or_404(published_highlights(), pk=highlight_id)
     if (key := f"{highlight.folder}/{name}") not in highlight.keys:
         raise Http404
     return send_stored(request, key, f"{Path(highlight.folder).name}-{name}", highlight.made_from)
@@ -62,7 +68,7 @@ def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpR
 @only(is_viewer)
 @require_safe
 def compilation_media(request: HttpRequest, compilation_id: int) -> HttpResponseBase:
-    return send_compilation(request, get_object_or_404(Compilation.objects.published(), pk=compilation_id))
+    return send_compilation(request, get_object_or_404(published_compilations(), pk=compilation_id))
 
 
 @only(is_viewer)

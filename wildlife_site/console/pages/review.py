@@ -5,11 +5,11 @@ import random
 from django.http import HttpRequest, HttpResponse
 
 from clips.models import Area, Clip
-from species import lists
 from species.models import TO_REVIEW, Sighting
-from wildlife_site.console import cards
-from wildlife_site.console.access import is_operator, only
+from species.taxonomy import lists
+from wildlife_site.console import listings
 from wildlife_site.console.responses import page
+from wildlife_site.web.access import is_operator, only
 
 SIGHTINGS, DISCARDED = 48, 12
 
@@ -19,7 +19,11 @@ def review(request: HttpRequest) -> HttpResponse:
     waiting = Sighting.objects.filter(TO_REVIEW).order_by("-is_new", "confidence", "pk")
     suggestions = lists.suggestions(Area.objects.all())
     return page(
-        request, "review", "Review", sightings=cards.of_sightings(waiting, SIGHTINGS), suggestions=suggestions
+        request,
+        "review",
+        "Review",
+        sightings=listings.of_sightings(waiting, SIGHTINGS),
+        suggestions=suggestions,
     )
 
 
@@ -32,5 +36,5 @@ def review_discarded(request: HttpRequest) -> HttpResponse:
     starts = [random.randint(first, last) for _ in range(DISCARDED)]
     drawn = {pk for start in starts for pk in ids.filter(pk__gte=start).order_by("pk")[:1]}
     spare = [pk for pk in random.sample(latest, len(latest)) if pk not in drawn]
-    clips = cards.of_clips(Clip.objects.filter(pk__in=[*drawn, *spare][:DISCARDED]), DISCARDED)
+    clips = listings.of_clips(Clip.objects.filter(pk__in=[*drawn, *spare][:DISCARDED]), DISCARDED)
     return page(request, "review_discarded", "Review", clips=clips)

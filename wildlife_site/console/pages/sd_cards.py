@@ -12,8 +12,10 @@ from django.urls import reverse
 
 from clips.models import Area, Camera, Card, CardImport, CardSettings
 from clips.models.areas import NAME_LENGTH
-from wildlife_site.console.access import is_operator, only
-from wildlife_site.console.responses import action, cleaned, log, page
+from clips.sources.cards import controls
+from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
 
 HISTORY = 10
 
@@ -60,10 +62,8 @@ def panel(user: Any) -> dict[str, Any]:
 def set_up_card(request: HttpRequest, card_id: int) -> str:
     asked = cleaned(CardForm(request.POST))
     camera = asked["area"].camera(asked["camera"])
-    # By id, so that the choice cannot pass to a card that has taken this one's place.
-    if not Card.objects.filter(pk=card_id).update(camera=camera, wipe=asked["wipe"], eject=asked["eject"]):
-        raise ValidationError("That card has been taken out.")
-    card, fate = Card.objects.get(pk=card_id), "deleted from it" if asked["wipe"] else "left on it"
+    card = controls.set_up(card_id, camera, wipe=asked["wipe"], eject=asked["eject"])
+    fate = "deleted from it" if card.wipe else "left on it"
     return log(request, f"Card {card}", f"It belongs to {camera.area}: {camera}, and its videos are {fate}.")
 
 
@@ -72,13 +72,13 @@ def control_card(request: HttpRequest, card_id: int) -> str | dict[str, str]:
     card = get_object_or_404(Card, pk=card_id)
     match request.POST.get("do"):
         case "again":
-            Card.objects.filter(pk=card_id).update(is_due=True)
+            controls.import_again(card)
             return log(request, f"Card {card}", "It will be imported again.")
         case "forget":
-            card.delete()
+            controls.forget(card)
             return log(request, f"Card {card}", "Forgot it. It will wait like a new one.")
         case "ignore":
-            _change(ignored=f"{CardSettings.load().ignored}\n{card.name}".strip())
+            controls.ignore(card)
             # Afresh, or saving the list as the page still has it would drop this name.
             return {
                 "message": log(request, f"Card {card}", "Drives with this name are ignored."),
@@ -89,18 +89,12 @@ def control_card(request: HttpRequest, card_id: int) -> str | dict[str, str]:
 
 @action
 def pause_cards(request: HttpRequest) -> str:
-    _change(paused=(is_paused := bool(request.POST.get("paused"))))
+    controls.pause(paused=(is_paused := bool(request.POST.get("paused"))))
     return log(request, "Cards", "Paused imports." if is_paused else "Resumed imports.")
 
 
 @action
 def save_ignored_cards(request: HttpRequest) -> str:
     ignored = forms.CharField(required=False, max_length=10_000).clean(request.POST.get("ignored"))
-    if "/dev/" in ignored:
-        raise ValidationError("Give a drive's name, and not its device, which changes from day to day.")
-    _change(ignored=ignored)
+    controls.save_ignore_list(ignored)
     return log(request, "Cards", "Saved the ignore list.")
-
-
-def _change(**fields: Any) -> None:
-    CardSettings.objects.update_or_create(pk=1, defaults=fields)

@@ -1,7 +1,6 @@
 """The list of species, a page for each, and visits that look alike."""
 
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -12,16 +11,21 @@ from django.shortcuts import get_object_or_404
 from redis import RedisError
 
 from clips.editing.spans import Span
-from clips.languages import ENGLISH, LANGUAGES
+from clips.media.recording_time import moment_in
 from clips.models import Area
-from clips.storage import door
-from species import activity, learning, lists, translations
-from species.activity import Activity, Place, Record
+from clips.models.languages import ENGLISH, LANGUAGES
+from clips.publishing import policy
 from species.models import LocalName, Sighting, Species
-from wildlife_site.console import cards
-from wildlife_site.console.access import is_operator, is_viewer, only
-from wildlife_site.console.responses import action, cleaned, log, page
-from wildlife_site.ops import totals
+from species.naming import learning
+from species.reports import activity
+from species.reports.activity import Activity, Place, Record
+from species.sightings import queries
+from species.taxonomy import lists, translations
+from wildlife_site.console import listings
+from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.ops.monitoring import totals
+from wildlife_site.web.access import is_operator, is_viewer, only
+from wildlife_site.web.action_log import log
 
 PICTURES, RECORDINGS = 12, 6
 COUNTED_ON_THE_SPOT, KEPT_S = 2000, 900
@@ -35,7 +39,7 @@ class NameForm(forms.Form):
 @only(is_viewer)
 def species_list(request: HttpRequest) -> HttpResponse:
     counts = totals.current(published_only=not is_operator(request.user)).species
-    best = Sighting.objects.filter(species=OuterRef("pk"), kind=Sighting.Kind.SEEN).best_first()
+    best = queries.best_first().filter(species=OuterRef("pk"), kind=Sighting.Kind.SEEN)
     local = LocalName.objects.filter(language=Area.objects.default().language).order_by("-is_own")
     rows = Species.objects.annotate(best=Subquery(best.values("pk")[:1])).in_bulk([one.id for one in counts])
     local_names = dict(
@@ -48,7 +52,7 @@ def species_list(request: HttpRequest) -> HttpResponse:
 @only(is_viewer)
 def species_page(request: HttpRequest, species_id: int) -> HttpResponse:
     species = get_object_or_404(Species, pk=species_id)
-    sightings = cards.sightings_for(request.user).filter(species=species)
+    sightings = listings.sightings_for(request.user).filter(species=species)
     if not (is_operator(request.user) or sightings.exists()):
         raise Http404
     counted = _activity(sightings, f"activity:{species.pk}:{is_operator(request.user)}")
@@ -63,7 +67,9 @@ def species_page(request: HttpRequest, species_id: int) -> HttpResponse:
         activity=counted,
         seen=sum(seen for _, seen, _ in counted.by_area),
         heard=sum(heard for _, _, heard in counted.by_area),
-        pictures=cards.of_sightings(sightings.filter(kind=Sighting.Kind.SEEN).order_by("-merit"), PICTURES),
+        pictures=listings.of_sightings(
+            sightings.filter(kind=Sighting.Kind.SEEN).order_by("-merit"), PICTURES
+        ),
         recordings=_recordings(sightings),
         charts={
             "hour": {
@@ -81,7 +87,7 @@ def similar(request: HttpRequest, sighting_id: int) -> HttpResponse:
     """The review page, so that they can be named all at once."""
     sighting = get_object_or_404(Sighting, pk=sighting_id)
     cosines = learning.similar(sighting, Sighting.objects.current())
-    found: list[Any] = cards.of_sightings(Sighting.objects.filter(pk__in=cosines), len(cosines))
+    found: list[Any] = listings.of_sightings(Sighting.objects.filter(pk__in=cosines), len(cosines))
     for one in found:
         one.alike = cosines[one.pk]
     return page(
@@ -111,7 +117,7 @@ def _activity(sightings: QuerySet[Sighting], cache_key: str) -> Activity:
         "clip__area", "kind", "clip__recorded_at", "source_start_s", "clip__time_doubtful"
     )
     counted = activity.summarise(
-        Record(places[area], kind, at + timedelta(seconds=start_s), is_doubtful)
+        Record(places[area], kind, moment_in(at, start_s), is_doubtful)
         for area, kind, at, start_s, is_doubtful in rows.iterator()
     )
     if sum(seen + heard for _, seen, heard in counted.by_area) > COUNTED_ON_THE_SPOT:
@@ -122,7 +128,7 @@ def _activity(sightings: QuerySet[Sighting], cache_key: str) -> Activity:
 
 def _recordings(sightings: QuerySet[Sighting]) -> list[tuple[Sighting, Span | None]]:
     """Each with where it can be heard in the published clip. Those that can be come first."""
-    heard = sightings.filter(kind=Sighting.Kind.HEARD).annotate(is_published=door.is_open("clip"))
+    heard = sightings.filter(kind=Sighting.Kind.HEARD).annotate(is_published=policy.is_published("clip"))
     found: list[tuple[Sighting, Span | None]] = []
     for one in heard.select_related("species", "clip__area").order_by("-merit")[: 5 * RECORDINGS]:
         edit_list = one.clip.edit_list if one.is_published else None

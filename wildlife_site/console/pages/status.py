@@ -5,12 +5,14 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from clips import pipeline
+from clips.corrections import areas
 from clips.models import Area
-from clips.stages import Stage
-from streaming import controls
-from wildlife_site.console.access import is_operator, only
-from wildlife_site.console.responses import action, cleaned, log, page
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from streaming.programme import controls
+from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
 
 
 class PauseForm(forms.Form):
@@ -27,16 +29,15 @@ def status(request: HttpRequest) -> HttpResponse:
 def pause_stage(request: HttpRequest) -> str:
     asked = cleaned(PauseForm(request.POST))
     stage = asked["stage"]
-    (pipeline.pause if asked["paused"] else pipeline.resume)(stage)
+    (dispatch.pause if asked["paused"] else dispatch.resume)(stage)
     return log(request, "Pipeline", f"{'Paused' if asked['paused'] else 'Resumed'} {stage.label}.")
 
 
 @action
 def pause_inbox(request: HttpRequest, area_id: int) -> str:
     area = get_object_or_404(Area, pk=area_id)
-    area.inbox_paused = bool(request.POST.get("paused"))
-    area.save(update_fields=["inbox_paused"])
-    return log(request, area, f"{'Paused' if area.inbox_paused else 'Resumed'} the inbox.")
+    areas.pause_inbox(area, paused=(paused := bool(request.POST.get("paused"))))
+    return log(request, area, f"{'Paused' if paused else 'Resumed'} the inbox.")
 
 
 @action

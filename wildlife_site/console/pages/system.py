@@ -12,13 +12,16 @@ from django.views.decorators.http import require_http_methods
 
 from clips.inference import choice
 from clips.models import Clip, StageRun
-from clips.stages import Priority, Stage
+from clips.models.stages import Priority, Stage
 from wildlife_site import celery_app, home
 from wildlife_site.console import settings_file
-from wildlife_site.console.access import is_operator, is_superuser, only
-from wildlife_site.console.responses import action, log, page
+from wildlife_site.console.responses import action, page
 from wildlife_site.console.settings_reading import as_text
-from wildlife_site.ops import fresh_start, totals, workers
+from wildlife_site.ops.disk import fresh_start
+from wildlife_site.ops.monitoring import totals
+from wildlife_site.ops.supervisor import workers
+from wildlife_site.web.access import is_operator, is_superuser, only
+from wildlife_site.web.action_log import log
 
 PHRASES = {"reset": "reset everything", "erase": "erase all footage"}
 

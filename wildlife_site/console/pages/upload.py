@@ -13,9 +13,9 @@ from clips.models import Area, Arrival, Camera
 from clips.models.areas import NAME_LENGTH
 from clips.sources import intake
 from clips.sources.files import VIDEO_SUFFIXES
-from wildlife_site.console import uploads
-from wildlife_site.console.access import is_operator, only
 from wildlife_site.console.responses import cleaned, page
+from wildlife_site.web import uploads
+from wildlife_site.web.access import is_operator, only
 
 
 class FileForm(forms.Form):

@@ -1,4 +1,4 @@
-"""Compares the rows with the stored files, and clears away what overtaken or killed stages have left."""
+"""Compares the rows with the stored files, and clears away what cancelled or killed stages have left."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -43,7 +43,7 @@ class Finding(NamedTuple):
 def findings(
     *, hashes: bool, on_checked: Callable[[int, int], None] = lambda done, total: None
 ) -> Iterator[Finding]:
-    """It may run beside the pipeline, so each suspect is looked up again before it is reported."""
+    """It may run beside the pipeline, so each fault is looked up again before it is reported."""
     began = min(time.time(), writing_since())
     expected = {one.key: one for one in _everything()}
     for done, one in enumerate(expected.values(), 1):
@@ -62,7 +62,7 @@ def findings(
 
 
 def remove_leftovers() -> None:
-    """In the folders of clips that have run since the last time. Never an original."""
+    """Deletes stray files in the folders of clips that have run since the last time. Never an original."""
     finished = Clip.objects.filter(IS_UNTIDY).exclude(status=Clip.Status.PROCESSING)
     for pk, run in list(finished.values_list("pk", "run")[:TIDIED_AT_ONCE]):
         stored = {file.key for folder in CLIP_FOLDERS for file in store.listing(store.folder_for(folder, pk))}

@@ -2,9 +2,9 @@
 
 from django.conf import settings
 
-from clips import previews
+from clips.corrections import previews
 from clips.storage import space, store
-from streaming import copies
+from streaming.broadcast import copies
 
 
 def drop_if_short() -> None:

@@ -9,15 +9,16 @@ from django.db.models import BigIntegerField, Exists, F, OuterRef, QuerySet, Sub
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from clips import previews
+from clips.corrections import previews
 from clips.models import Clip, Evidence, Output, Pause, Rerun
 from clips.models.footage import IS_HELD, TIME_TO_UNDO
 from clips.storage import store
 from highlights.models import Highlight
 from species.models import Sighting, Species
-from streaming import copies
+from species.sightings import queries
+from streaming.broadcast import copies
 from streaming.models import Channel
-from streaming.programme import next_hour
+from streaming.programme.running_order import next_hour
 from wildlife_site.ops.models import RetentionRule
 
 Kind, Status = RetentionRule.Kind, Clip.Status
@@ -37,23 +38,33 @@ def size_now(kind: str) -> int:
 
 
 def preview(rule: RetentionRule) -> Preview:
-    doomed = _doomed(rule)
-    oldest = Clip.objects.filter(pk__in=list(doomed)[:SHOWN]).select_related("area").order_by("pk")
-    return Preview(len(doomed), sum(doomed.values()), list(oldest))
+    to_delete = _to_delete(rule)
+    oldest = Clip.objects.filter(pk__in=list(to_delete)[:SHOWN]).select_related("area").order_by("pk")
+    return Preview(len(to_delete), sum(to_delete.values()), list(oldest))
+
+
+def set_rule(rule: RetentionRule) -> None:
+    """In place of the rule of its kind. One with no limit turns that off."""
+    if rule.days or rule.gigabytes:
+        limits = {"days": rule.days, "gigabytes": rule.gigabytes}
+        RetentionRule.objects.update_or_create(kind=rule.kind, defaults=limits)
+    else:
+        RetentionRule.objects.filter(kind=rule.kind).delete()
 
 
 def apply_rules() -> None:
     if rules := list(RetentionRule.objects.all()):
-        # A verdict on another clip can end a clip's time as the best, and that verdict can be undone.
+        # Each species' best clip is kept. It is spared for a while longer too, since the verdict that
+        # replaces it with another can be undone.
         Clip.objects.filter(pk__in=_best_of_each_species()).spare()
     for rule in rules:
         store.check()  # so as not to wait for it within a transaction
-        for clip_id in list(_doomed(rule))[:DELETED_AT_ONCE]:
+        for clip_id in list(_to_delete(rule))[:DELETED_AT_ONCE]:
             _delete(rule, clip_id)
 
 
 def _covered(kind: str) -> QuerySet[Any]:
-    """Each with the bytes that deleting it would free."""
+    """The clips that this kind of rule applies to, each with the bytes that deleting it would free."""
     if kind != Kind.ARCHIVE:
         status = Status.DISCARDED if kind == Kind.DISCARDED else Status.READY
         return Clip.objects.filter(status=status, original_deleted_at=None).annotate(freed=F("size"))
@@ -80,7 +91,7 @@ def _deletable(kind: str) -> QuerySet[Any]:
     return clips if kind == Kind.DISCARDED else clips.filter(~IS_HELD)
 
 
-def _doomed(rule: RetentionRule) -> dict[int, int]:
+def _to_delete(rule: RetentionRule) -> dict[int, int]:
     """Ids and sizes, in the order of arrival: a card of last year's footage is new today."""
     spared = _best_of_each_species() if rule.kind != Kind.DISCARDED else set()
     if rule.kind == Kind.ARCHIVE:
@@ -90,19 +101,17 @@ def _doomed(rule: RetentionRule) -> dict[int, int]:
     clips = _deletable(rule.kind).annotate(since=Coalesce("under_rule_since", "arrived_at"))
     if excess <= 0:
         clips = clips.filter(since__lt=too_old) if too_old else clips.none()
-    doomed = {}
+    to_delete = {}
     for pk, since, size in clips.order_by("pk").values_list("pk", "since", "freed"):
         if pk not in spared and (excess > 0 or (too_old and since < too_old)):
-            doomed[pk] = size
+            to_delete[pk] = size
             excess -= size
-    return doomed
+    return to_delete
 
 
 def _best_of_each_species() -> set[int]:
     best = {
-        kind: Subquery(
-            Sighting.objects.filter(species=OuterRef("pk"), kind=kind).best_first().values("clip")[:1]
-        )
+        kind: Subquery(queries.best_first().filter(species=OuterRef("pk"), kind=kind).values("clip")[:1])
         for kind in Sighting.Kind.values
     }
     return {pk for row in Species.objects.annotate(**best).values_list(*best) for pk in row if pk}

@@ -13,14 +13,14 @@ from clips.errors import ModelUnavailable
 from clips.inference import cache, choice
 from clips.inference.backends.network import has_cuda
 from clips.inference.catalogue import Kind
-from clips.languages import ENGLISH, LANGUAGES
 from clips.media import broadcast, hardware, trials
 from clips.media.runner import FfmpegError
 from clips.models import Area
+from clips.models.languages import ENGLISH, LANGUAGES
 from streaming.models import Channel
 from streaming.standby import scene
+from wildlife_site.ops.backups import migrating
 from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
-from wildlife_site.ops.records import migrating
 
 FULL_FFMPEG = "Install an ffmpeg that has libx264 and libass: `sudo apt-get install ffmpeg`."
 

@@ -13,10 +13,11 @@ from clips.sizes import in_units
 from clips.storage import root, space, store
 from clips.storage.scratch import scratch_folder
 from streaming.models import Destination
-from wildlife_site.ops import health, workers
+from wildlife_site.ops.backups import media_check, migrating
 from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
-from wildlife_site.ops.records import migrating, pairing
-from wildlife_site.ops.services import Services
+from wildlife_site.ops.monitoring import health
+from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor.services import Services
 
 MOST_CLOCK_ERROR = timedelta(seconds=5)
 
@@ -24,7 +25,7 @@ MOST_CLOCK_ERROR = timedelta(seconds=5)
 def database() -> Iterator[Finding]:
     is_sqlite = connection.vendor == "sqlite"
     try:
-        pairing.refuse_a_lost_database()
+        media_check.refuse_a_lost_database()
         is_behind = migrating.pending()
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA quick_check(1)" if is_sqlite else "SELECT now()")

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError, connection
 
-from wildlife_site.ops.records import backups
+from wildlife_site.ops.backups import backup_file
 
 
 class Command(BaseCommand):
@@ -18,14 +18,14 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, output: Path | None, **options: Any) -> None:
-        dated = backups.dated_path("wildlife")
+        dated = backup_file.dated_path("wildlife")
         output = output / dated.name if output and output.is_dir() else output or dated
         if output.exists():
             raise CommandError(f"{output} exists. Choose another name.")
         try:
             if not connection.introspection.table_names():
                 raise CommandError(f"{settings.HOME} has never been used, so there is nothing to back up.")
-            backups.take(output)
-        except (backups.BackupError, OperationalError, OSError) as error:
+            backup_file.take(output)
+        except (backup_file.BackupError, OperationalError, OSError) as error:
             raise CommandError(error) from error
         self.stdout.write(f"Backed up to {output}. It holds your keys, and none of your media.")

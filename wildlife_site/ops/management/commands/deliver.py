@@ -1,4 +1,3 @@
-import threading
 import time
 from contextlib import suppress
 from typing import Any
@@ -6,12 +5,12 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
+from clips.coordination import loops
 from clips.errors import Outage
-from clips.storage import withdrawal
-from streaming.standby import own
+from clips.publishing import withdrawal
+from streaming.standby import own_video
 from wildlife_site.delivery.dispatcher import Dispatcher
-from wildlife_site.ops import watchman
-from wildlife_site.ops.loops import keep_doing
+from wildlife_site.ops.monitoring import trouble
 
 
 class Command(BaseCommand):
@@ -22,14 +21,14 @@ class Command(BaseCommand):
         watch_at = time.monotonic() + settings.BLIP_S  # the other services are starting too
 
         def watch() -> None:
-            if dispatcher.is_the_one:
+            if dispatcher.holds_lease:
                 if time.monotonic() > watch_at:
-                    watchman.check_channel()
-                    watchman.check_disk()
+                    trouble.check_channel()
+                    trouble.check_disk()
                 with suppress(Outage):
-                    own.hand_over()
+                    own_video.follow_setting()
 
         # Apart, so that storage that hangs does not cost the lease.
-        threading.Thread(target=keep_doing, args=[watch, settings.SWEEP_S], daemon=True).start()
-        threading.Thread(target=keep_doing, args=[withdrawal.Finisher().step], daemon=True).start()
-        keep_doing(dispatcher.look, 2)
+        loops.in_background(watch, settings.RECOVERY_S)
+        loops.in_background(withdrawal.BackgroundMover().step, 1)
+        loops.repeat(dispatcher.step, 2)

@@ -7,12 +7,12 @@ from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 
+from clips.arguments import area_or_new
 from clips.errors import Outage, in_words
 from clips.models import CardImport
 from clips.sources.cards import contents, mounts
 from clips.sources.cards.importing import Choices, Importer
 from clips.sources.files import printable
-from wildlife_site.ops.arguments import area_named
 
 
 class Command(BaseCommand):
@@ -36,7 +36,7 @@ class Command(BaseCommand):
             _check(folder)
             card = contents.known_card(folder)
             own = card.camera if card and not area else None
-            given = (own.area if own else area_named(area, self.stderr.write)).camera
+            given = (own.area if own else area_or_new(area, self.stderr.write)).camera
             row = CardImport(name=printable(folder.name), camera=own if own and not camera else given(camera))
             choices = Choices(row.camera, delete, _mount_of(folder) if eject else None)
             importer = Importer(row, folder, lambda: choices)

@@ -6,7 +6,6 @@ from django.core.management.base import BaseCommand, CommandError
 from clips.errors import ModelUnavailable
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
-from clips.models import ChosenModel
 
 
 class Command(BaseCommand):
@@ -33,6 +32,6 @@ class Command(BaseCommand):
                 choice.choose(kind, self.stdout.write, retry=retry)
         except ModelUnavailable as error:
             raise CommandError(error) from error
-        for row in ChosenModel.objects.all():
+        for row in choice.in_use():
             stand_in = ", a stand-in" if row.spec.stand_in else ""
-            self.stdout.write(f"{row.kind:>9}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")
+            self.stdout.write(f"{row.spec.kind:>9}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")

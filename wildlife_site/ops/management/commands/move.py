@@ -16,8 +16,8 @@ from clips.storage import store
 from clips.storage.bucket import Bucket
 from clips.storage.writing import is_anyone_writing
 from wildlife_site import addresses, home
-from wildlife_site.ops.records import backups, moving
-from wildlife_site.ops.services import Services
+from wildlife_site.ops.backups import backup_file, moving
+from wildlife_site.ops.supervisor.services import Services
 
 
 class Command(BaseCommand):
@@ -45,13 +45,13 @@ class Command(BaseCommand):
                 _require_redis(redis_url)
                 moving.connect(target)
                 marker = bucket.create()
-                backups.take_before("move")
+                backup_file.take_before("move")
                 progress = partial(track, description="Copying", console=Console(stderr=True), transient=True)
                 files, size = moving.copy_files(bucket, progress)
                 rows = moving.copy_rows(marker)
             except (
                 moving.CannotMove,
-                backups.BackupError,
+                backup_file.BackupError,
                 Outage,
                 DatabaseError,
                 OSError,

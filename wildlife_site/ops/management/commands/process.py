@@ -11,12 +11,12 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
-from wildlife_site.ops import first_run, workers
-from wildlife_site.ops.arguments import area_named
-from wildlife_site.ops.batch import Batch, find
-from wildlife_site.ops.programs import PIPELINE, programs_for
-from wildlife_site.ops.reports import one_line
-from wildlife_site.ops.services import Services
+from clips.arguments import area_or_new
+from wildlife_site.ops.processing.batch import Batch, find
+from wildlife_site.ops.processing.reports import one_line
+from wildlife_site.ops.supervisor import startup, workers
+from wildlife_site.ops.supervisor.programs import PIPELINE, programs_for
+from wildlife_site.ops.supervisor.services import Services
 
 
 class Command(BaseCommand):
@@ -35,7 +35,7 @@ class Command(BaseCommand):
     ) -> None:
         items = list(find(paths, self._note))
         if any(not item.status for item in items):
-            self._run(Batch(items, area_named(area, self._note), camera))
+            self._run(Batch(items, area_or_new(area, self._note), camera))
         elif not items:
             self._note("No videos were found.")
 
@@ -48,10 +48,10 @@ class Command(BaseCommand):
             raise CommandError(f"{failures} of {len(reports)} failed.")
 
     def _run(self, batch: Batch) -> None:
-        first_run.require_programs()
+        startup.require_programs()
         # With a bucket, the other machines' workers do it.
         if not settings.STORAGE:
-            first_run.require_models(PIPELINE)
+            startup.require_models(PIPELINE)
         progress = Progress(console=Console(stderr=True), transient=True, speed_estimate_period=300)
         with Services() as services, progress:
 

@@ -9,12 +9,12 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import DatabaseError, connection
 from redis import RedisError
 
-from clips import leases
+from clips.coordination import leases
 from clips.errors import Outage
 from clips.models import Clip
-from wildlife_site.ops import workers
-from wildlife_site.ops.records import backups, carrying, migrating, pairing
-from wildlife_site.ops.services import Services
+from wildlife_site.ops.backups import backup_file, media_check, migrating, preserved_state
+from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor.services import Services
 
 
 class Command(BaseCommand):
@@ -25,49 +25,49 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, backup: Path, **options: Any) -> None:
         try:
-            with Services() as services, backups.unpacked(backup) as folder:
+            with Services() as services, backup_file.unpacked(backup) as folder:
                 services.claim_or_refuse()
                 _require_all_stopped()
-                carried = self._save_what_is_there()
-                backups.restore_database(folder)
-                note = backups.restore_settings(folder)
+                preserved = self._save_what_is_there()
+                backup_file.restore_database(folder)
+                note = backup_file.restore_settings(folder)
             migrating.bring_up_to_date()
-        except (backups.BackupError, DatabaseError, OSError) as error:
+        except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
-        carrying.apply(carried or carrying.Carried())
+        preserved_state.apply(preserved or preserved_state.PreservedState())
         kept = "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so."
         lost = "Locks and revoked tokens since the backup are not known here: make them again."
         self.stdout.write(
-            f"Restored {Clip.objects.count():,} clips' records. {note}\n{kept if carried else lost}\n"
+            f"Restored {Clip.objects.count():,} clips' records. {note}\n{kept if preserved else lost}\n"
             f"{_compare_with_the_media()}\n"
             "The channel is stopped and retention rules are off, until you turn them on.\n"
             "`wildlife audit` lists the files that have come or gone since."
         )
 
-    def _save_what_is_there(self) -> carrying.Carried | None:
+    def _save_what_is_there(self) -> preserved_state.PreservedState | None:
         try:
             if "clips_clip" not in connection.introspection.table_names():
                 return None
-            self.stdout.write(f"What was there is in {backups.take_before('restore')}.")
-        except (DatabaseError, backups.BackupError):
+            self.stdout.write(f"What was there is in {backup_file.take_before('restore')}.")
+        except (DatabaseError, backup_file.BackupError):
             if connection.vendor != "sqlite":
                 raise
             connection.close()
-            kept = backups.dated_path("damaged").with_suffix(".sqlite3")
+            kept = backup_file.dated_path("damaged").with_suffix(".sqlite3")
             kept.parent.mkdir(exist_ok=True)
             self.stdout.write(
                 f"The damaged database is now {Path(connection.settings_dict['NAME']).replace(kept)}."
             )
             return None
         with suppress(DatabaseError):  # as after an upgrade that failed
-            return carrying.read()
+            return preserved_state.read()
         return None
 
 
 def _compare_with_the_media() -> str:
     try:
-        pairing.require_our_storage()
-        pulled = pairing.catch_up_with_storage(is_restored=True)
+        media_check.require_our_storage()
+        pulled = media_check.catch_up_with_storage(is_restored=True)
     except (Outage, ImproperlyConfigured) as error:
         return f"The records could not be compared with the media. {error}"
     return (

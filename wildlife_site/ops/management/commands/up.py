@@ -14,13 +14,15 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import InterfaceError, OperationalError, connection
 
 from clips.errors import Outage
-from clips.models import Area, ChosenModel
+from clips.inference import choice
+from clips.models import Area
 from clips.storage import scratch
 from streaming.models import validate_rtmp_url
-from wildlife_site.ops import first_run
-from wildlife_site.ops.news import News
-from wildlife_site.ops.programs import Role, programs_for
-from wildlife_site.ops.services import Services
+from wildlife_site.ops.processing.finished_files import FinishedFiles
+from wildlife_site.ops.supervisor import startup
+from wildlife_site.ops.supervisor.programs import Role, programs_for
+from wildlife_site.ops.supervisor.services import Services
+from wildlife_site.web import access
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -64,16 +66,16 @@ class Command(BaseCommand):
             raise CommandError(f"{folder} is not a folder. For single files, use `wildlife process`.")
         if (folder and Role.SOURCES not in roles) or (demo and options["roles"]):
             raise CommandError("A folder needs the role sources, and the demo needs every role.")
-        first_run.require_all_shared_or_none(roles)
-        first_run.require_programs()
+        startup.require_all_shared_or_none(roles)
+        startup.require_programs()
         with suppress(KeyboardInterrupt), Services() as services:
             services.claim_or_refuse()
             if Role.WEB in roles:
                 _require_free(host, port)
             _check_rtmp_url()
-            first_run.require_a_sound_database()
-            first_run.require_models(roles)
-            area, news = Area.objects.default(), News()
+            startup.require_a_sound_database()
+            startup.require_models(roles)
+            area, news = Area.objects.default(), FinishedFiles()
             programs = programs_for(roles, host, port, folder and folder.resolve())
             services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(_names_for(host))})
             address = ANY_ADDRESS.get(host, host)
@@ -81,16 +83,16 @@ class Command(BaseCommand):
                 services.wait_until(lambda: _accepts(address, port), "The console")
             self._welcome(roles, settings.PUBLIC_URL or f"http://{_in_url(address)}:{port}/", area)
             if demo:
-                from wildlife_site.ops import demo as demonstration
+                from wildlife_site.ops.processing import demo as demonstration
 
                 demonstration.run(self._say, services.check)
-                news = News()
+                news = FinishedFiles()
             while True:
                 services.check()
-                self._keep_up(news)
+                self._report_progress(news)
                 time.sleep(1)
 
-    def _keep_up(self, news: News) -> None:
+    def _report_progress(self, news: FinishedFiles) -> None:
         """Neither a full disk nor a database that is away may stop the services."""
         with suppress(Outage, OSError):
             scratch.remove_abandoned()
@@ -109,19 +111,19 @@ class Command(BaseCommand):
             lines.append("  It works alone: no shared database, Redis or storage is set.")
         if Role.WEB in roles:
             lines.append(f"  Console:  {url}")
-            if password := first_run.ensure_an_admin():
+            if password := startup.ensure_an_admin():
                 lines += [
-                    f"  Username: {first_run.FIRST_ADMIN}",
+                    f"  Username: {startup.FIRST_ADMIN}",
                     f"  Password: {password}   (shown only this once)",
                 ]
             else:
-                admin = first_run.active_superusers().earliest("pk").username
-                reset = first_run.command_line(f"changepassword {shlex.quote(admin)}")
+                admin = access.active_superusers().earliest("pk").username
+                reset = startup.command_line(f"changepassword {shlex.quote(admin)}")
                 lines.append(f"  To reset the password: {reset}")
         if Role.SOURCES in roles:
             lines.append(f"  Inbox:    {area.inbox_path}   (videos put here are moved into the library)")
         lines.append(f"  Logs:     {settings.HOME / 'logs'}")
-        if stand_ins := [row.spec.title for row in ChosenModel.objects.all() if row.spec.stand_in]:
+        if stand_ins := choice.stand_ins():
             lines.append(
                 f"  Stand-in models: {'; '.join(stand_ins)}. To try for better: wildlife models --retry"
             )

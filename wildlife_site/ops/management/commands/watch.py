@@ -1,4 +1,3 @@
-import threading
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -6,10 +5,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
+from clips.coordination import loops
 from clips.sources.cards.watcher import CardWatcher
-from clips.sources.inbox import Watcher
-from clips.sources.live.owner import REPORT_S, Keeper
-from wildlife_site.ops.loops import keep_doing
+from clips.sources.inbox import InboxWatcher
+from clips.sources.live.supervision import REPORT_S, CameraSupervisor
 
 
 class Command(BaseCommand):
@@ -22,8 +21,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, folder: Path | None, **options: Any) -> None:
         # A thread each, so that a hung share or card holds up nothing else.
-        threading.Thread(target=keep_doing, args=[Watcher(folder).look], daemon=True).start()
+        # A huge folder is looked at less often, rather than taking a core.
+        loops.in_background(InboxWatcher(folder).look, 1, share_of_core=0.1)
         if not settings.DEMO:
-            cards = CardWatcher([folder] if folder else [])
-            threading.Thread(target=keep_doing, args=[cards.look], daemon=True).start()
-        keep_doing(Keeper().look, REPORT_S)
+            loops.in_background(CardWatcher([folder] if folder else []).look, 1)
+        loops.repeat(CameraSupervisor().step, REPORT_S)

@@ -1,0 +1,1 @@
+"""How processes and machines share work, and keep at it through errors."""

@@ -1,0 +1,77 @@
+"""Records and undoes an operator's decisions, and has the clip's outputs follow."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from clips.detection import adjoining_people
+from clips.editing.corrections import Action
+from clips.editing.people import Claim
+from clips.editing.spans import Span
+from clips.editing.trails import Trail
+from clips.errors import BadFootage
+from clips.json_values import to_json
+from clips.models import Clip, Decision
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.publishing import changes
+from clips.storage.originals import has_original
+
+SHORTEST_SPAN_S = 0.1
+
+
+@transaction.atomic
+def decide(
+    clip: Clip, action: Action, span: Span, by: User | None, trails: Collection[Trail] = (), **details: Any
+) -> Decision:
+    decision = clip.decisions.create(
+        action=action,
+        source_start_s=span.start,
+        source_end_s=span.end,
+        trails=list(map(to_json, trails)),
+        made_by=by,
+        **details,
+    )
+    _follow(decision)
+    return decision
+
+
+@transaction.atomic
+def overrule(clip: Clip, claims: Iterable[Claim], by: User | None) -> list[Decision]:
+    """An operator has watched these detections of people, and says that they are false."""
+    return [decide(clip, Action.NO_PERSON, claim.trail.span, by, [claim.trail]) for claim in claims]
+
+
+def checked_span(clip: Clip, start_s: float, end_s: float) -> Span:
+    """A stretch that an operator has chosen, ending no later than the clip does."""
+    if not clip.edit_list:
+        raise ValidationError("This clip has yet to be examined.")
+    duration_s = clip.media.duration_s
+    if (span := Span(start_s, min(end_s, duration_s))).length < SHORTEST_SPAN_S:
+        raise ValidationError(
+            f"Choose a stretch that ends after it starts, within the clip's {duration_s:.1f} s."
+        )
+    return span
+
+
+@transaction.atomic
+def undo(decision: Decision) -> None:
+    _follow(decision)
+    decision.delete()
+
+
+def _follow(decision: Decision) -> None:
+    clip = decision.clip
+    # Naming an animal that is in the clip already, or judging a call, changes no cut.
+    is_in_the_clip = decision.trails or decision.replaces_id
+    is_about_words = bool(decision.heard_as or (decision.action == Action.NAME and is_in_the_clip))
+    if not (is_about_words or has_original(clip)):
+        raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
+    clip.as_queryset().spare()
+    dispatch.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], urgent=True)
+    changes.wake_channel()  # a new name can be that of a species that is never aired
+    if decision.action in (Action.PERSON, Action.NO_PERSON):
+        adjoining_people.withdraw_adjoining(clip, by_operator=True)

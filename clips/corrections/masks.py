@@ -1,0 +1,84 @@
+"""Changes a camera's masks, and has its clips follow."""
+
+from collections.abc import Collection
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from clips.detection import fixed_objects
+from clips.editing.boxes import Box
+from clips.editing.trails import Point
+from clips.media import stills
+from clips.models import Camera, Clip, Mask
+from clips.models.stages import Stage
+from clips.publishing import changes
+from clips.storage import store
+
+Kind = Mask.Kind
+Drawn = Collection[tuple[Mask.Kind, Box]]
+
+
+@transaction.atomic
+def redraw(camera: Camera, seen: Drawn, drawn: Drawn) -> int:
+    """Replaces the masks that are drawn by hand. Returns how many clips will be cut again."""
+    before, after = set(drawn_on(camera)), set(drawn)
+    if before != set(seen):  # or we might take away a blur that someone has just drawn
+        raise ValidationError(
+            "Its masks have been changed since this page was made. Reload it, and draw again."
+        )
+    changed = {kind for kind, _ in before ^ after}
+    if not changed:
+        return 0
+    camera.note_changed_masks()
+    camera.masks.filter(kind__in=Mask.DRAWN).delete()
+    Mask.objects.bulk_create(
+        Mask(camera=camera, kind=kind, **box._asdict()) for kind, box in dict.fromkeys(drawn)
+    )
+
+    hides_more = any(kind != Kind.IGNORE for kind, _ in after - before)
+    stage = Stage.SIGHT if Kind.IGNORE in changed else Stage.PLAN
+    changes.follow(camera.clips.all())
+    return camera.clips.all().rerun_later([stage], withhold=hides_more)
+
+
+@transaction.atomic
+def copy(source: Camera, destination: Camera) -> None:
+    """Adds one camera's hand-drawn masks to another's."""
+    theirs, ours = drawn_on(destination), drawn_on(source)
+    redraw(destination, theirs, [*theirs, *ours])
+
+
+def drawn_on(camera: Camera) -> list[tuple[Mask.Kind, Box]]:
+    return [(Kind(mask.kind), mask.box) for mask in camera.masks.filter(kind__in=Mask.DRAWN)]
+
+
+def mark_fixed_object(clip: Clip, point: Point) -> int:
+    """What the detector took for a person here is no person, wherever the camera sees those very pixels."""
+    with store.local_copy(clip.original_key) as original:
+        picture = stills.of_original(original, clip.media, point.source_s, fixed_objects.PICTURE_PX)
+    with transaction.atomic():
+        clip.camera.masks.create(
+            kind=Kind.FIXED_OBJECT, picture=stills.as_jpeg(picture, 95), **point.box._asdict()
+        )
+        clip.camera.note_changed_masks()
+        Camera.objects.filter(pk=clip.camera_id).update(false_person_json=None)
+        # The gate must run again, since only it compares pixels with a mask.
+        with_people = clip.camera.clips.exclude(
+            people_s=0, status__in=[Clip.Status.READY, Clip.Status.DISCARDED]
+        )
+        return with_people.rerun_later([Stage.GATE])
+
+
+@transaction.atomic
+def forget_fixed_object(mask: Mask) -> int:
+    mask.delete()
+    mask.camera.note_changed_masks()
+    changes.follow(mask.camera.clips.all())
+    return mask.camera.clips.all().rerun_later([Stage.PLAN], withhold=True)
+
+
+def fixed_objects_of(camera: Camera) -> list[fixed_objects.FixedObject]:
+    return [
+        fixed_objects.FixedObject(mask.pk, mask.box, stills.from_jpeg(mask.picture), mask.kind == Kind.STUMP)
+        for mask in camera.masks.filter(kind__in=[Kind.FIXED_OBJECT, Kind.STUMP])
+    ]

@@ -1,0 +1,129 @@
+"""Pictures and viewing copies for the console. They are made when first asked for, and are only a cache."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from django.conf import settings
+from django.core.cache import cache
+from filelock import FileLock
+
+from clips.editing.boxes import WHOLE_FRAME, Box
+from clips.editing.spans import Span
+from clips.errors import BadFootage, Outage
+from clips.media import encoding, stills
+from clips.media.pcm import Pcm, decode_sound, samples_in
+from clips.media.runner import FfmpegError
+from clips.models import Clip
+from clips.storage import store
+from clips.storage.originals import has_original
+from clips.storage.writing import permission_to_write
+
+FOLDER = "previews"
+PICTURE_PX, CLOSE_UP_PX, VIEWING_PX = 960, 480, 1280
+STRIP_FRAMES, STRIP_FRAME_PX = 8, 400
+# A close-up shows this many times the animal's size, and no less of the frame than this.
+CONTEXT, SMALLEST_SHARE = 1.35, 0.25
+
+
+def original_picture(clip: Clip, source_s: float) -> str:
+    return _cached(clip, ("picture", source_s), lambda: _of_original(clip, source_s, PICTURE_PX))
+
+
+def original_strip(clip: Clip) -> str:
+    """Evenly spaced frames, side by side."""
+    times_s = [(number + 0.5) / STRIP_FRAMES * clip.media.duration_s for number in range(STRIP_FRAMES)]
+    return _cached(
+        clip, "strip", lambda: np.hstack([_of_original(clip, at, STRIP_FRAME_PX) for at in times_s])
+    )
+
+
+def original_close_up(clip: Clip, source_s: float, box: Box) -> str:
+    return _cached(clip, (source_s, box), lambda: _around(box, _of_original(clip, source_s, VIEWING_PX)))
+
+
+def published_close_up(clip: Clip, video_key: str, source_s: float, box: Box) -> str:
+    """From the published clip, so it shows nothing that is cut, blurred or cropped away."""
+
+    def draw() -> np.ndarray:
+        edit_list = clip.edit_list
+        assert edit_list
+        with store.local_copy(video_key) as video:
+            picture = stills.of_published(video, edit_list.timeline.to_cut(source_s))
+        return _around(box.within(edit_list.crop or WHOLE_FRAME), picture)
+
+    return _cached(clip, (video_key, source_s, box), draw)
+
+
+def viewing_key(clip: Clip) -> str:
+    """The key of the original in a form that browsers play. That file may not have been made yet."""
+    return (
+        clip.original_key
+        if clip.media.plays_in_browsers
+        else f"{_folder(clip)}/original-{clip.sha256[:12]}.mp4"
+    )
+
+
+def why_no_viewing_copy(clip: Clip) -> str:
+    """The reason is given once and then forgotten, so that a later request tries again."""
+    if not has_original(clip):
+        return "Its original is missing."
+    trouble = cache.get(viewing_key(clip), "")
+    cache.delete(viewing_key(clip))
+    return trouble
+
+
+def make_viewing_copy(clip: Clip) -> None:
+    """One at a time, so that a worker stays free. Raises filelock's Timeout while another is being made."""
+    with FileLock(settings.HOME / "run" / "viewing-copy.lock", blocking=False):
+        try:
+            if not store.exists(viewing_key(clip)):
+                with permission_to_write() as scratch:
+                    store.put(viewing_key(clip), _encode_for_viewing(clip, scratch))
+        except (BadFootage, FfmpegError, Outage, OSError) as error:
+            cache.set(viewing_key(clip), f"The original cannot be prepared for playing. {error}", 60)
+
+
+def _encode_for_viewing(clip: Clip, scratch: Path) -> Path:
+    media = clip.media
+    whole = Span(0, max(media.duration_s, float(1 / media.frame_rate)))
+    with store.local_copy(clip.original_key) as original:
+        encoding.encode_picture(original, media, [whole], VIEWING_PX, scratch / "picture.mp4")
+        sound = decode_sound(original, media, scratch / "sound.pcm")
+    sound = sound if len(sound) else Pcm.silence(sound.path, samples_in(whole.end))
+    encoding.join([scratch / "picture.mp4"], sound, scratch / "original.mp4")
+    return scratch / "original.mp4"
+
+
+def _folder(clip: Clip) -> str:
+    return store.folder_for(FOLDER, clip.pk)
+
+
+def _cached(clip: Clip, made_from: object, draw: Callable[[], np.ndarray]) -> str:
+    key = f"{_folder(clip)}/{hashlib.sha256(ascii((clip.sha256, made_from)).encode()).hexdigest()[:24]}.jpg"
+    if not store.exists(key):
+        with permission_to_write() as scratch:
+            (scratch / "picture.jpg").write_bytes(stills.as_jpeg(draw(), 85))
+            store.put(key, scratch / "picture.jpg")
+    return key
+
+
+def _of_original(clip: Clip, source_s: float, longest_side: int) -> np.ndarray:
+    with store.local_copy(clip.original_key) as original:
+        return stills.of_original(original, clip.media, source_s, longest_side)
+
+
+def _around(box: Box, picture: np.ndarray) -> np.ndarray:
+    """A square, where the frame has room for one."""
+    height, width = picture.shape[:2]
+    left, top, right, bottom = box.pixels((width, height))
+    side = max(CONTEXT * max(right - left, bottom - top), SMALLEST_SHARE * min(width, height))
+    across, down = round(min(side, width)), round(min(side, height))
+    x = min(max(0, (left + right - across) // 2), width - across)
+    y = min(max(0, (top + bottom - down) // 2), height - down)
+    scale = min(1, CLOSE_UP_PX / max(across, down))
+    return cv2.resize(
+        picture[y : y + down, x : x + across], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA
+    )

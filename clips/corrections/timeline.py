@@ -1,0 +1,69 @@
+"""What a clip's page draws: why each stretch was kept or cut, and what the detector found."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from clips.detection.facts import facts_of, tuning_of
+from clips.editing import people
+from clips.editing.findings import Subject
+from clips.editing.reasons import Reason, explain
+from clips.editing.spans import Span
+from clips.models import Clip
+
+
+@dataclass(frozen=True)
+class Bar:
+    span: Span
+    style: str
+    label: str
+
+
+def cut_lanes(clip: Clip) -> dict[str, list[Bar]]:
+    if not (edit_list := clip.edit_list):
+        return {}
+
+    def bars(times: list[Span], style: str, label: str) -> list[Bar]:
+        return [Bar(span, style, label) for span in times]
+
+    return {
+        "Kept or cut": [
+            Bar(span, why.name.lower(), why) for span, why in explain(edit_list, clip.duration_s or 0)
+        ],
+        "Animals": bars(edit_list.animals, "seen", "An animal is in view"),
+        "People": bars(edit_list.people, "near_person", Reason.NEAR_PERSON)
+        + bars(edit_list.people_in_view, "person", Reason.PERSON),
+        "Shaky": bars(edit_list.shaky, "shaky", Reason.SHAKY),
+        "Sound replaced": bars(edit_list.replaced, "replaced", "The sound is replaced"),
+    }
+
+
+def detected_boxes(clip: Clip) -> list[list[Any]]:
+    """For each check, its start and end, and what it found that counts or was set aside."""
+    facts, tuning = facts_of(clip), tuning_of(clip)
+    exemptions, checks = facts.exemptions, []
+    for check, holds in facts.scan.verdicts():
+        found = [
+            {
+                "box": one.box,
+                "subject": one.subject,
+                "confidence": one.confidence,
+                "counts": facts.is_animal(one, check)
+                if one.subject == Subject.ANIMAL
+                else not exemptions.cover(one, check.source_s),
+            }
+            for one in check.detections
+            if one.confidence
+            >= (tuning.animal_confidence if one.subject == Subject.ANIMAL else tuning.person_confidence)
+        ]
+        checks += [[*holds, found]] if found else []
+    return checks
+
+
+def claims_in(clip: Clip) -> dict[str, people.Claim]:
+    """The people found in a clip, each under a key that stops matching if a new run finds otherwise."""
+    if not clip.edit_list:
+        return {}
+    facts = facts_of(clip)
+    found = people.claims(facts.scan, tuning_of(clip), facts.exemptions)
+    return {hashlib.sha256(ascii(claim).encode()).hexdigest()[:16]: claim for claim in found}

@@ -1,0 +1,1 @@
+"""Finds animals, people and shake in a clip and in its adjoining files, and tells false ones from real."""

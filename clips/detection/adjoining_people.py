@@ -1,0 +1,96 @@
+"""Carries the buffer around a person into the same camera's adjoining files."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from clips.detection import adjoining_files, scans
+from clips.editing import people, spans
+from clips.editing.corrections import Action, spans_of, trails_of
+from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
+from clips.errors import Outage
+from clips.media.recording_time import TimeSource
+from clips.models import Clip, StageRun
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.publishing import policy
+from clips.storage.originals import has_original
+
+
+@dataclass
+class AdjoiningPeople:
+    """What is known of the adjoining files, in this clip's source time."""
+
+    people: list[Span] = field(default_factory=list)
+    gaps: list[tuple[Clip, Span, list[Span]]] = field(
+        default_factory=list
+    )  # a file, its extent, its unsearched
+
+    @property
+    def unsearched(self) -> list[Span]:
+        return [span for _, _, unsearched in self.gaps for span in unsearched]
+
+    def have_searched(self, needed: list[Span]) -> None:
+        """Has the adjoining files searched where `needed` reaches them, and raises Outage until then."""
+        for other, extent, unsearched in self.gaps:
+            if (more := spans.intersect(unsearched, needed)) and has_original(other):
+                # A little more, so that rounding between the two clocks leaves no sliver.
+                dispatch.search(other, spans.pad((span.shifted(-extent.start) for span in more), 0.1, 0.1))
+                raise _waiting_for(other)
+
+
+def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
+    """Raises Outage while a file that may adjoin it has yet to be examined."""
+    for other in adjoining_files.in_name_order(clip):
+        # Until it has been read, nothing but a time in its name can tell that it does not adjoin.
+        has_times = TimeSource.FILE not in (clip.time_source, other.time_source)
+        if not has_times and other.stage_runs.unfinished().filter(stage=Stage.INTAKE).exists():
+            raise _waiting_for(other)
+    found = AdjoiningPeople()
+    for other, extents in adjoining_files.find(clip, tuning.person_reach_s).items():
+        there = spans_of(other.decisions.corrections(), Action.PERSON)
+        unsearched: list[Span] = []
+        if not _lead_covers(clip, other, tuning):
+            detected, unsearched = _people_in(other, Span(0, extents[0].length), tuning)
+            there += detected
+        for extent in extents:
+            found.people += [span.shifted(extent.start) for span in there]
+            found.gaps.append((other, extent, [span.shifted(extent.start) for span in unsearched]))
+    return found
+
+
+def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], list[Span]]:
+    """When it shows people, and what of it has yet to be searched."""
+    if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
+        raise _waiting_for(other)
+    if not (scan := scans.scan_of(other)).checks:  # a file that could not be examined may show anyone
+        return [whole], []
+    exemptions = people.Exemptions(
+        overruled=trails_of(other.decisions.corrections(), Action.NO_PERSON),
+        fixed_objects=other.camera.masks.as_values().fixed_objects,
+    )
+    seen, unsearched = people.seen(scan, tuning, exemptions), spans.subtract([whole], scan.searched)
+    return ([*seen, *unsearched], []) if other.status == Clip.Status.FAILED else (seen, unsearched)
+
+
+def _waiting_for(other: Clip) -> Outage:
+    return Outage(f"Waiting for the adjoining file {other.name} to be checked for people.")
+
+
+def withdraw_adjoining(clip: Clip, *, by_operator: bool = False) -> None:
+    """Withdraw the clips that adjoin one whose people may change. Their plans wait for its gate."""
+    tuning = clip.area.tuning()
+    for other in adjoining_files.find(clip, tuning.person_reach_s):
+        if _lead_covers(other, clip, tuning) and not by_operator:
+            continue
+        yet_to_plan = other.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
+        is_out = policy.publishable().filter(pk=other.pk).exists()
+        if other.status != Clip.Status.FAILED and (is_out or not yet_to_plan):
+            dispatch.start(other, [Stage.PLAN])
+
+
+def _lead_covers(clip: Clip, other: Clip, tuning: Tuning) -> bool:
+    """Whether a live visit's own lead-in or lead-out already holds all of the other file that matters."""
+    starts = [one.recorded_at + timedelta(seconds=one.lead_in_s) for one in (other, clip)]
+    lead_s = clip.lead_in_s if starts[0] < starts[1] else clip.lead_out_s
+    return other.time_source == TimeSource.LIVE and lead_s >= tuning.person_reach_s

@@ -1,0 +1,107 @@
+"""Hands frames to the detector, a batch at a time, and keeps what it finds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import cv2
+import numpy as np
+
+from clips.detection.change import share_changed, thumbnail_size
+from clips.detection.closer_look import CloserLook
+from clips.detection.crops import CropCollector
+from clips.detection.fixed_objects import FixedObject, recognise
+from clips.editing.boxes import Box
+from clips.editing.findings import Check, Detection, Scan
+from clips.editing.trails import SAME_THING_IOU
+from clips.inference.protocols import Detector
+from clips.media.frames import Converter, Frame
+from clips.media.probe import MediaInfo
+
+CROP_SOURCE_PX = 1920
+
+
+@dataclass
+class _Queued:
+    frame: Frame
+    check: Check
+    change: np.ndarray
+    known: Sequence[Detection] | None
+
+
+class Checker:
+    def __init__(
+        self, media: MediaInfo, detector: Detector, fixed_objects: Sequence[FixedObject] = ()
+    ) -> None:
+        self.media, self.calls = media, 0
+        self.scan = Scan(needs_second_opinion=not detector.trained_on_camera_traps)
+        self.crops = CropCollector()
+        self._detector, self._fixed_objects = detector, fixed_objects
+        self._queue: list[_Queued] = []
+        self._closer: CloserLook | None = None
+
+        scale = min(1, CROP_SOURCE_PX / max(media.size))
+        self.thumbnail = self._picture_at(thumbnail_size(media.size))
+        self._detector_input = self._picture_at(detector.input_size(media.size))
+        self._crop_source = self._picture_at((round(media.size[0] * scale), round(media.size[1] * scale)))
+
+    def start_search(self, closer: CloserLook) -> None:
+        """Marks a break: the next check is not the one that follows the last in time."""
+        self.crops.start_stretch()
+        self._closer = closer
+
+    def check(
+        self, frame: Frame, check: Check, change: np.ndarray, known: Sequence[Detection] | None = None
+    ) -> None:
+        """`known` is what the detector has already found in this very frame."""
+        self._queue.append(_Queued(frame, check, change, known))
+        if len(self._queue) >= self._detector.batch_size:
+            self.finish()
+
+    def finish(self) -> None:
+        queue, self._queue = self._queue, []
+        images = [self._detector_input(one.frame) for one in queue if one.known is None]
+        self.calls += len(images)
+        results = (
+            [recognise(one, image, self._fixed_objects) for one in found]
+            for image, found in zip(images, self._detector.detect(images) if images else [], strict=True)
+        )
+        for queued in queue:
+            found = next(results) if queued.known is None else queued.known
+            picture = cache(partial(self._crop_source, queued.frame))
+            found = [
+                *found,
+                *self._look_closer(replace(queued.check, detections=tuple(found)), queued.change, picture),
+            ]
+            moved = (replace(one, motion=share_changed(queued.change, one.box)) for one in found)
+            self.scan.checks.append(check := replace(queued.check, detections=tuple(moved)))
+            self.crops.offer(check, picture)
+
+    def _look_closer(
+        self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]
+    ) -> list[Detection]:
+        if not (self._closer and (windows := self._closer.windows_for(check, change))):
+            return []
+        size = self._detector.input_size(self.media.size)
+        self.calls += len(windows)
+        results = self._detector.detect([_enlarged(picture(), window, size) for window in windows])
+        people: list[Detection] = []
+        for window, found in zip(windows, results, strict=True):
+            for one in self._closer.people_in(window, found, check.source_s):
+                known = (
+                    other.box
+                    for other in (*check.detections, *people)
+                    if other.subject == one.subject and other.confidence >= one.confidence
+                )
+                if all(one.box.iou(box) < SAME_THING_IOU for box in known):
+                    people.append(recognise(one, picture(), self._fixed_objects))
+        return people
+
+    def _picture_at(self, size: tuple[int, int]) -> Callable[[Frame], np.ndarray]:
+        return partial(Converter(self.media).upright_rgb, size=size)
+
+
+def _enlarged(picture: np.ndarray, window: Box, size: tuple[int, int]) -> np.ndarray:
+    left, top, right, bottom = window.pixels((picture.shape[1], picture.shape[0]))
+    method = cv2.INTER_AREA if right - left > size[0] else cv2.INTER_CUBIC
+    return cv2.resize(picture[top:bottom, left:right], size, interpolation=method)

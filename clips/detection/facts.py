@@ -1,0 +1,30 @@
+"""Gathers all that is known of a clip, as the plan reads it."""
+
+from clips.detection import scans
+from clips.editing.findings import Listening, SecondOpinion
+from clips.editing.plan import Facts
+from clips.editing.tuning import Tuning
+from clips.models import Clip
+from clips.models.stages import Stage
+from clips.pipeline import evidence
+
+
+def facts_of(clip: Clip) -> Facts:
+    return Facts(
+        duration_s=clip.media.duration_s,
+        frame_rate=clip.media.frame_rate,
+        scan=scans.scan_of(clip),
+        opinion=evidence.one(clip, SecondOpinion),
+        listening=evidence.one(clip, Listening),
+        corrections=clip.decisions.corrections(),
+        masks=clip.camera.masks.as_values(),
+        leads=clip.leads,
+    )
+
+
+def tuning_of(clip: Clip) -> Tuning:
+    """The settings that the clip was last planned with."""
+    used = (
+        clip.stage_runs.filter(stage=Stage.PLAN, tuning__isnull=False).values_list("tuning", flat=True).last()
+    )
+    return Tuning.model_validate(used) if used else clip.area.tuning()

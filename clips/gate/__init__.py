@@ -1,1 +1,0 @@
-"""Examines the picture: animals, people, vehicles and shake."""

@@ -1,0 +1,1 @@
+"""Starts a clip's stages, runs them in workers, and recovers the work that gets lost."""

@@ -1,0 +1,47 @@
+"""The stages of a clip, and what each one needs first."""
+
+from collections.abc import Iterable
+
+from clips.models.stages import Stage
+
+# Steps run in order; the stages within a step run side by side.
+STEPS = [
+    [Stage.INTAKE],
+    [Stage.GATE],
+    [Stage.SIGHT, Stage.BIRDSONG, Stage.SOUND],
+    [Stage.PLAN],
+    [Stage.CAPTIONS],
+    [Stage.RENDER],
+    [Stage.EVENTS, Stage.BROADCAST, Stage.HIGHLIGHTS],
+]
+NAMING = {Stage.SIGHT, Stage.BIRDSONG}
+# A clip is ready even if these fail.
+EXTRAS = set(STEPS[-1])
+# The standby video is checked and cut like any clip, but nothing in it is recorded as a sighting.
+NOT_FOR_STANDBY = EXTRAS | {Stage.BIRDSONG, Stage.CAPTIONS}
+STEP_OF = {stage: number for number, step in enumerate(STEPS) for stage in step}
+
+
+def queue_of(stage: str) -> str:
+    return "gpu" if stage in (Stage.GATE, Stage.SIGHT) else "cpu"
+
+
+def with_dependants(stages: Iterable[Stage]) -> list[Stage]:
+    chosen = set(stages)
+    first = min(STEP_OF[stage] for stage in chosen)
+    return [stage for stage in Stage if stage in chosen or STEP_OF[stage] > first]
+
+
+TASKS = {
+    Stage.INTAKE: "clips.tasks.intake",
+    Stage.GATE: "clips.tasks.gate",
+    Stage.SIGHT: "species.tasks.sight",
+    Stage.BIRDSONG: "species.tasks.birdsong",
+    Stage.SOUND: "clips.tasks.sound",
+    Stage.PLAN: "clips.tasks.plan",
+    Stage.CAPTIONS: "species.tasks.captions",
+    Stage.RENDER: "clips.tasks.render",
+    Stage.EVENTS: "species.tasks.events",
+    Stage.BROADCAST: "streaming.tasks.broadcast",
+    Stage.HIGHLIGHTS: "highlights.tasks.highlights",
+}

@@ -1,0 +1,30 @@
+"""What must follow at once when a clip may no longer go out, or may again."""
+
+from contextlib import suppress
+
+from celery import current_app
+from django.db import transaction
+from kombu.exceptions import OperationalError as BrokerError
+
+from clips.coordination import activity
+from clips.models.footage import ClipQuerySet
+from clips.publishing import withdrawal
+
+
+def follow(clips: ClipQuerySet) -> None:
+    """Once the change is committed, the channel is told of it, and the clips' files are moved."""
+    wake_channel()
+    withdrawal.follow(clips)
+
+
+def wake_channel() -> None:
+    """It reads the database each second anyway, so a lost message costs only that."""
+
+    def send() -> None:
+        activity.count(activity.COMMANDS)
+        with suppress(BrokerError):
+            current_app.send_task(
+                "streaming.tasks.wake_playout", queue="stream", expires=5, ignore_result=True
+            )
+
+    transaction.on_commit(send)

@@ -1,0 +1,42 @@
+"""Pulls whole clips, puts them back, and approves those that are held. Each returns how many it changed."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from clips.models import Clip
+from clips.models.footage import IS_HELD, ClipQuerySet
+from clips.publishing import changes
+
+BATCH = 100
+# Called within the transaction that makes a change. The species app adds the one that writes its events.
+LISTENERS: list[Callable[[ClipQuerySet], None]] = []
+
+
+def pull(clips: ClipQuerySet) -> int:
+    return _change(clips.filter(pulled_at=None), pulled_at=timezone.now())
+
+
+def restore(clips: ClipQuerySet) -> int:
+    return _change(clips.exclude(pulled_at=None), pulled_at=None)
+
+
+def approve(clips: ClipQuerySet) -> int:
+    # Only held clips: an approval given in advance would release a clip that is held later.
+    return _change(clips.filter(IS_HELD).exclude(status=Clip.Status.DISCARDED), approved_at=timezone.now())
+
+
+def _change(clips: ClipQuerySet, **fields: Any) -> int:
+    """A few at a time, so that a whole archive's events do not keep every other writer waiting."""
+    ids, count = list(clips.values_list("pk", flat=True)), 0
+    for batch in (ids[start : start + BATCH] for start in range(0, len(ids), BATCH)):
+        with transaction.atomic():
+            # Retention rules leave pulled and held clips alone, so their age starts again from here.
+            count += clips.filter(pk__in=batch).update(**fields, under_rule_since=timezone.now())
+            Clip.objects.filter(pk__in=batch).spare()
+            for listener in LISTENERS:
+                listener(Clip.objects.filter(pk__in=batch))
+    changes.follow(Clip.objects.filter(pk__in=ids) if len(ids) <= BATCH else Clip.objects.all())
+    return count

@@ -1,0 +1,83 @@
+"""The plan stage: gathers the evidence, and stores the edit list."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
+
+from clips.audio.filler import screened_fillers
+from clips.detection import adjoining_people, false_people, stumps
+from clips.detection.facts import facts_of
+from clips.editing import coverage, people, spans
+from clips.editing.edit_list import EditList
+from clips.editing.plan import make_plan
+from clips.errors import BadFootage
+from clips.json_values import to_json
+from clips.models import Clip
+from clips.models.stages import Priority
+from clips.pipeline import dispatch
+from clips.pipeline.runner import Work
+from clips.publishing import withdrawal
+from clips.storage.originals import has_original
+
+PROMPTLY = timedelta(hours=1)
+
+
+def make_edit_list(work: Work) -> None:
+    clip, tuning = work.clip, work.tuning
+    beside = adjoining_people.around(clip, tuning)
+    facts = replace(
+        facts_of(clip), people_in_adjoining=beside.people, unsearched_in_adjoining=beside.unsearched
+    )
+    needed = coverage.needed(facts, tuning)
+    # After a decision, a changed setting or a second opinion, more may be kept than the gate expected.
+    if (more := coverage.unsearched(facts, needed)) and has_original(clip):
+        with work.finishing():
+            dispatch.search(clip, more, urgent=work.stage_run.priority == Priority.URGENT)
+        return
+    beside.have_searched(needed)
+
+    facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
+    edit_list, before = make_plan(facts, tuning), clip.edit_list
+    if before and not (has_original(clip) or before.looks_like(edit_list)):
+        raise BadFootage(
+            "Its original is missing, so it cannot be cut again. Its old files are kept, unpublished."
+        )
+    claims = people.claims(facts.scan, tuning, facts.exemptions)
+    longest = max(claims, key=lambda claim: claim.trail.span.length, default=None)
+    still_animals = stumps.still_animals(facts, tuning)
+    new_stumps = stumps.discover(clip, still_animals) if tuning.learn_stumps else []
+
+    with work.finishing():
+        clip.as_queryset().update(
+            edit_list_json=to_json(edit_list),
+            revision=clip.revision if before and before.looks_like(edit_list) else clip.revision + 1,
+            main_claim_json=longest and to_json(longest.surest),
+            still_animals_json=list(map(to_json, still_animals)),
+            **_totals(edit_list),
+        )
+        _note_for_retention(clip, before, edit_list)
+        if before and not before.looks_like(edit_list):
+            withdrawal.follow(clip.as_queryset())
+        false_people.update_warning(clip.camera)
+        for mask, clip_ids in new_stumps:
+            stumps.learn(mask, clip_ids)
+
+
+def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) -> None:
+    """Retention rules count a clip's age from when it was found to be kept or discarded."""
+    stored, now = clip.as_queryset(), timezone.now()
+    if bool(before.kept) != bool(after.kept) if before else now - clip.arrived_at > PROMPTLY:
+        stored.update(under_rule_since=now)
+    if before and not before.looks_like(after):
+        stored.spare()
+
+
+def _totals(edit_list: EditList) -> dict[str, float]:
+    return {
+        "kept_s": spans.total(edit_list.kept),
+        "animal_s": spans.total(edit_list.animals),
+        "people_s": spans.total(edit_list.people_in_view),
+        "shaky_s": spans.total(edit_list.shaky),
+        "animal_cut_for_people_s": spans.total(spans.intersect(edit_list.animals, edit_list.people)),
+    }

@@ -1,0 +1,119 @@
+"""The render stage: encodes the edit list, a slice at a time."""
+
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from clips.audio import mixer
+from clips.audio.original import original_sound
+from clips.editing import spans
+from clips.editing.edit_list import AMBIENCE, CLIP, EditList
+from clips.errors import BadFootage
+from clips.media import encoding, hardware
+from clips.media.pcm import Pcm
+from clips.models import Output
+from clips.pipeline import evidence
+from clips.pipeline.runner import Work
+from clips.publishing import outputs, withdrawal
+from clips.storage import store
+
+MADE_HERE = (Output.Kind.VIDEO, Output.Kind.THUMBNAIL)
+# Cuts are moved onto the nearest frame when that is within a hundredth of one.
+ROUNDING_S = 0.002
+
+
+@dataclass(frozen=True)
+class EncodedPart:
+    frames: int
+    encoder: str
+
+
+def render_clip(work: Work) -> None:
+    clip, edit_list = work.clip, work.clip.edit_list
+    assert edit_list
+    if not edit_list.kept:
+        with work.finishing():
+            store.delete_on_commit(clip.outputs.values_list("key", flat=True))
+            clip.outputs.all().delete()
+    elif any(span.length > ROUNDING_S for span in spans.subtract(edit_list.kept, edit_list.cleared)):
+        raise BadFootage("Its edit list keeps time that has not been cleared of people.")
+    elif _is_already_rendered(work):
+        with work.finishing():
+            outputs.reinstate(clip)
+            withdrawal.follow(clip.as_queryset())
+    elif _encode_picture(work, edit_list):
+        made = _assemble(work, edit_list)
+        with work.finishing():
+            evidence.drop(work.stage_run.evidence.all())
+            outputs.record(made)
+            withdrawal.follow(clip.as_queryset())
+
+
+def _is_already_rendered(work: Work) -> bool:
+    """The edit list has come out the same, and no operator asked for the render itself."""
+    clip = work.clip
+    was_asked_for = clip.stage_runs.filter(run=clip.run)[0] == work.stage_run
+    keys = clip.outputs.filter(kind__in=MADE_HERE, revision=clip.revision).values_list("key", flat=True)
+    return not was_asked_for and len(keys) == len(MADE_HERE) and all(map(store.exists, keys))
+
+
+def _encode_picture(work: Work, edit_list: EditList) -> bool:
+    """Encodes one part. Unless it is the last, it is stored and the stage pauses."""
+    clip, media, part = work.clip, work.clip.media, work.scratch / "picture.mp4"
+    earlier = evidence.so_far(work.stage_run, EncodedPart)
+    total = round(edit_list.timeline.cut_duration_s * media.frame_rate)
+    began_in_software = any(one.encoder == hardware.X264["vcodec"] for one in earlier)
+    size = encoding.published_size(media, edit_list.max_width)
+
+    with hardware.h264_encoder(size, allow_gpu=not began_in_software) as codec:
+        work.stage_run.device = codec["vcodec"]
+        # Parts are joined without encoding them again, so they must all come from one encoder.
+        if any(one.encoder != codec["vcodec"] for one in earlier):
+            with work.pausing(0):
+                evidence.drop(work.stage_run.evidence.all())
+                evidence.add(work.stage_run, EncodedPart(0, codec["vcodec"]))  # so that it stays in software
+            return False
+        done = first = sum(one.frames for one in earlier)
+        with (
+            store.local_copy(clip.original_key) as original,
+            closing(encoding.kept_frames(original, media, edit_list.kept, skip=first)) as frames,
+            encoding.picture_encoder(
+                media, edit_list.max_width, part, codec, edit_list.blurred, edit_list.crop
+            ) as encoder,
+        ):
+            for pixels in frames:
+                encoder.write(pixels)
+                done += 1
+                work.report(done / total)
+                # On whole seconds, so that no part is only a few frames long.
+                if (
+                    work.slice_is_over
+                    and done % round(media.frame_rate) == 0
+                    and total - done > media.frame_rate
+                ):
+                    break
+    if done == total:
+        return True
+
+    key = f"{store.folder_for('evidence', clip.pk)}/part-{work.stage_run.lease}.mp4"
+    store.put(key, part)
+    with work.pausing(done):
+        evidence.add(work.stage_run, EncodedPart(done - first, codec["vcodec"]), key)
+    return False
+
+
+def _assemble(work: Work, edit_list: EditList) -> list[Output]:
+    video, thumbnail = (work.scratch / kind.value for kind in MADE_HERE)
+    with ExitStack() as files:
+        origins = {CLIP: original_sound(work)}
+        for key in {piece.origin for piece in edit_list.sound} - {CLIP, AMBIENCE}:
+            origins[key] = Pcm(files.enter_context(store.local_copy(key)))
+        sound = mixer.mix(edit_list.sound, origins, edit_list.crossfade_s, work.scratch / "mixed.pcm")
+        parts = [
+            files.enter_context(store.local_copy(row.key)) for row in work.stage_run.evidence.exclude(key="")
+        ]
+        encoding.join([*parts, work.scratch / "picture.mp4"], sound, video)
+    timeline = edit_list.timeline
+    encoding.thumbnail(
+        video, min(timeline.to_cut(edit_list.poster_source_s), timeline.cut_duration_s - 0.2), thumbnail
+    )
+    return [outputs.put(work.clip, kind, work.scratch / kind.value) for kind in MADE_HERE]

@@ -1,0 +1,1 @@
+"""Caption files, and the stage that writes them."""

@@ -1,0 +1,104 @@
+"""A scan's animal tracks, and which of their crops are worth naming."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from clips.editing import spans
+from clips.editing.boxes import Box
+from clips.editing.corrections import Masks
+from clips.editing.findings import CROP_WINDOW_S, Crop, Scan, Subject
+from clips.editing.spans import Span
+from clips.editing.trails import Point, Trail
+from clips.inference.protocols import Impression
+from species.naming.lessons import as_text
+
+LOOKS_FOR_EACH_TRACK = 3
+# Verdicts rest on sums of scores, so what is left out must not add up to anything.
+LEAST_SCORE = 0.00001
+# A count must hold at this many checks, of boxes that share no more than this.
+CHECKS_APART, MOST_SHARED = 2, 0.5
+
+
+@dataclass(frozen=True)
+class Look:
+    crop: Crop
+    scores: dict[str, float]
+    embedding: str = ""
+
+    @classmethod
+    def at(cls, crop: Crop, impression: Impression) -> "Look":
+        scores = {name: round(score, 6) for name, score in impression.scores.items() if score >= LEAST_SCORE}
+        return cls(crop, scores, as_text(impression.embedding))
+
+    @property
+    def animalness(self) -> float:
+        return sum(self.scores.values())
+
+
+def worth_a_look(crops: Sequence[Crop]) -> list[Crop]:
+    """Each track's best few crops, and the best of every window, so that a change of animal is noticed."""
+    chosen, windows, counts = [], set(), Counter[int]()
+    for crop in sorted(crops, key=lambda crop: -crop.quality):
+        window = crop.source_s // CROP_WINDOW_S
+        if crop.subject != Subject.ANIMAL:
+            chosen.append(crop)
+        elif counts[crop.track] < LOOKS_FOR_EACH_TRACK or window not in windows:
+            chosen.append(crop)
+            counts[crop.track] += 1
+            windows.add(window)
+    return sorted(chosen, key=lambda crop: (crop.source_s, crop.name))
+
+
+class Tracks:
+    """The scan's animal tracks, as far as they reach `confidence` and are not masked."""
+
+    def __init__(self, scan: Scan, confidence: float, masks: Masks | None = None) -> None:
+        self.scan = scan
+        self.held: dict[int, list[Span]] = defaultdict(list)
+        self.points: dict[int, list[Point]] = defaultdict(list)
+        # A mask is for animals, and an "ape" may be a person.
+        self.held_unmasked: dict[int, list[Span]] = defaultdict(list)
+        for check, holds in scan.verdicts():
+            for one in check.detections:
+                if one.subject == Subject.ANIMAL and one.track and one.confidence >= confidence:
+                    self.held_unmasked[one.track].append(holds)
+                    if not (masks and masks.ignores(one)):
+                        self.held[one.track].append(holds)
+                        self.points[one.track].append(Point(check.source_s, one.box, one.quality))
+
+    def trails(self, tracks: Iterable[int], during: Sequence[Span]) -> Iterator[Trail]:
+        for track in sorted(tracks):
+            pairs = zip(self.points[track], self.held[track], strict=True)
+            if inside := [(point, holds) for point, holds in pairs if spans.clip_to(holds, during)]:
+                yield Trail.through((point for point, _ in inside), inside[-1][1].end)
+
+    def crops(self, person_confidence: float) -> list[Crop]:
+        """The crops of these tracks, and of the detections of people that share a box with them."""
+        counting = {
+            (check.source_s, one.box)
+            for check in self.scan.checks
+            for one in check.detections
+            if one.subject == Subject.PERSON and one.confidence >= person_confidence
+        }
+        own = (crop for crop in self.scan.crops if crop.track in self.held_unmasked)
+        return [
+            crop for crop in own if crop.subject == Subject.ANIMAL or (crop.source_s, crop.box) in counting
+        ]
+
+    def most_at_once(self, tracks: Iterable[int], during: Sequence[Span]) -> int:
+        """A detector often boxes an animal and also its head, and now and then sees double."""
+        boxes_at: dict[float, list[Box]] = defaultdict(list)
+        for point in (point for track in tracks for point in self.points[track]):
+            if spans.clip_to(spans.moment(point.source_s), during):
+                boxes_at[point.source_s].append(point.box)
+        counts = sorted(map(_count_apart, boxes_at.values()), reverse=True)
+        return counts[CHECKS_APART - 1] if len(counts) >= CHECKS_APART else 1
+
+
+def _count_apart(boxes: list[Box]) -> int:
+    apart: list[Box] = []
+    for box in sorted(boxes, key=lambda box: -box.area):
+        if all(box.shared_area(other) <= MOST_SHARED * box.area for other in apart):
+            apart.append(box)
+    return len(apart)

@@ -1,0 +1,184 @@
+"""From the names given to single crops, to one name for each visit."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from clips.editing import spans
+from clips.editing.findings import SecondOpinion, Subject
+from clips.editing.spans import Span
+from clips.editing.trails import Point, Trail
+from clips.inference.protocols import ANIMAL
+from species.naming import second_opinion
+from species.naming.lessons import Lessons, Likeness, mean_of
+from species.naming.tracks import Look, Tracks
+from species.taxonomy.tree import APE, WILD_CANID, Checklist
+
+# The name changes within a track only after this many sure looks in a row at something else.
+LOOKS_TO_CHANGE, SURE = 2, 0.7
+# Two in view together are one species if each could be what the other probably is.
+LIKELY, POSSIBLE = 0.5, 0.15
+SAME_VISIT_S = 6.0
+FLICKER_S = 2.0
+PORTRAITS = 5
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """A species, and when it is seen or heard, in source time."""
+
+    name: str
+    scientific_name: str
+    confidence: float
+    spans: list[Span]
+    trails: tuple[Trail, ...] = ()
+    heard_as: str = ""  # for a call: the scientific name that the model gave it
+    decision_id: int | None = None
+    count: int = 1  # the most that are in view at once
+    likeness: Likeness | None = None
+    portraits: tuple[Point, ...] = ()  # best first
+
+
+@dataclass(frozen=True)
+class Seen:
+    appearances: list[Appearance]
+    unexpected_apes: list[Span]
+
+
+@dataclass
+class _Stretch:
+    looks: list[Look]
+    spans: list[Span]
+
+    @property
+    def tracks(self) -> set[int]:
+        return {look.crop.track for look in self.looks}
+
+    def vote(self) -> dict[str, float]:
+        weight = sum(look.crop.quality for look in self.looks) or 1
+        votes: dict[str, float] = defaultdict(float)
+        for look in self.looks:
+            for name, score in look.scores.items():
+                votes[name] += score * look.crop.quality / weight
+        return votes
+
+    def portraits(self) -> list[Look]:
+        """Best first. A detector is often surest of a large box on something that is no animal."""
+        least = max(look.animalness for look in self.looks) / 2
+        animals = (look for look in self.looks if look.animalness >= least)
+        return sorted(animals, key=lambda look: -look.crop.quality * look.animalness)[:PORTRAITS]
+
+
+def _likeness(portraits: Sequence[Look]) -> Likeness | None:
+    embeddings = [look.embedding for look in portraits if look.embedding]
+    return Likeness(tuple(look.crop.name for look in portraits), mean_of(embeddings)) if embeddings else None
+
+
+def conclude(
+    tracks: Tracks,
+    looks: Sequence[Look],
+    checklist: Checklist,
+    confidence: float,
+    lessons: Lessons | None = None,
+) -> tuple[Seen, SecondOpinion]:
+    """Lessons change names alone: never what is kept, cut or held."""
+    by_track: dict[int, list[Look]] = defaultdict(list)
+    for look in looks:
+        if look.crop.subject == Subject.ANIMAL and look.crop.track in tracks.held_unmasked:
+            by_track[look.crop.track].append(look)
+    doubted = tracks.scan.needs_second_opinion
+    false_tracks = second_opinion.false_tracks(tracks, by_track) if doubted else set()
+    real = [track for track in tracks.held if track not in false_tracks and by_track[track]]
+    stretches = [part for track in real for part in _split(by_track[track], tracks.held[track], checklist)]
+    appearances, canids = [], []
+    for visit in _visits(stretches, tracks, checklist):
+        votes, on_screen = visit.vote(), spans.merge(visit.spans, FLICKER_S)
+        canids += on_screen if checklist.totals(votes)[WILD_CANID] >= 0.5 else []
+        named, likeness = checklist.name(votes, confidence), _likeness(visit.portraits())
+        if lessons and likeness:
+            named = lessons.name(likeness, checklist, named[0].name if named else None) or named
+        if named:
+            taxon, score = named
+            trails, count = (
+                tuple(tracks.trails(visit.tracks, on_screen)),
+                tracks.most_at_once(visit.tracks, on_screen),
+            )
+            appearances.append(
+                Appearance(
+                    taxon.name,
+                    taxon.scientific_name,
+                    round(score, 3),
+                    on_screen,
+                    trails,
+                    count=count,
+                    likeness=likeness,
+                    portraits=tuple(
+                        Point(one.crop.source_s, one.crop.box, one.crop.quality) for one in visit.portraits()
+                    ),
+                )
+            )
+
+    false_people = (
+        second_opinion.false_people(tracks, looks, set(real), checklist) if doubted else frozenset()
+    )
+    opinion = SecondOpinion(frozenset(false_tracks), false_people, tuple(spans.merge(canids)))
+    # Track by track, and not by vote: a fox beside it must not outvote what may be a person.
+    apes = [
+        track for track, own in by_track.items() if not checklist.has(APE) and _may_be_ape(own, checklist)
+    ]
+    return Seen(
+        appearances, spans.merge(span for track in apes for span in tracks.held_unmasked[track])
+    ), opinion
+
+
+def _may_be_ape(looks: Sequence[Look], checklist: Checklist) -> bool:
+    scores = [checklist.totals(look.scores)[APE] for look in looks]
+    return bool(scores) and (max(scores) >= SURE or sum(scores) / len(scores) >= 0.5)
+
+
+def _split(looks: list[Look], held: list[Span], checklist: Checklist) -> Iterator[_Stretch]:
+    """Cut a track where another animal has taken the first one's place."""
+    current, start, start_s = ANIMAL, 0, held[0].start
+    for name, run in groupby(enumerate(looks), key=lambda pair: checklist.deepest(pair[1].scores, SURE)):
+        indices = [index for index, _ in run]
+        if len(indices) < LOOKS_TO_CHANGE or name in checklist.lineage(current):
+            continue
+        if not checklist.agree(name, current):
+            change_s = (looks[indices[0] - 1].crop.source_s + looks[indices[0]].crop.source_s) / 2
+            yield _Stretch(looks[start : indices[0]], spans.intersect(held, [Span(start_s, change_s)]))
+            start, start_s = indices[0], change_s
+        current = name
+    yield _Stretch(looks[start:], spans.intersect(held, [Span(start_s, held[-1].end)]))
+
+
+def _visits(stretches: list[_Stretch], tracks: Tracks, checklist: Checklist) -> list[_Stretch]:
+    """Join what is close in time, unless each is surely something else."""
+    visits: list[_Stretch] = []
+    ongoing: list[_Stretch] = []
+    for stretch in sorted((one for one in stretches if one.spans), key=lambda one: one.spans[0]):
+        ongoing = [one for one in ongoing if stretch.spans[0].start - one.spans[-1].end < SAME_VISIT_S]
+        if visit := next(
+            (one for one in reversed(ongoing) if _may_be_same(one, stretch, tracks, checklist)), None
+        ):
+            visit.looks += stretch.looks
+            visit.spans = spans.merge(visit.spans + stretch.spans)
+        else:
+            visits.append(stretch)
+            ongoing.append(stretch)
+    return visits
+
+
+def _may_be_same(one: _Stretch, other: _Stretch, tracks: Tracks, checklist: Checklist) -> bool:
+    """Two that are in view together need less to tell them apart than two that follow each other."""
+    together = spans.intersect(one.spans, other.spans)
+    are_two = tracks.most_at_once(one.tracks | other.tracks, together) > tracks.most_at_once(
+        one.tracks, together
+    )
+    votes = one.vote(), other.vote()
+    if are_two:
+        names = (checklist.deepest(vote, LIKELY) for vote in votes)
+        return all(checklist.totals(vote)[name] >= POSSIBLE for name in names for vote in votes)
+    if min(len(one.looks), len(other.looks)) < LOOKS_TO_CHANGE:
+        return True
+    return checklist.agree(*(checklist.deepest(vote, SURE) for vote in votes))

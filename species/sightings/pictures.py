@@ -1,0 +1,90 @@
+"""The events stage: takes each sighting's snapshot and story from the published clip, and announces it."""
+
+import hashlib
+from pathlib import Path
+
+import cv2
+from django.db.models import F
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.editing.timeline import Timeline
+from clips.editing.trails import Point, Trail
+from clips.json_values import from_json
+from clips.media import stills
+from clips.models import Output
+from clips.models.outputs import Place
+from clips.pipeline.runner import Work
+from clips.publishing import outputs, withdrawal
+from clips.storage import store
+from species.models import Sighting
+from species.sightings import events, queries
+
+SNAPSHOT_PX, STORY_PX, QUALITY = 1280, 640, 85
+# A visit of twice this length gets a story, with a frame for each such stretch.
+STORY_STEP_S, LONGEST_STORY = 4, 6
+
+
+def make_pictures_and_announce(work: Work) -> None:
+    clip = work.clip
+    # Made for a held clip too, to be ready when it is approved. The policy is asked when they are sent.
+    video = clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).first()
+    seen = list(clip.sightings.current().filter(kind=Sighting.Kind.SEEN)) if video else []
+    made = {}
+    for number, sighting in enumerate(seen):
+        assert video
+        made[sighting.pk] = _pictures(work, sighting, video)
+        work.report(number / len(seen))
+
+    with work.finishing():
+        for pk, keys in clip.sightings.filter(kind=Sighting.Kind.SEEN).values_list("pk", "picture_keys"):
+            store.delete_on_commit(set(keys) - set(made.get(pk, ())))
+            Sighting.objects.filter(pk=pk).update(
+                picture_keys=made.get(pk, []),
+                pictures_revision=clip.revision if pk in made else None,
+                place=F("place") if made.get(pk) == keys else Place.PRIVATE,  # where new files are stored
+            )
+        events.announce_changes(clip.as_queryset())
+        withdrawal.follow(clip.as_queryset())
+
+
+def keys_for(sighting_id: int) -> list[str]:
+    """The keys of the snapshot and then the story, or none if the clip may not be published."""
+    allowed = queries.with_published_pictures().filter(pk=sighting_id)
+    return allowed.values_list("picture_keys", flat=True).first() or []
+
+
+def _pictures(work: Work, sighting: Sighting, video: Output) -> list[str]:
+    assert work.clip.edit_list
+    times_s = _moments(sighting, work.clip.edit_list.kept)
+    stem = f"sighting-{sighting.pk}-{hashlib.sha256(ascii((video.key, times_s)).encode()).hexdigest()[:8]}"
+    if sighting.picture_keys and all(stem in key and store.exists(key) for key in sighting.picture_keys):
+        return sighting.picture_keys
+    keys = [outputs.new_key(work.clip, f"{stem}-{number}.jpg") for number in range(len(times_s))]
+    with store.local_copy(video.key) as path:
+        for key, cut_s in zip(keys, times_s, strict=True):
+            (work.scratch / "picture.jpg").write_bytes(
+                _jpeg(path, cut_s, SNAPSHOT_PX if key == keys[0] else STORY_PX)
+            )
+            store.put(key, work.scratch / "picture.jpg")
+    return keys
+
+
+def _moments(sighting: Sighting, kept: list[Span]) -> list[float]:
+    """In cut time: the best, and then some that are evenly spread over its time on screen."""
+    timeline, whole = Timeline(kept), sighting.span
+    tracked = spans.clip_to(whole, spans.merge(from_json(Trail, one).span for one in sighting.trails))
+    on_screen = Timeline(timeline.spans_to_cut(tracked or [whole]))
+    count = min(LONGEST_STORY, int(on_screen.cut_duration_s / STORY_STEP_S))
+    shares = [(number + 0.5) / count for number in range(count)] if count > 1 else []
+    story = [on_screen.to_source(share * on_screen.cut_duration_s) for share in shares]
+    best = timeline.to_cut(from_json(Point, sighting.best_point_json).source_s)
+    return [round(min(cut_s, timeline.cut_duration_s - 0.1), 3) for cut_s in (best, *story)]
+
+
+def _jpeg(video: Path, cut_s: float, longest_side: int) -> bytes:
+    picture = stills.of_published(video, cut_s)
+    scale = min(1, longest_side / max(picture.shape))
+    return stills.as_jpeg(
+        cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), QUALITY
+    )

@@ -1,0 +1,107 @@
+"""Brings a clip's Sighting rows into line with what its latest run found, and with operators' verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import transaction
+from django.utils import timezone
+
+from clips.editing import spans
+from clips.editing.boxes import WHOLE_FRAME
+from clips.editing.spans import Span
+from clips.editing.trails import Point
+from clips.json_values import to_json
+from clips.models import Clip
+from clips.pipeline import evidence
+from clips.publishing import withdrawal
+from species.models import Sighting, Species
+from species.naming import learning
+from species.naming.birdsong import Heard
+from species.naming.visits import Appearance, Seen
+from species.sightings import events
+from species.sightings.verdicts import judged
+from species.taxonomy import translations
+from species.taxonomy.tree import is_vague
+
+
+def seen_in(clip: Clip) -> list[Appearance]:
+    """Within its kept spans: what is cut may be a person whom the detector also took for an animal."""
+    kept = clip.edit_list.kept if clip.edit_list else []
+    found = judged(evidence.one(clip, Seen).appearances, clip.decisions.corrections(), heard=False)
+    return [replace(one, spans=shown) for one in found if (shown := spans.intersect(one.spans, kept))]
+
+
+def heard_in(clip: Clip) -> list[Appearance]:
+    return judged(evidence.one(clip, Heard).appearances, clip.decisions.corrections(), heard=True)
+
+
+@transaction.atomic
+def refresh(clip: Clip) -> None:
+    _record(clip, Sighting.Kind.SEEN, seen_in(clip), _model_behind(clip, Seen))
+    _record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard))
+    events.announce_changes(clip.as_queryset())
+    withdrawal.follow(clip.as_queryset())
+
+
+def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], model_name: str) -> None:
+    unmatched = list(clip.sightings.filter(kind=kind))
+    found = [(Species.objects.for_names(one.name, one.scientific_name), one) for one in appearances]
+    # Those that keep their name choose first, so that a renamed one cannot take another's row.
+    named_before = {sighting.species_id for sighting in unmatched}
+    for species, one in sorted(
+        found, key=lambda pair: (not pair[1].decision_id, pair[0].pk not in named_before)
+    ):
+        extent = Span(one.spans[0].start, one.spans[-1].end)
+        sighting = _same_sighting(unmatched, species, extent, one) or Sighting(clip=clip, kind=kind)
+        unmatched = [other for other in unmatched if other is not sighting]
+        if sighting.species_id != species.pk:
+            elsewhere = (
+                species.sightings.current().filter(kind=kind, clip__area=clip.area_id).exclude(clip=clip)
+            )
+            sighting.is_new = not (is_vague(species.name) or elsewhere.exists())
+        sighting.species, sighting.confidence, sighting.model_name = species, one.confidence, model_name
+        sighting.local_name = translations.name_in(clip.area.language, species)
+        sighting.source_start_s, sighting.source_end_s = (round(at_s, 3) for at_s in extent)
+        sighting.trails, sighting.heard_as = list(map(to_json, one.trails)), one.heard_as
+        best = _best_point(one) if kind == Sighting.Kind.SEEN else None
+        sighting.best_point_json = best and to_json(best)
+        sighting.merit = one.confidence * (best.quality if best else 1)
+        sighting.count, sighting.decision_id, sighting.withdrawn_at = one.count, one.decision_id, None
+        sighting.save()
+        learning.keep(sighting, one.likeness, model_name)
+    clip.sightings.current().filter(pk__in=[one.pk for one in unmatched]).update(withdrawn_at=timezone.now())
+
+
+def _same_sighting(
+    earlier: list[Sighting], species: Species, extent: Span, found: Appearance
+) -> Sighting | None:
+    """What is seen at the same time is the same animal under any name. Two birds can sing at once."""
+    trails = list(map(to_json, found.trails))
+
+    def overlap_s(sighting: Sighting) -> float:
+        return sighting.span.overlap(extent)
+
+    def likeness(one: Sighting) -> tuple[bool, bool, bool, float]:
+        has_its_verdict = found.decision_id is not None and one.decision_id == found.decision_id
+        return has_its_verdict, one.trails == trails, one.species_id == species.pk, overlap_s(one)
+
+    # A new animal named by hand is not the one that the model has found beside it.
+    is_by_hand = found.decision_id is not None and not (found.trails or found.heard_as)
+    possible = [one for one in earlier if overlap_s(one) > 0 and one.heard_as == found.heard_as]
+    return max((one for one in possible if not (is_by_hand and one.trails)), key=likeness, default=None)
+
+
+def _best_point(appearance: Appearance) -> Point:
+    def is_shown(point: Point) -> bool:
+        return bool(spans.clip_to(spans.moment(point.source_s), appearance.spans))
+
+    if portrait := next(filter(is_shown, appearance.portraits), None):
+        return portrait
+    points = [point for trail in appearance.trails for point in trail.points]
+    middle_s = sum(appearance.spans[0]) / 2
+    nearest = min(points, key=lambda one: abs(one.source_s - middle_s), default=Point(0, WHOLE_FRAME))
+    return max(filter(is_shown, points), key=lambda one: one.quality, default=Point(middle_s, nearest.box))
+
+
+def _model_behind(clip: Clip, finding: type) -> str:
+    return evidence.rows(clip, finding).values_list("stage_run__model_name", flat=True).get()

@@ -1,0 +1,95 @@
+"""An operator's verdicts on sightings. The rows change at once; captions and highlights follow."""
+
+import re
+from typing import Literal
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from clips.corrections import decisions
+from clips.editing import spans
+from clips.editing.corrections import Action
+from clips.editing.spans import Span
+from clips.editing.trails import Trail
+from clips.json_values import from_json
+from clips.models import Area, Clip, Decision
+from species.models import Sighting, Species
+from species.sightings import events, records
+from species.taxonomy import lists
+from species.taxonomy.tree import Taxon
+
+Verdict = Literal["confirm", "rename", "reject", "person"]
+PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|man|woman|child)\b(?!-)")
+
+
+def names_a_person(text: str) -> bool:
+    """Whoever names a person means to have them cut, not captioned."""
+    return bool(PERSON.search(text))
+
+
+def taxon_named(text: str, area: Area) -> Taxon:
+    try:
+        return lists.one_taxon(text, area)
+    except lists.ListError as error:
+        raise ValidationError(error.about_one_name()) from error
+
+
+def give(verdict: Verdict, sighting: Sighting, by: User | None, new_name: str = "") -> Decision:
+    if verdict == "reject":
+        return reject(sighting, by)
+    if verdict == "person" or (verdict == "rename" and names_a_person(new_name)):
+        return mark_as_person(sighting, by)
+    return name(
+        sighting, taxon_named(new_name, sighting.clip.area) if verdict == "rename" else sighting.species, by
+    )
+
+
+def name(sighting: Sighting, taxon: Taxon | Species, by: User | None) -> Decision:
+    """Names a sighting. Giving the name that it already has confirms it."""
+    return _judge(sighting, Action.NAME, by, name=taxon.name, scientific_name=taxon.scientific_name)
+
+
+def reject(sighting: Sighting, by: User | None) -> Decision:
+    return _judge(sighting, Action.REJECT, by)
+
+
+@transaction.atomic
+def mark_as_person(sighting: Sighting, by: User | None) -> Decision:
+    """It is cut as a person is, with the buffer, in adjoining files too."""
+    Sighting.objects.filter(pk=sighting.pk).update(withdrawn_at=timezone.now())
+    events.announce_changes(Clip.objects.filter(pk=sighting.clip_id))
+    return decisions.decide(sighting.clip, Action.PERSON, sighting.span, by)
+
+
+def name_span(clip: Clip, span: Span, taxon: Taxon, by: User | None) -> Decision:
+    """An animal that the models missed."""
+    return decisions.decide(
+        clip, Action.NAME, span, by, name=taxon.name, scientific_name=taxon.scientific_name
+    )
+
+
+@transaction.atomic
+def undo(decision: Decision) -> None:
+    """Any kind of decision."""
+    if Decision.objects.filter(replaces=decision).exists():
+        raise ValidationError("A later decision has replaced this one. Undo that first.")
+    decisions.undo(decision)
+    if decision.action in (Action.NAME, Action.REJECT, Action.PERSON) and decision.clip.edit_list:
+        records.refresh(decision.clip)
+
+
+@transaction.atomic
+def _judge(sighting: Sighting, action: Action, by: User | None, **names: str) -> Decision:
+    span = sighting.span
+    trails = [from_json(Trail, trail) for trail in sighting.trails]
+    if earlier := sighting.decision:
+        span = spans.merge([span, earlier.correction.span], bridge_s=float("inf"))[0]
+    decision = decisions.decide(
+        sighting.clip, action, span, by, trails, heard_as=sighting.heard_as, replaces=earlier, **names
+    )
+    records.refresh(sighting.clip)
+    if action == Action.REJECT:  # so that what looks like it is taught no name
+        Sighting.objects.filter(pk=sighting.pk).exclude(withdrawn_at=None).update(decision=decision)
+    return decision

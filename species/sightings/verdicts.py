@@ -1,0 +1,68 @@
+"""Lays operators' verdicts over what the models found, however that has shifted since they were given."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from clips.editing import spans
+from clips.editing.corrections import Action, Correction
+from clips.editing.trails import share_covered
+from species.naming.visits import Appearance
+
+SAME_ANIMAL_SHARE = 0.5
+
+
+def judged(
+    appearances: Sequence[Appearance], corrections: Sequence[Correction], *, heard: bool
+) -> list[Appearance]:
+    verdicts = [
+        one
+        for one in corrections
+        if one.action in (Action.NAME, Action.REJECT) and bool(one.heard_as) == heard
+    ]
+    about = [[verdict for verdict in verdicts if _is_about(verdict, one)] for one in appearances]
+    result = [one for one, own in zip(appearances, about, strict=True) if not own]
+
+    for one, own in zip(appearances, about, strict=True):
+        # A later run may have joined a rejected stump to a real visit.
+        if own and all(verdict.action == Action.REJECT for verdict in own) and not heard:
+            rejected = [trail for verdict in own for trail in verdict.trails]
+            if trails := tuple(t for t in one.trails if share_covered([t], rejected) < SAME_ANIMAL_SHARE):
+                result.append(
+                    replace(one, spans=spans.intersect(one.spans, [t.span for t in trails]), trails=trails)
+                )
+
+    for verdict in (one for one in verdicts if one.action == Action.NAME):
+        claimed = [(one, len(own)) for one, own in zip(appearances, about, strict=True) if verdict in own]
+        times = spans.merge(
+            span
+            for one, verdicts_on_it in claimed
+            for span in (one.spans if verdicts_on_it == 1 else spans.clip_to(verdict.span, one.spans))
+        )
+        result.append(
+            Appearance(
+                verdict.name,
+                verdict.scientific_name,
+                confidence=1.0,
+                spans=times or [verdict.span],
+                trails=tuple(trail for one, _ in claimed for trail in one.trails) or verdict.trails,
+                heard_as=verdict.heard_as,
+                decision_id=verdict.id,
+                count=max((one.count for one, _ in claimed), default=1),
+                portraits=tuple(point for one, _ in claimed for point in one.portraits),
+                likeness=next((one.likeness for one, verdicts_on_it in claimed if verdicts_on_it == 1), None),
+            )
+        )
+    return sorted((one for one in result if one.spans), key=lambda one: one.spans[0])
+
+
+def _is_about(verdict: Correction, appearance: Appearance) -> bool:
+    if not spans.clip_to(verdict.span, appearance.spans) or verdict.heard_as != appearance.heard_as:
+        return False
+    if verdict.heard_as:
+        return True
+    # Either may be a part of the other.
+    shares = (
+        share_covered(verdict.trails, appearance.trails),
+        share_covered(appearance.trails, verdict.trails),
+    )
+    return max(shares) >= SAME_ANIMAL_SHARE

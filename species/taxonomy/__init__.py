@@ -1,0 +1,1 @@
+"""Species' names: their tree, lists as people type them, and other languages."""

@@ -1,0 +1,159 @@
+"""The tree of names, and how far down it a set of scores can be trusted."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from clips.inference.protocols import ANIMAL, Candidate
+
+# South, north, west, east.
+REGIONS = {"North America": (14, 84, -170, -50), "Europe": (34, 72, -25, 45)}
+APE, WILD_CANID = "Ape", "Wild Canid"
+IS_ANIMAL = 0.5
+
+
+@dataclass(frozen=True)
+class Taxon:
+    """Its rank is `species`, or that of a group:
+
+    - `narrow`: its members look alike, so where an area has only one, the group means that one;
+    - `broad`: a name in its own right;
+    - `unspoken`: it gathers scores, but no caption would use the word.
+    """
+
+    name: str
+    scientific_name: str
+    parent: str
+    rank: str = "species"
+    regions: tuple[str, ...] = ()
+
+
+@cache
+def shipped() -> dict[str, Taxon]:
+    return {
+        name: Taxon(name, scientific_name, parent, rank, tuple(filter(None, regions.split("|"))))
+        for name, scientific_name, parent, rank, regions in _rows("taxa.csv")
+    }
+
+
+@cache
+def enclosing_taxon(group: str) -> tuple[str, str]:
+    """The scientific name and rank of the smallest taxon that surely holds a group such as "Fox"."""
+    known = {name: (scientific_name, rank) for name, scientific_name, rank in _rows("groups.csv")}
+    while group not in known:
+        group = shipped()[group].parent if group in shipped() else ANIMAL
+    return known[group]
+
+
+@cache
+def groups_by_genus() -> dict[str, str]:
+    """For the shipped species, and for those of BirdNET's that belong to a narrower group than "Bird"."""
+    heard = {genus: group for group, genera in _rows("genera.csv") for genus in genera.split()}
+    seen = (one for one in shipped().values() if one.scientific_name)
+    return heard | {one.scientific_name.split()[0]: one.parent for one in seen}
+
+
+def other_names() -> dict[str, list[str]]:
+    """What other checklists call a species, by the scientific name that our models use."""
+    return {scientific_name: names.split("|") for scientific_name, names in _rows("renamed.csv")}
+
+
+def _rows(file_name: str) -> Iterable[list[str]]:
+    return csv.reader(files("species").joinpath("data", file_name).read_text("utf-8").splitlines()[1:])
+
+
+def is_vague(name: str) -> bool:
+    """Such as "Animal" or "Bird", which could be anything."""
+    taxon = shipped().get(name)
+    return taxon is not None and taxon.rank != "species" and taxon.parent in ("", ANIMAL)
+
+
+def species_of(regions: Iterable[str]) -> list[Taxon]:
+    wanted = set(regions)
+    return [taxon for taxon in shipped().values() if wanted.intersection(taxon.regions)]
+
+
+def region_at(latitude: float, longitude: float) -> str | None:
+    for region, (south, north, west, east) in REGIONS.items():
+        if south <= latitude <= north and west <= longitude <= east:
+            return region
+    return None
+
+
+class Checklist:
+    """An area's candidate species, under their groups. `is_local` says that they are this area's own."""
+
+    def __init__(self, species: Iterable[Taxon], *, is_local: bool) -> None:
+        self.species = list(species)
+        self._is_local = is_local
+        self._all = shipped() | {taxon.name: taxon for taxon in self.species}
+        self._members: dict[str, list[Taxon]] = defaultdict(list)
+        for taxon in self.species:
+            for name in self.lineage(taxon.name):
+                self._members[name].append(taxon)
+
+    def __getitem__(self, name: str) -> Taxon:
+        return self._all[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._all
+
+    def has(self, group: str) -> bool:
+        return group in self._members
+
+    def lineage(self, name: str) -> Iterator[str]:
+        """The name itself, and then each group above it."""
+        while name:
+            yield name
+            name = self._all[name].parent
+
+    def is_within(self, name: str, group: str) -> bool:
+        return name == group or (name in self._all and group in self.lineage(name))
+
+    def agree(self, one: str, other: str) -> bool:
+        return one in self.lineage(other) or other in self.lineage(one)
+
+    def candidates(self) -> list[Candidate]:
+        """The names to choose from, with a decoy for each group that the area lacks.
+
+        Without decoys, an unlisted animal would be given the nearest local name.
+        """
+        decoys = [
+            taxon for taxon in shipped().values() if taxon.rank != "species" and not self.has(taxon.name)
+        ]
+        return [Candidate(taxon.name, taxon.scientific_name) for taxon in (*self.species, *decoys)]
+
+    def totals(self, scores: Mapping[str, float]) -> dict[str, float]:
+        """Each group's score is the sum of what lies under it."""
+        totals: dict[str, float] = defaultdict(float)
+        for name, score in scores.items():
+            for group in self.lineage(name if name in self._all else ANIMAL):
+                totals[group] += score
+        return totals
+
+    def deepest(self, scores: Mapping[str, float], confidence: float) -> str:
+        """Walk down the tree for as long as one branch has `confidence` behind it."""
+        totals, here = self.totals(scores), ANIMAL
+        while below := [
+            name for name in totals if self._all[name].parent == here and totals[name] >= confidence
+        ]:
+            here = max(below, key=totals.__getitem__)
+        return here
+
+    def name(self, scores: Mapping[str, float], confidence: float) -> tuple[Taxon, float] | None:
+        """The most exact name that has `confidence` behind it; None for a thing that is no animal."""
+        totals = self.totals(scores)
+        if totals[ANIMAL] < IS_ANIMAL:
+            return None
+        best = next(filter(self._is_sayable, self.lineage(self.deepest(scores, confidence))), ANIMAL)
+        taxon = self._all[best]
+        if self._is_local and taxon.rank == "narrow" and len(self._members[best]) == 1:
+            taxon = self._members[best][0]
+        return taxon, min(1.0, totals[best])
+
+    def _is_sayable(self, name: str) -> bool:
+        taxon = self._all[name]
+        return taxon.rank != "unspoken" and (self.has(name) or taxon.parent == ANIMAL)

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from clips.models import Clip
+from clips.models.outputs import HasPublishedFiles
+
+
+class Compilation(HasPublishedFiles):
+    """A finished compilation. A file outside the compilations folder is the user's, and is never touched."""
+
+    output = models.TextField()
+    size = models.PositiveBigIntegerField(default=0, help_text="By which the file is known to be this one.")
+    key = models.CharField(max_length=255, blank=True, help_text="With a bucket, its copy there.")
+    chapters = models.TextField(blank=True)
+    duration_s = models.FloatField("duration (s)")
+    left_out_s = models.FloatField("left out (s)", default=0, help_text="Of the last clip, to end on time.")
+    job_number = models.PositiveBigIntegerField(null=True, unique=True, help_text="Of the order that it met.")
+    made_at = models.DateTimeField(default=timezone.now)
+    has_captions = models.BooleanField(default=True)
+    is_remade = models.BooleanField(
+        default=False, help_text="It was withheld, and another has taken its place."
+    )
+    clips = models.ManyToManyField(Clip, related_name="compilations", through="CompiledClip")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return Path(self.output).name
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key] if self.key else []
+
+    @property
+    def is_in_our_folder(self) -> bool:
+        return Path(self.output).is_relative_to(settings.COMPILATIONS_DIR)
+
+
+class CompilationJob(models.Model):
+    """A compilation that was ordered in the console, until it is made. Deleting the row cancels it."""
+
+    order_json = models.JSONField()
+    progress = models.FloatField(default=0)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+    ordered_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return Path(self.order_json["output"]).name if self.order_json["output"] else "A compilation"
+
+
+class CompiledClip(models.Model):
+    compilation = models.ForeignKey(Compilation, models.CASCADE)
+    clip = models.ForeignKey(Clip, models.CASCADE)
+    revision = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.clip} in {self.compilation}"

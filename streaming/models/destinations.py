@@ -1,0 +1,83 @@
+"""Where the channel is sent."""
+
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db import models
+
+from clips.addresses import validate_address
+
+
+def validate_rtmp_url(url: str) -> None:
+    validate_address(url, ("rtmp", "rtmps"), "rtmp://host/app/key or rtmps://host/app/key", with_path=True)
+
+
+def _key_in(url: str) -> str:
+    """The last part of rtmp://host/app/key, with any query. An address that ends at the app holds none."""
+    path, mark, query = url.partition("?")
+    parts = path.rstrip("/").split("/")[3:]
+    return f"{parts[-1]}{mark}{query}" if len(parts) > 1 else ""
+
+
+class Destination(models.Model):
+    class State(models.TextChoices):
+        # Never "live": a platform can take our bytes and show nothing.
+        IDLE = "idle"
+        CONNECTING = "connecting"
+        SENDING = "sending"
+        DOWN = "down"
+        STALLED = "stalled", "Not reading"
+        SLOW = "slow", "Uplink too slow"
+
+    UNWELL = (State.DOWN, State.STALLED, State.SLOW)
+
+    name = models.CharField(max_length=100, unique=True)
+    url = models.CharField(max_length=1000, blank=True)
+    stream_key = models.CharField(max_length=1000, blank=True)
+    from_environment = models.BooleanField(default=False, editable=False)
+    enabled = models.BooleanField(default=True)
+    state = models.CharField(max_length=12, choices=State, default=State.IDLE, editable=False)
+    detail = models.TextField(blank=True, editable=False)
+    kbps = models.FloatField(default=0, editable=False, help_text="What it has taken lately.")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def secret_url(self) -> str:
+        if self.from_environment:
+            return settings.RTMP_URL
+        return f"{self.url.rstrip('/')}/{self.stream_key}" if self.stream_key else self.url
+
+    def change_address(self, address: str, key: str) -> None:
+        """Either may be empty, to keep it. A new address may be another platform's, and gets no old key."""
+        old_key = self.stream_key or _key_in(self.url)
+        if address:
+            self.url, self.stream_key = address, ""
+        if key and (in_address := _key_in(self.url)) and in_address in (old_key, key):
+            self.url = self.url.rpartition(f"/{in_address}")[0]
+        self.stream_key = key or self.stream_key
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.secret_url).hostname or ""
+
+
+class StreamSession(models.Model):
+    """One connection to one destination."""
+
+    destination = models.ForeignKey(Destination, models.SET_NULL, null=True, related_name="sessions")
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+    end_reason = models.TextField(blank=True)
+    bytes_sent = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        verbose_name = "session"
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Session {self.pk}"

@@ -1,0 +1,96 @@
+"""A clip on its way through the channel, from its offer to the feeder until its outcome is recorded."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from clips.coordination.clock import Clock
+from clips.media.broadcast import Profile
+from clips.models import Clip
+from streaming.broadcast import copies
+from streaming.broadcast.frames import read_frames
+from streaming.models import Airing, AirRequest, BroadcastCopy
+from streaming.playout.clip_reader import ClipReader
+from streaming.playout.outlets import Outlets
+from streaming.playout.sender import Session
+
+Outcome = Airing.Outcome
+
+
+@dataclass(eq=False)
+class Playback:
+    clip_id: int
+    revision: int
+    copy_id: int
+    reader: ClipReader
+    is_rerun: bool
+    is_preview: bool  # no destination is sent it, so it is not an airing
+    started_at: datetime | None = None
+    outcome: Airing.Outcome | None = None
+    carried_by: list[Session] = field(default_factory=list)
+    request_id: int | None = None
+    airing_id: int | None = None
+
+    @classmethod
+    def of(cls, copy: BroadcastCopy, profile: Profile, clock: Clock, *, is_preview: bool) -> "Playback":
+        reader = ClipReader(
+            read_frames(copy.picture_keys, copy.sound_key, profile), copy.frames, profile.rate, clock
+        )
+        return cls(copy.clip_id, copy.revision, copy.pk, reader, copy.clip.aired_at is not None, is_preview)
+
+    @property
+    def is_on_air(self) -> bool:
+        return self.reader.start_s is not None and self.reader.end_s is None and self.outcome is None
+
+    def is_current(self) -> bool:
+        return not self.reader.closed.is_set() and BroadcastCopy.objects.filter(pk=self.copy_id).exists()
+
+    def note_request(self) -> None:
+        """Notes the request that it answers. One made after it has begun asks for a replay, and is kept."""
+        self.request_id = AirRequest.objects.filter(clip=self.clip_id).values_list("pk", flat=True).first()
+
+    def end(self, outcome: Airing.Outcome) -> None:
+        self.outcome = self.outcome or outcome
+        self.reader.closed.set()
+
+    def judge(self, sessions: Collection[Session]) -> None:
+        """It has aired once a destination has taken all of it, and is cut off once none still can."""
+        start_s, end_s = self.reader.start_s, self.reader.end_s
+        if self.outcome or start_s is None:
+            return
+        if end_s is not None and self.reader.remaining:
+            self.end(Outcome.CUT_OFF)
+        elif end_s is not None and (
+            self.is_preview or any(one.has_taken(start_s, end_s) for one in sessions)
+        ):
+            self.carried_by = [one for one in sessions if one.has_delivered(start_s, end_s)]
+            self.end(Outcome.AIRED)
+        elif not (self.is_preview or any(one.may_take(start_s) for one in sessions)):
+            self.end(Outcome.CUT_OFF)
+
+    def record(self, outlets: Outlets) -> None:
+        """Safe to repeat after an error."""
+        is_new = not (self.is_preview or self.airing_id)
+        if is_new and self.started_at and Clip.objects.filter(pk=self.clip_id).exists():  # it may be erased
+            airing = Airing.objects.create(
+                clip_id=self.clip_id, started_at=self.started_at, is_rerun=self.is_rerun
+            )
+            self.airing_id = airing.pk
+        if self.outcome is None:
+            return
+        session_ids = [outlets.row_of(session) for session in self.carried_by]
+        with transaction.atomic():
+            if self.airing_id and Airing.objects.filter(pk=self.airing_id).update(outcome=self.outcome):
+                Airing(pk=self.airing_id).sessions.set(session_ids)
+            if self.airing_id and self.outcome == Outcome.AIRED:
+                Clip.objects.filter(pk=self.clip_id).update(aired_at=timezone.now())
+            if self.airing_id and self.outcome == Outcome.CUT_OFF:
+                BroadcastCopy.objects.filter(pk=self.copy_id).update(cut_offs=F("cut_offs") + 1)
+            if self.request_id and self.outcome != Outcome.CUT_OFF:
+                AirRequest.objects.filter(pk=self.request_id).delete()
+            if self.reader.is_broken and BroadcastCopy.objects.filter(pk=self.copy_id).exists():
+                copies.discard(self.clip_id)  # a periodic task then makes it again

@@ -1,0 +1,94 @@
+"""Makes the playout a part of the Celery worker on the `stream` queue.
+
+As a task it would be delivered again after an hour, and become a second publisher.
+"""
+
+import logging
+import threading
+from typing import Any
+
+from celery import bootsteps
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+
+from clips.coordination import loops
+from clips.coordination.clock import REAL_TIME, Clock
+from clips.coordination.leases import Job
+from streaming.playout import preview, read_ahead
+from streaming.playout.director import Director
+
+logger = logging.getLogger(__name__)
+
+POLL_S, FETCH_S = 1.0, 5.0
+LEASE_S, RENEW_S = 15, 3
+
+
+class PlayoutStep(bootsteps.StartStopStep):
+    wake = threading.Event()
+
+    def include_if(self, worker: Any) -> bool:
+        return "stream" in worker.app.amqp.queues.consume_from
+
+    def start(self, worker: Any) -> None:
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(
+            target=Playout(self.wake).run, args=[self._stopped], daemon=True, name="director"
+        )
+        self._thread.start()
+        if settings.STORAGE:
+            loops.in_background(read_ahead.fetch_files, FETCH_S, until=self._stopped)
+            loops.in_background(preview.Relay().step, POLL_S, until=self._stopped)
+
+    def stop(self, worker: Any) -> None:
+        self._stopped.set()
+        self.wake.set()
+        self._thread.join(10)
+
+    terminate = stop
+
+
+class Playout:
+    """Runs a director for as long as this worker holds the channel's lease.
+
+    While the database is away, no other worker can take the lease either, so the director carries on.
+    """
+
+    def __init__(self, wake: threading.Event, clock: Clock = REAL_TIME) -> None:
+        self._wake, self._clock, self._job = wake, clock, Job("stream", LEASE_S, clock)
+        self._director: Director | None = None
+        self._ask_at = 0.0
+
+    def run(self, stopped: threading.Event) -> None:
+        loops.repeat(self.step, POLL_S, until=stopped, wake=self._wake, clock=self._clock)
+        self.stop()
+
+    def step(self) -> None:
+        if self._director and self._director.has_fallen_silent():
+            logger.error("The channel has stopped sending, so its playout starts over")
+            silent, self._director, self._ask_at = self._director, None, 0
+            silent.shut_down("The playout started over.")
+        try:
+            if self._clock.now() > self._ask_at:
+                self._take_or_give_up(self._job.take_or_renew())
+            if self._director:
+                self._director.step()
+        except (OperationalError, InterfaceError):
+            # Once it is back, whoever was sending gets the time to renew.
+            self._ask_at = 0 if self._director else self._clock.now() + LEASE_S / 2
+            if self._director:
+                self._director.step_without_database()
+            raise
+
+    def stop(self) -> None:
+        if self._director:
+            self._director.shut_down("The worker stopped.")
+        self._job.release()
+
+    def _take_or_give_up(self, is_ours: bool) -> None:
+        if is_ours and not self._director:
+            Director.take_over()
+            self._director = Director(self._wake.set, self._clock)
+        elif self._director and not is_ours:
+            self._director.shut_down("Another worker has taken over.")
+            self._director = None
+        self._ask_at = self._clock.now() + (RENEW_S if is_ours else 0)

@@ -1,0 +1,1 @@
+"""What airs next, and an operator's controls over that."""

@@ -1,0 +1,25 @@
+"""Clocks for the channel and the leases, so that a test need not wait for them."""
+
+import time
+from datetime import timedelta
+
+from clips.coordination.clock import Clock
+
+
+class FastClock(Clock):
+    """It runs `pace` times as fast as the real one, and can be put forward."""
+
+    def __init__(self, pace=1):
+        self._pace, self._began, self._skipped_s = pace, time.monotonic(), 0
+
+    def skip(self, seconds):
+        self._skipped_s += seconds
+
+    def now(self):
+        return self._began + (time.monotonic() - self._began) * self._pace + self._skipped_s
+
+    def wait(self, event, seconds):
+        return event.wait(seconds / self._pace)
+
+    def database_time(self):
+        return super().database_time() + timedelta(seconds=self.now() - time.monotonic())

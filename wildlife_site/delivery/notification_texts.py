@@ -1,0 +1,118 @@
+"""The words and picture of a notification. Sightings are looked up afresh, as some are corrected."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from clips.json_values import from_json
+from clips.models import Area, Event
+from clips.storage import store
+from species.models import Sighting
+from species.sightings import pictures, queries
+from species.sightings.events import Announcement, Reason
+from wildlife_site.delivery.filters import Filter
+
+LONGEST_LIST, BATCH = 12, 1000
+DIGEST_HOUR, WEEK = 8, timedelta(weeks=1)
+TITLES = {
+    Reason.NEW_SPECIES: "New species: {}",
+    Reason.ALLOWLISTED: "{}",
+    Reason.FIRST_OF_DAY: "First today: {}",
+}
+
+
+class Note(NamedTuple):
+    title: str
+    body: str
+    jpeg: bytes | None = None
+
+
+def about_sightings(events: Sequence[Event]) -> Note | None:
+    by_sighting = {event.details["sighting_id"]: event for event in events}
+    told = {pk: from_json(Announcement, event.details) for pk, event in by_sighting.items()}
+    found = [one for one in _on_record(told) if one.species.name == told[one.pk].facts.english_name]
+    if len(found) != 1:
+        return _summary("", found) if found else None
+    news, event = told[found[0].pk], by_sighting[found[0].pk]
+    if news.is_backlog:
+        title = TITLES[Reason.NEW_SPECIES] if Reason.NEW_SPECIES in news.reasons else "{}"
+        body = f"{event.description}, on {news.facts.started_at.day} {news.facts.started_at:%B %Y}"
+    else:
+        title, body = TITLES[news.reasons[0]] if news.reasons else "{}", event.description
+    return Note(title.format(news.facts.name), body, _best_picture(found))
+
+
+def about_trouble(events: Sequence[Event]) -> Note | None:
+    if not events:
+        return None
+    is_over = all({event.subject: event.change == Event.Change.ENDED for event in events}.values())
+    title = f"{events[-1].get_kind_display()}{': over now' * is_over}"
+    return Note(title, _listed([event.description for event in reversed(events)]))
+
+
+def latest_digest_time() -> datetime:
+    now = timezone.localtime()
+    monday = now.replace(hour=DIGEST_HOUR, minute=0, second=0, microsecond=0) - timedelta(days=now.weekday())
+    return monday if monday <= now else monday - WEEK
+
+
+def digest(wanted: Filter) -> Note:
+    """Of what came in during the week, whenever it was recorded."""
+    first = Event.objects.filter(written_at__gte=timezone.now() - WEEK).order_by("written_at").first()
+    ids, cursor, before = [], first.pk - 1 if first else None, None
+    while cursor is not None and cursor != before:
+        before, (events, cursor) = cursor, wanted.after(cursor, BATCH)
+        ids += [
+            one.details["sighting_id"] for one in events if one.kind in Event.SIGHTINGS and one.revision == 1
+        ]
+    found = _on_record(ids)
+    return _summary(" this week", found) if found else Note("A quiet week", "Nothing was seen or heard.")
+
+
+def for_a_test(areas: QuerySet[Area]) -> Note:
+    latest = queries.with_published_pictures().filter(clip__area__in=areas).order_by("-pk")[:1]
+    return Note(
+        "Wildlife Pipeline", "This is a test. Notifications will come here.", _best_picture(list(latest))
+    )
+
+
+def _on_record(sighting_ids: Iterable[int]) -> list[Sighting]:
+    rows = queries.reportable().select_related("species", "clip__area")
+    rows = rows.only(
+        "local_name", "is_new", "merit", "pictures_revision", "species__name", "clip__area__name"
+    )
+    ids = list(sighting_ids)
+    return [
+        one for start in range(0, len(ids), BATCH) for one in rows.filter(pk__in=ids[start : start + BATCH])
+    ]
+
+
+def _summary(when: str, found: list[Sighting]) -> Note:
+    counts, areas = Counter(one.name for one in found), defaultdict(set)
+    new = {one.name for one in found if one.is_new}
+    for one in found:
+        areas[one.name].add(one.clip.area.name)
+    lines = [
+        f"{name}{' (new)' * (name in new)}: {counts[name]:,} at {', '.join(sorted(areas[name]))}"
+        for name in sorted(counts, key=lambda name: (name not in new, -counts[name], name))
+    ]
+    title = f"{len(found):,} sighting{pluralize(len(found))} of {len(counts)} species{when}"
+    return Note(title, _listed(lines), _best_picture(found))
+
+
+def _listed(lines: list[str]) -> str:
+    more = [f"and {len(lines) - LONGEST_LIST:,} more"] if len(lines) > LONGEST_LIST else []
+    return "\n".join([*lines[:LONGEST_LIST], *more])
+
+
+def _best_picture(found: list[Sighting]) -> bytes | None:
+    pictured = (one for one in found if one.pictures_revision is not None)
+    for one in sorted(pictured, key=lambda one: (not one.is_new, -one.merit))[:LONGEST_LIST]:
+        if (keys := pictures.keys_for(one.pk)) and store.exists(keys[0]):
+            return store.read(keys[0])
+    return None

@@ -1,0 +1,52 @@
+"""Migrates the database, after taking a backup of it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from wildlife_site.ops.backups import backup_file
+
+MIGRATING = 0x77696C65
+
+
+def pending() -> list[Any]:
+    """Raises ImproperlyConfigured for a database that a later version has migrated."""
+    loader = (executor := MigrationExecutor(connection)).loader
+    ours = {
+        key
+        for key in loader.applied_migrations
+        if key[0] in ("clips", "species", "highlights", "streaming", "ops", "api", "delivery")
+    }
+    if ours - loader.disk_migrations.keys():
+        raise ImproperlyConfigured(
+            "A later version has changed this database. Upgrade this machine, or restore a backup."
+        )
+    return executor.migration_plan(loader.graph.leaf_nodes())
+
+
+def bring_up_to_date() -> None:
+    with _one_at_a_time():
+        if not pending():
+            return
+        if "clips_clip" in connection.introspection.table_names():
+            print(f"Backed up to {backup_file.take_before('upgrade')} before migrating.", file=sys.stderr)
+        call_command("migrate", verbosity=0, interactive=False)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    with FileLock(settings.HOME / "run" / "migrate.lock"):
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATING])
+        try:
+            yield
+        finally:
+            connection.close()  # which lets go of that lock

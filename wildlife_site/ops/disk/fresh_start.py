@@ -1,0 +1,114 @@
+"""Reset and Erase. Everything is paused first, and nothing is deleted until all that was writing has stopped.
+
+Each step can be repeated, so a worker that dies midway leaves the rest to the next.
+"""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+from django.utils import timezone
+
+from clips.coordination import leases
+from clips.corrections import previews
+from clips.models import Arrival, Camera, CardImport, Clip, Event, Mask, Output, Pause, Rerun, StageRun
+from clips.models.footage import ClipQuerySet
+from clips.models.stages import Stage
+from clips.storage import originals, store
+from clips.storage.writing import is_anyone_writing
+from highlights.models import Highlight
+from species.models import Sighting, Species
+from streaming.compilation import service
+from streaming.models import Airing, AirRequest, BroadcastCopy, Compilation, CompilationJob, StreamSession
+from streaming.standby import own_video
+from wildlife_site.ops.models import CachedTotals, FreshStart
+
+DERIVED_FOLDERS = ("clips", "evidence", "broadcast", previews.FOLDER)
+BATCH = 200
+
+
+@transaction.atomic
+def ask_for(*, erase: bool) -> bool:
+    """False if one is already under way."""
+    Pause.objects.get_or_create(stage=Pause.EVERYTHING)
+    return FreshStart.objects.get_or_create(pk=1, defaults={"erases_footage": erase})[1]
+
+
+def carry_out() -> None:
+    """Does nothing until it is safe to. Call it again and again."""
+    if not FreshStart.objects.exists():
+        return
+    with leases.exclusive("fresh-start"):
+        asked = FreshStart.objects.first()
+        if not asked or StageRun.objects.filter(state=StageRun.State.RUNNING).exists() or is_anyone_writing():
+            return
+        if asked.erases_footage:
+            _erase()
+        else:
+            _reset()
+        with transaction.atomic():
+            for model in (CachedTotals, CompilationJob, AirRequest, Airing):
+                model.objects.all().delete()
+            StreamSession.objects.exclude(ended_at=None).delete()
+            Camera.objects.update(false_person_json=None)
+            Mask.objects.filter(kind=Mask.Kind.STUMP).delete()
+            StageRun.objects.unfinished().update(sent_at=None)
+            Pause.objects.filter(stage=Pause.EVERYTHING).delete()
+            asked.delete()
+
+
+def _reset() -> None:
+    for batch in _batches():
+        # Once an original is gone or damaged, its published clip is the only copy, and is kept.
+        with_originals = batch.filter(original_deleted_at=None)
+        clip_ids = [
+            clip.pk for clip in with_originals if not clip.outputs.exists() or originals.is_intact(clip)
+        ]
+        highlight_keys = [key for one in Highlight.objects.filter(clip__in=clip_ids) for key in one.keys]
+        Output.objects.filter(clip__in=clip_ids).update(withdrawn=True)
+        for key in highlight_keys:
+            store.delete(key)
+        _forget_results(Clip.objects.filter(pk__in=clip_ids))
+        for folder in (store.folder_for(kind, pk) for kind in DERIVED_FOLDERS for pk in clip_ids):
+            store.delete_folder(folder)
+    _delete_compilations()
+
+
+@transaction.atomic
+def _forget_results(clips: ClipQuerySet) -> None:
+    for model in (StageRun, Output, Highlight, BroadcastCopy, Rerun):
+        model.objects.filter(clip__in=clips).delete()
+    # They keep their ids, and come back when the clip has run.
+    Sighting.objects.current().filter(clip__in=clips).update(withdrawn_at=timezone.now())
+    Sighting.objects.filter(clip__in=clips).update(picture_keys=[], pictures_revision=None)
+    clips.update(
+        status=Clip.Status.PROCESSING,
+        reason="",
+        still_animals_json=[],
+        **dict.fromkeys(("edit_list_json", "main_claim_json", "aired_at", "used_at")),
+        **dict.fromkeys(("kept_s", "animal_s", "people_s", "shaky_s", "animal_cut_for_people_s"), 0),
+    )
+    clips.rerun_later([Stage.INTAKE], recut=True)
+
+
+def _erase() -> None:
+    Output.objects.update(withdrawn=True)
+    _delete_compilations()
+    for batch in _batches():
+        batch.delete()
+    Arrival.objects.all().delete()
+    CardImport.objects.exclude(finished_at=None).delete()
+    Event.objects.all().delete()
+    Species.objects.all().delete()
+    own_video.check_again()  # a check that is under way loses its files
+    for folder in (*DERIVED_FOLDERS, "highlights", "originals"):
+        store.delete_folder(folder)
+
+
+def _delete_compilations() -> None:
+    for compilation in Compilation.objects.all():
+        service.delete(compilation)
+
+
+def _batches() -> Iterator[ClipQuerySet]:
+    ids = list(Clip.objects.values_list("pk", flat=True))
+    return (Clip.objects.filter(pk__in=ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))

@@ -1,0 +1,1 @@
+"""Health checks, metrics, totals and reports of trouble."""

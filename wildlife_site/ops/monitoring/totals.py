@@ -1,0 +1,130 @@
+"""The home page's totals and charts. Counting a large archive takes seconds, so the scheduler does that."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
+
+from clips.json_values import from_json, to_json
+from clips.models import Area, Clip
+from clips.publishing import policy
+from highlights.queries import published_highlights
+from species.models import Sighting, Species
+from species.sightings.never_aired import airable
+from streaming.compilation.queries import published_compilations, withheld_compilations
+from streaming.models import Compilation, StreamSession
+from wildlife_site.ops.models import CachedTotals
+
+COUNTED_ON_THE_SPOT = 500
+# Counting takes at most this share of a worker's time.
+SHARE_OF_TIME, SOONEST_S = 0.02, 10
+DAYS = 30
+
+
+@dataclass(frozen=True)
+class SpeciesCount:
+    id: int
+    name: str
+    seen: int
+    heard: int
+
+
+@dataclass(frozen=True)
+class Totals:
+    videos: int
+    seconds: dict[str, float]
+    species: list[SpeciesCount]
+    highlights: int
+    compilations: int
+    flagged_compilations: int
+    streams: int
+    by_hour: dict[str, list[int]]  # for each kind of sighting, in the areas' own time
+    days: list[date]
+    by_day: dict[str, list[int]]
+
+
+def current(*, published_only: bool) -> Totals:
+    stored = CachedTotals.objects.filter(published_only=published_only).first()
+    return from_json(Totals, stored.data) if stored else count(published_only=published_only)
+
+
+def flagged_compilations() -> int:
+    stored = (
+        CachedTotals.objects.filter(published_only=False)
+        .values_list("data__flagged_compilations", flat=True)
+        .first()
+    )
+    return _to_remake() if stored is None else stored
+
+
+def recount_if_stale() -> None:
+    if not Clip.objects.all()[COUNTED_ON_THE_SPOT:].exists():
+        if CachedTotals.objects.exists():
+            CachedTotals.objects.all().delete()
+        return
+    for published_only in (False, True):
+        row = CachedTotals.objects.filter(published_only=published_only)
+        # Claimed first, so that the next beat does not begin the same count.
+        if row.filter(stale_at__lte=timezone.now()).update(stale_at=_in(600)) or not row.exists():
+            began = time.monotonic()
+            data = to_json(count(published_only=published_only))
+            stale_at = _in(max(SOONEST_S, 2 * (time.monotonic() - began) / SHARE_OF_TIME))
+            CachedTotals.objects.update_or_create(
+                published_only=published_only, defaults={"data": data, "stale_at": stale_at}
+            )
+
+
+def count(*, published_only: bool) -> Totals:
+    clips = (
+        policy.publishable()
+        if published_only
+        else Clip.objects.exclude(status=Clip.Status.PROCESSING, edit_list_json__isnull=True)
+    )
+    sums = clips.aggregate(
+        videos=Count("pk"),
+        **{name: Sum(f"{name}_s", default=0) for name in ("kept", "animal", "people", "shaky")},
+    )
+    sums |= airable().filter(aired_at=None).aggregate(ready=Sum("kept_s", default=0))
+    sightings = Sighting.objects.current().order_by()
+    sightings = sightings.filter(clip__in=clips) if published_only else sightings
+    by_kind = {kind: Count("pk", filter=Q(kind=kind)) for kind in Sighting.Kind.values}
+
+    names = dict(Species.objects.values_list("pk", "name"))
+    rows = sightings.values_list("species").annotate(**by_kind)
+    species = [SpeciesCount(pk, names[pk], seen, heard) for pk, seen, heard in rows if pk in names]
+
+    zones = {area.pk: area.zone for area in Area.objects.all()}
+    hours, days = Counter[tuple[str, int]](), Counter[tuple[str, date]]()
+    dated = sightings.filter(clip__time_doubtful=False).values_list("clip", "clip__area", "clip__recorded_at")
+    for _, area_id, recorded_at, *counts in dated.annotate(**by_kind).iterator():
+        local = recorded_at.astimezone(zones.get(area_id))
+        for kind, number in zip(by_kind, counts, strict=True):
+            hours[kind, local.hour] += number
+            days[kind, local.date()] += number
+    # Up to the newest footage, which may be from a card that was filled months ago.
+    last_day = max((day for _, day in days), default=timezone.localdate())
+    shown_days = [last_day - timedelta(days=back) for back in reversed(range(DAYS))]
+
+    return Totals(
+        videos=sums.pop("videos"),
+        seconds=sums,
+        species=sorted(species, key=lambda one: (-one.seen - one.heard, one.name)),
+        highlights=published_highlights().count(),
+        compilations=(published_compilations() if published_only else Compilation.objects).count(),
+        flagged_compilations=_to_remake(),
+        streams=StreamSession.objects.count(),
+        by_hour={kind: [hours[kind, hour] for hour in range(24)] for kind in by_kind},
+        days=shown_days,
+        by_day={kind: [days[kind, day] for day in shown_days] for kind in by_kind},
+    )
+
+
+def _to_remake() -> int:
+    return withheld_compilations().filter(is_remade=False).count()
+
+
+def _in(seconds: float) -> datetime:
+    return timezone.now() + timedelta(seconds=seconds)

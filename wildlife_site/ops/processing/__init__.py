@@ -1,0 +1,1 @@
+"""Runs files through the pipeline from the command line, and reports on them."""

@@ -1,0 +1,113 @@
+"""What became of a file: as `process --json` gives it, and as one line for people."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from clips.editing import spans
+from clips.editing.findings import Scan
+from clips.editing.spans import Span
+from clips.models import Clip, Output, StageRun
+from clips.models.stages import Stage
+from clips.pipeline import evidence
+from clips.publishing import policy
+from clips.storage import store
+from highlights.queries import published_highlights
+
+MODEL_ROLES = {Stage.GATE: "detector", Stage.SIGHT: "sight", Stage.SOUND: "sound", Stage.BIRDSONG: "birdsong"}
+FILES = {
+    "video": Output.Kind.VIDEO,
+    "srt": Output.Kind.SRT,
+    "vtt": Output.Kind.VTT,
+    "thumbnail": Output.Kind.THUMBNAIL,
+}
+
+
+def bare_report(source: str, status: str, reason: str | None, clip_id: int | None = None) -> dict[str, Any]:
+    return {
+        "source": source,
+        "status": status,
+        "reason": reason,
+        "clip": clip_id,
+        **dict.fromkeys(("recorded_at", "time_source", "time_doubtful", "duration", "damage")),
+        **{name: [] for name in ("kept", "people", "shaky", "audio_replaced", "sightings", "highlights")},
+        **dict.fromkeys(FILES),
+        "held": False,
+        "models": {},
+        "detector_calls": None,
+        "timings": {},
+    }
+
+
+def clip_report(source: str, clip: Clip) -> dict[str, Any]:
+    report = bare_report(source, clip.status, clip.reason or None, clip.pk)
+    if clip.media_json:
+        report |= {
+            "recorded_at": clip.local_time.isoformat(timespec="seconds"),
+            "time_source": clip.time_source,
+            "time_doubtful": clip.time_doubtful,
+            "duration": round(clip.media.duration_s, 3),
+            "damage": clip.media.damage or None,
+        }
+    if (edit_list := clip.edit_list) and clip.status != Clip.Status.FAILED:
+        report |= {
+            "kept": _rounded(edit_list.kept),
+            "people": _rounded(edit_list.people),
+            "shaky": _rounded(edit_list.shaky),
+            "audio_replaced": _rounded(edit_list.replaced),
+        }
+    if clip.status == Clip.Status.READY and clip.is_held:
+        # A script may publish whatever is "ready".
+        reason = f"Held until you approve it in the console. {clip.held_reason}"
+        report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
+    for name, kind in FILES.items():
+        report[name] = store.address(key) if (key := policy.published_key(clip.pk, kind)) else None
+    made = published_highlights().filter(clip=clip)
+    report["highlights"] = [store.address(highlight.folder) for highlight in made]
+    report["sightings"] = [
+        {
+            "name": sighting.name,
+            "scientific_name": sighting.species.scientific_name or None,
+            "kind": sighting.kind,
+            "start": round(sighting.source_start_s, 3),
+            "end": round(sighting.source_end_s, 3),
+            "confidence": sighting.confidence,
+            "count": sighting.count,
+        }
+        for sighting in clip.sightings.current().select_related("species")
+    ]
+    done = {Stage(row.stage): row for row in clip.stage_runs.filter(state=StageRun.State.DONE)}
+    report["timings"] = {stage.value: round(row.seconds, 2) for stage, row in done.items()}
+    report["models"] = {
+        role: done[one].model_name or None for one, role in MODEL_ROLES.items() if one in done
+    }
+    # A further search is a gate of its own, which adds to the first.
+    if gates := list(clip.stage_runs.filter(pk__in=evidence.rows(clip, Scan).values("stage_run"))):
+        report["detector_calls"] = sum(row.model_calls for row in gates)
+        report["timings"][Stage.GATE.value] = round(sum(row.seconds for row in gates), 2)
+    return report
+
+
+def one_line(report: dict[str, Any]) -> str:
+    start = f"{report['source']}: {'held' if report['held'] else report['status']}."
+    details = [report["reason"], report["damage"]]
+    if report["status"] == Clip.Status.READY:
+        seconds = {
+            name: spans.total(Span(*span) for span in report[name])
+            for name in ("kept", "people", "shaky", "audio_replaced")
+        }
+        details += [
+            f"Kept {seconds['kept']:.1f} s of {report['duration']:.1f} s.",
+            seconds["people"] and f"Cut {seconds['people']:.1f} s around people.",
+            seconds["shaky"] and f"Cut {seconds['shaky']:.1f} s of shake.",
+            seconds["audio_replaced"] and f"Replaced {seconds['audio_replaced']:.1f} s of sound.",
+            report["highlights"] and f"Highlights: {len(report['highlights'])}.",
+        ]
+    for kind in ("seen", "heard"):
+        names = dict.fromkeys(one["name"] for one in report["sightings"] if one["kind"] == kind)
+        details.append(names and f"{kind.title()}: {', '.join(names)}.")
+    line = " ".join([start, *filter(None, details)])
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
+def _rounded(times: Iterable[Span]) -> list[list[float]]:
+    return [[round(start, 3), round(end, 3)] for start, end in times]

@@ -1,0 +1,1 @@
+"""Prepares a home, and starts and stops its services."""

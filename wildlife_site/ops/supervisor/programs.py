@@ -1,0 +1,104 @@
+"""The services, and which of them each role runs."""
+
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from django.conf import settings
+
+from clips.inference.catalogue import Kind
+from wildlife_site import home
+
+# -P keeps the current folder's own modules out.
+PYTHON = [sys.executable, "-P", "-m"]
+CELERY = [*PYTHON, "celery", "--app", "wildlife_site"]
+WILDLIFE = [*PYTHON, "wildlife_site.cli"]
+
+
+class Role(StrEnum):
+    WEB = "web"
+    GPU = "gpu"
+    CPU = "cpu"
+    STREAM = "stream"
+    SOURCES = "sources"
+
+
+PIPELINE = (Role.GPU, Role.CPU)
+MODELS = {Role.GPU: (Kind.DETECTOR, Kind.SIGHT), Role.CPU: (Kind.SOUND, Kind.BIRDSONG)}
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: list[str]
+    # Work is resumable and the database is the record, so there is nothing to wait for.
+    stop_signal: str = "KILL"
+
+
+def models_for(roles: Collection[Role]) -> list[Kind]:
+    return [kind for kind in Kind if any(kind in MODELS.get(role, ()) for role in roles)]
+
+
+def programs_for(
+    roles: Collection[Role], host: str = "", port: int = 0, folder: Path | None = None
+) -> list[Program]:
+    by_role = {
+        Role.GPU: [_worker("gpu", processes=1)],
+        # Any periodic task may run twice, so each machine has a scheduler and none depends on another's.
+        Role.CPU: [
+            _worker("cpu", processes=settings.CPU_WORKERS),
+            Program("scheduler", [*CELERY, "beat", "--scheduler", "celery.beat:Scheduler"]),
+        ],
+        Role.STREAM: [Program("stream", _worker_command("stream", "--pool", "solo"))],
+        Role.WEB: [_web(host, port), Program("delivery", [*WILDLIFE, "deliver"]), _flower()],
+        Role.SOURCES: [Program("sources", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])],
+    }
+    own_redis = [] if settings.REDIS_URL else [_redis()]
+    return own_redis + [program for role in by_role if role in roles for program in by_role[role]]
+
+
+def _web(host: str, port: int) -> Program:
+    options = ["--host", host, "--port", str(port), "--lifespan", "off", "--log-level", "warning"]
+    options += ["--ws", "websockets-sansio", "--ws-max-size", "65536", "--timeout-graceful-shutdown", "1"]
+    return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
+
+
+def _flower() -> Program:
+    """It has no sign-in, so it listens on a private socket, and the console passes operators on."""
+    options = [f"--unix-socket={_socket('flower')}", "--url-prefix=flower", "--read-only", "--max-tasks=5000"]
+    return Program("flower", ["nice", *CELERY, "flower", *options])
+
+
+def _socket(service: str) -> Path:
+    socket = home.socket_of(service)
+    socket.parent.mkdir(mode=0o700, exist_ok=True)
+    return socket
+
+
+def _redis() -> Program:
+    socket = _socket("redis")
+    options = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
+    return Program("redis", ["redis-server", *options, "--dir", str(socket.parent)], "TERM")
+
+
+def _worker(queue: str, processes: int) -> Program:
+    # The channel and the console go first when the cores are full.
+    return Program(queue, ["nice", *_worker_command(queue, "--concurrency", str(processes))])
+
+
+def _worker_command(queue: str, *options: str) -> list[str]:
+    alone = ["--without-gossip", "--without-mingle"]
+    # Quiet, as its banner would put the broker's address in the log.
+    return [
+        *CELERY,
+        "--quiet",
+        "worker",
+        "--queues",
+        queue,
+        "--hostname",
+        f"{queue}@{settings.MACHINE}",
+        *options,
+        *alone,
+    ]

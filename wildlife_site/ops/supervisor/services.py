@@ -1,0 +1,158 @@
+"""Runs a home's services under supervisord, which restarts any that die."""
+
+import configparser
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from types import TracebackType
+from typing import Self
+
+import psutil
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import InterfaceError, OperationalError, connection
+from filelock import FileLock, Timeout
+from kombu.exceptions import OperationalError as BrokerError
+
+from clips.child_processes import ending_with_parent
+from clips.coordination import leases
+from clips.pipeline.runner import hand_back_this_machines_work
+from streaming.playout import preview
+from wildlife_site import celery_app, home
+from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor.programs import PYTHON, Program
+
+CONFIGURATION = "run/supervisord.conf"
+IN_A_SERVICE = {"PYTHONUNBUFFERED": "1", "WILDLIFE_IS_SERVICE": "1"}
+START_TIMEOUT_S, STOP_TIMEOUT_S = 120, 20
+
+
+class Services:
+    """Only one process at a time runs a home's services. Leaving the block stops them."""
+
+    def __init__(self) -> None:
+        self.logs = settings.HOME / "logs"
+        self._lock = FileLock(settings.HOME / "run" / "services.lock")
+        self._supervisor: subprocess.Popen[bytes] | None = None
+        self._names: list[str] = []
+
+    def __enter__(self) -> Self:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if self._supervisor:
+            self._stop(self._supervisor)
+            with suppress(OperationalError, InterfaceError):  # then its leases run out
+                connection.close()
+                hand_back_this_machines_work()
+                leases.release_this_machines()
+            preview.clear()
+            workers.forget_heartbeats(self._names)
+        self._lock.release(force=True)
+
+    def claim_or_refuse(self) -> None:
+        if not self.claim():
+            raise CommandError(
+                f"Wildlife Pipeline is already running in {settings.HOME} "
+                "(`wildlife up` or `wildlife process`). Stop it first, or use another WILDLIFE_HOME."
+            )
+
+    def claim(self, wait_s: float = 0) -> bool:
+        """False if another process is running the services."""
+        try:
+            self._lock.acquire(timeout=wait_s)
+        except Timeout:
+            return False
+        return True
+
+    @property
+    def started(self) -> bool:
+        return self._supervisor is not None
+
+    def start(self, programs: list[Program], variables: dict[str, str] | None = None) -> None:
+        self.logs.mkdir(exist_ok=True)
+        self._names = [one.name for one in programs]
+        with (settings.HOME / CONFIGURATION).open("w") as file:
+            _configuration(programs).write(file)
+        # Its configuration cannot quote a path, so paths are relative there and commands come in variables.
+        commands = {f"COMMAND_{one.name}": shlex.join(ending_with_parent(one.command)) for one in programs}
+        with (self.logs / "supervisor.err").open("w") as errors:
+            self._supervisor = subprocess.Popen(
+                ending_with_parent([*PYTHON, "supervisor.supervisord", "-c", CONFIGURATION], signal.SIGTERM),
+                cwd=settings.HOME,
+                env=os.environ | home.variables() | commands | IN_A_SERVICE | (variables or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=errors,
+                stderr=errors,
+                start_new_session=True,  # Ctrl-C is for us alone
+            )
+        if not settings.REDIS_URL:
+            self.wait_until(_broker_answers, "Redis")
+
+    def check(self) -> None:
+        if self._supervisor and self._supervisor.poll() is not None:
+            raise CommandError(f"The supervisor has stopped, and the services with it. See {self.logs}.")
+
+    def wait_until(self, ready: Callable[[], bool], what: str) -> None:
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while not ready():
+            self.check()
+            if time.monotonic() > deadline:
+                raise CommandError(f"{what} did not start. See {self.logs}.")
+            time.sleep(0.1)
+
+    @staticmethod
+    def _stop(supervisor: subprocess.Popen[bytes]) -> None:
+        children = []
+        with suppress(psutil.NoSuchProcess):
+            children = psutil.Process(supervisor.pid).children(recursive=True)
+        supervisor.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            supervisor.wait(STOP_TIMEOUT_S)
+        supervisor.kill()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+
+
+def _configuration(programs: list[Program]) -> configparser.RawConfigParser:
+    configuration = configparser.RawConfigParser()
+    configuration["supervisord"] = {
+        "nodaemon": "true",
+        "silent": "true",
+        "user": str(os.getuid()),
+        "logfile": "logs/supervisor.log",
+        "pidfile": "run/supervisord.pid",
+    }
+    for order, program in enumerate(programs):
+        configuration[f"program:{program.name}"] = {
+            "command": f"%(ENV_COMMAND_{program.name})s",
+            "priority": str(order),  # started in this order, and stopped in reverse
+            "autorestart": "true",
+            "startretries": "1000000",
+            "stopsignal": program.stop_signal,
+            "stopwaitsecs": "3",
+            "stopasgroup": "true",
+            "redirect_stderr": "true",
+            "stdout_logfile": f"logs/{program.name}.log",
+            "stdout_logfile_maxbytes": "10MB",
+            "stdout_logfile_backups": "3",
+        }
+    return configuration
+
+
+def _broker_answers() -> bool:
+    try:
+        with celery_app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except BrokerError:
+        return False
+    return True

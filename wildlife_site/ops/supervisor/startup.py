@@ -1,0 +1,99 @@
+"""What a home needs before anything runs in it. All of this is quick when there is nothing to do."""
+
+import secrets
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError
+from django.db import OperationalError, connection
+
+from clips.errors import ModelUnavailable, Outage
+from clips.inference import choice
+from wildlife_site import home
+from wildlife_site.ops.backups import backup_file, media_check, migrating
+from wildlife_site.ops.supervisor.programs import WILDLIFE, Role, models_for
+from wildlife_site.web.access import active_superusers
+
+FIRST_ADMIN = "admin"
+
+
+def command_line(arguments: str) -> str:
+    """What to type, from any shell, to run a command in this home."""
+    program = shlex.quote(str(Path(sys.executable).with_name("wildlife")))
+    return f"WILDLIFE_HOME={shlex.quote(str(settings.HOME))} {program} {arguments}"
+
+
+def prepare_home() -> None:
+    try:
+        media_check.refuse_a_lost_database()
+        migrating.bring_up_to_date()
+        media_check.require_our_storage()
+        if pulled := media_check.catch_up_with_storage():
+            print(
+                f"The database is older than the media. Clips pulled to be safe: {pulled}.", file=sys.stderr
+            )
+        settings.FILLER_DIR.mkdir(exist_ok=True)
+    except OperationalError as error:
+        raise ImproperlyConfigured(f"The database cannot be used: {error}") from error
+    except (Outage, OSError, backup_file.BackupError) as error:
+        raise ImproperlyConfigured(error) from error
+
+
+def require_a_sound_database() -> None:
+    """Before the services start, so that damage does not meet each of them later by itself."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            if (answer := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise ImproperlyConfigured(home.about_damaged_database(answer))
+
+
+def require_all_shared_or_none(roles: Collection[Role]) -> None:
+    shared = {
+        "WILDLIFE_DATABASE_URL": connection.vendor != "sqlite",
+        "WILDLIFE_REDIS_URL": settings.REDIS_URL,
+        "WILDLIFE_STORAGE_URL": settings.STORAGE,
+    }
+    if (
+        any(shared.values())
+        and set(roles) != set(Role)
+        and (unset := [one for one in shared if not shared[one]])
+    ):
+        raise CommandError(f"To work with other machines, set {' and '.join(unset)} too.")
+
+
+def require_programs() -> None:
+    needed = ["ffmpeg"] if settings.REDIS_URL else ["ffmpeg", "redis-server"]
+    if missing := [program for program in needed if not shutil.which(program)]:
+        raise CommandError(
+            f"Install {' and '.join(missing)} first: `sudo apt-get install {' '.join(missing)}` on Debian or "
+            f"Ubuntu, `brew install {' '.join(missing).replace('-server', '')}` on macOS."
+        )
+
+
+def require_models(roles: Collection[Role]) -> None:
+    kinds = models_for(roles)
+    try:
+        settled = all(map(choice.is_settled, kinds))
+    except ModelUnavailable as error:
+        raise CommandError(error) from error
+    # In a process of its own, which takes torch's gigabyte with it when it ends.
+    if not settled and subprocess.run([*WILDLIFE, "models", *kinds], stdout=sys.__stderr__).returncode:
+        raise CommandError("Nothing can be checked for people without its models, so nothing was started.")
+
+
+def ensure_an_admin() -> str | None:
+    """If nobody can manage the users, makes or restores the first admin. Returns its new password."""
+    if active_superusers().exists():
+        return None
+    password = "-".join(secrets.token_hex(3) for _ in range(3))
+    rights = {"is_superuser": True, "is_active": True, "is_staff": True, "password": make_password(password)}
+    User.objects.update_or_create(username=FIRST_ADMIN, defaults=rights)
+    return password
