@@ -1,6 +1,6 @@
 """Checks the clips that version 0.1 examined, for the two ways in which it could miss a person.
 
-It read a mirrored picture upside down, and preserved a person's buffer only between files with exact times.
+It read a mirrored picture upside down, and carried a person's buffer only between files with exact times.
 This is too slow for a migration, since it opens every original.
 """
 
@@ -37,13 +37,19 @@ def check_some() -> None:
 
 
 def _check(clip: Clip) -> None:
-    stored, orientation = Clip.objects.filter(pk=clip.pk), _orientation(clip)
+    stored, orientation, is_unreadable = clip.as_queryset(), None, False
+    try:
+        orientation = _orientation(clip)
+    except OSError:
+        is_unreadable = True
     near_person, near_unsearched = _edges_in_doubt(clip)
     with transaction.atomic():
         if not stored.filter(is_from_first_release=True).update(is_from_first_release=False):
             return
         if orientation and orientation.flipped and not clip.media.flipped:
-            _mirror_blurs(clip.camera, orientation)
+            _mirror_masks(clip.camera, orientation)
+            stored.rerun_later([Stage.INTAKE], withhold=True)
+        elif is_unreadable:
             stored.rerun_later([Stage.INTAKE], withhold=True)
         elif near_person or (near_unsearched and orientation):
             stored.rerun_later([Stage.PLAN], withhold=near_person)
@@ -51,7 +57,7 @@ def _check(clip: Clip) -> None:
 
 
 def _orientation(clip: Clip) -> Orientation | None:
-    """None without an original that can be read."""
+    """None if it has no original, or one that is no video."""
     if clip.media_json:
         with suppress(BadFootage, FileNotFoundError), store.local_copy(clip.original_key) as original:
             return orientation_of(original)
@@ -71,15 +77,25 @@ def _edges_in_doubt(clip: Clip) -> tuple[bool, bool]:
     return near_person, near_unsearched
 
 
-def _mirror_blurs(camera: Camera, orientation: Orientation) -> None:
-    """They were drawn on the picture as it was misread. The old ones stay, since too much blur is safe."""
+def _mirror_masks(camera: Camera, orientation: Orientation) -> None:
+    """They were drawn on the picture as it was misread.
+
+    Each then hides both its old place and the mirrored one, so it is safe to do this again.
+    """
     drawn = masks.drawn_on(camera)
-    mirrored = [
-        (kind, Box(*(round(edge, 4) for edge in _mirrored(box, orientation))))
-        for kind, box in drawn
-        if kind == Mask.Kind.BLUR
-    ]
-    masks.redraw(camera, drawn, [*drawn, *mirrored])
+    wanted: list[tuple[Mask.Kind, Box]] = []
+    for kind, box in drawn:
+        mirrored = Box(*(round(edge, 4) for edge in _mirrored(box, orientation)))
+        in_both = Box(*map(max, box[:2], mirrored[:2]), *map(min, box[2:], mirrored[2:]))
+        if kind == Mask.Kind.BLUR:
+            wanted += [(kind, box), (kind, mirrored)]
+        elif kind != Mask.Kind.CROP:
+            wanted.append((kind, box))
+        elif min(in_both.right - in_both.left, in_both.bottom - in_both.top) >= masks.SMALLEST_CROP:
+            wanted.append((kind, in_both))
+        else:
+            wanted += [(kind, box), (Mask.Kind.BLUR, box)]
+    masks.redraw(camera, drawn, wanted)
 
 
 def _mirrored(box: Box, orientation: Orientation) -> Box:

@@ -15,6 +15,7 @@ from clips.publishing import changes
 from clips.storage import store
 
 Kind = Mask.Kind
+SMALLEST_CROP = 0.25  # of each side of the frame
 Drawn = Collection[tuple[Mask.Kind, Box]]
 
 

@@ -4,8 +4,13 @@ The camera's own times are asked first, and then the files' times. Where neither
 adjoin the one before it and the one after it in name order, and no others.
 """
 
+import re
+from calendar import SUNDAY
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from django.db.models import Q
 
 from clips.editing import adjoining
 from clips.editing.adjoining import FILE_TIME_ERROR_S, Recording
@@ -23,6 +28,10 @@ JUST_WRITTEN = timedelta(minutes=2)
 # Cards repeat their file names, so name order holds only among files that were copied at about one time.
 SAME_COPY = timedelta(days=1)
 NEAR_CLOCK_CHANGE = timedelta(hours=3)
+# Nearly every zone that changes its clocks does so by an hour, on a Saturday night in one of these months.
+CHANGE_MONTHS, USUAL_CHANGE_S = (3, 4, 9, 10, 11), 3600
+
+IS_UNREADABLE = Q(duration_s=None, status=Clip.Status.FAILED)
 
 Placed = tuple[Clip, Span]
 
@@ -42,19 +51,28 @@ def find(clip: Clip, within_s: float) -> dict[Clip, list[Span]]:
 
 
 def in_name_order(clip: Clip) -> list[Clip]:
-    """The file before it and the file after it."""
+    """The file before it and the file after it. A file that is no video hides none that is."""
     if not clip.file_time:
         return []
     copied = _others(clip).filter(file_time__range=(clip.file_time - SAME_COPY, clip.file_time + SAME_COPY))
-    names = copied.values_list("sort_name", flat=True)
-    before = names.filter(sort_name__lt=clip.sort_name).order_by("-sort_name").first()
-    after = names.filter(sort_name__gt=clip.sort_name).order_by("sort_name").first()
-    own_s = clip.file_time.timestamp()
-    return [
-        min(copied.filter(sort_name=name), key=lambda other: abs((_recording(other).file_s or 0) - own_s))
-        for name in (before, after)
-        if name is not None
-    ]
+    own_s, found = clip.file_time.timestamp(), []
+    for side, order in (("lt", "-sort_name"), ("gt", "sort_name")):
+        beyond = copied.filter(**{f"sort_name__{side}": clip.sort_name}).order_by(order)
+        for candidates in (beyond, beyond.exclude(IS_UNREADABLE)):
+            namesakes = candidates.filter(
+                sort_name__in=list(candidates.values_list("sort_name", flat=True)[:1])
+            )
+            nearest = min(namesakes, key=lambda one: abs((_recording(one).file_s or 0) - own_s), default=None)
+            found += [nearest] if nearest else []
+            if not nearest or nearest.duration_s:
+                break
+    return list(dict.fromkeys(found))
+
+
+def are_numbered_alike(clip: Clip, other: Clip) -> bool:
+    """As IMG_0001 and IMG_0002 are. Only then is an unreadable file taken for a recording that adjoins."""
+    first, second = (re.split(r"\d+", Path(one.name).stem.lower()) for one in (clip, other))
+    return first == second and len(first) > 1
 
 
 def _by_camera_clock(clip: Clip, within_s: float) -> Iterator[Placed]:
@@ -91,7 +109,11 @@ def _by_name(clip: Clip) -> Iterator[Placed]:
     own = _recording(clip)
     for other in in_name_order(clip) if clip.duration_s else ():
         theirs = _recording(other)
-        if other.duration_s and not (adjoining.have_one_clock(own, theirs) or _file_times_tell(clip, other)):
+        if other.duration_s:
+            may_adjoin = not _file_times_tell(clip, other)
+        else:
+            may_adjoin = other.status == Clip.Status.FAILED and are_numbered_alike(clip, other)
+        if may_adjoin and not adjoining.have_one_clock(own, theirs):
             yield other, adjoining.beside(own, theirs, is_later=other.sort_name > clip.sort_name)
 
 
@@ -130,7 +152,10 @@ def _clock_change_s(clip: Clip) -> float:
         (moment + side * NEAR_CLOCK_CHANGE).astimezone(clip.area.zone).utcoffset() or timedelta()
         for side in (-1, 1)
     )
-    return abs(after - before).total_seconds()
+    # The area's zone may not have been set yet.
+    soon = datetime.fromisoformat(clip.camera_time) + NEAR_CLOCK_CHANGE
+    may_change = soon.month in CHANGE_MONTHS and soon.weekday() == SUNDAY and soon.hour < 9
+    return abs(after - before).total_seconds() or USUAL_CHANGE_S * may_change
 
 
 def _others(clip: Clip) -> ClipQuerySet:

@@ -16,26 +16,31 @@ from clips.pipeline import dispatch
 from clips.publishing import policy
 from clips.storage.originals import has_original
 
+# So that rounding between two files' clocks leaves no sliver unsearched.
+ROUNDING_S = 0.1
+
 
 @dataclass
 class AdjoiningPeople:
     """What is known of the adjoining files, in this clip's source time."""
 
     people: list[Span] = field(default_factory=list)
-    gaps: list[tuple[Clip, Span, list[Span]]] = field(
-        default_factory=list
-    )  # a file, its extent, its unsearched
+    # Each file, with the span that it covers and the parts of that which have not been searched.
+    gaps: list[tuple[Clip, Span, list[Span]]] = field(default_factory=list)
 
     @property
     def unsearched(self) -> list[Span]:
         return [span for _, _, unsearched in self.gaps for span in unsearched]
 
-    def have_searched(self, needed: list[Span]) -> None:
+    def have_searched(self, needed: list[Span], tuning: Tuning) -> None:
         """Has the adjoining files searched where `needed` reaches them, and raises Outage until then."""
         for other, extent, unsearched in self.gaps:
             if (more := spans.intersect(unsearched, needed)) and has_original(other):
-                # A little more, so that rounding between the two clocks leaves no sliver.
-                dispatch.search(other, spans.pad((span.shifted(-extent.start) for span in more), 0.1, 0.1))
+                # What a search finds can move the cut, and so call for another. The second goes all the way.
+                was_asked = other.stage_runs.filter(asked_to_search__isnull=False).exists()
+                margin_s = tuning.person_reach_s if was_asked else ROUNDING_S
+                theirs = [span.shifted(-extent.start) for span in more]
+                dispatch.search(other, spans.pad(theirs, margin_s, margin_s))
                 raise _waiting_for(other)
 
 
@@ -81,12 +86,22 @@ def withdraw_adjoining(clip: Clip, *, by_operator: bool = False) -> None:
     """Withdraw the clips that adjoin one whose people may change. Their plans wait for its gate."""
     tuning = clip.area.tuning()
     for other in adjoining_files.find(clip, tuning.person_reach_s):
-        if _lead_covers(other, clip, tuning) and not by_operator:
-            continue
-        yet_to_plan = other.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
-        is_out = policy.publishable().filter(pk=other.pk).exists()
-        if other.status != Clip.Status.FAILED and (is_out or not yet_to_plan):
-            dispatch.start(other, [Stage.PLAN])
+        if by_operator or not _lead_covers(other, clip, tuning):
+            _plan_again(other)
+
+
+def withdraw_beside_unreadable(clip: Clip) -> None:
+    """It may be a recording that was cut short, with a person in it."""
+    for other in adjoining_files.in_name_order(clip):
+        if adjoining_files.are_numbered_alike(clip, other):
+            _plan_again(other)
+
+
+def _plan_again(clip: Clip) -> None:
+    yet_to_plan = clip.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
+    is_out = policy.publishable().filter(pk=clip.pk).exists()
+    if clip.status != Clip.Status.FAILED and (is_out or not yet_to_plan):
+        dispatch.start(clip, [Stage.PLAN])
 
 
 def _lead_covers(clip: Clip, other: Clip, tuning: Tuning) -> bool:

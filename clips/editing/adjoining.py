@@ -51,8 +51,15 @@ def by_camera_clock(own: Recording, other: Recording, clock_change_s: float = 0)
 
     # Phones stamp a video when it ends.
     from_ends = _at(other, offset_s + own.duration_s - other.duration_s)
-    if own.is_from_metadata and other.is_from_metadata and abs(_gap_s(own, from_ends)) < STAMP_ERROR_S:
-        places.append(beside(own, other, is_later=from_ends.start > 0))
+    if (
+        own.is_from_metadata
+        and other.is_from_metadata
+        and offset_s
+        and (gap_s := _gap_s(own, from_ends)) > -STAMP_ERROR_S
+    ):
+        places.append(
+            beside(own, other, is_later=from_ends.start > 0, gap_s=gap_s * (gap_s >= STAMP_ERROR_S))
+        )
     return places
 
 

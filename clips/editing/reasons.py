@@ -16,6 +16,7 @@ class Reason(StrEnum):
     BY_HAND = "Cut by an operator"
     PERSON = "A person or moving vehicle is in view"
     NEAR_PERSON = "Just before or after a person"
+    ADJOINING = "A person may be in the file that the camera recorded just before or after"
     SHAKY = "The camera shakes"
     UNCHECKED = "It is damaged, so it could not be checked for people"
     TOO_BRIEF = "The animal is there too briefly"
@@ -30,7 +31,8 @@ def explain(edit_list: EditList, duration_s: float) -> list[tuple[Span, Reason]]
         Reason.LEAD: edit_list.leads,
         Reason.BY_HAND: edit_list.cut_by_hand,
         Reason.PERSON: edit_list.people_in_view,
-        Reason.NEAR_PERSON: edit_list.people,
+        Reason.NEAR_PERSON: [one for one in edit_list.people if spans.clip_to(one, edit_list.people_in_view)],
+        Reason.ADJOINING: edit_list.people,
         Reason.SHAKY: edit_list.shaky,
         Reason.UNCHECKED: edit_list.damaged,
         Reason.TOO_BRIEF: edit_list.animals,

@@ -22,9 +22,10 @@ def wake_channel() -> None:
 
     def send() -> None:
         activity.count(activity.COMMANDS)
-        with suppress(BrokerError):
-            current_app.send_task(
-                "streaming.tasks.wake_playout", queue="stream", expires=5, ignore_result=True
-            )
+        # One try: waiting for a Redis that is away would hold up the withdrawal of the files.
+        broker = current_app.connection_for_write(transport_options={"max_retries": 0})
+        with suppress(BrokerError), broker:
+            options = {"queue": "stream", "expires": 5, "ignore_result": True, "connection": broker}
+            current_app.send_task("streaming.tasks.wake_playout", **options)
 
     transaction.on_commit(send)

@@ -11,6 +11,8 @@ from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.publishing import changes
 
 BATCH = 100
+# With more clips than this, it is quicker to look over the whole archive than to name each.
+MOST_IDS = 5000
 # Called within the transaction that makes a change. The species app adds the one that writes its events.
 LISTENERS: list[Callable[[ClipQuerySet], None]] = []
 
@@ -38,5 +40,5 @@ def _change(clips: ClipQuerySet, **fields: Any) -> int:
             Clip.objects.filter(pk__in=batch).spare()
             for listener in LISTENERS:
                 listener(Clip.objects.filter(pk__in=batch))
-    changes.follow(Clip.objects.filter(pk__in=ids) if len(ids) <= BATCH else Clip.objects.all())
+    changes.follow(Clip.objects.filter(pk__in=ids) if len(ids) <= MOST_IDS else Clip.objects.all())
     return count

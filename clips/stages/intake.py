@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from clips.detection import adjoining_people
+from clips.errors import BadFootage
 from clips.json_values import to_json
 from clips.media import recording_time
 from clips.media.probe import probe
@@ -13,8 +14,12 @@ from clips.storage import store
 
 def read_file_facts(work: Work) -> None:
     clip = work.clip
-    with store.local_copy(clip.original_key) as original:
-        media = probe(original)
+    try:
+        with store.local_copy(clip.original_key) as original:
+            media = probe(original)
+    except BadFootage:
+        adjoining_people.withdraw_beside_unreadable(clip)
+        raise
     if clip.is_standby:  # so that a long file costs no more to check than the part that is shown
         media = replace(media, duration_s=min(media.duration_s, STANDBY_S + work.tuning.person_buffer_s))
     clip.media_json, clip.duration_s = to_json(media), media.duration_s

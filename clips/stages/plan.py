@@ -35,7 +35,7 @@ def make_edit_list(work: Work) -> None:
         with work.finishing():
             dispatch.search(clip, more, urgent=work.stage_run.priority == Priority.URGENT)
         return
-    beside.have_searched(needed)
+    beside.have_searched(needed, tuning)
 
     facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
     edit_list, before = make_plan(facts, tuning), clip.edit_list

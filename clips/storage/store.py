@@ -6,7 +6,7 @@ Users share what lies in the public folders. A file of theirs that may not go ou
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -73,9 +73,17 @@ def exists(key: str) -> bool:
     return size(key) is not None
 
 
-def local_copy(key: str) -> AbstractContextManager[Path]:
+@contextmanager
+def local_copy(key: str) -> Iterator[Path]:
     """A path at which to read the file. Do not change it."""
-    return backend().local_copy(private_key(key) if is_private(key) else key)
+    was_private = is_private(key)
+    try:
+        with backend().local_copy(private_key(key) if was_private else key) as path:
+            yield path
+    except Exception as error:
+        if is_private(key) != was_private:
+            raise Outage("A file was published or withdrawn while it was being read.") from error
+        raise
 
 
 def read(key: str, start: int = 0, count: int = -1) -> bytes:

@@ -73,15 +73,23 @@ class Selection:
         )
 
     def may_include(self, name: str, scientific_name: str) -> bool:
-        """Also where the name is a group's: a "Fox" or an "Animal" may be the Red Fox that is listed."""
-        return self.includes(name, scientific_name) or (
-            not scientific_name and any(self._may_be_in(name, one) for one in self._taxa)
-        )
+        """Also where the name is broader: a "Fox" may be a listed Red Fox, and that a listed subspecies."""
+        if self.includes(name, scientific_name):
+            return True
+        if scientific_name:
+            return any(_species_of(scientific_name) & _species_of(one.scientific_name) for one in self._taxa)
+        return any(self._may_be_in(name, one) for one in self._taxa)
 
     def _may_be_in(self, group: str, listed: Taxon) -> bool:
         # Nothing is known of a species that is new to us, so any group may hold it.
         is_new_to_us = listed.rank == "species" and listed.parent == ANIMAL
         return is_new_to_us or self._checklist.is_within(listed.parent, group)
+
+
+def _species_of(scientific_name: str) -> set[str]:
+    """Its genus and species, without any subspecies, as it is given and as our lists call it."""
+    binomial = " ".join(scientific_name.split()[:2])
+    return {_key(binomial), *(_key(one.scientific_name) for one in _known(binomial))} - {""}
 
 
 def one_taxon(text: str, area: Area) -> Taxon:

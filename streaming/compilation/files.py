@@ -20,6 +20,11 @@ def private_path(compilation: Compilation) -> Path:
     return settings.MEDIA_ROOT / store.PRIVATE / "compilations" / str(compilation.pk) / str(compilation)
 
 
+def ids_in_private_folder() -> list[int]:
+    videos = (settings.MEDIA_ROOT / store.PRIVATE).glob("compilations/*/*")
+    return [int(path.parent.name) for path in videos if path.parent.name.isdecimal()]
+
+
 def video_path(compilation: Compilation) -> Path:
     return private if (private := private_path(compilation)).exists() else Path(compilation.output)
 

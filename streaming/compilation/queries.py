@@ -16,9 +16,12 @@ def withheld_compilations() -> QuerySet[Compilation]:
 
 
 def is_withheld() -> Exists:
-    """It holds a clip that has since been pulled, held, cut differently or kept off the air."""
-    # A clip that a retention rule has deleted is no reason to withhold it.
+    return Exists(withdrawn_parts().filter(compilation=OuterRef("pk")))
+
+
+def withdrawn_parts() -> QuerySet[CompiledClip]:
+    """Compilations' clips that have since been pulled, held, cut differently or kept off the air."""
+    # A clip that a retention rule has deleted is no reason to withhold a compilation.
     is_out = policy.is_published("clip") | Q(clip__expired_at__isnull=False, clip__pulled_at=None)
     may_air = ~Exists(never_aired.kept_off_air().filter(pk=OuterRef("clip")))
-    parts = CompiledClip.objects.filter(compilation=OuterRef("pk"))
-    return Exists(parts.exclude(is_out, may_air, revision=F("clip__revision")))
+    return CompiledClip.objects.exclude(is_out, may_air, revision=F("clip__revision"))

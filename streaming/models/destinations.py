@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models
 
 from clips.addresses import validate_address
@@ -55,6 +56,11 @@ class Destination(models.Model):
     def change_address(self, address: str, key: str) -> None:
         """Either may be empty, to keep it. A new address may be another platform's, and gets no old key."""
         old_key = self.stream_key or _key_in(self.url)
+        if key and _key_in(address) not in ("", old_key, key):
+            raise ValidationError(
+                "The address seems to end in a stream key already. Leave one of the two keys out. "
+                "If your server does need both parts, add the key to the address, after a slash."
+            )
         if address:
             self.url, self.stream_key = address, ""
         if key and (in_address := _key_in(self.url)) and in_address in (old_key, key):

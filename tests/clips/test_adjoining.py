@@ -48,6 +48,7 @@ def gaps(clip):
         (("a.mp4", 10, "2026-06-01T12:00:00Z"), ("b.mp4", 10, "2026-06-01T12:05:00Z"), None),
         # Stamped at the end, in UTC.
         (("a.mp4", 10, "2026-06-01T17:00:10Z"), ("b.mp4", 30, "2026-06-01T17:00:40Z"), 0),
+        (("a.mp4", 2, "2026-06-01T17:00:02Z"), ("b.mp4", 5, "2026-06-01T17:00:09Z"), 2),
         (
             ("VID_20260601_120000.mp4", 10, "2026-06-01T17:00:10Z"),
             ("VID_20260601_120012.mp4", 30, "2026-06-01T17:00:42Z"),
@@ -58,6 +59,7 @@ def gaps(clip):
         (("20260308_025950.mp4",), ("20260308_030000.mp4",), 0),
         (("20261101_015950.mp4",), ("20261101_010000.mp4",), 0),
         (("20261101_015950.mp4",), ("20261101_020000.mp4",), 0),
+        (("20260329_005950.mp4",), ("20260329_020000.mp4",), 0),  # in another zone than the area's
         (("20260601_015950.mp4",), ("20260601_030000.mp4",), None),
         # File times, which are of the end on some cameras and of the start on others.
         (("IMAG0001.AVI", 10, "", 0), ("IMAG0002.AVI", 30, "", 30), 0),
@@ -134,3 +136,19 @@ def test_a_file_that_is_no_video_costs_nothing_by_name_alone(driver, tmp_path):
     (tmp_path / "a.mp4").write_bytes(b"not a video")
     driver.take(tmp_path / "a.mp4")
     assert driver.process(scene(tmp_path / "b.mp4", 4, (ANIMAL, 0, 4)))["kept"] == [[0, 4]]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["broken first", "fox first"])
+def test_an_unreadable_file_of_the_same_series_may_show_a_person(driver, tmp_path, order):
+    (broken := tmp_path / "IMG_0001.mp4").write_bytes(b"cut short")
+    for path in [dated(broken, 1e9), dated(scene(tmp_path / "IMG_0002.mp4", 8, (ANIMAL, 0, 8)), 1e9 + 5)][
+        ::order
+    ]:
+        driver.process(path)
+    assert driver.report(Clip.objects.get(name="IMG_0002.mp4").pk)["kept"] == [[4, 8]]
+
+
+def test_a_file_that_is_no_video_does_not_hide_the_one_beyond_it(add):
+    first, junk, _ = add("a.avi"), add("b.avi", None), add("c.avi")
+    junk.as_queryset().update(status="failed")
+    assert gaps(first) == {"c.avi": 0}

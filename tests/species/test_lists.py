@@ -88,3 +88,9 @@ def test_a_renamed_species_matches_its_old_name(typed, name):
 )
 def test_what_may_be_a_listed_species(listed, name, scientific_name, expected):
     assert lists.Selection(listed).may_include(name, scientific_name) == expected
+
+
+def test_a_listed_subspecies_may_be_any_of_its_species():
+    listed = lists.Selection("Northern Spotted Owl, Strix occidentalis caurina")
+    assert listed.may_include("Spotted Owl", "Strix occidentalis")
+    assert (listed.may_include("Owl", ""), listed.may_include("Barred Owl", "Strix varia")) == (True, False)

@@ -3,6 +3,7 @@
 import pytest
 from django.contrib.auth.models import User
 from django.core.cache import cache
+from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from clips.models import Feed, SiteTuning
@@ -106,3 +107,8 @@ def test_starting_up_lets_someone_who_is_locked_out_back_in(admin_user):
     User.objects.update(is_superuser=False, is_active=False)
     password = startup.ensure_an_admin()
     assert access.active_superusers().get().check_password(password)
+
+
+def test_two_keys_are_refused():
+    with pytest.raises(ValidationError, match="stream key already"):
+        Destination().change_address("rtmp://h/live/ONE", "TWO")

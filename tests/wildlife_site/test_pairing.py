@@ -9,8 +9,12 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from clips.models import Clip
-from clips.publishing import policy, pulls
+from clips.publishing import policy, pulls, withdrawal
 from clips.storage import root
+from streaming.compilation import files
+from streaming.compilation.queries import withheld_compilations
+from streaming.compilation.service import Order, make_compilation
+from streaming.models import Compilation
 from tests.support.footage import ANIMAL, scene
 from tests.support.home import Home
 from wildlife_site.ops.backups import media_check
@@ -76,3 +80,17 @@ def test_an_old_database_that_is_copied_back_catches_up_with_the_media(transacti
     assert (media_check.catch_up_with_storage(), media_check.catch_up_with_storage()) == (1, 0)
     assert [clip.pk for clip in policy.publishable()] == [kept["clip"]]
     assert (process(4)["clip"] > later["clip"], Path(later["video"]).exists()) == (True, True)
+
+
+def test_a_compilation_that_the_database_has_forgotten_withholding_stays_withheld(
+    driver, tmp_path, small_outputs, settings
+):
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    make_compilation(Order(2, settings.COMPILATIONS_DIR / "week.mp4"))
+    files.move(made := Compilation.objects.get(), is_public=False)
+    (settings.MEDIA_ROOT / "private/compilations/70").mkdir()
+    (settings.MEDIA_ROOT / "private/compilations/70/forgotten.mp4").touch()
+    media_check.catch_up_with_storage()
+    withdrawal.catch_up()
+    assert (list(withheld_compilations()), Path(made.output).exists()) == ([made], False)
+    assert Compilation.objects.create(duration_s=1).pk > 70

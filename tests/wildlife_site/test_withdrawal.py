@@ -1,12 +1,15 @@
 """What may no longer go out leaves the public folders at once, with no worker, and is not deleted."""
 
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from celery import current_app
 from django.urls import reverse
 
+from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
-from clips.publishing import withdrawal
+from clips.publishing import changes, policy, pulls, withdrawal
 from clips.storage import store
 from highlights.models import Highlight
 from species.models import Sighting
@@ -76,14 +79,14 @@ def test_its_a_person_withdraws_at_once_and_the_compilation_can_be_made_again(fo
     videos = [content for name, content in published if name.endswith(".mp4")]
     assert not any(content in videos for _, content in files()[0])
     assert "Make it again" in operator.get(reverse("compilation", args=[old.pk])).text
-    assert "are withheld" in operator.get(reverse("home")).text
+    assert "is withheld" in operator.get(reverse("home")).text
     act(operator, "remake_compilation", old.pk)
     assert "already" in refused(operator, "remake_compilation", old.pk)
     jobs.make_next()
 
     new = published_compilations().get()
     assert (len(frames_of(new.output)), Path(old.output).exists(), has_its_video(old)) == (150, False, True)
-    assert "are withheld" not in operator.get(reverse("home")).text
+    assert "is withheld" not in operator.get(reverse("home")).text
     act(operator, "delete_compilation", old.pk)
     assert files()[1] == set()
 
@@ -155,3 +158,24 @@ def test_a_clip_that_may_be_a_never_aired_species_waits_for_its_name(
     assert Path(driver.report(clip.pk)["highlights"][0], "horizontal.mp4").exists()
     act(operator, "judge_sightings", do="rename", name="Barn Owl", sighting=Sighting.objects.get().pk)
     assert not Path(store.address(Highlight.objects.get().folder)).exists()
+
+
+def test_a_file_that_is_withdrawn_while_it_is_read_is_an_outage_and_no_fault(driver, tmp_path):
+    key = policy.published_key(
+        driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))["clip"], "clip.mp4"
+    )
+
+    def read():
+        with store.local_copy(key) as path:
+            pulls.pull(Clip.objects.all())
+            path.read_bytes()
+
+    with pytest.raises(Outage, match="withdrawn"):
+        read()
+
+
+def test_a_redis_that_is_away_does_not_hold_up_a_withdrawal(area, monkeypatch, tmp_path):
+    monkeypatch.setitem(current_app.conf, "broker_write_url", f"redis+socket://{tmp_path}/nothing.sock")
+    monkeypatch.setattr("kombu.utils.functional.sleep", waits := Mock())
+    changes.wake_channel()
+    waits.assert_not_called()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from redis import RedisError
 
@@ -100,7 +101,7 @@ def _publishing() -> Iterator[Alert]:
             else reverse("admin:streaming_destination_change", args=[one.pk]),
         )
     if flagged := totals.flagged_compilations():
-        text = f"Compilations that are withheld, because a clip in them may no longer go out: {flagged}."
+        text = f"{flagged} compilation{pluralize(flagged, ' is,s are')} withheld because of a clip."
         yield Alert(
             text, "Make them again, or delete them", reverse("library", query={"state": "compilations"})
         )

@@ -29,6 +29,12 @@ def keep_picture(feed_id: int, jpeg: bytes) -> None:
         cache.set(f"camera-picture:{feed_id}", jpeg, PICTURE_KEPT_S)
 
 
+def forget_picture(feed_id: int) -> None:
+    """After a change of address, so that no mask is drawn on another camera's view."""
+    with suppress(RedisError):
+        cache.delete(f"camera-picture:{feed_id}")
+
+
 def fetch_picture(feed: Feed) -> None:
     """One frame, so that masks can be drawn before recording is switched on."""
     try:

@@ -56,8 +56,8 @@ class DestinationForm(forms.ModelForm):
         if self.instance.from_environment and (address or key):
             raise ValidationError("This destination's address comes from WILDLIFE_RTMP_URL.")
         if not (self.instance.from_environment or self.errors):
-            self.instance.change_address(address, key)
             try:
+                self.instance.change_address(address, key)
                 validate_rtmp_url(self.instance.secret_url)
             except ValidationError as error:
                 raise ValidationError({"address": error}) from None

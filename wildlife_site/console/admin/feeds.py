@@ -110,6 +110,8 @@ class FeedAdmin(ModelAdmin):
         area, name = form.cleaned_data["area"], form.cleaned_data["name"]
         obj.camera = cameras.renamed(obj.camera, area, name) if change else area.camera(name)
         obj.save(update_fields=CONNECTION if change else None)
+        if form.cleaned_data["stream"]:
+            cameras.forget_picture(obj.pk)
 
     def has_delete_permission(self, request: HttpRequest, obj: Feed | None = None) -> bool:
         """Only once it is switched off, and its last pieces have been dealt with."""

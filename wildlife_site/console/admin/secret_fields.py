@@ -24,7 +24,9 @@ class SecretInput(UnfoldAdminPasswordWidget):
             return super().render(name, None, attrs, renderer)
         token = secrets.token_urlsafe()
         if value != FORGOTTEN:
-            attrs = (attrs or {}) | {"placeholder": "Kept as you typed it", "required": False}
+            attrs = attrs or {}
+            hint = "Type it again" if attrs.get("aria-invalid") else "Kept as you typed it"
+            attrs |= {"placeholder": hint, "required": False}
             with suppress(RedisError):
                 cache.set(f"typed-secret:{token}", value, KEPT_FOR_S)
         field = super().render(name, None, attrs, renderer)

@@ -81,8 +81,9 @@ class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
         )
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        *found, protected = super().get_deleted_objects(objs, request)
-        return *found, [*protected, *[LAST_SUPERUSER] * _are_the_last(objs)]
+        if _are_the_last(objs):
+            return [], {}, set(), [LAST_SUPERUSER]  # as something that protects them
+        return super().get_deleted_objects(objs, request)
 
     def save_model(self, request: HttpRequest, obj: User, form: forms.ModelForm, change: bool) -> None:
         obj.is_staff = True  # or they could not sign in

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from clips.corrections import areas, masks
+from clips.corrections.masks import SMALLEST_CROP
 from clips.detection import false_people, stumps
 from clips.editing.boxes import Box
 from clips.models import Camera, Clip, Feed, Mask
@@ -22,7 +23,7 @@ from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
 
 MOST_MASKS = 30
-SMALLEST_SIDE, SMALLEST_CROP = 0.005, 0.25
+SMALLEST_SIDE = 0.005
 Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Drawn = pydantic.TypeAdapter(
     list[tuple[Literal["ignore", "blur", "crop"], tuple[Share, Share, Share, Share]]]

@@ -12,6 +12,7 @@ from clips.models import Area
 from streaming.compilation import jobs, service
 from streaming.compilation.duration import parse_duration
 from streaming.compilation.files import has_its_video
+from streaming.compilation.queries import withdrawn_parts
 from streaming.compilation.service import Order
 from streaming.models import Compilation, CompilationJob
 from wildlife_site.console import fields, listings
@@ -71,6 +72,7 @@ def compilation(request: HttpRequest, compilation_id: int) -> HttpResponse:
         str(row),
         compilation=row,
         clip_count=row.clips.count(),
+        withdrawn=withdrawn_parts().filter(compilation=row).select_related("clip"),
         exists=has_its_video(row),
     )
 

@@ -10,7 +10,7 @@ from itertools import count
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from clips.coordination import leases
 from clips.errors import Outage
@@ -18,6 +18,8 @@ from clips.models import Area, Clip, Output
 from clips.models.outputs import Place
 from clips.publishing import policy, pulls, withdrawal
 from clips.storage import root, store
+from streaming.compilation import files
+from streaming.models import Compilation, CompiledClip
 from wildlife_site.ops.backups.numbering import number_after
 from wildlife_site.ops.models import MediaStorage
 
@@ -65,9 +67,11 @@ def require_our_storage() -> None:
 def catch_up_with_storage(*, is_restored: bool = False) -> int:
     """Skips the ids that the media has seen, and pulls what it shows to be withdrawn. Returns how many."""
     is_behind = number_after(Clip._meta.db_table, _highest_stored_id(search_all=is_restored)) or is_restored
+    number_after(Compilation._meta.db_table, max(files.ids_in_private_folder(), default=0))
     videos = policy.published_outputs().filter(kind=Output.Kind.VIDEO, place=Place.PUBLIC)
     withdrawn: list[int] = []
     with suppress(leases.Taken), withdrawal.nothing_moving():
+        is_behind |= _withhold_compilations_found_private()
         private = {file.key for file in store.private_listing("clips")}
         sizes = {file.key: file.size for file in store.listing("clips")} if is_behind else {}
         rows = videos.values_list("clip", "key", "size") if private or is_behind else ()
@@ -76,6 +80,15 @@ def catch_up_with_storage(*, is_restored: bool = False) -> int:
     if is_behind:
         withdrawal.forget_places()
     return sum(pulls.pull(Clip.objects.filter(pk=pk)) for pk in withdrawn)
+
+
+def _withhold_compilations_found_private() -> bool:
+    """Whether there were any that the database took to be public. It has forgotten why they are not."""
+    public = Compilation.objects.filter(place=Place.PUBLIC)
+    private_keys = [file.key for file in store.private_listing("films")]
+    found = public.filter(Q(pk__in=files.ids_in_private_folder()) | Q(key__in=private_keys))
+    CompiledClip.objects.filter(compilation__in=found).update(revision=0)  # which no clip has
+    return bool(found.update(place=Place.MOVING))
 
 
 def _holds_footage() -> bool:

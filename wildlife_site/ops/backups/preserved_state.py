@@ -10,13 +10,13 @@ from clips.corrections import marks
 from clips.models import Clip, Event, JobLease, Pause
 from clips.publishing import pulls
 from species.models import Sighting
-from streaming.models import Channel
+from streaming.models import Channel, Compilation
 from wildlife_site.api.models import Token
 from wildlife_site.ops.backups.numbering import number_after
 from wildlife_site.ops.models import FreshStart, RetentionRule
 
 # Others have seen these ids, so none may be given out again.
-NUMBERED = (Clip, Sighting, Event)
+NUMBERED = (Clip, Sighting, Event, Compilation)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,9 @@ class Command(BaseCommand):
             raise CommandError(f"{output} exists. Choose another name.")
         try:
             if not connection.introspection.table_names():
-                raise CommandError(f"{settings.HOME} has never been used, so there is nothing to back up.")
+                raise CommandError(
+                    f"{settings.HOME} has no database, or an empty one, so there is nothing to back up."
+                )
             backup_file.take(output)
         except (backup_file.BackupError, OperationalError, OSError) as error:
             raise CommandError(error) from error
