@@ -10,7 +10,7 @@ from clips.inference import cache, choice
 from clips.inference.catalogue import CATALOGUE
 from clips.models import Area
 from clips.storage import root
-from tests.support import fakes
+from tests.support import encodes, fakes
 from tests.support.console import signed_in
 from tests.support.database import act_as_if_committing
 from tests.support.driver import Driver
@@ -26,16 +26,22 @@ hypothesis_settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
     parser.addoption("--database-only", action="store_true", help="only the tests that use Django's database")
 
 
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--database-only"):
-        items[:] = [item for item in items if {"db", "transactional_db"} & set(item.fixturenames)]
+        items[:] = [item for item in items if "db" in item.fixturenames]
     for item in items:
-        if item.get_closest_marker("slow") and not config.getoption("--slow"):
-            item.add_marker(pytest.mark.skip(reason="slow: run scripts/test --all"))
+        # One process runs all of a file, or all that share a running home, so that they share fixtures.
+        group = "one_home" if item.path.parent.name == "one_home" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{group}"))
+    yield
+    # The longest start first, so that no process is left with one at the end.
+    items.sort(
+        key=lambda item: not {"system", "released"} & set(item.path.relative_to(config.rootpath).parts)
+    )
 
 
 @pytest.fixture(scope="session")
@@ -73,6 +79,7 @@ def area(db, settings, tmp_path):
     monkeypatch = pytest.MonkeyPatch()  # not the test's own, which it may undo
     if connection.in_atomic_block:
         act_as_if_committing(monkeypatch)
+    encodes.reuse(monkeypatch)
     settings.HOME = tmp_path / "home"
     for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE", "PREVIEW_DIR"):
         setattr(settings, name, settings.HOME / name.lower())
@@ -88,12 +95,8 @@ def area(db, settings, tmp_path):
 
 @pytest.fixture
 def receiver(tmp_path):
-    if not Receiver.is_installed():
-        pytest.skip("needs nginx with its RTMP module: run scripts/test --all")
-    receiver = Receiver(tmp_path / "receiver")
-    receiver.start()
-    yield receiver
-    receiver.stop()
+    with Receiver(tmp_path / "receiver") as receiver:
+        yield receiver
 
 
 @pytest.fixture

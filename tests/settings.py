@@ -10,6 +10,7 @@ for name in [name for name in os.environ if name.startswith("WILDLIFE_")]:
 if "TEST_DATABASE_URL" in os.environ:  # see tests.on_postgresql
     os.environ["WILDLIFE_DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]
 os.environ["WILDLIFE_DOWNLOADS"] = "hub"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start hundreds of processes
 os.environ["WILDLIFE_HOME"] = tempfile.mkdtemp(prefix="wildlife-tests-")
 atexit.register(shutil.rmtree, os.environ["WILDLIFE_HOME"], ignore_errors=True)
 
@@ -19,6 +20,7 @@ CELERY_BROKER_URL = "memory://"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 TIME_ZONE = "UTC"
 RETRY_S = 0
+SERVESTATIC_AUTOREFRESH = True  # or each test's client would list every static file
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 _database = DATABASES["default"]  # noqa: F405
 if not os.environ.pop("WILDLIFE_DATABASE_URL", None):

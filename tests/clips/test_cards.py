@@ -309,6 +309,7 @@ def killed_at(step, work):
         os._exit(0)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_every_video_whole_on_the_card_or_in_the_store(
     transactional_db, wiping, monkeypatch
 ):

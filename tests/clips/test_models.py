@@ -115,6 +115,7 @@ def test_every_imagenet_taxon_is_in_the_tree():
     assert set(TAXA) <= set(shipped())
 
 
+@pytest.mark.slow
 def test_the_torch_path_agrees_with_onnx(real_model):
     """CUDA runs this path, in FP16."""
     real_model(catalogue.DETR.name)
@@ -152,7 +153,7 @@ def test_bioclips_loader_on_a_small_random_model(tmp_path):
     assert 0 < sum(first.scores.values()) < 0.9  # the rest went to "not an animal"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_real_yolov5_checkpoint_is_converted_and_finds_a_person(shared, tmp_path, settings):
     spec = catalogue.own_detector(shared / "models/yolov5n.pt")
     settings.MODEL_CACHE.mkdir(parents=True, exist_ok=True)
@@ -188,7 +189,7 @@ torch.save({"model": model.half(), "ema": None, "extra": EXTRA}, sys.argv[1])
 """
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_checkpoint_with_v5as_four_heads_is_converted_and_a_booby_trapped_one_is_not(tmp_path, settings):
     settings.MODEL_CACHE.mkdir(parents=True, exist_ok=True)
     environment = yolo.converter_environment(settings.MODEL_CACHE)

@@ -265,6 +265,7 @@ def animals_everywhere(monkeypatch):
     monkeypatch.setattr(fakes.Detector, "detect", lambda self, images: [[animal] for _ in images])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("animals_everywhere")
 @pytest.mark.parametrize("name", AWKWARD_READY)
 def test_awkward_files_come_out_whole_upright_and_true(driver, awkward, name):
@@ -279,6 +280,7 @@ def test_awkward_files_come_out_whole_upright_and_true(driver, awkward, name):
     assert np.abs(difference).mean() < 4
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("animals_everywhere")
 def test_awkward_files_that_cannot_be_whole_say_why(driver, awkward):
     truncated = driver.process(awkward / "truncated.avi")

@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+from celery import current_app
 from django.conf import settings
 from wildlife_site.ops.records import backups
 
@@ -25,7 +26,7 @@ from wildlife_site.ops.models import RetentionRule
 
 settings.ALLOWED_HOSTS.append("testserver")
 settings.RETRY_S = 0
-pipeline.submit = lambda clip_id: None
+pipeline.submit = current_app.send_task = lambda *arguments, **options: None
 files.WIDE, files.TALL, film.SIZE = (320, 180), (108, 192), (320, 180)
 footage = Path(os.environ["FOOTAGE"])
 

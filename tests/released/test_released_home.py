@@ -81,6 +81,7 @@ def footage(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_all_of_it_is_there_and_what_the_release_got_wrong_is_mended(released_code, footage, tmp_path):
     home = Home(tmp_path / "home", XDG_CACHE_HOME=str(tmp_path / "cache"))
     made = run("fill_home.py", home, released_code, FOOTAGE=str(footage))

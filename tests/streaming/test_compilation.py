@@ -16,6 +16,7 @@ from streaming.compilation.chapters import chapters
 from streaming.compilation.layout import lay_out
 from streaming.compilation.service import CannotCompile, Order, make_compilation
 from streaming.management.commands.render_file import day_or_moment, duration
+from tests.support.database import built_once
 from tests.support.footage import ANIMAL, BIRD_HZ, ffprobe, frames_of, noise_with, scene, sound_of, tone_times
 
 
@@ -68,12 +69,18 @@ def test_dates():
 def clips(driver, tmp_path, monkeypatch):
     """Three of four seconds, late on three days. The second is upright, and has a bird from 2 s on."""
     monkeypatch.setattr(film, "SIZE", (320, 180))
-    for day, size in [(1, (160, 96)), (2, (96, 160)), (3, (128, 96))]:
-        sound = noise_with(4, *[(BIRD_HZ, 2, 3)] * (day == 2))
-        driver.take(
-            scene(tmp_path / f"2026060{day}_233000.mp4", 4, (ANIMAL, 0, 4), size=size, sound=sound, seed=day)
-        )
-    driver.drain()
+
+    def build():
+        for day, size in [(1, (160, 96)), (2, (96, 160)), (3, (128, 96))]:
+            sound = noise_with(4, *[(BIRD_HZ, 2, 3)] * (day == 2))
+            driver.take(
+                scene(
+                    tmp_path / f"2026060{day}_233000.mp4", 4, (ANIMAL, 0, 4), size=size, sound=sound, seed=day
+                )
+            )
+        driver.drain()
+
+    built_once(driver.area, build)
     return list(Clip.objects.order_by("pk"))
 
 

@@ -129,7 +129,11 @@ def play_fast(feeder, sender, copies, count):
 
 @pytest.mark.parametrize(
     ("count", "crossing_s"),
-    [(4, 2**24 / 1000), (4, 2**33 / 90_000), pytest.param(200, 10_000, marks=pytest.mark.slow)],
+    [
+        (4, 2**24 / 1000),
+        pytest.param(4, 2**33 / 90_000, marks=pytest.mark.slow),
+        pytest.param(200, 10_000, marks=pytest.mark.long),
+    ],
     ids=["across 4 h 39 min", "across 26 h 30 min", "200 clips"],
 )
 def test_sound_and_picture_stay_together(

@@ -15,7 +15,7 @@ def chromium():
     return shutil.which("chromium") or shutil.which("chromium-browser")
 
 
-needs_chromium = pytest.mark.skipif(not chromium(), reason="needs Chromium: run scripts/test --all")
+needs_chromium = pytest.mark.skipif(not chromium(), reason="needs Chromium: run scripts/test --slow")
 
 
 @contextmanager

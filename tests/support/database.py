@@ -1,7 +1,8 @@
-"""Lets a test that is rolled back see what happens on a commit."""
+"""Keeps tests that use the database quick: they are rolled back, and share what is slow to build."""
 
 from contextlib import nullcontext, suppress
 
+from django.conf import settings
 from django.db import connection, transaction
 
 from clips.coordination import leases
@@ -28,3 +29,40 @@ def act_as_if_committing(monkeypatch):
     monkeypatch.setattr(transaction.Atomic, "__exit__", lambda *ending: leave(*ending) or run_hooks())
     monkeypatch.setattr(ours, "close", lambda: None)
     monkeypatch.setattr(leases, "RENEW_S", 600)  # from another thread, which could not see the row
+
+
+_built = {}
+
+
+def built_once(area, build):
+    """Calls `build` in the first test. Later ones get a copy of the rows and files that it made."""
+    key = build.__code__, area.pk
+    if key in _built:
+        _restore(*_built[key])
+        area.refresh_from_db()
+    else:
+        build()
+        if connection.vendor == "sqlite":
+            _built[key] = _rows(), _files()
+
+
+def _rows():
+    ours = ("clips_", "species_", "highlights_", "streaming_")
+    tables = [name for name in connection.introspection.table_names() if name.startswith(ours)]
+    return {name: connection.cursor().execute(f"SELECT * FROM {name}").fetchall() for name in tables}
+
+
+def _files():
+    root = settings.MEDIA_ROOT
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def _restore(tables, files):
+    cursor = connection.cursor()
+    for name, rows in tables.items():
+        cursor.execute(f"DELETE FROM {name}")
+        for row in rows:
+            cursor.execute(f"INSERT INTO {name} VALUES ({', '.join(['%s'] * len(row))})", row)
+    for name, content in files.items():
+        (settings.MEDIA_ROOT / name).parent.mkdir(parents=True, exist_ok=True)
+        (settings.MEDIA_ROOT / name).write_bytes(content)

@@ -1,5 +1,6 @@
 """A home that is used as a user would use it: through the `wildlife` command, in other processes."""
 
+import atexit
 import json
 import os
 import re
@@ -9,8 +10,10 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -43,6 +46,15 @@ def free_port():
         return server.getsockname()[1]
 
 
+@cache
+def _migrated_database():
+    """With no rows of its own. Copying it is quicker than migrating each home's."""
+    home = Home(Path(tempfile.mkdtemp(prefix="wildlife-migrated-")) / "home")
+    atexit.register(shutil.rmtree, home.path.parent, ignore_errors=True)
+    home.run("migrate")
+    return home.path / "wildlife.sqlite3"
+
+
 class Home:
     def __init__(self, path, **variables):
         self.path = path
@@ -59,6 +71,9 @@ class Home:
             XDG_CACHE_HOME=str(path.parent / "cache"),
             **{"WILDLIFE_PACE": "10"} | variables,
         )
+        if "WILDLIFE_DATABASE_URL" not in variables:
+            path.mkdir(parents=True)
+            shutil.copyfile(_migrated_database(), path / "wildlife.sqlite3")
         home.python("from tests.support import fakes; fakes.install()")
         (path / "traps").mkdir()
         return home

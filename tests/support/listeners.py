@@ -54,7 +54,7 @@ class Mosquitto:
 
     def __init__(self, folder):
         if not self.PROGRAM.exists():
-            pytest.skip("needs Mosquitto: run scripts/test --all")
+            pytest.skip("needs Mosquitto: run scripts/test --slow")
         self.port, self._configuration = free_port(), folder / "mosquitto.conf"
         lines = [f"listener {self.port} 127.0.0.1", "allow_anonymous true", "user root", "persistence true"]
         self._configuration.write_text("\n".join([*lines, f"persistence_location {folder}/", ""]))

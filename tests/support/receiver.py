@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pytest
 
 from tests.support.footage import RATE, ffmpeg
 from tests.support.home import free_port, wait_for
@@ -35,6 +36,15 @@ class Receiver:
         self.url = f"rtmp://127.0.0.1:{self.port}/live/{KEY}"
         folder.mkdir(parents=True)
         (folder / "nginx.conf").write_text(CONFIGURATION.format(module=MODULE, port=self.port, folder=folder))
+
+    def __enter__(self):
+        if not self.is_installed():
+            pytest.skip("needs nginx with its RTMP module: run scripts/test --slow")
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
 
     def start(self):
         self._process = subprocess.Popen([NGINX, "-p", self.folder, "-e", "error.log", "-c", "nginx.conf"])

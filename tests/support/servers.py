@@ -40,7 +40,7 @@ class Postgres(Server):
 
     def __init__(self):
         if not self.PROGRAMS.exists():
-            pytest.skip("needs Debian's PostgreSQL: run scripts/test --all")
+            pytest.skip("needs Debian's PostgreSQL: run scripts/test --slow")
         self.port, self._folder = free_port(), Path(tempfile.mkdtemp(prefix="wildlife-postgres-"))
         self._as = {"cwd": self._folder, **QUIET} | (
             {"user": "nobody"} if os.geteuid() == 0 else {}

@@ -13,6 +13,7 @@ pytestmark = [pytest.mark.slow, needs_chromium]
 CAPTION = "[...player.textTracks[0]?.cues ?? []].map((cue) => cue.text).join()"
 
 
+@pytest.mark.long
 def test_real_footage_from_upload_to_compilation(shared, tmp_path):
     home = Home(tmp_path / "home", PYTHONPATH=str(ROOT))
     home.python(

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.footage import ANIMAL, noise_with, scene
 from tests.support.home import Home, wait_for
-from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard
+from tests.support.receiver import KEY, Receiver, assert_seamless, clip_hz, clips_heard
 
 
 class Studio:
@@ -17,6 +17,9 @@ class Studio:
     def drop_in(self, number, seconds=4):
         sound = noise_with(seconds, (clip_hz(number), 0, seconds))
         scene(self.home.path / f"inbox/home/{number}.mp4", seconds, (ANIMAL, 0, seconds), sound=sound)
+
+    def clip_id(self, number):
+        return self.home.query("SELECT id FROM clips_clip WHERE name = ?", f"{number}.mp4")[0][0]
 
     def outcomes(self, number):
         sql = "SELECT outcome FROM streaming_airing a JOIN clips_clip c ON clip_id = c.id"
@@ -38,9 +41,16 @@ class Studio:
         assert self.heard()[-1] == (number, pytest.approx(3.7, abs=0.3))
 
 
-@pytest.fixture
-def studio(tmp_path, receiver):
-    home = Home.with_fakes(tmp_path / "home")
+@pytest.fixture(scope="module")
+def receiver(tmp_path_factory):
+    with Receiver(tmp_path_factory.mktemp("channel") / "receiver") as receiver:
+        yield receiver
+
+
+@pytest.fixture(scope="module")
+def studio(receiver):
+    """Its tests run in order, and each numbers its clips on from the last one's."""
+    home = Home.with_fakes(receiver.folder.with_name("home"))
     home.python("from streaming.models import Channel; Channel.change(switched_on=True)")
     (home.path / ".env").write_text(f"WILDLIFE_RTMP_URL={receiver.url}\n")
     with home.up() as running:
@@ -56,6 +66,7 @@ def studio(tmp_path, receiver):
     assert KEY not in running.output
 
 
+@pytest.mark.slow
 def test_standby_then_clips_then_standby_on_one_connection(studio):
     celery = [
         sys.executable,
@@ -92,27 +103,27 @@ def test_faults_lose_no_clip_and_mark_none_wrongly(studio):
         studio.wait_until(number, "playing")
         fault()
 
-    interrupt(0, receiver.stop)
+    interrupt(3, receiver.stop)
     studio.wait_for_state("down")
     receiver.start()
-    studio.assert_aired_whole_once_after(0, "cut_off")
-
-    interrupt(1, receiver.freeze)  # the buffers swallow the whole clip
-    studio.wait_for_state("stalled")
-    studio.wait_until(1, "cut_off")
-    receiver.thaw()
-    studio.assert_aired_whole_once_after(1, "cut_off")
-
-    worker = running.service("stream@")
-    interrupt(2, lambda: [child.kill() for child in worker.children()])
-    studio.assert_aired_whole_once_after(2, "cut_off")
-
-    interrupt(3, worker.kill)
     studio.assert_aired_whole_once_after(3, "cut_off")
 
+    interrupt(4, receiver.freeze)  # the buffers swallow the whole clip
+    studio.wait_for_state("stalled")
+    studio.wait_until(4, "cut_off")
+    receiver.thaw()
+    studio.assert_aired_whole_once_after(4, "cut_off")
+
+    worker = running.service("stream@")
+    interrupt(5, lambda: [child.kill() for child in worker.children()])
+    studio.assert_aired_whole_once_after(5, "cut_off")
+
+    interrupt(6, worker.kill)
+    studio.assert_aired_whole_once_after(6, "cut_off")
+
     connections = len(receiver.recordings())
-    interrupt(4, running.service("redis-server").kill)
-    studio.assert_aired_whole_once_after(4)
+    interrupt(7, running.service("redis-server").kill)
+    studio.assert_aired_whole_once_after(7)
     assert len(receiver.recordings()) == connections
 
 
@@ -126,18 +137,18 @@ def test_an_operator_pulls_skips_replays_stops_and_starts(studio):
             )
             assert (response.status_code, KEY in response.text) == (200, False)
 
-        studio.drop_in(0, seconds=20)
-        studio.wait_until(0, "playing")
-        post("clips", do="pull", clip=1)
-        studio.wait_until(0, "pulled")
+        studio.drop_in(8, seconds=20)
+        studio.wait_until(8, "playing")
+        post("clips", do="pull", clip=studio.clip_id(8))
+        studio.wait_until(8, "pulled")
 
-        studio.drop_in(1)
-        studio.wait_until(1, "playing")
+        studio.drop_in(9)
+        studio.wait_until(9, "playing")
         post("control-channel", command="skip")
-        studio.wait_until(1, "skipped")
-        post("clips", do="play_next", clip=2)
-        studio.assert_aired_whole_once_after(1, "skipped")
-        assert sum(seconds for number, seconds in studio.heard() if number == 0) < 10
+        studio.wait_until(9, "skipped")
+        post("clips", do="play_next", clip=studio.clip_id(9))
+        studio.assert_aired_whole_once_after(9, "skipped")
+        assert sum(seconds for number, seconds in studio.heard() if number == 8) < 10
         assert "#EXTM3U" in browser.get(f"{site}/preview/live.m3u8").text
 
         post("control-channel", command="stop")
@@ -146,4 +157,4 @@ def test_an_operator_pulls_skips_replays_stops_and_starts(studio):
         studio.home.python("from streaming.models import Channel; Channel.change(reruns=True)")
         post("control-channel", command="start")
         wait_for(lambda: studio.home.query("SELECT 1 FROM streaming_airing WHERE is_rerun"), "a rerun")
-        assert studio.outcomes(0) == ["pulled"]
+        assert studio.outcomes(8) == ["pulled"]

@@ -15,6 +15,7 @@ def home(tmp_path):
     return Home.with_fakes(tmp_path / ("it's 100% ; #mine " + "x" * 80))
 
 
+@pytest.mark.slow
 def test_up_starts_everything_and_stops_everything(home, tmp_path):
     fox = scene(tmp_path / "card/fox.mp4", 4, (ANIMAL, 0, 4))
     before = fox.read_bytes()
@@ -43,12 +44,14 @@ def test_up_starts_everything_and_stops_everything(home, tmp_path):
         wait_for(lambda: not alive(children), "the children of a killed `up` to end", 30)
 
 
+@pytest.mark.slow
 def test_a_taken_port_is_said(home):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = home.run("up", "--port", taken.getsockname()[1], check=False)
     assert (done.returncode, "already in use" in done.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_process_does_all_it_can_and_exits_1_for_the_rest(home, tmp_path):
     home.env["WILDLIFE_PACE"] = "6000"  # every stage that can goes in slices
     fox = scene(tmp_path / "card/a.mp4", 20, (ANIMAL, 0, 20))

@@ -14,7 +14,7 @@ from tests.support.receiver import NGINX
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not NGINX.exists(), reason="needs nginx: run scripts/test --all"),
+    pytest.mark.skipif(not NGINX.exists(), reason="needs nginx: run scripts/test --slow"),
 ]
 
 

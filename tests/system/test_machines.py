@@ -27,6 +27,7 @@ def humming(path, number, seconds=4, *others):
     )
 
 
+@pytest.mark.long
 def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receiver, tmp_path):
     query, variables = services.postgres.query, services.variables | {"WILDLIFE_RTMP_URL": receiver.url}
     server, gpu, first, second = (

@@ -30,6 +30,7 @@ def home(shared, tmp_path_factory):
     return home
 
 
+@pytest.mark.long
 def test_the_demo(tmp_path):
     with Home(tmp_path / "home").up("--demo") as running:
         running.wait_for_output("The demo is done.")
@@ -44,7 +45,7 @@ def test_the_demo(tmp_path):
     assert np.abs(frames - frames[0]).mean(axis=(1, 2, 3)).max() < 3  # the cat, and never the person
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_sample_videos(shared, home):
     folder = shared / "footage/video"
     wanted = ["fox-night.mp4", "squirrel.mp4", "blue-tit-feeder.mp4"]
@@ -61,7 +62,7 @@ def test_the_sample_videos(shared, home):
     assert {name: reports[name]["status"] for name in unwanted} == dict.fromkeys(unwanted, "discarded")
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_vertical_highlight_follows_the_fox(shared, home):
     """Judged without the detector: the fox is the bright thing that differs from the empty scene."""
     original = shared / "footage/video/fox-night.mp4"
@@ -127,7 +128,7 @@ def test_speech_is_gone_from_the_output_and_the_robin_is_captioned_in_cut_time(s
     assert ("16", "19") in times
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_outside_the_checkout(tmp_path, source):
     """The dependencies are borrowed from this environment; the project is not."""

@@ -13,7 +13,7 @@ MB = 10**6
 
 @pytest.mark.slow
 @pytest.mark.skipif(
-    not RtspServer.is_installed(), reason="needs GStreamer's RTSP server: run scripts/test --all"
+    not RtspServer.is_installed(), reason="needs GStreamer's RTSP server: run scripts/test --slow"
 )
 def test_two_rtsp_cameras_through_a_cut_and_a_crash(tmp_path):
     sound = {"sound": noise_with(120, (BIRD_HZ, 9, 10)), "options": ["-c:a", "pcm_mulaw", "-ar", 8000]}

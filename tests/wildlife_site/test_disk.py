@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.core.cache import cache
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils import timezone
@@ -20,6 +19,7 @@ from species.models import Sighting
 from streaming.broadcast import copies
 from streaming.models import BroadcastCopy, Channel
 from tests.support.console import act, catch_up, refused
+from tests.support.database import built_once
 from tests.support.footage import ANIMAL, scene, stored_path
 from wildlife_site.ops.disk import audit, caches, fresh_start, retention
 from wildlife_site.ops.models import RetentionRule
@@ -28,13 +28,16 @@ from wildlife_site.ops.models import RetentionRule
 @pytest.fixture
 def archive(driver, tmp_path):
     """Forty days old, but for the new ones."""
-    cache.clear()
-    for seed, name in enumerate(
-        ["best", "plain", "locked", "highlight", "new", "wind", "locked wind", "new wind"]
-    ):
-        visitors = [] if "wind" in name else [(ANIMAL, 0, 4)]
-        driver.take(scene(tmp_path / f"{name}.mp4", 4, *visitors, seed=seed))
-    driver.drain()
+
+    def build():
+        for seed, name in enumerate(
+            ["best", "plain", "locked", "highlight", "new", "wind", "locked wind", "new wind"]
+        ):
+            visitors = [] if "wind" in name else [(ANIMAL, 0, 4)]
+            driver.take(scene(tmp_path / f"{name}.mp4", 4, *visitors, seed=seed))
+        driver.drain()
+
+    built_once(driver.area, build)
     clips = {clip.name.removesuffix(".mp4"): clip for clip in Clip.objects.all()}
     Clip.objects.exclude(name__startswith="new").update(arrived_at=timezone.now() - timedelta(days=40))
     Clip.objects.update(aired_at=timezone.now())

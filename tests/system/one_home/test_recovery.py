@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows
-from tests.support.home import Home, alive, wait_for
+from tests.support.home import alive, wait_for
 
 STAGES = [
     "intake",
@@ -21,21 +21,17 @@ STAGES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return Home.with_fakes(tmp_path_factory.mktemp("recovery") / "home")
-
-
-@pytest.fixture(scope="module")
-def running(home):
-    with home.up() as running:
-        yield running
-
-
 def drop_in(home, name):
     visitors = (ANIMAL, 0, 10), (PERSON, 9, 10)
     sound = noise_with(10, (BIRD_HZ, 0, 2))
-    scene(home.path / "inbox/home" / name, 10, *visitors, sound=sound, options=["-metadata", f"title={name}"])
+    # A camera each, or they would be taken for adjoining files.
+    scene(
+        home.path / "inbox/wood" / name.removesuffix(".mp4") / name,
+        10,
+        *visitors,
+        sound=sound,
+        options=["-metadata", f"title={name}"],
+    )
 
 
 def status_of(home, name):
@@ -77,12 +73,13 @@ def at_each_stage(home, name, fault):
         trap.with_suffix(".caught").unlink()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_workers_child_is_killed_in_every_stage(home, running):
     at_each_stage(home, "children.mp4", psutil.Process.kill)
     assert_finished_once(home, "children.mp4")
 
 
+@pytest.mark.slow
 def test_redis_is_killed_in_every_stage(home, running):
     at_each_stage(
         home, "redis.mp4", lambda child: wait_for(lambda: running.service("redis-server"), "Redis").kill()
@@ -103,6 +100,7 @@ def test_a_whole_worker_is_killed(home, running):
     assert_finished_once(home, "worker.mp4")
 
 
+@pytest.mark.slow
 def test_every_task_is_delivered_again_and_again(home, running):
     drop_in(home, "doubled.mp4")
     home.python("""
@@ -122,6 +120,7 @@ for _ in range(300):
     assert home.query(sql, "doubled.mp4") == [(1,)]
 
 
+@pytest.mark.slow
 def test_a_clip_that_keeps_killing_its_worker_is_set_aside_and_the_rest_go_on(home, running):
     drop_in(home, "poison.mp4")
     drop_in(home, "wholesome.mp4")

@@ -10,25 +10,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.footage import ANIMAL, scene
-from tests.support.home import Home, peak_memory, wait_for
+from tests.support.home import peak_memory, wait_for
 
 UPLOAD = "/admin/upload/file"
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    home = Home.with_fakes(tmp_path_factory.mktemp("web") / "home")
-    home.python("""
-from django.contrib.auth.models import Group, User
-User.objects.create_user("vera", password="vera", is_staff=True).groups.add(Group.objects.get(name="Viewers"))
-""")
-    return home
-
-
-@pytest.fixture(scope="module")
-def running(home):
-    with home.up() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +75,9 @@ def test_an_upload_keeps_its_name_camera_and_time_and_a_second_is_a_duplicate(ho
     assert [answer["outcome"] for answer in answers] == ["taken", "duplicate"]
     running.wait_for_output("<b>é.MP4: ready")
     ((camera, recorded_at, key),) = home.query(
-        "SELECT c.name, recorded_at, original_key FROM clips_clip, clips_camera c WHERE c.id = camera_id"
+        "SELECT c.name, recorded_at, original_key FROM clips_clip, clips_camera c "
+        " WHERE c.id = camera_id AND clips_clip.id = ?",
+        answers[0]["clip"],
     )
     assert (camera, recorded_at, (home.path / "media" / key).read_bytes()) == (
         "Pond",

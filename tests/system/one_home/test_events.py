@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from clips.media.stills import from_jpeg
 from tests.support.footage import ANIMAL, PERSON, scene, shows
-from tests.support.home import Home, wait_for
+from tests.support.home import wait_for
 from tests.support.listeners import Hook, Mosquitto
 
 CREEK, WOOD = 1, 2
@@ -27,7 +27,7 @@ from django.contrib.auth.models import User
 from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
 rights = dict(scopes=Token.Scope.values, area_ids={list(area_ids)})
-print(tokens.issue(made_by=User.objects.get(), **rights)[1])
+print(tokens.issue(made_by=User.objects.get(username="admin"), **rights)[1])
 """)
         self.headers["Authorization"], self.site = f"Bearer {secret.strip()}", f"127.0.0.1:{running.port}"
 
@@ -45,23 +45,6 @@ print(tokens.issue(made_by=User.objects.get(), **rights)[1])
     def events(self, query=""):
         headers = {"Authorization": self.headers["Authorization"]}
         return connect(f"ws://{self.site}/api/v1/events?{query}", additional_headers=headers, proxy=None)
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    home = Home.with_fakes(
-        tmp_path_factory.mktemp("events") / "home", WILDLIFE_API_REQUESTS_A_MINUTE="100000"
-    )
-    home.python(
-        "from clips.models import Area; [Area.objects.create(name=name) for name in ('Creek', 'Wood')]"
-    )
-    return home
-
-
-@pytest.fixture(scope="module")
-def running(home):
-    with home.up() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
@@ -165,7 +148,7 @@ def test_refusals_say_why(api, tmp_path):
         socket.recv(10)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_schemathesis_finds_nothing(home, running, api, tmp_path):
     api.upload(scene(tmp_path / "fox.mp4", 5, (ANIMAL, 0, 5)), area=CREEK)
     wait_for(lambda: api.get("sightings").json()["items"], "a sighting")
@@ -192,4 +175,5 @@ def test_schemathesis_finds_nothing(home, running, api, tmp_path):
         capture_output=True,
         text=True,
     )
+    home.python("from clips.pipeline import dispatch; dispatch.resume('intake')")
     assert done.returncode == 0, done.stdout
