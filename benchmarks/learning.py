@@ -24,7 +24,8 @@ from clips.inference import catalogue
 from clips.media import stills
 from clips.media.probe import probe
 from species.naming import lessons
-from species.naming.tracks import Look, Tracks
+from species.naming.classifying import classify_in_batches
+from species.naming.tracks import Tracks
 from species.naming.visits import conclude
 from species.taxonomy.tree import REGIONS, Checklist, Taxon, species_of
 
@@ -56,9 +57,10 @@ class Namer:
         ]
         return [square_around(max(animals, key=lambda one: one.quality).box, picture)] if animals else []
 
-    def looks_at(self, crops):
-        impressions = self._sight.classify(crops, CHECKLIST.candidates())
-        return [Look.at(Crop(str(n), 0, WHOLE_FRAME, 1, track=1), one) for n, one in enumerate(impressions)]
+    def looks_at(self, pictures):
+        crops = [Crop(str(number), 0, WHOLE_FRAME, 1, track=1) for number in range(len(pictures))]
+        batches = classify_in_batches(self._sight, crops, lambda crop: pictures[int(crop.name)], CHECKLIST)
+        return [look for batch in batches for look in batch]
 
 
 def name_of(looks, taught=None):

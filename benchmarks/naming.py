@@ -18,7 +18,8 @@ from clips.detection.tracks import joined_and_tracked
 from clips.editing.findings import Check, Crop, Scan, Subject
 from clips.editing.tuning import Tuning
 from clips.inference import catalogue
-from species.naming.tracks import Look, Tracks
+from species.naming.classifying import classify_in_batches, confidence_needed
+from species.naming.tracks import Tracks
 from species.naming.visits import conclude
 from species.taxonomy.tree import REGIONS, Checklist, species_of
 
@@ -50,7 +51,7 @@ TRUTH = {
 }
 
 
-def names_for(picture, detector, sight, checklist, confidence):
+def names_for(picture, detector, sight, checklist):
     size = detector.input_size(picture.shape[1::-1])
     (found,) = detector.detect([cv2.resize(picture, size, interpolation=cv2.INTER_AREA)])
     animals = [
@@ -63,10 +64,9 @@ def names_for(picture, detector, sight, checklist, confidence):
     scan = joined_and_tracked(
         [Scan(checks, surveyed_s=6, crops=crops, needs_second_opinion=not detector.trained_on_camera_traps)]
     )
-    looks = [
-        Look.at(crop, sight.classify([square_around(crop.box, picture)], checklist.candidates())[0])
-        for crop in scan.crops
-    ]
+    batches = classify_in_batches(sight, scan.crops, lambda crop: square_around(crop.box, picture), checklist)
+    looks = [look for batch in batches for look in batch]
+    confidence = confidence_needed(catalogue.VIT, TUNING, has_place=checklist.is_local)
     seen, _ = conclude(Tracks(scan, TUNING.animal_confidence), looks, checklist, confidence)
     return [(one.name, one.count) for one in seen.appearances]
 
@@ -82,15 +82,9 @@ def main(footage, detector_name=catalogue.DETR.name):
     for row in csv.DictReader(Path(footage, "stills/manifest.csv").read_text().splitlines()):
         truth, region = TRUTH.get(row["label"], (None, AMERICA))  # any name is wrong for the others
         picture = cv2.imread(Path(footage, "stills", row["file"]), cv2.IMREAD_COLOR_RGB)
-        areas = (
-            (tree, TUNING.unplaced_confidence),
-            (
-                Checklist(species_of([region]), is_local=True),
-                catalogue.VIT.own_score(TUNING.sight_confidence),
-            ),
-        )
-        for count, area in zip(counts.values(), areas, strict=True):
-            names = names_for(picture, detector, sight, *area)
+        checklists = tree, Checklist(species_of([region]), is_local=True)
+        for count, checklist in zip(counts.values(), checklists, strict=True):
+            names = names_for(picture, detector, sight, checklist)
             print(row["file"], names, file=sys.stderr)
             count["no name"] += bool(truth and not names)
             for name, _ in names:

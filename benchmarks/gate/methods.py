@@ -25,7 +25,8 @@ from clips.editing.tuning import Tuning
 from clips.inference import catalogue
 from clips.media.frames import read_frames
 from clips.media.probe import probe
-from species.naming.tracks import Look, Tracks, worth_a_look
+from species.naming.classifying import classify_in_batches, confidence_needed
+from species.naming.tracks import Tracks, worth_a_look
 from species.naming.visits import conclude
 from species.taxonomy.tree import REGIONS, Checklist, species_of
 from tests.support.home import peak_memory
@@ -52,7 +53,7 @@ class Rules:
     """What the sight and plan stages do with a scan. This is not timed."""
 
     def __init__(self, media, sight):
-        self._media, self._sight, self._impressions, self._pictures = media, sight, {}, {}
+        self._media, self._sight, self._looks, self._pictures = media, sight, {}, {}
         self._checklist = Checklist(species_of(REGIONS), is_local=False)
         self.parts = []
 
@@ -67,19 +68,17 @@ class Rules:
     def facts(self):
         scan = joined_and_tracked(self.parts)
         tracks = Tracks(scan, TUNING.animal_confidence)
-        looks = [
-            Look.at(crop, self._classified(crop))
-            for crop in worth_a_look(tracks.crops(TUNING.person_confidence))
-        ]
-        _, opinion = conclude(tracks, looks, self._checklist, TUNING.unplaced_confidence)
+        wanted = worth_a_look(tracks.crops(TUNING.person_confidence))
+        new = [crop for crop in wanted if crop.name not in self._looks]
+        for batch in classify_in_batches(
+            self._sight, new, lambda crop: self._pictures[crop.name], self._checklist
+        ):
+            self._looks |= {look.crop.name: look for look in batch}
+        # A further search may have given a crop to another track.
+        looks = [replace(self._looks[crop.name], crop=crop) for crop in wanted]
+        confidence = confidence_needed(catalogue.VIT, TUNING, has_place=False)
+        _, opinion = conclude(tracks, looks, self._checklist, confidence)
         return Facts(self._media.duration_s, self._media.frame_rate, scan, opinion)
-
-    def _classified(self, crop):
-        if crop.name not in self._impressions:
-            (self._impressions[crop.name],) = self._sight.classify(
-                [self._pictures[crop.name]], self._checklist.candidates()
-            )
-        return self._impressions[crop.name]
 
 
 def run(method, detector, path):

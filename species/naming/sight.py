@@ -10,13 +10,12 @@ from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
+from species.naming.classifying import classify_in_batches, confidence_needed
 from species.naming.learning import lessons_for
 from species.naming.tracks import Look, Tracks, worth_a_look
 from species.naming.visits import conclude
 from species.taxonomy.lists import checklist_for
 from species.taxonomy.tree import Checklist
-
-BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,7 @@ def name_by_sight(work: Work) -> None:
                 evidence.add(work.stage_run, Looks(looks, work.stage_run.model_name))
             return
 
-    confidence = spec.own_score(tuning.sight_confidence) if spec else tuning.sight_confidence
-    confidence = max(confidence, 0 if clip.area.place else tuning.unplaced_confidence)
+    confidence = confidence_needed(spec, tuning, has_place=bool(clip.area.place))
     seen, opinion = conclude(tracks, earlier + looks, checklist, confidence, lessons_for(clip, checklist))
     with work.finishing():
         evidence.drop(work.stage_run.evidence.all())  # the earlier slices' looks, which nothing reads again
@@ -56,10 +54,9 @@ def name_by_sight(work: Work) -> None:
 
 
 def _classified(work: Work, wanted: list[Crop], checklist: Checklist) -> Iterator[list[Look]]:
-    archives = CropArchives(work.clip)
-    for start in range(0, len(wanted), BATCH):
-        batch = wanted[start : start + BATCH]
-        images = [archives.load(crop.name) for crop in batch]
-        impressions = work.model(Kind.SIGHT).classify(images, checklist.candidates())
-        work.stage_run.model_calls += len(batch)
-        yield list(map(Look.at, batch, impressions))
+    if not wanted:  # so a clip with no animal loads no model
+        return
+    model, archives = work.model(Kind.SIGHT), CropArchives(work.clip)
+    for looks in classify_in_batches(model, wanted, lambda crop: archives.load(crop.name), checklist):
+        work.stage_run.model_calls += len(looks)
+        yield looks
