@@ -1,6 +1,9 @@
+import gc
+import os
 import subprocess
 from pathlib import Path
 
+import cv2
 import pytest
 from django.core.cache import cache as django_cache
 from django.db import connection
@@ -10,7 +13,7 @@ from clips.inference import cache, choice
 from clips.inference.catalogue import CATALOGUE
 from clips.models import Area
 from clips.storage import root
-from tests.support import encodes, fakes
+from tests.support import encodes, fakes, once
 from tests.support.console import signed_in
 from tests.support.database import act_as_if_committing
 from tests.support.driver import Driver
@@ -42,6 +45,21 @@ def pytest_collection_modifyitems(config, items):
     items.sort(
         key=lambda item: not {"system", "released"} & set(item.path.relative_to(config.rootpath).parts)
     )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def spare_the_processor():
+    """The tests' pictures are tiny, and other test processes are using the other cores."""
+    cv2.setNumThreads(0)
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def share_made_files(tmp_path_factory, worker_id):
+    base = tmp_path_factory.getbasetemp()
+    once.folder = (base if worker_id == "master" else base.parent) / "made-once"
+    once.folder.mkdir(exist_ok=True)
 
 
 @pytest.fixture(scope="session")
@@ -80,6 +98,7 @@ def area(db, settings, tmp_path):
     if connection.in_atomic_block:
         act_as_if_committing(monkeypatch)
     encodes.reuse(monkeypatch)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     settings.HOME = tmp_path / "home"
     for name in ("MEDIA_ROOT", "COMPILATIONS_DIR", "FILLER_DIR", "MODEL_CACHE", "PREVIEW_DIR"):
         setattr(settings, name, settings.HOME / name.lower())

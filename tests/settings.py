@@ -20,7 +20,8 @@ CELERY_BROKER_URL = "memory://"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 TIME_ZONE = "UTC"
 RETRY_S = 0
-SERVESTATIC_AUTOREFRESH = True  # or each test's client would list every static file
+# Each test client would list every static file. tests/system fetches them from the real server.
+MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 _database = DATABASES["default"]  # noqa: F405
 if not os.environ.pop("WILDLIFE_DATABASE_URL", None):

@@ -55,6 +55,8 @@ class ShakeMeter:
 
 def _shift_px(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The picture's shift by phase correlation, if the camera made it."""
+    if 2 * cv2.norm(before, after, cv2.NORM_INF) <= BETTER_LEVELS:  # then no tile below could vote "moved"
+        return np.zeros(2)
     size = before.shape[::-1]
     (x, y), _ = cv2.phaseCorrelate(
         before - before.mean(), after - after.mean(), cv2.createHanningWindow(size, cv2.CV_32F)

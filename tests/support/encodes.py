@@ -1,30 +1,21 @@
 """Many tests publish the same few painted clips. ffmpeg encodes each once, and after that it is copied."""
 
-import hashlib
 from contextlib import contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
 
 from clips.media import encoding
-
-_made = {}
-
-
-def _once(path, inputs, encode):
-    key = hashlib.sha1(b"".join(inputs)).digest()
-    if key in _made:
-        path.write_bytes(_made[key])
-    else:
-        encode()
-        _made[key] = path.read_bytes()
+from tests.support.once import made_once
 
 
 def join(pictures, sound, path, real=encoding.join):
-    _once(path, [one.read_bytes() for one in (*pictures, sound.path)], lambda: real(pictures, sound, path))
+    made_once(
+        path, [one.read_bytes() for one in (*pictures, sound.path)], lambda: real(pictures, sound, path)
+    )
 
 
 def thumbnail(video, cut_s, path, *width, real=encoding.thumbnail):
-    _once(
+    made_once(
         path, [video.read_bytes(), ascii((cut_s, width)).encode()], lambda: real(video, cut_s, path, *width)
     )
 
@@ -38,7 +29,7 @@ def picture_encoder(media, max_width, path, *options, real=encoding.picture_enco
 
     frames = []
     yield SimpleNamespace(write=lambda frame: frames.append(frame.copy()))
-    _once(path, [*frames, ascii((replace(media, created=""), max_width, options)).encode()], encode)
+    made_once(path, [*frames, ascii((replace(media, created=""), max_width, options)).encode()], encode)
 
 
 def reuse(monkeypatch):

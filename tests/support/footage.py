@@ -5,11 +5,12 @@ import os
 import struct
 import subprocess
 import tempfile
-import zlib
 
 import cv2
 import numpy as np
 from django.conf import settings
+
+from tests.support.once import made_once
 
 RATE = 48_000
 ANIMAL, PERSON, VEHICLE, APE = (20, 220, 20), (220, 20, 20), (20, 20, 220), (220, 220, 20)
@@ -25,9 +26,6 @@ PLACES = {
     PERSON: (0.7, 0.2),
     VEHICLE: (0.4, 0.6),
 }
-
-
-_encoded = {}
 
 
 def ffmpeg(*arguments, stdin=None):
@@ -53,23 +51,26 @@ def patch(image, colour, left, top, side=0.25):
 
 
 def write_video(path, frames, fps=10, sound=None, options=()):
-    """The same video is encoded once, and copied after that."""
-    frames = np.array(list(frames))
+    def encode():
+        with tempfile.NamedTemporaryFile() as raw:
+            raw.write(samples)
+            raw.flush()
+            with_sound = (
+                ["-f", "f32le", "-ar", RATE, "-ac", sound.ndim, "-i", raw.name, "-b:a", "192k"]
+                if samples
+                else []
+            )
+            ffmpeg(*picture, *with_sound, *H264, *options, path, stdin=pixels)
+
+    frames = list(frames)
+    pixels = b"".join(frame.tobytes() for frame in frames)
     samples = b"" if sound is None else sound.astype("<f4").tobytes()
-    inputs = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{frames.shape[2]}x{frames.shape[1]}", "-r", fps]
-    recipe = (path.suffix, zlib.crc32(frames), zlib.crc32(samples), frames.shape, fps, *options)
+    size = f"{frames[0].shape[1]}x{frames[0].shape[0]}"
+    picture = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-r", fps, "-i", "-"]
     path.parent.mkdir(parents=True, exist_ok=True)
-    if recipe in _encoded:
-        path.write_bytes(_encoded[recipe])
-        return path
-    with tempfile.NamedTemporaryFile() as raw:
-        raw.write(samples)
-        raw.flush()
-        inputs += ["-i", "-"]
-        if sound is not None:
-            inputs += ["-f", "f32le", "-ar", RATE, "-ac", sound.ndim, "-i", raw.name, "-b:a", "192k"]
-        ffmpeg(*inputs, *H264, *options, path, stdin=frames.tobytes())
-    _encoded[recipe] = path.read_bytes()
+    made_once(
+        path, [pixels, samples, ascii((path.suffix, picture, np.ndim(sound), options)).encode()], encode
+    )
     return path
 
 

@@ -115,12 +115,12 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
     urls, before, shown_as_text = list(every_url()), tables(), 0
     assert len(urls) > 100
     ours = {name for name, _, _ in every_url(console_urls.urlpatterns)}
-    nobody = signed_in("in no group")
+    stranger, nobody = Client(), signed_in("in no group")
     for name, route, url in urls:
         if name == "logout" or route in OPEN_TO_ALL or route.startswith("api/"):  # see test_api
             continue
         for method in ("get", "post", "put"):
-            assert getattr(Client(), method)(url).url.startswith("/admin/login/"), (method, url)
+            assert getattr(stranger, method)(url).url.startswith("/admin/login/"), (method, url)
             for client in (nobody, viewer):
                 response = getattr(client, method)(url, follow=True)
                 if name not in FOR_VIEWERS or (client is nobody and name in ours):
