@@ -233,7 +233,7 @@ def test_a_clip_whose_original_is_gone_keeps_its_published_video(driver, tmp_pat
     assert driver.report(report["clip"])["video"] == report["video"]
 
 
-def test_the_door_refuses_pulled_and_outdated_clips(driver, tmp_path):
+def test_the_policy_refuses_pulled_and_outdated_clips(driver, tmp_path):
     driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
     for change, undo in [
         ({"pulled_at": timezone.now()}, {"pulled_at": None}),

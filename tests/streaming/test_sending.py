@@ -237,7 +237,7 @@ def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, 
     Destination.objects.create(name="Test", url=receiver.url)
     for number in (0, 1):
         add_clip(driver, tmp_path, number, seconds=5)
-    with directed():
+    with directed(pace=1):  # a session's age is by the real clock
         wait_for(lambda: not Clip.objects.filter(aired_at=None), "both clips to air")
     assert [clips_heard(path) for path in receiver.recordings()[:2]] == [
         [(n, pytest.approx(4.7, abs=0.3))] for n in (0, 1)

@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 import redis
 
-from tests.support.footage import ANIMAL, PERSON, ffmpeg, frames_of, noise_with, scene, shows
+from tests.support.footage import ANIMAL, PERSON, drop_into, ffmpeg, frames_of, noise_with, scene, shows
 from tests.support.home import Home, Running, alive, fill, wait_for
 from tests.support.listeners import Hook
 from tests.support.receiver import Receiver
@@ -134,7 +134,6 @@ class Campaign:
 
     def _strike(self, videos, count):
         wait_for(self._receiver.received_bytes, "the stream")
-        (inbox := self._home.path / "inbox/home").mkdir(parents=True, exist_ok=True)
         others = [self._restart_redis, self._empty_redis, self._database_away, self._disk_full]
         others += [self._storage_away] if self._is_shared else []
         kinds = []
@@ -142,7 +141,7 @@ class Campaign:
             kinds += self._chance.sample(deck := [*others, *[self._kill] * len(others)], len(deck))
         for number, strike in enumerate(kinds[:count]):
             for video in videos[number::count]:
-                video.rename(inbox / video.name)
+                drop_into(self._home.path / "inbox/home", video, videos.index(video))
             time.sleep(self._chance.uniform(1, 5))
             self._latest = kind = strike.__name__.strip("_").replace("_", " ")
             strike()

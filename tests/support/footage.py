@@ -151,3 +151,9 @@ def set_display_matrix(path, a, b, c, d):
 def dated(path, file_time_s):
     os.utime(path, (file_time_s, file_time_s))
     return path
+
+
+def drop_into(inbox, path, hour):
+    """As if it was recorded at that hour of one day, so that it adjoins no file of another hour."""
+    inbox.mkdir(parents=True, exist_ok=True)
+    dated(path, 1_750_000_000 + 3600 * hour).rename(inbox / path.name)

@@ -140,7 +140,7 @@ class Running:
     def output(self):
         return self._log.read_text()
 
-    def wait_for_output(self, text, timeout_s=600):
+    def wait_for_output(self, text, timeout_s=300):
         wait_for(lambda: text in self.output or self.process.poll() is not None, repr(text), timeout_s)
         assert text in self.output, self.output
 

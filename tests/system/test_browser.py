@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import console_in_browser, drag, needs_chromium
-from tests.support.footage import ANIMAL, PERSON, ffprobe, scene
+from tests.support.footage import ANIMAL, PERSON, drop_into, ffprobe, scene
 from tests.support.home import ROOT, Home, wait_for
 
 pytestmark = [pytest.mark.slow, needs_chromium]
@@ -69,9 +69,10 @@ def home(tmp_path_factory):
 def running(home):
     motion_jpeg = ["-c:v", "mjpeg", "-pix_fmt", "yuvj420p", "-q:v", "2"]
     with home.up() as running:
-        scene(home.path / "inbox/home/a.avi", 20, (ANIMAL, 0, 20), (PERSON, 18, 20), options=motion_jpeg)
+        inbox, card = home.path / "inbox/home", home.path.with_name("card")
+        drop_into(inbox, scene(card / "a.avi", 20, (ANIMAL, 0, 20), (PERSON, 18, 20), options=motion_jpeg), 0)
         running.wait_for_output("a.avi: ready")
-        scene(home.path / "inbox/home/b.mp4", 4, (ANIMAL, 0, 4))
+        drop_into(inbox, scene(card / "b.mp4", 4, (ANIMAL, 0, 4)), 1)
         running.wait_for_output("b.mp4: ready")
         yield running
 

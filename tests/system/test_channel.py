@@ -84,7 +84,8 @@ def test_standby_then_clips_then_standby_on_one_connection(studio):
         try:
             for number in range(3):
                 studio.drop_in(number)
-            studio.wait_until(2, "aired")
+            for number in range(3):
+                studio.wait_until(number, "aired")
         finally:
             second_worker.kill()
     (recording,) = studio.receiver.recordings()

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 import requests
 
-from tests.support.footage import ANIMAL, PERSON, frames_of, noise_with, scene, shows
+from tests.support.footage import ANIMAL, PERSON, drop_into, frames_of, noise_with, scene, shows
 from tests.support.home import Home, wait_for
 from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard
 from tests.support.servers import PASSWORD, Link, shared_services
@@ -51,9 +51,9 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
         running = stack.enter_context(server.up("--role", "web,sources", "--role", "cpu"))
         streaming = stack.enter_context(first.up("--role", "stream"))
         session, site = stack.enter_context(running.browser())
-        humming(server.path / "inbox/home/0.mp4", 0, 10, (PERSON, 9, 10))
+        drop_into(server.path / "inbox/home", humming(tmp_path / "0.mp4", 0, 10, (PERSON, 9, 10)), 0)
         for number in (1, 2, 3, 4):
-            humming(server.path / f"inbox/home/{number}.mp4", number)
+            drop_into(server.path / "inbox/home", humming(tmp_path / f"{number}.mp4", number), number)
         wait_for(lambda: len(query("SELECT 1 FROM clips_stagerun WHERE state = 'done'")) == 5, "the intake")
         ready = requests.get(f"{site}/readyz")
         assert (ready.status_code, [name for name, is_ready in ready.json().items() if not is_ready]) == (

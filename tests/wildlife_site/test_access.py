@@ -15,6 +15,7 @@ from clips.editing.boxes import Box
 from clips.editing.trails import Point
 from clips.models import Card, CardImport, Clip, Feed, Mask
 from clips.publishing import pulls
+from clips.sources.live import cameras
 from clips.storage import store
 from highlights import files
 from highlights.models import HandPicked, Highlight
@@ -77,6 +78,7 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     Airing.objects.create(clip=clip, started_at=timezone.now())
     Channel.change(switched_on=True, now_playing=clip, reported_at=timezone.now())
     Feed.objects.create(camera=clip.camera, axis_address=f"http://127.0.0.1:{free_port()}", detail=HOSTILE)
+    cameras.keep_picture(1, b"a picture")
     Card.objects.create(name=HOSTILE, capacity=1, mount=HOSTILE, contents=HOSTILE)
     CardImport.objects.create(name=HOSTILE, camera=clip.camera, message=HOSTILE, finished_at=timezone.now())
     for model in SUBSCRIBERS:

@@ -46,7 +46,7 @@ def detail(image):
 
 
 @pytest.mark.parametrize("turned", [False, True])
-def test_a_blur_and_a_crop_are_in_every_output_and_the_door_is_shut_until_then(
+def test_a_blur_and_a_crop_are_in_every_output_and_nothing_goes_out_until_then(
     driver, operator, viewer, tmp_path, turned
 ):
     frame = patch(texture((160, 96)), ANIMAL, *PLACES[ANIMAL])
@@ -112,7 +112,7 @@ def test_a_bad_mask_is_refused(area, operator, masks):
     assert not Mask.objects.exists()
 
 
-def test_a_gnome_is_pointed_out_and_excused_only_while_its_pixels_match(driver, operator, tmp_path):
+def test_a_gnome_is_pointed_out_and_ignored_only_while_its_pixels_match(driver, operator, tmp_path):
     def visit(name, seconds, someone_at_s=99):
         def frame(at_s):
             image = patch(patch(texture((160, 96)), ANIMAL, *PLACES[ANIMAL]), PERSON, 0.7, 0.2)

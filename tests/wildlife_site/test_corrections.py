@@ -145,7 +145,7 @@ def test_a_call_is_corrected_or_rejected(driver, film, operator):
     assert (names(report), report["kept"]) == ([("Fox", "seen")], [[0, 6]])
 
 
-def test_a_cut_closes_the_door_at_once_and_lends_none_of_its_sound(driver, film, operator):
+def test_a_cut_withdraws_the_clip_at_once_and_lends_none_of_its_sound(driver, film, operator):
     clip = film(12, (ANIMAL, 0, 12), sound=noise_with(12, (3000, 4, 7), (700, 8, 11)))
     act(operator, "edit_span", clip.pk, do="cut", start=4, end=7)
     assert not policy.publishable().exists()
@@ -269,7 +269,7 @@ def test_review_puts_new_species_first_and_then_the_least_certain(driver, film, 
 
 
 @pytest.mark.parametrize("verdict", [{"do": "person"}, {"do": "rename", "name": "Human, Homo sapiens"}])
-def test_an_animal_that_is_really_a_person_is_cut_with_the_buffer_next_door_too(
+def test_an_animal_that_is_really_a_person_is_cut_with_the_buffer_in_the_next_file_too(
     driver, film, operator, verdict
 ):
     first = film(6, (ANIMAL, 3, 6), name="20260601_120000.mp4")

@@ -207,7 +207,7 @@ def test_an_outage_is_told_but_a_blip_is_not(area, hook):
     assert [one["title"] for one in hook.messages] == ["Channel down", "Channel down: over now"]
 
 
-def test_the_watchman_reports_a_dead_worker_and_a_missing_drive(area, settings):
+def test_a_dead_worker_and_a_missing_drive_are_reported_as_trouble(area, settings):
     Channel.change(switched_on=True)
     Destination.objects.create(name="Twitch")
     (settings.MEDIA_ROOT / ".wildlife-media").unlink()

@@ -271,7 +271,7 @@ def files_under(folder):
     ]
 
 
-def test_a_reset_keeps_originals_corrections_and_masters(
+def test_a_reset_keeps_originals_corrections_and_last_copies(
     driver, operator, admin_client, fox, settings, small_films
 ):
     corrected, only_copy = fox(), fox(seed=1)

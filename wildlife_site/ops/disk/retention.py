@@ -127,7 +127,7 @@ def _delete(rule: RetentionRule, clip_id: int) -> None:
     ).exists()
     if not (clip and is_in_force) or Pause.holding(Pause.EVERYTHING).exists():
         return
-    if rule.kind == Kind.ORIGINALS and not _can_be_master(clip):
+    if rule.kind == Kind.ORIGINALS and not _can_be_last_copy(clip):
         return
     store.delete(clip.original_key)
     store.delete_folder(store.folder_for(previews.FOLDER, clip.pk))
@@ -143,6 +143,6 @@ def _delete(rule: RetentionRule, clip_id: int) -> None:
     clip.save(update_fields=["original_deleted_at", "expired_at"])
 
 
-def _can_be_master(clip: Clip) -> bool:
+def _can_be_last_copy(clip: Clip) -> bool:
     video = clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).first()
     return bool(clip.expired_at or (video and store.size(video.key) == video.size))
