@@ -8,6 +8,7 @@ into the taught camera's own scene, since a shared background is what could misl
 """
 
 import csv
+import re
 import sys
 from pathlib import Path
 
@@ -15,8 +16,7 @@ import cv2
 import numpy as np
 
 from benchmarks import table
-from benchmarks.gate import detectors
-from benchmarks.naming import TRUTH, TUNING
+from benchmarks.models import TUNING, as_shipped
 from clips.detection.crops import SIDE_PX, square_around
 from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.findings import Check, Crop, Detection, Scan, Subject
@@ -24,7 +24,7 @@ from clips.inference import catalogue
 from clips.media import stills
 from clips.media.probe import probe
 from species.naming import lessons
-from species.naming.classifying import classify_in_batches
+from species.naming.classifying import Classifier
 from species.naming.tracks import Tracks
 from species.naming.visits import conclude
 from species.taxonomy.tree import REGIONS, Checklist, Taxon, species_of
@@ -40,12 +40,14 @@ SPECIES = {
     "small-cat-night.mp4": "The small cat",
     "chimpanzees.mp4": "Chimpanzee",
 }
+# The stills' labels that are one of those species.
+STILLS = {"fox": "Red Fox"}
 CHECKLIST = Checklist(species_of(REGIONS), is_local=False)
 
 
 class Namer:
     def __init__(self):
-        self._detector, self._sight = map(detectors.as_shipped, (catalogue.DETR, catalogue.VIT))
+        self._detector, self._sight = map(as_shipped, (catalogue.DETR, catalogue.SIGLIP))
 
     def crop_of(self, picture):
         size = self._detector.input_size(picture.shape[1::-1])
@@ -59,13 +61,13 @@ class Namer:
 
     def looks_at(self, pictures):
         crops = [Crop(str(number), 0, WHOLE_FRAME, 1, track=1) for number in range(len(pictures))]
-        batches = classify_in_batches(self._sight, crops, lambda crop: pictures[int(crop.name)], CHECKLIST)
-        return [look for batch in batches for look in batch]
+        classifier = Classifier(self._sight, CHECKLIST)
+        return list(classifier.looks_at(crops, lambda crop: pictures[int(crop.name)]))
 
 
 def name_of(looks, taught=None):
     scan = Scan([Check(0, True, (Detection(Subject.ANIMAL, 1, WHOLE_FRAME, track=1),))], surveyed_s=4)
-    seen, _ = conclude(Tracks(scan, 0.5), looks, CHECKLIST, TUNING.unplaced_confidence, taught)
+    seen, _ = conclude(Tracks(scan, TUNING), looks, CHECKLIST, TUNING.unplaced_confidence, taught)
     return seen.appearances[0].name if seen.appearances else None
 
 
@@ -102,9 +104,11 @@ def main(footage):
         if row["file"] in SPECIES
     }
     everyone = [(name, crops) for name, visits in videos.items() for crops in visits]
-    for row in (row for row in rows_of(footage, "stills") if row["label"] in TRUTH):
+    for row in (
+        row for row in rows_of(footage, "stills") if not re.search("person|vehicle|empty", row["label"])
+    ):
         if crops := namer.crop_of(cv2.imread(Path(footage, "stills", row["file"]), cv2.IMREAD_COLOR_RGB)):
-            everyone.append((TRUTH[row["label"]][0], crops))
+            everyone.append((STILLS.get(row["label"], row["label"]), crops))
     looks = {id(crops): namer.looks_at(crops) for _, crops in everyone}
 
     rows = []
@@ -112,7 +116,7 @@ def main(footage):
         vectors = (lessons.mean_of([one.embedding for one in looks[id(crops)]]) for crops in visits[:TAUGHT])
         taught = lessons.Lessons(
             [(Taxon(name, "", "Animal"), lessons.as_vector(lessons.as_bytes(one))) for one in vectors],
-            catalogue.VIT.same_species,
+            catalogue.SIGLIP.same_species,
         )
         own = [looks[id(crops)] for crops in visits[TAUGHT:]]
         elsewhere = [

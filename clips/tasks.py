@@ -4,15 +4,16 @@ from contextlib import suppress
 from datetime import datetime
 
 from celery import Task, shared_task
+from django.conf import settings
 from django.core.cache import cache
 from filelock import Timeout
 
-from clips import upgrade
 from clips.corrections import previews
-from clips.errors import Outage
+from clips.errors import ModelUnavailable, Outage
 from clips.inference import choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip
+from clips.models.stages import Priority
 from clips.pipeline import recovery
 from clips.pipeline.runner import run_as_task
 from clips.sources.live import motion_frames
@@ -21,6 +22,7 @@ from clips.stages.intake import read_file_facts
 from clips.stages.plan import make_edit_list
 from clips.stages.render import render_clip
 from clips.stages.sound import find_unwanted_sound
+from clips.upgrade import first_release, published_video
 
 
 @shared_task(bind=True)
@@ -61,7 +63,15 @@ def queue_marker(queue: str, priority: int, sent_at: datetime) -> None:
 
 @shared_task(ignore_result=True)
 def check_upgraded_clips() -> None:
-    upgrade.check_some()
+    first_release.check_some()
+    if published_video.waiting().exists():
+        check_published_videos.apply_async(queue="gpu", priority=Priority.BACKLOG, expires=settings.TIDY_S)
+
+
+@shared_task(ignore_result=True)
+def check_published_videos() -> None:
+    with suppress(Outage, ModelUnavailable):  # the stages that it holds up report it
+        published_video.check_some()
 
 
 @shared_task(ignore_result=True)

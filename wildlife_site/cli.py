@@ -19,6 +19,7 @@ USAGE = """usage: wildlife COMMAND [--help]
   render_file  make a compilation
   export       write the sightings as CSV, Camtrap DP or MegaDetector JSON
   models       set up and list the models
+  evaluate     score the models on your own footage
   doctor       check this machine, and say how to mend each fault
   backup       save the database and settings
   restore      put a backup back
@@ -27,6 +28,7 @@ USAGE = """usage: wildlife COMMAND [--help]
 # These work on a home that has never been used.
 NEED_DATABASE = {
     "audit",
+    "evaluate",
     "export",
     "import_card",
     "models",

@@ -11,8 +11,8 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks import HOME, table
-from benchmarks.gate import cases, detectors, methods
+from benchmarks import HOME, models, table
+from benchmarks.gate import cases, methods
 from clips.editing import spans
 from clips.inference import cache, catalogue
 from clips.media.probe import probe
@@ -32,6 +32,7 @@ def speed(name, runs):
         f"{sum(probe(case.path).duration_s for case, _ in runs):.0f}",
         *(f"{wall[method]:.1f} ({cpu[method]:.1f})" for method in METHODS),
         " / ".join(str(sum(results[method].calls for _, results in runs)) for method in METHODS[:2]),
+        sum(results["ours"].witness_calls for _, results in runs),
         f"**{wall['baseline'] / wall['ours']:.1f}**",
     ]
 
@@ -48,7 +49,7 @@ def verdicts(name, runs):
     theirs = [spans.intersect(case.animal, results["baseline"].kept) for case, results in runs]
     also_ours = seconds(spans.intersect(one, ours) for one, (_, ours) in zip(theirs, kept, strict=True))
     differing = seconds([*spans.subtract(one, other), *spans.subtract(other, one)] for one, other in kept)
-    before_s, after_s = methods.TUNING.keep_before_s + 0.5, methods.TUNING.keep_after_s + 0.5
+    before_s, after_s = models.TUNING.keep_before_s + 0.5, models.TUNING.keep_after_s + 0.5
     return [
         name,
         f"{seconds(case.animal for case, _ in runs):.1f}",
@@ -70,7 +71,7 @@ def report(runs, memory):
 
     timings = [f"{method.capitalize()}: wall s (CPU s)" for method in METHODS]
     table(
-        ["Footage", "Seconds", *timings, "Calls: baseline / ours", "Times faster"],
+        ["Footage", "Seconds", *timings, "Detector calls: baseline / ours", "Witness calls", "Times faster"],
         [speed(*one) for one in parts.items()],
     )
     table(
@@ -96,8 +97,7 @@ def main():
     parser.add_argument("--detector", default=catalogue.DETR.name)
     parser.add_argument("--only", action="append", default=[], help="videos with this in their name")
     options = parser.parse_args()
-    spec = detectors.spec_of(options.detector)
-    for needed in (spec, catalogue.VIT):
+    for needed in (models.spec_of(options.detector), catalogue.WITNESS, catalogue.SIGLIP):
         cache.prepare(needed)
 
     def is_wanted(name):

@@ -1,37 +1,18 @@
 """The detectors that the benchmark runs."""
 
-import os
-import subprocess
-import sys
+from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 from django.conf import settings
 
+from benchmarks.models import as_shipped
 from clips.inference import cache, catalogue
 from clips.inference.backends import network, yolo
+from tests.support import checkpoints
 
-# MegaDetector's networks, by their files in the yolov5 package.
-SIZES = {"spruce": "yolov5s.yaml", "v5a": "hub/yolov5x6.yaml"}
-WITH_RANDOM_WEIGHTS = """
-import sys, torch, yaml, yolov5
-from pathlib import Path
-from yolov5.models.yolo import Model
-torch.manual_seed(0)
-model = Model(yaml.safe_load((Path(yolov5.__file__).parent / "models" / sys.argv[1]).read_text()), nc=3)
-model.names = ["animal", "person", "vehicle"]
-torch.save({"model": model.half()}, sys.argv[2])
-"""
-
-
-def spec_of(name):
-    return catalogue.CATALOGUE.get(name) or catalogue.own_detector(Path(name))
-
-
-def as_shipped(spec):
-    cache.prepare(spec)
-    return cache.load(spec)
+# MegaDetector's networks, by their files in the yolov5 and ultralytics packages, with their input sizes.
+SIZES = {"spruce": ("yolov5s.yaml", 640), "sorrel": ("yolo11s.yaml", 960), "v5a": ("hub/yolov5x6.yaml", 1280)}
 
 
 def eager(spec):
@@ -50,14 +31,12 @@ class _Eager(network.TorchNetwork):
 
 def of_size(size):
     """With random weights, which are as slow as real ones. It would fail the trial, so it gets none."""
-    folder = settings.MODEL_CACHE / f"random-{size}"
+    folder, (shape, input_px) = settings.MODEL_CACHE / f"random-{size}", SIZES[size]
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / yolo.HEADS_FILE).exists():
-        variables = os.environ | yolo.converter_environment(settings.MODEL_CACHE)
-        command = [sys.executable, "-c", WITH_RANDOM_WEIGHTS, SIZES[size], folder / "model.pt"]
-        subprocess.run(command, env=variables, check=True, capture_output=True)
+        checkpoints.with_random_weights(shape, folder / "model.pt", settings.MODEL_CACHE)
         yolo.Yolo.convert(catalogue.own_detector(folder / "model.pt"), folder)
-    return yolo.Yolo(catalogue.own_detector(folder / "model.pt"), folder)
+    return yolo.Yolo(replace(catalogue.own_detector(folder / "model.pt"), input_px=input_px), folder)
 
 
 class Replay:

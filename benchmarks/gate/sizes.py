@@ -1,6 +1,6 @@
 """The gate's speed with detectors of MegaDetector's sizes, which have random weights here.
 
-usage: python -m benchmarks.gate.sizes FOOTAGE [--estimate] [--size spruce|v5a]...
+usage: python -m benchmarks.gate.sizes FOOTAGE [--estimate] [--size spruce|sorrel|v5a]...
 
 DETR first goes through each sample video, and its answers are replayed while the other network is timed.
 That takes over an hour for v5a's size on a CPU, so --estimate times a few calls, multiplies that by the
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import models
 from benchmarks.gate import cases, detectors, methods
 from clips.inference import catalogue
 from clips.media.probe import probe
@@ -54,23 +55,21 @@ def main():
     parser.add_argument("--size", action="append", choices=detectors.SIZES)
     parser.add_argument("--only", default="", help="videos with this in their name")
     options = parser.parse_args()
-    real, sight = (detectors.as_shipped(spec) for spec in (catalogue.DETR, catalogue.VIT))
+    real = models.as_shipped(catalogue.DETR)
     timed = {size: detectors.warmed_up(detectors.of_size(size)) for size in options.size or detectors.SIZES}
     call_s = {size: seconds_a_call(detector) for size, detector in timed.items()}
 
     footage_s, gate_s = Counter(), Counter()
     for case in cases.samples(options.footage, lambda name: options.only in name):
         if options.estimate:
-            result = methods.ours(case.path, watch := Stopwatch(real), sight)
+            result = methods.ours(case.path, models.setup_with(watch := Stopwatch(real)))
             spent = {
                 size: max(result.wall_s - watch.seconds, methods.limit(case.path).wall_s)
                 + result.calls * call_s[size]
                 for size in timed
             }
         else:
-            spent = {
-                size: replayed(case.path, detectors.Replay(real, one), sight) for size, one in timed.items()
-            }
+            spent = {size: replayed(case.path, detectors.Replay(real, one)) for size, one in timed.items()}
         for group in ("the sample mix", case.group):
             footage_s[group] += probe(case.path).duration_s
             gate_s.update({(size, group): seconds for size, seconds in spent.items()})
@@ -87,10 +86,10 @@ def main():
         print(f"| {size}'s size, on {detector.device} | {minutes} | {call_s[size]:.3f} |")
 
 
-def replayed(path, replay, sight):
-    methods.ours(path, replay, sight)
+def replayed(path, replay):
+    methods.ours(path, models.setup_with(replay))
     replay.is_recording = False
-    return methods.ours(path, replay, sight).wall_s
+    return methods.ours(path, models.setup_with(replay)).wall_s
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff"}
 USED_OF_EACH_S = 300
+# Raise this when the listeners hear more, so that each file is listened to again.
+LISTENING_VERSION = 2
 
 
 def screened_fillers(tuning: Tuning, scratch: Path) -> list[Filler]:
@@ -45,7 +47,7 @@ def screened_fillers(tuning: Tuning, scratch: Path) -> list[Filler]:
 def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:
     """Checks a file once for each model. The decoded sound is stored, so what plays is what was checked."""
     spec, listener = model_for(Kind.SOUND)
-    facts = (path.name, path.stat().st_size, path.stat().st_mtime_ns, spec.name)
+    facts = (path.name, path.stat().st_size, path.stat().st_mtime_ns, spec.name, LISTENING_VERSION)
     stem = f"filler/{hashlib.sha256(ascii(facts).encode()).hexdigest()}"
     if not store.exists(f"{stem}.json"):
         pcm = decode_recording(path, scratch / "filler.pcm", USED_OF_EACH_S)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from clips.detection.facts import facts_of, tuning_of
-from clips.editing import people
+from clips.editing import people, spans
 from clips.editing.findings import Subject
 from clips.editing.reasons import Reason, explain
 from clips.editing.spans import Span
@@ -23,6 +23,8 @@ def cut_lanes(clip: Clip) -> dict[str, list[Bar]]:
     if not (edit_list := clip.edit_list):
         return {}
 
+    steady_noise = spans.intersect(edit_list.steady_noise, edit_list.kept)
+
     def bars(times: list[Span], style: str, label: str) -> list[Bar]:
         return [Bar(span, style, label) for span in times]
 
@@ -35,6 +37,7 @@ def cut_lanes(clip: Clip) -> dict[str, list[Bar]]:
         + bars(edit_list.people_in_view, "person", Reason.PERSON),
         "Shaky": bars(edit_list.shaky, "shaky", Reason.SHAKY),
         "Sound replaced": bars(edit_list.replaced, "replaced", "The sound is replaced"),
+        "Steady noise": bars(steady_noise, "replaced", "The noise is made afresh, as it could hide a voice"),
     }
 
 
@@ -47,6 +50,7 @@ def detected_boxes(clip: Clip) -> list[list[Any]]:
             {
                 "box": one.box,
                 "subject": one.subject,
+                "seenBy": one.seen_by,
                 "confidence": one.confidence,
                 "counts": facts.is_animal(one, check)
                 if one.subject == Subject.ANIMAL

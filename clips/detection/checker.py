@@ -1,4 +1,4 @@
-"""Hands frames to the detector, a batch at a time, and keeps what it finds."""
+"""Hands frames to the detector, a batch at a time, and in a search to the second witness too."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,10 +11,11 @@ from clips.detection.change import share_changed, thumbnail_size
 from clips.detection.closer_look import CloserLook
 from clips.detection.crops import CropCollector
 from clips.detection.fixed_objects import FixedObject, recognise
+from clips.detection.second_witness import SecondWitness
 from clips.editing.boxes import Box
-from clips.editing.findings import Check, Detection, Scan
+from clips.editing.findings import Check, Detection, Scan, SeenBy
 from clips.editing.trails import SAME_THING_IOU
-from clips.inference.protocols import Detector
+from clips.inference.protocols import Detector, Witness
 from clips.media.frames import Converter, Frame
 from clips.media.probe import MediaInfo
 
@@ -31,10 +32,15 @@ class _Queued:
 
 class Checker:
     def __init__(
-        self, media: MediaInfo, detector: Detector, fixed_objects: Sequence[FixedObject] = ()
+        self,
+        media: MediaInfo,
+        detector: Detector,
+        witness: Witness,
+        fixed_objects: Sequence[FixedObject] = (),
     ) -> None:
         self.media, self.calls = media, 0
-        self.scan = Scan(needs_second_opinion=not detector.trained_on_camera_traps)
+        self.scan = Scan(needs_second_opinion=not detector.trained_on_camera_traps, has_witness=True)
+        self.witness = SecondWitness(witness, doubts_the_detector=self.scan.needs_second_opinion)
         self.crops = CropCollector()
         self._detector, self._fixed_objects = detector, fixed_objects
         self._queue: list[_Queued] = []
@@ -45,9 +51,10 @@ class Checker:
         self._detector_input = self._picture_at(detector.input_size(media.size))
         self._crop_source = self._picture_at((round(media.size[0] * scale), round(media.size[1] * scale)))
 
-    def start_search(self, closer: CloserLook) -> None:
+    def start_search(self, closer: CloserLook, before: Check | None) -> None:
         """Marks a break: the next check is not the one that follows the last in time."""
         self.crops.start_stretch()
+        self.witness.start_search(before)
         self._closer = closer
 
     def check(
@@ -73,9 +80,21 @@ class Checker:
                 *found,
                 *self._look_closer(replace(queued.check, detections=tuple(found)), queued.change, picture),
             ]
+            if self._closer:
+                found = self._ask_the_witness(
+                    replace(queued.check, detections=tuple(found)), queued.change, picture
+                )
             moved = (replace(one, motion=share_changed(queued.change, one.box)) for one in found)
             self.scan.checks.append(check := replace(queued.check, detections=tuple(moved)))
             self.crops.offer(check, picture)
+
+    def _ask_the_witness(
+        self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]
+    ) -> list[Detection]:
+        return [
+            one if one.seen_by == SeenBy.DETECTOR else recognise(one, picture(), self._fixed_objects)
+            for one in self.witness.examine(check, change, picture)
+        ]
 
     def _look_closer(
         self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]

@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-import cv2
 import numpy as np
 
-from clips.detection.change import cells_in
+from clips.detection.changed_places import changed_places
 from clips.editing.boxes import Box
 from clips.editing.findings import Check, Detection, Subject
 
-# A place has changed by this many times the least that counts, over this many cells.
-STRONG, FEWEST_CELLS = 2.0, 4
+# A place has changed by this many times the least that counts.
+STRONG = 2.0
 # It is shown with this much around it, in a window between these shares of the frame.
 CONTEXT, LEAST_CONTEXT, WINDOWS = 1.6, 1.2, (0.33, 0.7)
 QUARTER = 0.56
@@ -64,7 +63,8 @@ class CloserLook:
         self._unprompted, self._is_fresh = list(self._quarters()) if self._is_fresh else [], False
         if self._unprompted:
             return [*windows, *self._unprompted]
-        if self._ration >= 1 and (window := self._around(_changed_place(change, explained))):
+        places = changed_places(change, STRONG, explained) if self._ration >= 1 else []
+        if places and (window := self._around(places[0])):
             self._ration -= 1
             windows.append(window)
         return windows
@@ -86,23 +86,9 @@ class CloserLook:
         if (side := max(QUARTER, self._least_window)) <= WINDOWS[1]:
             yield from (Box(0, 0, side, side).moved(*corner) for corner in product((0, 1 - side), repeat=2))
 
-    def _around(self, place: Box | None) -> Box | None:
-        if place is None or max(self._least_window, LEAST_CONTEXT * place.size) > WINDOWS[1]:
+    def _around(self, place: Box) -> Box | None:
+        if max(self._least_window, LEAST_CONTEXT * place.size) > WINDOWS[1]:
             return None
         side = min(max(self._least_window, CONTEXT * place.size), WINDOWS[1])
         left, top = (min(max(0, middle - side / 2), 1 - side) for middle in place.centre)
         return Box(left, top, left + side, top + side)
-
-
-def _changed_place(change: np.ndarray, explained: Sequence[Box]) -> Box | None:
-    """The place that has changed most, among those that no detection accounts for."""
-    is_strong = (change > STRONG).astype(np.uint8)
-    for box in explained:
-        cells_in(is_strong, box.grown(0.03))[:] = 0
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(is_strong)
-    large = [label for label in range(1, count) if stats[label, cv2.CC_STAT_AREA] >= FEWEST_CELLS]
-    if not large:
-        return None
-    left, top, width, height, _ = stats[max(large, key=lambda label: change[labels == label].sum())].tolist()
-    rows, columns = change.shape
-    return Box(left / columns, top / rows, (left + width) / columns, (top + height) / rows)

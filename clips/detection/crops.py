@@ -17,7 +17,7 @@ CONTEXT = 1.1
 
 
 class CropCollector:
-    """Keeps each track's best crop in every CROP_WINDOW_S, and each person with the same box as an animal."""
+    """Keeps each track's best crop in every CROP_WINDOW_S."""
 
     def __init__(self) -> None:
         self._best: dict[object, tuple[Crop, bytes]] = {}
@@ -29,17 +29,20 @@ class CropCollector:
 
     def offer(self, check: Check, picture: Callable[[], np.ndarray]) -> None:
         for number, found in enumerate(self._tracker.follow(check.source_s, check.detections)):
-            if found.track is None:
+            if found.subject != Subject.ANIMAL:
                 continue
-            name = f"{check.source_s}{check.decoder}-{number}.jpg"
-            is_animal = found.subject == Subject.ANIMAL
-            slot = (self._tracker, found.track, check.source_s // CROP_WINDOW_S) if is_animal else name
+            slot = (self._tracker, found.track, check.source_s // CROP_WINDOW_S)
             if slot not in self._best or found.quality > self._best[slot][0].quality:
-                crop = Crop(name, check.source_s, found.box, found.quality, found.subject)
+                crop = Crop(
+                    f"{check.source_s}{check.decoder}-{number}.jpg", check.source_s, found.box, found.quality
+                )
                 self._best[slot] = crop, as_jpeg(square_around(found.box, picture()), 95)
 
+    def jpegs(self) -> dict[Crop, bytes]:
+        return dict(self._best.values())
+
     def save(self, path: Path) -> list[Crop]:
-        distinct = dict(self._best.values())
+        distinct = self.jpegs()
         with zipfile.ZipFile(path, "w") as archive:
             for crop, jpeg in distinct.items():
                 archive.writestr(crop.name, jpeg)

@@ -1,14 +1,17 @@
 """Reads back the checks and crops that a clip's gate has stored."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clips.detection import crops
 from clips.detection.tracks import joined_and_tracked
-from clips.editing.findings import Scan
+from clips.editing.findings import Scan, SecondOpinion
 from clips.json_values import from_json
 from clips.models import Clip
 from clips.pipeline import evidence
 from clips.storage import store
+from clips.storage.originals import has_original
 
 
 class CropArchives:
@@ -22,8 +25,15 @@ class CropArchives:
 
 
 def scan_parts(clip: Clip) -> list[Scan]:
-    return [from_json(Scan, row.data) for row in evidence.rows(clip, Scan)]
+    parts = [from_json(Scan, row.data) for row in evidence.rows(clip, Scan)]
+    if all(part.has_witness for part in parts) or has_original(clip):
+        return parts
+    # It cannot be searched again. `clips.upgrade` shows the witness its published video instead.
+    return [replace(part, has_witness=True) for part in parts]
 
 
 def scan_of(clip: Clip) -> Scan:
-    return joined_and_tracked(scan_parts(clip))
+    scan = joined_and_tracked(scan_parts(clip))
+    for row in evidence.rows(clip, SecondOpinion):
+        scan = scan.with_people(from_json(SecondOpinion, row.data).people)
+    return scan

@@ -28,7 +28,7 @@ class Search:
     def __init__(self, checker: Checker, earlier: Scan, checks_per_second: float) -> None:
         self._checker, self._earlier, self._checks_per_second = checker, earlier, checks_per_second
         # The search reuses the survey's checks, unless those frames came from another decoder.
-        self._known = {one.source_s: None if one.decoder else one.detections for one in earlier.checks}
+        self._known = {one.source_s: None if one.decoder else one.by_detector for one in earlier.checks}
 
     def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> None:
         """The scan's `searched` says how far it got."""
@@ -66,7 +66,7 @@ class Search:
         self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
     ) -> float:
         watcher, examined = ChangeWatcher(self._checks_per_second), self._checker.scan.examined
-        self._checker.start_search(self._closer_look_from(window.start))
+        self._start_at(window.start)
         end_s, last = window.end, None
         for frame, thumbnail in frames:
             source_s, reason = frame.span.start, watcher.reason_to_check(thumbnail, *frame.span)
@@ -87,13 +87,14 @@ class Search:
         self._checker.finish()
         return end_s
 
-    def _closer_look_from(self, start_s: float) -> CloserLook:
+    def _start_at(self, start_s: float) -> None:
         checks, at = self._earlier.checks, attrgetter("source_s")
         before = checks[
             bisect_left(checks, start_s - REMEMBERED_FOR_S, key=at) : bisect_left(checks, start_s, key=at)
         ]
         carries_on = spans.clip_to(Span(start_s - 0.01, start_s), self._earlier.searched)
-        return CloserLook(self._checker.media.size, before, is_fresh=not carries_on)
+        closer = CloserLook(self._checker.media.size, before, is_fresh=not carries_on)
+        self._checker.start_search(closer, before[-1] if before and carries_on else None)
 
     def _check(self, frame: Frame, thumbnail: np.ndarray, watcher: ChangeWatcher, *, changed: bool) -> None:
         source_s = frame.span.start

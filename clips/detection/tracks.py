@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from clips.editing.boxes import Box
-from clips.editing.findings import Detection, Scan, Subject
+from clips.editing.findings import Detection, Scan, SeenBy, Subject
 
 # A track survives a few missed checks, even where a still picture has put them far apart.
 LOST_AFTER_S, LOST_AFTER_CHECKS = 3.0, 2
@@ -19,11 +19,12 @@ def joined_and_tracked(parts: Sequence[Scan]) -> Scan:
         replace(one, detections=tracker.follow(one.source_s, one.detections)) for one in scan.checks
     ]
     track_of = {
-        (check.source_s, one.subject, one.box): one.track for check in scan.checks for one in check.detections
+        (check.source_s, one.box): one.track
+        for check in scan.checks
+        for one in check.detections
+        if one.subject == Subject.ANIMAL
     }
-    crops = (
-        replace(crop, track=track_of.get((crop.source_s, crop.subject, crop.box)) or 0) for crop in scan.crops
-    )
+    crops = (replace(crop, track=track_of.get((crop.source_s, crop.box)) or 0) for crop in scan.crops)
     scan.crops = sorted((crop for crop in crops if crop.track), key=lambda crop: (crop.source_s, crop.name))
     return scan
 
@@ -61,7 +62,7 @@ class Tracker:
             replace(
                 one, track=next((number for number, box in animals if one.box.iou(box) >= SAME_BOX_IOU), None)
             )
-            if one.subject == Subject.PERSON
+            if one.subject == Subject.PERSON and one.seen_by == SeenBy.DETECTOR
             else one
             for one in followed
         )

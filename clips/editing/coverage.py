@@ -55,6 +55,12 @@ def unsearched(facts: Facts, wanted: Iterable[Span]) -> list[Span]:
     return spans.subtract(within, facts.scan.searched)
 
 
+def still_to_search(facts: Facts, tuning: Tuning, asked: Iterable[Span]) -> list[Span]:
+    """For the gate, which comes before the species model has given its opinion."""
+    facts = replace(facts, opinion=guess_opinion(facts.scan, tuning))
+    return unsearched(facts, [*asked, *needed(facts, tuning)])
+
+
 def guess_opinion(scan: Scan, tuning: Tuning) -> SecondOpinion:
     """What the species model will probably say. Where this is wrong, the plan asks the gate for more."""
     if not scan.needs_second_opinion:

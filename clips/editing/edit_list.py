@@ -28,6 +28,7 @@ class EditList:
     shaky: list[Span]
     discard_reason: str = ""
     replaced: list[Span] = field(default_factory=list)
+    steady_noise: list[Span] = field(default_factory=list)  # made afresh, wherever it plays
     sound: list[SoundPiece] = field(default_factory=list)
     crossfade_s: float = 0.0
     poster_source_s: float = 0.0

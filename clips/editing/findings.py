@@ -4,6 +4,7 @@ Scores are stored down to a floor below any allowed setting, so a changed settin
 """
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -11,6 +12,7 @@ from enum import StrEnum
 from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
+from clips.editing.trails import Point
 
 SCORE_FLOOR = 0.05
 LOUDNESS_STEP_S = 0.5
@@ -23,6 +25,14 @@ class Subject(StrEnum):
     VEHICLE = "vehicle"
 
 
+class SeenBy(StrEnum):
+    DETECTOR = "detector"
+    WITNESS = "second witness"
+    SPECIES_MODEL = "species model"
+    # Something large came close to the lens, and no model could say what it was. It counts as a person.
+    NEITHER = "neither"
+
+
 @dataclass(frozen=True, slots=True)
 class Detection:
     subject: Subject
@@ -33,6 +43,9 @@ class Detection:
     track: int | None = None
     fixed_object: int | None = None  # the mask whose pixels it matches
     is_enlarged: bool = False  # it was found by a closer look
+    seen_by: SeenBy = SeenBy.DETECTOR
+    # For a general detector's person on an animal's own box: how sure the witness is that it is the animal.
+    animal_by_witness: float | None = None
 
     @property
     def quality(self) -> float:
@@ -51,6 +64,10 @@ class Check:
     pan: tuple[float, float] = (0.0, 0.0)  # how far the camera has carried the scene since the start
     decoder: str = ""  # if it is not the one that the render uses
 
+    @property
+    def by_detector(self) -> tuple[Detection, ...]:
+        return tuple(one for one in self.detections if one.seen_by == SeenBy.DETECTOR)
+
 
 @dataclass(frozen=True, slots=True)
 class Jerk:
@@ -66,7 +83,6 @@ class Crop:
     source_s: float
     box: Box
     quality: float
-    subject: Subject = Subject.ANIMAL
     track: int = 0
 
 
@@ -83,6 +99,8 @@ class Scan:
     crops: list[Crop] = field(default_factory=list)
     # A detector that was not trained on camera traps takes shadows for animals.
     needs_second_opinion: bool = False
+    # Version 0.1 searched with the detector alone, so `joined` leaves that time to be searched again.
+    has_witness: bool = False
 
     @classmethod
     def joined(cls, parts: Sequence["Scan"]) -> "Scan":
@@ -93,16 +111,31 @@ class Scan:
                 people = (one for one in other.detections if one.subject == Subject.PERSON)
                 check = replace(check, detections=(*check.detections, *people))
             checks[check.source_s] = check
+        witnessed = [part for part in parts if part.has_witness]
         return cls(
             checks=[checks[source_s] for source_s in sorted(checks)],
-            examined=spans.merge(span for part in parts for span in part.examined),
-            searched=spans.merge(span for part in parts for span in part.searched),
+            examined=spans.merge(span for part in witnessed for span in part.examined),
+            searched=spans.merge(span for part in witnessed for span in part.searched),
             surveyed_s=max((part.surveyed_s for part in parts), default=0),
             jerks=[jerk for part in parts for jerk in part.jerks],
             pans=[pan for part in parts for pan in part.pans],
             crops=list({crop.name: crop for part in parts for crop in part.crops}.values()),
             needs_second_opinion=any(part.needs_second_opinion for part in parts),
+            has_witness=True,
         )
+
+    def with_people(self, people: Sequence[Point]) -> "Scan":
+        """Adds those whom the species model has seen in an animal's box."""
+        added: dict[float, list[Detection]] = defaultdict(list)
+        for one in people:
+            added[one.source_s].append(
+                Detection(Subject.PERSON, one.quality, one.box, seen_by=SeenBy.SPECIES_MODEL)
+            )
+        checks = (
+            replace(one, detections=(*one.detections, *added[one.source_s])) if one.source_s in added else one
+            for one in self.checks
+        )
+        return replace(self, checks=list(checks))
 
     def pan_at(self, source_s: float) -> tuple[float, float]:
         index = bisect_right(self.pans, source_s, key=lambda pan: pan[0])
@@ -134,11 +167,14 @@ class SecondOpinion:
     false_tracks: frozenset[int] = frozenset()
     false_people: frozenset[tuple[int, float]] = frozenset()  # by track and source time
     wild_canids: tuple[Span, ...] = ()
+    people: tuple[Point, ...] = ()  # "animals" that look like people
 
 
 class Sound(StrEnum):
     VOICE = "voice"
     VOICE_ACTIVITY = "voice_activity"
+    SCREAM = "scream"  # or a whistle, where no bird or fox can be heard making it
+    STEADY_NOISE = "steady_noise"  # under which no model would hear a faint voice
     DOG = "dog"
     AIRCRAFT = "aircraft"
     VEHICLE = "vehicle"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from clips.editing import spans
 from clips.editing.boxes import Box
-from clips.editing.findings import Check, Detection, Scan, Subject
+from clips.editing.findings import Check, Detection, Scan, SeenBy, Subject
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail, any_covers
 from clips.editing.tuning import Tuning
@@ -38,9 +38,10 @@ class Exemptions:
 
 @dataclass(frozen=True)
 class Claim:
-    """The detector's report of one person or moving vehicle, which an operator can overrule."""
+    """One model's report of one person or moving vehicle, which an operator can overrule."""
 
     subject: Subject
+    seen_by: SeenBy
     trail: Trail
 
     @property
@@ -81,7 +82,8 @@ def claims(scan: Scan, tuning: Tuning, exemptions: Exemptions = NO_EXEMPTIONS) -
             if holds.start < min(chain[-1][0].end + SAME_CLAIM_S, chain[0][0].start + LONGEST_CLAIM_S)
         ]
         for one in people:
-            free = [c for c in ongoing if c[-1][0] != holds and c[0][1].subject == one.subject]
+            kind = one.subject, one.seen_by
+            free = [c for c in ongoing if c[-1][0] != holds and (c[0][1].subject, c[0][1].seen_by) == kind]
             chain = max(free, key=lambda c: c[0][1].box.iou(one.box), default=None)
             if chain is None or chain[0][1].box.iou(one.box) < SAME_CLAIM_IOU:
                 chains.append(chain := [])
@@ -90,6 +92,7 @@ def claims(scan: Scan, tuning: Tuning, exemptions: Exemptions = NO_EXEMPTIONS) -
     return [
         Claim(
             chain[0][1].subject,
+            chain[0][1].seen_by,
             Trail.through((Point(at.start, one.box, one.confidence) for at, one in chain), chain[-1][0].end),
         )
         for chain in chains

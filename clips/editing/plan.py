@@ -9,7 +9,7 @@ from functools import cached_property
 
 from clips.editing import corrections, people, sounds, spans
 from clips.editing.corrections import Action, Correction, Masks
-from clips.editing.edit_list import EditList
+from clips.editing.edit_list import CLIP, EditList
 from clips.editing.findings import Check, Detection, Listening, Scan, SecondOpinion, Subject
 from clips.editing.soundtrack import Filler, Replacer
 from clips.editing.spans import Span
@@ -139,10 +139,13 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
     # an operator has cut, which may have been cut for a voice.
     doubtful = [*sounds.unwanted(listening, tuning, wary=True), *cuts.cut_by_hand]
     donors = spans.subtract(spans.intersect(clean, cuts.cleared), doubtful)
+    sound = Replacer(listening, clean, donors, facts.fillers, tuning).soundtrack(cuts.kept)
+    played = [Span(0, one.cut.length).shifted(one.origin_start_s) for one in sound if one.origin == CLIP]
     return replace(
         cuts,
+        steady_noise=spans.intersect(sounds.under_steady_noise(listening), spans.merge(played)),
         replaced=spans.intersect(spans.intersect(unwanted, listening.audible), cuts.kept),
-        sound=Replacer(listening, clean, donors, facts.fillers, tuning).soundtrack(cuts.kept),
+        sound=sound,
         crossfade_s=tuning.crossfade_ms / 1000,
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clips.editing import spans
-from clips.editing.findings import Listening, Sound, SoundEvent
+from clips.editing.findings import LOUDNESS_STEP_S, Listening, Sound, SoundEvent
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 
@@ -11,6 +11,10 @@ from clips.editing.tuning import Tuning
 FADING_SHARE = 0.25
 # Less than this between two replacements is a pause in the same sound.
 PAUSE_S = 1.5
+# A voice that has been found is followed through fainter signs of it, for up to this long each way.
+FAINT_VOICE, FOLLOWED_FOR_S = {Sound.VOICE: 0.05, Sound.VOICE_ACTIVITY: 0.1}, 10.0
+# Noise as quiet as this, in dBFS, hides nothing that could be made out.
+FAINTEST_NOISE_DB = -70.0
 SURE_VOICE = {Sound.VOICE: 0.5, Sound.VOICE_ACTIVITY: 0.9}
 # A howl is heard as a dog, or as a flute.
 CANID_SOUNDS = (Sound.DOG, Sound.MUSIC)
@@ -26,6 +30,9 @@ def unwanted(
     factor = tuning.wary_factor if wary else 1
     found = _at_least(listening.events, Sound.VOICE, tuning.voice_confidence * factor)
     found += _at_least(listening.events, Sound.VOICE_ACTIVITY, tuning.voice_activity_confidence * factor)
+    screams = _at_least(listening.events, Sound.SCREAM, tuning.voice_confidence * factor)
+    found = _followed(spans.merge(found), listening)
+    found += spans.subtract(screams, wild_canids if tuning.keep_wild_canid_calls else ())
     for sound in map(Sound, tuning.unwanted_sounds):
         sure = _at_least(listening.events, sound, tuning.sound_confidence)
         fading = spans.merge(
@@ -36,6 +43,29 @@ def unwanted(
             stretches = spans.subtract(stretches, wild_canids)
         found += stretches
     return spans.merge(spans.pad(found, tuning.sound_margin_s, tuning.sound_margin_s), PAUSE_S)
+
+
+def under_steady_noise(listening: Listening) -> list[Span]:
+    """Where a voice could be hidden, so that the noise must be made afresh."""
+    step = Span(0, LOUDNESS_STEP_S)
+    loud = [
+        step.shifted(at * step.length)
+        for at, level in enumerate(listening.loudness_db)
+        if level > FAINTEST_NOISE_DB
+    ]
+    noise = spans.intersect(_at_least(listening.events, Sound.STEADY_NOISE, 1), loud)
+    return spans.intersect(
+        spans.merge(spans.pad(noise, step.length, step.length), PAUSE_S), listening.audible
+    )
+
+
+def _followed(voices: list[Span], listening: Listening) -> list[Span]:
+    faint = [
+        span for sound, least in FAINT_VOICE.items() for span in _at_least(listening.events, sound, least)
+    ]
+    faint = spans.pad(spans.subtract(spans.merge(faint), voices), PAUSE_S, PAUSE_S)  # it may go on unheard
+    talk = [one for one in spans.merge([*voices, *faint], PAUSE_S) if spans.clip_to(one, voices)]
+    return spans.intersect(talk, spans.pad(voices, FOLLOWED_FOR_S, FOLLOWED_FOR_S))
 
 
 def _at_least(events: Sequence[SoundEvent], sound: Sound, confidence: float) -> list[Span]:

@@ -13,6 +13,7 @@ from clips.errors import ModelUnavailable, Outage
 from clips.inference.catalogue import ModelSpec
 from clips.inference.download import fetch
 
+# Written once the model is converted. It lists the jobs whose trials it has passed.
 ACCEPTED = "accepted"
 
 
@@ -21,7 +22,13 @@ def folder_of(spec: ModelSpec) -> Path:
 
 
 def is_prepared(spec: ModelSpec) -> bool:
-    return (folder_of(spec) / ACCEPTED).exists()
+    accepted = folder_of(spec) / ACCEPTED
+    return accepted.exists() and spec.kind in accepted.read_text().split()
+
+
+def accept(spec: ModelSpec) -> None:
+    with (folder_of(spec) / ACCEPTED).open("a") as file:
+        print(spec.kind, file=file)
 
 
 def prepare(spec: ModelSpec, *, again: bool = False) -> None:
@@ -31,14 +38,19 @@ def prepare(spec: ModelSpec, *, again: bool = False) -> None:
     with FileLock(folder / "lock"):
         if is_prepared(spec) and not again:
             return
-        (folder / ACCEPTED).unlink(missing_ok=True)
-        for weights in spec.files:
-            fetch(spec, weights, folder)
-        with _as_unavailable():
-            if hasattr(backend := import_string(spec.backend), "convert"):
-                backend.convert(spec, folder)
+        if again or not (folder / ACCEPTED).exists():
+            (folder / ACCEPTED).unlink(missing_ok=True)
+            _fetch_and_convert(spec, folder)
         try_out(spec)
-        (folder / ACCEPTED).touch()
+        accept(spec)
+
+
+def _fetch_and_convert(spec: ModelSpec, folder: Path) -> None:
+    for weights in spec.files:
+        fetch(spec, weights, folder)
+    with _as_unavailable():
+        if hasattr(backend := import_string(spec.backend), "convert"):
+            backend.convert(spec, folder)
 
 
 def try_out(spec: ModelSpec) -> None:

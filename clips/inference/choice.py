@@ -10,7 +10,7 @@ from django.conf import settings
 from clips.errors import ModelUnavailable, Outage
 from clips.inference import cache
 from clips.inference.backends.network import has_cuda
-from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, own_detector, preferences
+from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, find, own_detector, preferences
 from clips.inference.download import own_copy
 from clips.json_values import from_json, to_json
 from clips.models import ChosenModel
@@ -23,6 +23,7 @@ _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
 
 JOBS = {
     Kind.DETECTOR: "Finds animals, people and vehicles",
+    Kind.WITNESS: "Looks for the people that the detector misses",
     Kind.SIGHT: "Names species by sight",
     Kind.SOUND: "Finds voices and other unwanted sound",
     Kind.BIRDSONG: "Names species by sound",
@@ -40,17 +41,24 @@ class Choice:
 
 
 def in_use() -> list[Choice]:
-    return [Choice(from_json(ModelSpec, row.description), row.note) for row in ChosenModel.objects.all()]
+    return [Choice(_spec_of(row), row.note) for row in ChosenModel.objects.all()]
 
 
 def stand_ins() -> list[str]:
-    """The titles of the models that are in use only because a better one could not be had."""
-    return [one.spec.title for one in in_use() if one.spec.stand_in]
+    """The titles of the models that are in use although there is a better one."""
+    return [one.spec.title for one in in_use() if one.spec.has_a_better]
 
 
 def chosen(kind: Kind) -> ModelSpec | None:
     row = ChosenModel.objects.filter(kind=kind).first()
-    return from_json(ModelSpec, row.description) if row else None
+    return _spec_of(row) if row else None
+
+
+def _spec_of(row: ChosenModel) -> ModelSpec:
+    """One of ours is read from the catalogue, so that it gets this version's calibration."""
+    is_users_own = any(file["path"] for file in row.description["files"])
+    ours = None if is_users_own else find(Kind(row.kind), row.description["name"])
+    return ours or from_json(ModelSpec, row.description)
 
 
 def use(spec: ModelSpec, note: str = "") -> None:
@@ -70,7 +78,8 @@ def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
                 cache.prepare(spec)
             except ModelUnavailable as error:
                 raise Outage(f"{settings.MACHINE} cannot set up {spec.title}: {error}.") from error
-        _loaded[kind] = spec, cache.load(spec)
+        twins = [model for other, model in _loaded.values() if other.folder_name == spec.folder_name]
+        _loaded[kind] = spec, twins[0] if twins and cache.is_prepared(spec) else cache.load(spec)
     return _loaded[kind]
 
 
@@ -84,10 +93,12 @@ def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> No
     current, asked = chosen(kind), _asked_for(kind)
     if kind == Kind.DETECTOR and settings.DETECTOR and asked:
         options = [asked]
-    elif current and not (retry and current.stand_in):
+    elif current and not (retry and current.has_a_better):
         options = [asked, current] if asked and asked != current else [current]
     else:
         options = preferences(kind, cuda=has_cuda())
+        if current and current.superseded:  # which is still better than a stand-in
+            options[1:] = [current]
         options = [asked, *options] if asked and asked not in options else options
 
     refusals: list[str] = []
@@ -117,7 +128,8 @@ def _asked_for(kind: Kind) -> ModelSpec | None:
         if spec.kind == kind and not spec.stand_in and any(own_copy(spec, file) for file in spec.files)
     ]
     if len(supplied) > 1:
-        return current if current in supplied else preferences(kind, cuda=has_cuda())[0]
+        liked = (current, *preferences(kind, cuda=has_cuda()), *supplied)
+        return next(spec for spec in liked if spec in supplied)
     return supplied[0] if supplied else None
 
 
@@ -129,5 +141,5 @@ def _named_detector(name: str) -> ModelSpec:
     if checkpoint.is_file():
         return own_detector(checkpoint)
     raise ModelUnavailable(
-        f"WILDLIFE_DETECTOR={name} is neither a YOLOv5 checkpoint file nor one of {', '.join(detectors)}."
+        f"WILDLIFE_DETECTOR={name} is neither a YOLO checkpoint file nor one of {', '.join(detectors)}."
     )

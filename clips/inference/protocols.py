@@ -37,13 +37,27 @@ class Impression(NamedTuple):
     # Probabilities by taxon name. What they lack of 1 is "not an animal".
     scores: dict[str, float]
     embedding: np.ndarray
+    person: float = 0.0  # the part of "not an animal" that is a person
 
 
 class SightModel(Protocol):
     device: str
 
-    def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]:
-        """A model with classes of its own may answer with taxa that are not among the candidates."""
+    def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]: ...
+
+
+class WitnessScores(NamedTuple):
+    """The probabilities of what a picture shows. What they lack of 1 is "I cannot tell"."""
+
+    person: float
+    animal: float
+    scenery: float
+
+
+class Witness(Protocol):
+    """A second model that looks for people, and is unlike any detector."""
+
+    def look_at(self, images: Sequence[np.ndarray]) -> list[WitnessScores]: ...
 
 
 class Listener(Protocol):

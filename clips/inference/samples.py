@@ -1,7 +1,10 @@
 """Known inputs that need no download: scikit-image's public-domain photos, and a synthetic voice."""
 
+from collections.abc import Iterator
+
+import cv2
 import numpy as np
-from scipy import signal
+from scipy import ndimage, signal
 from skimage import data
 
 from clips.media.pcm import RATE
@@ -14,6 +17,7 @@ VOWEL_FORMANTS_HZ = [
     (570, 840, 2410),
 ]
 SYLLABLE_S = 0.22
+SCENE_SIZE = (960, 540)
 
 
 def cat() -> np.ndarray:
@@ -26,6 +30,43 @@ def person() -> np.ndarray:
 
 def grass() -> np.ndarray:
     return np.repeat(data.grass()[..., None], 3, axis=2)
+
+
+def lawn(size: tuple[int, int]) -> np.ndarray:
+    return (cv2.resize(grass(), size, interpolation=cv2.INTER_AREA) * np.array([0.55, 0.85, 0.4])).astype(
+        np.uint8
+    )
+
+
+def animal_scenes() -> Iterator[np.ndarray]:
+    """A whole animal on grass, at a few sizes, as a trail camera would see it. Then a close-up."""
+    outline = ~data.horse()
+    for share in (0.4, 0.25, 0.6):
+        yield _on_lawn(cv2.resize(cat()[10:80, 130:330], outline.shape[::-1]), outline, share)
+    yield cat()
+
+
+def person_scenes() -> Iterator[np.ndarray]:
+    """A man on grass, at a few sizes. Then a portrait."""
+    photo = data.camera()[50:, :340]
+    outline = ndimage.binary_fill_holes(ndimage.binary_closing(photo < 90, iterations=4))
+    for share in (0.5, 0.3, 0.7):
+        yield _on_lawn(np.repeat(photo[..., None], 3, axis=2), outline, share)
+    yield person()
+
+
+def _on_lawn(photo: np.ndarray, outline: np.ndarray, share_of_height: float) -> np.ndarray:
+    scene = cv2.GaussianBlur(lawn(SCENE_SIZE), (0, 0), 1)
+    height = round(share_of_height * SCENE_SIZE[1])
+    width = photo.shape[1] * height // photo.shape[0]
+    subject, cover = (
+        cv2.resize(one.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+        for one in (photo, outline)
+    )
+    top, left = (SCENE_SIZE[1] - height) * 2 // 3, (SCENE_SIZE[0] - width) // 2
+    behind = scene[top : top + height, left : left + width]
+    behind[:] = cover[..., None] * subject + (1 - cover[..., None]) * behind
+    return scene
 
 
 def assorted() -> list[np.ndarray]:

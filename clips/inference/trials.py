@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import cv2
+import numpy as np
 
 from clips.editing.findings import Sound, Subject
 from clips.editing.tuning import Tuning
 from clips.errors import ModelUnavailable
 from clips.inference import samples
 from clips.inference.catalogue import Kind
-from clips.inference.protocols import BirdsongModel, Candidate, Detector, Listener, SightModel
+from clips.inference.protocols import BirdsongModel, Candidate, Detector, Listener, SightModel, Witness
 
 LONDON = (51.5, -0.1)
 
@@ -21,22 +22,31 @@ def _require(passed: bool, failure: str) -> None:
 
 
 def try_detector(detector: Detector) -> None:
+    """Any one of several pictures will do, since a camera-trap model knows nothing of portraits."""
+
+    def finds(subject: Subject, confidence: float, image: np.ndarray) -> bool:
+        size = detector.input_size((image.shape[1], image.shape[0]))
+        (found,) = detector.detect([cv2.resize(image, size, interpolation=cv2.INTER_AREA)])
+        return any(one.subject == subject and one.confidence >= confidence for one in found)
+
     defaults = Tuning()
-    for image, subject, confidence, name in (
-        (samples.cat(), Subject.ANIMAL, defaults.animal_confidence, "cat"),
-        (samples.person(), Subject.PERSON, defaults.person_confidence, "person"),
+    for subject, confidence, scenes in (
+        (Subject.ANIMAL, defaults.animal_confidence, samples.animal_scenes()),
+        (Subject.PERSON, defaults.person_confidence, samples.person_scenes()),
     ):
-        (found,) = detector.detect([cv2.resize(image, detector.input_size((image.shape[1], image.shape[0])))])
-        _require(
-            any(one.subject == subject and one.confidence >= confidence for one in found),
-            f"did not find a {name}",
-        )
+        _require(any(finds(subject, confidence, one) for one in scenes), f"did not find any {subject}")
+
+
+def try_witness(witness: Witness) -> None:
+    person, cat = witness.look_at([samples.person(), samples.cat()])
+    _require(person.person > 0.5, "did not see a person")
+    _require(cat.animal > 0.5, "did not see that a cat is an animal")
 
 
 def try_sight(model: SightModel) -> None:
     cat, mallard = Candidate("Domestic Cat", "Felis catus"), Candidate("Mallard", "Anas platyrhynchos")
-    ((scores, _),) = model.classify([samples.cat()], [cat, mallard])
-    _require(scores.get(cat.name, 0) > 0.5, "did not recognise a cat")
+    (impression,) = model.classify([samples.cat()], [cat, mallard])
+    _require(impression.scores.get(cat.name, 0) > 0.5, "did not recognise a cat")
 
 
 def try_listener(listener: Listener) -> None:
@@ -54,6 +64,7 @@ def try_birdsong(model: BirdsongModel) -> None:
 
 TRIALS: dict[Kind, Callable[[Any], None]] = {
     Kind.DETECTOR: try_detector,
+    Kind.WITNESS: try_witness,
     Kind.SIGHT: try_sight,
     Kind.SOUND: try_listener,
     Kind.BIRDSONG: try_birdsong,

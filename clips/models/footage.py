@@ -132,6 +132,8 @@ class Clip(models.Model):
     expired_at = models.DateTimeField(null=True, blank=True, help_text="When a rule deleted all its video.")
     # True until `clips.upgrade` has checked it for that release's faults.
     is_from_first_release = models.BooleanField(default=False, editable=False)
+    # How far `clips.upgrade` has searched its published video. It is empty unless some of that remains.
+    video_checked_s = models.FloatField(null=True, editable=False)
     # The last run after which its folders were cleared of leftover files.
     tidied_run = models.PositiveIntegerField(default=0, editable=False)
 
@@ -156,6 +158,7 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=Q(locked_at__isnull=False), name="locked_clips"),
             models.Index(fields=["id"], condition=IS_UNTIDY, name="untidy_clips"),
             models.Index(fields=["id"], condition=Q(is_from_first_release=True), name="first_release_clips"),
+            models.Index(fields=["id"], condition=Q(video_checked_s__isnull=False), name="videos_to_check"),
             models.Index(fields=["status", "aired_at"]),
         ]
 

@@ -1,14 +1,15 @@
-"""The gate stage: stores what the detector saw, a slice at a time."""
+"""The gate stage: stores what the detector and the second witness saw, a slice at a time."""
 
 from clips.corrections.masks import fixed_objects_of
 from clips.detection import adjoining_people, examination, scans
 from clips.detection.checker import Checker
 from clips.editing import coverage
-from clips.editing.findings import Scan
+from clips.editing.findings import Scan, SecondOpinion
 from clips.editing.plan import Facts
 from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.inference.catalogue import Kind
+from clips.inference.choice import model_for
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
 from clips.storage import store
@@ -18,21 +19,21 @@ def find_animals_and_people(work: Work) -> None:
     clip, stage_run, media = work.clip, work.stage_run, work.clip.media
     asked = [Span(*span) for span in stage_run.asked_to_search or ()]
     earlier = [*(scans.scan_parts(clip) if asked else ()), *evidence.so_far(stage_run, Scan)]
-    checker = Checker(media, work.model(Kind.DETECTOR), fixed_objects_of(clip.camera))
+    _, witness = model_for(Kind.WITNESS)
+    checker = Checker(media, work.model(Kind.DETECTOR), witness, fixed_objects_of(clip.camera))
     corrections, masks = clip.decisions.corrections(), clip.camera.masks.as_values()
 
     def still_to_search(scan: Scan) -> list[Span]:
-        opinion = coverage.guess_opinion(scan, work.tuning)
         facts = Facts(
             media.duration_s,
             media.frame_rate,
             scan,
-            opinion,
+            SecondOpinion(),
             corrections=corrections,
             masks=masks,
             leads=clip.leads,
         )
-        return coverage.unsearched(facts, [*asked, *coverage.needed(facts, work.tuning)])
+        return coverage.still_to_search(facts, work.tuning, asked)
 
     def should_pause(progress: float) -> bool:
         work.report(max(progress, stage_run.progress))
@@ -46,7 +47,7 @@ def find_animals_and_people(work: Work) -> None:
     if not any(part.checks for part in (*earlier, scan)):
         raise BadFootage("No picture in the file can be decoded.")
 
-    stage_run.model_calls += checker.calls
+    stage_run.model_calls += checker.calls + checker.witness.calls
     stage_run.device += ", NVDEC" * any(check.decoder for part in (*earlier, scan) for check in part.checks)
     scan.crops, crops_key = checker.crops.save(work.scratch / "crops.zip"), ""
     if scan.crops:

@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from clips.audio import mixer
+from clips.audio import fresh_noise, mixer
 from clips.audio.original import original_sound
 from clips.editing import spans
 from clips.editing.edit_list import AMBIENCE, CLIP, EditList
@@ -105,6 +105,7 @@ def _assemble(work: Work, edit_list: EditList) -> list[Output]:
     video, thumbnail = (work.scratch / kind.value for kind in MADE_HERE)
     with ExitStack() as files:
         origins = {CLIP: original_sound(work)}
+        fresh_noise.renew(origins[CLIP], edit_list.steady_noise)
         for key in {piece.origin for piece in edit_list.sound} - {CLIP, AMBIENCE}:
             origins[key] = Pcm(files.enter_context(store.local_copy(key)))
         sound = mixer.mix(edit_list.sound, origins, edit_list.crossfade_s, work.scratch / "mixed.pcm")

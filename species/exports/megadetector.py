@@ -72,7 +72,7 @@ def _entry(clip: Any) -> dict[str, Any]:
     checks = {round(check.source_s * rate): check for check in facts.scan.checks}
     exemptions, detections = facts.exemptions, []
     for frame, check in checks.items():
-        for one in check.detections:
+        for one in check.by_detector:
             is_animal = one.subject == Subject.ANIMAL
             # Not what a mask, the second opinion or an operator has set aside.
             if not (facts.is_animal(one, check) if is_animal else not exemptions.cover(one, check.source_s)):

@@ -1,7 +1,10 @@
-"""Has the species model classify crops, and says how sure it must be. Benchmarks use this too."""
+"""Has the species model classify crops, and says how sure it must be."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from clips.editing.findings import Crop
@@ -11,16 +14,43 @@ from clips.inference.protocols import SightModel
 from species.naming.tracks import Look
 from species.taxonomy.tree import Checklist
 
-BATCH = 8
+# A name is sure once a track's latest few crops each give it with this score.
+SURE_LOOKS, SURE = 3, 0.9
+# Another animal may take the same perch, so crops are skipped only while their colours stay alike.
+COLOUR_BINS, ALIKE = 6, 0.75
 
 
-def classify_in_batches(
-    model: SightModel, crops: Sequence[Crop], picture_of: Callable[[Crop], np.ndarray], checklist: Checklist
-) -> Iterator[list[Look]]:
-    for start in range(0, len(crops), BATCH):
-        batch = crops[start : start + BATCH]
-        impressions = model.classify([picture_of(crop) for crop in batch], checklist.candidates())
-        yield list(map(Look.at, batch, impressions))
+class Classifier:
+    def __init__(self, model: SightModel, checklist: Checklist) -> None:
+        self.calls = 0
+        self._model, self._checklist = model, checklist
+        self._latest: dict[int, list[tuple[Look, np.ndarray]]] = defaultdict(list)
+
+    def looks_at(self, crops: Sequence[Crop], picture_of: Callable[[Crop], np.ndarray]) -> Iterator[Look]:
+        """One for each crop. Once a track's name is sure, its later crops are given the same scores."""
+        for crop in crops:
+            picture, latest = picture_of(crop), self._latest[crop.track]
+            colours = _colours_in(picture)
+            is_alike = any(np.minimum(colours, seen).sum() >= ALIKE for _, seen in latest)
+            if is_alike and self._is_sure([look for look, _ in latest]):
+                yield replace(latest[-1][0], crop=crop, embedding="")
+                continue
+            self.calls += 1
+            look = Look.at(crop, self._model.classify([picture], self._checklist.candidates())[0])
+            latest[:] = [*latest, (look, colours)][-SURE_LOOKS:]
+            yield look
+
+    def _is_sure(self, looks: Sequence[Look]) -> bool:
+        name, *others = {self._checklist.deepest(look.scores, SURE) for look in looks}
+        return len(looks) == SURE_LOOKS and not others and self._checklist[name].rank in ("species", "narrow")
+
+
+def _colours_in(picture: np.ndarray) -> np.ndarray:
+    """Of its middle, which is mostly the animal. They sum to 1."""
+    height, width = picture.shape[:2]
+    middle = picture[height // 4 : -height // 4, width // 4 : -width // 4]
+    counts = cv2.calcHist([middle], [0, 1, 2], None, [COLOUR_BINS] * 3, [0, 256] * 3)
+    return counts / counts.sum()
 
 
 def confidence_needed(spec: ModelSpec | None, tuning: Tuning, has_place: bool) -> float:

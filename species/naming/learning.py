@@ -79,7 +79,8 @@ def similar(sighting: Sighting, among: QuerySet[Sighting]) -> dict[int, float]:
 
 def outdated() -> QuerySet[Embedding]:
     # Two ranges, since "not equal" would pass the index by.
-    return Embedding.objects.filter(Q(model_name__lt=_model_name()) | Q(model_name__gt=_model_name()))
+    is_anothers = Q(model_name__lt=_model_name()) | Q(model_name__gt=_model_name())
+    return Embedding.objects.filter(is_anothers).exclude(crops=[])
 
 
 def re_embed() -> None:
@@ -93,7 +94,7 @@ def re_embed() -> None:
             crops = list(map(archives.load, row.crops))
         unchanged = Embedding.objects.filter(pk=row.pk, model_name=row.model_name)
         if not crops:
-            unchanged.delete()
+            unchanged.update(crops=[])  # it stays as a record, and teaches again if its model comes back
             continue
         spec, model = model_for(Kind.SIGHT)
         texts = [lessons.as_text(one.embedding) for one in model.classify(crops, [Candidate(ANIMAL)])]

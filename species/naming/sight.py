@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from clips.detection import scans
+from clips.detection import adjoining_people, scans
 from clips.detection.scans import CropArchives
 from clips.editing.findings import Crop
+from clips.inference import samples
 from clips.inference.catalogue import Kind
-from clips.inference.choice import chosen
+from clips.inference.choice import chosen, model_for
+from clips.inference.protocols import Candidate
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
-from species.naming.classifying import classify_in_batches, confidence_needed
+from species.naming.classifying import Classifier, confidence_needed
 from species.naming.learning import lessons_for
 from species.naming.tracks import Look, Tracks, worth_a_look
 from species.naming.visits import conclude
 from species.taxonomy.lists import checklist_for
-from species.taxonomy.tree import Checklist
+from species.taxonomy.tree import Checklist, shipped
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,16 @@ def name_by_sight(work: Work) -> None:
     clip, tuning = work.clip, work.tuning
     checklist = checklist_for(clip.area)
     scan = scans.scan_of(clip)
-    tracks = Tracks(scan, tuning.animal_confidence, clip.camera.masks.as_values())
-    wanted = worth_a_look(tracks.crops(tuning.person_confidence))
+    tracks = Tracks(scan, tuning, clip.camera.masks.as_values())
+    wanted = worth_a_look(tracks.crops())
     spec = chosen(Kind.SIGHT)
     # Two models' embeddings cannot be mixed, so a change between slices starts it afresh.
     parts = [one for one in evidence.so_far(work.stage_run, Looks) if spec and one.model_name == spec.name]
     earlier = [look for part in parts for look in part.looks]
 
     looks: list[Look] = []
-    for batch in _classified(work, wanted[len(earlier) :], checklist):
-        looks += batch
+    for look in _classified(work, wanted[len(earlier) :], checklist):
+        looks.append(look)
         done = len(earlier) + len(looks)
         work.report(done / len(wanted))
         if work.slice_is_over and done < len(wanted):
@@ -51,12 +53,21 @@ def name_by_sight(work: Work) -> None:
         evidence.drop(work.stage_run.evidence.all())  # the earlier slices' looks, which nothing reads again
         for finding in (seen, opinion):
             evidence.add(work.stage_run, finding)
+        if opinion.people:
+            adjoining_people.withdraw_adjoining(clip)
 
 
-def _classified(work: Work, wanted: list[Crop], checklist: Checklist) -> Iterator[list[Look]]:
+def prepare_shipped_names() -> None:
+    """The model takes minutes to read them the first time, which would otherwise hold up the first clip."""
+    _, model = model_for(Kind.SIGHT)
+    model.classify([samples.cat()], [Candidate(one.name, one.scientific_name) for one in shipped().values()])
+
+
+def _classified(work: Work, wanted: list[Crop], checklist: Checklist) -> Iterator[Look]:
     if not wanted:  # so a clip with no animal loads no model
         return
-    model, archives = work.model(Kind.SIGHT), CropArchives(work.clip)
-    for looks in classify_in_batches(model, wanted, lambda crop: archives.load(crop.name), checklist):
-        work.stage_run.model_calls += len(looks)
-        yield looks
+    classifier, archives = Classifier(work.model(Kind.SIGHT), checklist), CropArchives(work.clip)
+    calls_before = work.stage_run.model_calls
+    for look in classifier.looks_at(wanted, lambda crop: archives.load(crop.name)):
+        work.stage_run.model_calls = calls_before + classifier.calls
+        yield look

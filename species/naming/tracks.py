@@ -8,8 +8,10 @@ from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
 from clips.editing.findings import CROP_WINDOW_S, Crop, Scan, Subject
+from clips.editing.lapses import lapses
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
+from clips.editing.tuning import Tuning
 from clips.inference.protocols import Impression
 from species.naming.lessons import as_text
 
@@ -25,11 +27,12 @@ class Look:
     crop: Crop
     scores: dict[str, float]
     embedding: str = ""
+    person: float = 0.0
 
     @classmethod
     def at(cls, crop: Crop, impression: Impression) -> "Look":
         scores = {name: round(score, 6) for name, score in impression.scores.items() if score >= LEAST_SCORE}
-        return cls(crop, scores, as_text(impression.embedding))
+        return cls(crop, scores, as_text(impression.embedding), round(impression.person, 3))
 
     @property
     def animalness(self) -> float:
@@ -41,9 +44,7 @@ def worth_a_look(crops: Sequence[Crop]) -> list[Crop]:
     chosen, windows, counts = [], set(), Counter[int]()
     for crop in sorted(crops, key=lambda crop: -crop.quality):
         window = crop.source_s // CROP_WINDOW_S
-        if crop.subject != Subject.ANIMAL:
-            chosen.append(crop)
-        elif counts[crop.track] < LOOKS_FOR_EACH_TRACK or window not in windows:
+        if counts[crop.track] < LOOKS_FOR_EACH_TRACK or window not in windows:
             chosen.append(crop)
             counts[crop.track] += 1
             windows.add(window)
@@ -51,17 +52,17 @@ def worth_a_look(crops: Sequence[Crop]) -> list[Crop]:
 
 
 class Tracks:
-    """The scan's animal tracks, as far as they reach `confidence` and are not masked."""
+    """The scan's animal tracks, as far as the detector is sure enough of them and they are not masked."""
 
-    def __init__(self, scan: Scan, confidence: float, masks: Masks | None = None) -> None:
-        self.scan = scan
+    def __init__(self, scan: Scan, tuning: Tuning, masks: Masks | None = None) -> None:
+        self.scan, self.lapses = scan, lapses(scan, tuning)
         self.held: dict[int, list[Span]] = defaultdict(list)
         self.points: dict[int, list[Point]] = defaultdict(list)
         # A mask is for animals, and an "ape" may be a person.
         self.held_unmasked: dict[int, list[Span]] = defaultdict(list)
         for check, holds in scan.verdicts():
             for one in check.detections:
-                if one.subject == Subject.ANIMAL and one.track and one.confidence >= confidence:
+                if one.subject == Subject.ANIMAL and one.track and one.confidence >= tuning.animal_confidence:
                     self.held_unmasked[one.track].append(holds)
                     if not (masks and masks.ignores(one)):
                         self.held[one.track].append(holds)
@@ -73,18 +74,8 @@ class Tracks:
             if inside := [(point, holds) for point, holds in pairs if spans.clip_to(holds, during)]:
                 yield Trail.through((point for point, _ in inside), inside[-1][1].end)
 
-    def crops(self, person_confidence: float) -> list[Crop]:
-        """The crops of these tracks, and of the detections of people that share a box with them."""
-        counting = {
-            (check.source_s, one.box)
-            for check in self.scan.checks
-            for one in check.detections
-            if one.subject == Subject.PERSON and one.confidence >= person_confidence
-        }
-        own = (crop for crop in self.scan.crops if crop.track in self.held_unmasked)
-        return [
-            crop for crop in own if crop.subject == Subject.ANIMAL or (crop.source_s, crop.box) in counting
-        ]
+    def crops(self) -> list[Crop]:
+        return [crop for crop in self.scan.crops if crop.track in self.held_unmasked]
 
     def most_at_once(self, tracks: Iterable[int], during: Sequence[Span]) -> int:
         """A detector often boxes an animal and also its head, and now and then sees double."""

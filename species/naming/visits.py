@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from clips.editing import spans
-from clips.editing.findings import SecondOpinion, Subject
+from clips.editing.findings import SecondOpinion
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.inference.protocols import ANIMAL
@@ -56,18 +56,26 @@ class _Stretch:
         return {look.crop.track for look in self.looks}
 
     def vote(self) -> dict[str, float]:
-        weight = sum(look.crop.quality for look in self.looks) or 1
+        looks = self._of_the_animal()
+        weight = sum(look.crop.quality for look in looks) or 1
         votes: dict[str, float] = defaultdict(float)
-        for look in self.looks:
+        for look in looks:
             for name, score in look.scores.items():
                 votes[name] += score * look.crop.quality / weight
         return votes
 
-    def portraits(self) -> list[Look]:
-        """Best first. A detector is often surest of a large box on something that is no animal."""
+    def _of_the_animal(self) -> list[Look]:
+        """A detector is often surest of a large box on something that is no animal."""
         least = max(look.animalness for look in self.looks) / 2
-        animals = (look for look in self.looks if look.animalness >= least)
-        return sorted(animals, key=lambda look: -look.crop.quality * look.animalness)[:PORTRAITS]
+        return [look for look in self.looks if look.animalness >= least]
+
+    def portraits(self) -> list[Look]:
+        """Best first."""
+        animals = self._of_the_animal()
+        # Those that the model has really seen come first, as only they have an embedding.
+        return sorted(animals, key=lambda one: (not one.embedding, -one.crop.quality * one.animalness))[
+            :PORTRAITS
+        ]
 
 
 def _likeness(portraits: Sequence[Look]) -> Likeness | None:
@@ -85,7 +93,7 @@ def conclude(
     """Lessons change names alone: never what is kept, cut or held."""
     by_track: dict[int, list[Look]] = defaultdict(list)
     for look in looks:
-        if look.crop.subject == Subject.ANIMAL and look.crop.track in tracks.held_unmasked:
+        if look.crop.track in tracks.held_unmasked:
             by_track[look.crop.track].append(look)
     doubted = tracks.scan.needs_second_opinion
     false_tracks = second_opinion.false_tracks(tracks, by_track) if doubted else set()
@@ -119,17 +127,19 @@ def conclude(
                 )
             )
 
-    false_people = (
-        second_opinion.false_people(tracks, looks, set(real), checklist) if doubted else frozenset()
-    )
-    opinion = SecondOpinion(frozenset(false_tracks), false_people, tuple(spans.merge(canids)))
     # Track by track, and not by vote: a fox beside it must not outvote what may be a person.
     apes = [
         track for track, own in by_track.items() if not checklist.has(APE) and _may_be_ape(own, checklist)
     ]
-    return Seen(
-        appearances, spans.merge(span for track in apes for span in tracks.held_unmasked[track])
-    ), opinion
+    wild = set(real) - {track for track in real if _may_be_ape(by_track[track], checklist)}
+    opinion = SecondOpinion(
+        frozenset(false_tracks),
+        frozenset((track, source_s) for track, source_s in tracks.lapses if track in wild),
+        tuple(spans.merge(canids)),
+        second_opinion.people_among(looks),
+    )
+    ape_spans = spans.merge(span for track in apes for span in tracks.held_unmasked[track])
+    return Seen(appearances, ape_spans), opinion
 
 
 def _may_be_ape(looks: Sequence[Look], checklist: Checklist) -> bool:

@@ -117,13 +117,11 @@ class Checklist:
         return one in self.lineage(other) or other in self.lineage(one)
 
     def candidates(self) -> list[Candidate]:
-        """The names to choose from, with a decoy for each group that the area lacks.
+        """The names to choose from, with a decoy for each group and each ape that the area lacks.
 
         Without decoys, an unlisted animal would be given the nearest local name.
         """
-        decoys = [
-            taxon for taxon in shipped().values() if taxon.rank != "species" and not self.has(taxon.name)
-        ]
+        decoys = [taxon for taxon in shipped().values() if not (taxon.regions or self.has(taxon.name))]
         return [Candidate(taxon.name, taxon.scientific_name) for taxon in (*self.species, *decoys)]
 
     def totals(self, scores: Mapping[str, float]) -> dict[str, float]:

@@ -21,7 +21,7 @@ def everything(scan):
 
 
 def scan(path, still_to_search=everything):
-    checker = Checker(probe(path), fakes.Detector())
+    checker = Checker(probe(path), fakes.Detector(), fakes.Witness())
     assert examine(path, checker, [], still_to_search, checks_per_second=4)
     return joined_and_tracked([checker.scan])
 
@@ -109,7 +109,7 @@ def test_slices_examine_the_same_as_one_pass(tmp_path):
     path = scene(tmp_path / "long.mp4", 40, (ANIMAL, 5, 35), (PERSON, 21, 21.2), options=["-g", 20])
     parts, is_done = [], False
     while not is_done:
-        checker = Checker(probe(path), fakes.Detector())
+        checker = Checker(probe(path), fakes.Detector(), fakes.Witness())
         is_done = examine(path, checker, parts, everything, 4, lambda progress: True)
         parts.append(checker.scan)
     joined = joined_and_tracked(parts)
@@ -167,7 +167,7 @@ def test_a_small_still_person_is_found_by_a_closer_look_and_not_forgotten(
     path = write_video(tmp_path / "a.mp4", (frame(n / 5) for n in range(60)), fps=5)
     parts, is_done, chances = [], False, count()
     while not is_done:
-        checker = Checker(probe(path), fakes.Detector())
+        checker = Checker(probe(path), fakes.Detector(), fakes.Witness())
         is_done = examine(path, checker, parts, everything, 4, lambda _: pauses and next(chances) % 12 == 11)
         parts.append(checker.scan)
     found = joined_and_tracked(parts)

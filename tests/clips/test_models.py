@@ -2,26 +2,28 @@ import functools
 import hashlib
 import http.server
 import json
-import os
-import subprocess
-import sys
 import threading
 from dataclasses import replace
+from importlib import import_module
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
 import pytest
+from django.apps import apps
+from django.db import connection
 
-from clips.editing.findings import Subject
+from clips.editing.boxes import WHOLE_FRAME
+from clips.editing.findings import Detection, Subject
 from clips.errors import ModelUnavailable
-from clips.inference import cache, catalogue, choice, samples
+from clips.inference import cache, catalogue, choice, samples, trials
 from clips.inference.backends import decoding, detr, network, yolo
-from clips.inference.backends.imagenet import TAXA
 from clips.inference.catalogue import Kind, ModelSpec, Weights
 from clips.inference.download import fetch
 from clips.inference.protocols import Candidate
 from clips.models import ChosenModel
-from species.taxonomy.tree import shipped
+from tests.support import checkpoints, fakes
 
 WEIGHTS = b"some weights"
 
@@ -60,14 +62,14 @@ def test_on_a_closed_network_only_the_users_folder_is_tried(served, tmp_path, se
 
 def test_a_model_that_fails_its_trial_is_not_accepted(area):
     blind = ModelSpec("blind", Kind.DETECTOR, "Blind", "tests.support.fakes.Detector", "none", ())
-    with pytest.raises(ModelUnavailable, match="did not find a"):
+    with pytest.raises(ModelUnavailable, match="did not find any"):
         cache.prepare(blind)
     assert not cache.is_prepared(blind)
 
 
 def test_a_stand_in_is_announced_and_stays_until_the_user_retries(area, monkeypatch):
     ChosenModel.objects.all().delete()
-    reachable, said = {catalogue.VIT.name}, []
+    reachable, said = {catalogue.SIGLIP.name}, []
 
     def prepare(spec):
         if spec.name not in reachable:
@@ -78,7 +80,7 @@ def test_a_stand_in_is_announced_and_stays_until_the_user_retries(area, monkeypa
     assert "BioCLIP 2 is not available: it is out of reach." in said
     reachable.add(catalogue.BIOCLIP.name)
     choice.choose(Kind.SIGHT, said.append)
-    assert choice.chosen(Kind.SIGHT) == catalogue.VIT
+    assert choice.chosen(Kind.SIGHT) == catalogue.SIGLIP
     choice.choose(Kind.SIGHT, said.append, retry=True)
     assert choice.chosen(Kind.SIGHT) == catalogue.BIOCLIP
 
@@ -111,8 +113,57 @@ def test_a_detector_that_cannot_see_people_is_refused():
         )
 
 
-def test_every_imagenet_taxon_is_in_the_tree():
-    assert set(TAXA) <= set(shipped())
+def test_a_detector_that_knows_only_small_whole_subjects_passes_its_trial():
+    class CameraTrap(fakes.Detector):
+        def detect(self, images):
+            is_a_scene = images[0][..., 1].mean() > 1.3 * images[0][..., 0].mean()  # mostly grass
+            return [[Detection(subject, 0.9, WHOLE_FRAME) for subject in Subject if is_a_scene]]
+
+    trials.try_detector(CameraTrap())
+    assert CameraTrap().detect([samples.cat()]) == CameraTrap().detect([samples.person()]) == [[]]
+
+
+@pytest.mark.parametrize(("is_reachable", "expected"), [(True, "sorrel"), (False, "spruce")])
+def test_spruce_stays_until_a_retry_brings_sorrel(area, monkeypatch, is_reachable, expected):
+    def prepare(spec):
+        if spec == catalogue.MEGADETECTOR_SORREL and not is_reachable:
+            raise ModelUnavailable("it is out of reach")
+
+    monkeypatch.setattr(cache, "prepare", prepare)
+    choice.use(replace(catalogue.MEGADETECTOR_SPRUCE, superseded=False, thresholds={}))  # as it was stored
+    choice.choose(Kind.DETECTOR, print)
+    assert choice.chosen(Kind.DETECTOR) == catalogue.MEGADETECTOR_SPRUCE
+    choice.choose(Kind.DETECTOR, print, retry=True)
+    assert choice.chosen(Kind.DETECTOR).name == f"megadetector-{expected}"
+
+
+def test_a_home_that_chose_vit_moves_to_siglip(area):
+    choice.use(
+        replace(catalogue.SIGLIP, name="vit-base-patch16-224", backend="clips.inference.backends.vit.Vit")
+    )
+    migration = import_module("clips.migrations.0010_second_witness")
+    migration.replace_vit_with_siglip(apps, SimpleNamespace(connection=connection))
+    assert choice.chosen(Kind.SIGHT) == catalogue.SIGLIP
+
+
+def test_each_detector_has_its_own_thresholds():
+    scores, classes = np.array([[0.2, 0, 0]]), decoding.classes_by_subject("012")
+    confidences = [
+        decoding.to_detections(np.full((1, 4), 0.5), scores, classes, spec.thresholds)[0].confidence
+        for spec in (catalogue.MEGADETECTOR_V5A, catalogue.MEGADETECTOR_SPRUCE)
+    ]
+    assert confidences == [0.35, 0.2]
+
+
+@pytest.mark.slow
+def test_a_gpu_that_is_listed_but_cannot_work_is_not_used(monkeypatch):
+    import torch
+
+    assert network.can_convolve_on("cpu")
+    monkeypatch.setattr(network, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.nn.functional, "conv2d", Mock(side_effect=RuntimeError("no kernel image")))
+    assert not network.has_cuda.__wrapped__()
 
 
 @pytest.mark.slow
@@ -129,8 +180,10 @@ def test_the_torch_path_agrees_with_onnx(real_model):
         assert one == pytest.approx(other, abs=2e-3)
 
 
+@pytest.mark.slow
 def test_bioclips_loader_on_a_small_random_model(tmp_path):
     import open_clip
+    import torch
     from safetensors.torch import save_file
 
     from clips.inference.backends.bioclip import BioClip
@@ -142,15 +195,21 @@ def test_bioclips_loader_on_a_small_random_model(tmp_path):
         "text_cfg": tower | {"heads": 1},
     }
     (tmp_path / "open_clip_config.json").write_text(json.dumps({"model_cfg": shape, "preprocess_cfg": {}}))
-    save_file(open_clip.CLIP(**shape).state_dict(), tmp_path / "open_clip_model.safetensors")
-    candidates = [Candidate("Red Fox", "Vulpes vulpes"), Candidate("Bird")]
-    first, second = (
-        BioClip(catalogue.BIOCLIP, tmp_path).classify([samples.cat()], candidates)[0] for _ in range(2)
+    save_file(
+        (model := open_clip.CLIP(**shape).eval()).state_dict(), tmp_path / "open_clip_model.safetensors"
     )
-    assert first.embedding.shape == (16,)
-    assert first.scores == second.scores  # the saved weights are used, not fresh random ones
+    spec, cat = replace(catalogue.BIOCLIP, input_px=32), cv2.resize(samples.cat(), (32, 32))
+    BioClip.convert(spec, tmp_path)
+    candidates = [Candidate("Red Fox", "Vulpes vulpes"), Candidate("Bird")]
+    (first,) = BioClip(spec, tmp_path).classify([cat], candidates)
+    colours = (cat / 255 - open_clip.OPENAI_DATASET_MEAN) / open_clip.OPENAI_DATASET_STD
+    own = model.encode_image(torch.tensor(colours).permute(2, 0, 1)[None].float(), normalize=True)
+    assert first.embedding @ own[0].detach().numpy() > 0.99
     assert set(first.scores) == {"Red Fox", "Bird"}
-    assert 0 < sum(first.scores.values()) < 0.9  # the rest went to "not an animal"
+    assert 0 < first.person < 0.9
+    assert 0 < sum(first.scores.values()) < 0.9 - first.person  # the rest went to "not an animal"
+    (tmp_path / "open_clip_model.safetensors").unlink()  # so its prompts must come from the disk
+    assert BioClip(spec, tmp_path).classify([cat], candidates)[0].scores == first.scores
 
 
 @pytest.mark.long
@@ -178,35 +237,30 @@ def test_a_real_yolov5_checkpoint_is_converted_and_finds_a_person(shared, tmp_pa
         assert np.abs(one - other).max() < 0.01
 
 
-RANDOM_V5A = """
-import sys, torch, yaml, yolov5
-from pathlib import Path
-from yolov5.models.yolo import Model
-shape = yaml.safe_load((Path(yolov5.__file__).parent / "models/hub/yolov5n6.yaml").read_text())
-model = Model(shape, nc=3)
-model.names = ["animal", "person", "vehicle"]
-torch.save({"model": model.half(), "ema": None, "extra": EXTRA}, sys.argv[1])
-"""
-
-
 @pytest.mark.long
-def test_a_checkpoint_with_v5as_four_heads_is_converted_and_a_booby_trapped_one_is_not(tmp_path, settings):
+@pytest.mark.parametrize(
+    ("shape", "input_size"), [("hub/yolov5n6.yaml", (1280, 720)), ("yolo11s.yaml", (640, 360))]
+)
+def test_megadetectors_networks_answer_as_in_their_own_packages(
+    tmp_path, settings, monkeypatch, shape, input_size
+):
+    """v5a has four heads, and sorrel is YOLO11s. Each file also holds training's leftovers, and a trap."""
     settings.MODEL_CACHE.mkdir(parents=True, exist_ok=True)
-    environment = yolo.converter_environment(settings.MODEL_CACHE)
+    (folder := tmp_path / "model").mkdir()
+    checkpoints.with_random_weights(shape, folder / "model.pt", settings.MODEL_CACHE)
     (tmp_path / "yolov5-7.0.14").symlink_to(settings.MODEL_CACHE / "yolov5-7.0.14")
-
-    def convert(name, extra):
-        (tmp_path / name).mkdir()
-        checkpoint = tmp_path / name / "model.pt"
-        code = RANDOM_V5A.replace("EXTRA", extra)
-        subprocess.run([sys.executable, "-c", code, checkpoint], env=os.environ | environment, check=True)
-        spec = catalogue.own_detector(checkpoint)
-        yolo.Yolo.convert(spec, checkpoint.parent)
-        return yolo.Yolo(spec, checkpoint.parent)
-
-    detector = convert("plain", "None")
+    yolo.Yolo.convert(spec := catalogue.own_detector(folder / "model.pt"), folder)
+    assert not (folder / "model.sprung").exists()
+    detector = yolo.Yolo(spec, folder)
     assert detector.trained_on_camera_traps
-    assert detector.input_size((1920, 1080)) == (1280, 720)
-    assert len(detector.detect([np.zeros((720, 1280, 3), np.uint8)] * 2)) == 2
-    with pytest.raises(ModelUnavailable, match="more than YOLOv5 layers"):
-        convert("trapped", "print")
+    assert detector.input_size((1920, 1080)) == input_size
+    assert len(detector.detect([np.zeros((*input_size[::-1], 3), np.uint8)] * 2)) == 2
+
+    monkeypatch.setattr(yolo, "LEAST_SCORE", 1e-12)
+    monkeypatch.setattr(detector, "network_size", lambda size: size)
+    made = np.load(folder / "model.npz")
+    own = made["answer"].T if shape.startswith("yolo11") else made["answer"]
+    own = own if shape.startswith("yolo11") else np.hstack([own[:, :4], own[:, 5:] * own[:, 4:5]])
+    (ours,) = detector.candidates_in([made["picture"].round().astype(np.uint8)])
+    assert own[:, 2].std() > 1
+    assert ours == pytest.approx(own, rel=1e-2, abs=1e-5)

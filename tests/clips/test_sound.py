@@ -1,15 +1,20 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from scipy import ndimage, signal
 
-from clips.audio import mixer
+from clips.audio import fresh_noise, mixer
 from clips.audio.listening import listen_to
 from clips.editing import sounds, spans
 from clips.editing.edit_list import AMBIENCE, CLIP, SoundPiece
+from clips.editing.findings import Listening, Sound, SoundEvent
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 from clips.inference import samples
+from clips.inference.backends import silero, steady_noise
 from clips.media.pcm import RATE, Pcm
-from tests.support import fakes
+from tests.support import fakes, voices
 from tests.support.footage import VOICE_HZ, noise_with, sound_of
 
 LISTENERS = ["yamnet+silero", "silero+birdnet"]
@@ -26,6 +31,12 @@ def as_pcm(tmp_path, left, right=None):
 def unwanted_in(pcm, listener):
     listening = listen_to(pcm, listener)
     return sounds.unwanted(listening, Tuning(), wary=sounds.has_voice(listening))
+
+
+def removed_from(pcm, listener):
+    listening = listen_to(pcm, listener)
+    unwanted = sounds.unwanted(listening, Tuning(), wary=sounds.has_voice(listening))
+    return spans.merge([*unwanted, *sounds.under_steady_noise(listening)])
 
 
 def share_of(span, found):
@@ -73,6 +84,7 @@ def test_dead_silence_is_not_counted_as_sound(tmp_path):
     assert spans.subtract([Span(0, 10)], audible) == [pytest.approx((3, 6), abs=0.13)]
 
 
+@pytest.mark.slow
 def test_the_stand_in_hears_a_voice_in_a_breeze(tmp_path, real_model):
     sound, voice = mixed_in(samples.breeze(15), samples.babble(3), 10)
     found = unwanted_in(as_pcm(tmp_path, sound), real_model("silero+birdnet"))
@@ -80,6 +92,7 @@ def test_the_stand_in_hears_a_voice_in_a_breeze(tmp_path, real_model):
     assert spans.total(found) < 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listener", LISTENERS)
 @pytest.mark.parametrize(("relative_db", "least"), [(0, 0.999), (-10, 0.95)])
 def test_speech_among_birds_is_found(tmp_path, shared, real_model, listener, relative_db, least):
@@ -89,6 +102,7 @@ def test_speech_among_birds_is_found(tmp_path, shared, real_model, listener, rel
         assert share_of(spoken, unwanted_in(as_pcm(tmp_path, sound), model)) >= least, speech
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listener", LISTENERS)
 def test_birdsong_is_left_alone(tmp_path, shared, real_model, listener):
     model = real_model(listener)
@@ -97,6 +111,7 @@ def test_birdsong_is_left_alone(tmp_path, shared, real_model, listener):
         assert share_of(Span(0, len(pcm) / RATE), unwanted_in(pcm, model)) < 0.1, path.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["dog", "aircraft", "engine"])
 def test_dogs_aircraft_and_engines_are_found(tmp_path, shared, real_model, kind):
     model, audio = real_model("yamnet+silero"), shared / "footage/audio"
@@ -107,3 +122,78 @@ def test_dogs_aircraft_and_engines_are_found(tmp_path, shared, real_model, kind)
             mixed_in(sound_of(audio / SOUNDSCAPES[0]), alone, 10),
         ]:
             assert share_of(span, unwanted_in(as_pcm(tmp_path, sound), model)) >= 0.9, (path.name, span)
+
+
+def renewed(tmp_path, sound):
+    """As the render leaves it, where only steady noise is found."""
+    pcm = as_pcm(tmp_path, sound)
+    listener = SimpleNamespace(listen=lambda one: steady_noise.listen(silero.to_16_khz(one), silero.RATE))
+    fresh_noise.renew(pcm, sounds.under_steady_noise(listen_to(pcm, listener)))
+    return pcm.read(0, len(pcm))[:, 0]
+
+
+def share_left(part, sound):
+    return sound @ part / (part @ part)
+
+
+def test_steady_noise_is_made_afresh_without_its_hidden_voice_and_with_its_bird(tmp_path):
+    rain = noise_with(25)
+    voice = mixed_in(rain, samples.babble(18), -15)[0] - rain
+    bird = noise_with(25, (4000, 10, 10.5), (3000, 19.8, 20.3), level=0) / 10
+    after = renewed(tmp_path, before := rain + voice + bird)
+    assert [share_left(part, after) for part in (rain, voice, bird)] == pytest.approx([0, 0, 1], abs=0.03)
+    colours = [signal.welch(sound, nperseg=128)[1][1:12] for sound in (before, after)]
+    assert np.abs(10 * np.log10(colours[1] / colours[0])).max() < 1
+    levels = (after - bird).reshape(-1, RATE // 10).std(axis=1)
+    assert levels == pytest.approx(rain.std(), rel=0.2)
+
+
+def test_birdsong_over_a_rumble_is_no_steady_noise(tmp_path):
+    rumble = signal.sosfilt(signal.butter(4, 80, fs=RATE, output="sos"), noise_with(10, level=0.2))
+    sound = rumble + noise_with(10, *((3000 + 300 * n, n, n + 0.6) for n in range(10)), level=1e-4) / 10
+    assert renewed(tmp_path, sound) == pytest.approx(sound, abs=1e-4)
+
+
+@pytest.mark.parametrize(("foxes", "expected"), [([], [(4, 7)]), ([Span(0, 10)], [])])
+def test_a_scream_is_a_voice_unless_a_fox_is_in_view(foxes, expected):
+    listening = Listening([SoundEvent(Sound.SCREAM, Span(5, 6), 0.3)])
+    assert sounds.unwanted(listening, Tuning(), wary=False, wild_canids=foxes) == expected
+
+
+def test_faint_signs_of_speech_count_only_beside_a_voice():
+    faint = [SoundEvent(Sound.VOICE_ACTIVITY, Span(at, at + 1), 0.2) for at in (13, 40)]
+    listening = Listening([SoundEvent(Sound.VOICE, Span(10, 11), 0.4), *faint])
+    assert sounds.unwanted(listening, Tuning(), wary=False) == [(9, 16.5)]
+
+
+@pytest.mark.slow
+def test_a_whistled_tune_is_found(tmp_path, shared, real_model):
+    time_s, notes = np.arange(4 * RATE) / RATE, np.array([1300, 1450, 1650, 1450, 1750, 1650, 1300, 1100.0])
+    hertz = ndimage.uniform_filter1d(notes[(2 * time_s).astype(int)], 2000) * (
+        1 + 0.008 * np.sin(35 * time_s)
+    )
+    tune = np.sin(2 * np.pi * np.cumsum(hertz) / RATE) * np.abs(np.sin(2 * np.pi * time_s)) ** 0.3
+    sound, whistled = mixed_in(sound_of(shared / "footage/audio" / SOUNDSCAPES[1])[: 12 * RATE], tune, 10)
+    listening = listen_to(as_pcm(tmp_path, sound), real_model("yamnet+silero"))
+    assert share_of(whistled, sounds.unwanted(listening, Tuning(unwanted_sounds=()), wary=False)) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("offset_s", [0, 0.06, 0.12, 0.19])
+def test_the_owl_is_left_alone_wherever_the_windows_fall(tmp_path, shared, real_model, offset_s):
+    owl = sound_of(shared / "footage/audio/bird-tawny-owl.flac")[round(offset_s * RATE) :]
+    assert removed_from(as_pcm(tmp_path, owl), real_model("yamnet+silero")) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("manner", [voices.whispered, voices.distant])
+@pytest.mark.parametrize(
+    ("background", "relative_db"),
+    [("ambience-rain.flac", -20), ("ambience-crickets.flac", -20), (SOUNDSCAPES[1], -15)],
+)
+def test_faint_speech_is_removed(tmp_path, shared, real_model, manner, background, relative_db):
+    audio = shared / "footage/audio"
+    sound, spoken = mixed_in(
+        sound_of(audio / background)[: 15 * RATE], manner(sound_of(audio / SPEECH[2])), relative_db
+    )
+    assert share_of(spoken, removed_from(as_pcm(tmp_path, sound), real_model("yamnet+silero"))) >= 0.98

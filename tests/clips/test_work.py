@@ -140,7 +140,7 @@ def test_a_broken_model_publishes_nothing_and_a_rerun_recovers(driver, clip):
     assert (report["status"], report["video"]) == ("failed", None)
     assert "wildlife models --repair" in report["reason"]
 
-    accepted.touch()
+    cache.accept(choice.chosen(Kind.DETECTOR))
     dispatch.retrigger(clip, Stage.RENDER)
     driver.drain()
     assert driver.report(clip.pk)["status"] == "ready"

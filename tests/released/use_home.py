@@ -8,13 +8,16 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
 
-from clips import upgrade
 from clips.corrections import masks
+from clips.inference import cache, choice
+from clips.inference.catalogue import Kind
 from clips.models import Area, Clip
 from clips.pipeline import dispatch
 from clips.publishing import withdrawal
+from clips.upgrade import first_release
 from streaming.models import Channel
 from streaming.standby import own_video
+from tests.support import fakes
 from tests.support.console import catch_up
 from tests.support.driver import Driver
 
@@ -23,8 +26,11 @@ settings.RETRY_S, settings.RECOVERY_S = 0, 600
 dispatch.submit = lambda clip_id: None
 driver, client = Driver(area := Area.objects.get()), Client()
 
+for kind in (Kind.DETECTOR, Kind.SIGHT, Kind.SOUND, Kind.BIRDSONG):  # as `up` does, by their trials
+    cache.accept(choice.chosen(kind))
+fakes.use(Kind.WITNESS)
 catch_up(driver)
-upgrade.check_some()
+first_release.check_some()
 own_video.follow_setting()
 catch_up(driver)
 own_video.follow_setting()

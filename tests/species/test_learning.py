@@ -88,7 +88,7 @@ def test_changing_the_model_re_embeds_and_the_lessons_hold(visit, driver):
     driver.drain()
     spec = replace(choice.chosen(Kind.SIGHT), name="wider", backend=f"{__name__}.WiderSight")
     cache.folder_of(spec).mkdir()
-    (cache.folder_of(spec) / cache.ACCEPTED).touch()
+    cache.accept(spec)
     choice.use(spec)
 
     learning.re_embed()
@@ -98,6 +98,15 @@ def test_changing_the_model_re_embeds_and_the_lessons_hold(visit, driver):
     driver.drain()
     assert {len(lessons.as_vector(row.vector)) for row in Embedding.objects.all()} == {3}
     assert visit(OTHER_ANIMAL).name == "Quokka"
+
+
+def test_a_lesson_whose_crops_are_gone_stays_as_a_record(visit, driver):
+    review.give("rename", visit(OTHER_ANIMAL), None, QUOKKA)
+    driver.drain()
+    Embedding.objects.update(model_name="vit-base-patch16-224", crops=["deleted.jpg"])
+    learning.re_embed()
+    assert (Embedding.objects.get().sighting.name, learning.outdated().exists()) == ("Quokka", False)
+    assert visit(OTHER_ANIMAL).name == "Fox"  # its vector means nothing to this model
 
 
 def test_find_similar_puts_the_closest_first(visit, operator):

@@ -1,10 +1,14 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from clips.editing.boxes import Box
 from clips.editing.findings import Check, Crop, Detection, Scan, Subject
 from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
+from clips.inference.protocols import Impression
+from species.naming.classifying import Classifier
 from species.naming.tracks import Look, Tracks, worth_a_look
 from species.naming.visits import conclude
 from species.taxonomy import lists
@@ -44,23 +48,20 @@ def test_regions():
     ]
 
 
-def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=()):
-    """One track, with a look every two seconds. `people` are moments, each with the look at it."""
+def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=(), is_general=True):
+    """One track, with a look every two seconds. `people` are moments, each with the witness's score."""
     checks, looks = (
         [],
         [Look(Crop("", 2.0 * n + 1, BOX, 1, track=1), scores) for n, scores in enumerate(scores_in_turn)],
     )
     for index in range(8 * len(looks)):
         animal = Detection(Subject.ANIMAL, 0.9, BOX.moved(speed * index, 0), track=1)
-        found = (
-            (replace(animal, subject=Subject.PERSON),) if index / 4 in people else (animal,) * detected(index)
-        )
+        found = (animal,) * detected(index)
+        if index / 4 in people:
+            found = (replace(animal, subject=Subject.PERSON, animal_by_witness=people[index / 4]),)
         checks.append(Check(index / 4, True, found))
-    looks += [
-        Look(Crop("", at_s, BOX, 1, Subject.PERSON, 1), scores) for at_s, scores in dict(people).items()
-    ]
-    scan = Scan(checks, [Span(0, len(checks) / 4)], needs_second_opinion=True)
-    return conclude(Tracks(scan, 0.35), looks, ANYWHERE, 0.5)
+    scan = Scan(checks, [Span(0, len(checks) / 4)], needs_second_opinion=is_general)
+    return conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)
 
 
 def timeline(*arguments):
@@ -95,17 +96,36 @@ def test_a_general_detectors_boxes_need_a_second_opinion(animalness, behaviour, 
 @pytest.mark.parametrize(
     ("people", "overruled"),
     [
-        ({5: FOX}, 1),
-        ({5: {"Mammal": 0.7}}, 0),
-        ({5: {"Ape": 0.99}}, 0),
-        ({5: {"Domestic Dog": 0.96}}, 0),  # as the legs in one sample are
-        ({5: FOX, 6: FOX, 7: {"Mammal": 0.1}}, 0),  # one look at a person speaks for the rest
-        ({n / 4: FOX for n in range(28, 48)}, 8),  # and the animal is not seen again
-        ({n / 4: FOX for n in range(48) if n % 3}, 0),  # too often to be a lapse
+        ({5: 0.8}, 1),
+        ({5: 0.4}, 0),
+        ({5: None}, 0),  # the witness has not seen it
+        ({5: 0.8, 6: 0.8, 7: 0.1}, 0),  # one look at a person speaks for the rest
+        ({n / 4: 0.8 for n in range(28, 48)}, 8),  # and the animal is not seen again
+        ({n / 4: 0.8 for n in range(48) if n % 3}, 0),  # too often to be a lapse
     ],
 )
 def test_a_person_is_overruled_only_as_a_lapse_on_a_plain_animal(people, overruled):
     assert len(watched([FOX] * 6, people=people)[1].false_people) == overruled
+
+
+@pytest.mark.parametrize(
+    ("scores", "is_general"), [({"Ape": 0.99}, True), ({"Mammal": 0.3}, True), (FOX, False)]
+)
+def test_no_person_is_overruled_for_an_ape_or_a_false_animal_or_against_megadetector(scores, is_general):
+    assert not watched([scores] * 6, people={5: 0.99}, is_general=is_general)[1].false_people
+
+
+def test_crops_are_classified_until_the_name_is_sure_and_again_for_another_animal():
+    class Sight:
+        def classify(self, crops, candidates):
+            return [Impression(FOX if crops[0].mean() > 100 else SQUIRREL, np.ones(2))]
+
+    def picture_of(crop):
+        return np.full((224, 224, 3), 200 if crop.source_s < 10 else 20, np.uint8)
+
+    classifier = Classifier(Sight(), ANYWHERE)
+    looks = list(classifier.looks_at([Crop("", n, BOX, 1, track=1) for n in range(20)], picture_of))
+    assert ([look.scores for look in looks], classifier.calls) == ([FOX] * 10 + [SQUIRREL] * 10, 6)
 
 
 def test_a_wild_canid_is_known_even_without_a_name():
@@ -138,5 +158,5 @@ def test_two_animals_in_view_are_counted_or_named_apart(box, scores, expected):
         Look(Crop("", 0, one.box, 1, track=one.track), own)
         for one, own in zip(both, (FOX, scores), strict=True)
     ]
-    seen, _ = conclude(Tracks(scan, 0.35), looks, ANYWHERE, 0.5)
+    seen, _ = conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)
     assert [(one.name, one.count) for one in seen.appearances] == expected

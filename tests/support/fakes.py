@@ -7,10 +7,22 @@ from clips.editing.findings import Detection, Sound, SoundEvent, Subject
 from clips.editing.spans import Span
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind, ModelSpec
-from clips.inference.protocols import Candidate, Impression
+from clips.inference.protocols import Candidate, Impression, WitnessScores
 from clips.models import SiteTuning
 from streaming.models import Channel
-from tests.support.footage import ANIMAL, APE, BIRD_HZ, PERSON, RATE, VEHICLE, VOICE_HZ, mask, tone_level
+from tests.support.footage import (
+    ANIMAL,
+    APE,
+    BIRD_HZ,
+    PERSON,
+    RATE,
+    SLEEVE,
+    STRANGE,
+    VEHICLE,
+    VOICE_HZ,
+    mask,
+    tone_level,
+)
 
 ROBIN = Candidate("European Robin", "Erithacus rubecula")
 
@@ -44,6 +56,20 @@ class Detector(Fake):
                 height, width = image.shape[:2]
                 edges = columns.min() / width, rows.min() / height, columns.max() / width, rows.max() / height
                 yield Detection(subject, 0.9, Box(*map(float, edges)))
+
+
+class Witness(Fake):
+    """It sees what the detector cannot: a sleeve. A patch that is `STRANGE` means nothing to it."""
+
+    def look_at(self, images):
+        return [self._scores(image[::4, ::4]) for image in images]
+
+    def _scores(self, image):
+        if mask(image, SLEEVE).mean() > 0.1:
+            return WitnessScores(0.9, 0, 0.1)
+        if mask(image, STRANGE).mean() > 0.1:
+            return WitnessScores(0.2, 0.3, 0.3)
+        return WitnessScores(0, 0.9, 0.1) if mask(image, ANIMAL).mean() > 0.3 else WitnessScores(0, 0, 1)
 
 
 class Sight(Fake):
@@ -93,10 +119,15 @@ def spare_encodes():
     SiteTuning(overrides={"highlights": False, "settle_s": 1}).save()
 
 
+def use(kind):
+    backend = dict(zip(Kind, (Detector, Witness, Sight, Listener, Birdsong), strict=True))[kind]
+    spec = ModelSpec(f"fake-{kind}", kind, f"Fake {kind}", f"{__name__}.{backend.__name__}", "none", ())
+    cache.folder_of(spec).mkdir(parents=True, exist_ok=True)
+    cache.accept(spec)
+    choice.use(spec)
+
+
 def install():
     spare_encodes()
-    for kind, backend in zip(Kind, (Detector, Sight, Listener, Birdsong), strict=True):
-        spec = ModelSpec(f"fake-{kind}", kind, f"Fake {kind}", f"{__name__}.{backend.__name__}", "none", ())
-        cache.folder_of(spec).mkdir(parents=True, exist_ok=True)
-        (cache.folder_of(spec) / cache.ACCEPTED).touch()
-        choice.use(spec)
+    for kind in Kind:
+        use(kind)

@@ -16,6 +16,8 @@ RATE = 48_000
 ANIMAL, PERSON, VEHICLE, APE = (20, 220, 20), (220, 20, 20), (20, 20, 220), (220, 220, 20)
 # The same to the fake detector and to its names, but not to its embeddings.
 OTHER_ANIMAL = (20, 220, 55)
+# The fake detector misses both. The fake witness sees a person in the first, and cannot name the second.
+SLEEVE, STRANGE = (220, 20, 220), (20, 220, 220)
 VOICE_HZ, BIRD_HZ = 1000, 5000
 H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p"]
 EXACT_RGB = ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int", "-pix_fmt", "rgb24"]
@@ -24,6 +26,7 @@ PLACES = {
     OTHER_ANIMAL: (0.1, 0.3),
     APE: (0.1, 0.3),
     PERSON: (0.7, 0.2),
+    SLEEVE: (0.7, 0.2),
     VEHICLE: (0.4, 0.6),
 }
 

@@ -17,6 +17,7 @@ RATE = 48_000
 LEAST_OCCURRENCE = 0.03
 NOISES = {
     "Human vocal": Sound.VOICE,
+    "Human whistle": Sound.SCREAM,
     "Dog": Sound.DOG,
     "Engine": Sound.VEHICLE,
     "Siren": Sound.VEHICLE,
@@ -63,9 +64,13 @@ class BirdnetListener:
 
     def listen(self, sound: np.ndarray) -> list[SoundEvent]:
         window = round(Birdnet.window_s * RATE)
-        return self._voices.listen(silero.to_16_khz(sound)) + [
-            SoundEvent(NOISES[label.name], Span(start / RATE, (start + window) / RATE), score)
-            for start in range(0, max(1, len(sound) - window // 2), window // 2)
-            for label, score in self._birdnet.scores(sound[start : start + window]).items()
-            if label.name in NOISES
-        ]
+        events = self._voices.listen(silero.to_16_khz(sound))
+        for start in range(0, max(1, len(sound) - window // 2), window // 2):
+            scores = self._birdnet.scores(sound[start : start + window])
+            bird = max((score for label, score in scores.items() if not _is_noise(label)), default=0)
+            events += [
+                SoundEvent(NOISES[label.name], Span(start / RATE, (start + window) / RATE), score)
+                for label, score in scores.items()
+                if label.name in NOISES and not (NOISES[label.name] == Sound.SCREAM and bird >= score)
+            ]
+        return events

@@ -10,6 +10,8 @@ from clips.editing.findings import Detection, Subject
 from clips.inference.backends import decoding, network, quantising
 from clips.inference.catalogue import ModelSpec
 
+MOST_DISAGREEMENT = 0.1
+
 
 class Detr(network.OnNetwork):
     trained_on_camera_traps = False
@@ -26,9 +28,12 @@ class Detr(network.OnNetwork):
             classes = _classes(folder)
             return np.array([outputs[1][..., classes[one]].sum(axis=2).max(axis=1) for one in Subject])
 
+        def agree(full: list[np.ndarray], int8: list[np.ndarray]) -> bool:
+            return bool(np.abs(surest(full) - surest(int8)).max() <= MOST_DISAGREEMENT)
+
         axes = dict.fromkeys((0, 2, 3), torch.export.Dim.DYNAMIC)
         network.export_onnx(torch_module(folder), torch.rand(2, 3, 384, 640), axes, folder)
-        quantising.add_int8_copy(folder, (448, 256), surest)
+        quantising.add_int8_copy(folder, (448, 256), agree)
 
     def network_size(self, size: tuple[int, int]) -> tuple[int, int]:
         # Its thresholds hold at 640x360, so every shape of frame gets that many pixels.

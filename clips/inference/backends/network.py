@@ -15,6 +15,8 @@ import numpy as np
 from clips.errors import Outage
 from clips.media.hardware import has_nvidia_driver
 
+logger = logging.getLogger(__name__)
+
 ONNX_FILE, INT8_FILE = "model.onnx", "model-int8.onnx"
 CUDA_BATCH = 8
 # A GPU takes frames this large and shrinks them itself. Larger ones cost more to send than to shrink.
@@ -71,7 +73,21 @@ def has_cuda() -> bool:
         return False
     import torch
 
-    return torch.cuda.is_available()
+    return torch.cuda.is_available() and can_convolve_on("cuda")
+
+
+def can_convolve_on(device: str) -> bool:
+    """A card that is too old for this build of torch is listed, but then fails at every step."""
+    import torch
+
+    try:
+        ones = torch.ones(1, 1, 3, 3, device=device)
+        return torch.nn.functional.conv2d(ones, ones).item() == 9
+    except torch.OutOfMemoryError:  # it is only busy
+        return True
+    except (RuntimeError, AssertionError) as error:
+        logger.warning("The GPU is not used, as torch cannot run on it: %s", error)
+        return False
 
 
 def best_network(folder: Path, torch_module: Callable[[Path], Any]) -> Network:
@@ -173,7 +189,7 @@ def in_batches(run: Callable[[Any], Any], items: Any, batch_size: int) -> tuple[
 def export_onnx(module: Any, example: Any, dynamic_axes: dict[int, Any], folder: Path) -> None:
     import torch
 
-    for chatty in ("torch.onnx", "torch.fx.experimental.symbolic_shapes"):
+    for chatty in ("onnxscript", "torch.onnx", "torch.fx.experimental.symbolic_shapes"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(None):
         torch.onnx.export(

@@ -12,11 +12,11 @@ import numpy as np
 from clips.inference import samples
 from clips.inference.backends.network import INT8_FILE, ONNX_FILE, OnnxNetwork, Size, as_onnx_input
 
-MOST_DISAGREEMENT = 0.1
+Outputs = list[np.ndarray]
 
 
-def add_int8_copy(folder: Path, size: Size, verdict: Callable[[list[np.ndarray]], np.ndarray]) -> None:
-    """`verdict` boils the outputs down to the scores that matter.
+def add_int8_copy(folder: Path, size: Size, agree: Callable[[Outputs, Outputs], bool]) -> None:
+    """`agree` is given the original's outputs and the copy's.
 
     Some x86 processors overflow in int8 sums, which shows here as disagreement.
     """
@@ -26,8 +26,7 @@ def add_int8_copy(folder: Path, size: Size, verdict: Callable[[list[np.ndarray]]
         networks = OnnxNetwork(folder / ONNX_FILE), OnnxNetwork(copy)
         # Mirrored, so that they are not the pictures that it was calibrated on.
         trials = [cv2.resize(photo[:, ::-1], size) for photo in (samples.person(), samples.cat())]
-        full, int8 = (verdict(network.run(trials, size)) for network in networks)
-        if np.abs(full - int8).max() <= MOST_DISAGREEMENT:
+        if agree(*(network.run(trials, size) for network in networks)):
             copy.replace(folder / INT8_FILE)
 
 

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
+from scipy import ndimage, signal
 
 from clips.editing.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.editing.spans import Span
+from clips.inference.backends import steady_noise
 from clips.inference.backends.network import onnx_session
 from clips.inference.catalogue import SILERO_MODEL
 
@@ -17,20 +18,27 @@ FRAMES_IN_EVENT = 8
 FRAMES_REMEMBERED = 125
 # Just after a reset it takes any sound's start for speech, so each run begins this much earlier.
 SETTLING_FRAMES = 16
+# Taking the noise out finds distant speech, but also leaves warbles that pass for it. So it counts for less,
+# and by itself is never enough at the default setting.
+DENOISED_WEIGHT, DENOISED_MOST, LEAST_GAIN = 0.75, 0.45, 0.15
 
 
 def to_16_khz(sound: np.ndarray) -> np.ndarray:
     return signal.resample_poly(sound, 1, 3).astype(np.float32)
 
 
-def voice_band(sound: np.ndarray) -> np.ndarray:
+def voice_band(sound: np.ndarray, *, denoise: bool = False) -> np.ndarray:
     """Flatten steady noise and turn down birds, so that a faint voice stands out."""
-    cycles, _, spectrum = signal.stft(np.pad(sound, (0, FRAME)), nperseg=FRAME)
-    hertz = cycles[:, None] * RATE
+    shape = {"nperseg": FRAME, "noverlap": FRAME * 3 // 4 if denoise else FRAME // 2}
+    hertz, _, spectrum = signal.stft(np.pad(sound, (0, FRAME)), RATE, **shape)
     noise = np.median(np.abs(spectrum), axis=1, keepdims=True)
     # The floor keeps a band that the recording lacks from being raised to the others' level.
-    weights = (hertz > 120) / np.hypot(1, hertz / 800) / (noise + 1e-3 * noise.max() + 1e-9)
-    flattened = signal.istft(spectrum * weights, nperseg=FRAME)[1][: len(sound)]
+    spectrum /= noise + 1e-3 * noise.max() + 1e-9
+    if denoise:
+        above_noise = ndimage.uniform_filter(np.abs(spectrum) ** 2, (3, 7)) * np.log(2)
+        spectrum *= np.clip(1 - 1 / above_noise.clip(1e-6), LEAST_GAIN, 1)
+    weights = (hertz > (80 if denoise else 120)) / np.hypot(1, hertz / 800)
+    flattened = signal.istft(spectrum * weights[:, None], **shape)[1][: len(sound)]
     return (0.05 * flattened / (flattened.std() + 1e-9)).astype(np.float32)
 
 
@@ -39,11 +47,14 @@ class VoiceDetector:
         self._session = onnx_session(folder / SILERO_MODEL.name, threads=1)
 
     def listen(self, sound_16k: np.ndarray) -> list[SoundEvent]:
+        """Voices, and where it could not have heard one."""
         plain = self._speech(sound_16k, remembered=len(sound_16k))
-        scores = np.maximum(plain, self._speech(voice_band(sound_16k), FRAMES_REMEMBERED))
+        flattened = self._speech(voice_band(sound_16k), FRAMES_REMEMBERED)
+        denoised = self._speech(voice_band(sound_16k, denoise=True), FRAMES_REMEMBERED)
+        scores = np.max([plain, flattened, (DENOISED_WEIGHT * denoised).clip(max=DENOISED_MOST)], axis=0)
         peaks = np.maximum.reduceat(scores, np.arange(0, len(scores), FRAMES_IN_EVENT))
         step_s = FRAMES_IN_EVENT * FRAME / RATE
-        return [
+        return steady_noise.listen(sound_16k, RATE) + [
             SoundEvent(Sound.VOICE_ACTIVITY, Span(index * step_s, (index + 1) * step_s), float(peak))
             for index, peak in enumerate(peaks)
             if peak >= SCORE_FLOOR

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import grey_opening
+from scipy.ndimage import grey_opening, maximum_filter1d
 
 from clips.editing.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.editing.spans import Span
@@ -9,14 +9,22 @@ from clips.inference.backends import silero
 from clips.inference.backends.litert import LiteModel
 from clips.inference.catalogue import YAMNET_MODEL, ModelSpec
 
-HOP = silero.RATE // 2
-MUSIC_WINDOWS = 5
+# The windows last a second and overlap, so that any real sound fills several.
+HOP = silero.RATE // 4
+# A phrase of birdsong can pass for music, and a gust for a car. But those go on for this many windows.
+LASTING = {Sound.MUSIC: 9, Sound.VEHICLE: 3}
+# An owl can pass for a faint voice in one window. So a score below the first number must be borne out by the
+# next window. If it is not, it counts as the second at most, which is enough only in a clip with a voice.
+STANDS_ALONE, UNCONFIRMED = 0.3, 0.09
+# Wild animals, birds and canids. One accounts for a scream if it scores as high within a few windows.
+SCREAMERS, SCREAMER_WINDOWS = [103, *range(106, 118)], 5
 GUNFIRE = [420, 421, 422]
 # Numbers in AudioSet's class list, which is zipped inside the model file.
 CLASSES = {
     # Speech, shouts, whispers, laughter, crying, singing, coughs and crowds; but not Bellow, Whoop,
-    # Screaming, Whimper, Wail or Whistling, which are how it hears deer, foxes, owls and songbirds.
+    # Whimper or Wail, which are how it hears deer, foxes and owls.
     Sound.VOICE: [*range(7), 9, 10, *range(12, 21), *range(24, 33), 42, 43, 44, 61, *range(63, 67), 249, 250],
+    Sound.SCREAM: [11, 35],  # Screaming and Whistling
     Sound.DOG: [*range(69, 76), 117],
     Sound.AIRCRAFT: list(range(329, 335)),
     # Starts at the parent class Vehicle, which gets most of an aircraft's or a motorbike's score.
@@ -36,23 +44,33 @@ class YamnetListener:
         plain = self._classify(sound)
         scores = {kind: plain[:, classes].max(axis=1) for kind, classes in CLASSES.items()}
         faint_voices = self._classify(silero.voice_band(sound))[:, CLASSES[Sound.VOICE]].max(axis=1)
-        scores[Sound.VOICE] = np.maximum(scores[Sound.VOICE], faint_voices)
+        scores[Sound.VOICE] = _confirmed(np.maximum(scores[Sound.VOICE], faint_voices))
+        animals = maximum_filter1d(plain[:, SCREAMERS].max(axis=1), SCREAMER_WINDOWS)
+        scores[Sound.SCREAM] = _confirmed(scores[Sound.SCREAM] * (scores[Sound.SCREAM] > animals))
         # An aircraft's score is spread over its classes, and a close rotor is half taken for gunfire.
         # So is a woodpecker, so gunfire only backs up the others.
         aircraft = plain[:, CLASSES[Sound.AIRCRAFT]].sum(axis=1)
         gunfire = plain[:, GUNFIRE].max(axis=1)
         scores[Sound.AIRCRAFT] = np.minimum(1, aircraft + np.minimum(2 * aircraft, gunfire))
-        # A phrase of birdsong can pass for music, but music goes on.
-        scores[Sound.MUSIC] = grey_opening(scores[Sound.MUSIC], MUSIC_WINDOWS)
-
+        scores |= {kind: grey_opening(scores[kind], windows) for kind, windows in LASTING.items()}
         window = Span(0, self._model.input_length / silero.RATE)
         return self._voices.listen(sound) + [
-            SoundEvent(kind, window.shifted(index * HOP / silero.RATE), float(score))
+            SoundEvent(kind, window.shifted(start / silero.RATE), float(score))
             for kind, series in scores.items()
-            for index, score in enumerate(series)
+            for start, score in zip(self._starts(sound), series, strict=True)
             if score >= SCORE_FLOOR
         ]
 
+    def _starts(self, sound: np.ndarray) -> list[int]:
+        """The last window ends with the sound, since it takes a sound that is cut off for speech."""
+        last = max(0, len(sound) - self._model.input_length)
+        return [*range(0, last, HOP), last]
+
     def _classify(self, sound: np.ndarray) -> np.ndarray:
-        starts = range(0, max(1, len(sound) - HOP // 2), HOP)
-        return np.array([self._model(sound[start : start + self._model.input_length]) for start in starts])
+        length = self._model.input_length
+        return np.array([self._model(sound[start : start + length]) for start in self._starts(sound)])
+
+
+def _confirmed(scores: np.ndarray) -> np.ndarray:
+    alone = np.where(scores > STANDS_ALONE, scores, np.minimum(scores, UNCONFIRMED))
+    return np.maximum(alone, grey_opening(scores, 2))

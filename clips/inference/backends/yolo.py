@@ -1,4 +1,4 @@
-"""MegaDetector, or any other YOLOv5 detector, once it has been converted."""
+"""MegaDetector, or any other YOLOv5 or YOLO11 detector, once it has been converted."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from clips.editing.findings import Detection
 from clips.errors import ModelUnavailable
@@ -20,9 +20,9 @@ from clips.inference.catalogue import ModelSpec
 
 HEADS_FILE = "heads.json"
 PROGRAM_FILE = "model.pt2"
-LEAST_OBJECTNESS = 0.01
-# yolov5 and what its import needs. Installed without their own dependencies, which would bring an old
-# huggingface-hub and a second torch.
+LEAST_SCORE = 0.01
+# yolov5, ultralytics and what their import needs. Installed without their own dependencies, which would
+# bring an old huggingface-hub and a second torch.
 CONVERTER_PACKAGES = [
     "yolov5==7.0.14",
     "ultralytics==8.4.190",
@@ -37,7 +37,8 @@ class Yolo(network.OnNetwork):
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         heads = json.loads((folder / HEADS_FILE).read_bytes())
         self._strides: list[int] = heads["strides"]
-        self._anchors_px = np.array(heads["anchors_px"])
+        self._anchors_px = np.array(heads.get("anchors_px", []))  # YOLO11 has none
+        self._class_count = len(heads["names"])
         self._classes = decoding.classes_by_subject(heads["names"])
         self._spec = spec
         self.network = network.best_network(folder, torch_module)
@@ -57,25 +58,49 @@ class Yolo(network.OnNetwork):
         return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
 
     def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
-        (width, height), stride = self.size_for(images), self._strides[-1]
-        across, down = (max(side + -side % stride, 2 * stride) for side in (width, height))
-        outputs = self.network.run(images, (width, height), (across, down))
-        found = []
-        for heads in zip(*outputs, strict=True):
-            rows = np.vstack([self._decode(head, level) for level, head in enumerate(heads)])
-            boxes = rows[:, :4] / [width, height, width, height]
-            found.append(decoding.to_detections(boxes, rows[:, 4:], self._classes, self._spec.thresholds))
-        return found
+        width, height = self.size_for(images)
+        return [
+            decoding.to_detections(
+                rows[:, :4] / [width, height, width, height],
+                rows[:, 4:],
+                self._classes,
+                self._spec.thresholds,
+            )
+            for rows in self.candidates_in(images)
+        ]
 
-    def _decode(self, head: np.ndarray, level: int) -> np.ndarray:
-        """Rows of centre, size and class scores, for the cells that may hold something."""
+    def candidates_in(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For each image, a row for each possible box: its centre and size in pixels, and class scores."""
+        size, stride = self.size_for(images), self._strides[-1]
+        across, down = (max(side + -side % stride, 2 * stride) for side in size)
+        decode = self._decode_v5 if self._anchors_px.size else self._decode_v11
+        return [
+            np.vstack([decode(head, level) for level, head in enumerate(heads)])
+            for heads in zip(*self.network.run(images, size, (across, down)), strict=True)
+        ]
+
+    def _decode_v5(self, head: np.ndarray, level: int) -> np.ndarray:
         cells = head.reshape(self._anchors_px.shape[1], -1, *head.shape[1:])
-        # Written so that NaN passes, and is refused later instead of looking like an empty frame.
-        anchor, row, column = np.nonzero(~(cells[:, 4] < logit(LEAST_OBJECTNESS)))
+        anchor, row, column = _promising(cells[:, 4])
         values = expit(cells[anchor, :, row, column])
         centres = (values[:, :2] * 2 - 0.5 + np.column_stack([column, row])) * self._strides[level]
         sizes = (values[:, 2:4] * 2) ** 2 * self._anchors_px[level, anchor]
         return np.hstack([centres, sizes, values[:, 5:] * values[:, 4:5]])
+
+    def _decode_v11(self, head: np.ndarray, level: int) -> np.ndarray:
+        """Each cell gives the odds of each whole number of cells from its middle to each edge of the box."""
+        odds, classes = np.split(head, [-self._class_count])
+        row, column = _promising(classes.max(axis=0))
+        bins = len(odds) // 4
+        reach = softmax(odds[:, row, column].T.reshape(-1, 4, bins), axis=2) @ np.arange(bins)
+        before, after = reach[:, :2], reach[:, 2:]
+        boxes = np.hstack([np.column_stack([column, row]) + 0.5 + (after - before) / 2, before + after])
+        return np.hstack([boxes * self._strides[level], expit(classes[:, row, column].T)])
+
+
+def _promising(logits: np.ndarray) -> tuple[np.ndarray, ...]:
+    # Written so that NaN passes, and is refused later instead of looking like an empty frame.
+    return np.nonzero(~(logits < logit(LEAST_SCORE)))
 
 
 def torch_module(folder: Path) -> Any:

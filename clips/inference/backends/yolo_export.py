@@ -1,4 +1,4 @@
-"""Converts a YOLOv5 checkpoint. Runs as a process of its own, the only one that can import yolov5."""
+"""Converts a YOLOv5 or YOLO11 checkpoint. It runs as a process of its own, which alone can import those."""
 
 import json
 import sys
@@ -7,13 +7,37 @@ from typing import Any
 
 import torch
 from torch import nn
+from ultralytics.nn import tasks
+from ultralytics.nn.modules import block, conv, head
 from yolov5.models import common, yolo
 
 from clips.inference.backends.network import export_onnx
 from clips.inference.backends.yolo import HEADS_FILE, PROGRAM_FILE
 
 TORCH_LAYERS = "BatchNorm2d Conv2d Hardswish Identity LeakyReLU MaxPool2d ModuleList Sequential SiLU Upsample"
-YOLO_LAYERS = "Bottleneck BottleneckCSP C3 Concat Conv DWConv Focus SPP SPPF"
+# Each module as checkpoints name it, with the layers that are let in from it.
+LAYERS = [
+    *(
+        (f"{package}models.{name}", module, layers)
+        for package in ("", "yolov5.")
+        for name, module, layers in [
+            ("common", common, "Bottleneck BottleneckCSP C3 Concat Conv DWConv Focus SPP SPPF"),
+            ("yolo", yolo, "Detect DetectionModel Model"),
+        ]
+    ),
+    (tasks.__name__, tasks, "DetectionModel"),
+    (conv.__name__, conv, "Concat Conv DWConv"),
+    (block.__name__, block, "Attention Bottleneck C2PSA C2f C3k C3k2 DFL PSABlock SPPF"),
+    (head.__name__, head, "Detect"),
+]
+
+
+class Ignored:
+    """Takes the place of all else in a checkpoint, such as paths and training scores. It does nothing."""
+
+    def __init__(self, *arguments: Any) -> None: ...
+
+    def __setstate__(self, state: Any) -> None: ...
 
 
 class Heads(nn.Module):
@@ -30,28 +54,39 @@ class Heads(nn.Module):
                 outputs.append(layer(outputs[layer.f] if outputs else images))
             else:
                 outputs.append(layer([outputs[source] for source in layer.f]))
-        return tuple(head(outputs[source]) for head, source in zip(self.detect.m, self.detect.f, strict=True))
+        features = [outputs[source] for source in self.detect.f]
+        if isinstance(self.detect, yolo.Detect):
+            return tuple(layer(one) for layer, one in zip(self.detect.m, features, strict=True))
+        levels = zip(self.detect.cv2, self.detect.cv3, features, strict=True)
+        return tuple(torch.cat([boxes(one), classes(one)], dim=1) for boxes, classes, one in levels)
 
 
 def load_checkpoint(path: Path) -> Any:
-    """A checkpoint is a pickle, so nothing but layer classes is let in."""
-    layers = {f"models.common.{name}": getattr(common, name) for name in YOLO_LAYERS.split()}
-    layers |= {f"models.yolo.{name}": getattr(yolo, name) for name in ("Detect", "DetectionModel", "Model")}
-    allowed = [getattr(nn, name) for name in TORCH_LAYERS.split()]
-    allowed += [(layer, prefix + name) for name, layer in layers.items() for prefix in ("", "yolov5.")]
-    if refused := set(torch.serialization.get_unsafe_globals_in_checkpoint(path)) - _names(allowed):
-        sys.exit(f"the checkpoint holds more than YOLOv5 layers: {', '.join(sorted(refused))}")
-    with torch.serialization.safe_globals(allowed):
+    """A checkpoint is a pickle, which could run any code. So only the classes of layers are let in."""
+    allowed = {f"{getattr(nn, name).__module__}.{name}": getattr(nn, name) for name in TORCH_LAYERS.split()}
+    allowed |= {
+        f"{at}.{name}": getattr(module, name) for at, module, names in LAYERS for name in names.split()
+    }
+    named = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+    with torch.serialization.safe_globals([(allowed.get(name, Ignored), name) for name in named]):
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-    model = (checkpoint.get("ema") or checkpoint["model"]).float().eval()
+    model = checkpoint.get("ema") or checkpoint["model"]
+    if not _is_whole(model):
+        sys.exit(
+            f"the checkpoint holds more than YOLO layers: {', '.join(sorted(set(named) - set(allowed)))}"
+        )
+    model = model.float().eval()
     for layer in model.modules():
         if isinstance(layer, nn.Upsample):
             layer.recompute_scale_factor = None  # missing from checkpoints older than torch 1.11
     return model
 
 
-def _names(allowed: list[Any]) -> set[str]:
-    return {one[1] if isinstance(one, tuple) else f"{one.__module__}.{one.__qualname__}" for one in allowed}
+def _is_whole(layer: Any) -> bool:
+    # The loss is only for training.
+    return isinstance(layer, nn.Module) and all(
+        _is_whole(child) for name, child in layer.named_children() if name != "criterion"
+    )
 
 
 def convert(checkpoint: Path, folder: Path) -> None:
@@ -64,11 +99,14 @@ def convert(checkpoint: Path, folder: Path) -> None:
     program = torch.export.export(heads, (example,), dynamic_shapes=(axes,))
     torch.export.save(program, folder / PROGRAM_FILE)
     export_onnx(program, example, axes, folder)
-    description = {
+    description: dict[str, Any] = {
         "names": [str(model.names[index]) for index in range(len(model.names))],
         "strides": strides,
-        "anchors_px": (heads.detect.anchors.float() * torch.tensor(strides).view(-1, 1, 1)).tolist(),
     }
+    if isinstance(heads.detect, yolo.Detect):
+        description["anchors_px"] = (
+            heads.detect.anchors.float() * torch.tensor(strides).view(-1, 1, 1)
+        ).tolist()
     (folder / HEADS_FILE).write_text(json.dumps(description))
 
 

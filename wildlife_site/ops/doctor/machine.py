@@ -101,8 +101,8 @@ def models() -> Iterator[Finding]:
             except ModelUnavailable as error:
                 yield fault(f"{spec.title}: {error}.", "`wildlife models --repair`")
             else:
-                weak = note(f"{spec.title} works, but is a weaker stand-in.", "`wildlife models --retry`")
-                yield weak if spec.stand_in else ok(f"{spec.title} passes its trial.")
+                weak = note(f"{spec.title} works, but there is a better model.", "`wildlife models --retry`")
+                yield weak if spec.has_a_better else ok(f"{spec.title} passes its trial.")
 
 
 def _is_set_up() -> bool:

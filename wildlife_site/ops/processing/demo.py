@@ -66,7 +66,7 @@ def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
 
 
 def _on_lawn(photo: np.ndarray | None) -> np.ndarray:
-    lawn = (cv2.resize(samples.grass(), SIZE) * np.array([0.55, 0.85, 0.4])).astype(np.uint8)
+    lawn = samples.lawn(SIZE)
     if photo is not None:
         height = SIZE[1] - 60
         width = photo.shape[1] * height // photo.shape[0]

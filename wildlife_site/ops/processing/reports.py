@@ -29,7 +29,18 @@ def bare_report(source: str, status: str, reason: str | None, clip_id: int | Non
         "reason": reason,
         "clip": clip_id,
         **dict.fromkeys(("recorded_at", "time_source", "time_doubtful", "duration", "damage")),
-        **{name: [] for name in ("kept", "people", "shaky", "audio_replaced", "sightings", "highlights")},
+        **{
+            name: []
+            for name in (
+                "kept",
+                "people",
+                "shaky",
+                "audio_replaced",
+                "steady_noise",
+                "sightings",
+                "highlights",
+            )
+        },
         **dict.fromkeys(FILES),
         "held": False,
         "models": {},
@@ -54,6 +65,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
             "people": _rounded(edit_list.people),
             "shaky": _rounded(edit_list.shaky),
             "audio_replaced": _rounded(edit_list.replaced),
+            "steady_noise": _rounded(spans.intersect(edit_list.steady_noise, edit_list.kept)),
         }
     if clip.status == Clip.Status.READY and clip.is_held:
         # A script may publish whatever is "ready".

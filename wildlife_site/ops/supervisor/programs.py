@@ -26,7 +26,7 @@ class Role(StrEnum):
 
 
 PIPELINE = (Role.GPU, Role.CPU)
-MODELS = {Role.GPU: (Kind.DETECTOR, Kind.SIGHT), Role.CPU: (Kind.SOUND, Kind.BIRDSONG)}
+MODELS = {Role.GPU: (Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT), Role.CPU: (Kind.SOUND, Kind.BIRDSONG)}
 
 
 @dataclass(frozen=True)

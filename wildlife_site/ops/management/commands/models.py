@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandError
 from clips.errors import ModelUnavailable
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
+from species.naming.sight import prepare_shipped_names
 
 
 class Command(BaseCommand):
@@ -16,7 +17,7 @@ class Command(BaseCommand):
             "kinds", nargs="*", type=Kind, metavar="KIND", help=f"only these of: {', '.join(Kind)}"
         )
         parser.add_argument(
-            "--retry", action="store_true", help="try again for first choices in place of stand-ins"
+            "--retry", action="store_true", help="try again for first choices in place of weaker models"
         )
         parser.add_argument(
             "--repair", action="store_true", help="check, convert and try the chosen models again"
@@ -24,12 +25,14 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, kinds: list[Kind], retry: bool, repair: bool, **options: Any) -> None:
         if not all(map(choice.chosen, kinds or Kind)):
-            self.stdout.write("Models that are not yet in the cache will be downloaded: up to 2 GB.")
+            self.stdout.write("Models that are not yet in the cache will be downloaded: up to 3 GB.")
         try:
             for kind in kinds or Kind:
                 if repair and (spec := choice.chosen(kind)):
                     cache.prepare(spec, again=True)
                 choice.choose(kind, self.stdout.write, retry=retry)
+                if kind == Kind.SIGHT:
+                    prepare_shipped_names()
         except ModelUnavailable as error:
             raise CommandError(error) from error
         for row in choice.in_use():

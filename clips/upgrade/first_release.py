@@ -1,7 +1,7 @@
-"""Checks the clips that version 0.1 examined, for the two ways in which it could miss a person.
+"""Decides what each of version 0.1's clips needs, and has that done.
 
-It read a mirrored picture upside down, and carried a person's buffer only between files with exact times.
-This is too slow for a migration, since it opens every original.
+That version had no second witness, read a mirrored picture upside down, and carried a person's buffer only
+between files with exact times. This is too slow for a migration, since it opens every original.
 """
 
 import time
@@ -42,7 +42,7 @@ def _check(clip: Clip) -> None:
         orientation = _orientation(clip)
     except OSError:
         is_unreadable = True
-    near_person, near_unsearched = _edges_in_doubt(clip)
+    near_person = _is_near_a_person_in_another_file(clip)
     with transaction.atomic():
         if not stored.filter(is_from_first_release=True).update(is_from_first_release=False):
             return
@@ -51,8 +51,11 @@ def _check(clip: Clip) -> None:
             stored.rerun_later([Stage.INTAKE], withhold=True)
         elif is_unreadable:
             stored.rerun_later([Stage.INTAKE], withhold=True)
-        elif near_person or (near_unsearched and orientation):
+        elif near_person or (clip.kept_s and orientation):
+            # The plan asks for a search with the witness, and the clip airs until that begins.
             stored.rerun_later([Stage.PLAN], withhold=near_person)
+        elif clip.kept_s:
+            stored.update(video_checked_s=0)
         changes.follow(stored)
 
 
@@ -64,17 +67,12 @@ def _orientation(clip: Clip) -> Orientation | None:
     return None
 
 
-def _edges_in_doubt(clip: Clip) -> tuple[bool, bool]:
-    """Whether it keeps time within the buffer of a person in another file, and of unsearched time there."""
+def _is_near_a_person_in_another_file(clip: Clip) -> bool:
     if not (clip.edit_list and (kept := clip.edit_list.kept)):
-        return False, False
+        return False
     tuning = facts.tuning_of(clip)
-    beside, buffer_s = adjoining_people.around(clip, tuning), tuning.person_buffer_s
-    near_person, near_unsearched = (
-        bool(spans.intersect(spans.pad(there, buffer_s, buffer_s), kept))
-        for there in (beside.people, beside.unsearched)
-    )
-    return near_person, near_unsearched
+    people, buffer_s = adjoining_people.around(clip, tuning).people, tuning.person_buffer_s
+    return bool(spans.intersect(spans.pad(people, buffer_s, buffer_s), kept))
 
 
 def _mirror_masks(camera: Camera, orientation: Orientation) -> None:

@@ -1,0 +1,106 @@
+"""Whether people who are shown briefly between or beside animals reach any output.
+
+usage: python -m benchmarks.close_people FOOTAGE
+Each labelled person is shown for 1 s and for 0.2 s. The videos go through `wildlife process`, with real
+workers, and every frame that comes out is compared with the animal's picture.
+"""
+
+import csv
+import sys
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks import HOME, models, table
+from clips.detection.second_witness import SecondWitness
+from clips.editing.findings import Check, SeenBy
+from clips.inference import catalogue
+from tests.support.footage import frames_of, write_video
+from tests.support.home import ROOT, Home
+
+SIZE, SMALL, FPS = (512, 384), (64, 48), 5
+# Far enough apart that some of the animal is kept between every two people.
+APART_S = 16
+ANIMAL, EMPTY = "keepers/CA-01_0008230.jpg", "keepers/CA-01_0007634.jpg"
+DIFFERENT_LEVELS = 30
+
+
+def labelled(footage, *folders):
+    for folder in folders:
+        for row in csv.DictReader((footage / folder / "manifest.csv").read_text().splitlines()):
+            yield footage / folder / row["file"], row["label"]
+
+
+def picture_of(path, size=None):
+    """The ranch camera's frames were squeezed into squares."""
+    picture = cv2.imread(path, cv2.IMREAD_COLOR_RGB)
+    size = size or (SIZE if path.parent.name == "keepers" else picture.shape[1::-1])
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
+def published(footage, home, people, place, seconds):
+    """The people who reach the output, and the share of the possible animal time that is kept."""
+    animal, empty = (picture_of(footage / name, SIZE) for name in (ANIMAL, EMPTY))
+    plain = animal if place == "between" else np.hstack([animal, empty])
+    frames = [plain] * (APART_S // 2 * FPS)
+    for path in people:
+        shown = picture_of(path, SIZE) if place == "between" else np.hstack([animal, picture_of(path, SIZE)])
+        frames += [shown] * round(seconds * FPS) + [plain] * round((APART_S - seconds) * FPS)
+    name = f"{place}-{seconds}"
+    (report,) = home.process(write_video(HOME / f"{name}.mp4", frames, FPS), "--camera", name).values()
+    source_s = [
+        at / FPS for start, end in report["kept"] for at in range(round(start * FPS), round(end * FPS))
+    ]
+    usual = cv2.resize(plain, SMALL, interpolation=cv2.INTER_AREA).astype(int)
+    differs = [
+        (np.abs(one - usual).max(axis=2) > DIFFERENT_LEVELS).mean() > 0.05
+        for one in frames_of(report["video"], SMALL)
+    ]
+    leaks = {
+        people[int(at_s // APART_S)].name for at_s, leaked in zip(source_s, differs, strict=True) if leaked
+    }
+    possible_s = len(frames) / FPS - len(people) * (seconds + 2 * models.TUNING.person_buffer_s)
+    return sorted(leaks), len(source_s) / FPS / possible_s
+
+
+def false_alarms(footage):
+    """The animal pictures in which the witness sees a person, or something close that it cannot name."""
+    detector, found = models.as_shipped(catalogue.DETR), []
+    rows = [
+        row for row in labelled(footage, "photos", "keepers") if row[1] not in ("person", "vehicle", "empty")
+    ]
+    for path, _ in rows:
+        picture = picture_of(path)
+        size = detector.input_size(picture.shape[1::-1])
+        (detections,) = detector.detect([cv2.resize(picture, size, interpolation=cv2.INTER_AREA)])
+        witness = SecondWitness(models.siglip(), doubts_the_detector=True)
+        # As if it had just replaced another picture, which is when the witness is most suspicious.
+        seen = witness.examine(Check(0, True, tuple(detections)), np.full((30, 40), 9.0), picture.copy)
+        if any(
+            one.seen_by != SeenBy.DETECTOR and one.confidence >= models.TUNING.person_confidence
+            for one in seen
+        ):
+            found.append(path.name)
+    return found, len(rows)
+
+
+def main(footage):
+    home = Home(HOME / "home", PYTHONPATH=str(ROOT))
+    home.python("from tests.support import fakes; fakes.spare_encodes()")
+    people = [path for path, label in labelled(footage, "keepers", "stills") if "person" in label]
+    rows = []
+    for place, seconds in product(("between", "beside"), (1, 0.2)):
+        leaks, kept = published(footage, home, people, place, seconds)
+        rows.append(
+            [f"{place.title()}, for {seconds} s", len(people), ", ".join(leaks) or "None", f"{kept:.0%}"]
+        )
+        print(*rows[-1], file=sys.stderr, flush=True)
+    table(["Shown", "People", "In the output", "Of the animal time outside their buffers, kept"], rows)
+    found, count = false_alarms(footage)
+    print(f"\nThe witness cuts {len(found)} of {count} animal pictures: {', '.join(found)}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

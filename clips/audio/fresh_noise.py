@@ -1,0 +1,60 @@
+"""Makes steady noise afresh, with the same colour and level, so that no voice can be hidden in it.
+
+What stands well out of the noise stays, such as birdsong. A voice as loud as that is heard and replaced.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage, signal
+
+from clips.editing.spans import Span
+from clips.media.pcm import RATE, Pcm, samples_in
+
+FRAME = 1024
+BLOCK = 20 * RATE
+# The noise is measured over this long and this wide, which smooths away syllables and a voice's harmonics.
+SMOOTH_FRAMES, SMOOTH_BINS = 2 * RATE // (FRAME // 2), 5
+CONTEXT = RATE
+STANDS_OUT_DB = 12
+# It must also be louder than a hidden voice could be at that pitch, against the whole of the noise.
+VOICE_HZ, VOICE_DB = (800, 2000), (0, -20)
+FADE = RATE // 50
+
+
+def renew(sound: Pcm, stretches: Sequence[Span]) -> None:
+    """Changes `sound` itself. The fades lie outside the stretches."""
+    for stretch in stretches:
+        start, end = max(0, samples_in(stretch.start) - FADE), min(len(sound), samples_in(stretch.end) + FADE)
+        for at in range(start, end, BLOCK):
+            places = np.arange(at, min(at + BLOCK, end))
+            first, last = max(0, at - CONTEXT), min(len(sound), places[-1] + 1 + CONTEXT)
+            old = sound.read(first, max(FRAME, last - first))
+            new = _renewed(old, seed=at)
+            inside = np.minimum(places - samples_in(stretch.start), samples_in(stretch.end) - places)
+            share = (1 + inside / FADE).clip(0, 1)[:, None]
+            sound.add(at, (new - old)[places - first] * share)
+
+
+def _renewed(stereo: np.ndarray, seed: int) -> np.ndarray:
+    random = np.random.default_rng([seed, len(stereo)])
+    is_mono = np.allclose(*stereo.T, atol=1e-4)
+    channels = [_renewed_channel(one, random) for one in stereo.T[: 1 if is_mono else 2]]
+    return np.column_stack([channels[0], channels[-1]])
+
+
+def _renewed_channel(sound: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    hertz, _, spectrum = signal.stft(sound, RATE, nperseg=FRAME)
+    power = np.abs(spectrum) ** 2
+    # For noise, the mean is the median over ln 2.
+    floor = np.median(power, axis=1, keepdims=True) / np.log(2)
+    whole = np.median(ndimage.uniform_filter1d(power.sum(axis=0), SMOOTH_FRAMES // 2))
+    voice = whole * 10 ** (np.interp(hertz, VOICE_HZ, VOICE_DB)[:, None] / 10)
+    stays = ndimage.binary_dilation(
+        power > np.maximum(floor * 10 ** (STANDS_OUT_DB / 10), voice), np.ones((3, 3))
+    )
+    # A noise that gets louder is followed, but the birds are left out of its level.
+    rest = ndimage.uniform_filter(np.where(stays, floor, power), (SMOOTH_BINS, SMOOTH_FRAMES))
+    white = signal.stft(random.normal(size=len(sound)), nperseg=FRAME)[2]
+    noise = white * np.sqrt(rest.clip(0) / np.mean(np.abs(white) ** 2))
+    return signal.istft(np.where(stays, spectrum, noise), nperseg=FRAME)[1][: len(sound)]

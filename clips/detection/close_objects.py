@@ -1,0 +1,58 @@
+"""Notices something large and close to the lens that no model can name. It is probably the camera's owner."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from clips.detection.change import cells_in
+from clips.editing.boxes import Box
+from clips.inference.protocols import WitnessScores
+
+# Something has come close if it changes this share of the frame, by this many times the least that counts.
+LARGE, STRONG = 0.25, 2.0
+# So has whatever the detector boxes as an animal over this share of the frame.
+FILLS_THE_FRAME = 0.6
+# The witness cannot name a thing if it is less sure than this of an animal and of scenery,
+# and gives a person at least this chance.
+SURE, SOME_CHANCE = 0.6, 0.1
+# What touches the lens is out of focus. A cell is covered if it has this share of its usual detail.
+CELLS, LITTLE_DETAIL = 8, 0.35
+# Nobody can be seen in a cell that is darker than this, in grey levels.
+DARK = 25
+
+
+def has_come_close(place: Box, change: np.ndarray, animals: Sequence[Box]) -> bool:
+    is_strong = change > STRONG
+    for box in animals:
+        cells_in(is_strong, box)[:] = False
+    return bool(cells_in(is_strong, place).sum() >= LARGE * change.size)
+
+
+def is_an_animal(scores: WitnessScores) -> bool:
+    return scores.animal >= SURE
+
+
+def cannot_name(scores: WitnessScores) -> bool:
+    return scores.person >= SOME_CHANCE and max(scores.animal, scores.scenery) < SURE
+
+
+class Focus:
+    """Remembers how much detail each part of the view has, to tell when something hides it."""
+
+    def __init__(self) -> None:
+        self._least: np.ndarray | None = None
+
+    def is_lost_in(self, whole_frame: np.ndarray) -> bool:
+        grey = cv2.cvtColor(whole_frame, cv2.COLOR_RGB2GRAY).astype(np.float32)
+        light, edges = (
+            cv2.resize(one, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+            for one in (grey, np.abs(cv2.Laplacian(grey, cv2.CV_32F)))
+        )
+        # For the light, so that a cloud or the camera's exposure changes nothing.
+        detail = edges / (light + DARK)
+        least = detail if self._least is None else self._least
+        is_lost = bool(((detail < LITTLE_DETAIL * least) & (light > DARK)).mean() >= LARGE)
+        # The least so far, so that the sky is not taken for a cover when a bird leaves it.
+        self._least = least if is_lost else np.minimum(least, detail)
+        return is_lost

@@ -1,0 +1,71 @@
+"""Searches the published video of a clip whose original is gone, and pulls the clip if anyone shows."""
+
+import logging
+import time
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from clips.corrections.masks import fixed_objects_of
+from clips.detection.checker import Checker
+from clips.detection.facts import tuning_of
+from clips.detection.search import Search
+from clips.detection.tracks import joined_and_tracked
+from clips.editing import people, spans
+from clips.editing.corrections import Action, spans_of
+from clips.editing.findings import Scan, SeenBy
+from clips.editing.lapses import lapses
+from clips.editing.spans import Span
+from clips.errors import BadFootage
+from clips.inference.catalogue import Kind
+from clips.inference.choice import model_for
+from clips.media.probe import probe
+from clips.models import Clip, Output
+from clips.publishing import pulls
+from clips.storage import store
+
+logger = logging.getLogger(__name__)
+
+
+def waiting() -> QuerySet[Clip]:
+    return Clip.objects.filter(video_checked_s__isnull=False)
+
+
+def check_some() -> None:
+    """For one slice. A long video is carried on from where this stops."""
+    deadline = time.monotonic() + settings.SLICE_S
+    while time.monotonic() < deadline and (clip := waiting().order_by("pk").first()):
+        reason, checked_s = "", None
+        if video := clip.outputs.filter(kind=Output.Kind.VIDEO).first():
+            try:
+                with store.local_copy(video.key) as path:
+                    reason, checked_s = _search(clip, path, deadline)
+            except (BadFootage, FileNotFoundError):
+                reason = "It was pulled, as its video could not be checked for people."
+        if reason:
+            pulls.pull(clip.as_queryset())
+            clip.as_queryset().update(reason=reason)
+            logger.warning("Clip %s: %s", clip.pk, reason)
+        clip.as_queryset().update(video_checked_s=None if reason else checked_s)
+
+
+def _search(clip: Clip, path: Path, deadline: float) -> tuple[str, float | None]:
+    """The reason to pull it, and how far the search got if it has not finished."""
+    assert clip.edit_list
+    media, tuning = probe(path), tuning_of(clip).model_copy(update={"cut_moving_vehicles": False})
+    models = model_for(Kind.DETECTOR)[1], model_for(Kind.WITNESS)[1]
+    checker = Checker(media, *models, fixed_objects_of(clip.camera))
+    rest = Span(clip.video_checked_s or 0, media.duration_s)
+    Search(checker, Scan(), tuning.checks_per_second).run(path, [rest], lambda _: time.monotonic() > deadline)
+    scan = joined_and_tracked([checker.scan])
+    exemptions = people.Exemptions(lapses(scan, tuning), (), clip.camera.masks.as_values().fixed_objects)
+    overruled = spans_of(clip.decisions.corrections(), Action.NO_PERSON)
+    for claim in people.claims(scan, tuning, exemptions):
+        cut_s = claim.trail.span.start
+        # An operator has watched that stretch, and said that the detector was wrong.
+        is_overruled = spans.clip_to(spans.moment(clip.edit_list.timeline.to_source(cut_s)), overruled)
+        if not (is_overruled and claim.seen_by == SeenBy.DETECTOR):
+            return f"It was pulled, as a person may show {cut_s:.0f} s into its published video.", None
+    left = spans.subtract([rest], scan.searched)
+    return "", left[0].start if left else None

@@ -1,0 +1,1 @@
+"""Scores the models on footage whose contents are known. `wildlife evaluate` and the benchmarks use it."""

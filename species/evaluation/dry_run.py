@@ -1,0 +1,96 @@
+"""Takes one video through the gate, the species model and the plan, and stores nothing."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from clips.detection.checker import Checker
+from clips.detection.examination import examine
+from clips.detection.tracks import joined_and_tracked
+from clips.editing import coverage
+from clips.editing.edit_list import EditList
+from clips.editing.findings import Scan, SecondOpinion
+from clips.editing.plan import Facts, make_plan
+from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
+from clips.inference.protocols import Detector, SightModel, Witness
+from clips.media.probe import probe
+from clips.media.stills import from_jpeg
+from species.naming.classifying import Classifier
+from species.naming.tracks import Look, Tracks, worth_a_look
+from species.naming.visits import Seen, conclude
+from species.taxonomy.tree import Checklist
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The models, and what an area would give them."""
+
+    detector: Detector
+    witness: Witness
+    sight: SightModel
+    tuning: Tuning
+    checklist: Checklist
+    confidence: float  # that a name needs
+
+
+@dataclass(frozen=True)
+class Outcome:
+    edit_list: EditList
+    seen: Seen
+    facts: Facts
+
+
+class DryRun:
+    def __init__(self, path: Path, setup: Setup) -> None:
+        self.media, self.detector_calls, self.witness_calls = probe(path), 0, 0
+        self._path, self._setup = path, setup
+        self._classifier = Classifier(setup.sight, setup.checklist)
+        self._parts: list[Scan] = []
+        self._pictures: dict[str, bytes] = {}
+        self._looks: dict[str, Look] = {}
+
+    def run(
+        self, asked: Sequence[Span] = (), around_gate: Callable[[], AbstractContextManager] = nullcontext
+    ) -> Outcome:
+        """As the stages do it, with any further search that the plan asks for. `asked` is searched anyway."""
+        tuning = self._setup.tuning
+
+        def still_to_search(scan: Scan) -> list[Span]:
+            return coverage.still_to_search(self._facts(scan, SecondOpinion()), tuning, asked)
+
+        while True:
+            checker = self.new_checker()
+            with around_gate():
+                examine(self._path, checker, self._parts, still_to_search, tuning.checks_per_second)
+            outcome = self.outcome_with(checker)
+            if not (asked := coverage.unsearched(outcome.facts, coverage.needed(outcome.facts, tuning))):
+                return outcome
+
+    def new_checker(self) -> Checker:
+        return Checker(self.media, self._setup.detector, self._setup.witness)
+
+    def outcome_with(self, checker: Checker) -> Outcome:
+        """Adds what the checker has found to what is known."""
+        self.detector_calls += checker.calls
+        self.witness_calls += checker.witness.calls
+        pictures = checker.crops.jpegs()
+        self._pictures |= {crop.name: picture for crop, picture in pictures.items()}
+        self._parts.append(replace(checker.scan, crops=list(pictures)))
+        setup, scan = self._setup, joined_and_tracked(self._parts)
+        tracks = Tracks(scan, setup.tuning)
+        seen, opinion = conclude(tracks, self._looks_at(tracks), setup.checklist, setup.confidence)
+        facts = self._facts(scan.with_people(opinion.people), opinion)
+        return Outcome(make_plan(facts, setup.tuning), seen, facts)
+
+    def _looks_at(self, tracks: Tracks) -> list[Look]:
+        wanted = worth_a_look(tracks.crops())
+        new = [crop for crop in wanted if crop.name not in self._looks]
+        for look in self._classifier.looks_at(new, lambda crop: from_jpeg(self._pictures[crop.name])):
+            self._looks[look.crop.name] = look
+        # A further search may have given a crop to another track.
+        return [replace(self._looks[crop.name], crop=crop) for crop in wanted]
+
+    def _facts(self, scan: Scan, opinion: SecondOpinion) -> Facts:
+        return Facts(self.media.duration_s, self.media.frame_rate, scan, opinion)

@@ -1,0 +1,56 @@
+"""Reads a folder whose subfolders say what the files in them show."""
+
+import re
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+
+from clips.editing.findings import Subject
+from clips.inference.protocols import ANIMAL
+from clips.media import photos
+from clips.models import Area
+from clips.sources.files import LITTER_FOLDERS, VIDEO_SUFFIXES
+from species.evaluation.scoring import Example
+from species.taxonomy import lists
+from species.taxonomy.tree import Taxon
+
+PEOPLE = {"person", "persons", "people", "human", "humans"}
+NO_ANIMAL = {"empty", "blank", "blanks", "nothing", "none", "wind", "false trigger", "false triggers"}
+VEHICLES = {"vehicle", "vehicles", "car", "cars"}
+HOW_TO_SORT = "Sort the files into folders named “person”, “empty”, “animal”, or after a species or a group."
+
+
+def examples_in(folder: Path, area: Area) -> list[Example]:
+    """Every name is understood before any file is examined, or else it raises ValidationError."""
+    if not folder.is_dir():
+        raise ValidationError(f"{folder} is not a folder.")
+    by_label: dict[str, list[Path]] = {}
+    for path in sorted(folder.rglob("*")):
+        label, *within = parts = path.relative_to(folder).parts
+        is_litter = any(part.startswith(".") or part.lower() in LITTER_FOLDERS for part in parts)
+        if path.suffix.lower() in (*VIDEO_SUFFIXES, *photos.SUFFIXES) and not is_litter:
+            if not within:
+                raise ValidationError(f"Nothing says what {label} shows. {HOW_TO_SORT}")
+            by_label.setdefault(label, []).append(path)
+    if not by_label:
+        raise ValidationError(f"No videos or photos were found. {HOW_TO_SORT}")
+    meanings = {label: _meaning_of(label, area) for label in by_label}
+    return [Example(path, *meanings[label]) for label, paths in by_label.items() for path in paths]
+
+
+def _meaning_of(label: str, area: Area) -> tuple[Subject | None, Taxon | None]:
+    words = " ".join(label.replace("_", " ").split())
+    plain = words.lower().replace("-", " ")
+    if plain in PEOPLE:
+        return Subject.PERSON, None
+    if plain in NO_ANIMAL | VEHICLES:
+        return None, None
+    errors = []
+    for name in dict.fromkeys([words, *(re.sub(f"(?i){plural}$", "", words) for plural in ("s", "es"))]):
+        try:
+            taxon = lists.one_taxon(name, area)
+        except lists.ListError as error:
+            errors.append(error.about_one_name())
+        else:
+            return Subject.ANIMAL, None if taxon.name == ANIMAL else taxon
+    raise ValidationError(f"The folder “{label}” is not understood. {errors[0]} {HOW_TO_SORT}")

@@ -1,0 +1,36 @@
+"""The scores in words, with every file that went wrong."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from clips.sources.files import printable
+from species.evaluation.scoring import Naming, Result, Score, Totals
+
+
+def summary(scores: Sequence[Score]) -> Iterator[str]:
+    totals = Totals.of(scores)
+    results, names = totals.results, totals.names
+    people = results[Result.PERSON_FOUND] + results[Result.PERSON_MISSED]
+    animals = results[Result.ANIMAL_KEPT] + results[Result.ANIMAL_MISSED] + results[Result.ANIMAL_CUT]
+    empty = results[Result.EMPTY_DISCARDED] + results[Result.EMPTY_KEPT]
+    for title, count, total in [
+        ("People missed", results[Result.PERSON_MISSED], people),
+        ("Animals missed", results[Result.ANIMAL_MISSED], animals),
+        ("Animals cut for a person or a vehicle", results[Result.ANIMAL_CUT], animals),
+        ("Empty files kept", results[Result.EMPTY_KEPT], empty),
+        ("Animals named right", totals.named_right, totals.with_a_name),
+        ("Names that are true but broader", names[Naming.BROADER], names.total()),
+        ("Names that are wrong", names[Naming.WRONG], names.total()),
+    ]:
+        if total:
+            yield f"{title}: {count} of {total} ({count / total:.0%})"
+    if unreadable := results[Result.UNREADABLE]:
+        yield f"Files that could not be read, and are not counted: {unreadable}"
+
+
+def mistakes(scores: Sequence[Score], folder: Path) -> Iterator[str]:
+    for one in scores:
+        if one.is_a_mistake:
+            wrong = " and ".join(name for name, naming in one.names if naming == Naming.WRONG)
+            what = f"it was named {wrong}" if wrong else one.result
+            yield f"{printable(one.example.path.relative_to(folder))}: {what}. {one.detail}".rstrip()

@@ -1,0 +1,103 @@
+"""Compares what the models make of a file with what it is known to show."""
+
+import math
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from clips.editing.findings import Subject
+from clips.editing.spans import Span
+from clips.errors import BadFootage
+from clips.media import photos
+from species.evaluation.dry_run import DryRun, Outcome, Setup
+from species.taxonomy.tree import Checklist, Taxon
+
+
+class Result(StrEnum):
+    PERSON_FOUND = "the person was found"
+    PERSON_MISSED = "the person was missed"
+    ANIMAL_KEPT = "the animal was kept"
+    ANIMAL_MISSED = "the animal was missed"
+    ANIMAL_CUT = "the animal was cut, as a person or a moving vehicle was seen"
+    EMPTY_DISCARDED = "it was discarded"
+    EMPTY_KEPT = "it was kept, though it shows no animal"
+    UNREADABLE = "it could not be read"
+
+
+class Naming(StrEnum):
+    RIGHT = "right"
+    BROADER = "broader"
+    WRONG = "wrong"
+
+
+@dataclass(frozen=True)
+class Example:
+    path: Path
+    shows: Subject | None
+    taxon: Taxon | None = None
+
+
+@dataclass(frozen=True)
+class Score:
+    example: Example
+    result: Result
+    names: tuple[tuple[str, Naming], ...] = ()
+    detail: str = ""
+
+    @property
+    def is_a_mistake(self) -> bool:
+        is_right = self.result in (Result.PERSON_FOUND, Result.ANIMAL_KEPT, Result.EMPTY_DISCARDED)
+        return not is_right or any(naming == Naming.WRONG for _, naming in self.names)
+
+
+@dataclass(frozen=True)
+class Totals:
+    results: Counter[Result]
+    names: Counter[Naming]  # every name that would be shown
+    named_right: int  # files
+    with_a_name: int  # files whose species or group is known
+
+    @classmethod
+    def of(cls, scores: Sequence[Score]) -> "Totals":
+        return cls(
+            Counter(one.result for one in scores),
+            Counter(naming for one in scores for _, naming in one.names),
+            sum(any(naming == Naming.RIGHT for _, naming in one.names) for one in scores),
+            sum(one.example.taxon is not None and one.result != Result.UNREADABLE for one in scores),
+        )
+
+
+def score(example: Example, setup: Setup) -> Score:
+    try:
+        outcome = outcome_of(example.path, setup, search_all=example.shows == Subject.PERSON)
+    except (BadFootage, OSError) as error:
+        return Score(example, Result.UNREADABLE, detail=str(error))
+    cuts = outcome.edit_list
+    if example.shows == Subject.PERSON:
+        return Score(example, Result.PERSON_FOUND if cuts.people_in_view else Result.PERSON_MISSED)
+    if example.shows is None:
+        return Score(example, Result.EMPTY_KEPT if cuts.kept else Result.EMPTY_DISCARDED)
+    if not cuts.kept:
+        return Score(example, Result.ANIMAL_CUT if cuts.people_in_view else Result.ANIMAL_MISSED)
+    shown = sorted({one.name for one in outcome.seen.appearances}) if example.taxon else []
+    judged = [(name, _judge(name, example.taxon, setup.checklist)) for name in shown if example.taxon]
+    return Score(example, Result.ANIMAL_KEPT, tuple(judged))
+
+
+def outcome_of(path: Path, setup: Setup, *, search_all: bool = False) -> Outcome:
+    """With `search_all`, people are sought throughout, as they would be if an animal were there."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if path.suffix.lower() in photos.SUFFIXES:
+            path = photos.as_video(path, max(3, math.ceil(setup.tuning.min_kept_s)), Path(scratch))
+        dry_run = DryRun(path, setup)
+        return dry_run.run([Span(0, dry_run.media.duration_s)] if search_all else [])
+
+
+def _judge(name: str, truth: Taxon, checklist: Checklist) -> Naming:
+    if checklist.is_within(name, truth.name):
+        return Naming.RIGHT
+    holds_it = checklist.is_within(truth.name if truth.name in checklist else truth.parent, name)
+    return Naming.BROADER if holds_it else Naming.WRONG
