@@ -16,14 +16,16 @@ import numpy as np
 from benchmarks import HOME, models, table
 from clips.detection.second_witness import SecondWitness
 from clips.editing.findings import Check, SeenBy
+from clips.editing.spans import Span
+from clips.editing.timeline import Timeline
 from clips.inference import catalogue
 from tests.support.footage import frames_of, write_video
 from tests.support.home import ROOT, Home
 
-SIZE, SMALL, FPS = (512, 384), (64, 48), 5
+SIZE, BESIDE, SMALL, FPS = (640, 480), (240, 180), (64, 48), 5
 # Far enough apart that some of the animal is kept between every two people.
 APART_S = 16
-ANIMAL, EMPTY = "keepers/CA-01_0008230.jpg", "keepers/CA-01_0007634.jpg"
+ANIMAL = "keepers/CA-01_0008230.jpg"
 DIFFERENT_LEVELS = 30
 
 
@@ -42,27 +44,28 @@ def picture_of(path, size=None):
 
 def published(footage, home, people, place, seconds):
     """The people who reach the output, and the share of the possible animal time that is kept."""
-    animal, empty = (picture_of(footage / name, SIZE) for name in (ANIMAL, EMPTY))
-    plain = animal if place == "between" else np.hstack([animal, empty])
+    plain = picture_of(footage / ANIMAL)
     frames = [plain] * (APART_S // 2 * FPS)
     for path in people:
-        shown = picture_of(path, SIZE) if place == "between" else np.hstack([animal, picture_of(path, SIZE)])
+        shown, (width, height) = plain.copy(), SIZE if place == "between" else BESIDE
+        shown[-height:, :width] = picture_of(path, (width, height))
         frames += [shown] * round(seconds * FPS) + [plain] * round((APART_S - seconds) * FPS)
     name = f"{place}-{seconds}"
     (report,) = home.process(write_video(HOME / f"{name}.mp4", frames, FPS), "--camera", name).values()
-    source_s = [
-        at / FPS for start, end in report["kept"] for at in range(round(start * FPS), round(end * FPS))
-    ]
-    usual = cv2.resize(plain, SMALL, interpolation=cv2.INTER_AREA).astype(int)
-    differs = [
-        (np.abs(one - usual).max(axis=2) > DIFFERENT_LEVELS).mean() > 0.05
-        for one in frames_of(report["video"], SMALL)
-    ]
+    timeline = Timeline([Span(*span) for span in report["kept"]])
+    usual, output = (
+        cv2.resize(plain, SMALL, interpolation=cv2.INTER_AREA).astype(int),
+        frames_of(report["video"], SMALL),
+    )
     leaks = {
-        people[int(at_s // APART_S)].name for at_s, leaked in zip(source_s, differs, strict=True) if leaked
+        people[
+            int(timeline.to_source(timeline.cut_duration_s * (number + 0.5) / len(output)) // APART_S)
+        ].name
+        for number, frame in enumerate(output)
+        if (np.abs(frame - usual).max(axis=2) > DIFFERENT_LEVELS).mean() > 0.02
     }
     possible_s = len(frames) / FPS - len(people) * (seconds + 2 * models.TUNING.person_buffer_s)
-    return sorted(leaks), len(source_s) / FPS / possible_s
+    return sorted(leaks), timeline.cut_duration_s / possible_s
 
 
 def false_alarms(footage):
@@ -91,7 +94,7 @@ def main(footage):
     home.python("from tests.support import fakes; fakes.spare_encodes()")
     people = [path for path, label in labelled(footage, "keepers", "stills") if "person" in label]
     rows = []
-    for place, seconds in product(("between", "beside"), (1, 0.2)):
+    for place, seconds in product(("beside", "between"), (0.2, 1)):
         leaks, kept = published(footage, home, people, place, seconds)
         rows.append(
             [f"{place.title()}, for {seconds} s", len(people), ", ".join(leaks) or "None", f"{kept:.0%}"]

@@ -11,11 +11,13 @@ from clips.inference.protocols import WitnessScores
 
 # Something has come close if it changes this share of the frame, by this many times the least that counts.
 LARGE, STRONG = 0.25, 2.0
+# A smaller thing counts from this share, if it is solid: it fills this much of its box, as wind does not.
+SMALLEST, SOLID = 0.06, 0.6
 # So has whatever the detector boxes as an animal over this share of the frame.
 FILLS_THE_FRAME = 0.6
 # The witness cannot name a thing if it is less sure than this of an animal and of scenery,
 # and gives a person at least this chance.
-SURE, SOME_CHANCE = 0.6, 0.1
+SURE, SOME_CHANCE = 0.6, 0.05
 # What touches the lens is out of focus. A cell is covered if it has this share of its usual detail.
 CELLS, LITTLE_DETAIL = 8, 0.35
 # Nobody can be seen in a cell that is darker than this, in grey levels.
@@ -26,7 +28,8 @@ def has_come_close(place: Box, change: np.ndarray, animals: Sequence[Box]) -> bo
     is_strong = change > STRONG
     for box in animals:
         cells_in(is_strong, box)[:] = False
-    return bool(cells_in(is_strong, place).sum() >= LARGE * change.size)
+    cells = cells_in(is_strong, place)
+    return bool(cells.sum() >= (SMALLEST if cells.mean() >= SOLID else LARGE) * change.size)
 
 
 def is_an_animal(scores: WitnessScores) -> bool:

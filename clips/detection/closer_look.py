@@ -6,12 +6,15 @@ from itertools import product
 
 import numpy as np
 
+from clips.detection.change import cells_in
 from clips.detection.changed_places import changed_places
 from clips.editing.boxes import Box
 from clips.editing.findings import Check, Detection, Subject
 
 # A place has changed by this many times the least that counts.
 STRONG = 2.0
+# A large place is looked at in quarters, if this share of it has changed. Wind changes less.
+SOLID = 0.6
 # It is shown with this much around it, in a window between these shares of the frame.
 CONTEXT, LEAST_CONTEXT, WINDOWS = 1.6, 1.2, (0.33, 0.7)
 QUARTER = 0.56
@@ -67,6 +70,11 @@ class CloserLook:
         if places and (window := self._around(places[0])):
             self._ration -= 1
             windows.append(window)
+        elif places and (cells_in(change, places[0]) > STRONG).mean() >= SOLID:
+            # Too large to enlarge at once, and as new as a first frame.
+            self._unprompted = [one for one in self._quarters() if one.shared_area(places[0]) > one.area / 3]
+            self._ration -= len(self._unprompted)
+            windows += self._unprompted
         return windows
 
     def people_in(self, window: Box, found: Sequence[Detection], source_s: float) -> list[Detection]:

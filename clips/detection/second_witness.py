@@ -82,7 +82,7 @@ class SecondWitness:
         """Marks a break. `before` is the last check of the search that this one carries on from."""
         self._tracker, self._focus = Tracker(), close_objects.Focus()
         self._unseen_change: np.ndarray | bool = True
-        self._animals: list[_View] = []
+        self._animals: dict[Box, _View] = {}
         self._views = [
             _View(
                 one.box, 0, WitnessScores(0, 0, 0), one.seen_by == SeenBy.NEITHER, True, LOOKS_AFTER_A_PERSON
@@ -97,22 +97,36 @@ class SecondWitness:
         for view in self._earlier:
             view.has_changed |= bool((cells_in(change, view.box) > 1).any())
         found = self._tracker.follow(check.source_s, check.detections)
-        boxes = [
-            one.box for one in found if one.subject == Subject.ANIMAL and one.confidence >= ANIMAL_CONFIDENCE
-        ]
-        animals = [
-            self._view_of(box, now, is_close=box.area >= close_objects.FILLS_THE_FRAME) for box in boxes
-        ]
-        # Where an animal has just been has changed too, unless it has vanished rather than moved.
-        lately, self._animals = [*animals, *(self._animals if animals else ())], animals
-        confirmed = [view.box for view in lately if close_objects.is_an_animal(view.scores)]
+        accounted_for = self._look_at_animals(found, now)
+        confirmed = [box for box, view in accounted_for.items() if close_objects.is_an_animal(view.scores)]
         watched = [view.box for view in self._earlier if view.looks_owed]
-        for place in (*watched, *self._changed_places(change, [*boxes, *(view.box for view in lately)])):
+        for place in (*watched, *self._changed_places(change, list(accounted_for))):
             self._view_of(place, now, is_close=close_objects.has_come_close(place, change, confirmed))
         return [*(self._judged(one, now) for one in found), *self._people()]
 
+    def _look_at_animals(self, found: Sequence[Detection], now: _Moment) -> dict[Box, _View]:
+        """Returns the boxes in which change is an animal's doing."""
+        before, self._animals = (
+            self._animals,
+            {
+                one.box: self._view_of(one.box, now, is_close=one.box.area >= close_objects.FILLS_THE_FRAME)
+                for one in found
+                if one.subject == Subject.ANIMAL and one.confidence >= ANIMAL_CONFIDENCE
+            },
+        )
+        # A box that has just appeared or jumped may hold something else as well.
+        steady = {
+            box: view
+            for box, view in self._animals.items()
+            if any(box.iou(one) >= SAME_ANIMAL_IOU for one in before)
+        }
+        # Where an animal has just been has changed too, unless it has vanished rather than moved.
+        return before | steady if self._animals else {}
+
     def _judged(self, found: Detection, now: _Moment) -> Detection:
-        if self._doubts_the_detector and found.subject == Subject.PERSON and found.track:
+        if found.subject == Subject.ANIMAL and found.box in self._animals:
+            found = replace(found, is_confirmed=close_objects.is_an_animal(self._animals[found.box].scores))
+        elif self._doubts_the_detector and found.subject == Subject.PERSON and found.track:
             person, animal, _ = self._view_of(found.box, now, is_close=False).scores
             found = replace(found, animal_by_witness=round(animal / (animal + person + NEXT_TO_NOTHING), 3))
         return replace(found, track=None)  # tracks are numbered later, over the whole clip

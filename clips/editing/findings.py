@@ -44,6 +44,7 @@ class Detection:
     fixed_object: int | None = None  # the mask whose pixels it matches
     is_enlarged: bool = False  # it was found by a closer look
     seen_by: SeenBy = SeenBy.DETECTOR
+    is_confirmed: bool = False  # the second witness sees an animal in this box too
     # For a general detector's person on an animal's own box: how sure the witness is that it is the animal.
     animal_by_witness: float | None = None
 

@@ -41,7 +41,11 @@ class Tuning(BaseModel):
     )
 
     person_confidence: float = setting(
-        0.15, "People", "How sure the detector must be of a person. Lower is safer.", ge=0.05, le=0.8
+        0.15,
+        "People",
+        "How sure the detector or the second witness must be of a person. Lower is safer.",
+        ge=0.05,
+        le=0.8,
     )
     person_buffer_s: float = setting(4, "People", "Seconds removed on each side of a person.", ge=0.5, le=60)
     person_bridge_s: Seconds = setting(6, "People", "A shorter gap between two removals is removed too.")
@@ -83,7 +87,7 @@ class Tuning(BaseModel):
     )
     crossfade_ms: int = setting(50, "Sound", "Milliseconds of crossfade at each join.", ge=10, le=200)
     keep_wild_canid_calls: bool = setting(
-        True, "Sound", "Leave barks and howls alone while a fox, coyote or wolf is on screen."
+        True, "Sound", "Leave barks, howls and screams alone while a fox, coyote or wolf is on screen."
     )
     replace_all_sound: bool = setting(False, "Sound", "Publish none of the camera's own sound.")
 

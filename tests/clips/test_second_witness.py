@@ -99,6 +99,19 @@ def test_something_large_that_no_model_can_name_is_cut(driver, tmp_path, draw, i
     assert (kept, witnesses()) == ((BEFORE_THE_BUFFER, {SeenBy.NEITHER}) if is_cut else ([[0, 10]], set()))
 
 
+@pytest.mark.parametrize(("then", "expected"), [(ANIMAL, [[0, 10]]), (None, BEFORE_THE_BUFFER)])
+def test_a_blur_that_no_model_can_name_stays_only_if_it_proves_an_animal(driver, tmp_path, then, expected):
+    def frame(number):
+        image = texture((160, 96))
+        if number < 85:
+            patch(image, ANIMAL, *PLACES[ANIMAL])
+        if colour := STRANGE if number in (90, 91) else then if number > 91 else None:
+            patch(image, colour, 0.6, 0.2, 0.5)
+        return image
+
+    assert kept_of(driver, write_video(tmp_path / "a.mp4", map(frame, range(100)))) == expected
+
+
 def test_the_page_says_who_saw_it_and_an_operator_can_overrule(driver, operator, tmp_path):
     report = driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 10), (SLEEVE, 9, 10)))
     assert not shows(frames_of(report["video"]), SLEEVE).any()
