@@ -8,6 +8,7 @@ from statistics import median
 
 from django.conf import settings
 
+from clips.audio import fresh_noise
 from clips.audio.listening import listen_to
 from clips.editing import sounds, spans
 from clips.editing.findings import Listening
@@ -51,7 +52,9 @@ def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:
     stem = f"filler/{hashlib.sha256(ascii(facts).encode()).hexdigest()}"
     if not store.exists(f"{stem}.json"):
         pcm = decode_recording(path, scratch / "filler.pcm", USED_OF_EACH_S)
-        (scratch / "filler.json").write_text(json.dumps(to_json(listen_to(pcm, listener))))
+        listening = listen_to(pcm, listener)
+        fresh_noise.renew(pcm, sounds.under_steady_noise(listening))
+        (scratch / "filler.json").write_text(json.dumps(to_json(listening)))
         store.put(f"{stem}.pcm", pcm.path)
         store.put(f"{stem}.json", scratch / "filler.json")
     return f"{stem}.pcm", from_json(Listening, json.loads(store.read(f"{stem}.json")))

@@ -38,7 +38,7 @@ def renew(sound: Pcm, stretches: Sequence[Span]) -> None:
 
 def _renewed(stereo: np.ndarray, seed: int) -> np.ndarray:
     random = np.random.default_rng([seed, len(stereo)])
-    is_mono = np.allclose(*stereo.T, atol=1e-4)
+    is_mono = np.allclose(stereo[:, 0], stereo[:, 1], atol=1e-4)
     channels = [_renewed_channel(one, random) for one in stereo.T[: 1 if is_mono else 2]]
     return np.column_stack([channels[0], channels[-1]])
 

@@ -9,6 +9,10 @@ from clips.detection.change import cells_in
 from clips.editing.boxes import Box
 
 FEWEST_CELLS = 4
+# A change is strong at this many times the least that counts.
+STRONG = 2.0
+# A place has changed solidly if this share of its box has. Wind changes less.
+SOLID = 0.6
 # A detection accounts for change this far outside its box, as a share of the frame.
 SLACK = 0.03
 

@@ -6,18 +6,20 @@ import cv2
 import numpy as np
 
 from clips.detection.change import cells_in
+from clips.detection.changed_places import SOLID, STRONG
 from clips.editing.boxes import Box
 from clips.inference.protocols import WitnessScores
 
-# Something has come close if it changes this share of the frame, by this many times the least that counts.
-LARGE, STRONG = 0.25, 2.0
-# A smaller thing counts from this share, if it is solid: it fills this much of its box, as wind does not.
-SMALLEST, SOLID = 0.06, 0.6
-# So has whatever the detector boxes as an animal over this share of the frame.
+# Something has come close to the lens if it changes this share of the frame strongly.
+LARGE = 0.25
+# This share is enough if the change is solid.
+SMALLEST = 0.06
+# A detector's "animal" is close to the lens if its box has this share of the frame.
 FILLS_THE_FRAME = 0.6
-# The witness cannot name a thing if it is less sure than this of an animal and of scenery,
-# and gives a person at least this chance.
-SURE, SOME_CHANCE = 0.6, 0.05
+# The witness can name a thing if it is this sure of an animal, or of scenery.
+SURE = 0.6
+# What it cannot name is let through if it gives a person less chance than this.
+SOME_CHANCE = 0.05
 # What touches the lens is out of focus. A cell is covered if it has this share of its usual detail.
 CELLS, LITTLE_DETAIL = 8, 0.35
 # Nobody can be seen in a cell that is darker than this, in grey levels.

@@ -7,15 +7,11 @@ from itertools import product
 import numpy as np
 
 from clips.detection.change import cells_in
-from clips.detection.changed_places import changed_places
+from clips.detection.changed_places import SOLID, STRONG, changed_places
 from clips.editing.boxes import Box
 from clips.editing.findings import Check, Detection, Subject
 
-# A place has changed by this many times the least that counts.
-STRONG = 2.0
-# A large place is looked at in quarters, if this share of it has changed. Wind changes less.
-SOLID = 0.6
-# It is shown with this much around it, in a window between these shares of the frame.
+# A changed place is shown with this much around it, in a window between these shares of the frame.
 CONTEXT, LEAST_CONTEXT, WINDOWS = 1.6, 1.2, (0.33, 0.7)
 QUARTER = 0.56
 # With fewer of the video's own pixels than this, enlarging shows nothing new.
@@ -44,7 +40,7 @@ class CloserLook:
         """`before` is the checks that lead up to this search. A fresh one starts by looking everywhere."""
         self._least_window = max(WINDOWS[0], LEAST_PX / max(frame_size))
         self._is_fresh = is_fresh
-        self._ration, self._rationed_s = SAVED_UP, 0.0
+        self._looks_left, self._counted_s = SAVED_UP, 0.0
         self._unprompted: list[Box] = []
         self._explained: list[Box] = []
         self._watched: list[_Watched] = []
@@ -55,8 +51,8 @@ class CloserLook:
         at_s, now = check.source_s, [one.box for one in check.detections if one.confidence >= EXPLAINS]
         # Where something has just been has changed too, unless it has vanished rather than moved.
         explained, self._explained = [*now, *(self._explained if now else ())], now
-        self._ration = min(SAVED_UP, self._ration + max(0.0, at_s - self._rationed_s) / ONE_EVERY_S)
-        self._rationed_s = at_s
+        self._looks_left = min(SAVED_UP, self._looks_left + max(0.0, at_s - self._counted_s) / ONE_EVERY_S)
+        self._counted_s = at_s
 
         self._watched = [one for one in self._watched if one.misses <= MISSES_ALLOWED]
         due = [one for one in self._watched if at_s - one.looked_s >= AGAIN_AFTER_S]
@@ -66,14 +62,14 @@ class CloserLook:
         self._unprompted, self._is_fresh = list(self._quarters()) if self._is_fresh else [], False
         if self._unprompted:
             return [*windows, *self._unprompted]
-        places = changed_places(change, STRONG, explained) if self._ration >= 1 else []
+        places = changed_places(change, STRONG, explained) if self._looks_left >= 1 else []
         if places and (window := self._around(places[0])):
-            self._ration -= 1
+            self._looks_left -= 1
             windows.append(window)
         elif places and (cells_in(change, places[0]) > STRONG).mean() >= SOLID:
             # Too large to enlarge at once, and as new as a first frame.
             self._unprompted = [one for one in self._quarters() if one.shared_area(places[0]) > one.area / 3]
-            self._ration -= len(self._unprompted)
+            self._looks_left -= len(self._unprompted)
             windows += self._unprompted
         return windows
 

@@ -57,6 +57,9 @@ class EditList:
         ]
         return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 
+    def with_sound_of(self, other: "EditList") -> "EditList":
+        return replace(self, replaced=other.replaced, steady_noise=other.steady_noise, sound=other.sound)
+
     @property
     def timeline(self) -> Timeline:
         return Timeline(self.kept)

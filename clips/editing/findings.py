@@ -45,7 +45,7 @@ class Detection:
     is_enlarged: bool = False  # it was found by a closer look
     seen_by: SeenBy = SeenBy.DETECTOR
     is_confirmed: bool = False  # the second witness sees an animal in this box too
-    # For a general detector's person on an animal's own box: how sure the witness is that it is the animal.
+    # For a person who may be an animal: how sure the witness is of an animal rather than a person.
     animal_by_witness: float | None = None
 
     @property
@@ -174,7 +174,7 @@ class SecondOpinion:
 class Sound(StrEnum):
     VOICE = "voice"
     VOICE_ACTIVITY = "voice_activity"
-    SCREAM = "scream"  # or a whistle, where no bird or fox can be heard making it
+    SCREAM = "scream"  # where no bird or fox can be heard making it
     STEADY_NOISE = "steady_noise"  # under which no model would hear a faint voice
     DOG = "dog"
     AIRCRAFT = "aircraft"

@@ -16,9 +16,12 @@ FOLLOWED_FOR_S, PARKED_DRIFT = 4.0, 0.3
 SAME_VEHICLE_IOU, SAME_PLACE_IOU, MISSES_ALLOWED = 0.5, 0.7, 1
 # One that cannot be followed for a second is parked only if little in its box has changed.
 KNOWN_AFTER_S, PARKED_MOTION = 1.0, 0.2
-# An animal that is coming or going is often a blur that no model can name. It is known by being an animal to
-# both of them within this long, over this much of the place. Nothing larger than this is given the benefit.
-COMING_S, COMING_OVERLAP, COMING_AREA = 1.0, 0.5, 0.4
+# An animal that is coming or going is often a blur that no model can name. Both models must see an animal
+# over half of that place this soon before or after it.
+BLUR_S = 0.6
+# If they see one there on the other side too, within this long, then something has passed in front of it.
+PASSING_S = 3.0
+LARGEST_BLUR = 0.4
 # A claim is kept short and in one place, so that a few pictures can show an operator all of it.
 SAME_CLAIM_S, SAME_CLAIM_IOU, LONGEST_CLAIM_S = 2.0, 0.6, 10.0
 
@@ -103,9 +106,12 @@ def claims(scan: Scan, tuning: Tuning, exemptions: Exemptions = NO_EXEMPTIONS) -
 
 
 def with_buffer(people: Iterable[Span], tuning: Tuning) -> list[Span]:
-    return spans.merge(
-        spans.pad(people, tuning.person_buffer_s, tuning.person_buffer_s), tuning.person_bridge_s
-    )
+    """All that is cut around these people: the buffer, and any short gap between two buffers."""
+    return spans.merge(within_buffer(people, tuning), tuning.person_bridge_s)
+
+
+def within_buffer(people: Iterable[Span], tuning: Tuning) -> list[Span]:
+    return spans.pad(people, tuning.person_buffer_s, tuning.person_buffer_s)
 
 
 def _people(
@@ -122,19 +128,24 @@ def _is_person(found: Detection, check: Check, checks: Sequence[Check], tuning: 
     if found.subject == Subject.VEHICLE:
         return tuning.cut_moving_vehicles and not _is_parked(found, check, checks)
     if found.seen_by == SeenBy.NEITHER:
-        return not _proves_an_animal(found.box, check.source_s, checks)
+        return not _is_an_animal_coming_or_going(found, check.source_s, checks)
     return found.subject == Subject.PERSON
 
 
-def _proves_an_animal(place: Box, source_s: float, checks: Sequence[Check]) -> bool:
-    first, last = (
-        bisect_left(checks, source_s + side * COMING_S, key=lambda one: one.source_s) for side in (-1, 1)
-    )
-    return place.area < COMING_AREA and any(
-        one.is_confirmed and one.box.shared_area(place) >= COMING_OVERLAP * place.area
-        for check in checks[first:last]
-        for one in check.detections
-    )
+def _is_an_animal_coming_or_going(blur: Detection, source_s: float, checks: Sequence[Check]) -> bool:
+    def has_an_animal(seconds: float) -> bool:
+        first, last = sorted(
+            bisect_left(checks, at_s, key=lambda one: one.source_s) for at_s in (source_s, source_s + seconds)
+        )
+        return any(
+            one.is_confirmed and one.box.shared_area(blur.box) >= blur.box.area / 2
+            for check in checks[first:last]
+            for one in check.detections
+        )
+
+    if blur.box.area > LARGEST_BLUR or (blur.animal_by_witness or 0) < 0.5:
+        return False
+    return any(has_an_animal(side * BLUR_S) and not has_an_animal(-side * PASSING_S) for side in (-1, 1))
 
 
 def _is_parked(vehicle: Detection, check: Check, checks: Sequence[Check]) -> bool:

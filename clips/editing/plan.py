@@ -61,9 +61,7 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
         *spans.subtract([Span(0, facts.duration_s)], facts.scan.searched),
         *facts.unsearched_in_adjoining,
     ]
-    cleared = spans.subtract(
-        cuts.cleared, spans.pad(unsearched, tuning.person_buffer_s, tuning.person_buffer_s)
-    )
+    cleared = spans.subtract(cuts.cleared, people.within_buffer(unsearched, tuning))
     kept = list(_in_whole_frames(spans.intersect(cuts.kept, cleared), facts.frame_rate))
     if not kept:
         return replace(cuts, kept=[], cleared=cleared, discard_reason=cuts.discard_reason or NOT_SEARCHED)

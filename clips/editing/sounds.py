@@ -32,7 +32,7 @@ def unwanted(
     found += _at_least(listening.events, Sound.VOICE_ACTIVITY, tuning.voice_activity_confidence * factor)
     screams = _at_least(listening.events, Sound.SCREAM, tuning.voice_confidence * factor)
     found = _followed(spans.merge(found), listening)
-    found += spans.subtract(screams, wild_canids if tuning.keep_wild_canid_calls else ())
+    found += spans.subtract(screams, wild_canids if tuning.keep_wild_canid_calls and not wary else ())
     for sound in map(Sound, tuning.unwanted_sounds):
         sure = _at_least(listening.events, sound, tuning.sound_confidence)
         fading = spans.merge(

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Confidence = Annotated[float, Field(ge=0.05, le=1)]
 Seconds = Annotated[float, Field(ge=0, le=60)]
+HIGHEST_PERSON_CONFIDENCE = 0.8
+
 UnwantedSound = Literal["dog", "aircraft", "vehicle", "power_tool", "music"]
 
 
@@ -45,7 +47,7 @@ class Tuning(BaseModel):
         "People",
         "How sure the detector or the second witness must be of a person. Lower is safer.",
         ge=0.05,
-        le=0.8,
+        le=HIGHEST_PERSON_CONFIDENCE,
     )
     person_buffer_s: float = setting(4, "People", "Seconds removed on each side of a person.", ge=0.5, le=60)
     person_bridge_s: Seconds = setting(6, "People", "A shorter gap between two removals is removed too.")

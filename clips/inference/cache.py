@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,10 @@ from django.utils.module_loading import import_string
 from filelock import FileLock
 
 from clips.errors import ModelUnavailable, Outage
-from clips.inference.catalogue import ModelSpec
+from clips.inference.catalogue import Kind, ModelSpec
 from clips.inference.download import fetch
 
-# Written once the model is converted. It lists the jobs whose trials it has passed.
+# Lists the jobs whose trials the model has passed, as this version has converted it.
 ACCEPTED = "accepted"
 
 
@@ -22,8 +23,12 @@ def folder_of(spec: ModelSpec) -> Path:
 
 
 def is_prepared(spec: ModelSpec) -> bool:
+    return spec.kind in _accepted_for(spec)
+
+
+def _accepted_for(spec: ModelSpec) -> set[Kind]:
     accepted = folder_of(spec) / ACCEPTED
-    return accepted.exists() and spec.kind in accepted.read_text().split()
+    return set(map(Kind, accepted.read_text().split())) if accepted.exists() else set()
 
 
 def accept(spec: ModelSpec) -> None:
@@ -38,11 +43,13 @@ def prepare(spec: ModelSpec, *, again: bool = False) -> None:
     with FileLock(folder / "lock"):
         if is_prepared(spec) and not again:
             return
-        if again or not (folder / ACCEPTED).exists():
+        jobs = _accepted_for(spec)
+        if again or not jobs:
             (folder / ACCEPTED).unlink(missing_ok=True)
             _fetch_and_convert(spec, folder)
-        try_out(spec)
-        accept(spec)
+        for kind in (jobs | {spec.kind}) - _accepted_for(spec):
+            try_out(replace(spec, kind=kind))
+            accept(replace(spec, kind=kind))
 
 
 def _fetch_and_convert(spec: ModelSpec, folder: Path) -> None:

@@ -39,10 +39,13 @@ def make_edit_list(work: Work) -> None:
 
     facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
     edit_list, before = make_plan(facts, tuning), clip.edit_list
-    if before and not (has_original(clip) or before.looks_like(edit_list)):
-        raise BadFootage(
-            "Its original is missing, so it cannot be cut again. Its old files are kept, unpublished."
-        )
+    if before and not before.looks_like(edit_list) and not has_original(clip):
+        # Its sound was heard by the rules of its day. Newer ones are no reason to lose the only copy.
+        edit_list = edit_list.with_sound_of(before)
+        if not before.looks_like(edit_list):
+            raise BadFootage(
+                "Its original is missing, so it cannot be cut again. Its old files are kept, unpublished."
+            )
     claims = people.claims(facts.scan, tuning, facts.exemptions)
     longest = max(claims, key=lambda claim: claim.trail.span.length, default=None)
     still_animals = stumps.still_animals(facts, tuning)

@@ -12,7 +12,7 @@ from django.db import transaction
 
 from clips.corrections import masks
 from clips.detection import adjoining_people, facts
-from clips.editing import spans
+from clips.editing import people, spans
 from clips.editing.boxes import Box
 from clips.errors import BadFootage, Outage
 from clips.media.orientation import Orientation
@@ -71,8 +71,8 @@ def _is_near_a_person_in_another_file(clip: Clip) -> bool:
     if not (clip.edit_list and (kept := clip.edit_list.kept)):
         return False
     tuning = facts.tuning_of(clip)
-    people, buffer_s = adjoining_people.around(clip, tuning).people, tuning.person_buffer_s
-    return bool(spans.intersect(spans.pad(people, buffer_s, buffer_s), kept))
+    near = people.within_buffer(adjoining_people.around(clip, tuning).people, tuning)
+    return bool(spans.intersect(near, kept))
 
 
 def _mirror_masks(camera: Camera, orientation: Orientation) -> None:

@@ -15,8 +15,9 @@ from clips.detection.tracks import joined_and_tracked
 from clips.editing import people, spans
 from clips.editing.corrections import Action, spans_of
 from clips.editing.findings import Scan, SeenBy
-from clips.editing.lapses import lapses
+from clips.editing.mistaken_animals import taken_for_people
 from clips.editing.spans import Span
+from clips.editing.trails import SLACK_S
 from clips.errors import BadFootage
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
@@ -41,7 +42,7 @@ def check_some() -> None:
             try:
                 with store.local_copy(video.key) as path:
                     reason, checked_s = _search(clip, path, deadline)
-            except (BadFootage, FileNotFoundError):
+            except (BadFootage, OSError):
                 reason = "It was pulled, as its video could not be checked for people."
         if reason:
             pulls.pull(clip.as_queryset())
@@ -59,13 +60,14 @@ def _search(clip: Clip, path: Path, deadline: float) -> tuple[str, float | None]
     rest = Span(clip.video_checked_s or 0, media.duration_s)
     Search(checker, Scan(), tuning.checks_per_second).run(path, [rest], lambda _: time.monotonic() > deadline)
     scan = joined_and_tracked([checker.scan])
-    exemptions = people.Exemptions(lapses(scan, tuning), (), clip.camera.masks.as_values().fixed_objects)
-    overruled = spans_of(clip.decisions.corrections(), Action.NO_PERSON)
+    exemptions = people.Exemptions(
+        taken_for_people(scan, tuning), (), clip.camera.masks.as_values().fixed_objects
+    )
+    # An operator has watched these stretches, and said that the detector was wrong.
+    overruled = clip.edit_list.timeline.spans_to_cut(spans_of(clip.decisions.corrections(), Action.NO_PERSON))
     for claim in people.claims(scan, tuning, exemptions):
-        cut_s = claim.trail.span.start
-        # An operator has watched that stretch, and said that the detector was wrong.
-        is_overruled = spans.clip_to(spans.moment(clip.edit_list.timeline.to_source(cut_s)), overruled)
-        if not (is_overruled and claim.seen_by == SeenBy.DETECTOR):
-            return f"It was pulled, as a person may show {cut_s:.0f} s into its published video.", None
+        when = claim.trail.span
+        if claim.seen_by != SeenBy.DETECTOR or spans.subtract([when], spans.pad(overruled, SLACK_S, SLACK_S)):
+            return f"It was pulled, as a person may show {when.start:.0f} s into its published video.", None
     left = spans.subtract([rest], scan.searched)
     return "", left[0].start if left else None

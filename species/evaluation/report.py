@@ -30,7 +30,7 @@ def summary(scores: Sequence[Score]) -> Iterator[str]:
 
 def mistakes(scores: Sequence[Score], folder: Path) -> Iterator[str]:
     for one in scores:
-        if one.is_a_mistake:
+        if one.needs_a_look:
             wrong = " and ".join(name for name, naming in one.names if naming == Naming.WRONG)
             what = f"it was named {wrong}" if wrong else one.result
             yield f"{printable(one.example.path.relative_to(folder))}: {what}. {one.detail}".rstrip()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from clips.editing import people
 from clips.editing.findings import Subject
 from clips.editing.spans import Span
 from clips.errors import BadFootage
@@ -48,9 +49,9 @@ class Score:
     detail: str = ""
 
     @property
-    def is_a_mistake(self) -> bool:
+    def needs_a_look(self) -> bool:
         is_right = self.result in (Result.PERSON_FOUND, Result.ANIMAL_KEPT, Result.EMPTY_DISCARDED)
-        return not is_right or any(naming == Naming.WRONG for _, naming in self.names)
+        return not is_right or bool(self.detail) or any(naming == Naming.WRONG for _, naming in self.names)
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,11 @@ def score(example: Example, setup: Setup) -> Score:
         return Score(example, Result.UNREADABLE, detail=str(error))
     cuts = outcome.edit_list
     if example.shows == Subject.PERSON:
-        return Score(example, Result.PERSON_FOUND if cuts.people_in_view else Result.PERSON_MISSED)
+        claims = people.claims(outcome.facts.scan, setup.tuning, outcome.facts.exemptions)
+        is_found = any(claim.subject == Subject.PERSON for claim in claims)
+        kept = ", ".join(f"{start:.0f} to {end:.0f} s" for start, end in cuts.kept)
+        detail = kept and f"This would be published, so see that nobody shows in it: {kept}."
+        return Score(example, Result.PERSON_FOUND if is_found else Result.PERSON_MISSED, detail=detail)
     if example.shows is None:
         return Score(example, Result.EMPTY_KEPT if cuts.kept else Result.EMPTY_DISCARDED)
     if not cuts.kept:

@@ -15,7 +15,9 @@ PERSON = 0.9
 
 def false_tracks(tracks: Tracks, looks_by_track: Mapping[int, Sequence[Look]]) -> set[int]:
     return {
-        track for track in tracks.held if _animalness(looks_by_track.get(track, ())) < _doubt(tracks, track)
+        track
+        for track in tracks.held
+        if _animalness(looks_by_track.get(track, ())) < _score_needed(tracks, track)
     }
 
 
@@ -29,7 +31,7 @@ def _animalness(looks: Sequence[Look]) -> float:
     return sum(best) / len(best) if best else 0.0
 
 
-def _doubt(tracks: Tracks, track: int) -> float:
+def _score_needed(tracks: Tracks, track: int) -> float:
     held, boxes = tracks.held[track], [point.box for point in tracks.points[track]]
     seen_s = spans.total(held)
     if seen_s < STEADY_SHARE * (held[-1].end - held[0].start):

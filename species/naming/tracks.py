@@ -8,7 +8,7 @@ from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
 from clips.editing.findings import CROP_WINDOW_S, Crop, Scan, Subject
-from clips.editing.lapses import lapses
+from clips.editing.mistaken_animals import taken_for_people
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.editing.tuning import Tuning
@@ -55,7 +55,7 @@ class Tracks:
     """The scan's animal tracks, as far as the detector is sure enough of them and they are not masked."""
 
     def __init__(self, scan: Scan, tuning: Tuning, masks: Masks | None = None) -> None:
-        self.scan, self.lapses = scan, lapses(scan, tuning)
+        self.scan, self.taken_for_people = scan, taken_for_people(scan, tuning)
         self.held: dict[int, list[Span]] = defaultdict(list)
         self.points: dict[int, list[Point]] = defaultdict(list)
         # A mask is for animals, and an "ape" may be a person.

@@ -134,7 +134,7 @@ def conclude(
     wild = set(real) - {track for track in real if _may_be_ape(by_track[track], checklist)}
     opinion = SecondOpinion(
         frozenset(false_tracks),
-        frozenset((track, source_s) for track, source_s in tracks.lapses if track in wild),
+        frozenset((track, source_s) for track, source_s in tracks.taken_for_people if track in wild),
         tuple(spans.merge(canids)),
         second_opinion.people_among(looks),
     )

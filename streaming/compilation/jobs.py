@@ -39,6 +39,11 @@ def order(what: Order) -> CompilationJob:
     return CompilationJob.objects.create(order_json=to_json(what))
 
 
+def cancel(job: CompilationJob) -> None:
+    """A worker that is making it stops when it next reports its progress."""
+    job.delete()
+
+
 def make_next() -> None:
     """Raises Taken while another is being made. A job whose worker died is simply the next."""
     if not CompilationJob.objects.filter(error="").exists():

@@ -68,6 +68,7 @@ def test_the_end_of_a_persons_visit_is_found_to_the_frame(driver, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_changed_setting_has_the_gate_search_only_what_is_new(driver, tmp_path):
     sound = noise_with(60, (VOICE_HZ, 14, 16))
     clip_id = driver.process(scene(tmp_path / "a.mp4", 60, (ANIMAL, 2, 6), brief_person(25), sound=sound))[

@@ -105,6 +105,7 @@ def test_only_the_stretch_that_jerks_is_marked(tmp_path):
     assert shaky == pytest.approx((3, 5), abs=0.6)
 
 
+@pytest.mark.slow
 def test_slices_examine_the_same_as_one_pass(tmp_path):
     path = scene(tmp_path / "long.mp4", 40, (ANIMAL, 5, 35), (PERSON, 21, 21.2), options=["-g", 20])
     parts, is_done = [], False

@@ -79,6 +79,7 @@ def published(clip):
     return stored_path(policy.published_key(clip.pk, "clip.mp4"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [["-c:a", "pcm_alaw"], ["-bf", 2, "-c:a", "aac"]], ids=["G.711", "reordered"]
 )
@@ -144,6 +145,7 @@ def test_a_visit_that_a_crash_left_open_is_closed_once(rig, driver, tmp_path, mo
     assert (shows(frames_of(published(Clip.objects.get())), ANIMAL).sum(), rig.spool.pieces()) == (60, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "limit"),
     [(motion_frames, "MOST_WAITING"), (processing, "MOST_UNWATCHED"), (processing, "LONGEST_WAIT")],

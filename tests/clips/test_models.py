@@ -67,6 +67,19 @@ def test_a_model_that_fails_its_trial_is_not_accepted(area):
     assert not cache.is_prepared(blind)
 
 
+def test_a_model_is_converted_if_the_release_had_not_and_a_repair_keeps_both_its_jobs(area, monkeypatch):
+    monkeypatch.setattr(fakes.Sight, "convert", convert := Mock(), raising=False)
+    monkeypatch.setattr(cache, "try_out", lambda spec: None)
+    sight = choice.chosen(Kind.SIGHT)
+    witness = replace(sight, kind=Kind.WITNESS)
+    (cache.folder_of(sight) / cache.ACCEPTED).write_text("")  # as the release left it
+    cache.prepare(witness)
+    cache.prepare(sight)
+    assert convert.call_count == 1
+    cache.prepare(sight, again=True)
+    assert (convert.call_count, cache.is_prepared(witness), cache.is_prepared(sight)) == (2, True, True)
+
+
 def test_a_stand_in_is_announced_and_stays_until_the_user_retries(area, monkeypatch):
     ChosenModel.objects.all().delete()
     reachable, said = {catalogue.SIGLIP.name}, []

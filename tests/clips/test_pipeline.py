@@ -205,6 +205,7 @@ def test_a_changed_buffer_needs_no_second_scan(driver, tmp_path):
     assert not Path(first["video"]).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", Stage)
 def test_a_rerun_from_any_stage_gives_the_same_result_and_leaves_no_litter(driver, tmp_path, settings, stage):
     first = driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4), sound=noise_with(4, (BIRD_HZ, 0, 2))))

@@ -8,12 +8,13 @@ from clips.corrections.timeline import claims_in
 from clips.editing.findings import SeenBy
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
-from clips.inference.protocols import Impression
+from clips.inference.protocols import Impression, WitnessScores
 from clips.models import Clip
 from tests.support import fakes
 from tests.support.console import act
 from tests.support.footage import (
     ANIMAL,
+    APE,
     PLACES,
     SLEEVE,
     STRANGE,
@@ -65,7 +66,7 @@ def on_the_animal(image):
 def test_it_cuts_with_any_detector(driver, tmp_path, monkeypatch, draw, trained_on_camera_traps):
     monkeypatch.setattr(fakes.Detector, "trained_on_camera_traps", trained_on_camera_traps)
     assert kept_of(driver, with_at_nine(tmp_path / "a.mp4", draw)) == BEFORE_THE_BUFFER
-    assert witnesses() == {SeenBy.WITNESS}
+    assert witnesses() - {SeenBy.NEITHER} == {SeenBy.WITNESS}
 
 
 @pytest.mark.parametrize("slice_s", [60, 0])
@@ -110,6 +111,21 @@ def test_a_blur_that_no_model_can_name_stays_only_if_it_proves_an_animal(driver,
         return image
 
     assert kept_of(driver, write_video(tmp_path / "a.mp4", map(frame, range(100)))) == expected
+
+
+@pytest.mark.parametrize("cover", [SLEEVE, STRANGE])
+def test_someone_who_passes_in_front_of_one_of_two_animals_is_cut(driver, tmp_path, cover):
+    plain = patch(patch(texture((160, 96)), ANIMAL, 0.6, 0.2, 0.5), APE, *PLACES[APE])
+    covered = patch(plain.copy(), cover, 0.6, 0.2, 0.5)
+    path = write_video(tmp_path / "a.mp4", [covered if n in (90, 91) else plain for n in range(100)])
+    assert kept_of(driver, path) == BEFORE_THE_BUFFER
+
+
+def test_what_no_model_can_name_is_cut_at_any_setting(driver, tmp_path, monkeypatch):
+    driver.tune(person_confidence=0.8)
+    monkeypatch.setattr(fakes.Witness, "UNSURE", WitnessScores(0.45, 0.1, 0.1))
+    path = with_at_nine(tmp_path / "a.mp4", lambda image: patch(image, STRANGE, 0, 0, 2))
+    assert kept_of(driver, path) == BEFORE_THE_BUFFER
 
 
 def test_the_page_says_who_saw_it_and_an_operator_can_overrule(driver, operator, tmp_path):

@@ -48,6 +48,7 @@ def test_a_stump_is_learned_shown_and_unlearned(driver, film, operator):
     assert (policy.publishable().count(), Mask.objects.get().kind) == (7, "no_stump")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "visit",
     [
@@ -64,6 +65,7 @@ def test_real_animals_are_not_learned(driver, film, visit):
     assert (Mask.objects.count(), policy.publishable().count()) == (0, 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("apart_s", "is_learned"), [(0, True), (60, False)], ids=["copied", "minutes apart"])
 def test_only_times_that_say_nothing_are_made_up_for_by_more_clips(film, apart_s, is_learned):
     for number in range(8):

@@ -8,6 +8,8 @@ from clips.editing.boxes import Box
 from clips.inference.protocols import WitnessScores
 from clips.media.orientation import Orientation
 from clips.models import Clip, Evidence
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
 from clips.publishing import policy
 from clips.storage import store
 from clips.upgrade import first_release, published_video
@@ -86,3 +88,11 @@ def test_with_no_original_the_published_video_is_checked(published_by_the_releas
     assert (list(policy.publishable()), published_video.waiting().exists()) == ([without], False)
     assert (bool(with_sleeve.pulled_at), "a person may show 9 s into" in with_sleeve.reason) == (True, True)
     assert store.exists(with_sleeve.outputs.get(kind="clip.mp4").key)
+
+
+def test_newer_rules_for_sound_do_not_unpublish_a_clip_with_no_original(old_clip, driver, monkeypatch):
+    store.delete(old_clip.original_key)
+    monkeypatch.setattr("clips.editing.plan.Replacer.soundtrack", lambda *_: [])
+    dispatch.start(old_clip, [Stage.PLAN])
+    driver.drain()
+    assert list(policy.publishable()) == [old_clip]

@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 
 from clips.models import Clip
-from tests.support.footage import ANIMAL, PERSON, SLEEVE, patch, scene, texture
+from tests.support.footage import ANIMAL, PERSON, SLEEVE, VEHICLE, patch, scene, texture
 
 
 def evaluate(folder):
@@ -18,7 +18,7 @@ def test_each_kind_of_mistake_is_counted_and_listed(area, tmp_path):
     for name, visitors in {
         "People/found.mp4": [(PERSON, 0, 4)],
         "People/by the witness alone.mp4": [(SLEEVE, 1, 4)],
-        "People/missed.mp4": [],
+        "People/missed.mp4": [(VEHICLE, 1, 2)],
         "empty/wind.MP4": [],
         "Foxes/night/right.mp4": [(ANIMAL, 0, 4)],
         "red_fox/broader.mp4": [(ANIMAL, 0, 4)],

@@ -58,6 +58,7 @@ def checked_standby(driver, path):
     return Channel.load()
 
 
+@pytest.mark.slow
 def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_path):
     sources = {
         "portrait.mp4": {"size": (96, 160), "fps": 25},
@@ -90,6 +91,7 @@ def test_the_default_profile(driver, tmp_path):
     assert int(picture["bit_rate"]) == pytest.approx(6e6, rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_long_clip_is_made_in_parts_with_fades_only_at_its_ends(driver, tmp_path, monkeypatch):
     monkeypatch.setattr(copies, "PART_S", 4)
     driver.tune(keep_after_s=9)

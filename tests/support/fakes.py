@@ -61,6 +61,8 @@ class Detector(Fake):
 class Witness(Fake):
     """It sees what the detector cannot: a sleeve. A patch that is `STRANGE` means nothing to it."""
 
+    UNSURE = WitnessScores(0.2, 0.3, 0.3)
+
     def look_at(self, images):
         return [self._scores(image[::4, ::4]) for image in images]
 
@@ -68,7 +70,7 @@ class Witness(Fake):
         if mask(image, SLEEVE).mean() > 0.1:
             return WitnessScores(0.9, 0, 0.1)
         if mask(image, STRANGE).mean() > 0.1:
-            return WitnessScores(0.2, 0.3, 0.3)
+            return self.UNSURE
         return WitnessScores(0, 0.9, 0.1) if mask(image, ANIMAL).mean() > 0.3 else WitnessScores(0, 0, 1)
 
 

@@ -48,7 +48,7 @@ def test_the_demo(tmp_path):
 @pytest.mark.long
 def test_the_sample_videos(shared, home):
     folder = shared / "footage/video"
-    wanted = ["fox-night.mp4", "squirrel.mp4", "blue-tit-feeder.mp4"]
+    wanted = ["fox-night.mp4", "small-cat-night.mp4", "squirrel.mp4", "blue-tit-feeder.mp4"]
     unwanted = ["empty-wind-2.AVI", "person-door.mkv"]  # benchmarks/gate runs them all
     reports = home.process(*(folder / name for name in wanted + unwanted))
     labels = {
@@ -58,7 +58,7 @@ def test_the_sample_videos(shared, home):
     for name in wanted:
         labelled = Span(*map(float, labels[name].split("-")))
         kept = [Span(*span) for span in reports[name]["kept"]]
-        assert spans.total(spans.clip_to(labelled, kept)) >= 0.7 * labelled.length, reports[name]
+        assert spans.total(spans.clip_to(labelled, kept)) >= 0.95 * labelled.length, reports[name]
     assert {name: reports[name]["status"] for name in unwanted} == dict.fromkeys(unwanted, "discarded")
 
 
@@ -102,6 +102,29 @@ def test_a_fifth_of_a_second_of_a_person_beside_a_squirrel(shared, home, tmp_pat
     assert report["kept"] == [[0, 3.84]]
     corner = frames_of(report["video"], (640, 360))[:, 60:300, 380:620].astype(int)
     assert np.abs(corner - frames[0, 60:300, 380:620]).mean(axis=(1, 2, 3)).max() < 15
+
+
+@pytest.mark.slow
+def test_a_sleeve_between_cattle_and_speech_under_rain_are_in_no_output(shared, home, tmp_path):
+    """DETR calls this sleeve an animal, and no model hears a voice so far under the rain."""
+    cattle, sleeve = (
+        cv2.resize(
+            cv2.imread(shared / f"footage/keepers/CA-01_000{name}.jpg", cv2.IMREAD_COLOR_RGB), (512, 384)
+        )
+        for name in (8230, 6950)
+    )
+    rain = sound_of(shared / "footage/audio/ambience-rain.flac")[: 12 * RATE]
+    speech = sound_of(shared / "footage/audio/speech-male-3.flac")
+    speech *= rain.std() / speech.std() / 10
+    rain[: len(speech)] += speech
+    path = write_video(tmp_path / "keeper.mp4", [cattle] * 55 + [sleeve] + [cattle] * 4, fps=5, sound=rain)
+    (report,) = home.process(path, "--camera", "ranch").values()
+    assert (report["kept"], report["sightings"][0]["name"]) == ([[0, 7]], "Cattle")
+    frames = frames_of(report["video"]).astype(int)
+    assert np.abs(frames - frames[0]).mean(axis=(1, 2, 3)).max() < 3
+    published = sound_of(report["video"])[: len(speech)]
+    assert abs(published @ speech / (speech @ speech)) < 0.2
+    assert published.std() == pytest.approx(rain[: len(speech)].std(), rel=0.15)
 
 
 @pytest.mark.slow

@@ -112,6 +112,7 @@ def tables():
     return [list(model.objects.values()) for model in models]
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True, reset_sequences=True)
 def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, viewer, operator, admin_client):
     urls, before, shown_as_text = list(every_url()), tables(), 0

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pytest
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from hypothesis import example, given, settings
@@ -61,6 +62,7 @@ def kept_after_planning(clip):
     return clip.edit_list.kept
 
 
+@pytest.mark.slow
 def test_only_a_keep_or_an_undo_adds_published_time(driver, tmp_path):
     driver.tune(hold_apes=False, keep_before_s=1, keep_after_s=1)
     visitors = (ANIMAL, 1, 5), (APE, 8, 12), (ANIMAL, 15, 15.2), (ANIMAL, 19, 21)

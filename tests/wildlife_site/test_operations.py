@@ -185,6 +185,7 @@ def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
     assert {one.clip for one in Rerun.objects.all()} == {ready, used}
 
 
+@pytest.mark.slow
 def test_each_page_makes_a_fixed_number_of_queries(area, operator, viewer):
     def counts():
         CachedTotals.objects.all().delete()

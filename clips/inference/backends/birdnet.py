@@ -15,9 +15,10 @@ from clips.inference.protocols import Candidate
 
 RATE = 48_000
 LEAST_OCCURRENCE = 0.03
+WHISTLE = "Human whistle"
 NOISES = {
     "Human vocal": Sound.VOICE,
-    "Human whistle": Sound.SCREAM,
+    WHISTLE: Sound.VOICE,
     "Dog": Sound.DOG,
     "Engine": Sound.VEHICLE,
     "Siren": Sound.VEHICLE,
@@ -71,6 +72,6 @@ class BirdnetListener:
             events += [
                 SoundEvent(NOISES[label.name], Span(start / RATE, (start + window) / RATE), score)
                 for label, score in scores.items()
-                if label.name in NOISES and not (NOISES[label.name] == Sound.SCREAM and bird >= score)
+                if label.name in NOISES and not (label.name == WHISTLE and bird >= score)
             ]
         return events

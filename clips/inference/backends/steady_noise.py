@@ -11,9 +11,10 @@ FRAME, FRAMES_IN_STEP, BINS_IN_BAND = 512, 32, 4
 STEPS_AROUND, QUIET_PERCENTILE = 13, 25
 # Rumble below this hides no speech.
 LOWEST_HZ = 150
-# Noise hides speech if its steady part is the first share of the whole sound for a few steps, and for as long
-# as it stays above the second. Speech that is 20 dB down then lies well below it.
-HIDES_SPEECH, STILL_HIDES, FEWEST_STEPS = 0.33, 0.15, 3
+# Noise hides speech once its steady part has been this share of the whole sound for a few steps.
+HIDES_SPEECH, FEWEST_STEPS = 0.33, 3
+# It goes on hiding speech, before and after that, for as long as the share is above this.
+STILL_HIDES = 0.15
 
 
 def listen(sound: np.ndarray, rate: int) -> list[SoundEvent]:

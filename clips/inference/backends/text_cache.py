@@ -5,7 +5,6 @@ New ones are made by a process of its own, which takes torch's memory with it wh
 
 import hashlib
 import json
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,8 +13,7 @@ import numpy as np
 from django.utils.module_loading import import_string
 from filelock import FileLock
 
-from clips.child_processes import ending_with_parent
-from clips.errors import ModelUnavailable
+from clips.inference.backends.helper_process import run_python
 
 
 class TextCache:
@@ -34,13 +32,8 @@ class TextCache:
         with FileLock(self._folder / "texts.lock"):
             if missing := [text for text in texts if not self._path_of(text).exists()]:
                 orders = {str(self._path_of(text)): self._prompts_for(text) for text in missing}
-                command = [sys.executable, "-P", "-m", __name__, self._backend, str(self._folder)]
-                done = subprocess.run(
-                    ending_with_parent(command), input=json.dumps(orders), capture_output=True, text=True
-                )
-                if done.returncode:
-                    why = done.stderr.strip().rpartition("\n")[2]
-                    raise ModelUnavailable(f"The picture model could not read its descriptions ({why}).")
+                arguments = "-P", "-m", __name__, self._backend, str(self._folder)
+                run_python("reading its descriptions", *arguments, stdin=json.dumps(orders))
 
     def _prompts_for(self, text: str) -> list[str]:
         return [template.format(text) for template in self._templates]

@@ -13,10 +13,12 @@ from clips.inference.catalogue import YAMNET_MODEL, ModelSpec
 HOP = silero.RATE // 4
 # A phrase of birdsong can pass for music, and a gust for a car. But those go on for this many windows.
 LASTING = {Sound.MUSIC: 9, Sound.VEHICLE: 3}
-# An owl can pass for a faint voice in one window. So a score below the first number must be borne out by the
-# next window. If it is not, it counts as the second at most, which is enough only in a clip with a voice.
-STANDS_ALONE, UNCONFIRMED = 0.3, 0.09
-# Wild animals, birds and canids. One accounts for a scream if it scores as high within a few windows.
+# An owl can pass for a faint voice in one window, so a score below this must hold in the next window too.
+STANDS_ALONE = 0.3
+# A score that does not hold is lowered to this, which is enough only in a clip with a voice or a person.
+UNCONFIRMED = 0.09
+WHISTLING = 35
+# Wild animals, birds and canids. One accounts for a scream or a whistle by scoring as high within 0.5 s.
 SCREAMERS, SCREAMER_WINDOWS = [103, *range(106, 118)], 5
 GUNFIRE = [420, 421, 422]
 # Numbers in AudioSet's class list, which is zipped inside the model file.
@@ -24,7 +26,7 @@ CLASSES = {
     # Speech, shouts, whispers, laughter, crying, singing, coughs and crowds; but not Bellow, Whoop,
     # Whimper or Wail, which are how it hears deer, foxes and owls.
     Sound.VOICE: [*range(7), 9, 10, *range(12, 21), *range(24, 33), 42, 43, 44, 61, *range(63, 67), 249, 250],
-    Sound.SCREAM: [11, 35],  # Screaming and Whistling
+    Sound.SCREAM: [11],
     Sound.DOG: [*range(69, 76), 117],
     Sound.AIRCRAFT: list(range(329, 335)),
     # Starts at the parent class Vehicle, which gets most of an aircraft's or a motorbike's score.
@@ -44,9 +46,10 @@ class YamnetListener:
         plain = self._classify(sound)
         scores = {kind: plain[:, classes].max(axis=1) for kind, classes in CLASSES.items()}
         faint_voices = self._classify(silero.voice_band(sound))[:, CLASSES[Sound.VOICE]].max(axis=1)
-        scores[Sound.VOICE] = _confirmed(np.maximum(scores[Sound.VOICE], faint_voices))
         animals = maximum_filter1d(plain[:, SCREAMERS].max(axis=1), SCREAMER_WINDOWS)
-        scores[Sound.SCREAM] = _confirmed(scores[Sound.SCREAM] * (scores[Sound.SCREAM] > animals))
+        whistles, screams = (one * (one > animals) for one in (plain[:, WHISTLING], scores[Sound.SCREAM]))
+        scores[Sound.VOICE] = _confirmed(np.max([scores[Sound.VOICE], faint_voices, whistles], axis=0))
+        scores[Sound.SCREAM] = _confirmed(screams)
         # An aircraft's score is spread over its classes, and a close rotor is half taken for gunfire.
         # So is a woodpecker, so gunfire only backs up the others.
         aircraft = plain[:, CLASSES[Sound.AIRCRAFT]].sum(axis=1)

@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,8 +12,8 @@ from filelock import FileLock
 from scipy.special import expit, logit, softmax
 
 from clips.editing.findings import Detection
-from clips.errors import ModelUnavailable
 from clips.inference.backends import decoding, network
+from clips.inference.backends.helper_process import run_python
 from clips.inference.catalogue import ModelSpec
 
 HEADS_FILE = "heads.json"
@@ -46,11 +44,8 @@ class Yolo(network.OnNetwork):
 
     @staticmethod
     def convert(spec: ModelSpec, folder: Path) -> None:
-        _run(
-            "converting it",
-            ["-m", "clips.inference.backends.yolo_export", str(folder / spec.files[0].name), str(folder)],
-            converter_environment(folder.parent),
-        )
+        program = "-m", "clips.inference.backends.yolo_export", str(folder / spec.files[0].name), str(folder)
+        run_python("converting it", *program, variables=converter_environment(folder.parent))
 
     def network_size(self, size: tuple[int, int]) -> tuple[int, int]:
         # Networks with a fourth head, of stride 64, are trained at 1280.
@@ -116,7 +111,7 @@ def converter_environment(cache: Path) -> dict[str, str]:
         if not packages.exists():
             shutil.rmtree(partial, ignore_errors=True)
             install = ["-m", "pip", "install", "--no-deps", "--target", str(partial), *CONVERTER_PACKAGES]
-            _run("installing yolov5", install, {})
+            run_python("installing yolov5", *install)
             partial.rename(packages)
     return {
         "PYTHONPATH": os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")])),
@@ -126,11 +121,3 @@ def converter_environment(cache: Path) -> dict[str, str]:
         "YOLO_CONFIG_DIR": str(packages),
         "YOLOV5_CONFIG_DIR": str(packages),
     }
-
-
-def _run(doing: str, arguments: list[str], variables: dict[str, str]) -> None:
-    done = subprocess.run(
-        [sys.executable, *arguments], env=os.environ | variables, capture_output=True, text=True
-    )
-    if done.returncode:
-        raise ModelUnavailable(f"{doing} failed ({done.stderr.strip().rpartition(chr(10))[2]})")

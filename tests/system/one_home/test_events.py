@@ -56,6 +56,7 @@ def receive(socket):
     return json.loads(socket.recv(60))
 
 
+@pytest.mark.slow
 def test_from_an_upload_to_every_subscriber(home, running, api, hook, tmp_path):
     outsider, broker = Api(home, running, WOOD), Mosquitto(tmp_path)
     with (

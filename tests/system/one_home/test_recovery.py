@@ -87,6 +87,7 @@ def test_redis_is_killed_in_every_stage(home, running):
     assert_finished_once(home, "redis.mp4")
 
 
+@pytest.mark.slow
 def test_a_whole_worker_is_killed(home, running):
     trap = home.path / "traps/gate"
     trap.touch()

@@ -100,7 +100,7 @@ def remake_compilation(request: HttpRequest, compilation_id: int) -> dict[str, A
 @action
 def cancel_compilation(request: HttpRequest, job_id: int) -> str:
     job = get_object_or_404(CompilationJob, pk=job_id)
-    job.delete()
+    jobs.cancel(job)
     return "Cleared." if job.error else log(request, str(job), "Cancelled a compilation.")
 
 

@@ -6,13 +6,13 @@ from clips.editing.findings import Scan, Subject
 from clips.editing.tuning import Tuning
 
 # The track must be an animal within this long, before or after.
-LAPSE_S = 2.0
+NEAR_S = 2.0
 # How sure the witness must be that it is an animal rather than a person. On our samples it gives the
 # people whom it can make out 0.1 at most, and a fox and a cat at night 0.79 at least.
 PLAINLY_ANIMAL = 0.5
 
 
-def lapses(scan: Scan, tuning: Tuning) -> frozenset[tuple[int, float]]:
+def taken_for_people(scan: Scan, tuning: Tuning) -> frozenset[tuple[int, float]]:
     """The "people" who are a tracked animal, by track and source time. MegaDetector is never doubted."""
     as_animal: dict[int, list[float]] = defaultdict(list)
     as_person: dict[int, list[tuple[float, float]]] = defaultdict(list)
@@ -30,5 +30,5 @@ def lapses(scan: Scan, tuning: Tuning) -> frozenset[tuple[int, float]]:
         # One look that shows no animal speaks for the rest of its track.
         if len(own) <= len(as_animal[track]) and min(score for _, score in own) >= PLAINLY_ANIMAL
         for source_s, _ in own
-        if any(abs(animal_s - source_s) <= LAPSE_S for animal_s in as_animal[track])
+        if any(abs(animal_s - source_s) <= NEAR_S for animal_s in as_animal[track])
     )
