@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks import HOME, models, table
 from clips.editing.spans import Span
-from tests.clips.test_sound import LISTENERS, as_pcm, mixed_in, removed_from, share_of
+from tests.clips.test_sound import LISTENERS, as_pcm, mixed_in, removed_from, share_of, unwanted_in
 from tests.support import voices
 from tests.support.footage import RATE, sound_of
 
@@ -23,11 +23,9 @@ MANNERS = {"Speech": lambda speech: speech, "Whispers": voices.whispered, "Dista
 OFFSETS_S = (0, 0.06, 0.12, 0.19)
 
 
-def share_removed(listener, cases):
-    """Replaced, or made afresh as steady noise."""
-    seconds = sum(
-        span.length * share_of(span, removed_from(as_pcm(HOME, sound), listener)) for sound, span in cases
-    )
+def share_removed(listener, cases, find=removed_from):
+    """Replaced, or else made afresh as steady noise."""
+    seconds = sum(span.length * share_of(span, find(as_pcm(HOME, sound), listener)) for sound, span in cases)
     return seconds / sum(span.length for _, span in cases)
 
 
@@ -53,7 +51,7 @@ def main(folder, *names):
                 )
     for kind in ("dog", "aircraft", "engine"):
         cases = [case for sound in recordings(f"{kind}-*") for case in whole(sound)]
-        rows.append([f"{kind.title()} alone", *(share_removed(one, cases) for one in listeners)])
+        rows.append([f"{kind.title()} alone", *(share_removed(one, cases, unwanted_in) for one in listeners)])
     for name, pattern in {"The owl": "bird-tawny-owl*", "The soundscapes": "birds-soundscape-*"}.items():
         shifted = [sound[round(at_s * RATE) :] for sound in recordings(pattern) for at_s in OFFSETS_S]
         worst = (max(share_removed(one, whole(sound)) for sound in shifted) for one in listeners)

@@ -18,6 +18,8 @@ SMALLEST = 0.06
 FILLS_THE_FRAME = 0.6
 # The witness can name a thing if it is this sure of an animal, or of scenery.
 SURE = 0.6
+# Or if it is this sure of one or the other, as with a small animal in a wide view.
+SURE_OF_EITHER = 0.85
 # What it cannot name is let through if it gives a person less chance than this.
 SOME_CHANCE = 0.05
 # What touches the lens is out of focus. A cell is covered if it has this share of its usual detail.
@@ -39,7 +41,8 @@ def is_an_animal(scores: WitnessScores) -> bool:
 
 
 def cannot_name(scores: WitnessScores) -> bool:
-    return scores.person >= SOME_CHANCE and max(scores.animal, scores.scenery) < SURE
+    is_named = max(scores.animal, scores.scenery) >= SURE or scores.animal + scores.scenery >= SURE_OF_EITHER
+    return scores.person >= SOME_CHANCE and not is_named
 
 
 class Focus:

@@ -58,6 +58,12 @@ def square_around(box: Box, image: np.ndarray) -> np.ndarray:
     return cv2.resize(square, (SIDE_PX, SIDE_PX), interpolation=method)
 
 
+def stretched_square(box: Box, image: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = box.pixels((image.shape[1], image.shape[0]))
+    method = cv2.INTER_AREA if right - left > SIDE_PX else cv2.INTER_CUBIC
+    return cv2.resize(image[top:bottom, left:right], (SIDE_PX, SIDE_PX), interpolation=method)
+
+
 def load(archive_path: Path, name: str) -> np.ndarray:
     with zipfile.ZipFile(archive_path) as archive:
         return from_jpeg(archive.read(name))

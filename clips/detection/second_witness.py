@@ -6,6 +6,7 @@ It sees each animal, each change that no animal accounts for, and the whole fram
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import product
 
 import numpy as np
 
@@ -26,6 +27,8 @@ MUCH = 0.3
 MOST_PLACES = 3
 # A place is shown at least this wide and high.
 SMALLEST_PLACE = 0.2
+# The width and height of a corner, as a share of its place.
+CORNER = 0.6
 # Where the witness gives an animal less than this, it cannot vouch for one, however unlikely a person is.
 NEXT_TO_NOTHING = 0.02
 
@@ -51,7 +54,10 @@ class SecondWitness:
         accounted_for = self._look_at_animals(found)
         confirmed = [box for box, view in accounted_for.items() if close_objects.is_an_animal(view.scores)]
         for place in (*self._views.watched_places(), *self._changed_places(change, list(accounted_for))):
-            self._views.of(place, is_close=close_objects.has_come_close(place, change, confirmed))
+            is_close = close_objects.has_come_close(place, change, confirmed)
+            view = self._views.of(place, is_close=is_close)
+            if is_close and view.scores.scenery >= close_objects.SURE:
+                self._look_at_corners(place)
         judged = list(map(self._judged, found))
         self.calls += sum(view.source_s == check.source_s for view in self._views.current)
         return [*judged, *self._people()]
@@ -73,6 +79,15 @@ class SecondWitness:
             for box, view in own.items()
             if any(box.iou(other) >= SAME_ANIMAL_IOU for other in others)
         }
+
+    def _look_at_corners(self, place: Box) -> None:
+        """Scenery does not change so suddenly. Someone at its edge may be too small to sway the whole."""
+        for left, top in product((0, 1 - CORNER), repeat=2):
+            corner = Box(
+                *(round(edge, 4) for edge in Box(0, 0, CORNER, CORNER).moved(left, top).out_of(place))
+            )
+            person, *others = self._views.of(corner, alone=True).scores
+            self._views.of(corner, is_close=person > max(others))
 
     def _changed_places(self, change: np.ndarray, animals: Sequence[Box]) -> Iterator[Box]:
         places = changed_places(change, 1, animals)

@@ -7,7 +7,7 @@ import numpy as np
 
 from clips.detection import close_objects
 from clips.detection.change import cells_in
-from clips.detection.crops import square_around
+from clips.detection.crops import square_around, stretched_square
 from clips.editing.boxes import Box
 from clips.editing.findings import SCORE_FLOOR, Detection, SeenBy
 from clips.editing.tuning import Tuning
@@ -71,7 +71,8 @@ class Views:
     def watched_places(self) -> list[Box]:
         return [view.box for view in self._earlier if view.misses < MISSES_TO_FORGET]
 
-    def of(self, box: Box, *, is_close: bool = False) -> View:
+    def of(self, box: Box, *, is_close: bool = False, alone: bool = False) -> View:
+        """With `alone`, the witness is shown nothing around the box."""
         view = next((one for one in self.current if one.box.iou(box) >= SAME_PLACE_IOU), None)
         if view is None:
             earlier = max(self._earlier, key=lambda one: one.box.iou(box), default=None)
@@ -79,15 +80,15 @@ class Views:
                 view = earlier
             else:
                 is_same_place = earlier and earlier.box.iou(box) >= SAME_PLACE_IOU
-                view = self._look_at(box, earlier if is_same_place else None, is_close)
+                view = self._look_at(box, earlier if is_same_place else None, is_close, alone)
             self.current += [] if view in self.current else [view]
         view.is_unknown |= is_close and close_objects.cannot_name(view.scores)
         if view.is_unknown or view.confidence >= DEFAULT_CONFIDENCE:
             view.misses = 0
         return view
 
-    def _look_at(self, box: Box, earlier: View | None, is_close: bool) -> View:
-        image = square_around(box, self._picture())
+    def _look_at(self, box: Box, earlier: View | None, is_close: bool, alone: bool) -> View:
+        image = (stretched_square if alone else square_around)(box, self._picture())
         (scores,) = self._model.look_at([image])
         view = View(box, self._source_s, scores, misses=earlier.misses + 1 if earlier else MISSES_TO_FORGET)
         is_covered = box.area > NEARLY_ALL and self._focus.is_lost_in(image)

@@ -128,6 +128,14 @@ def test_what_no_model_can_name_is_cut_at_any_setting(driver, tmp_path, monkeypa
     assert kept_of(driver, path) == BEFORE_THE_BUFFER
 
 
+def test_someone_at_the_edge_of_a_sudden_change_is_found_in_its_corner(driver, tmp_path):
+    def draw(image):
+        image[:, 64:] = texture((96, 96), seed=1)
+        patch(image, SLEEVE, 0.4, 0.75)
+
+    assert kept_of(driver, with_at_nine(tmp_path / "a.mp4", draw)) == BEFORE_THE_BUFFER
+
+
 def test_the_page_says_who_saw_it_and_an_operator_can_overrule(driver, operator, tmp_path):
     report = driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 10), (SLEEVE, 9, 10)))
     assert not shows(frames_of(report["video"]), SLEEVE).any()
