@@ -1,7 +1,7 @@
 """Whether people who are shown briefly between or beside animals reach any output.
 
-usage: python -m benchmarks.close_people FOOTAGE
-Each labelled person is shown for 1 s and for 0.2 s. The videos go through `wildlife process`, with real
+usage: python -m benchmarks.close_people FOOTAGE [SECONDS]...
+Each labelled person is shown for 0.2 s and for 1 s. The videos go through `wildlife process`, with real
 workers, and every frame that comes out is compared with the animal's picture.
 """
 
@@ -89,12 +89,12 @@ def false_alarms(footage):
     return found, len(rows)
 
 
-def main(footage):
+def main(footage, lengths_s):
     home = Home(HOME / "home", PYTHONPATH=str(ROOT))
     home.python("from tests.support import fakes; fakes.spare_encodes()")
     people = [path for path, label in labelled(footage, "keepers", "stills") if "person" in label]
     rows = []
-    for place, seconds in product(("beside", "between"), (0.2, 1)):
+    for place, seconds in product(("beside", "between"), lengths_s):
         leaks, kept = published(footage, home, people, place, seconds)
         rows.append(
             [f"{place.title()}, for {seconds} s", len(people), ", ".join(leaks) or "None", f"{kept:.0%}"]
@@ -106,4 +106,4 @@ def main(footage):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), [float(one) for one in sys.argv[2:]] or [0.2, 1])

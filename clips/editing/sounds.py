@@ -11,7 +11,9 @@ from clips.editing.tuning import Tuning
 FADING_SHARE = 0.25
 # Less than this between two replacements is a pause in the same sound.
 PAUSE_S = 1.5
-# A voice that has been found is followed through fainter signs of it, for up to this long each way.
+# A voice is clear if the voice detector is sure of it for this share of its length.
+CLEAR_SHARE = 0.55
+# Any other is followed through fainter signs of it, for up to this long each way.
 FAINT_VOICE, FOLLOWED_FOR_S = {Sound.VOICE: 0.05, Sound.VOICE_ACTIVITY: 0.1}, 10.0
 # Noise as quiet as this, in dBFS, hides nothing that could be made out.
 FAINTEST_NOISE_DB = -70.0
@@ -60,12 +62,19 @@ def under_steady_noise(listening: Listening) -> list[Span]:
 
 
 def _followed(voices: list[Span], listening: Listening) -> list[Span]:
+    """The ends of a clear voice are known. One that comes and goes may carry on where it is barely heard."""
+    sure = _at_least(listening.events, Sound.VOICE_ACTIVITY, SURE_VOICE[Sound.VOICE_ACTIVITY])
+    unclear = [
+        voice
+        for voice in spans.merge(voices, PAUSE_S)
+        if spans.total(spans.clip_to(voice, sure)) < CLEAR_SHARE * voice.length
+    ]
     faint = [
         span for sound, least in FAINT_VOICE.items() for span in _at_least(listening.events, sound, least)
     ]
-    faint = spans.pad(spans.subtract(spans.merge(faint), voices), PAUSE_S, PAUSE_S)  # it may go on unheard
-    talk = [one for one in spans.merge([*voices, *faint], PAUSE_S) if spans.clip_to(one, voices)]
-    return spans.intersect(talk, spans.pad(voices, FOLLOWED_FOR_S, FOLLOWED_FOR_S))
+    faint = spans.pad(spans.subtract(spans.merge(faint), voices), PAUSE_S, PAUSE_S)
+    talk = [one for one in spans.merge([*unclear, *faint], PAUSE_S) if spans.clip_to(one, unclear)]
+    return [*voices, *spans.intersect(talk, spans.pad(unclear, FOLLOWED_FOR_S, FOLLOWED_FOR_S))]
 
 
 def _at_least(events: Sequence[SoundEvent], sound: Sound, confidence: float) -> list[Span]:

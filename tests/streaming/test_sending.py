@@ -231,7 +231,7 @@ def test_with_no_destination_the_preview_goes_round_and_the_clips_stay_ready(dri
     assert Clip.objects.filter(aired_at=None).count() == 2
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, settings, monkeypatch):
     monkeypatch.setattr(outlets, "LONGEST_SESSION", timedelta(seconds=8))
     Destination.objects.create(name="Test", url=receiver.url)

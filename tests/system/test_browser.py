@@ -146,6 +146,7 @@ def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
         expect(page.locator("text=gpu@")).to_be_visible()
 
 
+@pytest.mark.long
 def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_workers(home, running):
     with console_in_browser(running, allowed_errors=["WebSocket connection"]) as page:
         page.goto("/admin/status/")

@@ -111,6 +111,7 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
     assert [path for path in tmp_path.glob("*/logs/*") if PASSWORD in path.read_text()] == []
 
 
+@pytest.mark.long
 def test_a_home_is_moved_backed_up_and_restored(services, tmp_path):
     home, query = Home.with_fakes(tmp_path / "home"), services.postgres.query
     report = home.process(humming(tmp_path / "fox.mp4", 0))["fox.mp4"]

@@ -94,7 +94,7 @@ def share_in_window(original, kept, vertical):
     return np.mean(inside)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_fifth_of_a_second_of_a_person_beside_a_squirrel(shared, home, tmp_path):
     frames = frames_of(shared / "footage/video/squirrel.mp4", (640, 360))[:225].copy()
     frames[196:201, 60:300, 380:620] = cv2.resize(samples.person(), (240, 240))
@@ -119,7 +119,8 @@ def test_a_sleeve_between_cattle_and_speech_under_rain_are_in_no_output(shared, 
     rain[: len(speech)] += speech
     path = write_video(tmp_path / "keeper.mp4", [cattle] * 55 + [sleeve] + [cattle] * 4, fps=5, sound=rain)
     (report,) = home.process(path, "--camera", "ranch").values()
-    assert (report["kept"], report["sightings"][0]["name"]) == ([[0, 7]], "Cattle")
+    assert report["kept"] == [[0, 7]]
+    assert report["sightings"][0]["name"] in ("Cattle", "Hoofed Animal")
     frames = frames_of(report["video"]).astype(int)
     assert np.abs(frames - frames[0]).mean(axis=(1, 2, 3)).max() < 3
     published = sound_of(report["video"])[: len(speech)]

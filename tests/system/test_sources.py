@@ -59,7 +59,7 @@ def test_two_rtsp_cameras_through_a_cut_and_a_crash(tmp_path):
     assert "s3cret" not in logs + commands + running.output
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.skipif(not can_mount(), reason="needs user namespaces, to make a small file system")
 def test_a_small_disk_that_fills_up_loses_nothing_and_work_resumes(tmp_path):
     home = Home.with_fakes(tmp_path / "home")

@@ -19,8 +19,8 @@ FRAMES_REMEMBERED = 125
 # Just after a reset it takes any sound's start for speech, so each run begins this much earlier.
 SETTLING_FRAMES = 16
 # Taking the noise out finds distant speech, but also leaves warbles that pass for it. So it counts for less,
-# and by itself is never enough at the default setting.
-DENOISED_WEIGHT, DENOISED_MOST, LEAST_GAIN = 0.75, 0.45, 0.15
+# and at the default settings only prolongs a voice that has been found.
+DENOISED_WEIGHT, DENOISED_MOST, LEAST_GAIN = 0.75, 0.24, 0.15
 
 
 def to_16_khz(sound: np.ndarray) -> np.ndarray:

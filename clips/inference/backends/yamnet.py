@@ -15,7 +15,7 @@ HOP = silero.RATE // 4
 LASTING = {Sound.MUSIC: 9, Sound.VEHICLE: 3}
 # An owl can pass for a faint voice in one window, so a score below this must hold in the next window too.
 STANDS_ALONE = 0.3
-# A score that does not hold is lowered to this, which is enough only in a clip with a voice or a person.
+# A score that does not hold is halved, and capped at this. That counts only in a clip with a voice or person.
 UNCONFIRMED = 0.09
 WHISTLING = 35
 # Wild animals, birds and canids. One accounts for a scream or a whistle by scoring as high within 0.5 s.
@@ -75,5 +75,5 @@ class YamnetListener:
 
 
 def _confirmed(scores: np.ndarray) -> np.ndarray:
-    alone = np.where(scores > STANDS_ALONE, scores, np.minimum(scores, UNCONFIRMED))
+    alone = np.where(scores > STANDS_ALONE, scores, np.minimum(scores / 2, UNCONFIRMED))
     return np.maximum(alone, grey_opening(scores, 2))

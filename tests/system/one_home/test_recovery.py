@@ -121,7 +121,7 @@ for _ in range(300):
     assert home.query(sql, "doubled.mp4") == [(1,)]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_clip_that_keeps_killing_its_worker_is_set_aside_and_the_rest_go_on(home, running):
     drop_in(home, "poison.mp4")
     drop_in(home, "wholesome.mp4")
