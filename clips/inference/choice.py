@@ -23,7 +23,7 @@ _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
 
 JOBS = {
     Kind.DETECTOR: "Finds animals, people and vehicles",
-    Kind.WITNESS: "Looks for the people that the detector misses",
+    Kind.WITNESS: "The second witness, which looks for the people that the detector misses",
     Kind.SIGHT: "Names species by sight",
     Kind.SOUND: "Finds voices and other unwanted sound",
     Kind.BIRDSONG: "Names species by sound",

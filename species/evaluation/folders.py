@@ -1,6 +1,7 @@
 """Reads a folder whose subfolders say what the files in them show."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
@@ -34,7 +35,14 @@ def examples_in(folder: Path, area: Area) -> list[Example]:
             by_label.setdefault(label, []).append(path)
     if not by_label:
         raise ValidationError(f"No videos or photos were found. {HOW_TO_SORT}")
-    meanings = {label: _meaning_of(label, area) for label in by_label}
+    meanings, errors = {}, []
+    for label in by_label:
+        try:
+            meanings[label] = _meaning_of(label, area)
+        except lists.ListError as error:
+            errors.append(f"The folder “{label}” is not understood. {error.about_one_name()}")
+    if errors:
+        raise ValidationError("\n".join([*errors, HOW_TO_SORT]))
     return [Example(path, *meanings[label]) for label, paths in by_label.items() for path in paths]
 
 
@@ -45,12 +53,11 @@ def _meaning_of(label: str, area: Area) -> tuple[Subject | None, Taxon | None]:
         return Subject.PERSON, None
     if plain in NO_ANIMAL | VEHICLES:
         return None, None
-    errors = []
-    for name in dict.fromkeys([words, *(re.sub(f"(?i){plural}$", "", words) for plural in ("s", "es"))]):
-        try:
-            taxon = lists.one_taxon(name, area)
-        except lists.ListError as error:
-            errors.append(error.about_one_name())
-        else:
-            return Subject.ANIMAL, None if taxon.name == ANIMAL else taxon
-    raise ValidationError(f"The folder “{label}” is not understood. {errors[0]} {HOW_TO_SORT}")
+    for singular in (re.sub(f"(?i){plural}$", "", words) for plural in ("", "s", "es")):
+        with suppress(lists.ListError):
+            return _animal(lists.one_taxon(singular, area))
+    return _animal(lists.one_taxon(words, area))  # which raises, about the name as it was typed
+
+
+def _animal(taxon: Taxon) -> tuple[Subject, Taxon | None]:
+    return Subject.ANIMAL, None if taxon.name == ANIMAL else taxon

@@ -18,9 +18,9 @@ def summary(scores: Sequence[Score]) -> Iterator[str]:
         ("Animals missed", results[Result.ANIMAL_MISSED], animals),
         ("Animals cut for a person or a vehicle", results[Result.ANIMAL_CUT], animals),
         ("Empty files kept", results[Result.EMPTY_KEPT], empty),
-        ("Animals named right", totals.named_right, totals.with_a_name),
-        ("Names that are true but broader", names[Naming.BROADER], names.total()),
-        ("Names that are wrong", names[Naming.WRONG], names.total()),
+        ("Files given the right name", totals.named_right, totals.with_a_name),
+        ("Of all names shown, true but too broad", names[Naming.BROADER], names.total()),
+        ("Of all names shown, wrong", names[Naming.WRONG], names.total()),
     ]:
         if total:
             yield f"{title}: {count} of {total} ({count / total:.0%})"

@@ -267,7 +267,7 @@ def test_megadetectors_networks_answer_as_in_their_own_packages(
     detector = yolo.Yolo(spec, folder)
     assert detector.trained_on_camera_traps
     assert detector.input_size((1920, 1080)) == input_size
-    assert len(detector.detect([np.zeros((*input_size[::-1], 3), np.uint8)] * 2)) == 2
+    assert len(detector.candidates_in([np.zeros((*input_size[::-1], 3), np.uint8)] * 2)) == 2
 
     monkeypatch.setattr(yolo, "LEAST_SCORE", 1e-12)
     monkeypatch.setattr(detector, "network_size", lambda size: size)

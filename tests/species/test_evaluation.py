@@ -1,10 +1,12 @@
 from io import StringIO
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
 from PIL import Image
 
 from clips.models import Clip
+from species.evaluation import folders
 from tests.support.footage import ANIMAL, PERSON, SLEEVE, VEHICLE, patch, scene, texture
 
 
@@ -35,9 +37,9 @@ def test_each_kind_of_mistake_is_counted_and_listed(area, tmp_path):
         "Animals missed: 1 of 6 (17%)",
         "Animals cut for a person or a vehicle: 1 of 6 (17%)",
         "Empty files kept: 0 of 1 (0%)",
-        "Animals named right: 2 of 5 (40%)",
-        "Names that are true but broader: 1 of 4 (25%)",
-        "Names that are wrong: 1 of 4 (25%)",
+        "Files given the right name: 2 of 5 (40%)",
+        "Of all names shown, true but too broad: 1 of 4 (25%)",
+        "Of all names shown, wrong: 1 of 4 (25%)",
         "Files that could not be read, and are not counted: 1",
         "",
         "Look at these:",
@@ -63,3 +65,15 @@ def test_a_folder_that_is_not_sorted_is_refused_at_once(area, tmp_path, name, me
     path.touch()
     with pytest.raises(CommandError, match=message):
         evaluate(tmp_path / "sorted")
+
+
+def test_everyday_names_are_known_and_every_unknown_one_is_named(area, tmp_path):
+    def sort_into(*names):
+        for name in names:
+            (tmp_path / "sorted" / name).mkdir(parents=True)
+            (tmp_path / "sorted" / name / "a.jpg").touch()
+        return folders.examples_in(tmp_path / "sorted", area)
+
+    assert [one.taxon.name for one in sort_into("Cows", "mountain_lion")] == ["Cattle", "Cougar"]
+    with pytest.raises(ValidationError, match=r"“cuogar”.*“peple”"):
+        sort_into("cuogar", "peple")

@@ -7,7 +7,7 @@ import sys
 from clips.inference.backends import yolo
 
 MAKE = """
-import argparse, sys, numpy, torch, yaml, yolov5
+import argparse, shutil, sys, numpy, torch, yaml, yolov5
 from pathlib import Path
 from ultralytics.nn.tasks import DetectionModel
 from yolov5.models.yolo import Model
@@ -33,7 +33,7 @@ numpy.savez(checkpoint.with_suffix(".npz"), picture=picture[0].permute(1, 2, 0) 
 
 class Trap:
     def __reduce__(self):
-        return Path.touch, (checkpoint.with_suffix(".sprung"),)
+        return shutil.copy, (sys.executable, str(checkpoint.with_suffix(".sprung")))
 
 # As training leaves them, with paths and NumPy values. And with code that must never be run.
 training = {"opt": argparse.Namespace(data=Path("data")), "best_fitness": numpy.array([0.5]), "trap": Trap()}

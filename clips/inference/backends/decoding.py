@@ -13,6 +13,8 @@ PEOPLE = {"person", "human", "people"}
 VEHICLES = {"vehicle", "bicycle", "car", "motorcycle", "bus", "truck"}
 COCO_ANIMALS = {"bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"}
 SAME_OBJECT_IOU = 0.5
+# Each box is compared with all that are surer, so a poor model that boxes everything must be stopped.
+MOST_BOXES = 1000
 
 
 def is_coco(class_names: Sequence[str]) -> bool:
@@ -47,7 +49,7 @@ def to_detections(
         own_scores = class_scores[:, classes[subject]].sum(axis=1)
         scores = np.interp(own_scores, [0, thresholds.get(subject, usual), 1], [0, usual, 1])
         taken: list[Detection] = []
-        for index in np.argsort(-scores)[: np.count_nonzero(scores >= SCORE_FLOOR)]:
+        for index in np.argsort(-scores)[: min(MOST_BOXES, np.count_nonzero(scores >= SCORE_FLOOR))]:
             box = Box(*corners[index].tolist())
             if all(box.iou(other.box) < SAME_OBJECT_IOU for other in taken):
                 taken.append(Detection(subject, round(float(scores[index]), 3), box))

@@ -1,6 +1,7 @@
 """Converts a YOLOv5 or YOLO11 checkpoint. It runs as a process of its own, which alone can import those."""
 
 import json
+import pickle
 import sys
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,10 @@ def load_checkpoint(path: Path) -> Any:
     }
     named = torch.serialization.get_unsafe_globals_in_checkpoint(path)
     with torch.serialization.safe_globals([(allowed.get(name, Ignored), name) for name in named]):
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        try:
+            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        except pickle.UnpicklingError:
+            sys.exit("the checkpoint holds more than YOLO layers, and cannot be loaded safely")
     model = checkpoint.get("ema") or checkpoint["model"]
     if not _is_whole(model):
         sys.exit(
