@@ -125,7 +125,7 @@ def test_a_sleeve_between_cattle_and_speech_under_rain_are_in_no_output(shared, 
     assert np.abs(frames - frames[0]).mean(axis=(1, 2, 3)).max() < 3
     published = sound_of(report["video"])[: len(speech)]
     assert abs(published @ speech / (speech @ speech)) < 0.2
-    assert published.std() == pytest.approx(rain[: len(speech)].std(), rel=0.15)
+    assert published.std() == pytest.approx(sound_of(path)[: len(speech)].std(), rel=0.15)
 
 
 @pytest.mark.slow
