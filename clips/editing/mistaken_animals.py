@@ -19,7 +19,8 @@ def taken_for_people(scan: Scan, tuning: Tuning) -> frozenset[tuple[int, float]]
     for check in scan.checks if scan.needs_second_opinion else ():
         for one in check.detections:
             if one.track and one.subject == Subject.ANIMAL:
-                as_animal[one.track] += [check.source_s] * (one.confidence >= tuning.animal_confidence)
+                if one.confidence >= tuning.animal_confidence:
+                    as_animal[one.track].append(check.source_s)
             elif (
                 one.track and one.animal_by_witness is not None and one.confidence >= tuning.person_confidence
             ):
