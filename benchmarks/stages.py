@@ -28,6 +28,7 @@ from tests.support.driver import STAGES, Driver
 from tests.support.footage import ffmpeg, ffprobe, stored_path
 from wildlife_site.ops.processing.reports import one_line
 from wildlife_site.ops.supervisor import startup
+from wildlife_site.ops.supervisor.programs import Role
 
 cpu_s = Counter()
 
@@ -75,7 +76,7 @@ def encode_what_was_made(clip):
 def main(footage):
     current_app.conf.update(CELERY_BROKER_URL="memory://")
     startup.prepare_home()
-    startup.require_models()
+    startup.require_models(list(Role))
     loads, load = Counter(), cache.load
     cache.load = lambda spec: loads.update([spec.name]) or load(spec)
     for kind in Kind:

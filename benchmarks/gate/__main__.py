@@ -1,8 +1,9 @@
 """The gate against what peers do and against decoding alone, on the same footage and detector.
 
-usage: python -m benchmarks.gate FOOTAGE [--detector NAME_OR_CHECKPOINT] [--only WORD]...
+usage: python -m benchmarks.gate FOOTAGE [--detector NAME_OR_CHECKPOINT] [--estimate] [--only WORD]...
 
 FOOTAGE holds video/ and stills/. Each method has a process of its own, and they take each video in turn.
+The baseline is most of the time taken, so --estimate times only a few of its calls on each video.
 """
 
 import argparse
@@ -37,11 +38,11 @@ def speed(name, runs):
     ]
 
 
-def verdicts(name, runs):
+def verdicts(name, runs, judged):
     def both(measure):
         return " / ".join(
             f"{seconds(measure(case, results[method].kept) for case, results in runs):.1f}"
-            for method in METHODS[:2]
+            for method in judged
         )
 
     runs = [(case, results) for case, results in runs if case.is_labelled]
@@ -57,11 +58,13 @@ def verdicts(name, runs):
         f"{also_ours / seconds(theirs):.1%}" if seconds(theirs) else "",
         both(lambda case, kept: spans.subtract(kept, spans.pad(case.animal, before_s, after_s))),
         both(lambda case, kept: spans.intersect(kept, case.person)),
-        f"{1 - differing / sum(probe(case.path).duration_s for case, _ in runs):.1%}" if runs else "",
+        f"{1 - differing / sum(probe(case.path).duration_s for case, _ in runs):.1%}"
+        if runs and "baseline" in judged
+        else "",
     ]
 
 
-def report(runs, memory):
+def report(runs, memory, judged):
     parts = {"Sample videos": [run for run in runs if not run[0].is_composed]}
     parts["Hard cases"] = [run for run in runs if run[0].is_composed]
     for group in dict.fromkeys(case.group for case, _ in runs):
@@ -76,7 +79,7 @@ def report(runs, memory):
     )
     table(
         [
-            "Seconds, baseline / ours",
+            f"Seconds, {' / '.join(judged)}",
             "Labelled animal",
             "Animal kept",
             "Of the baseline's",
@@ -84,7 +87,7 @@ def report(runs, memory):
             "Person published",
             "Agreement",
         ],
-        [verdicts(*one) for one in parts.items()],
+        [verdicts(*one, judged) for one in parts.items()],
     )
     print("\nPeak memory:", ", ".join(f"{method} {size / 1e6:,.0f} MB" for method, size in memory.items()))
 
@@ -95,6 +98,7 @@ def main():
     )
     parser.add_argument("footage", type=Path)
     parser.add_argument("--detector", default=catalogue.DETR.name)
+    parser.add_argument("--estimate", action="store_true")
     parser.add_argument("--only", action="append", default=[], help="videos with this in their name")
     options = parser.parse_args()
     for needed in (models.spec_of(options.detector), catalogue.WITNESS, catalogue.SIGLIP):
@@ -108,15 +112,18 @@ def main():
         *cases.hard_cases(options.footage, HOME, is_wanted),
     ]
     workers = {method: ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for method in METHODS}
-    runs = []
+    runs, instead = [], {"baseline": "estimate"} if options.estimate else {}
     for case in footage:
         results = {
-            method: worker.submit(methods.run, method, options.detector, case.path).result()
+            method: worker.submit(
+                methods.run, instead.get(method, method), options.detector, case.path
+            ).result()
             for method, worker in workers.items()
         }
         runs.append((case, results))
         print(*speed(case.path.name, runs[-1:]), file=sys.stderr, sep="  ", flush=True)
-    report(runs, {method: max(results[method].peak_bytes for _, results in runs) for method in METHODS})
+    memory = {method: max(results[method].peak_bytes for _, results in runs) for method in METHODS}
+    report(runs, memory, ["ours"] if options.estimate else ["baseline", "ours"])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,9 @@ from collections import deque
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import islice
 
+import numpy as np
 import psutil
 
 from benchmarks import models
@@ -19,6 +21,8 @@ from clips.media.frames import read_frames
 from clips.media.probe import probe
 from species.evaluation.dry_run import DryRun
 from tests.support.home import peak_memory
+
+TIMED_CALLS = 3
 
 
 @dataclass
@@ -47,13 +51,15 @@ def run(method, detector, path):
     if method == "limit":
         result = limit(path)
     else:
-        result = {"baseline": baseline, "ours": ours}[method](path, _setup(method, detector))
+        result = {"baseline": baseline, "estimate": estimate, "ours": ours}[method](
+            path, _setup(method, detector)
+        )
     return replace(result, peak_bytes=peak_memory(psutil.Process()))
 
 
 @cache
 def _setup(method, detector):
-    load = detectors.eager if method == "baseline" else models.as_shipped
+    load = models.as_shipped if method == "ours" else detectors.eager
     return models.setup_with(detectors.warmed_up(load(models.spec_of(detector))))
 
 
@@ -80,6 +86,18 @@ def baseline(path, setup):
     checker.scan.jerks = shake.jerks
     checker.scan.examined = checker.scan.searched = [Span(0, dry_run.media.duration_s)]
     return result.of(dry_run, dry_run.outcome_with(checker))
+
+
+def estimate(path, setup):
+    """The baseline's time, from its first few calls. It has no verdicts."""
+    dry_run, timed = DryRun(path, setup), Result()
+    checker, calls = dry_run.new_checker(), math.ceil(4 * dry_run.media.duration_s)
+    for frame in islice(read_frames(path, dry_run.media), TIMED_CALLS):
+        with timed.timed():
+            checker.check(frame, Check(frame.span.start, changed=True), np.zeros((1, 1)))
+            checker.finish()
+    share = checker.calls / calls
+    return Result(timed.wall_s / share, timed.cpu_s / share, calls)
 
 
 def ours(path, setup):

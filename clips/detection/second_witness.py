@@ -11,6 +11,7 @@ from itertools import product
 import numpy as np
 
 from clips.detection import close_objects
+from clips.detection.change import share_changed
 from clips.detection.changed_places import changed_places
 from clips.detection.tracks import Tracker
 from clips.detection.witness_views import NEARLY_ALL, SAME_ANIMAL_IOU, View, Views
@@ -23,6 +24,8 @@ from clips.inference.protocols import Witness
 ANIMAL_CONFIDENCE = 0.2
 # The whole frame is looked at again once this share of it has changed.
 MUCH = 0.3
+# A place was calm if less than this share of it changed at the check before.
+CALM = 0.3
 # Wind changes a great many places. Beyond the strongest few, the rest are looked at together.
 MOST_PLACES = 3
 # A place is shown at least this wide and high.
@@ -46,19 +49,26 @@ class SecondWitness:
         self._views, self._tracker = Views(self._model, seen), Tracker()
         self._unseen_change: np.ndarray | bool = True
         self._animals: dict[Box, View] = {}
+        self._change_before: np.ndarray | None = None
 
     def examine(self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]) -> list[Detection]:
         """The check's detections, and after them whoever the witness sees."""
         self._views.start_frame(check.source_s, change, picture)
         found = self._tracker.follow(check.source_s, check.detections)
-        accounted_for = self._look_at_animals(found)
+        animals_before, accounted_for = self._animals, self._look_at_animals(found)
         confirmed = [box for box, view in accounted_for.items() if close_objects.is_an_animal(view.scores)]
         for place in (*self._views.watched_places(), *self._changed_places(change, list(accounted_for))):
             is_close = close_objects.has_come_close(place, change, confirmed)
+            is_close = is_close and not self._views.backdrop.shows_again_in(place)
             view = self._views.of(place, is_close=is_close)
-            if is_close and view.scores.scenery >= close_objects.SURE:
+            if not is_close or close_objects.is_an_animal(view.scores):
+                continue
+            if self._has_appeared(place, [*animals_before, *self._animals]):
+                view.is_unknown, view.misses = True, 0
+            elif view.scores.scenery >= close_objects.SURE:
                 self._look_at_corners(place)
-        judged = list(map(self._judged, found))
+        judged, self._change_before = list(map(self._judged, found)), change
+        self._views.finish_frame()
         self.calls += sum(view.source_s == check.source_s for view in self._views.current)
         return [*judged, *self._people()]
 
@@ -79,6 +89,19 @@ class SecondWitness:
             for box, view in own.items()
             if any(box.iou(other) >= SAME_ANIMAL_IOU for other in others)
         }
+
+    def _has_appeared(self, place: Box, animals: Sequence[Box]) -> bool:
+        """Whether it hides a calm part of the view. Then it is no scenery, even if it looks like some.
+
+        Camouflage does, to the witness.
+        """
+        return (
+            place.area <= NEARLY_ALL
+            and self._change_before is not None
+            and share_changed(self._change_before, place) < CALM
+            and not any(place.shared_area(box) > box.area / 2 for box in animals)
+            and self._views.backdrop.is_hidden_in(place)
+        )
 
     def _look_at_corners(self, place: Box) -> None:
         """Scenery does not change so suddenly. Someone at its edge may be too small to sway the whole."""

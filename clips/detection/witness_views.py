@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clips.detection import close_objects
+from clips.detection.backdrop import Backdrop
 from clips.detection.change import cells_in
 from clips.detection.crops import square_around, stretched_square
 from clips.editing.boxes import Box
@@ -54,7 +55,7 @@ class View:
 class Views:
     def __init__(self, model: Witness, seen_before: Iterable[Detection] = ()) -> None:
         """`seen_before` is whom the witness saw at the end of the search that this one carries on from."""
-        self._model, self._focus = model, close_objects.Focus()
+        self._model, self._focus, self.backdrop = model, close_objects.Focus(), Backdrop()
         self.current = [
             View(
                 one.box, 0, WitnessScores(0, 0, 0), one.seen_by == SeenBy.NEITHER, has_changed=True, misses=0
@@ -65,8 +66,13 @@ class Views:
     def start_frame(self, source_s: float, change: np.ndarray, picture: Callable[[], np.ndarray]) -> None:
         self._source_s, self._picture = source_s, picture
         self._earlier, self.current = self.current, []
+        self.backdrop.see(picture())
         for view in self._earlier:
             view.has_changed |= bool((cells_in(change, view.box) > 1).any())
+
+    def finish_frame(self) -> None:
+        if all(view.misses for view in self.current):
+            self.backdrop.note_nobody_there()
 
     def watched_places(self) -> list[Box]:
         return [view.box for view in self._earlier if view.misses < MISSES_TO_FORGET]
@@ -92,7 +98,7 @@ class Views:
         (scores,) = self._model.look_at([image])
         view = View(box, self._source_s, scores, misses=earlier.misses + 1 if earlier else MISSES_TO_FORGET)
         is_covered = box.area > NEARLY_ALL and self._focus.is_lost_in(image)
-        if is_close or (earlier and earlier.is_unknown):
+        if is_close or (earlier and earlier.is_unknown and not self.backdrop.shows_again_in(box)):
             has_an_animal = any(close_objects.is_an_animal(one.scores) for one in (view, *self.current))
             view.is_unknown = close_objects.cannot_name(scores) or (is_covered and not has_an_animal)
         return view

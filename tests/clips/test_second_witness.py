@@ -136,6 +136,30 @@ def test_someone_at_the_edge_of_a_sudden_change_is_found_in_its_corner(driver, t
     assert kept_of(driver, with_at_nine(tmp_path / "a.mp4", draw)) == BEFORE_THE_BUFFER
 
 
+@pytest.mark.parametrize(
+    ("cover", "is_cut"),
+    [
+        (lambda part: texture((48, 48), seed=1) // 2, True),
+        (lambda part: part // 2, False),
+        (lambda part: texture((48, 48), seed=1), False),
+    ],
+    ids=["camouflage", "a shadow", "wind"],
+)
+def test_what_suddenly_hides_the_view_is_cut_even_if_it_looks_like_scenery(driver, tmp_path, cover, is_cut):
+    def draw(image):
+        image[24:72, 104:152] = cover(image[24:72, 104:152])
+
+    kept = kept_of(driver, with_at_nine(tmp_path / "a.mp4", draw))
+    assert kept == (BEFORE_THE_BUFFER if is_cut else [[0, 10]])
+
+
+def test_a_place_that_no_model_can_name_is_clear_once_it_is_as_it_was(driver, tmp_path):
+    plain = patch(patch(texture((160, 96)), ANIMAL, *PLACES[ANIMAL]), STRANGE, 0.65, 0.3, 0.25)
+    covered = patch(plain.copy(), STRANGE, 0.6, 0.2, 0.5)
+    path = write_video(tmp_path / "a.mp4", [covered if n == 2 else plain for n in range(24)], fps=2)
+    assert kept_of(driver, path) == [[5.5, 12]]
+
+
 def test_the_page_says_who_saw_it_and_an_operator_can_overrule(driver, operator, tmp_path):
     report = driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 10), (SLEEVE, 9, 10)))
     assert not shows(frames_of(report["video"]), SLEEVE).any()
