@@ -39,7 +39,7 @@ def main(large):
         archive.grow_to(size)
         began = time.perf_counter()
         totals.recount_if_stale()
-        print(f"The scheduler counts {size:,} clips' totals in {time.perf_counter() - began:.1f} s.")
+        print(f"Housekeeping counts {size:,} clips' totals in {time.perf_counter() - began:.1f} s.")
 
     print(f"\n| Page | As | Queries | {SMALL:,} clips | {large:,} clips | Ratio |\n|---|---|---|---|---|---|")
     for name, url in archive.pages().items():

@@ -1,8 +1,8 @@
-"""Clips under random faults: SIGKILL, Redis restarted or emptied, the database or storage away, a full disk.
+"""Clips under random faults, of the kinds in tests/support/campaign/faults.py.
 
-usage: python -m benchmarks.faults [--single] [--clips 200] [--faults 100] [--seed 1] [--keep FOLDER]
+usage: python -m benchmarks.faults [--single] [--clips 50] [--faults 250] [--apart 2] [--seed 1] [--keep DIR]
 
-Three homes share PostgreSQL, Redis and S3; with --single, one home has SQLite and a media folder.
+Four homes share PostgreSQL, Redis and S3; with --single, one home has SQLite and a media folder.
 """
 
 import argparse
@@ -11,13 +11,14 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import table
-from tests.support.campaign import Campaign
+from tests.support.campaign.running import Campaign
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--single", action="store_true")
 parser.add_argument("--keep", type=Path, help="leave the homes and their logs here")
-for name, default in {"clips": 200, "faults": 100, "seed": 1}.items():
+for name, default in {"clips": 50, "faults": 250, "seed": 1}.items():
     parser.add_argument(f"--{name}", type=int, default=default)
+parser.add_argument("--apart", type=float, default=2, help="the mean seconds between two faults")
 asked = parser.parse_args()
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -27,11 +28,12 @@ with tempfile.TemporaryDirectory() as scratch:
         is_shared=not asked.single,
         say=lambda line: print(line, file=sys.stderr),
     )
-    outcome = campaign.run(asked.clips, asked.faults)
+    outcome = campaign.run(asked.clips, asked.faults, asked.apart)
 table(["Fault", "Times"], outcome.faults.most_common())
 table(
     ["Longest gaps on the channel", "After"],
     [(f"{seconds:.1f} s", fault) for seconds, fault in outcome.gaps[:12]],
 )
 print(f"\n{outcome.outputs} outputs checked, {outcome.aired} airings, {len(outcome.gaps)} gaps of over 1 s.")
+print(f"Retention rules deleted {outcome.deleted} originals.")
 sys.exit("\n".join(outcome.problems) or 0)

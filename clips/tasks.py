@@ -4,7 +4,6 @@ from contextlib import suppress
 from datetime import datetime
 
 from celery import Task, shared_task
-from django.conf import settings
 from django.core.cache import cache
 from filelock import Timeout
 
@@ -13,7 +12,6 @@ from clips.errors import ModelUnavailable, Outage
 from clips.inference import choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip
-from clips.models.stages import Priority
 from clips.pipeline import recovery
 from clips.pipeline.runner import run_as_task
 from clips.sources.live import motion_frames
@@ -22,7 +20,7 @@ from clips.stages.intake import read_file_facts
 from clips.stages.plan import make_edit_list
 from clips.stages.render import render_clip
 from clips.stages.sound import find_unwanted_sound
-from clips.upgrade import first_release, published_video
+from clips.upgrade import published_video
 
 
 @shared_task(bind=True)
@@ -51,21 +49,8 @@ def render(task: Task, stage_run_id: int) -> None:
 
 
 @shared_task(ignore_result=True)
-def recover_lost_work() -> None:
-    with suppress(Outage):  # the stages that it holds up report it
-        recovery.recover_lost_work()
-
-
-@shared_task(ignore_result=True)
 def queue_marker(queue: str, priority: int, sent_at: datetime) -> None:
     recovery.marker_arrived(queue, priority, sent_at)
-
-
-@shared_task(ignore_result=True)
-def check_upgraded_clips() -> None:
-    first_release.check_some()
-    if published_video.waiting().exists():
-        check_published_videos.apply_async(queue="gpu", priority=Priority.BACKLOG, expires=settings.TIDY_S)
 
 
 @shared_task(ignore_result=True)

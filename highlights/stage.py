@@ -11,13 +11,15 @@ from django.db import transaction
 from django.utils.text import slugify
 from filelock import FileLock, Timeout
 
+from clips.coordination import leases
+from clips.coordination.leases import Lease
 from clips.editing.tuning import Tuning
 from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
 from clips.models.outputs import Place
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from clips.pipeline.runner import Work
+from clips.pipeline.runner import LeaseLost, Work
 from clips.publishing import withdrawal
 from clips.storage import store
 from highlights import files, selection
@@ -51,11 +53,7 @@ def make_highlights(work: Work) -> None:
         made = [name for name in FILES if (work.scratch / name).exists()]
         for name in made:
             store.put(f"{staging}-{name}", work.scratch / name)
-        with work.pausing(work.stage_run.checkpoint + 1):
-            # Only the moves are left. Within this transaction, a worker that has lost its lease cannot make
-            # them.
-            for name in made:
-                store.move(f"{staging}-{name}", unmade.key_of(name))
+        with _placing(work, unmade, staging, made), work.pausing(work.stage_run.checkpoint + 1):
             about = files.metadata(clip, wanted[unmade.folder])
             clip.highlights.filter(pk=unmade.pk).update(
                 revision=clip.revision,
@@ -84,6 +82,29 @@ def make_missing() -> None:
         latest = clip.stage_runs.filter(stage=Stage.HIGHLIGHTS).last()
         if not (latest and latest.state == StageRun.State.FAILED):
             dispatch.start(clip, [Stage.HIGHLIGHTS])
+
+
+@contextmanager
+def _placing(work: Work, highlight: Highlight, staging: str, names: list[str]) -> Iterator[None]:
+    """Moves its files into place, for the block to record.
+
+    A highlight's keys do not change when it is made again. So workers take turns, and one that has lost its
+    stage's lease moves nothing over the newer files.
+    """
+    try:
+        with leases.exclusive("placing-highlights", wait_s=leases.RENEW_S):
+            if not Lease.on(work.stage_run).renew():
+                raise LeaseLost
+            for name in names:
+                store.move(f"{staging}-{name}", highlight.key_of(name))
+            try:
+                yield
+            except LeaseLost:
+                for name in names:
+                    store.delete(highlight.key_of(name))
+                raise
+    except leases.Taken:
+        raise Outage("Waiting for another highlight to be stored.") from None
 
 
 @contextmanager

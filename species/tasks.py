@@ -1,17 +1,14 @@
 from contextlib import suppress
 
 from celery import Task, shared_task
-from django.conf import settings
 
 from clips.errors import ModelUnavailable, Outage
-from clips.models.stages import Priority
 from clips.pipeline.runner import run_as_task
 from species.captions.stage import caption
 from species.naming import learning
 from species.naming.birdsong import name_by_sound
 from species.naming.sight import name_by_sight
 from species.sightings import pictures
-from species.taxonomy import translations
 
 
 @shared_task(bind=True)
@@ -32,13 +29,6 @@ def captions(task: Task, stage_run_id: int) -> None:
 @shared_task(bind=True)
 def events(task: Task, stage_run_id: int) -> None:
     run_as_task(task, stage_run_id, pictures.make_pictures_and_announce)
-
-
-@shared_task(ignore_result=True)
-def update_translations_and_lessons() -> None:
-    translations.fetch_missing()
-    if learning.outdated().exists():
-        re_embed.apply_async(queue="gpu", priority=Priority.STARTED, expires=settings.TIDY_S)
 
 
 @shared_task(ignore_result=True)

@@ -3,7 +3,6 @@ from contextlib import suppress
 from celery import Task, current_app, shared_task
 
 from clips.coordination.leases import Taken
-from clips.errors import Outage
 from clips.pipeline.runner import run_as_task
 from streaming.broadcast import copies
 from streaming.compilation import jobs
@@ -16,12 +15,6 @@ current_app.steps["worker"].add(PlayoutStep)
 @shared_task(bind=True)
 def broadcast(task: Task, stage_run_id: int) -> None:
     run_as_task(task, stage_run_id, copies.make_copy)
-
-
-@shared_task(ignore_result=True)
-def remake_broadcast_copies() -> None:
-    with suppress(Outage):
-        copies.remake_outdated()
 
 
 @shared_task(ignore_result=True, time_limit=10 * LONGEST_S)

@@ -1,6 +1,7 @@
 import gc
 import os
 import subprocess
+import traceback
 from pathlib import Path
 
 import cv2
@@ -15,9 +16,10 @@ from clips.models import Area
 from clips.storage import root
 from tests.support import encodes, fakes, once
 from tests.support.console import signed_in
-from tests.support.database import act_as_if_committing
+from tests.support.database import act_as_if_committing, note_storage_calls_in_transactions
 from tests.support.driver import Driver
 from tests.support.listeners import Hook
+from tests.support.live import Rig
 from tests.support.receiver import Receiver
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -97,6 +99,7 @@ def area(db, settings, tmp_path):
     monkeypatch = pytest.MonkeyPatch()  # not the test's own, which it may undo
     if connection.in_atomic_block:
         act_as_if_committing(monkeypatch)
+    in_transactions = note_storage_calls_in_transactions(monkeypatch)
     encodes.reuse(monkeypatch)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     settings.HOME = tmp_path / "home"
@@ -110,6 +113,7 @@ def area(db, settings, tmp_path):
     yield Area.objects.create(name="Creek", time_zone="America/Chicago")
     choice._loaded.clear()
     monkeypatch.undo()
+    assert not in_transactions, "".join(traceback.format_list(in_transactions[0]))
 
 
 @pytest.fixture
@@ -131,6 +135,13 @@ def operator(area):
 @pytest.fixture
 def viewer(area):
     return signed_in("vera", "Viewers")
+
+
+@pytest.fixture
+def rig(area):
+    rig = Rig(area)
+    yield rig
+    rig.spool.release()
 
 
 @pytest.fixture

@@ -15,7 +15,10 @@ POSTGRESQL_OPTIONS = {
     "keepalives_idle": 10,
     "keepalives_interval": 2,
     "tcp_user_timeout": 15_000,
-    "options": "-c idle_in_transaction_session_timeout=60s -c tcp_keepalives_idle=10 -c tcp_user_timeout=15s",
+    "options": (
+        "-c idle_in_transaction_session_timeout=60s -c tcp_keepalives_idle=10 -c tcp_user_timeout=15s "
+        "-c lock_timeout=10s"  # less than the channel's lease
+    ),
 }
 
 

@@ -21,7 +21,7 @@ USAGE = """usage: wildlife COMMAND [--help]
   models       set up and list the models
   evaluate     score the models on your own footage
   doctor       check this machine, and say how to mend each fault
-  backup       save the database and settings
+  backup       save the records and settings, and perhaps the media
   restore      put a backup back
   move         move this home to PostgreSQL and a bucket, for several machines
   help         list Django's own commands too"""

@@ -7,7 +7,7 @@ import socket
 import tempfile
 from pathlib import Path
 
-from dotenv import dotenv_values, set_key
+from dotenv import dotenv_values, set_key, unset_key
 
 LONGEST_SOCKET_PATH = 100
 PATHS = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_MODELS_DIR", "WILDLIFE_CARD_ROOT")
@@ -44,6 +44,13 @@ def save(**settings: str) -> None:
     for name, value in settings.items():
         set_key(draft, name, value)
     draft.replace(saved)
+
+
+def forget(name: str) -> None:
+    """Takes it out of `.env`, however it is spelt there."""
+    for spelling in dotenv_values(location() / ".env"):
+        if spelling.lstrip("\ufeff").upper() == name:
+            unset_key(location() / ".env", spelling)
 
 
 def switch_to_demo() -> None:

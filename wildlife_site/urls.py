@@ -3,10 +3,10 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from wildlife_site.api.v1 import api, no_such_address
-from wildlife_site.ops.monitoring import health, metrics
+from wildlife_site.ops.monitoring import metrics, readiness
 
 urlpatterns = [
-    path("readyz", health.readyz),
+    path("readyz", readiness.readyz),
     path("metrics", metrics.metrics),
     path("api/v1/", api.urls),
     re_path("^api/", no_such_address),

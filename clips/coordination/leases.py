@@ -20,10 +20,11 @@ from filelock import FileLock, Timeout
 
 from clips.coordination import loops
 from clips.coordination.clock import REAL_TIME, Clock
-from clips.models import JobLease
+from clips.models import Feed, JobLease, StageRun
 from clips.models.leases import Leased
 
 RENEW_S, POLL_S = 2, 0.02
+CHANNEL_LEASE_S = 15
 
 
 class Taken(Exception):
@@ -99,11 +100,15 @@ class Job:
         self._lease = Lease(JobLease.objects.filter(name=name), lasts_s=lasts_s, clock=clock)
         self._lock = FileLock(settings.HOME / "run" / f"{name}.lock", blocking=False, thread_local=False)
 
-    def take_or_renew(self) -> bool:
-        try:
+    def lock_this_machine(self) -> bool:
+        """False if another process on this machine has the job. It needs no database."""
+        with suppress(Timeout):
             if not self._lock.is_locked:
                 self._lock.acquire()
-        except Timeout:
+        return self._lock.is_locked
+
+    def take_or_renew(self) -> bool:
+        if not self.lock_this_machine():
             return False
         if self._lease.take(is_alone_here=True):
             return True
@@ -143,6 +148,15 @@ def shared(name: str) -> Iterator[None]:
     finally:
         with suppress(DatabaseError, InterfaceError):
             lease.row.delete()
+
+
+def shorten_overlong() -> None:
+    """After the clock was set back, a dead process's lease would last that much longer."""
+    now, length = REAL_TIME.database_time(), timedelta(seconds=max(settings.LEASE_S, CHANNEL_LEASE_S))
+    running = StageRun.objects.filter(state=StageRun.State.RUNNING)
+    for rows in (JobLease.objects.all(), Feed.objects.all(), running):
+        if (overlong := rows.filter(lease_until__gt=now + 2 * length)).exists():
+            overlong.update(lease_until=now + length)
 
 
 def release_this_machines() -> None:

@@ -18,7 +18,7 @@ from clips.models import Clip, Decision
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import changes
-from clips.storage.originals import has_original
+from clips.storage import originals
 
 SHORTEST_SPAN_S = 0.1
 
@@ -68,7 +68,7 @@ def _follow(decision: Decision) -> None:
     # Naming an animal that is in the clip already, or judging a call, changes no cut.
     is_in_the_clip = decision.trails or decision.replaces_id
     is_about_words = bool(decision.heard_as or (decision.action == Action.NAME and is_in_the_clip))
-    if not (is_about_words or has_original(clip)):
+    if not is_about_words and originals.is_known_missing(clip):
         raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
     clip.as_queryset().spare()
     dispatch.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], urgent=True)

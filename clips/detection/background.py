@@ -25,7 +25,9 @@ MOST_GAIN = 2.0
 
 
 class Background:
-    def __init__(self, thumbnail: np.ndarray, source_s: float) -> None:
+    def __init__(self, thumbnail: np.ndarray, source_s: float, change_s: float = CHANGE_S) -> None:
+        """While the picture plainly changes, it asks for a check every `change_s`."""
+        self._change_s = change_s
         self._background = self._checked = thumbnail.astype(np.float32)
         self._usual = by_cell(self._background, self._background)
         self.change = self._usual
@@ -39,11 +41,11 @@ class Background:
         if self._has_newcomer(picture, source_s, known):
             # Two checks, since at the first an animal may be half out of the frame.
             self._looks_owed = 2
-        self.change = by_cell(_in_the_light_of(self._checked, picture), self._checked) / self._floor
+        self.change = by_cell(in_the_light_of(self._checked, picture), self._checked) / self._floor
         is_changed = self.change.max() > PLAIN_CHANGE
 
         wait_s = min(self._wait_s, FAINT_CHANGE_S) if self.change.max() > 1 else self._wait_s
-        wait_s = NEWCOMER_S if self._looks_owed else CHANGE_S if is_changed else wait_s
+        wait_s = NEWCOMER_S if self._looks_owed else self._change_s if is_changed else wait_s
         if is_changed and not known and (self._usual > PLAIN_CHANGE * self._floor).mean() > BUSY_SHARE:
             wait_s = min(wait_s, BUSY_S)
         if source_s - self._checked_s < wait_s - 0.1:
@@ -58,7 +60,7 @@ class Background:
         return self._looks_owed > 1
 
     def _has_newcomer(self, picture: np.ndarray, source_s: float, known: Sequence[Box]) -> bool:
-        self._background = _in_the_light_of(picture, self._background)
+        self._background = in_the_light_of(picture, self._background)
         difference = by_cell(picture, self._background)
         is_news = difference > np.maximum(1.5 * self._floor, STANDS_OUT * self._usual)
         for box in known:
@@ -72,7 +74,7 @@ class Background:
         return bool(standing_out.size > 1 or (standing_out > 3 * self._floor).any())
 
 
-def _in_the_light_of(model: np.ndarray, picture: np.ndarray) -> np.ndarray:
+def in_the_light_of(model: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """Evens out the brightness, so that a cloud or the camera's exposure does not count as change."""
     gain = np.median((model[::8, ::8] + 4) / (picture[::8, ::8] + 4))
     return picture * np.clip(gain, 1 / MOST_GAIN, MOST_GAIN)

@@ -68,7 +68,7 @@ class SecondWitness:
             elif view.scores.scenery >= close_objects.SURE:
                 self._look_at_corners(place)
         judged, self._change_before = list(map(self._judged, found)), change
-        self._views.finish_frame()
+        self._views.finish_frame(found)
         self.calls += sum(view.source_s == check.source_s for view in self._views.current)
         return [*judged, *self._people()]
 

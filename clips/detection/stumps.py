@@ -1,10 +1,12 @@
-"""Learns the stump or ornament that a camera keeps taking for an animal. It never applies to people.
+"""Suggests the stump or ornament that a camera keeps taking for an animal. It never applies to people.
 
 A place is not enough, as birds keep to one perch: the same pixels must be in several clips' first frames.
+A bird on its nest passes that test too, so nothing is ignored until an operator confirms it.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
 
@@ -24,6 +26,8 @@ from clips.models.stages import Stage
 from clips.storage import store
 
 FEWEST_CLIPS, LATEST_CLIPS, MOST_COMPARED = 4, 200, 8
+MOST_EXAMINED_AGAIN = 5000
+NOT_SUGGESTED_AGAIN = (Mask.Kind.SUGGESTED, Mask.Kind.NO_STUMP)
 # An animal may sleep in one place for hours.
 LEAST_TIME = timedelta(hours=12)
 SAME_PLACE_IOU, LARGEST_AREA, MOST_IN_A_CLIP = 0.6, 0.25, 3
@@ -45,50 +49,63 @@ def still_animals(facts: Facts, tuning: Tuning) -> list[Point]:
     return found[:MOST_IN_A_CLIP]
 
 
-def discover(clip: Clip, candidates: list[Point]) -> list[tuple[Mask, list[int]]]:
-    """Masks for new stumps, unsaved, each with the clips that show it.
+def discover(clip: Clip, candidates: list[Point]) -> list[Mask]:
+    """New suggestions, unsaved.
 
     It decodes frames, so do not call it within a transaction.
     """
     if not candidates:
         return []
     latest = clip.camera.clips.exclude(pk=clip.pk).defer("edit_list_json")[:LATEST_CLIPS]
-    masks = list(clip.camera.masks.filter(kind=Mask.Kind.NO_STUMP).defer("picture"))
+    masks = list(clip.camera.masks.filter(kind__in=NOT_SUGGESTED_AGAIN).defer("picture"))
     found = []
     for point in candidates:
-        others = [
-            one for one in latest if _any_at(point, [from_json(Point, p) for p in one.still_animals_json])
-        ]
+        others = [one for one in latest if _has_a_still_animal_at(point, one)]
         is_vetoed = _any_at(point, [Point(0, mask.box) for mask in masks])
         if (
             not is_vetoed
             and _is_enough([clip, *others])
             and (mask := _if_it_is_always_there(clip, point, others))
         ):
-            found.append((mask, [clip.pk, *(one.pk for one in others)]))
+            found.append(mask)
     return found
 
 
-def learn(mask: Mask, clip_ids: list[int]) -> None:
-    clips = Clip.objects.filter(pk__in=clip_ids)
-    mask.save()
+def suggest(mask: Mask) -> None:
+    if not _in_its_place(mask, NOT_SUGGESTED_AGAIN):  # another clip's plan may just have done so
+        mask.save()
+
+
+@transaction.atomic
+def confirm(mask: Mask) -> int:
+    """It is ignored from now on, wherever its pixels match. Returns how many clips will be examined again."""
+    Mask.objects.filter(pk=mask.pk).update(kind=Mask.Kind.STUMP)
     mask.camera.note_changed_masks()
-    clips.update(still_animals_json=[])  # so that it is not learned twice meanwhile
-    clips.rerun_later([Stage.GATE])
+    latest = mask.camera.clips.exclude(still_animals_json=[]).only("camera", "still_animals_json")
+    ids = [one.pk for one in latest[:MOST_EXAMINED_AGAIN] if _has_a_still_animal_at(Point(0, mask.box), one)]
+    clips = Clip.objects.filter(pk__in=ids)
+    clips.update(still_animals_json=[])  # so that it is not suggested again meanwhile
+    return clips.rerun_later([Stage.GATE])
 
 
 @transaction.atomic
 def forget(mask: Mask) -> int:
-    """Removes a stump's mask, and never learns that place again. Returns how many clips will be cut again."""
-    # It may have been learned by day and by night.
-    same_place = [
-        one.pk
-        for one in mask.camera.masks.filter(kind=Mask.Kind.STUMP)
-        if one.box.iou(mask.box) >= SAME_PLACE_IOU
-    ]
+    """It is an animal, and its place is never suggested again. Returns how many clips will be cut again."""
+    # It may have one mask for the day and one for the night.
+    same_place = _in_its_place(mask, [Mask.Kind.STUMP, Mask.Kind.SUGGESTED])
     Mask.objects.filter(pk__in=same_place).update(kind=Mask.Kind.NO_STUMP)
     mask.camera.note_changed_masks()
+    # Even a suggestion may have cut clips: version 0.1 did not ask first.
     return mask.camera.clips.all().rerun_later([Stage.SIGHT])
+
+
+def _in_its_place(mask: Mask, kinds: Collection[str]) -> list[int]:
+    others = mask.camera.masks.filter(kind__in=kinds).defer("picture")
+    return [one.pk for one in others if one.box.iou(mask.box) >= SAME_PLACE_IOU]
+
+
+def _has_a_still_animal_at(point: Point, clip: Clip) -> bool:
+    return _any_at(point, [from_json(Point, one) for one in clip.still_animals_json])
 
 
 def _if_it_is_always_there(clip: Clip, point: Point, others: list[Clip]) -> Mask | None:
@@ -103,7 +120,7 @@ def _if_it_is_always_there(clip: Clip, point: Point, others: list[Clip]) -> Mask
     if is_there_from_the_start(clip) and _is_enough([clip, *filter(is_there_from_the_start, spread_out)]):
         return Mask(
             camera=clip.camera,
-            kind=Mask.Kind.STUMP,
+            kind=Mask.Kind.SUGGESTED,
             picture=stills.as_jpeg(picture, 95),
             **point.box._asdict(),
         )

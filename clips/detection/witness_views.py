@@ -10,7 +10,7 @@ from clips.detection.backdrop import Backdrop
 from clips.detection.change import cells_in
 from clips.detection.crops import square_around, stretched_square
 from clips.editing.boxes import Box
-from clips.editing.findings import SCORE_FLOOR, Detection, SeenBy
+from clips.editing.findings import SCORE_FLOOR, Detection, SeenBy, Subject
 from clips.editing.tuning import Tuning
 from clips.inference.protocols import Witness, WitnessScores
 
@@ -28,6 +28,8 @@ SMALL_ANIMAL, SMALL_ANIMAL_EVERY_S = 0.02, 1.0
 SAME_PLACE_IOU, SAME_ANIMAL_IOU = 0.8, 0.5
 # Someone who has been seen may have stopped moving, so their place is watched until they are missed twice.
 MISSES_TO_FORGET = 2
+# An unknown place is looked at afresh after this long, since scenery that is uncovered looks new too.
+UNKNOWN_HOLDS_S = 10
 
 
 @dataclass(eq=False)
@@ -49,7 +51,8 @@ class View:
     def holds_for(self, box: Box, source_s: float) -> bool:
         if box.area < SMALL_ANIMAL and source_s - self.source_s < SMALL_ANIMAL_EVERY_S:
             return self.box.iou(box) >= SAME_ANIMAL_IOU
-        return not self.has_changed and self.box.iou(box) >= SAME_PLACE_IOU
+        is_due = self.is_unknown and source_s - self.source_s >= UNKNOWN_HOLDS_S
+        return not (self.has_changed or is_due) and self.box.iou(box) >= SAME_PLACE_IOU
 
 
 class Views:
@@ -70,8 +73,12 @@ class Views:
         for view in self._earlier:
             view.has_changed |= bool((cells_in(change, view.box) > 1).any())
 
-    def finish_frame(self) -> None:
-        if all(view.misses for view in self.current):
+    def finish_frame(self, found: Iterable[Detection]) -> None:
+        """`found` is what the detector saw in it."""
+        people = [
+            one for one in found if one.subject == Subject.PERSON and one.confidence >= DEFAULT_CONFIDENCE
+        ]
+        if not people and all(view.misses for view in self.current):
             self.backdrop.note_nobody_there()
 
     def watched_places(self) -> list[Box]:

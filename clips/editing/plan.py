@@ -187,7 +187,7 @@ def _why_not(
     if not with_animal and any(
         one.fixed_object in facts.masks.stumps for check in facts.scan.checks for one in check.detections
     ):
-        return "No animal was found, only a stump or ornament that this camera has learned."
+        return "No animal was found, only a stump or ornament that was marked as no animal."
     if not with_animal:
         return (
             "No animal was found, only people or moving vehicles." if cuts.people else "No animal was found."

@@ -39,7 +39,7 @@ class Tuning(BaseModel):
     min_kept_s: float = setting(3, "Animals", "A clip with fewer seconds kept is discarded.", ge=0.5, le=600)
 
     learn_stumps: bool = setting(
-        True, "Animals", "Learn and ignore a stump or ornament that keeps being taken for an animal."
+        True, "Animals", "Ask whether something that never moves is a stump or ornament, to be ignored."
     )
 
     person_confidence: float = setting(

@@ -1,8 +1,6 @@
 """Reads a network camera, and writes what it sends into pieces, without encoding it again."""
 
 import contextlib
-import statistics
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -26,17 +24,18 @@ NETWORK_OPTIONS = {
     "format_whitelist": "rtsp,mpjpeg,mjpeg,mpegts,flv,matroska,mov",
     "rtsp_transport": "tcp",
     "http_proxy": "",  # which would be shown the password
-    "analyzeduration": "1000000",
 }
+# A stream shows nothing until its next keyframe. Some kinds are always read for the whole time that is
+# given here, so the longer one is only a second try.
+PROBES_S, PROBED_BYTES = (1, 30), 100 * 10**6
 # Frames are stored out of order by less than this.
 REORDER_S = 1.0
 COPIED_SOUND = ("aac", "mp2", "mp3", "opus", "pcm_s16be", "pcm_s16le")
 MILLISECOND = Fraction(1, 1000)
 # Up to 720p at 30 frames a second, decoding every frame costs little.
 CHEAP_PIXELS_PER_S = 32e6
-LONGEST_SKIP_S = 2.1
-# Something has moved if a frame takes this many times the bytes of a calm group's largest.
-SURGE, SURGE_BYTES, GROUPS_REMEMBERED = 1.3, 300, 9
+# Keyframes that come this often show any visitor who stays so long.
+SHORTEST_VISIT_S = 1.0
 
 
 class FeedError(Exception):
@@ -61,8 +60,7 @@ class Received:
 class Connection:
     def __init__(self, container: InputContainer, now_s: Callable[[], float]) -> None:
         self._container, self._now_s = container, now_s
-        video = next((one for one in container.streams.video if one.codec_context), None)
-        if video is None or not 0 < max(video.width, video.height) <= MAX_SIDE_PX:
+        if (video := _picture_stream(container)) is None or max(video.width, video.height) > MAX_SIDE_PX:
             raise FeedError("It sends no picture that can be read.")
         audio = [one for one in container.streams.audio if one.codec_context and one.sample_rate]
         audio = [one for one in audio if _is_telephone_sound(one) or one.codec.canonical_name in COPIED_SOUND]
@@ -93,10 +91,15 @@ class Connection:
 @contextlib.contextmanager
 def connected(url: str, now_s: Callable[[], float]) -> Iterator[Connection]:
     try:
-        with av.open(
-            url, options=NETWORK_OPTIONS, timeout=(CONNECT_S, SILENT_S), metadata_errors="replace"
-        ) as container:
-            yield Connection(container, now_s)
+        for probe_s in PROBES_S:
+            probe = {"analyzeduration": str(probe_s * 10**6), "probesize": str(PROBED_BYTES)}
+            timeouts = CONNECT_S + probe_s, SILENT_S
+            with av.open(
+                url, options=NETWORK_OPTIONS | probe, timeout=timeouts, metadata_errors="replace"
+            ) as container:
+                if _picture_stream(container) or probe_s == PROBES_S[-1]:
+                    yield Connection(container, now_s)
+                    return
     except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
         raise FeedError("It refuses the user name or password.") from None
     except av.ExitError:
@@ -181,10 +184,9 @@ class Viewer:
     def __init__(self, sample_s: float) -> None:
         self._sample_s = sample_s
         self._small, self._large = VideoReformatter(), VideoReformatter()
-        self._largest_bytes: deque[int] = deque(maxlen=GROUPS_REMEMBERED)
 
     def frames(self, path: Path, has_motion: Callable[[], bool]) -> Iterator[tuple[float, av.VideoFrame]]:
-        """A large picture that is calm is seen at its keyframes alone. Raises BadFootage if none decodes."""
+        """A large, calm picture with frequent keyframes is seen at those alone. May raise BadFootage."""
         with open_untrusted(path) as container:
             video, due_s = container.streams.video[0], 0.0
             video.codec_context.thread_count = 1
@@ -192,9 +194,7 @@ class Viewer:
                 for group in _groups(_stored_packets(container, video)):
                     if len(group) == 1 and float(group[0].pts * video.time_base) < due_s:
                         continue
-                    is_wanted = (
-                        not self._keyframe_is_enough(group, video.width * video.height) or has_motion()
-                    )
+                    is_wanted = not _keyframe_is_enough(group, video.width * video.height) or has_motion()
                     for packet in [*(group if is_wanted else group[:1]), None]:
                         for frame in video.decode(packet):
                             if frame.time >= due_s:
@@ -213,14 +213,14 @@ class Viewer:
         size = round(frame.width * scale), round(frame.height * scale)
         return Orientation.of(frame).upright(self._large.reformat(frame, *size, "rgb24").to_ndarray())
 
-    def _keyframe_is_enough(self, group: list[Any], pixels: int) -> bool:
-        span_s = float((max(one.pts for one in group) - group[0].pts) * group[0].time_base)
-        if not 0 < span_s <= LONGEST_SKIP_S or pixels * (len(group) - 1) / span_s <= CHEAP_PIXELS_PER_S:
-            return False
-        # Against earlier groups' largest, since rate control alone makes sizes swing within a group.
-        usual = statistics.median(self._largest_bytes or [0])
-        self._largest_bytes.append(max(one.size for one in group[1:]))
-        return self._largest_bytes[-1] <= SURGE * usual + SURGE_BYTES
+
+def _keyframe_is_enough(group: list[Any], pixels: int) -> bool:
+    span_s = float((max(one.pts for one in group) - group[0].pts) * group[0].time_base)
+    return 0 < span_s < SHORTEST_VISIT_S and pixels * (len(group) - 1) / span_s > CHEAP_PIXELS_PER_S
+
+
+def _picture_stream(container: InputContainer) -> Any:
+    return next((one for one in container.streams.video if one.codec_context and one.width), None)
 
 
 def _is_telephone_sound(stream: Any) -> bool:

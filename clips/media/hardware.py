@@ -42,7 +42,7 @@ def gpu_decoder(media: MediaInfo) -> str:
 def h264_encoder(size: tuple[int, int], *, allow_gpu: bool = True) -> Iterator[dict[str, Any]]:
     """ffmpeg's output options. Encode inside the block, which holds one of the machine's NVENC sessions."""
     failed = settings.HOME / "run" / "nvenc-failed"
-    is_resting = failed.exists() and time.time() - failed.stat().st_mtime < RESTED_FOR_S
+    is_resting = failed.exists() and abs(time.time() - failed.stat().st_mtime) < RESTED_FOR_S
     with ExitStack() as session:
         if (
             allow_gpu

@@ -11,6 +11,7 @@ import ffmpeg
 import numpy as np
 
 from clips.media.pcm import RATE
+from clips.media.runner import SECRETS, WithSecrets
 
 AUDIO, VIDEO = 8, 9
 AUDIO_KBPS = 128
@@ -63,11 +64,22 @@ class SoundEncoder:
         ]
 
 
-def to_rtmp(url: str, rate: int, offset_s: float = 0.0) -> Any:
+def to_rtmp(url: str, rate: int, offset_s: float = 0.0) -> WithSecrets:
     # ffmpeg checks no certificate unless it is told to, and the stream key is a password.
     authorities = ssl.get_default_verify_paths().cafile or certifi.where()
     tls = {"tls_verify": 1, "ca_file": authorities} if url.startswith("rtmps:") else {}
-    return _passed_on(url, f="flv", flvflags="no_duration_filesize", r=rate, output_ts_offset=offset_s, **tls)
+    scheme, _, server, path = url.split("/", 3)
+    options = {"f": "flv", "flvflags": "no_duration_filesize", "r": rate, "output_ts_offset": offset_s}
+    return WithSecrets(_passed_on(f"{scheme}//{server}", **options, **tls, **SECRETS), _app_and_key(path))
+
+
+def _app_and_key(path: str) -> dict[str, str]:
+    """Divides an address's path where ffmpeg would. An app may have a second part, which has no colon."""
+    app, _, key = path.partition("/")
+    instance, slash, rest = key.partition("/")
+    if slash and ":" not in instance:
+        app, key = f"{app}/{instance}", rest
+    return {"rtmp_app": app} | ({"rtmp_playpath": key} if key else {})
 
 
 def to_hls(name: str) -> Any:

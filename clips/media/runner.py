@@ -1,6 +1,7 @@
 """Runs the command lines that ffmpeg-python builds: with a deadline, and never outliving us."""
 
 import contextlib
+import os
 import shutil
 import subprocess
 import tempfile
@@ -8,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import ffmpeg
 import numpy as np
@@ -18,6 +19,15 @@ from clips.errors import Outage
 
 STALL_S = 300.0
 LOG_TAIL_BYTES = 2000
+# An output with this option reads more of its options from a file, which `started` fills with the secrets.
+SECRETS = {"fpre": "SECRETS"}
+
+
+class WithSecrets(NamedTuple):
+    """A command, and those of its options that must not be in its arguments, which every user can read."""
+
+    command: Any
+    secrets: dict[str, str]
 
 
 class FfmpegError(Exception):
@@ -98,15 +108,32 @@ def started(command: Any, cwd: Path, log: IO[bytes]) -> Iterator[subprocess.Pope
     """Start ffmpeg in `cwd`, so that filters can name plain files there and need no escaping."""
     if not shutil.which("ffmpeg"):
         raise FfmpegError("ffmpeg is not installed.")
+    command, secrets = command if isinstance(command, WithSecrets) else (command, {})
     arguments = ffmpeg.compile(command, ["ffmpeg", "-nostdin", "-hide_banner", "-v", "error", "-y"])
-    pipe = subprocess.PIPE
-    process = subprocess.Popen(ending_with_parent(arguments), cwd=cwd, stdin=pipe, stdout=pipe, stderr=log)
+    with contextlib.ExitStack() as files:
+        passed = [files.enter_context(_file_of(secrets))] if secrets else []
+        if passed:
+            arguments[arguments.index("-fpre") + 1] = f"/dev/fd/{passed[0]}"
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+        process = subprocess.Popen(ending_with_parent(arguments), cwd=cwd, pass_fds=passed, **pipes)
     try:
         yield process
     finally:
         process.kill()  # one that is blocked on a socket ignores SIGTERM
         with contextlib.suppress(BrokenPipeError), process:
             pass
+
+
+@contextlib.contextmanager
+def _file_of(options: dict[str, str]) -> Iterator[int]:
+    """The descriptor of a pipe that holds them, a line each, so that they never touch a disk."""
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "w", encoding="utf-8") as pipe:
+        pipe.writelines(f"{name}={''.join(value.splitlines())}\n" for name, value in options.items())
+    try:
+        yield reading
+    finally:
+        os.close(reading)
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from clips.models.chosen import ChosenModel
 from clips.models.decisions import Decision
 from clips.models.disk import DiskSettings, SpaceReading
 from clips.models.events import Event
-from clips.models.feeds import Feed, MotionFrame
+from clips.models.feeds import Discard, Feed, MotionFrame
 from clips.models.footage import Clip, Rerun
 from clips.models.leases import JobLease
 from clips.models.masks import Mask
@@ -22,6 +22,7 @@ __all__ = [
     "ChosenModel",
     "Clip",
     "Decision",
+    "Discard",
     "DiskSettings",
     "Event",
     "Evidence",

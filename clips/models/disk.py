@@ -11,6 +11,8 @@ class DiskSettings(models.Model):
         validators=[MinValueValidator(0.001), MaxValueValidator(100_000)],
         help_text="No footage is taken in that would leave less free.",
     )
+    # When the clock last leapt a day or more ahead. Nothing is deleted by age for a week after that.
+    clock_leapt_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         verbose_name = verbose_name_plural = "disk settings"

@@ -15,6 +15,10 @@ class Event(models.Model):
         CHANNEL = "channel", "Channel down"
         DISK = "disk", "Disk low"
         CARD = "card", "Card done"
+        CAMERA = "camera", "Camera down"
+        WORK = "work", "Work has stopped"
+        BACKUP = "backup", "Backup failed"
+        DAILY = "daily", "Daily report"
 
     class Change(models.TextChoices):
         NEW = "new"
@@ -26,6 +30,8 @@ class Event(models.Model):
         ENDED = "ended"
 
     SIGHTINGS = (Kind.SEEN, Kind.HEARD)
+    # Each of these is new when it begins, and has a second revision when it ends.
+    TROUBLES = (Kind.CHANNEL, Kind.DISK, Kind.CAMERA, Kind.WORK, Kind.BACKUP)
     RETRACTIONS = (Change.WITHDRAWN, Change.PULLED)
 
     subject = models.CharField("id", max_length=60)

@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from urllib.parse import quote, urlsplit
 
 from django.db import models
@@ -26,6 +27,8 @@ class Feed(Leased):
     username = models.CharField(max_length=200, blank=True)
     password = models.CharField(max_length=200, blank=True)
     axis_address = models.CharField(max_length=200, blank=True)
+    # The SHA-256 of an AXIS camera's certificate, by host and port.
+    certificates = models.JSONField(default=dict, editable=False)
     enabled = models.BooleanField("record", default=True)
 
     last_piece_taken = models.PositiveBigIntegerField(default=0, editable=False)
@@ -71,9 +74,32 @@ class MotionFrame(models.Model):
     jpeg = models.BinaryField()
     changed_cells = models.JSONField()
     has_animal = models.BooleanField(null=True)
+    animals = models.JSONField(default=list, help_text="Their boxes.")
 
     class Meta:
         db_table = "clips_glimpse"
 
     def __str__(self) -> str:
         return f"A frame of piece {self.piece}"
+
+
+class Discard(models.Model):
+    """A stretch in which a live camera saw motion, but no animal. It is no clip unless it is rescued."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="discards")
+    key = models.CharField(max_length=255, unique=True)
+    size = models.PositiveBigIntegerField()
+    recorded_at = models.DateTimeField(db_index=True, help_text="The start of its lead-in.")
+    lead_in_s = models.FloatField()
+    length_s = models.FloatField(help_text="Without its leads.")
+    lead_out_s = models.FloatField()
+
+    class Meta:
+        ordering = ["-recorded_at"]
+
+    def __str__(self) -> str:
+        return f"Motion at {self.camera}"
+
+    @property
+    def local_time(self) -> datetime:
+        return (self.recorded_at + timedelta(seconds=self.lead_in_s)).astimezone(self.camera.area.zone)

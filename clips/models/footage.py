@@ -130,6 +130,8 @@ class Clip(models.Model):
     )
     original_deleted_at = models.DateTimeField(null=True, blank=True, help_text="By a retention rule.")
     expired_at = models.DateTimeField(null=True, blank=True, help_text="When a rule deleted all its video.")
+    # From when a rule records a deletion until the files are really gone.
+    is_being_deleted = models.BooleanField(default=False, editable=False)
     # True until `clips.upgrade` has checked it for that release's faults.
     is_from_first_release = models.BooleanField(default=False, editable=False)
     # How far `clips.upgrade` has searched its published video. It is empty unless some of that remains.
@@ -159,6 +161,7 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=IS_UNTIDY, name="untidy_clips"),
             models.Index(fields=["id"], condition=Q(is_from_first_release=True), name="first_release_clips"),
             models.Index(fields=["id"], condition=Q(video_checked_s__isnull=False), name="videos_to_check"),
+            models.Index(fields=["id"], condition=Q(is_being_deleted=True), name="clips_being_deleted"),
             models.Index(fields=["status", "aired_at"]),
         ]
 

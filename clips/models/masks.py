@@ -26,8 +26,9 @@ class Mask(models.Model):
         BLUR = "blur", "Blur"
         CROP = "crop", "Crop to"
         FIXED_OBJECT = "fixed", "Not a person"
-        STUMP = "stump", "Learned as no animal"
-        NO_STUMP = "no_stump", "Never learn this"
+        SUGGESTED = "suggested", "Perhaps no animal"
+        STUMP = "stump", "No animal"
+        NO_STUMP = "no_stump", "An animal, although it keeps still"
 
     DRAWN = (Kind.IGNORE, Kind.BLUR, Kind.CROP)
 

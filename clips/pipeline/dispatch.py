@@ -27,7 +27,7 @@ from clips.pipeline.stage_list import (
     with_dependants,
 )
 from clips.publishing import changes, outputs
-from clips.storage.originals import has_original
+from clips.storage import originals
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def search(clip: Clip, more: Sequence[Span], *, urgent: bool = False) -> None:
 
 def retrigger(clip: Clip, stage: Stage) -> None:
     """An operator's re-run, ahead of any backlog."""
-    if not has_original(clip):
+    if originals.is_known_missing(clip):
         raise BadFootage("Its original is missing, so it is left as it is.")
     start(clip, [stage], urgent=True, recut=True)
 

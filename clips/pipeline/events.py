@@ -1,8 +1,10 @@
 """Events that are not sightings. Call these within the transaction that writes what they report."""
 
 import secrets
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from clips.models import CardImport, Event, StageRun
 
@@ -26,18 +28,25 @@ def card_finished(row: CardImport) -> None:
     Event.objects.get_or_create(subject=f"card-{row.pk}", kind=Event.Kind.CARD, defaults=about)
 
 
-def note_trouble(kind: Event.Kind, name: object, description: str, *, is_over: bool) -> None:
-    """A state that lasts: revision 1 when it begins, and 2 when it ends. Saying it again adds nothing."""
-    if is_over != bool(open_trouble(kind, name)):  # asked first without the write lock, as it seldom is news
-        return
-    with transaction.atomic():
-        event = Event(subject=f"{kind}-{name}-{secrets.token_hex(4)}", kind=kind, description=description)
-        if began := open_trouble(kind, name):
-            event.subject, event.revision, event.change = began.subject, 2, Event.Change.ENDED
-        if is_over == bool(began):
-            event.save()
+@transaction.atomic
+def trouble_began(kind: Event.Kind, name: str, description: str, **fields: Any) -> None:
+    """The name has no dash in it. Saying it again adds nothing."""
+    if (kind, name) not in open_troubles():
+        subject = f"{kind}-{name}-{secrets.token_hex(4)}"
+        Event.objects.create(subject=subject, kind=kind, description=description, **fields)
 
 
-def open_trouble(kind: Event.Kind, name: object) -> Event | None:
-    latest = Event.objects.filter(kind=kind, subject__startswith=f"{kind}-{name}-").last()
-    return latest if latest and latest.change == Event.Change.NEW else None
+@transaction.atomic
+def trouble_ended(began: Event, description: str, *, is_mended: bool) -> None:
+    """It is not mended if what was in trouble has only been switched off."""
+    ending = {"change": Event.Change.ENDED, "description": description, "details": {"is_mended": is_mended}}
+    Event.objects.get_or_create(
+        subject=began.subject, revision=2, defaults={"kind": began.kind, "area_id": began.area_id, **ending}
+    )
+
+
+def open_troubles() -> dict[tuple[str, str], Event]:
+    """Those that have begun and not ended, by their kind and name."""
+    ended = Event.objects.filter(subject=OuterRef("subject"), revision=2)
+    begun = Event.objects.filter(~Exists(ended), kind__in=Event.TROUBLES, revision=1)
+    return {(one.kind, one.subject.split("-")[1]): one for one in begun}

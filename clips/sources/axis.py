@@ -1,7 +1,8 @@
 """Controls an AXIS camera through VAPIX: param.cgi, opticscontrol.cgi and jpg/image.cgi."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
@@ -10,6 +11,7 @@ import httpx
 
 from clips.errors import Outage
 from clips.models import Feed
+from clips.sources import certificates
 
 SENSOR = "ImageSource.I0.Sensor."
 # Only these are ever shown or set. The camera says which it has, and what values they take.
@@ -159,12 +161,16 @@ class Axis:
 
     def _request(self, method: str, script: str, **options: Any) -> bytes:
         feed, reply = self._feed, bytearray()
-        auth = httpx.DigestAuth(feed.username, feed.password)
         try:
-            # Cameras sign their own certificates, and a digest never sends the password itself.
+            # No authority has signed a camera's certificate, so `_check_certificate` is the check.
             with (
-                httpx.Client(auth=auth, timeout=TIMEOUT_S, trust_env=False, verify=False) as client,
-                client.stream(method, f"{feed.axis_address}/axis-cgi/{script}", **options) as response,
+                httpx.Client(auth=_Login(feed), timeout=TIMEOUT_S, trust_env=False, verify=False) as client,
+                client.stream(
+                    method,
+                    f"{feed.axis_address}/axis-cgi/{script}",
+                    extensions={"trace": self._check_certificate},
+                    **options,
+                ) as response,
             ):
                 if response.status_code in (401, 403):
                     raise AxisError(
@@ -181,6 +187,34 @@ class Axis:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise AxisError(f"The camera at {feed.host} does not answer ({type(error).__name__}).") from None
         return bytes(reply)
+
+    def _check_certificate(self, event: str, details: dict[str, Any]) -> None:
+        """httpx calls this at each step, and so before it sends anything on a new connection."""
+        if event == "connection.start_tls.complete":
+            connection = details["return_value"]
+            certificate = connection.get_extra_info("ssl_object").getpeercert(True)
+            try:
+                certificates.check(self._feed, self._feed.axis_address, certificate)
+            except BaseException:
+                connection.close()
+                raise
+
+
+class _Login(httpx.DigestAuth):
+    """Newer firmware asks for Basic over HTTPS. That gives the password itself, so it never goes by HTTP."""
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__(feed.username, feed.password)
+        self._basic = httpx.BasicAuth(feed.username, feed.password)
+
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+        digest = super().auth_flow(request)
+        response = yield next(digest)
+        with suppress(StopIteration):
+            response = yield digest.send(response)
+        challenges = response.headers.get("WWW-Authenticate", "").lower()
+        if response.status_code == 401 and request.url.scheme == "https" and "basic" in challenges:
+            yield from self._basic.auth_flow(request)
 
 
 def _parameters(group: ElementTree.Element, prefix: str = "") -> Iterator[tuple[str, ElementTree.Element]]:

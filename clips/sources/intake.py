@@ -4,7 +4,7 @@ import errno
 import hashlib
 import stat
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -24,6 +24,7 @@ from clips.storage.writing import permission_to_write
 
 MAX_BYTES = 128 * 10**9
 CHUNK_BYTES = 1 << 20
+SPARED_FOR = timedelta(days=1)
 NO_FACTS: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -94,7 +95,7 @@ def _store(
         raise StillChanging("The file is still being written.")
     if copy.stat().st_size != status.st_size:
         raise OSError(errno.EIO, "Only a part of it could be read")
-    known = Clip.objects.filter(sha256=sha256).first()
+    known = _known_and_spared(sha256)
     key = known.original_key if known else f"originals/{sha256[:2]}/{sha256}{name.suffix.lower()}"
     # A duplicate mends a stored original that has gone missing or bad.
     if not (known and store.sha256(key) == sha256):
@@ -110,6 +111,17 @@ def _store(
     if named := from_camera("", clip.name):  # known even if the file turns out to be unreadable
         clip.camera_time, clip.time_source = named[0].isoformat(), named[1]
     return clip
+
+
+@transaction.atomic
+def _known_and_spared(sha256: str) -> Clip | None:
+    """No retention rule may delete its original between our finding it whole and the card being wiped."""
+    same = Clip.objects.filter(sha256=sha256)
+    until = timezone.now() + SPARED_FOR
+    same.exclude(spared_until__gt=until).update(spared_until=until)
+    if (known := same.first()) and known.is_being_deleted:
+        raise Outage("A retention rule is deleting an earlier copy of this file. Try again in a moment.")
+    return known
 
 
 def _record(clip: Clip, arrival: Arrival, urgent: bool) -> None:

@@ -63,8 +63,8 @@ def make_edit_list(work: Work) -> None:
         if before and not before.looks_like(edit_list):
             withdrawal.follow(clip.as_queryset())
         false_people.update_warning(clip.camera)
-        for mask, clip_ids in new_stumps:
-            stumps.learn(mask, clip_ids)
+        for mask in new_stumps:
+            stumps.suggest(mask)
 
 
 def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) -> None:

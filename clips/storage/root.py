@@ -12,12 +12,12 @@ MARKER = ".wildlife-media"
 USUAL_FLOOR_BYTES, SMALL_DISKS_SHARE = 5 * 10**9, 0.1
 
 
-def create() -> None:
-    """For a home that has stored nothing here yet."""
+def create(known_as: str = "") -> None:
+    """For a home that has stored nothing here yet. A restored one knows what its marker must say."""
     _adopted().unlink(missing_ok=True)
     settings.MEDIA_ROOT.mkdir(parents=True, exist_ok=True)
-    if not _text_of(marker := settings.MEDIA_ROOT / MARKER):
-        marker.write_text(secrets.token_hex(8))
+    if known_as or not _text_of(settings.MEDIA_ROOT / MARKER):
+        (marker := settings.MEDIA_ROOT / MARKER).write_text(known_as or secrets.token_hex(8))
         flush(marker)
 
 
@@ -30,8 +30,12 @@ def adopt() -> None:
 
 def has_been_used() -> bool:
     """Also while its drive is not mounted, or its marker is lost."""
+    return bool(_text_of(_adopted())) or holds_files()
+
+
+def holds_files() -> bool:
     folders = (settings.MEDIA_ROOT / name for name in ("originals", "clips", "private"))
-    return bool(_text_of(_adopted())) or any(path.is_file() for one in folders for path in one.rglob("*"))
+    return any(path.is_file() for one in folders for path in one.rglob("*"))
 
 
 def mounted() -> Path:

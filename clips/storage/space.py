@@ -14,7 +14,7 @@ from redis import RedisError
 
 from clips.errors import Outage
 from clips.models import DiskSettings, SpaceReading
-from clips.storage import root
+from clips.storage import discard_cache, root
 
 READ_EVERY, JUDGED_OVER = timedelta(hours=1), timedelta(days=14)
 DAY = timedelta(days=1)
@@ -35,6 +35,11 @@ class Space:
     @property
     def shortfall(self) -> int:
         return max(0, self.floor + self.waiting - self.free)
+
+    @property
+    def spare(self) -> int:
+        """What a cache may take, and stay well clear of the floor. It is negative when some must go."""
+        return self.free - 3 * self.floor - self.waiting
 
     @property
     def is_tight(self) -> bool:
@@ -60,7 +65,10 @@ def set_floor(floor_gb: float | None) -> None:
 
 def require_room(size: int = 0) -> None:
     space = measure()
-    if space.free - size < space.floor:
+    lacking = space.floor + size - space.free
+    if lacking > 0 and not settings.STORAGE and lacking <= discard_cache.size():
+        lacking -= discard_cache.free(lacking)
+    if lacking > 0:
         if space.waiting <= size < space.total - space.floor and size:  # not for one that can never fit
             with suppress(RedisError):
                 cache.set(WAITING_SIZE, size, 2 * settings.INTAKE_RETRY_S)
@@ -69,20 +77,22 @@ def require_room(size: int = 0) -> None:
 
 def note_reading() -> None:
     now = timezone.now()
-    if not SpaceReading.objects.filter(read_at__gt=now - READ_EVERY).exists():
-        SpaceReading.objects.create(free_bytes=measure().free)
-        SpaceReading.objects.filter(read_at__lt=now - JUDGED_OVER).delete()
+    if not SpaceReading.objects.filter(read_at__range=(now - READ_EVERY, now)).exists():
+        SpaceReading.objects.exclude(read_at__range=(now - JUDGED_OVER, now)).delete()
+        SpaceReading.objects.create(free_bytes=measure().free + discard_cache.size())
 
 
 def days_left(space: Space) -> float | None:
-    """The days until free space reaches the floor. Space that was freed is left out of the trend."""
+    """The days until free space reaches the floor. Discards count as free, since they give way."""
     if settings.STORAGE:  # this disk then holds only a cache and working files
         return None
     readings = list(SpaceReading.objects.values_list("read_at", "free_bytes"))
-    levels = [*(free for _, free in readings), space.free]
-    filled = sum(max(0, before - after) for before, after in pairwise(levels))
-    if not filled:
+    free = space.free + discard_cache.size()
+    changes = [after - before for before, after in pairwise([*(level for _, level in readings), free])]
+    # Room that is made again and again, as by a retention rule, is part of the trend. One clear-out is not.
+    filled = max([0, *changes]) - sum(changes)
+    if filled <= 0:
         return None
     # One card in the first hour is not one card every hour.
     days = max(DAY, timezone.now() - readings[0][0]) / DAY
-    return max(0, space.free - space.floor) / (filled / days)
+    return max(0, free - space.floor) / (filled / days)

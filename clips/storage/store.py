@@ -2,6 +2,8 @@
 
 Users share what lies in the public folders. A file of theirs that may not go out lies at the same key under
 `private/`, and so does a new one until it is published. Its key finds it in either place.
+
+Call none of this within a transaction: they take turns, so slow storage would hold up every machine.
 """
 
 import os
@@ -114,7 +116,7 @@ def put(key: str, source: Path) -> None:
 
 
 def move(key: str, new_key: str) -> None:
-    """No bytes pass through this machine, so it is quick enough for a transaction."""
+    """No bytes pass through this machine."""
     _wherever(key, lambda place: backend().move(place, private_key(new_key)))
 
 

@@ -10,8 +10,10 @@ from clips.inference import samples
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen, model_for
 from clips.inference.protocols import Candidate
-from clips.pipeline import evidence
+from clips.models.stages import Stage
+from clips.pipeline import dispatch, evidence
 from clips.pipeline.runner import Work
+from clips.storage.originals import has_original
 from species.naming.classifying import Classifier, confidence_needed
 from species.naming.learning import lessons_for
 from species.naming.tracks import Look, Tracks, worth_a_look
@@ -32,6 +34,10 @@ def name_by_sight(work: Work) -> None:
     scan = scans.scan_of(clip)
     tracks = Tracks(scan, tuning, clip.camera.masks.as_values())
     wanted = worth_a_look(tracks.crops())
+    if wanted and not CropArchives(clip).has_all(wanted) and has_original(clip):
+        with work.finishing():  # as after a restore that lacked them
+            dispatch.start(clip, [Stage.GATE])
+        return
     spec = chosen(Kind.SIGHT)
     # Two models' embeddings cannot be mixed, so a change between slices starts it afresh.
     parts = [one for one in evidence.so_far(work.stage_run, Looks) if spec and one.model_name == spec.name]

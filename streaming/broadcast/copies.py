@@ -113,7 +113,6 @@ def evict(size: int) -> int:
     return freed
 
 
-@transaction.atomic
 def _resumed_or_new(clip: Clip, channel: Channel, source: str) -> BroadcastCopy:
     made_from = {"clip": clip, "recipe": channel.recipe, "source": source, "revision": clip.revision}
     copy = BroadcastCopy.objects.filter(**made_from).first()
@@ -123,5 +122,6 @@ def _resumed_or_new(clip: Clip, channel: Channel, source: str) -> BroadcastCopy:
         and all(map(store.exists, copy.keys))
     ):
         return copy
-    discard(clip)
-    return BroadcastCopy.objects.create(**made_from)
+    with transaction.atomic():
+        discard(clip)
+        return BroadcastCopy.objects.create(**made_from)

@@ -27,7 +27,7 @@ class Cancelled(Exception):
 
 
 def order(what: Order) -> CompilationJob:
-    """Records the order. A periodic task then makes the compilation."""
+    """Records the order. Housekeeping then has a worker make the compilation."""
     service.check(what)
     if CompilationJob.objects.filter(error="").count() >= MOST_WAITING:
         raise CannotCompile(f"{MOST_WAITING} compilations are waiting already.")

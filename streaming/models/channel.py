@@ -83,4 +83,4 @@ class Channel(models.Model):
 
     @property
     def worker_is_running(self) -> bool:
-        return self.reported_at is not None and timezone.now() - self.reported_at < 3 * REPORT_EVERY
+        return self.reported_at is not None and abs(timezone.now() - self.reported_at) < 3 * REPORT_EVERY

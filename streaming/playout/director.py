@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -34,6 +35,7 @@ class Director:
         self._begun: list[Playback] = []
         self._recent: deque[int] = deque(maxlen=RECENT_CLIPS)
         self._silence_counts_from = self._clock.now()
+        self._latest_skip: datetime | None = None
 
     @staticmethod
     def take_over() -> None:
@@ -68,6 +70,12 @@ class Director:
             self._use(standby)
         if self._feeder and self._outlets.senders:
             self._outage_playlist.refresh(channel, self._feeder.standby.headers.hex())
+
+    @property
+    def is_sending(self) -> bool:
+        """Any thread may ask."""
+        feeder = self._feeder
+        return bool(feeder and self._clock.now() - feeder.sent_at < SILENT_FOR_S)
 
     def has_fallen_silent(self) -> bool:
         """It should be sending frames, and for some time it has not, whatever the cause."""
@@ -130,6 +138,10 @@ class Director:
             self._outlets.match_settings(self._feeder)
 
     def _follow(self, channel: Channel) -> None:
+        # A Skip is known by its time having changed, since the clock may have been set back.
+        if channel.skip_requested_at != self._latest_skip and (skipped := self._on_air):
+            skipped.end(Outcome.SKIPPED)
+        self._latest_skip = channel.skip_requested_at
         self._note_if_begun()
         # Also those that have been fed whole: a sender that lags may have yet to send them.
         unsettled = [one for one in self._begun if one.outcome is None]
@@ -140,12 +152,8 @@ class Director:
                 is_pulled = Clip.objects.filter(pk=playback.clip_id, pulled_at__isnull=False).exists()
                 playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
                 self._outlets.drop_unsent()
-        if on_air := self._on_air:
-            assert on_air.started_at
-            if channel.skip_requested_at and channel.skip_requested_at > on_air.started_at:
-                on_air.end(Outcome.SKIPPED)
-            elif on_air.is_preview and self._outlets.senders:
-                on_air.end(Outcome.CUT_OFF)
+        if (on_air := self._on_air) and on_air.is_preview and self._outlets.senders:
+            on_air.end(Outcome.CUT_OFF)
         for playback in self._begun:
             playback.judge(self._outlets.sessions)
 
@@ -220,7 +228,7 @@ class Director:
             playback.record(self._outlets)
             if playback.outcome:
                 self._begun.remove(playback)
-        is_due = not channel.reported_at or timezone.now() - channel.reported_at > REPORT_EVERY
+        is_due = not channel.reported_at or abs(timezone.now() - channel.reported_at) > REPORT_EVERY
         self._outlets.record(ended, with_bytes=is_due)
         now_playing = self._on_air.clip_id if self._on_air else None
         if is_due or now_playing != channel.now_playing_id:

@@ -1,16 +1,14 @@
 """Keeps a sender running for each destination and for the preview, and records their sessions."""
 
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from clips.media import live
-from clips.models import Event
-from clips.pipeline import events
 from streaming.models import Destination, StreamSession
 from streaming.playout import preview
 from streaming.playout.feeder import Feeder
@@ -75,9 +73,9 @@ class Outlets:
             self._collect(pk)
 
     def due_for_restart(self, within_s: float) -> list[Sender]:
-        oldest = timezone.now() - LONGEST_SESSION + timedelta(seconds=within_s)
+        oldest = time.monotonic() - LONGEST_SESSION.total_seconds() + within_s
         senders = filter(None, [*self.senders.values(), self._preview])
-        return [one for one in senders if one.is_sending and one.session and one.session.started_at < oldest]
+        return [one for one in senders if one.is_sending and one.session and one.session.began < oldest]
 
     def drop_unsent(self) -> None:
         """Drops the video that has been handed to the senders but not yet sent."""
@@ -134,12 +132,5 @@ class Outlets:
             self.sessions[self.senders[pk].connected.popleft()] = pk
 
 
-@transaction.atomic
 def _record_state(destination_id: int, state: Destination.State, detail: str) -> None:
-    row = Destination.objects.filter(pk=destination_id)
-    row.update(state=state, detail=detail)
-    if state != Destination.State.CONNECTING:
-        name = row.first() or "a destination that was removed"
-        is_over = state not in Destination.UNWELL
-        text = f"The channel to {name} is {state if is_over else 'in trouble'}. {detail}".strip()
-        events.note_trouble(Event.Kind.CHANNEL, destination_id, text, is_over=is_over)
+    Destination.objects.filter(pk=destination_id).update(state=state, detail=detail)

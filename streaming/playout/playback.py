@@ -93,4 +93,4 @@ class Playback:
             if self.request_id and self.outcome != Outcome.CUT_OFF:
                 AirRequest.objects.filter(pk=self.request_id).delete()
             if self.reader.is_broken and BroadcastCopy.objects.filter(pk=self.copy_id).exists():
-                copies.discard(self.clip_id)  # a periodic task then makes it again
+                copies.discard(self.clip_id)  # housekeeping then has it made again

@@ -57,6 +57,7 @@ class Session:
     first_s: float
     link: Link
     started_at: datetime = field(default_factory=timezone.now)
+    began: float = field(default_factory=time.monotonic)
     end_reason: str = ""
 
     def has_taken(self, start_s: float, end_s: float) -> bool:

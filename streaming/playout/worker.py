@@ -13,14 +13,14 @@ from django.db import InterfaceError, OperationalError
 
 from clips.coordination import loops
 from clips.coordination.clock import REAL_TIME, Clock
-from clips.coordination.leases import Job
-from streaming.playout import preview, read_ahead
+from clips.coordination.leases import CHANNEL_LEASE_S, Job
+from streaming.playout import heartbeat, preview, read_ahead
 from streaming.playout.director import Director
 
 logger = logging.getLogger(__name__)
 
 POLL_S, FETCH_S = 1.0, 5.0
-LEASE_S, RENEW_S = 15, 3
+RENEW_S = 3
 
 
 class PlayoutStep(bootsteps.StartStopStep):
@@ -50,31 +50,41 @@ class PlayoutStep(bootsteps.StartStopStep):
 class Playout:
     """Runs a director for as long as this worker holds the channel's lease.
 
-    While the database is away, no other worker can take the lease either, so the director carries on.
+    While it cannot reach the database, the director carries on, and its heartbeat keeps the others waiting.
     """
 
     def __init__(self, wake: threading.Event, clock: Clock = REAL_TIME) -> None:
-        self._wake, self._clock, self._job = wake, clock, Job("stream", LEASE_S, clock)
+        self._wake, self._clock, self._job = wake, clock, Job("stream", CHANNEL_LEASE_S, clock)
         self._director: Director | None = None
+        self._listener = heartbeat.Listener(clock)
         self._ask_at = 0.0
 
     def run(self, stopped: threading.Event) -> None:
+        if settings.STORAGE:  # in a thread of its own, as this one may be waiting for the database
+            loops.in_background(self.beat, heartbeat.EVERY_S, until=stopped, clock=self._clock)
         loops.repeat(self.step, POLL_S, until=stopped, wake=self._wake, clock=self._clock)
         self.stop()
+
+    def beat(self) -> None:
+        if (director := self._director) and director.is_sending:
+            heartbeat.send()
 
     def step(self) -> None:
         if self._director and self._director.has_fallen_silent():
             logger.error("The channel has stopped sending, so its playout starts over")
             silent, self._director, self._ask_at = self._director, None, 0
             silent.shut_down("The playout started over.")
+        if settings.STORAGE and not self._director and self._listener.hears_another():
+            return
         try:
             if self._clock.now() > self._ask_at:
-                self._take_or_give_up(self._job.take_or_renew())
+                self._take_or_give_up(self._may_send())
             if self._director:
                 self._director.step()
         except (OperationalError, InterfaceError):
             # Once it is back, whoever was sending gets the time to renew.
-            self._ask_at = 0 if self._director else self._clock.now() + LEASE_S / 2
+            is_waiting = settings.STORAGE and not self._director
+            self._ask_at = self._clock.now() + CHANNEL_LEASE_S / 2 if is_waiting else 0
             if self._director:
                 self._director.step_without_database()
             raise
@@ -83,6 +93,10 @@ class Playout:
         if self._director:
             self._director.shut_down("The worker stopped.")
         self._job.release()
+
+    def _may_send(self) -> bool:
+        """Without a bucket there is only this machine, so its file lock is enough."""
+        return self._job.take_or_renew() if settings.STORAGE else self._job.lock_this_machine()
 
     def _take_or_give_up(self, is_ours: bool) -> None:
         if is_ours and not self._director:

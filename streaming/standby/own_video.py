@@ -81,13 +81,14 @@ def _offer(path: Path, signature: str) -> None:
                 note = "It is not used. The file is missing, or cannot be read."
             else:
                 store.put(key, Path(copy))
+    size = store.size(key) or 0
     with transaction.atomic():
         Channel.change(standby_offered=signature, standby_note=note)
         if note == UNCHECKED:
-            dispatch.start(_new_clip(key, signature), urgent=True)
+            dispatch.start(_new_clip(key, signature, size), urgent=True)
 
 
-def _new_clip(key: str, signature: str) -> Clip:
+def _new_clip(key: str, signature: str, size: int) -> Clip:
     area = Area.with_standby.create(name=f"Standby {signature[:16]}", is_standby=True, overrides=OVERRIDES)
     clip = Clip.with_standby.create(
         is_standby=True,
@@ -95,7 +96,7 @@ def _new_clip(key: str, signature: str) -> Clip:
         camera=Camera.objects.create(area=area),
         name="The standby video",
         sha256=signature,  # not the file's own, as the same video may be in the library too
-        size=store.size(key) or 0,
+        size=size,
         original_key=key,
         camera_time=timezone.now().isoformat(),
         time_source=TimeSource.FILE,

@@ -5,22 +5,21 @@ import uuid
 from datetime import timedelta
 
 import pytest
-from django.core.cache import cache
 from django.utils import timezone
 
 from clips.corrections import decisions
+from clips.editing import spans
+from clips.editing.boxes import Box
 from clips.editing.corrections import Action
 from clips.editing.spans import Span
 from clips.media import feeds
-from clips.media.probe import open_untrusted
 from clips.models import Clip, DiskSettings, Feed, Mask, MotionFrame
 from clips.publishing import policy
-from clips.sources.live import motion_frames, processing, recorder, supervision
+from clips.sources.live import judging, motion_frames, recorder, still_animals, supervision
 from clips.sources.live.processing import PieceProcessor
-from clips.sources.live.recorder import Recorder
 from clips.sources.live.spool import Spool
 from clips.sources.live.supervision import CameraSupervisor
-from tests.support.cameras import PASSWORD, USER, AxisMock, stream
+from tests.support.cameras import PASSWORD, USER, AxisMock, serving, stream
 from tests.support.footage import (
     ANIMAL,
     BIRD_HZ,
@@ -28,51 +27,16 @@ from tests.support.footage import (
     frames_of,
     noise_with,
     patch,
+    scene,
     shows,
     sound_of,
     stored_path,
     texture,
     tone_times,
+    write_video,
 )
 from tests.support.home import free_port, wait_for
-
-
-class Rig:
-    def __init__(self, area, name="Pond"):
-        self.feed = Feed.objects.create(camera=area.camera(name))
-        self.spool = Spool(self.feed.pk)
-        self.processor = PieceProcessor(self.feed, self.spool)
-
-    def record(self, video, monkeypatch, *, crash=False):
-        """As if it had taken as long as it lasts."""
-        clock = iter(range(time.time_ns() - 10**12, 10**20, 4 * 10**9))
-        with monkeypatch.context() as patched, open_untrusted(video) as container:
-            patched.setattr(recorder.time, "time_ns", lambda: next(clock))
-            Recorder("test", "", self.spool)._record(feeds.Connection(container, time.monotonic))
-        if crash:
-            self.spool.release()
-            self.spool = Spool(self.feed.pk)
-            self.processor = PieceProcessor(self.feed, self.spool)
-        self.spool.close_unfinished()
-
-    def tend(self):
-        while self.processor.step(Feed.objects.get(pk=self.feed.pk)):
-            pass
-
-    def settle(self):
-        for _ in range(2):
-            self.tend()
-            motion_frames.check_waiting()
-        self.tend()
-        self.feed.refresh_from_db()
-
-
-@pytest.fixture
-def rig(area):
-    cache.clear()
-    rig = Rig(area)
-    yield rig
-    rig.spool.release()
+from tests.support.live import Rig
 
 
 def published(clip):
@@ -148,7 +112,7 @@ def test_a_visit_that_a_crash_left_open_is_closed_once(rig, driver, tmp_path, mo
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(motion_frames, "MOST_WAITING"), (processing, "MOST_UNWATCHED"), (processing, "LONGEST_WAIT")],
+    [(motion_frames, "MOST_WAITING"), (judging, "MOST_UNWATCHED"), (judging, "LONGEST_WAIT")],
 )
 def test_under_overload_frames_are_dropped_and_counted_but_no_animal_is_lost(
     rig, driver, tmp_path, monkeypatch, module, limit
@@ -176,9 +140,9 @@ def test_the_detector_takes_cameras_in_turn_newest_first_and_then_gives_way(
     def look(frame, detector):
         order.append((frame.feed.camera.name, frame.piece))
         time.sleep(0.5 * (len(order) == 4))
-        return False
+        return []
 
-    monkeypatch.setattr(motion_frames, "_shows_moving_animal", look)
+    monkeypatch.setattr(motion_frames, "_moving_animals", look)
     settings.SLICE_S = 0.5
     motion_frames.check_waiting()
     assert sorted(order[:2]) == [("Pond", 5), ("Quiet", 2)]
@@ -188,15 +152,66 @@ def test_the_detector_takes_cameras_in_turn_newest_first_and_then_gives_way(
     )
 
 
-def test_a_large_calm_picture_is_seen_at_its_keyframes_yet_a_dash_between_two_is_noticed(
-    rig, tmp_path, monkeypatch
+@pytest.mark.parametrize(("keyframe_every_s", "seen_at_s"), [(1, [0, 1, 2, 3]), (2, None), (4, None)])
+def test_a_visit_of_a_second_is_noticed_in_a_large_picture_at_a_constant_bitrate(
+    rig, tmp_path, monkeypatch, keyframe_every_s, seen_at_s
 ):
     monkeypatch.setattr(feeds, "CHEAP_PIXELS_PER_S", 0)
-    rig.record(stream(tmp_path / "a.mkv", 12, (ANIMAL, 8.5, 9.5)), monkeypatch)
-    calm = rig.spool.path(rig.spool.pieces()[1])
-    assert [at_s for at_s, _ in feeds.Viewer(0.25).frames(calm, lambda: False)] == [0, 2]
+    constant = ["-g", 10 * keyframe_every_s, "-b:v", "400k", "-maxrate", "400k", "-bufsize", "40k"]
+    video = stream(tmp_path / "a.mkv", 12, (ANIMAL, 8.5, 9.5), options=[*constant, "-nal-hrd", "cbr"])
+    rig.record(video, monkeypatch)
+    calm = [
+        at_s for at_s, _ in feeds.Viewer(0.25).frames(rig.spool.path(rig.spool.pieces()[1]), lambda: False)
+    ]
+    assert calm == seen_at_s if seen_at_s else len(calm) > 12
     rig.settle()
     assert Clip.objects.count() == 1
+
+
+def test_while_much_is_moving_no_second_goes_unchecked(rig, tmp_path, monkeypatch):
+    wind = write_video(
+        tmp_path / "a.mkv", [texture((160, 96), seed=n) for n in range(120)], options=["-g", 20]
+    )
+    rig.record(wind, monkeypatch)
+    rig.tend()
+    assert MotionFrame.objects.filter(piece=3).count() >= 4
+
+
+def with_a_still_animal(path, from_s, until_s):
+    return scene(path, 100, (ANIMAL, from_s, until_s), fps=5, options=["-g", 10, "-sc_threshold", 0])
+
+
+def test_a_visit_stays_open_while_its_animal_keeps_still(rig, driver, tmp_path, monkeypatch):
+    rig.record(with_a_still_animal(tmp_path / "a.mkv", 10, 60), monkeypatch)
+    rig.settle()
+    driver.drain(skip=["render"])
+    clip = Clip.objects.get()
+    assert (spans.total(clip.edit_list.animals), clip.duration_s - clip.lead_out_s) == (
+        pytest.approx(50, abs=1),
+        72,
+    )
+
+
+def test_what_never_stirs_again_does_not_keep_a_visit_open_for_ever(rig, tmp_path, monkeypatch):
+    monkeypatch.setattr(still_animals, "LONGEST_STILL_S", 20)
+    rig.record(with_a_still_animal(tmp_path / "a.mkv", 10, 100), monkeypatch)
+    rig.settle()
+    assert rig.feed.last_piece_taken * 4 == 40  # it came at 10 s, and 10 s of quiet end a visit
+
+
+def test_a_stump_with_something_moving_in_front_of_it_is_not_followed():
+    view, animals = patch(texture((160, 96)), ANIMAL, 0.1, 0.3), still_animals.StillAnimals()
+    animals.start_piece(view)
+    assert not animals.are_in_view(4)
+    animals.note_moving([Box(0.1, 0.3, 0.25, 0.55)], view)
+    assert not animals.are_in_view(4)
+
+
+def test_a_stream_is_joined_between_keyframes_that_are_far_apart(tmp_path):
+    whole = stream(tmp_path / "whole.ts", 12, options=["-g", 40, "-muxrate", "800k"]).read_bytes()
+    (tmp_path / "joined.ts").write_bytes(whole[len(whole) // 24 // 188 * 188 :])
+    with serving(tmp_path) as address, feeds.connected(f"{address}/joined.ts", time.monotonic) as connection:
+        assert connection.first_frame().width == 160
 
 
 @pytest.fixture

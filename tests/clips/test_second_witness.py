@@ -15,6 +15,7 @@ from tests.support.console import act
 from tests.support.footage import (
     ANIMAL,
     APE,
+    PERSON,
     PLACES,
     SLEEVE,
     STRANGE,
@@ -158,6 +159,13 @@ def test_a_place_that_no_model_can_name_is_clear_once_it_is_as_it_was(driver, tm
     covered = patch(plain.copy(), STRANGE, 0.6, 0.2, 0.5)
     path = write_video(tmp_path / "a.mp4", [covered if n == 2 else plain for n in range(24)], fps=2)
     assert kept_of(driver, path) == [[5.5, 12]]
+
+
+def test_the_view_that_someone_uncovers_by_leaving_is_not_taken_for_a_cover(driver, tmp_path):
+    plain = patch(texture((160, 96)), ANIMAL, *PLACES[ANIMAL])
+    covered = patch(plain.copy(), PERSON, 0.65, 0.25, 0.5)
+    path = write_video(tmp_path / "a.mp4", [covered if 2 <= n < 6 else plain for n in range(24)], fps=2)
+    assert kept_of(driver, path) == [[7, 12]]
 
 
 def test_the_page_says_who_saw_it_and_an_operator_can_overrule(driver, operator, tmp_path):

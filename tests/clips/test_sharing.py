@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 import requests
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from clips.coordination import leases
 from clips.editing.spans import Span
@@ -141,13 +141,32 @@ def test_a_lease_passes_on_only_when_it_has_run_out(area, settings, tmp_path):
 
 def test_an_event_cannot_commit_ahead_of_one_with_a_lower_id(transactional_db, area):
     def write_another():
-        events.note_trouble(Event.Kind.DISK, "second", "", is_over=False)
+        events.trouble_began(Event.Kind.DISK, "second", "")
         connection.close()
 
     with transaction.atomic():
-        events.note_trouble(Event.Kind.DISK, "first", "", is_over=False)
+        events.trouble_began(Event.Kind.DISK, "first", "")
         (other := threading.Thread(target=write_another)).start()
         other.join(0.5)
         assert other.is_alive()
     other.join()
     assert Event.objects.count() == 2
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has its own timeout")
+def test_a_transaction_does_not_wait_for_its_turn_for_ever(transactional_db):
+    def wait_for_a_turn():
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW lock_timeout")
+            outcomes.append(cursor.fetchone()[0])
+            cursor.execute("SET lock_timeout = '50ms'")
+        with pytest.raises(OperationalError, match="lock timeout"), transaction.atomic():
+            pass
+        outcomes.append(Event.objects.count())  # on a connection that works again
+        connection.close()
+
+    outcomes = []
+    with transaction.atomic():
+        (other := threading.Thread(target=wait_for_a_turn)).start()
+        other.join(10)
+    assert outcomes == ["10s", 0]

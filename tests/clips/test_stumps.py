@@ -28,14 +28,29 @@ def on_day(day):
     return f"2026060{day}_120000.mp4"
 
 
-def test_a_stump_is_learned_shown_and_unlearned(driver, film, operator):
+def test_a_bird_on_its_nest_stays_published_and_is_asked_about_once(driver, film, operator):
+    for day in range(1, 7):
+        film(on_day(day))
+    catch_up(driver)
+    assert (Mask.objects.get().kind, policy.publishable().count()) == ("suggested", 6)
+    assert "may be a stump" in operator.get(reverse("library")).text
+    act(operator, "forget_stump", Mask.objects.get().pk)
+    film(on_day(7))
+    catch_up(driver)
+    assert (Mask.objects.get().kind, policy.publishable().count()) == ("no_stump", 7)
+
+
+def test_a_stump_is_suggested_confirmed_and_taken_back(driver, film, operator):
     for day in range(1, 5):
         assert not Mask.objects.exists()
         first = film(on_day(day))
+    page = reverse("camera", args=[Camera.objects.get().pk])
+    assert "Is this an animal?" in operator.get(page).text
+    act(operator, "confirm_stump", Mask.objects.get().pk)
     catch_up(driver)
     assert "stump or ornament" in driver.report(first["clip"])["reason"]
     assert not policy.publishable().exists()
-    assert "Learned as no animal" in operator.get(reverse("camera", args=[Camera.objects.get().pk])).text
+    assert "Marked as no animal" in operator.get(page).text
 
     later = film(on_day(5))
     assert (later["status"], later["sightings"], later["detector_calls"] <= 3) == ("discarded", [], True)

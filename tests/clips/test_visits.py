@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,6 +9,7 @@ from clips.sources.live.visits import Piece, Verdict
 
 LETTERS = {
     ".": Verdict.IDLE,
+    "m": Verdict.MOTION,
     "A": Verdict.ANIMAL,
     "U": Verdict.UNEXAMINED,
     "n": Verdict.NEW,
@@ -45,9 +48,10 @@ def test_a_long_visit_is_split_and_each_part_sees_into_the_other():
     assert shape("A" * 14, last_taken=10) == ([7, 8, 9, 10], [11, 12, 13, 14], [])
 
 
-@given(st.text(".....AU|", max_size=80), st.integers(0, 12))
-def test_each_wanted_piece_is_in_exactly_one_clip_and_the_spool_stays_small(text, lag):
+@given(st.text(".....mmAU|", max_size=80), st.integers(0, 12))
+def test_each_animal_and_each_motion_is_stored_exactly_once_and_the_spool_stays_small(text, lag):
     everything, gone, owned, last_taken = pieces(text), set(), [], 0
+    discarded, stored = [], set()
 
     def at_time(now):
         ended = now >= len(everything)
@@ -59,7 +63,12 @@ def test_each_wanted_piece_is_in_exactly_one_clip_and_the_spool_stays_small(text
             )
             for one in everything[:now]
         ]
-        return [one for one in spool if one.number not in gone]
+        is_done = lambda one: one.number in stored and one.verdict == Verdict.MOTION  # noqa: E731
+        return [
+            replace(one, verdict=Verdict.IDLE) if is_done(one) else one
+            for one in spool
+            if one.number not in gone
+        ]
 
     for now in range(1, len(everything) + 1):
         while visit := visits.next_visit(at_time(now), last_taken, TUNING):
@@ -68,9 +77,17 @@ def test_each_wanted_piece_is_in_exactly_one_clip_and_the_spool_stays_small(text
             assert not first.follows_on or visits.seconds(visit.lead_in) >= TUNING.person_reach_s
             owned += [one.number for one in visit.own]
             last_taken = owned[-1]
+            stored.update(owned)
+        while discard := visits.next_discard(at_time(now), last_taken, TUNING):
+            first = discard.pieces[0]
+            assert not first.follows_on or visits.seconds(discard.lead_in) >= TUNING.person_reach_s
+            discarded += [one.number for one in discard.own]
+            stored.update(discarded)
         gone |= {one.number for one in visits.deletable(at_time(now), last_taken, TUNING)}
-        assert len(at_time(now)) <= 24 + lag
+        assert len(at_time(now)) <= 60 + lag
 
     assert owned == sorted(set(owned))
+    assert len(owned) + len(discarded) == len(stored)
+    assert {one.number for one in everything if one.verdict == Verdict.MOTION} <= stored
     assert {one.number for one in everything if one.is_wanted} <= set(owned)
     assert len(gone) == len(everything)

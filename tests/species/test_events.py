@@ -8,7 +8,6 @@ from clips.media.stills import from_jpeg
 from clips.models import Clip, Event
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from clips.pipeline.events import note_trouble
 from clips.publishing import pulls
 from clips.storage import store
 from species.models import Sighting
@@ -125,11 +124,3 @@ def test_a_picture_is_refused_from_the_moment_of_a_cut(driver, fox):
 def test_a_fox_that_was_a_person_is_withdrawn_at_once(fox):
     review.give("rename", fox, None, "a man")
     assert (history()[-1], pictures.keys_for(fox.pk)) == ((2, "withdrawn"), [])
-
-
-def test_trouble_is_one_event_from_its_start_to_its_end(area):
-    for is_over in (True, False, False, True, True, False):
-        note_trouble(Event.Kind.DISK, "low", "Words", is_over=is_over)
-    first, ended, again = Event.objects.all()
-    assert history() == [(1, "new"), (2, "ended"), (1, "new")]
-    assert first.subject == ended.subject != again.subject

@@ -1,9 +1,6 @@
 """The feeder, senders and director in this process, against a real RTMP server."""
 
-import itertools
 import socket
-import ssl
-import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -12,8 +9,8 @@ from functools import partial
 from itertools import cycle
 
 import numpy as np
+import psutil
 import pytest
-from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from clips.media import live
@@ -32,6 +29,7 @@ from tests.support.clocks import FastClock
 from tests.support.footage import ANIMAL, flash_and_beep, noise_with, scene, stored_path
 from tests.support.home import wait_for
 from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard, flashes_and_beeps, packet_times
+from tests.support.tls import self_signed
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -171,19 +169,7 @@ def test_a_slow_uplink_is_told_from_a_stall_and_disturbs_no_other(feeder, receiv
 
 
 def test_rtmps_needs_a_certificate_that_is_trusted(feeder, receiver, tmp_path, monkeypatch, caplog):
-    certificate, secret = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    options = [
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=localhost",
-        "-addext",
-        "subjectAltName=DNS:localhost",
-    ]
-    subprocess.run(["openssl", "req", "-x509", *options, "-keyout", secret, "-out", certificate], check=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, secret)
+    context, certificate = self_signed(tmp_path)
     with (
         relay(receiver.port, partial(context.wrap_socket, server_side=True)) as port,
         sending(feeder, f"rtmps://localhost:{port}/live/{KEY}", tmp_path) as sender,
@@ -194,6 +180,29 @@ def test_rtmps_needs_a_certificate_that_is_trusted(feeder, receiver, tmp_path, m
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         wait_for(lambda: sender.is_sending and receiver.received_bytes(), "the stream", 30)
     assert KEY not in caplog.text
+
+
+def test_the_stream_key_arrives_and_is_in_no_processs_arguments(feeder, receiver, tmp_path):
+    with sending(feeder, receiver.url, tmp_path) as sender, paced(feeder):
+        wait_for(lambda: sender.is_sending and receiver.received_bytes(), "the stream", 30)
+        arguments = [" ".join(one.cmdline()) for one in psutil.Process().children(recursive=True)]
+    assert receiver.recordings()[0].name.startswith(KEY)
+    assert any("rtmp://" in one for one in arguments)
+    assert not any(KEY in one for one in arguments)
+
+
+@pytest.mark.parametrize(
+    ("path", "parts"),
+    [
+        ("live2/abcd-1234", ["live2", "abcd-1234"]),
+        ("app/live_1_x?bandwidthtest=true", ["app", "live_1_x?bandwidthtest=true"]),
+        ("app/instance/key/more", ["app/instance", "key/more"]),
+        ("app/mp4:folder/key", ["app", "mp4:folder/key"]),
+        ("only-an-app", ["only-an-app"]),
+    ],
+)
+def test_an_address_is_divided_as_ffmpeg_would(path, parts):
+    assert list(live.to_rtmp(f"rtmp://127.0.0.1/{path}", 30).secrets.values()) == parts
 
 
 @contextmanager
@@ -278,64 +287,3 @@ def test_the_generated_standby_takes_the_place_of_one_that_is_broken(area, setti
     with directed():
         wait_for((settings.PREVIEW_DIR / "live.m3u8").exists, "the preview")
     assert "not used" in Channel.load().standby_note
-
-
-class Outlet:
-    """Only notes when it was last given frames."""
-
-    is_running, is_sending, session, put_at = True, False, None, 0
-
-    def put(self, tags):
-        Outlet.put_at = time.monotonic()
-
-    def stop(self, reason):
-        pass
-
-
-@pytest.fixture
-def quiet_outlets(area, monkeypatch):
-    Channel.change(switched_on=True)
-    standby = loop.load(Channel.load().profile, "", "")
-    monkeypatch.setattr(loop, "load", lambda *wanted: standby)
-    monkeypatch.setattr(outlets.preview, "start", lambda opening_tags: Outlet())
-
-
-def step_until_sending(playout, clock):
-    def is_sending():
-        with suppress(Exception):
-            playout.step()
-        clock.skip(1)
-        return Outlet.put_at > began
-
-    began = time.monotonic()
-    wait_for(is_sending, "frames", 30, every_s=0.005)
-
-
-def test_the_playout_starts_whichever_query_fails(quiet_outlets):
-    def fail_once(execute, *query):
-        if next(numbers) == failing:
-            raise DatabaseError
-        return execute(*query)
-
-    for failing in itertools.count():
-        numbers, playout = itertools.count(), Playout(threading.Event(), clock := FastClock())
-        with connection.execute_wrapper(fail_once):
-            step_until_sending(playout, clock)
-        is_past_the_last_query = next(numbers) <= failing
-        playout.stop()
-        if is_past_the_last_query:
-            break
-    assert failing > 10
-
-
-def test_a_playout_that_hangs_starts_over(quiet_outlets, monkeypatch):
-    monkeypatch.setattr("streaming.playout.feeder.STOP_WITHIN_S", 0)
-    playout = Playout(threading.Event(), clock := FastClock())
-    step_until_sending(playout, clock)
-    hung, is_hanging, released = playout._director._feeder, threading.Event(), threading.Event()
-    hung.send_next_frames = lambda: is_hanging.set() or released.wait()
-    is_hanging.wait()
-    step_until_sending(playout, clock)
-    released.set()
-    assert playout._director._feeder is not hung
-    playout.stop()

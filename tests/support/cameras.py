@@ -1,12 +1,14 @@
 """Network cameras on loopback: a real RTSP server, and a mock of an AXIS camera."""
 
+import base64
 import hashlib
 import json
 import subprocess
 import threading
 import time
-from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import contextmanager
+from functools import cache, partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 from urllib.request import parse_http_list, parse_keqv_list
@@ -32,6 +34,15 @@ def stream(path, seconds, *visitors, size=(160, 96), fps=10, options=(), **keywo
 
     options = ["-g", 2 * fps, "-sc_threshold", 0, *options]
     return write_video(path, (frame(n / fps) for n in range(seconds * fps)), fps, options=options, **keywords)
+
+
+@contextmanager
+def serving(folder):
+    """Its files, over HTTP. Yields the address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 class RtspServer:
@@ -92,14 +103,20 @@ class AxisMock(ThreadingHTTPServer):
         "DayNight.IrCutFilter": choice_of("yes", "no", "auto"),
     }
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        """With an SSLContext it speaks HTTPS, and asks for Basic authentication as newer firmware does."""
         super().__init__(("127.0.0.1", 0), AxisHandler)
+        self.tls, self.asks_for_basic, self.logins = tls, bool(tls), []
         self.values = dict(
             zip(self.TYPES, ["50", "50", "50", "auto", "auto", "on", "1", "auto"], strict=True)
         )
         self.focus, self.refuses, self.updates, self.snapshots = 0.5, False, [], 0
         self.mjpeg = []
-        self.address = f"http://127.0.0.1:{self.server_port}"
+        self.address = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}"
+
+    def get_request(self):
+        connection, caller = super().get_request()
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection, caller
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
@@ -154,7 +171,11 @@ class AxisHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         camera, url = self.server, urlsplit(self.path)
         asked, body = dict(parse_qsl(url.query)), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if not self._has_digest():
+        camera.logins += self.headers.get_all("Authorization", [])
+        basic = f"Basic {base64.b64encode(f'{USER}:{PASSWORD}'.encode()).decode()}"
+        if camera.asks_for_basic and self.headers.get("Authorization") != basic:
+            self._reply(b"", 401, {"WWW-Authenticate": 'Basic realm="AXIS"'})
+        elif not (camera.asks_for_basic or self._has_digest()):
             self._reply(
                 b"", 401, {"WWW-Authenticate": 'Digest realm="AXIS", nonce="abc", algorithm=MD5, qop="auth"'}
             )

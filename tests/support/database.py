@@ -1,11 +1,13 @@
 """Keeps tests that use the database quick: they are rolled back, and share what is slow to build."""
 
+import traceback
 from contextlib import nullcontext, suppress
 
 from django.conf import settings
 from django.db import connection, transaction
 
 from clips.coordination import leases
+from clips.storage import store
 
 
 def act_as_if_committing(monkeypatch):
@@ -29,6 +31,25 @@ def act_as_if_committing(monkeypatch):
     monkeypatch.setattr(transaction.Atomic, "__exit__", lambda *ending: leave(*ending) or run_hooks())
     monkeypatch.setattr(ours, "close", lambda: None)
     monkeypatch.setattr(leases, "RENEW_S", 600)  # from another thread, which could not see the row
+
+
+def note_storage_calls_in_transactions(monkeypatch):
+    """Returns a list that fills with their stacks. Slow storage would hold up every other transaction."""
+    ours, depth, stacks = transaction.get_connection(), len(connection.atomic_blocks), []
+    backend = store.backend
+
+    def noting():
+        current = transaction.get_connection()
+        if len(current.atomic_blocks) > (depth if current is ours else 0):
+            stack = traceback.extract_stack()
+            stacks.extend(
+                [[one for one in stack if "site-packages" not in one.filename]]
+                * (stack[-2].name != "address")
+            )
+        return backend()
+
+    monkeypatch.setattr(store, "backend", noting)
+    return stacks
 
 
 _built = {}

@@ -37,13 +37,15 @@ class Hook(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.answers.wait()
         if self.server.status == 200:
             self.server.requests.append((dict(self.headers), body))
         with suppress(OSError):
             self.send_response(self.server.status)
             self.end_headers()
+
+    do_GET = do_POST  # noqa: N815
 
     def log_message(self, *arguments):
         pass

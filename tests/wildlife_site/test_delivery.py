@@ -13,18 +13,15 @@ from clips.pipeline import events
 from clips.publishing import pulls
 from species.models import Sighting
 from species.sightings import review
-from streaming.models import Channel, Destination
-from streaming.playout.outlets import _record_state
 from tests.support.console import act, refused
 from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 from tests.support.home import free_port, wait_for
 from tests.support.listeners import Mosquitto
-from wildlife_site.delivery.dispatcher import sender_for
+from tests.support.subscribers import catch_up, notifier
 from wildlife_site.delivery.filters import Filter
 from wildlife_site.delivery.models import Broker, Notifier, Webhook
 from wildlife_site.delivery.sender import Undelivered
-from wildlife_site.ops.monitoring import trouble
 
 EVERY_RULE = dict.fromkeys(Notifier.Rule.values, 0)
 
@@ -44,25 +41,11 @@ def visit(driver, area, tmp_path):
     return process
 
 
-def catch_up(row):
-    row.refresh_from_db()
-    sender = sender_for(row)
-    try:
-        while sender.step():
-            pass
-    finally:
-        sender.close()
-
-
-def notifier(hook, **rules):
-    return Notifier.objects.create(name="Phone", address=f"json://{hook.address}", rules=rules)
-
-
 def test_filters(visit, area):
     wood = Area.objects.create(name="Wood")
     fox = visit(sound=noise_with(4, (BIRD_HZ, 0, 3)))
     visit(through=Driver(wood))
-    events.note_trouble(Event.Kind.DISK, "low", "Low", is_over=False)
+    events.trouble_began(Event.Kind.DISK, "low", "Low")
     review.give("rename", fox, None, "coyote")
 
     def kinds(*arguments):
@@ -192,29 +175,6 @@ def test_the_digest_comes_once_a_week(visit, hook):
     assert [(one["title"], len(one["attachments"])) for one in hook.messages] == [
         ("2 sightings of 2 species this week", 1)
     ]
-
-
-def test_an_outage_is_told_but_a_blip_is_not(area, hook):
-    row, destination = notifier(hook, trouble=0), Destination.objects.create(name="Twitch")
-    for state in ("connecting", "sending", "down", "connecting", "down", "sending", "down"):
-        _record_state(destination.pk, Destination.State(state), "")
-        catch_up(row)
-    assert ([one.change for one in Event.objects.all()], hook.messages) == (["new", "ended", "new"], [])
-    Event.objects.update(written_at=timezone.now() - timedelta(minutes=2))
-    catch_up(row)
-    _record_state(destination.pk, Destination.State.SENDING, "")
-    catch_up(row)
-    assert [one["title"] for one in hook.messages] == ["Channel down", "Channel down: over now"]
-
-
-def test_a_dead_worker_and_a_missing_drive_are_reported_as_trouble(area, settings):
-    Channel.change(switched_on=True)
-    Destination.objects.create(name="Twitch")
-    (settings.MEDIA_ROOT / ".wildlife-media").unlink()
-    for _ in range(2):
-        trouble.check_channel()
-        trouble.check_disk()
-    assert [one.kind for one in Event.objects.all()] == ["channel", "disk"]
 
 
 def test_the_test_button_and_its_refusals_keep_the_address_secret(hook, operator, caplog):

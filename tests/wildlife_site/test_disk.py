@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -21,7 +22,8 @@ from streaming.models import BroadcastCopy, Channel
 from tests.support.console import act, catch_up, refused
 from tests.support.database import built_once
 from tests.support.footage import ANIMAL, scene, stored_path
-from wildlife_site.ops.disk import audit, caches, fresh_start, retention
+from wildlife_site.console import alerts
+from wildlife_site.ops.disk import audit, caches, clock_jumps, fresh_start, retention
 from wildlife_site.ops.models import RetentionRule
 
 
@@ -159,6 +161,41 @@ def test_days_left_go_by_the_rate_of_filling(area):
     assert space.days_left(disk) == pytest.approx(400 / (80 / 4), rel=0.01)
 
 
+def test_a_disk_that_a_rule_keeps_level_is_not_about_to_fill(area):
+    for day in range(14, 0, -1):
+        for hours, free in [(0, 500), (12, 400)]:
+            read_at = timezone.now() - timedelta(days=day, hours=-hours)
+            SpaceReading.objects.create(read_at=read_at, free_bytes=free)
+    assert space.days_left(space.Space(total=1000, free=500, floor=100, waiting=0)) > 50
+
+
+def test_a_deletion_that_is_cut_short_is_finished_and_loses_no_file_that_comes_again(
+    archive, driver, tmp_path
+):
+    RetentionRule.objects.create(kind="discarded", days=30)
+    with patch.object(store, "delete", side_effect=Outage), pytest.raises(Outage):
+        retention.apply_rules()
+    again = scene(tmp_path / "again.mp4", 4, seed=5)
+    with pytest.raises(Outage, match="is deleting"):
+        driver.take(again)
+    assert faults() == []
+    retention.set_rule(RetentionRule(kind="discarded"))
+    retention.apply_rules()
+    assert (store.exists(archive["wind"].original_key), faults()) == (False, [])
+    assert (driver.take(again), without_original()) == (archive["wind"], set())
+
+
+def test_a_clock_that_leaps_ahead_deletes_nothing_for_a_week(archive, operator, monkeypatch):
+    RetentionRule.objects.create(kind="discarded", days=100)
+    watch, today = clock_jumps.ClockWatch(), timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: today + timedelta(days=365))
+    watch.if_trusted(retention.apply_rules)
+    assert (without_original(), "clock leapt" in str(alerts.current())) == (set(), True)
+    monkeypatch.setattr(timezone, "now", lambda: today + timedelta(days=373))
+    clock_jumps.ClockWatch().if_trusted(retention.apply_rules)
+    assert without_original() == {"wind", "new wind"}
+
+
 def test_an_unmounted_drive_takes_nothing_in(driver, operator, settings, tmp_path):
     (settings.MEDIA_ROOT / root.MARKER).unlink()
     with pytest.raises(Outage, match="mounted"):
@@ -235,7 +272,7 @@ def test_nothing_is_deleted_within_a_week_of_a_change_or_while_it_is_pulled(
     assert days_later(monkeypatch, 7.1) == {"plain", "locked", "best"}
 
 
-def test_a_learned_stump_spares_its_cameras_clips_for_a_week(archive, monkeypatch):
+def test_a_confirmed_stump_spares_its_cameras_clips_for_a_week(archive, monkeypatch):
     RetentionRule.objects.create(kind="discarded", days=1)
-    stumps.learn(Mask(camera=archive["wind"].camera, kind="stump", left=0, top=0, right=1, bottom=1), [])
+    stumps.confirm(archive["wind"].camera.masks.create(kind="suggested", left=0, top=0, right=1, bottom=1))
     assert (days_later(monkeypatch, 6.9), days_later(monkeypatch, 7.1)) == (set(), {"wind", "new wind"})

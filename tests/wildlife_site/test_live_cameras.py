@@ -1,7 +1,3 @@
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.cache import cache
@@ -11,10 +7,11 @@ from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.media import stills
 from clips.models import Area, Clip, Feed, Mask
-from tests.support.cameras import PASSWORD, USER, AxisMock
+from tests.support.cameras import PASSWORD, USER, AxisMock, serving
 from tests.support.console import act, refused
 from tests.support.footage import ANIMAL, scene, shows
 from tests.support.home import free_port
+from tests.support.tls import self_signed
 
 SENSOR = "ImageSource.I0.Sensor."
 
@@ -106,6 +103,31 @@ def test_errors_are_passed_on_even_when_they_come_as_200(camera, operator):
             assert words in operator.get(reverse(name, args=[camera.pk])).text
 
 
+def test_basic_is_used_over_https_and_no_password_goes_to_a_new_certificate(operator, area, tmp_path):
+    with AxisMock(self_signed(tmp_path)[0]) as camera:
+        stream = f"{camera.address}/axis-cgi/mjpg/video.cgi"
+        login = {"username": USER, "password": PASSWORD}
+        feed = Feed.objects.create(camera=area.camera(), axis_address=camera.address, address=stream, **login)
+        page = reverse("axis", args=[feed.pk])
+        assert "Brightness" in operator.get(page).text
+
+        camera.tls, camera.logins = self_signed(tmp_path, "another")[0], []
+        assert "Trust the new certificate" in operator.get(page).text
+        assert "certificate has changed" in operator.get(reverse("axis_snapshot", args=[feed.pk])).text
+        for action in ("focus_axis", "fetch_live_picture"):
+            assert "certificate has changed" in refused(operator, action, feed.pk)
+        assert camera.logins == []
+
+        act(operator, "trust_certificate", feed.pk)
+        assert "Brightness" in operator.get(page).text
+
+
+def test_the_password_itself_never_goes_by_http(camera, operator):
+    camera.asks_for_basic = True
+    assert "refuses the user name" in refused(operator, "focus_axis", camera.pk)
+    assert camera.logins == []
+
+
 BLUR = (Mask.Kind.BLUR, Box(0, 0, 0.5, 0.5))
 
 
@@ -125,11 +147,8 @@ def test_masks_follow_a_live_camera(operator, area, change):
 def test_masks_are_drawn_on_the_live_picture_before_anything_is_recorded(operator, area, tmp_path):
     cache.clear()
     scene(tmp_path / "live.mkv", 1, (ANIMAL, 0, 1))
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}/live.mkv"
+    with serving(tmp_path) as server:
+        address = f"{server}/live.mkv"
         feed = Feed.objects.create(camera=area.camera("Pond"), address=address, enabled=False)
         page = reverse("camera", args=[feed.camera_id])
         assert "Fetch a picture" in operator.get(page).text

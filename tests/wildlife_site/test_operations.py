@@ -5,7 +5,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -22,7 +21,7 @@ from clips.storage.scratch import scratch_folder
 from species.models import Sighting, Species
 from streaming.compilation import film, jobs
 from streaming.compilation.service import Order, make_compilation
-from streaming.models import Compilation, CompilationJob, Destination
+from streaming.models import Compilation, CompilationJob
 from tests.support import archive
 from tests.support.console import act, body, catch_up, refused
 from tests.support.footage import (
@@ -36,7 +35,6 @@ from tests.support.footage import (
     shows,
     stored_path,
 )
-from wildlife_site.console import alerts
 from wildlife_site.ops.disk import fresh_start
 from wildlife_site.ops.models import CachedTotals, FreshStart
 from wildlife_site.ops.monitoring import backlog, machine, totals
@@ -89,16 +87,6 @@ def test_a_failure_is_listed_with_its_cause_until_it_is_retried(driver, operator
     act(operator, "act_on_clips", do="rerun_intake", clip=clip_id)
     assert "Nothing has failed" in operator.get(reverse("status")).text
     assert StageRun.objects.startable().get().priority == 0
-
-
-def test_warnings_name_the_trouble_and_its_remedy(area):
-    cache.set_many({"worker:cpu": True, "worker:stream": True})
-    Destination.objects.create(name="Tube", state="down", detail="Connection refused.")
-    found = [(one.text, bool(one.remedy)) for one in alerts.current() if "disk" not in one.text]
-    assert found == [
-        ("The gpu queue has no worker, so no footage is being examined.", True),
-        ("Tube: down. Connection refused.", True),
-    ]
 
 
 def test_the_header_shows_a_gpu_where_there_is_one(area, monkeypatch):

@@ -26,6 +26,7 @@ SECTIONS = {
         ("Connections", "hub", "connections", is_operator),
         ("Settings", "tune", "admin:clips_sitetuning_changelist", is_operator),
         ("Disk", "hard_drive", "disk", is_operator),
+        ("Backups", "backup", "backups", is_operator),
         ("System", "memory", "system", is_operator),
         ("Users", "group", "admin:auth_user_changelist", is_superuser),
         ("How to", "help", "how_to", is_operator),

@@ -17,8 +17,8 @@ from clips.publishing import policy
 from streaming.models import Airing, Channel, CompilationJob, Destination
 from streaming.programme.running_order import up_next
 from wildlife_site.console import alerts, listings
-from wildlife_site.console.pages import connections, live_cameras, sd_cards
-from wildlife_site.ops.monitoring import backlog, machine
+from wildlife_site.console.pages import backups, connections, live_cameras, sd_cards
+from wildlife_site.ops.monitoring import backlog, health, machine
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
 LISTED = 8
@@ -26,6 +26,10 @@ LISTED = 8
 
 def header(user: Any) -> dict[str, Any]:
     return {"gauges": machine.gauges(), "alerts": alerts.current() if is_operator(user) else []}
+
+
+def all_is_well(user: Any) -> dict[str, Any]:
+    return {"health": health.assess()}
 
 
 def channel(user: Any) -> dict[str, Any]:
@@ -75,6 +79,8 @@ def models(user: Any) -> dict[str, Any]:
 
 PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
     "header": (is_viewer, header),
+    "health": (is_operator, all_is_well),
+    "backups": (is_operator, backups.panel),
     "channel": (is_viewer, channel),
     "work": (is_operator, work),
     "compilations": (is_operator, compilations),

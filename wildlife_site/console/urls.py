@@ -1,11 +1,13 @@
 from django.urls import include, path, re_path
 
 from wildlife_site.console.pages import (
+    backups,
     bulk,
     cameras,
     clip,
     compilations,
     connections,
+    discards,
     disk,
     edits,
     exports,
@@ -35,6 +37,7 @@ pages = [
     path("connections/", connections.connections, name="connections"),
     path("review/", review.review, name="review"),
     path("review/discarded/", review.review_discarded, name="review_discarded"),
+    path("review/motion/", discards.review_motion, name="review_motion"),
     path("upload/", upload.upload, name="upload"),
     path("upload/file", upload.upload_file, name="upload_file"),
     path("cameras/", cameras.cameras, name="cameras"),
@@ -42,6 +45,7 @@ pages = [
     path("cameras/axis/<int:feed_id>/", live_cameras.axis, name="axis"),
     path("sd-cards/", sd_cards.sd_cards, name="sd_cards"),
     path("disk/", disk.disk, name="disk"),
+    path("backups/", backups.backups, name="backups"),
     path("compilations/", compilations.compilations, name="compilations"),
     path("compilations/<int:compilation_id>/", compilations.compilation, name="compilation"),
     path("system/", system.system, name="system"),
@@ -60,13 +64,16 @@ actions = [
     path("judge-sightings", edits.judge_sightings, name="judge_sightings"),
     path("undo", edits.undo_decisions, name="undo_decisions"),
     path("unpick-highlight/<int:picked_id>", edits.unpick_highlight, name="unpick_highlight"),
+    path("rescue-discard/<int:discard_id>", discards.rescue_discard, name="rescue_discard"),
     path("prepare-original/<int:clip_id>", media.prepare_original, name="prepare_original"),
     path("save-masks/<int:camera_id>", cameras.save_masks, name="save_masks"),
     path("mark-fixed-object/<int:camera_id>", cameras.mark_fixed_object, name="mark_fixed_object"),
     path("forget-fixed-object/<int:mask_id>", cameras.forget_fixed_object, name="forget_fixed_object"),
+    path("confirm-stump/<int:mask_id>", cameras.confirm_stump, name="confirm_stump"),
     path("forget-stump/<int:mask_id>", cameras.forget_stump, name="forget_stump"),
     path("set-clock/<int:camera_id>", cameras.set_clock, name="set_clock"),
     path("fetch-live-picture/<int:feed_id>", live_cameras.fetch_live_picture, name="fetch_live_picture"),
+    path("trust-certificate/<int:feed_id>", live_cameras.trust_certificate, name="trust_certificate"),
     path("set-axis-control/<int:feed_id>", live_cameras.set_axis_control, name="set_axis_control"),
     path("focus-axis/<int:feed_id>", live_cameras.focus_axis, name="focus_axis"),
     path("set-up-card/<int:card_id>", sd_cards.set_up_card, name="set_up_card"),
@@ -75,6 +82,8 @@ actions = [
     path("save-ignored-cards", sd_cards.save_ignored_cards, name="save_ignored_cards"),
     path("set-retention", disk.set_retention, name="set_retention"),
     path("set-floor", disk.set_floor, name="set_floor"),
+    path("plan-backups", backups.plan_backups, name="plan_backups"),
+    path("back-up-now", backups.back_up_now, name="back_up_now"),
     path("order-compilation", compilations.order_compilation, name="order_compilation"),
     path(
         "remake-compilation/<int:compilation_id>", compilations.remake_compilation, name="remake_compilation"
@@ -106,6 +115,8 @@ urlpatterns = [
     path(
         "originals/fixed-objects/<int:mask_id>.jpg", media.fixed_object_picture, name="fixed_object_picture"
     ),
+    path("originals/discards/<int:discard_id>.mkv", discards.discard_video, name="discard_video"),
+    path("originals/discards/<int:discard_id>.jpg", discards.discard_strip, name="discard_strip"),
     path("originals/live/<int:feed_id>.jpg", live_cameras.live_picture, name="live_picture"),
     path("originals/axis/<int:feed_id>.jpg", live_cameras.axis_snapshot, name="axis_snapshot"),
     re_path(r"^flower/(?P<path>.*)$", system.flower, name="flower"),

@@ -9,18 +9,26 @@ from clips.coordination import loops
 from clips.coordination.leases import Job
 from clips.errors import Outage
 from species.taxonomy.lists import ListError
-from wildlife_site.delivery.models import SUBSCRIBERS, Broker, Notifier, Subscriber, Webhook
+from wildlife_site.delivery.email import EmailSender
+from wildlife_site.delivery.models import SUBSCRIBERS, Broker, Email, Notifier, Subscriber, Watchdog, Webhook
 from wildlife_site.delivery.mqtt import MqttSender
 from wildlife_site.delivery.notifications import NotificationSender
 from wildlife_site.delivery.sender import Sender, Undelivered
+from wildlife_site.delivery.watchdog import WatchdogSender
 from wildlife_site.delivery.webhooks import WebhookSender
 
 logger = logging.getLogger(__name__)
 
-SENDERS: dict[type, Any] = {Webhook: WebhookSender, Broker: MqttSender, Notifier: NotificationSender}
+SENDERS: dict[type, Any] = {
+    Webhook: WebhookSender,
+    Broker: MqttSender,
+    Notifier: NotificationSender,
+    Email: EmailSender,
+    Watchdog: WatchdogSender,
+}
 POLL_S = 0.5
 # A notification service may block a client that tries too often. A broker at home will not.
-LONGEST_WAIT_S = {Webhook: 60, Broker: 10, Notifier: 600}
+LONGEST_WAIT_S = {Webhook: 60, Broker: 10, Notifier: 600, Email: 600, Watchdog: 60}
 
 
 def sender_for(row: Subscriber) -> Sender:

@@ -3,7 +3,7 @@ import secrets
 from typing import Any
 from urllib.parse import urlsplit
 
-from django.core.validators import RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models.functions import Greatest
 from django.utils import timezone
@@ -85,13 +85,16 @@ class Broker(Subscriber):
         verbose_name = "MQTT broker"
 
 
-class Notifier(Subscriber):
+class Notified(Subscriber):
+    """A person, who gets few messages, by rules."""
+
     class Rule(models.TextChoices):
         NEW_SPECIES = "new_species", "A species that is new to its area"
         ALLOWLISTED = "allowlisted", "Any of the species below, or else of the highlights' allowlist"
         FIRST_OF_DAY = "first_of_day", "Each species' first of the day"
         DIGEST = "digest", "A digest every Monday morning"
-        TROUBLE = "trouble", "Channel down, disk low, a failed clip, or a card that is done"
+        TROUBLE = "trouble", "Trouble and its end, a failed clip, or a card that is done"
+        DAILY = "daily", "A few lines every morning, to say whether all is well"
 
     rules = models.JSONField(default=dict, help_text="Each rule that is on, with its cool-down in minutes.")
     # By group: see `notifications`.
@@ -99,10 +102,15 @@ class Notifier(Subscriber):
     sent_at = models.JSONField(default=dict, editable=False)
 
     class Meta(Subscriber.Meta):
-        verbose_name = "notification"
+        abstract = True
 
     def skip_missed_events(self) -> None:
         self.note(cursor=latest_event_id(), edited_at=timezone.now(), error="", waiting={})
+
+
+class Notifier(Notified):
+    class Meta(Subscriber.Meta):
+        verbose_name = "notification"
 
     @property
     def host(self) -> str:
@@ -110,4 +118,54 @@ class Notifier(Subscriber):
         return self.address.partition("://")[0]
 
 
-SUBSCRIBERS: tuple[type[Webhook | Broker | Notifier], ...] = (Notifier, Broker, Webhook)
+class Email(Notified):
+    """Its `address` is the mail server's name."""
+
+    class Security(models.TextChoices):
+        STARTTLS = "starttls", "STARTTLS, which is usually on port 587"
+        TLS = "tls", "SSL or TLS, which is usually on port 465"
+        NONE = "none", "None, for a mail server at home that needs no password"
+
+    USUAL_PORTS: dict[str, int] = {Security.STARTTLS: 587, Security.TLS: 465, Security.NONE: 25}
+
+    recipient = models.EmailField("send to")
+    sender = models.EmailField("send from", blank=True, help_text="If it is empty, the user name is used.")
+    security = models.CharField(max_length=10, choices=Security, default=Security.STARTTLS)
+    port = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(65535)],
+        help_text="Leave it empty for the usual one.",
+    )
+    username = models.CharField(
+        "user name", max_length=200, blank=True, help_text="Often your e-mail address."
+    )
+    password = models.CharField(max_length=200, blank=True)
+
+    class Meta(Subscriber.Meta):
+        verbose_name = "e-mail"
+
+    @property
+    def host(self) -> str:
+        return self.recipient
+
+
+class Watchdog(Subscriber):
+    """A service elsewhere, which raises the alarm when it stops hearing from us."""
+
+
+SUBSCRIBERS: tuple[type[Notifier | Email | Watchdog | Broker | Webhook], ...] = (
+    Notifier,
+    Email,
+    Watchdog,
+    Broker,
+    Webhook,
+)
+
+
+def is_wanted(rule: Notified.Rule, **filters: Any) -> bool:
+    """Whether anyone is to be told under this rule."""
+    return any(
+        model.objects.filter(enabled=True, rules__has_key=rule.value, **filters).exists()
+        for model in (Notifier, Email)
+    )

@@ -18,7 +18,7 @@ from species.sightings.events import Announcement, Reason
 from wildlife_site.delivery.filters import Filter
 
 LONGEST_LIST, BATCH = 12, 1000
-DIGEST_HOUR, WEEK = 8, timedelta(weeks=1)
+MORNING_HOUR, WEEK = 8, timedelta(weeks=1)
 TITLES = {
     Reason.NEW_SPECIES: "New species: {}",
     Reason.ALLOWLISTED: "{}",
@@ -50,15 +50,33 @@ def about_sightings(events: Sequence[Event]) -> Note | None:
 def about_trouble(events: Sequence[Event]) -> Note | None:
     if not events:
         return None
-    is_over = all({event.subject: event.change == Event.Change.ENDED for event in events}.values())
-    title = f"{events[-1].get_kind_display()}{': over now' * is_over}"
-    return Note(title, _listed([event.description for event in reversed(events)]))
+    latest = {event.subject: event for event in events}.values()
+    ending = ""
+    if all(event.change == Event.Change.ENDED for event in latest):
+        ending = (
+            ": over now" if all(one.details.get("is_mended", True) for one in latest) else ": switched off"
+        )
+    lines = [event.description for event in reversed(events)]
+    return Note(f"{events[-1].get_kind_display()}{ending}", _listed(lines))
+
+
+def about_the_day(events: Sequence[Event]) -> Note | None:
+    """Only the latest, as the others are out of date."""
+    if not events:
+        return None
+    headline, _, rest = events[-1].description.partition("\n")
+    return Note(f"Wildlife Pipeline: {headline}", rest)
+
+
+def latest_morning() -> datetime:
+    now = timezone.localtime()
+    today = now.replace(hour=MORNING_HOUR, minute=0, second=0, microsecond=0)
+    return today if today <= now else today - timedelta(days=1)
 
 
 def latest_digest_time() -> datetime:
-    now = timezone.localtime()
-    monday = now.replace(hour=DIGEST_HOUR, minute=0, second=0, microsecond=0) - timedelta(days=now.weekday())
-    return monday if monday <= now else monday - WEEK
+    morning = latest_morning()
+    return morning - timedelta(days=morning.weekday())
 
 
 def digest(wanted: Filter) -> Note:

@@ -1,11 +1,12 @@
-"""Turns events into few messages, and sends them through Apprise.
+"""Turns events into few messages, and sends them. This sender uses Apprise.
 
 Each event that a rule wants waits in one group. When a group is due, all of it goes as one message.
 """
 
 import logging
+import math
 import time
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 
 from django.conf import settings
@@ -17,11 +18,11 @@ from clips.models import CardImport, Clip, Event
 from species.sightings.events import Announcement, Reason
 from wildlife_site.delivery import notification_texts
 from wildlife_site.delivery.filters import Filter
-from wildlife_site.delivery.models import Notifier
+from wildlife_site.delivery.models import Notified
 from wildlife_site.delivery.notification_texts import Note
 from wildlife_site.delivery.sender import Sender, Undelivered
 
-Rule = Notifier.Rule
+Rule = Notified.Rule
 # Sightings in old footage get a notification if one of them meets a rule, or if there are this many.
 BACKLOG, MANY_SIGHTINGS = "backlog", 10
 MOST_WAITING = 10_000
@@ -58,17 +59,7 @@ class NotificationSender(Sender):
         if (group := self._group_of(event)) is None:
             return
         ids = self.row.waiting.setdefault(group, [])
-        began = (
-            Event.objects.filter(subject=event.subject, revision=1).first() if event.kind == group else None
-        )
-        if (
-            began
-            and began.pk in ids
-            and began != event
-            and _seconds(began, event.written_at) < settings.BLIP_S
-        ):
-            ids.remove(began.pk)
-        elif len(ids) < MOST_WAITING and event.pk not in ids:
+        if len(ids) < MOST_WAITING and event.pk not in ids:
             ids.append(event.pk)
 
     def send_test(self) -> None:
@@ -76,7 +67,7 @@ class NotificationSender(Sender):
 
     def _group_of(self, event: Event) -> str | None:
         if event.kind not in Event.SIGHTINGS:
-            return event.kind if Rule.TROUBLE in self.row.rules else None
+            return event.kind if _rule_for(event.kind) in self.row.rules else None
         if event.details["is_backlog"]:
             return BACKLOG if event.change == Event.Change.NEW and self._sighting_cool_downs() else None
         return self._rule_met_by(event)
@@ -89,6 +80,8 @@ class NotificationSender(Sender):
 
     def _note_for(self, group: str) -> Note | None:
         waiting = list(Event.objects.filter(pk__in=self.row.waiting[group]).select_related("area"))
+        if group == Event.Kind.DAILY:
+            return notification_texts.about_the_day(waiting)
         if group in Event.Kind.values:
             return notification_texts.about_trouble(waiting)
         if group == BACKLOG and len(waiting) < MANY_SIGHTINGS and not any(map(self._rule_met_by, waiting)):
@@ -99,17 +92,15 @@ class NotificationSender(Sender):
         return [self.row.rules[reason] for reason in Reason if reason in self.row.rules]
 
     def _is_due(self, group: str) -> bool:
-        ids, rule = self.row.waiting[group], Rule.TROUBLE if group in Event.Kind.values else group
-        cool_down_min = self.row.rules.get(rule, min(self._sighting_cool_downs(), default=0))
-        if not ids or time.time() < self.row.sent_at.get(group, 0) + 60 * cool_down_min:
+        cool_down_min = self.row.rules.get(_rule_for(group), min(self._sighting_cool_downs(), default=0))
+        # It is negative if the clock has been set back.
+        since_s = time.time() - self.row.sent_at.get(group, 0)
+        if not self.row.waiting[group] or 0 <= since_s < 60 * cool_down_min:
             return False
-        if group == Event.Kind.CHANNEL:
-            oldest = Event.objects.filter(pk=ids[0], change=Event.Change.NEW).first()
-            return not oldest or _seconds(oldest, timezone.now()) >= settings.BLIP_S
         return group != BACKLOG or _backlog_is_through()
 
     def _digest_is_due(self) -> bool:
-        if Rule.DIGEST not in self.row.sent_at:
+        if self.row.sent_at.get(Rule.DIGEST, math.inf) > time.time():  # it is new, or the clock was set back
             self.row.note(sent_at=self.row.sent_at | {Rule.DIGEST: time.time()})
         return self.row.sent_at[Rule.DIGEST] < notification_texts.latest_digest_time().timestamp()
 
@@ -133,8 +124,8 @@ class NotificationSender(Sender):
             raise Undelivered("The service cannot be reached, or refused the message. Check the address.")
 
 
-def _seconds(event: Event, until: datetime) -> float:
-    return (until - event.written_at).total_seconds()
+def _rule_for(group: str) -> str:
+    return Rule.TROUBLE if group in Event.Kind.values and group != Event.Kind.DAILY else group
 
 
 def _backlog_is_through() -> bool:
@@ -146,5 +137,5 @@ def _backlog_is_through() -> bool:
         or CardImport.objects.filter(
             finished_at=None, started_at__gt=timezone.now() - timedelta(days=1)
         ).exists()
-        or (newest and (timezone.now() - newest).total_seconds() < settings.BLIP_S / 2)
+        or (newest and abs(timezone.now() - newest).total_seconds() < settings.BLIP_S / 2)
     )

@@ -1,4 +1,4 @@
-"""What the three kinds of delivery have in common."""
+"""What all kinds of delivery have in common."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property

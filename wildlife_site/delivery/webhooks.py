@@ -1,14 +1,12 @@
 """Posts each event as JSON, signed as the Standard Webhooks specification says."""
 
-import ssl
-
-import httpx
 from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
 from clips.models import Event
 from wildlife_site.delivery import messages
-from wildlife_site.delivery.sender import TIMEOUT_S, EventSender, Undelivered
+from wildlife_site.delivery.requests import request
+from wildlife_site.delivery.sender import EventSender
 
 
 class WebhookSender(EventSender):
@@ -26,14 +24,4 @@ class WebhookSender(EventSender):
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": Signer(self.row.secret).sign(message_id, now, body),
         }
-        # The system's certificates, so that a home's own authority can be added. The answer is not read.
-        options = {"headers": headers, "timeout": TIMEOUT_S, "verify": ssl.create_default_context()}
-        try:
-            with httpx.stream("POST", self.row.address, content=body, **options) as answer:  # type: ignore[arg-type]
-                if not answer.is_success:
-                    raise Undelivered(f"It answered with status {answer.status_code}.")
-        except httpx.TimeoutException:
-            raise Undelivered(f"It did not answer within {TIMEOUT_S} s.") from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            why = str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
-            raise Undelivered(f"It cannot be reached: {why}") from None
+        request("POST", self.row.address, content=body, headers=headers)

@@ -1,10 +1,12 @@
+from typing import Any
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 
 class CachedTotals(models.Model):
-    """The home page's totals for a large archive, as the scheduler last counted them."""
+    """The home page's totals for a large archive, as housekeeping last counted them."""
 
     published_only = models.BooleanField(unique=True)
     data = models.JSONField()
@@ -58,9 +60,41 @@ class MediaStorage(models.Model):
 
     marker = models.CharField(max_length=64)
     is_bucket = models.BooleanField(default=True)
+    # From a restore until the records have been compared with the media, which may be copied in later.
+    is_just_restored = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_shared_storage")]
 
     def __str__(self) -> str:
         return self.marker
+
+
+class BackupPlan(models.Model):
+    """The one row that says what is backed up each night, and how that last went."""
+
+    is_nightly = models.BooleanField(default=True)
+    # On another disk. With one, the media is backed up too.
+    folder = models.CharField(max_length=1000, blank=True)
+    is_asked_for = models.BooleanField(default=False, editable=False)
+    tried_at = models.DateTimeField(null=True, editable=False)
+    made_at = models.DateTimeField(null=True, editable=False)
+    # Since when each backup that was begun has been cut short, as by running out of memory.
+    unfinished_since = models.DateTimeField(null=True, editable=False)
+    error = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_backup_plan")]
+
+    def __str__(self) -> str:
+        return "Backups"
+
+    @classmethod
+    def change(cls, **fields: Any) -> None:
+        """Only these fields: housekeeping and the operator both write to this row."""
+        cls.objects.update_or_create(pk=1, defaults=fields)
+
+    @property
+    def made_on(self) -> str:
+        made_at = timezone.localtime(self.made_at)
+        return f"{made_at.day} {made_at:%B, at %H:%M}"

@@ -2,6 +2,7 @@
 
 So the same code is right on both: what a transaction has read stays true until it commits, and events' ids
 are in the order of commit. Reads and single statements outside a transaction never wait for their turn.
+A wait for a turn ends in an OperationalError after the connection's `lock_timeout`.
 """
 
 from django.db.backends.postgresql import base

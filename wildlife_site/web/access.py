@@ -30,7 +30,7 @@ GROUPS = {
         "delivery": [
             f"{verb}_{model}"
             for verb in ("add", "change", "delete")
-            for model in ("webhook", "broker", "notifier")
+            for model in ("webhook", "broker", "notifier", "email", "watchdog")
         ],
         "streaming": ["change_channel", "add_destination", "change_destination", "delete_destination"],
     },

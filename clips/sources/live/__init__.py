@@ -1,4 +1,5 @@
 """Network cameras.
 
 recorder ─► spool of pieces ─► frames with motion ─► detector (gpu queue) ─ verdicts ─► visits ─► intake
+                                                                              └─► discards
 """

@@ -9,10 +9,11 @@ from django.db import transaction
 from redis import RedisError
 
 from clips.corrections import masks
-from clips.errors import Outage
+from clips.errors import Outage, in_words
 from clips.media import feeds, stills
 from clips.media.recording_time import TimeSource
 from clips.models import Area, Camera, Feed, Mask
+from clips.sources import certificates
 from clips.sources.live.motion import CONSOLE_PX
 
 PICTURE_KEPT_S = 24 * 3600
@@ -38,10 +39,11 @@ def forget_picture(feed_id: int) -> None:
 def fetch_picture(feed: Feed) -> None:
     """One frame, so that masks can be drawn before recording is switched on."""
     try:
+        certificates.check_stream(feed)
         with feeds.connected(feed.address_with_login, time.monotonic) as connection:
             picture = feeds.Viewer(0).picture(connection.first_frame(), CONSOLE_PX)
-    except feeds.FeedError as error:
-        raise Outage(f"The camera gave no picture. {error}") from None
+    except (feeds.FeedError, OSError) as error:
+        raise Outage(f"The camera gave no picture. {in_words(error)}") from None
     keep_picture(feed.pk, stills.as_jpeg(picture, 75))
 
 

@@ -21,6 +21,15 @@ class Moved:
     changed_cells: list[list[int]]
 
 
+@dataclass(frozen=True)
+class Watched:
+    """What was seen in one piece."""
+
+    to_check: list[Moved]
+    has_motion: bool
+    last_thumbnail: np.ndarray
+
+
 class Motion:
     def __init__(self) -> None:
         self.picture = b""
@@ -31,7 +40,7 @@ class Motion:
         self._clock_s = self._seen_s = 0.0
         self._moved_s = -np.inf
 
-    def watch(self, piece: Path, length_s: float) -> list[Moved]:
+    def watch(self, piece: Path, length_s: float) -> Watched:
         """Raises BadFootage if the piece cannot be seen."""
         found, frame, start_s = [], None, self._clock_s
         self._clock_s += length_s
@@ -43,7 +52,7 @@ class Motion:
         if frame is None:
             raise BadFootage("A piece holds no picture.")
         self.picture = stills.as_jpeg(self._viewer.picture(frame, CONSOLE_PX), 75)
-        return found
+        return Watched(found, self._moved_s >= start_s, self._previous)
 
     def _changed_cells(self, thumbnail: np.ndarray, at_s: float) -> np.ndarray | None:
         previous, self._previous = self._previous, thumbnail
@@ -53,7 +62,7 @@ class Motion:
         )
         self._seen_s = at_s
         if self._background is None or previous.shape != thumbnail.shape:
-            self._background = Background(thumbnail, at_s)
+            self._background = Background(thumbnail, at_s, feeds.SHORTEST_VISIT_S - SAMPLE_S)
             return None
         is_wanted = self._background.wants_check(thumbnail, at_s, ())
         if not (changed := self._background.change > 1).any():

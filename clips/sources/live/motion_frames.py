@@ -9,15 +9,16 @@ import cv2
 import numpy as np
 from celery import current_app
 from django.conf import settings
-from django.core.cache import cache
 from django.db import transaction
 from django.db.models import F, Max
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
+from clips.coordination import pacing
 from clips.corrections.masks import fixed_objects_of
 from clips.detection.change import cells_in
 from clips.detection.fixed_objects import recognise
+from clips.editing.boxes import Box
 from clips.editing.coverage import FAINT
 from clips.editing.findings import Subject
 from clips.inference.catalogue import Kind
@@ -61,15 +62,21 @@ def verdicts(feed_id: int) -> dict[int, Verdict]:
     for piece, has_animal in MotionFrame.objects.filter(feed=feed_id).values_list("piece", "has_animal"):
         answers[piece].append(has_animal)
     return {
-        piece: Verdict.ANIMAL if any(own) else Verdict.NEW if None in own else Verdict.IDLE
+        piece: Verdict.ANIMAL if any(own) else Verdict.NEW if None in own else Verdict.MOTION
         for piece, own in answers.items()
     }
+
+
+def animals_in(feed_id: int, piece: int) -> tuple[list[Box], np.ndarray] | None:
+    """Where the detector found them, and in which picture."""
+    frame = MotionFrame.objects.filter(feed=feed_id, piece=piece, has_animal=True).exclude(animals=[]).first()
+    return ([Box(*edges) for edges in frame.animals], stills.from_jpeg(frame.jpeg)) if frame else None
 
 
 def ask_detector() -> None:
     """Sends one message at a time for all cameras. If it is lost, its cache key expires and another goes."""
     with suppress(RedisError, BrokerError):
-        if cache.add(TURN, True, lapse_s := 4 * settings.SLICE_S):
+        if pacing.take_turn(TURN, lapse_s := 4 * settings.SLICE_S):
             current_app.send_task(
                 "clips.tasks.check_motion_frames",
                 queue="gpu",
@@ -88,28 +95,33 @@ def check_waiting() -> None:
             if not (ids := list(newest.values_list("newest", flat=True))):
                 break
             for frame in MotionFrame.objects.filter(pk__in=ids).select_related("feed__camera__area"):
-                _answer(frame, _shows_moving_animal(frame, model_for(Kind.DETECTOR)[1]))
+                _answer(frame, _moving_animals(frame, model_for(Kind.DETECTOR)[1]))
     finally:
-        cache.set(TURN, True, REST_S)
+        pacing.end_turn(TURN, after_s=REST_S)
 
 
 @transaction.atomic
-def _answer(frame: MotionFrame, has_animal: bool) -> None:
-    # One animal settles its piece.
-    settled = {"feed": frame.feed, "piece": frame.piece} if has_animal else {"pk": frame.pk}
-    MotionFrame.objects.filter(**settled).update(has_animal=has_animal, jpeg=b"")
+def _answer(frame: MotionFrame, animals: list[Box]) -> None:
+    own = MotionFrame.objects.filter(pk=frame.pk)
+    if animals:  # which settles its piece
+        others = MotionFrame.objects.filter(feed=frame.feed, piece=frame.piece).exclude(pk=frame.pk)
+        others.update(has_animal=False, jpeg=b"")
+        own.update(has_animal=True, animals=animals)
+    else:
+        own.filter(has_animal=None).update(has_animal=False, jpeg=b"")
     Feed.objects.filter(pk=frame.feed_id).update(checks=F("checks") + 1)
 
 
-def _shows_moving_animal(frame: MotionFrame, detector: Detector) -> bool:
-    """A faint detection will do: the gate judges the clip again, but an idle piece is deleted for good."""
+def _moving_animals(frame: MotionFrame, detector: Detector) -> list[Box]:
+    """A faint detection will do, as the gate judges the clip again."""
     camera, picture = frame.feed.camera, stills.from_jpeg(frame.jpeg)
     image = cv2.resize(picture, detector.input_size(picture.shape[1::-1]), interpolation=cv2.INTER_AREA)
     least, masks = FAINT * camera.area.tuning().animal_confidence, camera.masks.as_values()
-    return any(
-        found.subject == Subject.ANIMAL
+    return [
+        found.box
+        for found in detector.detect([image])[0]
+        if found.subject == Subject.ANIMAL
         and found.confidence >= least
         and cells_in(np.array(frame.changed_cells), found.box).any()
         and not masks.ignores(recognise(found, image, fixed_objects_of(camera)))
-        for found in detector.detect([image])[0]
-    )
+    ]

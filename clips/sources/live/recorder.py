@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from clips.coordination import loops
@@ -22,9 +22,9 @@ RETRY_S, LONGEST_WAIT_S = 0.5, 30.0
 
 
 class Recorder(threading.Thread):
-    def __init__(self, name: str, url: str, spool: Spool) -> None:
+    def __init__(self, name: str, url: str, spool: Spool, before_connecting: Callable[[], None]) -> None:
         super().__init__(name=name, daemon=True)
-        self.url, self._spool = url, spool
+        self.url, self._spool, self._before_connecting = url, spool, before_connecting
         self.status: tuple[Feed.State, str] = State.CONNECTING, ""
         self.frames = self.size = self.connections = 0
         self._stopped = threading.Event()
@@ -51,6 +51,7 @@ class Recorder(threading.Thread):
         try:
             try:
                 self._spool.close_unfinished()
+                self._before_connecting()
                 with feeds.connected(self.url, time.monotonic) as connection:
                     self._record(connection)
             finally:

@@ -14,6 +14,7 @@ from clips.coordination import loops
 from clips.coordination.leases import Lease
 from clips.errors import Outage, in_words
 from clips.models import Feed
+from clips.sources.certificates import check_stream
 from clips.sources.live.processing import PieceProcessor
 from clips.sources.live.recorder import Recorder
 from clips.sources.live.spool import Spool
@@ -22,7 +23,7 @@ from clips.storage import space
 State = Feed.State
 
 POLL_S, REPORT_S = 1.0, 2.0
-FROZEN_AFTER_S = 60.0
+FROZEN_AFTER_S, LONGEST_NIGHT_S = 60.0, 18 * 3600
 RATE_READINGS = 6
 
 
@@ -89,6 +90,8 @@ class CameraThread(threading.Thread):
             news |= self._rates(recorder)
             news["reconnects"] = F("reconnects") + max(0, recorder.connections - self._connections)
             self._connections = max(self._connections, recorder.connections)
+        if state == State.WATCHING and self._processor.judge.motion.identical_for_s > LONGEST_NIGHT_S:
+            state, detail = State.FROZEN, "Its picture has been exactly the same for longer than a night."
         if state == State.WATCHING and self._processor.is_in_a_visit(self._feed):
             state = State.VISIT
         news |= {"state": state, "detail": detail or self._trouble, "pieces": len(self._spool.pieces())}
@@ -123,7 +126,8 @@ class CameraThread(threading.Thread):
             self._spool.close_unfinished()
             self._spool.number_after(feed.last_piece_taken)
         if url and not self._recorder:
-            self._recorder, self._connections = Recorder(self.name, url, self._spool), 1
+            self._recorder = Recorder(self.name, url, self._spool, lambda: check_stream(self._feed))
+            self._connections = 1
             self._recorder.start()
 
     def _stop_recorder(self) -> None:
@@ -135,7 +139,7 @@ class CameraThread(threading.Thread):
 
     def _notice_freezing(self) -> None:
         """A pitch-black night looks frozen too, so each try waits twice as long as the last."""
-        identical_s = self._processor.motion.identical_for_s
+        identical_s = self._processor.judge.motion.identical_for_s
         if not identical_s:
             self._frozen_after_s = FROZEN_AFTER_S
         elif self._recorder and identical_s > self._frozen_after_s:

@@ -1,16 +1,20 @@
-"""Which of a camera's pieces make a visit, and which are needed no more."""
+"""Which of a camera's pieces make a visit, which make a discard, and which are needed no more."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from clips.editing.tuning import Tuning
+
+# Short enough to look through, and long enough that its leads are not most of it.
+LONGEST_DISCARD_S = 120
 
 
 class Verdict(StrEnum):
     OPEN = "open"  # it is being written
     NEW = "new"
     IDLE = "idle"
+    MOTION = "motion"  # with no animal that the detector could find
     ANIMAL = "animal"
     UNEXAMINED = "unexamined"  # there was no time for it, so the gate will have to look
 
@@ -26,6 +30,10 @@ class Piece:
     @property
     def is_judged(self) -> bool:
         return self.verdict not in (Verdict.OPEN, Verdict.NEW)
+
+    @property
+    def has_no_animal(self) -> bool:
+        return self.verdict in (Verdict.IDLE, Verdict.MOTION)
 
     @property
     def is_wanted(self) -> bool:
@@ -51,7 +59,7 @@ def next_visit(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Visi
     """The earliest visit that is not yet a clip, once it is over or long enough and has its lead-out."""
     for run in _runs(pieces):
         start = sum(piece.number <= last_taken for piece in run)
-        first = next((at for at in range(start, len(run)) if run[at].verdict != Verdict.IDLE), None)
+        first = next((at for at in range(start, len(run)) if not run[at].has_no_animal), None)
         if first is None:
             continue
         if not run[first].is_judged:
@@ -66,12 +74,48 @@ def next_visit(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Visi
     return None
 
 
+def next_discard(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Visit | None:
+    """The earliest stretch of motion that is in no visit. It has leads, so that it can become one."""
+    if not (found := next_visit(_motion_as_animals(pieces, last_taken, tuning), 0, _for_discards(tuning))):
+        return None
+    real = {piece.number: piece for piece in pieces}
+    last = max(piece.number for piece in found.own if piece.is_wanted)
+    lead_in, rest = (
+        [real[one.number] for one in part] for part in (found.lead_in, [*found.own, *found.lead_out])
+    )
+    after = [piece for piece in rest if piece.number > last]
+    return Visit(lead_in, rest[: len(rest) - len(after)], _lasting(tuning.person_reach_s, after))
+
+
 def deletable(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[Piece]:
-    """The pieces that are idle or already in a clip, and too early to be part of any visit to come."""
+    """The pieces that no visit or discard to come will need."""
+    motion = _motion_as_animals(pieces, last_taken, tuning)
+    numbers = {piece.number for piece in _past_all_visits(motion, 0, _for_discards(tuning))}
+    return [piece for piece in _past_all_visits(pieces, last_taken, tuning) if piece.number in numbers]
+
+
+def _motion_as_animals(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[Piece]:
+    """So that the rules for visits make discards too. A piece that a visit may yet take counts as new."""
+    past = {piece.number for piece in _past_all_visits(pieces, last_taken, tuning)}
+
+    def verdict(piece: Piece) -> Verdict:
+        if piece.number > last_taken and piece.number not in past:
+            return Verdict.OPEN if piece.verdict == Verdict.OPEN else Verdict.NEW
+        return Verdict.ANIMAL if piece.verdict == Verdict.MOTION else Verdict.IDLE
+
+    return [replace(piece, verdict=verdict(piece)) for piece in pieces]
+
+
+def _for_discards(tuning: Tuning) -> Tuning:
+    return tuning.model_copy(update={"visit_before_s": 0, "longest_visit_s": LONGEST_DISCARD_S})
+
+
+def _past_all_visits(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[Piece]:
+    """The pieces that have no animal or are in a clip, and are too early to be part of any visit to come."""
     done = []
     for run in _runs(pieces):
         needed = next(
-            (at for at, one in enumerate(run) if one.number > last_taken and one.verdict != Verdict.IDLE),
+            (at for at, one in enumerate(run) if one.number > last_taken and not one.has_no_animal),
             None,
         )
         if needed is None:

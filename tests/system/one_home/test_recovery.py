@@ -128,3 +128,30 @@ def test_a_clip_that_keeps_killing_its_worker_is_set_aside_and_the_rest_go_on(ho
     assert_finished_once(home, "wholesome.mp4")
     status, reason = status_of(home, "poison.mp4")
     assert (status, reason) == ("failed", "Gate failed 3 times: Its worker died, perhaps for lack of memory.")
+
+
+@pytest.mark.slow
+def test_housekeeping_goes_on_while_long_jobs_take_every_cpu_worker(home, running):
+    trap = home.path / "traps/sound"
+    trap.touch()
+    try:
+        for name in ("long-1.mp4", "long-2.mp4"):
+            drop_in(home, name)
+        busy = "SELECT 1 FROM clips_stagerun WHERE stage = 'sound' AND state = 'running'"
+        wait_for(lambda: len(home.query(busy)) == 2, "both workers to be busy")
+        ((lost,),) = home.query("SELECT max(id) FROM clips_stagerun WHERE stage = 'render'")
+        home.query(
+            "UPDATE clips_stagerun SET state = 'running', lease = ?, lease_until = '2020-01-01' WHERE id = ?",
+            "a" * 32,
+            lost,
+        )
+        wait_for(
+            lambda: home.query("SELECT 1 FROM clips_stagerun WHERE id = ? AND state = 'pending'", lost),
+            "recovery",
+            20,
+        )
+    finally:
+        trap.unlink()
+    assert_finished_once(home, "long-1.mp4")
+    assert_finished_once(home, "long-2.mp4")
+    trap.with_suffix(".caught").unlink()

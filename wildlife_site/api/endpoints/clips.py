@@ -10,6 +10,7 @@ from clips.models import Clip, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import policy
+from clips.storage import originals
 from species.sightings import queries
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import ANY, OPERATE, READ, Call
@@ -96,7 +97,8 @@ def retrigger_clip(
         log_for(request.auth, clip, f"Re-running from {asked.stage.label}.")
         return get_clip(request, clip_id)
 
-    return Status(202, idempotency.once(request, key, retrigger))
+    with originals.looked_up([clip]):
+        return Status(202, idempotency.once(request, key, retrigger))
 
 
 def _detailed(clips: QuerySet[Clip]) -> QuerySet[Clip]:

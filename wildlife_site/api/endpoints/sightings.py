@@ -7,6 +7,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Query, Router, Schema
 from ninja.errors import HttpError
 
+from clips.models import Clip
+from clips.storage import originals
 from species.models import Sighting, SightingQuerySet
 from species.naming import learning
 from species.sightings import pictures, queries, review
@@ -110,7 +112,8 @@ def correct_sighting(
         log_for(request.auth, sighting.clip, f"{decision}.")
         return _out(_detailed(Sighting.objects.all()).get(pk=sighting_id))
 
-    return idempotency.once(request, key, correct)
+    with originals.looked_up(Clip.objects.filter(sightings=sighting_id)):
+        return idempotency.once(request, key, correct)
 
 
 def _reached(request: Call) -> SightingQuerySet:

@@ -15,12 +15,10 @@ from clips.models import Area, Event
 from species.taxonomy.lists import ListError
 from wildlife_site.console.admin.secret_fields import SecretField
 from wildlife_site.console.responses import page
-from wildlife_site.delivery import mqtt, notifications
+from wildlife_site.delivery import mqtt
 from wildlife_site.delivery.filters import Filter
-from wildlife_site.delivery.models import Broker, Notifier, Webhook
+from wildlife_site.delivery.models import Broker, Watchdog, Webhook
 
-Rule = Notifier.Rule
-USUAL_COOL_DOWNS_MIN = {Rule.NEW_SPECIES: 5, Rule.ALLOWLISTED: 30, Rule.FIRST_OF_DAY: 30, Rule.TROUBLE: 30}
 NOT_SHOWN = "It is not shown again; leave it empty to keep it."
 
 
@@ -35,6 +33,19 @@ def _kinds_field() -> forms.Field:
 
 
 class SubscriberForm(forms.ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if address := self.fields.get("new_address"):
+            address.required = not self.instance.pk
+            address.help_text = f"{address.help_text} {NOT_SHOWN}" if self.instance.pk else address.help_text
+
+    def clean(self) -> dict[str, Any]:
+        asked, row = super().clean() or {}, self.instance
+        row.edited_at, row.error, row.address = timezone.now(), "", asked.get("new_address") or row.address
+        return asked
+
+
+class FilteredForm(SubscriberForm):
     areas = forms.ModelMultipleChoiceField(
         Area.objects.all(),
         label="Only these areas",
@@ -46,9 +57,6 @@ class SubscriberForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["areas"] = self.instance.area_ids
-        address = self.fields["new_address"]
-        address.required = not self.instance.pk
-        address.help_text = f"{address.help_text} {NOT_SHOWN}" if self.instance.pk else address.help_text
         self.fields["species"].widget.attrs["rows"] = 3
 
     def clean_species(self) -> str:
@@ -59,27 +67,24 @@ class SubscriberForm(forms.ModelForm):
         return self.cleaned_data["species"]
 
     def clean(self) -> dict[str, Any]:
-        asked, row = super().clean() or {}, self.instance
-        row.area_ids, row.edited_at, row.error = (
-            [area.pk for area in asked.get("areas", ())],
-            timezone.now(),
-            "",
-        )
-        row.address = asked.get("new_address") or row.address
+        asked = super().clean()
+        self.instance.area_ids = [area.pk for area in asked.get("areas", ())]
         return asked
 
 
-class WebhookForm(SubscriberForm):
-    new_address = SecretField(2000, label="Address", help_text="Starting with https:// or http://.")
-    kinds = _kinds_field()
-
+class WebAddressForm(SubscriberForm):
     def clean_new_address(self) -> str:
         if address := self.cleaned_data["new_address"]:
             validate_address(address, WEB_SCHEMES, "https://host/path")
         return address
 
 
-class BrokerForm(SubscriberForm):
+class WebhookForm(WebAddressForm, FilteredForm):
+    new_address = SecretField(2000, label="Address", help_text="Starting with https:// or http://.")
+    kinds = _kinds_field()
+
+
+class BrokerForm(FilteredForm):
     new_address = SecretField(
         2000,
         label="Address",
@@ -105,48 +110,12 @@ class BrokerForm(SubscriberForm):
         return asked
 
 
-def _switch(rule: Notifier.Rule) -> forms.Field:
-    return forms.BooleanField(label=rule.label, required=False, widget=widgets.UnfoldBooleanSwitchWidget)
-
-
-def _cool_down() -> forms.Field:
-    widget = widgets.UnfoldAdminIntegerFieldWidget
-    return forms.IntegerField(label="Cool-down (minutes)", min_value=0, max_value=7 * 24 * 60, widget=widget)
-
-
-class NotifierForm(SubscriberForm):
-    new_species, new_species_min = _switch(Rule.NEW_SPECIES), _cool_down()
-    allowlisted, allowlisted_min = _switch(Rule.ALLOWLISTED), _cool_down()
-    first_of_day, first_of_day_min = _switch(Rule.FIRST_OF_DAY), _cool_down()
-    trouble, trouble_min = _switch(Rule.TROUBLE), _cool_down()
-    digest = _switch(Rule.DIGEST)
+class WatchdogForm(WebAddressForm):
     new_address = SecretField(
         2000,
-        label="Apprise address",
-        help_text="Such as ntfys://topic, tgram://token/chat or mailtos://user:password@host.",
+        label="Address to ping",
+        help_text="Your watchdog gives you this, as in https://hc-ping.com/…. It is pinged every minute.",
     )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        rules = self.instance.rules
-        self.initial.update(
-            {rule.value: rule in rules if self.instance.pk else rule != Rule.FIRST_OF_DAY for rule in Rule}
-        )
-        self.initial.update(
-            {f"{rule}_min": rules.get(rule, usual) for rule, usual in USUAL_COOL_DOWNS_MIN.items()}
-        )
-
-    def clean_new_address(self) -> str:
-        if (address := self.cleaned_data["new_address"]) and not notifications.is_valid_address(address):
-            raise ValidationError(
-                "Apprise does not understand this. Give one address, as its documentation shows."
-            )
-        return address
-
-    def clean(self) -> dict[str, Any]:
-        asked = super().clean()
-        self.instance.rules = {rule.value: asked.get(f"{rule}_min", 0) for rule in Rule if asked.get(rule)}
-        return asked
 
 
 class SubscriberAdmin(ModelAdmin):
@@ -184,20 +153,12 @@ class BrokerAdmin(SubscriberAdmin):
     ]
 
 
-@admin.register(Notifier)
-class NotifierAdmin(SubscriberAdmin):
-    form = NotifierForm
-    fieldsets = [
-        (None, {"fields": ["name", "new_address", "enabled"]}),
-        (
-            "Tell me of",
-            {
-                "description": "What happens during a rule's cool-down is sent together when it ends.",
-                "fields": [
-                    (rule.value, f"{rule}_min") if rule in USUAL_COOL_DOWNS_MIN else rule.value
-                    for rule in Rule
-                ],
-            },
-        ),
-        (None, {"fields": ["areas", "species"]}),
-    ]
+@admin.register(Watchdog)
+class WatchdogAdmin(SubscriberAdmin):
+    form = WatchdogForm
+    fields = ["name", "new_address", "enabled"]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
+        if db_field.name == "enabled":
+            kwargs["help_text"] = "While this is off, your watchdog hears nothing, and will raise the alarm."
+        return super().formfield_for_dbfield(db_field, request, **kwargs)

@@ -69,6 +69,7 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
         drawn=[(mask.kind, mask.box) for mask in own if mask.kind in Mask.DRAWN],
         fixed_objects=[mask for mask in own if mask.kind == Mask.Kind.FIXED_OBJECT],
         stumps=[mask for mask in own if mask.kind == Mask.Kind.STUMP],
+        suggested=[mask for mask in own if mask.kind == Mask.Kind.SUGGESTED],
         false_person=false_people.warning_for(row),
     )
 
@@ -105,10 +106,18 @@ def forget_fixed_object(request: HttpRequest, mask_id: int) -> str:
 
 
 @action
+def confirm_stump(request: HttpRequest, mask_id: int) -> str:
+    mask = get_object_or_404(Mask, pk=mask_id, kind=Mask.Kind.SUGGESTED)
+    count = stumps.confirm(mask)
+    message = log(request, mask.camera, "Confirmed that something which never moves is no animal.")
+    return f"{message} Clips that will be examined again: {count:,}."
+
+
+@action
 def forget_stump(request: HttpRequest, mask_id: int) -> str:
-    mask = get_object_or_404(Mask, pk=mask_id, kind=Mask.Kind.STUMP)
+    mask = get_object_or_404(Mask, pk=mask_id, kind__in=[Mask.Kind.STUMP, Mask.Kind.SUGGESTED])
     count = stumps.forget(mask)
-    message = log(request, mask.camera, "A learned stump counts as an animal again.")
+    message = log(request, mask.camera, "What looked like a stump counts as an animal.")
     return f"{message} Clips that will follow in the background: {count:,}."
 
 

@@ -14,13 +14,15 @@ from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
 from wildlife_site.console.responses import action, page
 from wildlife_site.delivery.dispatcher import sender_for
-from wildlife_site.delivery.models import SUBSCRIBERS, Broker, Notifier, Subscriber, Webhook
+from wildlife_site.delivery.models import SUBSCRIBERS, Broker, Email, Notifier, Subscriber, Watchdog, Webhook
 from wildlife_site.delivery.sender import Undelivered
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
 
 ABOUT = {
-    Notifier: ("Notifications", "To your phone, chat or e-mail, with the picture."),
+    Notifier: ("Notifications", "To your phone or a chat, with the picture."),
+    Email: ("E-mail", "The same, through your own mail account."),
+    Watchdog: ("Watchdogs", "A service such as Healthchecks tells you if this machine goes quiet."),
     Broker: ("MQTT", "Each area appears in Home Assistant by itself."),
     Webhook: ("Webhooks", "Every event, as signed JSON."),
 }

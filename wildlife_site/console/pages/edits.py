@@ -14,6 +14,7 @@ from clips.corrections.timeline import claims_in
 from clips.editing import spans
 from clips.editing.corrections import Action
 from clips.models import Clip, Decision
+from clips.storage import originals
 from highlights import by_hand
 from highlights.models import HandPicked
 from species.models import Sighting
@@ -51,19 +52,19 @@ class UndoForm(forms.Form):
 
 
 @action
-@transaction.atomic
 def edit_span(request: HttpRequest, clip_id: int) -> str:
     clip, user = get_object_or_404(Clip, pk=clip_id), _user(request)
     asked = cleaned(SpanForm(request.POST))
     span, edit_list = decisions.checked_span(clip, asked["start"], asked["end"]), clip.edit_list
     assert edit_list
-    if asked["do"] == "highlight":
-        return log(request, clip, f"{by_hand.pick(clip, span)}.")
-    if asked["do"] == "name":
-        decision = review.name_span(clip, span, review.taxon_named(asked["name"], clip.area), user)
-    else:
-        decision = decisions.decide(clip, Action(asked["do"]), span, user)
-    message = log(request, clip, f"{decision}.")
+    with originals.looked_up([clip]), transaction.atomic():
+        if asked["do"] == "highlight":
+            return log(request, clip, f"{by_hand.pick(clip, span)}.")
+        if asked["do"] == "name":
+            decision = review.name_span(clip, span, review.taxon_named(asked["name"], clip.area), user)
+        else:
+            decision = decisions.decide(clip, Action(asked["do"]), span, user)
+        message = log(request, clip, f"{decision}.")
     if asked["do"] in ("keep", "name") and (
         near_people := spans.total(spans.clip_to(span, edit_list.people))
     ):
@@ -83,21 +84,22 @@ def overrule_people(request: HttpRequest, clip_id: int) -> str:
         raise ValidationError("Confirm that you have watched them, and that they show no person.")
 
     chosen = [claim for key, claim in claims.items() if key in keys]
-    for decision in decisions.overrule(clip, chosen, _user(request)):
-        log(request, clip, f"{decision}, and confirmed that it shows no person.")
+    with originals.looked_up([clip]):
+        for decision in decisions.overrule(clip, chosen, _user(request)):
+            log(request, clip, f"{decision}, and confirmed that it shows no person.")
     return f"Overruled {len(chosen)}. The clip is being cut again."
 
 
 @action
-@transaction.atomic
 def judge_sightings(request: HttpRequest) -> dict[str, Any]:
     asked, made = cleaned(VerdictForm(request.POST)), []
-    for pk in asked["sighting"]:
-        # One at a time, as a verdict can change the other sightings of its clip.
-        if (sighting := Sighting.objects.current().filter(pk=pk).first()) is None:
-            raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
-        made.append(review.give(asked["do"], sighting, _user(request), asked["name"]))
-        log(request, sighting.clip, f"{made[-1]}.")
+    with originals.looked_up(Clip.objects.filter(sightings__in=asked["sighting"])), transaction.atomic():
+        for pk in asked["sighting"]:
+            # One at a time, as a verdict can change the other sightings of its clip.
+            if (sighting := Sighting.objects.current().filter(pk=pk).first()) is None:
+                raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
+            made.append(review.give(asked["do"], sighting, _user(request), asked["name"]))
+            log(request, sighting.clip, f"{made[-1]}.")
     return {
         "message": f"{made[0]}." if len(made) == 1 else f"Done for {len(made)}.",
         "decisions": [one.pk for one in made],
@@ -105,14 +107,14 @@ def judge_sightings(request: HttpRequest) -> dict[str, Any]:
 
 
 @action
-@transaction.atomic
 def undo_decisions(request: HttpRequest) -> str:
-    found = list(Decision.objects.filter(pk__in=cleaned(UndoForm(request.POST))["decision"]).order_by("-pk"))
-    if not found:
-        raise ValidationError("That has been undone already.")
-    for decision in found:
-        review.undo(decision)
-        message = log(request, decision.clip, f"Undone: {decision}.")
+    ids = cleaned(UndoForm(request.POST))["decision"]
+    with originals.looked_up(Clip.objects.filter(decisions__in=ids)), transaction.atomic():
+        if not (found := list(Decision.objects.filter(pk__in=ids).order_by("-pk"))):
+            raise ValidationError("That has been undone already.")
+        for decision in found:
+            review.undo(decision)
+            message = log(request, decision.clip, f"Undone: {decision}.")
     return message
 
 

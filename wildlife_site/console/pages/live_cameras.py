@@ -1,6 +1,7 @@
 """Live cameras' pictures and state, and an AXIS camera's controls. Their passwords stay on the server."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -11,8 +12,11 @@ from django.templatetags.static import static
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from clips.errors import Outage
 from clips.models import Feed
-from clips.sources.axis import Axis, AxisError
+from clips.sources import certificates
+from clips.sources.axis import Axis
+from clips.sources.certificates import CertificateChanged
 from clips.sources.live import cameras
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.web.access import is_operator, only
@@ -58,8 +62,10 @@ def axis(request: HttpRequest, feed_id: int) -> HttpResponse:
     feed = _axis_feed(feed_id)
     try:
         found: dict[str, Any] = {"groups": Axis(feed).controls(), "lens": Axis(feed).lens()}
-    except AxisError as error:
-        found = {"trouble": str(error)}
+        with suppress(OSError):  # the camera's tile says why its stream does not answer
+            certificates.check_stream(feed)
+    except Outage as error:
+        found = {"trouble": str(error), "has_new_certificate": isinstance(error, CertificateChanged)}
     return page(request, "axis", f"AXIS controls for {feed}", feed_id=feed_id, **found)
 
 
@@ -69,8 +75,14 @@ def axis(request: HttpRequest, feed_id: int) -> HttpResponse:
 def axis_snapshot(request: HttpRequest, feed_id: int) -> HttpResponse:
     try:
         return HttpResponse(Axis(_axis_feed(feed_id)).snapshot(), content_type="image/jpeg")
-    except AxisError as error:
+    except Outage as error:
         return HttpResponse(str(error), content_type="text/plain; charset=utf-8", status=409)
+
+
+@action
+def trust_certificate(request: HttpRequest, feed_id: int) -> str:
+    certificates.forget(feed := _axis_feed(feed_id))
+    return log(request, feed.camera, "Its new certificate is trusted.")
 
 
 @action

@@ -129,7 +129,9 @@ def original_strip(request: HttpRequest, clip_id: int) -> HttpResponseBase:
 @only(is_operator)
 @require_safe
 def fixed_object_picture(request: HttpRequest, mask_id: int) -> HttpResponse:
-    mask = get_object_or_404(Mask, pk=mask_id, kind__in=[Mask.Kind.FIXED_OBJECT, Mask.Kind.STUMP])
+    mask = get_object_or_404(
+        Mask, pk=mask_id, kind__in=[Mask.Kind.FIXED_OBJECT, Mask.Kind.STUMP, Mask.Kind.SUGGESTED]
+    )
     return HttpResponse(
         mask.picture, content_type="image/jpeg", headers={"Cache-Control": "private, no-cache"}
     )

@@ -5,21 +5,25 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from clips.storage import root
 from clips.storage.backend import flush
+from wildlife_site import home
 
 DUMPS = {"sqlite": "wildlife.sqlite3", "postgresql": "database.pgdump"}
 SETTINGS_FILES = (".env", "secret-key")
 AUTOMATIC_KEPT = 5
+DRAFTS = ".backing-up-"
 LIBPQ_VARIABLES = {
     "HOST": "PGHOST",
     "PORT": "PGPORT",
@@ -33,14 +37,18 @@ class BackupError(Exception):
     """The message is for the user."""
 
 
-def dated_path(label: str) -> Path:
-    return settings.HOME / "backups" / f"{label}-{timezone.now():%Y%m%d-%H%M%S}.zip"
+def own_folder() -> Path:
+    return settings.HOME / "backups"
+
+
+def dated_path(label: str, folder: Path | None = None) -> Path:
+    return (folder or own_folder()) / f"{label}-{timezone.now():%Y%m%d-%H%M%S}.zip"
 
 
 def take(output: Path) -> Path:
     """It is consistent while the services run. Only its owner can read it, as it holds keys."""
     output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".backing-up-") as folder:
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=DRAFTS) as folder:
         dump, partial = Path(folder, DUMPS[connection.vendor]), Path(folder, "backup.zip")
         if connection.vendor == "sqlite":
             _copy_sqlite(Path(connection.settings_dict["NAME"]), dump)
@@ -49,7 +57,8 @@ def take(output: Path) -> Path:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for path in filter(Path.exists, [dump, *(settings.HOME / name for name in SETTINGS_FILES)]):
                 archive.write(path, path.name)
-        partial.chmod(0o600)
+        with suppress(PermissionError):  # FAT has no owners
+            partial.chmod(0o600)
         flush(partial)
         partial.replace(output)
     flush(output.parent)
@@ -57,9 +66,20 @@ def take(output: Path) -> Path:
 
 
 def take_before(what: str) -> Path:
-    made = take(dated_path(f"before-{what}"))
-    for older in sorted(made.parent.glob(f"before-{what}-*.zip"))[:-AUTOMATIC_KEPT]:
+    return take_and_keep(f"before-{what}", AUTOMATIC_KEPT)
+
+
+def take_and_keep(label: str, count: int, folder: Path | None = None) -> Path:
+    """Deletes the oldest with this label, beyond so many."""
+    made = take(dated_path(label, folder))
+    # This one is left out, as a clock that was set back would make it look the oldest.
+    earlier = sorted(set(made.parent.glob(f"{label}-*.zip")) - {made}, reverse=True)
+    for older in earlier[count - 1 :]:
         older.unlink()
+    for draft in made.parent.glob(f"{DRAFTS}*"):  # a backup that was killed leaves one
+        with suppress(FileNotFoundError):
+            if time.time() - draft.stat().st_mtime > 24 * 3600:
+                shutil.rmtree(draft)
     return made
 
 
@@ -110,8 +130,8 @@ def restore_database(folder: Path) -> None:
     )
 
 
-def restore_settings(folder: Path) -> str:
-    """A `.env` that is there stays, since it says where this machine's services are."""
+def restore_settings(folder: Path, *, is_media_here: bool) -> str:
+    """A `.env` that is there stays, since it says where this machine's services are. Returns what to say."""
     if (folder / "secret-key").exists():
         shutil.copyfile(folder / "secret-key", settings.HOME / "secret-key")
     saved, own = folder / ".env", settings.HOME / ".env"
@@ -121,7 +141,11 @@ def restore_settings(folder: Path) -> str:
     if own.exists():
         return f"Your .env is kept. The backup's is {saved.replace(own.with_name('.env.from-backup'))}."
     saved.replace(own)
-    return ""
+    old_root = Path(home.variables().get("WILDLIFE_MEDIA_ROOT", settings.MEDIA_ROOT))
+    if old_root == settings.MEDIA_ROOT or (not is_media_here and (old_root / root.MARKER).exists()):
+        return ""
+    home.forget("WILDLIFE_MEDIA_ROOT")
+    return f"The media folder is now {settings.MEDIA_ROOT}, and no longer {old_root}."
 
 
 def _copy_sqlite(source: Path, destination: Path) -> None:

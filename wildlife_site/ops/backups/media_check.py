@@ -30,7 +30,7 @@ def refuse_a_lost_database() -> None:
     """Before migrating, which would turn an empty file into a database that looks new."""
     tables = connection.introspection.table_names()
     is_used = any(one._meta.db_table in tables and one._base_manager.exists() for one in (Area, MediaStorage))
-    if not is_used and _holds_footage():
+    if not is_used and holds_footage():
         raise ImproperlyConfigured(
             f"The database is empty or missing, but {_where()} has footage. Put a backup back with "
             f"`wildlife restore FILE`; they are in {settings.HOME / 'backups'}. If you have none, choose a "
@@ -54,7 +54,7 @@ def require_our_storage() -> None:
     marker = store.create() if is_unused else store.marker()
     if known and known.marker == marker:
         return
-    if not (_is_free_or_ours() if known is None else is_unused and not _holds_footage()):
+    if not (_is_free_or_ours() if known is None else is_unused and not holds_footage()):
         raise ImproperlyConfigured(
             f"This database and {_where()} belong to different installations. Point WILDLIFE_MEDIA_ROOT or "
             "WILDLIFE_STORAGE_URL at this database's own media, or `wildlife restore` the right backup."
@@ -91,7 +91,7 @@ def _withhold_compilations_found_private() -> bool:
     return bool(found.update(place=Place.MOVING))
 
 
-def _holds_footage() -> bool:
+def holds_footage() -> bool:
     if not settings.STORAGE:
         return root.has_been_used()
     with suppress(Outage):  # the bucket has yet to be made
@@ -99,12 +99,16 @@ def _holds_footage() -> bool:
     return False
 
 
-def _is_free_or_ours() -> bool:
-    """With no marker recorded yet, the storage is ours if it holds the latest clips' files."""
+def latest_files() -> list[tuple[str, int]]:
+    """The keys and sizes of the latest originals and videos."""
     originals = Clip.objects.filter(original_deleted_at=None).values_list("original_key", "size")
     videos = Output.objects.filter(kind=Output.Kind.VIDEO).order_by("-pk").values_list("key", "size")
-    expected = [*originals[:SAMPLED_CLIPS], *videos[:SAMPLED_CLIPS]]
-    if not expected or not any(store.listing("originals")):
+    return [*originals[:SAMPLED_CLIPS], *videos[:SAMPLED_CLIPS]]
+
+
+def _is_free_or_ours() -> bool:
+    """With no marker recorded yet, the storage is ours if it holds the latest clips' files."""
+    if not (expected := latest_files()) or not any(store.listing("originals")):
         return True
     return any(store.size(key) == size for key, size in expected)
 

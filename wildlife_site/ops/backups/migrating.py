@@ -45,6 +45,7 @@ def bring_up_to_date() -> None:
 def _one_at_a_time() -> Iterator[None]:
     with FileLock(settings.HOME / "run" / "migrate.lock"):
         if connection.vendor == "postgresql":
+            connection.cursor().execute("SET lock_timeout = 0")  # another machine's migration may take long
             connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATING])
         try:
             yield

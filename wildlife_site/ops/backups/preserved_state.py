@@ -13,7 +13,7 @@ from species.models import Sighting
 from streaming.models import Channel, Compilation
 from wildlife_site.api.models import Token
 from wildlife_site.ops.backups.numbering import number_after
-from wildlife_site.ops.models import FreshStart, RetentionRule
+from wildlife_site.ops.models import BackupPlan, FreshStart, RetentionRule
 
 # Others have seen these ids, so none may be given out again.
 NUMBERED = (Clip, Sighting, Event, Compilation)
@@ -50,6 +50,8 @@ def apply(preserved: PreservedState) -> None:
         model.objects.all().delete()
     Pause.objects.filter(stage=Pause.EVERYTHING).delete()
     Channel.change(switched_on=False)
+    # The backup disk is left as it is, in case these are not the records that were wanted.
+    BackupPlan.objects.update(folder="", error="", unfinished_since=None, made_at=None, tried_at=None)
     Token.objects.filter(digest__in=preserved.revoked_tokens).update(revoked_at=timezone.now())
     for pk, sha256, revision in list(Clip.objects.values_list("pk", "sha256", "revision")):
         # It may have been cut or blurred since for a person.

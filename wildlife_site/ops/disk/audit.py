@@ -45,16 +45,18 @@ def findings(
 ) -> Iterator[Finding]:
     """It may run beside the pipeline, so each fault is looked up again before it is reported."""
     began = min(time.time(), writing_since())
-    expected = {one.key: one for one in _everything()}
+    expected = {one.key: one for one in everything()}
     for done, one in enumerate(expected.values(), 1):
         if (finding := _check(one, hashes)) and _is_still_expected(one):
             yield finding
         on_checked(done, len(expected))
 
     strays = [file for folder in FOLDERS for file in store.listing(folder) if file.key not in expected]
-    known = {one.key for one in _everything()} if strays else set()
+    known = {one.key for one in everything()} if strays else set()
     busy = StageRun.objects.unfinished().values_list("clip", flat=True).distinct()
     in_hand = {store.folder_for(folder, pk) for pk in busy for folder in CLIP_FOLDERS}
+    for clip in Clip.objects.filter(is_being_deleted=True):
+        in_hand |= {clip.original_key, *(store.folder_for(folder, clip.pk) for folder in CLIP_FOLDERS)}
     for key, _, stored_at in strays:
         is_settled = stored_at < began and "/".join(key.split("/")[:3]) not in in_hand
         if is_settled and key not in known and store.exists(key):
@@ -74,7 +76,7 @@ def remove_leftovers() -> None:
             unchanged.update(tidied_run=run)
 
 
-def _everything() -> Iterator[Expected]:
+def everything() -> Iterator[Expected]:
     yield from _expected(Clip.objects.all())
     yield from _films()
 

@@ -1,13 +1,15 @@
-"""Makes room from what can be made again."""
+"""Makes room from live cameras' discards, and then from what can be made again."""
 
 from django.conf import settings
 
 from clips.corrections import previews
+from clips.sources.live import discards
 from clips.storage import space, store
 from streaming.broadcast import copies
 
 
 def drop_if_short() -> None:
+    discards.make_room()
     disk = space.measure()
     if settings.STORAGE or not disk.shortfall:  # a bucket's caches take no room here
         return

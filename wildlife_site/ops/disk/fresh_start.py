@@ -10,10 +10,22 @@ from django.utils import timezone
 
 from clips.coordination import leases
 from clips.corrections import previews
-from clips.models import Arrival, Camera, CardImport, Clip, Event, Mask, Output, Pause, Rerun, StageRun
+from clips.models import (
+    Arrival,
+    Camera,
+    CardImport,
+    Clip,
+    Discard,
+    Event,
+    Mask,
+    Output,
+    Pause,
+    Rerun,
+    StageRun,
+)
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
-from clips.storage import originals, store
+from clips.storage import discard_cache, originals, store
 from clips.storage.writing import is_anyone_writing
 from highlights.models import Highlight
 from species.models import Sighting, Species
@@ -50,7 +62,7 @@ def carry_out() -> None:
                 model.objects.all().delete()
             StreamSession.objects.exclude(ended_at=None).delete()
             Camera.objects.update(false_person_json=None)
-            Mask.objects.filter(kind=Mask.Kind.STUMP).delete()
+            Mask.objects.filter(kind=Mask.Kind.SUGGESTED).delete()
             StageRun.objects.unfinished().update(sent_at=None)
             Pause.objects.filter(stage=Pause.EVERYTHING).delete()
             asked.delete()
@@ -96,11 +108,12 @@ def _erase() -> None:
     for batch in _batches():
         batch.delete()
     Arrival.objects.all().delete()
+    Discard.objects.all().delete()
     CardImport.objects.exclude(finished_at=None).delete()
     Event.objects.all().delete()
     Species.objects.all().delete()
     own_video.check_again()  # a check that is under way loses its files
-    for folder in (*DERIVED_FOLDERS, "highlights", "originals"):
+    for folder in (*DERIVED_FOLDERS, discard_cache.FOLDER, "highlights", "originals"):
         store.delete_folder(folder)
 
 

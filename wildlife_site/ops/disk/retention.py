@@ -9,6 +9,7 @@ from django.db.models import BigIntegerField, Exists, F, OuterRef, QuerySet, Sub
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from clips.coordination import leases
 from clips.corrections import previews
 from clips.models import Clip, Evidence, Output, Pause, Rerun
 from clips.models.footage import IS_HELD, TIME_TO_UNDO
@@ -53,14 +54,21 @@ def set_rule(rule: RetentionRule) -> None:
 
 
 def apply_rules() -> None:
-    if rules := list(RetentionRule.objects.all()):
+    """Raises Taken while another machine is doing so."""
+    rules, unfinished = list(RetentionRule.objects.all()), Clip.objects.filter(is_being_deleted=True)
+    if not (rules or unfinished.exists()):
+        return
+    with leases.exclusive("retention"):
+        for clip in unfinished.all():
+            _delete_files(clip)
         # Each species' best clip is kept. It is spared for a while longer too, since the verdict that
         # replaces it with another can be undone.
         Clip.objects.filter(pk__in=_best_of_each_species()).spare()
-    for rule in rules:
-        store.check()  # so as not to wait for it within a transaction
-        for clip_id in list(_to_delete(rule))[:DELETED_AT_ONCE]:
-            _delete(rule, clip_id)
+        for rule in rules:
+            store.check()
+            for clip_id in list(_to_delete(rule))[:DELETED_AT_ONCE]:
+                if clip := _record_deletion(rule, clip_id):
+                    _delete_files(clip)
 
 
 def _covered(kind: str) -> QuerySet[Any]:
@@ -117,30 +125,32 @@ def _best_of_each_species() -> set[int]:
     return {pk for row in Species.objects.annotate(**best).values_list(*best) for pk in row if pk}
 
 
-@transaction.atomic
-def _delete(rule: RetentionRule, clip_id: int) -> None:
-    """The files go before the commit. After a crash, the clip is still due, and the next pass finishes it."""
-    Clip.objects.filter(pk=clip_id).select_for_update().exists()
-    clip = _deletable(rule.kind).filter(pk=clip_id).first()
-    is_in_force = RetentionRule.objects.filter(
-        kind=rule.kind, days=rule.days, gigabytes=rule.gigabytes
-    ).exists()
-    if not (clip and is_in_force) or Pause.holding(Pause.EVERYTHING).exists():
-        return
-    if rule.kind == Kind.ORIGINALS and not _can_be_last_copy(clip):
-        return
+def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
+    """The record comes first, so that from then on nobody can make a decision that needs the files."""
+    due = _deletable(rule.kind).filter(pk=clip_id)
+    if not (before := due.first()) or (rule.kind == Kind.ORIGINALS and not _can_be_last_copy(before)):
+        return None
+    in_force = RetentionRule.objects.filter(kind=rule.kind, days=rule.days, gigabytes=rule.gigabytes)
+    with transaction.atomic():
+        clip = due.filter(run=before.run).select_for_update(of=["self"]).first()
+        if not (clip and in_force.exists()) or Pause.holding(Pause.EVERYTHING).exists():
+            return None
+        clip.is_being_deleted, clip.original_deleted_at = True, clip.original_deleted_at or timezone.now()
+        clip.expired_at = timezone.now() if rule.kind == Kind.ARCHIVE else clip.expired_at
+        clip.save(update_fields=["is_being_deleted", "original_deleted_at", "expired_at"])
+        if rule.kind != Kind.ORIGINALS:
+            copies.discard(clip)
+            clip.outputs.all().delete()
+            clip.sightings.update(picture_keys=[], pictures_revision=None)
+            Evidence.objects.filter(stage_run__clip=clip).update(key="")
+    return clip
+
+
+def _delete_files(clip: Clip) -> None:
     store.delete(clip.original_key)
-    store.delete_folder(store.folder_for(previews.FOLDER, clip.pk))
-    clip.original_deleted_at = clip.original_deleted_at or timezone.now()
-    if rule.kind != Kind.ORIGINALS:
-        copies.discard(clip)
-        clip.outputs.all().delete()
-        clip.sightings.update(picture_keys=[], pictures_revision=None)
-        Evidence.objects.filter(stage_run__clip=clip).update(key="")
-        for folder in ("clips", "evidence"):
-            store.delete_folder(store.folder_for(folder, clip.pk))
-    clip.expired_at = timezone.now() if rule.kind == Kind.ARCHIVE else clip.expired_at
-    clip.save(update_fields=["original_deleted_at", "expired_at"])
+    for folder in (previews.FOLDER, *(("clips", "evidence") if clip.is_only_a_record else ())):
+        store.delete_folder(store.folder_for(folder, clip.pk))
+    clip.as_queryset().update(is_being_deleted=False)
 
 
 def _can_be_last_copy(clip: Clip) -> bool:

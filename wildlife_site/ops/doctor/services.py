@@ -9,14 +9,12 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from clips.errors import Outage
-from clips.sizes import in_units
-from clips.storage import root, space, store
+from clips.storage import root, store
 from clips.storage.scratch import scratch_folder
-from streaming.models import Destination
 from wildlife_site.ops.backups import media_check, migrating
 from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
 from wildlife_site.ops.monitoring import health
-from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.monitoring.conditions import State
 from wildlife_site.ops.supervisor.services import Services
 
 MOST_CLOCK_ERROR = timedelta(seconds=5)
@@ -51,21 +49,11 @@ def disk() -> Iterator[Finding]:
         return
     try:
         with scratch_folder():
-            measured = space.measure()
+            pass
     except (Outage, OSError) as error:
         yield fault(str(error), f"Mount the drive, and let this user write to {settings.MEDIA_ROOT}.")
         return
-    text, remedy = (
-        f"{in_units(measured.free)} is free.",
-        "Make room, or set a retention rule on the Disk page.",
-    )
-    yield (
-        fault(f"{text} Intake is paused.", remedy)
-        if measured.shortfall
-        else note(text, remedy)
-        if measured.is_tight
-        else ok(text)
-    )
+    yield ok(f"{settings.MEDIA_ROOT} can be written to.")
     if address := settings.STORAGE:
         try:
             store.check()
@@ -81,29 +69,17 @@ def disk() -> Iterator[Finding]:
 
 def running() -> Iterator[Finding]:
     with Services() as services:
-        is_stopped = services.claim()
-    if is_stopped and not settings.STORAGE:
+        is_stopped = services.claim() and not settings.STORAGE
+    if is_stopped:
         yield note("They are not running.", "`wildlife up`")
+    if migrating.pending():
         return
-    ready = health.readiness()
-    if not ready["redis"]:
-        where = (
-            "Start it, and check WILDLIFE_REDIS_URL."
-            if settings.REDIS_URL
-            else f"See {services.logs}/redis.log."
-        )
-        yield fault("Redis is not answering.", where)
-        return
-    for queue in workers.QUEUES:
-        remedy = (
-            f"Start a machine with `wildlife up --role {queue}`."
-            if settings.STORAGE
-            else f"See {services.logs}/{queue}.log."
-        )
-        yield (
-            ok(f"A task went round the {queue} queue.")
-            if ready[queue]
-            else fault(f"No worker answers on the {queue} queue.", remedy)
-        )
-    for one in Destination.objects.filter(enabled=True, state__in=Destination.UNWELL):
-        yield fault(f"{one}: {one.detail}", "Check its address and stream key, and the uplink.")
+    for one in health.assess(asks_the_bucket=True).conditions:
+        if is_stopped and one.kind in health.NEED_THE_SERVICES:
+            continue
+        if one.state == State.TROUBLE:
+            yield fault(one.if_not, f"{one.remedy}: {one.url} in the console." if one.url else one.remedy)
+        elif one.state == State.STARTING:
+            yield note(one.if_not, "That is to be expected while it is starting. Ask again in a minute.")
+        elif one.state != State.UNKNOWN:
+            yield ok(one.if_well)

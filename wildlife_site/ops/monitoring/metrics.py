@@ -21,7 +21,7 @@ from streaming.models import Channel, Destination
 from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
 from wildlife_site.delivery.models import SUBSCRIBERS
-from wildlife_site.ops.monitoring import health
+from wildlife_site.ops.monitoring import readiness
 from wildlife_site.ops.supervisor import workers
 
 Values = Mapping[str, float]
@@ -100,9 +100,10 @@ def _channel() -> Iterator[Metric]:
 
 
 def _services() -> Iterator[Metric]:
-    ready = health.readiness(queues=()) | dict.fromkeys(workers.QUEUES, False)
+    services = [*workers.QUEUES, workers.HOUSEKEEPING]
+    ready = readiness.of_each_part(queues=()) | dict.fromkeys(services, False)
     with suppress(RedisError):
-        ready |= dict.fromkeys(set(workers.QUEUES) - set(workers.unserved_queues()), True)
+        ready |= dict.fromkeys(set(services) - set(workers.silent(services)), True)
     yield _gauge("up", "Whether a service answers, or a queue has a worker.", "part", ready)
     failing = {
         model.__name__.lower(): model.objects.filter(enabled=True).exclude(error="").count()

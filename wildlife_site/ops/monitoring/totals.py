@@ -1,4 +1,4 @@
-"""The home page's totals and charts. Counting a large archive takes seconds, so the scheduler does that."""
+"""The home page's totals and charts. Counting a large archive takes seconds, so housekeeping does that."""
 
 import time
 from collections import Counter
@@ -67,8 +67,10 @@ def recount_if_stale() -> None:
         return
     for published_only in (False, True):
         row = CachedTotals.objects.filter(published_only=published_only)
-        # Claimed first, so that the next beat does not begin the same count.
-        if row.filter(stale_at__lte=timezone.now()).update(stale_at=_in(600)) or not row.exists():
+        # Claimed first, so that no other machine begins the same count. A clock that is set back leaves the
+        # time too far ahead.
+        stale = row.exclude(stale_at__range=(timezone.now(), _in(1200)))
+        if stale.update(stale_at=_in(600)) or not row.exists():
             began = time.monotonic()
             data = to_json(count(published_only=published_only))
             stale_at = _in(max(SOONEST_S, 2 * (time.monotonic() - began) / SHARE_OF_TIME))

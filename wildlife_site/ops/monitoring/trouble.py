@@ -1,33 +1,54 @@
-"""Watches for a stream worker that has died and a disk that is low, and writes an event for each."""
+"""Writes an event when trouble has lasted, and another when it is over."""
 
-from clips.errors import Outage
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from clips.coordination.clock import REAL_TIME, Clock
 from clips.models import Event
 from clips.pipeline import events
-from clips.sizes import in_units
-from clips.storage import space, store
-from streaming.models import Channel, Destination
+from wildlife_site.ops.monitoring.conditions import Condition, State
+from wildlife_site.ops.monitoring.health import Health
+
+SWITCHED_OFF = "It has been switched off or paused, and was not seen to recover: {}"
 
 
-def check_disk() -> None:
-    try:
-        store.check()
-        disk = space.measure()
-    except Outage as error:
-        events.note_trouble(Event.Kind.DISK, "away", str(error), is_over=False)
-        return
-    events.note_trouble(Event.Kind.DISK, "away", "The media storage is back.", is_over=True)
-    # Between the two levels nothing is said, or each file would raise the alarm and end it.
-    if disk.is_tight:
-        events.note_trouble(
-            Event.Kind.DISK, "low", f"Only {in_units(disk.free)} of disk is free.", is_over=False
-        )
-    elif disk.free > 3 * disk.floor:
-        events.note_trouble(Event.Kind.DISK, "low", f"{in_units(disk.free)} of disk is free.", is_over=True)
+@dataclass
+class _Spell:
+    """A time of not being well. It goes on through a short recovery, so that flickering is reported once."""
+
+    progress: str
+    began: float
+    last_seen: float
 
 
-def check_channel() -> None:
-    channel = Channel.load()
-    is_wanted = channel.switched_on and Destination.objects.filter(enabled=True).exists()
-    is_down = is_wanted and not channel.worker_is_running
-    text = "The channel is off the air: it has no worker." if is_down else "The channel's outage is over."
-    events.note_trouble(Event.Kind.CHANNEL, "worker", text, is_over=not is_down)
+class TroubleReporter:
+    def __init__(self, clock: Clock = REAL_TIME) -> None:
+        self._clock = clock
+        self._spells: dict[tuple[str, str], _Spell] = {}
+
+    def report(self, health: Health) -> None:
+        conditions = {one.key: one for one in health.conditions if one.kind in Event.TROUBLES}
+        reported, now = events.open_troubles(), self._clock.now()
+        unwell = {key for key, one in conditions.items() if one.state not in (State.WELL, State.UNKNOWN)}
+        lately = {key for key, spell in self._spells.items() if now - spell.last_seen < settings.BLIP_S / 2}
+        self._spells = {key: self._spells[key] for key in self._spells.keys() & (unwell | lately)}
+        for key, one in conditions.items():
+            if key in unwell:
+                if self._has_lasted(one, now) and key not in reported:
+                    details = {"progress": one.progress}
+                    events.trouble_began(one.kind, one.name, one.if_not, area_id=one.area_id, details=details)
+            elif one.state == State.WELL and key in reported and key not in self._spells:
+                events.trouble_ended(reported[key], one.if_well, is_mended=True)
+        for key in reported.keys() - conditions.keys():
+            events.trouble_ended(
+                reported[key], SWITCHED_OFF.format(reported[key].description), is_mended=False
+            )
+
+    def _has_lasted(self, one: Condition, now: float) -> bool:
+        spell = self._spells.get(one.key)
+        if spell is None or spell.progress != one.progress:
+            spell = self._spells[one.key] = _Spell(one.progress, now, now)
+        spell.last_seen = now
+        waits_s = {State.STARTING: 2 * settings.STARTING_S, State.WORKING: settings.STALLED_S}
+        return now - spell.began >= waits_s.get(one.state, settings.BLIP_S)

@@ -10,6 +10,7 @@ from django.conf import settings
 
 from clips.inference.catalogue import Kind
 from wildlife_site import home
+from wildlife_site.ops.supervisor.workers import HOUSEKEEPING
 
 # -P keeps the current folder's own modules out.
 PYTHON = [sys.executable, "-P", "-m"]
@@ -46,10 +47,10 @@ def programs_for(
 ) -> list[Program]:
     by_role = {
         Role.GPU: [_worker("gpu", processes=1)],
-        # Any periodic task may run twice, so each machine has a scheduler and none depends on another's.
+        # Any periodic job may run twice, so each machine does its own and none depends on another's.
         Role.CPU: [
             _worker("cpu", processes=settings.CPU_WORKERS),
-            Program("scheduler", [*CELERY, "beat", "--scheduler", "celery.beat:Scheduler"]),
+            Program(HOUSEKEEPING, [*WILDLIFE, "housekeeping"]),
         ],
         Role.STREAM: [Program("stream", _worker_command("stream", "--pool", "solo"))],
         Role.WEB: [_web(host, port), Program("delivery", [*WILDLIFE, "deliver"]), _flower()],

@@ -18,7 +18,7 @@ from django.db import OperationalError, connection
 from clips.errors import ModelUnavailable, Outage
 from clips.inference import choice
 from wildlife_site import home
-from wildlife_site.ops.backups import backup_file, media_check, migrating
+from wildlife_site.ops.backups import backup_file, media_check, migrating, restored_media
 from wildlife_site.ops.supervisor.programs import WILDLIFE, Role, models_for
 from wildlife_site.web.access import active_superusers
 
@@ -36,7 +36,7 @@ def prepare_home() -> None:
         media_check.refuse_a_lost_database()
         migrating.bring_up_to_date()
         media_check.require_our_storage()
-        if pulled := media_check.catch_up_with_storage():
+        if pulled := restored_media.compare_if_due() or media_check.catch_up_with_storage():
             print(
                 f"The database is older than the media. Clips pulled to be safe: {pulled}.", file=sys.stderr
             )

@@ -1,16 +1,15 @@
-import time
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from clips.coordination import loops
-from clips.errors import Outage
 from clips.publishing import withdrawal
 from streaming.standby import own_video
+from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.dispatcher import Dispatcher
-from wildlife_site.ops.monitoring import trouble
+from wildlife_site.ops.monitoring import daily_report, health
+from wildlife_site.ops.monitoring.trouble import TroubleReporter
 
 
 class Command(BaseCommand):
@@ -18,17 +17,20 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         dispatcher = Dispatcher()
-        watch_at = time.monotonic() + settings.BLIP_S  # the other services are starting too
+        reporter = TroubleReporter()
 
         def watch() -> None:
             if dispatcher.holds_lease:
-                if time.monotonic() > watch_at:
-                    trouble.check_channel()
-                    trouble.check_disk()
-                with suppress(Outage):
-                    own_video.follow_setting()
+                reporter.report(found := health.assess(asks_the_bucket=True))
+                daily_report.write_if_due(found)
+                watchdog.note_checked()
+
+        def follow_standby_setting() -> None:
+            if dispatcher.holds_lease:
+                own_video.follow_setting()
 
         # Apart, so that storage that hangs does not cost the lease.
         loops.in_background(watch, settings.RECOVERY_S)
+        loops.in_background(follow_standby_setting, settings.RECOVERY_S)
         loops.in_background(withdrawal.BackgroundMover().step, 1)
         loops.repeat(dispatcher.step, 2)

@@ -12,37 +12,91 @@ from redis import RedisError
 from clips.coordination import leases
 from clips.errors import Outage
 from clips.models import Clip
-from wildlife_site.ops.backups import backup_file, media_check, migrating, preserved_state
+from clips.storage import root, store
+from wildlife_site import home
+from wildlife_site.ops.backups import (
+    backup_disk,
+    backup_file,
+    media_check,
+    media_copy,
+    migrating,
+    preserved_state,
+    restored_media,
+)
+from wildlife_site.ops.models import MediaStorage
 from wildlife_site.ops.supervisor import workers
 from wildlife_site.ops.supervisor.services import Services
+from wildlife_site.settings.environment import env
 
 
 class Command(BaseCommand):
-    help = "Put a backup's database and settings back. What was there is backed up first."
+    help = "Put a backup back, with its media if it has any. What was there is backed up first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("backup", type=Path, metavar="FILE")
+        parser.add_argument("backup", type=Path, metavar="PATH", help="a backup, or a folder for its latest")
 
     def handle(self, *args: Any, backup: Path, **options: Any) -> None:
         try:
+            backup, media = backup_disk.find(backup)
             with Services() as services, backup_file.unpacked(backup) as folder:
                 services.claim_or_refuse()
                 _require_all_stopped()
                 preserved = self._save_what_is_there()
                 backup_file.restore_database(folder)
-                note = backup_file.restore_settings(folder)
-            migrating.bring_up_to_date()
+                note = backup_file.restore_settings(folder, is_media_here=bool(media) or root.holds_files())
+                migrating.bring_up_to_date()
+                preserved_state.apply(preserved or preserved_state.PreservedState())
+                MediaStorage.objects.update(is_just_restored=True)
+                self.stdout.write(f"Restored {Clip.objects.count():,} clips' records from {backup}. {note}")
+                self._restore_media(media)
         except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
-        preserved_state.apply(preserved or preserved_state.PreservedState())
         kept = "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so."
         lost = "Locks and revoked tokens since the backup are not known here: make them again."
         self.stdout.write(
-            f"Restored {Clip.objects.count():,} clips' records. {note}\n{kept if preserved else lost}\n"
-            f"{_compare_with_the_media()}\n"
-            "The channel is stopped and retention rules are off, until you turn them on.\n"
-            "`wildlife audit` lists the files that have come or gone since."
+            f"{kept if preserved else lost}\n"
+            "The channel is stopped, and retention rules and backups to another disk are off, "
+            "until you turn them on.\n`wildlife audit` lists the files that have come or gone since."
         )
+
+    def _restore_media(self, media: Path | None) -> None:
+        places = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_STORAGE_URL")
+        if any(home.variables().get(name) != env.get(name) for name in places):
+            again = (
+                "Run this command again to put its media back." if media else "Your next command will use it."
+            )
+            self.stdout.write(f"The restored .env says where the media is. {again}")
+            return
+        try:
+            restored_media.adopt_storage(will_be_filled=bool(media))
+            media_check.require_our_storage()
+            MediaStorage.objects.update(is_just_restored=True)  # the row may be new
+            if media:
+                self._copy_in(media)
+            pulled = restored_media.compare_if_due()
+        except (Outage, ImproperlyConfigured) as error:
+            raise CommandError(f"Its media could not be put in place. {error} Then restore again.") from error
+        if pulled is None and Clip.objects.exists():
+            self.stdout.write(
+                f"This backup has no media. Copy your old media folder's contents into {store.address('')} "
+                "before you start Wildlife Pipeline."
+            )
+        elif pulled:
+            self.stdout.write(
+                f"Clips that are now pulled, as their video is withdrawn or missing: {pulled:,}."
+            )
+
+    def _copy_in(self, media: Path) -> None:
+        self.stdout.write(f"Copying its media to {store.address('')}")
+        outcome = media_copy.copy_in(media)
+        self.stdout.write(f"Copied {outcome.copied:,} files.")
+        for failure in outcome.failures:
+            self.stderr.write(f"Not copied: {failure}")
+        if later := media_copy.count_unknown_originals(media):
+            self.stdout.write(
+                f"{media / 'originals'} also has {later:,} videos that these records do not know. "
+                "`wildlife process` takes them in."
+            )
 
     def _save_what_is_there(self) -> preserved_state.PreservedState | None:
         try:
@@ -64,22 +118,11 @@ class Command(BaseCommand):
         return None
 
 
-def _compare_with_the_media() -> str:
-    try:
-        media_check.require_our_storage()
-        pulled = media_check.catch_up_with_storage(is_restored=True)
-    except (Outage, ImproperlyConfigured) as error:
-        return f"The records could not be compared with the media. {error}"
-    return (
-        f"Clips that are now pulled, because their video has since been withdrawn or is missing: {pulled:,}."
-    )
-
-
 def _require_all_stopped() -> None:
     is_in_use = False
     with suppress(DatabaseError, RedisError):
         is_in_use = bool(settings.STORAGE) and (
-            leases.is_held() or len(workers.unserved_queues()) < len(workers.QUEUES)
+            leases.is_held() or len(workers.silent()) < len(workers.QUEUES)
         )
     if is_in_use:
         raise CommandError("Other machines are using this database. Stop them all, and wait half a minute.")

@@ -1,0 +1,152 @@
+"""The playout, a step at a time, with nothing to send to."""
+
+import itertools
+import threading
+import time
+import uuid
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from django.core.cache import cache
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+from clips.models import JobLease
+from clips.storage import store
+from clips.storage.folder import Folder
+from streaming.models import Channel
+from streaming.playout import heartbeat, outlets
+from streaming.playout.worker import Playout
+from streaming.standby import loop
+from tests.support.clocks import FastClock
+from tests.support.footage import ANIMAL, scene
+from tests.support.home import wait_for
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+class Outlet:
+    """Only notes when it was last given frames."""
+
+    is_running, is_sending, session, put_at = True, False, None, 0
+
+    def put(self, tags):
+        Outlet.put_at = time.monotonic()
+
+    def stop(self, reason):
+        pass
+
+
+@pytest.fixture
+def quiet_outlets(area, monkeypatch):
+    Channel.change(switched_on=True)
+    standby = loop.load(Channel.load().profile, "", "")
+    monkeypatch.setattr(loop, "load", lambda *wanted: standby)
+    monkeypatch.setattr(outlets.preview, "start", lambda opening_tags: Outlet())
+
+
+def step_until_sending(playout, clock):
+    def is_sending():
+        with suppress(Exception):
+            playout.step()
+        clock.skip(1)
+        return Outlet.put_at > began
+
+    began = time.monotonic()
+    wait_for(is_sending, "frames", 30, every_s=0.005)
+
+
+def test_the_playout_starts_whichever_query_fails(quiet_outlets):
+    def fail_once(execute, *query):
+        if next(numbers) == failing:
+            raise DatabaseError
+        return execute(*query)
+
+    for failing in itertools.count():
+        numbers, playout = itertools.count(), Playout(threading.Event(), clock := FastClock())
+        with connection.execute_wrapper(fail_once):
+            step_until_sending(playout, clock)
+        is_past_the_last_query = next(numbers) <= failing
+        playout.stop()
+        if is_past_the_last_query:
+            break
+    assert failing > 10
+
+
+def test_a_playout_that_hangs_starts_over(quiet_outlets, monkeypatch):
+    monkeypatch.setattr("streaming.playout.feeder.STOP_WITHIN_S", 0)
+    playout = Playout(threading.Event(), clock := FastClock())
+    step_until_sending(playout, clock)
+    hung, is_hanging, released = playout._director._feeder, threading.Event(), threading.Event()
+    hung.send_next_frames = lambda: is_hanging.set() or released.wait()
+    is_hanging.wait()
+    step_until_sending(playout, clock)
+    released.set()
+    assert playout._director._feeder is not hung
+    playout.stop()
+
+
+def test_a_skip_skips_one_clip_although_the_clock_is_then_set_back(quiet_outlets, driver, tmp_path):
+    first, second = (
+        driver.process(scene(tmp_path / f"{n}.mp4", 20, (ANIMAL, 0, 20), fps=2, seed=n), str(n))["clip"]
+        for n in (0, 1)
+    )
+    playout = Playout(threading.Event())
+
+    def step_until(clip_id):
+        wait_for(lambda: playout.step() or Channel.load().now_playing_id == clip_id, "a clip", 15)
+
+    try:
+        step_until(first)
+        Channel.change(skip_requested_at=timezone.now() + timedelta(hours=1))
+        step_until(second)
+        for _ in range(5):
+            playout.step()
+            assert Channel.load().now_playing_id == second
+    finally:
+        playout.stop()
+
+
+def test_a_single_machine_sends_whoever_seems_to_hold_the_lease(quiet_outlets):
+    until = timezone.now() + timedelta(hours=1)
+    JobLease.objects.create(name="stream", holder="its old name", lease=uuid.uuid4(), lease_until=until)
+    step_until_sending(playout := Playout(threading.Event(), clock := FastClock()), clock)
+    (rival := Playout(threading.Event(), clock)).step()
+    assert rival._director is None
+    playout.stop()
+
+
+def test_no_worker_starts_while_the_one_whose_lease_ran_out_can_be_heard(
+    quiet_outlets, settings, monkeypatch
+):
+    monkeypatch.setattr(store, "backend", Folder)
+    settings.STORAGE, clock = "a bucket", FastClock()
+    step_until_sending(holder := Playout(threading.Event(), clock), clock)
+    first, second = (settings.HOME, settings.MACHINE), (settings.HOME / "second", "another machine")
+    settings.HOME, settings.MACHINE = second
+    waiting = Playout(threading.Event(), clock)
+
+    def a_second_passes(*, is_heard):
+        """The holder cannot reach the database, so it takes no step."""
+        clock.skip(1)
+        settings.HOME, settings.MACHINE = first
+        if is_heard:
+            holder.beat()
+        settings.HOME, settings.MACHINE = second
+        waiting.step()
+        time.sleep(0.01)
+
+    try:
+        for second_number in range(40):
+            if second_number == 20:
+                cache.clear()  # Redis has restarted
+            a_second_passes(is_heard=second_number not in (20, 21))
+            wait_for(lambda: holder._director.is_sending, "the feeder")
+        assert waiting._director is None
+        for _ in range(heartbeat.SILENT_AFTER_S + 1):
+            a_second_passes(is_heard=False)
+        assert JobLease.objects.get(name="stream").holder == "another machine"
+    finally:
+        holder.stop()
+        waiting.stop()

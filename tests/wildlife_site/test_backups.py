@@ -1,0 +1,175 @@
+"""Nightly backups, the copy of the media, and restores into a new home."""
+
+import shutil
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.urls import reverse
+from django.utils import timezone
+
+from clips.models import Clip, Evidence
+from clips.pipeline import dispatch
+from clips.publishing import policy, pulls
+from clips.storage import store
+from tests.support.console import act, refused
+from tests.support.footage import ANIMAL, scene, stored_path
+from tests.support.home import Home
+from wildlife_site.ops.backups import backup_disk, backup_file, nightly
+from wildlife_site.ops.backups.backup_file import BackupError
+from wildlife_site.ops.disk import retention
+from wildlife_site.ops.models import BackupPlan, RetentionRule
+
+
+@pytest.fixture
+def other_disk(area, tmp_path, monkeypatch):
+    """The records are left out, as a test's are never committed."""
+    monkeypatch.setattr(backup_file, "_copy_sqlite", lambda source, destination: destination.touch())
+    monkeypatch.setattr(connection, "vendor", "sqlite")
+    (tmp_path / "other").mkdir()
+    return tmp_path / "other"
+
+
+def fox(driver, tmp_path, seed=0):
+    report = driver.process(scene(tmp_path / f"{seed}.mp4", 4, (ANIMAL, 0, 4), seed=seed), str(seed))
+    return Clip.objects.get(pk=report["clip"])
+
+
+def test_the_records_are_backed_up_each_night_and_a_few_are_kept(other_disk, monkeypatch):
+    noon, made = timezone.now().replace(hour=12), set()
+    for hours in range(0, 10 * 24, 6):
+        monkeypatch.setattr(timezone, "now", lambda hours=hours: noon + timedelta(hours=hours))
+        nightly.back_up_if_due()
+        made |= set(backup_file.own_folder().iterdir())
+    assert (len(made), sorted(backup_file.own_folder().iterdir())) == (11, sorted(made)[-7:])
+
+    monkeypatch.setattr(timezone, "now", lambda: noon - timedelta(days=400))  # the clock is set back
+    nightly.back_up_if_due()
+    assert len(set(backup_file.own_folder().iterdir()) - made) == 1
+
+
+def test_only_what_is_new_is_copied_and_a_withdrawal_is_followed(driver, other_disk, tmp_path):
+    first = fox(driver, tmp_path)
+    backup_disk.prepare(other_disk)
+    copied, copy = backup_disk.back_up(other_disk)[1], other_disk / "wildlife-backup/media"
+    assert (copied > 3, backup_disk.back_up(other_disk)[1]) == (True, 0)
+    fox(driver, tmp_path, seed=1)
+    assert backup_disk.back_up(other_disk)[1] == copied
+
+    video = policy.published_key(first.pk, "clip.mp4")
+    pulls.pull(first.as_queryset())
+    backup_disk.back_up(other_disk)
+    assert ((copy / video).exists(), (copy / "private" / video).exists()) == (False, True)
+
+
+def test_a_file_that_is_lost_or_damaged_keeps_its_good_copy(driver, other_disk, tmp_path):
+    clip, copy = fox(driver, tmp_path), other_disk / "wildlife-backup/media"
+    video, original = policy.published_key(clip.pk, "clip.mp4"), store.read(clip.original_key)
+    backup_disk.prepare(other_disk)
+    backup_disk.back_up(other_disk)
+    store.delete(video)
+    stored_path(clip.original_key).write_bytes(original[:100])
+    later = fox(driver, tmp_path, seed=1)
+    with pytest.raises(BackupError, match="It is damaged"):
+        backup_disk.back_up(other_disk)
+    assert (copy / clip.original_key).read_bytes() == original
+    assert ((copy / video).exists(), (copy / later.original_key).exists()) == (True, True)
+
+
+def test_an_original_that_a_rule_deleted_stays_in_the_backup_for_a_week(driver, other_disk, tmp_path):
+    driver.process(scene(tmp_path / "wind.mp4", 1))
+    copy = other_disk / "wildlife-backup/media" / Clip.objects.get().original_key
+    backup_disk.prepare(other_disk)
+    backup_disk.back_up(other_disk)
+    RetentionRule.objects.create(kind="discarded", gigabytes=1e-9)
+    retention.apply_rules()
+    for days, is_kept in [(6, True), (8, False)]:
+        Clip.objects.exclude(original_deleted_at=None).update(
+            original_deleted_at=timezone.now() - timedelta(days=days)
+        )
+        backup_disk.back_up(other_disk)
+        assert copy.exists() == is_kept
+
+
+def test_the_page_refuses_a_bad_folder_and_shows_a_drive_that_is_away(area, operator, other_disk, settings):
+    area.inbox_path.mkdir(parents=True, exist_ok=True)
+    for folder, words in [
+        ("nowhere", "no folder"),
+        (settings.MEDIA_ROOT, "inside"),
+        (area.inbox_path, "inside"),
+    ]:
+        assert words in refused(operator, "plan_backups", is_nightly="on", folder=folder)
+    act(operator, "plan_backups", is_nightly="on", folder=other_disk)
+    nightly.back_up_if_due()
+    assert "The last backup was on" in operator.get(reverse("backups")).text
+
+    (other_disk / "wildlife-backup/backup-id").write_text("another home's")
+    with pytest.raises(BackupError, match="another installation"):
+        backup_disk.prepare(other_disk)
+    shutil.rmtree(other_disk / "wildlife-backup")
+    act(operator, "back_up_now")
+    nightly.back_up_if_due()
+    assert ("Is its drive mounted?" in BackupPlan.objects.get().error, list(other_disk.iterdir())) == (
+        True,
+        [],
+    )
+    assert "The last backup failed" in operator.get(reverse("home")).text
+
+
+def test_a_clip_whose_crops_were_not_restored_is_examined_again(driver, tmp_path):
+    clip = fox(driver, tmp_path)
+    Evidence.objects.update(key="")
+    dispatch.start(clip, ["sight"])
+    driver.drain()
+    assert [one["name"] for one in driver.report(clip.pk)["sightings"]] == ["Fox"]
+
+
+FILL = """
+from pathlib import Path
+from clips.models import Area, Clip
+from clips.publishing import pulls
+from streaming.models import Channel
+from tests.support.driver import Driver
+Channel.change(switched_on=True)
+for path in sorted(Path({folder!r}).glob("*.mp4")):
+    Driver(Area.objects.default()).process(path, path.stem)
+pulls.pull(Clip.objects.filter(name="1.mp4"))
+"""
+
+
+@pytest.fixture(scope="module")
+def backed_up(tmp_path_factory):
+    """A machine that has since gone, whose media had its own drive. Of its two foxes, one is pulled."""
+    folder = tmp_path_factory.mktemp("old")
+    for seed in (0, 1):
+        scene(folder / f"{seed}.mp4", 4, (ANIMAL, 0, 4), seed=seed)
+    home = Home.with_fakes(folder / "home", WILDLIFE_MEDIA_ROOT=str(folder / "drive"))
+    (home.path / ".env").write_text(f"WILDLIFE_MEDIA_ROOT={folder}/drive\nWILDLIFE_CACHE_GB=3\n")
+    home.python(FILL.format(folder=str(folder)))
+    (folder / "disk").mkdir()
+    home.run("backup", "--media", "--output", folder / "disk")
+    shutil.copy(next(folder.glob("disk/*/*.zip")), folder / "records.zip")
+    (folder / "drive").rename(folder / "old media")
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("media", ["in the backup", "copied before", "copied after"])
+def test_a_restore_into_a_new_home_gives_a_clean_audit(backed_up, tmp_path, media):
+    def copy_by_hand():
+        for name in ("originals", "clips", "private"):
+            shutil.copytree(backed_up / "old media" / name, home.path / "media" / name)
+
+    home = Home(tmp_path / "new")
+    if media == "copied before":
+        copy_by_hand()
+    said = home.run("restore", backed_up / ("disk" if media == "in the backup" else "records.zip")).stdout
+    assert ("has no media" in said) == (media == "copied after")
+    if media == "copied after":
+        copy_by_hand()
+    assert "Nothing is missing" in home.run("audit").stdout
+    assert home.query("SELECT name FROM clips_clip WHERE pulled_at IS NULL") == [("0.mp4",)]
+    assert len(list(home.path.glob("media/clips/**/clip.mp4"))) == 1
+    assert (home.path / ".env").read_text() == "WILDLIFE_CACHE_GB=3\n"
+    assert "secret-key" in zipfile.ZipFile(backed_up / "records.zip").namelist()

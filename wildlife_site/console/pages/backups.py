@@ -1,0 +1,52 @@
+"""How the nightly backup went, and where its copy of the media goes."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+
+from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.ops.backups import backup_disk, backup_file, nightly
+from wildlife_site.ops.models import BackupPlan
+from wildlife_site.web.access import is_operator, only
+from wildlife_site.web.action_log import log
+
+
+class PlanForm(forms.Form):
+    is_nightly = forms.BooleanField(required=False)
+    folder = forms.CharField(required=False, max_length=1000)
+
+
+@only(is_operator)
+def backups(request: HttpRequest) -> HttpResponse:
+    facts = {"own_folder": backup_file.own_folder(), "kept": backup_disk.KEPT, "hour": nightly.HOUR}
+    return page(request, "backups", "Backups", plan=BackupPlan.objects.first() or BackupPlan(), **facts)
+
+
+def panel(user: Any) -> dict[str, Any]:
+    plan = BackupPlan.objects.first() or BackupPlan()
+    return {"plan": plan, "is_under_way": plan.is_asked_for or nightly.is_under_way()}
+
+
+@action
+def plan_backups(request: HttpRequest) -> str:
+    asked = cleaned(PlanForm(request.POST))
+    try:
+        nightly.choose(**asked)
+    except backup_file.BackupError as error:
+        raise ValidationError(str(error)) from error
+    what = (
+        f"The records and the media are backed up to {asked['folder']}"
+        if asked["folder"]
+        else "The records are backed up"
+    )
+    return log(
+        request, "Backups", f"{what} every night." if asked["is_nightly"] else "Nightly backups are off."
+    )
+
+
+@action
+def back_up_now(request: HttpRequest) -> str:
+    nightly.ask_for_one()
+    return log(request, "Backups", "A backup will begin in a moment.")

@@ -1,0 +1,72 @@
+"""A folder on another disk that holds the latest backups, and one copy of the media for them all."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from clips.models import Area
+from clips.storage import store
+from wildlife_site.ops.backups import backup_file, media_copy
+from wildlife_site.ops.backups.backup_file import BackupError
+
+# Ours is a folder inside the one that is chosen, so that we never tidy away the user's own files.
+FOLDER, MEDIA = "wildlife-backup", "media"
+# It holds the media's own marker. An unmounted drive lacks it, and another home's differs.
+MARKER = "backup-id"
+KEPT = 7
+
+
+def prepare(chosen: Path) -> None:
+    """Raises BackupError for a folder that will not do."""
+    if not (chosen.is_absolute() and chosen.is_dir()):
+        raise BackupError(f"There is no folder {chosen}. Give its whole path, and mount its drive first.")
+    watched = [settings.MEDIA_ROOT, *(area.inbox_path for area in Area.objects.all())]
+    if any(_ours_in(chosen).resolve().is_relative_to(one.resolve()) for one in watched):
+        raise BackupError("A backup cannot be inside the media folder or an inbox. Choose another disk.")
+    try:
+        (ours := _ours_in(chosen)).mkdir(mode=0o700, exist_ok=True)
+        if not ((ours / MARKER).exists() and (ours / MEDIA).exists()):
+            (ours / MARKER).write_text(store.marker())
+    except OSError as error:
+        raise BackupError(f"{chosen} cannot be written to: {error.strerror}.") from error
+    _require_ours(chosen)
+
+
+def back_up(chosen: Path) -> tuple[Path, int]:
+    """Returns the backup of the records, and how many files of media were copied."""
+    ours = _require_ours(chosen)
+    # The long copy comes first, and a short one after, so that the records and the media match.
+    first = media_copy.copy_out(ours / MEDIA)
+    made = backup_file.take_and_keep("wildlife", KEPT, ours)
+    second = media_copy.copy_out(ours / MEDIA)
+    media_copy.remove_outdated(ours / MEDIA)
+    if second.failures:
+        raise BackupError(
+            f"{len(second.failures):,} of the files could not be copied, such as {second.failures[0]} "
+            "The rest are backed up. `wildlife audit` says more."
+        )
+    return made, first.copied + second.copied
+
+
+def find(given: Path) -> tuple[Path, Path | None]:
+    """The backup that a file or a folder means, and the media that goes with it, if any."""
+    if given.is_dir():
+        folder = _ours_in(given) if _ours_in(given).is_dir() else given
+        backups = [one for one in folder.glob("*.zip") if not one.name.startswith("before-")]
+        if not backups:
+            raise BackupError(f"There is no backup in {given}.")
+        given = max(backups, key=lambda one: one.stat().st_mtime)
+    return given, given.with_name(MEDIA) if given.with_name(MARKER).exists() else None
+
+
+def _require_ours(chosen: Path) -> Path:
+    ours = _ours_in(chosen)
+    if not (ours / MARKER).exists():
+        raise BackupError(f"{ours} is missing. Is its drive mounted?")
+    if (ours / MARKER).read_text() != store.marker():
+        raise BackupError(f"{ours} holds the backup of another installation. Choose another folder.")
+    return ours
+
+
+def _ours_in(chosen: Path) -> Path:
+    return chosen if chosen.name == FOLDER else chosen / FOLDER

@@ -1,0 +1,78 @@
+"""Brings restored records and their media together, in a home that may be new."""
+
+from contextlib import suppress
+
+from django.conf import settings
+
+from clips.errors import Outage
+from clips.models import Discard, Evidence, StageRun
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.storage import discard_cache, root, store
+from highlights.models import Highlight
+from streaming.broadcast import copies
+from streaming.models import BroadcastCopy, Channel
+from streaming.standby import own_video
+from wildlife_site.ops.backups import media_check
+from wildlife_site.ops.models import MediaStorage
+
+
+def adopt_storage(*, will_be_filled: bool) -> None:
+    """Marks the storage as these records' own, if it is empty or holds their files."""
+    known = MediaStorage.objects.first()
+    if settings.STORAGE:
+        root.create()  # for this machine's cache
+        if will_be_filled and not media_check.holds_footage():
+            MediaStorage.objects.update_or_create(
+                pk=1, defaults={"marker": store.create(), "is_bucket": True}
+            )
+        return
+    with suppress(Outage):
+        if known and store.marker() == known.marker:
+            return
+    is_unmounted = root.has_been_used() and not root.holds_files() and not will_be_filled
+    if is_unmounted or (known and known.is_bucket and not will_be_filled):
+        return
+    if not root.holds_files() or _holds_our_originals_or_clips():
+        root.create(known.marker if known else "")
+        MediaStorage.objects.update(is_bucket=False)
+
+
+def _holds_our_originals_or_clips() -> bool:
+    """It looks at the folder itself, as storage refuses one that lacks its marker."""
+    paths = ((settings.MEDIA_ROOT / key, size) for key, size in media_check.latest_files())
+    return any(path.is_file() and path.stat().st_size == size for path, size in paths)
+
+
+def compare_if_due() -> int | None:
+    """Once, as soon as there is media. Returns how many clips it pulled, or None if it is not yet time."""
+    due = MediaStorage.objects.filter(is_just_restored=True)
+    if not (due.exists() and media_check.holds_footage()):
+        return None
+    root.adopt()
+    pulled = media_check.catch_up_with_storage(is_restored=True)
+    _forget_what_can_be_made_again()
+    due.update(is_just_restored=False)
+    return pulled
+
+
+def _forget_what_can_be_made_again() -> None:
+    folders = ("broadcast", "highlights", "evidence", "standby", discard_cache.FOLDER)
+    stored = {file.key for folder in folders for file in store.listing(folder)}
+    for copy in list(BroadcastCopy.objects.all()):
+        if not stored.issuperset(copy.keys):
+            copies.discard(copy.clip_id)
+    for highlight in list(Highlight.objects.exclude(revision=None)):
+        if not stored.issuperset(map(highlight.key_of, highlight.files)):
+            Highlight.objects.filter(pk=highlight.pk).update(revision=None)
+    for pk, key in list(Evidence.objects.exclude(key="").values_list("pk", "key")):
+        if key not in stored:
+            stage_run = StageRun.objects.select_related("clip").get(evidence=pk)
+            if stage_run.state in (StageRun.State.PENDING, StageRun.State.RUNNING):
+                dispatch.start(stage_run.clip, [Stage(stage_run.stage)])
+            Evidence.objects.filter(pk=pk).update(key="")
+    for pk, key in list(Discard.objects.values_list("pk", "key")):
+        if key not in stored:
+            Discard.objects.filter(pk=pk).delete()
+    if Channel.load().standby_key not in {"", *stored}:
+        own_video.check_again()

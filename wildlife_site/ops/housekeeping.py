@@ -1,0 +1,94 @@
+"""The periodic jobs. They have a process of their own, so that no busy worker holds them up.
+
+Each has its own thread, and waits by the monotonic clock. Heavy work is only asked for here, on a queue.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from celery import current_app
+from django.conf import settings
+from django.db import connection
+from kombu.exceptions import OperationalError as BrokerError
+from redis import RedisError
+
+from clips.coordination import leases, loops
+from clips.errors import Outage
+from clips.models.stages import Priority
+from clips.pipeline import recovery
+from clips.storage import discard_cache, space
+from clips.upgrade import first_release, published_video
+from highlights import stage as highlights
+from species.naming import learning
+from species.taxonomy import translations
+from streaming.broadcast import copies
+from streaming.models import CompilationJob
+from wildlife_site.ops.backups import nightly
+from wildlife_site.ops.disk import audit, caches, fresh_start, pruning, retention
+from wildlife_site.ops.disk.clock_jumps import ClockWatch
+from wildlife_site.ops.monitoring import readiness, totals
+from wildlife_site.ops.supervisor import workers
+
+Job = Callable[[], object]
+
+
+def start(until: threading.Event) -> list[threading.Thread]:
+    return [loops.in_background(partial(_do, job), every_s, until=until) for job, every_s in _jobs()]
+
+
+def _jobs() -> list[tuple[Job, float]]:
+    """Each with the seconds between its runs."""
+    often_s, seldom_s, clock = settings.RECOVERY_S, settings.TIDY_S, ClockWatch()
+    return [
+        (_recover_lost_work, often_s),
+        (recovery.start_reruns, often_s),
+        (_ask_for_a_compilation, often_s),
+        (fresh_start.carry_out, often_s),
+        (totals.recount_if_stale, often_s),
+        (nightly.back_up_if_due, often_s),
+        (first_release.check_some, 2 * often_s),
+        (highlights.make_missing, 2 * often_s),
+        (copies.remake_outdated, 2 * often_s),
+        (readiness.ping_all, 10 * often_s),
+        (caches.drop_if_short, seldom_s / 4),
+        (_ask_for_the_models, seldom_s / 4),
+        (translations.fetch_missing, seldom_s / 2),
+        (audit.remove_leftovers, seldom_s),
+        (space.note_reading, seldom_s),
+        (partial(clock.if_trusted, retention.apply_rules), seldom_s),
+        (partial(clock.if_trusted, discard_cache.delete_expired), 5 * seldom_s),
+        (partial(clock.if_trusted, pruning.prune), 5 * seldom_s),
+    ]
+
+
+def _do(job: Job) -> None:
+    try:
+        # The health checks report what is away, and what is taken is being done by another machine.
+        with suppress(Outage, RedisError, BrokerError, leases.Taken):
+            job()
+    finally:
+        connection.close()  # or each idle thread would keep one of PostgreSQL's
+
+
+def _recover_lost_work() -> None:
+    recovery.recover_lost_work()
+    workers.note_alive([workers.HOUSEKEEPING])
+
+
+def _ask_for_a_compilation() -> None:
+    if CompilationJob.objects.filter(error="").exists() and not leases.is_held("compilation"):
+        _ask("streaming.tasks.compile_next", "cpu", Priority.URGENT)
+
+
+def _ask_for_the_models() -> None:
+    if learning.outdated().exists():
+        _ask("species.tasks.re_embed", "gpu", Priority.STARTED)
+    if published_video.waiting().exists():
+        _ask("clips.tasks.check_published_videos", "gpu", Priority.BACKLOG)
+
+
+def _ask(task: str, queue: str, priority: Priority) -> None:
+    """A message that has waited for long is dropped, since another is on its way."""
+    current_app.send_task(task, queue=queue, priority=priority, expires=settings.TIDY_S, ignore_result=True)

@@ -1,0 +1,14 @@
+import threading
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from wildlife_site.ops import housekeeping
+
+
+class Command(BaseCommand):
+    help = "Do the periodic jobs, such as sending lost work again and backing up. `wildlife up` runs this."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        for thread in housekeeping.start(until=threading.Event()):
+            thread.join()

@@ -1,0 +1,179 @@
+"""Looks at each thing that must keep working. Something that is switched off is left out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from django.conf import settings
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from redis import RedisError
+
+from clips.errors import Outage
+from clips.models import Card, CardImport, Event, Feed, Pause, StageRun, StageTotal
+from clips.models.stages import Stage
+from clips.pipeline.stage_list import queue_of
+from clips.sizes import in_units
+from clips.storage import space, store
+from streaming.models import Channel, Destination
+from wildlife_site.ops.backups import nightly
+from wildlife_site.ops.models import BackupPlan, RetentionRule
+from wildlife_site.ops.monitoring.conditions import Condition, State, well_if
+from wildlife_site.ops.supervisor import workers
+
+Kind = Event.Kind
+# Between the two, a disk counts as it last did. Otherwise each file would raise the alarm and end it.
+FEW_DAYS, ENOUGH_DAYS = 7, 10
+OFFERED_RULE = {"kind": RetentionRule.Kind.DISCARDED, "days": "7"}
+# Each with what it is called, and what stops without it.
+SERVICES = {
+    "gpu": ("The worker that examines footage (gpu)", "no footage is being examined"),
+    "cpu": ("The worker that makes clips (cpu)", "no clips are being made"),
+    workers.HOUSEKEEPING: ("Housekeeping", "lost work is not sent again, and nothing is backed up"),
+}
+
+
+def work() -> Iterator[Condition]:
+    try:
+        silent: list[str] | None = workers.silent(SERVICES)
+    except RedisError:
+        silent = None
+    condition = partial(Condition, Kind.WORK, remedy=_how_to_restart())
+    yield condition(
+        "redis", well_if(silent is not None), "Redis answers.", "Redis is not answering, so all work waits."
+    )
+    for name, (title, loss) in SERVICES.items():
+        state = State.UNKNOWN if silent is None else well_if(name not in silent)
+        yield condition(name, state, f"{title} is running.", f"{title} is not running, so {loss}.")
+    if not Pause.objects.exists():  # other stages may be waiting for the one that is paused
+        for queue in ("gpu", "cpu"):
+            progress = _progress_of(queue)
+            yield replace(progress, state=State.UNKNOWN) if silent is None or queue in silent else progress
+
+
+def _progress_of(queue: str) -> Condition:
+    stages = [stage for stage in Stage if queue_of(stage) == queue]
+    job = "Examining footage" if queue == "gpu" else "Making clips"
+    is_wanted, progress = StageRun.objects.due().filter(stage__in=stages).exists(), ""
+    if is_wanted:  # every slice that ends adds to one of these
+        totals = StageTotal.objects.filter(stage__in=stages).values_list("seconds", "failed")
+        progress = f"{sum(map(sum, totals)):.3f}"
+    return Condition(
+        Kind.WORK,
+        f"{queue}_progress",
+        State.WORKING if is_wanted else State.WELL,
+        f"{job} is not held up.",
+        f"{job} has stalled: footage is waiting, and none has moved on for a long time.",
+        "See what it is waiting for",
+        reverse("status"),
+        progress=progress,
+    )
+
+
+def channel() -> Iterator[Condition]:
+    row = Channel.objects.first() or Channel()
+    if settings.DEMO or not (row.switched_on and (wanted := list(Destination.objects.filter(enabled=True)))):
+        return
+    yield Condition(
+        Kind.CHANNEL,
+        "worker",
+        well_if(row.worker_is_running),
+        "The channel's worker is running.",
+        "The channel is off the air, because its worker is not running.",
+        _how_to_restart(),
+    )
+    for one in wanted:
+        state = State.TROUBLE if one.state in Destination.UNWELL else State.STARTING
+        state = State.WELL if one.state == Destination.State.SENDING else state
+        is_slow = one.state == Destination.State.SLOW
+        yield Condition(
+            Kind.CHANNEL,
+            str(one.pk),
+            state if row.worker_is_running else State.UNKNOWN,
+            f"The channel is being sent to {one}.",
+            f"The channel is not reaching {one}. {one.detail}".strip(),
+            "Choose a smaller size" if is_slow else "Check its address and stream key",
+            reverse("admin:streaming_channel_changelist")
+            if is_slow
+            else reverse("admin:streaming_destination_change", args=[one.pk]),
+        )
+
+
+def cameras() -> Iterator[Condition]:
+    wanted = Feed.objects.filter(enabled=True).exclude(address="").select_related("camera__area")
+    for feed in () if settings.DEMO else wanted:
+        state, why = well_if(feed.state in (Feed.State.WATCHING, Feed.State.VISIT)), feed.detail
+        if not feed.is_leased:
+            state, why = State.STARTING, "No machine is recording it."
+        elif feed.state in (Feed.State.OFF, Feed.State.CONNECTING):
+            state = State.STARTING
+        camera = f"The camera {feed.camera} at {feed.camera.area}"
+        texts = f"{camera} is recording.", f"{camera} is not recording. {why}".strip()
+        yield Condition(
+            Kind.CAMERA,
+            str(feed.pk),
+            state,
+            *texts,
+            "See the cameras",
+            reverse("cameras"),
+            feed.camera.area_id,
+        )
+
+
+def cards() -> Iterator[Condition]:
+    for card in Card.objects.exclude(mount=""):
+        if (latest := card.imports.first()) and latest.state == CardImport.State.FAILED:
+            text = f"The card {card} was not fully imported."
+            yield Condition(Kind.CARD, str(card.pk), State.TROUBLE, "", text, "See why", reverse("sd_cards"))
+
+
+def disk(*, asks_the_bucket: bool) -> Iterator[Condition]:
+    storage = partial(Condition, Kind.DISK, "away", if_well="The media storage answers.")
+    remedy = "Intake and work wait until it is back."
+    try:
+        if asks_the_bucket:
+            store.check()
+        measured = space.measure()
+    except Outage as error:
+        yield storage(State.TROUBLE, if_not=str(error), remedy=remedy)
+        yield from (Condition(Kind.DISK, name, State.UNKNOWN, "", "") for name in ("low", "filling"))
+        return
+    is_known = asks_the_bucket or not settings.STORAGE
+    yield storage(State.WELL if is_known else State.UNKNOWN, if_not="", remedy=remedy)
+    yield from _room_on(measured)
+
+
+def _room_on(disk: space.Space) -> Iterator[Condition]:
+    days, free = space.days_left(disk), f"{in_units(disk.free)} of disk is free"
+    low = State.TROUBLE if disk.is_tight else State.WELL if disk.free > 2.5 * disk.floor else State.UNKNOWN
+    filling = State.WELL if days is None or days > ENOUGH_DAYS else State.UNKNOWN
+    filling = State.TROUBLE if days is not None and days < FEW_DAYS and not disk.is_tight else filling
+    remedy = "Make room, or tighten the retention rules", reverse("disk")
+    if {low, filling} != {State.WELL} and not RetentionRule.objects.filter(
+        kind=OFFERED_RULE["kind"]
+    ).exists():
+        remedy = "Make room, or delete discarded footage after a week", reverse("disk", query=OFFERED_RULE)
+    paused = ", so intake is paused. The channel plays on" if disk.shortfall else ""
+    yield Condition(Kind.DISK, "low", low, f"{free}.", f"Only {free}{paused}.", *remedy)
+    whole_days = max(1, round(days or 0))
+    soon = f"At this rate, the disk will be full in about {whole_days} day{pluralize(whole_days)}."
+    yield Condition(Kind.DISK, "filling", filling, "The disk will last for more than a week.", soon, *remedy)
+
+
+def backups() -> Iterator[Condition]:
+    plan = BackupPlan.objects.first() or BackupPlan()
+    if settings.DEMO or not (plan.is_nightly or plan.error):
+        return
+    state, text = well_if(not plan.error), f"The last backup failed. {plan.error}"
+    if not plan.error and nightly.is_overdue(plan):
+        state, text = State.STARTING, "No backup has been finished for two days."
+    latest = (
+        f"The last backup was on {plan.made_on}." if plan.made_at else "The first backup is still to come."
+    )
+    yield Condition(Kind.BACKUP, "nightly", state, latest, text, "See the backups", reverse("backups"))
+
+
+def _how_to_restart() -> str:
+    if settings.STORAGE:
+        return "Check that its machine is on, and running “wildlife up”."
+    return "If this lasts a minute, stop “wildlife up” and start it again."

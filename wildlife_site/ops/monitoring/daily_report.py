@@ -1,0 +1,42 @@
+"""A few lines each morning, so that silence does not have to mean that all is well."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from clips.models import Clip, Event
+from streaming.models import Airing
+from wildlife_site.delivery.models import Notified, is_wanted
+from wildlife_site.delivery.notification_texts import latest_morning
+from wildlife_site.ops.monitoring.conditions import State
+from wildlife_site.ops.monitoring.health import Health
+
+# Those that are worth a line even when they are well.
+ALWAYS_TOLD = {(Event.Kind.DISK, "low"), (Event.Kind.BACKUP, "nightly")}
+
+
+def write_if_due(health: Health) -> None:
+    subject = f"daily-{latest_morning():%Y%m%d}"
+    if (
+        health.is_starting
+        or not is_wanted(Notified.Rule.DAILY)
+        or Event.objects.filter(subject=subject).exists()
+    ):
+        return
+    well = [one.if_well for one in health.conditions if one.key in ALWAYS_TOLD and one.state == State.WELL]
+    lines = [health.headline, *(one.if_not for one in health.troubles), _last_day(), *well]
+    with transaction.atomic():
+        Event.objects.get_or_create(
+            subject=subject, defaults={"kind": Event.Kind.DAILY, "description": "\n".join(lines)}
+        )
+
+
+def _last_day() -> str:
+    since = timezone.now() - timedelta(days=1)
+    videos = Clip.objects.filter(arrived_at__gt=since).count()
+    sightings = Event.objects.filter(written_at__gt=since, kind__in=Event.SIGHTINGS, revision=1).count()
+    aired = Airing.objects.filter(outcome=Airing.Outcome.AIRED, started_at__gt=since).count()
+    came = f"{videos:,} video{pluralize(videos)} came in, with {sightings:,} sighting{pluralize(sightings)}"
+    return f"In the last day, {came}." + f" The channel aired {aired:,} clip{pluralize(aired)}." * bool(aired)
