@@ -59,8 +59,8 @@ def apply_rules() -> None:
     if not (rules or unfinished.exists()):
         return
     with leases.exclusive("retention"):
-        for clip in unfinished.all():
-            _delete_files(clip)
+        for left_over in unfinished.all():
+            _delete_files(left_over)
         # Each species' best clip is kept. It is spared for a while longer too, since the verdict that
         # replaces it with another can be undone.
         Clip.objects.filter(pk__in=_best_of_each_species()).spare()

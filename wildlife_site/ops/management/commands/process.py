@@ -80,6 +80,6 @@ class Command(BaseCommand):
 
 def _lacking() -> str:
     with suppress(RedisError):
-        missing = set(workers.unserved_queues()) & set(PIPELINE) if settings.STORAGE else ()
+        missing = set(workers.silent()) & set(PIPELINE) if settings.STORAGE else ()
         return f"Waiting for a worker: {', '.join(sorted(missing))}" if missing else ""
     return "Waiting for Redis"
