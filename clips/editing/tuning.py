@@ -24,7 +24,11 @@ class Tuning(BaseModel):
 
     visit_before_s: Seconds = setting(5, "Live cameras", "Seconds recorded before a visit, at least.")
     visit_gap_s: float = setting(
-        10, "Live cameras", "A visit ends when no animal has moved for this many seconds.", ge=2, le=300
+        10,
+        "Live cameras",
+        "A visit ends when no animal has been in view for this many seconds.",
+        ge=2,
+        le=300,
     )
     longest_visit_s: float = setting(
         300, "Live cameras", "A longer visit is split into several clips.", ge=10, le=3600
