@@ -12,6 +12,7 @@ from datetime import timedelta
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 
 from clips.detection.fixed_objects import PICTURE_PX, FixedObject
 from clips.editing.corrections import Action, trails_of
@@ -92,10 +93,12 @@ def confirm(mask: Mask) -> int:
 def forget(mask: Mask) -> int:
     """It is an animal, and its place is never suggested again. Returns how many clips will be cut again."""
     # It may have one mask for the day and one for the night.
-    same_place = _in_its_place(mask, [Mask.Kind.STUMP, Mask.Kind.SUGGESTED])
-    Mask.objects.filter(pk__in=same_place).update(kind=Mask.Kind.NO_STUMP)
+    same_place = Mask.objects.filter(pk__in=_in_its_place(mask, [Mask.Kind.STUMP, Mask.Kind.SUGGESTED]))
+    has_cut_clips = same_place.filter(Q(kind=Mask.Kind.STUMP) | Q(was_ignored=True)).exists()
+    same_place.update(kind=Mask.Kind.NO_STUMP)
+    if not has_cut_clips:
+        return 0
     mask.camera.note_changed_masks()
-    # Even a suggestion may have cut clips: version 0.1 did not ask first.
     return mask.camera.clips.all().rerun_later([Stage.SIGHT])
 
 

@@ -5,7 +5,7 @@ from django.db import migrations, models
 def ask_about_learned_stumps(apps, schema_editor):
     """Nobody was asked about them, and one may be a bird on its nest."""
     masks = apps.get_model("clips", "Mask").objects.using(schema_editor.connection.alias)
-    masks.filter(kind="stump").update(kind="suggested")
+    masks.filter(kind="stump").update(kind="suggested", was_ignored=True)
 
 
 class Migration(migrations.Migration):
@@ -101,6 +101,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="discards", to="clips.camera"
             ),
+        ),
+        migrations.AddField(
+            model_name="mask",
+            name="was_ignored",
+            field=models.BooleanField(default=False, editable=False),
         ),
         migrations.RunPython(ask_about_learned_stumps, migrations.RunPython.noop),
     ]

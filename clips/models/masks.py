@@ -41,6 +41,8 @@ class Mask(models.Model):
     picture = models.BinaryField(
         blank=True, help_text="For a fixed object or stump: the whole frame, as a JPEG."
     )
+    # For a suggested stump that version 0.1 learned, and ignored, without asking.
+    was_ignored = models.BooleanField(default=False, editable=False)
 
     objects = MaskQuerySet.as_manager()
 

@@ -1,6 +1,10 @@
 import os
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.urls import reverse
 
 from clips.models import Camera, Mask
@@ -86,3 +90,19 @@ def test_only_times_that_say_nothing_are_made_up_for_by_more_clips(film, apart_s
     for number in range(8):
         film(f"IMAG{number}.mp4", modified=1_780_000_000 + number * apart_s)
     assert Mask.objects.exists() == is_learned
+
+
+@pytest.mark.slow
+def test_a_stump_that_the_first_release_learned_is_asked_about_and_its_clips_can_come_back(
+    driver, film, operator
+):
+    for day in range(1, 5):
+        film(on_day(day))
+    act(operator, "confirm_stump", Mask.objects.get().pk)
+    catch_up(driver)
+    migration = import_module("clips.migrations.0011_discards_and_stumps")
+    migration.ask_about_learned_stumps(apps, SimpleNamespace(connection=connection))
+    assert (film(on_day(5))["status"], policy.publishable().count()) == ("ready", 1)
+    act(operator, "forget_stump", Mask.objects.get().pk)
+    catch_up(driver)
+    assert policy.publishable().count() == 5

@@ -13,7 +13,7 @@ from django.utils import timezone
 from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.editing.trails import Point
-from clips.models import Card, CardImport, Clip, Feed, Mask
+from clips.models import Card, CardImport, Clip, Discard, Feed, Mask
 from clips.publishing import pulls
 from clips.sources.live import cameras
 from clips.storage import store
@@ -31,6 +31,7 @@ from tests.support.home import free_port
 from wildlife_site.api import tokens
 from wildlife_site.console import urls as console_urls
 from wildlife_site.delivery.models import SUBSCRIBERS
+from wildlife_site.ops.models import BackupPlan
 from wildlife_site.web.action_log import log
 
 HOSTILE = """=1+1"><img src=x onerror='alert(1)'>"""
@@ -78,6 +79,9 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     Airing.objects.create(clip=clip, started_at=timezone.now())
     Channel.change(switched_on=True, now_playing=clip, reported_at=timezone.now())
     Feed.objects.create(camera=clip.camera, axis_address=f"http://127.0.0.1:{free_port()}", detail=HOSTILE)
+    times = {"recorded_at": timezone.now(), "lead_in_s": 0, "length_s": 1, "lead_out_s": 0}
+    Discard.objects.create(camera=clip.camera, key=clip.original_key, size=1, **times)
+    BackupPlan.change(folder=HOSTILE, error=HOSTILE)
     cameras.keep_picture(1, b"a picture")
     Card.objects.create(name=HOSTILE, capacity=1, mount=HOSTILE, contents=HOSTILE)
     CardImport.objects.create(name=HOSTILE, camera=clip.camera, message=HOSTILE, finished_at=timezone.now())

@@ -44,6 +44,13 @@ def test_the_records_are_backed_up_each_night_and_a_few_are_kept(other_disk, mon
         made |= set(backup_file.own_folder().iterdir())
     assert (len(made), sorted(backup_file.own_folder().iterdir())) == (11, sorted(made)[-7:])
 
+    for hours in range(1, 9):  # as when it fails, and is tried again
+        monkeypatch.setattr(timezone, "now", lambda hours=hours: noon + timedelta(days=10, minutes=hours))
+        nightly.ask_for_one()
+        nightly.back_up_if_due()
+    older, made = set(sorted(made)[-6:]), set(backup_file.own_folder().iterdir())
+    assert older < made
+
     monkeypatch.setattr(timezone, "now", lambda: noon - timedelta(days=400))  # the clock is set back
     nightly.back_up_if_due()
     assert len(set(backup_file.own_folder().iterdir()) - made) == 1

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 
 from wildlife_site.console.responses import action, cleaned, page
-from wildlife_site.ops.backups import backup_disk, backup_file, nightly
+from wildlife_site.ops.backups import backup_file, nightly
 from wildlife_site.ops.models import BackupPlan
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
@@ -20,7 +20,7 @@ class PlanForm(forms.Form):
 
 @only(is_operator)
 def backups(request: HttpRequest) -> HttpResponse:
-    facts = {"own_folder": backup_file.own_folder(), "kept": backup_disk.KEPT, "hour": nightly.HOUR}
+    facts = {"own_folder": backup_file.own_folder(), "kept": backup_file.DAYS_KEPT, "hour": nightly.HOUR}
     return page(request, "backups", "Backups", plan=BackupPlan.objects.first() or BackupPlan(), **facts)
 
 

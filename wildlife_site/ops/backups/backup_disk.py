@@ -13,7 +13,6 @@ from wildlife_site.ops.backups.backup_file import BackupError
 FOLDER, MEDIA = "wildlife-backup", "media"
 # It holds the media's own marker. An unmounted drive lacks it, and another home's differs.
 MARKER = "backup-id"
-KEPT = 7
 
 
 def prepare(chosen: Path) -> None:
@@ -37,8 +36,9 @@ def back_up(chosen: Path) -> tuple[Path, int]:
     ours = _require_ours(chosen)
     # The long copy comes first, and a short one after, so that the records and the media match.
     first = media_copy.copy_out(ours / MEDIA)
-    made = backup_file.take_and_keep("wildlife", KEPT, ours)
+    made = backup_file.take_daily("wildlife", _require_ours(chosen))  # its drive may have gone meanwhile
     second = media_copy.copy_out(ours / MEDIA)
+    _require_ours(chosen)
     media_copy.remove_outdated(ours / MEDIA)
     if second.failures:
         raise BackupError(
@@ -52,10 +52,12 @@ def find(given: Path) -> tuple[Path, Path | None]:
     """The backup that a file or a folder means, and the media that goes with it, if any."""
     if given.is_dir():
         folder = _ours_in(given) if _ours_in(given).is_dir() else given
-        backups = [one for one in folder.glob("*.zip") if not one.name.startswith("before-")]
+        backups = [
+            one for one in folder.glob(f"*-{backup_file.ANY_STAMP}.zip") if not one.name.startswith("before-")
+        ]
         if not backups:
             raise BackupError(f"There is no backup in {given}.")
-        given = max(backups, key=lambda one: one.stat().st_mtime)
+        given = max(backups, key=backup_file.stamp_of)
     return given, given.with_name(MEDIA) if given.with_name(MARKER).exists() else None
 
 

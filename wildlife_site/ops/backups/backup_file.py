@@ -22,7 +22,8 @@ from wildlife_site import home
 
 DUMPS = {"sqlite": "wildlife.sqlite3", "postgresql": "database.pgdump"}
 SETTINGS_FILES = (".env", "secret-key")
-AUTOMATIC_KEPT = 5
+AUTOMATIC_KEPT, DAYS_KEPT = 5, 7
+ANY_STAMP = "????????-??????"
 DRAFTS = ".backing-up-"
 LIBPQ_VARIABLES = {
     "HOST": "PGHOST",
@@ -66,21 +67,36 @@ def take(output: Path) -> Path:
 
 
 def take_before(what: str) -> Path:
-    return take_and_keep(f"before-{what}", AUTOMATIC_KEPT)
+    made = take(dated_path(f"before-{what}"))
+    for older in _earlier_than(made)[: 1 - AUTOMATIC_KEPT]:
+        older.unlink()
+    return made
 
 
-def take_and_keep(label: str, count: int, folder: Path | None = None) -> Path:
-    """Deletes the oldest with this label, beyond so many."""
+def take_daily(label: str, folder: Path | None = None) -> Path:
+    """Keeps this one, and the first of each of the latest days. So many tries push out no older one."""
     made = take(dated_path(label, folder))
-    # This one is left out, as a clock that was set back would make it look the oldest.
-    earlier = sorted(set(made.parent.glob(f"{label}-*.zip")) - {made}, reverse=True)
-    for older in earlier[count - 1 :]:
+    earlier = _earlier_than(made)
+    firsts = {stamp_of(one)[:8]: one for one in reversed(earlier)}
+    kept = sorted(firsts.values())[1 - DAYS_KEPT :]
+    for older in set(earlier) - set(kept):
         older.unlink()
     for draft in made.parent.glob(f"{DRAFTS}*"):  # a backup that was killed leaves one
         with suppress(FileNotFoundError):
             if time.time() - draft.stat().st_mtime > 24 * 3600:
                 shutil.rmtree(draft)
     return made
+
+
+def stamp_of(backup: Path) -> str:
+    """The day and time in its name."""
+    return backup.stem[-len(ANY_STAMP) :]
+
+
+def _earlier_than(made: Path) -> list[Path]:
+    """All others with its label, oldest first. Its own name may be the oldest, if the clock was set back."""
+    label = made.stem.removesuffix(stamp_of(made))
+    return sorted(set(made.parent.glob(f"{label}{ANY_STAMP}.zip")) - {made})
 
 
 @contextmanager

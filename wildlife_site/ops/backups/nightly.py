@@ -44,7 +44,7 @@ def back_up_if_due() -> None:
         began = timezone.now()
         BackupPlan.change(is_asked_for=False, tried_at=began, unfinished_since=plan.unfinished_since or began)
         try:
-            backup_file.take_and_keep("nightly", backup_disk.KEPT)
+            backup_file.take_daily("nightly")
             if plan.folder:
                 backup_disk.back_up(Path(plan.folder))
         except (BackupError, Outage, OSError) as error:
