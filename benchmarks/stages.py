@@ -21,6 +21,7 @@ from clips.media.hardware import X264
 from clips.models import Area, Clip, StageRun
 from clips.models.stages import Stage
 from clips.pipeline.runner import perform
+from clips.storage import store
 from highlights.models import HORIZONTAL, VERTICAL
 from highlights.queries import published_highlights
 from streaming.models import Channel
@@ -60,7 +61,8 @@ def encode_what_was_made(clip):
             "-vf",
             "crop=trunc(iw/2)*2:trunc(ih/2)*2",
         )
-    video = stored_path(clip.outputs.get(kind="clip.mp4").key)
+    key = clip.outputs.get(kind="clip.mp4").key
+    video = stored_path(store.private_key(key) if store.is_private(key) else key)
     wide = f"scale={width}:{height}:force_original_aspect_ratio=decrease,pad={width}:{height}:-1:-1,fps=30"
     rate = f"{Channel.load().profile.video_kbps}k"
     encode(

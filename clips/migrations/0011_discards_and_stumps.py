@@ -63,7 +63,7 @@ class Migration(migrations.Migration):
                     ("heard", "Heard"),
                     ("failure", "A clip failed"),
                     ("channel", "Channel down"),
-                    ("disk", "Disk low"),
+                    ("disk", "Disk low or missing"),
                     ("card", "Card done"),
                     ("camera", "Camera down"),
                     ("work", "Work has stopped"),

@@ -13,7 +13,7 @@ class Event(models.Model):
         HEARD = "heard", "Heard"
         FAILURE = "failure", "A clip failed"
         CHANNEL = "channel", "Channel down"
-        DISK = "disk", "Disk low"
+        DISK = "disk", "Disk low or missing"
         CARD = "card", "Card done"
         CAMERA = "camera", "Camera down"
         WORK = "work", "Work has stopped"

@@ -4,7 +4,9 @@ Its lease runs out if it cannot reach the database, although it sends on. This k
 """
 
 import secrets
+import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from django.conf import settings
 from django.core.cache import cache
@@ -18,9 +20,27 @@ EVERY_S = 1
 SILENT_AFTER_S = 5
 
 
-def send() -> None:
-    with suppress(RedisError):
-        cache.set(KEY, (settings.MACHINE, secrets.token_hex(4)), None)
+class Beat(NamedTuple):
+    machine: str
+    sending_since: float  # by the time of day
+    token: str  # new each time
+
+
+class Heartbeat:
+    def __init__(self) -> None:
+        self._since, self._later_ones_heard = time.time(), 0
+
+    def beat(self) -> None:
+        with suppress(RedisError):
+            latest: Beat | None = cache.get(KEY)
+            if latest and latest.machine != settings.MACHINE and latest.sending_since > self._since:
+                self._later_ones_heard += 1
+            cache.set(KEY, Beat(settings.MACHINE, self._since, secrets.token_hex(4)), None)
+
+    @property
+    def has_a_successor(self) -> bool:
+        """Another took over while we could not be heard. One beat might be the last of one that has died."""
+        return self._later_ones_heard > 1
 
 
 class Listener:
@@ -28,7 +48,7 @@ class Listener:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._heard: tuple[str, str] | None = None
+        self._heard: Beat | None = None
         self._heard_at = clock.now()
 
     def hears_another(self) -> bool:
@@ -36,5 +56,5 @@ class Listener:
         with suppress(RedisError):
             if (latest := cache.get(KEY)) != self._heard:
                 self._heard, self._heard_at = latest, self._clock.now()
-        is_our_own = self._heard is not None and self._heard[0] == settings.MACHINE
+        is_our_own = self._heard is not None and self._heard.machine == settings.MACHINE
         return not is_our_own and self._clock.now() - self._heard_at < SILENT_AFTER_S

@@ -56,7 +56,7 @@ class Playout:
     def __init__(self, wake: threading.Event, clock: Clock = REAL_TIME) -> None:
         self._wake, self._clock, self._job = wake, clock, Job("stream", CHANNEL_LEASE_S, clock)
         self._director: Director | None = None
-        self._listener = heartbeat.Listener(clock)
+        self._heartbeat, self._listener = heartbeat.Heartbeat(), heartbeat.Listener(clock)
         self._ask_at = 0.0
 
     def run(self, stopped: threading.Event) -> None:
@@ -67,7 +67,7 @@ class Playout:
 
     def beat(self) -> None:
         if (director := self._director) and director.is_sending:
-            heartbeat.send()
+            self._heartbeat.beat()
 
     def step(self) -> None:
         if self._director and self._director.has_fallen_silent():
@@ -85,6 +85,8 @@ class Playout:
             # Once it is back, whoever was sending gets the time to renew.
             is_waiting = settings.STORAGE and not self._director
             self._ask_at = self._clock.now() + CHANNEL_LEASE_S / 2 if is_waiting else 0
+            if self._heartbeat.has_a_successor:
+                self._take_or_give_up(is_ours=False)
             if self._director:
                 self._director.step_without_database()
             raise
@@ -101,6 +103,7 @@ class Playout:
     def _take_or_give_up(self, is_ours: bool) -> None:
         if is_ours and not self._director:
             Director.take_over()
+            self._heartbeat = heartbeat.Heartbeat()
             self._director = Director(self._wake.set, self._clock)
         elif self._director and not is_ours:
             self._director.shut_down("Another worker has taken over.")

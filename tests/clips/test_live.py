@@ -3,6 +3,7 @@
 import time
 import uuid
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
@@ -12,6 +13,7 @@ from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.corrections import Action
 from clips.editing.spans import Span
+from clips.errors import Outage
 from clips.media import feeds
 from clips.models import Clip, DiskSettings, Feed, Mask, MotionFrame
 from clips.publishing import policy
@@ -254,6 +256,20 @@ def test_a_frozen_picture_is_noticed(supervisor, area, monkeypatch):
         address = f"{camera.address}/axis-cgi/mjpg/video.cgi"
         Feed.objects.create(camera=area.camera(), address=address, username=USER, password=PASSWORD)
         assert "exactly the same" in until(supervisor, "the verdict", state="frozen").detail
+        camera.mjpeg = []
+
+
+def test_a_camera_whose_pieces_cannot_be_processed_is_down(supervisor, area, monkeypatch):
+    monkeypatch.setattr(supervision, "LONGEST_STEP_S", 0.2)
+    monkeypatch.setattr(PieceProcessor, "step", Mock(side_effect=Outage("The storage is away.")))
+    with AxisMock() as camera:
+        camera.mjpeg = [texture((160, 96))] * 400
+        address = f"{camera.address}/axis-cgi/mjpg/video.cgi"
+        Feed.objects.create(camera=area.camera(), address=address, username=USER, password=PASSWORD)
+        assert (
+            "not being looked at or stored. The storage is away."
+            in until(supervisor, "it", state="down").detail
+        )
         camera.mjpeg = []
 
 

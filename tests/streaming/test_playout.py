@@ -6,10 +6,11 @@ import time
 import uuid
 from contextlib import suppress
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.core.cache import cache
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.utils import timezone
 
 from clips.models import JobLease
@@ -150,3 +151,26 @@ def test_no_worker_starts_while_the_one_whose_lease_ran_out_can_be_heard(
     finally:
         holder.stop()
         waiting.stop()
+
+
+def test_a_worker_that_is_cut_off_stops_once_it_hears_that_another_has_taken_over(
+    quiet_outlets, settings, monkeypatch
+):
+    def step_while_cut_off():
+        with connection.execute_wrapper(Mock(side_effect=OperationalError)), pytest.raises(OperationalError):
+            first.step()
+
+    monkeypatch.setattr(store, "backend", Folder)
+    settings.STORAGE, own_name = "a bucket", settings.MACHINE
+    step_until_sending(first := Playout(threading.Event(), clock := FastClock()), clock)
+    second = heartbeat.Heartbeat()
+    for _ in range(2):
+        step_while_cut_off()
+        assert first._director.is_sending
+        settings.MACHINE = "another"
+        second.beat()
+        settings.MACHINE = own_name
+        first.beat()
+    step_while_cut_off()
+    assert (first._director, second.has_a_successor) == (None, False)
+    first.stop()

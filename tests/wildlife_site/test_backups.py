@@ -109,7 +109,7 @@ def test_the_page_refuses_a_bad_folder_and_shows_a_drive_that_is_away(area, oper
         assert words in refused(operator, "plan_backups", is_nightly="on", folder=folder)
     act(operator, "plan_backups", is_nightly="on", folder=other_disk)
     nightly.back_up_if_due()
-    assert "The last backup was on" in operator.get(reverse("backups")).text
+    assert "The last good backup, with the videos, was on" in operator.get(reverse("backups")).text
 
     (other_disk / "wildlife-backup/backup-id").write_text("another home's")
     with pytest.raises(BackupError, match="another installation"):
@@ -180,3 +180,26 @@ def test_a_restore_into_a_new_home_gives_a_clean_audit(backed_up, tmp_path, medi
     assert len(list(home.path.glob("media/clips/**/clip.mp4"))) == 1
     assert (home.path / ".env").read_text() == "WILDLIFE_CACHE_GB=3\n"
     assert "secret-key" in zipfile.ZipFile(backed_up / "records.zip").namelist()
+
+
+@pytest.mark.slow
+def test_a_restore_does_not_republish_a_clip_that_was_cut_for_a_person_since(backed_up, tmp_path):
+    home = Home(tmp_path / "home")
+    home.run("restore", backed_up / "disk")
+    shutil.rmtree(next(home.path.glob("media/clips/*/1")))  # as when all of it is cut
+    (home.path / "wildlife.sqlite3").write_bytes(b"damaged" * 1000)
+    assert (
+        "now pulled, as their video is withdrawn or missing: 1."
+        in home.run("restore", backed_up / "disk").stdout
+    )
+    assert home.query("SELECT name FROM clips_clip WHERE pulled_at IS NULL") == []
+    assert [
+        path for folder in ("clips", "highlights") for path in home.path.glob(f"media/{folder}/**/*.mp4")
+    ] == []
+    assert "Nothing is missing" in home.run("audit").stdout
+
+
+def test_a_backup_that_is_dated_ahead_is_not_taken_for_the_latest(tmp_path):
+    for stamp in ("20200101-030000", "20200102-030000", "29990101-030000"):
+        (tmp_path / f"nightly-{stamp}.zip").touch()
+    assert backup_disk.find(tmp_path) == (tmp_path / "nightly-20200102-030000.zip", None)

@@ -11,7 +11,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from clips.models import DiskSettings, Event, Feed, SpaceReading
+from clips.models import DiskSettings, Event, Feed, SpaceReading, StageTotal
 from clips.pipeline import dispatch
 from clips.storage import root, space
 from streaming.models import Channel, Destination
@@ -102,12 +102,17 @@ TROUBLES = [
         lambda: BackupPlan.change(error="", made_at=timezone.now()),
     ),
     (
-        "Disk low",
+        "Disk low or missing",
         "will be full in about 2 days",
         fill_the_disk_quickly,
         lambda: SpaceReading.objects.all().delete(),
     ),
-    ("Disk low", "Is its drive mounted?", lambda: (root.mounted() / root.MARKER).unlink(), root.create),
+    (
+        "Disk low or missing",
+        "Is its drive mounted?",
+        lambda: (root.mounted() / root.MARKER).unlink(),
+        root.create,
+    ),
 ]
 
 
@@ -121,7 +126,7 @@ def test_home_the_doctor_and_the_messages_agree(
         faults = [line for line in said.getvalue().splitlines() if line.startswith("FAULT")]
         return operator.get(reverse("home")).text.partition('id="health"')[2].partition("</h2>")[0], faults
 
-    monkeypatch.setattr(doctor, "CHECKS", {"Services": doctor.services.running})
+    monkeypatch.setattr(doctor, "CHECKS", {"Health": doctor.services.running})
     monkeypatch.setattr(doctor.services.Services, "claim", lambda self: False)
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
     first_line, faults = home_and_doctor()
@@ -157,6 +162,32 @@ def test_stopping_a_channel_that_is_down_is_not_over_now(site, stop):
     stop()
     assert [title for title, _ in site.messages_within(70)] == ["Channel down: switched off"]
     assert [one.change for one in Event.objects.all()] == ["new", "ended"]
+
+
+def test_the_end_of_trouble_does_not_wait_for_the_cool_down(site):
+    def titles(state):
+        Feed.objects.update(state=state)
+        return [title for title, _ in site.messages_within(70)]
+
+    Notifier.objects.update(rules={"trouble": 30})
+    told = [titles(state) for state in ("down", "watching", "down", "watching")]
+    assert told == [["Camera down"], ["Camera down: over now"], [], []]
+
+
+def test_the_watcher_of_inboxes_is_missed_where_it_was_started(site, settings):
+    settings.STARTING_S = 0
+    workers.note_start([workers.SOURCES])
+    assert [one.name for one in health.assess().troubles] == [workers.SOURCES]
+
+
+def test_a_plan_that_waits_for_a_long_gate_has_not_stalled(site, driver, tmp_path):
+    driver.take(scene(tmp_path / "a.mp4", 1), "one")
+    driver.drain(skip=["plan"])
+    driver.take(scene(tmp_path / "b.mp4", 1, seed=1), "another")
+    driver.drain(skip=["plan", "gate"])
+    for _ in range(3):
+        StageTotal.add("gate", seconds=60)
+        assert site.messages_within(1000) == []
 
 
 def test_a_restart_does_not_end_trouble_or_tell_of_it_again(site):
@@ -216,7 +247,9 @@ def test_the_daily_report_comes_once_and_says_what_is_wrong(site, driver, tmp_pa
     assert report() == []
     Event.objects.update(subject="yesterday's")
     Feed.objects.update(state="down")
+    dispatch.pause("gate")
     ((title, text),) = report()
+    assert "You have paused: Gate." in text
     assert ("needs your attention" in title, "Pond at Creek is not recording" in text) == (True, True)
 
 

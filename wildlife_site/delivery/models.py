@@ -90,7 +90,7 @@ class Notified(Subscriber):
 
     class Rule(models.TextChoices):
         NEW_SPECIES = "new_species", "A species that is new to its area"
-        ALLOWLISTED = "allowlisted", "Any of the species below, or else of the highlights' allowlist"
+        ALLOWLISTED = "allowlisted", "Any of the species below, or else those that always make a highlight"
         FIRST_OF_DAY = "first_of_day", "Each species' first of the day"
         DIGEST = "digest", "A digest every Monday morning"
         TROUBLE = "trouble", "Trouble and its end, a failed clip, or a card that is done"

@@ -95,8 +95,10 @@ class NotificationSender(Sender):
         cool_down_min = self.row.rules.get(_rule_for(group), min(self._sighting_cool_downs(), default=0))
         # It is negative if the clock has been set back.
         since_s = time.time() - self.row.sent_at.get(group, 0)
-        if not self.row.waiting[group] or 0 <= since_s < 60 * cool_down_min:
+        if not (ids := self.row.waiting[group]):
             return False
+        if 0 <= since_s < 60 * cool_down_min:
+            return group in Event.TROUBLES and _ends_what_was_told(ids)
         return group != BACKLOG or _backlog_is_through()
 
     def _digest_is_due(self) -> bool:
@@ -126,6 +128,13 @@ class NotificationSender(Sender):
 
 def _rule_for(group: str) -> str:
     return Rule.TROUBLE if group in Event.Kind.values and group != Event.Kind.DAILY else group
+
+
+def _ends_what_was_told(waiting_ids: list[int]) -> bool:
+    """Someone who has heard of trouble does not wait for the cool-down to hear that it is over."""
+    waiting = Event.objects.filter(pk__in=waiting_ids)
+    untold = waiting.filter(change=Event.Change.NEW).values("subject")
+    return waiting.filter(change=Event.Change.ENDED).exclude(subject__in=untold).exists()
 
 
 def _backlog_is_through() -> bool:

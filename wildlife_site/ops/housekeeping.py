@@ -47,7 +47,7 @@ def _jobs() -> list[tuple[Job, float]]:
         (_ask_for_a_compilation, often_s),
         (fresh_start.carry_out, often_s),
         (totals.recount_if_stale, often_s),
-        (nightly.back_up_if_due, often_s),
+        (partial(_back_up, clock), often_s),
         (first_release.check_some, 2 * often_s),
         (highlights.make_missing, 2 * often_s),
         (copies.remake_outdated, 2 * often_s),
@@ -75,6 +75,11 @@ def _do(job: Job) -> None:
 def _recover_lost_work() -> None:
     recovery.recover_lost_work()
     workers.note_alive([workers.HOUSEKEEPING])
+
+
+def _back_up(clock: ClockWatch) -> None:
+    clock.look()  # a backup, too, deletes old copies by their age
+    nightly.back_up_if_due()
 
 
 def _ask_for_a_compilation() -> None:

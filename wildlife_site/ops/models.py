@@ -79,6 +79,7 @@ class BackupPlan(models.Model):
     is_asked_for = models.BooleanField(default=False, editable=False)
     tried_at = models.DateTimeField(null=True, editable=False)
     made_at = models.DateTimeField(null=True, editable=False)
+    took_media = models.BooleanField(default=False, editable=False)
     # Since when each backup that was begun has been cut short, as by running out of memory.
     unfinished_since = models.DateTimeField(null=True, editable=False)
     error = models.TextField(blank=True, editable=False)
@@ -95,6 +96,7 @@ class BackupPlan(models.Model):
         cls.objects.update_or_create(pk=1, defaults=fields)
 
     @property
-    def made_on(self) -> str:
+    def summary(self) -> str:
         made_at = timezone.localtime(self.made_at)
-        return f"{made_at.day} {made_at:%B, at %H:%M}"
+        what = "with the videos" if self.took_media else "of the records alone"
+        return f"The last good backup, {what}, was on {made_at.day} {made_at:%B, at %H:%M}."

@@ -25,6 +25,8 @@ State = Feed.State
 POLL_S, REPORT_S = 1.0, 2.0
 FROZEN_AFTER_S, LONGEST_NIGHT_S = 60.0, 18 * 3600
 RATE_READINGS = 6
+# Enough to store a long visit in a slow bucket.
+LONGEST_STEP_S = 600
 
 
 class CameraSupervisor:
@@ -72,7 +74,7 @@ class CameraThread(threading.Thread):
         self._pause = self._trouble = ""
         self._frozen_after_s = FROZEN_AFTER_S
         self._readings: deque[tuple[float, int, int]] = deque(maxlen=RATE_READINGS)
-        self._connections = 1
+        self._connections, self._processed_at = 1, time.monotonic()
 
     def run(self) -> None:
         try:
@@ -92,6 +94,8 @@ class CameraThread(threading.Thread):
             self._connections = max(self._connections, recorder.connections)
         if state == State.WATCHING and self._processor.judge.motion.identical_for_s > LONGEST_NIGHT_S:
             state, detail = State.FROZEN, "Its picture has been exactly the same for longer than a night."
+        if state == State.WATCHING and time.monotonic() - self._processed_at > LONGEST_STEP_S:
+            state, detail = State.DOWN, f"What it sends is not being looked at or stored. {self._trouble}"
         if state == State.WATCHING and self._processor.is_in_a_visit(self._feed):
             state = State.VISIT
         news |= {"state": state, "detail": detail or self._trouble, "pieces": len(self._spool.pieces())}
@@ -107,6 +111,7 @@ class CameraThread(threading.Thread):
         self._match_recorder(feed)
         self._notice_freezing()
         has_more, self._trouble = self._processor.step(feed), ""
+        self._processed_at = time.monotonic()
         return has_more
 
     def _note_trouble(self, error: Exception) -> None:

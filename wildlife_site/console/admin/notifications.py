@@ -88,6 +88,12 @@ class EmailForm(RulesForm):
         help_text="Gmail, iCloud and Yahoo want an “app password”. It is not shown again.",
     )
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["name"].help_text = "Anything that will remind you what this is, such as “My e-mail”."
+        self.fields["recipient"].help_text = "The address at which you want the messages."
+        self.fields["enabled"].help_text = "While this is off, the messages are saved up, and sent later."
+
     def clean_address(self) -> str:
         name = self.cleaned_data["address"].lower()
         if set(name) & set(":/@?#") or not is_address(f"smtp://{name}", ["smtp"]):
@@ -126,7 +132,7 @@ class EmailAdmin(SubscriberAdmin):
         (None, {"fields": ["name", "recipient", "enabled"]}),
         (
             "Your mail account",
-            {"fields": ["address", ("security", "port"), ("username", "new_password"), "sender"]},
+            {"fields": ["address", "security", "port", ("username", "new_password"), "sender"]},
         ),
         *RULES_AND_FILTERS,
     ]

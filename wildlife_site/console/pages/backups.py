@@ -1,5 +1,6 @@
 """How the nightly backup went, and where its copy of the media goes."""
 
+from pathlib import Path
 from typing import Any
 
 from django import forms
@@ -7,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 
 from wildlife_site.console.responses import action, cleaned, page
-from wildlife_site.ops.backups import backup_file, nightly
+from wildlife_site.ops.backups import backup_file, media_copy, nightly
 from wildlife_site.ops.models import BackupPlan
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
@@ -26,7 +27,12 @@ def backups(request: HttpRequest) -> HttpResponse:
 
 def panel(user: Any) -> dict[str, Any]:
     plan = BackupPlan.objects.first() or BackupPlan()
-    return {"plan": plan, "is_under_way": plan.is_asked_for or nightly.is_under_way()}
+    is_on_the_same_disk = plan.folder and media_copy.is_on_the_medias_disk(Path(plan.folder))
+    return {
+        "plan": plan,
+        "is_on_the_same_disk": is_on_the_same_disk,
+        "is_under_way": plan.is_asked_for or nightly.is_under_way(),
+    }
 
 
 @action

@@ -57,7 +57,9 @@ def find(given: Path) -> tuple[Path, Path | None]:
         ]
         if not backups:
             raise BackupError(f"There is no backup in {given}.")
-        given = max(backups, key=backup_file.stamp_of)
+        # One that is dated ahead was made while the clock was wrong.
+        now = backup_file.stamp_of(backup_file.dated_path("now"))
+        given = max(backups, key=lambda one: (backup_file.stamp_of(one) <= now, backup_file.stamp_of(one)))
     return given, given.with_name(MEDIA) if given.with_name(MARKER).exists() else None
 
 

@@ -92,8 +92,11 @@ def _withhold_compilations_found_private() -> bool:
 
 
 def holds_footage() -> bool:
-    if not settings.STORAGE:
-        return root.has_been_used()
+    """Also while its drive is not mounted."""
+    return holds_files() if settings.STORAGE else root.has_been_used()
+
+
+def holds_files() -> bool:
     with suppress(Outage):  # the bucket has yet to be made
         return any(any(store.listing(folder)) for folder in ("originals", "clips"))
     return False

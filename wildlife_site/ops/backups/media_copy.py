@@ -3,6 +3,7 @@
 import errno
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,10 +13,10 @@ from django.utils import timezone
 from clips.errors import in_words
 from clips.models import Clip
 from clips.models.footage import TIME_TO_UNDO
-from clips.storage import root, space, store
+from clips.storage import space, store
 from clips.storage.backend import Stored, flush, hash_of
 from clips.storage.scratch import scratch_folder
-from wildlife_site.ops.disk import audit
+from wildlife_site.ops.disk import audit, clock_jumps
 from wildlife_site.ops.disk.audit import Expected
 
 # Broadcast copies are large, and are made again.
@@ -54,6 +55,7 @@ def remove_outdated(copy: Path) -> None:
     """A file that has gone missing keeps its copy. An original's goes only a week after a rule deleted it."""
     stored, expected = {file.key for file in _stored()}, _expected()
     deleted = Clip.objects.filter(original_deleted_at__lt=timezone.now() - TIME_TO_UNDO)
+    deleted = deleted.none() if clock_jumps.deletions_wait_until() else deleted
     deleted_originals, places = set(deleted.values_list("original_key", flat=True)), set(_places_in(copy))
     for place in places - stored:
         key = _key_of(place)
@@ -65,6 +67,7 @@ def remove_outdated(copy: Path) -> None:
 def copy_in(copy: Path) -> Outcome:
     """Those that the records name and the media lacks."""
     expected, outcome = _expected(), Outcome()
+    pulled = set(Clip.objects.exclude(pulled_at=None).values_list("pk", flat=True))
     # A file that is in both places was being withdrawn, so the private one is taken.
     for place in sorted(_places_in(copy), key=lambda place: place == _key_of(place)):
         one = _record_of(place, expected)
@@ -77,7 +80,9 @@ def copy_in(copy: Path) -> Outcome:
             except OSError as error:
                 outcome.failures.append(f"{place}: {in_words(error)}")
                 continue
-            store.backend().put(place, scratch / DRAFT)
+            store.backend().put(
+                store.private_key(one.key) if one.clip_id in pulled else place, scratch / DRAFT
+            )
         outcome.copied += 1
     return outcome
 
@@ -87,8 +92,14 @@ def count_unknown_originals(copy: Path) -> int:
     return sum(place.startswith("originals/") and place not in known for place in _places_in(copy))
 
 
+def is_on_the_medias_disk(folder: Path) -> bool:
+    with suppress(OSError):
+        return not settings.STORAGE and folder.stat().st_dev == settings.MEDIA_ROOT.stat().st_dev
+    return False
+
+
 def _copy_out(file: Stored, record: Expected, copy: Path) -> None:
-    if not settings.STORAGE and copy.stat().st_dev == root.mounted().stat().st_dev:
+    if is_on_the_medias_disk(copy):
         disk = space.measure()
         if disk.free - file.size < 2 * disk.floor:
             raise OSError(errno.ENOSPC, "It is on the media's own disk, which has no room for it")

@@ -50,7 +50,9 @@ def back_up_if_due() -> None:
         except (BackupError, Outage, OSError) as error:
             BackupPlan.change(error=in_words(error), unfinished_since=None)
         else:
-            BackupPlan.change(error="", made_at=timezone.now(), unfinished_since=None)
+            BackupPlan.change(
+                error="", made_at=timezone.now(), took_media=bool(plan.folder), unfinished_since=None
+            )
 
 
 def is_under_way() -> bool:

@@ -1,6 +1,7 @@
 """Brings restored records and their media together, in a home that may be new."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from django.conf import settings
 
@@ -13,7 +14,7 @@ from highlights.models import Highlight
 from streaming.broadcast import copies
 from streaming.models import BroadcastCopy, Channel
 from streaming.standby import own_video
-from wildlife_site.ops.backups import media_check
+from wildlife_site.ops.backups import media_check, media_copy
 from wildlife_site.ops.models import MediaStorage
 
 
@@ -42,6 +43,22 @@ def _holds_our_originals_or_clips() -> bool:
     """It looks at the folder itself, as storage refuses one that lacks its marker."""
     paths = ((settings.MEDIA_ROOT / key, size) for key, size in media_check.latest_files())
     return any(path.is_file() and path.stat().st_size == size for path, size in paths)
+
+
+def fill_from(copy: Path) -> tuple[media_copy.Outcome, int]:
+    """Copies in what the storage lacks. Also returns how many clips it pulled first.
+
+    A video that has gone from storage that is otherwise there was cut again, perhaps for a person.
+    """
+    # After a restore that was cut short, a video may only have yet to be copied.
+    under_way = settings.HOME / "run" / "copying-media"
+    pulled = 0
+    if media_check.holds_files() and not under_way.exists():
+        pulled = media_check.catch_up_with_storage(is_restored=True)
+    under_way.touch()
+    outcome = media_copy.copy_in(copy)
+    under_way.unlink()
+    return outcome, pulled
 
 
 def compare_if_due() -> int | None:

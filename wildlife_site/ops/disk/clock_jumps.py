@@ -19,11 +19,14 @@ class ClockWatch:
     def __init__(self) -> None:
         self._offset_s, self._lock = _offset_s(), threading.Lock()
 
-    def if_trusted(self, delete_by_age: Callable[[], object]) -> None:
+    def look(self) -> None:
         with self._lock:
             if (offset_s := _offset_s()) - self._offset_s > LEAP_S:
                 DiskSettings.objects.update_or_create(pk=1, defaults={"clock_leapt_at": timezone.now()})
             self._offset_s = offset_s
+
+    def if_trusted(self, delete_by_age: Callable[[], object]) -> None:
+        self.look()
         if not deletions_wait_until():
             delete_by_age()
 

@@ -15,7 +15,7 @@ CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "Fonts": machine.fonts,
     "Models": machine.models,
     "Disk": services.disk,
-    "Services": services.running,
+    "Health": services.running,
 }
 
 

@@ -71,10 +71,11 @@ def running() -> Iterator[Finding]:
     with Services() as services:
         is_stopped = services.claim() and not settings.STORAGE
     if is_stopped:
-        yield note("They are not running.", "`wildlife up`")
+        yield note("Wildlife Pipeline is not running.", "`wildlife up`")
     if migrating.pending():
         return
-    for one in health.assess(asks_the_bucket=True).conditions:
+    found = health.assess(asks_the_bucket=True)
+    for one in found.conditions:
         if is_stopped and one.kind in health.NEED_THE_SERVICES:
             continue
         if one.state == State.TROUBLE:
@@ -83,3 +84,5 @@ def running() -> Iterator[Finding]:
             yield note(one.if_not, "That is to be expected while it is starting. Ask again in a minute.")
         elif one.state != State.UNKNOWN:
             yield ok(one.if_well)
+    if not (is_stopped or found.troubles):
+        yield ok(found.headline)

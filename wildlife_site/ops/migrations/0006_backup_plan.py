@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                 ("is_asked_for", models.BooleanField(default=False, editable=False)),
                 ("tried_at", models.DateTimeField(editable=False, null=True)),
                 ("made_at", models.DateTimeField(editable=False, null=True)),
+                ("took_media", models.BooleanField(default=False, editable=False)),
                 ("unfinished_since", models.DateTimeField(editable=False, null=True)),
                 ("error", models.TextField(blank=True, editable=False)),
             ],

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from django.conf import settings
+from django.db.models import Exists, Q
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from redis import RedisError
@@ -30,7 +31,11 @@ SERVICES = {
     "gpu": ("The worker that examines footage (gpu)", "no footage is being examined"),
     "cpu": ("The worker that makes clips (cpu)", "no clips are being made"),
     workers.HOUSEKEEPING: ("Housekeeping", "lost work is not sent again, and nothing is backed up"),
+    workers.SOURCES: ("The watcher of inboxes, cards and cameras", "no footage comes in by itself"),
+    workers.DELIVERY: ("The sender of messages", "nobody is told of anything"),
 }
+# A site can do without these, so they are missed only on a machine that started them.
+OPTIONAL = {workers.SOURCES, workers.DELIVERY}
 
 
 def work() -> Iterator[Condition]:
@@ -42,7 +47,10 @@ def work() -> Iterator[Condition]:
     yield condition(
         "redis", well_if(silent is not None), "Redis answers.", "Redis is not answering, so all work waits."
     )
+    unused = OPTIONAL - set(workers.started_here())
     for name, (title, loss) in SERVICES.items():
+        if name in unused:
+            continue
         state = State.UNKNOWN if silent is None else well_if(name not in silent)
         yield condition(name, state, f"{title} is running.", f"{title} is not running, so {loss}.")
     if not Pause.objects.exists():  # other stages may be waiting for the one that is paused
@@ -54,7 +62,9 @@ def work() -> Iterator[Condition]:
 def _progress_of(queue: str) -> Condition:
     stages = [stage for stage in Stage if queue_of(stage) == queue]
     job = "Examining footage" if queue == "gpu" else "Making clips"
-    is_wanted, progress = StageRun.objects.due().filter(stage__in=stages).exists(), ""
+    # A plan may be waiting for the gate of an adjoining file, which can take hours.
+    may_wait = Q(stage=Stage.PLAN) & Exists(StageRun.objects.unfinished().filter(stage=Stage.GATE))
+    is_wanted, progress = StageRun.objects.due().filter(~may_wait, stage__in=stages).exists(), ""
     if is_wanted:  # every slice that ends adds to one of these
         totals = StageTotal.objects.filter(stage__in=stages).values_list("seconds", "failed")
         progress = f"{sum(map(sum, totals)):.3f}"
@@ -157,7 +167,10 @@ def _room_on(disk: space.Space) -> Iterator[Condition]:
     yield Condition(Kind.DISK, "low", low, f"{free}.", f"Only {free}{paused}.", *remedy)
     whole_days = max(1, round(days or 0))
     soon = f"At this rate, the disk will be full in about {whole_days} day{pluralize(whole_days)}."
-    yield Condition(Kind.DISK, "filling", filling, "The disk will last for more than a week.", soon, *remedy)
+    if not settings.STORAGE:  # a bucket's room is not known
+        yield Condition(
+            Kind.DISK, "filling", filling, "The disk will last for more than a week.", soon, *remedy
+        )
 
 
 def backups() -> Iterator[Condition]:
@@ -166,10 +179,8 @@ def backups() -> Iterator[Condition]:
         return
     state, text = well_if(not plan.error), f"The last backup failed. {plan.error}"
     if not plan.error and nightly.is_overdue(plan):
-        state, text = State.STARTING, "No backup has been finished for two days."
-    latest = (
-        f"The last backup was on {plan.made_on}." if plan.made_at else "The first backup is still to come."
-    )
+        state, text = State.TROUBLE, "No backup has been finished for two days."
+    latest = plan.summary if plan.made_at else "The first backup is still to come."
     yield Condition(Kind.BACKUP, "nightly", state, latest, text, "See the backups", reverse("backups"))
 
 

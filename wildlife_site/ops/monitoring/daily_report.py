@@ -6,7 +6,7 @@ from django.db import transaction
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from clips.models import Clip, Event
+from clips.models import Area, Clip, Event, Pause
 from streaming.models import Airing
 from wildlife_site.delivery.models import Notified, is_wanted
 from wildlife_site.delivery.notification_texts import latest_morning
@@ -26,11 +26,19 @@ def write_if_due(health: Health) -> None:
     ):
         return
     well = [one.if_well for one in health.conditions if one.key in ALWAYS_TOLD and one.state == State.WELL]
-    lines = [health.headline, *(one.if_not for one in health.troubles), _last_day(), *well]
+    lines = [health.headline, *(one.if_not for one in health.troubles), *_pauses(), _last_day(), *well]
     with transaction.atomic():
         Event.objects.get_or_create(
             subject=subject, defaults={"kind": Event.Kind.DAILY, "description": "\n".join(lines)}
         )
+
+
+def _pauses() -> list[str]:
+    inboxes = (f"{area}'s inbox" for area in Area.objects.filter(inbox_paused=True))
+    if not (paused := [*map(str, Pause.objects.all()), *inboxes]):
+        return []
+    waiting = Clip.objects.filter(status=Clip.Status.PROCESSING).count()
+    return [f"You have paused: {', '.join(paused)}. Videos that are not finished: {waiting:,}."]
 
 
 def _last_day() -> str:

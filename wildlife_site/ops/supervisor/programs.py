@@ -10,7 +10,7 @@ from django.conf import settings
 
 from clips.inference.catalogue import Kind
 from wildlife_site import home
-from wildlife_site.ops.supervisor.workers import HOUSEKEEPING
+from wildlife_site.ops.supervisor.workers import DELIVERY, HOUSEKEEPING, SOURCES
 
 # -P keeps the current folder's own modules out.
 PYTHON = [sys.executable, "-P", "-m"]
@@ -53,8 +53,8 @@ def programs_for(
             Program(HOUSEKEEPING, [*WILDLIFE, "housekeeping"]),
         ],
         Role.STREAM: [Program("stream", _worker_command("stream", "--pool", "solo"))],
-        Role.WEB: [_web(host, port), Program("delivery", [*WILDLIFE, "deliver"]), _flower()],
-        Role.SOURCES: [Program("sources", [*WILDLIFE, "watch", *([str(folder)] if folder else [])])],
+        Role.WEB: [_web(host, port), Program(DELIVERY, [*WILDLIFE, "deliver"]), _flower()],
+        Role.SOURCES: [Program(SOURCES, [*WILDLIFE, "watch", *([str(folder)] if folder else [])])],
     }
     own_redis = [] if settings.REDIS_URL else [_redis()]
     return own_redis + [program for role in by_role if role in roles for program in by_role[role]]

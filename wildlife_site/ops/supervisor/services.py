@@ -80,7 +80,7 @@ class Services:
     def start(self, programs: list[Program], variables: dict[str, str] | None = None) -> None:
         self.logs.mkdir(exist_ok=True)
         self._names = [one.name for one in programs]
-        workers.note_start()
+        workers.note_start(self._names)
         with (settings.HOME / CONFIGURATION).open("w") as file:
             _configuration(programs).write(file)
         # Its configuration cannot quote a path, so paths are relative there and commands come in variables.

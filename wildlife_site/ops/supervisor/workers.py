@@ -11,7 +11,7 @@ from django.core.cache import cache
 from redis import RedisError
 
 QUEUES = ("gpu", "cpu", "stream")
-HOUSEKEEPING = "housekeeping"
+HOUSEKEEPING, SOURCES, DELIVERY = "housekeeping", "sources", "delivery"
 # Celery beats every 2 s, from the loop that also takes the worker's messages.
 SILENT_FOR_S = 20
 STARTED = "run/started"
@@ -38,15 +38,23 @@ def silent(names: Collection[str] = QUEUES) -> list[str]:
     return [name for name in names if f"worker:{name}" not in alive]
 
 
-def note_start() -> None:
-    """By the monotonic clock, which all of a machine's processes share."""
-    (settings.HOME / STARTED).write_text(str(time.monotonic()))
+def note_start(names: Collection[str] = ()) -> None:
+    """With the time by the monotonic clock, which all of a machine's processes share."""
+    (settings.HOME / STARTED).write_text(" ".join([str(time.monotonic()), *names]))
+
+
+def started_here() -> list[str]:
+    return _latest_start()[1:]
 
 
 def have_just_started() -> bool:
-    with suppress(FileNotFoundError, ValueError):
-        return 0 <= time.monotonic() - float((settings.HOME / STARTED).read_text()) < settings.STARTING_S
-    return False
+    return any(0 <= time.monotonic() - float(at) < settings.STARTING_S for at in _latest_start()[:1])
+
+
+def _latest_start() -> list[str]:
+    with suppress(FileNotFoundError):
+        return (settings.HOME / STARTED).read_text().split()
+    return []
 
 
 def restart() -> None:

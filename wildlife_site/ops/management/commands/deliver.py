@@ -10,6 +10,7 @@ from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.dispatcher import Dispatcher
 from wildlife_site.ops.monitoring import daily_report, health
 from wildlife_site.ops.monitoring.trouble import TroubleReporter
+from wildlife_site.ops.supervisor import workers
 
 
 class Command(BaseCommand):
@@ -18,6 +19,10 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         dispatcher = Dispatcher()
         reporter = TroubleReporter()
+
+        def dispatch() -> None:
+            dispatcher.step()
+            workers.note_alive([workers.DELIVERY])
 
         def watch() -> None:
             if dispatcher.holds_lease:
@@ -33,4 +38,4 @@ class Command(BaseCommand):
         loops.in_background(watch, settings.RECOVERY_S)
         loops.in_background(follow_standby_setting, settings.RECOVERY_S)
         loops.in_background(withdrawal.BackgroundMover().step, 1)
-        loops.repeat(dispatcher.step, 2)
+        loops.repeat(dispatch, 2)

@@ -47,12 +47,15 @@ class Command(BaseCommand):
                 migrating.bring_up_to_date()
                 preserved_state.apply(preserved or preserved_state.PreservedState())
                 MediaStorage.objects.update(is_just_restored=True)
-                self.stdout.write(f"Restored {Clip.objects.count():,} clips' records from {backup}. {note}")
+                self.stdout.write(f"Restored {backup}. Clips on record: {Clip.objects.count():,}. {note}")
                 self._restore_media(media)
         except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
         kept = "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so."
-        lost = "Locks and revoked tokens since the backup are not known here: make them again."
+        lost = (
+            "What you did after this backup is not in it. If you have since marked a person, pulled a clip "
+            "or drawn a blur, do so again before you start the channel. Redo locks and revoked tokens too."
+        )
         self.stdout.write(
             f"{kept if preserved else lost}\n"
             "The channel is stopped, and retention rules and backups to another disk are off, "
@@ -71,8 +74,7 @@ class Command(BaseCommand):
             restored_media.adopt_storage(will_be_filled=bool(media))
             media_check.require_our_storage()
             MediaStorage.objects.update(is_just_restored=True)  # the row may be new
-            if media:
-                self._copy_in(media)
+            pulled_first = self._copy_in(media) if media else 0
             pulled = restored_media.compare_if_due()
         except (Outage, ImproperlyConfigured) as error:
             raise CommandError(f"Its media could not be put in place. {error} Then restore again.") from error
@@ -81,15 +83,16 @@ class Command(BaseCommand):
                 f"This backup has no media. Copy your old media folder's contents into {store.address('')} "
                 "before you start Wildlife Pipeline."
             )
-        elif pulled:
+        elif pulled := pulled_first + (pulled or 0):
             self.stdout.write(
                 f"Clips that are now pulled, as their video is withdrawn or missing: {pulled:,}."
             )
 
-    def _copy_in(self, media: Path) -> None:
+    def _copy_in(self, media: Path) -> int:
+        """Returns how many clips were pulled."""
         self.stdout.write(f"Copying its media to {store.address('')}")
-        outcome = media_copy.copy_in(media)
-        self.stdout.write(f"Copied {outcome.copied:,} files.")
+        outcome, pulled = restored_media.fill_from(media)
+        self.stdout.write(f"Files copied: {outcome.copied:,}.")
         for failure in outcome.failures:
             self.stderr.write(f"Not copied: {failure}")
         if later := media_copy.count_unknown_originals(media):
@@ -97,6 +100,7 @@ class Command(BaseCommand):
                 f"{media / 'originals'} also has {later:,} videos that these records do not know. "
                 "`wildlife process` takes them in."
             )
+        return pulled
 
     def _save_what_is_there(self) -> preserved_state.PreservedState | None:
         try:

@@ -9,6 +9,7 @@ from clips.coordination import loops
 from clips.sources.cards.watcher import CardWatcher
 from clips.sources.inbox import InboxWatcher
 from clips.sources.live.supervision import REPORT_S, CameraSupervisor
+from wildlife_site.ops.supervisor import workers
 
 
 class Command(BaseCommand):
@@ -25,4 +26,10 @@ class Command(BaseCommand):
         loops.in_background(InboxWatcher(folder).look, 1, share_of_core=0.1)
         if not settings.DEMO:
             loops.in_background(CardWatcher([folder] if folder else []).look, 1)
-        loops.repeat(CameraSupervisor().step, REPORT_S)
+        cameras = CameraSupervisor()
+
+        def step() -> None:
+            cameras.step()
+            workers.note_alive([workers.SOURCES])
+
+        loops.repeat(step, REPORT_S)
