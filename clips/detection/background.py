@@ -17,6 +17,8 @@ STANDS_OUT = 2.0
 # How soon after the last check another is made: for a newcomer, and for plain change such as wind.
 NEWCOMER_S, CHANGE_S = 0.5, 2.0
 PLAIN_CHANGE = 2.0
+# More of the picture than a clock's digits take.
+HIDING_SHARE = 0.01
 # Sooner where this much of the picture is so restless that a newcomer might not stand out.
 BUSY_SHARE, BUSY_S = 0.1, 1.0
 # Otherwise the wait doubles each time: up to the first for change that may be noise, and the second for none.
@@ -26,7 +28,7 @@ MOST_GAIN = 2.0
 
 class Background:
     def __init__(self, thumbnail: np.ndarray, source_s: float, change_s: float = CHANGE_S) -> None:
-        """While the picture plainly changes, it asks for a check every `change_s`."""
+        """While enough of the picture changes to hide a newcomer, it asks for a check every `change_s`."""
         self._change_s = change_s
         self._background = self._checked = thumbnail.astype(np.float32)
         self._usual = by_cell(self._background, self._background)
@@ -45,7 +47,9 @@ class Background:
         is_changed = self.change.max() > PLAIN_CHANGE
 
         wait_s = min(self._wait_s, FAINT_CHANGE_S) if self.change.max() > 1 else self._wait_s
-        wait_s = NEWCOMER_S if self._looks_owed else self._change_s if is_changed else wait_s
+        wait_s = NEWCOMER_S if self._looks_owed else CHANGE_S if is_changed else wait_s
+        if (self.change > PLAIN_CHANGE).mean() > HIDING_SHARE:
+            wait_s = min(wait_s, self._change_s)
         if is_changed and not known and (self._usual > PLAIN_CHANGE * self._floor).mean() > BUSY_SHARE:
             wait_s = min(wait_s, BUSY_S)
         if source_s - self._checked_s < wait_s - 0.1:

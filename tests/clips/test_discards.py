@@ -5,6 +5,7 @@ from datetime import timedelta
 from types import SimpleNamespace
 from unittest.mock import patch
 
+import cv2
 import pytest
 from django.urls import reverse
 from django.utils import timezone
@@ -16,7 +17,7 @@ from clips.storage import discard_cache, space, store
 from tests.support import fakes
 from tests.support.cameras import stream
 from tests.support.console import act, body, refused
-from tests.support.footage import ANIMAL, PERSON, frames_of, scene, shows, stored_path
+from tests.support.footage import ANIMAL, PERSON, frames_of, scene, shows, stored_path, texture, write_video
 from wildlife_site.ops.disk import caches, fresh_start
 
 
@@ -55,6 +56,18 @@ def test_neither_a_visit_nor_stillness_is_kept_as_a_discard(rig, tmp_path, monke
     rig.record(stream(tmp_path / "a.mkv", 60, (ANIMAL, 20, 26)), monkeypatch)
     rig.settle()
     assert (Clip.objects.count(), Discard.objects.count()) == (1, 0)
+
+
+def test_a_cameras_own_clock_is_no_motion_to_keep_or_to_check_every_second(rig, tmp_path, monkeypatch):
+    def frame(second):
+        return cv2.putText(texture((640, 360)), f"12:00:{second:02d}", (480, 24), 0, 0.6, (255, 255, 255), 2)
+
+    rig.record(
+        write_video(tmp_path / "a.mkv", [frame(n // 4) for n in range(120)], 4, options=["-g", 8]),
+        monkeypatch,
+    )
+    rig.settle()
+    assert (Discard.objects.count(), 0 < rig.feed.checks < 22) == (0, True)
 
 
 def test_a_discard_that_cannot_be_stored_holds_up_nothing(rig, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Watches one camera's pieces, and picks the frames that are worth the detector's time."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from clips.media import feeds, stills
 SAMPLE_S = 0.25
 DETECTOR_PX, CONSOLE_PX = 1280, 640
 AWAKE_FOR_S = 4.0
+# Cameras print the time this near the top or the bottom, and its digits change no more than this.
+CLOCK_EDGE, CLOCK_SHARE = 0.12, 0.015
 
 
 @dataclass(frozen=True)
@@ -67,5 +70,11 @@ class Motion:
         is_wanted = self._background.wants_check(thumbnail, at_s, ())
         if not (changed := self._background.change > 1).any():
             return None
-        self._moved_s = at_s
+        self._moved_s = self._moved_s if _is_only_a_clock(changed) else at_s
         return changed if is_wanted else None
+
+
+def _is_only_a_clock(changed: np.ndarray) -> bool:
+    """The detector still looks, but a day of it ticking must not push real motion out of the discards."""
+    rows = math.ceil(CLOCK_EDGE * len(changed))
+    return bool(not changed[rows:-rows].any() and changed.mean() <= CLOCK_SHARE)
