@@ -1,6 +1,6 @@
 """Clips under random faults, of the kinds in tests/support/campaign/faults.py.
 
-usage: python -m benchmarks.faults [--single] [--clips 50] [--faults 250] [--apart 2] [--seed 1] [--keep DIR]
+usage: python -m benchmarks.faults [--single] [--clips 50] [--faults 250] [--apart 1.5] [--seed 1] [--keep DIR]
 
 Four homes share PostgreSQL, Redis and S3; with --single, one home has SQLite and a media folder.
 """
@@ -18,7 +18,7 @@ parser.add_argument("--single", action="store_true")
 parser.add_argument("--keep", type=Path, help="leave the homes and their logs here")
 for name, default in {"clips": 50, "faults": 250, "seed": 1}.items():
     parser.add_argument(f"--{name}", type=int, default=default)
-parser.add_argument("--apart", type=float, default=2, help="the mean seconds between two faults")
+parser.add_argument("--apart", type=float, default=1.5, help="the mean seconds between two faults")
 asked = parser.parse_args()
 
 with tempfile.TemporaryDirectory() as scratch:
