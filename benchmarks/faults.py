@@ -1,6 +1,6 @@
 """Clips under random faults, of the kinds in tests/support/campaign/faults.py.
 
-usage: python -m benchmarks.faults [--single] [--clips 50] [--faults 250] [--apart 1.5] [--seed 1] [--keep DIR]
+usage: python -m benchmarks.faults [--single] [--clips N] [--faults N] [--apart S] [--seed N] [--keep DIR]
 
 Four homes share PostgreSQL, Redis and S3; with --single, one home has SQLite and a media folder.
 """

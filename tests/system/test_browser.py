@@ -39,7 +39,7 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         page.wait_for_function("player.currentTime > 3 && !player.seeking && player.readyState >= 2")
         page.click("#show-boxes")
         expect(page.locator("#boxes .animal").first).to_be_visible()
-        assert page.evaluate(CAPTION) == "Bird"
+        assert page.evaluate(CAPTION) == "Eurasian Blue Tit"
 
         page.fill("#sightings [name=name]", "blue tit")
         page.keyboard.press("Enter")

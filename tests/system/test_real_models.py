@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -46,11 +47,14 @@ def test_the_demo(tmp_path):
 
 
 @pytest.mark.long
-def test_the_sample_videos(shared, home):
+def test_the_sample_videos(shared, home, tmp_path):
     folder = shared / "footage/video"
     wanted = ["fox-night.mp4", "small-cat-night.mp4", "squirrel.mp4", "blue-tit-feeder.mp4"]
     unwanted = ["empty-wind-2.AVI", "person-door.mkv"]  # benchmarks/gate runs them all
-    reports = home.process(*(folder / name for name in wanted + unwanted))
+    for number, name in enumerate(wanted + unwanted):  # a camera each, or they would count as adjoining
+        (tmp_path / str(number)).mkdir()
+        shutil.copy(folder / name, tmp_path / str(number))
+    reports = home.process(tmp_path)
     labels = {
         row["file"]: row["animal_s"]
         for row in csv.DictReader((folder / "manifest.csv").read_text().splitlines())
