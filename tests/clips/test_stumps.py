@@ -32,6 +32,7 @@ def on_day(day):
     return f"2026060{day}_120000.mp4"
 
 
+@pytest.mark.slow
 def test_a_bird_on_its_nest_stays_published_and_is_asked_about_once(driver, film, operator):
     for day in range(1, 7):
         film(on_day(day))

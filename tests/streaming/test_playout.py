@@ -88,6 +88,7 @@ def test_a_playout_that_hangs_starts_over(quiet_outlets, monkeypatch):
     playout.stop()
 
 
+@pytest.mark.slow
 def test_a_skip_skips_one_clip_although_the_clock_is_then_set_back(quiet_outlets, driver, tmp_path):
     first, second = (
         driver.process(scene(tmp_path / f"{n}.mp4", 20, (ANIMAL, 0, 20), fps=2, seed=n), str(n))["clip"]

@@ -41,12 +41,12 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         expect(page.locator("#boxes .animal").first).to_be_visible()
         assert page.evaluate(CAPTION) == "Eurasian Blue Tit"
 
-        page.fill("#sightings [name=name]", "blue tit")
+        page.fill("#sightings [name=name]", "great tit")
         page.keyboard.press("Enter")
-        page.wait_for_function(f"{CAPTION} === 'Eurasian Blue Tit'")
+        page.wait_for_function(f"{CAPTION} === 'Great Tit'")
 
         page.click("nav >> text=Home")
-        expect(page.locator("[data-live=channel]")).to_contain_text("Eurasian Blue Tit")
+        expect(page.locator("[data-live=channel]")).to_contain_text("Great Tit")
         page.wait_for_function("preview.getVideoPlaybackQuality().totalVideoFrames > 10")
 
         page.click("nav >> text=Compilations")

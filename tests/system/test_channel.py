@@ -96,6 +96,7 @@ def test_standby_then_clips_then_standby_on_one_connection(studio):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_faults_lose_no_clip_and_mark_none_wrongly(studio):
     receiver, running = studio.receiver, studio.running
 

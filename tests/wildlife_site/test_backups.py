@@ -162,7 +162,9 @@ def backed_up(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("media", ["in the backup", "copied before", "copied after"])
+@pytest.mark.parametrize(
+    "media", ["in the backup", pytest.param("copied before", marks=pytest.mark.long), "copied after"]
+)
 def test_a_restore_into_a_new_home_gives_a_clean_audit(backed_up, tmp_path, media):
     def copy_by_hand():
         for name in ("originals", "clips", "private"):

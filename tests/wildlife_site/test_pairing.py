@@ -30,7 +30,7 @@ pulls.pull(Clip.objects.filter(pk={pull}))
 """
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_emptied_database_is_refused_and_a_restore_publishes_and_overwrites_nothing(tmp_path):
     def take(seed, pull=0):
         path = scene(tmp_path / f"{seed}.mp4", 4, (ANIMAL, 0, 4), seed=seed)
