@@ -85,8 +85,9 @@ def search(clip: Clip, more: Sequence[Span], *, urgent: bool = False) -> None:
 
 def retrigger(clip: Clip, stage: Stage) -> None:
     """An operator's re-run, ahead of any backlog."""
-    if originals.is_known_missing(clip):
-        raise BadFootage("Its original is missing, so it is left as it is.")
+    with originals.looked_up([clip]):
+        if originals.is_known_missing(clip):
+            raise BadFootage("Its original is missing, so it is left as it is.")
     start(clip, [stage], urgent=True, recut=True)
 
 

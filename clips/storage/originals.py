@@ -1,14 +1,16 @@
 """Whether a clip's original is still there."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from types import MappingProxyType
 
 from clips.errors import Outage
 from clips.models import Clip
 from clips.storage import store
 
-_found_missing: ContextVar[frozenset[int]] = ContextVar("found_missing", default=frozenset())
+# By clip, whether `looked_up` found its original missing.
+_answers: ContextVar[Mapping[int, bool]] = ContextVar("answers", default=MappingProxyType({}))
 
 
 def is_intact(clip: Clip) -> bool:
@@ -17,20 +19,24 @@ def is_intact(clip: Clip) -> bool:
 
 @contextmanager
 def looked_up(clips: Iterable[Clip]) -> Iterator[None]:
-    """Asks the storage before a transaction begins, so that `is_known_missing` can answer within it."""
-    missing: set[int] = set()
+    """Asks the storage before a transaction begins, so that `is_known_missing` can answer within it.
+
+    It does not ask again about a clip that an outer block has asked about.
+    """
+    new = [clip for clip in clips if clip.pk not in _answers.get()]
+    answers = {clip.pk: False for clip in new}
     with suppress(Outage):  # then the clip's stages wait for it, and find out
-        missing = {clip.pk for clip in clips if not has_original(clip)}
-    token = _found_missing.set(frozenset(missing))
+        answers = {clip.pk: not has_original(clip) for clip in new}
+    token = _answers.set({**_answers.get(), **answers})
     try:
         yield
     finally:
-        _found_missing.reset(token)
+        _answers.reset(token)
 
 
 def is_known_missing(clip: Clip) -> bool:
     """A retention rule has deleted it, or `looked_up` did not find it."""
-    return clip.pk in _found_missing.get() or clip.as_queryset().exclude(original_deleted_at=None).exists()
+    return _answers.get().get(clip.pk) or clip.as_queryset().exclude(original_deleted_at=None).exists()
 
 
 def has_original(clip: Clip) -> bool:

@@ -42,5 +42,5 @@ RECOVERY_S = max(3 / _pace, 1)
 INTAKE_RETRY_S = max(30 / _pace, 3)
 TIDY_S = max(60 / _pace, 6)
 BLIP_S = 60 / _pace  # nobody is notified of a shorter outage
-STARTING_S = max(90 / _pace, 20)  # the time that the services are given to start
+STARTING_S = max(90 / _pace, 45)  # the time that the services are given to start
 STALLED_S = 1800 / _pace  # work is waiting, and none has been done

@@ -70,8 +70,8 @@ def test_from_an_upload_to_every_subscriber(home, running, api, hook, tmp_path):
         stalled.answers.clear()
         home.python(f"""
 from wildlife_site.delivery.models import Broker, Webhook
-Webhook.objects.create(address="http://{stalled.address}")
-Webhook.objects.create(address="http://{hook.address}")
+Webhook.objects.create(address="http://{stalled.address}", kinds=["seen"])
+Webhook.objects.create(address="http://{hook.address}", kinds=["seen"])
 plain = dict(address="mqtt://127.0.0.1:{broker.port}", discovery=False)
 Broker.objects.create(**plain, area_ids=[{CREEK}], topic="creek")
 Broker.objects.create(**plain, area_ids=[{WOOD}], topic="wood")

@@ -11,7 +11,6 @@ from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import pulls
-from clips.storage import originals
 from streaming.programme import controls
 from wildlife_site.console import fields
 from wildlife_site.console.pages.library import PAGE, FilterForm
@@ -87,8 +86,7 @@ def _on_one(what: str, clip: Clip) -> bool:
     if what in MARKS:
         return bool(MARKS[what](clip.as_queryset()))
     if what in RERUNS:
-        with originals.looked_up([clip]):
-            dispatch.retrigger(clip, RERUNS[what])
+        dispatch.retrigger(clip, RERUNS[what])
     elif not controls.play_next(clip):
         raise BadFootage("It is not published, or may show a species that is never aired.")
     return True
