@@ -52,12 +52,14 @@ def test_an_animal_that_the_detector_missed_is_rescued_without_the_person_before
     assert "rescued already" in refused(operator, "rescue_discard", discard.pk)
 
 
+@pytest.mark.slow
 def test_neither_a_visit_nor_stillness_is_kept_as_a_discard(rig, tmp_path, monkeypatch):
     rig.record(stream(tmp_path / "a.mkv", 60, (ANIMAL, 20, 26)), monkeypatch)
     rig.settle()
     assert (Clip.objects.count(), Discard.objects.count()) == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_cameras_own_clock_is_no_motion_to_keep_or_to_check_every_second(rig, tmp_path, monkeypatch):
     def frame(second):
         return cv2.putText(texture((640, 360)), f"12:00:{second:02d}", (480, 24), 0, 0.6, (255, 255, 255), 2)

@@ -194,6 +194,7 @@ def test_a_visit_stays_open_while_its_animal_keeps_still(rig, driver, tmp_path, 
     )
 
 
+@pytest.mark.slow
 def test_what_never_stirs_again_does_not_keep_a_visit_open_for_ever(rig, tmp_path, monkeypatch):
     monkeypatch.setattr(still_animals, "LONGEST_STILL_S", 20)
     rig.record(with_a_still_animal(tmp_path / "a.mkv", 10, 100), monkeypatch)
@@ -234,6 +235,7 @@ def until(supervisor, what, **facts):
     return wait_for(holds, what, 40)
 
 
+@pytest.mark.slow
 def test_an_http_camera_is_recorded_on_our_own_clock(supervisor, area, driver):
     with AxisMock() as camera:
         camera.mjpeg = [patch(texture((160, 96)), ANIMAL, 0.1 + n / 100, 0.3) for n in range(50)]
@@ -259,6 +261,7 @@ def test_a_frozen_picture_is_noticed(supervisor, area, monkeypatch):
         camera.mjpeg = []
 
 
+@pytest.mark.slow
 def test_a_camera_whose_pieces_cannot_be_processed_is_down(supervisor, area, monkeypatch):
     monkeypatch.setattr(supervision, "LONGEST_STEP_S", 0.2)
     monkeypatch.setattr(PieceProcessor, "step", Mock(side_effect=Outage("The storage is away.")))

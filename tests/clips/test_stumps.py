@@ -45,6 +45,7 @@ def test_a_bird_on_its_nest_stays_published_and_is_asked_about_once(driver, film
     assert (Mask.objects.get().kind, policy.publishable().count()) == ("no_stump", 7)
 
 
+@pytest.mark.slow
 def test_a_stump_is_suggested_confirmed_and_taken_back(driver, film, operator):
     for day in range(1, 5):
         assert not Mask.objects.exists()

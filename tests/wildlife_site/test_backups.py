@@ -56,6 +56,7 @@ def test_the_records_are_backed_up_each_night_and_a_few_are_kept(other_disk, mon
     assert len(set(backup_file.own_folder().iterdir()) - made) == 1
 
 
+@pytest.mark.slow
 def test_only_what_is_new_is_copied_and_a_withdrawal_is_followed(driver, other_disk, tmp_path):
     first = fox(driver, tmp_path)
     backup_disk.prepare(other_disk)
@@ -70,6 +71,7 @@ def test_only_what_is_new_is_copied_and_a_withdrawal_is_followed(driver, other_d
     assert ((copy / video).exists(), (copy / "private" / video).exists()) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_file_that_is_lost_or_damaged_keeps_its_good_copy(driver, other_disk, tmp_path):
     clip, copy = fox(driver, tmp_path), other_disk / "wildlife-backup/media"
     video, original = policy.published_key(clip.pk, "clip.mp4"), store.read(clip.original_key)
