@@ -91,6 +91,10 @@ class BackupPlan(models.Model):
         return "Backups"
 
     @classmethod
+    def current(cls) -> "BackupPlan":
+        return cls.objects.first() or cls()
+
+    @classmethod
     def change(cls, **fields: Any) -> None:
         """Only these fields: housekeeping and the operator both write to this row."""
         cls.objects.update_or_create(pk=1, defaults=fields)

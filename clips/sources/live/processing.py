@@ -50,7 +50,6 @@ class PieceProcessor:
     def _store(self, feed: Feed, visit: Visit) -> None:
         files = self._files_of(visit)
         space.require_room(sum(path.stat().st_size for path, _ in files))
-        lead_in_s = max(visits.seconds(visit.lead_in), self._buffer_left_s(feed, visit))
         taken = {"last_piece_taken": visit.own[-1].number, "visits": F("visits") + 1}
         with scratch_folder() as scratch:
             try:
@@ -62,7 +61,7 @@ class PieceProcessor:
                 scratch / "visit.mkv",
                 feed.camera,
                 _start_of(visit.pieces[0]),
-                Leads(lead_in_s, visits.seconds(visit.lead_out)),
+                self._leads_of(feed, visit),
                 on_record=lambda: Feed.objects.filter(pk=feed.pk).update(**taken),
             )
         self._note_motion_is_stored(visit)
@@ -70,8 +69,7 @@ class PieceProcessor:
     def _keep_discard(self, feed: Feed, discard: Visit) -> None:
         # One that cannot be stored is given up. If it waited, the spool would grow until the camera stopped.
         with suppress(BadFootage, Outage, OSError):
-            lead_in_s = max(visits.seconds(discard.lead_in), self._buffer_left_s(feed, discard))
-            leads = Leads(lead_in_s, visits.seconds(discard.lead_out))
+            leads = self._leads_of(feed, discard)
             discards.keep(feed.camera, self._files_of(discard), _start_of(discard.pieces[0]), leads)
         self._note_motion_is_stored(discard)
 
@@ -83,10 +81,11 @@ class PieceProcessor:
     def _files_of(self, stretch: Visit) -> list[tuple[Path, float]]:
         return [(self._spool.path(piece), piece.length_ms / 1000) for piece in stretch.pieces]
 
-    def _buffer_left_s(self, feed: Feed, stretch: Visit) -> float:
+    def _leads_of(self, feed: Feed, stretch: Visit) -> Leads:
         """After a quick reconnection, what was deleted a moment before may have shown a person."""
         gap_s = max(0, stretch.pieces[0].started_ms - self._deleted_until_ms) / 1000
-        return feed.camera.area.tuning().person_buffer_s - gap_s
+        buffer_left_s = feed.camera.area.tuning().person_buffer_s - gap_s
+        return Leads(max(visits.seconds(stretch.lead_in), buffer_left_s), visits.seconds(stretch.lead_out))
 
     def _store_apart(self, feed: Feed, visit: Visit) -> None:
         """Stores a piece that cannot be joined, marked wholly as lead-in, so that it is never published."""

@@ -22,11 +22,11 @@ class PlanForm(forms.Form):
 @only(is_operator)
 def backups(request: HttpRequest) -> HttpResponse:
     facts = {"own_folder": backup_file.own_folder(), "kept": backup_file.DAYS_KEPT, "hour": nightly.HOUR}
-    return page(request, "backups", "Backups", plan=BackupPlan.objects.first() or BackupPlan(), **facts)
+    return page(request, "backups", "Backups", plan=BackupPlan.current(), **facts)
 
 
 def panel(user: Any) -> dict[str, Any]:
-    plan = BackupPlan.objects.first() or BackupPlan()
+    plan = BackupPlan.current()
     is_on_the_same_disk = plan.folder and media_copy.is_on_the_medias_disk(Path(plan.folder))
     return {
         "plan": plan,

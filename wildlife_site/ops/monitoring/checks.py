@@ -174,7 +174,7 @@ def _room_on(disk: space.Space) -> Iterator[Condition]:
 
 
 def backups() -> Iterator[Condition]:
-    plan = BackupPlan.objects.first() or BackupPlan()
+    plan = BackupPlan.current()
     if settings.DEMO or not (plan.is_nightly or plan.error):
         return
     state, text = well_if(not plan.error), f"The last backup failed. {plan.error}"
