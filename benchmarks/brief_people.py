@@ -15,7 +15,8 @@ import numpy as np
 
 from clips.detection.change import ChangeWatcher, thumbnail_size
 from clips.inference import samples
-from clips.media.frames import Converter, read_frames
+from clips.media.converter import Converter
+from clips.media.frames import read_frames
 from clips.media.probe import probe
 
 HEIGHTS = (0.5, 0.2, 0.1)

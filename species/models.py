@@ -84,6 +84,10 @@ class Sighting(HasPublishedFiles):
     is_new = models.BooleanField(
         default=False, help_text="No other clip of the area had it when it was named."
     )
+    is_repeat = models.BooleanField(
+        default=False,
+        help_text="Its photo or video is one visit with another, whose sighting counts for both.",
+    )
     # What an operator's verdict is anchored to.
     trails = models.JSONField(default=list)
     heard_as = models.CharField(max_length=100, blank=True)

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from clips.editing.spans import Span
-from clips.media.frames import Converter, read_frames
+from clips.media.converter import Converter
+from clips.media.frames import read_frames
 from clips.media.probe import probe
 
 SIZE, FPS = (960, 540), 15

@@ -1,12 +1,8 @@
-"""Changes an area, or a camera's clock, and has the clips follow."""
+"""Changes an area, and has its clips follow."""
 
-from datetime import datetime, timedelta
-
-from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from clips.models import Area, Camera, Clip
-from clips.models.areas import LARGEST_OFFSET
+from clips.models import Area, Clip
 from clips.models.stages import Stage
 from clips.pipeline.stage_list import NAMING
 from clips.publishing import changes
@@ -33,19 +29,3 @@ def save(area: Area) -> None:
 
 def pause_inbox(area: Area, *, paused: bool) -> None:
     Area.objects.filter(pk=area.pk).update(inbox_paused=paused)
-
-
-def offset_for(clip: Clip, true_time: datetime) -> timedelta:
-    """The clock offset that gives a clip this time of day in its area."""
-    shown = clip.local_time.replace(tzinfo=None, microsecond=0)
-    return clip.camera.clock_offset + (true_time.replace(tzinfo=None) - shown)
-
-
-@transaction.atomic
-def set_clock_offset(camera: Camera, offset: timedelta) -> None:
-    if abs(offset) > LARGEST_OFFSET:
-        raise ValidationError("That is more than a century from the camera's own time. Check the year.")
-    if offset != camera.clock_offset:
-        camera.clock_offset = offset
-        camera.save(update_fields=["clock_offset"])
-        camera.clips.all().retime()

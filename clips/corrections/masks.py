@@ -12,10 +12,9 @@ from clips.media import stills
 from clips.models import Camera, Clip, Mask
 from clips.models.stages import Stage
 from clips.publishing import changes
-from clips.storage import store
+from clips.storage import originals
 
 Kind = Mask.Kind
-SMALLEST_CROP = 0.25  # of each side of the frame
 Drawn = Collection[tuple[Mask.Kind, Box]]
 
 
@@ -49,13 +48,24 @@ def copy(source: Camera, destination: Camera) -> None:
     redraw(destination, theirs, [*theirs, *ours])
 
 
+@transaction.atomic
+def hide_as_well(camera: Camera, other: Camera) -> None:
+    """Gives a camera another's blurs and crop."""
+    before, hidden = drawn_on(camera), camera.masks.as_values().also_hiding(other.masks.as_values())
+    after: list[tuple[Mask.Kind, Box]] = [(kind, box) for kind, box in before if kind == Kind.IGNORE]
+    after += [(Kind.BLUR, box) for box in hidden.blurred] + (
+        [(Kind.CROP, hidden.crop)] if hidden.crop else []
+    )
+    redraw(camera, before, after)
+
+
 def drawn_on(camera: Camera) -> list[tuple[Mask.Kind, Box]]:
     return [(Kind(mask.kind), mask.box) for mask in camera.masks.filter(kind__in=Mask.DRAWN)]
 
 
 def mark_fixed_object(clip: Clip, point: Point) -> int:
     """What the detector took for a person here is no person, wherever the camera sees those very pixels."""
-    with store.local_copy(clip.original_key) as original:
+    with originals.local_copy(clip) as original:
         picture = stills.of_original(original, clip.media, point.source_s, fixed_objects.PICTURE_PX)
     with transaction.atomic():
         clip.camera.masks.create(

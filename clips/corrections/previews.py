@@ -13,11 +13,12 @@ from filelock import FileLock
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.spans import Span
 from clips.errors import BadFootage, Outage
-from clips.media import encoding, stills
+from clips.media import encoding, photos, stills
 from clips.media.pcm import Pcm, decode_sound, samples_in
+from clips.media.probe import MAX_SIDE_PX
 from clips.media.runner import FfmpegError
 from clips.models import Clip
-from clips.storage import store
+from clips.storage import originals, store
 from clips.storage.originals import has_original
 from clips.storage.writing import permission_to_write
 
@@ -30,6 +31,18 @@ CONTEXT, SMALLEST_SHARE = 1.35, 0.25
 
 def original_picture(clip: Clip, source_s: float) -> str:
     return _cached(clip, ("picture", source_s), lambda: _of_original(clip, source_s, PICTURE_PX))
+
+
+def original_photo(clip: Clip, index: int) -> str:
+    """At full size, as a JPEG, since no browser but one shows HEIC."""
+
+    def draw() -> np.ndarray:
+        if not clip.is_burst:
+            return _of_original(clip, index * clip.media.duration_s / len(clip.photos or ()), MAX_SIDE_PX)
+        with store.local_copy(originals.of(clip)[index].key) as original:
+            return photos.read(original, MAX_SIDE_PX)
+
+    return _cached(clip, ("photo", index), draw)
 
 
 def original_strip(clip: Clip) -> str:
@@ -62,7 +75,7 @@ def viewing_key(clip: Clip) -> str:
     return (
         clip.original_key
         if clip.media.plays_in_browsers
-        else f"{_folder(clip)}/original-{clip.sha256[:12]}.mp4"
+        else f"{_folder(clip)}/original-{clip.sha256[:12]}-{clip.size}.mp4"
     )
 
 
@@ -89,7 +102,7 @@ def make_viewing_copy(clip: Clip) -> None:
 def _encode_for_viewing(clip: Clip, scratch: Path) -> Path:
     media = clip.media
     whole = Span(0, max(media.duration_s, float(1 / media.frame_rate)))
-    with store.local_copy(clip.original_key) as original:
+    with originals.local_copy(clip) as original:
         encoding.encode_picture(original, media, [whole], VIEWING_PX, scratch / "picture.mp4")
         sound = decode_sound(original, media, scratch / "sound.pcm")
     sound = sound if len(sound) else Pcm.silence(sound.path, samples_in(whole.end))
@@ -102,7 +115,8 @@ def _folder(clip: Clip) -> str:
 
 
 def _cached(clip: Clip, made_from: object, draw: Callable[[], np.ndarray]) -> str:
-    key = f"{_folder(clip)}/{hashlib.sha256(ascii((clip.sha256, made_from)).encode()).hexdigest()[:24]}.jpg"
+    facts = clip.sha256, clip.size, made_from  # the size changes when a burst grows
+    key = f"{_folder(clip)}/{hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]}.jpg"
     if not store.exists(key):
         with permission_to_write() as scratch:
             (scratch / "picture.jpg").write_bytes(stills.as_jpeg(draw(), 85))
@@ -111,7 +125,7 @@ def _cached(clip: Clip, made_from: object, draw: Callable[[], np.ndarray]) -> st
 
 
 def _of_original(clip: Clip, source_s: float, longest_side: int) -> np.ndarray:
-    with store.local_copy(clip.original_key) as original:
+    with originals.local_copy(clip) as original:
         return stills.of_original(original, clip.media, source_s, longest_side)
 
 

@@ -15,14 +15,15 @@ from django.db.models import Q
 from clips.editing import adjoining
 from clips.editing.adjoining import FILE_TIME_ERROR_S, Recording
 from clips.editing.spans import Span
-from clips.media import recording_time
-from clips.media.probe import MAX_DURATION_S
+from clips.media import named_time, recording_time
 from clips.media.recording_time import TimeSource
 from clips.models import Clip
-from clips.models.footage import ClipQuerySet
+from clips.models.footage import ClipQuerySet, TimeDoubt
 
 # An unreadable file was recording for a moment at least.
 UNREADABLE_S = 0.1
+# A time that is printed with no seconds can be this far out.
+ROUGHEST_TIME_S = 60
 # A file time this close to the file's arrival is probably the time of its upload.
 JUST_WRITTEN = timedelta(minutes=2)
 # Cards repeat their file names, so name order holds only among files that were copied at about one time.
@@ -37,8 +38,8 @@ Placed = tuple[Clip, Span]
 
 
 def find(clip: Clip, within_s: float) -> dict[Clip, list[Span]]:
-    """The adjoining files, each with every stretch of `clip`'s source time that it may cover."""
-    own = Span(0, clip.duration_s or 0)
+    """The adjoining files, each with every stretch that it may cover, in seconds from `clip`'s start."""
+    own = Span(0, clip.filmed_s or 0)
     found: dict[Clip, list[Span]] = {}
     for other, extent in (
         *_by_camera_clock(clip, within_s),
@@ -80,11 +81,16 @@ def _by_camera_clock(clip: Clip, within_s: float) -> Iterator[Placed]:
         return
     own, change_s, unclear = _recording(clip), _clock_change_s(clip), []
     timed = _others(clip).exclude(time_source=TimeSource.FILE)
-    for other in _near(timed, "recorded_at", clip, within_s + change_s):
-        if TimeSource.LIVE in (clip.time_source, other.time_source):
-            offset_s = other.recorded_at.timestamp() - clip.recorded_at.timestamp()
-            yield other, Span(0, other.duration_s or UNREADABLE_S).shifted(offset_s)
-            continue
+    # A live visit has this machine's time, which only a file's corrected time can be compared with.
+    is_live = Q(time_source=TimeSource.LIVE)
+    for other in _near(
+        timed if clip.time_source == TimeSource.LIVE else timed.filter(is_live), "recorded_at", clip, within_s
+    ):
+        offset_s = other.recorded_at.timestamp() - clip.recorded_at.timestamp()
+        yield other, Span(0, other.filmed_s or UNREADABLE_S).shifted(offset_s)
+    if clip.time_source == TimeSource.LIVE:
+        return
+    for other in _near(timed.exclude(is_live), "uncorrected_at", clip, within_s + change_s + ROUGHEST_TIME_S):
         theirs = _recording(other)
         yield from ((other, extent) for extent in adjoining.by_camera_clock(own, theirs, change_s))
         if other.duration_s and adjoining.clock_cannot_tell(own, theirs):
@@ -99,8 +105,11 @@ def _by_camera_clock(clip: Clip, within_s: float) -> Iterator[Placed]:
 def _by_file_times(clip: Clip, within_s: float) -> Iterator[Placed]:
     if not (clip.file_time and clip.duration_s) or _was_copied(clip):
         return
-    own = _recording(clip)
-    for other in _near(_readable_others(clip), "file_time", clip, within_s + FILE_TIME_ERROR_S):
+    own, others = _recording(clip), _readable_others(clip)
+    if own.camera_s is not None:  # then only those that do not share its clock are of interest
+        is_unset = Q(time_doubt=TimeDoubt.UNSET)
+        others = others.filter(Q(time_source=TimeSource.FILE) | (~is_unset if own.is_doubtful else is_unset))
+    for other in _near(others, "file_time", clip, within_s + FILE_TIME_ERROR_S):
         if not adjoining.have_one_clock(own, _recording(other)) and _file_times_tell(clip, other):
             yield other, adjoining.by_file_times(own, _recording(other))
 
@@ -109,10 +118,15 @@ def _by_name(clip: Clip) -> Iterator[Placed]:
     own = _recording(clip)
     for other in in_name_order(clip) if clip.duration_s else ():
         theirs = _recording(other)
-        if other.duration_s:
-            may_adjoin = not _file_times_tell(clip, other)
+        if not other.duration_s:
+            # A video would lose its first or last seconds by this, but a photo would lose everything.
+            may_adjoin = (
+                other.status == Clip.Status.FAILED and are_numbered_alike(clip, other) and not clip.is_burst
+            )
+        elif clip.is_burst or other.is_burst:
+            may_adjoin = are_numbered_alike(clip, other) and not _file_times_tell(clip, other)
         else:
-            may_adjoin = other.status == Clip.Status.FAILED and are_numbered_alike(clip, other)
+            may_adjoin = not _file_times_tell(clip, other)
         if may_adjoin and not adjoining.have_one_clock(own, theirs):
             yield other, adjoining.beside(own, theirs, is_later=other.sort_name > clip.sort_name)
 
@@ -125,29 +139,53 @@ def _file_times_tell(clip: Clip, other: Clip) -> bool:
 
 
 def _was_copied(clip: Clip) -> bool:
-    others = _readable_others(clip)
+    if clip.file_time and not clip.is_burst:
+        return bool(copied_with(clip))
+    if clip.time_source == TimeSource.FILE or not (clip.file_time and clip.uncorrected_at):
+        return clip.time_doubt == TimeDoubt.COPIED
+    ahead_s = (clip.file_time - clip.uncorrected_at).total_seconds()
+    return recording_time.zone_difference_s(ahead_s) is None
+
+
+def copied_with(clip: Clip) -> list[Clip]:
+    """The nearest videos whose file times are too close to this one's to be times of recording."""
+    assert clip.file_time
+    reach = timedelta(seconds=clip.filmed_s or 0)
+    videos = _readable_others(clip).filter(photos_json__isnull=True)
     nearest = (
-        others.filter(file_time__lte=clip.file_time).order_by("-file_time").first(),
-        others.filter(file_time__gt=clip.file_time).order_by("file_time").first(),
+        videos.filter(file_time__range=(clip.file_time - reach, clip.file_time))
+        .order_by("-file_time")
+        .first(),
+        videos.filter(file_time__gt=clip.file_time, file_time__lte=clip.file_time + reach)
+        .order_by("file_time")
+        .first(),
     )
-    return any(adjoining.were_copied_together(_recording(clip), _recording(one)) for one in nearest if one)
+    return [
+        one for one in nearest if one and adjoining.were_copied_together(_recording(clip), _recording(one))
+    ]
 
 
 def _near(others: ClipQuerySet, time_field: str, clip: Clip, within_s: float) -> list[Clip]:
     """Finds the files that are near in time, whether that field holds a file's start or its end."""
-    own_s, widest = getattr(clip, time_field).timestamp(), MAX_DURATION_S + within_s
+    lengths = _readable_others(clip).order_by("-filmed_s").values_list("filmed_s", flat=True)
+    own_s, widest = (
+        getattr(clip, time_field).timestamp(),
+        max(lengths.first() or 0, clip.filmed_s or 0) + within_s + 1,
+    )
     window = [datetime.fromtimestamp(own_s + side * widest, UTC) for side in (-1, 1)]
-    times = others.filter(**{f"{time_field}__range": window}).values_list("pk", time_field, "duration_s")
+    times = (
+        others.filter(**{f"{time_field}__range": window}).order_by().values_list("pk", time_field, "filmed_s")
+    )
     ids = [
         pk
-        for pk, moment, duration_s in times
-        if abs(moment.timestamp() - own_s) <= max(duration_s or 0, clip.duration_s or 0) + within_s + 1
+        for pk, moment, filmed_s in times
+        if abs(moment.timestamp() - own_s) <= max(filmed_s or 0, clip.filmed_s or 0) + within_s + 1
     ]
     return list(others.in_bulk(ids).values())
 
 
 def _clock_change_s(clip: Clip) -> float:
-    moment = clip.recorded_at.astimezone(UTC)
+    moment = (clip.uncorrected_at or clip.recorded_at).astimezone(UTC)
     before, after = (
         (moment + side * NEAR_CLOCK_CHANGE).astimezone(clip.area.zone).utcoffset() or timedelta()
         for side in (-1, 1)
@@ -159,22 +197,28 @@ def _clock_change_s(clip: Clip) -> float:
 
 
 def _others(clip: Clip) -> ClipQuerySet:
-    return (
-        Clip.objects.filter(camera=clip.camera_id).exclude(pk=clip.pk).defer("edit_list_json", "media_json")
-    )
+    """Its camera's other clips, wherever an operator has moved them, or it, since."""
+    cameras = {clip.camera_id, clip.moved_from_id} - {None}
+    is_its_own = Q(camera__in=cameras)
+    if Clip.objects.filter(moved_from__in=cameras).exists():  # or else the indexes are of no use
+        is_its_own |= Q(moved_from__in=cameras)
+    return Clip.objects.filter(is_its_own).exclude(pk=clip.pk).defer("edit_list_json", "media_json")
 
 
 def _readable_others(clip: Clip) -> ClipQuerySet:
-    return _others(clip).filter(duration_s__isnull=False)
+    return _others(clip).filter(filmed_s__isnull=False)
 
 
 def _recording(clip: Clip) -> Recording:
-    named = recording_time.from_name(clip.name)
+    named = named_time.from_path(clip.name)
+    has_camera_time = clip.time_source != TimeSource.FILE
     return Recording(
-        clip.duration_s or UNREADABLE_S,
-        camera_s=None if clip.time_source == TimeSource.FILE else clip.recorded_at.timestamp(),
+        clip.filmed_s or UNREADABLE_S,
+        camera_s=clip.uncorrected_at.timestamp() if clip.uncorrected_at and has_camera_time else None,
         is_from_metadata=clip.time_source == TimeSource.METADATA,
-        is_doubtful=clip.time_doubtful,
-        named_s=named.replace(tzinfo=UTC).timestamp() if named else None,
+        is_doubtful=clip.time_doubt == TimeDoubt.UNSET,
+        named_s=named.replace(tzinfo=named.tzinfo or UTC).timestamp() if named else None,
         file_s=clip.file_time.timestamp() if clip.file_time else None,
+        is_of_photos=clip.is_burst,
+        error_s=clip.time_error_s,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from clips.detection import adjoining_files, scans
+from clips.detection import adjoining_files, parked_vehicles, scans
 from clips.editing import people, spans
 from clips.editing.corrections import Action, spans_of, trails_of
 from clips.editing.spans import Span
@@ -22,7 +22,7 @@ ROUNDING_S = 0.1
 
 @dataclass
 class AdjoiningPeople:
-    """What is known of the adjoining files, in this clip's source time."""
+    """What is known of the adjoining files, in seconds from this clip's start."""
 
     people: list[Span] = field(default_factory=list)
     # Each file, with the span that it covers and the parts of that which have not been searched.
@@ -52,16 +52,25 @@ def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
         if not has_times and other.stage_runs.unfinished().filter(stage=Stage.INTAKE).exists():
             raise _waiting_for(other)
     found = AdjoiningPeople()
-    for other, extents in adjoining_files.find(clip, tuning.person_reach_s).items():
+    for other, extents in adjoining_files.find(clip, _reach_s(clip, tuning)).items():
         there = spans_of(other.decisions.corrections(), Action.PERSON)
         unsearched: list[Span] = []
         if not _lead_covers(clip, other, tuning):
-            detected, unsearched = _people_in(other, Span(0, extents[0].length), tuning)
+            detected, unsearched = _people_in(other, Span(0, other.duration_s or extents[0].length), tuning)
             there += detected
+        if photos := other.photos:
+            there, unsearched = photos.bursts_touched_by([*there, *unsearched], tuning.burst_gap_s), []
+            if clip.photos:  # they would have been one burst, but for a limit on its size or shape
+                beyond_s = max(0, tuning.burst_gap_s - tuning.person_buffer_s)
+                there = spans.pad(there, beyond_s, beyond_s)
         for extent in extents:
             found.people += [span.shifted(extent.start) for span in there]
             found.gaps.append((other, extent, [span.shifted(extent.start) for span in unsearched]))
     return found
+
+
+def _reach_s(clip: Clip, tuning: Tuning) -> float:
+    return max(tuning.person_reach_s, tuning.burst_gap_s) if clip.photos else tuning.person_reach_s
 
 
 def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], list[Span]]:
@@ -73,6 +82,7 @@ def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], li
     exemptions = people.Exemptions(
         overruled=trails_of(other.decisions.corrections(), Action.NO_PERSON),
         fixed_objects=other.camera.masks.as_values().fixed_objects,
+        parked=parked_vehicles.in_photos(other, scan),
     )
     seen, unsearched = people.seen(scan, tuning, exemptions), spans.subtract([whole], scan.searched)
     return ([*seen, *unsearched], []) if other.status == Clip.Status.FAILED else (seen, unsearched)
@@ -85,7 +95,7 @@ def _waiting_for(other: Clip) -> Outage:
 def withdraw_adjoining(clip: Clip, *, by_operator: bool = False) -> None:
     """Withdraw the clips that adjoin one whose people may change. Their plans wait for its gate."""
     tuning = clip.area.tuning()
-    for other in adjoining_files.find(clip, tuning.person_reach_s):
+    for other in adjoining_files.find(clip, _reach_s(clip, tuning)):
         if by_operator or not _lead_covers(other, clip, tuning):
             _plan_again(other)
 
@@ -95,6 +105,14 @@ def withdraw_beside_unreadable(clip: Clip) -> None:
     for other in adjoining_files.in_name_order(clip):
         if adjoining_files.are_numbered_alike(clip, other):
             _plan_again(other)
+
+
+def reconsider_vehicles_around(clip: Clip) -> None:
+    """Its photos may show that a vehicle is parked, for which a neighbouring burst was withheld."""
+    for other in parked_vehicles.neighbours(clip):
+        if parked_vehicles.in_photos(other, scans.scan_of(other)):
+            _plan_again(other)
+            withdraw_adjoining(other)
 
 
 def _plan_again(clip: Clip) -> None:

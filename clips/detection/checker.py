@@ -16,7 +16,8 @@ from clips.editing.boxes import Box
 from clips.editing.findings import Check, Detection, Scan, SeenBy
 from clips.editing.trails import SAME_THING_IOU
 from clips.inference.protocols import Detector, Witness
-from clips.media.frames import Converter, Frame
+from clips.media.converter import Converter
+from clips.media.frames import Frame
 from clips.media.probe import MediaInfo
 
 CROP_SOURCE_PX = 1920
@@ -39,7 +40,11 @@ class Checker:
         fixed_objects: Sequence[FixedObject] = (),
     ) -> None:
         self.media, self.calls = media, 0
-        self.scan = Scan(needs_second_opinion=not detector.trained_on_camera_traps, has_witness=True)
+        self.scan = Scan(
+            needs_second_opinion=not detector.trained_on_camera_traps,
+            has_witness=True,
+            is_of_photos=bool(media.photos),
+        )
         self.witness = SecondWitness(witness, doubts_the_detector=self.scan.needs_second_opinion)
         self.crops = CropCollector()
         self._detector, self._fixed_objects = detector, fixed_objects
@@ -48,7 +53,8 @@ class Checker:
 
         scale = min(1, CROP_SOURCE_PX / max(media.size))
         self.thumbnail = self._picture_at(thumbnail_size(media.size))
-        self._detector_input = self._picture_at(detector.input_size(media.size))
+        self.detector_size = detector.input_size(media.size)
+        self._detector_input = self._picture_at(self.detector_size)
         self._crop_source = self._picture_at((round(media.size[0] * scale), round(media.size[1] * scale)))
 
     def start_search(self, closer: CloserLook, before: Check | None) -> None:
@@ -88,6 +94,29 @@ class Checker:
             self.scan.checks.append(check := replace(queued.check, detections=tuple(moved)))
             self.crops.offer(check, picture)
 
+    def detect_in(self, picture: np.ndarray, windows: Sequence[Box]) -> list[Detection]:
+        """What the detector finds in these parts of a photo, with boxes in fractions of all of it."""
+        results = zip(windows, self._detect_enlarged(picture, windows), strict=True)
+        return [replace(one, box=one.box.out_of(window)) for window, found in results for one in found]
+
+    def add_photo(self, check: Check, picture: np.ndarray, parts: Sequence[Box]) -> None:
+        """Has the witness look at a photo that the detector has seen, and at these parts of it."""
+        found = (
+            recognise(one, picture, self._fixed_objects)
+            for one in self.witness.examine_photo(check, picture, parts)
+        )
+        self.scan.checks.append(check := replace(check, detections=tuple(found)))
+        self.crops.offer(check, lambda: picture)
+
+    def _detect_enlarged(self, picture: np.ndarray, windows: Sequence[Box]) -> list[list[Detection]]:
+        self.calls += len(windows)
+        images, at_once = (
+            [_enlarged(picture, one, self.detector_size) for one in windows],
+            self._detector.batch_size,
+        )
+        batches = (images[start : start + at_once] for start in range(0, len(images), at_once))
+        return [found for batch in batches for found in self._detector.detect(batch)]
+
     def _ask_the_witness(
         self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]
     ) -> list[Detection]:
@@ -101,11 +130,8 @@ class Checker:
     ) -> list[Detection]:
         if not (self._closer and (windows := self._closer.windows_for(check, change))):
             return []
-        size = self._detector.input_size(self.media.size)
-        self.calls += len(windows)
-        results = self._detector.detect([_enlarged(picture(), window, size) for window in windows])
         people: list[Detection] = []
-        for window, found in zip(windows, results, strict=True):
+        for window, found in zip(windows, self._detect_enlarged(picture(), windows), strict=True):
             for one in self._closer.people_in(window, found, check.source_s):
                 known = (
                     other.box

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from clips.detection import photo_search
 from clips.detection.checker import Checker
 from clips.detection.search import Search
 from clips.detection.survey import survey
@@ -23,6 +24,8 @@ def examine(
     should_pause: Callable[[float], bool] = lambda progress: False,
 ) -> bool:
     """Adds to the checker's scan. False if it paused, and is to be called again with that among `earlier`."""
+    if checker.media.photos:
+        return photo_search.search(path, checker, Scan.joined(earlier), should_pause)
     duration_s = checker.media.duration_s
     if (scan := Scan.joined(earlier)).surveyed_s < duration_s:
         survey(path, checker, scan, lambda source_s: should_pause(SURVEYS_SHARE * source_s / duration_s))

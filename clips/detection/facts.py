@@ -1,8 +1,8 @@
 """Gathers all that is known of a clip, as the plan reads it."""
 
-from clips.detection import scans
+from clips.detection import parked_vehicles, scans
+from clips.editing.facts import Facts
 from clips.editing.findings import Listening, SecondOpinion
-from clips.editing.plan import Facts
 from clips.editing.tuning import Tuning
 from clips.models import Clip
 from clips.models.stages import Stage
@@ -10,15 +10,18 @@ from clips.pipeline import evidence
 
 
 def facts_of(clip: Clip) -> Facts:
+    scan = scans.scan_of(clip)
     return Facts(
         duration_s=clip.media.duration_s,
         frame_rate=clip.media.frame_rate,
-        scan=scans.scan_of(clip),
+        scan=scan,
         opinion=evidence.one(clip, SecondOpinion),
         listening=evidence.one(clip, Listening),
         corrections=clip.decisions.corrections(),
-        masks=clip.camera.masks.as_values(),
+        masks=clip.masks,
         leads=clip.leads,
+        photos=clip.media.photos,
+        parked=parked_vehicles.in_photos(clip, scan),
     )
 
 

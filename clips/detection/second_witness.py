@@ -67,7 +67,24 @@ class SecondWitness:
                 view.is_unknown, view.misses = True, 0
             elif view.scores.scenery >= close_objects.SURE:
                 self._look_at_corners(place)
-        judged, self._change_before = list(map(self._judged, found)), change
+        self._change_before = change
+        return self._conclude(check, found)
+
+    def examine_photo(self, check: Check, picture: np.ndarray, parts: Sequence[Box]) -> list[Detection]:
+        """Nothing shows what has moved in a photo, so it is seen whole, and in parts that no animal fills."""
+        self.start_search(None)
+        self._views.start_frame(check.source_s, np.zeros((1, 1)), lambda: picture)
+        found = self._tracker.follow(check.source_s, check.detections)
+        self._look_at_animals(found)
+        self._views.of(WHOLE_FRAME, is_close=True)
+        confirmed = [box for box, view in self._animals.items() if close_objects.is_an_animal(view.scores)]
+        for part in parts:
+            if all(part.shared_area(box) < MUCH * part.area for box in confirmed):
+                self._views.of(part)
+        return self._conclude(check, found)
+
+    def _conclude(self, check: Check, found: Sequence[Detection]) -> list[Detection]:
+        judged = list(map(self._judged, found))
         self._views.finish_frame(found)
         self.calls += sum(view.source_s == check.source_s for view in self._views.current)
         return [*judged, *self._people()]

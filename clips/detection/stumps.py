@@ -16,7 +16,7 @@ from django.db.models import Q
 
 from clips.detection.fixed_objects import PICTURE_PX, FixedObject
 from clips.editing.corrections import Action, trails_of
-from clips.editing.plan import Facts
+from clips.editing.facts import Facts
 from clips.editing.trails import Point, any_covers
 from clips.editing.tuning import Tuning
 from clips.errors import BadFootage
@@ -24,7 +24,7 @@ from clips.json_values import from_json
 from clips.media import stills
 from clips.models import Clip, Mask
 from clips.models.stages import Stage
-from clips.storage import store
+from clips.storage import originals
 
 FEWEST_CLIPS, LATEST_CLIPS, MOST_COMPARED = 4, 200, 8
 MOST_EXAMINED_AGAIN = 5000
@@ -144,6 +144,6 @@ def _any_at(point: Point, others: list[Point]) -> bool:
 
 
 def _frame(clip: Clip, source_s: float) -> np.ndarray | None:
-    with suppress(BadFootage, FileNotFoundError), store.local_copy(clip.original_key) as original:
+    with suppress(BadFootage, FileNotFoundError), originals.local_copy(clip) as original:
         return stills.of_original(original, clip.media, source_s, PICTURE_PX)
     return None

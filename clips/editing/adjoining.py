@@ -1,6 +1,6 @@
 """Where another of a camera's files lies in time, so that a person's buffer can reach into it.
 
-Each function gives the other file's extent in the source time of `own`.
+Each function gives the other file's extent in seconds from the start of `own`.
 """
 
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ class Recording:
     is_doubtful: bool = False
     named_s: float | None = None  # the time in its name
     file_s: float | None = None  # when the file was last written
+    is_of_photos: bool = False
+    error_s: float = 0  # how much later than `camera_s` it may have begun, if that lacks seconds
 
 
 def have_one_clock(own: Recording, other: Recording) -> bool:
@@ -41,7 +43,12 @@ def by_camera_clock(own: Recording, other: Recording, clock_change_s: float = 0)
     """Every place that the camera's times allow. `clock_change_s` is for the night when the clocks change."""
     offset_s = _difference(own.camera_s, other.camera_s)
     is_meaningless = offset_s == 0 or (own.is_doubtful and clock_cannot_tell(own, other))
-    places = [] if is_meaningless else [_at(other, offset_s)]
+    # A photo can share its second with the video that it triggers.
+    places = [] if is_meaningless and not (own.is_of_photos or other.is_of_photos) else [_at(other, offset_s)]
+    if error_s := max(own.error_s, other.error_s):
+        nearest_s = max(0, _gap_s(own, _at(other, offset_s)) - error_s)
+        sides = [offset_s > 0] if offset_s else [False, True]
+        places += [beside(own, other, is_later=is_later, gap_s=nearest_s) for is_later in sides]
 
     offsets_s = [offset_s - clock_change_s, offset_s + clock_change_s] if clock_change_s else []
     if own.named_s is not None and other.named_s is not None:

@@ -51,13 +51,27 @@ class Box(NamedTuple):
         left, top = min(left, width - step), min(top, height - step)
         return left, top, min(max(right, left + step), width), min(max(bottom, top + step), height)
 
-    def shared_area(self, other: "Box") -> float:
+    def shared(self, other: "Box") -> "Box":
+        """It has no area if they do not meet."""
         return Box(
             max(self.left, other.left),
             max(self.top, other.top),
             min(self.right, other.right),
             min(self.bottom, other.bottom),
-        ).area
+        )
+
+    def shared_area(self, other: "Box") -> float:
+        return self.shared(other).area
+
+    def surroundings(self) -> list["Box"]:
+        """Boxes that cover the rest of the frame."""
+        sides = (
+            Box(0, 0, self.left, 1),
+            Box(self.right, 0, 1, 1),
+            Box(0, 0, 1, self.top),
+            Box(0, self.bottom, 1, 1),
+        )
+        return [side for side in sides if side.area]
 
     def iou(self, other: "Box") -> float:
         shared = self.shared_area(other)

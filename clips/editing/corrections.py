@@ -1,7 +1,7 @@
 """What operators have decided about a clip and its camera, as values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from clips.editing import spans
@@ -12,6 +12,7 @@ from clips.editing.trails import Trail
 
 # An animal is ignored when this much of its box is masked, so a big one that passes in front is not.
 IGNORED_SHARE = 0.6
+SMALLEST_CROP = 0.25  # of each side of the frame
 
 
 class Action(StrEnum):
@@ -42,6 +43,17 @@ class Masks:
     crop: Box | None = None
     fixed_objects: frozenset[int] = frozenset()
     stumps: frozenset[int] = frozenset()
+
+    def also_hiding(self, other: "Masks") -> "Masks":
+        """With the other's blurs and crop too, so that nothing shows which either hides."""
+        blurred, crop = (*self.blurred, *other.blurred), self.crop or other.crop
+        if self.crop and other.crop:
+            both = self.crop.shared(other.crop)
+            if min(both.right - both.left, both.bottom - both.top) >= SMALLEST_CROP:
+                crop = both
+            else:
+                blurred += tuple(other.crop.surroundings())
+        return replace(self, blurred=tuple(dict.fromkeys(blurred)), crop=crop)
 
     def ignores(self, animal: Detection) -> bool:
         is_masked = sum(map(animal.box.shared_area, self.ignored)) > IGNORED_SHARE * animal.box.area

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from clips.editing import spans
+from clips.editing.facts import Facts
 from clips.editing.findings import Scan, SecondOpinion, Subject
-from clips.editing.plan import Facts, cuts_if_searched
+from clips.editing.plan import cuts_if_searched
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 
@@ -23,8 +24,13 @@ MARGIN_S = 0.05
 
 
 def needed(facts: Facts, tuning: Tuning) -> list[Span]:
-    """The spans to search. They can reach beyond the clip's ends, into adjoining files."""
+    """The spans to search. They can reach beyond the clip's ends, into adjoining files.
+
+    For photos they are in filmed time, and are only for those files: the gate searches every photo.
+    """
     cuts, buffer_s = cuts_if_searched(facts, tuning), tuning.person_buffer_s + MARGIN_S
+    if photos := facts.photos:
+        return spans.pad(map(photos.filmed, photos.touched_by(cuts.kept)), buffer_s, buffer_s)
     found = spans.pad(cuts.kept, buffer_s, buffer_s)
     # A short piece beside a removed person is also cut if another person follows it, so look that far.
     short = [one for one in cuts.kept if one.length < tuning.person_bridge_s and cuts.people]
@@ -51,7 +57,8 @@ def needed(facts: Facts, tuning: Tuning) -> list[Span]:
 
 
 def unsearched(facts: Facts, wanted: Iterable[Span]) -> list[Span]:
-    within = spans.clip_to(Span(0, facts.duration_s), spans.merge(wanted, SHORTEST_GAP_S))
+    whole = Span(0, facts.duration_s)
+    within = [whole] if facts.photos else spans.clip_to(whole, spans.merge(wanted, SHORTEST_GAP_S))
     return spans.subtract(within, facts.scan.searched)
 
 

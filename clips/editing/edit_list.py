@@ -21,6 +21,12 @@ class SoundPiece:
 
 
 @dataclass(frozen=True)
+class ShownPhoto:
+    index: int
+    animals: Box  # what its video moves towards
+
+
+@dataclass(frozen=True)
 class EditList:
     kept: list[Span]
     cleared: list[Span]  # examined, and free of people; holds all of `kept`
@@ -35,12 +41,14 @@ class EditList:
     max_width: int = 0
     blurred: tuple[Box, ...] = ()
     crop: Box | None = None
+    photos: list[ShownPhoto] = field(default_factory=list)
     # These, like `people` and `shaky`, say why the rest is as it is.
     animals: list[Span] = field(default_factory=list)
     people_in_view: list[Span] = field(default_factory=list)
     cut_by_hand: list[Span] = field(default_factory=list)
     damaged: list[Span] = field(default_factory=list)
     leads: list[Span] = field(default_factory=list)
+    repeats: list[Span] = field(default_factory=list)
 
     def looks_like(self, other: "EditList") -> bool:
         """Whether both give the same published clip."""
@@ -54,6 +62,7 @@ class EditList:
             "cut_by_hand",
             "damaged",
             "leads",
+            "repeats",
         ]
         return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 

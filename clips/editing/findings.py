@@ -47,6 +47,7 @@ class Detection:
     is_confirmed: bool = False  # the second witness sees an animal in this box too
     # For a person who may be an animal: how sure the witness is of an animal rather than a person.
     animal_by_witness: float | None = None
+    pattern: str = ""  # for a vehicle in a photo: a tiny picture of it, by which it is known again
 
     @property
     def quality(self) -> float:
@@ -102,6 +103,7 @@ class Scan:
     needs_second_opinion: bool = False
     # Version 0.1 searched with the detector alone, so `joined` leaves that time to be searched again.
     has_witness: bool = False
+    is_of_photos: bool = False
 
     @classmethod
     def joined(cls, parts: Sequence["Scan"]) -> "Scan":
@@ -123,6 +125,7 @@ class Scan:
             crops=list({crop.name: crop for part in parts for crop in part.crops}.values()),
             needs_second_opinion=any(part.needs_second_opinion for part in parts),
             has_witness=True,
+            is_of_photos=any(part.is_of_photos for part in parts),
         )
 
     def with_people(self, people: Sequence[Point]) -> "Scan":

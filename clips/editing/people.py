@@ -33,11 +33,13 @@ class Exemptions:
     animals: Collection[tuple[int, float]] = ()  # by track and source time
     overruled: Sequence[Trail] = ()
     fixed_objects: Collection[int] = ()
+    parked: Collection[tuple[float, Box]] = ()  # in photos, by source time and box
 
     def cover(self, found: Detection, source_s: float) -> bool:
         return (
             (found.track, source_s) in self.animals
             or found.fixed_object in self.fixed_objects
+            or (found.subject == Subject.VEHICLE and (source_s, found.box) in self.parked)
             or any_covers(self.overruled, source_s, found.box)
         )
 
@@ -118,17 +120,18 @@ def _people(
     scan: Scan, tuning: Tuning, exemptions: Exemptions
 ) -> Iterator[tuple[Check, Span, list[Detection]]]:
     for check, holds in scan.verdicts():
-        people = (one for one in check.detections if _is_person(one, check, scan.checks, tuning))
+        people = (one for one in check.detections if _is_person(one, check, scan, tuning))
         yield check, holds, [one for one in people if not exemptions.cover(one, check.source_s)]
 
 
-def _is_person(found: Detection, check: Check, checks: Sequence[Check], tuning: Tuning) -> bool:
+def _is_person(found: Detection, check: Check, scan: Scan, tuning: Tuning) -> bool:
     if found.confidence < tuning.person_confidence:
         return False
+    # Photos show no movement, so nothing in them is excused by the way that it moves.
     if found.subject == Subject.VEHICLE:
-        return tuning.cut_moving_vehicles and not _is_parked(found, check, checks)
+        return tuning.cut_moving_vehicles and (scan.is_of_photos or not _is_parked(found, check, scan.checks))
     if found.seen_by == SeenBy.NEITHER:
-        return not _is_an_animal_coming_or_going(found, check.source_s, checks)
+        return scan.is_of_photos or not _is_an_animal_coming_or_going(found, check.source_s, scan.checks)
     return found.subject == Subject.PERSON
 
 

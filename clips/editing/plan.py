@@ -2,18 +2,17 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 
-from clips.editing import corrections, people, sounds, spans
-from clips.editing.corrections import Action, Correction, Masks
+from clips.editing import corrections, people, photo_cuts, sounds, spans
+from clips.editing.corrections import Action
 from clips.editing.edit_list import CLIP, EditList
-from clips.editing.findings import Check, Detection, Listening, Scan, SecondOpinion, Subject
-from clips.editing.soundtrack import Filler, Replacer
+from clips.editing.facts import Facts
+from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE
+from clips.editing.soundtrack import Replacer
 from clips.editing.spans import Span
-from clips.editing.trails import Trail, any_covers
 from clips.editing.tuning import Tuning
 
 # Steady footage that is shorter than this, between two jerks, is part of the shaking.
@@ -22,46 +21,9 @@ SHORTEST_SEGMENT_S = 0.5
 NOT_SEARCHED = "It could not be searched for people."
 
 
-@dataclass(frozen=True)
-class Facts:
-    duration_s: float
-    frame_rate: Fraction
-    scan: Scan
-    opinion: SecondOpinion
-    listening: Listening = field(default_factory=Listening)
-    people_in_adjoining: Sequence[Span] = ()
-    unsearched_in_adjoining: Sequence[Span] = ()
-    fillers: Sequence[Filler] = ()
-    corrections: Sequence[Correction] = ()
-    masks: Masks = field(default_factory=Masks)
-    leads: Sequence[Span] = ()  # people in them count, and nothing of them is published
-
-    @property
-    def exemptions(self) -> people.Exemptions:
-        overruled = corrections.trails_of(self.corrections, Action.NO_PERSON)
-        return people.Exemptions(self.opinion.false_people, overruled, self.masks.fixed_objects)
-
-    def is_animal(self, found: Detection, check: Check) -> bool:
-        return (
-            found.subject == Subject.ANIMAL
-            and found.track not in self.opinion.false_tracks
-            and not self.masks.ignores(found)
-            and not any_covers(self._rejected, check.source_s, found.box)
-        )
-
-    @cached_property
-    def _rejected(self) -> list[Trail]:
-        return corrections.trails_of(self.corrections, Action.REJECT)
-
-
 def make_plan(facts: Facts, tuning: Tuning) -> EditList:
     cuts = cuts_if_searched(facts, tuning)
-    # Anyone may be where nobody has searched.
-    unsearched = [
-        *spans.subtract([Span(0, facts.duration_s)], facts.scan.searched),
-        *facts.unsearched_in_adjoining,
-    ]
-    cleared = spans.subtract(cuts.cleared, people.within_buffer(unsearched, tuning))
+    cleared = spans.subtract(cuts.cleared, _near_what_is_unsearched(facts, tuning))
     kept = list(_in_whole_frames(spans.intersect(cuts.kept, cleared), facts.frame_rate))
     if not kept:
         return replace(cuts, kept=[], cleared=cleared, discard_reason=cuts.discard_reason or NOT_SEARCHED)
@@ -71,11 +33,23 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
         max_width=tuning.max_width,
         blurred=facts.masks.blurred,
         crop=facts.masks.crop,
+        photos=photo_cuts.shown(facts, facts.photos, kept, tuning) if facts.photos else [],
     )
+
+
+def _near_what_is_unsearched(facts: Facts, tuning: Tuning) -> list[Span]:
+    """Anyone may be where nobody has searched."""
+    own = spans.subtract([Span(0, facts.duration_s)], facts.scan.searched)
+    if photos := facts.photos:
+        filmed = [*photos.bursts_touched_by(own, tuning.burst_gap_s), *facts.unsearched_in_adjoining]
+        return photos.spans_of(photos.taken_during(people.within_buffer(filmed, tuning)))
+    return people.within_buffer([*own, *facts.unsearched_in_adjoining], tuning)
 
 
 def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
     """What would be kept if a search of the rest found nobody. It is not fit to publish."""
+    if facts.photos:
+        return photo_cuts.cuts_if_searched(facts, facts.photos, tuning)
     scan, whole = facts.scan, Span(0, facts.duration_s)
     marked = corrections.spans_of(facts.corrections, Action.PERSON)
     people_seen = spans.merge([*people.seen(scan, tuning, facts.exemptions), *marked])
@@ -150,14 +124,7 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
 
 def _animals(facts: Facts, tuning: Tuning) -> list[Span]:
     """One span for each check that found an animal. They are not merged, as they are counted."""
-    return [
-        holds
-        for check, holds in facts.scan.verdicts()
-        if any(
-            one.confidence >= tuning.animal_confidence and facts.is_animal(one, check)
-            for one in check.detections
-        )
-    ]
+    return [holds for check, holds in facts.scan.verdicts() if facts.animals_at(check, tuning)]
 
 
 def _in_whole_frames(pieces: list[Span], frame_rate: Fraction) -> Iterator[Span]:
@@ -184,14 +151,8 @@ def _why_not(
     too_little = f"less than {tuning.min_kept_s:g} s"
     if facts.duration_s < tuning.min_kept_s:
         return f"Too short: the video lasts {too_little}."
-    if not with_animal and any(
-        one.fixed_object in facts.masks.stumps for check in facts.scan.checks for one in check.detections
-    ):
-        return "No animal was found, only a stump or ornament that was marked as no animal."
     if not with_animal:
-        return (
-            "No animal was found, only people or moving vehicles." if cuts.people else "No animal was found."
-        )
+        return ONLY_A_STUMP if facts.shows_a_stump else ONLY_PEOPLE if cuts.people else NO_ANIMAL
     if not _is_enough(with_animal, tuning):
         return f"Too short: an animal is there for {too_little}."
     if _is_enough(without_people, tuning):

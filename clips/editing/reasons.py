@@ -8,6 +8,10 @@ from clips.editing.spans import Span
 
 # Cuts are moved onto whole frames, which leaves slivers that nobody asks about.
 SLIVER_S = 0.11
+# Why a whole clip is discarded.
+NO_ANIMAL = "No animal was found."
+ONLY_PEOPLE = "No animal was found, only people or moving vehicles."
+ONLY_A_STUMP = "No animal was found, only a stump or ornament that was marked as no animal."
 
 
 class Reason(StrEnum):
@@ -19,6 +23,7 @@ class Reason(StrEnum):
     ADJOINING = "A person may be in the file that the camera recorded just before or after"
     SHAKY = "The camera shakes"
     UNCHECKED = "It is damaged, so it could not be checked for people"
+    REPEAT = "Nothing has changed since the photo before"
     TOO_BRIEF = "The animal is there too briefly"
     NO_ANIMAL = "No animal was found"
 
@@ -26,7 +31,21 @@ class Reason(StrEnum):
 def explain(edit_list: EditList, duration_s: float) -> list[tuple[Span, Reason]]:
     """In order of time. Where several reasons hold, the first one in `Reason` is given."""
     left = [Span(0, duration_s)]
-    candidates = {
+    found = []
+    for reason, times in _candidates(edit_list, left[0]).items():
+        found += [(span, reason) for span in spans.intersect(left, times) if span.length >= SLIVER_S]
+        left = spans.subtract(left, times)
+    return sorted(found)
+
+
+def for_photo(edit_list: EditList, photo: Span) -> Reason:
+    return next(
+        reason for reason, times in _candidates(edit_list, photo).items() if spans.clip_to(photo, times)
+    )
+
+
+def _candidates(edit_list: EditList, whole: Span) -> dict[Reason, list[Span]]:
+    return {
         Reason.KEPT: edit_list.kept,
         Reason.LEAD: edit_list.leads,
         Reason.BY_HAND: edit_list.cut_by_hand,
@@ -35,11 +54,7 @@ def explain(edit_list: EditList, duration_s: float) -> list[tuple[Span, Reason]]
         Reason.ADJOINING: edit_list.people,
         Reason.SHAKY: edit_list.shaky,
         Reason.UNCHECKED: edit_list.damaged,
+        Reason.REPEAT: edit_list.repeats,
         Reason.TOO_BRIEF: edit_list.animals,
-        Reason.NO_ANIMAL: left,
+        Reason.NO_ANIMAL: [whole],
     }
-    found = []
-    for reason, times in candidates.items():
-        found += [(span, reason) for span in spans.intersect(left, times) if span.length >= SLIVER_S]
-        left = spans.subtract(left, times)
-    return sorted(found)

@@ -34,6 +34,14 @@ class Tuning(BaseModel):
         300, "Live cameras", "A longer visit is split into several clips.", ge=10, le=3600
     )
 
+    burst_gap_s: float = setting(
+        15,
+        "Photos",
+        "A camera's photos are one burst while they are at most this many seconds apart.",
+        ge=1,
+        le=300,
+    )
+
     animal_confidence: Confidence = setting(
         0.35, "Animals", "How sure the detector must be of an animal, on MegaDetector's scale."
     )

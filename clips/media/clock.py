@@ -9,8 +9,10 @@ from av.stream import Stream
 from av.video.stream import VideoStream
 
 BACKWARD_JUMP_S = 0.5
-# Only MPEG-TS jumps ahead; in the other formats a long step is a frame that lasts.
-FORWARD_JUMP_S = 2.0
+# Only MPEG streams jump ahead; in the other formats a long step is a frame that lasts.
+FORWARD_JUMP_S, JUMPING_FORMATS = 2.0, ("mpegts", "mpeg")
+# These have no container, and so no timestamps. A frame's time is known only by counting from the start.
+RAW_FORMATS = ("h264", "hevc")
 
 
 class PacketClock:
@@ -19,7 +21,7 @@ class PacketClock:
     def __init__(self, container: InputContainer, video: VideoStream) -> None:
         self._container = container
         self._video = video
-        self._longest_step_s = FORWARD_JUMP_S if container.format.name == "mpegts" else float("inf")
+        self._longest_step_s = FORWARD_JUMP_S if container.format.name in JUMPING_FORMATS else float("inf")
         self._previous_s: float | None = None
         self._step_s = 1 / 30
         self._offset_s = self._earlier_offset_s = 0.0
@@ -48,6 +50,10 @@ class PacketClock:
             return
 
     def _follow(self, packet: Packet) -> None:
+        if packet.dts is None and packet.pts is None:
+            next_s = 0 if self._previous_s is None else self._previous_s + self._step_s
+            packet.dts = round(next_s / packet.time_base)
+            self._step_s = float((packet.duration or 0) * packet.time_base) or self._step_s
         if packet.dts is None:
             return
         now_s = float(packet.dts * packet.time_base)

@@ -14,7 +14,8 @@ import numpy as np
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
 from clips.media import hardware, runner
-from clips.media.frames import Converter, read_frames
+from clips.media.converter import Converter
+from clips.media.frames import read_frames
 from clips.media.pcm import RAW_INPUT, Pcm
 from clips.media.probe import MediaInfo
 
@@ -93,16 +94,28 @@ def picture_encoder(
     for box in blurred:
         picture = _blurred(picture, box.pixels(size, 2))
     if crop:
-        # Inwards, so that nothing of what is cropped away shows.
-        left, top = (2 * math.ceil(edge * side / 2) for edge, side in zip(crop[:2], size, strict=True))
-        picture = picture.filter(
-            "crop", *even((crop.right * size[0] - left, crop.bottom * size[1] - top)), left, top
-        )
-    command = picture.filter("setsar", 1).output(
-        path.name, g=round(KEYFRAME_S * media.frame_rate), **codec, **BT709
-    )
+        left, top, width, height = crop_rectangle(crop, size)
+        picture = picture.filter("crop", width, height, left, top)
+    with writing(picture, media.frame_rate, path, codec) as encoder:
+        yield encoder
+
+
+@contextmanager
+def writing(picture: Any, rate: Fraction, path: Path, codec: dict[str, Any]) -> Iterator[runner.Ffmpeg]:
+    command = picture.filter("setsar", 1).output(path.name, g=round(KEYFRAME_S * rate), **codec, **BT709)
     with runner.running(command, path.parent) as encoder:
         yield encoder
+
+
+def crop_rectangle(crop: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Its left, top, width and height. They are rounded inwards, so nothing that is cropped away shows."""
+    left, top = (2 * math.ceil(edge * side / 2) for edge, side in zip(crop[:2], size, strict=True))
+    return left, top, *even((crop.right * size[0] - left, crop.bottom * size[1] - top))
+
+
+def blur_cells(size: tuple[int, int]) -> tuple[int, int]:
+    """A blur is averaged down to so few that no face can be brought back."""
+    return even((BLUR_CELLS * size[0] / max(size), BLUR_CELLS * size[1] / max(size)))
 
 
 def encode_picture(
@@ -118,12 +131,10 @@ def encode_picture(
 
 
 def _blurred(picture: Any, edges: tuple[int, int, int, int]) -> Any:
-    """Averaged down to a few cells, from which no face can be brought back."""
     left, top, right, bottom = edges
     size = right - left, bottom - top
-    cells = even((BLUR_CELLS * size[0] / max(size), BLUR_CELLS * size[1] / max(size)))
     both = picture.split()
-    patch = both[1].filter("crop", *size, left, top).filter("scale", *cells, flags="area")
+    patch = both[1].filter("crop", *size, left, top).filter("scale", *blur_cells(size), flags="area")
     return both[0].overlay(patch.filter("scale", *size, flags="bilinear"), x=left, y=top)
 
 

@@ -1,20 +1,22 @@
 """The one picture decoder. The gate and the render both read here, so what is examined is what is encoded."""
 
+from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import av
-import numpy as np
 from av.video.frame import PictureType, VideoFrame
-from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from av.video.stream import VideoStream
 
+from clips.editing.photo_times import PhotoTimes
 from clips.editing.spans import EPSILON_S, Span
-from clips.media.clock import PacketClock
+from clips.media import photos
+from clips.media.clock import RAW_FORMATS, PacketClock
 from clips.media.probe import MediaInfo, open_untrusted
 
 # A frame that nothing follows for longer than this is a hole in the recording.
@@ -23,8 +25,6 @@ LONGEST_FRAME_S, LAST_FRAME_S = 10.0, 1.0
 SEEK_MARGINS_S = (0.5, 12.0)
 # The GPU shrinks larger frames before it hands them over.
 GPU_FRAME_PX = 1920
-# Matrices by their number in a stream (ITU-T H.273). Untagged footage goes by its size, as in players.
-MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9: Colorspace.BT2020}
 
 
 @dataclass(frozen=True)
@@ -36,43 +36,17 @@ class Frame:
     decoder: str = ""  # if it is not the usual one
 
 
-class Converter:
-    """Turns one file's frames into pixels. Keep one for each size, as setting up a conversion is slow."""
-
-    def __init__(self, info: MediaInfo) -> None:
-        self._orientation = info.orientation
-        self._reformatter = VideoReformatter()
-
-    def upright_rgb(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
-        width, height = reversed(size) if self._orientation.quarter_turns % 2 else size
-        pixels = self._convert(frame.picture, width, height, "rgb24", ColorRange.JPEG)
-        return self._orientation.upright(pixels)
-
-    def bt709(self, frame: Frame, stored_size: tuple[int, int]) -> np.ndarray:
-        """Limited-range BT.709 yuv420p, turned as it is stored."""
-        return np.ascontiguousarray(self._convert(frame.picture, *stored_size, "yuv420p", ColorRange.MPEG))
-
-    def _convert(
-        self, picture: VideoFrame, width: int, height: int, pixels: str, to: ColorRange
-    ) -> np.ndarray:
-        usual = Colorspace.ITU709 if min(picture.width, picture.height) >= 720 else Colorspace.ITU601
-        full_range = picture.color_range == ColorRange.JPEG or picture.format.name.startswith("yuvj")
-        return self._reformatter.reformat(
-            picture,
-            width=width,
-            height=height,
-            format=pixels,
-            src_colorspace=MATRICES.get(picture.colorspace, usual),
-            dst_colorspace=Colorspace.ITU709,
-            src_color_range=ColorRange.JPEG if full_range else ColorRange.MPEG,
-            dst_color_range=to,
-            interpolation=Interpolation.AREA if width < picture.width else Interpolation.BICUBIC,
-        ).to_ndarray()
-
-
 def read_frames(path: Path, info: MediaInfo, from_s: float = 0.0) -> Generator[Frame, None, None]:
-    """The frames that are on screen from source time `from_s` on, in order."""
-    frames = _with_ends(_decode_from(path, info, from_s), info)
+    """The frames that are on screen from source time `from_s` on, in order.
+
+    A photo is one frame. For a burst, `path` is a folder in which each photo is named by its index.
+    """
+    if not info.photos:
+        frames = _with_ends(_decode_from(path, info, from_s), info)
+    elif info.photos.is_time_lapse:
+        frames = _of_time_lapse(path, info, info.photos, info.photos.index_at(from_s))
+    else:
+        frames = _of_burst(path, info.photos, info.photos.index_at(from_s))
     yield from (frame for frame in frames if frame.span.end > from_s + EPSILON_S)
 
 
@@ -92,6 +66,20 @@ def read_frames_on_gpu(
                 yield replace(frame, decoder=decoder)
     if from_s < info.duration_s - LAST_FRAME_S or not from_s:
         yield from read_frames(path, info, from_s)
+
+
+def _of_burst(path: Path, times: PhotoTimes, first: int) -> Iterator[Frame]:
+    for index in range(first, len(times)):
+        picture = photos.read(path / str(index) if path.is_dir() else path)
+        yield Frame(times.span_of(index), False, VideoFrame.from_ndarray(picture, "rgb24"))
+
+
+def _of_time_lapse(path: Path, info: MediaInfo, times: PhotoTimes, first: int) -> Iterator[Frame]:
+    usual_rate = Fraction((len(times) - 1) / times.taken_s[-1])
+    for frame in _decode_from(path, replace(info, frame_rate=usual_rate), times.taken_s[first]):
+        if (index := bisect_right(times.taken_s, frame.span.start + 0.002) - 1) >= first:
+            yield replace(frame, span=times.span_of(index))
+            first = index + 1
 
 
 def _decode_from(path: Path, info: MediaInfo, from_s: float, decoder: str = "") -> Iterator[Frame]:
@@ -117,7 +105,7 @@ def _decode(path: Path, info: MediaInfo, decoder: str, seek_s: float = 0.0) -> G
             except av.FFmpegError:
                 return
         # These store the order of decoding alone, and a frame is shown as it leaves the decoder.
-        by_decoding_order = container.format.name in ("avi", "asf")
+        by_decoding_order = container.format.name in ("avi", "asf", *RAW_FORMATS)
         if decoder and by_decoding_order:  # which the GPU does not report
             return
         frame_s = float(1 / info.frame_rate)

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -13,8 +13,10 @@ import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from clips.editing.photo_times import PhotoTimes
 from clips.errors import BadFootage
-from clips.media.clock import PacketClock
+from clips.media import photos
+from clips.media.clock import RAW_FORMATS, PacketClock
 from clips.media.orientation import Orientation
 
 MAX_DURATION_S = 4 * 3600
@@ -22,7 +24,9 @@ MAX_SIDE_PX = 8192
 MIN_SIDE_PX = 16
 
 # ffmpeg picks a demuxer by content, so a "video" could be a playlist that opens other files.
-VIDEO_FORMATS = "mov,matroska,avi,mpegts,asf"
+VIDEO_FORMATS = "mov,matroska,avi,mpegts,asf,mpeg,flv,dhav,h264,hevc"
+# A video whose frames are usually this far apart is a time-lapse.
+TIME_LAPSE_STEP_S = 1.9
 STANDARD_RATES = [
     *map(Fraction, (10, 12, 15, 20, 24, 25, 30, 48, 50, 60)),
     *(Fraction(rate * 1000, 1001) for rate in (24, 30, 60)),
@@ -39,13 +43,15 @@ class MediaInfo:
     interlaced: bool
     frame_rate: Fraction  # the constant rate at which it is published
     clock_origin_s: float  # the container's time at source time 0
-    clock_jumps: bool
+    clock_jumps: bool  # so a time does not say where in the file it is
     duration_s: float  # of what can be read
     created: str = ""  # the recording time, as the camera wrote it
     damage: str = ""
     codec: str = ""
     plays_in_browsers: bool = False  # as it is, and on the source's clock
     flipped: bool = False  # top to bottom, before it is turned
+    is_from_android: bool = False  # which stamps a video when it ends, in true UTC
+    photos: PhotoTimes | None = None  # for a burst or a time-lapse
 
     @property
     def orientation(self) -> Orientation:
@@ -72,10 +78,41 @@ def _why_unreadable(path: Path) -> str:
         return (
             "The video has no index, so it cannot be read. The camera may have lost power while writing it."
         )
-    return "This is not a video: it holds no MP4, MOV, MKV, AVI, MPEG-TS or ASF footage."
+    return "This is not a video or a photo, or it is too damaged to be recognised."
+
+
+def holds_video(path: Path) -> bool:
+    """Judged by its start alone."""
+    with contextlib.suppress(BadFootage), open_untrusted(path) as container:
+        return bool(_main_video(container))
+    return False
+
+
+def of_photos(sizes: Sequence[tuple[int, int]], times: PhotoTimes, created: str = "") -> MediaInfo:
+    size = photos.working_size(max(sizes))
+    return MediaInfo(
+        video_stream=0,
+        audio_stream=None,
+        stored_size=size,
+        size=size,
+        quarter_turns=0,
+        interlaced=False,
+        frame_rate=times.frame_rate,
+        clock_origin_s=0,
+        clock_jumps=False,
+        duration_s=times.duration_s,
+        created=created,
+        photos=times,
+    )
 
 
 def probe(path: Path) -> MediaInfo:
+    if photos.is_photo(path):
+        return of_photos([photos.upright_size(path)], PhotoTimes((0,)), photos.created(path))
+    return _probe_video(path)
+
+
+def _probe_video(path: Path) -> MediaInfo:
     with open_untrusted(path) as container:
         video = _main_video(container)
         video_stream, codec = video.index, video.codec_context.name
@@ -92,7 +129,8 @@ def probe(path: Path) -> MediaInfo:
             if one.codec_context
         )
         is_plain_mp4 = container.format.name.startswith("mov") and codecs in (["h264"], ["aac", "h264"])
-        clock = PacketClock(container, video)
+        clock, is_raw = PacketClock(container, video), container.format.name in RAW_FORMATS
+        tick_s = float(video.time_base or 0)
         times, last_frame_s, first = array("d"), 0.0, None
         for packet in clock.packets(video):
             stamp = packet.dts if packet.pts is None else packet.pts
@@ -117,26 +155,36 @@ def probe(path: Path) -> MediaInfo:
     size = (round(first.width * pixel_shape), first.height)
     _check_size(*size)
     cut_short = promised_s - duration_s > 0.5 + frame_s
+    time_lapse = _as_time_lapse(ordered)
     return MediaInfo(
         video_stream=video_stream,
-        audio_stream=audio,
+        audio_stream=None if time_lapse else audio,
         stored_size=(first.width, first.height),
         size=(size[1], size[0]) if turns % 2 else size,
         quarter_turns=turns,
         flipped=flipped,
         interlaced=bool(first.interlaced_frame),
-        frame_rate=_publishing_rate(1 / frame_s),
-        clock_origin_s=float(ordered[0]),
-        clock_jumps=clock.jumped,
-        duration_s=round(duration_s, 6),
+        frame_rate=time_lapse.frame_rate if time_lapse else _publishing_rate(1 / frame_s),
+        clock_origin_s=(first.dts or 0) * tick_s if is_raw else float(ordered[0]),
+        clock_jumps=clock.jumped or is_raw,
+        duration_s=time_lapse.duration_s if time_lapse else round(duration_s, 6),
         created=tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", ""),
         damage=f"The file ends early: {duration_s:.1f} s of {promised_s:.1f} s can be read." * cut_short,
         codec=codec,
         plays_in_browsers=is_plain_mp4
         and first.format.name in ("yuv420p", "yuvj420p")
         and bool(abs(ordered[0]) < 0.05)
-        and not (clock.jumped or cut_short),
+        and not (clock.jumped or cut_short or time_lapse),
+        is_from_android="com.android.version" in tags,
+        photos=time_lapse,
     )
+
+
+def _as_time_lapse(ordered_times: np.ndarray) -> PhotoTimes | None:
+    times = np.unique(ordered_times - ordered_times[0]).round(3)
+    if len(times) < 2 or np.quantile(np.diff(times), 0.5, method="higher") < TIME_LAPSE_STEP_S:
+        return None
+    return PhotoTimes(tuple(times.tolist()), is_time_lapse=True)
 
 
 def orientation_of(path: Path) -> Orientation:

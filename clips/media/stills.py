@@ -8,7 +8,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from clips.errors import BadFootage
-from clips.media.frames import Converter, read_frames
+from clips.media.converter import Converter
+from clips.media.frames import read_frames
 from clips.media.probe import MediaInfo, open_untrusted
 
 

@@ -10,6 +10,7 @@ from clips.models.footage import Clip, Rerun
 from clips.models.leases import JobLease
 from clips.models.masks import Mask
 from clips.models.outputs import Output
+from clips.models.photos import Photo
 from clips.models.runs import Evidence, Pause, StageRun, StageTotal
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "MotionFrame",
     "Output",
     "Pause",
+    "Photo",
     "Rerun",
     "SiteTuning",
     "SpaceReading",

@@ -1,4 +1,5 @@
 import os
+import unicodedata
 from datetime import date, datetime, time, timedelta
 from itertools import count
 from pathlib import Path
@@ -79,7 +80,7 @@ class Area(models.Model):
 
     class NewCards(models.TextChoices):
         ASK = "", "Wait for an operator"
-        COPY = "copy", "Take every card, and leave its videos on it"
+        COPY = "copy", "Take every card, and leave its footage on it"
         WIPE = "wipe", "Take every card, and delete its videos once they are stored"
 
     name = models.CharField(max_length=NAME_LENGTH)
@@ -105,7 +106,7 @@ class Area(models.Model):
         max_length=1000,
         blank=True,
         unique=True,
-        help_text="Videos put in this folder are MOVED into the library. Each subfolder is a camera. "
+        help_text="Files put in this folder are MOVED into the library. Each subfolder is a camera. "
         "Leave it empty to have one made.",
     )
     inbox_paused = models.BooleanField(default=False, editable=False)
@@ -114,6 +115,17 @@ class Area(models.Model):
         blank=True,
         choices=NewCards,
         help_text="“Every card” means any stick or card that is plugged in, whatever is on it.",
+    )
+    wipes_photos = models.BooleanField(
+        "delete photos too",
+        default=False,
+        help_text="If it deletes the videos from every card, delete the photos too, once they are stored.",
+    )
+    airs_photos = models.BooleanField(
+        "show photos on the channel",
+        default=True,
+        help_text="Without this, photos and time-lapses stay off the channel. They can still be in "
+        "highlights and compilations.",
     )
     language = models.CharField(
         max_length=5,
@@ -192,7 +204,12 @@ class Area(models.Model):
         return SiteTuning.tuning().overridden(self.overrides)
 
     def camera(self, name: str = "") -> "Camera":
-        return self.cameras.get_or_create(name=name.strip()[:NAME_LENGTH] or Camera.DEFAULT_NAME)[0]
+        """Macs and other machines spell “ö” in different bytes, and both are one name."""
+        name = unicodedata.normalize("NFC", name.strip())[:NAME_LENGTH] or Camera.DEFAULT_NAME
+        known = (
+            self.cameras.filter(name__in=[name, unicodedata.normalize("NFD", name)]).order_by("pk").first()
+        )
+        return known or self.cameras.get_or_create(name=name)[0]
 
     def clean(self) -> None:
         if self.new_cards and (other := Area.objects.exclude(pk=self.pk).exclude(new_cards="").first()):
@@ -235,8 +252,10 @@ class Camera(models.Model):
     clock_offset = models.DurationField(
         default=timedelta,
         validators=[MinValueValidator(-LARGEST_OFFSET), MaxValueValidator(LARGEST_OFFSET)],
-        help_text="Added to the camera's own times: [days] hours:minutes:seconds.",
+        help_text="Given to each new clip, while the camera's clock is known to be wrong.",
     )
+    # The cameras whose blurs and crop it has been given, since its folders were once taken for theirs.
+    split_from = models.ManyToManyField("self", symmetrical=False, related_name="+", editable=False)
     masks_changed_at = models.DateTimeField(null=True, editable=False)
     # Something fixed in its view that keeps being taken for a person. See `clips.detection.false_people`.
     false_person_json = models.JSONField(null=True, editable=False)

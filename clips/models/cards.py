@@ -49,6 +49,9 @@ class Card(models.Model):
     capacity = models.PositiveBigIntegerField(editable=False)
     camera = models.ForeignKey(Camera, models.CASCADE, null=True, related_name="cards")
     wipe = models.BooleanField(default=False)
+    wipe_photos = models.BooleanField(
+        default=False, help_text="The choice to wipe it was made for these too."
+    )
     eject = models.BooleanField(default=True)
 
     mount = models.TextField(blank=True, help_text="Where it is now. Empty while it is out.")
@@ -81,19 +84,24 @@ class CardImport(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
-    videos = models.PositiveIntegerField(default=0)
+    files = models.PositiveIntegerField(default=0)
     size = models.PositiveBigIntegerField(default=0)
     read_size = models.PositiveBigIntegerField(default=0)
     copied = models.PositiveIntegerField(default=0)
     copied_size = models.PositiveBigIntegerField(default=0)
     duplicates = models.PositiveIntegerField(default=0)
     deleted = models.PositiveIntegerField(default=0)
+    left = models.PositiveIntegerField(default=0, help_text="The files that were not taken.")
 
     class Meta:
         ordering = ["-pk"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def import_id(self) -> str:
+        return f"card-{self.pk}"
 
     @property
     def progress(self) -> float:

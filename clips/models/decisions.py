@@ -57,6 +57,11 @@ class Decision(models.Model):
             Action.NAME: f"Named {self.name}",
             Action.REJECT: "Rejected a call" if self.heard_as else "Not an animal",
         }[Action(self.action)]
+        if photos := self.clip.photos:
+            first, last = (
+                photos.index_at(at_s) + 1 for at_s in (self.source_start_s, self.source_end_s - 0.01)
+            )
+            return f"{what}, photo {first}" if first == last else f"{what}, photos {first} to {last}"
         return f"{what}, {self.source_start_s:.1f} to {self.source_end_s:.1f} s"
 
     @property

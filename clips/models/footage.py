@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import reduce
 from itertools import islice
@@ -9,20 +9,36 @@ from django.db.models import Q
 from django.utils import timezone
 
 from clips.editing import spans
+from clips.editing.corrections import Masks
 from clips.editing.edit_list import EditList
+from clips.editing.photo_times import PhotoTimes
 from clips.editing.spans import Span
-from clips.json_values import from_json
-from clips.media import recording_time
+from clips.json_values import from_json, to_json
+from clips.media import printed_time, recording_time
 from clips.media.probe import MediaInfo
-from clips.media.recording_time import TimeSource, is_doubtful
+from clips.media.recording_time import TimeSource, is_impossible
 from clips.models.areas import Area, Camera
 from clips.models.stages import Stage
 
-BATCH, SORT_NAME_LENGTH = 1000, 500
+BATCH, CHANGED_AT_ONCE, SORT_NAME_LENGTH = 1000, 200, 500
 STANDBY_S = 120  # how much of a standby video is shown
 TIME_TO_UNDO = timedelta(days=7)
 IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
+WORKED_OUT_TIMES = ["recorded_at", "uncorrected_at", "time_doubtful"]  # by `set_recorded_at`
 IS_UNTIDY = Q(tidied_run__lt=models.F("run"))
+
+
+class TimeDoubt(models.TextChoices):
+    UNSET = "unset", "The camera's clock seems not to be set."
+    COPIED = "copied", "No time could be found but the file's own, which may be when it was copied."
+    DAY_OR_MONTH = "order", "The date on the picture could be day first or month first."
+    UNCLEAR = "unclear", "The time on the picture is hard to read."
+
+
+def filmed_at(photos_json: object, source_s: float) -> float:
+    """The real seconds from a clip's start to that moment."""
+    photos = from_json(PhotoTimes, photos_json) if photos_json else None
+    return photos.taken_s[photos.index_at(source_s)] if photos else source_s
 
 
 class ClipQuerySet(models.QuerySet["Clip"]):
@@ -41,14 +57,35 @@ class ClipQuerySet(models.QuerySet["Clip"]):
 
     def retime(self) -> None:
         """Work out the recording times again, after a time zone or a clock offset has changed."""
-        clips = self.select_related("area", "camera").defer("edit_list_json", "media_json").iterator()
+        clips = (
+            self.select_related("area", "moved_from__area").defer("edit_list_json", "media_json").iterator()
+        )
         with transaction.atomic():
             while batch := list(islice(clips, BATCH)):
                 for clip in batch:
                     clip.set_recorded_at()
-                Clip.objects.bulk_update(batch, ["recorded_at", "time_doubtful"], batch_size=100)
+                Clip.objects.bulk_update(batch, WORKED_OUT_TIMES, batch_size=100)
             # Both carry the date, and which sighting is the first depends on it.
             self.filter(status=Clip.Status.READY).rerun_later([Stage.EVENTS, Stage.HIGHLIGHTS])
+
+    def doubt(self, why: TimeDoubt) -> None:
+        """Marks the times of those that were trusted until now."""
+        for batch in self.filter(time_doubt="").in_batches():
+            batch.update(time_doubt=why)
+            batch.retime()
+
+    def in_batches(self) -> Iterator["ClipQuerySet"]:
+        """By id, so that a change to them does not take them out of their batch."""
+        ids = list(self.order_by("pk").values_list("pk", flat=True))
+        return (
+            Clip.objects.filter(pk__in=ids[at : at + CHANGED_AT_ONCE])
+            for at in range(0, len(ids), CHANGED_AT_ONCE)
+        )
+
+    def now_holding(self, clip_id: int) -> "ClipQuerySet":
+        """The clip with this id, or the burst that its photo has since joined."""
+        joined = Clip.objects.filter(photo_files__first_clip_id=clip_id).values_list("pk", flat=True).first()
+        return self.filter(pk=joined or clip_id)
 
     def spare(self) -> None:
         """Keeps retention rules off these clips for a week, so that a change to them can still be undone."""
@@ -78,6 +115,10 @@ class Clip(models.Model):
 
     area = models.ForeignKey(Area, models.PROTECT, related_name="clips")
     camera = models.ForeignKey(Camera, models.PROTECT, related_name="clips")
+    # The camera that really recorded it, if an operator has moved it since, and what that one hides.
+    moved_from = models.ForeignKey(Camera, models.SET_NULL, null=True, related_name="+", editable=False)
+    brought_masks_json = models.JSONField(null=True, editable=False)
+    # A burst has its first photo's name, the hash and key of the one that came first, and their total size.
     name = models.CharField(max_length=255)
     sha256 = models.CharField("SHA-256", max_length=64, unique=True)
     size = models.PositiveBigIntegerField()
@@ -85,6 +126,16 @@ class Clip(models.Model):
     arrived_at = models.DateTimeField(default=timezone.now)
     media_json = models.JSONField(null=True, editable=False)
     duration_s = models.FloatField(null=True)
+    filmed_s = models.FloatField(null=True, editable=False, help_text="The real time that it covers.")
+    photos_json = models.JSONField(null=True, editable=False, help_text="For a burst or a time-lapse.")
+    triggered_by = models.OneToOneField(
+        "self",
+        models.SET_NULL,
+        null=True,
+        related_name="triggered",
+        editable=False,
+        help_text="The burst that this video follows. The two are one visit.",
+    )
     # The seconds before and after a live camera's visit. They are searched for people, and never published.
     lead_in_s = models.FloatField(default=0)
     lead_out_s = models.FloatField(default=0)
@@ -93,8 +144,15 @@ class Clip(models.Model):
     camera_time = models.CharField(max_length=40)
     time_source = models.CharField(max_length=10, choices=[(one.value, one.value) for one in TimeSource])
     recorded_at = models.DateTimeField(db_index=True)
-    time_doubtful = models.BooleanField(default=False, help_text="The camera's clock seems not to be set.")
-
+    # By the camera's own clock. Which files adjoin goes by this, so no correction can part two that do.
+    uncorrected_at = models.DateTimeField(null=True, editable=False)
+    clock_offset = models.DurationField(default=timedelta, help_text="Added to the camera's wall time.")
+    is_time_confirmed = models.BooleanField(default=False, help_text="By an operator.")
+    time_doubt = models.CharField(max_length=10, choices=TimeDoubt, blank=True)
+    time_doubtful = models.BooleanField(default=False)
+    # The time as it is printed on the picture, and the order of its date if this clip proves that.
+    printed_time = models.CharField(max_length=30, blank=True, editable=False)
+    date_order = models.CharField(max_length=10, blank=True, editable=False)
     # For finding the adjoining files where the camera's own times cannot. A live visit has neither.
     file_time = models.DateTimeField(null=True, editable=False)
     sort_name = models.CharField(max_length=SORT_NAME_LENGTH, blank=True, editable=False)
@@ -150,6 +208,9 @@ class Clip(models.Model):
         permissions = [("operate", "Can act on clips, and see those that are not published")]
         indexes = [
             models.Index(fields=["camera", "recorded_at"]),
+            models.Index(fields=["camera", "uncorrected_at"]),
+            models.Index(fields=["camera", "filmed_s"]),
+            models.Index(fields=["camera", "date_order"]),
             models.Index(fields=["camera", "file_time"]),
             models.Index(fields=["camera", "sort_name"]),
             # The library can filter by each of these, and must not scan the whole table when few match.
@@ -177,6 +238,25 @@ class Clip(models.Model):
         return from_json(EditList, self.edit_list_json) if self.edit_list_json else None
 
     @property
+    def photos(self) -> PhotoTimes | None:
+        return from_json(PhotoTimes, self.photos_json) if self.photos_json else None
+
+    @property
+    def is_burst(self) -> bool:
+        """Its originals are its `photo_files`."""
+        return bool(self.photos_json and not self.photos_json["is_time_lapse"])
+
+    @property
+    def masks(self) -> Masks:
+        own = self.camera.masks.as_values()
+        return own.also_hiding(from_json(Masks, self.brought_masks_json)) if self.brought_masks_json else own
+
+    @property
+    def time_error_s(self) -> float:
+        """How much later it may have begun. Some cameras print no seconds."""
+        return 60 * (self.time_source == TimeSource.STRIP and not printed_time.has_seconds(self.printed_time))
+
+    @property
     def leads(self) -> list[Span]:
         end_s = self.duration_s or 0
         return spans.merge([Span(0, self.lead_in_s), Span(end_s - self.lead_out_s, end_s)])
@@ -199,14 +279,28 @@ class Clip(models.Model):
 
     def time_at(self, source_s: float) -> datetime:
         """When that moment was recorded, in the area's zone."""
-        return recording_time.moment_in(self.recorded_at, source_s).astimezone(self.area.zone)
+        return recording_time.moment_in(self.recorded_at, filmed_at(self.photos_json, source_s)).astimezone(
+            self.area.zone
+        )
+
+    def set_media(self, media: MediaInfo) -> None:
+        self.media_json, self.duration_s = to_json(media), media.duration_s
+        self.photos_json = to_json(media.photos) if media.photos else None
+        self.filmed_s = media.photos.filmed_s if media.photos else media.duration_s
 
     def set_recorded_at(self) -> None:
-        moment = datetime.fromisoformat(self.camera_time)
-        if self.time_source != TimeSource.LIVE:
-            moment += self.camera.clock_offset
-        self.recorded_at = moment if moment.tzinfo else moment.replace(tzinfo=self.area.zone)
-        self.time_doubtful = is_doubtful(self.local_time, now=self.arrived_at)
+        given, zone = datetime.fromisoformat(self.camera_time), self.area.zone
+        self.uncorrected_at = given.replace(tzinfo=given.tzinfo or (self.moved_from or self).area.zone)
+        self.recorded_at = given.replace(tzinfo=given.tzinfo or zone)
+        if self.clock_offset:
+            # Added to the wall time, so that the result is the same in summer and in winter.
+            self.recorded_at = (
+                self.recorded_at.astimezone(zone) if given.tzinfo else self.recorded_at
+            ) + self.clock_offset
+        is_settled = self.is_time_confirmed or (self.time_doubt == TimeDoubt.UNSET and self.clock_offset)
+        self.time_doubtful = is_impossible(self.recorded_at, self.arrived_at) or bool(
+            self.time_doubt and not is_settled
+        )
 
 
 class Rerun(models.Model):

@@ -2,6 +2,8 @@ from django.db import models
 
 from clips.models.footage import Clip
 
+IS_PHOTO = models.Q(kind__startswith="photo-")
+
 
 class Place(models.TextChoices):
     PRIVATE = "private"
@@ -32,7 +34,7 @@ class Output(HasPublishedFiles):
         VTT = "clip.vtt"
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="outputs")
-    kind = models.CharField(max_length=20, help_text="A Kind, or a further language's track.")
+    kind = models.CharField(max_length=20, help_text="A Kind, a photo, or a further language's track.")
     key = models.CharField(max_length=255)
     revision = models.PositiveIntegerField(help_text="Of the edit list that it was made from.")
     withdrawn = models.BooleanField(default=False)
@@ -52,3 +54,7 @@ class Output(HasPublishedFiles):
     @staticmethod
     def track_kind(language: str) -> str:
         return f"clip.{language}.vtt"
+
+    @staticmethod
+    def photo_kind(index: int) -> str:
+        return f"photo-{index + 1}.jpg"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from django.db.models import QuerySet
+
 from clips.models import Clip, Output
 from clips.storage import store
 from clips.storage.backend import hash_of
@@ -28,6 +30,11 @@ def record(outputs: Iterable[Output]) -> None:
         store.delete_on_commit(earlier.exclude(key=output.key).values_list("key", flat=True))
         earlier.delete()
         output.save()
+
+
+def drop(outputs: QuerySet[Output]) -> None:
+    store.delete_on_commit(outputs.values_list("key", flat=True))
+    outputs.delete()
 
 
 def withdraw(clip: Clip) -> bool:

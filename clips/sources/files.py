@@ -1,42 +1,44 @@
-"""Which files in a folder are videos."""
+"""Lists the files in a folder, less the litter that systems and syncing programs leave."""
 
 import os
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from django.conf import settings
 
 from clips.models.footage import SORT_NAME_LENGTH
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".mts", ".m2ts", ".asf")
-LITTER_FOLDERS = {"$recycle.bin", "#recycle", "@eadir", "__macosx", "lost+found", "system volume information"}
-# The folders that cameras make on their cards, and dates.
-NOT_A_CAMERA = re.compile(r"(?i:dcim|private|avchd)|\d{3}[A-Z\d_]{5}|\d{4}[-_.]\d\d([-_.]\d\d)?")
+LITTER_FOLDERS = {
+    *("$recycle.bin", "recycler", "system volume information", "__macosx", "lost+found", "lost.dir"),
+    *("#recycle", "#snapshot", "@eadir", "@recycle", "@recently-snapshot", "@tmp", "~snapshot"),
+    *("network trash folder", "temporary items"),
+}
+LITTER_FILE = re.compile(r"\._.*|~syncthing~.*|(eh)?thumbs\.db|desktop\.ini|icon\r|\.[^.]*", re.IGNORECASE)
 
 
-def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".")
+def is_litter(path: PurePath) -> bool:
+    """`path` starts within the folder that is being looked through."""
+    *folders, name = path.parts
+    return any(map(_is_litter_folder, folders)) or bool(LITTER_FILE.fullmatch(name))
 
 
-def videos_under(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+def files_under(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     """In name order. A folder that cannot be read goes to `on_error`: it is not an empty one."""
     our_own = {settings.MEDIA_ROOT.resolve(), settings.COMPILATIONS_DIR.resolve()}
     for parent, subfolders, names in os.walk(folder, onerror=on_error):
         subfolders[:] = sorted(
             name
             for name in subfolders
-            if not name.startswith(".")
-            and name.lower() not in LITTER_FOLDERS
-            and Path(parent, name).resolve() not in our_own
+            if not (_is_litter_folder(name) or Path(parent, name).resolve() in our_own)
         )
-        yield from filter(is_video, (Path(parent, name) for name in sorted(names)))
+        # A link to a folder is not followed. It is listed as a file, so that it is named as not taken.
+        names += (name for name in subfolders if Path(parent, name).is_symlink())
+        yield from (Path(parent, name) for name in sorted(names) if not LITTER_FILE.fullmatch(name))
 
 
-def camera_name(video: Path, folder: Path) -> str:
-    """The first subfolder, or nothing for the default camera."""
-    first, *rest = video.relative_to(folder).parts
-    return printable(first) if rest and not NOT_A_CAMERA.fullmatch(first) else ""
+def _is_litter_folder(name: str) -> bool:
+    return name.startswith(".") or name.lower() in LITTER_FOLDERS
 
 
 def sort_name(path: str) -> str:

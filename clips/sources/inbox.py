@@ -2,9 +2,11 @@
 
 import logging
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -12,10 +14,14 @@ from django.conf import settings
 
 from clips.errors import Outage, in_words
 from clips.models import Area, Arrival, Pause
-from clips.sources import intake, removal, set_aside
-from clips.sources.files import camera_name, printable, videos_under
+from clips.sources import intake, receiving, removal, set_aside
+from clips.sources.camera_folders import camera_for
+from clips.sources.files import files_under, printable
 
 logger = logging.getLogger(__name__)
+
+# Files that come with no longer pause than this are one import, whose clock can be corrected together.
+NEW_IMPORT_AFTER_S = 120
 
 
 @dataclass
@@ -33,6 +39,7 @@ class InboxWatcher:
         # Starts empty, so after a restart every file has to settle again.
         self._files: dict[Path, WatchedFile] = {}
         self._reported: set[tuple[str, str]] = set()
+        self._current_import, self._last_taken_at = "", float("-inf")
 
     def look(self) -> None:
         present: set[Path] = set()
@@ -56,7 +63,7 @@ class InboxWatcher:
         if area.inbox_paused or Pause.holding(Pause.EVERYTHING).exists():
             return set()
         settle_s = area.tuning().settle_s
-        paths = list(videos_under(folder, lambda error: self._report(Path(error.filename), area, error)))
+        paths = list(files_under(folder, lambda error: self._report(Path(error.filename), area, error)))
         settled = [path for path in paths if self._has_settled(path, area, settle_s)]
         being_written = _open_for_writing() if settled else set()
         for path in settled:
@@ -65,7 +72,7 @@ class InboxWatcher:
                 break
             if path.resolve() not in being_written:
                 must_stay = not is_inbox or bool(self._folder and path.resolve().is_relative_to(self._folder))
-                self._take(path, area, camera_name(path, folder), must_stay)
+                self._take(path, area, folder, must_stay)
         return set(paths)
 
     def _has_settled(self, path: Path, area: Area, settle_s: float) -> bool:
@@ -79,18 +86,20 @@ class InboxWatcher:
             seen = self._files[path] = WatchedFile(signature, self._clock() + settle_s)
         return not seen.handled and self._clock() >= seen.due_at
 
-    def _take(self, path: Path, area: Area, camera: str, must_stay: bool) -> None:
+    def _take(self, path: Path, area: Area, folder: Path, must_stay: bool) -> None:
         seen = self._files[path]
         earlier = Arrival.objects.filter(signature=seen.signature)
         # An inbox file that was stored but is still here has yet to be verified and removed.
-        earlier = earlier if must_stay else earlier.filter(clip=None)
+        earlier = earlier if must_stay else earlier.exclude(outcome__in=Arrival.STORED)
         try:
             if intake.signature_of(path) != seen.signature:  # it changed while others were being copied
                 return
             if not earlier.exists():
-                arrival = intake.take(path, area.camera(camera))
-                if not must_stay and arrival.clip and removal.may_remove(path, arrival):
-                    set_aside.put(path, area, arrival.clip)
+                camera = partial(camera_for, path.relative_to(folder), area)
+                arrival = receiving.receive(path, camera, area, import_id=self._import_id())
+                self._last_taken_at = self._clock()
+                if not must_stay and removal.may_remove(path, arrival):
+                    set_aside.put(path, area, arrival)
             seen.handled = True
         except intake.StillChanging:
             pass
@@ -98,6 +107,11 @@ class InboxWatcher:
             seen.handled = Arrival.objects.filter(signature=seen.signature).exists()  # only removal failed
             seen.due_at = self._clock() + settings.INTAKE_RETRY_S
             self._report(path, area, error)
+
+    def _import_id(self) -> str:
+        if self._clock() - self._last_taken_at > NEW_IMPORT_AFTER_S:
+            self._current_import = f"inbox-{uuid.uuid4().hex}"
+        return self._current_import
 
     def _report(self, path: Path, area: Area, error: Exception) -> None:
         reason = in_words(error)

@@ -2,8 +2,11 @@
 
 import errno
 import hashlib
+import os
+import re
 import stat
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import MappingProxyType
@@ -12,13 +15,19 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from clips.dates import reading
 from clips.detection import adjoining_people
 from clips.errors import BadFootage, Outage
-from clips.media.recording_time import TimeSource, from_camera
-from clips.models import Arrival, Camera, Clip
+from clips.grouping import bursts
+from clips.media import photos
+from clips.media.recording_time import TimeSource
+from clips.models import Area, Arrival, Camera, Clip, Photo
+from clips.models.footage import TimeDoubt
 from clips.pipeline import dispatch
+from clips.sources import file_times
+from clips.sources.file_times import FileTime
 from clips.sources.files import printable, sort_name
-from clips.storage import root, space, store
+from clips.storage import originals, root, space, store
 from clips.storage.backend import hash_of
 from clips.storage.writing import permission_to_write
 
@@ -44,29 +53,31 @@ def take(
     *,
     urgent: bool = False,
     moved_as: str = "",
+    import_id: str = "",
+    zip_file: Arrival | None = None,
+    file_time: FileTime | None = None,
     on_read: Callable[[int], None] = lambda size: None,
     facts: Mapping[str, Any] = NO_FACTS,
     on_record: Callable[[], object] = lambda: None,
 ) -> Arrival:
-    """Store a file and start its pipeline. One that is already our own copy is moved, under `moved_as`.
+    """Store a video or photo, and start its pipeline. One that is our own copy is moved, under `moved_as`.
 
     `facts` are fields of the clip that its source knows, and `on_record` runs in the same transaction.
     """
-    arrival = Arrival(
-        area=camera.area,
-        source=moved_as or printable(source.parent.resolve() / source.name),
-        signature=signature_of(source),
-    )
+    arrival = arrival_of(source, camera.area, moved_as, import_id, zip_file)
     try:
         with permission_to_write() as scratch:
-            clip = _store(source, source if moved_as else scratch / "original", camera, arrival, on_read)
+            copy = source if moved_as else scratch / "original"
+            status = _copy_in(source, copy, arrival, on_read)
+            clip, photo = _describe(copy, arrival, camera, status, file_time or _file_time(source, copy))
+            _store(copy, arrival)
             for name, value in facts.items():
                 setattr(clip, name, value)
             with transaction.atomic():
-                _record(clip, arrival, urgent)
+                _record(clip, photo, arrival, urgent)
                 on_record()
     except BadFootage as error:
-        arrival.outcome, arrival.reason = Arrival.Outcome.REFUSED, str(error)
+        arrival.outcome, arrival.reason, arrival.key = Arrival.Outcome.REFUSED, str(error), ""
         arrival.save()
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -75,70 +86,138 @@ def take(
     return arrival
 
 
+def arrival_of(
+    source: Path, area: Area, moved_as: str, import_id: str, zip_file: Arrival | None = None
+) -> Arrival:
+    """Unsaved, and with no outcome yet."""
+    return Arrival(
+        area=area,
+        source=moved_as or printable(source.parent.resolve() / source.name),
+        signature=signature_of(source),
+        import_id=import_id,
+        zip_file=zip_file,
+    )
+
+
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise BadFootage(f"The file is {size / 1e9:.0f} GB. The limit is {MAX_BYTES / 1e9:.0f} GB.")
 
 
-def _store(
-    source: Path, copy: Path, camera: Camera, arrival: Arrival, on_read: Callable[[int], None]
-) -> Clip:
-    status, name = source.stat(), Path(arrival.source)
+def _copy_in(source: Path, copy: Path, arrival: Arrival, on_read: Callable[[int], None]) -> os.stat_result:
+    status = source.stat()
     if not stat.S_ISREG(status.st_mode):
         raise BadFootage("This is not an ordinary file.")
     check_size(status.st_size)
-
+    if photos.is_photo(source):
+        photos.check_limits(source)
     if copy != source:
         space.require_room(status.st_size)
-    sha256 = hash_of(source) if copy == source else _copy(source, copy, on_read)
+    arrival.sha256 = hash_of(source) if copy == source else _copy(source, copy, on_read)
     if signature_of(source) != arrival.signature:
         raise StillChanging("The file is still being written.")
     if copy.stat().st_size != status.st_size:
         raise OSError(errno.EIO, "Only a part of it could be read")
-    known = _known_and_spared(sha256)
-    key = known.original_key if known else f"originals/{sha256[:2]}/{sha256}{name.suffix.lower()}"
+    arrival.size = status.st_size
+    return status
+
+
+def _file_time(source: Path, copy: Path) -> FileTime:
+    return file_times.of(source, is_photo=photos.is_photo(copy))
+
+
+def _describe(
+    copy: Path, arrival: Arrival, camera: Camera, status: os.stat_result, file_time: FileTime
+) -> tuple[Clip, Photo | None]:
+    """The clip that it would be by itself. A photo that cannot be decoded fails as a clip of its own."""
+    name, order = Path(arrival.source).name, sort_name(arrival.source)
+    clip = Clip(area=camera.area, camera=camera, name=name, sha256=arrival.sha256, size=arrival.size)
+    clip.file_time, clip.sort_name = datetime.fromtimestamp(status.st_mtime, UTC), order
+    clip.camera_time, clip.time_source = file_time.moment.isoformat(), TimeSource.FILE
+    clip.time_doubt = TimeDoubt.COPIED if file_time.may_be_of_copying else ""
+    clip.clock_offset, is_photo = camera.clock_offset, photos.is_photo(copy)
+    # These are known even if the file turns out to be unreadable.
+    reading.take_from_camera(clip, arrival.source, photos.created(copy) if is_photo else "")
+    with suppress(BadFootage):
+        if is_photo:
+            width, height = photos.upright_size(copy)
+            return clip, Photo(
+                name=name, sort_name=order, sha256=clip.sha256, size=clip.size, width=width, height=height
+            )
+    return clip, None
+
+
+def _store(copy: Path, arrival: Arrival) -> None:
+    sha256, known_key = arrival.sha256, _known_and_spared(arrival.sha256)
+    arrival.key = known_key or f"originals/{sha256[:2]}/{sha256}{_suffix(arrival.source)}"
     # A duplicate mends a stored original that has gone missing or bad.
-    if not (known and store.sha256(key) == sha256):
+    if not (known_key and store.sha256(known_key) == sha256):
         root.adopt()
-        store.put(key, copy)
-        if store.sha256(key) != sha256:
+        store.put(arrival.key, copy)
+        if store.sha256(arrival.key) != sha256:
             raise Outage("The stored copy differs from the file. The media disk may be failing.")
 
-    clip = Clip(area=camera.area, camera=camera, name=name.name, sha256=sha256)
-    clip.size, clip.original_key, clip.time_source = status.st_size, key, TimeSource.FILE
-    clip.file_time, clip.sort_name = datetime.fromtimestamp(status.st_mtime, UTC), sort_name(arrival.source)
-    clip.camera_time = clip.file_time.isoformat(timespec="seconds")
-    if named := from_camera("", clip.name):  # known even if the file turns out to be unreadable
-        clip.camera_time, clip.time_source = named[0].isoformat(), named[1]
-    return clip
+
+def _suffix(name: str) -> str:
+    """A file is taken for its content, so its name may end in anything."""
+    suffix = Path(name).suffix.lower()
+    return suffix if re.fullmatch(r"\.[a-z0-9]{1,5}", suffix) else ""
 
 
 @transaction.atomic
-def _known_and_spared(sha256: str) -> Clip | None:
-    """No retention rule may delete its original between our finding it whole and the card being wiped."""
-    same = Clip.objects.filter(sha256=sha256)
+def _known_and_spared(sha256: str) -> str:
+    """Its key. No retention rule may delete it between our finding it whole and the card being wiped."""
+    clip, photo = originals.find(sha256)
+    if clip is None:
+        return ""
     until = timezone.now() + SPARED_FOR
-    same.exclude(spared_until__gt=until).update(spared_until=until)
-    if (known := same.first()) and known.is_being_deleted:
+    clip.as_queryset().exclude(spared_until__gt=until).update(spared_until=until)
+    if clip.is_being_deleted:
         raise Outage("A retention rule is deleting an earlier copy of this file. Try again in a moment.")
-    return known
+    return photo.key if photo else clip.original_key
 
 
-def _record(clip: Clip, arrival: Arrival, urgent: bool) -> None:
-    if known := Clip.objects.filter(sha256=clip.sha256).first():
+def _record(clip: Clip, photo: Photo | None, arrival: Arrival, urgent: bool) -> None:
+    known, known_photo = originals.find(arrival.sha256)
+    if known:
         arrival.clip, arrival.outcome = known, Arrival.Outcome.DUPLICATE
-        arrival.reason = f"The same bytes as {known.name} (clip {known.pk})."
-        # Locked, or the rule that deleted it would do so again, perhaps just after its card was wiped.
-        restored = Clip.objects.filter(pk=known.pk).exclude(original_deleted_at=None)
-        if restored.update(original_deleted_at=None, locked_at=timezone.now()):
+        arrival.reason = f"The same bytes as {known_photo or known} (clip {known.pk})."
+        if _bring_back(known, known_photo):
             arrival.reason += " Its deleted original is back, and is now locked."
     else:
-        clip.set_recorded_at()
-        clip.save()
-        dispatch.start(clip, urgent=urgent)
-        adjoining_people.withdraw_adjoining(clip)
-        arrival.clip, arrival.outcome = clip, Arrival.Outcome.TAKEN
+        clip.original_key = arrival.key
+        arrival.clip, arrival.outcome = _add(clip, photo, urgent), Arrival.Outcome.TAKEN
     arrival.save()
+
+
+def _add(clip: Clip, photo: Photo | None, urgent: bool) -> Clip:
+    clip.set_recorded_at()
+    if photo:
+        photo.key = clip.original_key
+        # Any other time may yet be replaced by the one that is printed on it.
+        is_dated = clip.time_source != TimeSource.FILE and not clip.time_doubt
+        if is_dated and (burst := bursts.burst_for(clip, photo)):
+            bursts.join(burst, clip, photo, urgent=urgent)
+            return burst
+    clip.save()
+    if photo:
+        bursts.begin(clip, photo)
+    dispatch.start(clip, urgent=urgent)
+    adjoining_people.withdraw_adjoining(clip)
+    return clip
+
+
+def _bring_back(clip: Clip, photo: Photo | None) -> bool:
+    """It is locked, or the rule that deleted it would do so again, perhaps just after its card was wiped."""
+    if not clip.original_deleted_at:
+        return False
+    if photo:
+        Photo.objects.filter(pk=photo.pk).update(is_deleted=False)
+    is_whole = not clip.photo_files.filter(is_deleted=True).exists()
+    clip.as_queryset().update(
+        original_deleted_at=None if is_whole else clip.original_deleted_at, locked_at=timezone.now()
+    )
+    return True
 
 
 def _copy(source: Path, destination: Path, on_read: Callable[[int], None]) -> str:

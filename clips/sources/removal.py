@@ -16,9 +16,10 @@ def may_remove(source: Path, arrival: Arrival) -> bool:
 
     Another file can take its name a moment later. So move it, and check what was moved, before deleting it.
     """
-    if not (arrival.clip and store.exists(arrival.clip.original_key)):
+    keys = [arrival.key] if arrival.key else list(arrival.members.values_list("key", flat=True))
+    if not (arrival.is_stored and keys and all(map(store.exists, keys))):
         return False
-    stored = settings.MEDIA_ROOT / arrival.clip.original_key
+    stored = settings.MEDIA_ROOT / keys[0]
     is_the_stored_file = stored.exists() and source.samefile(stored) and source.stat().st_nlink == 1
     return not is_the_stored_file and signature_of(source) == arrival.signature
 
@@ -27,7 +28,7 @@ def delete_source(source: Path, arrival: Arrival) -> None:
     """Raises StillChanging, and deletes nothing, unless it is the very file that was stored."""
     before = source.lstat()
     if may_remove(source, arrival):
-        # Still a video's name, so that after a crash the next import takes it.
+        # It keeps its suffix, so that after a crash the next import takes it.
         moved = source.rename(source.with_name(f"{secrets.token_hex(4)}{source.suffix}"))
         try:
             if _identity(moved.lstat()) == _identity(before):

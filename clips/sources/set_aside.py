@@ -13,13 +13,13 @@ from pathlib import Path
 
 from django.conf import settings
 
-from clips.models import Area, Clip
+from clips.models import Area, Arrival
 from clips.storage.backend import hash_of
 
 KEPT_FOR_S = 30 * 60
 
 
-def put(path: Path, area: Area, stored: Clip) -> None:
+def put(path: Path, area: Area, stored: Arrival) -> None:
     entry = f"{stored.size}_{path.stat().st_mtime_ns}_{stored.sha256}_{uuid.uuid4().hex}"
     name = Path(entry, path.relative_to(area.inbox_path))
     for folder in _folders(area):

@@ -1,18 +1,18 @@
 """The gate stage: stores what the detector and the second witness saw, a slice at a time."""
 
 from clips.corrections.masks import fixed_objects_of
-from clips.detection import adjoining_people, examination, scans
+from clips.detection import adjoining_people, examination, parked_vehicles, scans
 from clips.detection.checker import Checker
 from clips.editing import coverage
+from clips.editing.facts import Facts
 from clips.editing.findings import Scan, SecondOpinion
-from clips.editing.plan import Facts
 from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
-from clips.storage import store
+from clips.storage import originals, store
 
 
 def find_animals_and_people(work: Work) -> None:
@@ -39,7 +39,7 @@ def find_animals_and_people(work: Work) -> None:
         work.report(max(progress, stage_run.progress))
         return work.slice_is_over
 
-    with store.local_copy(clip.original_key) as original:
+    with originals.local_copy(clip) as original:
         is_done = examination.examine(
             original, checker, earlier, still_to_search, work.tuning.checks_per_second, should_pause
         )
@@ -58,3 +58,5 @@ def find_animals_and_people(work: Work) -> None:
         # On its first run, they have been withdrawn since its intake.
         if is_done and stage_run.run > 1:
             adjoining_people.withdraw_adjoining(clip)
+        if is_done and parked_vehicles.has_vehicles(Scan.joined([*earlier, scan])):
+            adjoining_people.reconsider_vehicles_around(clip)

@@ -1,41 +1,64 @@
-"""The intake stage: what the stored file is, and when it was recorded."""
+"""The intake stage: what the stored file is, when it was recorded, and which other files it belongs with."""
 
 from dataclasses import replace
 
+from django.db import transaction
+
+from clips.dates import reading
 from clips.detection import adjoining_people
 from clips.errors import BadFootage
-from clips.json_values import to_json
-from clips.media import recording_time
+from clips.grouping import bursts, triggers
+from clips.media import photos
 from clips.media.probe import probe
+from clips.models import Clip
 from clips.models.footage import STANDBY_S
+from clips.models.stages import Priority
 from clips.pipeline.runner import Work
 from clips.storage import store
 
+MEDIA_FIELDS = ["media_json", "duration_s", "photos_json", "filmed_s"]
+
 
 def read_file_facts(work: Work) -> None:
+    clip, is_settled = work.clip, reading.is_settled(work.clip)
+    if not (clip.is_burst and is_settled):
+        try:
+            _read(work, is_settled=is_settled)
+        except BadFootage:
+            adjoining_people.withdraw_beside_unreadable(clip)
+            raise
+    with transaction.atomic():
+        _note_changes_by_others(clip, is_settled=is_settled)
+        if clip.is_burst and bursts.merge_into_its_burst(
+            clip, urgent=work.stage_run.priority == Priority.URGENT
+        ):
+            return
+        with work.finishing():
+            clip.save(update_fields=MEDIA_FIELDS + ([] if is_settled else reading.FIELDS))
+            reading.compare_with_its_cameras_other_files(clip)
+            clip.refresh_from_db(fields=reading.FIELDS)
+            triggers.pair(clip, work.tuning)
+            adjoining_people.withdraw_adjoining(clip)
+
+
+def _read(work: Work, *, is_settled: bool) -> None:
     clip = work.clip
-    try:
-        with store.local_copy(clip.original_key) as original:
-            media = probe(original)
-    except BadFootage:
-        adjoining_people.withdraw_beside_unreadable(clip)
-        raise
-    if clip.is_standby:  # so that a long file costs no more to check than the part that is shown
-        media = replace(media, duration_s=min(media.duration_s, STANDBY_S + work.tuning.person_buffer_s))
-    clip.media_json, clip.duration_s = to_json(media), media.duration_s
-    found = recording_time.from_camera(media.created, clip.name)
-    if found and clip.time_source != recording_time.TimeSource.LIVE:
-        clip.camera_time, clip.time_source = found[0].isoformat(), found[1]
+    with store.local_copy(clip.original_key) as original:
+        media = probe(original)
+        if photos.is_photo(original) and not clip.is_burst:
+            raise BadFootage("This is a photo, and not a video.")
+        if clip.is_standby and not media.photos:  # so that only the part that is shown is checked
+            media = replace(media, duration_s=min(media.duration_s, STANDBY_S + work.tuning.person_buffer_s))
+        clip.set_media(media)
+        if not is_settled:
+            reading.read(clip, original, media)
+
+
+def _note_changes_by_others(clip: Clip, *, is_settled: bool) -> None:
+    """An operator may have moved, pulled or corrected it while its file was being read."""
+    clip.refresh_from_db(
+        fields=["area", "camera", "moved_from", "clock_offset", "is_time_confirmed", "pulled_at", "locked_at"]
+    )
+    if is_settled:
+        clip.refresh_from_db(fields=reading.FIELDS)
     clip.set_recorded_at()
-    with work.finishing():
-        clip.save(
-            update_fields=[
-                "media_json",
-                "duration_s",
-                "camera_time",
-                "time_source",
-                "recorded_at",
-                "time_doubtful",
-            ]
-        )
-        adjoining_people.withdraw_adjoining(clip)

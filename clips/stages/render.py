@@ -1,20 +1,27 @@
 """The render stage: encodes the edit list, a slice at a time."""
 
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import Q
 
 from clips.audio import fresh_noise, mixer
 from clips.audio.original import original_sound
 from clips.editing import spans
 from clips.editing.edit_list import AMBIENCE, CLIP, EditList
 from clips.errors import BadFootage
-from clips.media import encoding, hardware
+from clips.media import encoding, hardware, photo_video, stills
 from clips.media.pcm import Pcm
+from clips.media.runner import Ffmpeg
 from clips.models import Output
+from clips.models.outputs import IS_PHOTO
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
 from clips.publishing import outputs, withdrawal
-from clips.storage import store
+from clips.storage import originals, store
 
 MADE_HERE = (Output.Kind.VIDEO, Output.Kind.THUMBNAIL)
 # Cuts are moved onto the nearest frame when that is within a hundredth of one.
@@ -32,28 +39,30 @@ def render_clip(work: Work) -> None:
     assert edit_list
     if not edit_list.kept:
         with work.finishing():
-            store.delete_on_commit(clip.outputs.values_list("key", flat=True))
-            clip.outputs.all().delete()
+            outputs.drop(clip.outputs.all())
     elif any(span.length > ROUNDING_S for span in spans.subtract(edit_list.kept, edit_list.cleared)):
         raise BadFootage("Its edit list keeps time that has not been cleared of people.")
-    elif _is_already_rendered(work):
+    elif _is_already_rendered(work, edit_list):
         with work.finishing():
             outputs.reinstate(clip)
             withdrawal.follow(clip.as_queryset())
     elif _encode_picture(work, edit_list):
-        made = _assemble(work, edit_list)
+        made = [*_assemble(work, edit_list), *_publish_photos(work, edit_list)]
         with work.finishing():
             evidence.drop(work.stage_run.evidence.all())
+            outputs.drop(clip.outputs.filter(IS_PHOTO))
             outputs.record(made)
             withdrawal.follow(clip.as_queryset())
 
 
-def _is_already_rendered(work: Work) -> bool:
+def _is_already_rendered(work: Work, edit_list: EditList) -> bool:
     """The edit list has come out the same, and no operator asked for the render itself."""
     clip = work.clip
     was_asked_for = clip.stage_runs.filter(run=clip.run)[0] == work.stage_run
-    keys = clip.outputs.filter(kind__in=MADE_HERE, revision=clip.revision).values_list("key", flat=True)
-    return not was_asked_for and len(keys) == len(MADE_HERE) and all(map(store.exists, keys))
+    made = clip.outputs.filter(IS_PHOTO | Q(kind__in=MADE_HERE), revision=clip.revision)
+    keys = made.values_list("key", flat=True)
+    is_complete = len(keys) == len(MADE_HERE) + len(edit_list.photos)
+    return not was_asked_for and is_complete and all(map(store.exists, keys))
 
 
 def _encode_picture(work: Work, edit_list: EditList) -> bool:
@@ -62,7 +71,11 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
     earlier = evidence.so_far(work.stage_run, EncodedPart)
     total = round(edit_list.timeline.cut_duration_s * media.frame_rate)
     began_in_software = any(one.encoder == hardware.X264["vcodec"] for one in earlier)
-    size = encoding.published_size(media, edit_list.max_width)
+    size = (
+        photo_video.video_size(media, edit_list)
+        if media.photos
+        else encoding.published_size(media, edit_list.max_width)
+    )
 
     with hardware.h264_encoder(size, allow_gpu=not began_in_software) as codec:
         work.stage_run.device = codec["vcodec"]
@@ -73,13 +86,7 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
                 evidence.add(work.stage_run, EncodedPart(0, codec["vcodec"]))  # so that it stays in software
             return False
         done = first = sum(one.frames for one in earlier)
-        with (
-            store.local_copy(clip.original_key) as original,
-            closing(encoding.kept_frames(original, media, edit_list.kept, skip=first)) as frames,
-            encoding.picture_encoder(
-                media, edit_list.max_width, part, codec, edit_list.blurred, edit_list.crop
-            ) as encoder,
-        ):
+        with _frames_and_encoder(work, edit_list, first, codec) as (frames, encoder):
             for pixels in frames:
                 encoder.write(pixels)
                 done += 1
@@ -99,6 +106,35 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
     with work.pausing(done):
         evidence.add(work.stage_run, EncodedPart(done - first, codec["vcodec"]), key)
     return False
+
+
+@contextmanager
+def _frames_and_encoder(
+    work: Work, edit_list: EditList, skip: int, codec: dict[str, Any]
+) -> Iterator[tuple[Iterator[np.ndarray], Ffmpeg]]:
+    media, part = work.clip.media, work.scratch / "picture.mp4"
+    with originals.local_copy(work.clip) as original:
+        if media.photos:
+            frames = photo_video.frames(original, media, edit_list, skip)
+            encoder = photo_video.encoder(media, edit_list, part, codec)
+        else:
+            frames = encoding.kept_frames(original, media, edit_list.kept, skip)
+            encoder = encoding.picture_encoder(
+                media, edit_list.max_width, part, codec, edit_list.blurred, edit_list.crop
+            )
+        with closing(frames), encoder as running:
+            yield frames, running
+
+
+def _publish_photos(work: Work, edit_list: EditList) -> Iterator[Output]:
+    """They are written afresh from their pixels, so they have no EXIF."""
+    if not edit_list.photos:
+        return
+    with originals.local_copy(work.clip) as original:
+        for shown, picture in photo_video.published_photos(original, work.clip.media, edit_list):
+            work.report(1)
+            (work.scratch / "photo.jpg").write_bytes(stills.as_jpeg(picture))
+            yield outputs.put(work.clip, Output.photo_kind(shown.index), work.scratch / "photo.jpg")
 
 
 def _assemble(work: Work, edit_list: EditList) -> list[Output]:

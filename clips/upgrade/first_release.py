@@ -14,6 +14,7 @@ from clips.corrections import masks
 from clips.detection import adjoining_people, facts
 from clips.editing import people, spans
 from clips.editing.boxes import Box
+from clips.editing.corrections import SMALLEST_CROP
 from clips.errors import BadFootage, Outage
 from clips.media.orientation import Orientation
 from clips.media.probe import orientation_of
@@ -89,7 +90,7 @@ def _mirror_masks(camera: Camera, orientation: Orientation) -> None:
             wanted += [(kind, box), (kind, mirrored)]
         elif kind != Mask.Kind.CROP:
             wanted.append((kind, box))
-        elif min(in_both.right - in_both.left, in_both.bottom - in_both.top) >= masks.SMALLEST_CROP:
+        elif min(in_both.right - in_both.left, in_both.bottom - in_both.top) >= SMALLEST_CROP:
             wanted.append((kind, in_both))
         else:
             wanted += [(kind, box), (Mask.Kind.BLUR, box)]

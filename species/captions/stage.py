@@ -6,10 +6,10 @@ from clips.editing import spans
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 from clips.models import Clip, Output
+from clips.models.outputs import IS_PHOTO
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
 from clips.publishing import outputs
-from clips.storage import store
 from species.captions import subtitles
 from species.models import Species
 from species.naming.visits import Appearance, Seen
@@ -36,9 +36,9 @@ def caption(work: Work) -> None:
         _hold_or_release(Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning)
         records.refresh(clip)
         outputs.record(made)
-        dropped = clip.outputs.exclude(kind__in=[*Output.Kind, *(one.kind for one in made)])
-        store.delete_on_commit(dropped.values_list("key", flat=True))
-        dropped.delete()
+        outputs.drop(
+            clip.outputs.exclude(IS_PHOTO).exclude(kind__in=[*Output.Kind, *(one.kind for one in made)])
+        )
 
 
 def _files(clip: Clip) -> dict[str, str]:

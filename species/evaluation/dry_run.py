@@ -1,4 +1,4 @@
-"""Takes one video through the gate, the species model and the plan, and stores nothing."""
+"""Takes one video or photo through the gate, the species model and the plan, and stores nothing."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -10,8 +10,9 @@ from clips.detection.examination import examine
 from clips.detection.tracks import joined_and_tracked
 from clips.editing import coverage
 from clips.editing.edit_list import EditList
+from clips.editing.facts import Facts
 from clips.editing.findings import Scan, SecondOpinion
-from clips.editing.plan import Facts, make_plan
+from clips.editing.plan import make_plan
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 from clips.inference.protocols import Detector, SightModel, Witness
@@ -93,4 +94,4 @@ class DryRun:
         return [replace(self._looks[crop.name], crop=crop) for crop in wanted]
 
     def _facts(self, scan: Scan, opinion: SecondOpinion) -> Facts:
-        return Facts(self.media.duration_s, self.media.frame_rate, scan, opinion)
+        return Facts(self.media.duration_s, self.media.frame_rate, scan, opinion, photos=self.media.photos)

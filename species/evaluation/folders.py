@@ -8,9 +8,9 @@ from django.core.exceptions import ValidationError
 
 from clips.editing.findings import Subject
 from clips.inference.protocols import ANIMAL
-from clips.media import photos
 from clips.models import Area
-from clips.sources.files import LITTER_FOLDERS, VIDEO_SUFFIXES
+from clips.sources.files import files_under
+from clips.sources.kinds import Kind, kind_by_name
 from species.evaluation.scoring import Example
 from species.taxonomy import lists
 from species.taxonomy.tree import Taxon
@@ -26,10 +26,9 @@ def examples_in(folder: Path, area: Area) -> list[Example]:
     if not folder.is_dir():
         raise ValidationError(f"{folder} is not a folder.")
     by_label: dict[str, list[Path]] = {}
-    for path in sorted(folder.rglob("*")):
-        label, *within = parts = path.relative_to(folder).parts
-        is_litter = any(part.startswith(".") or part.lower() in LITTER_FOLDERS for part in parts)
-        if path.suffix.lower() in (*VIDEO_SUFFIXES, *photos.SUFFIXES) and not is_litter:
+    for path in files_under(folder, _refuse):
+        label, *within = path.relative_to(folder).parts
+        if kind_by_name(path) in (Kind.VIDEO, Kind.PHOTO) and not path.name.startswith("."):
             if not within:
                 raise ValidationError(f"Nothing says what {label} shows. {HOW_TO_SORT}")
             by_label.setdefault(label, []).append(path)
@@ -61,3 +60,7 @@ def _meaning_of(label: str, area: Area) -> tuple[Subject | None, Taxon | None]:
 
 def _animal(taxon: Taxon) -> tuple[Subject, Taxon | None]:
     return Subject.ANIMAL, None if taxon.name == ANIMAL else taxon
+
+
+def _refuse(error: OSError) -> None:
+    raise ValidationError(f"{error.filename} cannot be read: {error.strerror}.")

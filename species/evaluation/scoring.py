@@ -1,7 +1,5 @@
 """Compares what the models make of a file with what it is known to show."""
 
-import math
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +10,6 @@ from clips.editing import people
 from clips.editing.findings import Subject
 from clips.editing.spans import Span
 from clips.errors import BadFootage
-from clips.media import photos
 from species.evaluation.dry_run import DryRun, Outcome, Setup
 from species.taxonomy.tree import Checklist, Taxon
 
@@ -94,11 +91,8 @@ def score(example: Example, setup: Setup) -> Score:
 
 def outcome_of(path: Path, setup: Setup, *, search_all: bool = False) -> Outcome:
     """With `search_all`, people are sought throughout, as they would be if an animal were there."""
-    with tempfile.TemporaryDirectory() as scratch:
-        if path.suffix.lower() in photos.SUFFIXES:
-            path = photos.as_video(path, max(3, math.ceil(setup.tuning.min_kept_s)), Path(scratch))
-        dry_run = DryRun(path, setup)
-        return dry_run.run([Span(0, dry_run.media.duration_s)] if search_all else [])
+    dry_run = DryRun(path, setup)
+    return dry_run.run([Span(0, dry_run.media.duration_s)] if search_all else [])
 
 
 def _judge(name: str, truth: Taxon, checklist: Checklist) -> Naming:

@@ -1,6 +1,6 @@
 """A Camera Trap Data Package, version 1.0.2, as a zip file. Each camera is one deployment.
 
-Its media are the published clips, by name alone. A clip with a person and no animal is left out altogether.
+Its media are the published videos and photos, by name alone. A clip with a person and no animal is left out.
 """
 
 import io
@@ -11,10 +11,12 @@ from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
 
-from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, Max, Min, OuterRef, Prefetch, Q
 from django.utils import timezone
 
+from clips.media.recording_time import moment_in
 from clips.models import Camera, Output
+from clips.models.outputs import IS_PHOTO
 from clips.publishing import policy
 from species.exports.scope import CannotExport, Scope, with_sightings
 from species.exports.tables import as_csv
@@ -80,7 +82,7 @@ class Package:
         facts = clips.aggregate(
             first=Min("recorded_at"),
             last=Max("recorded_at"),
-            longest_s=Max("duration_s"),
+            longest_s=Max("filmed_s"),
             doubts=Count("pk", Q(time_doubtful=True)),
         )
         return {
@@ -102,36 +104,54 @@ class Package:
         }
 
     def _media(self) -> Iterator[Row]:
-        video = Output.objects.filter(
-            policy.is_published("clip"), clip=OuterRef("pk"), kind=Output.Kind.VIDEO
-        )
+        files = policy.published_outputs().filter(IS_PHOTO | Q(kind=Output.Kind.VIDEO)).order_by("pk")
+        published = self._clips.filter(policy.is_published())
         for clip in with_sightings(
-            self._clips.annotate(video=Subquery(video.values("key"))).filter(policy.is_published())
+            published.prefetch_related(Prefetch("outputs", files, "files"), "photo_files")
         ):
-            yield {
-                "mediaID": f"clip-{clip.pk}",
+            keys, edit_list = {one.kind: one.key for one in clip.files}, clip.edit_list
+            common = {
                 "deploymentID": f"camera-{clip.camera_id}",
-                "captureMethod": "activityDetection",
-                "timestamp": clip.time_at(clip.edit_list.kept[0].start),
-                "filePath": clip.video,
+                "captureMethod": "timeLapse" if clip.photos and not clip.is_burst else "activityDetection",
                 "filePublic": False,
-                "fileName": clip.name,
-                "fileMediatype": "video/mp4",
+                "mediaComments": f"timeSource:{clip.time_source}",
             }
+            if not clip.photos and (key := keys.get(Output.Kind.VIDEO)):
+                own = {"mediaID": f"clip-{clip.pk}", "timestamp": clip.time_at(edit_list.kept[0].start)}
+                yield common | own | {"filePath": key, "fileName": clip.name, "fileMediatype": "video/mp4"}
+            names = [one.name for one in clip.photo_files.all()]
+            for index in (one.index for one in edit_list.photos if Output.photo_kind(one.index) in keys):
+                yield common | {
+                    "mediaID": f"clip-{clip.pk}-photo-{index + 1}",
+                    "timestamp": clip.time_at(clip.photos.span_of(index).start),
+                    "filePath": keys[Output.photo_kind(index)],
+                    "fileName": names[index] if names else clip.name,
+                    "fileMediatype": "image/jpeg",
+                }
 
     def _observations(self) -> Iterator[Row]:
-        for clip in with_sightings(self._clips.defer("edit_list_json")):
+        for clip in with_sightings(
+            self._clips.defer("edit_list_json").prefetch_related("triggered_by", "triggered")
+        ):
+            first, last = clip.triggered_by or clip, getattr(clip, "triggered", clip)
             event = {
                 "deploymentID": f"camera-{clip.camera_id}",
-                "eventID": f"clip-{clip.pk}",
-                "eventStart": clip.time_at(0),
-                "eventEnd": clip.time_at(clip.duration_s),
+                "eventID": f"clip-{first.pk}",
+                "eventStart": min(one.recorded_at for one in (first, last)).astimezone(clip.area.zone),
+                "eventEnd": max(moment_in(one.recorded_at, one.filmed_s) for one in (first, last)).astimezone(
+                    clip.area.zone
+                ),
                 "observationLevel": "event",
+                "observationTags": f"timeSource:{clip.time_source}",
             }
-            for one in clip.found:
+            for one in (one for one in clip.found if not one.is_repeat):
                 self._species.add(one.species)
-                yield event | _observation(one)
-            if not clip.found:
+                yield (
+                    event
+                    | _observation(one)
+                    | {"observationTags": f"detection:{one.kind}|{event['observationTags']}"}
+                )
+            if not clip.found and (clip.animal_s or not (first.animal_s or last.animal_s)):
                 kind = "unknown" if clip.animal_s else "blank"
                 yield event | {
                     "observationID": f"clip-{clip.pk}",
@@ -191,7 +211,6 @@ def _observation(sighting: Sighting) -> Row:
         "observationType": "animal",
         "scientificName": _taxon(sighting.species)["scientificName"],
         "count": sighting.count,
-        "observationTags": f"detection:{sighting.kind}",
         "observationComments": f"{sighting.species}, from {sighting.source_start_s:.0f} s",
     }
     if sighting.decision:

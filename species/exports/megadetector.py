@@ -1,7 +1,8 @@
-"""MegaDetector's batch format, version 1.6, for videos. Frame numbers are the originals'."""
+"""MegaDetector's batch format, version 1.6. Frame numbers are the originals'."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,14 @@ from typing import Any
 from django.utils import timezone
 
 from clips.detection.facts import facts_of
-from clips.editing.findings import SecondOpinion, Subject
+from clips.editing.facts import Facts
+from clips.editing.findings import Check, SecondOpinion, Subject
 from clips.editing.trails import Trail, any_covers
 from clips.editing.tuning import Tuning
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen
 from clips.json_values import from_json
-from clips.models import Clip
+from clips.models import Clip, Photo
 from clips.pipeline import evidence
 from species.exports.scope import CannotExport, Scope, with_sightings
 from species.models import Sighting, Species
@@ -47,45 +49,83 @@ def _document(scope: Scope, clips: Iterator[Any]) -> Iterator[str]:
     yield json.dumps(head, indent=1).removesuffix("\n}") + ',\n "images": ['
     separator = "\n"
     for clip in clips:
-        entry = _entry(clip)
-        for name in _file_names(clip, scope.relative_to):
-            yield separator + json.dumps({"file": name, "original_name": clip.name} | entry)
-            separator = ",\n"
+        for original, entry in _entries(clip):
+            for name in _file_names(clip, original, scope.relative_to):
+                yield separator + json.dumps({"file": name, "original_name": original.name} | entry)
+                separator = ",\n"
     # Last, so that it has any species that was named meanwhile.
     names = {str(pk): name for pk, name in Species.objects.values_list("pk", "name")}
     yield f'\n ],\n "classification_categories": {json.dumps(names)}\n}}\n'
 
 
-def _file_names(clip: Clip, folder: Path | None) -> list[str]:
+def _file_names(clip: Clip, original: Clip | Photo, folder: Path | None) -> list[str]:
+    is_photo = isinstance(original, Photo)
     if folder is None:
-        return [clip.original_key.removeprefix("originals/")]
-    sources = map(Path, clip.arrivals.values_list("source", flat=True))
+        return [
+            (original.key if isinstance(original, Photo) else clip.original_key).removeprefix("originals/")
+        ]
+    arrivals = clip.arrivals.filter(sha256=original.sha256) if is_photo else clip.arrivals.all()
+    sources = map(Path, arrivals.values_list("source", flat=True))
     return sorted({str(one.relative_to(folder)) for one in sources if one.is_relative_to(folder)})
 
 
-def _entry(clip: Any) -> dict[str, Any]:
-    if clip.status == Clip.Status.FAILED or not evidence.rows(clip, SecondOpinion).exists():
-        return {"failure": clip.reason or "It has not been examined.", "detections": None}
-    facts, rate = facts_of(clip), float(clip.media.frame_rate)
+def _entries(clip: Any) -> Iterator[tuple[Clip | Photo, dict[str, Any]]]:
+    """One for a video, or one for each photo of a burst."""
+    originals = list(clip.photo_files.all()) if clip.is_burst else [clip]
+    if (
+        clip.status == Clip.Status.FAILED
+        or not evidence.rows(clip, SecondOpinion).exists()
+        or (clip.is_burst and clip.status == Clip.Status.PROCESSING)
+    ):
+        yield from (
+            (one, {"failure": clip.reason or "It has not been examined.", "detections": None})
+            for one in originals
+        )
+        return
+    facts, photos = facts_of(clip), clip.photos
+    rate = (
+        (len(photos) - 1) / photos.taken_s[-1]
+        if photos and photos.is_time_lapse
+        else float(clip.media.frame_rate)
+    )
     seen = [one for one in clip.found if one.kind == Sighting.Kind.SEEN]
     trails = {one: [from_json(Trail, trail) for trail in one.trails] for one in seen}
-    checks = {round(check.source_s * rate): check for check in facts.scan.checks}
-    exemptions, detections = facts.exemptions, []
-    for frame, check in checks.items():
-        for one in check.by_detector:
-            is_animal = one.subject == Subject.ANIMAL
-            # Not what a mask, the second opinion or an operator has set aside.
-            if not (facts.is_animal(one, check) if is_animal else not exemptions.cover(one, check.source_s)):
-                continue
-            left, top, right, bottom = (min(1, max(0, edge)) for edge in one.box)
-            detection = {
-                "category": CATEGORIES[one.subject],
-                "conf": round(one.confidence, 3),
-                "bbox": [round(number, 4) for number in (left, top, right - left, bottom - top)],
-                "frame_number": frame,
-            }
-            named = (of for of in seen if is_animal and any_covers(trails[of], check.source_s, one.box))
-            if sighting := next(named, None):
-                detection["classifications"] = [[str(sighting.species_id), sighting.confidence]]
-            detections.append(detection)
-    return {"frame_rate": rate, "frames_processed": list(checks), "detections": detections}
+    by_frame = {
+        photos.index_at(check.source_s) if photos else round(check.source_s * rate): list(
+            _detections(check, facts, trails)
+        )
+        for check in facts.scan.checks
+    }
+    if clip.is_burst:
+        for index, photo in enumerate(originals):
+            taken = clip.time_at(photos.span_of(index).start)
+            yield (
+                photo,
+                {
+                    "datetime": f"{taken:%Y:%m:%d %H:%M:%S}",
+                    "time_source": clip.time_source,
+                    "detections": by_frame.get(index, []),
+                },
+            )
+        return
+    detections = [one | {"frame_number": frame} for frame, found in by_frame.items() for one in found]
+    yield clip, {"frame_rate": rate, "frames_processed": list(by_frame), "detections": detections}
+
+
+def _detections(check: Check, facts: Facts, trails: dict[Sighting, list[Trail]]) -> Iterator[dict[str, Any]]:
+    """Not what a mask, the second opinion or an operator has set aside."""
+    exemptions = replace(facts.exemptions, parked=())
+    for one in check.by_detector:
+        is_animal = one.subject == Subject.ANIMAL
+        if not (facts.is_animal(one, check) if is_animal else not exemptions.cover(one, check.source_s)):
+            continue
+        left, top, right, bottom = (min(1, max(0, edge)) for edge in one.box)
+        detection = {
+            "category": CATEGORIES[one.subject],
+            "conf": round(one.confidence, 3),
+            "bbox": [round(number, 4) for number in (left, top, right - left, bottom - top)],
+        }
+        named = (of for of in trails if is_animal and any_covers(trails[of], check.source_s, one.box))
+        if sighting := next(named, None):
+            detection["classifications"] = [[str(sighting.species_id), sighting.confidence]]
+        yield detection

@@ -11,6 +11,7 @@ COLUMNS = [
     *("sighting_id", "date", "time", "started_at", "duration_s", "time_doubtful"),
     *("kind", "name", "english_name", "scientific_name", "count", "named_by", "confidence", "model"),
     *("area", "camera", "latitude", "longitude", "clip_id", "file"),
+    *("time_source", "clock_corrected", "repeats_visit"),
 ]
 
 
@@ -43,4 +44,7 @@ def _rows(scope: Scope) -> Iterator[dict[str, object]]:
                 "longitude": longitude,
                 "clip_id": clip.pk,
                 "file": clip.name,
+                "time_source": clip.time_source,
+                "clock_corrected": bool(clip.clock_offset),
+                "repeats_visit": one.is_repeat,
             }

@@ -32,6 +32,8 @@ def _animalness(looks: Sequence[Look]) -> float:
 
 
 def _score_needed(tracks: Tracks, track: int) -> float:
+    if tracks.scan.is_of_photos:  # which say nothing of how a box behaves
+        return TRAVELLING
     held, boxes = tracks.held[track], [point.box for point in tracks.points[track]]
     seen_s = spans.total(held)
     if seen_s < STEADY_SHARE * (held[-1].end - held[0].start):

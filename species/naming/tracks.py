@@ -84,7 +84,8 @@ class Tracks:
             if spans.clip_to(spans.moment(point.source_s), during):
                 boxes_at[point.source_s].append(point.box)
         counts = sorted(map(_count_apart, boxes_at.values()), reverse=True)
-        return counts[CHECKS_APART - 1] if len(counts) >= CHECKS_APART else 1
+        checks = 1 if self.scan.is_of_photos else CHECKS_APART
+        return counts[checks - 1] if len(counts) >= checks else 1
 
 
 def _count_apart(boxes: list[Box]) -> int:

@@ -14,6 +14,7 @@ from clips.models import Area, Clip, Event
 from clips.models.footage import ClipQuerySet
 from clips.publishing import policy
 from species.models import Sighting
+from species.sightings import same_visit
 from species.taxonomy import lists
 
 Change = Event.Change
@@ -62,7 +63,7 @@ class Announcement:
 def announce_changes(clips: ClipQuerySet) -> None:
     """Call it in the transaction that changes these clips or their sightings. A second call adds nothing."""
     rows = (
-        Sighting.objects.filter(clip__in=clips)
+        Sighting.objects.filter(clip__in=same_visit.with_partners(clips))
         .select_related("species", "clip__area", "clip__camera")
         .defer("trails", "clip__edit_list_json", "clip__media_json")
         .annotate(
@@ -77,6 +78,8 @@ def announce_changes(clips: ClipQuerySet) -> None:
         for one in rows.filter(pk__in=ids[start : start + BATCH]):
             before = from_json(Announcement, one.announced_json) if one.announced_json else None
             if change := _change(one, before, is_published=one.is_published, is_reportable=one.is_reportable):
+                if change == Change.NEW and same_visit.note_if_repeat(one):
+                    continue
                 _write(one, _announcement(one, before, change, allowlist_of(one.clip.area)))
 
 

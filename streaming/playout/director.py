@@ -8,14 +8,13 @@ from django.utils import timezone
 
 from clips.coordination.clock import REAL_TIME, Clock
 from clips.models import Clip
-from species.sightings.never_aired import airable
 from streaming.models import REPORT_EVERY, Airing, BroadcastCopy, Channel, Destination, StreamSession
 from streaming.playout.feeder import Feeder
 from streaming.playout.outlets import Outlets, note_environment
 from streaming.playout.playback import Outcome, Playback
 from streaming.playout.read_ahead import OutagePlaylist
 from streaming.playout.sender import Session
-from streaming.programme.running_order import Programme
+from streaming.programme.running_order import Programme, for_the_channel
 from streaming.standby import loop
 from streaming.standby.maker import StandbyMaker
 
@@ -146,7 +145,9 @@ class Director:
         # Also those that have been fed whole: a sender that lags may have yet to send them.
         unsettled = [one for one in self._begun if one.outcome is None]
         clip_ids = [one.clip_id for one in unsettled]
-        allowed = dict(airable().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
+        allowed = (
+            dict(for_the_channel().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
+        )
         for playback in unsettled:
             if allowed.get(playback.clip_id) != playback.revision:
                 is_pulled = Clip.objects.filter(pk=playback.clip_id, pulled_at__isnull=False).exists()

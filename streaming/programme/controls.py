@@ -4,8 +4,8 @@ from django.utils import timezone
 
 from clips.models import Clip
 from clips.publishing.changes import wake_channel
-from species.sightings.never_aired import airable
 from streaming.models import AirRequest, Channel, Destination
+from streaming.programme.running_order import for_the_channel
 
 
 def switch(*, on: bool) -> None:
@@ -22,7 +22,7 @@ def skip(clip_id: int | None = None) -> None:
 
 def play_next(clip: Clip) -> bool:
     """Also replays one that has aired. False if the clip may not go out."""
-    if allowed := airable().filter(pk=clip.pk).exists():
+    if allowed := for_the_channel().filter(pk=clip.pk).exists():
         AirRequest.objects.get_or_create(clip=clip)
         wake_channel()
     return allowed

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from clips.models import Clip
+from clips.models.footage import ClipQuerySet
 from species.models import Sighting
 from species.sightings.never_aired import airable
 from streaming.models import Airing, AirRequest, Channel
@@ -19,9 +20,13 @@ TRIES_IN_A_TURN = 3
 MOST_IN_AN_HOUR = 1200
 
 
+def for_the_channel() -> ClipQuerySet:
+    return airable().filter(Q(photos_json__isnull=True) | Q(area__airs_photos=True))
+
+
 class Programme:
     def __init__(self, recipe: str, headers: str) -> None:
-        self.playable = airable().filter(
+        self.playable = for_the_channel().filter(
             broadcast_copy__recipe=recipe,
             broadcast_copy__headers=headers,
             broadcast_copy__revision=F("revision"),
@@ -65,7 +70,7 @@ class Programme:
 
 def next_hour(channel: Channel) -> list[int]:
     """The clips that will air soonest, whether or not they have a broadcast copy yet."""
-    clips = airable()
+    clips = for_the_channel()
     queues = [
         clips.filter(pk=channel.now_playing_id or 0),
         clips.filter(air_request__isnull=False).order_by("air_request__pk"),

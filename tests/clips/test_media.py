@@ -6,7 +6,8 @@ import pytest
 from clips.errors import BadFootage, Outage
 from clips.media import probe as probing
 from clips.media import runner
-from clips.media.frames import Converter, read_frames
+from clips.media.converter import Converter
+from clips.media.frames import read_frames
 from clips.media.pcm import decode_sound
 from clips.media.probe import probe
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, ffmpeg, noise_with, scene, shows, tone_times

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.edit_list import AMBIENCE, CLIP
+from clips.editing.facts import Facts
 from clips.editing.findings import (
     Check,
     Detection,
@@ -21,7 +22,7 @@ from clips.editing.findings import (
     SoundEvent,
     Subject,
 )
-from clips.editing.plan import Facts, make_plan
+from clips.editing.plan import make_plan
 from clips.editing.soundtrack import Filler
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning

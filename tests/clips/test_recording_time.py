@@ -3,8 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from clips.corrections import areas
+from clips.corrections import areas, clocks
 from clips.media.recording_time import from_camera
+from clips.models import Clip
 from tests.support.footage import scene
 
 
@@ -24,7 +25,7 @@ from tests.support.footage import scene
     ],
 )
 def test_times_in_names(name):
-    moment, source = from_camera("", name)
+    moment, source = from_camera(name)
     assert (moment.isoformat(), source) == ("2026-06-01T23:30:05", "name")
 
 
@@ -32,7 +33,7 @@ def test_times_in_names(name):
     "name", ["IMAG0001.AVI", "06260042.AVI", "01-02-2026 10.00.00.mp4", "20261341_250000.mp4"]
 )
 def test_names_without_a_sure_time(name):
-    assert from_camera("", name) is None
+    assert from_camera(name) is None
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_names_without_a_sure_time(name):
     ],
 )
 def test_metadata_comes_first_unless_it_is_nonsense(created, expected):
-    moment, source = from_camera(created, "20260601_233005.mp4")
+    moment, source = from_camera("20260601_233005.mp4", created)
     assert (moment.isoformat(), source) == expected
 
 
@@ -59,7 +60,8 @@ def test_the_cameras_time_is_the_areas_and_follows_its_zone_and_offset(driver, t
 
     driver.area.time_zone = "Europe/Berlin"
     areas.save(driver.area)
-    areas.set_clock_offset(driver.area.camera(), timedelta(hours=1))
+    clip = Clip.objects.get()
+    clocks.correct(clip, clip.local_time + timedelta(hours=1), clip.as_queryset())
     assert driver.report(report["clip"])["recorded_at"] == "2026-06-02T00:30:00+02:00"
 
 

@@ -63,6 +63,8 @@ def _clip(number, chance, cameras, total):
         recorded_at=at,
         media_json=MEDIA,
         duration_s=30,
+        filmed_s=30,
+        uncorrected_at=at,
         edit_list_json=EDIT_LIST,
         status=status,
         run=1,

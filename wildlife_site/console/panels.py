@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from redis import RedisError
 
 from clips.inference import choice
-from clips.models import Clip, StageRun
+from clips.models import Clip, Photo, StageRun
 from clips.publishing import policy
 from streaming.models import Airing, Channel, CompilationJob, Destination
 from streaming.programme.running_order import up_next
@@ -99,8 +99,12 @@ def render(name: str, user: Any) -> SafeString:
 
 
 def clip_states(ids: Collection[int], user: Any) -> dict[str, str]:
-    clips = listings.of_clips(listings.clips_for(user).filter(pk__in=ids), len(ids)) if ids else []
-    return {
-        f"clip-{clip.pk}": render_to_string("console/panels/clip_state.html", {"clip": clip})
-        for clip in clips
-    }
+    """A photo that has since joined a burst is given the burst's."""
+    if not ids:
+        return {}
+    now = {pk: pk for pk in ids} | dict(
+        Photo.objects.filter(first_clip_id__in=ids).values_list("first_clip_id", "clip")
+    )
+    clips = listings.of_clips(listings.clips_for(user).filter(pk__in=now.values()), len(ids))
+    states = {clip.pk: render_to_string("console/panels/clip_state.html", {"clip": clip}) for clip in clips}
+    return {f"clip-{pk}": states[now[pk]] for pk in ids if now[pk] in states}

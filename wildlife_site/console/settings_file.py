@@ -26,6 +26,7 @@ AREA_FIELDS = (
     "species_list",
     "always_allowed",
     "never_aired",
+    "airs_photos",
 )
 HEADING = """\
 # Wildlife Pipeline's settings. It holds no stream keys, but it does hold each area's coordinates.

@@ -1,9 +1,10 @@
-"""Takes a video from a request's body. No byte is read until its sender and size have passed."""
+"""Takes a file from a request's body. No byte is read until its sender and size have passed."""
 
 import hashlib
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ from django.core.exceptions import RequestAborted
 
 from clips.errors import BadFootage, Outage, in_words
 from clips.models import Area, Arrival
-from clips.sources import intake
-from clips.sources.files import VIDEO_SUFFIXES, camera_name, is_video
+from clips.sources import intake, receiving
+from clips.sources.camera_folders import camera_for
+from clips.sources.files import is_litter
 from clips.storage import space
 from clips.storage.scratch import scratch_folder
 from wildlife_site.web.request_bodies import UNREAD_BODY
@@ -25,10 +27,12 @@ class Refused(Exception):
         self.status = status
 
 
-def video_path(name: str) -> Path:
+def checked_path(name: str) -> Path:
     path = Path(name.lstrip("/"))
-    if not is_video(path) or len(path.name) > 255:
-        raise Refused(f"This is not a video: its name must end in one of {' '.join(VIDEO_SUFFIXES)}.")
+    if not 0 < len(path.name) <= 255:
+        raise Refused("Give the file a name of up to 255 letters.")
+    if is_litter(path):
+        raise Refused("It is a system's own file, or lies in a hidden folder or a bin.")
     return path
 
 
@@ -55,12 +59,21 @@ async def received(request: Any) -> AsyncIterator[tuple[Path, bytes]]:
         raise Refused(in_words(error), 507 if isinstance(error, space.NoRoom) else 503) from error
 
 
-def take(file: Path, path: Path, area: Area, camera: str, modified: float | None) -> Arrival:
+def take(
+    file: Path, path: Path, area: Area, camera: str, modified: float | None, import_id: str = ""
+) -> Arrival:
+    """Raises Refused unless it, or something in it, is stored."""
     if not file.stat().st_size:
         raise Refused("The file is empty.")
     if modified:
         os.utime(file, (modified, modified))
-    arrival = intake.take(file, area.camera(camera or camera_name(path, Path())), moved_as=str(path))
-    if arrival.clip_id is None:
-        raise Refused(arrival.reason)
+    find_camera = partial(area.camera, camera) if camera else partial(camera_for, path, area)
+    arrival = receiving.receive(file, find_camera, area, moved_as=str(path), import_id=import_id)
+    if not any(one.is_stored for one in receiving.files_in(arrival)):
+        raise Refused(" ".join([arrival.reason, *not_taken_from(arrival)]))
     return arrival
+
+
+def not_taken_from(zip_file: Arrival) -> list[str]:
+    left = zip_file.members.exclude(outcome__in=Arrival.STORED).order_by("pk")
+    return [f"{one.source.removeprefix(f'{zip_file.source}/')}: {one.reason}" for one in left]

@@ -7,81 +7,71 @@ import shutil
 import uuid
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.template.defaultfilters import pluralize
-from django.utils import timezone
+from django.utils.text import get_text_list
 
 from clips.errors import in_words
 from clips.models import Card
 from clips.sizes import in_units
-from clips.sources.files import printable, videos_under
+from clips.sources.files import files_under, printable
+from clips.sources.kinds import Kind, kind_by_name
 from clips.storage.backend import flush
 
 MARKER = ".wildlife-card"
 NAMES_SHOWN = 3
-OTHER_VIDEO_SUFFIXES = {
-    ".m4v",
-    ".wmv",
-    ".mpg",
-    ".mpeg",
-    ".3gp",
-    ".webm",
-    ".flv",
-    ".ts",
-    ".tls",
-    ".dav",
-    ".264",
-}
+KIND_NAMES = {Kind.VIDEO: "video", Kind.PHOTO: "photo", Kind.ZIP: "zip file", None: "other file"}
 
 
 @dataclass(frozen=True)
 class Contents:
     folder: Path
-    videos: dict[Path, os.stat_result]
+    files: dict[Path, os.stat_result]
     errors: list[OSError]
 
     @classmethod
     def of(cls, folder: Path) -> "Contents":
         contents = cls(folder, {}, [])
-        for path in videos_under(folder, contents.errors.append):
+        for path in files_under(folder, contents.errors.append):
             try:
-                if not path.is_symlink():  # which could lead off the card
-                    contents.videos[path] = path.stat()
+                contents.files[path] = path.lstat()
             except OSError as error:
                 contents.errors.append(error)
         return contents
 
     @property
     def size(self) -> int:
-        return sum(status.st_size for status in self.videos.values())
+        return sum(status.st_size for status in self.files.values())
 
     @property
-    def about_other_videos(self) -> str:
-        """A warning of videos that were not taken, so that nobody formats the card believing it empty."""
-        suffixes = (Path(name).suffix.lower() for _, _, names in os.walk(self.folder) for name in names)
-        counts = Counter(one for one in suffixes if one in OTHER_VIDEO_SUFFIXES)
-        found = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(counts.items()))
-        return f"Videos of a kind that is not supported are left on it: {found}." if found else ""
+    def counts(self) -> str:
+        """Such as "2 videos and 1 photo"."""
+        found = Counter(map(kind_by_name, self.files))
+        parts = [
+            f"{found[kind]:,} {name}{pluralize(found[kind])}"
+            for kind, name in KIND_NAMES.items()
+            if found[kind]
+        ]
+        return str(get_text_list(parts, "and"))
 
     @property
     def fingerprint(self) -> str:
-        facts = [(path, status.st_size, status.st_mtime_ns) for path, status in self.videos.items()]
+        facts = [(path, status.st_size, status.st_mtime_ns) for path, status in self.files.items()]
         return hashlib.sha256(ascii((facts, len(self.errors))).encode()).hexdigest()
 
     def __str__(self) -> str:
         trouble = f"Not all of it can be read: {in_words(self.errors[0])}" if self.errors else ""
-        if not (count := len(self.videos)):
-            return trouble or self.about_other_videos or "It holds no videos."
-        times = [status.st_mtime for status in self.videos.values()]
-        first, last = (
-            datetime.fromtimestamp(end(times), timezone.get_default_timezone()) for end in (min, max)
-        )
-        names = [printable(path.relative_to(self.folder)) for path in list(self.videos)[:NAMES_SHOWN]]
+        if not self.files:
+            return trouble or "It holds no files."
+        shown = [path for path in self.files if kind_by_name(path)] or list(self.files)
+        times = [self.files[path].st_mtime for path in shown]
+        first, last = (datetime.fromtimestamp(end(times), UTC) for end in (min, max))  # as a card holds them
+        names = [printable(path.relative_to(self.folder)) for path in shown[:NAMES_SHOWN]]
         return (
-            f"{count:,} video{pluralize(count)}, {in_units(self.size)}, from {first:%Y-%m-%d} to "
-            f"{last:%Y-%m-%d}: {', '.join(names)}{' and more' * (count > NAMES_SHOWN)}. {trouble}"
+            f"{self.counts}, {in_units(self.size)}, from {first:%Y-%m-%d} to {last:%Y-%m-%d}: "
+            f"{', '.join(names)}{' and more' * (len(self.files) > len(names))}. {trouble}"
         ).strip()
 
 

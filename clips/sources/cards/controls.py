@@ -1,4 +1,4 @@
-"""What an operator can do with cards. The watcher reads the result before each video."""
+"""What an operator can do with cards. The watcher reads the result before each file."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -8,7 +8,7 @@ from clips.models import Camera, Card, CardSettings
 
 def set_up(card_id: int, camera: Camera, *, wipe: bool, eject: bool) -> Card:
     """The card is named by its id, so that the choices cannot pass to another that has taken its place."""
-    if not Card.objects.filter(pk=card_id).update(camera=camera, wipe=wipe, eject=eject):
+    if not Card.objects.filter(pk=card_id).update(camera=camera, wipe=wipe, wipe_photos=wipe, eject=eject):
         raise ValidationError("That card has been taken out.")
     return Card.objects.get(pk=card_id)
 

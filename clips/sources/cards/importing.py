@@ -1,4 +1,4 @@
-"""Empties one card, a video at a time. At every moment, each is whole on the card or in the store."""
+"""Empties one card, a file at a time. At every moment, each is whole on the card or in the store."""
 
 import errno
 import time
@@ -15,24 +15,28 @@ from clips.errors import Outage, in_words
 from clips.models import Arrival, Camera, CardImport
 from clips.pipeline import events
 from clips.sizes import in_units
-from clips.sources import intake, removal
+from clips.sources import intake, receiving, removal
 from clips.sources.cards import mounts
 from clips.sources.cards.contents import Contents
 from clips.sources.files import printable
+from clips.sources.kinds import Kind, kind_by_name
 from clips.storage import space
 from clips.storage.backend import flush
 
-State = CardImport.State
+State, Outcome = CardImport.State, Arrival.Outcome
 REPORT_EVERY_S = 1.0
-TROUBLES_SHOWN = 3
+# The Arrivals page names all the files that were not taken.
+TROUBLES_SHOWN, NAMES_SHOWN = 10, 20
+DO_NOT_FORMAT = "Do not format the card: some of its footage is not in the library."
 PULLED_OUT = "The card was pulled out. Put it back in, and the rest is imported."
-READ_ONLY = "The card is read-only, so its videos are still on it. Is its lock switch on?"
+READ_ONLY = "The card is read-only, so its files are still on it. Is its lock switch on?"
 
 
 @dataclass(frozen=True)
 class Choices:
     camera: Camera
     wipe: bool = False
+    wipe_photos: bool = False
     eject: mounts.Mount | None = None
 
 
@@ -44,13 +48,15 @@ class Importer:
         self.is_ejected, self.retry_at = False, 0.0
         self._file_system = folder.stat().st_dev
         contents = Contents.of(folder)
-        self._to_do = deque((path, status.st_size) for path, status in contents.videos.items())
+        self._to_do = deque((path, status.st_size) for path, status in contents.files.items())
         self._troubles = [
             self._about(Path(one.filename or folder), "cannot be read", one) for one in contents.errors
         ]
-        self.notes += filter(None, [contents.about_other_videos])
+        self._counts, self._lacks_footage = contents.counts, bool(contents.errors)
+        self._skipped: list[str] = []
+        self._photos_stay = False
         self._reported_at = time.monotonic()
-        row.videos, row.size = len(contents.videos), contents.size
+        row.files, row.size = len(contents.files), contents.size
         row.save()
 
     @property
@@ -58,7 +64,7 @@ class Importer:
         return self.row.finished_at is not None
 
     def step(self) -> None:
-        """Takes one video, or finishes. After an Outage, the next step tries the same video again."""
+        """Takes one file, or finishes. After an Outage, the next step tries the same file again."""
         if not self._is_still_there():
             self.give_up(PULLED_OUT)
         elif not self._to_do:
@@ -93,22 +99,48 @@ class Importer:
         self._finish()
 
     def _take(self, path: Path) -> None:
-        self.row.camera = self._choices().camera
+        row, camera = self.row, self._choices().camera
+        row.camera = camera
         try:
-            arrival = intake.take(path, self.row.camera, on_read=self._note_progress)
+            if path.is_symlink():
+                raise OSError(errno.ELOOP, "It is a link, which could lead off the card")
+            arrival = receiving.receive(
+                path, lambda: camera, camera.area, import_id=row.import_id, on_read=self._note_progress
+            )
         except (OSError, intake.StillChanging) as error:
-            self._note_trouble(self._about(path, "cannot be copied", error))
+            self._note_not_taken(printable(path), f"cannot be copied: {in_words(error)}")
+            camera.area.arrivals.create(
+                source=printable(path),
+                outcome=Outcome.REFUSED,
+                reason=in_words(error),
+                import_id=row.import_id,
+            )
             return
-        if arrival.clip is None:
-            self._note_trouble(f"{printable(path.name)} is left on the card: {arrival.reason}")
-            return
-        if arrival.outcome == Arrival.Outcome.TAKEN:
+        for one in receiving.files_in(arrival):
+            self._count(one)
+        if arrival.is_stored and (choices := self._choices()).wipe:
+            is_video = arrival.clip and not arrival.clip.is_burst and kind_by_name(path) != Kind.PHOTO
+            if is_video or choices.wipe_photos:
+                self._delete(path, arrival)
+            else:
+                self._photos_stay = True
+
+    def _count(self, arrival: Arrival) -> None:
+        if arrival.outcome == Outcome.TAKEN:
             self.row.copied += 1
-            self.row.copied_size += arrival.clip.size
-        else:
+            self.row.copied_size += arrival.size
+        elif arrival.outcome == Outcome.DUPLICATE:
             self.row.duplicates += 1
-        if self._choices().wipe:
-            self._delete(path, arrival)
+        elif arrival.outcome == Outcome.SKIPPED:
+            self.row.left += 1
+            self._skipped.append(Path(arrival.source).name)
+        else:
+            self._note_not_taken(arrival.source, f"is left on the card: {arrival.reason}")
+
+    def _note_not_taken(self, source: str, why: str) -> None:
+        self.row.left += 1
+        self._lacks_footage = True
+        self._note_trouble(f"{Path(source).name} {why}")
 
     def _delete(self, path: Path, arrival: Arrival) -> None:
         try:
@@ -139,19 +171,35 @@ class Importer:
         except OSError:
             return False
 
-    def _finish(self) -> None:
+    def _summary(self) -> list[str]:
         row, troubles = self.row, self._troubles
-        row.state = State.FAILED if troubles else State.DONE
-        lines = [*troubles[:TROUBLES_SHOWN]]
+        lines = troubles[:TROUBLES_SHOWN]
         if more := len(troubles[TROUBLES_SHOWN:]):
             lines.append(f"There {pluralize(more, 'is,are')} {more:,} more such fault{pluralize(more)}.")
-        if row.videos:
+        if self._lacks_footage or self._to_do:
+            lines.append(DO_NOT_FORMAT)
+        if row.files:
             lines.append(
-                f"Of {row.videos:,} video{pluralize(row.videos)}: {row.copied:,} new, "
-                f"{row.duplicates:,} stored before, {row.deleted:,} deleted from the card."
+                f"Of {self._counts}: {row.copied:,} new, {row.duplicates:,} stored before, "
+                f"{row.deleted:,} deleted from the card."
             )
         elif not troubles:
-            lines.append("It holds no videos that can be taken in." if self.notes else "It holds no videos.")
+            lines.append("It holds no files.")
+        if names := ", ".join(self._skipped[:NAMES_SHOWN]):
+            more = len(self._skipped[NAMES_SHOWN:])
+            lines.append(
+                f"Passed over as no footage, or as small copies: {names}{f' and {more:,} more' * bool(more)}."
+            )
+        if self._photos_stay:
+            lines.append(
+                "Its photos are stored, but stay on it until you confirm that they are to be deleted too."
+            )
+        return lines
+
+    def _finish(self) -> None:
+        row, troubles = self.row, self._troubles
+        row.state = State.FAILED if troubles or self._lacks_footage else State.DONE
+        lines = self._summary()
         if not troubles and (mount := self._choices().eject):
             try:
                 mounts.eject(mount)

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -20,6 +20,8 @@ EJECT_TIMEOUT_S = 120
 class Mount:
     path: Path
     device: str
+    file_system: str = field(default="", compare=False)
+    options: str = field(default="", compare=False)  # which change if a failing card is made read-only
 
 
 def cards(also_ours: Iterable[Path] = ()) -> list[Mount]:
@@ -46,7 +48,10 @@ def cards(also_ours: Iterable[Path] = ()) -> list[Mount]:
 
 
 def mounted() -> list[Mount]:
-    return [Mount(Path(one.mountpoint), one.device) for one in psutil.disk_partitions(all=True)]
+    return [
+        Mount(Path(one.mountpoint), one.device, one.fstype, one.opts)
+        for one in psutil.disk_partitions(all=True)
+    ]
 
 
 def our_folders() -> list[Path]:

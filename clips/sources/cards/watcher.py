@@ -27,7 +27,7 @@ class CardWatcher:
         self._importers: dict[Mount, Importer] = {}
 
     def look(self) -> bool:
-        """Takes at most one video from each card. True if there may be more to do at once."""
+        """Takes at most one file from each card. True if there may be more to do at once."""
         options = CardSettings.load()
         present = self._note_changes(
             [one for one in mounts.cards(self._also_ours) if not options.ignores(printable(one.path.name))]
@@ -104,7 +104,7 @@ def _choices_now(row: CardImport, mount: Mount) -> Choices:
     card = Card.objects.filter(pk=row.card_id or 0).select_related("camera__area").first()
     if not (card and card.camera):  # an operator has just forgotten it
         return Choices(row.camera)
-    return Choices(card.camera, card.wipe, mount if card.eject else None)
+    return Choices(card.camera, card.wipe, card.wipe_photos, mount if card.eject else None)
 
 
 def _register(mount: Mount) -> Card:
@@ -133,5 +133,6 @@ def _accept_unasked(card: Card) -> bool:
     if not (card.fingerprint and (area := Area.objects.exclude(new_cards="").first())):
         return False
     card.camera, card.wipe = area.camera(), area.new_cards == Area.NewCards.WIPE
-    card.save(update_fields=["camera", "wipe"])
+    card.wipe_photos = card.wipe and area.wipes_photos
+    card.save(update_fields=["camera", "wipe", "wipe_photos"])
     return True

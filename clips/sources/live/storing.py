@@ -23,6 +23,8 @@ def take(file: Path, camera: Camera, began: datetime, leads: Leads, **options: A
     facts = {
         "camera_time": began.isoformat(timespec="milliseconds"),
         "time_source": TimeSource.LIVE,
+        "time_doubt": "",
+        "clock_offset": timedelta(),
         "file_time": None,
         "sort_name": "",
         "lead_in_s": leads.before_s,

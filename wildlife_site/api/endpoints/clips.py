@@ -6,6 +6,7 @@ from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Query, Router, Schema, Status
 
+from clips.media.recording_time import TimeSource
 from clips.models import Clip, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
@@ -43,6 +44,9 @@ class ClipOut(Schema):
     held: bool
     pulled: bool
     recorded_at: datetime
+    time_source: TimeSource
+    time_doubtful: bool
+    photos: int = Field(description="How many it has, if it is a burst or a time-lapse.")
     duration_s: float | None
     kept_s: float
     files: dict[str, str] = Field(description="Addresses by file name. Empty unless it is published.")
@@ -70,8 +74,8 @@ def list_clips(request: Call, asked: Query[ClipFilter]) -> Any:
 
 @router.get("/clips/{int:clip_id}", auth=ANY, response=answers(200, ClipOut, 404))
 def get_clip(request: Call, clip_id: Path[Id]) -> ClipOut:
-    """Ask until `status` is no longer `processing`."""
-    return _out(get_object_or_404(_detailed(clips_of(request)), pk=clip_id))
+    """Ask until `status` is no longer `processing`. A photo that has joined a burst gives that burst."""
+    return _out(get_object_or_404(_detailed(clips_of(request).now_holding(clip_id))))
 
 
 @router.get(
@@ -120,6 +124,9 @@ def _out(clip: Any) -> ClipOut:
         held=clip.is_held,
         pulled=clip.pulled_at is not None,
         recorded_at=clip.local_time,
+        time_source=clip.time_source,
+        time_doubtful=clip.time_doubtful,
+        photos=len(clip.photos or ()),
         duration_s=clip.duration_s,
         kept_s=clip.kept_s,
         files={kind: url("get_clip_file", clip.pk, kind) for kind in kinds},

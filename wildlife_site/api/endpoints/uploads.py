@@ -1,11 +1,13 @@
-from typing import Any
+from typing import Any, Literal
 
 from asgiref.sync import sync_to_async
+from django.db.models import Q
 from django.shortcuts import aget_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 from ninja.errors import HttpError
 
 from clips.models import Arrival
+from clips.sources import receiving
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import UPLOAD, Call
 from wildlife_site.api.schemas import Id, Text, answers, clips_of, url
@@ -26,9 +28,13 @@ class Upload(Schema):
 
 
 class UploadOut(Schema):
-    outcome: Arrival.Outcome
-    clip_id: int | None = Field(description="Null for a duplicate in an area that the token does not reach.")
+    outcome: Literal["taken", "duplicate"]
+    clip_id: int | None = Field(
+        description="A zip file's first. Null for a duplicate in an area that the token does not reach."
+    )
     url: str | None = Field(description="Where to follow it.")
+    clip_ids: list[int] = Field([], description="All the clips that it has made or joined.")
+    not_taken: list[str] = Field([], description="Each file in a zip file that was not taken, and why.")
 
 
 @router.post(
@@ -38,21 +44,21 @@ class UploadOut(Schema):
     openapi_extra={"requestBody": BODY},
 )
 async def upload_clip(request: Call, asked: Query[Upload], key: str | None = idempotency.Key) -> Any:
-    """The body is the video itself. Once this has answered, the file is safely stored."""
+    """The body is the video, photo or zip file itself. Once this has answered, the file is safely stored."""
     if request.content_type == "multipart/form-data":
         raise HttpError(
-            415, "Send the video itself as the body, as `curl -X POST -T FILE` does, and not a form."
+            415, "Send the file itself as the body, as `curl -X POST -T FILE` does, and not a form."
         )
     areas = request.auth.areas
     if asked.area is None and await areas.acount() != 1:
         raise HttpError(400, "Say which area it is for, with `area`.")
     area = await aget_object_or_404(areas if asked.area is None else areas.filter(pk=asked.area))
-    path = uploads.video_path(asked.name)
+    path = uploads.checked_path(asked.name)
 
     async with uploads.received(request) as (file, sha256):
 
         def take() -> Any:
-            # Only now is it known whether a key has come with the same video again.
+            # Only now is it known whether a key has come with the same file again.
             if earlier := idempotency.earlier_answer(request, key, sha256):
                 return earlier
             arrival = uploads.take(file, path, area, asked.camera, asked.modified)
@@ -62,9 +68,13 @@ async def upload_clip(request: Call, asked: Query[Upload], key: str | None = ide
 
 
 def _out(request: Call, arrival: Arrival) -> UploadOut:
-    clip_id = clips_of(request).filter(pk=arrival.clip_id or 0).values_list("pk", flat=True).first()
+    stored = [one for one in receiving.files_in(arrival) if one.is_stored]
+    ours = Arrival.objects.filter(Q(pk=arrival.pk) | Q(zip_file=arrival)).values("clip")
+    ids = list(clips_of(request).filter(pk__in=ours).order_by("pk").values_list("pk", flat=True))
     return UploadOut(
-        outcome=Arrival.Outcome(arrival.outcome),
-        clip_id=clip_id,
-        url=url("get_clip", clip_id) if clip_id else None,
+        outcome="taken" if any(one.outcome == Arrival.Outcome.TAKEN for one in stored) else "duplicate",
+        clip_id=ids[0] if ids else None,
+        url=url("get_clip", ids[0]) if ids else None,
+        clip_ids=ids,
+        not_taken=uploads.not_taken_from(arrival),
     )

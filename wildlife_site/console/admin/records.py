@@ -4,6 +4,8 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
@@ -22,10 +24,20 @@ def clip_link(row: Any) -> str:
     )
 
 
+class TakenFilter(admin.SimpleListFilter):
+    title, parameter_name = "whether it was taken", "taken"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("no", "Not taken")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Arrival]) -> QuerySet[Arrival]:
+        return queryset.exclude(outcome__in=Arrival.STORED) if self.value() else queryset
+
+
 @admin.register(Arrival)
 class ArrivalAdmin(Record, ModelAdmin):
     list_display = ["source", "outcome", "reason", clip_link, "area", "arrived_at"]
-    list_filter = ["outcome", "area"]
+    list_filter = [TakenFilter, "outcome", "area"]
     list_select_related = ["clip", "area"]
 
 

@@ -1,12 +1,17 @@
 """Actions on the clips that are selected, or on all that match the library's filters."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, QueryDict
 
-from clips.corrections import marks
+from clips.corrections import marks, moves
 from clips.errors import BadFootage
-from clips.models import Clip
+from clips.models import Area, Clip
+from clips.models.areas import NAME_LENGTH
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
@@ -17,13 +22,15 @@ from wildlife_site.console.pages.library import PAGE, FilterForm
 from wildlife_site.console.responses import action, cleaned
 from wildlife_site.web.action_log import log
 
-MARKS = {
+Change = Callable[[ClipQuerySet], int]
+MARKS: dict[str, Change] = {
     "approve": pulls.approve,
     "pull": pulls.pull,
     "restore": pulls.restore,
     "lock": marks.lock,
     "unlock": marks.unlock,
     "free": marks.free_for_compilation,
+    "drop_masks": moves.drop_brought_masks,
 }
 RERUNS = {f"rerun_{stage}": stage for stage in Stage}
 DONE = {
@@ -33,6 +40,8 @@ DONE = {
     "lock": "Locked",
     "unlock": "Unlocked",
     "free": "Freed for another compilation",
+    "move": "Moved",
+    "drop_masks": "Removed the blurs and crop that came from another camera",
     "play_next": "Queued to play next",
     **{what: f"Re-running from {stage.label}" for what, stage in RERUNS.items()},
 }
@@ -44,34 +53,46 @@ class BulkForm(forms.Form):
     # The filters, in place of a list of clips.
     matching = forms.CharField(required=False)
     newest = fields.IdField(required=False)
+    # Where to move them.
+    area = forms.ModelChoiceField(Area.objects.all(), required=False)
+    camera = forms.CharField(required=False, max_length=NAME_LENGTH)
 
 
 @action
 def act_on_clips(request: HttpRequest) -> str:
     asked = cleaned(BulkForm(request.POST))
+    change = _mover(asked) if asked["do"] == "move" else MARKS.get(asked["do"])
     if not asked["matching"]:
-        return _on_each(request, asked["do"], list(Clip.objects.filter(pk__in=asked["clip"]).order_by("pk")))
+        return _on_each(
+            request, asked["do"], change, list(Clip.objects.filter(pk__in=asked["clip"]).order_by("pk"))
+        )
     cleaned(filters := FilterForm(QueryDict(asked["matching"].removeprefix("?"))))
     # Not those that have come in since, which the operator has not seen.
-    count = _on_all(asked["do"], filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0)))
+    count = _on_all(asked["do"], change, filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0)))
     return log(request, f"Clips matching {asked['matching']}", _summary(asked["do"], count))
 
 
-def _on_all(what: str, clips: ClipQuerySet) -> int:
-    if what == "play_next":
-        raise ValidationError("Select the clips to play one by one.")
+def _mover(asked: dict[str, Any]) -> Change:
+    if not (asked["area"] and asked["camera"]):
+        raise ValidationError("Choose the area, and give the name of the camera to move to.")
+    return partial(moves.move, camera=asked["area"].camera(asked["camera"]))
+
+
+def _on_all(what: str, change: Change | None, clips: ClipQuerySet) -> int:
     if what in RERUNS:
         return clips.rerun_later([RERUNS[what]], recut=True)
-    return MARKS[what](clips)
+    if not change:
+        raise ValidationError("Select the clips to play one by one.")
+    return change(clips)
 
 
-def _on_each(request: HttpRequest, what: str, clips: list[Clip]) -> str:
+def _on_each(request: HttpRequest, what: str, change: Change | None, clips: list[Clip]) -> str:
     if not clips:
         raise ValidationError("Select some clips first.")
     count, refusals = 0, []
     for clip in clips:
         try:
-            if _on_one(what, clip):
+            if _on_one(what, change, clip):
                 log(request, clip, f"{DONE[what]}.")
                 count += 1
         except BadFootage as error:
@@ -81,14 +102,14 @@ def _on_each(request: HttpRequest, what: str, clips: list[Clip]) -> str:
     return " ".join([_summary(what, count), *refusals])
 
 
-def _on_one(what: str, clip: Clip) -> bool:
+def _on_one(what: str, change: Change | None, clip: Clip) -> bool:
     """False if it was so already."""
-    if what in MARKS:
-        return bool(MARKS[what](clip.as_queryset()))
+    if change:
+        return bool(change(clip.as_queryset()))
     if what in RERUNS:
         dispatch.retrigger(clip, RERUNS[what])
     elif not controls.play_next(clip):
-        raise BadFootage("It is not published, or may show a species that is never aired.")
+        raise BadFootage("It is not published, or its area keeps its species, or photos, off the channel.")
     return True
 
 

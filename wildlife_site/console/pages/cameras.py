@@ -1,24 +1,22 @@
-"""A camera's masks and clock."""
+"""A camera's page, and its masks."""
 
-from datetime import timedelta
 from typing import Annotated, Literal
 
 import pydantic
-from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from clips.corrections import areas, masks
-from clips.corrections.masks import SMALLEST_CROP
+from clips.corrections import masks
 from clips.detection import false_people, stumps
 from clips.editing.boxes import Box
+from clips.editing.corrections import SMALLEST_CROP
 from clips.models import Camera, Clip, Feed, Mask
 from clips.models.footage import ClipQuerySet
 from clips.sources.live.cameras import latest_picture
-from wildlife_site.console import fields
-from wildlife_site.console.responses import action, cleaned, page
+from wildlife_site.console.pages import clocks
+from wildlife_site.console.responses import action, page
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
 
@@ -28,11 +26,6 @@ Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Drawn = pydantic.TypeAdapter(
     list[tuple[Literal["ignore", "blur", "crop"], tuple[Share, Share, Share, Share]]]
 )
-
-
-class ClockForm(forms.Form):
-    clip = fields.IdField()
-    true_time = forms.DateTimeField(label="True time")
 
 
 @only(is_operator)
@@ -48,9 +41,13 @@ def cameras(request: HttpRequest) -> HttpResponse:
 def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
     row = get_object_or_404(Camera.objects.select_related("area"), pk=camera_id)
     latest = list(_with_pictures().filter(camera=row).select_related("area").defer("edit_list_json")[:8])
-    shown = next(
-        (clip for clip in latest if str(clip.pk) == request.GET.get("clip")), latest[0] if latest else None
+    asked = request.GET.get("clip", "")
+    chosen = (
+        row.clips.filter(pk=asked, duration_s__isnull=False).first()
+        if asked.isdecimal() and len(asked) < 18
+        else None
     )
+    shown = chosen or next(iter(latest), None)
     own = list(row.masks.defer("picture"))
     feed = Feed.objects.filter(camera=row).exclude(address="").first()
     has_live_picture = bool(feed and latest_picture(feed.pk))
@@ -64,8 +61,7 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
         feed=feed,
         has_live_picture=has_live_picture,
         shows_live=has_live_picture and (not shown or "clip" not in request.GET),
-        shown_time=shown and f"{shown.local_time:%Y-%m-%dT%H:%M:%S}",
-        offset=_in_words(row.clock_offset),
+        clock=clocks.section(shown) if shown else None,
         drawn=[(mask.kind, mask.box) for mask in own if mask.kind in Mask.DRAWN],
         fixed_objects=[mask for mask in own if mask.kind == Mask.Kind.FIXED_OBJECT],
         stumps=[mask for mask in own if mask.kind == Mask.Kind.STUMP],
@@ -121,17 +117,6 @@ def forget_stump(request: HttpRequest, mask_id: int) -> str:
     return f"{message} Clips that will follow in the background: {count:,}."
 
 
-@action
-def set_clock(request: HttpRequest, camera_id: int) -> str:
-    row = get_object_or_404(Camera, pk=camera_id)
-    offset = timedelta()
-    if "reset" not in request.POST:
-        asked = cleaned(ClockForm(request.POST))
-        offset = areas.offset_for(get_object_or_404(row.clips, pk=asked["clip"]), asked["true_time"])
-    areas.set_clock_offset(row, offset)
-    return log(request, row, f"Its times are now {_in_words(row.clock_offset)}.")
-
-
 def _with_pictures() -> ClipQuerySet:
     return Clip.objects.filter(duration_s__isnull=False, original_deleted_at=None)
 
@@ -152,12 +137,3 @@ def _drawn(text: str) -> list[tuple[Mask.Kind, Box]]:
         if shorter_side < SMALLEST_SIDE:
             raise ValidationError("A mask is too thin. Draw it again.")
     return drawn
-
-
-def _in_words(offset: timedelta) -> str:
-    if not offset:
-        return "as the camera gives them"
-    days = f"{abs(offset).days:,} day{'s' * (abs(offset).days != 1)} and " * bool(abs(offset).days)
-    return (
-        f"moved {'on' if offset > timedelta() else 'back'} by {days}{timedelta(seconds=abs(offset).seconds)}"
-    )

@@ -3,13 +3,14 @@
 import hashlib
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from clips.corrections.timeline import claims_in, detected_boxes
 from clips.editing.reasons import explain
-from clips.models import Clip, Output
+from clips.models import Area, Camera, Clip, Output
 from clips.models.languages import LANGUAGES
 from clips.models.stages import Stage
 from clips.publishing import policy
@@ -18,6 +19,7 @@ from highlights.queries import published_highlights
 from species.sightings import never_aired, timeline
 from species.taxonomy import lists
 from wildlife_site.console import listings
+from wildlife_site.console.pages import photos
 from wildlife_site.console.responses import page
 from wildlife_site.web.access import is_operator, is_viewer, only
 
@@ -26,7 +28,9 @@ MOST_CLAIMS = 24
 
 @only(is_viewer)
 def clip_page(request: HttpRequest, clip_id: int) -> HttpResponse:
-    clip = get_object_or_404(listings.clips_for(request.user).select_related("area", "camera"), pk=clip_id)
+    clip = get_object_or_404(
+        listings.clips_for(request.user).now_holding(clip_id).select_related("area", "camera")
+    )
     sightings = list(clip.sightings.current().select_related("species").defer("trails"))
     operator = is_operator(request.user)
     shown = (timeline.of_original if operator else timeline.of_published)(clip, sightings)
@@ -40,6 +44,10 @@ def clip_page(request: HttpRequest, clip_id: int) -> HttpResponse:
         timing={"duration": shown.duration_s, "kept": shown.kept, "crop": shown.crop},
         highlights=listings.of_highlights(published_highlights().filter(clip=clip), 100),
         tracks=_tracks(clip),
+        gallery=photos.gallery(clip, request.GET.get("page"), is_operator=operator) if clip.photos else None,
+        same_visit=listings.clips_for(request.user)
+        .filter(Q(pk=clip.triggered_by_id or 0) | Q(triggered_by=clip))
+        .first(),
         version=hashlib.sha256(ascii(output_keys).encode()).hexdigest()[:16],
         **(_for_operators(clip) if operator else {}),
     )
@@ -82,5 +90,7 @@ def _for_operators(clip: Clip) -> dict[str, Any]:
         "has_original": has_original(clip),
         "is_published": policy.publishable().filter(pk=clip.pk).exists(),
         "is_kept_off_air": clip.kept_s and never_aired.kept_off_air().filter(pk=clip.pk).exists(),
+        "camera_names": Camera.objects.values_list("name", flat=True).distinct(),
+        "areas": Area.objects.all(),
         "suggestions": lists.suggestions([clip.area]),
     }

@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 
-from clips.models import Area, Clip
+from clips.models import Area, Camera, Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.models.stages import Stage
 from highlights.queries import published_highlights
@@ -72,6 +72,8 @@ def library(request: HttpRequest) -> HttpResponse:
         "library",
         "Library",
         form=form,
+        areas=Area.objects.all(),
+        camera_names=Camera.objects.values_list("name", flat=True).distinct(),
         state=request.GET.get("state", ""),
         states={name: label for name, (label, _) in states.items()},
         rows=rows[:PAGE],

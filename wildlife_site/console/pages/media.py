@@ -15,7 +15,7 @@ from clips.errors import BadFootage, Outage
 from clips.json_values import from_json
 from clips.models import Clip, Mask, Output
 from clips.publishing import policy
-from clips.storage import store
+from clips.storage import originals, store
 from highlights.queries import published_highlights
 from species.models import Sighting
 from streaming.compilation.queries import published_compilations
@@ -39,7 +39,11 @@ def clip_media(request: HttpRequest, clip_id: int, kind: str) -> HttpResponseBas
         )
     if key is None:
         raise Http404
-    return send_stored(request, key, f"{Path(clip.name).stem}-{label}.{kind.partition('.')[2]}")
+    return send_stored(
+        request,
+        key,
+        f"{Path(clip.name).stem}-{label}{kind.removeprefix('clip').removeprefix('thumb').removeprefix('photo')}",
+    )
 
 
 @only(is_viewer)
@@ -85,7 +89,20 @@ def preview_file(request: HttpRequest, name: str) -> HttpResponse:
 @require_safe
 def original(request: HttpRequest, clip_id: int) -> HttpResponseBase:
     clip = get_object_or_404(Clip, pk=clip_id)
-    return send_stored(request, clip.original_key, clip.name)
+    return send_stored(request, originals.of(clip)[0].key, clip.name)
+
+
+@only(is_operator)
+@require_safe
+def original_photo(request: HttpRequest, clip_id: int, number: int) -> HttpResponseBase:
+    """They are numbered from 1. With `?download`, a burst's is the file as it arrived."""
+    clip = _readable(clip_id)
+    if not 1 <= number <= len(clip.photos or ()):
+        raise Http404
+    if clip.is_burst and "download" in request.GET:
+        photo = clip.photo_files.all()[number - 1]
+        return send_stored(request, photo.key, photo.name)
+    return _picture(request, lambda: previews.original_photo(clip, number - 1))
 
 
 @only(is_operator)

@@ -52,7 +52,7 @@ def panel(user: Any) -> dict[str, Any]:
         "history": imports.exclude(finished_at=None)[:HISTORY],
         "totals": CardImport.objects.aggregate(
             imports=Count("pk", filter=Q(state=CardImport.State.DONE)),
-            videos=Sum("copied", default=0),
+            files=Sum("copied", default=0),
             size=Sum("copied_size", default=0),
         ),
     }
@@ -64,7 +64,7 @@ def set_up_card(request: HttpRequest, card_id: int) -> str:
     camera = asked["area"].camera(asked["camera"])
     card = controls.set_up(card_id, camera, wipe=asked["wipe"], eject=asked["eject"])
     fate = "deleted from it" if card.wipe else "left on it"
-    return log(request, f"Card {card}", f"It belongs to {camera.area}: {camera}, and its videos are {fate}.")
+    return log(request, f"Card {card}", f"It belongs to {camera.area}: {camera}, and its footage is {fate}.")
 
 
 @action

@@ -13,6 +13,7 @@ from redis import RedisError
 from clips.editing.spans import Span
 from clips.media.recording_time import moment_in
 from clips.models import Area
+from clips.models.footage import filmed_at
 from clips.models.languages import ENGLISH, LANGUAGES
 from clips.publishing import policy
 from species.models import LocalName, Sighting, Species
@@ -113,12 +114,21 @@ def _activity(sightings: QuerySet[Sighting], cache_key: str) -> Activity:
         if kept := cache.get(cache_key):
             return kept
     places = {area.pk: Place(area.name, area.zone, area.place) for area in Area.objects.all()}
-    rows = sightings.order_by().values_list(
-        "clip__area", "kind", "clip__recorded_at", "source_start_s", "clip__time_doubtful"
+    rows = (
+        sightings.filter(is_repeat=False)
+        .order_by()
+        .values_list(
+            "clip__area",
+            "kind",
+            "clip__recorded_at",
+            "clip__photos_json",
+            "source_start_s",
+            "clip__time_doubtful",
+        )
     )
     counted = activity.summarise(
-        Record(places[area], kind, moment_in(at, start_s), is_doubtful)
-        for area, kind, at, start_s, is_doubtful in rows.iterator()
+        Record(places[area], kind, moment_in(at, filmed_at(photos, start_s)), is_doubtful)
+        for area, kind, at, photos, start_s, is_doubtful in rows.iterator()
     )
     if sum(seen + heard for _, seen, heard in counted.by_area) > COUNTED_ON_THE_SPOT:
         with suppress(RedisError):

@@ -4,12 +4,21 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
+from clips.media.recording_time import TimeSource
 from clips.models import Clip
 from clips.sizes import in_units
 from species.models import Sighting
 from wildlife_site.console import panels
 
 register = template.Library()
+
+TIME_SOURCES: dict[str, str] = {
+    TimeSource.METADATA: "the camera's record in the file",
+    TimeSource.NAME: "the file's name",
+    TimeSource.STRIP: "what is printed on the picture",
+    TimeSource.FILE: "when the file was written",
+    TimeSource.LIVE: "this machine's clock",
+}
 register.filter("size", in_units)
 
 
@@ -94,3 +103,19 @@ def placed(box: Any) -> str:
     """The style that lays a box over its picture."""
     left, top, right, bottom = box
     return f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
+
+
+@register.filter
+def photos_kept(clip: Clip) -> str:
+    """Such as "2 of 3 photos"."""
+    assert clip.photos
+    kept, count = round(clip.kept_s / clip.photos.shown_s), len(clip.photos)
+    return f"{kept:,} of " * (kept != count) + f"{count:,} photo{'s' * (count != 1)}"
+
+
+@register.filter
+def time_source(clip: Clip) -> str:
+    if clip.time_doubtful:
+        return clip.get_time_doubt_display() or "Its time is too long ago, or in the future."
+    corrected = ", and has been corrected" * bool(clip.clock_offset)
+    return f"Its time is from {TIME_SOURCES[clip.time_source]}{corrected}."

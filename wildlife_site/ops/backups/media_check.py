@@ -17,7 +17,7 @@ from clips.errors import Outage
 from clips.models import Area, Clip, Output
 from clips.models.outputs import Place
 from clips.publishing import policy, pulls, withdrawal
-from clips.storage import root, store
+from clips.storage import originals, root, store
 from streaming.compilation import files
 from streaming.models import Compilation, CompiledClip
 from wildlife_site.ops.backups.numbering import number_after
@@ -104,9 +104,10 @@ def holds_files() -> bool:
 
 def latest_files() -> list[tuple[str, int]]:
     """The keys and sizes of the latest originals and videos."""
-    originals = Clip.objects.filter(original_deleted_at=None).values_list("original_key", "size")
+    latest = list(Clip.objects.filter(original_deleted_at=None).values_list("pk", flat=True)[:SAMPLED_CLIPS])
+    stored = originals.among(Clip.objects.filter(pk__in=latest))
     videos = Output.objects.filter(kind=Output.Kind.VIDEO).order_by("-pk").values_list("key", "size")
-    return [*originals[:SAMPLED_CLIPS], *videos[:SAMPLED_CLIPS]]
+    return [*((one.key, one.size) for one in stored), *videos[:SAMPLED_CLIPS]]
 
 
 def _is_free_or_ours() -> bool:

@@ -11,9 +11,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from clips.errors import in_words
-from clips.models import Clip
+from clips.models import Clip, Photo
 from clips.models.footage import TIME_TO_UNDO
-from clips.storage import space, store
+from clips.storage import originals, space, store
 from clips.storage.backend import Stored, flush, hash_of
 from clips.storage.scratch import scratch_folder
 from wildlife_site.ops.disk import audit, clock_jumps
@@ -56,7 +56,10 @@ def remove_outdated(copy: Path) -> None:
     stored, expected = {file.key for file in _stored()}, _expected()
     deleted = Clip.objects.filter(original_deleted_at__lt=timezone.now() - TIME_TO_UNDO)
     deleted = deleted.none() if clock_jumps.deletions_wait_until() else deleted
-    deleted_originals, places = set(deleted.values_list("original_key", flat=True)), set(_places_in(copy))
+    deleted_originals, places = (
+        {one.key for one in originals.among(deleted, deleted=True)},
+        set(_places_in(copy)),
+    )
     for place in places - stored:
         key = _key_of(place)
         has_moved = bool({key, store.private_key(key)} & stored & places)
@@ -88,7 +91,10 @@ def copy_in(copy: Path) -> Outcome:
 
 
 def count_unknown_originals(copy: Path) -> int:
-    known = set(Clip.objects.values_list("original_key", flat=True))
+    known = {
+        *Clip.objects.values_list("original_key", flat=True),
+        *Photo.objects.values_list("key", flat=True),
+    }
     return sum(place.startswith("originals/") and place not in known for place in _places_in(copy))
 
 

@@ -14,7 +14,7 @@ from django.db.models import Model
 
 from clips.models import Area, Clip
 from clips.models.outputs import Place
-from clips.storage import store
+from clips.storage import originals, store
 from clips.storage.backend import hash_of
 from clips.storage.bucket import Bucket
 from streaming.compilation.files import has_its_video, video_path
@@ -49,10 +49,10 @@ def copy_files(bucket: Bucket, track: Callable[[Any], Iterable[Any]]) -> tuple[i
         file.key: settings.MEDIA_ROOT / file.key for one in folders for file in store.backend().listing(one)
     }
     files |= {store.private_key(key): video_path(film) for film, key in _films()}
-    originals = dict(Clip.objects.filter(original_deleted_at=None).values_list("original_key", "sha256"))
+    recorded = {one.key: one.sha256 for one in originals.among(Clip.objects.all())}
     for key, path in track(files.items()):
         sha256 = hash_of(path)
-        if originals.get(key, sha256) != sha256:
+        if recorded.get(key, sha256) != sha256:
             raise CannotMove(
                 f"{path} has changed since it was taken in. Mend it first: see `wildlife audit`."
             )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from clips.errors import in_words
 from clips.models import Clip, Evidence, Output, StageRun
 from clips.models.footage import IS_UNTIDY, ClipQuerySet
-from clips.storage import store
+from clips.storage import originals, store
 from clips.storage.writing import writing_since
 from highlights.models import Highlight
 from species.models import Sighting
@@ -56,7 +56,8 @@ def findings(
     busy = StageRun.objects.unfinished().values_list("clip", flat=True).distinct()
     in_hand = {store.folder_for(folder, pk) for pk in busy for folder in CLIP_FOLDERS}
     for clip in Clip.objects.filter(is_being_deleted=True):
-        in_hand |= {clip.original_key, *(store.folder_for(folder, clip.pk) for folder in CLIP_FOLDERS)}
+        in_hand |= {one.key for one in originals.of(clip)}
+        in_hand |= {store.folder_for(folder, clip.pk) for folder in CLIP_FOLDERS}
     for key, _, stored_at in strays:
         is_settled = stored_at < began and "/".join(key.split("/")[:3]) not in in_hand
         if is_settled and key not in known and store.exists(key):
@@ -89,8 +90,7 @@ def _films() -> list[Expected]:
 
 
 def _expected(clips: ClipQuerySet) -> Iterator[Expected]:
-    originals = clips.filter(original_deleted_at=None).order_by("pk")
-    yield from map(Expected._make, originals.values_list("original_key", "pk", "size", "sha256"))
+    yield from map(Expected._make, originals.among(clips))
     yield from map(
         Expected._make, Output.objects.filter(clip__in=clips).values_list("key", "clip", "size", "sha256")
     )

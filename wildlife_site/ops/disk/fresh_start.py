@@ -3,8 +3,6 @@
 Each step can be repeated, so a worker that dies midway leaves the rest to the next.
 """
 
-from collections.abc import Iterator
-
 from django.db import transaction
 from django.utils import timezone
 
@@ -35,7 +33,6 @@ from streaming.standby import own_video
 from wildlife_site.ops.models import CachedTotals, FreshStart
 
 DERIVED_FOLDERS = ("clips", "evidence", "broadcast", previews.FOLDER)
-BATCH = 200
 
 
 @transaction.atomic
@@ -69,7 +66,7 @@ def carry_out() -> None:
 
 
 def _reset() -> None:
-    for batch in _batches():
+    for batch in Clip.objects.all().in_batches():
         # Once an original is gone or damaged, its published clip is the only copy, and is kept.
         with_originals = batch.filter(original_deleted_at=None)
         clip_ids = [
@@ -105,7 +102,7 @@ def _forget_results(clips: ClipQuerySet) -> None:
 def _erase() -> None:
     Output.objects.update(withdrawn=True)
     _delete_compilations()
-    for batch in _batches():
+    for batch in Clip.objects.all().in_batches():
         batch.delete()
     Arrival.objects.all().delete()
     Discard.objects.all().delete()
@@ -120,8 +117,3 @@ def _erase() -> None:
 def _delete_compilations() -> None:
     for compilation in Compilation.objects.all():
         service.delete(compilation)
-
-
-def _batches() -> Iterator[ClipQuerySet]:
-    ids = list(Clip.objects.values_list("pk", flat=True))
-    return (Clip.objects.filter(pk__in=ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))

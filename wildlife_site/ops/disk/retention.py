@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BigIntegerField, Exists, F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import BigIntegerField, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -13,7 +13,8 @@ from clips.coordination import leases
 from clips.corrections import previews
 from clips.models import Clip, Evidence, Output, Pause, Rerun
 from clips.models.footage import IS_HELD, TIME_TO_UNDO
-from clips.storage import store
+from clips.models.outputs import IS_PHOTO
+from clips.storage import originals, store
 from highlights.models import Highlight
 from species.models import Sighting, Species
 from species.sightings import queries
@@ -138,6 +139,7 @@ def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
         clip.is_being_deleted, clip.original_deleted_at = True, clip.original_deleted_at or timezone.now()
         clip.expired_at = timezone.now() if rule.kind == Kind.ARCHIVE else clip.expired_at
         clip.save(update_fields=["is_being_deleted", "original_deleted_at", "expired_at"])
+        clip.photo_files.update(is_deleted=True)
         if rule.kind != Kind.ORIGINALS:
             copies.discard(clip)
             clip.outputs.all().delete()
@@ -147,12 +149,14 @@ def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
 
 
 def _delete_files(clip: Clip) -> None:
-    store.delete(clip.original_key)
+    for original in originals.of(clip):
+        store.delete(original.key)
     for folder in (previews.FOLDER, *(("clips", "evidence") if clip.is_only_a_record else ())):
         store.delete_folder(store.folder_for(folder, clip.pk))
     clip.as_queryset().update(is_being_deleted=False)
 
 
 def _can_be_last_copy(clip: Clip) -> bool:
-    video = clip.outputs.filter(kind=Output.Kind.VIDEO, revision=clip.revision).first()
-    return bool(clip.expired_at or (video and store.size(video.key) == video.size))
+    current = clip.outputs.filter(IS_PHOTO | Q(kind=Output.Kind.VIDEO), revision=clip.revision)
+    has_video = current.filter(kind=Output.Kind.VIDEO).exists()
+    return bool(clip.expired_at or (has_video and all(store.size(one.key) == one.size for one in current)))

@@ -13,9 +13,9 @@ from clips.models import Area, Clip
 from clips.publishing import policy
 from highlights.queries import published_highlights
 from species.models import Sighting, Species
-from species.sightings.never_aired import airable
 from streaming.compilation.queries import published_compilations, withheld_compilations
 from streaming.models import Compilation, StreamSession
+from streaming.programme.running_order import for_the_channel
 from wildlife_site.ops.models import CachedTotals
 
 COUNTED_ON_THE_SPOT = 500
@@ -89,8 +89,8 @@ def count(*, published_only: bool) -> Totals:
         videos=Count("pk"),
         **{name: Sum(f"{name}_s", default=0) for name in ("kept", "animal", "people", "shaky")},
     )
-    sums |= airable().filter(aired_at=None).aggregate(ready=Sum("kept_s", default=0))
-    sightings = Sighting.objects.current().order_by()
+    sums |= for_the_channel().filter(aired_at=None).aggregate(ready=Sum("kept_s", default=0))
+    sightings = Sighting.objects.current().filter(is_repeat=False).order_by()
     sightings = sightings.filter(clip__in=clips) if published_only else sightings
     by_kind = {kind: Count("pk", filter=Q(kind=kind)) for kind in Sighting.Kind.values}
 

@@ -1,26 +1,33 @@
 """Takes files in, and follows them to the end of the pipeline."""
 
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection
 
 from clips.errors import Outage
-from clips.models import Area, Arrival, Clip, Pause, StageRun
+from clips.models import Area, Arrival, Camera, Clip, Pause, Photo, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import withdrawal
-from clips.sources import intake
-from clips.sources.files import VIDEO_SUFFIXES, camera_name, is_video, printable, videos_under
-from wildlife_site.ops.processing.reports import bare_report, clip_report
+from clips.sources import intake, receiving
+from clips.sources.camera_folders import camera_for
+from clips.sources.files import files_under, printable
+from clips.sources.kinds import NotTaken
+from clips.storage import originals
+from wildlife_site.ops.processing.reports import bare_report, clip_report, photo_report
 
 # Rough shares of a clip's processing time; the other stages split the rest.
 SHARES = {Stage.GATE: 0.6, Stage.RENDER: 0.06, Stage.BROADCAST: 0.12, Stage.HIGHLIGHTS: 0.12}
 OTHER_SHARE = (1 - sum(SHARES.values())) / (len(Stage) - len(SHARES))
-POLL_S = 0.5
+# With a large batch it looks less often, rather than take more than this share of a core.
+POLL_S, SHARE_OF_TIME = 0.5, 0.05
+Outcome = Arrival.Outcome
 # Someone is waiting for so few, so they go ahead of any backlog.
 FEW_FILES = 10
 
@@ -28,75 +35,91 @@ FEW_FILES = 10
 @dataclass
 class Item:
     source: Path
-    clip_id: int | None = None
+    within: PurePath  # the folder that was given, in which a subfolder names its camera
+    sha256: str = ""
     status: str = ""  # empty when it is the clip's own
     reason: str = ""
-    subfolder: str = ""  # which names its camera
 
     def report(self) -> dict[str, Any]:
-        if self.status or self.clip_id is None:
-            return bare_report(printable(self.source), self.status, self.reason, self.clip_id)
-        if clip := Clip.objects.filter(pk=self.clip_id).first():
-            return clip_report(printable(self.source), clip)
-        return bare_report(printable(self.source), "failed", "It was erased by a fresh start.")
+        source = printable(self.source)
+        clip, photo = originals.find(self.sha256) if self.sha256 else (None, None)
+        if self.status:
+            return bare_report(source, self.status, self.reason, clip.pk if clip else None)
+        if clip:
+            return photo_report(source, clip, photo) if photo else clip_report(source, clip)
+        return bare_report(source, "failed", "It was erased by a fresh start.")
 
 
 def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[Item]:
     for path in paths:
         errors: list[OSError] = []
-        if path.is_dir():
-            yield from (
-                Item(video, subfolder=camera_name(video, path)) for video in videos_under(path, errors.append)
-            )
-        elif not path.exists():
-            yield Item(path, status="failed", reason="There is no such file or folder.")
-        elif is_video(path):
-            yield Item(path)
-        else:
-            passed_over(
-                f"{printable(path)} is passed over: it is hidden, or not one of {' '.join(VIDEO_SUFFIXES)}."
-            )
+        if not path.exists():
+            yield Item(path, path, status="failed", reason="There is no such file or folder.")
+            continue
+        for file in files_under(path, errors.append) if path.is_dir() else [path]:
+            item = Item(file, file.relative_to(path if path.is_dir() else path.parent))
+            with suppress(OSError):  # which is reported when it is taken
+                if isinstance(kind := receiving.judge(file), NotTaken) and kind.outcome != Outcome.REFUSED:
+                    passed_over(f"{printable(file)} is not taken. {kind.reason}")
+                    continue
+            yield item
         for error in errors:
-            yield Item(
-                Path(error.filename), status="failed", reason=f"The folder cannot be read: {error.strerror}."
-            )
+            reason = f"The folder cannot be read: {error.strerror}."
+            yield Item(Path(error.filename), path, status="failed", reason=reason)
 
 
 class Batch:
-    def __init__(self, items: list[Item], area: Area, camera: str = "") -> None:
-        self.items, self._area, self._camera = items, area, camera
-        self._is_urgent = len(items) <= FEW_FILES
+    def __init__(
+        self, offered: list[Item], area: Area, camera: str, passed_over: Callable[[str], None]
+    ) -> None:
+        self.offered, self._area, self._camera, self._passed_over = offered, area, camera, passed_over
+        self.items: list[Item] = []  # in which a zip file's members take its place
+        self._is_urgent, self._import_id = len(offered) <= FEW_FILES, f"command-{uuid.uuid4().hex}"
+        self._hashes: set[str] = set()
         self._clip_ids: set[int] = set()
 
     def take(self, item: Item) -> None:
-        if item.status:
-            return
         try:
-            arrival = intake.take(
-                item.source, self._area.camera(self._camera or item.subfolder), urgent=self._is_urgent
-            )
+            self.items += [item] if item.status else list(self._items_of(item))
         except OSError as error:
-            item.status, item.reason = "failed", f"The file cannot be read: {error.strerror}."
-            return
+            self.items.append(
+                replace(item, status="failed", reason=f"The file cannot be read: {error.strerror}.")
+            )
         except (intake.StillChanging, Outage) as error:
-            item.status, item.reason = "failed", str(error)
-            return
-        clip = arrival.clip
-        if clip is None:
-            item.status, item.reason = "failed", arrival.reason
-            return
-        item.clip_id, is_ours = clip.pk, clip.pk in self._clip_ids
-        if arrival.outcome == Arrival.Outcome.DUPLICATE:
-            # Offering a file again is how one retries it, or picks up a run that was interrupted.
-            if clip.status == Clip.Status.FAILED and not is_ours:
-                dispatch.start(clip, urgent=self._is_urgent, recut=True)
-            elif clip.status != Clip.Status.PROCESSING or is_ours:
-                item.status, item.reason = "duplicate", arrival.reason
+            self.items.append(replace(item, status="failed", reason=str(error)))
+
+    def _items_of(self, item: Item) -> Iterator[Item]:
+        def camera() -> Camera:
+            return self._area.camera(self._camera) if self._camera else camera_for(item.within, self._area)
+
+        whole = receiving.receive(
+            item.source, camera, self._area, import_id=self._import_id, urgent=self._is_urgent
+        )
+        for arrival in receiving.files_in(whole):
+            source = item.source / PurePath(arrival.source).relative_to(whole.source)
+            if arrival.clip:
+                yield Item(source, item.within, arrival.sha256, *self._follow(arrival, arrival.clip))
+            elif arrival.outcome == Outcome.REFUSED:
+                yield replace(item, source=source, status="failed", reason=arrival.reason)
+            else:
+                self._passed_over(f"{printable(source)} is not taken. {arrival.reason}")
+
+    def _follow(self, arrival: Arrival, clip: Clip) -> tuple[str, str]:
+        """The item's own status and reason, if it has any."""
+        is_ours, is_running = arrival.sha256 in self._hashes, clip.status == Clip.Status.PROCESSING
+        is_retried = clip.status == Clip.Status.FAILED and not is_ours
+        # Offering a file again is how one retries it, or picks up a run that was interrupted.
+        if arrival.outcome == Outcome.DUPLICATE and is_retried:
+            dispatch.start(clip, urgent=self._is_urgent, recut=True)
+        self._hashes.add(arrival.sha256)
         self._clip_ids.add(clip.pk)
+        is_duplicate = arrival.outcome == Outcome.DUPLICATE and (is_ours or not (is_running or is_retried))
+        return ("duplicate", arrival.reason) if is_duplicate else ("", "")
 
     def wait(self, tick: Callable[[float, str], None]) -> None:
         """Calls `tick` with the share that is done, and with what a stage is waiting for, if anything."""
         while True:
+            began = time.monotonic()
             try:
                 share, waiting_for = self._progress()
             except (OperationalError, InterfaceError):
@@ -105,26 +128,30 @@ class Batch:
             if share is None:
                 break
             tick(share, waiting_for)
-            time.sleep(POLL_S)
+            time.sleep(max(POLL_S, (time.monotonic() - began) / SHARE_OF_TIME))
         withdrawal.catch_up()  # no console may be running to finish this
-        failed = set(Clip.objects.filter(status=Clip.Status.FAILED).values_list("pk", flat=True))
+        failed = set(Clip.objects.filter(status=Clip.Status.FAILED).values_list("sha256", flat=True))
         for item in self.items:
-            if item.clip_id in failed:  # a copy of a file that failed is no better
+            if item.sha256 in failed:  # a copy of a file that failed is no better
                 item.status = ""
 
     def _progress(self) -> tuple[float | None, str]:
         """Filtered here, as a batch can hold more ids than a query may."""
+        unfinished = list(StageRun.objects.unfinished().values_list("clip", "stage", "progress", "error"))
+        # Read second, so that a photo which joins a burst meanwhile is waited for in one place or the other.
+        joined = Photo.objects.filter(first_clip_id__gte=min(self._clip_ids, default=0))
+        bursts = {now for was, now in joined.values_list("first_clip_id", "clip") if was in self._clip_ids}
+        self._clip_ids |= bursts
         clips = Clip.objects.filter(pk__gte=min(self._clip_ids, default=0)).values_list("pk", "duration_s")
-        lengths = {pk: duration_s or 1.0 for pk, duration_s in clips if pk in self._clip_ids}
-        unfinished = StageRun.objects.unfinished().values_list(
-            "clip", "stage", "progress", "error", named=True
-        )
-        rows = [row for row in unfinished if row.clip in lengths]
+        lengths = dict.fromkeys(self._clip_ids, 1.0) | {
+            pk: length_s or 1.0 for pk, length_s in clips if pk in self._clip_ids
+        }
+        rows = [row for row in unfinished if row[0] in lengths]
         if not rows:
             return None, ""
         left = sum(
-            lengths[row.clip] * SHARES.get(Stage(row.stage), OTHER_SHARE) * (1 - row.progress) for row in rows
+            lengths[pk] * SHARES.get(Stage(stage), OTHER_SHARE) * (1 - done) for pk, stage, done, _ in rows
         )
         waits = [f"{pause} is paused in the console." for pause in Pause.objects.all()]
-        waits += [row.error for row in rows if row.error]
+        waits += [error for *_, error in rows if error]
         return 1 - left / sum(lengths.values()), waits[0] if waits else ""

@@ -14,7 +14,7 @@ from clips.models import Area, Clip
 from clips.storage.scratch import scratch_folder
 from streaming.compilation.service import Order, make_compilation
 from streaming.models import Compilation
-from wildlife_site.ops.processing.batch import Batch, Item
+from wildlife_site.ops.processing.batch import Batch, find
 from wildlife_site.ops.processing.reports import one_line
 
 SIZE, FRAME_RATE = (640, 360), 10
@@ -48,12 +48,13 @@ def write_footage(folder: Path) -> list[Path]:
 
 def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
     say("\nMaking three clips from sample photos, and running them through the real models...")
-    batch = Batch(list(map(Item, write_footage(settings.HOME / "demo-footage"))), Area.objects.default())
-    for item in batch.items:
+    files = write_footage(settings.HOME / "demo-footage")
+    batch = Batch(list(find(files, say)), Area.objects.default(), "", say)
+    for item in batch.offered:
         batch.take(item)
     batch.wait(lambda share, waiting_for: check_services())
     for item in batch.items:
-        item.source, item.status = Path(item.source.name), "" if item.clip_id else item.status
+        item.source, item.status = Path(item.source.name), "" if item.sha256 else item.status
         say(f"  {one_line(item.report())}")
 
     made = Compilation.objects.first()

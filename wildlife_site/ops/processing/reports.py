@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from clips.editing import spans
+from clips.editing import reasons, spans
 from clips.editing.findings import Scan
 from clips.editing.spans import Span
-from clips.models import Clip, Output, StageRun
+from clips.models import Clip, Output, Photo, StageRun
+from clips.models.outputs import IS_PHOTO
 from clips.models.stages import Stage
 from clips.pipeline import evidence
 from clips.publishing import policy
@@ -28,7 +29,7 @@ def bare_report(source: str, status: str, reason: str | None, clip_id: int | Non
         "status": status,
         "reason": reason,
         "clip": clip_id,
-        **dict.fromkeys(("recorded_at", "time_source", "time_doubtful", "duration", "damage")),
+        **dict.fromkeys(("camera", "recorded_at", "time_source", "time_doubtful", "duration", "damage")),
         **{
             name: []
             for name in (
@@ -39,6 +40,7 @@ def bare_report(source: str, status: str, reason: str | None, clip_id: int | Non
                 "steady_noise",
                 "sightings",
                 "highlights",
+                "pictures",
             )
         },
         **dict.fromkeys(FILES),
@@ -51,6 +53,7 @@ def bare_report(source: str, status: str, reason: str | None, clip_id: int | Non
 
 def clip_report(source: str, clip: Clip) -> dict[str, Any]:
     report = bare_report(source, clip.status, clip.reason or None, clip.pk)
+    report["camera"] = clip.camera.name
     if clip.media_json:
         report |= {
             "recorded_at": clip.local_time.isoformat(timespec="seconds"),
@@ -73,6 +76,8 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
         report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
     for name, kind in FILES.items():
         report[name] = store.address(key) if (key := policy.published_key(clip.pk, kind)) else None
+    pictures = policy.published_outputs().filter(IS_PHOTO, clip=clip).order_by("pk") if clip.photos else []
+    report["pictures"] = [store.address(one.key) for one in pictures]
     made = published_highlights().filter(clip=clip)
     report["highlights"] = [store.address(highlight.folder) for highlight in made]
     report["sightings"] = [
@@ -99,10 +104,25 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
     return report
 
 
+def photo_report(source: str, clip: Clip, photo: Photo) -> dict[str, Any]:
+    """Its burst's report, with this photo's own time, picture and fate."""
+    report, index = clip_report(source, clip), list(clip.photo_files.all()).index(photo)
+    assert clip.photos
+    span, key = clip.photos.span_of(index), policy.published_key(clip.pk, Output.photo_kind(index))
+    report["recorded_at"] = clip.time_at(span.start).isoformat(timespec="seconds")
+    report["pictures"] = [store.address(key)] if key else []
+    why = clip.edit_list and reasons.for_photo(clip.edit_list, span)
+    if report["status"] == Clip.Status.READY and why != reasons.Reason.KEPT:
+        report |= {"status": Clip.Status.DISCARDED.value, "reason": f"{why}. Others of its burst are kept."}
+    return report
+
+
 def one_line(report: dict[str, Any]) -> str:
     start = f"{report['source']}: {'held' if report['held'] else report['status']}."
     details = [report["reason"], report["damage"]]
-    if report["status"] == Clip.Status.READY:
+    if report["pictures"]:
+        details.append(f"Photos published: {len(report['pictures'])}.")
+    elif report["status"] == Clip.Status.READY:
         seconds = {
             name: spans.total(Span(*span) for span in report[name])
             for name in ("kept", "people", "shaky", "audio_replaced")

@@ -1,6 +1,7 @@
 // A clip's page: the timeline, the stretch being edited, and following the pipeline.
 
 import { freshPage, on } from "./actions.js";
+import * as gallery from "./gallery.js";
 import { patch } from "./live.js";
 import * as player from "./player.js";
 
@@ -61,6 +62,7 @@ async function refresh() {
   const page = await freshPage();
   if (!page.getElementById("player")) return location.reload();
   for (const part of document.querySelectorAll("[data-refresh]")) patch(part, page.getElementById(part.id));
+  gallery.draw();
   document.querySelector(".player").hidden = page.querySelector(".player").hidden;
   if (form) form.hidden = page.getElementById("span-form").hidden;
   // While it is being cut again, the video is older than the timeline.

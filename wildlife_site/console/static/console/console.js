@@ -13,6 +13,7 @@ on("submit", "form[data-action]", async (form, event) => {
   const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter));
   form.ariaBusy = null;
   if (answer?.url) location.assign(answer.url);
+  else if (answer && "reload" in form.dataset) setTimeout(() => location.reload(), 1500); // time to read the answer
   else if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
 });
 

@@ -37,6 +37,7 @@ on("click", "#download", async () => {
     await new Promise((resolve) => setTimeout(resolve, 300)); // browsers drop downloads that come too fast
   }
 });
+on("change", "#bulk [name=do]", ({ value }) => (document.getElementById("move-to").hidden = value !== "move"));
 on("done", "#bulk", () => tickAll(false));
 on("click", ".tick", (tick, { shiftKey }) => {
   if (shiftKey && lastTicked) {

@@ -6,30 +6,30 @@ import { MOST_CLIPS, connect } from "./live.js";
 const form = document.getElementById("upload");
 const drop = document.getElementById("drop");
 const results = document.getElementById("results");
-const { suffixes, maxBytes } = data("rules");
-const counts = { waiting: 0, taken: 0, duplicate: 0, refused: 0, other: 0 };
+const { litterFolders, litterFile, maxBytes } = data("rules");
+const counts = { waiting: 0, taken: 0, duplicate: 0, refused: 0 };
 let queue = Promise.resolve(), reconnecting;
 
 function count(from, to) {
   if (from) counts[from]--;
   counts[to]++;
-  const words = { waiting: "to go", taken: "taken in", duplicate: "already here", refused: "not taken", other: "left out as not video" };
+  const words = { waiting: "to go", taken: "taken in", duplicate: "already here", refused: "not taken" };
   const parts = Object.entries(words).filter(([name]) => counts[name]).map(([name, text]) => `${counts[name]} ${text}`);
   document.getElementById("summary").textContent = parts.join(", ");
   results.hidden = false;
 }
 
-/** `path` is within the folder that was dropped, as its first subfolder names the camera. */
-function add(file, path, isFromFolder) {
-  const isHidden = path.split("/").some((part) => part.startsWith("."));
-  const isVideo = !isHidden && suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
-  // A card holds thousands of photos, which need no line each.
-  if (isFromFolder && !isVideo) return count(null, "other");
+function isLitter(path) {
+  const folders = path.toLowerCase().split("/"), name = folders.pop();
+  return folders.some((one) => one.startsWith(".") || litterFolders.includes(one)) || new RegExp(`^(${litterFile})$`).test(name);
+}
 
+/** `path` is within the folder that was dropped, as its subfolders name the cameras. */
+function add(file, path) {
+  if (isLitter(path)) return;
   const line = newLine(path);
   const query = new URLSearchParams([...new FormData(form), ["path", path], ["modified", Math.max(0, file.lastModified / 1000)]]);
-  if (!isVideo) finish(line, { message: `This is not a video: its name must end in one of ${suffixes.join(" ")}.` });
-  else if (file.size > maxBytes) finish(line, { message: `It is over the limit of ${maxBytes / 1e9} GB.` });
+  if (file.size > maxBytes) finish(line, { message: `It is over the limit of ${maxBytes / 1e9} GB.` });
   else enqueue(line, file, query);
 }
 
@@ -46,7 +46,7 @@ function enqueue(line, file, query) {
     const answer = await send(line, file, query);
     finish(line, answer);
     const retry = line.querySelector("button");
-    retry.hidden = Boolean(answer.clip);
+    retry.hidden = Boolean(answer.url);
     retry.onclick = () => {
       retry.hidden = true;
       line.querySelector(".state").replaceChildren();
@@ -83,17 +83,17 @@ function finish(line, { outcome = "refused", message, clip, url }) {
   line.querySelector("progress").hidden = true;
   line.querySelector(".message").textContent = message || "Taken in";
   const state = line.querySelector(".state");
+  if (url) Object.assign(line.querySelector(".name"), { href: url, target: "_blank", className: "name link" });
   if (clip) {
-    Object.assign(line.querySelector(".name"), { href: url, target: "_blank", className: "name link" });
     state.dataset.live = `clip-${clip}`;
     followAfresh();
-  } else {
+  } else if (!url) {
     state.append(Object.assign(document.createElement("span"), { className: "badge failed", textContent: "Not taken" }));
   }
 }
 
 async function addEntry(entry, path = "") {
-  if (entry.isFile) return add(await new Promise((done, fail) => entry.file(done, fail)), path || entry.name, Boolean(path));
+  if (entry.isFile) return add(await new Promise((done, fail) => entry.file(done, fail)), path || entry.name);
   const reader = entry.createReader();
   const nextBatch = () => new Promise((done, fail) => reader.readEntries(done, fail));
   for (let batch = await nextBatch(); batch.length; batch = await nextBatch()) {
@@ -108,7 +108,7 @@ const addOrReport = (entry, path) =>
 on("change", "#files, #folder", (input) => {
   for (const file of input.files) {
     const within = file.webkitRelativePath.split("/").slice(1).join("/");
-    add(file, within || file.name, Boolean(within));
+    add(file, within || file.name);
   }
   input.value = "";
 });
@@ -130,7 +130,7 @@ document.addEventListener("drop", async ({ dataTransfer }) => {
   const dropped = [...dataTransfer.items].map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
   for (const [entry, file] of dropped) {
     if (entry) await addOrReport(entry);
-    else if (file) add(file, file.name, false);
+    else if (file) add(file, file.name);
   }
 });
 addEventListener("beforeunload", (event) => counts.waiting && event.preventDefault());

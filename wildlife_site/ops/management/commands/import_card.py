@@ -9,14 +9,14 @@ from rich.progress import Progress
 
 from clips.arguments import area_or_new
 from clips.errors import Outage, in_words
-from clips.models import CardImport
+from clips.models import Arrival, CardImport
 from clips.sources.cards import contents, mounts
 from clips.sources.cards.importing import Choices, Importer
 from clips.sources.files import printable
 
 
 class Command(BaseCommand):
-    help = "Copy a card's videos into the library, and verify them. `wildlife up` processes them."
+    help = "Copy a card's footage into the library, and verify them. `wildlife up` processes them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.allow_abbrev = False
@@ -25,7 +25,9 @@ class Command(BaseCommand):
             "--area", metavar="NAME", help="made if it is new (default: the card's own, or the first area)"
         )
         parser.add_argument("--camera", metavar="NAME", default="")
-        parser.add_argument("--delete", action="store_true", help="delete each video once it is stored")
+        parser.add_argument(
+            "--delete", action="store_true", help="delete each video and photo once it is stored"
+        )
         parser.add_argument("--eject", action="store_true", help="unmount the card if nothing failed")
 
     def handle(
@@ -38,12 +40,16 @@ class Command(BaseCommand):
             own = card.camera if card and not area else None
             given = (own.area if own else area_or_new(area, self.stderr.write)).camera
             row = CardImport(name=printable(folder.name), camera=own if own and not camera else given(camera))
-            choices = Choices(row.camera, delete, _mount_of(folder) if eject else None)
+            choices = Choices(row.camera, delete, delete, _mount_of(folder) if eject else None)
             importer = Importer(row, folder, lambda: choices)
         except OSError as error:
             raise CommandError(f"{printable(path)} cannot be read: {in_words(error)}") from error
 
         self._run(importer)
+        for one in (
+            Arrival.objects.filter(import_id=row.import_id).exclude(outcome__in=Arrival.STORED).order_by("pk")
+        ):
+            self.stderr.write(f"{one.source} is not taken. {one.reason}", self.style.WARNING)
         if row.state == CardImport.State.FAILED or (eject and not importer.is_ejected):
             raise CommandError(row.message)
         self.stdout.write(row.message + " `wildlife up` processes the new ones." * bool(row.copied))

@@ -20,13 +20,13 @@ from wildlife_site.ops.supervisor.services import Services
 
 
 class Command(BaseCommand):
-    help = "Run videos, or folders of them, through the pipeline and wait. They are left untouched."
+    help = "Run videos, photos, zip files or folders through the pipeline and wait. They are left untouched."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
         parser.add_argument("--area", metavar="NAME", help="made if it is new (default: the first area)")
         parser.add_argument(
-            "--camera", metavar="NAME", default="", help="default: a folder's first subfolder"
+            "--camera", metavar="NAME", default="", help="default: by the folder's subfolders"
         )
         parser.add_argument("--json", dest="as_json", action="store_true", help="print the results as JSON")
 
@@ -35,15 +35,18 @@ class Command(BaseCommand):
     ) -> None:
         items = list(find(paths, self._note))
         if any(not item.status for item in items):
-            self._run(Batch(items, area_or_new(area, self._note), camera))
+            self._run(batch := Batch(items, area_or_new(area, self._note), camera, self._note))
+            items = batch.items
         elif not items:
-            self._note("No videos were found.")
+            self._note("No videos or photos were found.")
 
         reports = [item.report() for item in items]
         if as_json:
             self.stdout.write(json.dumps(reports, indent=2))
         for report in () if as_json else reports:
-            self.stdout.write(one_line(report) + (f"\n  {report['video']}" if report["video"] else ""))
+            self.stdout.write(
+                "\n  ".join([one_line(report), *filter(None, [*report["pictures"], report["video"]])])
+            )
         if failures := sum(report["status"] == "failed" for report in reports):
             raise CommandError(f"{failures} of {len(reports)} failed.")
 
@@ -62,7 +65,7 @@ class Command(BaseCommand):
                 services.check()
 
             keep_services_up()
-            for item in progress.track(batch.items, description="Taking in"):
+            for item in progress.track(batch.offered, description="Taking in"):
                 batch.take(item)
             bar = progress.add_task("Processing", total=1)
 

@@ -121,7 +121,7 @@ class Command(BaseCommand):
                 reset = startup.command_line(f"changepassword {shlex.quote(admin)}")
                 lines.append(f"  To reset the password: {reset}")
         if Role.SOURCES in roles:
-            lines.append(f"  Inbox:    {area.inbox_path}   (videos put here are moved into the library)")
+            lines.append(f"  Inbox:    {area.inbox_path}   (files put here are moved into the library)")
         lines.append(f"  Logs:     {settings.HOME / 'logs'}")
         if stand_ins := choice.stand_ins():
             lines.append(

@@ -1,0 +1,80 @@
+"""Corrects the times of some of a camera's clips. Nothing is examined again."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from clips.media.recording_time import TimeSource
+from clips.models import Arrival, Camera, Clip
+from clips.models.areas import LARGEST_OFFSET
+from clips.models.footage import ClipQuerySet
+
+# Clips whose import was not recorded count as one import if they arrived this close together.
+ONE_IMPORT = timedelta(hours=1)
+
+
+def imported_with(clip: Clip) -> ClipQuerySet:
+    """Its camera's clips from the same card, upload, command or drop into an inbox."""
+    taken = Arrival.objects.filter(outcome=Arrival.Outcome.TAKEN)
+    if import_id := taken.filter(clip=clip).values_list("import_id", flat=True).last():
+        return clip.camera.clips.filter(pk__in=taken.filter(import_id=import_id).values("clip"))
+    nearby = clip.camera.clips.filter(
+        arrived_at__range=(clip.arrived_at - ONE_IMPORT, clip.arrived_at + ONE_IMPORT)
+    )
+    return nearby.exclude(pk__in=taken.exclude(import_id="").values("clip"))
+
+
+@transaction.atomic
+def correct(
+    clip: Clip,
+    true_time: datetime,
+    clips: ClipQuerySet,
+    *,
+    from_now_on: bool = False,
+    allow_future: bool = False,
+) -> int:
+    """Gives `clip` this wall time, and corrects `clips` by as much. Returns how many that is.
+
+    With `from_now_on`, the camera's new footage is corrected too.
+    """
+    clips = clips.exclude(time_source=TimeSource.LIVE)
+    if not clips.filter(pk=clip.pk).exists():
+        raise ValidationError(
+            "The clip that is shown must be among those to correct. A live camera's cannot be."
+        )
+    shown = clip.local_time.replace(tzinfo=None, microsecond=0)
+    offset = clip.clock_offset + (true_time.replace(tzinfo=None) - shown)
+    if abs(offset) > LARGEST_OFFSET:
+        raise ValidationError("That is more than a century from the camera's own time. Check the year.")
+    count, latest = _set_offset(clips, offset, is_confirmed=True)
+    if latest > timezone.now() and not allow_future:
+        raise ValidationError(
+            f"That puts a clip in the future, on {latest.astimezone(clip.area.zone):%d %B %Y at %H:%M}. "
+            "Check the date, and which clips it covers. If it is right, tick the box that allows it."
+        )
+    if from_now_on:
+        Camera.objects.filter(pk=clip.camera_id).update(clock_offset=offset)
+    return count
+
+
+@transaction.atomic
+def remove_correction(clips: ClipQuerySet) -> int:
+    return _set_offset(clips, timedelta(), is_confirmed=False)[0]
+
+
+def stop_correcting_new_footage(camera: Camera) -> None:
+    """For when its clock has been set right."""
+    Camera.objects.filter(pk=camera.pk).update(clock_offset=timedelta())
+
+
+def _set_offset(clips: ClipQuerySet, offset: timedelta, *, is_confirmed: bool) -> tuple[int, datetime]:
+    """How many, and the latest of their new times."""
+    count, latest = 0, datetime.min.replace(tzinfo=UTC)
+    for batch in clips.in_batches():
+        count += batch.update(clock_offset=offset, is_time_confirmed=is_confirmed)
+        batch.retime()
+        latest = max(latest, batch.aggregate(last=Max("recorded_at"))["last"])
+    return count, latest

@@ -1,0 +1,49 @@
+"""Moves clips to another camera or area. They bring their blurs and crop, until those are removed."""
+
+from django.db import transaction
+
+from clips.detection import adjoining_people
+from clips.editing.corrections import Masks
+from clips.json_values import to_json
+from clips.models import Arrival, Camera
+from clips.models.footage import ClipQuerySet
+from clips.models.stages import Stage
+from clips.pipeline.stage_list import NAMING
+from clips.publishing import changes
+
+
+def move(clips: ClipQuerySet, camera: Camera) -> int:
+    """Returns how many were not there already."""
+    return sum(_move(batch, camera) for batch in clips.exclude(camera=camera).in_batches())
+
+
+@transaction.atomic
+def drop_brought_masks(clips: ClipQuerySet) -> int:
+    count = 0
+    for batch in clips.filter(brought_masks_json__isnull=False).in_batches():
+        count += batch.update(brought_masks_json=None)
+        batch.rerun_later([Stage.PLAN])
+    return count
+
+
+@transaction.atomic
+def _move(clips: ClipQuerySet, camera: Camera) -> int:
+    theirs = camera.masks.as_values()
+    for clip in clips.select_related("camera").defer("edit_list_json", "media_json"):
+        own = clip.masks
+        hidden = Masks(blurred=own.blurred, crop=own.crop)
+        clip.as_queryset().update(
+            brought_masks_json=to_json(hidden) if own.blurred or own.crop else None,
+            moved_from=clip.moved_from_id or clip.camera_id,
+        )
+        # It is named afresh for its new area. It stays out meanwhile, unless more must now be hidden.
+        clip.as_queryset().rerun_later(NAMING, withhold=hidden.also_hiding(theirs) != hidden)
+    count = clips.update(camera=camera, area=camera.area)
+    clips.filter(moved_from=camera).update(moved_from=None)
+    Arrival.objects.filter(clip__in=clips).update(area=camera.area)
+    clips.spare()
+    clips.retime()
+    changes.follow(clips)
+    for clip in clips.filter(people_s__gt=0):
+        adjoining_people.withdraw_adjoining(clip)
+    return count

@@ -1,0 +1,1 @@
+"""Finds when each clip was recorded, and how far that can be trusted."""

@@ -1,0 +1,81 @@
+"""Chooses a clip's time from its metadata, its name, its picture and its file, in that order."""
+
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from clips.dates import date_order, unset_clocks
+from clips.detection import adjoining_files
+from clips.inference.backends import printed_text
+from clips.media import printed_time, recording_time, stills
+from clips.media.probe import MediaInfo
+from clips.media.recording_time import TimeSource
+from clips.models import Clip
+from clips.models.footage import WORKED_OUT_TIMES, TimeDoubt
+
+FIELDS = ["camera_time", "time_source", "time_doubt", "printed_time", "date_order", *WORKED_OUT_TIMES]
+# No text can be read in a narrower picture.
+LEGIBLE_PX = 320
+SURE = 0.8
+
+
+def is_settled(clip: Clip) -> bool:
+    """An operator's correction is measured from the time that it has, and so are a burst's other photos."""
+    has_been_corrected = clip.is_time_confirmed or bool(clip.revision and clip.clock_offset)
+    has_more_photos = clip.is_burst and len(clip.photos or ()) > 1
+    return has_been_corrected or has_more_photos or clip.is_standby or clip.time_source == TimeSource.LIVE
+
+
+def take_from_camera(clip: Clip, path: str, created: str, video: MediaInfo | None = None) -> None:
+    """From its metadata or its name, if either has a time."""
+    if found := recording_time.from_camera(path, created, video):
+        _use(clip, *found)
+
+
+def read(clip: Clip, original: Path, media: MediaInfo) -> None:
+    """Sets its FIELDS, unsaved. It may run a model, so do not call it within a transaction."""
+    path = clip.arrivals.values_list("source", flat=True).last() or clip.name
+    take_from_camera(clip, path, media.created, media)
+    if (clip.time_source == TimeSource.FILE or clip.time_doubt) and max(media.size) >= LEGIBLE_PX:
+        _take_from_picture(clip, stills.of_original(original, media, 0, 2 * printed_text.WIDTH_PX))
+
+
+def compare_with_its_cameras_other_files(clip: Clip) -> None:
+    """Each can settle another's time, or cast doubt on it. Call it once the clip is saved."""
+    if clip.time_source == TimeSource.FILE and clip.file_time and not clip.photos:
+        if copies := adjoining_files.copied_with(clip):
+            ours = Clip.objects.filter(
+                pk__in=[one.pk for one in (clip, *copies)], time_source=TimeSource.FILE
+            )
+            ours.doubt(TimeDoubt.COPIED)
+    elif clip.time_source == TimeSource.STRIP:
+        date_order.settle(clip)
+    unset_clocks.mark_those_that_ran_on(clip)
+
+
+def _take_from_picture(clip: Clip, picture: np.ndarray) -> None:
+    for texts in printed_text.strips_of(picture):
+        if printed := printed_time.find(" ".join(text.words for text in texts)):
+            moment, order, is_sure = date_order.choose(printed.text, clip)
+            if clip.time_source != TimeSource.FILE and recording_time.is_impossible(
+                clip.area.moment(moment, moment.time()), clip.arrived_at
+            ):
+                return
+            clip.printed_time, clip.date_order = printed.text, order
+            _use(clip, moment, TimeSource.STRIP)
+            confidence = min(
+                (text.confidence for text in texts if printed_time.is_a_part(text.words)), default=0
+            )
+            if not (printed.is_clear and confidence >= SURE):
+                clip.date_order, clip.time_doubt = "", clip.time_doubt or TimeDoubt.UNCLEAR
+            elif not is_sure:
+                clip.time_doubt = clip.time_doubt or TimeDoubt.DAY_OR_MONTH
+            return
+
+
+def _use(clip: Clip, moment: datetime, source: TimeSource) -> None:
+    clip.camera_time, clip.time_source = moment.isoformat(), source
+    clip.set_recorded_at()
+    clip.time_doubt = TimeDoubt.UNSET if unset_clocks.seems_unset(clip) else ""
+    clip.set_recorded_at()

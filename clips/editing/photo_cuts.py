@@ -1,0 +1,72 @@
+"""Which photos of a burst or time-lapse are kept. Each is kept or cut whole."""
+
+from dataclasses import replace
+from functools import reduce
+
+from clips.editing import corrections, people, spans
+from clips.editing.boxes import WHOLE_FRAME, Box
+from clips.editing.corrections import Action
+from clips.editing.edit_list import EditList, ShownPhoto
+from clips.editing.facts import Facts
+from clips.editing.photo_times import PhotoTimes
+from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE
+from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
+
+
+def cuts_if_searched(facts: Facts, photos: PhotoTimes, tuning: Tuning) -> EditList:
+    marked = corrections.spans_of(facts.corrections, Action.PERSON)
+    people_seen = photos.touched_by([*people.seen(facts.scan, tuning, facts.exemptions), *marked])
+    damaged = spans.subtract(facts.scan.searched, facts.scan.examined)
+
+    def near(source_spans: list[Span], *filmed: Span) -> set[int]:
+        bursts = photos.bursts_touched_by(source_spans, tuning.burst_gap_s)
+        return photos.taken_during(people.within_buffer([*bursts, *filmed], tuning))
+
+    near_people = near(photos.spans_of(people_seen), *facts.people_in_adjoining)
+    cleared = set(range(len(photos))) - near_people - near(damaged)
+
+    kept_by_hand, cut_by_hand = map(photos.touched_by, corrections.kept_and_cut(facts.corrections))
+    # An animal that an operator has named stays, even if a later run misses it.
+    named = photos.touched_by(trail.span for trail in corrections.trails_of(facts.corrections, Action.NAME))
+    animals = _animals(facts, photos, tuning).keys() | kept_by_hand | named
+    unchanged = {photos.index_at(check.source_s) for check in facts.scan.checks if not check.changed}
+    repeats = unchanged - kept_by_hand if photos.is_brief else set()
+    edit_list = EditList(
+        kept=photos.spans_of(animals & cleared - cut_by_hand - repeats),
+        cleared=photos.spans_of(cleared),
+        people=photos.spans_of(near_people),
+        shaky=[],
+        animals=photos.spans_of(animals),
+        people_in_view=photos.spans_of(people_seen),
+        cut_by_hand=photos.spans_of(cut_by_hand),
+        damaged=photos.spans_of(near(damaged)),
+        repeats=photos.spans_of(repeats & animals),
+    )
+    return edit_list if edit_list.kept else replace(edit_list, discard_reason=_why_not(facts, edit_list))
+
+
+def shown(facts: Facts, photos: PhotoTimes, kept: list[Span], tuning: Tuning) -> list[ShownPhoto]:
+    animals = _animals(facts, photos, tuning)
+    return [ShownPhoto(index, animals.get(index, WHOLE_FRAME)) for index in sorted(photos.touched_by(kept))]
+
+
+def _animals(facts: Facts, photos: PhotoTimes, tuning: Tuning) -> dict[int, Box]:
+    """For each photo that has any, the box around them all."""
+    return {
+        photos.index_at(check.source_s): reduce(Box.joined, (one.box for one in found))
+        for check in facts.scan.checks
+        if (found := facts.animals_at(check, tuning))
+    }
+
+
+def _why_not(facts: Facts, cuts: EditList) -> str:
+    if not cuts.animals:
+        return ONLY_A_STUMP if facts.shows_a_stump else ONLY_PEOPLE if cuts.people_in_view else NO_ANIMAL
+    if spans.intersect(cuts.animals, cuts.cut_by_hand):
+        return "An operator has cut every photo of the animal."
+    if cuts.people_in_view:
+        return "A person or a vehicle is in one of its photos, so the whole burst is withheld."
+    if cuts.people:
+        return "A person may be in the file that the camera recorded just before or after."
+    return "The file is damaged, so it could not be checked for people."

@@ -1,0 +1,57 @@
+"""Takes whatever file a source offers, or records why not."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
+
+from clips.models import Area, Arrival, Camera
+from clips.sources import intake, kinds, zips
+from clips.sources.files import printable
+from clips.sources.kinds import Kind, NotTaken
+
+JUST_TAKEN = 100
+
+
+def receive(
+    source: Path,
+    camera: Callable[[], Camera],
+    area: Area,
+    *,
+    moved_as: str = "",
+    import_id: str = "",
+    **options: Any,
+) -> Arrival:
+    """`camera` is asked only for footage, so that a folder of documents makes none. See `intake.take`."""
+    kind = kinds.judge(source, PurePath(moved_as), None) if moved_as else judge(source)
+    arrival = intake.arrival_of(source, area, moved_as, import_id)
+    if isinstance(kind, NotTaken):
+        arrival.outcome, arrival.reason = kind
+        arrival.save()
+        return arrival
+    if kind == Kind.ZIP:
+        return zips.take(source, arrival, camera(), **options)
+    return intake.take(source, camera(), moved_as=moved_as, import_id=import_id, **options)
+
+
+def judge(source: Path) -> Kind | NotTaken:
+    return kinds.judge(source, source, _siblings_of(source))
+
+
+def files_in(arrival: Arrival) -> list[Arrival]:
+    """A zip file's members, or else the file itself."""
+    return list(arrival.members.select_related("clip").order_by("pk")) or [arrival]
+
+
+def _siblings_of(source: Path) -> Callable[[str], bool]:
+    @cache
+    def just_taken() -> set[str]:
+        """They may have left their inbox, or been wiped from their card."""
+        return set(Arrival.objects.exclude(key="").values_list("source", flat=True)[:JUST_TAKEN])
+
+    def has_sibling(name: str) -> bool:
+        sibling = source.parent.resolve() / name
+        return os.path.exists(sibling) or printable(sibling) in just_taken()  # noqa: PTH110  (it never raises)
+
+    return has_sibling

@@ -1,0 +1,154 @@
+"""Takes the footage out of a zip file, a member at a time. A member's name is never used as a path."""
+
+import os
+import shutil
+import zipfile
+import zlib
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from clips.errors import BadFootage
+from clips.models import Area, Arrival, Camera
+from clips.sizes import in_units
+from clips.sources import camera_folders, intake, kinds
+from clips.sources.file_times import FileTime
+from clips.sources.files import is_litter
+from clips.sources.kinds import Kind, NotTaken
+from clips.storage import space
+from clips.storage.backend import hash_of
+from clips.storage.scratch import scratch_folder
+
+Outcome = Arrival.Outcome
+MOST_FILES = 20_000
+# Footage hardly shrinks, so one that unpacks to more than this many times its size holds something else.
+MOST_GROWTH, ANY_GROWTH_UP_TO_BYTES = 20, 100 * 10**6
+# Python unpacks the other methods with no limit on memory.
+METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError)
+
+
+def take(source: Path, arrival: Arrival, camera: Camera, **options: Any) -> Arrival:
+    """It counts as stored only if every file in it is, since nothing else would let it be deleted."""
+    signature, arrival.signature = arrival.signature, ""  # so that it is tried again after a crash
+    arrival.outcome, arrival.reason = Outcome.REFUSED, "It has not been unpacked to its end."
+    arrival.save()
+    try:
+        with zipfile.ZipFile(source) as archive:
+            _take_members(archive, _members(archive, source.stat().st_size), arrival, camera, **options)
+        arrival.sha256, arrival.size = hash_of(source), source.stat().st_size
+        if intake.signature_of(source) != signature:
+            raise intake.StillChanging("The file is still being written.")
+        arrival.outcome, arrival.reason = _summary(arrival)
+    except BadFootage as error:
+        arrival.reason = str(error)
+    except DAMAGE:
+        arrival.reason = "The zip file is damaged or unfinished, so it cannot be opened."
+    except Exception:
+        if not arrival.members.exists():  # it will be offered again
+            arrival.delete()
+        raise
+    arrival.signature = signature
+    arrival.save()
+    return arrival
+
+
+def _members(archive: zipfile.ZipFile, size: int) -> dict[zipfile.ZipInfo, PurePosixPath]:
+    if (count := len(archive.infolist())) > MOST_FILES:
+        raise BadFootage(f"The zip file holds {count:,} files. The limit is {MOST_FILES:,}.")
+    limit = min(intake.MAX_BYTES, max(ANY_GROWTH_UP_TO_BYTES, MOST_GROWTH * size))
+    if (total := sum(one.file_size for one in archive.infolist())) > limit:
+        raise BadFootage(
+            f"The zip file unpacks to {in_units(total)}. The limit for one of its size is {in_units(limit)}."
+        )
+    names = {
+        one: PurePosixPath(
+            *(part[-255:] for part in one.filename.replace("\\", "/").split("/") if part.strip("."))
+        )
+        for one in sorted(archive.infolist(), key=lambda one: one.filename)
+        if not one.is_dir()
+    }
+    return {one: name for one, name in names.items() if name.parts and not is_litter(name)}
+
+
+def _wrapper(names: set[PurePosixPath], arrival: Arrival) -> str:
+    """A folder that holds everything is no camera if it has cameras in it, or the zip file's own name."""
+    tops = {name.parts[0] for name in names}
+    if len(tops) != 1 or any(len(name.parts) == 1 for name in names):
+        return ""
+    (top,) = tops
+    has_cameras = any(camera_folders.name_in(name.relative_to(top)) for name in names)
+    return top if has_cameras or top == PurePosixPath(arrival.source).stem else ""
+
+
+def _take_members(
+    archive: zipfile.ZipFile,
+    members: dict[zipfile.ZipInfo, PurePosixPath],
+    zip_file: Arrival,
+    outer: Camera,
+    **options: Any,
+) -> None:
+    names, area, import_id = set(members.values()), outer.area, zip_file.import_id
+    wrapper = _wrapper(names, zip_file)
+    for member, name in members.items():
+        space.require_room(member.file_size)
+        with scratch_folder() as scratch:
+            file, known_as = scratch / "member", f"{zip_file.source}/{name}"
+            kind = _unpack(archive, member, file) or kinds.judge(file, name, partial(_is_beside, name, names))
+            if kind == Kind.ZIP:
+                kind = NotTaken(Outcome.UNSUPPORTED, "A zip file within a zip file is not opened.")
+            if isinstance(kind, NotTaken):
+                zip_file.members.create(area=area, source=known_as, import_id=import_id, **kind._asdict())
+                continue
+            # Its folders name cameras only if nothing else has said which camera it is from.
+            path = (
+                name.relative_to(wrapper) if outer.name == Camera.DEFAULT_NAME else PurePosixPath(name.name)
+            )
+            camera, file_time = camera_folders.camera_for(path, area, outer), _date(file, member, area)
+            intake.take(
+                file,
+                camera,
+                moved_as=known_as,
+                import_id=import_id,
+                zip_file=zip_file,
+                file_time=file_time,
+                **options,
+            )
+
+
+def _is_beside(name: PurePosixPath, names: set[PurePosixPath], other: str) -> bool:
+    return name.with_name(other) in names
+
+
+def _date(file: Path, member: zipfile.ZipInfo, area: Area) -> FileTime | None:
+    """A zip file holds wall times, which are often those of the export."""
+    with suppress(ValueError):
+        moment = datetime(*member.date_time, tzinfo=area.zone)
+        os.utime(file, (moment.timestamp(), moment.timestamp()))
+        return FileTime(moment.replace(tzinfo=None), may_be_of_copying=True)
+    return None
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: Path) -> NotTaken | None:
+    if member.flag_bits & 1:
+        return NotTaken(Outcome.REFUSED, "It needs a password. Unpack the zip file yourself.")
+    if member.compress_type not in METHODS:
+        return NotTaken(Outcome.REFUSED, "It is packed in an unusual way. Unpack the zip file yourself.")
+    try:
+        with archive.open(member) as packed, file.open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+    except DAMAGE:
+        return NotTaken(Outcome.REFUSED, "It is damaged within the zip file.")
+    return None
+
+
+def _summary(zip_file: Arrival) -> tuple[Outcome, str]:
+    outcomes = list(zip_file.members.values_list("outcome", flat=True))
+    stored = sum(one in Arrival.STORED for one in outcomes)
+    reason = f"Files in it: {len(outcomes):,}. Stored: {stored:,}."
+    if outcomes and stored == len(outcomes):
+        return Outcome.TAKEN if Outcome.TAKEN in outcomes else Outcome.DUPLICATE, reason
+    lacks_footage = Outcome.REFUSED in outcomes or Outcome.UNSUPPORTED in outcomes
+    return Outcome.REFUSED if lacks_footage else Outcome.SKIPPED, reason
