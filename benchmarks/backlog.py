@@ -1,9 +1,10 @@
 """1,000 and then 10,000 files dropped in an inbox at once: the time for each, the console, and memory.
 
-usage: python -m benchmarks.backlog [FILES...]
+usage: python -m benchmarks.backlog [--photos] [FILES...]
 
 The files are a second long and the models are fakes, so that all that is timed is our own bookkeeping.
 One in ten has an animal. The channel and highlights are off.
+With `--photos` it is 500 and then 5,000 photos, in bursts of three that are a minute apart.
 """
 
 import statistics
@@ -18,6 +19,7 @@ import psutil
 from benchmarks import table
 from tests.support.footage import ANIMAL, scene
 from tests.support.home import Home
+from tests.support.photos import photo
 
 PAGES = ["/admin/", "/admin/status/", "/admin/library/"]
 LOOK_EVERY_S = 10
@@ -35,6 +37,18 @@ def write_files(folder, count):
         )
 
 
+def write_photos(folder, count):
+    for number in range(count):
+        burst, place = divmod(number, 3)
+        photo(folder / f"IMAG{number:05d}.JPG", 60 * burst + place, *([] if burst % 10 else [ANIMAL]))
+
+
+def count_done(home):
+    """A burst counts for each of its photos."""
+    joined = "clips_clip AS clip LEFT JOIN clips_photo AS photo ON photo.clip_id = clip.id"
+    return home.query(f"SELECT count(*) FROM {joined} WHERE status IN ('ready', 'discarded')")[0][0]
+
+
 def memory_mb(running):
     total = 0
     for process in [running.process, *running.children()]:
@@ -43,19 +57,17 @@ def memory_mb(running):
     return total / 1e6
 
 
-def measure(scratch, count):
+def measure(scratch, count, write):
     home = Home.with_fakes(scratch / f"home-{count}", WILDLIFE_PACE="1")
     home.python(
         "from clips.models import Area; Area.objects.create(name='Home', overrides={'min_kept_s': 0.5})"
     )
-    write_files(card := scratch / f"card-{count}", count)
+    write(card := scratch / f"card-{count}", count)
     with home.up() as running, running.browser() as (session, site):
         (home.path / "inbox/home").mkdir(parents=True, exist_ok=True)
         card.rename(home.path / "inbox/home/camera")
         began, looked_at, page_ms, memory = time.monotonic(), 0, [], []
-        while (
-            done := home.query("SELECT count(*) FROM clips_clip WHERE status IN ('ready', 'discarded')")[0][0]
-        ) < count:
+        while (done := count_done(home)) < count:
             time.sleep(1)
             if time.monotonic() - looked_at > LOOK_EVERY_S:
                 looked_at = time.monotonic()
@@ -71,8 +83,10 @@ def measure(scratch, count):
 
 
 if __name__ == "__main__":
+    write, usual = (write_photos, (500, 5000)) if "--photos" in sys.argv else (write_files, (1000, 10_000))
     with tempfile.TemporaryDirectory() as folder:
-        results = [measure(Path(folder), int(count)) for count in sys.argv[1:] or (1000, 10_000)]
+        counts = [int(one) for one in sys.argv[1:] if one.isdecimal()] or usual
+        results = [measure(Path(folder), count, write) for count in counts]
     headings = [
         "Files",
         "For each",

@@ -13,6 +13,8 @@ BACKWARD_JUMP_S = 0.5
 FORWARD_JUMP_S, JUMPING_FORMATS = 2.0, ("mpegts", "mpeg")
 # These have no container, and so no timestamps. A frame's time is known only by counting from the start.
 RAW_FORMATS = ("h264", "hevc")
+# These store the order of decoding alone, and a frame is shown as it leaves the decoder.
+BY_DECODING_ORDER = ("avi", "asf", *RAW_FORMATS)
 
 
 class PacketClock:

@@ -16,7 +16,7 @@ from av.video.stream import VideoStream
 from clips.editing.photo_times import PhotoTimes
 from clips.editing.spans import EPSILON_S, Span
 from clips.media import photos
-from clips.media.clock import RAW_FORMATS, PacketClock
+from clips.media.clock import BY_DECODING_ORDER, PacketClock
 from clips.media.probe import MediaInfo, open_untrusted
 
 # A frame that nothing follows for longer than this is a hole in the recording.
@@ -104,8 +104,7 @@ def _decode(path: Path, info: MediaInfo, decoder: str, seek_s: float = 0.0) -> G
                 container.seek(round((seek_s + info.clock_origin_s) / tick_s), stream=video)
             except av.FFmpegError:
                 return
-        # These store the order of decoding alone, and a frame is shown as it leaves the decoder.
-        by_decoding_order = container.format.name in ("avi", "asf", *RAW_FORMATS)
+        by_decoding_order = container.format.name in BY_DECODING_ORDER
         if decoder and by_decoding_order:  # which the GPU does not report
             return
         frame_s = float(1 / info.frame_rate)

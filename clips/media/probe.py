@@ -16,7 +16,7 @@ from av.video.stream import VideoStream
 from clips.editing.photo_times import PhotoTimes
 from clips.errors import BadFootage
 from clips.media import photos
-from clips.media.clock import RAW_FORMATS, PacketClock
+from clips.media.clock import BY_DECODING_ORDER, RAW_FORMATS, PacketClock
 from clips.media.orientation import Orientation
 
 MAX_DURATION_S = 4 * 3600
@@ -129,7 +129,8 @@ def _probe_video(path: Path) -> MediaInfo:
             if one.codec_context
         )
         is_plain_mp4 = container.format.name.startswith("mov") and codecs in (["h264"], ["aac", "h264"])
-        clock, is_raw = PacketClock(container, video), container.format.name in RAW_FORMATS
+        clock, format_name = PacketClock(container, video), container.format.name
+        is_raw = format_name in RAW_FORMATS
         tick_s = float(video.time_base or 0)
         times, last_frame_s, first = array("d"), 0.0, None
         for packet in clock.packets(video):
@@ -156,6 +157,7 @@ def _probe_video(path: Path) -> MediaInfo:
     _check_size(*size)
     cut_short = promised_s - duration_s > 0.5 + frame_s
     time_lapse = _as_time_lapse(ordered)
+    starts_as_decoded = is_raw or (time_lapse and format_name in BY_DECODING_ORDER)
     return MediaInfo(
         video_stream=video_stream,
         audio_stream=None if time_lapse else audio,
@@ -165,7 +167,7 @@ def _probe_video(path: Path) -> MediaInfo:
         flipped=flipped,
         interlaced=bool(first.interlaced_frame),
         frame_rate=time_lapse.frame_rate if time_lapse else _publishing_rate(1 / frame_s),
-        clock_origin_s=(first.dts or 0) * tick_s if is_raw else float(ordered[0]),
+        clock_origin_s=(first.dts or 0) * tick_s if starts_as_decoded else float(ordered[0]),
         clock_jumps=clock.jumped or is_raw,
         duration_s=time_lapse.duration_s if time_lapse else round(duration_s, 6),
         created=tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", ""),

@@ -35,7 +35,20 @@ OTHER_VIDEO_SUFFIXES = (
 UNREADABLE_SUFFIXES = (".cr3", ".avif", ".mjpg", ".mjpeg")
 OTHER_FOOTAGE_SUFFIXES = (".cr2", ".nef", ".arw", ".dng", ".raf", ".orf", ".rw2", ".tls", ".tlv", ".webp")
 UNFINISHED_SUFFIXES = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
-NO_FOOTAGE_SUFFIXES = (".bin", ".brn", ".db", ".log", ".txt", ".csv", ".json", ".xml", ".pdf", ".cfg", ".ini")
+NO_FOOTAGE_SUFFIXES = (
+    ".bin",
+    ".brn",
+    ".db",
+    ".log",
+    ".txt",
+    ".csv",
+    ".json",
+    ".xml",
+    ".pdf",
+    ".cfg",
+    ".m3u8",
+    ".ini",
+)
 # A file that cannot be recognised may be footage in a maker's own format if it is this large.
 LARGE_BYTES = 256_000
 
@@ -107,8 +120,8 @@ def judge(file: Path, name: PurePath, has_sibling: Callable[[str], bool] | None)
 def _left(file: Path, name: PurePath, reason: str) -> NotTaken:
     suffix, media_type = name.suffix.lower(), mimetypes.guess_type(f"file{name.suffix}")[0] or ""
     is_named_as_footage = kind_by_name(name) or suffix in (*UNREADABLE_SUFFIXES, *OTHER_FOOTAGE_SUFFIXES)
-    is_large = file.stat().st_size >= LARGE_BYTES and suffix not in NO_FOOTAGE_SUFFIXES
-    may_be_footage = is_named_as_footage or is_large or media_type.startswith(("video/", "image/", "audio/"))
+    may_be_media = file.stat().st_size >= LARGE_BYTES or media_type.startswith(("video/", "image/", "audio/"))
+    may_be_footage = is_named_as_footage or (may_be_media and suffix not in NO_FOOTAGE_SUFFIXES)
     return NotTaken(Arrival.Outcome.UNSUPPORTED if may_be_footage else Arrival.Outcome.SKIPPED, reason)
 
 
@@ -129,7 +142,8 @@ def _is_thumbnail(file: Path, name: PurePath, has_sibling: Callable[[str], bool]
         longest_px = max(photos.stored_size(file))
         if THUMBNAIL_FOLDER.fullmatch(name.parent.name) or THUMBNAIL_NAME.search(name.stem):
             return longest_px <= IN_FOLDER_PX
-        return longest_px <= BESIDE_PX and bool(has_sibling and _has_video(name.stem, has_sibling))
+        is_tiny = longest_px <= BESIDE_PX and name.suffix.lower() in PHOTO_SUFFIXES
+        return is_tiny and bool(has_sibling and _has_video(name.stem, has_sibling))
     return False
 
 

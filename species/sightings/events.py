@@ -63,7 +63,7 @@ class Announcement:
 def announce_changes(clips: ClipQuerySet) -> None:
     """Call it in the transaction that changes these clips or their sightings. A second call adds nothing."""
     rows = (
-        Sighting.objects.filter(clip__in=same_visit.with_partners(clips))
+        Sighting.objects.filter(clip__in=same_visit.mark_repeats(clips))
         .select_related("species", "clip__area", "clip__camera")
         .defer("trails", "clip__edit_list_json", "clip__media_json")
         .annotate(
@@ -78,8 +78,6 @@ def announce_changes(clips: ClipQuerySet) -> None:
         for one in rows.filter(pk__in=ids[start : start + BATCH]):
             before = from_json(Announcement, one.announced_json) if one.announced_json else None
             if change := _change(one, before, is_published=one.is_published, is_reportable=one.is_reportable):
-                if change == Change.NEW and same_visit.note_if_repeat(one):
-                    continue
                 _write(one, _announcement(one, before, change, allowlist_of(one.clip.area)))
 
 
@@ -92,6 +90,8 @@ def _change(
     # While its clip is being made, it waits for the events stage, which brings its pictures.
     has_pictures = is_published and sighting.pictures_revision == clip.revision
     if sighting.kind == Sighting.Kind.SEEN and not (has_pictures or clip.expired_at):
+        return None
+    if sighting.is_repeat and not before:
         return None
     if not (before and stands):
         return Change.RESTORED if before else Change.NEW

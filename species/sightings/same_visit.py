@@ -1,4 +1,4 @@
-"""A burst and the video that it triggered are one visit, so an animal in both is told of once."""
+"""A burst and the video that it triggered are one visit, so an animal that is in both counts once."""
 
 from django.db.models import Q
 
@@ -9,21 +9,24 @@ from species.models import Sighting
 from species.taxonomy import lists
 
 
-def with_partners(clips: ClipQuerySet) -> ClipQuerySet:
-    pairs = clips.filter(Q(triggered_by__isnull=False) | Q(triggered__isnull=False))
-    partners = [by or video for by, video in pairs.order_by().values_list("triggered_by", "triggered")]
-    return Clip.objects.filter(pk__in=[*clips.values_list("pk", flat=True), *partners]) if partners else clips
+def mark_repeats(clips: ClipQuerySet) -> ClipQuerySet:
+    """Returns these clips, and the other half of each one's visit."""
+    videos = Clip.objects.filter(Q(pk__in=clips.exclude(triggered_by=None)) | Q(triggered_by__in=clips))
+    pairs = list(videos.order_by().values_list("pk", "triggered_by"))
+    for pair in pairs:
+        sightings = Sighting.objects.filter(clip__in=pair)
+        standing = policy.reportable().filter(pk__in=pair).exclude(status=Clip.Status.FAILED)
+        told = list(sightings.current().filter(clip__in=standing).select_related("species", "clip__area"))
+        repeats = [one.pk for one in told if any(_repeats(one, other) for other in told)]
+        sightings.update(is_repeat=Q(pk__in=repeats) if repeats else False)
+    partners = [pk for pair in pairs for pk in pair]
+    return Clip.objects.filter(pk__in=[*clips.values_list("pk", flat=True), *partners]) if pairs else clips
 
 
-def note_if_repeat(sighting: Sighting) -> bool:
-    """Call it before announcing one. It repeats the other clip's sighting of the same or a narrower name."""
-    clip, name = sighting.clip, sighting.species.name
-    is_partner = Q(pk=clip.triggered_by_id or 0) | Q(triggered_by=clip)
-    told = Sighting.objects.current().filter(
-        clip__in=policy.reportable().filter(is_partner), kind=sighting.kind, revision__gt=0
-    )
-    names = list(told.values_list("species__name", flat=True))
-    is_repeat = any(other == name or lists.checklist_for(clip.area).is_within(other, name) for other in names)
-    if is_repeat != sighting.is_repeat:
-        Sighting.objects.filter(pk=sighting.pk).update(is_repeat=is_repeat)
-    return is_repeat
+def _repeats(sighting: Sighting, other: Sighting) -> bool:
+    """The more exact name stands for both, or else the one that was announced or found first."""
+    if sighting.clip_id == other.clip_id or sighting.kind != other.kind:
+        return False
+    if sighting.species_id == other.species_id:
+        return (not other.revision, other.pk) < (not sighting.revision, sighting.pk)
+    return lists.checklist_for(sighting.clip.area).is_within(other.species.name, sighting.species.name)

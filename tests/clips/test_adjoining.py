@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from clips.dates import reading
 from clips.detection import adjoining_files
-from clips.media import recording_time
 from clips.models import Clip
 from clips.sources.files import sort_name
 from tests.support.console import act
@@ -19,10 +19,11 @@ def add(area):
     def add(path, duration_s=10, created="", file_s=0, arrived=timedelta(days=30), camera=""):
         file_time = NOON + timedelta(seconds=file_s)
         name = path.rpartition("/")[2]
-        moment, source = recording_time.from_camera(created, name) or (file_time, "file")
         clip = Clip(area=area, camera=area.camera(camera), name=name, sha256=Clip.objects.count(), size=1)
-        clip.duration_s, clip.camera_time, clip.time_source = duration_s, moment.isoformat(), source
+        clip.duration_s = clip.filmed_s = duration_s
+        clip.camera_time, clip.time_source = file_time.isoformat(), "file"
         clip.file_time, clip.sort_name, clip.arrived_at = file_time, sort_name(path), file_time + arrived
+        reading.take_from_camera(clip, path, created)
         clip.set_recorded_at()
         clip.save()
         return clip

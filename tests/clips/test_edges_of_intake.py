@@ -49,11 +49,6 @@ def test_the_folder_of_all_drives_is_no_card(area, tmp_path, settings):
     assert video.exists()
 
 
-def test_a_card_with_other_videos_is_not_called_empty(area, tmp_path):
-    scene(tmp_path / "card/a.mp4", 1).rename(tmp_path / "card/A.M4V")
-    assert "left on it: 1 .m4v" in import_card(tmp_path / "card")
-
-
 def test_a_video_that_does_not_fit_lets_a_smaller_one_by(area, tmp_path, monkeypatch):
     large, small = scene(tmp_path / "card/a.mp4", 9, size=(640, 360)), scene(tmp_path / "card/b.mp4", 1)
     monkeypatch.setattr(space, "measure", lambda: space.Space(10**9, large.stat().st_size - 1, 0, 0))

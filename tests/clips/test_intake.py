@@ -108,15 +108,25 @@ def test_a_bad_inbox_stops_no_other(inbox, settings):
 
 
 def test_videos_are_taken_and_litter_is_passed_over(inbox):
-    videos = ["a.MP4", "b.Mov", "c.mkv", "d.AVI", "e.mts", "f.M2TS", "g.asf", os.fsdecode(b"caf\xe9.mp4")]
-    litter = [
+    videos = [
+        "a.MP4",
+        "b.Mov",
+        "c.mkv",
+        "d.AVI",
+        "e.mts",
+        "f.M2TS",
+        "g.asf",
         "h.JPG",
+        os.fsdecode(b"caf\xe9.mp4"),
+    ]
+    litter = [
         "._a.MP4",
         "Thumbs.db",
         ".Trashes/i.mp4",
         "@eaDir/j.mp4",
         "$RECYCLE.BIN/k.mp4",
-        "l.mp4.part",
+        "@Recycle/l.mp4",
+        "~syncthing~m.mp4.tmp",
     ]
     paths = [inbox.put(name, os.fsencode(name)) for name in videos + litter]
     inbox.settle()

@@ -1,5 +1,6 @@
 import os
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,7 +16,12 @@ from tests.support.footage import scene
         "20260601_233005.mp4",
         "20260601233005.AVI",
         "VID_20260601_233005_001.mp4",
-        "PXL_20260601_233005123.mp4",
+        "20260601_233005123.mp4",
+        "2026-06-01T23-30-05-0001.mp4",
+        "20260601_233005-0100.mp4",
+        "card/20260601/233005.mp4",
+        "2026/06/01/23-30-05.mp4",
+        "2026Y06M01D23H/30M05S55.mp4",
         "2026-06-01 23.30.05.mkv",
         "cam2_2026_06_01_23_30_05.mov",
         "2026-06-01T23-30-05.mp4",
@@ -30,7 +36,45 @@ def test_times_in_names(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["IMAG0001.AVI", "06260042.AVI", "01-02-2026 10.00.00.mp4", "20261341_250000.mp4"]
+    "name",
+    [
+        "2026-06-01T17_30_05+00_00.mp4",
+        "Garden_2026-06-01T12_30_05-0500.mp4",
+        "20260601T173005Z.mp4",
+        "PXL_20260601_173005123.mp4",
+        "1780335005-1780335018.mp4",
+        "event_1780335005123.mp4",
+        "recordings/2026-06-01/17/feeder/30.05.mp4",
+    ],
+)
+def test_names_that_give_their_zone(name):
+    assert from_camera(name)[0] == datetime(2026, 6, 1, 17, 30, 5, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_from_android", "expected"),
+    [
+        ("VID_20260601_123005.mp4", True, "2026-06-01T12:30:05-05:00"),
+        ("VID_20260601_123005.mp4", False, "2026-06-01T12:30:05"),
+        ("renamed.mp4", True, "2026-06-01T17:30:05+00:00"),
+        ("renamed.mp4", False, "2026-06-01T17:30:45"),
+    ],
+)
+def test_a_phone_stamps_the_end_in_true_utc(name, is_from_android, expected):
+    video = SimpleNamespace(duration_s=40.2, is_from_android=is_from_android)
+    assert from_camera(name, "2026-06-01T17:30:45Z", video)[0].isoformat() == expected
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "1234567890.mp4",
+        "2026-06-01/IMG_123005.mp4",
+        "IMAG0001.AVI",
+        "06260042.AVI",
+        "01-02-2026 10.00.00.mp4",
+        "20261341_250000.mp4",
+    ],
 )
 def test_names_without_a_sure_time(name):
     assert from_camera(name) is None

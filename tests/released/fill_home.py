@@ -10,7 +10,7 @@ from wildlife_site.ops.records import backups
 
 from clips import masks, pipeline
 from clips.editing.boxes import Box
-from clips.models import Area, Clip, Mask, SiteTuning
+from clips.models import Area, Card, Clip, Mask, SiteTuning
 from clips.stages import Stage
 from highlights import files
 from streaming.compilation import film
@@ -65,6 +65,16 @@ act(operator, "edit_span", renamed.pk, do="cut", start=1, end=2)
 driver.drain()
 act(operator, "judge_sightings", do="rename", name="Bobcat", sighting=renamed.sightings.get().pk)
 driver.drain()
+
+camera = area.camera("card")
+act(
+    operator,
+    "set_clock",
+    camera.pk,
+    clip=camera.clips.get(name="IMAG0001.mp4").pk,
+    true_time="2025-12-01T12:00:00",
+)
+Card.objects.create(name="Oak", capacity=1, camera=camera, wipe=True)
 
 Channel.change(standby_video=str(footage / "standby.mp4"))
 own.hand_over()

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ RENAMED_COLUMNS = {
     "worker": "holder",
     "owner": "holder",
     "until": "lease_until",
+    "videos": "files",
     "suspect_json": "false_person_json",
 }
 # The standby video is checked afresh.
@@ -108,6 +110,11 @@ def test_all_of_it_is_there_and_what_the_release_got_wrong_is_mended(released_co
         "renamed.mp4": [[0, 1], [2, 5]],
         "in flight.mp4": [[0, 4]],
     }
+    (first,) = (row for row in before["clips_clip"] if row["name"] == "IMAG0001.mp4")
+    assert datetime.fromisoformat(clips["IMAG0001.mp4"]["recorded_at"]) == datetime.fromisoformat(
+        first["recorded_at"] + "Z"
+    )
+    assert home.query("SELECT wipe, wipe_photos FROM clips_card") == [(1, 0)]
     # The lesson still names a clip that is examined again.
     assert [clips[name]["sightings"][0]["name"] for name in ("taught.mp4", "mirrored.mp4")] == ["Coyote"] * 2
     assert Path(clips["taught.mp4"]["highlights"][0], "vertical.mp4").exists()

@@ -29,6 +29,7 @@ driver, client = Driver(area := Area.objects.get()), Client()
 for kind in (Kind.DETECTOR, Kind.SIGHT, Kind.SOUND, Kind.BIRDSONG):  # as `up` does, by their trials
     cache.accept(choice.chosen(kind))
 fakes.use(Kind.WITNESS)
+Clip.objects.all().retime()
 catch_up(driver)
 first_release.check_some()
 own_video.follow_setting()

@@ -46,7 +46,8 @@ def test_each_kind_of_mistake_is_counted_and_listed(area, tmp_path):
         "  People/missed.mp4: the person was missed.",
         "  animals/cut.mp4: the animal was cut, as a person or a moving vehicle was seen.",
         "  badger/wrong.mp4: it was named Fox.",
-        "  empty/broken.jpg: it could not be read. The file is not a photo that can be read.",
+        "  empty/broken.jpg: it could not be read. "
+        "This is not a video or a photo, or it is too damaged to be recognised.",
         "  red_fox/missed.mp4: the animal was missed.",
     ]
     assert not Clip.objects.exists()

@@ -10,7 +10,7 @@ from clips.sources.cards.watcher import CardWatcher
 from clips.storage import store
 
 VIDEOS = {"DCIM/100MEDIA/IMAG0001.AVI": b"a fox", "DCIM/100MEDIA/IMAG0002.AVI": b"a deer"}
-OTHERS = {"DCIM/100MEDIA/IMAG0003.JPG": b"a photo", "SETUP.CFG": b"the camera's own"}
+OTHERS = {"DCIM/100MEDIA/IMAG0003.THM": b"a thumb", "SETUP.CFG": b"the camera's own"}
 
 
 class Machine:

@@ -9,9 +9,10 @@ from django.urls import reverse
 from clips.models import Area, Card, CardImport, CardSettings, Clip
 from clips.sources.cards import contents, mounts
 from clips.sources.cards.mounts import Mount
-from tests.support.cards import OTHERS, VIDEOS, on, stored
+from tests.support.cards import OTHERS, VIDEOS, latest, on, stored
 from tests.support.console import act, refused
 from tests.support.footage import stored_path
+from tests.support.photos import photo
 
 
 def test_only_a_removable_drive_that_is_not_ours_is_a_card(machine, settings):
@@ -44,7 +45,7 @@ def test_a_new_card_waits_untouched_and_is_automatic_once_it_has_a_camera(machin
     card = machine.plug_in()
     machine.settle()
     assert (on(card), stored(), (card / contents.MARKER).exists()) == (VIDEOS | OTHERS, [], False)
-    assert "2 videos, 11 bytes" in operator.get(reverse("sd_cards")).text
+    assert "2 videos and 2 other files, 34 bytes" in operator.get(reverse("sd_cards")).text
     assert "A new card, NO NAME" in operator.get(reverse("home")).text
 
     act(operator, "set_up_card", Card.objects.get().pk, area=area.pk, camera="Oak", wipe="on", eject="on")
@@ -58,7 +59,7 @@ def test_a_new_card_waits_untouched_and_is_automatic_once_it_has_a_camera(machin
     machine.settle()
     assert (on(card), len(machine.ejected), Card.objects.count()) == (OTHERS, 2, 1)
     assert {clip.camera.name for clip in Clip.objects.all()} == {"Oak"}
-    assert "2 imports, 3 videos, 17 bytes" in operator.get(reverse("sd_cards")).text
+    assert "2 imports, 3 files, 17 bytes" in operator.get(reverse("sd_cards")).text
 
 
 def test_deleting_and_ejecting_are_switches(machine, operator, area):
@@ -177,3 +178,17 @@ def test_choices_that_are_changed_midway_hold_for_the_rest(wiping, operator, are
         ["Camera", "Pond"],
         [],
     )
+
+
+def test_a_choice_to_wipe_videos_covers_photos_only_once_it_is_confirmed(machine, operator, area, tmp_path):
+    pictures = {"DCIM/IMAG0003.JPG": photo(tmp_path / "a.jpg", 0).read_bytes()}
+    card = machine.plug_in(VIDEOS | pictures)
+    machine.settle()
+    Card.objects.update(camera=area.camera(), wipe=True)  # as a card from version 0.1 is
+    machine.settle()
+    assert (on(card), len(stored()), latest()[0]) == (pictures, 3, "done")
+    assert "stay on it until you confirm" in latest()[1]
+    act(operator, "set_up_card", Card.objects.get().pk, area=area.pk, wipe="on")
+    act(operator, "control_card", Card.objects.get().pk, do="again")
+    machine.settle()
+    assert on(card) == {}

@@ -1,0 +1,134 @@
+"""The labelled photos through real workers and models: what is kept, their times, and what each costs.
+
+usage: python -m benchmarks.photos FOOTAGE [kept] [printed] [cost]
+
+`kept` runs them as one camera's. `printed` reads their times again with the EXIF removed.
+"""
+
+import csv
+import itertools
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks import models, table
+from clips.inference import catalogue
+from species.evaluation.dry_run import DryRun
+from tests.support.home import ROOT, Home
+
+ZONE = "America/Denver"
+# Runs the intake stage alone, and prints each photo's time.
+READ_TIMES = """
+import json, pathlib
+from clips.models import Area, Photo
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from tests.support.driver import Driver
+dispatch.submit = lambda clip_id: None
+driver = Driver(Area.objects.default())
+for path in sorted(pathlib.Path({folder!r}).iterdir()):
+    driver.take(path)
+    driver.drain(skip=[one for one in Stage if one != Stage.INTAKE])
+clips = {{one.name: (one.clip, one.taken_s) for one in Photo.objects.all()}}
+print(json.dumps({{
+    name: [clip.local_time.replace(tzinfo=None).isoformat(), after_s, clip.time_source, clip.time_doubtful]
+    for name, (clip, after_s) in clips.items()
+}}))
+"""
+
+
+def kind_of(row):
+    return row["label"] if row["label"] in ("empty", "vehicle") else "animal"
+
+
+def kept(folder, rows, scratch):
+    home = Home(scratch / "home", PYTHONPATH=str(ROOT), TZ=ZONE)
+    home.python("from tests.support import fakes; fakes.spare_encodes()")
+    reports = {
+        Path(one["source"]).name: one
+        for one in json.loads(home.run("process", folder, "--json", timeout_s=7200).stdout)
+    }
+    published = Counter(kind_of(row) for row in rows if reports[row["file"]]["pictures"])
+    right = Counter(
+        kind_of(row)
+        for row in rows
+        if reports[row["file"]]["recorded_at"][:19] == row["taken_at"].replace(" ", "T")
+        and not reports[row["file"]]["time_doubtful"]
+    )
+    for row in rows:
+        if bool(reports[row["file"]]["pictures"]) != (kind_of(row) == "animal"):
+            print(row["file"], row["label"], reports[row["file"]]["reason"], file=sys.stderr)
+    counts = Counter(map(kind_of, rows))
+    table(
+        ["Shows", "Photos", "Published", "Time right"],
+        [[kind, n, published[kind], right[kind]] for kind, n in counts.items()],
+    )
+
+
+def printed(folder, rows, scratch):
+    (bare := scratch / "bare").mkdir()
+    for row in rows:
+        Image.open(folder / row["file"]).save(bare / row["file"], quality="keep", exif=b"")
+    home = Home(scratch / "bare-home", PYTHONPATH=str(ROOT), TZ=ZONE)
+    found, results = json.loads(home.python(READ_TIMES.format(folder=str(bare)))), Counter()
+    for row in rows:
+        start, after_s, source, is_doubtful = found[row["file"]]
+        off_s = (
+            datetime.fromisoformat(row["taken_at"]) - datetime.fromisoformat(start)
+        ).total_seconds() - after_s
+        # The strip is printed up to two seconds before the EXIF is written, and may have no seconds.
+        result = "not read" if source != "strip" else "right" if -2 <= off_s <= 62 else "wrong"
+        results[result, is_doubtful] += 1
+        if result != "right":
+            print(row["file"], row["taken_at"], found[row["file"]], file=sys.stderr)
+    table(
+        ["Printed time", "Trusted", "Marked doubtful"],
+        [[one, results[one, False], results[one, True]] for one in ("right", "wrong", "not read")],
+    )
+
+
+def cost(folder, rows, scratch):
+    """The models' work alone, on six photos of each kind, as they are and at 4,000 pixels."""
+    setup, lines = models.setup_with(models.as_shipped(catalogue.DETR), "North America"), []
+    DryRun(folder / rows[0]["file"], setup).run()
+    for kind, width in itertools.product(("empty", "animal"), (1280, 4000)):
+        ratios, calls = [], []
+        for row in [row for row in rows if kind_of(row) == kind][:6]:
+            photo = Image.open(folder / row["file"])
+            photo.resize((width, width * photo.height // photo.width)).save(path := scratch / "photo.jpg")
+            began, dry_run = time.perf_counter(), DryRun(path, setup)
+            dry_run.run()
+            whole_s, small = (
+                time.perf_counter() - began,
+                np.asarray(photo.resize(setup.detector.input_size(photo.size))),
+            )
+            began = time.perf_counter()
+            setup.detector.detect([small])
+            ratios.append(whole_s / (time.perf_counter() - began))
+            calls.append((dry_run.detector_calls, dry_run.witness_calls))
+        lines.append(
+            [
+                kind,
+                width,
+                *(f"{one:.1f}" for one in np.mean(calls, axis=0)),
+                f"{statistics.median(ratios):.1f}",
+            ]
+        )
+    table(["Shows", "Width", "Detector calls", "Witness calls", "Time, in detector calls"], lines)
+
+
+if __name__ == "__main__":
+    photo_folder = Path(sys.argv[1], "photos").resolve()
+    manifest = list(csv.DictReader((photo_folder / "manifest.csv").read_text().splitlines()))
+    with tempfile.TemporaryDirectory() as temporary:
+        for part in (kept, printed, cost):
+            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                part(photo_folder, manifest, Path(temporary))

@@ -1,0 +1,167 @@
+"""Whatever a camera wrote is taken, or is named with the reason why not."""
+
+import io
+import zipfile
+from pathlib import PurePath
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from clips.corrections import masks
+from clips.editing.boxes import Box
+from clips.models import Arrival, Camera, Clip, Mask, Photo
+from clips.sources import receiving, zips
+from clips.sources.camera_folders import camera_for, name_in
+from clips.sources.inbox import InboxWatcher
+from tests.support.footage import scene
+from tests.support.photos import photo
+from wildlife_site.ops.processing.batch import Batch, find
+
+BLUR, CROP = (Mask.Kind.BLUR, Box(0, 0, 0.2, 0.2)), (Mask.Kind.CROP, Box(0, 0, 1, 0.9))
+
+
+@pytest.fixture
+def card(tmp_path):
+    folder = tmp_path / "card"
+    for seed, name in enumerate(["GX010042.MP4", "GL010042.LRV", "GL010043.LRV", "video.dat", "video.jpg"]):
+        scene(folder / "a.mp4", 1, seed=seed).rename(folder / name)
+    for hour, name in enumerate(
+        ["IMG_1.JPG", "IMG_1_small.JPG", "THUMB/IMG_1.JPG", "GX010042.JPG", "GX010042.THM", "photo.mp4"]
+    ):
+        photo(folder / PurePath(name).with_name("a.jpg"), 3600 * hour).rename(folder / name)
+    for name in ("notes.txt", "types.ts", "RAW.DNG", ".hidden.mp4", "._IMG_1.JPG", ".DS_Store"):
+        (folder / name).write_text(name)
+    (folder / "list.m3u8").write_text(
+        f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{folder}/GX010042.MP4\n"
+    )
+    return folder
+
+
+def outcomes():
+    found = {}
+    for arrival in Arrival.objects.order_by("source"):
+        found.setdefault(arrival.outcome, []).append(arrival.source.rpartition("card/")[2])
+    return found
+
+
+def test_a_card_names_all_that_it_leaves_and_says_not_to_format(area, card):
+    with pytest.raises(
+        CommandError, match=r"RAW.DNG is left on the card.* Do not format the card.*notes.txt"
+    ):
+        call_command("import_card", str(card), "--delete", stderr=(named := io.StringIO()))
+    assert outcomes() == {
+        "taken": ["GL010043.LRV", "GX010042.MP4", "IMG_1.JPG", "photo.mp4", "video.dat", "video.jpg"],
+        "skipped": [
+            "GL010042.LRV",
+            "GX010042.JPG",
+            "GX010042.THM",
+            "IMG_1_small.JPG",
+            "THUMB/IMG_1.JPG",
+            "list.m3u8",
+            "notes.txt",
+        ],
+        "unsupported": [".hidden.mp4", "RAW.DNG", "types.ts"],
+    }
+    assert sorted(Photo.objects.values_list("name", flat=True)) == ["IMG_1.JPG", "photo.mp4"]
+    for outcome, names in outcomes().items():
+        assert {((card / name).exists(), f"card/{name} is" in named.getvalue()) for name in names} == {
+            (outcome != "taken",) * 2
+        }
+
+
+def test_process_names_all_that_it_leaves(area, card):
+    notes = []
+    assert (len(list(find([card], notes.append))), len(notes)) == (6, 10)
+    assert f"{card}/notes.txt is not taken. It is not a video or a photo of a kind that can be read." in notes
+
+
+@pytest.mark.parametrize(
+    ("path", "camera"),
+    [
+        ("feeder/2026-06-01/a.mp4", "feeder"),
+        ("2026-06-01/17/feeder/30.05.mp4", "feeder"),
+        ("2026/06/01/door/a.mp4", "door"),
+        ("01-06-2026/videos/a.mp4", ""),
+        ("2026Y06M01D12H/30M05S55.mp4", ""),
+        ("20260601/12/30.mp4", ""),
+        ("2026-06-01/DCIM/Movie/a.mp4", ""),
+        ("PRIVATE/AVCHD/BDMV/STREAM/1.MTS", ""),
+        ("12/a.mp4", "12"),
+        ("2019/DCIM/a.mp4", "2019"),
+    ],
+)
+def test_which_folder_names_the_camera(path, camera):
+    assert name_in(PurePath(path)) == camera
+
+
+def test_a_camera_that_is_split_off_inherits_its_blurs_and_crop_once(area):
+    masks.redraw(area.camera(), [], [BLUR, CROP, (Mask.Kind.IGNORE, Box(0, 0, 1, 1))])
+    assert masks.drawn_on(camera_for(PurePath("pond/a.mp4"), area)) == []
+    feeder = camera_for(path := PurePath("2026-06-01/17/feeder/30.05.mp4"), area)
+    assert masks.drawn_on(feeder) == [BLUR, CROP]
+    masks.redraw(feeder, [BLUR, CROP], [CROP])
+    assert masks.drawn_on(camera_for(path, area)) == [CROP]
+
+
+def test_two_spellings_of_a_name_are_one_camera_with_the_blurs_of_both(area):
+    first, second = (Camera.objects.create(area=area, name=name) for name in ("F\xf6hre", "Fo\u0308hre"))
+    masks.redraw(second, [], [BLUR])
+    assert {camera_for(PurePath(one.name, "a.mp4"), area) for one in (first, second)} == {first}
+    assert masks.drawn_on(first) == [BLUR]
+
+
+def zipped(path, members, method=zipfile.ZIP_DEFLATED):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_zip_file_leaves_its_inbox_only_if_all_of_it_is_stored(area, tmp_path):
+    picture, video = photo(tmp_path / "a.jpg", 0).read_bytes(), scene(tmp_path / "a.mp4", 1).read_bytes()
+    members = {
+        "export/feeder/a.jpg": picture,
+        "export/door/../../b.mp4": video,
+        "__MACOSX/._a.jpg": b"litter",
+    }
+    whole = zipped(area.inbox_path / "cloud.zip", members)
+    partly = zipped(
+        area.inbox_path / "more.zip", {"a.jpg": picture, "inner.zip": whole.read_bytes(), "a.csv": b"x"}
+    )
+    now = [0]
+    watcher = InboxWatcher(clock=lambda: now[0])
+    for now[0] in (0, 10, 20):
+        watcher.look()
+    assert sorted(Clip.objects.values_list("camera__name", "name")) == [
+        ("door", "b.mp4"),
+        ("feeder", "a.jpg"),
+    ]
+    assert (whole.exists(), partly.exists()) == (False, True)
+    members = Arrival.objects.get(source=str(partly)).members.order_by("source")
+    assert [one.outcome for one in members] == ["skipped", "duplicate", "unsupported"]
+
+
+def test_process_reports_each_member_and_a_damaged_one_stops_no_other(area, tmp_path):
+    members = {"1.jpg": b"a" * 50, "2.jpg": photo(tmp_path / "a.jpg", 0).read_bytes()}
+    path = zipped(tmp_path / "a.zip", members, zipfile.ZIP_STORED)
+    path.write_bytes(path.read_bytes().replace(b"a" * 50, b"b" * 50))
+    batch = Batch(list(find([path], print)), area, "", print)
+    batch.take(batch.offered[0])
+    assert [
+        (one["source"], one["status"], one["reason"]) for one in (item.report() for item in batch.items)
+    ] == [
+        (f"{path}/1.jpg", "failed", "It is damaged within the zip file."),
+        (f"{path}/2.jpg", "processing", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [({"a.mp4": bytes(10**6)}, "unpacks to 1"), (dict.fromkeys("abc", b""), "holds 3 files")],
+)
+def test_a_zip_file_past_a_limit_is_not_unpacked(area, tmp_path, monkeypatch, members, words):
+    monkeypatch.setattr(zips, "MOST_FILES", 2)
+    monkeypatch.setattr(zips, "ANY_GROWTH_UP_TO_BYTES", 1000)
+    arrival = receiving.receive(zipped(tmp_path / "a.zip", members), area.camera, area)
+    assert (arrival.outcome, words in arrival.reason, arrival.members.count()) == ("refused", True, 0)
