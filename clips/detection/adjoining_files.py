@@ -32,6 +32,8 @@ NEAR_CLOCK_CHANGE = timedelta(hours=3)
 # Nearly every zone that changes its clocks does so by an hour, on a Saturday night in one of these months.
 CHANGE_MONTHS, USUAL_CHANGE_S = (3, 4, 9, 10, 11), 3600
 
+# Such a time says nothing of how far a file is from one whose time is sound.
+NOT_COMPARABLE = (TimeDoubt.UNSET, TimeDoubt.UNCLEAR)
 IS_UNREADABLE = Q(duration_s=None, status=Clip.Status.FAILED)
 
 Placed = tuple[Clip, Span]
@@ -107,8 +109,10 @@ def _by_file_times(clip: Clip, within_s: float) -> Iterator[Placed]:
         return
     own, others = _recording(clip), _readable_others(clip)
     if own.camera_s is not None:  # then only those that do not share its clock are of interest
-        is_unset = Q(time_doubt=TimeDoubt.UNSET)
-        others = others.filter(Q(time_source=TimeSource.FILE) | (~is_unset if own.is_doubtful else is_unset))
+        is_in_doubt = Q(time_doubt__in=NOT_COMPARABLE)
+        others = others.filter(
+            Q(time_source=TimeSource.FILE) | (~is_in_doubt if own.is_doubtful else is_in_doubt)
+        )
     for other in _near(others, "file_time", clip, within_s + FILE_TIME_ERROR_S):
         if not adjoining.have_one_clock(own, _recording(other)) and _file_times_tell(clip, other):
             yield other, adjoining.by_file_times(own, _recording(other))
@@ -216,7 +220,7 @@ def _recording(clip: Clip) -> Recording:
         clip.filmed_s or UNREADABLE_S,
         camera_s=clip.uncorrected_at.timestamp() if clip.uncorrected_at and has_camera_time else None,
         is_from_metadata=clip.time_source == TimeSource.METADATA,
-        is_doubtful=clip.time_doubt == TimeDoubt.UNSET,
+        is_doubtful=clip.time_doubt in NOT_COMPARABLE,
         named_s=named.replace(tzinfo=named.tzinfo or UTC).timestamp() if named else None,
         file_s=clip.file_time.timestamp() if clip.file_time else None,
         is_of_photos=clip.is_burst,

@@ -15,7 +15,7 @@ from av.video.stream import VideoStream
 
 from clips.editing.photo_times import PhotoTimes
 from clips.errors import BadFootage
-from clips.media import photos
+from clips.media import avchd, photos
 from clips.media.clock import BY_DECODING_ORDER, RAW_FORMATS, PacketClock
 from clips.media.orientation import Orientation
 
@@ -82,9 +82,10 @@ def _why_unreadable(path: Path) -> str:
 
 
 def holds_video(path: Path) -> bool:
-    """Judged by its start alone."""
-    with contextlib.suppress(BadFootage), open_untrusted(path) as container:
-        return bool(_main_video(container))
+    """A picture must come out of it, as almost any bytes can pass for a raw stream."""
+    with contextlib.suppress(BadFootage):
+        orientation_of(path)
+        return True
     return False
 
 
@@ -132,13 +133,14 @@ def _probe_video(path: Path) -> MediaInfo:
         clock, format_name = PacketClock(container, video), container.format.name
         is_raw = format_name in RAW_FORMATS
         tick_s = float(video.time_base or 0)
-        times, last_frame_s, first = array("d"), 0.0, None
+        times, last_frame_s, first, in_stream = array("d"), 0.0, None, ""
         for packet in clock.packets(video):
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is not None and not packet.is_discard:
                 times.append(float(stamp * packet.time_base))
                 last_frame_s = float((packet.duration or 0) * packet.time_base)
             if first is None:
+                in_stream = in_stream or (avchd.created(bytes(packet)) if format_name == "mpegts" else "")
                 with contextlib.suppress(av.FFmpegError):
                     first = next(iter(video.decode(packet)), None)
         if first is None:
@@ -170,7 +172,7 @@ def _probe_video(path: Path) -> MediaInfo:
         clock_origin_s=(first.dts or 0) * tick_s if starts_as_decoded else float(ordered[0]),
         clock_jumps=clock.jumped or is_raw,
         duration_s=time_lapse.duration_s if time_lapse else round(duration_s, 6),
-        created=tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", ""),
+        created=tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", in_stream),
         damage=f"The file ends early: {duration_s:.1f} s of {promised_s:.1f} s can be read." * cut_short,
         codec=codec,
         plays_in_browsers=is_plain_mp4

@@ -54,3 +54,9 @@ def test_hdr_is_tone_mapped(tmp_path, transfer):
     ffmpeg("-i", plain, "-vf", to_hdr, "-pix_fmt", "yuv420p10le", *tags, hdr := tmp_path / "b.mp4")
     expected, found = (stills.of_original(path, probe(path), 0, 160)[40, 40] for path in (plain, hdr))
     assert found.tolist() == pytest.approx(expected.tolist(), abs=8)
+
+
+def test_an_avchd_camcorders_time_is_in_its_picture_stream(tmp_path):
+    message = "17ee8c60-f84d-11d9-8cd6-0800200c9a66+MDPM\x02\x18\x2a\x20\x26\x06\x19\x01\x12\x30\x05"
+    path = scene(tmp_path / "00001.mts", 1, options=["-bsf:v", f"h264_metadata=sei_user_data={message}"])
+    assert probe(path).created == "2026-06-01T12:30:05"

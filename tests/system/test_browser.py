@@ -1,6 +1,7 @@
 """The console in Chromium, against `wildlife up`."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 from tests.support.browser import console_in_browser, drag, needs_chromium
 from tests.support.footage import ANIMAL, PERSON, drop_into, ffprobe, scene
 from tests.support.home import ROOT, Home, wait_for
+from tests.support.photos import photo
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 CAPTION = "[...player.textTracks[0]?.cues ?? []].map((cue) => cue.text).join()"
@@ -169,3 +171,22 @@ def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_work
         expect(page.locator("#finished .line")).to_have_count(3)
         expect(page.locator(".alert.urgent:has-text('worker')")).to_have_count(0)
         assert page.evaluate("neverReloaded")
+
+
+@pytest.mark.long
+def test_a_burst_is_uploaded_zoomed_and_rescued(running, tmp_path):
+    files = [photo(tmp_path / f"{at_s}.jpg", at_s, *colours) for at_s, colours in enumerate([[ANIMAL], []])]
+    (notes := tmp_path / "notes.txt").write_text("No footage")
+    with console_in_browser(running, allowed_errors=["400"]) as page:
+        page.goto("/admin/upload/")
+        page.set_input_files("#files", [*files, notes])
+        expect(page.locator("#summary")).to_have_text("2 taken in, 1 not taken")
+        expect(page.locator(".state").first).to_contain_text("Ready")
+        page.goto(page.get_attribute("#results .name", "href"))
+        shown = page.locator("figure:visible")
+        shown.locator(".photo").click()
+        page.keyboard.press("ArrowRight")
+        expect(shown).to_contain_text("No animal was found")
+        expect(shown.locator("img")).to_have_attribute("style", re.compile(r"scale\(2\)"))
+        shown.locator("text=Rescue").click()
+        expect(shown).to_contain_text("12:00:01 · Kept")
