@@ -30,6 +30,8 @@ HINTS, HINT_WINDOW = 2, 0.2
 SURE_IN_A_PART = 0.6
 # An animal or vehicle is a piece of one that is already known if this much of it lies in that one's box.
 MOSTLY = 0.6
+# A "vehicle" this large, of which the whole photo gave no sign, is only an enlarged roof or table.
+PLAIN_TO_SEE = 0.3
 
 
 def search(path: Path, checker: Checker, earlier: Scan, should_pause: Callable[[float], bool]) -> bool:
@@ -86,10 +88,15 @@ def _hints(found: Sequence[Detection], change: np.ndarray | None, side: float) -
 
 
 def _with_new(known: Sequence[Detection], in_parts: Sequence[Detection]) -> list[Detection]:
-    found = list(known)
+    found, has_vehicle = list(known), any(one.subject == Subject.VEHICLE for one in known)
     # The largest first, as a part's edge cuts some in two.
     for one in sorted(in_parts, key=lambda one: -one.box.area):
-        if one.confidence >= SURE_IN_A_PART and not any(_is_known_as(one, other) for other in found):
+        is_too_large = one.subject == Subject.VEHICLE and one.box.size > PLAIN_TO_SEE and not has_vehicle
+        if (
+            one.confidence >= SURE_IN_A_PART
+            and not is_too_large
+            and not any(_is_known_as(one, other) for other in found)
+        ):
             found.append(replace(one, is_enlarged=True))
     return found
 

@@ -66,7 +66,7 @@ def _covered(clip: Clip, asked: dict[str, Any]) -> ClipQuerySet:
 
 def _in_words(offset: timedelta) -> str:
     if not offset:
-        return "as the camera gives them"
+        return "as given by the camera"
     days = f"{abs(offset).days:,} day{'s' * (abs(offset).days != 1)} and " * bool(abs(offset).days)
     return (
         f"moved {'on' if offset > timedelta() else 'back'} by {days}{timedelta(seconds=abs(offset).seconds)}"

@@ -12,7 +12,7 @@ export function draw() {
   const shown = current();
   if (!shown) return;
   for (const figure of figures()) figure.hidden = figure !== shown;
-  for (const choice of document.querySelectorAll("[data-show]")) choice.ariaCurrent = choice.dataset.show === shown.dataset.photo;
+  for (const choice of document.querySelectorAll("[data-show]")) choice.ariaCurrent = choice.dataset.show === shown.dataset.photo || null;
   const picture = shown.querySelector("img"), [x, y] = zoomedOn ?? [0.5, 0.5];
   const scale = zoomedOn ? Math.max(2, picture.naturalWidth / picture.offsetWidth) : 1;
   picture.style.cssText = `transform: scale(${scale}); transform-origin: ${100 * x}% ${100 * y}%; cursor: zoom-${zoomedOn ? "out" : "in"}`;
