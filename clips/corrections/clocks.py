@@ -4,26 +4,28 @@ from datetime import UTC, datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from clips.media.recording_time import TimeSource
 from clips.models import Arrival, Camera, Clip
 from clips.models.areas import LARGEST_OFFSET
-from clips.models.footage import ClipQuerySet
+from clips.models.footage import ClipQuerySet, TimeDoubt
 
 # Clips whose import was not recorded count as one import if they arrived this close together.
 ONE_IMPORT = timedelta(hours=1)
 
 
 def imported_with(clip: Clip) -> ClipQuerySet:
-    """Its camera's clips from the same card, upload, command or drop into an inbox."""
+    """Its camera's clips from the same card, upload, command or drop into an inbox, whose times err alike."""
+    if clip.time_doubt == TimeDoubt.COPIED:  # which says nothing of any other file's time
+        return clip.as_queryset()
+    clips, is_unset = clip.camera.clips.exclude(time_doubt=TimeDoubt.COPIED), Q(time_doubt=TimeDoubt.UNSET)
+    clips = clips.filter(is_unset if clip.time_doubt == TimeDoubt.UNSET else ~is_unset)
     taken = Arrival.objects.filter(outcome=Arrival.Outcome.TAKEN)
     if import_id := taken.filter(clip=clip).values_list("import_id", flat=True).last():
-        return clip.camera.clips.filter(pk__in=taken.filter(import_id=import_id).values("clip"))
-    nearby = clip.camera.clips.filter(
-        arrived_at__range=(clip.arrived_at - ONE_IMPORT, clip.arrived_at + ONE_IMPORT)
-    )
+        return clips.filter(pk__in=taken.filter(import_id=import_id).values("clip"))
+    nearby = clips.filter(arrived_at__range=(clip.arrived_at - ONE_IMPORT, clip.arrived_at + ONE_IMPORT))
     return nearby.exclude(pk__in=taken.exclude(import_id="").values("clip"))
 
 

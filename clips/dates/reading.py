@@ -1,5 +1,6 @@
 """Chooses a clip's time from its metadata, its name, its picture and its file, in that order."""
 
+import math
 from datetime import datetime
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from clips.dates import date_order, unset_clocks
 from clips.detection import adjoining_files
 from clips.inference.backends import printed_text
-from clips.media import printed_time, recording_time, stills
+from clips.media import named_time, printed_time, recording_time, stills
 from clips.media.probe import MediaInfo
 from clips.media.recording_time import TimeSource
 from clips.models import Clip
@@ -18,6 +19,7 @@ FIELDS = ["camera_time", "time_source", "time_doubt", "printed_time", "date_orde
 # No text can be read in a narrower picture.
 LEGIBLE_PX = 320
 SURE = 0.8
+SAME_TIME_S, DAY_S = 120, 86400
 
 
 def is_settled(clip: Clip) -> bool:
@@ -29,7 +31,9 @@ def is_settled(clip: Clip) -> bool:
 
 def take_from_camera(clip: Clip, path: str, created: str, video: MediaInfo | None = None) -> None:
     """From its metadata or its name, if either has a time."""
-    if found := recording_time.from_camera(path, created, video):
+    found = recording_time.from_camera(path, created, video)
+    # A time that may be a serial number waits until the picture can be read too.
+    if found and (video or found[1] != TimeSource.NAME or named_time.is_spelled_out(path)):
         _use(clip, *found)
 
 
@@ -37,7 +41,10 @@ def read(clip: Clip, original: Path, media: MediaInfo) -> None:
     """Sets its FIELDS, unsaved. It may run a model, so do not call it within a transaction."""
     path = clip.arrivals.values_list("source", flat=True).last() or clip.name
     take_from_camera(clip, path, media.created, media)
-    if (clip.time_source == TimeSource.FILE or clip.time_doubt) and max(media.size) >= LEGIBLE_PX:
+    may_be_a_number = clip.time_source == TimeSource.NAME and not named_time.is_spelled_out(path)
+    if (clip.time_source == TimeSource.FILE or clip.time_doubt or may_be_a_number) and max(
+        media.size
+    ) >= LEGIBLE_PX:
         _take_from_picture(clip, stills.of_original(original, media, 0, 2 * printed_text.WIDTH_PX))
 
 
@@ -58,20 +65,32 @@ def _take_from_picture(clip: Clip, picture: np.ndarray) -> None:
     for texts in printed_text.strips_of(picture):
         if printed := printed_time.find(" ".join(text.words for text in texts)):
             moment, order, is_sure = date_order.choose(printed.text, clip)
-            if clip.time_source != TimeSource.FILE and recording_time.is_impossible(
-                clip.area.moment(moment, moment.time()), clip.arrived_at
-            ):
-                return
-            clip.printed_time, clip.date_order = printed.text, order
-            _use(clip, moment, TimeSource.STRIP)
             confidence = min(
                 (text.confidence for text in texts if printed_time.is_a_part(text.words)), default=0
             )
-            if not (printed.is_clear and confidence >= SURE):
+            is_clear = printed.is_clear and confidence >= SURE
+            if not _is_better(moment, clip, is_clear=is_clear):
+                return
+            clip.printed_time, clip.date_order = printed.text, order
+            _use(clip, moment, TimeSource.STRIP)
+            if not is_clear:
                 clip.date_order, clip.time_doubt = "", clip.time_doubt or TimeDoubt.UNCLEAR
             elif not is_sure:
                 clip.time_doubt = clip.time_doubt or TimeDoubt.DAY_OR_MONTH
             return
+
+
+def _is_better(printed: datetime, clip: Clip, *, is_clear: bool) -> bool:
+    """Than the time that the clip has."""
+    if clip.time_source == TimeSource.FILE:
+        return True
+    moment = clip.area.moment(printed, printed.time())
+    if recording_time.is_impossible(moment, clip.arrived_at):
+        return False
+    assert clip.uncorrected_at
+    # Whole days apart, the two agree but for the order of day and month.
+    apart_s = math.remainder((moment - clip.uncorrected_at).total_seconds(), DAY_S)
+    return bool(clip.time_doubt) or (is_clear and abs(apart_s) > SAME_TIME_S)
 
 
 def _use(clip: Clip, moment: datetime, source: TimeSource) -> None:

@@ -28,6 +28,10 @@ ROUGHEST_TIME_S = 60
 JUST_WRITTEN = timedelta(minutes=2)
 # Cards repeat their file names, so name order holds only among files that were copied at about one time.
 SAME_COPY = timedelta(days=1)
+# Photos that have no time may be one burst if their numbers are this close.
+UNDATED_BURST = 4
+# Where a clock has stopped, only this many files of one time count on each side, in name order.
+AT_ONE_TIME = 3
 NEAR_CLOCK_CHANGE = timedelta(hours=3)
 # Nearly every zone that changes its clocks does so by an hour, on a Saturday night in one of these months.
 CHANGE_MONTHS, USUAL_CHANGE_S = (3, 4, 9, 10, 11), 3600
@@ -47,6 +51,7 @@ def find(clip: Clip, within_s: float) -> dict[Clip, list[Span]]:
         *_by_camera_clock(clip, within_s),
         *_by_file_times(clip, within_s),
         *_by_name(clip),
+        *_in_an_undated_burst(clip),
     ):
         if extent.overlap(own) > -within_s and extent not in found.get(other, ()):
             found.setdefault(other, []).append(extent)
@@ -135,6 +140,26 @@ def _by_name(clip: Clip) -> Iterator[Placed]:
             yield other, adjoining.beside(own, theirs, is_later=other.sort_name > clip.sort_name)
 
 
+def _in_an_undated_burst(clip: Clip) -> Iterator[Placed]:
+    if not (clip.is_burst and clip.time_doubt == TimeDoubt.COPIED and clip.file_time):
+        return
+    undated = _readable_others(clip).filter(
+        time_doubt=TimeDoubt.COPIED, file_time__range=(clip.file_time - SAME_COPY, clip.file_time + SAME_COPY)
+    )
+    for side, order in (("lt", "-sort_name"), ("gt", "sort_name")):
+        for other in undated.filter(**{f"sort_name__{side}": clip.sort_name}).order_by(order)[:UNDATED_BURST]:
+            if (
+                other.is_burst
+                and are_numbered_alike(clip, other)
+                and abs(_number(clip) - _number(other)) <= UNDATED_BURST
+            ):
+                yield other, adjoining.beside(_recording(clip), _recording(other), is_later=side == "gt")
+
+
+def _number(clip: Clip) -> int:
+    return int(re.findall(r"\d+", Path(clip.name).stem)[-1])
+
+
 def _file_times_tell(clip: Clip, other: Clip) -> bool:
     are_uploads = all(
         one.file_time and abs(one.arrived_at - one.file_time) < JUST_WRITTEN for one in (clip, other)
@@ -172,14 +197,16 @@ def copied_with(clip: Clip) -> list[Clip]:
 def _near(others: ClipQuerySet, time_field: str, clip: Clip, within_s: float) -> list[Clip]:
     """Finds the files that are near in time, whether that field holds a file's start or its end."""
     lengths = _readable_others(clip).order_by("-filmed_s").values_list("filmed_s", flat=True)
-    own_s, widest = (
-        getattr(clip, time_field).timestamp(),
-        max(lengths.first() or 0, clip.filmed_s or 0) + within_s + 1,
-    )
+    own = getattr(clip, time_field)
+    own_s, widest = own.timestamp(), max(lengths.first() or 0, clip.filmed_s or 0) + within_s + 1
     window = [datetime.fromtimestamp(own_s + side * widest, UTC) for side in (-1, 1)]
-    times = (
-        others.filter(**{f"{time_field}__range": window}).order_by().values_list("pk", time_field, "filmed_s")
-    )
+    near = others.filter(**{f"{time_field}__range": window}).values_list("pk", time_field, "filmed_s")
+    at_once = near.filter(**{time_field: own})
+    times = [
+        *near.exclude(**{time_field: own}).order_by(),
+        *at_once.filter(sort_name__lt=clip.sort_name).order_by("-sort_name")[:AT_ONE_TIME],
+        *at_once.filter(sort_name__gte=clip.sort_name).order_by("sort_name")[:AT_ONE_TIME],
+    ]
     ids = [
         pk
         for pk, moment, filmed_s in times

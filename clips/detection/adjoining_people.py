@@ -51,7 +51,7 @@ def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
         has_times = TimeSource.FILE not in (clip.time_source, other.time_source)
         if not has_times and other.stage_runs.unfinished().filter(stage=Stage.INTAKE).exists():
             raise _waiting_for(other)
-    found = AdjoiningPeople()
+    found, own = AdjoiningPeople(), Span(0, clip.filmed_s or 0)
     for other, extents in adjoining_files.find(clip, _reach_s(clip, tuning)).items():
         there = spans_of(other.decisions.corrections(), Action.PERSON)
         unsearched: list[Span] = []
@@ -60,11 +60,15 @@ def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
             there += detected
         if photos := other.photos:
             there, unsearched = photos.bursts_touched_by([*there, *unsearched], tuning.burst_gap_s), []
-            if clip.photos:  # they would have been one burst, but for a limit on its size or shape
-                beyond_s = max(0, tuning.burst_gap_s - tuning.person_buffer_s)
-                there = spans.pad(there, beyond_s, beyond_s)
+        # They may have been one burst, but for damage or a limit on its size or shape.
+        is_same_burst = bool(clip.photos and (other.photos or not other.duration_s))
+        if is_same_burst:
+            beyond_s = max(0, tuning.burst_gap_s - tuning.person_buffer_s)
+            there = spans.pad(there, beyond_s, beyond_s)
         for extent in extents:
-            found.people += [span.shifted(extent.start) for span in there]
+            found.people += (placed := [span.shifted(extent.start) for span in there])
+            if is_same_burst and clip.is_burst and spans.clip_to(own, people.within_buffer(placed, tuning)):
+                found.people.append(own)
             found.gaps.append((other, extent, [span.shifted(extent.start) for span in unsearched]))
     return found
 
@@ -108,9 +112,11 @@ def withdraw_beside_unreadable(clip: Clip) -> None:
 
 
 def reconsider_vehicles_around(clip: Clip) -> None:
-    """Its photos may show that a vehicle is parked, for which a neighbouring burst was withheld."""
+    """Its photos may show that a vehicle in a neighbouring burst is parked, or that it was not."""
     for other in parked_vehicles.neighbours(clip):
-        if parked_vehicles.in_photos(other, scans.scan_of(other)):
+        scan = scans.scan_of(other)
+        is_kept = other.status != Clip.Status.DISCARDED
+        if parked_vehicles.has_vehicles(scan) and (is_kept or parked_vehicles.in_photos(other, scan)):
             _plan_again(other)
             withdraw_adjoining(other)
 

@@ -11,6 +11,7 @@ from clips.detection import scans
 from clips.editing.boxes import Box
 from clips.editing.findings import Detection, Scan, Subject
 from clips.models import Clip
+from clips.models.footage import TimeDoubt
 
 # One that stands for less time than this is only waiting, with its driver in it.
 PARKED_AFTER = timedelta(minutes=1)
@@ -30,7 +31,7 @@ def with_pattern(found: Detection, picture: np.ndarray) -> Detection:
 
 def in_photos(clip: Clip, scan: Scan) -> frozenset[tuple[float, Box]]:
     """The parked ones, by source time and box."""
-    if not (clip.photos and has_vehicles(scan)):
+    if not (clip.photos and has_vehicles(scan)) or clip.time_doubt == TimeDoubt.COPIED:
         return frozenset()
     own = _photos_of(clip, scan)
     others = (photo for other in neighbours(clip) for photo in _photos_of(other, scans.scan_of(other)))
@@ -52,9 +53,11 @@ def has_vehicles(scan: Scan) -> bool:
 
 
 def neighbours(clip: Clip) -> Iterator[Clip]:
-    """The camera's nearest bursts before and after it that are far enough away in time."""
+    """The camera's nearest bursts before and after it that are far enough away in time, by the same clock."""
     assert clip.uncorrected_at
-    bursts = clip.camera.clips.filter(photos_json__isnull=False, duration_s__isnull=False)
+    bursts = clip.camera.clips.filter(
+        photos_json__isnull=False, duration_s__isnull=False, time_source=clip.time_source
+    ).exclude(time_doubt__in=[TimeDoubt.COPIED, TimeDoubt.UNCLEAR])
     yield from bursts.filter(uncorrected_at__lte=clip.uncorrected_at - PARKED_AFTER).order_by(
         "-uncorrected_at"
     )[:1]

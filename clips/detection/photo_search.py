@@ -28,6 +28,8 @@ NINTH, NINTHS_FROM = 0.39, 4
 HINTS, HINT_WINDOW = 2, 0.2
 # Enlarged leaves and shadows look like many things, so what is found only in a part must be this sure.
 SURE_IN_A_PART = 0.6
+# A fainter person there is enlarged further, and counts if it is found again.
+FAINT_PERSON = 0.3
 # An animal or vehicle is a piece of one that is already known if this much of it lies in that one's box.
 MOSTLY = 0.6
 # A "vehicle" this large, of which the whole photo gave no sign, is only an enlarged roof or table.
@@ -37,7 +39,8 @@ PLAIN_TO_SEE = 0.3
 def search(path: Path, checker: Checker, earlier: Scan, should_pause: Callable[[float], bool]) -> bool:
     """Carries on from where `earlier` stopped. False if it paused."""
     media, scan, from_s = checker.media, checker.scan, earlier.surveyed_s
-    converter, last = Converter(media), None
+    converter, last, photos = Converter(media), None, media.photos
+    assert photos
     scan.surveyed_s = media.duration_s
     with closing(read_frames(path, media, from_s)) as frames:
         for frame in frames if from_s < media.duration_s else ():
@@ -46,7 +49,11 @@ def search(path: Path, checker: Checker, earlier: Scan, should_pause: Callable[[
                 break
             thumbnail = checker.thumbnail(frame)
             change = None if last is None else by_cell(thumbnail, last) / change_floor(last)
-            if change is not None and change.max() <= 1:
+            # One that may be published is always examined, as a far person changes too little to show.
+            may_be_kept = (
+                last is not None and not photos.is_brief and _has_an_animal(scan.checks[-1].detections)
+            )
+            if change is not None and change.max() <= 1 and not may_be_kept:
                 scan.checks.append(replace(scan.checks[-1], source_s=frame.span.start, changed=False))
             else:
                 _check(checker, frame.span.start, converter.upright_rgb(frame, media.size), change)
@@ -65,8 +72,33 @@ def _check(checker: Checker, source_s: float, picture: np.ndarray, change: np.nd
     if parts and not any(one.subject == Subject.ANIMAL and one.confidence >= EXPLAINS for one in found):
         hints = list(_hints([*in_whole, *in_parts], change, max(HINT_WINDOW, LEAST_PX / longest_px)))
         found = _with_new(found, checker.detect_in(picture, hints[:HINTS]))
+    if _has_an_animal(found):
+        found += _found_again(checker, picture, in_parts)
     found = [parked_vehicles.with_pattern(one, picture) for one in found]
     checker.add_photo(Check(source_s, True, tuple(found)), picture, quarters)
+
+
+def _has_an_animal(found: Sequence[Detection]) -> bool:
+    return any(one.subject == Subject.ANIMAL for one in found)
+
+
+def _found_again(checker: Checker, picture: np.ndarray, in_parts: Sequence[Detection]) -> Iterator[Detection]:
+    """The small, faint people in a photo's parts that a closer look bears out."""
+    side = max(HINT_WINDOW, LEAST_PX / max(checker.media.size))
+    faint = [one for one in _people(in_parts) if one.confidence < SURE_IN_A_PART and one.box.size < side]
+    for person in sorted(faint, key=lambda one: -one.confidence)[:HINTS]:
+        for again in _people(checker.detect_in(picture, [_window(person.box, side)])):
+            if again.box.iou(person.box) >= SAME_THING_IOU:
+                yield replace(again, is_enlarged=True)
+
+
+def _people(found: Sequence[Detection]) -> list[Detection]:
+    return [one for one in found if one.subject == Subject.PERSON and one.confidence >= FAINT_PERSON]
+
+
+def _window(place: Box, side: float) -> Box:
+    left, top = (min(max(0, middle - side / 2), 1 - side) for middle in place.centre)
+    return Box(left, top, left + side, top + side)
 
 
 def _grid(side: float) -> list[Box]:
@@ -82,8 +114,7 @@ def _hints(found: Sequence[Detection], change: np.ndarray | None, side: float) -
     windows: list[Box] = []
     for place in (*changed, *(one.box for one in faint)):
         if place.size < side and not any(place.shared_area(one) >= place.area for one in windows):
-            left, top = (min(max(0, middle - side / 2), 1 - side) for middle in place.centre)
-            windows.append(Box(left, top, left + side, top + side))
+            windows.append(_window(place, side))
             yield windows[-1]
 
 

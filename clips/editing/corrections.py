@@ -55,6 +55,22 @@ class Masks:
                 blurred += tuple(other.crop.surroundings())
         return replace(self, blurred=tuple(dict.fromkeys(blurred)), crop=crop)
 
+    def also_hiding_in_shape(self, own_shape: float, other_shape: float) -> "Masks":
+        """For a camera whose photos and videos differ in width over height, as masks are drawn on either.
+
+        The wider picture is taken to be the middle band of the taller one.
+        """
+
+        def moved(box: Box) -> Box:
+            top, bottom = (
+                min(1, max(0, 0.5 + (edge - 0.5) * own_shape / other_shape)) if 0 < edge < 1 else edge
+                for edge in (box.top, box.bottom)
+            )
+            return Box(box.left, top, box.right, bottom)
+
+        blurred = tuple(box.joined(moved(box)) for box in self.blurred)
+        return replace(self, blurred=blurred).also_hiding(Masks(crop=self.crop and moved(self.crop)))
+
     def ignores(self, animal: Detection) -> bool:
         is_masked = sum(map(animal.box.shared_area, self.ignored)) > IGNORED_SHARE * animal.box.area
         return is_masked or animal.fixed_object in self.stumps

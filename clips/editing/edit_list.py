@@ -70,6 +70,11 @@ class EditList:
         return replace(self, replaced=other.replaced, steady_noise=other.steady_noise, sound=other.sound)
 
     @property
+    def hidden(self) -> list[Box]:
+        """The parts of the picture that are blurred or cropped away."""
+        return [*self.blurred, *(self.crop.surroundings() if self.crop else ())]
+
+    @property
     def timeline(self) -> Timeline:
         return Timeline(self.kept)
 

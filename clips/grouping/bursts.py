@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from django.db.models import F
+from django.utils import timezone
 
 from clips.detection import adjoining_people
 from clips.editing.photo_times import MOST_IN_A_BURST, PhotoTimes
@@ -54,7 +55,7 @@ def join(burst: Clip, lone: Clip, photo: Photo, *, urgent: bool) -> None:
         burst.set_recorded_at()
     if burst.photo_files.last() != photo:  # the same stretch of source time now holds another photo
         burst.revision += 1
-    burst.approved_at = None
+    burst.approved_at, burst.under_rule_since = None, timezone.now()
     _measure(burst)
     burst.save()
     dispatch.start(burst, urgent=urgent)

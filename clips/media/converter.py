@@ -1,13 +1,15 @@
 """Turns decoded frames into pixels of one size, shape and colour space."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
-from clips.media import tone_mapping
+from clips.editing.boxes import Box
+from clips.media import blurring, tone_mapping
 from clips.media.frames import Frame
 from clips.media.probe import MediaInfo
 
@@ -30,7 +32,9 @@ def rgb_as_bt709(rgb: np.ndarray, reformatter: VideoReformatter) -> np.ndarray:
 class Converter:
     """For one file. Keep one for each size, as setting up a conversion is slow."""
 
-    def __init__(self, info: MediaInfo) -> None:
+    def __init__(self, info: MediaInfo, hidden: Sequence[Box] = ()) -> None:
+        """`hidden` is blurred in frames of another shape, whose bars move it out from under its mask."""
+        self._hidden = hidden
         self._orientation, self._stored_size = info.orientation, info.stored_size
         self._to_rgb, self._to_yuv = VideoReformatter(), VideoReformatter()
 
@@ -53,6 +57,8 @@ class Converter:
             rgb = _convert(self._to_rgb, picture, fitted, "rgb24")
         if fitted == size:
             return rgb
+        flipped, turns = self._orientation
+        blurring.blur(np.rot90(np.flipud(rgb) if flipped else rgb, turns), self._hidden)
         across, down = size[0] - fitted[0], size[1] - fitted[1]
         bars = down // 2, down - down // 2, across // 2, across - across // 2
         return cv2.copyMakeBorder(rgb, *bars, cv2.BORDER_CONSTANT)

@@ -13,7 +13,7 @@ import numpy as np
 
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
-from clips.media import hardware, runner
+from clips.media import blurring, hardware, runner
 from clips.media.converter import Converter
 from clips.media.frames import read_frames
 from clips.media.pcm import RAW_INPUT, Pcm
@@ -29,7 +29,6 @@ AAC_IN_MP4 = {
 }
 KEYFRAME_S = 2
 THUMBNAIL_PX = 640
-BLUR_CELLS = 6
 JOIN_TIMEOUT_S = 3600
 
 
@@ -55,10 +54,10 @@ def tagged(picture: Any) -> Any:
 
 
 def kept_frames(
-    original: Path, media: MediaInfo, kept: Sequence[Span], skip: int = 0
+    original: Path, media: MediaInfo, kept: Sequence[Span], skip: int = 0, hidden: Sequence[Box] = ()
 ) -> Generator[np.ndarray, None, None]:
     """What is on screen at each tick of the published frame rate, less the first `skip`."""
-    rate, converter = media.frame_rate, Converter(media)
+    rate, converter = media.frame_rate, Converter(media, hidden)
     ticks = [tick for span in kept for tick in range(round(span.start * rate), round(span.end * rate))][skip:]
     with closing(read_frames(original, media, float(ticks[0] / rate))) as frames:
         frame, pixels = next(frames), None
@@ -113,11 +112,6 @@ def crop_rectangle(crop: Box, size: tuple[int, int]) -> tuple[int, int, int, int
     return left, top, *even((crop.right * size[0] - left, crop.bottom * size[1] - top))
 
 
-def blur_cells(size: tuple[int, int]) -> tuple[int, int]:
-    """A blur is averaged down to so few that no face can be brought back."""
-    return even((BLUR_CELLS * size[0] / max(size), BLUR_CELLS * size[1] / max(size)))
-
-
 def encode_picture(
     original: Path, media: MediaInfo, kept: Sequence[Span], max_width: int, path: Path
 ) -> None:
@@ -134,7 +128,7 @@ def _blurred(picture: Any, edges: tuple[int, int, int, int]) -> Any:
     left, top, right, bottom = edges
     size = right - left, bottom - top
     both = picture.split()
-    patch = both[1].filter("crop", *size, left, top).filter("scale", *blur_cells(size), flags="area")
+    patch = both[1].filter("crop", *size, left, top).filter("scale", *blurring.cells(size), flags="area")
     return both[0].overlay(patch.filter("scale", *size, flags="bilinear"), x=left, y=top)
 
 

@@ -36,10 +36,18 @@ UNIX_TIME, EARLIEST_UNIX_TIME = (
     re.compile(r"(?<![\da-z])(1\d{9})(?:\d{3})?(?![\da-z])", re.IGNORECASE),
     1_420_070_400,
 )
+# These name a file for when it was sent or saved.
+SENT_OR_SAVED = re.compile(r"(?i)whatsapp|signal-|screen[ _]?(shot|recording)")
 
 
 def from_path(path: str) -> datetime | None:
-    return next(_times_in(path, PurePath(path).name), None)
+    name = PurePath(path).name
+    return None if SENT_OR_SAVED.match(name) else next(_times_in(path, name), None)
+
+
+def is_spelled_out(path: str) -> bool:
+    """Otherwise what passes for its time may only be a serial number."""
+    return bool(IN_THE_NAME.search(name := PurePath(path).name) or not re.search(r"\d{6}", name))
 
 
 def _times_in(path: str, name: str) -> Iterator[datetime]:

@@ -13,7 +13,7 @@ from av.video.reformatter import VideoReformatter
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.edit_list import EditList, ShownPhoto
 from clips.errors import BadFootage
-from clips.media import encoding, runner
+from clips.media import blurring, encoding, runner
 from clips.media.converter import Converter, Size, rgb_as_bt709
 from clips.media.frames import read_frames
 from clips.media.probe import MediaInfo
@@ -28,7 +28,7 @@ def published_photos(
     """As upright RGB, with the blurs and the crop. `first` counts among those that are shown."""
     assert media.photos
     wanted = {media.photos.span_of(one.index): one for one in edit_list.photos[first:]}
-    size, converter = encoding.published_size(media, edit_list.max_width), Converter(media)
+    size, converter = encoding.published_size(media, edit_list.max_width), Converter(media, edit_list.hidden)
     with closing(read_frames(original, media, min(wanted).start)) as frames:
         for frame in frames:
             if shown := wanted.pop(frame.span, None):
@@ -106,11 +106,6 @@ class Zoom:
 
 def _masked(picture: np.ndarray, edit_list: EditList) -> np.ndarray:
     size = picture.shape[1], picture.shape[0]
-    for box in edit_list.blurred:
-        left, top, right, bottom = box.pixels(size, 2)
-        patch, patch_size = picture[top:bottom, left:right], (right - left, bottom - top)
-        patch[:] = cv2.resize(
-            cv2.resize(patch, encoding.blur_cells(patch_size), interpolation=cv2.INTER_AREA), patch_size
-        )
+    blurring.blur(picture, edit_list.blurred)
     left, top, width, height = encoding.crop_rectangle(edit_list.crop or WHOLE_FRAME, size)
     return picture[top : top + height, left : left + width]

@@ -25,6 +25,12 @@ STARTS = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n|....ftyp(heic|heix|heim|heis|mif
 DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
 DAMAGED = "The photo is damaged, so it cannot be read. The camera may have lost power while writing it."
 Tag = ExifTags.Base
+# These write the time of editing.
+EDITORS = re.compile(
+    r"(?i)gimp|photoshop|lightroom|paint|picasa|snapseed|photo ?(editor|viewer|s\b)|darktable"
+)
+# A longer strip than this makes no video.
+MOST_TIMES_AS_LONG = 50
 
 
 class Damaged(BadFootage):
@@ -64,6 +70,8 @@ def upright_size(path: Path) -> tuple[int, int]:
             raise BadFootage(
                 f"The photo is {width}x{height}. Each side must be {MIN_SIDE_PX} pixels or more."
             )
+        if max(width, height) > MOST_TIMES_AS_LONG * min(width, height):
+            raise BadFootage(f"The photo is {width}x{height}, which is too narrow a strip to show.")
         photo.draft(None, (1, 1))  # a JPEG is read far quicker at an eighth of its size
         photo.load()
         is_on_its_side = _exif_of(photo).get(Tag.Orientation) in (5, 6, 7, 8)
@@ -125,7 +133,8 @@ def _created(exif: dict[int, object]) -> str:
         (Tag.DateTime, Tag.SubsecTime, Tag.OffsetTime),
     ):
         numbers = [int(one) for one in re.findall(r"[0-9]{1,4}", str(exif.get(time_tag, "")))]
-        if len(numbers) >= 6 and numbers[0]:
+        is_of_editing = time_tag == Tag.DateTime and EDITORS.search(str(exif.get(Tag.Software, "")))
+        if len(numbers) >= 6 and numbers[0] and not is_of_editing:
             fraction = re.match(r"[0-9]{1,3}", str(exif.get(fraction_tag, "")))
             # A camera that knows no zone writes +00:00.
             offset = re.match(r"[+-](?!00:00)[01][0-9]:[0-5][0-9]", str(exif.get(offset_tag, "")))

@@ -26,7 +26,7 @@ MIN_SIDE_PX = 16
 # ffmpeg picks a demuxer by content, so a "video" could be a playlist that opens other files.
 VIDEO_FORMATS = "mov,matroska,avi,mpegts,asf,mpeg,flv,dhav,h264,hevc"
 # A video whose frames are usually this far apart is a time-lapse.
-TIME_LAPSE_STEP_S = 1.9
+TIME_LAPSE_STEP_S = 1.2
 STANDARD_RATES = [
     *map(Fraction, (10, 12, 15, 20, 24, 25, 30, 48, 50, 60)),
     *(Fraction(rate * 1000, 1001) for rate in (24, 30, 60)),

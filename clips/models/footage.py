@@ -297,7 +297,9 @@ class Clip(models.Model):
             self.recorded_at = (
                 self.recorded_at.astimezone(zone) if given.tzinfo else self.recorded_at
             ) + self.clock_offset
-        is_settled = self.is_time_confirmed or (self.time_doubt == TimeDoubt.UNSET and self.clock_offset)
+        # A correction of hours was for a clock that was set, so it does not mend a later reset.
+        mends_a_reset = self.time_doubt == TimeDoubt.UNSET and abs(self.clock_offset) > timedelta(days=2)
+        is_settled = self.is_time_confirmed or mends_a_reset
         self.time_doubtful = is_impossible(self.recorded_at, self.arrived_at) or bool(
             self.time_doubt and not is_settled
         )

@@ -21,17 +21,21 @@ CARD_FOLDER = re.compile(r"(?i:dcim|private|avchd|mp_root)|\d{3}[A-Z\d_]{5}")
 KIND_FOLDER = re.compile(
     r"(?i)(video|movie|clip|photo|pic|picture|image|snap|snapshot|record|recording)s?\d*"
 )
+# These name no camera anywhere, or a person in a photo would not reach the video that it triggered.
+PLAIN_KIND_FOLDER = re.compile(r"(?i)(video|movie|photo|picture|image)s?")
 
 
 def name_in(path: PurePath) -> str:
-    """The first folder that is no date or hour, or nothing for the default camera."""
+    """The first folder that is no date, hour or kind of file, or nothing for the default camera."""
     folders, is_in_a_date = path.parts[:-1], False
     for folder, following in zip(folders, (*folders[1:], ""), strict=False):
         if DATE.fullmatch(folder) or (YEAR.fullmatch(folder) and NUMBER.fullmatch(following)):
             is_in_a_date = True
         elif CARD_FOLDER.fullmatch(folder):
             break
-        elif not (is_in_a_date and (NUMBER.fullmatch(folder) or KIND_FOLDER.fullmatch(folder))):
+        elif not PLAIN_KIND_FOLDER.fullmatch(folder) and not (
+            is_in_a_date and (NUMBER.fullmatch(folder) or KIND_FOLDER.fullmatch(folder))
+        ):
             return printable(folder)
     return ""
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from clips.models.footage import SORT_NAME_LENGTH
 
 LITTER_FOLDERS = {
-    *("$recycle.bin", "recycler", "system volume information", "__macosx", "lost+found", "lost.dir"),
+    *("$recycle.bin", "recycler", "system volume information", "__macosx", "lost+found"),
     *("#recycle", "#snapshot", "@eadir", "@recycle", "@recently-snapshot", "@tmp", "~snapshot"),
     *("network trash folder", "temporary items"),
 }

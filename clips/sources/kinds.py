@@ -59,8 +59,14 @@ TWIN_SUFFIXES, TWIN_ENDING = (
     (".lrv", ".lrf"),
     re.compile(r"(?i)[-_.](thumb(nail)?|tn|small|low|sub|preview|s)$"),
 )
-# With more pixels a side than these, it is a photo of its own: in a folder of thumbnails, or beside a video.
-IN_FOLDER_PX, BESIDE_PX = 1280, 320
+# With more pixels a side than these, it is a photo of its own: among thumbnails, or beside a video.
+THUMBNAIL_PX, BESIDE_PX = 640, 320
+SONY_THUMBNAIL_FOLDER = "THMBNL"  # whose pictures are larger
+# A small copy has at most this share of its twin's bytes.
+SMALL_SHARE = 0.5
+
+# Gives the bytes of another file in the same folder, or 0 if there is none.
+SiblingSize = Callable[[str], int]
 
 
 class Kind(Enum):
@@ -87,8 +93,8 @@ def kind_by_name(name: PurePath) -> Kind | None:
     return next((kind for kind in Kind if name.suffix.lower() in suffixes[kind]), None)
 
 
-def judge(file: Path, name: PurePath, has_sibling: Callable[[str], bool] | None) -> Kind | NotTaken:
-    """By its content. `has_sibling` is asked of other names in its folder, and is None for a lone file."""
+def judge(file: Path, name: PurePath, sibling_size: SiblingSize | None) -> Kind | NotTaken:
+    """By its content. `sibling_size` is None for a lone file."""
     suffix = name.suffix.lower()
     if not file.is_file():
         file.stat()  # which says so if it has gone
@@ -100,7 +106,7 @@ def judge(file: Path, name: PurePath, has_sibling: Callable[[str], bool] | None)
     if suffix in UNFINISHED_SUFFIXES:
         return _left(file, name, "Its name says that it is still being copied.")
     is_photo = suffix not in UNREADABLE_SUFFIXES and photos.is_photo(file)
-    if _is_small_copy(name, has_sibling) or (is_photo and _is_thumbnail(file, name, has_sibling)):
+    if _is_small_copy(file, name, sibling_size) or (is_photo and _is_thumbnail(file, name, sibling_size)):
         return SMALL_COPY
     if is_photo:
         return Kind.PHOTO
@@ -125,29 +131,35 @@ def _left(file: Path, name: PurePath, reason: str) -> NotTaken:
     return NotTaken(Arrival.Outcome.UNSUPPORTED if may_be_footage else Arrival.Outcome.SKIPPED, reason)
 
 
-def _is_small_copy(name: PurePath, has_sibling: Callable[[str], bool] | None) -> bool:
-    """One whose full-size twin is missing is the only copy, and is taken."""
+def _is_small_copy(file: Path, name: PurePath, sibling_size: SiblingSize | None) -> bool:
+    """One whose twin is missing, or is not much larger, may be the only copy, and is taken."""
     suffix = name.suffix.lower()
+    if suffix in THUMBNAIL_SUFFIXES or not sibling_size:
+        return suffix in (*THUMBNAIL_SUFFIXES, *TWIN_SUFFIXES)
     if suffix in TWIN_SUFFIXES:
         # GoPro's GL010042.LRV goes with GX010042.MP4 or GH010042.MP4.
-        stems = {name.stem, *(re.sub("^GL", start, name.stem) for start in ("GX", "GH"))}
-        return has_sibling is None or any(_has_video(stem, has_sibling) for stem in stems)
-    if has_sibling and (stem := TWIN_ENDING.sub("", name.stem)) not in (name.stem, ""):
-        return has_sibling(stem + name.suffix) or (suffix in PHOTO_SUFFIXES and _has_video(stem, has_sibling))
-    return suffix in THUMBNAIL_SUFFIXES
+        stems = name.stem, *(re.sub("^GL", start, name.stem) for start in ("GX", "GH"))
+        return any(map(sibling_size, _video_names(*stems)))
+    if (stem := TWIN_ENDING.sub("", name.stem)) in (name.stem, ""):
+        return False
+    twins = [stem + name.suffix, *(_video_names(stem) if suffix in PHOTO_SUFFIXES else ())]
+    return any(SMALL_SHARE * sibling_size(twin) > file.stat().st_size for twin in twins)
 
 
-def _is_thumbnail(file: Path, name: PurePath, has_sibling: Callable[[str], bool] | None) -> bool:
+def _is_thumbnail(file: Path, name: PurePath, sibling_size: SiblingSize | None) -> bool:
     with suppress(BadFootage):
         longest_px = max(photos.stored_size(file))
         if THUMBNAIL_FOLDER.fullmatch(name.parent.name) or THUMBNAIL_NAME.search(name.stem):
-            return longest_px <= IN_FOLDER_PX
+            return longest_px <= THUMBNAIL_PX or name.parent.name == SONY_THUMBNAIL_FOLDER
         is_tiny = longest_px <= BESIDE_PX and name.suffix.lower() in PHOTO_SUFFIXES
-        return is_tiny and bool(has_sibling and _has_video(name.stem, has_sibling))
+        return is_tiny and bool(sibling_size and any(map(sibling_size, _video_names(name.stem))))
     return False
 
 
-def _has_video(stem: str, has_sibling: Callable[[str], bool]) -> bool:
-    return any(
-        has_sibling(stem + spelling) for suffix in VIDEO_SUFFIXES[:4] for spelling in (suffix.upper(), suffix)
-    )
+def _video_names(*stems: str) -> list[str]:
+    return [
+        stem + spelling
+        for stem in stems
+        for suffix in VIDEO_SUFFIXES[:4]
+        for spelling in (suffix.upper(), suffix)
+    ]

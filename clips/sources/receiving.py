@@ -1,6 +1,5 @@
 """Takes whatever file a source offers, or records why not."""
 
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path, PurePath
@@ -44,14 +43,17 @@ def files_in(arrival: Arrival) -> list[Arrival]:
     return list(arrival.members.select_related("clip").order_by("pk")) or [arrival]
 
 
-def _siblings_of(source: Path) -> Callable[[str], bool]:
+def _siblings_of(source: Path) -> kinds.SiblingSize:
     @cache
-    def just_taken() -> set[str]:
+    def just_taken() -> dict[str, int]:
         """They may have left their inbox, or been wiped from their card."""
-        return set(Arrival.objects.exclude(key="").values_list("source", flat=True)[:JUST_TAKEN])
+        return dict(Arrival.objects.exclude(key="").values_list("source", "size")[:JUST_TAKEN])
 
-    def has_sibling(name: str) -> bool:
+    def sibling_size(name: str) -> int:
         sibling = source.parent.resolve() / name
-        return os.path.exists(sibling) or printable(sibling) in just_taken()  # noqa: PTH110  (it never raises)
+        try:
+            return sibling.stat().st_size
+        except OSError:
+            return just_taken().get(printable(sibling), 0)
 
-    return has_sibling
+    return sibling_size

@@ -15,7 +15,7 @@ from clips.models import Area, Arrival, Camera
 from clips.sizes import in_units
 from clips.sources import camera_folders, intake, kinds
 from clips.sources.file_times import FileTime
-from clips.sources.files import is_litter
+from clips.sources.files import LITTER_FILE, is_litter
 from clips.sources.kinds import Kind, NotTaken
 from clips.storage import space
 from clips.storage.backend import hash_of
@@ -28,6 +28,7 @@ MOST_GROWTH, ANY_GROWTH_UP_TO_BYTES = 20, 100 * 10**6
 # Python unpacks the other methods with no limit on memory.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError)
+IN_A_BIN = NotTaken(Outcome.SKIPPED, "It lies in a hidden folder or a bin.")
 
 
 def take(source: Path, arrival: Arrival, camera: Camera, **options: Any) -> Arrival:
@@ -70,7 +71,7 @@ def _members(archive: zipfile.ZipFile, size: int) -> dict[zipfile.ZipInfo, PureP
         for one in sorted(archive.infolist(), key=lambda one: one.filename)
         if not one.is_dir()
     }
-    return {one: name for one, name in names.items() if name.parts and not is_litter(name)}
+    return {one: name for one, name in names.items() if name.parts and not LITTER_FILE.fullmatch(name.name)}
 
 
 def _wrapper(names: set[PurePosixPath], arrival: Arrival) -> str:
@@ -90,13 +91,15 @@ def _take_members(
     outer: Camera,
     **options: Any,
 ) -> None:
-    names, area, import_id = set(members.values()), outer.area, zip_file.import_id
-    wrapper = _wrapper(names, zip_file)
+    area, import_id = outer.area, zip_file.import_id
+    sizes = {name: member.file_size for member, name in members.items() if not is_litter(name)}
+    wrapper = _wrapper(set(sizes), zip_file)
     for member, name in members.items():
         space.require_room(member.file_size)
         with scratch_folder() as scratch:
             file, known_as = scratch / "member", f"{zip_file.source}/{name}"
-            kind = _unpack(archive, member, file) or kinds.judge(file, name, partial(_is_beside, name, names))
+            left = _unpack(archive, member, file) if name in sizes else IN_A_BIN
+            kind = left or kinds.judge(file, name, partial(_sibling_size, name, sizes))
             if kind == Kind.ZIP:
                 kind = NotTaken(Outcome.UNSUPPORTED, "A zip file within a zip file is not opened.")
             if isinstance(kind, NotTaken):
@@ -118,8 +121,8 @@ def _take_members(
             )
 
 
-def _is_beside(name: PurePosixPath, names: set[PurePosixPath], other: str) -> bool:
-    return name.with_name(other) in names
+def _sibling_size(name: PurePosixPath, sizes: dict[PurePosixPath, int], other: str) -> int:
+    return sizes.get(name.with_name(other), 0)
 
 
 def _date(file: Path, member: zipfile.ZipInfo, area: Area) -> FileTime | None:

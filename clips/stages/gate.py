@@ -1,7 +1,7 @@
 """The gate stage: stores what the detector and the second witness saw, a slice at a time."""
 
 from clips.corrections.masks import fixed_objects_of
-from clips.detection import adjoining_people, examination, parked_vehicles, scans
+from clips.detection import adjoining_people, examination, scans
 from clips.detection.checker import Checker
 from clips.editing import coverage
 from clips.editing.facts import Facts
@@ -58,5 +58,5 @@ def find_animals_and_people(work: Work) -> None:
         # On its first run, they have been withdrawn since its intake.
         if is_done and stage_run.run > 1:
             adjoining_people.withdraw_adjoining(clip)
-        if is_done and parked_vehicles.has_vehicles(Scan.joined([*earlier, scan])):
+        if is_done and clip.photos:
             adjoining_people.reconsider_vehicles_around(clip)

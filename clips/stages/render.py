@@ -118,7 +118,7 @@ def _frames_and_encoder(
             frames = photo_video.frames(original, media, edit_list, skip)
             encoder = photo_video.encoder(media, edit_list, part, codec)
         else:
-            frames = encoding.kept_frames(original, media, edit_list.kept, skip)
+            frames = encoding.kept_frames(original, media, edit_list.kept, skip, edit_list.hidden)
             encoder = encoding.picture_encoder(
                 media, edit_list.max_width, part, codec, edit_list.blurred, edit_list.crop
             )

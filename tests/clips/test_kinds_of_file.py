@@ -10,11 +10,11 @@ from django.core.management import CommandError, call_command
 from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.models import Arrival, Camera, Clip, Mask, Photo
-from clips.sources import receiving, zips
+from clips.sources import kinds, receiving, zips
 from clips.sources.camera_folders import camera_for, name_in
 from clips.sources.inbox import InboxWatcher
-from tests.support.footage import scene
-from tests.support.photos import photo
+from tests.support.footage import ANIMAL, frames_of, patch, scene, write_video
+from tests.support.photos import painted, photo
 from wildlife_site.ops.processing.batch import Batch, find
 
 BLUR, CROP = (Mask.Kind.BLUR, Box(0, 0, 0.2, 0.2)), (Mask.Kind.CROP, Box(0, 0, 1, 0.9))
@@ -28,7 +28,8 @@ def card(tmp_path):
     for hour, name in enumerate(
         ["IMG_1.JPG", "IMG_1_small.JPG", "THUMB/IMG_1.JPG", "GX010042.JPG", "GX010042.THM", "photo.mp4"]
     ):
-        photo(folder / PurePath(name).with_name("a.jpg"), 3600 * hour).rename(folder / name)
+        size = (640, 384) if name == "IMG_1.JPG" else (160, 96)
+        photo(folder / PurePath(name).with_name("a.jpg"), 3600 * hour, size=size).rename(folder / name)
     for name in ("notes.txt", "types.ts", "RAW.DNG", ".hidden.mp4", "._IMG_1.JPG", ".DS_Store"):
         (folder / name).write_text(name)
     (folder / "list.m3u8").write_text(
@@ -165,3 +166,42 @@ def test_a_zip_file_past_a_limit_is_not_unpacked(area, tmp_path, monkeypatch, me
     monkeypatch.setattr(zips, "ANY_GROWTH_UP_TO_BYTES", 1000)
     arrival = receiving.receive(zipped(tmp_path / "a.zip", members), area.camera, area)
     assert (arrival.outcome, words in arrival.reason, arrival.members.count()) == ("refused", True, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "twin", "twin_bytes"),
+    [
+        ("deer_s.jpg", "deer.jpg", 5000),
+        ("GL010042.LRV", "GX010042.MP4", 0),
+        ("THUMB/7.JPG", "", 0),
+        ("9_thumb.jpg", "", 0),
+    ],
+)
+def test_a_file_that_is_only_named_like_a_small_copy_is_taken(tmp_path, name, twin, twin_bytes):
+    file = photo(tmp_path / "a.jpg", 0, size=(1280, 720))
+    assert kinds.judge(file, PurePath(name), lambda other: twin_bytes * (other == twin)) == kinds.Kind.PHOTO
+
+
+def test_a_zip_file_is_kept_for_footage_in_a_hidden_folder_and_its_kinds_are_one_camera(area, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "export.zip", "w") as archive:
+        for at_s, name in enumerate(("Photos/1.jpg", "Videos/2.jpg", ".originals/3.jpg")):
+            archive.write(photo(tmp_path / "a.jpg", at_s), name)
+    arrival = receiving.receive(path, area.camera, area)
+    assert (arrival.is_stored, arrival.members.count(), area.cameras.count()) == (False, 3, 1)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "mask", "secret"),
+    [
+        ([(320, 180), (240, 180)], (Mask.Kind.BLUR, Box(0, 0, 0.12, 1)), Box(0.03, 0.4, 0.05, 0.42)),
+        ([(320, 240), (320, 180)], (Mask.Kind.CROP, Box(0, 0, 1, 0.9)), Box(0.3, 0.93, 0.34, 0.96)),
+    ],
+)
+def test_masks_follow_a_picture_that_changes_its_shape(driver, area, tmp_path, sizes, mask, secret):
+    masks.redraw(area.camera(), [], [mask])
+    with (tmp_path / "a.h264").open("wb") as whole:
+        for size in sizes:
+            left, top, right, bottom = secret.pixels(size)
+            (image := patch(painted(size=size), ANIMAL, 0.5, 0.3))[top:bottom, left:right] = 255
+            whole.write(write_video(tmp_path / "part.h264", [image] * 30).read_bytes())
+    assert frames_of(driver.process(tmp_path / "a.h264")["video"], (320, 200)).min(axis=-1).max() < 235

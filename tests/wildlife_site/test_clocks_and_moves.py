@@ -1,8 +1,8 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from clips.corrections import masks
+from clips.corrections import clocks, masks
 from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
 from clips.models import Area, Clip, Mask
@@ -11,6 +11,7 @@ from clips.pipeline import dispatch
 from clips.sources import intake
 from tests.support.console import act, catch_up, refused
 from tests.support.footage import ANIMAL, PERSON, dated, scene
+from tests.support.photos import photo
 
 BLUR = Box(0.5, 0, 1, 0.5)
 
@@ -106,3 +107,19 @@ def test_two_crops_together_show_nothing_that_either_hides(crop):
     ):
         is_shown = both.crop.shared_area(spot) and not any(one.shared_area(spot) for one in both.blurred)
         assert bool(is_shown) == bool(own.shared_area(spot) and crop.shared_area(spot))
+
+
+def test_correcting_a_time_of_copying_leaves_the_rest_of_its_import_alone(driver, area, tmp_path):
+    files = photo(tmp_path / "1.jpg", 0), scene(tmp_path / "2.mp4", 1), scene(tmp_path / "3.mp4", 1, seed=2)
+    for file in files:
+        intake.take(file, area.camera(), import_id="card")
+    driver.drain()
+    assert [list(clocks.imported_with(clip)) for clip in Clip.objects.all()] == [
+        [clip] for clip in Clip.objects.all()
+    ]
+
+
+def test_a_standing_correction_of_an_hour_does_not_hide_a_later_reset(driver, area, tmp_path):
+    area.camera()
+    area.cameras.update(clock_offset=timedelta(hours=1))
+    assert driver.process(scene(tmp_path / "20200101_000500.mp4", 1))["time_doubtful"]

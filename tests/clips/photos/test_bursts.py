@@ -1,13 +1,15 @@
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import pytest
+from django.utils import timezone
 from PIL import Image
 
 from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.editing.photo_times import MOST_IN_A_BURST
-from clips.models import Clip, Event, Mask
+from clips.models import Clip, Event, Mask, Photo
 from clips.publishing import pulls
 from species.models import Sighting
 from streaming.programme.running_order import for_the_channel
@@ -15,7 +17,8 @@ from tests.support import fakes
 from tests.support.console import catch_up
 from tests.support.footage import ANIMAL, frames_of, mask, patch, scene, shows, sound_of, texture, write_video
 from tests.support.photos import painted, pixels_of, published, reports, write_photo
-from wildlife_site.ops.disk import audit
+from wildlife_site.ops.disk import audit, retention
+from wildlife_site.ops.models import RetentionRule
 from wildlife_site.ops.monitoring import totals
 
 
@@ -136,3 +139,14 @@ def test_a_tiny_file_that_claims_hours_costs_next_to_nothing(driver, tmp_path):
         10,
         True,
     )
+
+
+def test_a_photo_that_joins_an_old_burst_is_not_deleted_for_the_bursts_age(driver, take):
+    take("1.jpg", 0)
+    driver.drain()
+    Clip.objects.update(arrived_at=timezone.now() - timedelta(days=40))
+    RetentionRule.objects.create(kind="discarded", days=30)
+    take("2.jpg", 2)
+    driver.drain()
+    retention.apply_rules()
+    assert list(Photo.objects.values_list("is_deleted", flat=True)) == [False, False]

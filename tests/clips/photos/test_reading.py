@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from clips.errors import BadFootage
+from clips.inference.backends import printed_text
 from clips.media import photos
 from clips.media.probe import probe
 from clips.models import Clip
@@ -92,3 +93,24 @@ def test_a_photo_that_is_cut_short_is_not_read(tmp_path):
     path.write_bytes(path.read_bytes()[:-2000])
     with pytest.raises(BadFootage, match="The photo is damaged"):
         probe(path)
+
+
+@pytest.mark.parametrize(
+    "name", ["2026-06-01/000123.jpg", "1523456789.jpg", "WhatsApp Image 2026-06-05 at 18.30.05.jpeg"]
+)
+def test_a_printed_time_beats_a_name_that_only_looks_like_one(driver, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(
+        printed_text, "strips_of", lambda _: [[printed_text.Text("06-26-2016 12:03:16", 0.99)]]
+    )
+    clip = driver.take(write_photo(tmp_path / name, painted(size=(320, 192))))
+    driver.drain()
+    clip.refresh_from_db()
+    assert (f"{clip.local_time:%F %T}", clip.time_doubtful) == ("2016-06-26 12:03:16", False)
+
+
+@pytest.mark.parametrize(("software", "created"), [("GIMP 2.10", ""), ("BS683", "2026-07-01T09:00:00")])
+def test_the_time_that_an_editor_writes_is_not_read(tmp_path, software, created):
+    exif = Image.Exif()
+    exif[Tag.DateTime], exif[Tag.Software] = "2026:07:01 09:00:00", software
+    Image.fromarray(painted()).save(tmp_path / "a.jpg", exif=exif)
+    assert photos.created(tmp_path / "a.jpg") == created
