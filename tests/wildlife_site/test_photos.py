@@ -91,7 +91,7 @@ def test_a_rule_deletes_all_of_a_burst_and_each_photo_can_come_back(driver, tmp_
     paths = [photo(tmp_path / f"{number}.jpg", number) for number in range(2)]
     clip = [driver.take(path) for path in paths][-1]
     driver.drain()
-    Clip.objects.update(arrived_at=timezone.now() - timedelta(days=9))
+    Clip.objects.update(under_rule_since=timezone.now() - timedelta(days=9))
     RetentionRule.objects.create(kind="discarded", days=1)
     assert retention.size_now("discarded") == sum(path.stat().st_size for path in paths)
     retention.apply_rules()
