@@ -67,6 +67,7 @@ def test_process_does_all_it_can_and_exits_1_for_the_rest(home, tmp_path):
         ("card/a.mp4", "ready"),
         ("card/b.AVI", "failed"),
         ("card/c.mp4", "duplicate"),
+        ("card/d.JPG", "failed"),
         ("missing.mp4", "failed"),
     ]
     assert len(frames_of(reports[0]["video"])) == 200

@@ -28,7 +28,7 @@ class Refused(Exception):
 
 
 def checked_path(name: str) -> Path:
-    path = Path(name.lstrip("/"))
+    path = Path(*(part for part in name.split("/") if part != ".."))
     if not 0 < len(path.name) <= 255:
         raise Refused("Give the file a name of up to 255 letters.")
     if is_litter(path):

@@ -79,7 +79,13 @@ Broker.objects.create(**plain, area_ids=[{WOOD}], topic="wood")
         video = scene(tmp_path / "20260601_234100.mp4", 16, (ANIMAL, 0, 16), (PERSON, 0, 2))
         taken, again = (api.upload(video, "first", area=CREEK).json() for _ in range(2))
         assert (taken["outcome"], again) == ("taken", taken)
-        assert outsider.upload(video).json() == {"outcome": "duplicate", "clip_id": None, "url": None}
+        assert outsider.upload(video).json() == {
+            "outcome": "duplicate",
+            "clip_id": None,
+            "url": None,
+            "clip_ids": [],
+            "not_taken": [],
+        }
 
         event = receive(socket)
         jpeg = base64.b64decode(event["snapshot"]["base64"])
@@ -137,11 +143,12 @@ Broker.objects.create(**plain, area_ids=[{WOOD}], topic="wood")
 
 def test_refusals_say_why(api, tmp_path):
     first, second = (scene(tmp_path / f"{seed}.mp4", 1, seed=seed) for seed in (1, 2))
+    (notes := tmp_path / "notes.txt").write_text("A fox came.")
     assert api.upload(first, "once", area=CREEK).status_code == 202
     for answer, status, cause in [
         (api.upload(second, "once", area=CREEK, name=first.name), 409, "a different request"),
         (api.upload(first), 400, "which area"),
-        (api.upload(first, area=CREEK, name="notes.txt"), 400, "not a video"),
+        (api.upload(notes, area=CREEK), 400, "not a video"),
         (api.post("uploads?name=a.mp4", files={"file": b"x"}), 415, "not a form"),
     ]:
         assert (answer.status_code, cause in answer.json()["detail"]) == (status, True)

@@ -60,7 +60,7 @@ def test_an_upload_is_refused_before_its_body_is_sent(running, admin, viewer):
     assert status(video, 4 * 10**9, headers_of(viewer)) == 403
     assert status(video, 4 * 10**9, headers_of(admin) | {"X-CSRFToken": "x" * 32}) == 403
     assert status(video, 200 * 10**9, headers_of(admin)) == 413
-    assert status(f"PUT {UPLOAD}?area=1&path=a.jpg", 10**6, headers_of(admin)) == 400
+    assert status(f"PUT {UPLOAD}?area=1&path=Thumbs.db", 10**6, headers_of(admin)) == 400
     for elsewhere in ("POST /admin/login/", f"POST {UPLOAD}"):
         assert status(elsewhere, 4 * 10**9, {}) == 413
     unsized = (bytes(10**6) for _ in range(4))
