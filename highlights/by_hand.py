@@ -1,4 +1,4 @@
-"""Highlights that an operator chooses."""
+"""Highlights that an operator chooses or edits."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -7,7 +7,8 @@ from clips.editing.spans import Span
 from clips.models import Clip
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from highlights.models import HandPicked
+from highlights.models import LONGEST_BY_HAND_S, HandPicked, Highlight, HighlightEdit
+from highlights.rules import SHORTEST_S, Reason
 from species.sightings import never_aired
 
 
@@ -26,5 +27,40 @@ def pick(clip: Clip, span: Span) -> HandPicked:
 
 @transaction.atomic
 def unpick(picked: HandPicked) -> None:
+    # Its edit goes with it, or another highlight might be given it.
+    within = {
+        "source_start_s__gt": picked.source_start_s - 0.1,
+        "source_end_s__lt": picked.source_end_s + 0.1,
+    }
+    made = picked.clip.highlights.filter(reasons=[Reason.BY_HAND])
+    HighlightEdit.objects.filter(pk__in=made.values("edit"), **within).delete()
     picked.delete()
     dispatch.start(picked.clip, [Stage.HIGHLIGHTS], urgent=True)
+
+
+@transaction.atomic
+def edit(highlight: Highlight, cut: Span, title: str, description: str) -> None:
+    """`cut` is in the published clip. With no title or description, the suggested one is used."""
+    clip = highlight.clip
+    assert clip.edit_list
+    timeline = clip.edit_list.timeline
+    cut = cut._replace(end=min(cut.end, timeline.cut_duration_s))
+    if not SHORTEST_S <= cut.end - cut.start <= LONGEST_BY_HAND_S:
+        raise ValidationError(
+            f"A highlight must last from 1 to {LONGEST_BY_HAND_S} seconds, within its clip."
+        )
+    row = highlight.edit or HighlightEdit(
+        clip=clip,
+        name=highlight.name,
+        source_start_s=highlight.source_start_s,
+        source_end_s=highlight.source_end_s,
+    )
+    # Just inside its end, so that an end on a cut is not taken for the start of what follows.
+    row.trimmed_start_s, row.trimmed_end_s = (
+        timeline.to_source(cut.start),
+        timeline.to_source(cut.end - 0.001) + 0.001,
+    )
+    row.title, row.description = title, description
+    row.save()
+    Highlight.objects.filter(pk=highlight.pk).update(edit=row)
+    dispatch.start(clip, [Stage.HIGHLIGHTS], urgent=True)

@@ -18,13 +18,15 @@ from clips.editing.trails import any_covers
 from clips.editing.tuning import Tuning
 from clips.media import conforming, encoding
 from clips.media.pcm import RATE, decode_published
-from clips.media.probe import probe
+from clips.media.stills import size_of_published
 from clips.models import Clip
-from highlights import framing
+from highlights import framing, wording
 from highlights.models import HORIZONTAL, METADATA, THUMBNAIL, VERTICAL
-from highlights.rules import Moment, Reason
-from species.captions.subtitles import plain
+from highlights.rules import Moment
 from species.sightings import records
+from streaming.graphics import lower_third
+from streaming.graphics.labels import Labelling
+from streaming.graphics.look import Look, Size
 
 WIDE, TALL, FRAME_RATE = (1920, 1080), (1080, 1920), 30
 EDGE_FADE_S = 0.05
@@ -35,7 +37,8 @@ THUMBNAIL_PX = 1280
 class Source:
     clip: Clip
     video: Path
-    srt: str
+    look: Look
+    labelling: Labelling | None  # None if it is to have no graphics
     tuning: Tuning
 
 
@@ -50,13 +53,21 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
     sound = excerpt(
         decode_published(source.video, folder / "clip.pcm"), samples, EDGE_FADE_S, folder / "own.pcm"
     )
+    size, about = size_of_published(source.video), metadata(source.clip, moment)
+
+    def write(picture: Any, shape: Size, name: str) -> None:
+        if source.labelling:
+            overlays = lower_third.with_a_title(
+                about["title"], cut, source.labelling, source.look, size, shape
+            )
+            picture = conforming.overlaid(picture, overlays, cut, FRAME_RATE, folder)
+        conforming.write_film(picture, shape, FRAME_RATE, count, sound, folder / name)
+
     picture = conforming.at_rate(source.video, FRAME_RATE, cut.start)
-    wide = conforming.captioned(conforming.letterboxed(picture, WIDE), source.srt, folder)
-    conforming.write_film(wide, WIDE, FRAME_RATE, count, sound, folder / HORIZONTAL)
+    write(conforming.filled(picture, size, WIDE), WIDE, HORIZONTAL)
 
     shown, is_subject = spans.clip_to(moment.span, edit_list.kept), _subject(source.clip, moment)
     if source.tuning.vertical_highlights:
-        size = probe(source.video).size
         centres = [
             (timeline.to_cut(at_s), box.within(edit_list.crop or WHOLE_FRAME).centre[0])
             for holds, box in framing.animal_positions(scan, is_subject, source.tuning.animal_confidence)
@@ -67,13 +78,11 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
         times_s = cut.start + np.arange(count) / FRAME_RATE
         lefts = framing.follow(centres, times_s, TALL[0] / conforming.covering_size(size, TALL)[0])
         moves = list(zip(times_s - 0.5 / FRAME_RATE, lefts, strict=True))
-        tall = conforming.panned(picture, size, TALL, moves, folder)
-        tall = conforming.captioned(tall, source.srt, folder, conforming.UPRIGHT_CAPTION_STYLE)
-        conforming.write_film(tall, TALL, FRAME_RATE, count, sound, folder / VERTICAL)
+        write(conforming.panned(picture, size, TALL, moves, folder), TALL, VERTICAL)
 
     best_s = min(timeline.to_cut(scan.best_moment(shown, is_subject)), cut.end - 0.2)
     encoding.thumbnail(source.video, best_s, folder / THUMBNAIL, THUMBNAIL_PX)
-    text = json.dumps(metadata(source.clip, moment), indent=2, ensure_ascii=False)
+    text = json.dumps(about, indent=2, ensure_ascii=False)
     (folder / METADATA).write_text(text, encoding="utf-8")
 
 
@@ -82,11 +91,6 @@ def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
     assert clip.edit_list
     cut = Span(*map(clip.edit_list.timeline.to_cut, moment.span))
     when = clip.time_at(moment.span.start)
-    named = clip.sightings.current().filter(species__name=moment.name).first()
-    name = plain(named.name if named else moment.name)
-    full_name = f"{name} ({plain(moment.scientific_name)})" if moment.scientific_name else name
-    on_day = "" if clip.time_doubtful else f" on {when.day} {when:%B %Y} at {when:%H:%M}"
-    hashtag = "".join(filter(str.isalnum, name.title()))
     return {
         "species": moment.name,
         "scientific_name": moment.scientific_name or None,
@@ -96,10 +100,8 @@ def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
         "source_start_s": round(moment.span.start, 3),
         "source_end_s": round(moment.span.end, 3),
         "source_clip": {"id": clip.pk, "name": clip.name, "cut_start_s": round(cut.start, 3)},
-        "title": f"A new visitor: {name}"
-        if Reason.NEW_SPECIES in moment.reasons
-        else f"{name} on the wildlife camera",
-        "description": f"{full_name}, filmed by a wildlife camera{on_day}.\n\n#{hashtag} #TrailCam",
+        "title": wording.title(clip, moment),
+        "description": wording.description(clip, moment),
     }
 
 

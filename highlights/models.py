@@ -6,6 +6,7 @@ from clips.editing import spans
 from clips.editing.spans import Span
 from clips.models import Clip
 from clips.models.outputs import HasPublishedFiles
+from highlights.rules import Edit
 
 HORIZONTAL, VERTICAL, THUMBNAIL, METADATA = FILES = (
     "horizontal.mp4",
@@ -25,6 +26,7 @@ class Highlight(HasPublishedFiles):
     source_end_s = models.FloatField("end (s)")
     title = models.CharField(max_length=255, blank=True)
     description = models.TextField(blank=True)
+    edit = models.ForeignKey("HighlightEdit", models.SET_NULL, null=True, related_name="+")
     has_vertical = models.BooleanField(default=False)
     folder = models.CharField(max_length=255, unique=True)
     made_from = models.CharField(max_length=64, help_text="A hash of all that went into its files.")
@@ -77,3 +79,31 @@ class HandPicked(models.Model):
             raise ValidationError(
                 f"A highlight needs at least a second of kept footage. This clip keeps {times}."
             )
+
+
+class HighlightEdit(models.Model):
+    """An operator's trim, title and text. It is anchored to source time, so that it outlasts a re-run."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="highlight_edits")
+    # The highlight as it was found.
+    name = models.CharField(max_length=100)
+    source_start_s = models.FloatField()
+    source_end_s = models.FloatField()
+
+    trimmed_start_s = models.FloatField()
+    trimmed_end_s = models.FloatField()
+    title = models.CharField(max_length=100, blank=True)
+    description = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.title or self.name
+
+    def as_value(self) -> Edit:
+        found, trimmed = (
+            Span(self.source_start_s, self.source_end_s),
+            Span(self.trimmed_start_s, self.trimmed_end_s),
+        )
+        return Edit(self.pk, self.name, found, trimmed, self.title, self.description)

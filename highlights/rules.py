@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from clips.editing import spans
@@ -10,6 +10,9 @@ from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 
 SHORTEST_S = 1.0
+# A highlight with another name is the same one, renamed, if they share this much of their time.
+SAME_BUT_RENAMED = 0.8
+NO_NAME = "Wildlife"
 
 
 class Reason(StrEnum):
@@ -32,11 +35,24 @@ class Stretch:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """An operator's changes to the highlight that had this name and span."""
+
+    pk: int
+    name: str
+    span: Span
+    trimmed: Span
+    title: str
+    description: str
+
+
+@dataclass(frozen=True)
 class Moment:
     name: str
     scientific_name: str
     span: Span  # in source time; what is cut from it stays out
     reasons: tuple[Reason, ...]
+    edit: Edit | None = None  # which `span` has been trimmed by
 
 
 def moments(
@@ -62,11 +78,29 @@ def moments(
         if parts := spans.clip_to(span, kept):
             most_seen = max(stretches, key=lambda stretch: stretch.span.overlap(span), default=None)
             is_seen = most_seen and most_seen.span.overlap(span) > 0
-            names = (most_seen.name, most_seen.scientific_name) if most_seen and is_seen else ("Wildlife", "")
+            names = (most_seen.name, most_seen.scientific_name) if most_seen and is_seen else (NO_NAME, "")
             found.append(Moment(*names, _extent(parts), (Reason.BY_HAND,)))
     long_enough = {one for one in found if spans.total(spans.clip_to(one.span, kept)) >= SHORTEST_S}
     # By hand last, so that adding one renames no other's folder.
     return sorted(long_enough, key=lambda one: (Reason.BY_HAND in one.reasons, one.span, one.name))
+
+
+def edited(found: Sequence[Moment], edits: Iterable[Edit], kept: Sequence[Span]) -> list[Moment]:
+    """Each edit goes to the moment that is most like the one that it was made on."""
+    result = list(found)
+    for edit in edits:
+        shares = (one.span.overlap(edit.span) / max(one.span.length, edit.span.length) for one in found)
+        likeness = {
+            index: (one.name == edit.name, share)
+            for index, (one, share) in enumerate(zip(result, shares, strict=True))
+            if not one.edit and share > (0 if one.name == edit.name else SAME_BUT_RENAMED)
+        }
+        if likeness:
+            index = max(likeness, key=likeness.__getitem__)
+            parts = spans.clip_to(edit.trimmed, kept)
+            span = _extent(parts) if spans.total(parts) >= SHORTEST_S else result[index].span
+            result[index] = replace(result[index], span=span, edit=edit)
+    return result
 
 
 def _reasons(stretch: Stretch, tuning: Tuning) -> list[Reason]:

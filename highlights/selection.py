@@ -38,7 +38,8 @@ def moments_of(clip: Clip, tuning: Tuning) -> list[rules.Moment]:
         for one in _seen().filter(clip=clip).select_related("species")
     ]
     hand_picked = [Span(*times) for times in clip.hand_picked.values_list("source_start_s", "source_end_s")]
-    return rules.moments(stretches, hand_picked, edit_list.kept, tuning)
+    found = rules.moments(stretches, hand_picked, edit_list.kept, tuning)
+    return rules.edited(found, [one.as_value() for one in clip.highlight_edits.all()], edit_list.kept)
 
 
 def possibly_affected_by(clip: Clip, tuning: Tuning) -> QuerySet[Clip]:

@@ -22,10 +22,13 @@ from clips.pipeline import dispatch
 from clips.pipeline.runner import LeaseLost, Work
 from clips.publishing import withdrawal
 from clips.storage import store
-from highlights import files, selection
+from highlights import files, selection, wording
 from highlights.models import FILES, Highlight
 from highlights.rules import Moment
 from species.sightings import never_aired
+from streaming.graphics import labels
+from streaming.graphics.look import Look
+from streaming.models import Channel
 
 REMADE_AT_ONCE = 20
 
@@ -35,12 +38,11 @@ def make_highlights(work: Work) -> None:
     wanted = _wanted(clip, tuning)
     # The policy is not asked here: a pulled clip keeps its highlights, in private storage.
     keys = dict(clip.outputs.filter(revision=clip.revision).values_list("kind", "key"))
-    video_key, srt_key = keys.get(Output.Kind.VIDEO), keys.get(Output.Kind.SRT)
-    srt = store.read(srt_key).decode() if srt_key and tuning.highlight_captions else ""
+    video_key, look = keys.get(Output.Kind.VIDEO), Look.of(Channel.load())
+    labelling = labels.of(clip, look) if wanted and tuning.highlight_captions else None
+    common = video_key, labelling and labelling.labels, tuning.vertical_highlights, str(clip.local_time)
     sources = {
-        folder: hashlib.sha256(
-            ascii((moment, video_key, srt, tuning.vertical_highlights, str(clip.local_time))).encode()
-        ).hexdigest()
+        folder: hashlib.sha256(ascii((moment, wording.title(clip, moment), common)).encode()).hexdigest()
         for folder, moment in wanted.items()
     }
     _match_rows(clip, wanted, sources)
@@ -48,7 +50,9 @@ def make_highlights(work: Work) -> None:
     unmade = clip.highlights.filter(revision=None, clip__in=never_aired.airable().filter(pk=clip.pk)).first()
     if unmade and video_key:
         with _only_render(), store.local_copy(video_key) as video:
-            files.render(files.Source(clip, video, srt, tuning), wanted[unmade.folder], work.scratch)
+            files.render(
+                files.Source(clip, video, look, labelling, tuning), wanted[unmade.folder], work.scratch
+            )
         staging = f"{store.folder_for('evidence', clip.pk)}/highlight-{work.stage_run.lease}"
         made = [name for name in FILES if (work.scratch / name).exists()]
         for name in made:
@@ -138,7 +142,8 @@ def _match_rows(clip: Clip, wanted: dict[str, Moment], sources: dict[str, str]) 
         for folder, moment in wanted.items():
             facts = {"name": moment.name, "reasons": moment.reasons, "made_from": sources[folder]}
             times = {"source_start_s": round(moment.span.start, 2), "source_end_s": round(moment.span.end, 2)}
-            clip.highlights.update_or_create(folder=folder, defaults=facts | times)
+            edit = {"edit_id": moment.edit and moment.edit.pk}
+            clip.highlights.update_or_create(folder=folder, defaults={**facts, **times, **edit})
 
 
 def _remove_files(highlight: Highlight) -> None:

@@ -98,6 +98,11 @@ class Sighting(HasPublishedFiles):
     picture_keys = models.JSONField(default=list)
     pictures_revision = models.PositiveIntegerField(null=True, help_text="Of the clip's edit list.")
 
+    # Its best stretch, in cut time, and how good that is to watch. They go with `pictures_revision`.
+    quality = models.FloatField(null=True)
+    best_start_s = models.FloatField(default=0)
+    best_end_s = models.FloatField(default=0)
+    movement = models.FloatField(default=1)
     # What its latest event said. Events are pruned, so it is kept here.
     revision = models.PositiveIntegerField(default=0)
     announced_json = models.JSONField(null=True)

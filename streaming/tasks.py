@@ -3,10 +3,12 @@ from contextlib import suppress
 from celery import Task, current_app, shared_task
 
 from clips.coordination.leases import Taken
+from clips.errors import Outage
 from clips.pipeline.runner import run_as_task
 from streaming.broadcast import copies
 from streaming.compilation import jobs
 from streaming.compilation.duration import LONGEST_S
+from streaming.info_cards import making
 from streaming.playout.worker import PlayoutStep
 
 current_app.steps["worker"].add(PlayoutStep)
@@ -21,6 +23,12 @@ def broadcast(task: Task, stage_run_id: int) -> None:
 def compile_next() -> None:
     with suppress(Taken):
         jobs.make_next()
+
+
+@shared_task(ignore_result=True)
+def refresh_cards() -> None:
+    with suppress(Taken, Outage):
+        making.refresh()
 
 
 @shared_task(ignore_result=True)

@@ -31,9 +31,7 @@ LISTENING_VERSION = 2
 
 def screened_fillers(tuning: Tuning, scratch: Path) -> list[Filler]:
     fillers = []
-    for path in sorted(settings.FILLER_DIR.rglob("*")):
-        if path.suffix.lower() not in SUFFIXES or path.name.startswith(".") or not path.is_file():
-            continue
+    for path in _recordings():
         try:
             key, listening = _listened(path, scratch)
         except (BadFootage, PermissionError) as error:
@@ -43,6 +41,21 @@ def screened_fillers(tuning: Tuning, scratch: Path) -> list[Filler]:
         if clean := [span for span in clean if span.length >= SHORTEST_DONOR_S]:
             fillers.append(Filler(key, clean, median(listening.loudness_db)))
     return fillers
+
+
+def signature() -> str:
+    """It changes when a recording is added, replaced or removed, and is empty if there are none."""
+    facts = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in _recordings()]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16] if facts else ""
+
+
+def _recordings() -> list[Path]:
+    paths = sorted(settings.FILLER_DIR.rglob("*"))
+    return [
+        one
+        for one in paths
+        if one.suffix.lower() in SUFFIXES and not one.name.startswith(".") and one.is_file()
+    ]
 
 
 def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:

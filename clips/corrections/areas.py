@@ -21,6 +21,8 @@ def save(area: Area) -> None:
         clips.rerun_later(NAMING)
     if before.languages != area.languages:
         clips.rerun_later([Stage.CAPTIONS])
+    if before.name != area.name:  # which the channel may show
+        clips.filter(status=Clip.Status.READY).rerun_later([Stage.BROADCAST])
     if before.time_zone != area.time_zone:
         area.clips.all().retime()
     if (before.never_aired, before.species_list) != (area.never_aired, area.species_list):

@@ -138,7 +138,9 @@ class Tuning(BaseModel):
     vertical_highlights: bool = setting(
         True, "Highlights", "Also make a 1080x1920 version that follows the animal."
     )
-    highlight_captions: bool = setting(True, "Highlights", "Burn the captions in.")
+    highlight_captions: bool = setting(
+        True, "Highlights", "Show the title, the names and the logo in the picture."
+    )
 
     @property
     def person_reach_s(self) -> float:

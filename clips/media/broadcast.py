@@ -1,6 +1,6 @@
 """Encodes pictures that can be sent one after another without encoding them again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -9,7 +9,9 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
+from clips.editing.spans import Span
 from clips.media import conforming, runner
+from clips.media.conforming import Overlay
 from clips.media.encoding import BT709, KEYFRAME_S, raw_frames, tagged
 from clips.media.pcm import RATE
 from clips.media.probe import open_untrusted
@@ -37,11 +39,16 @@ class Profile:
 
 
 def encode_part(
-    video: Path, srt: str, profile: Profile, frames: range, fades: tuple[float, float], path: Path
+    video: Path,
+    overlays: Sequence[Overlay],
+    profile: Profile,
+    frames: range,
+    fades: tuple[float, float],
+    path: Path,
 ) -> None:
     """Some frames of a published clip. `fades` is their length, and the time at which the clip ends."""
-    picture = conforming.at_rate(video, profile.rate, frames.start / profile.rate)
-    picture = conforming.captioned(conforming.letterboxed(picture, profile.size), srt, path.parent)
+    shown = Span(frames.start / profile.rate, frames.stop / profile.rate)
+    picture = conforming.dressed(video, overlays, profile.size, profile.rate, shown, path.parent)
     fade_s, end_s = fades
     if fade_s and frames.start < fade_s * profile.rate:
         picture = picture.filter("fade", "in", start_time=0, duration=fade_s)
@@ -80,6 +87,13 @@ def read_headers(part: Path) -> bytes:
     """H.264's parameter sets (SPS and PPS), which must be the same throughout one stream."""
     with open_untrusted(part) as container:
         return bytes(container.streams.video[0].codec_context.extradata or b"")
+
+
+def count_pictures(part: BinaryIO) -> int:
+    with av.open(part, "r", format="mp4") as container:
+        count = container.streams.video[0].frames
+    part.seek(0)
+    return count
 
 
 def read_pictures(part: BinaryIO) -> Iterator[tuple[bytes, bool]]:

@@ -1,23 +1,34 @@
-"""Brings published clips to one size and rate, with captions burned in, and encodes the result."""
+"""Brings published clips to one size and rate, with graphics laid over them, and encodes the result."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import cv2
 import ffmpeg
 import numpy as np
 
+from clips.editing.spans import Span
 from clips.media import hardware, runner
-from clips.media.encoding import AAC_IN_MP4, BT709, KEYFRAME_S, raw_frames
+from clips.media.encoding import AAC_IN_MP4, BT709, KEYFRAME_S, even, raw_frames
 from clips.media.pcm import RAW_INPUT, Pcm
+from clips.media.stills import size_of_published
 
-# Sizes are in 288ths of the picture's height.
-CAPTION_STYLE = "FontName=DejaVu Sans,FontSize=15,Outline=1,Shadow=0.5,MarginV=22"
-UPRIGHT_CAPTION_STYLE = "FontName=DejaVu Sans,FontSize=9,Outline=0.6,Shadow=0.3,MarginV=60"
+FADE_S = 0.35
+# The soft copy beside a picture is made at this share of the size, and has this share of its light.
+SOFT_SHARE, SOFT_LIGHT = 1 / 12, 0.55
 # Moving an MP4's index to the front rewrites the whole file, and no frames flow meanwhile.
 LONG_S = 3600
+
+
+class Overlay(NamedTuple):
+    rgba: np.ndarray
+    left: int
+    top: int
+    cut: Span | None = None  # when it fades in and out, unless it is always there
 
 
 def at_rate(video: Path, rate: int, from_s: float = 0.0) -> Any:
@@ -27,9 +38,29 @@ def at_rate(video: Path, rate: int, from_s: float = 0.0) -> Any:
     return picture.filter("setpts", f"PTS+{from_s:.4f}/TB")
 
 
-def letterboxed(picture: Any, size: tuple[int, int]) -> Any:
-    fitted = picture.filter("scale", *size, force_original_aspect_ratio="decrease", force_divisible_by=2)
-    return fitted.filter("pad", *size, -1, -1).filter("setsar", 1)
+def fitted_size(source: tuple[int, int], size: tuple[int, int]) -> tuple[int, int]:
+    """The whole of `size` if their shapes are nearly the same."""
+    scale = min(size[0] / source[0], size[1] / source[1])
+    fitted = even((source[0] * scale + 0.5, source[1] * scale + 0.5))
+    return size if min(fitted[0] / size[0], fitted[1] / size[1]) > 0.99 else fitted
+
+
+def filled(picture: Any, source: tuple[int, int], size: tuple[int, int]) -> Any:
+    """All of the picture, with a soft copy of it in the bars that its shape would leave."""
+    if (fitted := fitted_size(source, size)) == size:
+        return picture.filter("scale", *size).filter("setsar", 1)
+    both, small = picture.split(), even((size[0] * SOFT_SHARE, size[1] * SOFT_SHARE))
+    # Enlarged a little more than it needs, which leaves out the camera's strip.
+    covering = covering_size(source, even((1.25 * small[0], 1.25 * small[1])))
+    soft = (
+        both[0]
+        .filter("scale", *covering, flags="area")
+        .filter("crop", *small)
+        .filter("gblur", sigma=small[0] / 30, steps=2)
+    )
+    soft = soft.filter("lutyuv", y=f"16+(val-16)*{SOFT_LIGHT}").filter("scale", *size, flags="bilinear")
+    left, top = ((whole - side) // 4 * 2 for whole, side in zip(size, fitted, strict=True))
+    return soft.overlay(both[1].filter("scale", *fitted), x=left, y=top).filter("setsar", 1)
 
 
 def covering_size(source: tuple[int, int], size: tuple[int, int]) -> tuple[int, int]:
@@ -58,20 +89,45 @@ def panned(
     )
 
 
-def captioned(picture: Any, srt: str, scratch: Path, style: str = CAPTION_STYLE) -> Any:
-    if not srt:
-        return picture
-    (scratch / "captions.srt").write_text(srt, encoding="utf-8")
-    return picture.filter("subtitles", "captions.srt", force_style=style)
+def overlaid(picture: Any, overlays: Sequence[Overlay], shown: Span, rate: int, scratch: Path) -> Any:
+    """`picture` is on its clip's clock, and only `shown` of it will be used."""
+    for number, (rgba, left, top, cut) in enumerate(overlays):
+        if cut and cut.overlap(shown) <= 0:
+            continue
+        name = f"overlay-{number}.png"
+        cv2.imwrite(str(scratch / name), cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA))
+        layer = (
+            ffmpeg.input(name, framerate=rate)
+            .filter("scale", out_color_matrix="bt709", out_range="tv")
+            .filter("format", "yuva420p")
+        )
+        if cut:
+            start_s, fade_s = max(cut.start, shown.start), min(FADE_S, cut.length / 2)
+            frames = math.ceil((min(cut.end, shown.end) - start_s) * rate)
+            layer = layer.filter("loop", frames, 1).filter("setpts", f"(N/{rate}+{start_s:.4f})/TB")
+            if cut.start > shown.start - fade_s:
+                layer = layer.filter("fade", "in", start_time=max(0, cut.start), duration=fade_s, alpha=1)
+            layer = layer.filter("fade", "out", start_time=cut.end - fade_s, duration=fade_s, alpha=1)
+        picture = picture.overlay(layer, x=left, y=top, eof_action="pass" if cut else "repeat")
+    return picture
+
+
+def dressed(
+    video: Path, overlays: Sequence[Overlay], size: tuple[int, int], rate: int, shown: Span, scratch: Path
+) -> Any:
+    """A published clip from the start of `shown` on, at this size and rate, with its graphics."""
+    picture = filled(at_rate(video, rate, shown.start), size_of_published(video), size)
+    return overlaid(picture, overlays, shown, rate, scratch)
 
 
 @contextmanager
-def conformed_frames(
-    video: Path, srt: str, size: tuple[int, int], rate: int, count: int, scratch: Path
+def frames_of(
+    picture: Any, size: tuple[int, int], rate: int, count: int, scratch: Path
 ) -> Iterator[Iterator[np.ndarray]]:
-    """Exactly `count` yuv420p frames, letterboxed. Read them all."""
-    picture = captioned(letterboxed(at_rate(video, rate), size), srt, scratch)
-    command = picture.output("pipe:", f="rawvideo", pix_fmt="yuv420p", vframes=count)
+    """Exactly `count` yuv420p frames. Read them all."""
+    command = picture.filter("setpts", "PTS-STARTPTS").output(
+        "pipe:", f="rawvideo", pix_fmt="yuv420p", r=rate, vframes=count
+    )
     with runner.running(command, scratch) as decoder:
         yield (decoder.read(size[0] * size[1] * 3 // 2) for _ in range(count))
 

@@ -24,9 +24,10 @@ def is_same_shape(one: Size, other: Size) -> bool:
     return math.isclose(one[0] / one[1], other[0] / other[1], rel_tol=SAME_SHAPE)
 
 
-def rgb_as_bt709(rgb: np.ndarray, reformatter: VideoReformatter) -> np.ndarray:
+def rgb_as_bt709(rgb: np.ndarray, reformatter: VideoReformatter | None = None) -> np.ndarray:
+    """For many pictures of one size, pass the same reformatter."""
     picture = VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
-    return _convert(reformatter, picture, (picture.width, picture.height), "yuv420p")
+    return _convert(reformatter or VideoReformatter(), picture, (picture.width, picture.height), "yuv420p")
 
 
 class Converter:

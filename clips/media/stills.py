@@ -1,10 +1,12 @@
 """Single pictures out of a video, as upright RGB."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import cv2
 import numpy as np
+from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange, Colorspace
 
 from clips.errors import BadFootage
@@ -31,9 +33,28 @@ def of_published(path: Path, cut_s: float) -> np.ndarray:
         for frame in container.decode(video):
             if frame.time >= cut_s - 0.005:
                 break
-        return frame.to_ndarray(
-            format="rgb24", src_colorspace=Colorspace.ITU709, src_color_range=ColorRange.MPEG
-        )
+        return _rgb(frame)
+
+
+def keyframes(path: Path, every_s: float) -> Iterator[tuple[float, np.ndarray]]:
+    """Those of a published video that are at least this far apart, with their times."""
+    with open_untrusted(path) as container:
+        video, next_s = container.streams.video[0], 0.0
+        for packet in container.demux(video):
+            if packet.is_keyframe and packet.pts is not None and packet.pts * packet.time_base >= next_s:
+                for frame in (*video.decode(packet), *video.decode(None)):
+                    yield frame.time, _rgb(frame)
+                    next_s = frame.time + every_s
+                video.codec_context.flush_buffers()
+
+
+def size_of_published(path: Path) -> tuple[int, int]:
+    with open_untrusted(path) as container:
+        return container.streams.video[0].width, container.streams.video[0].height
+
+
+def _rgb(frame: VideoFrame) -> np.ndarray:
+    return frame.to_ndarray(format="rgb24", src_colorspace=Colorspace.ITU709, src_color_range=ColorRange.MPEG)
 
 
 def as_jpeg(image: np.ndarray, quality: int = 90) -> bytes:

@@ -19,6 +19,7 @@ class Event(models.Model):
         WORK = "work", "Work has stopped"
         BACKUP = "backup", "Backup failed"
         DAILY = "daily", "Daily report"
+        FILM = "film", "The week's film is ready"
 
     class Change(models.TextChoices):
         NEW = "new"

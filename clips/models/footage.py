@@ -65,8 +65,10 @@ class ClipQuerySet(models.QuerySet["Clip"]):
                 for clip in batch:
                     clip.set_recorded_at()
                 Clip.objects.bulk_update(batch, WORKED_OUT_TIMES, batch_size=100)
-            # Both carry the date, and which sighting is the first depends on it.
-            self.filter(status=Clip.Status.READY).rerun_later([Stage.EVENTS, Stage.HIGHLIGHTS])
+            # They all carry the date, and which sighting is the first depends on it.
+            self.filter(status=Clip.Status.READY).rerun_later(
+                [Stage.EVENTS, Stage.BROADCAST, Stage.HIGHLIGHTS]
+            )
 
     def doubt(self, why: TimeDoubt) -> None:
         """Marks the times of those that were trusted until now."""
@@ -181,6 +183,10 @@ class Clip(models.Model):
     pulled_at = models.DateTimeField(null=True, blank=True)
     aired_at = models.DateTimeField(null=True, blank=True)
     used_at = models.DateTimeField(null=True, blank=True, help_text="When it went into a compilation.")
+    starred_at = models.DateTimeField(
+        null=True, blank=True, help_text="It ranks above every clip with no star."
+    )
+    note = models.TextField(blank=True, help_text="An operator's own. It is never published.")
     locked_at = models.DateTimeField(null=True, blank=True, help_text="No retention rule touches it.")
     spared_until = models.DateTimeField(null=True, editable=False, help_text="By every retention rule.")
     under_rule_since = models.DateTimeField(
@@ -219,6 +225,7 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=Q(aired_at__isnull=False), name="aired_clips"),
             models.Index(fields=["id"], condition=Q(used_at__isnull=False), name="used_clips"),
             models.Index(fields=["id"], condition=Q(locked_at__isnull=False), name="locked_clips"),
+            models.Index(fields=["id"], condition=Q(starred_at__isnull=False), name="starred_clips"),
             models.Index(fields=["id"], condition=IS_UNTIDY, name="untidy_clips"),
             models.Index(fields=["id"], condition=Q(is_from_first_release=True), name="first_release_clips"),
             models.Index(fields=["id"], condition=Q(video_checked_s__isnull=False), name="videos_to_check"),

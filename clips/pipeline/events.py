@@ -29,6 +29,11 @@ def card_finished(row: CardImport) -> None:
 
 
 @transaction.atomic
+def film_made(number: int, description: str) -> None:
+    Event.objects.create(subject=f"film-{number}", kind=Event.Kind.FILM, description=description)
+
+
+@transaction.atomic
 def trouble_began(kind: Event.Kind, name: str, description: str, **fields: Any) -> None:
     """The name has no dash in it. Saying it again adds nothing."""
     if (kind, name) not in open_troubles():

@@ -1,4 +1,4 @@
-"""The events stage: takes each sighting's snapshot and story from the published clip, and announces it."""
+"""The events stage: takes each sighting's pictures from the published clip, scores it, and announces it."""
 
 import hashlib
 from pathlib import Path
@@ -18,6 +18,7 @@ from clips.pipeline.runner import Work
 from clips.publishing import outputs, withdrawal
 from clips.storage import store
 from species.models import Sighting
+from species.moments import measuring
 from species.sightings import events, queries
 
 SNAPSHOT_PX, STORY_PX, QUALITY = 1280, 640, 85
@@ -35,8 +36,16 @@ def make_pictures_and_announce(work: Work) -> None:
         assert video
         made[sighting.pk] = _pictures(work, sighting, video)
         work.report(number / len(seen))
+    moments = {}
+    if video and seen and clip.edit_list:
+        with store.local_copy(video.key) as path:
+            moments = measuring.moments_in(path, clip.edit_list, seen)
 
     with work.finishing():
+        for pk, (cut, quality, movement) in moments.items():
+            Sighting.objects.filter(pk=pk).update(
+                quality=quality, best_start_s=cut.start, best_end_s=cut.end, movement=movement
+            )
         for pk, keys in clip.sightings.filter(kind=Sighting.Kind.SEEN).values_list("pk", "picture_keys"):
             store.delete_on_commit(set(keys) - set(made.get(pk, ())))
             Sighting.objects.filter(pk=pk).update(

@@ -5,24 +5,32 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
+from clips.audio import filler
 from clips.audio.mixer import excerpt
 from clips.media import broadcast
 from clips.media.broadcast import Profile
-from clips.media.pcm import Pcm, decode_published
+from clips.media.pcm import RATE, Pcm, decode_published
+from clips.media.stills import size_of_published
 from clips.models import Clip, Output, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.pipeline.runner import Work
 from clips.publishing import policy
 from clips.storage import space, store
-from streaming.broadcast.loudness import gain_db
+from streaming.graphics import labels, lower_third
+from streaming.graphics.look import Look
 from streaming.models import BroadcastCopy, Channel
-from streaming.programme.running_order import next_hour
+from streaming.programme.running_order import has_a_good_bed, next_hour
+from streaming.sound import beds, levelling
+from streaming.sound.loudness import gain_db
 
 FADE_S = 0.5
 PART_S = 60
+# So that each clip starts at another place in its bed.
+BED_STRIDE = 7 * RATE + 1
+SOUND_FIELDS = ("sound_key", "bed_sound_key", "bed_clip_id", "bed_revision", "ambience")
 REMADE_AT_ONCE = 4
 EVICTED_AT_ONCE = 1000
 
@@ -36,22 +44,30 @@ def make_copy(work: Work) -> None:
             discard(clip)
         return
 
-    srt = store.read(keys[Output.Kind.SRT]).decode() if channel.burn_captions else ""
-    source = hashlib.sha256(f"{keys[Output.Kind.VIDEO]}\n{srt}".encode()).hexdigest()
+    look = Look.of(channel)
+    labelling = labels.of(clip, look) if channel.burn_captions else None
+    source = hashlib.sha256(
+        ascii((keys[Output.Kind.VIDEO], labelling and labelling.labels)).encode()
+    ).hexdigest()
     copy = _resumed_or_new(clip, channel, source)
     if copy.frames:
-        with work.finishing():
-            return
+        _renew_bed(work, copy, channel, keys[Output.Kind.VIDEO])
+        return
 
     profile, folder = channel.profile, store.folder_for("broadcast", clip.pk)
     total = profile.frames_in(clip.edit_list.timeline.cut_duration_s)
     frames = range(total)[len(copy.picture_keys) * PART_S * profile.rate :][: PART_S * profile.rate]
-    part, fade_s = work.scratch / "part.mp4", min(FADE_S, total / profile.rate / 3)
+    part, fade_s = work.scratch / "part.mp4", _fade_s(total, profile)
     with store.local_copy(keys[Output.Kind.VIDEO]) as video:
-        broadcast.encode_part(video, srt, profile, frames, (fade_s, total / profile.rate), part)
+        overlays = (
+            lower_third.overlays_for(labelling, look, size_of_published(video), profile.size)
+            if labelling
+            else []
+        )
+        broadcast.encode_part(video, overlays, profile, frames, (fade_s, total / profile.rate), part)
         if frames.stop == total:
-            copy.frames, copy.sound_key = total, f"{folder}/{work.stage_run.lease}.pcm"
-            store.put(copy.sound_key, even_sound(video, profile, total, fade_s, work.scratch).path)
+            copy.frames = total
+            _make_sound(work, copy, channel, video)
     copy.headers = broadcast.read_headers(part).hex()
     copy.picture_keys.append(f"{folder}/{work.stage_run.lease}.mp4")
     store.put(copy.picture_keys[-1], part)
@@ -61,6 +77,37 @@ def make_copy(work: Work) -> None:
         Channel.objects.filter(
             height=channel.height, frame_rate=channel.frame_rate, video_kbps=channel.video_kbps
         ).update(headers=copy.headers)
+
+
+def _renew_bed(work: Work, copy: BroadcastCopy, channel: Channel, video_key: str) -> None:
+    """Only the sound is made again, and the copy can play meanwhile."""
+    before, row = copy.keys, BroadcastCopy.objects.filter(pk=copy.pk)
+    if not row.filter(has_a_good_bed(channel)).exists():
+        with store.local_copy(video_key) as video:
+            _make_sound(work, copy, channel, video)
+    with work.finishing():
+        row.update(**{name: getattr(copy, name) for name in SOUND_FIELDS})
+        store.delete_on_commit(set(before) - set(copy.keys))
+
+
+def _make_sound(work: Work, copy: BroadcastCopy, channel: Channel, video: Path) -> None:
+    """Sets its SOUND_FIELDS, unsaved."""
+    stem, profile = f"{store.folder_for('broadcast', copy.clip_id)}/{work.stage_run.lease}", channel.profile
+
+    def stored(bed: beds.Bed, key: str) -> str:
+        sound = even_sound(video, profile, copy.frames, _fade_s(copy.frames, profile), work.scratch)
+        levelling.add_bed(sound, bed, start=copy.clip_id * BED_STRIDE)
+        store.put(key, sound.path)
+        return key
+
+    bed = beds.for_clip(work.clip, work.scratch)
+    copy.sound_key = copy.sound_key or stored(beds.Bed(), f"{stem}.pcm")
+    copy.bed_sound_key = stored(bed, f"{stem}-bed.pcm") if bed.loop else ""
+    copy.bed_clip_id, copy.bed_revision, copy.ambience = bed.clip_id, bed.revision, channel.ambience
+
+
+def _fade_s(frames: int, profile: Profile) -> float:
+    return min(FADE_S, frames / profile.rate / 3)
 
 
 def even_sound(video: Path, profile: Profile, frames: int, fade_s: float, scratch: Path) -> Pcm:
@@ -81,6 +128,10 @@ def discard(clip: Clip | int) -> None:
 def remake_outdated() -> None:
     """Remake the copies that the channel's settings have outdated: new clips first, a few at a time."""
     channel = Channel.load()
+    # With several machines, each has a folder of its own, and none speaks for the channel.
+    if not settings.STORAGE and channel.ambience != (ambience := filler.signature()):
+        channel.ambience = ambience
+        Channel.change(ambience=ambience)
     room = (
         REMADE_AT_ONCE
         - StageRun.objects.unfinished()
@@ -90,7 +141,9 @@ def remake_outdated() -> None:
     if room <= 0 or not channel.switched_on:
         return
     # One with no frames has failed, and waits for an operator.
-    settled = BroadcastCopy.objects.filter(recipe=channel.recipe)
+    settled = BroadcastCopy.objects.filter(
+        has_a_good_bed(channel) | Q(frames=0), recipe=channel.recipe, look=channel.look
+    )
     settled = (
         settled.filter(headers=channel.headers) | settled.filter(frames=0) if channel.headers else settled
     )
@@ -114,7 +167,13 @@ def evict(size: int) -> int:
 
 
 def _resumed_or_new(clip: Clip, channel: Channel, source: str) -> BroadcastCopy:
-    made_from = {"clip": clip, "recipe": channel.recipe, "source": source, "revision": clip.revision}
+    made_from = {
+        "clip": clip,
+        "recipe": channel.recipe,
+        "look": channel.look,
+        "source": source,
+        "revision": clip.revision,
+    }
     copy = BroadcastCopy.objects.filter(**made_from).first()
     if (
         copy

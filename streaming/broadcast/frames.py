@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from clips.media.broadcast import Profile, read_pictures
-from clips.media.pcm import read_samples
+from clips.media.broadcast import Profile, count_pictures, read_pictures
+from clips.media.pcm import FRAME_BYTES, read_samples
 from clips.storage import store
 
 
@@ -18,15 +18,33 @@ class Frame(NamedTuple):
     sound: np.ndarray
 
 
-def read_frames(picture_keys: Sequence[str], sound_key: str, profile: Profile) -> Iterator[Frame]:
+def read_frames(
+    picture_keys: Sequence[str], sound_key: str, profile: Profile, first: int = 0
+) -> Iterator[Frame]:
     """All its files are opened at the start, so a copy that is remade while it is on air plays to its end."""
     step = profile.samples_per_frame
     with ExitStack() as stack:
         sound, *parts = (stack.enter_context(_opened(key)) for key in (sound_key, *picture_keys))
-        for number, (picture, is_keyframe) in enumerate(chain.from_iterable(map(read_pictures, parts))):
+        sound.seek(first * step * FRAME_BYTES)
+        while first and len(parts) > 1 and (count := count_pictures(parts[0])) <= first:
+            parts, first = parts[1:], first - count
+        pictures = islice(chain.from_iterable(map(read_pictures, parts)), first, None)
+        for number, (picture, is_keyframe) in enumerate(pictures):
             if not (within := number % profile.rate):
                 second = read_samples(sound, profile.rate * step)
             yield Frame(picture, is_keyframe, second[within * step : (within + 1) * step])
+
+
+def read_part(
+    picture_keys: Sequence[str], sound_key: str, profile: Profile, frames: range
+) -> Iterator[Frame]:
+    """It must start at a keyframe. The sound fades in and out, as it is cut from the middle."""
+    rise = np.linspace(0, 1, profile.samples_per_frame, dtype=np.float32)[:, None]
+    fades = {frames[0]: rise, frames[-1]: rise[::-1]}
+    for number, frame in zip(
+        frames, read_frames(picture_keys, sound_key, profile, frames.start), strict=False
+    ):
+        yield frame._replace(sound=frame.sound * fades[number]) if number in fades else frame
 
 
 def _opened(key: str) -> BinaryIO:

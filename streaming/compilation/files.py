@@ -1,6 +1,7 @@
-"""Finds, moves and deletes a compilation's video and chapters."""
+"""Finds, moves and deletes a compilation's video and the files beside it."""
 
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,11 +9,26 @@ from django.conf import settings
 
 from clips.publishing import withdrawal
 from clips.storage import root, store
-from streaming.models import Compilation
+from streaming.models import Compilation, SideFile
 
 
 def chapters_path(video: Path) -> Path:
     return video.with_suffix(".chapters.txt")
+
+
+def beside(video: Path, suffixes: Iterable[str] = SideFile.Suffix.values) -> list[Path]:
+    return [chapters_path(video), *map(video.with_suffix, suffixes)]
+
+
+def write_beside(video: Path, chapters: str, side_files: dict[SideFile.Suffix, bytes]) -> None:
+    chapters_path(video).write_text(chapters, encoding="utf-8")
+    for suffix, content in side_files.items():
+        video.with_suffix(suffix).write_bytes(content)
+
+
+def delete_side_files(compilation: Compilation) -> None:
+    for suffix in compilation.side_suffixes:
+        Path(compilation.output).with_suffix(suffix).unlink(missing_ok=True)
 
 
 def private_path(compilation: Compilation) -> Path:
@@ -46,8 +62,10 @@ def move(compilation: Compilation, is_public: bool) -> None:
     old, new = (private, public) if is_public else (public, private)
     if old.is_file() and old.stat().st_size == compilation.size and not (is_public and new.exists()):
         new.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):
-            shutil.move(chapters_path(old), chapters_path(new))
+        suffixes = compilation.side_suffixes
+        for source, destination in zip(beside(old, suffixes), beside(new, suffixes), strict=True):
+            with suppress(FileNotFoundError):
+                shutil.move(source, destination)
         shutil.move(old, new)
         with suppress(OSError):
             private.parent.rmdir()

@@ -1,5 +1,6 @@
 """Compilations that are ordered in the console. One is made at a time, so that a worker stays free."""
 
+import logging
 import shutil
 import time
 from dataclasses import replace
@@ -15,11 +16,13 @@ from clips.models import Pause
 from clips.pipeline.runner import MAX_ATTEMPTS
 from clips.storage import store
 from streaming.compilation import service
-from streaming.compilation.service import CannotCompile, Order
+from streaming.compilation.orders import CannotCompile, Order
 from streaming.models import CompilationJob
 
 REPORT_EVERY_S = 1.0
 MOST_WAITING = 20
+
+log = logging.getLogger(__name__)
 
 
 class Cancelled(Exception):
@@ -77,8 +80,12 @@ def make_next() -> None:
         except Outage as error:
             row.update(error=str(error) if _storage_answers() else "")
             row.update(attempts=F("attempts") - 1)
-        except (CannotCompile, BadFootage, FfmpegError, OSError) as error:
+        except (CannotCompile, BadFootage) as error:
             row.update(error=str(error))
+        except (FfmpegError, OSError) as error:
+            log.warning("Compilation %s failed: %s", job.pk, error)
+            why = error.strerror if isinstance(error, OSError) else ""
+            row.update(error=f"The video could not be made. {why or 'The log has the details'}.")
 
 
 def _remove_what_a_dead_worker_left() -> None:

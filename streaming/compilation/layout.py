@@ -14,6 +14,10 @@ class Layout:
     lengths: list[int]
     dissolve: int
 
+    @classmethod
+    def of(cls, lengths: list[int]) -> "Layout":
+        return cls(lengths, min(DISSOLVE_FRAMES, *(length // 2 for length in lengths)))
+
     @property
     def frames(self) -> int:
         return sum(self.lengths) - self.dissolve * max(0, len(self.lengths) - 1)

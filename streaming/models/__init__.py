@@ -1,18 +1,23 @@
-from streaming.models.airings import Airing, AirRequest, BroadcastCopy
+from streaming.models.airings import Airing, AirRequest, BroadcastCopy, PlannedRerun
 from streaming.models.channel import REPORT_EVERY, Channel
-from streaming.models.compilations import Compilation, CompilationJob, CompiledClip
+from streaming.models.compilations import Compilation, CompilationJob, CompiledClip, SideFile
 from streaming.models.destinations import Destination, StreamSession, validate_rtmp_url
+from streaming.models.info_cards import CardPicture, InfoCard
 
 __all__ = [
     "REPORT_EVERY",
     "AirRequest",
     "Airing",
     "BroadcastCopy",
+    "CardPicture",
     "Channel",
     "Compilation",
     "CompilationJob",
     "CompiledClip",
     "Destination",
+    "InfoCard",
+    "PlannedRerun",
+    "SideFile",
     "StreamSession",
     "validate_rtmp_url",
 ]

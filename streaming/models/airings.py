@@ -39,6 +39,27 @@ class AirRequest(models.Model):
         return f"Play {self.clip} next"
 
 
+class PlannedRerun(models.Model):
+    """A place in the running order, after the requests and the new clips. They play by id."""
+
+    clip = models.OneToOneField(Clip, models.CASCADE, related_name="planned_rerun")
+    revision = models.PositiveIntegerField()
+    not_before = models.DateTimeField()
+    # The part that plays, in cut time.
+    start_s = models.FloatField()
+    end_s = models.FloatField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Rerun {self.clip}"
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
+
 class BroadcastCopy(models.Model):
     """A clip in the channel's profile. It is a cache, and has no frames until it is complete."""
 
@@ -46,6 +67,14 @@ class BroadcastCopy(models.Model):
     recipe = models.CharField(max_length=50)
     source = models.CharField(max_length=64, help_text="A hash of the video and captions behind it.")
     revision = models.PositiveIntegerField()
+    look = models.CharField(max_length=16, blank=True)
+    # Its sound with a recorded bed, if it has one. The other sound, with a generated bed, is always safe.
+    bed_sound_key = models.CharField(max_length=255, blank=True)
+    bed_clip_id = models.BigIntegerField(null=True, help_text="The clip whose birdsong that is, if any.")
+    bed_revision = models.PositiveIntegerField(null=True)
+    ambience = models.CharField(
+        max_length=16, blank=True, help_text="The channel's, when its bed was chosen."
+    )
     headers = models.TextField(blank=True)
     frames = models.PositiveIntegerField(default=0)
     cut_offs = models.PositiveIntegerField(default=0)
@@ -57,4 +86,4 @@ class BroadcastCopy(models.Model):
 
     @property
     def keys(self) -> list[str]:
-        return [*self.picture_keys, self.sound_key] if self.sound_key else self.picture_keys
+        return [*self.picture_keys, *filter(None, (self.sound_key, self.bed_sound_key))]

@@ -1,7 +1,8 @@
+import hashlib
 from datetime import timedelta
 from typing import Any
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.text import slugify
@@ -19,6 +20,22 @@ class Channel(models.Model):
     SIZES = [(1080, "1080p"), (720, "720p, for slow uplinks"), (480, "480p"), (360, "360p"), (1440, "1440p")]
     USUAL_KBPS = {1440: 12000, 1080: 6000, 720: 3000, 480: 1500, 360: 1000}
 
+    # Its look, which films and highlights have too.
+    name = models.CharField(max_length=60, default="Wildlife Camera")
+    line = models.CharField(
+        "line below the name", max_length=80, blank=True, help_text="Such as a web address."
+    )
+    colour = models.CharField(
+        max_length=7,
+        default="#e9b44c",
+        validators=[RegexValidator(r"^#[0-9a-fA-F]{6}\Z", "Give one like #e9b44c.")],
+    )
+    logo = models.BinaryField(blank=True, help_text="As a PNG.")
+    shows_camera = models.BooleanField(
+        "name the camera", default=False, help_text="Its name can give away a den."
+    )
+    shows_area = models.BooleanField("name the area", default=False, help_text="So can this.")
+
     switched_on = models.BooleanField(default=True)
     height = models.PositiveSmallIntegerField("size", choices=SIZES, default=1080)
     frame_rate = models.PositiveSmallIntegerField(
@@ -31,9 +48,23 @@ class Channel(models.Model):
         validators=[MinValueValidator(1000), MaxValueValidator(25000)],
         help_text="Leave it empty for 6000 at 1080p and 3000 at 720p. Twitch takes at most 6000.",
     )
-    burn_captions = models.BooleanField(default=True)
+    burn_captions = models.BooleanField("show names and the logo", default=True)
     reruns = models.BooleanField(
-        default=False, help_text="With nothing new, play the archive, not the standby loop."
+        default=True, help_text="With nothing new, play the archive, not the standby loop."
+    )
+    rerun_gap_min = models.PositiveSmallIntegerField(
+        "least time between two showings of a clip (minutes)",
+        default=10,
+        validators=[MaxValueValidator(24 * 60)],
+        help_text="With a large archive it is longer by itself.",
+    )
+    shows_cards = models.BooleanField(
+        "show cards between clips",
+        default=True,
+        help_text="Such as this week's visitors, or what is coming up.",
+    )
+    weekly_film = models.BooleanField(
+        "make a film every week", default=False, help_text="On Monday morning, of the week that has ended."
     )
     standby_video = models.CharField(
         max_length=1000,
@@ -42,6 +73,13 @@ class Channel(models.Model):
     )
     skip_requested_at = models.DateTimeField(null=True, editable=False)
 
+    skip_clip_id = models.BigIntegerField(
+        null=True, editable=False, help_text="The one that the Skip is for."
+    )
+    weekly_film_of = models.DateField(null=True, editable=False, help_text="The last week that was seen to.")
+    ambience = models.CharField(
+        max_length=16, blank=True, editable=False, help_text="A hash of the user's own recordings."
+    )
     standby_offered = models.CharField(max_length=64, blank=True, editable=False)
     standby_key = models.CharField(max_length=255, blank=True, editable=False)
     standby_note = models.TextField(blank=True, editable=False)
@@ -49,6 +87,8 @@ class Channel(models.Model):
     headers = models.TextField(blank=True, editable=False)
 
     now_playing = models.ForeignKey(Clip, models.SET_NULL, null=True, editable=False, related_name="+")
+    last_played_id = models.BigIntegerField(default=0, editable=False)
+    card_showing = models.CharField(max_length=150, blank=True, editable=False)
     reported_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
@@ -75,11 +115,17 @@ class Channel(models.Model):
 
     @property
     def recipe(self) -> str:
-        """All the settings that go into a broadcast copy."""
-        profile = self.profile
-        return slugify(
-            f"{self.height}p{profile.rate} {profile.video_kbps}k {'captions' * self.burn_captions}"
-        )
+        """The settings that a broadcast copy must have been made with, to be played at all."""
+        profile, shown = self.profile, ["captions", self.shows_camera * "camera", self.shows_area * "area"]
+        words = " ".join(shown) * self.burn_captions
+        return slugify(f"{self.height}p{profile.rate} {profile.video_kbps}k {words}")
+
+    @property
+    def look(self) -> str:
+        """A hash. A copy with another look is made again, but plays until then."""
+        return hashlib.sha256(ascii((self.name, self.line, self.colour)).encode() + self.logo).hexdigest()[
+            :16
+        ]
 
     @property
     def worker_is_running(self) -> bool:

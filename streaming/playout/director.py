@@ -1,6 +1,5 @@
 """Reads the database each second, tells the feeder and senders what to do, and records what they did."""
 
-from collections import deque
 from collections.abc import Callable
 from datetime import datetime
 
@@ -8,19 +7,17 @@ from django.utils import timezone
 
 from clips.coordination.clock import REAL_TIME, Clock
 from clips.models import Clip
-from streaming.models import REPORT_EVERY, Airing, BroadcastCopy, Channel, Destination, StreamSession
+from streaming.models import REPORT_EVERY, Airing, Channel, Destination, StreamSession
 from streaming.playout.feeder import Feeder
 from streaming.playout.outlets import Outlets, note_environment
-from streaming.playout.playback import Outcome, Playback
+from streaming.playout.picker import LOOK_AHEAD_S, Picker
+from streaming.playout.playback import CardPlayback, ClipPlayback, Outcome, Playback
 from streaming.playout.read_ahead import OutagePlaylist
 from streaming.playout.sender import Session
-from streaming.programme.running_order import Programme, for_the_channel
+from streaming.programme.running_order import for_the_channel
 from streaming.standby import loop
 from streaming.standby.maker import StandbyMaker
 
-# The next clip is chosen this long before the one on air ends.
-LOOK_AHEAD_S = 4
-RECENT_CLIPS = 4
 SILENT_FOR_S = 10
 
 
@@ -32,7 +29,7 @@ class Director:
         self._standby_maker, self._outage_playlist = StandbyMaker(wake), OutagePlaylist()
         self._next: Playback | None = None
         self._begun: list[Playback] = []
-        self._recent: deque[int] = deque(maxlen=RECENT_CLIPS)
+        self._picker = Picker(clock)
         self._silence_counts_from = self._clock.now()
         self._latest_skip: datetime | None = None
 
@@ -68,6 +65,7 @@ class Director:
         if channel.switched_on and (standby := self._standby_maker.newly_made(channel, have)):
             self._use(standby)
         if self._feeder and self._outlets.senders:
+            self._picker.plan_reruns(channel, self._feeder.standby.headers.hex(), self._begun)
             self._outage_playlist.refresh(channel, self._feeder.standby.headers.hex())
 
     @property
@@ -96,8 +94,10 @@ class Director:
             self._set_next(None, feeder)
         elif self._next and not self._next.reader.closed.is_set():
             feeder.offer(self._next.reader)
-        elif copy := self._outage_playlist.take([one.clip_id for one in self._begun]):
-            self._set_next(Playback.of(copy, feeder.profile, self._clock, is_preview=False), feeder)
+        elif copy := self._outage_playlist.take(
+            [one.clip_id for one in self._begun if isinstance(one, ClipPlayback)]
+        ):
+            self._set_next(ClipPlayback.of(copy, feeder.profile, self._clock, is_preview=False), feeder)
 
     @staticmethod
     def _is_ending(playback: Playback, feeder: Feeder) -> bool:
@@ -138,19 +138,25 @@ class Director:
 
     def _follow(self, channel: Channel) -> None:
         # A Skip is known by its time having changed, since the clock may have been set back.
-        if channel.skip_requested_at != self._latest_skip and (skipped := self._on_air):
+        is_asked = channel.skip_requested_at != self._latest_skip
+        if (
+            is_asked
+            and isinstance(skipped := self._on_air, ClipPlayback)
+            and skipped.clip_id == channel.skip_clip_id
+        ):
             skipped.end(Outcome.SKIPPED)
         self._latest_skip = channel.skip_requested_at
         self._note_if_begun()
         # Also those that have been fed whole: a sender that lags may have yet to send them.
         unsettled = [one for one in self._begun if one.outcome is None]
-        clip_ids = [one.clip_id for one in unsettled]
+        clip_ids = [pk for one in unsettled for pk in one.needs]
         allowed = (
             dict(for_the_channel().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
         )
         for playback in unsettled:
-            if allowed.get(playback.clip_id) != playback.revision:
-                is_pulled = Clip.objects.filter(pk=playback.clip_id, pulled_at__isnull=False).exists()
+            if not playback.needs.items() <= allowed.items():
+                own_id = playback.clip_id if isinstance(playback, ClipPlayback) else 0
+                is_pulled = Clip.objects.filter(pk=own_id, pulled_at__isnull=False).exists()
                 playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
                 self._outlets.drop_unsent()
         if (on_air := self._on_air) and on_air.is_preview and self._outlets.senders:
@@ -167,19 +173,10 @@ class Director:
             self._set_next(None, feeder)
             return
 
-        clip_id = self._pick(channel, Programme(channel.recipe, feeder.standby.headers.hex()), is_preview)
-        playback = self._next
-        if not (
-            playback
-            and (playback.clip_id, playback.is_preview) == (clip_id, is_preview)
-            and playback.is_current()
-        ):
-            copy = (
-                BroadcastCopy.objects.select_related("clip").filter(clip=clip_id or 0, frames__gt=0).first()
-            )
-            playback = Playback.of(copy, feeder.profile, self._clock, is_preview=is_preview) if copy else None
-        if playback:
-            playback.note_request()
+        headers = feeder.standby.headers.hex()
+        playback = self._picker.pick(
+            channel, feeder.profile, headers, self._begun, self._next, is_preview=is_preview
+        )
         self._set_next(playback, feeder)
         # An old connection is renewed between clips, once all that it carried has been confirmed.
         if due := self._outlets.due_for_restart(playback.reader.count / rate if playback else 0):
@@ -187,17 +184,6 @@ class Director:
             self._note_if_begun()
             for sender in () if any(one.outcome is None for one in self._begun) else due:
                 sender.reconnect("Renewed before the platforms' 48-hour limit.")
-
-    def _pick(self, channel: Channel, programme: Programme, is_preview: bool) -> int | None:
-        if is_preview:
-            return programme.next_to_preview(after=self._recent[-1] if self._recent else 0)
-        # A clip that was cut off may be chosen again. The others are done, though not yet recorded as aired.
-        busy = [one.clip_id for one in self._begun if one.outcome != Outcome.CUT_OFF or one.reader.is_broken]
-        if (clip_id := programme.next_new(busy)) or not channel.reruns:
-            return clip_id
-        if self._next and self._next.is_rerun and programme.playable.filter(pk=self._next.clip_id).exists():
-            return self._next.clip_id
-        return programme.rerun(busy, self._recent)
 
     def _set_next(self, playback: Playback | None, feeder: Feeder) -> None:
         if playback is not self._next:
@@ -219,7 +205,7 @@ class Director:
             playback.end(Outcome.CUT_OFF)
         else:
             playback.started_at = timezone.now()
-            self._recent.append(playback.clip_id)
+            self._picker.note_begun(playback)
         self._begun.append(playback)
         self._next = None
         return True
@@ -231,6 +217,11 @@ class Director:
                 self._begun.remove(playback)
         is_due = not channel.reported_at or abs(timezone.now() - channel.reported_at) > REPORT_EVERY
         self._outlets.record(ended, with_bytes=is_due)
-        now_playing = self._on_air.clip_id if self._on_air else None
-        if is_due or now_playing != channel.now_playing_id:
-            Channel.change(now_playing=now_playing, reported_at=timezone.now())
+        on_air = self._on_air
+        state = {
+            "now_playing_id": on_air.clip_id if isinstance(on_air, ClipPlayback) else None,
+            "card_showing": on_air.card.title if isinstance(on_air, CardPlayback) else "",
+            "last_played_id": self._picker.last_clip_id,
+        }
+        if is_due or any(getattr(channel, name) != value for name, value in state.items()):
+            Channel.change(**state, reported_at=timezone.now())

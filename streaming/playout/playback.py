@@ -1,4 +1,4 @@
-"""A clip on its way through the channel, from its offer to the feeder until its outcome is recorded."""
+"""A clip or card on its way through the channel, from its offer to the feeder until it is recorded."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,8 +12,8 @@ from clips.coordination.clock import Clock
 from clips.media.broadcast import Profile
 from clips.models import Clip
 from streaming.broadcast import copies
-from streaming.broadcast.frames import read_frames
-from streaming.models import Airing, AirRequest, BroadcastCopy
+from streaming.broadcast.frames import read_frames, read_part
+from streaming.models import Airing, AirRequest, BroadcastCopy, InfoCard, PlannedRerun
 from streaming.playout.clip_reader import ClipReader
 from streaming.playout.outlets import Outlets
 from streaming.playout.sender import Session
@@ -21,37 +21,19 @@ from streaming.playout.sender import Session
 Outcome = Airing.Outcome
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class Playback:
-    clip_id: int
-    revision: int
-    copy_id: int
     reader: ClipReader
-    is_rerun: bool
+    # Each clip that is seen or heard in it, with its revision. It stops if any of them may no longer air.
+    needs: dict[int, int]
     is_preview: bool  # no destination is sent it, so it is not an airing
     started_at: datetime | None = None
     outcome: Airing.Outcome | None = None
     carried_by: list[Session] = field(default_factory=list)
-    request_id: int | None = None
-    airing_id: int | None = None
-
-    @classmethod
-    def of(cls, copy: BroadcastCopy, profile: Profile, clock: Clock, *, is_preview: bool) -> "Playback":
-        reader = ClipReader(
-            read_frames(copy.picture_keys, copy.sound_key, profile), copy.frames, profile.rate, clock
-        )
-        return cls(copy.clip_id, copy.revision, copy.pk, reader, copy.clip.aired_at is not None, is_preview)
 
     @property
     def is_on_air(self) -> bool:
         return self.reader.start_s is not None and self.reader.end_s is None and self.outcome is None
-
-    def is_current(self) -> bool:
-        return not self.reader.closed.is_set() and BroadcastCopy.objects.filter(pk=self.copy_id).exists()
-
-    def note_request(self) -> None:
-        """Notes the request that it answers. One made after it has begun asks for a replay, and is kept."""
-        self.request_id = AirRequest.objects.filter(clip=self.clip_id).values_list("pk", flat=True).first()
 
     def end(self, outcome: Airing.Outcome) -> None:
         self.outcome = self.outcome or outcome
@@ -74,6 +56,81 @@ class Playback:
 
     def record(self, outlets: Outlets) -> None:
         """Safe to repeat after an error."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False, kw_only=True)
+class CardPlayback(Playback):
+    card: InfoCard
+    is_noted: bool = False
+
+    @classmethod
+    def of(cls, card: InfoCard, profile: Profile, clock: Clock, *, is_preview: bool) -> "CardPlayback":
+        reader = ClipReader(
+            read_frames([card.picture_key], card.sound_key, profile), card.frames, profile.rate, clock
+        )
+        needs = {
+            clip_id or 0: revision for clip_id, revision in card.pictures.values_list("clip", "revision")
+        }
+        return cls(card=card, reader=reader, needs=needs, is_preview=is_preview)
+
+    def record(self, outlets: Outlets) -> None:
+        row = InfoCard.objects.filter(pk=self.card.pk)
+        if self.reader.is_broken:
+            row.delete()  # it is then made again
+        elif not self.is_noted:
+            row.update(shown_at=timezone.now())
+            self.is_noted = True
+
+
+@dataclass(eq=False, kw_only=True)
+class ClipPlayback(Playback):
+    clip_id: int
+    copy_id: int
+    is_rerun: bool
+    part: range
+    with_bed: bool
+    request_id: int | None = None
+    airing_id: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        copy: BroadcastCopy,
+        profile: Profile,
+        clock: Clock,
+        *,
+        is_preview: bool,
+        planned: PlannedRerun | None = None,
+        with_bed: bool = False,
+    ) -> "ClipPlayback":
+        part, whole = cls.part_of(copy, profile, planned), range(copy.frames)
+        keys = copy.picture_keys, (with_bed and copy.bed_sound_key) or copy.sound_key
+        frames = read_frames(*keys, profile) if part == whole else read_part(*keys, profile, part)
+        bed = {copy.bed_clip_id: copy.bed_revision or 0} if with_bed and copy.bed_clip_id else {}
+        return cls(
+            reader=ClipReader(frames, len(part), profile.rate, clock),
+            needs={copy.clip_id: copy.revision} | bed,
+            is_preview=is_preview,
+            clip_id=copy.clip_id,
+            copy_id=copy.pk,
+            is_rerun=copy.clip.aired_at is not None,
+            part=part,
+            with_bed=with_bed,
+        )
+
+    @staticmethod
+    def part_of(copy: BroadcastCopy, profile: Profile, planned: PlannedRerun | None) -> range:
+        whole = range(copy.frames)
+        if planned and planned.length_s < copy.clip.kept_s - 1:
+            return whole[round(planned.start_s * profile.rate) : round(planned.end_s * profile.rate)]
+        return whole
+
+    def note_request(self) -> None:
+        """Notes the request that it answers. One made after it has begun asks for a replay, and is kept."""
+        self.request_id = AirRequest.objects.filter(clip=self.clip_id).values_list("pk", flat=True).first()
+
+    def record(self, outlets: Outlets) -> None:
         is_new = not (self.is_preview or self.airing_id)
         if is_new and self.started_at and Clip.objects.filter(pk=self.clip_id).exists():  # it may be erased
             airing = Airing.objects.create(
@@ -86,6 +143,8 @@ class Playback:
         with transaction.atomic():
             if self.airing_id and Airing.objects.filter(pk=self.airing_id).update(outcome=self.outcome):
                 Airing(pk=self.airing_id).sessions.set(session_ids)
+            if self.airing_id:
+                PlannedRerun.objects.filter(clip=self.clip_id).delete()
             if self.airing_id and self.outcome == Outcome.AIRED:
                 Clip.objects.filter(pk=self.clip_id).update(aired_at=timezone.now())
             if self.airing_id and self.outcome == Outcome.CUT_OFF:

@@ -30,7 +30,7 @@ def fetch_files() -> None:
     channel = Channel.load()
     copies = coming(channel, channel.headers) if channel.switched_on else []
     for key in (
-        *loop.keys_of(channel.profile, channel.standby_key),
+        *loop.keys_of(channel),
         *(key for one in copies for key in one.keys),
     ):
         with suppress(FileNotFoundError), store.local_copy(key):

@@ -1,10 +1,13 @@
 """What an operator can do to the channel."""
 
+from collections.abc import Sequence
+
+from django.db import transaction
 from django.utils import timezone
 
 from clips.models import Clip
 from clips.publishing.changes import wake_channel
-from streaming.models import AirRequest, Channel, Destination
+from streaming.models import Airing, AirRequest, Channel, Destination, PlannedRerun
 from streaming.programme.running_order import for_the_channel
 
 
@@ -13,10 +16,51 @@ def switch(*, on: bool) -> None:
     wake_channel()
 
 
-def skip(clip_id: int | None = None) -> None:
-    """With `clip_id`, only if that clip is still the one that is playing."""
-    if clip_id in (None, Channel.load().now_playing_id):
-        Channel.change(skip_requested_at=timezone.now())
+def skip(clip_id: int | None = None) -> bool:
+    """With `clip_id`, only if that clip is still the one that is playing. False if nothing is skipped."""
+    playing_id = Channel.load().now_playing_id
+    if is_playing := bool(playing_id) and clip_id in (None, playing_id):
+        Channel.change(skip_requested_at=timezone.now(), skip_clip_id=playing_id)
+        wake_channel()
+    return is_playing
+
+
+@transaction.atomic
+def play_sooner(order: Sequence[int], clip_id: int) -> None:
+    """By one place. Two reruns just change places; otherwise it and all before it become requests."""
+    if not (place := order.index(clip_id)):
+        return
+    pair = list(PlannedRerun.objects.filter(clip__in=order[place - 1 : place + 1], clip__air_request=None))
+    if len(pair) == 2:
+        PlannedRerun.objects.filter(pk__in=[one.pk for one in pair]).delete()
+        first, second = pair
+        first.pk, first.not_before, second.pk, second.not_before = (
+            second.pk,
+            second.not_before,
+            first.pk,
+            first.not_before,
+        )
+        PlannedRerun.objects.bulk_create(pair)
+        wake_channel()
+        return
+    fixed = [*order[: place - 1], clip_id, order[place - 1]]
+    later = list(
+        AirRequest.objects.exclude(clip__in=fixed)
+        .exclude(clip__airings__outcome=Airing.Outcome.PLAYING)
+        .order_by("pk")
+        .values_list("clip", flat=True)
+    )
+    AirRequest.objects.filter(clip__in=[*fixed, *later]).delete()
+    AirRequest.objects.bulk_create(AirRequest(clip_id=one) for one in (*fixed, *later))
+    wake_channel()
+
+
+@transaction.atomic
+def leave_out(clip_id: int) -> None:
+    """It counts as skipped, so it does not come back for an hour."""
+    for model in (AirRequest, PlannedRerun):
+        model.objects.filter(clip=clip_id).delete()
+    Airing.objects.create(clip_id=clip_id, started_at=timezone.now(), outcome=Airing.Outcome.SKIPPED)
     wake_channel()
 
 
@@ -31,10 +75,17 @@ def play_next(clip: Clip) -> bool:
 def save_settings(channel: Channel, changed_fields: list[str]) -> None:
     """Only those fields: the worker writes to the same row."""
     channel.save(update_fields=changed_fields)
+    _drop_plan_unless(reruns=channel.reruns)
     wake_channel()
 
 
 def save_destination(destination: Destination, *, reruns: bool) -> None:
     destination.save(update_fields=["name", "url", "stream_key", "enabled"] if destination.pk else None)
     Channel.change(reruns=reruns)
+    _drop_plan_unless(reruns=reruns)
     wake_channel()
+
+
+def _drop_plan_unless(*, reruns: bool) -> None:
+    if not reruns:
+        PlannedRerun.objects.all().delete()

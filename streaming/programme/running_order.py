@@ -1,71 +1,88 @@
 """What the channel plays next."""
 
-import random
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from datetime import timedelta
-from itertools import chain
+from itertools import chain, islice
+from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet
-from species.models import Sighting
 from species.sightings.never_aired import airable
-from streaming.models import Airing, AirRequest, Channel
+from streaming.models import Airing, AirRequest, BroadcastCopy, Channel, PlannedRerun
 
 SKIPPED_FOR = timedelta(hours=1)
-RERUN_CHOICES = 20
 TRIES_IN_A_TURN = 3
-MOST_IN_AN_HOUR = 1200
+MOST_IN_AN_HOUR, MOST_LISTED = 1200, 12
 
 
 def for_the_channel() -> ClipQuerySet:
     return airable().filter(Q(photos_json__isnull=True) | Q(area__airs_photos=True))
 
 
+def has_a_good_bed(channel: Channel) -> Q:
+    """A filter for broadcast copies whose recorded bed, if they have one, may still be played."""
+    donor = airable().filter(pk=OuterRef("bed_clip_id"), revision=OuterRef("bed_revision"))
+    return Q(Q(bed_clip_id=None) | Q(Exists(donor)), ambience=channel.ambience)
+
+
+class Entry(NamedTuple):
+    clip_id: int
+    kind: str  # "requested", "new" or "rerun"
+    planned: PlannedRerun | None = None
+
+
 class Programme:
     def __init__(self, recipe: str, headers: str) -> None:
+        # A copy that gives fewer places' names than are now wanted can play until it is made again.
+        recipes = {recipe.replace(names, "") for names in ("-camera", "-area", "-camera-area")} | {recipe}
         self.playable = for_the_channel().filter(
-            broadcast_copy__recipe=recipe,
+            broadcast_copy__recipe__in=recipes,
             broadcast_copy__headers=headers,
             broadcast_copy__revision=F("revision"),
             broadcast_copy__frames__gt=0,
         )
 
-    def next_new(self, busy: Collection[int]) -> int | None:
-        """What an operator asked for, and then new clips in the order that they arrived."""
-        waiting = self.playable.exclude(pk__in=busy)
-        new = waiting.filter(~_skipped(), aired_at=None)
-        # On a poor uplink, a long clip that keeps being cut off lets the others have a turn.
-        laps = F("broadcast_copy__cut_offs") / TRIES_IN_A_TURN
-        return _first_of(
-            waiting.filter(pk__in=AirRequest.objects.values("clip")).order_by("air_request__pk"),
-            new.filter(broadcast_copy__cut_offs__lt=TRIES_IN_A_TURN).order_by("pk"),
-            new.order_by(laps, "pk"),
-        )
+    @property
+    def archive(self) -> QuerySet[Clip]:
+        return self.playable.filter(~_skipped(), aired_at__isnull=False)
 
-    def next_to_preview(self, after: int) -> int | None:
+    def coming(self, busy: Collection[int], *, with_reruns: bool) -> Iterator[Entry]:
+        """What an operator asked for, then new clips as they arrived, then reruns. It asks lazily."""
+        waiting = self.playable.exclude(pk__in=busy)
+        # The channel asks each second, and these first queries cost far less than those that they spare.
+        if AirRequest.objects.exists():
+            yield from _entries(
+                "requested",
+                waiting.filter(pk__in=AirRequest.objects.values("clip")).order_by("air_request__pk"),
+            )
+        if BroadcastCopy.objects.filter(clip__aired_at=None).exists():
+            new = waiting.filter(~_skipped(), aired_at=None, air_request=None)
+            # On a poor uplink, a long clip that keeps being cut off lets the others have a turn.
+            laps = F("broadcast_copy__cut_offs") / TRIES_IN_A_TURN
+            yield from _entries(
+                "new", new.filter(broadcast_copy__cut_offs__lt=TRIES_IN_A_TURN).order_by("pk")
+            )
+            yield from _entries(
+                "new", new.filter(broadcast_copy__cut_offs__gte=TRIES_IN_A_TURN).order_by(laps, "pk")
+            )
+        if with_reruns:
+            is_playable = Exists(
+                waiting.filter(
+                    ~_skipped(), pk=OuterRef("clip"), revision=OuterRef("revision"), air_request=None
+                )
+            )
+            yield from (Entry(one.clip_id, "rerun", one) for one in PlannedRerun.objects.filter(is_playable))
+
+    def coming_in_the_preview(self, after: int) -> Iterator[Entry]:
         """With no destination, the preview plays the new clips in a loop."""
         requested = self.playable.filter(pk__in=AirRequest.objects.values("clip")).exclude(pk=after)
-        new = self.playable.filter(aired_at=None).order_by("pk")
-        return _first_of(requested.order_by("air_request__pk"), new.filter(pk__gt=after), new)
-
-    def rerun(self, busy: Collection[int], recent: Sequence[int]) -> int | None:
-        """Among the half of the clips that aired longest ago, the one whose species aired least recently."""
-        archive = self.playable.filter(~_skipped(), aired_at__isnull=False).exclude(pk__in=busy)
-        oldest = list(archive.order_by("aired_at").values_list("pk", flat=True)[: 2 * RERUN_CHOICES])
-        choices = oldest[: (len(oldest) + 1) // 2]
-        species: dict[int, set[int]] = {clip_id: set() for clip_id in (*choices, *recent)}
-        seen = Sighting.objects.current().filter(clip__in=species, kind=Sighting.Kind.SEEN)
-        for clip_id, species_id in seen.values_list("clip", "species"):
-            species[clip_id].add(species_id)
-
-        def sameness(clip_id: int) -> int:
-            return sum(2**place for place, other in enumerate(recent) if species[clip_id] & species[other])
-
-        random.shuffle(choices)
-        return min(choices, key=sameness, default=None)
+        new = self.playable.filter(aired_at=None).exclude(pk__in=requested).order_by("pk")
+        yield from _entries("requested", requested.order_by("air_request__pk"))
+        yield from _entries("new", new.filter(pk__gt=after))
+        yield from _entries("new", new.filter(pk__lte=after))
 
 
 def next_hour(channel: Channel) -> list[int]:
@@ -75,6 +92,7 @@ def next_hour(channel: Channel) -> list[int]:
         clips.filter(pk=channel.now_playing_id or 0),
         clips.filter(air_request__isnull=False).order_by("air_request__pk"),
         clips.filter(aired_at=None).order_by("pk"),
+        clips.filter(planned_rerun__isnull=False).order_by("planned_rerun__pk"),
         clips.exclude(aired_at=None).order_by("aired_at") if channel.reruns else clips.none(),
     ]
     lengths: dict[int, float] = {}
@@ -87,14 +105,20 @@ def next_hour(channel: Channel) -> list[int]:
     return list(lengths)
 
 
-def up_next(channel: Channel, *, is_preview: bool) -> int | None:
-    """The clip that the director would choose now, unless it would be a rerun."""
-    programme, now = Programme(channel.recipe, channel.headers), channel.now_playing_id or 0
-    return programme.next_to_preview(after=now) if is_preview else programme.next_new(busy=[now])
+def running_order(channel: Channel, most: int, *, is_preview: bool) -> list[Entry]:
+    """What the director will play, unless something changes."""
+    programme = Programme(channel.recipe, channel.headers)
+    if is_preview:
+        return list(islice(programme.coming_in_the_preview(channel.last_played_id), most))
+    # A clip that has ended is not marked as aired until a destination has confirmed all of it.
+    begun = Airing.objects.filter(outcome=Airing.Outcome.PLAYING).values_list("clip", flat=True)
+    return list(
+        islice(programme.coming([channel.now_playing_id or 0, *begun], with_reruns=channel.reruns), most)
+    )
 
 
-def _first_of(*choices: QuerySet[Clip]) -> int | None:
-    return next(filter(None, (clips.values_list("pk", flat=True).first() for clips in choices)), None)
+def _entries(kind: str, clips: QuerySet[Clip]) -> Iterator[Entry]:
+    return (Entry(pk, kind) for pk in clips.values_list("pk", flat=True)[:MOST_LISTED])
 
 
 def _skipped() -> Exists:

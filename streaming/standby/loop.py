@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from clips.audio.mixer import ambience_loop
 from clips.errors import Outage
 from clips.media import broadcast
 from clips.media.broadcast import Profile
@@ -13,10 +12,13 @@ from clips.storage import store
 from clips.storage.scratch import scratch_folder
 from streaming.broadcast.copies import even_sound
 from streaming.broadcast.frames import Frame, read_frames
+from streaming.graphics.look import Look
+from streaming.models import Channel
+from streaming.sound import levelling
+from streaming.sound.beds import Bed
 from streaming.standby import scene
 
 GENERATED_S = 10
-GENERATED_GAIN = 0.15
 SEAM_FADE_S = 0.02
 
 
@@ -24,29 +26,38 @@ SEAM_FADE_S = 0.02
 class Standby:
     profile: Profile
     own_key: str
+    look: str
     headers: bytes
     frames: list[Frame]
 
 
-def keys_of(profile: Profile, own_key: str) -> tuple[str, str]:
+def keys_of(channel: Channel) -> tuple[str, str]:
     """Its picture's and its sound's."""
-    stem = f"{_stem(own_key)}{profile.size[1]}p{profile.rate}-{profile.video_kbps}k"
+    profile = channel.profile
+    stem = (
+        f"{_stem(channel.standby_key)}{profile.size[1]}p{profile.rate}-{profile.video_kbps}k-{channel.look}"
+    )
     return f"{stem}.mp4", f"{stem}.pcm"
 
 
-def load(profile: Profile, own_key: str, newest_headers: str) -> Standby:
+def load(channel: Channel) -> Standby:
     """Slow the first time."""
-    picture_key, sound_key = keys_of(profile, own_key)
-    if not _is_current(picture_key, newest_headers):
+    profile, own_key, (picture_key, sound_key) = channel.profile, channel.standby_key, keys_of(channel)
+    if not _is_current(picture_key, channel.headers):
         with scratch_folder() as scratch:
             picture = scratch / "picture.mp4"
-            sound = _from_own(own_key, profile, picture) if own_key else _generated(profile, picture)
+            sound = _from_own(own_key, profile, picture) if own_key else _generated(channel, picture)
+            levelling.add_bed(sound, Bed(), is_loop=True)
             store.delete_starting(_stem(own_key))  # those for other profiles
             store.put(sound_key, sound.path)
             store.put(picture_key, picture)
     try:
         return Standby(
-            profile, own_key, _headers(picture_key), list(read_frames([picture_key], sound_key, profile))
+            profile,
+            own_key,
+            channel.look,
+            _headers(picture_key),
+            list(read_frames([picture_key], sound_key, profile)),
         )
     except Outage:
         raise
@@ -75,17 +86,15 @@ def _headers(key: str) -> bytes:
         return broadcast.read_headers(path)
 
 
-def _generated(profile: Profile, picture: Path) -> Pcm:
-    count = profile.frames_in(GENERATED_S)
-    broadcast.encode_frames(scene.frames(profile.size, count), profile, picture)
-    sound = Pcm.silence(picture.with_suffix(".pcm"))
-    sound.add(0, GENERATED_GAIN * ambience_loop(count * profile.samples_per_frame))
-    return sound
+def _generated(channel: Channel, picture: Path) -> Pcm:
+    profile, count = channel.profile, channel.profile.frames_in(GENERATED_S)
+    broadcast.encode_frames(scene.frames(profile.size, count, Look.of(channel)), profile, picture)
+    return Pcm.silence(picture.with_suffix(".pcm"), count * profile.samples_per_frame)
 
 
 def _from_own(key: str, profile: Profile, picture: Path) -> Pcm:
     with store.local_copy(key) as video:
         video.stat()  # a missing file is not a bad one
         count = profile.frames_in(probe(video).duration_s)
-        broadcast.encode_part(video, "", profile, range(count), (0, 0), picture)
+        broadcast.encode_part(video, [], profile, range(count), (0, 0), picture)
         return even_sound(video, profile, count, SEAM_FADE_S, picture.parent)

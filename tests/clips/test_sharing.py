@@ -21,7 +21,7 @@ from highlights import by_hand, files
 from highlights.models import Highlight
 from streaming.compilation import film, jobs
 from streaming.compilation.files import has_its_video
-from streaming.compilation.service import Order
+from streaming.compilation.orders import Order
 from streaming.models import Compilation
 from tests.support.clocks import FastClock
 from tests.support.footage import ANIMAL, scene

@@ -9,13 +9,14 @@ from clips.corrections import areas
 from clips.models import Clip
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from highlights import files
+from highlights import files, weekly
 from highlights.models import FILES, Highlight
 from highlights.queries import published_highlights
 from species.models import Sighting
 from streaming.compilation import film
+from streaming.compilation.orders import Order
 from streaming.compilation.queries import withheld_compilations
-from streaming.compilation.service import Order, make_compilation
+from streaming.compilation.service import make_compilation
 from tests.support import fakes
 from tests.support.console import act, refused
 from tests.support.footage import (
@@ -186,3 +187,31 @@ def test_a_pull_takes_back_highlights_and_withholds_compilations(
     act(admin_client, "act_on_clips", do="restore", clip=Clip.objects.get().pk)
     driver.drain()
     assert (days_with_highlights(settings), withheld_compilations().count()) == ([1], 0)
+
+
+@pytest.mark.slow
+def test_an_edit_is_rendered_and_outlasts_a_re_run(driver, operator, tmp_path):
+    (folder,) = driver.process(scene(tmp_path / "20260601_233000.mp4", 6, (ANIMAL, 0, 6)))["highlights"]
+    row, before = Highlight.objects.get(), frames_of(Path(folder, "horizontal.mp4"), (320, 180))
+    assert "within its clip" in refused(operator, "edit_highlight", row.pk, start=5.5, end=9)
+    act(operator, "edit_highlight", row.pk, title="<Supper>", description=row.description, start=1, end=4)
+    driver.drain()
+    dispatch.start(row.clip, [Stage.SIGHT, Stage.HIGHLIGHTS])
+    driver.drain()
+    about = json.loads(Path(folder, "metadata.json").read_text())
+    assert (about["title"], about["duration_s"], about["description"]) == ("<Supper>", 3, row.description)
+    after = frames_of(Path(folder, "horizontal.mp4"), (320, 180)).astype(int)
+    assert len(after) == 90
+    assert np.abs(after[0] - before[30]).max() > 100 < np.abs(after[0] - after[75]).max()  # the title
+    assert "&lt;Supper&gt;" in operator.get(reverse("highlight", args=[row.pk])).text
+
+
+def test_the_weeks_best_moments_are_offered_until_they_are_taken(driver, operator, tmp_path):
+    driver.tune(highlights=False)
+    for day in (1, 20, 21):
+        driver.process(visit(tmp_path, day))
+    offers = operator.get(reverse("library"), {"state": "highlights"}).context["offers"]
+    assert sorted(one.sighting.clip.local_time.day for one in offers) == [20, 21]
+    sighting, (start, end) = offers[0]
+    act(operator, "edit_span", sighting.clip_id, do="highlight", start=start, end=end)
+    assert weekly.offers() == offers[1:]

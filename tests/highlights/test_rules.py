@@ -1,10 +1,14 @@
+from datetime import UTC, datetime
+
 import numpy as np
 import pytest
 
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
+from highlights import rules
 from highlights.framing import follow
 from highlights.rules import Stretch, moments
+from highlights.titles import Facts, suggest
 
 KEPT = [Span(0, 100), Span(103, 200)]
 
@@ -44,3 +48,24 @@ def test_the_window_follows_a_dash_and_ignores_jitter():
     assert np.abs(np.diff(lefts[:120])).max() < 0.0005
     assert np.abs(np.diff(lefts, 2)).max() < 0.001
     assert 0 <= lefts.min() <= lefts.max() <= 1 - window
+
+
+def test_titles_vary_with_the_facts_and_invent_none():
+    night = datetime(2026, 8, 3, 23, 5, tzinfo=UTC)
+    assert suggest(Facts("Red Fox"), 0) == ["Red Fox on the wildlife camera"]
+    assert suggest(Facts("Red Fox", night, most_at_once=3), 0)[0] == "Red Fox: three at once"
+    assert [suggest(Facts("Animal", night), seed)[0] for seed in range(3)] == [
+        "A visitor at 23:05",
+        "A visitor on an August night",
+        "A visitor drops by on a Monday night",
+    ]
+
+
+def test_an_edit_follows_its_highlight_through_a_renaming_and_goes_to_no_other():
+    edit = rules.Edit(1, "Raccoon", Span(18, 40), Span(30, 38), "Paws", "")
+    fox, renamed = (rules.Moment("Red Fox", "", span, ()) for span in (Span(0, 20), Span(18, 40)))
+    assert rules.edited([fox], [edit], [Span(0, 60)]) == [fox]
+    assert [one.span for one in rules.edited([fox, renamed], [edit], [Span(0, 60)])] == [
+        fox.span,
+        edit.trimmed,
+    ]

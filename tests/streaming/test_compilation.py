@@ -14,7 +14,8 @@ from clips.models import Clip
 from streaming.compilation import film
 from streaming.compilation.chapters import chapters
 from streaming.compilation.layout import lay_out
-from streaming.compilation.service import CannotCompile, Order, make_compilation
+from streaming.compilation.orders import CannotCompile, Order
+from streaming.compilation.service import make_compilation
 from streaming.management.commands.render_file import day_or_moment, duration
 from tests.support.database import built_once
 from tests.support.footage import ANIMAL, BIRD_HZ, ffprobe, frames_of, noise_with, scene, sound_of, tone_times
@@ -101,10 +102,10 @@ def test_picture_and_sound_dissolve_in_step_and_captions_are_burned_in(clips, tm
         frames_of(tmp_path / name, (320, 180)).astype(int) for name in ("without.mp4", "with.mp4")
     )
     assert len(plain) == 3 * 120 - 2 * 22
-    edge = plain[:, :, 30:60].mean(axis=(1, 2, 3))  # picture in the first clip, black beside the second
+    edge = plain[:, :, 30:60].mean(axis=(1, 2, 3))  # picture in the first clip, a soft copy beside the second
     assert (np.diff(edge[97:121]) < 0).all()
-    assert edge[125] < 2 < 100 < edge[97]
-    assert np.abs(captioned - plain)[50, 140:].max() > 100 > np.abs(captioned - plain)[50, :120].max()
+    assert 20 < edge[125] < 0.7 * edge[97]
+    assert np.abs(captioned - plain)[50, 120:].max() > 60 > np.abs(captioned - plain)[50, 50:110].max()
     assert tone_times(sound_of(tmp_path / "with.mp4"), BIRD_HZ)[0] == pytest.approx(98 / 30 + 2, abs=0.03)
 
 

@@ -18,8 +18,8 @@ from clips.storage import store
 from species.models import Sighting
 from streaming.broadcast import copies
 from streaming.broadcast.frames import read_frames
-from streaming.broadcast.loudness import gain_db
 from streaming.models import BroadcastCopy, Channel
+from streaming.sound.loudness import gain_db
 from streaming.standby import loop, own_video
 from tests.support.driver import STAGES
 from tests.support.footage import (
@@ -68,7 +68,7 @@ def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_pa
     for name, how in sources.items():
         driver.process(scene(tmp_path / name, 4, (ANIMAL, 0, 4), **how))
     channel = checked_standby(driver, tmp_path / "portrait.mp4")
-    standbys = [loop.load(channel.profile, key, "") for key in ("", channel.standby_key)]
+    standbys = [loop.load(Channel(height=360, video_kbps=3000)), loop.load(channel)]
     assert len(standbys[1].frames) == 120
     assert (
         {copy.headers for copy in BroadcastCopy.objects.all()}
@@ -103,8 +103,8 @@ def test_a_long_clip_is_made_in_parts_with_fades_only_at_its_ends(driver, tmp_pa
     assert max(light[0], light[-1]) < 5
     assert light[16:-17].min() > 0.9 * light[100]
     assert np.flatnonzero(shows(pictures, ANIMAL))[-1] == 179
-    has_caption = pictures[:, 300:].max(axis=(1, 2, 3)) > 225
-    assert has_caption[[20, 119, 120, 240, 268, 272]].tolist() == [True] * 5 + [False]
+    has_name = pictures[:, 240:, :200].min(axis=3).max(axis=(1, 2)) > 225
+    assert has_name[[20, 119, 120, 170]].all()
 
     frames = frames_in(copy)
     assert [number for number, frame in enumerate(frames) if frame.is_keyframe] == list(range(0, 300, 60))
@@ -131,6 +131,7 @@ def test_a_copy_is_remade_only_when_its_captions_or_the_profile_change(driver, a
     area.species_list = "Red Fox"
     areas.save(area)
     assert is_remade(rename)
+    assert is_remade(lambda: Channel.change(name="Hazel Copse"))
     assert is_remade(lambda: Channel.change(burn_captions=False))
     assert is_remade(lambda: Channel.change(frame_rate=25))
     assert is_remade(lambda: Channel.change(headers="00"))  # as after an upgrade of x264
@@ -148,8 +149,8 @@ def test_a_failed_copy_leaves_the_clip_ready_and_is_not_tried_for_ever(driver, t
 
 @pytest.mark.parametrize(
     ("hiss", "calls", "expected_db"),
-    [(0.3, 0, -15.5), (0.01, 0, 0), (0.0003, 0.01, 12), (0.0016, 0.01, 6), (0.0003, 0.05, 3)],
-    ids=["loud", "hiss alone", "quiet and clean", "up to the hiss", "up to what was listened to"],
+    [(0.3, 0, -19), (0.01, 0, 0), (0.0003, 0.01, 12), (0.0016, 0.01, 6), (0.0003, 0.05, 1.7)],
+    ids=["loud", "hiss alone", "quiet and clean", "up to the hiss", "up to the target"],
 )
 def test_loudness_is_evened_without_lifting_hiss(tmp_path, hiss, calls, expected_db):
     sound = noise_with(20, level=hiss) + noise_with(20, (BIRD_HZ, 4, 8), level=0) * calls / 0.2

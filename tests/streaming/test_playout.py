@@ -42,7 +42,7 @@ class Outlet:
 @pytest.fixture
 def quiet_outlets(area, monkeypatch):
     Channel.change(switched_on=True)
-    standby = loop.load(Channel.load().profile, "", "")
+    standby = loop.load(Channel.load())
     monkeypatch.setattr(loop, "load", lambda *wanted: standby)
     monkeypatch.setattr(outlets.preview, "start", lambda opening_tags: Outlet())
 
@@ -101,7 +101,7 @@ def test_a_skip_skips_one_clip_although_the_clock_is_then_set_back(quiet_outlets
 
     try:
         step_until(first)
-        Channel.change(skip_requested_at=timezone.now() + timedelta(hours=1))
+        Channel.change(skip_requested_at=timezone.now() + timedelta(hours=1), skip_clip_id=first)
         step_until(second)
         for _ in range(5):
             playout.step()

@@ -1,6 +1,5 @@
-from collections import deque
 from datetime import timedelta
-from itertools import pairwise
+from itertools import combinations, groupby
 
 import pytest
 from django.utils import timezone
@@ -9,14 +8,18 @@ from clips.corrections import areas
 from clips.models import Clip, Output
 from species.models import Species
 from species.taxonomy.tree import shipped
-from streaming.models import Airing, BroadcastCopy
+from streaming.models import Airing, AirRequest, BroadcastCopy, Channel, Destination, PlannedRerun
 from streaming.programme import controls
+from streaming.programme.choice import Candidate, choose
+from streaming.programme.reruns import Planner
 from streaming.programme.running_order import Programme
+from tests.support.console import act
+from wildlife_site.console import panels
 
 
 @pytest.fixture
 def add(area):
-    def add(species="Red Fox", kind="seen", **facts):
+    def add(species="Red Fox", kind="seen", kept_s=60, quality=0.5, movement=1, **facts):
         clip = Clip.objects.create(
             area=area,
             camera=area.camera(),
@@ -24,23 +27,49 @@ def add(area):
             size=1,
             status="ready",
             revision=1,
+            kept_s=kept_s,
             recorded_at=timezone.now(),
             **facts,
         )
         clip.outputs.create(kind=Output.Kind.VIDEO, revision=1)
         BroadcastCopy.objects.create(clip=clip, recipe="usual", headers="aa", revision=1, frames=90)
         named = Species.objects.for_names(species, shipped()[species].scientific_name)
-        clip.sightings.create(species=named, kind=kind, source_start_s=0, source_end_s=3, confidence=1)
+        clip.sightings.create(
+            species=named,
+            kind=kind,
+            source_start_s=0,
+            source_end_s=3,
+            confidence=1,
+            quality=quality,
+            movement=movement,
+            pictures_revision=1,
+            best_start_s=31,
+            best_end_s=39,
+        )
         return clip
 
     return add
 
 
 def running_order():
-    order = []
-    while clip_id := Programme("usual", "aa").next_new(busy=order):
-        order.append(clip_id)
-    return order
+    return [one.clip_id for one in Programme("usual", "aa").coming([], with_reruns=True)]
+
+
+def rerun_for(seconds, **settings):
+    """Plays the plan on a clock of its own. Gives each rerun with its start."""
+    channel, planner, played = Channel(**settings), Planner(), []
+    now = began = timezone.now()
+    while (now - began).total_seconds() < seconds:
+        planner.plan(channel, Programme("usual", "aa").archive, [], now)
+        if (first := PlannedRerun.objects.first()) and first.not_before <= now:
+            played.append(((now - began).total_seconds(), first))
+            Airing.objects.create(clip_id=first.clip_id, started_at=now, outcome="aired")
+            now += timedelta(seconds=first.length_s)
+            Clip.objects.filter(pk=first.clip_id).update(aired_at=now)
+            PlannedRerun.objects.filter(pk=first.pk).delete()
+        else:
+            now += timedelta(seconds=30)
+    return played
 
 
 def test_requests_come_first_and_then_new_clips_as_they_arrived(add):
@@ -74,24 +103,64 @@ def test_species_that_are_never_aired(add, area):
 def test_the_preview_goes_round(add):
     first, second = add(), add()
     programme = Programme("usual", "aa")
-    assert [programme.next_to_preview(after) for after in (0, first.pk, second.pk)] == [
+    assert [next(programme.coming_in_the_preview(after)).clip_id for after in (0, first.pk, second.pk)] == [
         first.pk,
         second.pk,
         first.pk,
     ]
 
 
-def test_reruns_vary_by_species_and_do_not_come_round_soon(add):
+def yesterday():
+    return timezone.now() - timedelta(days=1)
+
+
+@pytest.mark.parametrize("kept_s", [15, 80])
+def test_reruns_vary_by_species_and_keep_their_gap(add, kept_s):
     names = ["Red Fox"] * 4 + ["Raccoon"] * 4 + ["Bobcat"] * 4
-    species = {add(name, aired_at=timezone.now() - timedelta(days=1)).pk: name for name in names}
-    played, recent = [], deque(maxlen=4)
-    for _ in range(48):
-        played.append(Programme("usual", "aa").rerun([], recent))
-        recent.append(played[-1])
-        Clip.objects.filter(pk=played[-1]).update(aired_at=timezone.now())
-    assert all(len(set(played[at : at + 6])) == 6 for at in range(42))
-    assert sum(species[one] == species[other] for one, other in pairwise(played)) <= 3
-    assert set(played) == set(species)
+    species = {add(name, kept_s=kept_s, aired_at=yesterday()).pk: name for name in names}
+    played = [(at_s, one.clip_id) for at_s, one in rerun_for(1800)]
+    assert {pk for _, pk in played} == set(species)
+    assert all(later - at_s >= 600 for (at_s, one), (later, other) in combinations(played, 2) if one == other)
+    assert max(len(list(run)) for _, run in groupby(species[pk] for _, pk in played)) <= 2
+
+
+def test_a_starred_clip_comes_first_and_a_poor_one_last(add):
+    poor, good = (add(quality=quality, aired_at=yesterday()) for quality in (0.05, 0.8))
+    starred = add(quality=0.05, aired_at=yesterday(), starred_at=yesterday())
+    assert [one.clip_id for _, one in rerun_for(600)][:3] == [starred.pk, good.pk, poor.pk]
+
+
+def test_reruns_favour_this_time_of_day_and_year():
+    now = timezone.now()
+    ages = timedelta(days=182), timedelta(days=365, hours=12), timedelta(days=365)
+    candidates = [Candidate(frozenset(), 1, n, 0.5, now - ages[0], now - age) for n, age in enumerate(ages)]
+    assert choose(candidates, [], now).clip_id == 2
+
+
+@pytest.mark.parametrize(("movement", "part"), [(0, (24, 44)), (0.5, (0, 120))])
+def test_only_a_long_motionless_visit_is_trimmed(add, movement, part):
+    add(kept_s=120, movement=movement, aired_at=yesterday())
+    ((_, planned),) = rerun_for(1)
+    assert (planned.start_s, planned.end_s) == part
+
+
+def test_the_console_shows_the_running_order_and_changes_it(add, operator):
+    Destination.objects.create(name="Here", url="rtmp://127.0.0.1/x")
+    ended, playing, first, second, third = (add() for _ in range(5))
+    Channel.change(switched_on=True, headers="aa", now_playing=playing)
+    BroadcastCopy.objects.update(recipe=Channel.load().recipe)
+    Airing.objects.create(clip=ended, started_at=timezone.now())  # which no destination has confirmed yet
+
+    def shown():
+        return [clip for clip, _ in panels.channel(operator.user)["coming"]]
+
+    assert shown() == [first, second, third]
+    act(operator, "reorder_channel", do="sooner", clip=third.pk)
+    assert shown() == [first, third, second]
+    act(operator, "reorder_channel", do="leave_out", clip=first.pk)
+    assert shown() == [third, second]
+    assert "nothing was skipped" in str(act(operator, "control_channel", command="skip", clip=ended.pk))
+    assert Channel.load().skip_requested_at is None
 
 
 def test_a_clip_that_keeps_being_cut_off_lets_the_others_have_a_turn(add):
@@ -99,3 +168,28 @@ def test_a_clip_that_keeps_being_cut_off_lets_the_others_have_a_turn(add):
     for cut_offs, order in [(2, [long.pk, short.pk]), (3, [short.pk, long.pk])]:
         BroadcastCopy.objects.filter(clip=long).update(cut_offs=cut_offs)
         assert running_order() == order
+
+
+def test_a_long_run_of_one_species_in_the_archive_is_broken_up(add, monkeypatch):
+    monkeypatch.setattr("streaming.programme.reruns.CHOICES", 3)
+    names = ["Raccoon"] * 12 + ["Bobcat"] * 4
+    species = {add(name, aired_at=yesterday()).pk: name for name in names}
+    assert max(len(list(run)) for _, run in groupby(species[one.clip_id] for _, one in rerun_for(480))) <= 2
+
+
+def test_a_rerun_that_is_moved_up_stays_a_rerun_and_the_plan_goes_when_reruns_do(add):
+    for _ in range(3):
+        add(aired_at=yesterday())
+    Planner().plan(Channel(), Programme("usual", "aa").archive, [], timezone.now())
+    first, second, third = running_order()
+    controls.play_sooner([first, second, third], third)
+    assert (running_order(), AirRequest.objects.count()) == ([first, third, second], 0)
+    controls.save_settings(Channel.load(), [])
+    assert not PlannedRerun.objects.all()
+
+
+def test_a_copy_plays_on_when_places_are_to_be_named_but_not_the_other_way_round(add):
+    add()
+    assert Programme("usual-camera-area", "aa").playable
+    BroadcastCopy.objects.update(recipe="usual-camera")
+    assert not Programme("usual", "aa").playable

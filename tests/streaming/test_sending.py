@@ -39,7 +39,7 @@ BYTES_A_SECOND = 750_000
 @pytest.fixture
 def feeder(area):
     Channel.change(switched_on=True)
-    return Feeder(loop.load(Channel.load().profile, "", ""), lambda: None)
+    return Feeder(loop.load(Channel.load()), lambda: None)
 
 
 @contextmanager

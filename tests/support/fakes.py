@@ -117,7 +117,7 @@ def see_only(monkeypatch, scores):
 
 def spare_encodes():
     """Leaves out the costly encodes, which the tests that are about them turn back on."""
-    Channel.change(switched_on=False, height=360, video_kbps=3000)
+    Channel.change(switched_on=False, height=360, video_kbps=3000, reruns=False, shows_cards=False)
     SiteTuning(overrides={"highlights": False, "settle_s": 1}).save()
 
 

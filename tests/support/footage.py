@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import subprocess
 import tempfile
@@ -115,6 +116,14 @@ def mask(image, colour):
 
 def shows(frames, colour):
     return np.array([mask(frame, colour).sum() > 20 for frame in frames])
+
+
+def lufs_of(path):
+    """By ffmpeg's meter, which owes nothing to ours."""
+    command = ["ffmpeg", "-nostats", "-i", str(path), "-vn", "-af", "ebur128", "-f", "null", "-"]
+    return float(
+        re.findall(r"I: +(\S+) LUFS", subprocess.run(command, capture_output=True, text=True).stderr)[-1]
+    )
 
 
 def tone_level(sound, hertz):

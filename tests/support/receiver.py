@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from tests.support.footage import RATE, ffmpeg
 from tests.support.home import free_port, wait_for
@@ -108,6 +109,8 @@ def clips_heard(recording):
 def flashes_and_beeps(recording):
     """When each begins, by the stream's own timestamps."""
     flashes, beeps, was_bright, loud_at = [], [], False, -1
+    # Only the beep's own note, as the bed of ambience is as loud as it is.
+    band, state = butter(2, (2850, 3150), "bandpass", fs=RATE, output="sos"), np.zeros((2, 2))
     with av.open(recording) as container, suppress(av.FFmpegError):
         for frame in container.decode(video=0, audio=0):
             if isinstance(frame, av.VideoFrame):
@@ -116,7 +119,9 @@ def flashes_and_beeps(recording):
                 ]
                 flashes += [frame.time] * bool(middle > 200 and not was_bright)
                 was_bright = middle > 200
-            elif len(loud := np.flatnonzero(np.abs(frame.to_ndarray()[0]) > 0.06)):
+                continue
+            note, state = sosfilt(band, frame.to_ndarray()[0], zi=state)
+            if len(loud := np.flatnonzero(np.abs(note) > 0.06)):
                 beeps += [frame.time + loud[0] / RATE] * (frame.time - loud_at > 0.3)
                 loud_at = frame.time
     return np.array(flashes), np.array(beeps)

@@ -23,7 +23,8 @@ from species.models import Sighting
 from species.sightings import review
 from species.taxonomy.tree import Taxon
 from streaming.compilation import film
-from streaming.compilation.service import Order, make_compilation
+from streaming.compilation.orders import Order
+from streaming.compilation.service import make_compilation
 from streaming.models import Airing, Channel, CompilationJob, Destination, StreamSession
 from tests.support.console import act, body, catch_up, signed_in
 from tests.support.footage import ANIMAL, PERSON, scene
@@ -39,6 +40,7 @@ OPEN_TO_ALL = {"", "admin/login/", "readyz", "metrics"}
 FOR_VIEWERS = {
     *("home", "library", "clip", "compilation", "species_list", "species"),
     *("clip_media", "sighting_picture", "highlight_media", "compilation_media", "preview_file"),
+    *("highlight", "compilation_side_file"),
     *("index", "logout", "password_change", "password_change_done", "jsi18n", "search"),
 }
 WORDS = {
@@ -46,6 +48,7 @@ WORDS = {
     "kind": "clip.mp4",
     "name": "thumb.jpg",
     "path": "",
+    "suffix": "thumb.jpg",
     "app_label": "clips",
     "url": "nothing",
 }
@@ -65,19 +68,20 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     area.name = HOSTILE
     driver.tune(vertical_highlights=False)
     driver.process(scene(tmp_path / f"{HOSTILE}.mp4", 9, (ANIMAL, 0, 9), (PERSON, 8, 9)), camera=HOSTILE)
+    Clip.objects.update(note=HOSTILE)
     clip = Clip.objects.get()
     masks.mark_fixed_object(clip, Point(0, Box(0.5, 0.5, 0.6, 0.6)))
     review.name(Sighting.objects.get(), Taxon(HOSTILE, HOSTILE, ""), operator.user)
     HandPicked.objects.create(clip=clip, source_start_s=0, source_end_s=2)
     catch_up(driver)
-    make_compilation(Order(2, output=settings.COMPILATIONS_DIR / f"{HOSTILE}.mp4"))
+    make_compilation(Order(8, best=True, title=HOSTILE, output=settings.COMPILATIONS_DIR / f"{HOSTILE}.mp4"))
     CompilationJob.objects.create(order_json={"output": HOSTILE}, error=HOSTILE)
     destination = Destination.objects.create(
         name=HOSTILE, url="rtmp://127.0.0.1/x", state="down", detail=HOSTILE
     )
     StreamSession.objects.create(destination=destination, started_at=timezone.now(), end_reason=HOSTILE)
     Airing.objects.create(clip=clip, started_at=timezone.now())
-    Channel.change(switched_on=True, now_playing=clip, reported_at=timezone.now())
+    Channel.change(name=HOSTILE, line=HOSTILE, switched_on=True, now_playing=clip, reported_at=timezone.now())
     Feed.objects.create(camera=clip.camera, axis_address=f"http://127.0.0.1:{free_port()}", detail=HOSTILE)
     times = {"recorded_at": timezone.now(), "lead_in_s": 0, "length_s": 1, "lead_out_s": 0}
     Discard.objects.create(camera=clip.camera, key=clip.original_key, size=1, **times)

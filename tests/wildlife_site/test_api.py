@@ -11,7 +11,8 @@ from highlights import files
 from highlights.models import HandPicked, Highlight
 from species.models import Sighting
 from streaming.compilation import film, jobs
-from streaming.compilation.service import Order, make_compilation
+from streaming.compilation.orders import Order
+from streaming.compilation.service import make_compilation
 from tests.support.console import act, body, catch_up
 from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene

@@ -192,6 +192,7 @@ def test_a_clock_is_corrected_without_examining_anything_again(driver, operator,
     )
     assert set(StageRun.objects.filter(run__gt=1).values_list("stage", flat=True)) == {
         Stage.EVENTS,
+        Stage.BROADCAST,  # whose lower third shows the time
         Stage.HIGHLIGHTS,
     }
     assert refused(operator, "set_clock", camera.pk, clip=clips[0]["clip"], true_time="9999-06-01T21:30")

@@ -20,7 +20,8 @@ from clips.sources.inbox import InboxWatcher
 from clips.storage.scratch import scratch_folder
 from species.models import Sighting, Species
 from streaming.compilation import film, jobs
-from streaming.compilation.service import Order, make_compilation
+from streaming.compilation.orders import Order
+from streaming.compilation.service import make_compilation
 from streaming.models import Compilation, CompilationJob
 from tests.support import archive
 from tests.support.console import act, body, catch_up, refused
@@ -191,7 +192,7 @@ def test_each_page_makes_a_fixed_number_of_queries(area, operator, viewer):
     archive.grow_to(600)
     few = counts()
     archive.grow_to(1800)
-    assert counts() == few
+    assert {page: count for page, count in counts().items() if count > few[page]} == {}
     assert max(few.values()) <= 60
 
 

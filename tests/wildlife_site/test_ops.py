@@ -96,7 +96,7 @@ def test_another_librarys_message_loses_its_secrets():
 def test_the_doctor_names_a_fault_and_its_remedy(area, monkeypatch, settings):
     monkeypatch.setattr("clips.inference.cache.try_out", lambda spec: None)
     call_command("doctor", stdout=(said := io.StringIO()))
-    assert ("Captions are drawn" in said.getvalue(), "FAULT" in said.getvalue()) == (True, False)
+    assert ("Names are drawn" in said.getvalue(), "FAULT" in said.getvalue()) == (True, False)
     monkeypatch.setenv("PATH", "")
     (settings.MEDIA_ROOT / ".wildlife-media").unlink()
     with pytest.raises(CommandError, match="Faults"):

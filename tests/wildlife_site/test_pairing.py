@@ -12,8 +12,9 @@ from clips.models import Clip
 from clips.publishing import policy, pulls, withdrawal
 from clips.storage import root
 from streaming.compilation import files
+from streaming.compilation.orders import Order
 from streaming.compilation.queries import withheld_compilations
-from streaming.compilation.service import Order, make_compilation
+from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
 from tests.support.footage import ANIMAL, scene
 from tests.support.home import Home

@@ -15,8 +15,9 @@ from highlights.models import Highlight
 from species.models import Sighting
 from streaming.compilation import jobs
 from streaming.compilation.files import has_its_video
+from streaming.compilation.orders import Order
 from streaming.compilation.queries import published_compilations
-from streaming.compilation.service import Order, make_compilation
+from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
 from tests.support import fakes
 from tests.support.console import act, body, refused
@@ -126,7 +127,7 @@ def test_a_compilation_in_the_users_own_folder_is_left_there_and_not_served(fox,
     made = make_compilation(Order(2, tmp_path / "mine.mp4", include_used=True))
     act(operator, "act_on_clips", do="pull", clip=fox.pk)
     assert (Path(made.output).exists(), download(operator, "compilation_media", made.pk)[0]) == (True, 404)
-    assert made.output in operator.get(reverse("compilation", args=[made.pk])).text
+    assert "still there, as mine.mp4" in operator.get(reverse("compilation", args=[made.pk])).text
     assert "None of its clips" in refused(operator, "remake_compilation", made.pk)
 
 

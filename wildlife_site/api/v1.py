@@ -10,7 +10,7 @@ from ninja import NinjaAPI, errors
 
 from clips.errors import BadFootage, Outage
 from clips.sources.intake import MAX_BYTES
-from streaming.compilation.service import CannotCompile
+from streaming.compilation.orders import CannotCompile
 from wildlife_site.api.auth import ANY, REQUESTS_A_MINUTE
 from wildlife_site.api.endpoints import areas, clips, compilations, events, highlights, sightings, uploads
 from wildlife_site.api.schemas import LARGEST_PAGE

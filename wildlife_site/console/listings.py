@@ -56,7 +56,7 @@ def of_highlights(highlights: QuerySet[Highlight], most: int) -> list[Highlight]
 
 
 def of_compilations(compilations: QuerySet[Compilation], most: int) -> list[Compilation]:
-    parts = CompiledClip.objects.filter(policy.is_published("clip"), compilation=OuterRef("pk")).order_by(
-        "pk"
-    )
+    parts = CompiledClip.objects.filter(
+        policy.is_published("clip"), compilation=OuterRef("pk"), is_bed=False
+    ).order_by("pk")
     return list(compilations.annotate(poster_clip=Subquery(parts.values("clip")[:1]))[:most])

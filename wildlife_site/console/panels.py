@@ -15,13 +15,13 @@ from clips.inference import choice
 from clips.models import Clip, Photo, StageRun
 from clips.publishing import policy
 from streaming.models import Airing, Channel, CompilationJob, Destination
-from streaming.programme.running_order import up_next
+from streaming.programme.running_order import running_order
 from wildlife_site.console import alerts, listings
 from wildlife_site.console.pages import backups, connections, live_cameras, sd_cards
 from wildlife_site.ops.monitoring import backlog, health, machine
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
-LISTED = 8
+LISTED, COMING = 8, 5
 
 
 def header(user: Any) -> dict[str, Any]:
@@ -35,10 +35,13 @@ def all_is_well(user: Any) -> dict[str, Any]:
 def channel(user: Any) -> dict[str, Any]:
     row = Channel.objects.first() or Channel()
     destinations = list(Destination.objects.filter(enabled=True))
-    ids = [row.now_playing_id or 0, up_next(row, is_preview=settings.DEMO or not destinations) or 0]
-    clips = {clip.pk: clip for clip in listings.of_clips(policy.publishable().filter(pk__in=ids))}
-    now, coming = (clips.get(pk) for pk in ids)
-    return {"channel": row, "now": now, "next": coming, "destinations": destinations}
+    order = (
+        running_order(row, COMING, is_preview=settings.DEMO or not destinations) if row.switched_on else []
+    )
+    ids = [row.now_playing_id or 0, *(one.clip_id for one in order)]
+    clips = {clip.pk: clip for clip in listings.of_clips(policy.publishable().filter(pk__in=ids), len(ids))}
+    coming = [(clips[one.clip_id], one.kind) for one in order if one.clip_id in clips]
+    return {"channel": row, "now": clips.get(ids[0]), "coming": coming, "destinations": destinations}
 
 
 def work(user: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from clips.errors import BadFootage, Outage
-from streaming.compilation.service import CannotCompile
+from streaming.compilation.orders import CannotCompile
 from wildlife_site.web.access import is_operator, only
 
 

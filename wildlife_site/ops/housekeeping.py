@@ -24,6 +24,8 @@ from highlights import stage as highlights
 from species.naming import learning
 from species.taxonomy import translations
 from streaming.broadcast import copies
+from streaming.compilation import weekly
+from streaming.info_cards import making
 from streaming.models import CompilationJob
 from wildlife_site.ops.backups import nightly
 from wildlife_site.ops.disk import audit, caches, fresh_start, pruning, retention
@@ -54,6 +56,8 @@ def _jobs() -> list[tuple[Job, float]]:
         (readiness.ping_all, 10 * often_s),
         (caches.drop_if_short, seldom_s / 4),
         (_ask_for_the_models, seldom_s / 4),
+        (_ask_for_cards, seldom_s / 4),
+        (weekly.order_if_due, seldom_s),
         (translations.fetch_missing, seldom_s / 2),
         (audit.remove_leftovers, seldom_s),
         (space.note_reading, seldom_s),
@@ -85,6 +89,11 @@ def _back_up(clock: ClockWatch) -> None:
 def _ask_for_a_compilation() -> None:
     if CompilationJob.objects.filter(error="").exists() and not leases.is_held("compilation"):
         _ask("streaming.tasks.compile_next", "cpu", Priority.URGENT)
+
+
+def _ask_for_cards() -> None:
+    if making.is_due():
+        _ask("streaming.tasks.refresh_cards", "cpu", Priority.STARTED)
 
 
 def _ask_for_the_models() -> None:

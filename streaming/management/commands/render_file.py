@@ -12,11 +12,14 @@ from clips.errors import BadFootage, Outage
 from clips.media.runner import FfmpegError
 from clips.models import Clip
 from clips.publishing import policy
+from clips.sources.files import printable
 from streaming.compilation.chapters import FEWEST_CHAPTERS
 from streaming.compilation.duration import parse_duration
 from streaming.compilation.files import chapters_path
-from streaming.compilation.layout import FRAME_RATE, SHORTEST_PART_FRAMES
-from streaming.compilation.service import SOURCES, CannotCompile, Order, make_compilation
+from streaming.compilation.orders import LONGEST_TITLE, CannotCompile, Order
+from streaming.compilation.selection import SOURCES
+from streaming.compilation.service import make_compilation
+from streaming.models import SideFile
 
 
 def duration(text: str) -> float:
@@ -32,11 +35,20 @@ def clock(seconds: float) -> str:
 
 
 class Command(BaseCommand):
-    help = "Join published clips, in the order that they arrived, into one 1080p30 video with chapters."
+    help = "Make one 1080p30 video with chapters: of whole clips as they arrived, or of the best moments."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--best", action="store_true", help="a film of the best moments, in date order")
+        parser.add_argument("--title", default="", metavar="TEXT", help="for the film's opening")
         parser.add_argument(
-            "--duration", type=duration, default="1h", help="such as 90s, 2m or 1h30m (default: 1h)"
+            "--species",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="a species or group; it can be repeated",
+        )
+        parser.add_argument(
+            "--duration", type=duration, help="such as 90s, 2m or 1h30m (default: 1h, or 5m with --best)"
         )
         parser.add_argument("--output", type=Path, help="default: a dated name under compilations/")
         parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
@@ -58,8 +70,13 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         area = existing_area(options["area"])
+        if options["title"] and not options["best"]:
+            raise CommandError("Only a film of the best moments has a title. Add --best.")
         order = Order(
-            duration_s=options["duration"],
+            duration_s=options["duration"] or (300 if options["best"] else 3600),
+            best=options["best"],
+            title=printable(options["title"])[:LONGEST_TITLE],
+            species="\n".join(options["species"]),
             area_id=area.pk if area else None,
             mark_used=not options["keep_used"],
             **{
@@ -79,19 +96,27 @@ class Command(BaseCommand):
             with Progress(console=Console(stderr=True), transient=True) as progress:
                 bar = progress.add_task("Rendering", total=1)
                 made = make_compilation(order, lambda share: progress.update(bar, completed=share))
-        except (CannotCompile, BadFootage, FfmpegError, Outage, OSError) as error:
+        except CannotCompile as error:
+            raise CommandError(
+                f"{str(error).rstrip('.')} ({error.option})." if error.option else error
+            ) from error
+        except (BadFootage, FfmpegError, Outage, OSError) as error:
             raise CommandError(error) from error
 
         chapters = chapters_path(Path(made.output))
-        self.stdout.write(f"Made {made.output}: {clock(made.duration_s)}, from {made.clips.count()} clip(s).")
+        self.stdout.write(
+            f"Made {made.output}: {clock(made.duration_s)}, from {made.shown_clips.count()} clip(s)."
+        )
         self.stdout.write(f"Chapters: {chapters}")
+        if order.best:
+            self.stdout.write(f"Thumbnail: {Path(made.output).with_suffix(SideFile.Suffix.THUMBNAIL)}")
         if made.left_out_s >= 1 and order.mark_used:
             self.stdout.write(
                 f"The last clip was cut {clock(made.left_out_s)} short to end on time, so it stays unused."
             )
         if len(made.chapters.splitlines()) < FEWEST_CHAPTERS:
             self.stdout.write(f"YouTube shows chapters only when there are {FEWEST_CHAPTERS} or more.")
-        if order.duration_s - made.duration_s > SHORTEST_PART_FRAMES / FRAME_RATE:
+        if made.short_of_s:
             self.stdout.write(
                 f"There was too little footage for the {clock(order.duration_s)} that you asked for."
             )

@@ -11,8 +11,8 @@ from pydantic import BeforeValidator, Strict, StrictBool, StrictFloat
 from species.models import Sighting
 from streaming.compilation import jobs
 from streaming.compilation.duration import LONGEST_S
+from streaming.compilation.orders import Order
 from streaming.compilation.queries import published_compilations
-from streaming.compilation.service import Order
 from streaming.models import Compilation, CompilationJob, CompiledClip
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import ANY, OPERATE, READ, Call
@@ -71,7 +71,9 @@ class JobOut(Schema):
 @router.get("/compilations", auth=READ, response=answers(200, Page[CompilationOut]))
 def list_compilations(request: Call, asked: Query[FootageFilter]) -> Any:
     """Those whose clips are all still published, and all within the token's areas."""
-    parts = CompiledClip.objects.filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
+    parts = CompiledClip.objects.filter(
+        Exists(asked.clips(request).filter(pk=OuterRef("clip"))), is_bed=False
+    )
     if asked.species:
         shown = Sighting.objects.current().filter(species__in=asked.matching_species())
         parts = parts.filter(Exists(shown.filter(clip=OuterRef("clip"))))

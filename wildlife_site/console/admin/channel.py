@@ -7,14 +7,43 @@ from django.http import HttpRequest
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
+from clips.errors import BadFootage
+from streaming.graphics.look import as_logo
 from streaming.models import Channel, Destination, validate_rtmp_url
 from streaming.programme import controls
 from streaming.standby.own_video import path_of
 from wildlife_site.console.admin.base import Singleton
 from wildlife_site.console.admin.secret_fields import SecretField
 
+MOST_LOGO_BYTES = 10_000_000
+
 
 class ChannelForm(forms.ModelForm):
+    new_logo = forms.FileField(
+        label="Logo",
+        required=False,
+        help_text="A PNG, JPEG or WebP picture.",
+        widget=widgets.UnfoldAdminFileFieldWidget,
+    )
+    remove_logo = forms.BooleanField(
+        label="Use the paw print in place of my logo",
+        required=False,
+        widget=widgets.UnfoldBooleanSwitchWidget,
+    )
+
+    class Meta:
+        widgets = {"colour": widgets.UnfoldAdminColorInputWidget}
+
+    def clean_new_logo(self) -> bytes:
+        if not (upload := self.cleaned_data["new_logo"]):
+            return b""
+        if upload.size > MOST_LOGO_BYTES:
+            raise ValidationError(f"The logo may be at most {MOST_LOGO_BYTES // 10**6} MB.")
+        try:
+            return as_logo(upload.read())
+        except BadFootage as error:
+            raise ValidationError(str(error)) from None
+
     def clean_standby_video(self) -> str:
         name = self.cleaned_data["standby_video"]
         if name and not path_of(name).is_file():
@@ -25,11 +54,32 @@ class ChannelForm(forms.ModelForm):
 @admin.register(Channel)
 class ChannelAdmin(Singleton, ModelAdmin):
     form = ChannelForm
-    fields = ["height", "frame_rate", "video_kbps", "burn_captions", "reruns", "standby_video"]
+    fieldsets = [
+        (
+            "Look",
+            {
+                "fields": [
+                    "name",
+                    "line",
+                    "colour",
+                    "new_logo",
+                    "remove_logo",
+                    "burn_captions",
+                    "shows_camera",
+                    "shows_area",
+                ]
+            },
+        ),
+        ("Programme", {"fields": ["reruns", "rerun_gap_min", "shows_cards", "standby_video", "weekly_film"]}),
+        ("Picture", {"fields": ["height", "frame_rate", "video_kbps"]}),
+    ]
     change_form_outer_before_template = "console/channel_top.html"
 
     def save_model(self, request: HttpRequest, obj: Channel, form: forms.ModelForm, change: bool) -> None:
-        controls.save_settings(obj, form.changed_data)
+        changed = [name for name in form.changed_data if not name.endswith("_logo")]
+        if (logo := form.cleaned_data["new_logo"]) or form.cleaned_data["remove_logo"]:
+            obj.logo, changed = logo, [*changed, "logo"]
+        controls.save_settings(obj, changed)
 
 
 class DestinationForm(forms.ModelForm):

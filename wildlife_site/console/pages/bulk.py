@@ -18,6 +18,7 @@ from clips.pipeline import dispatch
 from clips.publishing import pulls
 from streaming.programme import controls
 from wildlife_site.console import fields
+from wildlife_site.console.pages import compilations
 from wildlife_site.console.pages.library import PAGE, FilterForm
 from wildlife_site.console.responses import action, cleaned
 from wildlife_site.web.action_log import log
@@ -29,6 +30,8 @@ MARKS: dict[str, Change] = {
     "restore": pulls.restore,
     "lock": marks.lock,
     "unlock": marks.unlock,
+    "star": marks.star,
+    "unstar": marks.unstar,
     "free": marks.free_for_compilation,
     "drop_masks": moves.drop_brought_masks,
 }
@@ -39,6 +42,9 @@ DONE = {
     "restore": "Put back",
     "lock": "Locked",
     "unlock": "Unlocked",
+    "star": "Starred",
+    "unstar": "Removed the star",
+    "film": "Making a film",
     "free": "Freed for another compilation",
     "move": "Moved",
     "drop_masks": "Removed the blurs and crop that came from another camera",
@@ -59,16 +65,19 @@ class BulkForm(forms.Form):
 
 
 @action
-def act_on_clips(request: HttpRequest) -> str:
+def act_on_clips(request: HttpRequest) -> str | dict[str, Any]:
     asked = cleaned(BulkForm(request.POST))
+    clips = Clip.objects.filter(pk__in=asked["clip"])
+    if asked["matching"]:
+        cleaned(filters := FilterForm(QueryDict(asked["matching"].removeprefix("?"))))
+        # Not those that have come in since, which the operator has not seen.
+        clips = filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0))
+    if asked["do"] == "film":
+        return compilations.order_film_of(request, clips)
     change = _mover(asked) if asked["do"] == "move" else MARKS.get(asked["do"])
     if not asked["matching"]:
-        return _on_each(
-            request, asked["do"], change, list(Clip.objects.filter(pk__in=asked["clip"]).order_by("pk"))
-        )
-    cleaned(filters := FilterForm(QueryDict(asked["matching"].removeprefix("?"))))
-    # Not those that have come in since, which the operator has not seen.
-    count = _on_all(asked["do"], change, filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0)))
+        return _on_each(request, asked["do"], change, list(clips.order_by("pk")))
+    count = _on_all(asked["do"], change, clips)
     return log(request, f"Clips matching {asked['matching']}", _summary(asked["do"], count))
 
 

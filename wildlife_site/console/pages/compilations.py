@@ -9,19 +9,34 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from clips.models import Area
-from streaming.compilation import jobs, service
+from clips.models.footage import ClipQuerySet
+from species.models import Species
+from species.moments import scoring
+from species.sightings.never_aired import airable
+from streaming.compilation import extras, jobs, service
 from streaming.compilation.duration import parse_duration
 from streaming.compilation.files import has_its_video
+from streaming.compilation.orders import LONGEST_TITLE, Order
 from streaming.compilation.queries import withdrawn_parts
-from streaming.compilation.service import Order
 from streaming.models import Compilation, CompilationJob
 from wildlife_site.console import fields, listings
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.web.access import is_operator, is_viewer, only
 from wildlife_site.web.action_log import log
 
+MOST_CHOSEN = 300
+
 
 class OrderForm(forms.Form):
+    best = forms.ChoiceField(
+        label="Kind",
+        choices=[("on", "Best moments"), ("", "Whole clips")],
+        required=False,
+        initial="on",
+    )
+    title = forms.CharField(
+        required=False, max_length=LONGEST_TITLE, help_text="For a film of the best moments."
+    )
     duration = forms.CharField(
         label="Length", initial="10m", max_length=40, help_text="Such as 90s, 10m or 1h30m."
     )
@@ -32,20 +47,28 @@ class OrderForm(forms.Form):
         label="Clips", choices=[("all", "Aired or not"), ("ready", "Not yet aired"), ("archive", "Aired")]
     )
     area = forms.ModelChoiceField(Area.objects.all(), required=False, empty_label="Every area")
+    species = forms.ModelChoiceField(Species.objects.all(), required=False, empty_label="Every species")
     since = fields.DayField(label="Recorded from", required=False)
     until = fields.DayField(label="Recorded to", required=False)
-    captions = forms.BooleanField(label="Burn in the captions", required=False, initial=True)
+    captions = forms.BooleanField(label="Show names and the logo", required=False, initial=True)
     mark_used = forms.BooleanField(
-        label="Mark its clips as used, so that the next one is new", required=False, initial=True
+        label="Mark whole clips as used, so that the next one is new", required=False, initial=True
     )
     include_used = forms.BooleanField(label="Include clips that are already used", required=False)
     overwrite = forms.BooleanField(label="Overwrite a file of this name", required=False)
+
+    def clean_best(self) -> bool:
+        return bool(self.cleaned_data["best"])
 
     def clean_duration(self) -> float:
         try:
             return parse_duration(self.cleaned_data["duration"])
         except ValueError as error:
             raise ValidationError(f"{error}.") from error
+
+    def clean_species(self) -> str:
+        species = self.cleaned_data["species"]
+        return species.scientific_name or species.name if species else ""
 
     def clean_name(self) -> Path | None:
         name = self.cleaned_data["name"]
@@ -71,7 +94,8 @@ def compilation(request: HttpRequest, compilation_id: int) -> HttpResponse:
         "compilation",
         str(row),
         compilation=row,
-        clip_count=row.clips.count(),
+        clip_count=row.shown_clips.count(),
+        side_suffixes=row.side_suffixes,
         withdrawn=withdrawn_parts().filter(compilation=row).select_related("clip"),
         exists=has_its_video(row),
     )
@@ -85,6 +109,14 @@ def order_compilation(request: HttpRequest) -> str:
         duration_s=asked.pop("duration"), output=asked.pop("name"), area_id=area and area.pk, **asked
     )
     return log(request, str(jobs.order(order)), "Ordered a compilation.")
+
+
+def order_film_of(request: HttpRequest, clips: ClipQuerySet) -> dict[str, Any]:
+    ids = tuple(airable().filter(pk__in=clips).values_list("pk", flat=True)[: MOST_CHOSEN + 1])
+    if not 0 < len(ids) <= MOST_CHOSEN:
+        raise ValidationError(f"Select from 1 to {MOST_CHOSEN} published clips that may be aired.")
+    job = jobs.order(Order(extras.ROOMY_S + scoring.LONGEST_S * len(ids), clip_ids=ids, best=True))
+    return {"message": log(request, str(job), "Ordered a film."), "url": reverse("compilations")}
 
 
 @action
@@ -109,5 +141,9 @@ def delete_compilation(request: HttpRequest, compilation_id: int) -> dict[str, A
     row = get_object_or_404(Compilation, pk=compilation_id)
     log(request, row, "Deleted.")
     was_ours = service.delete(row)
-    message = "Deleted." if was_ours else f"Taken off the list. The file is yours to delete: {row.output}"
+    message = (
+        "Deleted."
+        if was_ours
+        else f"Taken off the list. {row} is in a folder of your own, and is yours to delete."
+    )
     return {"message": message, "url": reverse("compilations")}

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from clips.corrections import decisions
+from clips.corrections import decisions, marks
 from clips.corrections.timeline import claims_in
 from clips.editing import spans
 from clips.editing.corrections import Action
@@ -37,6 +37,10 @@ class SpanForm(forms.Form):
     def clean(self) -> None:
         if self.cleaned_data.get("do") == "name" and review.names_a_person(self.cleaned_data.get("name", "")):
             self.cleaned_data["do"] = "person"
+
+
+class NoteForm(forms.Form):
+    note = forms.CharField(label="Note", required=False, max_length=2000)
 
 
 class VerdictForm(forms.Form):
@@ -122,6 +126,13 @@ def undo_decisions(request: HttpRequest) -> str:
 def unpick_highlight(request: HttpRequest, picked_id: int) -> str:
     by_hand.unpick(picked := get_object_or_404(HandPicked, pk=picked_id))
     return log(request, picked.clip, f"Undone: {picked}.")
+
+
+@action
+def write_note(request: HttpRequest, clip_id: int) -> str:
+    clip = get_object_or_404(Clip, pk=clip_id)
+    marks.write_note(clip.as_queryset(), cleaned(NoteForm(request.POST))["note"])
+    return log(request, clip, "Saved the note.")
 
 
 def _user(request: HttpRequest) -> User:

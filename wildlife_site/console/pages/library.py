@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from clips.models import Area, Camera, Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.models.stages import Stage
+from highlights import weekly
 from highlights.queries import published_highlights
 from species.models import Sighting, Species
 from streaming.models import CompiledClip
@@ -22,6 +23,7 @@ PUBLISHED_STATES = {
     "": ("All", Q()),
     "ready": ("Ready", Q(status=Status.READY, aired_at=None, pulled_at=None, expired_at=None) & ~IS_HELD),
     "aired": ("Aired", Q(aired_at__isnull=False)),
+    "starred": ("Starred", Q(starred_at__isnull=False)),
     "used": ("Used", Q(used_at__isnull=False)),
     "highlights": ("Highlights", Q()),
     "compilations": ("Compilations", Q()),
@@ -80,6 +82,7 @@ def library(request: HttpRequest) -> HttpResponse:
         older=rows[PAGE - 1].pk if len(rows) > PAGE else None,
         newest=Clip.objects.values_list("pk", flat=True).first(),
         stages=Stage,
+        offers=weekly.offers() if is_operator(user) and request.GET.dict() == {"state": "highlights"} else [],
     )
 
 
@@ -97,7 +100,7 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
         )
     if asked["state"] == "compilations":
         parts = CompiledClip.objects.filter(
-            Exists(form.matching(clips).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk")
+            Exists(form.matching(clips).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk"), is_bed=False
         )
         return listings.of_compilations(
             listings.compilations_for(user).filter(earlier, Exists(parts) if is_narrowed else Q()), PAGE + 1

@@ -7,6 +7,7 @@ from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.templatetags.static import static
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from clips.corrections import previews
@@ -19,6 +20,7 @@ from clips.storage import originals, store
 from highlights.queries import published_highlights
 from species.models import Sighting
 from streaming.compilation.queries import published_compilations
+from streaming.models import SideFile
 from streaming.playout import preview
 from wildlife_site import celery_app
 from wildlife_site.console import listings
@@ -73,6 +75,22 @@ def highlight_media(request: HttpRequest, highlight_id: int, name: str) -> HttpR
 @require_safe
 def compilation_media(request: HttpRequest, compilation_id: int) -> HttpResponseBase:
     return send_compilation(request, get_object_or_404(published_compilations(), pk=compilation_id))
+
+
+@only(is_viewer)
+@require_safe
+def compilation_side_file(request: HttpRequest, compilation_id: int, suffix: str) -> HttpResponse:
+    film = get_object_or_404(published_compilations(), pk=compilation_id)
+    file = get_object_or_404(film.side_files, suffix=f".{suffix}")
+    headers = {
+        "Cache-Control": "private, no-cache",
+        "Content-Disposition": content_disposition_header("download" in request.GET, str(file)) or "",
+        "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'",
+    }
+    is_page = file.suffix == SideFile.Suffix.PAGE
+    return HttpResponse(
+        file.content, "text/html; charset=utf-8" if is_page else "image/jpeg", headers=headers
+    )
 
 
 @only(is_viewer)

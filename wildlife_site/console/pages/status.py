@@ -1,7 +1,6 @@
 """The live status page, and the controls for the pipeline and the channel."""
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -9,7 +8,6 @@ from clips.corrections import areas
 from clips.models import Area
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from streaming.programme import controls
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
@@ -38,18 +36,3 @@ def pause_inbox(request: HttpRequest, area_id: int) -> str:
     area = get_object_or_404(Area, pk=area_id)
     areas.pause_inbox(area, paused=(paused := bool(request.POST.get("paused"))))
     return log(request, area, f"{'Paused' if paused else 'Resumed'} the inbox.")
-
-
-@action
-def control_channel(request: HttpRequest) -> str:
-    match request.POST.get("command"):
-        case "skip":
-            shown = request.POST.get("clip", "")
-            controls.skip(int(shown) if shown.isdecimal() else None)
-            return log(request, "Channel", "Skipped a clip.")
-        case "start" | "stop" as command:
-            controls.switch(on=command == "start")
-            return log(
-                request, "Channel", "Started the channel." if command == "start" else "Stopped the channel."
-            )
-    raise ValidationError("Choose skip, start or stop.")

@@ -28,7 +28,15 @@ from clips.storage.writing import is_anyone_writing
 from highlights.models import Highlight
 from species.models import Sighting, Species
 from streaming.compilation import service
-from streaming.models import Airing, AirRequest, BroadcastCopy, Compilation, CompilationJob, StreamSession
+from streaming.models import (
+    Airing,
+    AirRequest,
+    BroadcastCopy,
+    Compilation,
+    CompilationJob,
+    PlannedRerun,
+    StreamSession,
+)
 from streaming.standby import own_video
 from wildlife_site.ops.models import CachedTotals, FreshStart
 
@@ -55,7 +63,7 @@ def carry_out() -> None:
         else:
             _reset()
         with transaction.atomic():
-            for model in (CachedTotals, CompilationJob, AirRequest, Airing):
+            for model in (CachedTotals, CompilationJob, AirRequest, PlannedRerun, Airing):
                 model.objects.all().delete()
             StreamSession.objects.exclude(ended_at=None).delete()
             Camera.objects.update(false_person_json=None)

@@ -92,6 +92,7 @@ def _deletable(kind: str) -> QuerySet[Any]:
         ~Exists(Highlight.objects.filter(**own)),
         ~Exists(Rerun.objects.filter(**own)),
         locked_at=None,
+        starred_at=None,
         pulled_at=None,
     )
     now = timezone.now()

@@ -17,12 +17,14 @@ from clips.media import broadcast, hardware, trials
 from clips.media.runner import FfmpegError
 from clips.models import Area
 from clips.models.languages import ENGLISH, LANGUAGES
+from streaming.graphics import text
+from streaming.graphics.look import Look
 from streaming.models import Channel
 from streaming.standby import scene
 from wildlife_site.ops.backups import migrating
 from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
 
-FULL_FFMPEG = "Install an ffmpeg that has libx264 and libass: `sudo apt-get install ffmpeg`."
+FULL_FFMPEG = "Install an ffmpeg that has libx264: `sudo apt-get install ffmpeg`."
 
 
 def programs() -> Iterator[Finding]:
@@ -45,7 +47,9 @@ def encoders() -> Iterator[Finding]:
         yield ok("libx264 and AAC work.")
         if settings.STORAGE and (channel := Channel.load()).headers:
             broadcast.encode_frames(
-                scene.frames(channel.profile.size, 2), channel.profile, part := Path(folder, "part.mp4")
+                scene.frames(channel.profile.size, 2, Look.of(channel)),
+                channel.profile,
+                part := Path(folder, "part.mp4"),
             )
             if broadcast.read_headers(part).hex() != channel.headers:
                 text = "This x264 writes other headers than the one that made the channel's copies."
@@ -68,14 +72,8 @@ def gpu() -> Iterator[Finding]:
 
 
 def fonts() -> Iterator[Finding]:
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            is_drawn = trials.draws_a_caption(Path(folder))
-        except FfmpegError as error:
-            yield fault(f"Captions cannot be burned in. {error}", FULL_FFMPEG)
-            return
-    remedy = "`sudo apt-get install fonts-dejavu-core`"
-    yield ok("Captions are drawn.") if is_drawn else fault("Captions come out blank.", remedy)
+    is_drawn = text.line("♪ Robin", 40, 400).getbbox()
+    yield ok("Names are drawn.") if is_drawn else fault("Names come out blank.", "Run `scripts/setup` again.")
     for language in set(Area.objects.values_list("language", flat=True)) - {ENGLISH} if _is_set_up() else ():
         if shutil.which("fc-list") and not subprocess.check_output(["fc-list", f":lang={language[:2]}"]):
             yield fault(

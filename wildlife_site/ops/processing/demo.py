@@ -12,7 +12,8 @@ from clips.media.conforming import film_encoder
 from clips.media.pcm import Pcm, samples_in
 from clips.models import Area, Clip
 from clips.storage.scratch import scratch_folder
-from streaming.compilation.service import Order, make_compilation
+from streaming.compilation.orders import Order
+from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
 from wildlife_site.ops.processing.batch import Batch, find
 from wildlife_site.ops.processing.reports import one_line
@@ -62,7 +63,8 @@ def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
         if not Clip.objects.filter(status=Clip.Status.READY).exists():
             return
         made = make_compilation(Order(duration_s=60, include_used=True))
-    say(f"  Made a compilation of {made.clips.count()} clips, {made.duration_s:.0f} s long: {made.output}")
+    count = made.shown_clips.count()
+    say(f"  Made a compilation of {count} clips, {made.duration_s:.0f} s long: {made.output}")
     say("The demo is done. Look around in the console, and press Ctrl-C to stop.")
 
 

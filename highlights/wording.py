@@ -1,0 +1,52 @@
+"""A highlight's title and text. They are meant to be shared, so they say nothing of where the camera is."""
+
+from clips.editing import spans
+from clips.models import Clip
+from highlights import titles
+from highlights.rules import Moment, Reason
+from species.captions.subtitles import plain
+from species.models import Sighting
+
+
+def suggested_titles(clip: Clip, moment: Moment) -> list[str]:
+    assert clip.edit_list
+    during = [
+        one for one in clip.sightings.current().select_related("species") if one.span.overlap(moment.span) > 0
+    ]
+    own = [one for one in during if one.kind == Sighting.Kind.SEEN and one.species.name == moment.name]
+    heard = [
+        one
+        for one in during
+        if one.kind == Sighting.Kind.HEARD
+        and clip.edit_list.audible_in_cut(spans.clip_to(one.span, [moment.span]))
+    ]
+    whole = [one for one in own if one.span.overlap(moment.span) > one.span.length - 1]
+    facts = titles.Facts(
+        _name(clip, moment),
+        None if clip.time_doubtful else clip.time_at(moment.span.start),
+        Reason.NEW_SPECIES in moment.reasons,
+        # They may have been together only in a part that is left out.
+        max((one.count for one in whole), default=1),
+        0 if clip.photos else max((one.span.length for one in own), default=0),
+        plain(heard[0].name) if heard else "",
+    )
+    return titles.suggest(facts, int(clip.sha256[:4], 16))
+
+
+def title(clip: Clip, moment: Moment) -> str:
+    return (moment.edit and moment.edit.title) or suggested_titles(clip, moment)[0]
+
+
+def description(clip: Clip, moment: Moment) -> str:
+    if moment.edit and moment.edit.description:
+        return moment.edit.description
+    name, when = _name(clip, moment), clip.time_at(moment.span.start)
+    full_name = f"{name} ({plain(moment.scientific_name)})" if moment.scientific_name else name
+    on_day = "" if clip.time_doubtful else f" on {when.day} {when:%B %Y} at {when:%H:%M}"
+    hashtag = "".join(filter(str.isalnum, name.title()))
+    return f"{full_name}, filmed by a wildlife camera{on_day}.\n\n#{hashtag} #TrailCam"
+
+
+def _name(clip: Clip, moment: Moment) -> str:
+    named = clip.sightings.current().filter(species__name=moment.name).first()
+    return plain(named.name if named else moment.name)

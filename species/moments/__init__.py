@@ -1,0 +1,1 @@
+"""How good each sighting is to watch, and its best few seconds."""

@@ -1,0 +1,112 @@
+"""Measures each sighting's sharpness, light and movement in the published video."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from clips.editing.boxes import WHOLE_FRAME, Box
+from clips.editing.edit_list import EditList
+from clips.editing.trails import Point, Trail
+from clips.json_values import from_json
+from clips.media import stills
+from species.models import Sighting
+from species.moments.scoring import Glance, Moment, best_moment
+
+MOST_GLANCES = 300
+CROP_PX = 160
+# Fine detail, as a share of the crop's contrast: from plainly blurred to crisp.
+DETAIL = (0.02, 0.2)
+# Grey levels: too dark, bright enough, still not too bright, and burnt out.
+LEVELS = (12, 60, 190, 245)
+# Infrared is less of a pleasure to watch than colour.
+IN_GREY, SOME_COLOUR = 0.8, 6
+# A change of this many grey levels in its box, or a move by this share of its length, is full movement.
+CHANGE_LEVELS, STEP = 25, 0.5
+
+
+def moments_in(video: Path, edit_list: EditList, sightings: Sequence[Sighting]) -> dict[int, Moment]:
+    """By sighting. Only keyframes are decoded, and each one's best frame, which a brief visit needs."""
+    timeline, followers = edit_list.timeline, {one.pk: _Follower(one, edit_list) for one in sightings}
+    best = [
+        min(timeline.to_cut(one.best_point.source_s), timeline.cut_duration_s - 0.1)
+        for one in followers.values()
+    ]
+    every_s = timeline.cut_duration_s / MOST_GLANCES
+    for cut_s, picture in stills.keyframes(video, every_s):
+        for follower in followers.values():
+            follower.see(cut_s, picture)
+    for follower, cut_s in zip(followers.values(), best, strict=True):
+        follower.see_best(cut_s, stills.of_published(video, cut_s))
+    return {
+        pk: best_moment(sorted(one.glances, key=lambda glance: glance.cut_s), timeline.cut_duration_s)
+        for pk, one in followers.items()
+    }
+
+
+def sharpness_and_light(crop: np.ndarray) -> tuple[float, float]:
+    """Of RGB at CROP_PX, to which a far animal is enlarged, and so is found to be soft."""
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    # Smoothed first, so that a night picture's grain does not pass for detail.
+    detail = cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 1), cv2.CV_32F).std() / (grey.std() + 5)
+    has_colour = np.ptp(crop, axis=2).mean() > SOME_COLOUR
+    light = np.interp(grey.mean(), LEVELS, (0, 1, 1, 0)) * (1 if has_colour else IN_GREY)
+    return float(np.interp(np.log(detail + 1e-6), np.log(DETAIL), (0, 1))), float(light)
+
+
+class _Follower:
+    """Collects the glances of one sighting."""
+
+    def __init__(self, sighting: Sighting, edit_list: EditList) -> None:
+        self.glances: list[Glance] = []
+        self.best_point = from_json(Point, sighting.best_point_json)
+        self._span, self._timeline, self._window = (
+            sighting.span,
+            edit_list.timeline,
+            edit_list.crop or WHOLE_FRAME,
+        )
+        self._trails = [from_json(Trail, one) for one in sighting.trails]
+        self._before: tuple[Box, np.ndarray] | None = None
+
+    def see(self, cut_s: float, picture: np.ndarray) -> None:
+        source_s = self._timeline.to_source(cut_s)
+        if not (box := self._box_at(source_s)):
+            self.glances.append(Glance(cut_s, None))
+            self._before = None
+            return
+        crop, movement = _crop(box, picture), 0.0
+        if self._before:
+            earlier_box, earlier = self._before
+            change = cv2.absdiff(_crop(earlier_box, picture), earlier).mean() / CHANGE_LEVELS
+            movement = min(1, max(float(change), box.steps_to(earlier_box) / STEP))
+        self.glances.append(Glance(cut_s, box, *sharpness_and_light(crop), movement))
+        self._before = box, crop
+
+    def see_best(self, cut_s: float, picture: np.ndarray) -> None:
+        box = self._shown(self.best_point.box)
+        nearest = min(self.glances, key=lambda one: abs(one.cut_s - cut_s), default=None)
+        sharpness, light = sharpness_and_light(_crop(box, picture)) if box else (0, 0)
+        self.glances.append(Glance(cut_s, box, sharpness, light, nearest.movement if nearest else 0))
+
+    def _box_at(self, source_s: float) -> Box | None:
+        if not self._span.start <= source_s < self._span.end:
+            return None
+        boxes = [
+            trail.points[bisect_right(trail.points, source_s, key=lambda point: point.source_s) - 1].box
+            for trail in self._trails
+            if trail.span.start <= source_s < trail.span.end
+        ]
+        return self._shown(max(boxes, key=lambda box: box.area)) if boxes else None
+
+    def _shown(self, box: Box) -> Box | None:
+        """The part that the crop leaves."""
+        shown = box.within(self._window).shared(WHOLE_FRAME)
+        return shown if shown.area else None
+
+
+def _crop(box: Box, picture: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = box.pixels((picture.shape[1], picture.shape[0]))
+    method = cv2.INTER_AREA if right - left > CROP_PX else cv2.INTER_CUBIC
+    return cv2.resize(picture[top:bottom, left:right], (CROP_PX, CROP_PX), interpolation=method)

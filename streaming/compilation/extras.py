@@ -1,0 +1,100 @@
+"""What a film of best moments has besides them: its title, closing tally, thumbnail and web page."""
+
+import base64
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from django.template.loader import render_to_string
+
+from clips.media import stills
+from species.models import Sighting
+from species.reports import visitors
+from streaming.compilation import selection
+from streaming.compilation.orders import Order
+from streaming.compilation.selection import Excerpt
+from streaming.graphics import cards, pictures
+from streaming.graphics.cards import Picture, Tile
+from streaming.graphics.look import Look, Size
+from streaming.models import SideFile
+
+TITLE_S, TALLY_S, SHORTEST_CARD_S = 4.5, 7.0, 2.5
+# A film that is shorter than this gives its cards less time.
+ROOMY_S = 90
+THUMBNAIL, PAGE_PICTURE = (1280, 720), (720, 540)
+
+
+def card_lengths_s(order: Order) -> tuple[float, float]:
+    share = min(1, order.duration_s / ROOMY_S)
+    return max(SHORTEST_CARD_S, share * TITLE_S), max(SHORTEST_CARD_S + 1, share * TALLY_S)
+
+
+class Extras:
+    """Its pictures and names are all from the film's own clips, so they are withheld with it."""
+
+    def __init__(self, order: Order, excerpts: Sequence[Excerpt], look: Look) -> None:
+        self._order, self._look, self._clip_ids = order, look, {one.clip.pk for one in excerpts}
+        self._best_first = [
+            one.sighting for one in sorted(excerpts, key=lambda one: -one.score) if one.sighting
+        ]
+        everyone = visitors.among(seen := selection.seen(order))
+        shown = set(seen.filter(clip__in=self._clip_ids).values_list("species", flat=True))
+        self._visitors = [one for one in everyone if one.species_id in shown]
+        self._visits, self._unshown = sum(one.visits for one in everyone), len(everyone) - len(self._visitors)
+        dated = seen.filter(clip__time_doubtful=False).order_by("clip__recorded_at")
+        days = [one.clip.local_time.date() for one in (dated.first(), dated.last()) if one]
+        if order.is_weekly and order.since and order.until:
+            days = [order.since, order.until]
+        self._dates = pictures.dates(min(days), max(days)) if days else ""
+        only = self._visitors[0].name if len(self._visitors) == len(everyone) == 1 else ""
+        self._title = order.title or only or "The best moments"
+
+    def title_card(self, size: Size) -> np.ndarray:
+        return cards.title(self._best_picture, self._title, self._dates, self._look, size)
+
+    def tally_card(self, size: Size) -> np.ndarray:
+        if not self._visitors:
+            return cards.title(self._best_picture, "Thank you for watching", "", self._look, size)
+        shown, others = self._visitors[: cards.MOST_TILES], self._visitors[cards.MOST_TILES :]
+        tiles = [Tile(self._picture_of(one), one.name, pictures.visits(one.visits)) for one in shown]
+        names = [*(one.name for one in others), *[f"{self._unshown} more"] * bool(self._unshown)]
+        more = f"and {', '.join(names)}" if names else ""
+        return cards.tiles("Who came", self._summary, tiles, self._look, size, more)
+
+    def side_files(self) -> dict[SideFile.Suffix, bytes]:
+        picture, look = self._best_picture, self._look
+        thumbnail = (
+            cards.thumbnail(picture, self._title, look, THUMBNAIL) if picture else self.title_card(THUMBNAIL)
+        )
+        page = {SideFile.Suffix.PAGE: self._page().encode()} if self._order.is_weekly else {}
+        return {SideFile.Suffix.THUMBNAIL: stills.as_jpeg(thumbnail), **page}
+
+    @property
+    def _summary(self) -> str:
+        return " · ".join(filter(None, (pictures.visits(self._visits), self._dates)))
+
+    @cached_property
+    def _best_picture(self) -> Picture | None:
+        return next(filter(None, map(pictures.of, self._best_first)), None)
+
+    def _picture_of(self, visitor: visitors.Visitor) -> Picture | None:
+        own = [one for one in self._best_first if one.species_id == visitor.species_id]
+        beside = Sighting.objects.current().filter(
+            clip__in=self._clip_ids, species=visitor.species_id, kind=Sighting.Kind.SEEN
+        )
+        return next(filter(None, map(pictures.of, own or beside)), None)
+
+    def _page(self) -> str:
+        def inline(visitor: visitors.Visitor) -> str:
+            picture = self._picture_of(visitor)
+            jpeg = stills.as_jpeg(np.asarray(cards.cropped(picture, PAGE_PICTURE)), 82) if picture else b""
+            return base64.b64encode(jpeg).decode()
+
+        context = {
+            "title": self._title,
+            "summary": self._summary,
+            "look": self._look,
+            "accent": "#{:02x}{:02x}{:02x}".format(*self._look.accent),
+            "visitors": [(one, inline(one)) for one in self._visitors],
+        }
+        return render_to_string("films/week.html", context)

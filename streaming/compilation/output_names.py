@@ -1,0 +1,51 @@
+"""Chooses and checks the file that a compilation is saved as."""
+
+from itertools import count
+from pathlib import Path
+
+from django.conf import settings
+from django.utils import timezone
+
+from clips.models import Area
+from clips.sources.files import printable
+from clips.storage import store
+from streaming.compilation import files
+from streaming.compilation.orders import CannotCompile, Order
+from streaming.models import Compilation, SideFile
+
+
+def checked(order: Order) -> Path:
+    output = (order.output or free_name(f"{timezone.localdate():%Y-%m-%d}")).absolute()
+    check(output, order)
+    return output
+
+
+def free_name(stem: str, first_number: int = 1) -> Path:
+    names = (f"{stem}.mp4" if number == 1 else f"{stem}-{number}.mp4" for number in count(first_number))
+    paths = (settings.COMPILATIONS_DIR / name for name in names)
+    return next(path for path in paths if not (_is_taken(path) or any(map(Path.exists, files.beside(path)))))
+
+
+def check(output: Path, order: Order) -> None:
+    name = printable(output.name)
+    if output.is_dir() or output.suffix.lower() not in (".mp4", ".m4v", ".mov"):
+        raise CannotCompile(f"{name} must be the name of a file that ends in .mp4.")
+    ours = ((settings.MEDIA_ROOT / own).resolve() for own in ("originals", "clips", store.PRIVATE))
+    if any(map(output.resolve().is_relative_to, ours)):
+        raise CannotCompile(f"{name} is among the stored footage. Choose another folder.")
+    if any(output.resolve().is_relative_to(area.inbox_path.resolve()) for area in Area.objects.all()):
+        raise CannotCompile(
+            f"{name} is in an inbox, so it would be taken in as footage. Choose another folder."
+        )
+    suffixes = [SideFile.Suffix.THUMBNAIL] * order.best + [SideFile.Suffix.PAGE] * order.is_weekly
+    for path in (output, *files.beside(output, suffixes)):
+        if _is_taken(path) and not order.overwrite:
+            raise CannotCompile(
+                f"{printable(path.name)} exists. Choose another name, or overwrite it.", "--overwrite"
+            )
+
+
+def _is_taken(path: Path) -> bool:
+    in_a_bucket = Compilation.objects.exclude(key="").filter(output__endswith=f"/{printable(path.name)}")
+    same_name = Compilation.objects.filter(output=printable(path))
+    return path.exists() or in_a_bucket.exists() or any(files.private_path(one).exists() for one in same_name)

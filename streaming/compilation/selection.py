@@ -1,0 +1,157 @@
+"""Which footage an order is made from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from clips.editing.spans import Span
+from clips.models import Area, Clip
+from clips.publishing import policy
+from species.models import Sighting, Species
+from species.moments import ranking, scoring
+from species.sightings.never_aired import airable
+from species.taxonomy import lists
+from species.taxonomy.tree import is_vague
+from streaming.compilation import choice
+from streaming.compilation.choice import Option
+from streaming.compilation.layout import DISSOLVE_FRAMES, FRAME_RATE, lay_out
+from streaming.compilation.orders import CannotCompile, Order
+from streaming.models import CompiledClip
+
+SOURCES = {"all": Q(), "archive": Q(aired_at__isnull=False), "ready": Q(aired_at=None)}
+MOST_MOMENTS = 2000
+
+
+class Excerpt(NamedTuple):
+    clip: Clip
+    start_s: float  # in cut time
+    frames: int
+    slowed: int = 1
+    sighting: Sighting | None = None  # that it was chosen for
+    score: float = 0
+
+
+def check(order: Order) -> None:
+    if not (_for_a_film(order) if order.best else _unused(order)).exists():
+        raise _why_none(order)
+
+
+def whole_clips(order: Order) -> list[Excerpt]:
+    """In the order of arrival. The last may be cut short."""
+    offered: list[Clip] = []
+
+    def lengths() -> Iterator[int]:
+        for clip in _unused(order).iterator(chunk_size=100):
+            offered.append(clip)
+            yield frames_of(clip)
+
+    layout = lay_out(lengths(), max(1, round(order.duration_s * FRAME_RATE)))
+    if not layout.lengths:
+        raise _why_none(order)
+    return [Excerpt(clip, 0, frames) for clip, frames in zip(offered, layout.lengths, strict=False)]
+
+
+def best_moments(order: Order, room_s: float) -> list[Excerpt]:
+    """In the order of recording. Those whose date is doubtful come last."""
+    sightings, enough = seen(order), min(MOST_MOMENTS, int(room_s / 3) + 5)
+    rated = ranking.rate(sightings if order.clip_ids else ranking.likely_best(sightings, enough))
+    firsts = {one.sighting.species_id: one for one in reversed(rated)}
+    rated = list({one.sighting.pk: one for one in (*rated[:MOST_MOMENTS], *firsts.values())}.values())
+    options = []
+    for one in rated:
+        sighting = one.sighting
+        species_id = None if is_vague(sighting.species.name) else sighting.species_id
+        subject = sighting.clip_id if order.clip_ids else species_id
+        options.append(
+            Option(sighting.clip_id, one.cut, one.score, subject, _slowed(sighting.clip), sighting.pk)
+        )
+    for clip in _for_a_film(order).exclude(pk__in=sightings.values("clip")) if order.clip_ids else ():
+        options.append(Option(clip.pk, Span(0, min(clip.kept_s, scoring.USUAL_S)), 0, clip.pk, _slowed(clip)))
+
+    if not (chosen := choice.choose(options, room_s, DISSOLVE_FRAMES / FRAME_RATE)):
+        raise _why_none(order)
+    clips = Clip.objects.select_related("area", "camera").in_bulk({one.clip_id for one in chosen})
+    by_id = {one.sighting.pk: one.sighting for one in rated}
+    excerpts = (
+        Excerpt(
+            clips[one.clip_id],
+            one.cut.start,
+            int(one.length_s * FRAME_RATE + 0.01),
+            one.slowed,
+            by_id.get(one.sighting_id or 0),
+            one.score,
+        )
+        for one in chosen
+    )
+    return sorted(
+        excerpts, key=lambda one: (one.clip.time_doubtful, one.clip.recorded_at, one.clip.pk, one.start_s)
+    )
+
+
+def seen(order: Order) -> QuerySet[Sighting]:
+    sightings = ranking.seen().filter(clip__in=_matching(order))
+    return sightings.filter(species__in=_species_ids(order)) if order.species else sightings
+
+
+def frames_of(clip: Clip) -> int:
+    assert clip.edit_list
+    return round(clip.edit_list.timeline.cut_duration_s * FRAME_RATE)
+
+
+def _slowed(clip: Clip) -> int:
+    return 2 if clip.photos_json and clip.kept_s < scoring.SHORTEST_S else 1
+
+
+def _matching(order: Order) -> QuerySet[Clip]:
+    clips = airable().recorded_between(order.since, order.until).filter(SOURCES[order.source])
+    if order.remake_of and not order.best:
+        parts = CompiledClip.objects.filter(compilation=order.remake_of, is_bed=False)
+        clips = clips.filter(pk__in=parts.values("clip"))
+    if order.species:
+        clips = clips.filter(
+            Exists(ranking.seen().filter(clip=OuterRef("pk"), species__in=_species_ids(order)))
+        )
+    if order.is_weekly:
+        clips = clips.filter(time_doubtful=False)
+    clips = clips.filter(pk__in=order.clip_ids) if order.clip_ids else clips
+    return (clips.filter(area=order.area_id) if order.area_id else clips).order_by("pk")
+
+
+def _for_a_film(order: Order) -> QuerySet[Clip]:
+    clips = _matching(order)
+    return clips if order.clip_ids else clips.filter(Exists(ranking.seen().filter(clip=OuterRef("pk"))))
+
+
+def _unused(order: Order) -> QuerySet[Clip]:
+    if order.include_used:
+        return _matching(order)
+    # A clip that is longer than the whole film is never used up, and must not open every film.
+    parts = CompiledClip.objects.filter(clip=OuterRef("pk"), clip__kept_s__gt=order.duration_s, is_bed=False)
+    return _matching(order).filter(used_at=None).order_by(Exists(parts), "pk")
+
+
+def _species_ids(order: Order) -> list[int]:
+    try:
+        wanted = lists.Selection(order.species, *Area.objects.all(), named_before=True)
+    except lists.ListError as error:
+        raise CannotCompile(error.about_one_name()) from None
+    return [one.pk for one in Species.objects.all() if wanted.includes(one.name, one.scientific_name)]
+
+
+def _why_none(order: Order) -> CannotCompile:
+    if not order.best and (used := _matching(order).count()):
+        return CannotCompile(
+            f"There is no new footage: all {used} clip(s) are used. Include used ones.", "--include-used"
+        )
+    if order.clip_ids:
+        return CannotCompile("None of those clips is published, or may be aired.")
+    if airable().exists():
+        return CannotCompile(
+            f"There is no footage that matches the source, area{', species' * bool(order.species)} and dates."
+        )
+    if policy.publishable().exists():
+        return CannotCompile(
+            "There is no footage to compile: every clip may show a species that is never aired."
+        )
+    return CannotCompile("There is no footage to compile: no clip is ready.")

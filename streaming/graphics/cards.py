@@ -1,0 +1,174 @@
+"""Draws whole-screen cards: for the channel between clips, and for a film's title and closing tally."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
+from streaming.graphics import text
+from streaming.graphics.look import INK, Look, Size, with_shadow
+from streaming.graphics.text import PALE, Face
+
+WIDTH, HEIGHT, MARGIN = 1920, 1080, 110
+MOST_TILES = 8
+
+
+class Picture(NamedTuple):
+    """From a published clip, with the animal's centre as shares of it."""
+
+    rgb: np.ndarray
+    centre: tuple[float, float]
+    animal_size: float
+
+
+class Tile(NamedTuple):
+    picture: Picture | None
+    name: str
+    detail: str
+
+
+def tiles(
+    heading: str, subheading: str, shown: Sequence[Tile], look: Look, size: Size, more: str = ""
+) -> np.ndarray:
+    card = _ground(next((one.picture for one in shown if one.picture), None), look)
+    _heading(card, heading, subheading, look)
+    shown = shown[:MOST_TILES]
+    columns = max(2, len(shown)) if len(shown) <= 3 else 3 if len(shown) in (5, 6) else 4
+    rows, gap = -(-len(shown) // columns), 36
+    width = min(760, (WIDTH - 2 * MARGIN - gap * (columns - 1)) // columns)
+    height = min(round(0.72 * width), 690 // max(1, rows) - 110)
+    width, step = min(width, round(1.78 * height)), height + 116
+    for number, tile in enumerate(shown):
+        row, column = divmod(number, columns)
+        in_row = min(columns, len(shown) - row * columns)
+        left = (WIDTH - in_row * (width + gap) + gap) // 2 + column * (width + gap)
+        top = 290 + (700 - rows * step) // 2 + row * step
+        card.alpha_composite(_framed(tile.picture, (width, height), look), (left, top))
+        words = [text.line(tile.name, 38, width, Face.BOLD), text.line(tile.detail, 28, width, colour=PALE)]
+        _put(card, text.stacked(words, -6), left + 2, top + height + 8)
+    footnote = text.line(more, 30, WIDTH - 2 * MARGIN, colour=PALE)
+    _put(card, footnote, (WIDTH - footnote.width) // 2, 985)
+    return _finished(card, size)
+
+
+def species(
+    picture: Picture,
+    name: str,
+    scientific_name: str,
+    facts: Sequence[str],
+    by_hour: Sequence[int],
+    look: Look,
+    size: Size,
+) -> np.ndarray:
+    card, left = _ground(picture, look), 1150
+    room = WIDTH - MARGIN - left
+    card.alpha_composite(_framed(picture, (970, 730), look), (MARGIN, 215))
+    _put(card, text.line("MEET THE NEIGHBOURS", 28, room, Face.BOLD, look.accent), left, 225)
+    names = [text.line(name, 84, room, Face.BOLD), text.line(scientific_name, 40, room, Face.ITALIC, PALE)]
+    _put(card, text.stacked(names, -12), left, 262)
+    _put(card, text.stacked([text.line(one, 38, room) for one in facts], 6), left, 480)
+    if any(by_hour):
+        pen, step = ImageDraw.Draw(card), room / 24
+        for hour, count in enumerate(by_hour):
+            bar = (
+                left + hour * step,
+                900 - max(5, 210 * count / max(by_hour)),
+                left + (hour + 0.78) * step,
+                900,
+            )
+            pen.rounded_rectangle(bar, 4, look.accent if count else (84, 90, 96))
+        for hour in range(0, 24, 6):
+            _put(card, text.line(f"{hour:02}:00", 26, room, colour=PALE), left + hour * step, 912)
+    _sign(card, look)
+    return _finished(card, size)
+
+
+def title(picture: Picture | None, words: str, dates: str, look: Look, size: Size) -> np.ndarray:
+    card, room = _ground(picture, look, blur=14, light=0.5), WIDTH - 2 * MARGIN
+    rule = Image.new("RGBA", (120, 6), look.colour)
+    lines = [
+        look.logo(130),
+        text.line(look.name, 40, room, Face.BOLD, look.accent),
+        text.stacked([text.line(one, 112, room, Face.BOLD) for one in text.in_two(words)], -22, across=0.5),
+        rule,
+        text.line(dates, 46, room, colour=PALE),
+    ]
+    block = with_shadow(text.stacked(lines, 22, across=0.5), 1)
+    _put(card, block, (WIDTH - block.width) // 2, (HEIGHT - block.height) // 2 - 20)
+    address = text.line(look.line, 32, room, colour=PALE)
+    _put(card, address, (WIDTH - address.width) // 2, 960)
+    return _finished(card, size)
+
+
+def thumbnail(picture: Picture, words: str, look: Look, size: Size) -> np.ndarray:
+    """The animal, large, with the title in letters that can be read when it is small."""
+    card = cropped(picture, (WIDTH, HEIGHT)).convert("RGBA")
+    lines = text.stacked([text.line(one, 140, WIDTH - 440, Face.BOLD) for one in text.in_two(words, 22)], -34)
+    is_above = picture.centre[1] > 0.55  # so as not to hide the animal
+    top, darkness = (
+        50 if is_above else HEIGHT - 70 - lines.height,
+        np.interp(range(HEIGHT), (560, HEIGHT), (0, 235)),
+    )
+    shade = Image.new("RGBA", card.size, INK)
+    shade.putalpha(
+        Image.fromarray(darkness[:: -1 if is_above else 1, None].astype(np.uint8)).resize(card.size)
+    )
+    card.alpha_composite(shade)
+    _put(card, with_shadow(lines, 1), 110, top)
+    ImageDraw.Draw(card).rectangle((70, top + 35, 86, top + lines.height - 5), look.colour)
+    _put(card, logo := look.logo(150), WIDTH - 70 - logo.width, 70)
+    return _finished(card, size)
+
+
+def _ground(picture: Picture | None, look: Look, blur: float = 40, light: float = 0.3) -> Image.Image:
+    tinted = Image.blend(
+        Image.new("RGB", (WIDTH, HEIGHT), INK), Image.new("RGB", (WIDTH, HEIGHT), look.colour), 0.05
+    )
+    if picture:
+        soft = cropped(picture, (WIDTH // 4, HEIGHT // 4)).filter(ImageFilter.GaussianBlur(blur / 4))
+        tinted = Image.blend(tinted, soft.resize(tinted.size, Image.Resampling.BICUBIC), light)
+    return tinted.convert("RGBA")
+
+
+def _heading(card: Image.Image, heading: str, subheading: str, look: Look) -> None:
+    lines = [text.line(heading, 76, 1150, Face.BOLD), text.line(subheading, 36, 1150, colour=look.accent)]
+    _put(card, text.stacked(lines, -8), MARGIN, 85)
+    _sign(card, look)
+
+
+def _sign(card: Image.Image, look: Look) -> None:
+    _put(card, signature := look.signature(1.1, 520), WIDTH - MARGIN - signature.width, 105)
+
+
+def cropped(picture: Picture, size: Size) -> Image.Image:
+    """Around the animal, closer for a small one, and without the camera's strip if it can be."""
+    image, (x, y) = Image.fromarray(picture.rgb), picture.centre
+    share = min(1, max(0.45, 2.2 * picture.animal_size))
+    strip = 0.08 * image.height * (picture.animal_size < 0.8)
+    width = share * min(image.width, (image.height - 2 * strip) * size[0] / size[1])
+    height = width * size[1] / size[0]
+    left = min(max(0, x * image.width - width / 2), image.width - width)
+    top = min(max(strip, y * image.height - height / 2), image.height - strip - height)
+    return image.resize(
+        size, Image.Resampling.LANCZOS, (left, max(0, top), left + width, min(image.height, top + height))
+    )
+
+
+def _framed(picture: Picture | None, size: Size, look: Look) -> Image.Image:
+    image = cropped(picture, size).convert("RGBA") if picture else Image.new("RGBA", size, (40, 46, 52))
+    if not picture:
+        image.alpha_composite(logo := look.logo(size[1] / 3), ((size[0] - logo.width) // 2, size[1] // 3))
+    mask = Image.new("L", (3 * size[0], 3 * size[1]))
+    ImageDraw.Draw(mask).rounded_rectangle((0, 0, mask.width - 1, mask.height - 1), 48, 255)
+    image.putalpha(mask.reduce(3))
+    return image
+
+
+def _put(card: Image.Image, image: Image.Image, left: float, top: float) -> None:
+    if image.width:
+        card.alpha_composite(image, (max(0, round(left)), max(0, round(top))))
+
+
+def _finished(card: Image.Image, size: Size) -> np.ndarray:
+    return np.asarray(card.convert("RGB").resize(size, Image.Resampling.LANCZOS))

@@ -1,0 +1,130 @@
+"""What the lower third says at each moment of a published clip, and where its animals are."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from itertools import pairwise
+
+from clips.editing import spans
+from clips.editing.boxes import WHOLE_FRAME, Box
+from clips.editing.edit_list import EditList
+from clips.editing.spans import Span
+from clips.inference.protocols import ANIMAL
+from clips.models import Clip
+from species.models import Species
+from species.naming.visits import Appearance
+from species.sightings import records
+from species.taxonomy import translations
+from streaming.graphics.look import Look
+
+# A name stays while its animal is briefly out of sight or silent, and no label is up for too short to read.
+LINGERS_S, SHORTEST_S = 8.0, 2.5
+# Footage that was older than this when it arrived is given its year.
+OLD = timedelta(days=300)
+
+
+@dataclass(frozen=True)
+class Words:
+    name: str = ""
+    scientific_name: str = ""
+    facts: str = ""  # when it was recorded, and where if that is wanted
+    heard: str = ""
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    cut: Span
+    words: Words
+
+
+@dataclass(frozen=True)
+class Labelling:
+    labels: list[Label]
+    animals: list[tuple[Span, Box]]  # in cut time, and in fractions of the published picture
+
+
+def of(clip: Clip, look: Look) -> Labelling:
+    edit_list = clip.edit_list
+    assert edit_list
+    timeline, seen = edit_list.timeline, records.seen_in(clip)
+    on_screen = _by_species(clip, ((one, timeline.spans_to_cut(one.spans)) for one in seen))
+    audible = _by_species(
+        clip, ((one, edit_list.audible_in_cut(one.spans)) for one in records.heard_in(clip))
+    )
+    changes = [edge for times in (*on_screen.values(), *audible.values()) for span in times for edge in span]
+    edges = [0.0]
+    for edge in sorted([*changes, *_minutes(clip, edit_list)]):
+        if min(edge - edges[-1], timeline.cut_duration_s - edge) >= SHORTEST_S:
+            edges.append(round(edge, 3))
+
+    labels: list[Label] = []
+    for cut in (Span(*pair) for pair in pairwise([*edges, timeline.cut_duration_s])):
+        names = _during(cut, on_screen) or _nearest(cut, on_screen)
+        words = Words(
+            ", ".join(name for name, _ in names),
+            names[0][1] if len(names) == 1 else "",
+            facts_about(clip, timeline.to_source(cut.start + 0.01), look),
+            ", ".join(name for name, _ in _during(cut, audible)),
+        )
+        if labels and labels[-1].words == words:
+            labels[-1] = replace(labels[-1], cut=Span(labels[-1].cut.start, cut.end))
+        else:
+            labels.append(Label(cut, words))
+    return Labelling([one for one in labels if one.words != Words()], list(_boxes(seen, edit_list)))
+
+
+def facts_about(clip: Clip, source_s: float, look: Look) -> str:
+    moment = clip.time_at(source_s)
+    year = f" {moment.year}" * (clip.arrived_at - moment > OLD)
+    facts = [
+        "" if clip.time_doubtful else f"{moment.day} {moment:%b}{year}, {moment:%H:%M}",
+        clip.camera.name if look.shows_camera else "",
+        clip.area.name if look.shows_area else "",
+    ]
+    return " · ".join(filter(None, facts))
+
+
+Names = tuple[str, str]  # its own, and its scientific one
+
+
+def _by_species(clip: Clip, found: Iterable[tuple[Appearance, list[Span]]]) -> dict[Names, list[Span]]:
+    times: dict[Names, list[Span]] = defaultdict(list)
+    for one, cut_spans in found:
+        if cut_spans and one.name != ANIMAL:
+            species = Species.objects.for_names(one.name, one.scientific_name)
+            times[translations.name_in(clip.area.language, species), species.scientific_name] += cut_spans
+    return {names: spans.merge(own, LINGERS_S) for names, own in times.items()}
+
+
+def _during(cut: Span, times: dict[Names, list[Span]]) -> list[Names]:
+    least_s = min(0.5, cut.length / 2)
+    return sorted(names for names, own in times.items() if spans.total(spans.clip_to(cut, own)) >= least_s)
+
+
+def _nearest(cut: Span, times: dict[Names, list[Span]]) -> list[Names]:
+    """For the seconds before an animal comes and after it has gone."""
+    near = [(gap_s, names) for names, own in times.items() if (gap_s := -max(map(cut.overlap, own))) < 1]
+    return [min(near)[1]] if near and cut.length <= LINGERS_S else []
+
+
+def _minutes(clip: Clip, edit_list: EditList) -> Iterable[float]:
+    """The cut times at which the clock may show another minute."""
+    for span in edit_list.kept:
+        if photos := clip.photos:
+            starts = [photos.span_of(index).start for index in sorted(photos.touched_by([span]))]
+        else:
+            first_s = span.start + 60 - clip.time_at(span.start).second
+            starts = [span.start, *(first_s + 60 * n for n in range(int((span.end - first_s) // 60) + 1))]
+        yield from map(edit_list.timeline.to_cut, starts)
+
+
+def _boxes(seen: list[Appearance], edit_list: EditList) -> Iterable[tuple[Span, Box]]:
+    timeline = edit_list.timeline
+    for trail in (trail for one in seen for trail in one.trails):
+        ends = [*(point.source_s for point in trail.points[1:]), trail.span.end]
+        for point, end_s in zip(trail.points, ends, strict=True):
+            cut = Span(timeline.to_cut(point.source_s), timeline.to_cut(end_s))
+            if cut.length > 0:
+                yield cut, point.box.within(edit_list.crop or WHOLE_FRAME)

@@ -1,0 +1,1 @@
+"""The cards that the channel shows between clips."""

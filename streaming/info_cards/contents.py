@@ -1,0 +1,151 @@
+"""What each card says, from the records. It tells only of clips that may be on the channel."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+import numpy as np
+from django.db.models import F, Max, QuerySet
+from django.utils import timezone
+
+from clips.inference.protocols import ANIMAL
+from clips.models import Area
+from species.models import Sighting
+from species.moments import ranking
+from species.reports import visitors
+from species.reports.visitors import Visitor
+from species.taxonomy.tree import is_vague
+from streaming.graphics import cards, labels, pictures
+from streaming.graphics.cards import Picture, Tile
+from streaming.graphics.look import Look, Size
+from streaming.models import Channel, InfoCard
+from streaming.programme.running_order import MOST_LISTED, for_the_channel, running_order
+
+Kind = InfoCard.Kind
+WEEK = timedelta(days=7)
+MOST_SPECIES, COMING_UP = 12, 3
+# A picture that scores less than this is too poor to fill the screen with.
+WORTH_A_CARD = 0.08
+# A card takes a while to be made and shown, so the clips just ahead are left off it.
+TOO_SOON = 3
+# Fewer visits than this show no busiest hours.
+ENOUGH_FOR_HOURS, MOST_COUNTED = 5, 2000
+
+
+@dataclass(frozen=True)
+class Contents:
+    kind: InfoCard.Kind
+    subject: str
+    title: str
+    sightings: list[Sighting]  # whose pictures it shows
+    words: object  # all else that it shows, by which a change is noticed
+    draw: Callable[[list[Picture], Look, Size], np.ndarray]
+
+
+def from_the_records() -> Iterator[Contents]:
+    seen = ranking.seen().filter(clip__in=for_the_channel())
+    if week := _week(seen):
+        yield week
+    # With more species than cards, they take turns by the day.
+    everyone = [one for one in visitors.among(seen) if not is_vague(one.name)]
+    first = (
+        timezone.localdate().toordinal() * MOST_SPECIES % len(everyone) if len(everyone) > MOST_SPECIES else 0
+    )
+    for visitor in (everyone * 2)[first : first + min(MOST_SPECIES, len(everyone))]:
+        if card := _species(visitor, seen.filter(species=visitor.species_id)):
+            yield card
+
+
+def coming_up(channel: Channel) -> Contents | None:
+    order = [one.clip_id for one in running_order(channel, 3 * MOST_LISTED, is_preview=False)]
+    later = order[max(TOO_SOON, len(order) // 2) :]
+    named = _pictured(ranking.seen().filter(clip__in=later).exclude(species__name=ANIMAL))
+    best_of_each = {one.species_id: one for one in reversed(list(named))}
+    shown = sorted(list(best_of_each.values())[:COMING_UP], key=lambda one: later.index(one.clip_id))
+    if len(shown) < 2:
+        return None
+    look = Look.of(channel)
+    words = [(one.name, labels.facts_about(one.clip, one.source_start_s, look)) for one in shown]
+    return Contents(
+        Kind.COMING_UP, Kind.COMING_UP, "Coming up", shown, words, partial(_tiles, "Coming up", "", words, "")
+    )
+
+
+def _week(seen: QuerySet[Sighting]) -> Contents | None:
+    """Cards come in late, so if this week has nothing it is the latest week that has."""
+    dated, now = seen.filter(clip__time_doubtful=False), timezone.now()
+    latest = dated.exclude(species__name=ANIMAL).aggregate(at=Max("clip__recorded_at"))["at"]
+    if not latest:
+        return None
+    is_this_week = now - latest < WEEK - timedelta(days=1)
+    last_day = timezone.localdate(now if is_this_week else latest)
+    first_day = last_day - WEEK + timedelta(days=1)
+    that_week = dated.filter(clip__in=for_the_channel().recorded_between(first_day, last_day))
+    everyone = visitors.among(that_week)
+    best = [
+        (one, _pictured(that_week.filter(species=one.species_id)).first())
+        for one in everyone[: cards.MOST_TILES]
+    ]
+    if not (shown := [(visitor, sighting) for visitor, sighting in best if sighting]):
+        return None
+    title = "This week's visitors" if is_this_week else "The latest visitors"
+    more = f"and {len(everyone) - len(shown)} more" * (len(everyone) > len(shown))
+    words = (
+        title,
+        pictures.dates(first_day, last_day),
+        [(one.name, pictures.visits(one.visits)) for one, _ in shown],
+        more,
+    )
+    return Contents(Kind.WEEK, Kind.WEEK, title, [one for _, one in shown], words, partial(_tiles, *words))
+
+
+def _species(visitor: Visitor, seen: QuerySet[Sighting]) -> Contents | None:
+    if not (best := _pictured(seen).exclude(quality__lt=WORTH_A_CARD, clip__starred_at=None).first()):
+        return None
+    zones, by_hour = {area.pk: area.zone for area in Area.objects.all()}, [0] * 24
+    dated = seen.filter(clip__time_doubtful=False, is_repeat=False).order_by("-clip__recorded_at")
+    times = [
+        at.astimezone(zones[area])
+        for area, at in dated.values_list("clip__area", "clip__recorded_at")[:MOST_COUNTED]
+    ]
+    facts = [
+        f"{pictures.visits(visitor.visits)} so far",
+        *(f"Last seen on {pictures.dates(at.date(), at.date())}" for at in times[:1]),
+    ]
+    for at in times if len(times) >= ENOUGH_FOR_HOURS else ():
+        by_hour[at.hour] += 1
+    if any(by_hour):
+        start = max(
+            range(24), key=lambda hour: (sum(by_hour[(hour + n) % 24] for n in range(3)), by_hour[hour])
+        )
+        facts.append(f"Busiest from {start:02}:00 to {(start + 3) % 24:02}:00")
+    words = visitor.name, visitor.scientific_name, facts, by_hour
+
+    def draw(shown: list[Picture], look: Look, size: Size) -> np.ndarray:
+        return cards.species(shown[0], *words, look, size)
+
+    return Contents(Kind.SPECIES, f"species-{visitor.species_id}", visitor.name, [best], words, draw)
+
+
+def _pictured(seen: QuerySet[Sighting]) -> QuerySet[Sighting]:
+    """The best first."""
+    return (
+        seen.filter(pictures_revision=F("clip__revision"))
+        .order_by(*ranking.BEST_FIRST)
+        .select_related("species", "clip__area", "clip__camera")
+    )
+
+
+def _tiles(
+    heading: str,
+    dates: str,
+    words: list[tuple[str, str]],
+    more: str,
+    shown: list[Picture],
+    look: Look,
+    size: Size,
+) -> np.ndarray:
+    return cards.tiles(
+        heading, dates, [Tile(one, *own) for one, own in zip(shown, words, strict=True)], look, size, more
+    )

@@ -1,0 +1,117 @@
+"""Keeps the channel's cards in step with the records. One is encoded only when what it shows changes."""
+
+import hashlib
+import uuid
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from django.db import transaction
+
+from clips.coordination import leases
+from clips.media import broadcast
+from clips.media.converter import rgb_as_bt709
+from clips.media.pcm import Pcm
+from clips.models import SiteTuning
+from clips.storage import store
+from clips.storage.writing import permission_to_write
+from streaming.graphics import pictures
+from streaming.graphics.look import Look
+from streaming.info_cards import contents, queries
+from streaming.info_cards.contents import Contents
+from streaming.models import CardPicture, Channel, Destination, InfoCard
+from streaming.sound import beds, levelling
+
+FOLDER = "cards"
+SHOWN_S, FADE_S = 10, 0.5
+# So that a worker is soon free again. The rest are made next time.
+MADE_AT_ONCE = 4
+
+
+def is_wanted(channel: Channel) -> bool:
+    """The preview alone is not worth their encoding."""
+    is_on_air = channel.switched_on and Destination.objects.filter(enabled=True).exists()
+    return is_on_air and channel.shows_cards and bool(channel.headers)
+
+
+def is_due() -> bool:
+    return is_wanted(Channel.load()) or InfoCard.objects.exists()
+
+
+def refresh() -> None:
+    """Raises Taken while another worker is doing so."""
+    with leases.exclusive("info-cards"):
+        channel = Channel.load()
+        InfoCard.objects.exclude(
+            pk__in=queries.allowed() if is_wanted(channel) else InfoCard.objects.none()
+        ).delete()
+        wanted = list(_wanted(channel)) if is_wanted(channel) else []
+        kept = [*(one.subject for one in wanted), InfoCard.Kind.COMING_UP]
+        InfoCard.objects.exclude(subject__in=kept).delete()
+        sources = dict(InfoCard.objects.values_list("subject", "source"))
+        outdated = [one for one in wanted if sources.get(one.subject) != _source(one, channel)]
+        for one in sorted(outdated, key=lambda one: one.subject in sources)[:MADE_AT_ONCE]:
+            _make(one, channel)
+        in_use = {key for card in InfoCard.objects.all() for key in card.keys}
+        for file in list(store.listing(FOLDER)):
+            if file.key not in in_use:
+                store.delete(file.key)
+
+
+def _wanted(channel: Channel) -> Iterator[Contents]:
+    """A card of what is coming up stays until one of its clips has aired."""
+    has_one = InfoCard.objects.filter(
+        kind=InfoCard.Kind.COMING_UP, recipe=channel.recipe, headers=channel.headers
+    ).exists()
+    if not has_one and (coming := contents.coming_up(channel)):
+        yield coming
+    yield from contents.from_the_records()
+
+
+def _source(what: Contents, channel: Channel) -> str:
+    shown = [(one.pk, one.clip.revision) for one in what.sightings]
+    return hashlib.sha256(
+        ascii((what.words, shown, channel.look, channel.ambience, channel.recipe, channel.headers)).encode()
+    ).hexdigest()
+
+
+def _make(what: Contents, channel: Channel) -> None:
+    shown = [picture for one in what.sightings if (picture := pictures.of(one))]
+    if len(shown) < len(what.sightings):  # one has just been withdrawn
+        return
+    profile, stem = channel.profile, f"{FOLDER}/{uuid.uuid4().hex}"
+    count, keys = profile.frames_in(SHOWN_S), {"picture_key": f"{stem}.mp4", "sound_key": f"{stem}.pcm"}
+    with permission_to_write() as scratch:
+        frames = _faded(what.draw(shown, Look.of(channel), profile.size), count, round(FADE_S * profile.rate))
+        broadcast.encode_frames(frames, profile, video := scratch / "card.mp4")
+        sound = Pcm.silence(scratch / "card.pcm", count * profile.samples_per_frame)
+        levelling.add_bed(sound, beds.users_own(SiteTuning.tuning(), what.sightings[0].pk, scratch))
+        made = {"headers": broadcast.read_headers(video).hex(), "recipe": channel.recipe, "frames": count}
+        store.put(keys["picture_key"], video)
+        store.put(keys["sound_key"], sound.path)
+    with transaction.atomic():
+        earlier = InfoCard.objects.filter(subject=what.subject)
+        shown_at = earlier.values_list("shown_at", flat=True).first()
+        earlier.delete()
+        card = InfoCard.objects.create(
+            kind=what.kind,
+            subject=what.subject,
+            title=what.title,
+            source=_source(what, channel),
+            shown_at=shown_at,
+            **made,
+            **keys,
+        )
+        CardPicture.objects.bulk_create(
+            CardPicture(
+                card=card, sighting=one, clip=one.clip, revision=one.clip.revision, species_id=one.species_id
+            )
+            for one in what.sightings
+        )
+
+
+def _faded(rgb: np.ndarray, count: int, fade: int) -> Iterator[np.ndarray]:
+    whole = rgb_as_bt709(rgb)
+    for number in range(count):
+        share = min(number, count - 1 - number) / fade
+        yield whole if share >= 1 else rgb_as_bt709(cv2.convertScaleAbs(rgb, alpha=share))

@@ -1,0 +1,172 @@
+"""Plans the next few minutes of reruns, so that the console can show them and an operator can change them."""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from clips.editing.spans import Span
+from clips.media.encoding import KEYFRAME_S
+from clips.models import Clip
+from species.moments import ranking, scoring
+from species.moments.ranking import Rarities, Rated
+from streaming.models import Airing, Channel, PlannedRerun
+from streaming.programme import choice
+from streaming.programme.choice import Candidate, Played
+
+AHEAD_S, MOST_PLANNED, FEWEST_PLANNED = 240, 40, 4
+# Each choice is among this many of each kind, such as the starred clips, that have waited longest.
+CHOICES, BEST_KNOWN, SEASON = 60, 500, timedelta(days=21)
+RECENT_CLIPS = 4
+# A large archive leaves half its own length between two showings, up to this.
+LONGEST_GAP_S = 6 * 3600
+# With next to no footage, the gap is shortened so that this share of the time is still footage.
+LEAST_FOOTAGE = 1 / 8
+# A visit that is longer than this and keeps still is trimmed to about this much.
+LONG_VISIT_S, TRIMMED_S = 30, 20
+TRIED_EVERY_S, COUNTED_EVERY_S = 5, 600
+
+
+class Planner:
+    def __init__(self) -> None:
+        self._tried_at = self._counted_at = -math.inf
+        self._rarities: Rarities | None = None
+        self._best_clip_ids: list[int] = []
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() - self._tried_at >= TRIED_EVERY_S
+
+    def plan(self, channel: Channel, archive: QuerySet[Clip], busy: Collection[int], now: datetime) -> None:
+        """`archive` is the clips that have aired and may again."""
+        self._tried_at = time.monotonic()
+        lengths = archive.order_by().values_list("kept_s", flat=True)[:2000]
+        if not (archive_s := sum(lengths)):
+            PlannedRerun.objects.all().delete()
+            return
+        least_gap_s = min(60 * channel.rerun_gap_min, archive_s / LEAST_FOOTAGE)
+        # A small archive is spread over the gap, with cards between its clips.
+        stretch = max(1, least_gap_s / archive_s)
+        plan = _still_good(archive, now + timedelta(seconds=least_gap_s + 2 * AHEAD_S))
+        ahead_s = stretch * sum(one.length_s for one in plan)
+        if _is_enough(plan, ahead_s):
+            return
+        waiting = archive.filter(planned_rerun=None, air_request=None).exclude(pk__in=busy)
+        if not waiting.exists():
+            return
+        candidates, parts = self._candidates(waiting, now)
+        played = _played([*_lately_aired(), *(one.clip_id for one in plan)][-RECENT_CLIPS:])
+        at = max(now, plan[-1].not_before + timedelta(seconds=stretch * plan[-1].length_s)) if plan else now
+        while candidates and not _is_enough(plan, ahead_s):
+            at = max(at, min(_free_from(one, least_gap_s, now) for one in candidates))
+            if (at - now).total_seconds() > AHEAD_S + ahead_s:
+                break
+            gaps_s = max(least_gap_s, min(LONGEST_GAP_S, archive_s / 2)), least_gap_s
+            free = next(
+                filter(
+                    None,
+                    ([one for one in candidates if _free_from(one, gap_s, now) <= at] for gap_s in gaps_s),
+                )
+            )
+            chosen = choice.choose(free, played, at)
+            revision, part = parts[chosen.clip_id]
+            not_before = at if stretch > 1 else max(now, _free_from(chosen, least_gap_s, now))
+            plan.append(
+                PlannedRerun.objects.create(
+                    clip_id=chosen.clip_id,
+                    revision=revision,
+                    not_before=not_before,
+                    start_s=part.start,
+                    end_s=part.end,
+                )
+            )
+            candidates.remove(chosen)
+            played = [*played, chosen][-RECENT_CLIPS:]
+            at, ahead_s = at + timedelta(seconds=stretch * part.length), ahead_s + stretch * part.length
+
+    def _candidates(
+        self, waiting: QuerySet[Clip], now: datetime
+    ) -> tuple[list[Candidate], dict[int, tuple[int, Span]]]:
+        """And for each, its revision and the part of it to play."""
+        in_season = waiting.filter(
+            recorded_at__month__in={(now + side * SEASON).month for side in (-1, 0, 1)}
+        )
+        if not self._rarities or time.monotonic() - self._counted_at > COUNTED_EVERY_S:
+            self._rarities, self._counted_at = Rarities(), time.monotonic()
+            best = ranking.seen().filter(quality__isnull=False).order_by("-quality")
+            self._best_clip_ids = list(best.values_list("clip", flat=True)[:BEST_KNOWN])
+        # Those that have waited longest may be one card's, and all of one species.
+        longest = ranking.seen().filter(
+            clip__in=list(waiting.order_by("aired_at").values_list("pk", flat=True)[:CHOICES])
+        )
+        commonest = [pk for pk, _ in Counter(longest.values_list("species", flat=True)).most_common(1)]
+        others = waiting.exclude(Exists(ranking.seen().filter(clip=OuterRef("pk"), species__in=commonest)))
+        favoured = (
+            waiting.filter(starred_at__isnull=False),
+            waiting.filter(pk__in=self._best_clip_ids),
+            in_season,
+        )
+        clips = {
+            one.pk: one
+            for source in (waiting, others, *favoured)
+            for one in source.order_by("aired_at").defer("edit_list_json", "media_json")[:CHOICES]
+        }
+        rated: dict[int, list[Rated]] = defaultdict(list)
+        for one in ranking.rate(ranking.seen().filter(clip__in=clips), self._rarities):
+            rated[one.sighting.clip_id].append(one)
+        candidates = [
+            Candidate(
+                frozenset(one.sighting.species_id for one in rated[pk]),
+                clip.camera_id,
+                pk,
+                rated[pk][0].score if rated[pk] else scoring.score(0, 0, is_starred=bool(clip.starred_at)),
+                clip.aired_at or now,
+                None if clip.time_doubtful else clip.recorded_at,
+            )
+            for pk, clip in clips.items()
+        ]
+        return candidates, {pk: (clip.revision, _part_to_play(clip, rated[pk])) for pk, clip in clips.items()}
+
+
+def _is_enough(plan: list[PlannedRerun], ahead_s: float) -> bool:
+    return len(plan) >= MOST_PLANNED or (len(plan) >= FEWEST_PLANNED and ahead_s >= AHEAD_S)
+
+
+def _still_good(archive: QuerySet[Clip], latest_start: datetime) -> list[PlannedRerun]:
+    planned = list(PlannedRerun.objects.all())
+    revisions = dict(archive.filter(pk__in=[one.clip_id for one in planned]).values_list("pk", "revision"))
+    plan = [one for one in planned if revisions.get(one.clip_id) == one.revision]
+    if plan and plan[0].not_before > latest_start:  # the clock has been set back
+        plan = []
+    if len(plan) < len(planned):
+        PlannedRerun.objects.exclude(pk__in=[one.pk for one in plan]).delete()
+    return plan
+
+
+def _free_from(candidate: Candidate, gap_s: float, now: datetime) -> datetime:
+    """A time that lies ahead is from before the clock was set back, and holds nothing up."""
+    return now if candidate.aired_at > now else candidate.aired_at + timedelta(seconds=gap_s)
+
+
+def _lately_aired() -> list[int]:
+    return list(reversed(Airing.objects.values_list("clip", flat=True)[:RECENT_CLIPS]))
+
+
+def _played(clip_ids: list[int]) -> list[Played]:
+    species: dict[int, set[int]] = defaultdict(set)
+    for clip_id, species_id in ranking.seen().filter(clip__in=clip_ids).values_list("clip", "species"):
+        species[clip_id].add(species_id)
+    cameras = dict(Clip.objects.filter(pk__in=clip_ids).values_list("pk", "camera"))
+    return [Played(frozenset(species[pk]), cameras[pk]) for pk in clip_ids if pk in cameras]
+
+
+def _part_to_play(clip: Clip, rated: list[Rated]) -> Span:
+    """A part starts and ends on keyframes, so that it can be sent as it is."""
+    is_still = bool(rated) and all(one.sighting.movement < scoring.STILL for one in rated)
+    if clip.kept_s <= LONG_VISIT_S or not is_still or len({one.sighting.species_id for one in rated}) > 1:
+        return Span(0, clip.kept_s)
+    start_s = min(max(0, (sum(rated[0].cut) - TRIMMED_S) / 2), clip.kept_s - TRIMMED_S - 1)
+    return Span(0, TRIMMED_S).shifted(start_s // KEYFRAME_S * KEYFRAME_S)

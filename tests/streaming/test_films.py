@@ -1,0 +1,146 @@
+"""Films of the best moments, and the weekly one."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+from django.utils import timezone
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clips.editing.spans import Span
+from clips.models import Clip, Event
+from clips.publishing import pulls, withdrawal
+from species.sightings import review
+from species.taxonomy.tree import shipped
+from streaming.compilation import film, jobs, selection, weekly
+from streaming.compilation.choice import Option, choose
+from streaming.compilation.extras import Extras
+from streaming.compilation.orders import Order
+from streaming.graphics.look import Look
+from streaming.models import Channel, Compilation, CompilationJob
+from tests.support.console import act, refused
+from tests.support.database import built_once
+from tests.support.footage import ANIMAL, ffprobe, lufs_of, scene
+from tests.support.photos import photo
+
+
+@given(
+    st.lists(st.tuples(st.floats(6, 12), st.floats(0, 1), st.integers(0, 5)), min_size=1, max_size=30),
+    st.floats(6, 200),
+)
+def test_every_species_is_chosen_where_time_allows(moments, room_s):
+    options = [
+        Option(n, Span(0, length_s), score, species) for n, (length_s, score, species) in enumerate(moments)
+    ]
+    chosen, everyone = choose(options, room_s, 0.75), {one.subject for one in options}
+    assert sum(one.length_s - 0.75 for one in chosen) <= room_s + 1e-6
+    assert all(6 - 1e-6 <= one.length_s <= 12 for one in chosen)
+    assert len({one.clip_id for one in chosen}) == len(chosen)
+    assert len({one.subject for one in chosen}) == min(len(everyone), room_s // 5.25)
+
+
+@pytest.fixture
+def clips(driver, tmp_path, monkeypatch):
+    """Two foxes on video and a photo of a raccoon, which was taken first and arrived last."""
+    monkeypatch.setattr(film, "SIZE", (320, 180))
+
+    def build():
+        for day, seconds in ((3, 15), (2, 7)):
+            driver.take(
+                scene(tmp_path / f"2026060{day}_233000.mp4", seconds, (ANIMAL, 0, seconds), seed=day, fps=5),
+                "Den",
+            )
+        raccoon = driver.take(photo(tmp_path / "1.jpg", 0, ANIMAL), "Den")
+        driver.drain()
+        review.name(raccoon.sightings.get(), shipped()["Raccoon"], None)
+        driver.drain()
+
+    built_once(driver.area, build)
+    return list(Clip.objects.order_by("recorded_at"))
+
+
+def test_moments_are_in_date_order_and_a_species_or_some_clips_can_be_asked_for(clips):
+    def chosen(**asked):
+        return selection.best_moments(Order(60, best=True, **asked), 50)
+
+    assert [one.clip for one in chosen()] == clips
+    assert all(6 * 30 <= one.frames <= 12 * 30 for one in chosen())
+    assert [one.clip for one in chosen(species="raccoon")] == clips[:1]
+    assert [one.clip for one in chosen(clip_ids=(clips[2].pk,))] == clips[2:]
+    with pytest.raises(CommandError, match="no footage that matches the source, area, species"):
+        call_command("render_file", "--best", "--species", "Bobcat")
+    with pytest.raises(CommandError, match="Snark"):
+        call_command("render_file", "--best", "--species", "Snark")
+
+
+def test_a_tally_names_only_what_the_film_shows(clips):
+    order = Order(60, best=True, is_weekly=True)
+    foxes = [one for one in selection.best_moments(order, 50) if one.clip != clips[0]]
+    page = Extras(order, foxes, Look.of(Channel.load())).side_files()[".html"]
+    assert (b"Fox" in page, b"Raccoon" in page) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_film_has_its_cards_chapters_thumbnail_and_loudness(clips, tmp_path):
+    call_command(
+        "render_file", "--best", "--title", "June", "--duration", "30s", "--output", tmp_path / "a.mp4"
+    )
+    assert 24 <= float(ffprobe(tmp_path / "a.mp4")["format"]["duration"]) <= 30.05
+    assert lufs_of(tmp_path / "a.mp4") == pytest.approx(-24, abs=2)
+    assert (tmp_path / "a.chapters.txt").read_text().startswith("00:00 Raccoon")
+    assert ffprobe(tmp_path / "a.thumb.jpg")["streams"][0]["width"] == 1280
+    assert not Clip.objects.exclude(used_at=None)
+
+
+@pytest.mark.slow
+def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, viewer, monkeypatch):
+    monday = clips[0].recorded_at + timedelta(days=7)
+    Channel.change(weekly_film=True, name="<b>Copse</b>")
+    with monkeypatch.context() as patched:
+        patched.setattr(timezone, "now", lambda: monday)
+        weekly.order_if_due()
+        weekly.order_if_due()
+    assert CompilationJob.objects.count() == 1
+    jobs.make_next()
+    made = Compilation.objects.get()
+    assert "week-of-2026-06-01.mp4" in Event.objects.get(kind="film").description
+    path, url = (
+        Path(made.output).with_suffix(".html"),
+        reverse("compilation_side_file", args=[made.pk, "html"]),
+    )
+    page = path.read_text()
+    assert page == viewer.get(url).text
+    assert all(words in page for words in ("Raccoon", "2 visits", "&lt;b&gt;Copse", "1 to 7 June 2026"))
+    assert (page.count('src="data:image/jpeg'), page.count("src="), ">Den<" in page) == (2, 2, False)
+    pulls.pull(clips[0].as_queryset())
+    withdrawal.catch_up()
+    assert (list(path.parent.iterdir()), viewer.get(url).status_code) == ([], 404)
+
+
+def test_the_console_orders_films_and_its_messages_name_no_flags_or_paths(clips, operator, settings):
+    act(operator, "act_on_clips", do="film", clip=[one.pk for one in clips[:2]])
+    assert sorted(CompilationJob.objects.get().order_json["clip_ids"]) == sorted(one.pk for one in clips[:2])
+    Clip.objects.update(used_at=timezone.now())
+    settings.COMPILATIONS_DIR.mkdir(parents=True, exist_ok=True)
+    (settings.COMPILATIONS_DIR / "taken.mp4").touch()
+    for name, words in (("", "no new footage"), ("taken", "taken.mp4 exists")):
+        message = refused(operator, "order_compilation", duration="1m", source="all", name=name)
+        assert (words in message, "--" in message, "/" in message) == (True, False, False)
+    short = Compilation.objects.create(
+        output="a.mp4", duration_s=20, order_json={"duration_s": 60, "best": True}
+    )
+    assert "too little footage" in operator.get(reverse("compilation", args=[short.pk])).text
+
+
+def test_a_star_and_a_note(clips, operator, viewer):
+    act(operator, "act_on_clips", do="star", clip=clips[1].pk)
+    act(operator, "write_note", clips[1].pk, note="The vixen from the bank")
+    assert list(operator.get(reverse("library"), {"state": "starred"}).context["rows"]) == clips[1:2]
+    assert selection.best_moments(Order(9, best=True), 6)[0].clip == clips[1]
+    assert ["vixen" in one.get(reverse("clip", args=[clips[1].pk])).text for one in (operator, viewer)] == [
+        True,
+        False,
+    ]

@@ -1,0 +1,110 @@
+"""The look: the lower third, text in any form, the logo and the cards."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from PIL import Image
+
+from clips.editing.boxes import Box
+from clips.editing.spans import Span
+from clips.models import Clip
+from clips.publishing import pulls
+from clips.storage import store
+from species.models import Sighting
+from species.sightings import review
+from species.taxonomy.tree import Taxon
+from streaming.graphics import labels, lower_third, text
+from streaming.graphics.labels import Label, Labelling, Words
+from streaming.graphics.look import Look
+from streaming.info_cards import making, queries
+from streaming.models import Channel, Destination, InfoCard
+from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
+
+LOOK, WIDE = Look("Hazel Copse", "example.org", (233, 180, 76)), (1920, 1080)
+
+
+def placed(words, animal, size=WIDE):
+    labelling = Labelling([Label(Span(0, 4), words)], [(Span(0, 4), animal)])
+    rgba, left, top, _ = lower_third.overlays_for(labelling, LOOK, WIDE, size)[-1]
+    return Box(
+        left / size[0], top / size[1], (left + rgba.shape[1]) / size[0], (top + rgba.shape[0]) / size[1]
+    )
+
+
+@pytest.mark.parametrize(
+    "animal", [Box(0, 0.6, 0.4, 1), Box(0.6, 0.6, 1, 1), Box(0, 0.5, 1, 1), Box(0, 0, 1, 0.4)]
+)
+def test_the_lower_third_keeps_clear_of_the_animal_and_the_strip(animal):
+    box = placed(Words("Red Fox", "Vulpes vulpes", "20 Dec, 22:14", "Tawny Owl"), animal)
+    assert box.shared_area(animal) == 0
+    assert 0.1 < box.top < box.bottom < 0.9
+
+
+@pytest.mark.parametrize("size", [WIDE, (1080, 1920)])
+def test_long_names_fit(size):
+    long = "Southern Chestnut-tailed Antbird " * 5
+    box = placed(Words(long, long, long, long), Box(0, 0, 0.1, 0.1), size)
+    assert 0 < box.left < box.right < 0.97
+
+
+@pytest.mark.parametrize("words", [r"{\an8}<b>%{pts}</b>':\\", "Łąka Лисица Αλεπού", "a\0\nb\u202e"])
+def test_users_text_is_drawn_as_it_is(words):
+    widths = [text.line(words[:count], 40, 2000).width for count in range(len(words) + 1)]
+    assert widths == sorted(widths)
+    assert widths[-1] > 12 * len([one for one in words if one.isprintable()])
+
+
+def test_what_the_lower_third_says(driver, tmp_path):
+    sound = noise_with(4, (BIRD_HZ, 0, 4))
+    driver.process(scene(tmp_path / "20260620_221400.mp4", 4, (ANIMAL, 0, 4), sound=sound), "den")
+    Clip.objects.update(arrived_at="2026-06-21T00:00Z")
+
+    def words(look=LOOK):
+        return labels.of(Clip.objects.get(), look).labels[0].words
+
+    heard = Sighting.objects.get(kind="heard").name
+    assert (words().name, words().facts, words().heard) == ("Fox", "20 Jun, 22:14", heard)
+    assert words(replace(LOOK, shows_camera=True)).facts == "20 Jun, 22:14 · den"
+    review.name(Sighting.objects.get(kind="seen"), Taxon("Animal", "", ""), None)
+    driver.drain()
+    Clip.objects.update(time_doubtful=True)
+    assert words() == Words(heard=heard)
+
+
+def test_a_logo_is_uploaded_and_previewed(operator):
+    Channel.load()
+    url, png = reverse("admin:streaming_channel_change", args=[1]), io.BytesIO()
+    Image.new("RGB", (900, 900), (255, 0, 0)).save(png, "PNG")
+    fields = {"name": "Copse", "colour": "#336699", "rerun_gap_min": 10, "height": 720, "frame_rate": 30}
+    assert (
+        "must be a PNG"
+        in operator.post(url, fields | {"new_logo": SimpleUploadedFile("a.png", b"<svg>")}).text
+    )
+    assert (
+        operator.post(url, fields | {"new_logo": SimpleUploadedFile("a.png", png.getvalue())}).status_code
+        == 302
+    )
+    preview = np.asarray(Image.open(io.BytesIO(operator.get(reverse("look_preview")).content)))
+    assert (np.abs(preview[:200, 1100:] - np.array([235, 10, 10])).max(axis=2) < 30).sum() > 500
+
+
+@pytest.mark.slow
+def test_cards_are_made_once_and_a_pulled_clips_picture_is_off_them_at_once(driver, tmp_path):
+    Channel.change(switched_on=True, shows_cards=True)
+    Destination.objects.create(name="Here", url="rtmp://127.0.0.1/x")
+    driver.process(scene(tmp_path / "20260620_221400.mp4", 3, (ANIMAL, 0, 3)))
+    making.refresh()
+    made = list(queries.allowed())
+    assert {(one.title, one.headers) for one in made} == {
+        (title, Channel.load().headers) for title in ("The latest visitors", "Fox")
+    }
+    making.refresh()
+    assert list(queries.allowed()) == made
+    pulls.pull(Clip.objects.all())
+    assert not queries.allowed()
+    making.refresh()
+    assert (InfoCard.objects.count(), list(store.listing(making.FOLDER))) == (0, [])

@@ -1,0 +1,43 @@
+// A highlight's page: sharing from a phone, trimming, and waiting while it is made again.
+
+import { freshPage, on, toast } from "./actions.js";
+
+const files = new Map();
+
+function offerSharing() {
+  // Browsers share files only over HTTPS. Elsewhere the downloads do the job.
+  const canShare = navigator.canShare?.({ files: [new File([], "highlight.mp4", { type: "video/mp4" })] });
+  for (const button of document.querySelectorAll("[data-share]")) button.hidden = !canShare;
+}
+
+async function waitUntilMade() {
+  const made = (await freshPage()).getElementById("made");
+  if (!made) return;
+  document.getElementById("made").replaceWith(made);
+  files.clear();
+  offerSharing();
+  if ("waiting" in made.dataset) setTimeout(waitUntilMade, 2000);
+}
+
+on("click", "[data-share]", async ({ dataset: { share, title, text } }) => {
+  if (!files.has(share)) {
+    const response = await fetch(share);
+    if (!response.ok) return toast("This highlight has been withdrawn.", true);
+    files.set(share, new File([await response.blob()], "highlight.mp4", { type: "video/mp4" }));
+  }
+  try {
+    await navigator.share({ files: [files.get(share)], title, text });
+  } catch (error) {
+    // A phone shares only just after a press, and the download may have taken longer.
+    if (error.name === "NotAllowedError") toast("It is ready. Press Share again.");
+    else files.clear();
+  }
+});
+on("click", "[data-title-is]", ({ form, dataset }) => (form.elements.title.value = dataset.titleIs));
+on("click", "[data-here]", ({ form, dataset }) => {
+  form.elements[dataset.here].value = document.getElementById("whole").currentTime.toFixed(2);
+});
+on("done", "#edit", waitUntilMade);
+
+offerSharing();
+if (document.querySelector("[data-waiting]")) setTimeout(waitUntilMade, 2000);
