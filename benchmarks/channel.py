@@ -27,7 +27,7 @@ SET_UP = """
 from clips.models import SiteTuning
 from streaming.models import Channel
 SiteTuning(overrides={"highlights": False, "settle_s": 1}).save()
-Channel.change(switched_on=True, height=1080, video_kbps=None, reruns=%s)
+Channel.change(switched_on=True, height=1080, video_kbps=None, reruns=%s, rerun_gap_min=0)
 """
 
 
