@@ -156,7 +156,9 @@ def test_an_operator_pulls_skips_replays_stops_and_starts(studio):
         post("control-channel", command="stop")
         studio.wait_for_state("idle")
         assert studio.running.service("stream@").children() == []
-        studio.home.python("from streaming.models import Channel; Channel.change(reruns=True)")
+        studio.home.python(
+            "from streaming.models import Channel; Channel.change(reruns=True, rerun_gap_min=0)"
+        )
         post("control-channel", command="start")
         wait_for(lambda: studio.home.query("SELECT 1 FROM streaming_airing WHERE is_rerun"), "a rerun")
         assert studio.outcomes(8) == ["pulled"]

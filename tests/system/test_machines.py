@@ -33,7 +33,9 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
     server, gpu, first, second = (
         Home.with_fakes(tmp_path / name, **variables) for name in ("server", "gpu", "first", "second")
     )
-    server.python("from streaming.models import Channel; Channel.change(switched_on=True, reruns=True)")
+    server.python(
+        "from streaming.models import Channel; Channel.change(switched_on=True, reruns=True, rerun_gap_min=0)"
+    )
 
     def heard():
         return [number for recording in receiver.recordings() for number, _ in clips_heard(recording)]

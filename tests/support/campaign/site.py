@@ -24,7 +24,7 @@ from streaming.models import Channel
 from wildlife_site.delivery.models import Webhook
 from wildlife_site.ops.models import RetentionRule
 SiteTuning(overrides=dict(settle_s=1, vertical_highlights=False, highlights={highlights})).save()
-Channel.change(switched_on=True, reruns=True, video_kbps=1000)
+Channel.change(switched_on=True, reruns=True, rerun_gap_min=0, video_kbps=1000)
 Webhook.objects.create(address="http://{hook}")
 RetentionRule.objects.create(kind="discarded", gigabytes=1e-9)
 RetentionRule.objects.create(kind="originals", gigabytes=0.0005)
