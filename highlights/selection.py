@@ -12,6 +12,7 @@ from clips.models import Clip
 from highlights import rules
 from highlights.models import Highlight
 from species.models import Sighting, Species
+from species.moments import ranking
 from species.taxonomy import lists
 from species.taxonomy.tree import Checklist, is_vague
 
@@ -35,7 +36,7 @@ def moments_of(clip: Clip, tuning: Tuning) -> list[rules.Moment]:
             allowlist.includes(one.species.name, one.species.scientific_name),
             _is_new(one, clip, checklist, tuning),
         )
-        for one in _seen().filter(clip=clip).select_related("species")
+        for one in ranking.seen().filter(clip=clip).select_related("species")
     ]
     hand_picked = [Span(*times) for times in clip.hand_picked.values_list("source_start_s", "source_end_s")]
     found = rules.moments(stretches, hand_picked, edit_list.kept, tuning)
@@ -48,15 +49,11 @@ def possibly_affected_by(clip: Clip, tuning: Tuning) -> QuerySet[Clip]:
         return Clip.objects.none()
     until = clip.recorded_at + timedelta(days=tuning.new_species_days, seconds=MAX_DURATION_S)
     later = clip.area.clips.filter(recorded_at__range=(clip.recorded_at, until)).exclude(pk=clip.pk)
-    sightings = _seen().filter(clip__in=later).order_by("clip__recorded_at", "clip__sha256")
+    sightings = ranking.seen().filter(clip__in=later).order_by("clip__recorded_at", "clip__sha256")
     species_ids = sightings.order_by().values_list("species", flat=True).distinct()
     next_of_each = [sightings.filter(species=pk).values_list("clip", flat=True)[0] for pk in species_ids]
     firsts = Highlight.objects.filter(reasons__icontains=rules.Reason.NEW_SPECIES).values("clip")
     return later.filter(Q(pk__in=next_of_each) | Q(pk__in=firsts))
-
-
-def _seen() -> QuerySet[Sighting]:
-    return Sighting.objects.current().filter(kind=Sighting.Kind.SEEN)
 
 
 def _is_new(sighting: Sighting, clip: Clip, checklist: Checklist, tuning: Tuning) -> bool:
@@ -69,7 +66,7 @@ def _is_new(sighting: Sighting, clip: Clip, checklist: Checklist, tuning: Tuning
     ]
     own = (moment_in(clip.recorded_at, sighting.source_start_s), clip.sha256)
     since = own[0] - timedelta(days=tuning.new_species_days)
-    nearby = _seen().filter(
+    nearby = ranking.seen().filter(
         species__in=same,
         clip__area=clip.area_id,
         clip__recorded_at__range=(since - timedelta(seconds=MAX_DURATION_S), own[0]),
