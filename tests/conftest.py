@@ -18,6 +18,7 @@ from tests.support import encodes, fakes, once
 from tests.support.console import signed_in
 from tests.support.database import act_as_if_committing, note_storage_calls_in_transactions
 from tests.support.driver import Driver
+from tests.support.google.server import Google
 from tests.support.listeners import Hook
 from tests.support.live import Rig
 from tests.support.receiver import Receiver
@@ -148,6 +149,13 @@ def rig(area):
 def hook():
     with Hook() as hook:
         yield hook
+
+
+@pytest.fixture
+def google(area, settings):
+    with Google() as google:
+        settings.GOOGLE_URL = google.url
+        yield google
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from wildlife_site.settings import *  # noqa: E402, F403
 CELERY_BROKER_URL = "memory://"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 TIME_ZONE = "UTC"
+GOOGLE_URL = "http://127.0.0.1:0"  # so that a test that forgets the `google` fixture reaches nothing
 RETRY_S = 0
 # Each test client would list every static file. tests/system fetches them from the real server.
 MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")  # noqa: F405

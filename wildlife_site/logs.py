@@ -7,7 +7,7 @@ from clips.pipeline.log_context import current_clip
 
 LOGIN = re.compile(r"(?<=://)[^\s/]*@")
 STREAM_KEY = re.compile(r"(rtmps?://[^\s/]+)/[^\s'\"]+")
-TOKEN = re.compile(r"\b(wl|whsec)_[\w+/=-]{20,}")
+TOKEN = re.compile(r"\b(wl_|whsec_|ya29\.|1//|GOCSPX-|upload_id=)[\w+/=.-]{20,}")
 
 
 def without_secrets(text: str) -> str:

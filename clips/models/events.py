@@ -20,6 +20,8 @@ class Event(models.Model):
         BACKUP = "backup", "Backup failed"
         DAILY = "daily", "Daily report"
         FILM = "film", "The week's film is ready"
+        YOUTUBE = "youtube", "Trouble with YouTube"
+        POST = "post", "News from YouTube"
 
     class Change(models.TextChoices):
         NEW = "new"
@@ -32,7 +34,7 @@ class Event(models.Model):
 
     SIGHTINGS = (Kind.SEEN, Kind.HEARD)
     # Each of these is new when it begins, and has a second revision when it ends.
-    TROUBLES = (Kind.CHANNEL, Kind.DISK, Kind.CAMERA, Kind.WORK, Kind.BACKUP)
+    TROUBLES = (Kind.CHANNEL, Kind.DISK, Kind.CAMERA, Kind.WORK, Kind.BACKUP, Kind.YOUTUBE)
     RETRACTIONS = (Change.WITHDRAWN, Change.PULLED)
 
     subject = models.CharField("id", max_length=60)

@@ -34,6 +34,13 @@ def film_made(number: int, description: str) -> None:
 
 
 @transaction.atomic
+def youtube_news(description: str) -> None:
+    Event.objects.create(
+        subject=f"post-{secrets.token_hex(8)}", kind=Event.Kind.POST, description=description
+    )
+
+
+@transaction.atomic
 def trouble_began(kind: Event.Kind, name: str, description: str, **fields: Any) -> None:
     """The name has no dash in it. Saying it again adds nothing."""
     if (kind, name) not in open_troubles():

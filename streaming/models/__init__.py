@@ -3,6 +3,7 @@ from streaming.models.channel import REPORT_EVERY, Channel
 from streaming.models.compilations import Compilation, CompilationJob, CompiledClip, SideFile
 from streaming.models.destinations import Destination, StreamSession, validate_rtmp_url
 from streaming.models.info_cards import CardPicture, InfoCard
+from streaming.models.youtube import Privacy, YouTubeAccount, YouTubeLive, YouTubeQuota, YouTubeSignIn
 
 __all__ = [
     "REPORT_EVERY",
@@ -17,7 +18,12 @@ __all__ = [
     "Destination",
     "InfoCard",
     "PlannedRerun",
+    "Privacy",
     "SideFile",
     "StreamSession",
+    "YouTubeAccount",
+    "YouTubeLive",
+    "YouTubeQuota",
+    "YouTubeSignIn",
     "validate_rtmp_url",
 ]

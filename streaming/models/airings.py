@@ -13,11 +13,14 @@ class Airing(models.Model):
         CUT_OFF = "cut_off"
         SKIPPED = "skipped"
         PULLED = "pulled"
+        UNSEEN = "unseen", "Sent while YouTube was not live"
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="airings")
     started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True, help_text="If it plays to its end.")
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.PLAYING)
     is_rerun = models.BooleanField(default=False)
+    earlier_aired_at = models.DateTimeField(null=True, help_text="The clip's, in case this one goes unseen.")
     sessions = models.ManyToManyField(
         StreamSession, related_name="airings", help_text="Those that took it all."
     )

@@ -76,6 +76,7 @@ class Channel(models.Model):
     skip_clip_id = models.BigIntegerField(
         null=True, editable=False, help_text="The one that the Skip is for."
     )
+    knows_birdnet_licence = models.BooleanField(default=False, editable=False)
     weekly_film_of = models.DateField(null=True, editable=False, help_text="The last week that was seen to.")
     ambience = models.CharField(
         max_length=16, blank=True, editable=False, help_text="A hash of the user's own recordings."

@@ -22,7 +22,7 @@ def _key_in(url: str) -> str:
 
 class Destination(models.Model):
     class State(models.TextChoices):
-        # Never "live": a platform can take our bytes and show nothing.
+        # Never "live": a platform can take our bytes and show nothing. Only `YouTubeLive` knows better.
         IDLE = "idle"
         CONNECTING = "connecting"
         SENDING = "sending"
@@ -36,13 +36,28 @@ class Destination(models.Model):
     url = models.CharField(max_length=1000, blank=True)
     stream_key = models.CharField(max_length=1000, blank=True)
     from_environment = models.BooleanField(default=False, editable=False)
+    is_connected_youtube = models.BooleanField(
+        default=False,
+        editable=False,
+        help_text="Its address and key come from the connected YouTube channel.",
+    )
     enabled = models.BooleanField(default=True)
     state = models.CharField(max_length=12, choices=State, default=State.IDLE, editable=False)
     detail = models.TextField(blank=True, editable=False)
     kbps = models.FloatField(default=0, editable=False, help_text="What it has taken lately.")
+    # The latest time in which its platform was known to show nothing of what it was sent.
+    dark_since = models.DateTimeField(null=True, editable=False)
+    dark_until = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["is_connected_youtube"],
+                condition=models.Q(is_connected_youtube=True),
+                name="one_youtube_destination",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -52,6 +67,10 @@ class Destination(models.Model):
         if self.from_environment:
             return settings.RTMP_URL
         return f"{self.url.rstrip('/')}/{self.stream_key}" if self.stream_key else self.url
+
+    @property
+    def is_dark(self) -> bool:
+        return self.dark_since is not None and self.dark_until is None
 
     def change_address(self, address: str, key: str) -> None:
         """Either may be empty, to keep it. A new address may be another platform's, and gets no old key."""

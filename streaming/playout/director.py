@@ -74,6 +74,9 @@ class Director:
         feeder = self._feeder
         return bool(feeder and self._clock.now() - feeder.sent_at < SILENT_FOR_S)
 
+    def reconnect(self, destination_id: int, reason: str) -> None:
+        self._outlets.reconnect(destination_id, reason)
+
     def has_fallen_silent(self) -> bool:
         """It should be sending frames, and for some time it has not, whatever the cause."""
         if not self._feeder and self._standby_maker.is_busy:  # the first loop can take a minute to encode
@@ -90,7 +93,7 @@ class Director:
         for playback in self._begun:
             playback.judge(self._outlets.sessions)
         on_air, is_safe = self._on_air, self._outage_playlist.is_still_safe()
-        if not (is_safe and self._outlets.any_is_sending) or (on_air and not self._is_ending(on_air, feeder)):
+        if not (is_safe and self._outlets.any_is_showing) or (on_air and not self._is_ending(on_air, feeder)):
             self._set_next(None, feeder)
         elif self._next and not self._next.reader.closed.is_set():
             feeder.offer(self._next.reader)
@@ -168,7 +171,7 @@ class Director:
         on_air, rate = self._on_air, feeder.profile.rate
         is_preview = not self._outlets.senders
         if (on_air and not self._is_ending(on_air, feeder)) or not (
-            is_preview or self._outlets.any_is_sending
+            is_preview or self._outlets.any_is_showing
         ):
             self._set_next(None, feeder)
             return

@@ -38,13 +38,15 @@ class Outlets:
         self.sessions: dict[Session, int] = {}
         self._on_change = on_change
         self._urls: dict[int, str] = {}
+        self._dark: set[int] = set()
         self._preview: Sender | None = None
         self._rows: dict[Session, int] = {}
         self._states: dict[int, tuple[Destination.State, str]] = {}
 
     @property
-    def any_is_sending(self) -> bool:
-        return any(sender.is_sending for sender in self.senders.values())
+    def any_is_showing(self) -> bool:
+        """As far as we know, viewers can see what is sent."""
+        return any(sender.is_sending for pk, sender in self.senders.items() if pk not in self._dark)
 
     def match_settings(self, feeder: Feeder) -> None:
         wanted = (
@@ -52,6 +54,7 @@ class Outlets:
             if settings.DEMO
             else {one.pk: one for one in Destination.objects.filter(enabled=True) if one.secret_url}
         )
+        self._dark = {pk for pk, one in wanted.items() if one.is_dark}
         for pk in list(self.senders):
             if pk not in wanted or wanted[pk].secret_url != self._urls[pk]:
                 self._stop(pk, "The destination was changed.")
@@ -76,6 +79,11 @@ class Outlets:
         oldest = time.monotonic() - LONGEST_SESSION.total_seconds() + within_s
         senders = filter(None, [*self.senders.values(), self._preview])
         return [one for one in senders if one.is_sending and one.session and one.session.began < oldest]
+
+    def reconnect(self, destination_id: int, reason: str) -> None:
+        """Any thread may call it."""
+        if (sender := self.senders.get(destination_id)) and sender.is_sending:
+            sender.reconnect(reason)
 
     def drop_unsent(self) -> None:
         """Drops the video that has been handed to the senders but not yet sent."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F
@@ -17,6 +17,7 @@ from streaming.models import Airing, AirRequest, BroadcastCopy, InfoCard, Planne
 from streaming.playout.clip_reader import ClipReader
 from streaming.playout.outlets import Outlets
 from streaming.playout.sender import Session
+from streaming.programme import dark_time
 
 Outcome = Airing.Outcome
 
@@ -87,8 +88,9 @@ class CardPlayback(Playback):
 class ClipPlayback(Playback):
     clip_id: int
     copy_id: int
-    is_rerun: bool
+    earlier_aired_at: datetime | None
     part: range
+    length_s: float
     with_bed: bool
     request_id: int | None = None
     airing_id: int | None = None
@@ -114,8 +116,9 @@ class ClipPlayback(Playback):
             is_preview=is_preview,
             clip_id=copy.clip_id,
             copy_id=copy.pk,
-            is_rerun=copy.clip.aired_at is not None,
+            earlier_aired_at=copy.clip.aired_at,
             part=part,
+            length_s=len(part) / profile.rate,
             with_bed=with_bed,
         )
 
@@ -134,7 +137,11 @@ class ClipPlayback(Playback):
         is_new = not (self.is_preview or self.airing_id)
         if is_new and self.started_at and Clip.objects.filter(pk=self.clip_id).exists():  # it may be erased
             airing = Airing.objects.create(
-                clip_id=self.clip_id, started_at=self.started_at, is_rerun=self.is_rerun
+                clip_id=self.clip_id,
+                started_at=self.started_at,
+                ended_at=self.started_at + timedelta(seconds=self.length_s),
+                is_rerun=self.earlier_aired_at is not None,
+                earlier_aired_at=self.earlier_aired_at,
             )
             self.airing_id = airing.pk
         if self.outcome is None:
@@ -147,6 +154,7 @@ class ClipPlayback(Playback):
                 PlannedRerun.objects.filter(clip=self.clip_id).delete()
             if self.airing_id and self.outcome == Outcome.AIRED:
                 Clip.objects.filter(pk=self.clip_id).update(aired_at=timezone.now())
+                dark_time.discount(Airing.objects.filter(pk=self.airing_id))
             if self.airing_id and self.outcome == Outcome.CUT_OFF:
                 BroadcastCopy.objects.filter(pk=self.copy_id).update(cut_offs=F("cut_offs") + 1)
             if self.request_id and self.outcome != Outcome.CUT_OFF:

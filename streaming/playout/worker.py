@@ -16,6 +16,7 @@ from clips.coordination.clock import REAL_TIME, Clock
 from clips.coordination.leases import CHANNEL_LEASE_S, Job
 from streaming.playout import heartbeat, preview, read_ahead
 from streaming.playout.director import Director
+from streaming.youtube import live
 
 logger = logging.getLogger(__name__)
 
@@ -62,12 +63,18 @@ class Playout:
     def run(self, stopped: threading.Event) -> None:
         if settings.STORAGE:  # in a thread of its own, as this one may be waiting for the database
             loops.in_background(self.beat, heartbeat.EVERY_S, until=stopped, clock=self._clock)
+        loops.in_background(self.watch_youtube, POLL_S, until=stopped, clock=self._clock)
         loops.repeat(self.step, POLL_S, until=stopped, wake=self._wake, clock=self._clock)
         self.stop()
 
     def beat(self) -> None:
         if (director := self._director) and director.is_sending:
             self._heartbeat.beat()
+
+    def watch_youtube(self) -> None:
+        """In a thread of its own, so that the channel never waits for Google."""
+        if director := self._director:
+            live.check_if_due(director.reconnect)
 
     def step(self) -> None:
         if self._director and self._director.has_fallen_silent():

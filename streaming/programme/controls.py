@@ -7,12 +7,13 @@ from django.utils import timezone
 
 from clips.models import Clip
 from clips.publishing.changes import wake_channel
-from streaming.models import Airing, AirRequest, Channel, Destination, PlannedRerun
+from streaming.models import Airing, AirRequest, Channel, Destination, PlannedRerun, YouTubeLive
 from streaming.programme.running_order import for_the_channel
 
 
 def switch(*, on: bool) -> None:
     Channel.change(switched_on=on)
+    YouTubeLive.check_soon()
     wake_channel()
 
 

@@ -1,17 +1,18 @@
 """What the channel plays next."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from itertools import chain, islice
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet
 from species.sightings.never_aired import airable
-from streaming.models import Airing, AirRequest, BroadcastCopy, Channel, PlannedRerun
+from streaming.models import Airing, AirRequest, BroadcastCopy, Channel, Destination, PlannedRerun
 
 SKIPPED_FOR = timedelta(hours=1)
 TRIES_IN_A_TURN = 3
@@ -103,6 +104,10 @@ def next_hour(channel: Channel) -> list[int]:
             break
         lengths[pk] = kept_s
     return list(lengths)
+
+
+def is_only_the_preview(enabled: Iterable[Destination]) -> bool:
+    return settings.DEMO or not any(one.url or one.from_environment for one in enabled)
 
 
 def running_order(channel: Channel, most: int, *, is_preview: bool) -> list[Entry]:

@@ -166,6 +166,7 @@ def pages():
         "compilations",
         "system",
         "how_to",
+        "youtube",
     )
     lists = ("clips_area", "clips_arrival", "clips_sitetuning", "streaming_channel", "streaming_destination")
     lists += ("streaming_airing", "streaming_streamsession", "admin_logentry")

@@ -3,6 +3,7 @@
 import signal
 import socket
 import subprocess
+import time
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -67,6 +68,9 @@ class Receiver:
 
     def received_bytes(self):
         return sum(path.stat().st_size for path in self.recordings())
+
+    def is_receiving(self):
+        return any(time.time() - path.stat().st_mtime < 2 for path in self.recordings())
 
     def _accepts(self):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port), 1):

@@ -18,14 +18,22 @@ from clips.publishing import pulls
 from clips.sources.live import cameras
 from clips.storage import store
 from highlights import files
-from highlights.models import HandPicked, Highlight
+from highlights.models import HandPicked, Highlight, Post
 from species.models import Sighting
 from species.sightings import review
 from species.taxonomy.tree import Taxon
 from streaming.compilation import film
 from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
-from streaming.models import Airing, Channel, CompilationJob, Destination, StreamSession
+from streaming.models import (
+    Airing,
+    Channel,
+    CompilationJob,
+    Destination,
+    StreamSession,
+    YouTubeAccount,
+    YouTubeLive,
+)
 from tests.support.console import act, body, catch_up, signed_in
 from tests.support.footage import ANIMAL, PERSON, scene
 from tests.support.home import free_port
@@ -91,6 +99,10 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     CardImport.objects.create(name=HOSTILE, camera=clip.camera, message=HOSTILE, finished_at=timezone.now())
     for model in SUBSCRIBERS:
         model.objects.create(name=HOSTILE, address="http://127.0.0.1", error=HOSTILE)
+    YouTubeAccount.objects.create(pk=1, title=HOSTILE, is_signed_out=True)
+    YouTubeLive.objects.create(pk=1, title=HOSTILE, error=HOSTILE)
+    sources = {"highlight": Highlight.objects.first(), "compilation_id": 1}
+    Post.objects.create(title=HOSTILE, state="hiding", error=HOSTILE, video_id=HOSTILE, **sources)
     tokens.issue(name=HOSTILE, scopes=[], area_ids=[area.pk], made_by=operator.user)
     request = rf.get("/")
     request.user = operator.user
@@ -116,7 +128,7 @@ def every_url(patterns=None, prefix=""):
 
 
 def tables():
-    models = (Clip, Sighting, Mask, Highlight, HandPicked, Destination, CompilationJob, Channel, Group)
+    models = (Clip, Sighting, Mask, Highlight, HandPicked, Destination, CompilationJob, Channel, Group, Post)
     return [list(model.objects.values()) for model in models]
 
 

@@ -3,18 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.db.models import Count, Exists
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from clips.inference import choice
 from clips.models import Area, Camera, Card, CardSettings, Mask, Pause
 from clips.models.languages import LANGUAGES
+from highlights.models import Post
 from species.taxonomy import translations
+from streaming.models import Channel, Destination, YouTubeAccount
 from wildlife_site.delivery.models import SUBSCRIBERS
 from wildlife_site.ops.disk import clock_jumps
 from wildlife_site.ops.monitoring import health, totals
 
 MOST_TROUBLES = 8
+POST_NEWS: dict[str, str] = {
+    Post.State.PROPOSED: "{has} been proposed for YouTube, and will wait for your approval",
+    Post.State.POSTED: "on YouTube {has} not been given the privacy that you asked for",
+    Post.State.HIDDEN: "on YouTube {has} been made private",
+    Post.State.FAILED: "could not be posted to YouTube",
+}
 
 
 @dataclass(frozen=True)
@@ -23,13 +32,23 @@ class Alert:
     remedy: str
     url: str = ""
     is_urgent: bool = False
+    is_button: bool = False  # its `url` is that of an action, and not of a page
 
 
 def current() -> list[Alert]:
     """Trouble is urgent. The rest are only worth knowing."""
     troubles = health.assess().troubles[:MOST_TROUBLES]
     urgent = [Alert(one.if_not, one.remedy, one.url, is_urgent=True) for one in troubles]
-    return [*urgent, *_disk(), *_publishing(), *_sources(), *_deliveries(), *_footage()]
+    return [
+        *urgent,
+        *_disk(),
+        *_publishing(),
+        *_posts(),
+        *_birdnet(),
+        *_sources(),
+        *_deliveries(),
+        *_footage(),
+    ]
 
 
 def _disk() -> Iterator[Alert]:
@@ -49,6 +68,28 @@ def _publishing() -> Iterator[Alert]:
         yield Alert(
             text, "Make them again, or delete them", reverse("library", query={"state": "compilations"})
         )
+
+
+def _posts() -> Iterator[Alert]:
+    for state, count in (
+        Post.objects.filter(is_news=True).values_list("state").annotate(Count("pk")).order_by("state")
+    ):
+        text = f"{count} video{pluralize(count)} {POST_NEWS[state].format(has=pluralize(count, 'has,have'))}."
+        yield Alert(text, "Have a look", f"{reverse('youtube')}#posts")
+
+
+def _birdnet() -> Iterator[Alert]:
+    """From when there is somewhere to publish, until it has been acknowledged."""
+    can_publish = Exists(Destination.objects.filter(enabled=True)) | Exists(YouTubeAccount.objects.all())
+    if Channel.objects.filter(can_publish, knows_birdnet_licence=False).exists() and any(
+        area.tuning().name_by_sound or area.language != "en" or area.more_languages
+        for area in Area.objects.all()
+    ):
+        text = (
+            "Birdsong is named, and names are translated, by BirdNET, whose licence is non-commercial. "
+            "Ask its makers before you earn money from your channel or videos."
+        )
+        yield Alert(text, "I understand", reverse("note_birdnet_licence"), is_button=True)
 
 
 def _deliveries() -> Iterator[Alert]:

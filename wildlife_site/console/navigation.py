@@ -22,6 +22,7 @@ SECTIONS = {
         ("Areas", "map", "admin:clips_area_changelist", is_operator),
         ("Cameras", "photo_camera", "cameras", is_operator),
         ("Channel", "live_tv", "admin:streaming_channel_changelist", is_operator),
+        ("YouTube", "smart_display", "youtube", is_operator),
         ("Destinations", "cell_tower", "admin:streaming_destination_changelist", is_operator),
         ("Connections", "hub", "connections", is_operator),
         ("Settings", "tune", "admin:clips_sitetuning_changelist", is_operator),

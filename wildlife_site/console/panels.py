@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
 from django.core.cache import cache
 from django.db.models import F
 from django.template.loader import render_to_string
@@ -14,10 +13,10 @@ from redis import RedisError
 from clips.inference import choice
 from clips.models import Clip, Photo, StageRun
 from clips.publishing import policy
-from streaming.models import Airing, Channel, CompilationJob, Destination
-from streaming.programme.running_order import running_order
+from streaming.models import Airing, Channel, CompilationJob, Destination, YouTubeLive
+from streaming.programme.running_order import is_only_the_preview, running_order
 from wildlife_site.console import alerts, listings
-from wildlife_site.console.pages import backups, connections, live_cameras, sd_cards
+from wildlife_site.console.pages import backups, connections, live_cameras, posts, sd_cards, youtube
 from wildlife_site.ops.monitoring import backlog, health, machine
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
@@ -36,12 +35,19 @@ def channel(user: Any) -> dict[str, Any]:
     row = Channel.objects.first() or Channel()
     destinations = list(Destination.objects.filter(enabled=True))
     order = (
-        running_order(row, COMING, is_preview=settings.DEMO or not destinations) if row.switched_on else []
+        running_order(row, COMING, is_preview=is_only_the_preview(destinations)) if row.switched_on else []
     )
     ids = [row.now_playing_id or 0, *(one.clip_id for one in order)]
     clips = {clip.pk: clip for clip in listings.of_clips(policy.publishable().filter(pk__in=ids), len(ids))}
     coming = [(clips[one.clip_id], one.kind) for one in order if one.clip_id in clips]
-    return {"channel": row, "now": clips.get(ids[0]), "coming": coming, "destinations": destinations}
+    live = YouTubeLive.objects.first() if any(one.is_connected_youtube for one in destinations) else None
+    return {
+        "channel": row,
+        "now": clips.get(ids[0]),
+        "coming": coming,
+        "destinations": destinations,
+        "live": live,
+    }
 
 
 def work(user: Any) -> dict[str, Any]:
@@ -85,6 +91,9 @@ PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
     "health": (is_operator, all_is_well),
     "backups": (is_operator, backups.panel),
     "channel": (is_viewer, channel),
+    "youtube_connection": (is_operator, youtube.connection_panel),
+    "youtube_live": (is_operator, youtube.live_panel),
+    "posts": (is_operator, posts.panel),
     "work": (is_operator, work),
     "compilations": (is_operator, compilations),
     "models": (is_operator, models),

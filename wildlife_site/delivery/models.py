@@ -93,7 +93,10 @@ class Notified(Subscriber):
         ALLOWLISTED = "allowlisted", "Any of the species below, or else those that always make a highlight"
         FIRST_OF_DAY = "first_of_day", "Each species' first of the day"
         DIGEST = "digest", "A digest every Monday morning"
-        TROUBLE = "trouble", "Trouble and its end, a failed clip, a card that is done, or the week's film"
+        TROUBLE = (
+            "trouble",
+            "Trouble and its end, a failed clip, a card that is done, the week's film, or YouTube's news",
+        )
         DAILY = "daily", "A few lines every morning, to say whether all is well"
 
     rules = models.JSONField(default=dict, help_text="Each rule that is on, with its cool-down in minutes.")

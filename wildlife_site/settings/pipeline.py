@@ -1,6 +1,7 @@
 """The models, the channel, the limits and the pipeline's intervals."""
 
 import os
+import re
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +15,11 @@ DEMO = "WILDLIFE_DEMO" in env
 RTMP_URL = env.get("WILDLIFE_RTMP_URL", "").strip()
 # Where each connection's clock starts. Tests set it, to cross the points at which timestamps change form.
 STREAM_OFFSET_S = float(env.get("WILDLIFE_STREAM_OFFSET_S", 0))
+
+# A stand-in for Google on this machine, for tests. Tokens are sent there, so it can be nowhere else.
+GOOGLE_URL = env.get("WILDLIFE_GOOGLE_URL", "").rstrip("/")
+if GOOGLE_URL and not re.fullmatch(r"http://127\.0\.0\.1:\d+", GOOGLE_URL):
+    raise ImproperlyConfigured("WILDLIFE_GOOGLE_URL must look like http://127.0.0.1:8090.")
 
 # Models
 
@@ -44,3 +50,4 @@ TIDY_S = max(60 / _pace, 6)
 BLIP_S = 60 / _pace  # nobody is notified of a shorter outage
 STARTING_S = max(90 / _pace, 45)  # the time that the services are given to start
 STALLED_S = 1800 / _pace  # work is waiting, and none has been done
+YOUTUBE_MINUTE_S = 60 / _pace  # every wait for YouTube is a multiple of this

@@ -3,13 +3,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
 from clips.errors import BadFootage
 from streaming.graphics.look import as_logo
-from streaming.models import Channel, Destination, validate_rtmp_url
+from streaming.models import Channel, Destination, YouTubeLive, validate_rtmp_url
 from streaming.programme import controls
 from streaming.standby.own_video import path_of
 from wildlife_site.console.admin.base import Singleton
@@ -87,7 +88,13 @@ class DestinationForm(forms.ModelForm):
 
     address = SecretField(help_text="Such as rtmps://a.rtmps.youtube.com/live2. Leave it empty to keep it.")
     key = SecretField(
-        label="Stream key", help_text="Unless it is part of the address. Give it again with a new address."
+        label="Stream key",
+        help_text=(
+            "Unless it is part of the address. Give it again with a new address. "
+            "For YouTube, turn auto-stop off, or any outage ends the broadcast for good. In YouTube Studio, "
+            "press Create, Go live and Manage, and schedule a stream. Then turn off “Enable Auto-stop” "
+            "in its settings. Or connect your channel on the YouTube page, which needs no key."
+        ),
     )
     reruns = forms.BooleanField(
         required=False,
@@ -120,7 +127,16 @@ class DestinationAdmin(ModelAdmin):
     fields = ["name", "address", "key", "enabled", "reruns"]
     list_display = ["name", "host", "enabled", "status", "detail"]
 
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        if self.has_view_or_change_permission(request) and getattr(
+            self.get_object(request, object_id), "is_connected_youtube", False
+        ):
+            return redirect("youtube")
+        return super().change_view(request, object_id, *args, **kwargs)
+
     def status(self, destination: Destination) -> str:
+        if destination.is_connected_youtube and YouTubeLive.load().is_known_live:
+            return "Live"
         return destination.get_state_display() if Channel.load().worker_is_running else "Not sending"
 
     def save_model(self, request: HttpRequest, obj: Destination, form: forms.ModelForm, change: bool) -> None:

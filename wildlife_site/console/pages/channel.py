@@ -1,7 +1,6 @@
 """An operator's controls over the channel, and the preview of its look."""
 
 from django import forms
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
@@ -10,7 +9,7 @@ from streaming.graphics import preview
 from streaming.graphics.look import Look
 from streaming.models import Channel, Destination
 from streaming.programme import controls
-from streaming.programme.running_order import MOST_LISTED, running_order
+from streaming.programme.running_order import MOST_LISTED, is_only_the_preview, running_order
 from wildlife_site.console import fields
 from wildlife_site.console.responses import action, cleaned
 from wildlife_site.web.access import is_operator, only
@@ -47,7 +46,7 @@ def control_channel(request: HttpRequest) -> str:
 @action
 def reorder_channel(request: HttpRequest) -> str:
     asked = cleaned(ReorderForm(request.POST))
-    is_preview = settings.DEMO or not Destination.objects.filter(enabled=True).exists()
+    is_preview = is_only_the_preview(Destination.objects.filter(enabled=True))
     order = [one.clip_id for one in running_order(Channel.load(), MOST_LISTED, is_preview=is_preview)]
     if asked["clip"] not in order:
         raise ValidationError("That clip is no longer waiting to be played.")
@@ -56,6 +55,12 @@ def reorder_channel(request: HttpRequest) -> str:
         return log(request, "Channel", "Left a clip out for an hour.")
     controls.play_sooner(order, asked["clip"])
     return log(request, "Channel", "Moved a clip up.")
+
+
+@action
+def note_birdnet_licence(request: HttpRequest) -> str:
+    Channel.change(knows_birdnet_licence=True)
+    return log(request, "Channel", "Noted that BirdNET is for non-commercial use only.")
 
 
 @only(is_operator)

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from clips.models import Area
 from clips.models.footage import ClipQuerySet
+from highlights.posting import sources
 from species.models import Species
 from species.moments import scoring
 from species.sightings.never_aired import airable
@@ -19,7 +20,9 @@ from streaming.compilation.files import has_its_video
 from streaming.compilation.orders import LONGEST_TITLE, Order
 from streaming.compilation.queries import withdrawn_parts
 from streaming.models import Compilation, CompilationJob
+from streaming.youtube.texts import TITLE_CHARACTERS
 from wildlife_site.console import fields, listings
+from wildlife_site.console.pages import posts
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.web.access import is_operator, is_viewer, only
 from wildlife_site.web.action_log import log
@@ -98,6 +101,8 @@ def compilation(request: HttpRequest, compilation_id: int) -> HttpResponse:
         side_suffixes=row.side_suffixes,
         withdrawn=withdrawn_parts().filter(compilation=row).select_related("clip"),
         exists=has_its_video(row),
+        posting=posts.offer(row.posts.all()) if is_operator(request.user) else None,
+        post_title=sources.FilmSource(row).title[:TITLE_CHARACTERS],
     )
 
 

@@ -78,9 +78,9 @@ def _first_steps() -> list[Step]:
             False,
         ),
         Step(
-            "Add a stream key",
-            "From YouTube or Twitch, if you want a channel. Compilations and highlights need none.",
-            reverse("admin:streaming_destination_add"),
+            "Go on air",
+            "Connect YouTube, or add a stream key, if you want a channel. Films and highlights need neither.",
+            reverse("youtube"),
             Destination.objects.exists(),
         ),
     ]

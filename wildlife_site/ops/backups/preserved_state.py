@@ -9,6 +9,7 @@ from django.utils import timezone
 from clips.corrections import marks
 from clips.models import Clip, Event, JobLease, Pause
 from clips.publishing import pulls
+from highlights.posting import restoring
 from species.models import Sighting
 from streaming.models import Channel, Compilation
 from wildlife_site.api.models import Token
@@ -28,6 +29,7 @@ class PreservedState:
     revisions: dict[str, int] = field(default_factory=dict)
     revoked_tokens: list[str] = field(default_factory=list)
     last_ids: dict[str, int] = field(default_factory=dict)
+    posts: list[tuple[restoring.Row, list[restoring.Row]]] = field(default_factory=list)
 
 
 def read() -> PreservedState:
@@ -39,6 +41,7 @@ def read() -> PreservedState:
         dict(Clip.with_standby.values_list("sha256", "revision")),
         list(Token.objects.exclude(revoked_at=None).values_list("digest", flat=True)),
         {model._meta.db_table: model._base_manager.aggregate(pk=Max("pk"))["pk"] or 0 for model in NUMBERED},
+        restoring.read(),
     )
 
 
@@ -50,6 +53,7 @@ def apply(preserved: PreservedState) -> None:
         model.objects.all().delete()
     Pause.objects.filter(stage=Pause.EVERYTHING).delete()
     Channel.change(switched_on=False)
+    restoring.apply(preserved.posts)
     # The backup disk is left as it is, in case these are not the records that were wanted.
     BackupPlan.objects.update(folder="", error="", unfinished_since=None, made_at=None, tried_at=None)
     Token.objects.filter(digest__in=preserved.revoked_tokens).update(revoked_at=timezone.now())

@@ -26,6 +26,7 @@ from clips.models.stages import Stage
 from clips.storage import discard_cache, originals, store
 from clips.storage.writing import is_anyone_writing
 from highlights.models import Highlight
+from highlights.posting import orders
 from species.models import Sighting, Species
 from streaming.compilation import service
 from streaming.models import (
@@ -108,6 +109,7 @@ def _forget_results(clips: ClipQuerySet) -> None:
 
 
 def _erase() -> None:
+    orders.forget_finished()
     Output.objects.update(withdrawn=True)
     _delete_compilations()
     for batch in Clip.objects.all().in_batches():

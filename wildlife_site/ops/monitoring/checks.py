@@ -19,6 +19,7 @@ from clips.storage import space, store
 from streaming.models import Channel, Destination
 from wildlife_site.ops.backups import nightly
 from wildlife_site.ops.models import BackupPlan, RetentionRule
+from wildlife_site.ops.monitoring import youtube_checks
 from wildlife_site.ops.monitoring.conditions import Condition, State, well_if
 from wildlife_site.ops.supervisor import workers
 
@@ -32,7 +33,7 @@ SERVICES = {
     "cpu": ("The worker that makes clips (cpu)", "no clips are being made"),
     workers.HOUSEKEEPING: ("Housekeeping", "lost work is not sent again, and nothing is backed up"),
     workers.SOURCES: ("The watcher of inboxes, cards and cameras", "no footage comes in by itself"),
-    workers.DELIVERY: ("The sender of messages", "nobody is told of anything"),
+    workers.DELIVERY: ("The sender of messages", "nobody is told of anything, and no posted video is hidden"),
 }
 # A site can do without these, so they are missed only on a machine that started them.
 OPTIONAL = {workers.SOURCES, workers.DELIVERY}
@@ -95,18 +96,28 @@ def channel() -> Iterator[Condition]:
     for one in wanted:
         state = State.TROUBLE if one.state in Destination.UNWELL else State.STARTING
         state = State.WELL if one.state == Destination.State.SENDING else state
-        is_slow = one.state == Destination.State.SLOW
+        if one.is_connected_youtube and row.worker_is_running:
+            yield from youtube_checks.broadcast(one)
+        if one.is_connected_youtube and not one.url:  # YouTube has yet to give it
+            continue
         yield Condition(
             Kind.CHANNEL,
             str(one.pk),
             state if row.worker_is_running else State.UNKNOWN,
             f"The channel is being sent to {one}.",
             f"The channel is not reaching {one}. {one.detail}".strip(),
-            "Choose a smaller size" if is_slow else "Check its address and stream key",
-            reverse("admin:streaming_channel_changelist")
-            if is_slow
-            else reverse("admin:streaming_destination_change", args=[one.pk]),
+            *_remedy_for(one),
         )
+
+
+def _remedy_for(destination: Destination) -> tuple[str, str]:
+    if destination.state == Destination.State.SLOW:
+        return "Choose a smaller size", reverse("admin:streaming_channel_changelist")
+    if destination.is_connected_youtube:
+        return "Check this machine's internet connection", reverse("youtube")
+    return "Check its address and stream key", reverse(
+        "admin:streaming_destination_change", args=[destination.pk]
+    )
 
 
 def cameras() -> Iterator[Condition]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from clips.models import Event
 from clips.pipeline import events
-from wildlife_site.ops.monitoring import checks
+from wildlife_site.ops.monitoring import checks, youtube_checks
 from wildlife_site.ops.monitoring.conditions import Condition, State
 from wildlife_site.ops.supervisor import workers
 
@@ -36,6 +36,7 @@ def assess(*, asks_the_bucket: bool = False) -> Health:
         *checks.work(),
         *checks.disk(asks_the_bucket=asks_the_bucket),
         *checks.channel(),
+        *youtube_checks.connection(),
         *checks.cameras(),
         *checks.cards(),
         *checks.backups(),

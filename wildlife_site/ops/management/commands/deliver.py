@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -5,6 +6,7 @@ from django.core.management.base import BaseCommand
 
 from clips.coordination import loops
 from clips.publishing import withdrawal
+from highlights.posting import jobs as posting_jobs
 from streaming.standby import own_video
 from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.dispatcher import Dispatcher
@@ -14,7 +16,7 @@ from wildlife_site.ops.supervisor import workers
 
 
 class Command(BaseCommand):
-    help = "Deliver events, watch for trouble, withdraw files and pass on the standby video. `up` runs this."
+    help = "Deliver events, post to YouTube, watch for trouble and withdraw files. `up` runs this."
 
     def handle(self, *args: Any, **options: Any) -> None:
         dispatcher = Dispatcher()
@@ -25,17 +27,16 @@ class Command(BaseCommand):
             workers.note_alive([workers.DELIVERY])
 
         def watch() -> None:
-            if dispatcher.holds_lease:
-                reporter.report(found := health.assess(asks_the_bucket=True))
-                daily_report.write_if_due(found)
-                watchdog.note_checked()
+            reporter.report(found := health.assess(asks_the_bucket=True))
+            daily_report.write_if_due(found)
+            watchdog.note_checked()
 
-        def follow_standby_setting() -> None:
-            if dispatcher.holds_lease:
-                own_video.follow_setting()
+        def if_ours(job: loops.Step) -> object:
+            return dispatcher.holds_lease and job()
 
         # Apart, so that storage that hangs does not cost the lease.
-        loops.in_background(watch, settings.RECOVERY_S)
-        loops.in_background(follow_standby_setting, settings.RECOVERY_S)
+        jobs = [(watch, settings.RECOVERY_S), (own_video.follow_setting, settings.RECOVERY_S)]
+        for job, every_s in [*jobs, *posting_jobs.with_intervals()]:
+            loops.in_background(partial(if_ours, job), every_s)
         loops.in_background(withdrawal.BackgroundMover().step, 1)
         loops.repeat(dispatch, 2)

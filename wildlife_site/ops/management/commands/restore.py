@@ -58,7 +58,7 @@ class Command(BaseCommand):
         )
         self.stdout.write(
             f"{kept if preserved else lost}\n"
-            "The channel is stopped, and retention rules and backups to another disk are off, "
+            "The channel is stopped, and retention rules, posting rules and backups to another disk are off, "
             "until you turn them on.\n`wildlife audit` lists the files that have come or gone since."
         )
 

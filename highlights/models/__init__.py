@@ -1,0 +1,27 @@
+from highlights.models.highlights import (
+    FILES,
+    HORIZONTAL,
+    LONGEST_BY_HAND_S,
+    METADATA,
+    THUMBNAIL,
+    VERTICAL,
+    HandPicked,
+    Highlight,
+    HighlightEdit,
+)
+from highlights.models.posts import Post, PostedClip, PostingRules
+
+__all__ = [
+    "FILES",
+    "HORIZONTAL",
+    "LONGEST_BY_HAND_S",
+    "METADATA",
+    "THUMBNAIL",
+    "VERTICAL",
+    "HandPicked",
+    "Highlight",
+    "HighlightEdit",
+    "Post",
+    "PostedClip",
+    "PostingRules",
+]

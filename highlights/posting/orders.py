@@ -1,0 +1,76 @@
+"""What an operator can do to posts. `wildlife deliver` then does the sending."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from highlights.models import Highlight, Post, PostedClip
+from highlights.posting import sources, takedown
+from streaming.models import Compilation, YouTubeAccount
+
+State = Post.State
+
+
+def post_highlight(highlight: Highlight, kind: str, privacy: str) -> Post:
+    if kind == Post.Kind.SHORT and not sources.can_be_a_short(highlight):
+        raise ValidationError("A Short needs the tall video, and may last three minutes at most.")
+    return add(Post(highlight=highlight, kind=kind, privacy=privacy, state=State.SENDING))
+
+
+def post_film(compilation: Compilation, privacy: str, title: str = "") -> Post:
+    kind = Post.Kind.FILM
+    return add(Post(compilation=compilation, kind=kind, privacy=privacy, title=title, state=State.SENDING))
+
+
+@transaction.atomic
+def add(post: Post) -> Post:
+    if not YouTubeAccount.objects.exists():
+        raise ValidationError("Connect a YouTube channel first.")
+    if not ((source := sources.of(post)) and source.may_go_out()):
+        raise ValidationError("It is not published at present, so it cannot be posted.")
+    same = Post.objects.filter(highlight=post.highlight, compilation=post.compilation, kind=post.kind)
+    if not post.by_rule:
+        same.filter(state=State.PROPOSED).delete()
+    if same.filter(state__in=Post.STANDING).exists():
+        raise ValidationError("It has been posted already, or is on its way.")
+    post.title = post.title or source.title
+    post.save()
+    PostedClip.objects.bulk_create(sources.parts_of(source, post))
+    return post
+
+
+def approve(post: Post) -> None:
+    if not (post.state == State.PROPOSED and post.move(State.SENDING)):
+        raise ValidationError("It is no longer waiting for approval.")
+
+
+def cancel(post: Post) -> None:
+    if not (post.state in Post.UNSENT and post.move(State.CANCELLED, thumbnail=b"")):
+        raise ValidationError("It is too late to cancel it.")
+
+
+@transaction.atomic
+def retry(post: Post) -> None:
+    """It keeps its session, in case that did make a video."""
+    same = Post.objects.filter(highlight=post.highlight, compilation=post.compilation, kind=post.kind)
+    if post.state != State.FAILED or post.video_id or same.filter(state__in=Post.STANDING).exists():
+        raise ValidationError("This one cannot be tried again. Post it afresh from its own page.")
+    post.move(State.SENDING)
+
+
+def hide(post: Post) -> None:
+    if not (post.state in Post.ON_YOUTUBE and post.move(State.HIDING, detail=takedown.BY_HAND)):
+        raise ValidationError("It is not on YouTube, or is being made private already.")
+
+
+def note_hidden_by_hand(post: Post) -> None:
+    if post.state == State.HIDING:
+        post.move(State.HIDDEN, detail=f"{post.detail} You saw to it in YouTube Studio.", actual_privacy="")
+
+
+def try_all_again() -> None:
+    Post.objects.filter(state__in=Post.STANDING).update(**Post.AT_ONCE)
+
+
+def forget_finished() -> None:
+    """Before their clips are erased, or each video would be made private for lack of its clip."""
+    Post.objects.exclude(state=State.HIDING).delete()

@@ -1,0 +1,179 @@
+"""Keeps a broadcast live on the connected channel: asks YouTube each minute, and mends what it finds."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from clips.pipeline import events
+from streaming.models import Channel, Destination, YouTubeAccount, YouTubeLive
+from streaming.programme import dark_time
+from streaming.youtube import broadcasts, errors, restarts
+from streaming.youtube.client import Resource, YouTube
+from streaming.youtube.quota import Purpose
+
+logger = logging.getLogger(__name__)
+
+# While it is not live, the first minute has this many checks. The later ones are a minute apart.
+QUICK_CHECKS = 12
+# The checks after which a broadcast that has not started never will, or a connection is leading nowhere.
+STUCK_AFTER, RECONNECT_AFTER = QUICK_CHECKS + 3, QUICK_CHECKS // 2
+FORGOTTEN: dict[str, Any] = {"broadcast_id": "", "sent_json": None, "is_started": False, "is_live": False}
+
+Reconnect = Callable[[int, str], None]
+
+
+def check_if_due(reconnect: Reconnect) -> None:
+    """`reconnect` has a destination's sender connect afresh, and takes the reason."""
+    live = YouTubeLive.objects.first()
+    if settings.DEMO or not (live and live.is_due and (account := YouTubeAccount.objects.first())):
+        return
+    wanted = Destination.objects.filter(is_connected_youtube=True, enabled=True)
+    destination = wanted.first() if Channel.load().switched_on else None
+    # Noted first, so that a change that is saved during the check brings on another.
+    live.note(**live.waiting(settings.YOUTUBE_MINUTE_S))
+    unchanged = live.row.filter(tried_at=live.tried_at)
+    try:
+        with YouTube(account, Purpose.LIVE if destination else Purpose.URGENT) as youtube:
+            if destination:
+                _Check(youtube, live, destination, reconnect).run()
+            else:
+                end_broadcast(youtube, live)
+    except errors.YouTubeError as error:
+        if str(error) != live.error:
+            logger.warning("YouTube: %s", error)
+        live.note(error=str(error))
+        if not (destination and live.is_live):
+            unchanged.update(wait_s=live.back_off_s(error.longest_wait_minutes))
+    else:
+        live.note(error="", checked_at=timezone.now())
+        if destination and not live.is_live and live.attempts < QUICK_CHECKS:
+            unchanged.update(wait_s=settings.YOUTUBE_MINUTE_S / QUICK_CHECKS)
+
+
+def end_broadcast(youtube: YouTube, live: YouTubeLive) -> None:
+    live.note(is_live=False, detail="")
+    if live.broadcast_id and (broadcast := broadcasts.fetch(youtube, live.broadcast_id)):
+        broadcasts.end(youtube, broadcast)
+    for destination in Destination.objects.filter(is_connected_youtube=True):
+        dark_time.begin(destination, timezone.now())
+    live.note(**FORGOTTEN, attempts=0)
+
+
+class _Check:
+    """Each step is noted as it is done, and can be repeated, so any request may fail."""
+
+    def __init__(
+        self, youtube: YouTube, live: YouTubeLive, destination: Destination, reconnect: Reconnect
+    ) -> None:
+        self._youtube, self._live, self._destination, self._reconnect = youtube, live, destination, reconnect
+
+    def run(self) -> None:
+        live, broadcast = self._live, self._current_broadcast()
+        stream = broadcasts.find_or_make_stream(self._youtube, live)
+        live.note(stream_id=stream["id"])
+        # Each time, as the key can be changed in YouTube Studio.
+        Destination.objects.filter(pk=self._destination.pk).update(**broadcasts.address_of(stream))
+        if broadcast and self._must_be_replaced(broadcast):
+            end_broadcast(self._youtube, live)
+            broadcast = None
+        if not broadcasts.is_receiving(stream):
+            self._note_not_receiving()
+        elif broadcast and broadcasts.state_of(broadcast) == "live":
+            self._note_live(broadcast, stream)
+            self._send_settings(broadcast)
+        elif broadcast := broadcast or self._new_broadcast():
+            self._start(broadcast)
+
+    def _current_broadcast(self) -> Resource | None:
+        live = self._live
+        if not live.broadcast_id:
+            return None
+        broadcast = broadcasts.fetch(self._youtube, live.broadcast_id)
+        if broadcast and not broadcasts.has_ended(broadcast):
+            is_stuck = broadcasts.state_of(broadcast) != "live" and live.attempts > STUCK_AFTER
+            if not (live.is_started and is_stuck):
+                return broadcast
+            broadcasts.end(self._youtube, broadcast)
+        self._note_lost(broadcasts.time_of(broadcast, "actualEndTime"))
+        return None
+
+    def _must_be_replaced(self, broadcast: Resource) -> bool:
+        """Neither its recording nor its stream can be changed once it is live."""
+        is_on_our_stream = broadcast["contentDetails"].get("boundStreamId") == self._live.stream_id
+        is_elsewhere = broadcasts.state_of(broadcast) == "live" and not is_on_our_stream
+        return is_elsewhere or not broadcasts.keeps_no_more_than_allowed(broadcast, self._live)
+
+    def _send_settings(self, broadcast: Resource) -> None:
+        """Only when they have been changed here, so that what is changed in YouTube Studio stays."""
+        if (wanted := broadcasts.wanted_of(self._live)) != self._live.sent_json:
+            try:
+                broadcast = broadcasts.update(self._youtube, broadcast, wanted)
+            except errors.Refused as error:
+                if not self._live.is_live:
+                    raise
+                # Asking again each minute would use up the quota.
+                events.youtube_news(f"The broadcast's title, text or privacy could not be changed. {error}")
+        self._live.note(sent_json=wanted, actual_privacy=broadcast["status"]["privacyStatus"])
+
+    def _new_broadcast(self) -> Resource | None:
+        live, now = self._live, time.time()
+        self._note_dark("A new broadcast is being made.", timezone.now())
+        if (allowed_at := restarts.allowed_at(live.lost_times, now)) > now:
+            at = timezone.localtime(datetime.fromtimestamp(allowed_at, UTC))
+            live.note(detail=f"YouTube keeps ending the broadcast, so the next one waits until {at:%H:%M}.")
+            return None
+        if spare := broadcasts.find_spare(self._youtube, live):
+            live.note(broadcast_id=spare["id"])
+            return spare
+        made = broadcasts.make(self._youtube, live)
+        live.note(broadcast_id=made["id"], sent_json=broadcasts.wanted_of(live))
+        return made
+
+    def _start(self, broadcast: Resource) -> None:
+        live = self._live
+        self._note_dark("YouTube is starting the broadcast.", timezone.now())
+        if not live.is_started:
+            self._send_settings(broadcast)
+            if broadcasts.state_of(broadcast) not in ("liveStarting", "live"):
+                broadcasts.start(self._youtube, broadcast, live.stream_id)
+            live.note(is_started=True, attempts=0)
+
+    def _note_live(self, broadcast: Resource, stream: Resource) -> None:
+        viewers = int(broadcast.get("statistics", {}).get("concurrentViewers", 0))
+        facts = {
+            "viewers": viewers,
+            "actual_privacy": broadcast["status"]["privacyStatus"],
+            "detail": broadcasts.warnings_about(stream),
+        }
+        dark_time.end(self._destination)
+        self._live.note(**facts, is_live=True, is_started=True, seen_live_at=timezone.now(), attempts=0)
+
+    def _note_not_receiving(self) -> None:
+        # YouTube does not say since when. A longer fault that we could not ask about is not held against it.
+        a_check_ago = timezone.now() - timedelta(seconds=settings.YOUTUBE_MINUTE_S)
+        self._note_dark("YouTube is not receiving the video yet.", a_check_ago)
+        if self._live.attempts % RECONNECT_AFTER == 0:
+            self._reconnect(self._destination.pk, "YouTube said that nothing was arriving.")
+
+    @transaction.atomic
+    def _note_lost(self, ended_at: datetime | None) -> None:
+        live, now = self._live, timezone.now()
+        # YouTube's clock and ours may differ, so its time is kept within what we know.
+        seen_live_at = min(live.seen_live_at or now, now)
+        since = max(seen_live_at, min(ended_at or seen_live_at, now))
+        self._note_dark("YouTube has ended the broadcast.", since)
+        events.youtube_news(
+            "YouTube ended the broadcast. A new one is being started, and it will have a new link."
+        )
+        lost_times = [*restarts.of_the_last_day(live.lost_times, now.timestamp()), now.timestamp()]
+        live.note(**FORGOTTEN, lost_times=lost_times, attempts=0)
+
+    def _note_dark(self, why: str, since: datetime) -> None:
+        dark_time.begin(self._destination, since)
+        self._live.note(is_live=False, detail=why)
