@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from clips.editing.boxes import Box
 from clips.editing.findings import Check, Detection, Scan, Subject
@@ -42,5 +42,5 @@ def follow(centres: Sequence[tuple[float, float]], times_s: np.ndarray, window: 
         within_reach = middle.clip(target - SLACK * window, target + SLACK * window).clip(
             window / 2, 1 - window / 2
         )
-        middle = gaussian_filter1d(within_reach, smoothing_s / step_s, mode="nearest")
+        middle = scipy.ndimage.gaussian_filter1d(within_reach, smoothing_s / step_s, mode="nearest")
     return (middle - window / 2).clip(0, 1 - window)

@@ -118,6 +118,8 @@ def hard_cases(footage, folder, is_wanted=bool):
             None,
             [paste("dog", 0.2, 0.4, 0.4, (4.3, 5.3), 0.4)],
         ),
+        ("animal-far", scrub, 8, (1, 8), None, [paste("dog", 0.3, 0.6, 0.06, (1, 8), 0.02)]),
+        ("animal-in-fog", scrub, 8, (1, 8), None, [paste("dog", 0.3, 0.6, 0.1, (1, 8), 0.02), fog]),
         ("rain", scrub, 8, None, None, [studio.rain]),
         ("clouds", scrub, 8, None, None, [clouds]),
         ("still-minute", "stills/empty-forest-day.jpg", 60, None, None, []),
@@ -138,6 +140,10 @@ def hard_cases(footage, folder, is_wanted=bool):
 
 def darkened(image, at_s):
     return image.mean(axis=2, keepdims=True).repeat(3, axis=2) * 0.45
+
+
+def fog(image, at_s):
+    return 0.3 * image + 130
 
 
 def clouds(image, at_s):
@@ -168,7 +174,7 @@ class Studio:
         def effect(image, at_s):
             if not times[0] <= at_s < times[1]:
                 return image
-            cut_out = self._cut_out(subject, round(height * SIZE[1]))
+            cut_out = self.cut_out(subject, round(height * SIZE[1]))
             x, y = round((left + speed * (at_s - times[0])) * SIZE[0]), round(top * SIZE[1])
             place = image[y : y + cut_out.shape[0], x : x + cut_out.shape[1]]
             inside = np.pad(np.ones(np.subtract(cut_out.shape[:2], 6), np.float32), 3)
@@ -196,7 +202,7 @@ class Studio:
                 encoder.stdin.write((image + noises[number % 7]).clip(0, 255).astype(np.uint8).tobytes())
 
     @cache  # noqa: B019  (one studio lasts the whole run)
-    def _cut_out(self, subject, height):
+    def cut_out(self, subject, height):
         name, (left, top, right, bottom) = CUT_OUTS[subject]
         image = next(islice(self.frames(name), FPS, None))
         part = image[

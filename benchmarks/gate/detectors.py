@@ -8,7 +8,7 @@ from django.conf import settings
 
 from benchmarks.models import as_shipped
 from clips.inference import cache, catalogue
-from clips.inference.backends import network, yolo
+from clips.inference.backends import network, quantising, yolo
 from tests.support import checkpoints
 
 # MegaDetector's networks, by their files in the yolov5 and ultralytics packages, with their input sizes.
@@ -33,27 +33,11 @@ def of_size(size):
     """With random weights, which are as slow as real ones. It would fail the trial, so it gets none."""
     folder, (shape, input_px) = settings.MODEL_CACHE / f"random-{size}", SIZES[size]
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / yolo.HEADS_FILE).exists():
+    if not (folder / network.ROUGH_FILE).exists():
         checkpoints.with_random_weights(shape, folder / "model.pt", settings.MODEL_CACHE)
         yolo.Yolo.convert(catalogue.own_detector(folder / "model.pt"), folder)
+        quantising.add_rough_copy(folder, (448, 256), lambda *outputs: True)
     return yolo.Yolo(replace(catalogue.own_detector(folder / "model.pt"), input_px=input_px), folder)
-
-
-class Replay:
-    """Takes as long as `timed`, and answers as `real` did, so that the gate chooses the same frames."""
-
-    def __init__(self, real, timed):
-        self._real, self._timed, self._answers = real, timed, []
-        self.device, self.batch_size, self.input_size = timed.device, timed.batch_size, timed.input_size
-        self.trained_on_camera_traps = real.trained_on_camera_traps
-        self.is_recording = True
-
-    def detect(self, images):
-        if self.is_recording:
-            self._answers.append(self._real.detect(images))
-            return self._answers[-1]
-        self._timed.detect(images)
-        return self._answers.pop(0)
 
 
 def warmed_up(detector):

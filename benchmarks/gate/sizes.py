@@ -1,49 +1,93 @@
-"""The gate's speed with detectors of MegaDetector's sizes, which have random weights here.
+"""What an hour of the sample videos costs with networks of the sizes that users run, which have random weights.
 
-usage: python -m benchmarks.gate.sizes FOOTAGE [--estimate] [--size spruce|sorrel|v5a]...
+usage: python -m benchmarks.gate.sizes FOOTAGE [--size spruce|sorrel|v5a]...
 
-DETR first goes through each sample video, and its answers are replayed while the other network is timed.
-That takes over an hour for v5a's size on a CPU, so --estimate times a few calls, multiplies that by the
-number made, and adds the rest of the gate's time.
+The gate runs with DETR and SigLIP, but chooses its frames and parts as it would for the other detector. Each
+call is then priced at what a few such calls take that network. Names are priced for BioCLIP 2's size.
 """
 
 import argparse
+import math
+import tempfile
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import models
+from benchmarks import models, table
 from benchmarks.gate import cases, detectors, methods
 from clips.inference import catalogue
+from clips.inference.backends import network
 from clips.media.probe import probe
+from species.evaluation.dry_run import DryRun
 
 TIMED_CALLS = 4
 
 
-class Stopwatch:
-    """Takes the detector's own time out of the gate's."""
+class Counting:
+    """Answers as `real` does. It counts whole frames, and the frames' worth of quick looks."""
 
-    def __init__(self, detector):
-        self._detector, self.seconds = detector, 0.0
+    def __init__(self, real, quick_cost):
+        self._real, self.quick_cost, self.counts, self.seconds = real, quick_cost, Counter(), 0.0
 
     def __getattr__(self, name):
-        return getattr(self._detector, name)
+        return getattr(self._real, name)
 
     def detect(self, images):
-        began = time.perf_counter()
-        found = self._detector.detect(images)
+        return self._timed("whole", len(images), self._real.detect, images)
+
+    def detect_quickly(self, image):
+        share = math.prod(image.shape[:2]) / math.prod(self._real.input_size((1280, 720)))
+        return self._timed("quick", share, self._real.detect_quickly, image)
+
+    def classify(self, crops, candidates):
+        return self._timed("named", len(crops), self._real.classify, crops, candidates)
+
+    def _timed(self, kind, count, call, *arguments):
+        began, found = time.perf_counter(), call(*arguments)
         self.seconds += time.perf_counter() - began
+        self.counts[kind] += count
         return found
 
 
-def seconds_a_call(detector):
-    frames = [np.zeros((*detector.input_size((1280, 720))[::-1], 3), np.uint8)] * detector.batch_size
-    watch = Stopwatch(detector)
+def seconds_for(call, *arguments):
+    call(*arguments)
+    began = time.perf_counter()
     for _ in range(TIMED_CALLS):
-        watch.detect(frames)
-    return watch.seconds / TIMED_CALLS / len(frames)
+        call(*arguments)
+    return (time.perf_counter() - began) / TIMED_CALLS
+
+
+def prices_of(detector):
+    frame = np.zeros((*detector.input_size((1280, 720))[::-1], 3), np.uint8)
+    return {
+        "whole": seconds_for(detector.detect, [frame]),
+        "quick": seconds_for(detector.detect_quickly, frame),
+    }
+
+
+def seconds_for_a_name():
+    """BioCLIP 2 is a ViT-L/14, with 24 layers. One and three are timed in int8, and the rest worked out."""
+    import torch
+    from onnxruntime import quantization
+    from open_clip.transformer import VisionTransformer
+
+    seconds = {}
+    for layers in (1, 3):
+        with tempfile.TemporaryDirectory() as name:
+            folder, module = (
+                Path(name),
+                VisionTransformer(224, 14, 1024, layers, 16, 4, output_dim=768).eval(),
+            )
+            network.export_onnx(module, torch.rand(1, 3, 224, 224), {}, folder)
+            files = folder / network.ONNX_FILE, folder / network.INT8_FILE
+            quantization.quantize_dynamic(*files, op_types_to_quantize=["MatMul", "Gemm"], per_channel=True)
+            seconds[layers] = seconds_for(
+                network.OnnxNetwork(files[1]).run, [np.zeros((224, 224, 3), np.uint8)], (224, 224)
+            )
+    return seconds[1] + 23 * (seconds[3] - seconds[1]) / 2
 
 
 def main():
@@ -51,45 +95,25 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("footage", type=Path)
-    parser.add_argument("--estimate", action="store_true")
     parser.add_argument("--size", action="append", choices=detectors.SIZES)
-    parser.add_argument("--only", default="", help="videos with this in their name")
     options = parser.parse_args()
-    real = models.as_shipped(catalogue.DETR)
-    timed = {size: detectors.warmed_up(detectors.of_size(size)) for size in options.size or detectors.SIZES}
-    call_s = {size: seconds_a_call(detector) for size, detector in timed.items()}
+    prices = {size: prices_of(detectors.of_size(size)) for size in options.size or ["sorrel"]}
+    detector = Counting(models.as_shipped(catalogue.DETR), network.ROUGH_COST)
+    sight, gate, footage_s = Counting(models.siglip(), 1), methods.Result(), 0
+    setup = replace(models.setup_with(detector), sight=sight)
+    for case in cases.samples(options.footage):
+        DryRun(case.path, setup).run(around_gate=gate.timed)
+        footage_s += probe(case.path).duration_s
 
-    footage_s, gate_s = Counter(), Counter()
-    for case in cases.samples(options.footage, lambda name: options.only in name):
-        if options.estimate:
-            result = methods.ours(case.path, models.setup_with(watch := Stopwatch(real)))
-            spent = {
-                size: max(result.wall_s - watch.seconds, methods.limit(case.path).wall_s)
-                + result.calls * call_s[size]
-                for size in timed
-            }
-        else:
-            spent = {size: replayed(case.path, detectors.Replay(real, one)) for size, one in timed.items()}
-        for group in ("the sample mix", case.group):
-            footage_s[group] += probe(case.path).duration_s
-            gate_s.update({(size, group): seconds for size, seconds in spent.items()})
-
-    print(
-        f"| Minutes for an hour of | {' | '.join(footage_s)} | Seconds a call |",
-        "|---" * (len(footage_s) + 2) + "|",
-        sep="\n",
-    )
-    for size, detector in timed.items():
-        minutes = " | ".join(
-            f"{60 * gate_s[size, group] / seconds:.1f}" for group, seconds in footage_s.items()
-        )
-        print(f"| {size}'s size, on {detector.device} | {minutes} | {call_s[size]:.3f} |")
-
-
-def replayed(path, replay):
-    methods.ours(path, models.setup_with(replay))
-    replay.is_recording = False
-    return methods.ours(path, models.setup_with(replay)).wall_s
+    name_s, rows = seconds_for_a_name(), []
+    for size, price in prices.items():
+        detector_s = sum(detector.counts[kind] * price[kind] for kind in price)
+        spent_s = [detector_s, gate.wall_s - detector.seconds, sight.counts["named"] * name_s]
+        minutes = [f"{60 * one / footage_s:.0f}" for one in (*spent_s, sum(spent_s))]
+        rows.append([size, f"{price['whole']:.2f} / {price['quick']:.2f} / {name_s:.2f}", *minutes])
+    headings = ["Detector's size", "Seconds for a frame / a quick one / a name"]
+    table([*headings, "Minutes: detector", "Witness and the rest of the gate", "Names", "All"], rows)
+    print(f"\nCalls: {dict(detector.counts | sight.counts)}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ What stands well out of the noise stays, such as birdsong. A voice as loud as th
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage, signal
+import scipy
 
 from clips.editing.spans import Span
 from clips.media.pcm import RATE, Pcm, samples_in
@@ -44,17 +44,17 @@ def _renewed(stereo: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _renewed_channel(sound: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    hertz, _, spectrum = signal.stft(sound, RATE, nperseg=FRAME)
+    hertz, _, spectrum = scipy.signal.stft(sound, RATE, nperseg=FRAME)
     power = np.abs(spectrum) ** 2
     # For noise, the mean is the median over ln 2.
     floor = np.median(power, axis=1, keepdims=True) / np.log(2)
-    whole = np.median(ndimage.uniform_filter1d(power.sum(axis=0), SMOOTH_FRAMES // 2))
+    whole = np.median(scipy.ndimage.uniform_filter1d(power.sum(axis=0), SMOOTH_FRAMES // 2))
     voice = whole * 10 ** (np.interp(hertz, VOICE_HZ, VOICE_DB)[:, None] / 10)
-    stays = ndimage.binary_dilation(
+    stays = scipy.ndimage.binary_dilation(
         power > np.maximum(floor * 10 ** (STANDS_OUT_DB / 10), voice), np.ones((3, 3))
     )
     # A noise that gets louder is followed, but the birds are left out of its level.
-    rest = ndimage.uniform_filter(np.where(stays, floor, power), (SMOOTH_BINS, SMOOTH_FRAMES))
-    white = signal.stft(random.normal(size=len(sound)), nperseg=FRAME)[2]
+    rest = scipy.ndimage.uniform_filter(np.where(stays, floor, power), (SMOOTH_BINS, SMOOTH_FRAMES))
+    white = scipy.signal.stft(random.normal(size=len(sound)), nperseg=FRAME)[2]
     noise = white * np.sqrt(rest.clip(0) / np.mean(np.abs(white) ** 2))
-    return signal.istft(np.where(stays, spectrum, noise), nperseg=FRAME)[1][: len(sound)]
+    return scipy.signal.istft(np.where(stays, spectrum, noise), nperseg=FRAME)[1][: len(sound)]

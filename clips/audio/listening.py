@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from clips.editing import spans
 from clips.editing.findings import LOUDNESS_STEP_S, Listening
@@ -64,5 +64,5 @@ def _distinct_channels(stereo: np.ndarray) -> list[np.ndarray]:
 
 
 def _raised(sound: np.ndarray) -> np.ndarray:
-    power = uniform_filter1d(np.square(sound, dtype=np.float64), samples_in(GAIN_WINDOW_S))
+    power = scipy.ndimage.uniform_filter1d(np.square(sound, dtype=np.float64), samples_in(GAIN_WINDOW_S))
     return (sound * np.clip(LISTENING_RMS / np.sqrt(power.clip(1e-12)), 1, MOST_GAIN)).astype(np.float32)

@@ -15,6 +15,8 @@ from clips.errors import Outage
 logger = logging.getLogger(__name__)
 
 Step = Callable[[], object]
+# In seconds. A function is asked afresh after each step.
+Interval = float | Callable[[], float]
 LONGEST_REST_S = 30
 
 
@@ -25,7 +27,7 @@ def log_error(error: Exception) -> None:
 
 def repeat(
     step: Step,
-    every_s: float,
+    interval: Interval,
     *,
     until: threading.Event | None = None,
     wake: threading.Event | None = None,
@@ -39,18 +41,19 @@ def repeat(
     An error is reported once, however often it repeats. With `back_off_to_s`, each failure doubles the wait,
     up to that. Setting `wake` cuts a wait short; then set it along with `until`, too.
     """
-    until, last_error, wait_after_failure_s = until or threading.Event(), "", every_s
+    every_s = interval if callable(interval) else lambda: interval
+    until, last_error, wait_after_failure_s = until or threading.Event(), "", every_s()
     while not until.is_set():
         began, began_cpu = clock.now(), time.thread_time()
         if wake:
             wake.clear()
         try:
-            wait_s = 0 if step() is True else every_s
-            last_error, wait_after_failure_s = "", every_s
+            wait_s = 0 if step() is True else every_s()
+            last_error, wait_after_failure_s = "", every_s()
         except Exception as error:
             if clock.now() - began > back_off_to_s:  # it had been working for a good while
-                wait_after_failure_s = every_s
-            wait_s = wait_after_failure_s = max(every_s, min(2 * wait_after_failure_s, back_off_to_s))
+                wait_after_failure_s = every_s()
+            wait_s = wait_after_failure_s = max(every_s(), min(2 * wait_after_failure_s, back_off_to_s))
             with suppress(Exception):  # nothing may end this loop
                 connection.close()  # it may be broken, and the next query opens another
                 if repr(error) != last_error:
@@ -62,8 +65,10 @@ def repeat(
     connection.close()
 
 
-def in_background(step: Step, every_s: float, *, name: str | None = None, **options: Any) -> threading.Thread:
+def in_background(
+    step: Step, interval: Interval, *, name: str | None = None, **options: Any
+) -> threading.Thread:
     """`repeat`, in a thread of its own."""
-    thread = threading.Thread(target=repeat, args=(step, every_s), kwargs=options, name=name, daemon=True)
+    thread = threading.Thread(target=repeat, args=(step, interval), kwargs=options, name=name, daemon=True)
     thread.start()
     return thread

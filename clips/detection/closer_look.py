@@ -45,7 +45,8 @@ class CloserLook:
         self._explained: list[Box] = []
         self._watched: list[_Watched] = []
         for check in before:
-            self._watch([one for one in check.detections if one.is_enlarged], float("-inf"))
+            people = [one for one in check.detections if one.is_enlarged and one.subject == Subject.PERSON]
+            self._watch(people, float("-inf"))
 
     def windows_for(self, check: Check, change: np.ndarray) -> list[Box]:
         at_s, now = check.source_s, [one.box for one in check.detections if one.confidence >= EXPLAINS]

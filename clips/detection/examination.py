@@ -11,6 +11,7 @@ from clips.detection.tracks import joined_and_tracked
 from clips.editing import spans
 from clips.editing.findings import Scan
 from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
 
 SURVEYS_SHARE = 0.25
 
@@ -20,7 +21,7 @@ def examine(
     checker: Checker,
     earlier: Sequence[Scan],
     still_to_search: Callable[[Scan], list[Span]],
-    checks_per_second: float,
+    tuning: Tuning,
     should_pause: Callable[[float], bool] = lambda progress: False,
 ) -> bool:
     """Adds to the checker's scan. False if it paused, and is to be called again with that among `earlier`."""
@@ -38,9 +39,6 @@ def examine(
             now_s = done_s + spans.total(spans.clip_to(Span(0, source_s), windows))
             return SURVEYS_SHARE + (1 - SURVEYS_SHARE) * now_s / (done_s + spans.total(windows))
 
-        Search(checker, scan, checks_per_second).run(
-            path, windows, lambda at_s: should_pause(progress_at(at_s))
-        )
-        if spans.subtract(windows, checker.scan.searched):
+        if not Search(checker, scan, tuning).run(path, windows, lambda at_s: should_pause(progress_at(at_s))):
             return False
     return True

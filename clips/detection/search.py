@@ -1,5 +1,6 @@
 """The search for people: every frame is watched, and the ones that matter are checked."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -9,42 +10,87 @@ from pathlib import Path
 
 import numpy as np
 
+from clips.detection import novelty
 from clips.detection.change import ChangeWatcher
 from clips.detection.checker import Checker
 from clips.detection.closer_look import REMEMBERED_FOR_S, CloserLook
 from clips.detection.read_ahead import read_ahead
 from clips.editing import spans
-from clips.editing.findings import Check, Scan
+from clips.editing.findings import Check, Scan, Subject
 from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
 from clips.media.frames import Frame, read_frames
 
 # Reading starts this early, to know the usual change by a window's start.
 WARM_UP_S = 1.0
 # A shorter gap between two windows is decoded, rather than sought over.
 SEEK_OVER_S = 10.0
+# The checks in between are quick ones. See `changed_parts` and `novelty`.
+THOROUGH_EVERY_S = 2.0
+WORTH_A_LEAP_S, PLAINLY = 1.0, 0.5
 
 
 class Search:
-    def __init__(self, checker: Checker, earlier: Scan, checks_per_second: float) -> None:
-        self._checker, self._earlier, self._checks_per_second = checker, earlier, checks_per_second
+    def __init__(self, checker: Checker, earlier: Scan, tuning: Tuning) -> None:
+        self._checker, self._earlier, self._tuning = checker, earlier, tuning
+        # So that the buffer covers someone whom only a thorough check finds, from when they came.
+        self._thorough_every_s = min(THOROUGH_EVERY_S, tuning.person_buffer_s / 2)
+        self._thorough_s, self._was_quick, self._checked = -math.inf, False, np.zeros(0)
         # The search reuses the survey's checks, unless those frames came from another decoder.
         self._known = {one.source_s: None if one.decoder else one.by_detector for one in earlier.checks}
 
-    def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> None:
-        """The scan's `searched` says how far it got."""
-        scan, unread = self._checker.scan, dict.fromkeys(windows)
+    def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> bool:
+        """False if it paused. The scan's `searched` says what it did, as it may leap after a person."""
+        scan, unread, is_done = self._checker.scan, dict.fromkeys(windows), True
         with closing(read_ahead(self._frames(path, windows))) as frames:
             for window, own in groupby(frames, key=lambda item: item[0]):
                 del unread[window]
-                end_s = self._search(
-                    window, ((frame, thumbnail) for _, frame, thumbnail in own), should_pause
-                )
-                scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
-                if end_s < window.end:
+                if not (is_done := self._search_window(window, (item[1:] for item in own), should_pause)):
                     break
             else:  # these hold no frame
                 scan.searched = spans.merge([*scan.searched, *unread])
         scan.examined = spans.merge(scan.examined)
+        return is_done
+
+    def _search_window(
+        self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
+    ) -> bool:
+        """After a person it leaps ahead by their buffer. If they are still there, all between is cut anyway.
+
+        If not, `coverage` asks for the time that was passed over.
+        """
+        scan, leap_s, is_paused = self._checker.scan, self._tuning.person_buffer_s, False
+
+        def should_stop(source_s: float) -> bool:
+            nonlocal is_paused
+            is_paused = should_pause(source_s)
+            return is_paused or (
+                source_s + leap_s + WORTH_A_LEAP_S < window.end and self._has_just_seen_someone(source_s)
+            )
+
+        while (end_s := self._search(window, frames, should_stop)) < window.end and not is_paused:
+            scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
+            window = Span(end_s + leap_s, window.end)
+        scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
+        return not is_paused
+
+    def _has_just_seen_someone(self, source_s: float) -> bool:
+        """Plainly, at two checks running, so that a leap is seldom wasted on a false person."""
+        latest = self._checker.scan.checks[-2:]
+        return (
+            len(latest) == 2
+            and self._tuning.person_buffer_s >= WORTH_A_LEAP_S
+            and all(
+                0 < source_s - check.source_s < WORTH_A_LEAP_S
+                and any(
+                    one.subject == Subject.PERSON
+                    and one.confidence >= PLAINLY
+                    and one.animal_by_witness is None
+                    for one in check.detections
+                )
+                for check in latest
+            )
+        )
 
     def _frames(self, path: Path, windows: Sequence[Span]) -> Iterator[tuple[Span, Frame, np.ndarray]]:
         media = self._checker.media
@@ -65,7 +111,7 @@ class Search:
     def _search(
         self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
     ) -> float:
-        watcher, examined = ChangeWatcher(self._checks_per_second), self._checker.scan.examined
+        watcher, examined = ChangeWatcher(self._tuning.checks_per_second), self._checker.scan.examined
         self._start_at(window.start)
         end_s, last = window.end, None
         for frame, thumbnail in frames:
@@ -82,8 +128,8 @@ class Search:
             if not frame.damaged:
                 examined[-1:] = spans.merge([*examined[-1:], *spans.clip_to(window, [frame.span])])
             last = frame, thumbnail
-        if last and watcher.has_unchecked_change:
-            self._check(*last, watcher, changed=True)
+        if last and (watcher.has_unchecked_change or self._was_quick):
+            self._check(*last, watcher, changed=True, is_last=True)
         self._checker.finish()
         return end_s
 
@@ -94,9 +140,24 @@ class Search:
         ]
         carries_on = spans.clip_to(Span(start_s - 0.01, start_s), self._earlier.searched)
         closer = CloserLook(self._checker.media.size, before, is_fresh=not carries_on)
+        self._thorough_s = -math.inf
         self._checker.start_search(closer, before[-1] if before and carries_on else None)
 
-    def _check(self, frame: Frame, thumbnail: np.ndarray, watcher: ChangeWatcher, *, changed: bool) -> None:
+    def _check(
+        self,
+        frame: Frame,
+        thumbnail: np.ndarray,
+        watcher: ChangeWatcher,
+        *,
+        changed: bool,
+        is_last: bool = False,
+    ) -> None:
         source_s = frame.span.start
         check = Check(source_s, changed, pan=self._earlier.pan_at(source_s))
-        self._checker.check(frame, check, watcher.checked(thumbnail, source_s), self._known.get(source_s))
+        is_due = is_last or not changed or source_s - self._thorough_s >= self._thorough_every_s
+        new = None if is_due else novelty.new_places(self._checked, thumbnail)
+        self._checked, self._was_quick = thumbnail, new is not None
+        self._thorough_s = self._thorough_s if self._was_quick else source_s
+        self._checker.check(
+            frame, check, watcher.checked(thumbnail, source_s), self._known.get(source_s), new
+        )

@@ -1,6 +1,7 @@
 """Has a second model look for people at each check of the search, so that one miss is never enough.
 
 It sees each animal, each change that no animal accounts for, and the whole frame when much of that changes.
+Between thorough checks, it sees only those of them in which something is new.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,7 @@ import numpy as np
 
 from clips.detection import close_objects
 from clips.detection.change import share_changed
-from clips.detection.changed_places import changed_places
+from clips.detection.changed_places import SLACK, changed_places
 from clips.detection.tracks import Tracker
 from clips.detection.witness_views import NEARLY_ALL, SAME_ANIMAL_IOU, View, Views
 from clips.editing.boxes import WHOLE_FRAME, Box
@@ -48,16 +49,28 @@ class SecondWitness:
         seen = (one for one in (before.detections if before else ()) if one.seen_by != SeenBy.DETECTOR)
         self._views, self._tracker = Views(self._model, seen), Tracker()
         self._unseen_change: np.ndarray | bool = True
+        self._waiting_change = np.zeros(1)
         self._animals: dict[Box, View] = {}
         self._change_before: np.ndarray | None = None
 
-    def examine(self, check: Check, change: np.ndarray, picture: Callable[[], np.ndarray]) -> list[Detection]:
-        """The check's detections, and after them whoever the witness sees."""
+    def examine(
+        self,
+        check: Check,
+        change: np.ndarray,
+        picture: Callable[[], np.ndarray],
+        new: Sequence[Box] | None = None,
+    ) -> list[Detection]:
+        """The check's detections, and after them whoever the witness sees.
+
+        With `new`, whatever touches none of those places waits for a thorough check.
+        """
         self._views.start_frame(check.source_s, change, picture)
-        found = self._tracker.follow(check.source_s, check.detections)
-        animals_before, accounted_for = self._animals, self._look_at_animals(found)
+        found, watched = self._tracker.follow(check.source_s, check.detections), self._views.watched_places()
+        if watched or any(one.subject == Subject.PERSON and one.track for one in found):
+            new = None
+        animals_before, accounted_for = self._animals, self._look_at_animals(found, new)
         confirmed = [box for box, view in accounted_for.items() if close_objects.is_an_animal(view.scores)]
-        for place in (*self._views.watched_places(), *self._changed_places(change, list(accounted_for))):
+        for place in (*watched, *self._changed_places(change, list(accounted_for), new)):
             is_close = close_objects.has_come_close(place, change, confirmed)
             is_close = is_close and not self._views.backdrop.shows_again_in(place)
             view = self._views.of(place, is_close=is_close)
@@ -89,7 +102,9 @@ class SecondWitness:
         self.calls += sum(view.source_s == check.source_s for view in self._views.current)
         return [*judged, *self._people()]
 
-    def _look_at_animals(self, found: Sequence[Detection]) -> dict[Box, View]:
+    def _look_at_animals(
+        self, found: Sequence[Detection], new: Sequence[Box] | None = None
+    ) -> dict[Box, View]:
         """Returns the boxes in which change is an animal's doing: where each one is, and has just been.
 
         One that has appeared, jumped or vanished accounts for nothing, as someone may have stepped in.
@@ -97,6 +112,8 @@ class SecondWitness:
         before = self._animals
         self._animals = {
             one.box: self._views.of(one.box, is_close=one.box.area >= close_objects.FILLS_THE_FRAME)
+            if _is_wanted(one.box, new)
+            else self._views.as_last_seen(one.box)
             for one in found
             if one.subject == Subject.ANIMAL and one.confidence >= ANIMAL_CONFIDENCE
         }
@@ -129,15 +146,27 @@ class SecondWitness:
             person, *others = self._views.of(corner, alone=True).scores
             self._views.of(corner, is_close=person > max(others))
 
-    def _changed_places(self, change: np.ndarray, animals: Sequence[Box]) -> Iterator[Box]:
+    def _changed_places(
+        self, change: np.ndarray, animals: Sequence[Box], new: Sequence[Box] | None
+    ) -> Iterator[Box]:
+        self._waiting_change, self._unseen_change = (
+            np.maximum(self._waiting_change, change),
+            self._unseen_change | (change > 1),
+        )
+        if new is None:
+            change, self._waiting_change = self._waiting_change, np.zeros(1)
         places = changed_places(change, 1, animals)
         if rest := places[MOST_PLACES - 1 :]:
             places[MOST_PLACES - 1 :] = [reduce(Box.joined, rest)]
-        self._unseen_change = self._unseen_change | (change > 1)
-        if np.mean(self._unseen_change) >= MUCH or any(one.area > NEARLY_ALL for one in places):
+        # What is new within an animal's box has been looked at with the animal.
+        if new is not None:
+            new = [one for one in new if all(one.shared_area(box.grown(SLACK)) < one.area for box in animals)]
+        is_much = np.mean(self._unseen_change) >= MUCH or any(one.area > NEARLY_ALL for one in places)
+        if is_much and _is_wanted(WHOLE_FRAME, new):
             self._unseen_change = False
             yield WHOLE_FRAME
-        yield from (_at_least(one, SMALLEST_PLACE) for one in places if one.area <= NEARLY_ALL)
+        wanted = (one for one in places if one.area <= NEARLY_ALL and _is_wanted(one, new))
+        yield from (_at_least(one, SMALLEST_PLACE) for one in wanted)
 
     def _judged(self, found: Detection) -> Detection:
         if found.subject == Subject.ANIMAL and found.box in self._animals:
@@ -154,6 +183,10 @@ class SecondWitness:
             if view.is_unknown and view.confidence < HIGHEST_PERSON_CONFIDENCE:
                 odds = _animal_rather_than_person(view)
                 yield Detection(Subject.PERSON, 1.0, view.box, seen_by=SeenBy.NEITHER, animal_by_witness=odds)
+
+
+def _is_wanted(box: Box, new: Sequence[Box] | None) -> bool:
+    return new is None or any(map(box.shared_area, new))
 
 
 def _animal_rather_than_person(view: View) -> float:

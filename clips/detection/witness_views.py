@@ -25,7 +25,7 @@ WORTH_RECORDING = 0.6
 NEARLY_ALL = 0.7
 # So that a flock is affordable, an animal with less than this area is looked at only once a second.
 SMALL_ANIMAL, SMALL_ANIMAL_EVERY_S = 0.02, 1.0
-SAME_PLACE_IOU, SAME_ANIMAL_IOU = 0.8, 0.5
+SAME_PLACE_IOU, SAME_ANIMAL_IOU, MOVED_ANIMAL_IOU = 0.8, 0.5, 0.3
 # Someone who has been seen may have stopped moving, so their place is watched until they are missed twice.
 MISSES_TO_FORGET = 2
 # An unknown place is looked at afresh after this long, since scenery that is uncovered looks new too.
@@ -83,6 +83,14 @@ class Views:
 
     def watched_places(self) -> list[Box]:
         return [view.box for view in self._earlier if view.misses < MISSES_TO_FORGET]
+
+    def as_last_seen(self, box: Box) -> View:
+        """For an animal that has only moved. It is looked at if the check before has no view of it."""
+        earlier = max(self._earlier, key=lambda one: one.box.iou(box), default=None)
+        if not (earlier and earlier.box.iou(box) >= MOVED_ANIMAL_IOU):
+            return self.of(box)
+        self.current += [] if earlier in self.current else [earlier]
+        return earlier
 
     def of(self, box: Box, *, is_close: bool = False, alone: bool = False) -> View:
         """With `alone`, the witness is shown nothing around the box."""

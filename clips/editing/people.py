@@ -157,6 +157,16 @@ def _is_parked(vehicle: Detection, check: Check, checks: Sequence[Check]) -> boo
         return True
     here = bisect_left(checks, check.source_s, key=lambda one: one.source_s)
     own = _steadied(vehicle, check)
+    # One that a pan has only just brought into view is judged by the next check.
+    following = checks[here + 1 : here + 2]
+    if any(
+        not one.motion and own.iou(_steadied(one, other)) >= SAME_VEHICLE_IOU
+        for other in following
+        if other.pan != check.pan
+        for one in other.detections
+        if one.subject == Subject.VEHICLE
+    ):
+        return True
     ways = (range(here - 1, -1, -1), range(here + 1, len(checks)))
     trail = [
         (check.source_s, own),

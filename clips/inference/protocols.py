@@ -27,6 +27,13 @@ class Detector(Protocol):
 
     def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]: ...
 
+    @property
+    def quick_cost(self) -> float:
+        """What `detect_quickly` costs for each pixel, against `detect`. It is infinite where it is no use."""
+
+    def detect_quickly(self, image: np.ndarray) -> list[Detection]:
+        """A frame or a part of one, at the size that it has. Its scores may be rougher than `detect`'s."""
+
 
 class Candidate(NamedTuple):
     name: str

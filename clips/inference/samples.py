@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from scipy import ndimage, signal
+import scipy
 from skimage import data
 
 from clips.media.pcm import RATE
@@ -49,7 +49,7 @@ def animal_scenes() -> Iterator[np.ndarray]:
 def person_scenes() -> Iterator[np.ndarray]:
     """A man on grass, at a few sizes. Then a portrait."""
     photo = data.camera()[50:, :340]
-    outline = ndimage.binary_fill_holes(ndimage.binary_closing(photo < 90, iterations=4))
+    outline = scipy.ndimage.binary_fill_holes(scipy.ndimage.binary_closing(photo < 90, iterations=4))
     for share in (0.5, 0.3, 0.7):
         yield _on_lawn(np.repeat(photo[..., None], 3, axis=2), outline, share)
     yield person()
@@ -86,7 +86,7 @@ def babble(seconds: float) -> np.ndarray:
     time_s = np.arange(round(seconds * RATE)) / RATE
     syllables = np.arange(0, seconds + SYLLABLE_S, SYLLABLE_S)
     pitch_hz = np.interp(time_s, syllables, random.uniform(105, 150, len(syllables)))
-    buzz = signal.sawtooth(2 * np.pi * np.cumsum(pitch_hz) / RATE) + random.normal(0, 0.02, len(time_s))
+    buzz = scipy.signal.sawtooth(2 * np.pi * np.cumsum(pitch_hz) / RATE) + random.normal(0, 0.02, len(time_s))
     vowels = np.array(VOWEL_FORMANTS_HZ)[random.integers(len(VOWEL_FORMANTS_HZ), size=len(syllables))]
 
     step = RATE // 200
@@ -95,7 +95,7 @@ def babble(seconds: float) -> np.ndarray:
         for start in range(0, len(buzz), step):
             angle = 2 * np.pi * np.interp(time_s[start], syllables, formant) / RATE
             poles = [1, -2 * 0.994 * np.cos(angle), 0.994**2]
-            buzz[start : start + step], state = signal.lfilter(
+            buzz[start : start + step], state = scipy.signal.lfilter(
                 [sum(poles)], poles, buzz[start : start + step], zi=state
             )
     voice = buzz * (0.1 + np.abs(np.cos(np.pi * time_s / SYLLABLE_S)))
@@ -103,5 +103,5 @@ def babble(seconds: float) -> np.ndarray:
 
 
 def breeze(seconds: float) -> np.ndarray:
-    noise = signal.lfilter([1], [1, -0.95], np.random.default_rng(2).normal(size=round(seconds * RATE)))
+    noise = scipy.signal.lfilter([1], [1, -0.95], np.random.default_rng(2).normal(size=round(seconds * RATE)))
     return (0.005 * noise / noise.std()).astype(np.float32)

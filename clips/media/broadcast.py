@@ -3,20 +3,27 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import av
+import ffmpeg
 import numpy as np
 
 from clips.editing.spans import Span
 from clips.media import conforming, runner
 from clips.media.conforming import Overlay
 from clips.media.encoding import BT709, KEYFRAME_S, raw_frames, tagged
-from clips.media.pcm import RATE
+from clips.media.pcm import CHANNELS, RATE, RAW_INPUT, Pcm
 from clips.media.probe import open_untrusted
 
 PART_TIMEOUT_S = 1800
+# x264's rate factor. A copy takes only the bits that this needs, up to the channel's rate.
+QUALITY = 22
+SOUND_KBPS = 160
+# H.264's unit of padding, which decoders skip: its length, its type, any number of 0xFF, and its end.
+FILLER_TYPE, FILLER_END, SMALLEST_FILLER = b"\x0c", b"\x80", 6
 
 
 @dataclass(frozen=True)
@@ -70,17 +77,55 @@ def _output(picture: Any, profile: Profile, path: Path, **options: Any) -> Any:
     # Every copy must have the same SPS and PPS, so all that goes into them is pinned. With no B-frames, a
     # copy can be left at any frame.
     keyint, rate = KEYFRAME_S * profile.rate, f"{profile.video_kbps}k"
-    x264 = f"keyint={keyint}:min-keyint={keyint}:scenecut=0:open-gop=0:filler=1:force-cfr=1:stitchable=1"
+    x264 = f"keyint={keyint}:min-keyint={keyint}:scenecut=0:open-gop=0:force-cfr=1:stitchable=1"
     options |= {"vcodec": "libx264", "preset": "veryfast", "profile:v": "high", "x264-params": x264, "bf": 0}
     options |= {
         "pix_fmt": "yuv420p",
         "r": profile.rate,
-        "b:v": rate,
+        "crf": QUALITY,
         "maxrate": rate,
         "bufsize": f"{profile.video_kbps // 2}k",
     }
     options["chroma_sample_location"] = "left"
     return tagged(picture).filter("setsar", 1).output(path.name, f="mp4", **options, **BT709)
+
+
+class Padder:
+    """Brings pictures up to the constant rate that platforms ask for, as they are sent."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._bytes_a_frame = profile.video_kbps * 125 // profile.rate
+        self._most_ahead = self._bytes_a_frame * profile.rate
+        self._ahead = 0  # what large frames have taken from the following ones
+
+    def pad(self, picture: bytes) -> bytes:
+        self._ahead = min(self._ahead + len(picture) - self._bytes_a_frame, self._most_ahead)
+        if (lacking := -self._ahead) < SMALLEST_FILLER:
+            return picture
+        self._ahead = 0
+        filling = b"\xff" * (lacking - SMALLEST_FILLER)
+        return b"".join([picture, (lacking - 4).to_bytes(4), FILLER_TYPE, filling, FILLER_END])
+
+
+def encode_sound(sound: Pcm, path: Path) -> None:
+    options = {"f": "mp4", "acodec": "aac", "audio_bitrate": f"{SOUND_KBPS}k", "aac_coder": "fast"}
+    command = ffmpeg.input(f"file:{sound.path}", **RAW_INPUT).output(path.name, **options)
+    runner.run(command, path.parent, PART_TIMEOUT_S)
+
+
+def read_sound(file: BinaryIO, start: int, count: int) -> Iterator[np.ndarray]:
+    """What `encode_sound` made, from sample `start` on, `count` samples at a time. Then silence."""
+    held = np.zeros((0, CHANNELS), np.float32)
+    with av.open(file, "r", format="mp4") as container:
+        if start > RATE:  # a second early, as a packet cannot be decoded without the one before it
+            container.seek(start - RATE, stream=container.streams.audio[0])
+        for frame in container.decode(audio=0):
+            held = np.concatenate([held, frame.to_ndarray().T[max(0, start - (frame.pts or 0)) :]])
+            while len(held) >= count:
+                yield held[:count]
+                held = held[count:]
+    yield np.pad(held, ((0, count - len(held)), (0, 0)))
+    yield from repeat(np.zeros((count, CHANNELS), np.float32))
 
 
 def read_headers(part: Path) -> bytes:

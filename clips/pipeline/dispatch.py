@@ -1,7 +1,7 @@
 """Starts a clip's runs. The only place that builds chains and chords."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -40,10 +40,12 @@ def start(
     urgent: bool = False,
     recut: bool = False,
     withdraw: bool = False,
+    sparing: Collection[Stage] = (),
 ) -> None:
     """Run `stages` and all that depends on them, along with whatever an earlier run left undone.
 
-    Unless it is a `recut`, a clip that has been planned before is planned with the same settings.
+    Unless it is a `recut`, a clip that has been planned before is planned with the same settings. The stages
+    in `sparing` are not run again if they are done.
     """
     stored = clip.as_queryset()
     if stored.select_for_update().get().is_only_a_record:
@@ -53,7 +55,8 @@ def start(
     clip.refresh_from_db()
     asked = set(stages)
     latest_states = dict(clip.stage_runs.values_list("stage", "state"))
-    to_run = with_dependants(asked | {one for one in Stage if latest_states.get(one) != StageRun.State.DONE})
+    undone = {one for one in Stage if latest_states.get(one) != StageRun.State.DONE}
+    to_run = [one for one in with_dependants(asked | undone) if one in undone or one not in sparing]
     leases.release(clip.stage_runs.unfinished(), state=StageRun.State.CANCELLED)
 
     may_change_the_cut = not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}
@@ -78,7 +81,7 @@ def start(
 @transaction.atomic
 def search(clip: Clip, more: Sequence[Span], *, urgent: bool = False) -> None:
     """Have the gate search these spans for people too, on top of what it has done."""
-    start(clip, [Stage.GATE], urgent=urgent)
+    start(clip, [Stage.GATE], urgent=urgent, sparing=[Stage.SOUND, Stage.BIRDSONG])
     priority = Priority.URGENT if urgent else Priority.STARTED
     clip.stage_runs.filter(run=clip.run, stage=Stage.GATE).update(asked_to_search=more, priority=priority)
 

@@ -40,9 +40,7 @@ def find_animals_and_people(work: Work) -> None:
         return work.slice_is_over
 
     with originals.local_copy(clip) as original:
-        is_done = examination.examine(
-            original, checker, earlier, still_to_search, work.tuning.checks_per_second, should_pause
-        )
+        is_done = examination.examine(original, checker, earlier, still_to_search, work.tuning, should_pause)
     scan = checker.scan
     if not any(part.checks for part in (*earlier, scan)):
         raise BadFootage("No picture in the file can be decoded.")

@@ -58,7 +58,7 @@ def _search(clip: Clip, path: Path, deadline: float) -> tuple[str, float | None]
     models = model_for(Kind.DETECTOR)[1], model_for(Kind.WITNESS)[1]
     checker = Checker(media, *models, fixed_objects_of(clip.camera))
     rest = Span(clip.video_checked_s or 0, media.duration_s)
-    Search(checker, Scan(), tuning.checks_per_second).run(path, [rest], lambda _: time.monotonic() > deadline)
+    Search(checker, Scan(), tuning).run(path, [rest], lambda _: time.monotonic() > deadline)
     scan = joined_and_tracked([checker.scan])
     exemptions = people.Exemptions(
         taken_for_people(scan, tuning), (), clip.camera.masks.as_values().fixed_objects

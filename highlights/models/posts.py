@@ -45,7 +45,6 @@ class Post(Retried):
 
     state = models.CharField(max_length=10, choices=State, db_index=True)
     detail = models.TextField(blank=True, help_text="Why it is in that state, or what fell short.")
-    error = models.TextField(blank=True, help_text="Why the last attempt failed.")
     is_news = models.BooleanField(
         default=False, db_index=True, help_text="No operator has seen its state yet."
     )
@@ -57,8 +56,10 @@ class Post(Retried):
     sent_bytes = models.PositiveBigIntegerField(default=0)
     thumbnail = models.BinaryField(blank=True, help_text="Until it has been sent.")
 
+    channel_id = models.CharField(max_length=100, blank=True)
     video_id = models.CharField(max_length=50, blank=True)
     actual_privacy = models.CharField(max_length=10, choices=Privacy, blank=True, help_text="As read back.")
+    standing_reasons = models.JSONField(default=list, help_text="To hide it, which have been acted on.")
 
     class Meta:
         ordering = ["-pk"]
@@ -109,11 +110,11 @@ class PostingRules(models.Model):
     MOST_A_DAY = 5
 
     privacy = models.CharField(
-        "who can watch a post",
+        "who can watch",
         max_length=10,
         choices=Privacy,
         default=Privacy.PRIVATE,
-        help_text="You can choose otherwise each time that you post by hand.",
+        help_text="This is also what is first offered when you post by hand.",
     )
     highlights_as = models.CharField(
         "post new highlights",
@@ -123,7 +124,9 @@ class PostingRules(models.Model):
     )
     only_new_species = models.BooleanField("only those of a species that is new to its area", default=False)
     weekly_film = models.BooleanField(
-        "post the week's film", default=False, help_text="Turn that film on, on the Channel page."
+        "post the week's film",
+        default=False,
+        help_text="It is made only if “Make a film every week” is ticked on the Channel page.",
     )
     daily_cap = models.PositiveSmallIntegerField(
         "at most this many a day", default=2, validators=[MinValueValidator(1), MaxValueValidator(MOST_A_DAY)]

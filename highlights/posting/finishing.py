@@ -1,5 +1,7 @@
 """Once YouTube has processed a video, gives it its thumbnail and the privacy that was asked for."""
 
+from contextlib import suppress
+
 from django.db import transaction
 
 from clips.models import Clip
@@ -53,19 +55,22 @@ def _finish(youtube: YouTube, post: Post, video: Resource) -> None:
     if (withdrawn := post.parts.filter(~policy.is_published("clip"), clip__expired_at=None)).exists():
         # One that is being cut again is waited for, as it may be about to lose a person.
         if not withdrawn.filter(clip__status=Clip.Status.PROCESSING).exists():
-            outcomes.fail(post, "It is no longer published here, so it stays private on YouTube.")
+            post.move(State.HIDING, detail="It is no longer published here.")
         return
-    try:
-        actual = videos.set_privacy(youtube, video, post.privacy)
-    except errors.Refused:
-        actual = video["status"]["privacyStatus"]
+    actual = video["status"]["privacyStatus"]
+    if not videos.has_privacy(video, post.privacy):
+        with suppress(errors.Refused):
+            actual = videos.set_privacy(youtube, video, post.privacy)
     _note_posted(post, actual)
 
 
 @transaction.atomic
 def _note_posted(post: Post, actual: str) -> None:
-    differs = f"YouTube has left it {actual}, and not {post.privacy}. Change that in YouTube Studio."
-    detail = f"{differs * (actual != post.privacy)} {post.detail}".strip()
+    differs = (
+        f"YouTube has left it {actual}, and not {post.privacy}. Try in YouTube Studio. "
+        "If it is locked there, Google wants your project to pass its audit first."
+    )
+    detail = post.detail if actual == post.privacy else f"{differs} {post.detail}".strip()
     if not post.move(State.POSTED, actual_privacy=actual, detail=detail, is_news=actual != post.privacy):
         return
     if actual != post.privacy:

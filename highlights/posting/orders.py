@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from highlights.models import Highlight, Post, PostedClip
 from highlights.posting import sources, takedown
@@ -27,15 +28,36 @@ def add(post: Post) -> Post:
         raise ValidationError("Connect a YouTube channel first.")
     if not ((source := sources.of(post)) and source.may_go_out()):
         raise ValidationError("It is not published at present, so it cannot be posted.")
-    same = Post.objects.filter(highlight=post.highlight, compilation=post.compilation, kind=post.kind)
+    same = _like(post)
     if not post.by_rule:
         same.filter(state=State.PROPOSED).delete()
     if same.filter(state__in=Post.STANDING).exists():
         raise ValidationError("It has been posted already, or is on its way.")
+    # An upload that was given up may have made a video after all, so its session is taken up again.
+    if given_up := same.filter(video_id="").exclude(session_address="").first():
+        given_up.move(post.state, privacy=post.privacy, highlight=post.highlight)
+        return given_up
     post.title = post.title or source.title
     post.save()
     PostedClip.objects.bulk_create(sources.parts_of(source, post))
     return post
+
+
+def posts_of(highlight: Highlight) -> QuerySet[Post]:
+    """With those of the highlight whose place it has taken, as when its species was renamed."""
+    same_moment = PostedClip.objects.filter(
+        clip=highlight.clip_id,
+        source_start_s__lt=highlight.source_end_s,
+        source_end_s__gt=highlight.source_start_s,
+    )
+    is_left_over = Q(highlight=None, pk__in=same_moment.values("post")) & ~Q(kind=Post.Kind.FILM)
+    return Post.objects.filter(Q(highlight=highlight) | is_left_over)
+
+
+def _like(post: Post) -> QuerySet[Post]:
+    if post.highlight:
+        return posts_of(post.highlight).filter(kind=post.kind)
+    return Post.objects.filter(compilation=post.compilation_id or 0)
 
 
 def approve(post: Post) -> None:
@@ -51,8 +73,7 @@ def cancel(post: Post) -> None:
 @transaction.atomic
 def retry(post: Post) -> None:
     """It keeps its session, in case that did make a video."""
-    same = Post.objects.filter(highlight=post.highlight, compilation=post.compilation, kind=post.kind)
-    if post.state != State.FAILED or post.video_id or same.filter(state__in=Post.STANDING).exists():
+    if post.state != State.FAILED or post.video_id or _like(post).filter(state__in=Post.STANDING).exists():
         raise ValidationError("This one cannot be tried again. Post it afresh from its own page.")
     post.move(State.SENDING)
 
@@ -73,4 +94,5 @@ def try_all_again() -> None:
 
 def forget_finished() -> None:
     """Before their clips are erased, or each video would be made private for lack of its clip."""
+    takedown.mark_affected()
     Post.objects.exclude(state=State.HIDING).delete()

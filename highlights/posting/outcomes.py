@@ -4,11 +4,12 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import transaction
 
 from clips.pipeline import events
 from highlights.models import Post
-from streaming.youtube.errors import YouTubeError
+from streaming.youtube.errors import YouTubeError, doubling_minutes
 
 logger = logging.getLogger(__name__)
 
@@ -20,19 +21,21 @@ def fail(post: Post, why: str) -> None:
 
 
 @contextmanager
-def retried(post: Post, longest_wait_minutes: float = YouTubeError.longest_wait_minutes) -> Iterator[None]:
+def retried(post: Post, longest_wait_minutes: float) -> Iterator[None]:
     """Unless the block moves the post on, it waits before its next attempt, so that others get their turn."""
-    state, error_text = post.state, "Something unexpected went wrong. The log has the details."
+    state, failing = post.state, post.failing("Something unexpected went wrong. The log has the details.")
+    wait_minutes = doubling_minutes(post.attempts)
     try:
         yield
-        error_text = ""
+        failing = post.failing("")
     except YouTubeError as error:
-        if (error_text := str(error)) != post.error:
+        if str(error) != post.error:
             logger.warning("Post %s: %s", post.pk, error)
-        longest_wait_minutes = min(longest_wait_minutes, error.longest_wait_minutes)
+        failing = post.failing(str(error))
+        wait_minutes = error.wait_minutes(failing["failures"])
     finally:
-        waiting = post.waiting(post.back_off_s(longest_wait_minutes))
-        post.row.filter(state=state).update(error=error_text, **waiting)
+        waiting = post.waiting(settings.YOUTUBE_MINUTE_S * min(wait_minutes, longest_wait_minutes))
+        post.row.filter(state=state).update(**failing, **waiting)
 
 
 def due(state: str) -> list[Post]:

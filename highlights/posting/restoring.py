@@ -19,6 +19,8 @@ POST_FIELDS = (
     "state",
     "detail",
     "sha256",
+    "channel_id",
+    "standing_reasons",
     "video_id",
     "actual_privacy",
 )

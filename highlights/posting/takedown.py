@@ -3,6 +3,7 @@
 It looks at the clips themselves rather than wait to be told, so no way of changing one is missed.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from django.db import transaction
@@ -22,48 +23,72 @@ from streaming.youtube.client import YouTube
 from streaming.youtube.quota import Purpose
 
 State = Post.State
-LONGEST_WAIT_MINUTES = 5
+# Each try costs 50 units of quota. So after an hour of the same failure, they are an hour apart.
+AT_FIRST_MINUTES, FIRST_TRIES, LATER_MINUTES = 5, 16, 60
 BY_HAND = "You asked for that."
 
 
 def mark_affected() -> None:
-    if Post.objects.filter(state__in=Post.ON_YOUTUBE).exists():
-        for post_id, why in [*_of_withdrawn_clips(), *_of_changed_clips()]:
-            affected = Post.objects.filter(pk=post_id, state__in=Post.ON_YOUTUBE)
-            affected.update(
-                state=State.HIDING, detail=why, error="", is_news=False, thumbnail=b"", **Post.AT_ONCE
-            )
+    """Also those that are private as far as we know, since they can be made public in YouTube Studio."""
+    if not (acted_on := dict(Post.objects.exclude(video_id="").values_list("pk", "standing_reasons"))):
+        return
+    standing: dict[int, list[str]] = defaultdict(list)
+    for post_id, why in _of_withdrawn_clips():
+        standing[post_id].append(why)
+    for post_id, known in acted_on.items():
+        if (reasons := standing[post_id]) != known:
+            with transaction.atomic():
+                Post.objects.filter(pk=post_id).update(standing_reasons=reasons)
+                _mark(post_id, next((one for one in reasons if one not in known), ""))
+    for part in _changed_parts():
+        _look_through_changes(part)
 
 
 def hide_next() -> bool:
     """False if there was nothing to do."""
     if not (posts := outcomes.due(State.HIDING)):
         return False
-    with outcomes.retried(post := posts[0], LONGEST_WAIT_MINUTES):
-        if not (account := YouTubeAccount.objects.first()):
-            raise errors.Refused("No YouTube channel is connected.")
+    post = min(posts, key=_is_known_private)
+    with outcomes.retried(post, AT_FIRST_MINUTES if post.failures < FIRST_TRIES else LATER_MINUTES):
+        if not (account := YouTubeAccount.objects.filter(channel_id=post.channel_id).first()):
+            raise errors.Refused("The YouTube channel that has it is no longer connected.")
         with YouTube(account, Purpose.URGENT) as youtube:
-            if not (video := videos.fetch(youtube, post.video_id)):
-                _check_is_gone(youtube, post)
-            elif videos.set_privacy(youtube, video, Privacy.PRIVATE) != Privacy.PRIVATE:
-                raise errors.Refused("YouTube has not changed its privacy.")
-        _note_hidden(post, is_there=bool(video))
+            is_there = _make_private(youtube, post)
+        _note_hidden(post, is_there=is_there)
     return True
 
 
-def _check_is_gone(youtube: YouTube, post: Post) -> None:
-    """It may only be too new to be listed."""
+def _is_known_private(post: Post) -> bool:
+    return Privacy.PRIVATE in (post.privacy, post.actual_privacy)
+
+
+def _make_private(youtube: YouTube, post: Post) -> bool:
+    """False if it has been deleted. A list can be behind, so its word alone is not taken."""
+    video = videos.fetch(youtube, post.video_id)
+    if video and videos.has_privacy(video, Privacy.PRIVATE) and _is_known_private(post):
+        return True
     try:
-        videos.set_privacy(youtube, {"id": post.video_id, "status": {"privacyStatus": ""}}, Privacy.PRIVATE)
+        actual = videos.set_privacy(youtube, video or {"id": post.video_id, "status": {}}, Privacy.PRIVATE)
     except errors.Refused as error:
-        if error.status != 404:
-            raise
+        if error.status == 404:
+            return False
+        raise
+    if actual != Privacy.PRIVATE:
+        raise errors.Refused("YouTube has not changed its privacy.")
+    return True
+
+
+def _mark(post_id: int, why: str) -> None:
+    if why:
+        fields = {"detail": why, "error": "", "is_news": False, "thumbnail": b"", **Post.AT_ONCE}
+        Post.objects.filter(pk=post_id).exclude(state=State.HIDING).update(state=State.HIDING, **fields)
 
 
 @transaction.atomic
 def _note_hidden(post: Post, *, is_there: bool) -> None:
     why, now = post.detail, "is now private on YouTube" if is_there else "can no longer be seen on YouTube"
-    if post.move(State.HIDDEN, detail=why, actual_privacy=Privacy.PRIVATE, is_news=why != BY_HAND):
+    is_news = why != BY_HAND
+    if post.move(State.HIDDEN, detail=why, actual_privacy=Privacy.PRIVATE, is_news=is_news) and is_news:
         events.youtube_news(f"“{post}” {now}. {why}")
 
 
@@ -86,24 +111,23 @@ def _of_withdrawn_clips() -> Iterator[tuple[int, str]]:
         yield post_id, "A clip in it is no longer on record, so it cannot be checked."
 
 
-def _of_changed_clips() -> Iterator[tuple[int, str]]:
-    has_new_decision = Exists(
-        Decision.objects.filter(clip=OuterRef("clip"), pk__gt=OuterRef("checked_decision_id"))
+def _changed_parts() -> QuerySet[PostedClip]:
+    new_decisions = Decision.objects.filter(clip=OuterRef("clip"), pk__gt=OuterRef("checked_decision_id"))
+    is_changed = ~Q(checked_revision=F("clip__revision")) | Exists(new_decisions)
+    return _posted_parts().filter(is_changed).exclude(clip=None).select_related("clip")
+
+
+@transaction.atomic
+def _look_through_changes(part: PostedClip) -> None:
+    assert part.clip
+    decisions = list(part.clip.decisions.filter(pk__gt=part.checked_decision_id))
+    posted, decided = from_json(EditList, part.edit_list_json), (one.correction for one in decisions)
+    _mark(part.post_id, changes.why_to_hide(posted, part.span, part.clip.edit_list, decided))
+    latest_id = decisions[-1].pk if decisions else part.checked_decision_id
+    PostedClip.objects.filter(pk=part.pk).update(
+        checked_revision=part.clip.revision, checked_decision_id=latest_id
     )
-    changed = _posted_parts().filter(~Q(checked_revision=F("clip__revision")) | has_new_decision)
-    for part in changed.exclude(clip=None).select_related("clip"):
-        assert part.clip
-        decisions = list(part.clip.decisions.filter(pk__gt=part.checked_decision_id))
-        posted = from_json(EditList, part.edit_list_json)
-        if why := changes.why_to_hide(
-            posted, part.span, part.clip.edit_list, (one.correction for one in decisions)
-        ):
-            yield part.post_id, why
-        else:
-            part.checked_revision = part.clip.revision
-            part.checked_decision_id = decisions[-1].pk if decisions else part.checked_decision_id
-            part.save(update_fields=["checked_revision", "checked_decision_id"])
 
 
 def _posted_parts() -> QuerySet[PostedClip]:
-    return PostedClip.objects.filter(post__state__in=Post.ON_YOUTUBE)
+    return PostedClip.objects.exclude(post__video_id="")

@@ -46,13 +46,13 @@ def _send(youtube: YouTube, post: Post) -> None:
     # First of all, as the video may be there already although we never heard so.
     session = uploads.look_up(youtube, post.session_address, post.size) if post.session_address else None
     if session and session.video_id:
-        _note_uploaded(post, session.video_id)
+        _note_uploaded(youtube, post, session.video_id)
     elif post.session_address and not session and (video_id := _earlier_video(youtube, post)):
-        _note_uploaded(post, video_id)
+        _note_uploaded(youtube, post, video_id)
     elif (source := sources.of(post)) and source.may_go_out():
         try:
             with source.video() as path, path.open("rb") as file:
-                _note_uploaded(post, _upload(youtube, post, source, file, session))
+                _note_uploaded(youtube, post, _upload(youtube, post, source, file, session))
         except FileNotFoundError:
             if source.may_go_out():
                 outcomes.fail(post, "Its file has been moved, changed or deleted.")
@@ -79,7 +79,7 @@ def _upload(
             time.sleep(REST * (time.monotonic() - piece_began))
         progress = {"session_address": now.address, "sent_bytes": now.received_bytes}
         if now.received_bytes > post.sent_bytes:
-            progress |= {"attempts": 0, "error": ""}
+            progress |= {"attempts": 0, **post.failing("")}
         if not (source.may_go_out() and _still_ours(post).update(**progress)):
             raise Interrupted
         vars(post).update(progress)
@@ -123,12 +123,18 @@ def _earlier_video(youtube: YouTube, post: Post) -> str:
 
 
 @transaction.atomic
-def _note_uploaded(post: Post, video_id: str) -> None:
-    fields = {"video_id": video_id, "sent_bytes": post.size, "session_address": ""}
+def _note_uploaded(youtube: YouTube, post: Post, video_id: str) -> None:
+    # Where an earlier post had this very video, this one answers for it from now on.
+    PostedClip.objects.filter(post__video_id=video_id).delete()
+    fields = {
+        "video_id": video_id,
+        "channel_id": youtube.account.channel_id,
+        "sent_bytes": post.size,
+        "session_address": "",
+    }
     if not post.move(State.UPLOADED, **fields):
         post.note(**fields, detail="It had just arrived, and stays on YouTube as a private video.")
 
 
 def _is_on_air() -> bool:
-    is_wanted = Channel.objects.filter(switched_on=True).exists()
-    return is_wanted and Destination.objects.filter(enabled=True).exists()
+    return Channel.load().switched_on and Destination.objects.filter(enabled=True).exists()

@@ -12,6 +12,7 @@ from clips.pipeline.runner import Work
 from clips.publishing import outputs
 from species.captions import subtitles
 from species.models import Species
+from species.naming.sight import Looks
 from species.naming.visits import Appearance, Seen
 from species.sightings import records
 from species.taxonomy import translations
@@ -35,6 +36,7 @@ def caption(work: Work) -> None:
     with work.finishing():
         _hold_or_release(Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning)
         records.refresh(clip)
+        evidence.drop(evidence.rows(clip, Looks))  # which were kept in case the plan wanted a further search
         outputs.record(made)
         outputs.drop(
             clip.outputs.exclude(IS_PHOTO).exclude(kind__in=[*Output.Kind, *(one.kind for one in made)])

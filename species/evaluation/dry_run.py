@@ -64,7 +64,7 @@ class DryRun:
         while True:
             checker = self.new_checker()
             with around_gate():
-                examine(self._path, checker, self._parts, still_to_search, tuning.checks_per_second)
+                examine(self._path, checker, self._parts, still_to_search, tuning)
             outcome = self.outcome_with(checker)
             if not (asked := coverage.unsearched(outcome.facts, coverage.needed(outcome.facts, tuning))):
                 return outcome

@@ -1,7 +1,7 @@
 """The species-by-sight stage: classifies the gate's crops and votes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clips.detection import adjoining_people, scans
 from clips.detection.scans import CropArchives
@@ -10,6 +10,7 @@ from clips.inference import samples
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen, model_for
 from clips.inference.protocols import Candidate
+from clips.json_values import from_json
 from clips.models.stages import Stage
 from clips.pipeline import dispatch, evidence
 from clips.pipeline.runner import Work
@@ -40,27 +41,42 @@ def name_by_sight(work: Work) -> None:
         return
     spec = chosen(Kind.SIGHT)
     # Two models' embeddings cannot be mixed, so a change between slices starts it afresh.
-    parts = [one for one in evidence.so_far(work.stage_run, Looks) if spec and one.model_name == spec.name]
-    earlier = [look for part in parts for look in part.looks]
-
-    looks: list[Look] = []
-    for look in _classified(work, wanted[len(earlier) :], checklist):
+    model_name = spec.name if spec else ""
+    known = {
+        look.crop.name: look
+        for part in _earlier_looks(work)
+        if part.model_name == model_name
+        for look in part.looks
+    }
+    new, looks = [crop for crop in wanted if crop.name not in known], []
+    for look in _classified(work, new, checklist):
         looks.append(look)
-        done = len(earlier) + len(looks)
-        work.report(done / len(wanted))
-        if work.slice_is_over and done < len(wanted):
+        work.report(done := 1 - (len(new) - len(looks)) / len(wanted))
+        if work.slice_is_over and len(looks) < len(new):
             with work.pausing(done):
-                evidence.add(work.stage_run, Looks(looks, work.stage_run.model_name))
+                evidence.add(work.stage_run, Looks(looks, model_name))
             return
 
+    work.stage_run.model_name = model_name if wanted else ""
+    known |= {look.crop.name: look for look in looks}
+    # A further search may have given a crop to another track.
+    looks = [replace(known[crop.name], crop=crop) for crop in wanted]
     confidence = confidence_needed(spec, tuning, has_place=bool(clip.area.place))
-    seen, opinion = conclude(tracks, earlier + looks, checklist, confidence, lessons_for(clip, checklist))
+    seen, opinion = conclude(tracks, looks, checklist, confidence, lessons_for(clip, checklist))
     with work.finishing():
-        evidence.drop(work.stage_run.evidence.all())  # the earlier slices' looks, which nothing reads again
-        for finding in (seen, opinion):
+        evidence.drop(work.stage_run.evidence.all())  # the earlier slices' looks
+        for finding in (seen, opinion, Looks(looks, model_name)):
             evidence.add(work.stage_run, finding)
         if opinion.people:
             adjoining_people.withdraw_adjoining(clip)
+
+
+def _earlier_looks(work: Work) -> list[Looks]:
+    """Of earlier slices. After a further search for people, also those from before it."""
+    this_run = work.clip.stage_runs.filter(run=work.stage_run.run, stage=Stage.GATE)
+    is_further_search = this_run.filter(asked_to_search__isnull=False).exists()
+    before = evidence.rows(work.clip, Looks) if is_further_search else ()
+    return [*(from_json(Looks, row.data) for row in before), *evidence.so_far(work.stage_run, Looks)]
 
 
 def prepare_shipped_names() -> None:

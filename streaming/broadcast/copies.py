@@ -21,8 +21,8 @@ from clips.publishing import policy
 from clips.storage import space, store
 from streaming.graphics import labels, lower_third
 from streaming.graphics.look import Look
-from streaming.models import BroadcastCopy, Channel
-from streaming.programme.running_order import has_a_good_bed, next_hour
+from streaming.models import BroadcastCopy, Channel, Destination
+from streaming.programme.running_order import has_a_good_bed, is_only_the_preview, next_hour
 from streaming.sound import beds, levelling
 from streaming.sound.loudness import gain_db
 
@@ -39,7 +39,7 @@ def make_copy(work: Work) -> None:
     clip, channel = work.clip, Channel.load()
     # Made for a held or pulled clip too. A copy is only a cache, and the channel asks the policy as it plays.
     keys = dict(clip.outputs.filter(revision=clip.revision).values_list("kind", "key"))
-    if not (channel.switched_on and clip.edit_list and Output.Kind.VIDEO in keys):
+    if not (channel.has_an_audience() and clip.edit_list and Output.Kind.VIDEO in keys):
         with work.finishing():
             discard(clip)
         return
@@ -97,12 +97,13 @@ def _make_sound(work: Work, copy: BroadcastCopy, channel: Channel, video: Path) 
     def stored(bed: beds.Bed, key: str) -> str:
         sound = even_sound(video, profile, copy.frames, _fade_s(copy.frames, profile), work.scratch)
         levelling.add_bed(sound, bed, start=copy.clip_id * BED_STRIDE)
-        store.put(key, sound.path)
+        broadcast.encode_sound(sound, work.scratch / "sound.m4a")
+        store.put(key, work.scratch / "sound.m4a")
         return key
 
     bed = beds.for_clip(work.clip, work.scratch)
-    copy.sound_key = copy.sound_key or stored(beds.Bed(), f"{stem}.pcm")
-    copy.bed_sound_key = stored(bed, f"{stem}-bed.pcm") if bed.loop else ""
+    copy.sound_key = copy.sound_key or stored(beds.Bed(), f"{stem}.m4a")
+    copy.bed_sound_key = stored(bed, f"{stem}-bed.m4a") if bed.loop else ""
     copy.bed_clip_id, copy.bed_revision, copy.ambience = bed.clip_id, bed.revision, channel.ambience
 
 
@@ -126,8 +127,9 @@ def discard(clip: Clip | int) -> None:
 
 
 def remake_outdated() -> None:
-    """Remake the copies that the channel's settings have outdated: new clips first, a few at a time."""
-    channel = Channel.load()
+    """Makes the copies that will be played and are missing or outdated: new clips first, a few at a time."""
+    if not (channel := Channel.load()).has_an_audience():
+        return
     # With several machines, each has a folder of its own, and none speaks for the channel.
     if not settings.STORAGE and channel.ambience != (ambience := filler.signature()):
         channel.ambience = ambience
@@ -138,7 +140,7 @@ def remake_outdated() -> None:
         .filter(stage=Stage.BROADCAST, clip__outputs__kind=Output.Kind.VIDEO)
         .count()
     )
-    if room <= 0 or not channel.switched_on:
+    if room <= 0:
         return
     # One with no frames has failed, and waits for an operator.
     settled = BroadcastCopy.objects.filter(
@@ -148,6 +150,8 @@ def remake_outdated() -> None:
         settled.filter(headers=channel.headers) | settled.filter(frames=0) if channel.headers else settled
     )
     outdated = policy.publishable().filter(status=Clip.Status.READY).exclude(broadcast_copy__in=settled)
+    if not channel.reruns or is_only_the_preview(Destination.objects.filter(enabled=True)):
+        outdated = outdated.filter(Q(aired_at=None) | Q(air_request__isnull=False))
     if not settings.STORAGE and space.measure().is_tight:
         outdated = outdated.filter(pk__in=next_hour(channel))
     for clip in outdated.order_by(F("aired_at").asc(nulls_first=True), "pk")[:room]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from clips.media.broadcast import Profile, count_pictures, read_pictures
+from clips.media.broadcast import Profile, count_pictures, read_pictures, read_sound
 from clips.media.pcm import FRAME_BYTES, read_samples
 from clips.storage import store
 
@@ -25,14 +25,20 @@ def read_frames(
     step = profile.samples_per_frame
     with ExitStack() as stack:
         sound, *parts = (stack.enter_context(_opened(key)) for key in (sound_key, *picture_keys))
-        sound.seek(first * step * FRAME_BYTES)
+        sounds = _sounds(sound, sound_key, first * step, step)
         while first and len(parts) > 1 and (count := count_pictures(parts[0])) <= first:
             parts, first = parts[1:], first - count
         pictures = islice(chain.from_iterable(map(read_pictures, parts)), first, None)
-        for number, (picture, is_keyframe) in enumerate(pictures):
-            if not (within := number % profile.rate):
-                second = read_samples(sound, profile.rate * step)
-            yield Frame(picture, is_keyframe, second[within * step : (within + 1) * step])
+        for (picture, is_keyframe), own_sound in zip(pictures, sounds, strict=False):
+            yield Frame(picture, is_keyframe, own_sound)
+
+
+def _sounds(file: BinaryIO, key: str, start: int, count: int) -> Iterator[np.ndarray]:
+    """A clip's sound is compressed. That of the standby loop must loop exactly, and cards are few."""
+    if key.endswith(".m4a"):
+        return read_sound(file, start, count)
+    file.seek(start * FRAME_BYTES)
+    return map(read_samples, repeat(file), repeat(count))
 
 
 def read_part(

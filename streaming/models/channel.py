@@ -2,6 +2,7 @@ import hashlib
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
@@ -9,6 +10,7 @@ from django.utils.text import slugify
 
 from clips.media.broadcast import Profile
 from clips.models import Clip
+from streaming.models.destinations import Destination
 
 # The stream worker reports at least this often. Older news means that it is not running.
 REPORT_EVERY = timedelta(seconds=10)
@@ -89,6 +91,7 @@ class Channel(models.Model):
 
     now_playing = models.ForeignKey(Clip, models.SET_NULL, null=True, editable=False, related_name="+")
     last_played_id = models.BigIntegerField(default=0, editable=False)
+    watched_until = models.DateTimeField(null=True, editable=False, help_text="Someone has the preview open.")
     card_showing = models.CharField(max_length=150, blank=True, editable=False)
     reported_at = models.DateTimeField(null=True, editable=False)
 
@@ -127,6 +130,16 @@ class Channel(models.Model):
         return hashlib.sha256(ascii((self.name, self.line, self.colour)).encode() + self.logo).hexdigest()[
             :16
         ]
+
+    @property
+    def is_watched(self) -> bool:
+        return self.watched_until is not None and timezone.now() < self.watched_until
+
+    def has_an_audience(self) -> bool:
+        """Without one, nothing is encoded for the channel and nothing is played."""
+        if not self.switched_on:
+            return False
+        return self.is_watched or settings.DEMO or Destination.objects.filter(enabled=True).exists()
 
     @property
     def worker_is_running(self) -> bool:

@@ -13,6 +13,10 @@ class Privacy(models.TextChoices):
     UNLISTED = "unlisted", "Unlisted: anyone with the link"
     PUBLIC = "public", "Public: everyone"
 
+    @classmethod
+    def is_stricter(cls, one: str, other: str) -> bool:
+        return cls.values.index(one) < cls.values.index(other)
+
 
 class Retried(models.Model):
     """A row for which Google is asked something again and again, with a wait in between."""
@@ -20,8 +24,10 @@ class Retried(models.Model):
     tried_at = models.DateTimeField(null=True, editable=False)
     wait_s = models.FloatField(default=0, editable=False)
     attempts = models.PositiveIntegerField(default=0, editable=False, help_text="Since it last moved on.")
+    failures = models.PositiveIntegerField(default=0, editable=False, help_text="In a row, of one kind.")
+    error = models.TextField(blank=True, editable=False, help_text="Why the last attempt failed.")
 
-    AT_ONCE: dict[str, Any] = {"tried_at": None, "attempts": 0}
+    AT_ONCE: dict[str, Any] = {"tried_at": None, "attempts": 0, "failures": 0}
 
     class Meta:
         abstract = True
@@ -44,9 +50,10 @@ class Retried(models.Model):
         """The fields that put off the next attempt."""
         return {"tried_at": timezone.now(), "wait_s": wait_s, "attempts": self.attempts + 1}
 
-    def back_off_s(self, longest_minutes: float) -> float:
-        """A wait that starts at 5 seconds, and doubles with each attempt."""
-        return settings.YOUTUBE_MINUTE_S * min(2 ** min(self.attempts, 20) / 12, longest_minutes)
+    def failing(self, error: str) -> dict[str, Any]:
+        """The fields that record how an attempt ended. With no error, it went well."""
+        failures = self.failures + 1 if error == self.error else 1
+        return {"error": error, "failures": failures if error else 0}
 
 
 class YouTubeSignIn(Retried):
@@ -61,7 +68,6 @@ class YouTubeSignIn(Retried):
     expires_at = models.DateTimeField()
     refresh_token = models.TextField(blank=True, help_text="Once it has been, until the channel is known.")
     token_expires_at = models.DateTimeField(null=True)
-    error = models.TextField(blank=True)
     has_failed = models.BooleanField(default=False)
 
     def __str__(self) -> str:
@@ -104,8 +110,10 @@ class YouTubeLive(Retried):
     Whether there should be one at all is up to the destination that has `is_connected_youtube`.
     """
 
-    title = models.CharField(max_length=100, blank=True, help_text="Leave it empty for the channel's name.")
-    description = models.TextField("text", max_length=4000, blank=True)
+    title = models.CharField(
+        max_length=100, blank=True, help_text="Leave it empty to use the name on the Channel page."
+    )
+    description = models.TextField(max_length=4000, blank=True)
     privacy = models.CharField("who can watch", max_length=10, choices=Privacy, default=Privacy.PRIVATE)
     records = models.BooleanField(
         "let YouTube keep a recording",
@@ -136,7 +144,6 @@ class YouTubeLive(Retried):
     detail = models.TextField(
         blank=True, editable=False, help_text="Why it is not live, or YouTube's warnings."
     )
-    error = models.TextField(blank=True, editable=False, help_text="Why the last check failed.")
 
     class Meta:
         verbose_name = "YouTube broadcast"

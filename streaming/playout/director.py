@@ -32,6 +32,7 @@ class Director:
         self._picker = Picker(clock)
         self._silence_counts_from = self._clock.now()
         self._latest_skip: datetime | None = None
+        self.is_idle = False
 
     @staticmethod
     def take_over() -> None:
@@ -46,9 +47,10 @@ class Director:
 
     def step(self) -> None:
         channel = Channel.load()
-        if not channel.switched_on:
+        self.is_idle = not channel.has_an_audience()
+        if self.is_idle:
             self._silence_counts_from = self._clock.now()
-            self.shut_down("The channel was stopped.")
+            self.shut_down("It has no destination." if channel.switched_on else "The channel was stopped.")
         elif self._feeder and not self._feeder.is_running:
             self.shut_down("The feeder failed.")
         if self._feeder:
@@ -62,7 +64,7 @@ class Director:
         self._record(channel, ended)
         # The old profile stays on air until the new one's standby loop has been made.
         have = self._feeder.standby if self._feeder else None
-        if channel.switched_on and (standby := self._standby_maker.newly_made(channel, have)):
+        if not self.is_idle and (standby := self._standby_maker.newly_made(channel, have)):
             self._use(standby)
         if self._feeder and self._outlets.senders:
             self._picker.plan_reruns(channel, self._feeder.standby.headers.hex(), self._begun)
@@ -79,7 +81,8 @@ class Director:
 
     def has_fallen_silent(self) -> bool:
         """It should be sending frames, and for some time it has not, whatever the cause."""
-        if not self._feeder and self._standby_maker.is_busy:  # the first loop can take a minute to encode
+        # The first loop can take a minute to encode.
+        if not self._feeder and (self.is_idle or self._standby_maker.is_busy):
             self._silence_counts_from = self._clock.now()
         sent_at = self._feeder.sent_at if self._feeder else 0
         return self._clock.now() - max(sent_at, self._silence_counts_from) > SILENT_FOR_S

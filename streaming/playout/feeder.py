@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from clips.coordination.clock import REAL_TIME, Clock
+from clips.media.broadcast import Padder
 from clips.media.live import SoundEncoder, Tag, picture_tag
 from streaming.broadcast.frames import Frame
 from streaming.playout.clip_reader import ClipReader
@@ -31,7 +32,7 @@ class Feeder:
         self.standby, self.profile = standby, standby.profile
         self.outlets: Sequence[Outlet] = ()
         self._on_change = on_change
-        self._sound = SoundEncoder()
+        self._sound, self._padder = SoundEncoder(), Padder(standby.profile)
         self.opening_tags = self._sound.opening_tags(standby.headers)
         self._frames_sent = 0
         self._lock = threading.Lock()
@@ -67,7 +68,8 @@ class Feeder:
         tags, sounds = [], []
         for _ in range(round(STEP_S * self.profile.rate)):
             frame = self._next_frame()
-            tags.append(picture_tag(round(self._stream_s * 1000), frame.picture, frame.is_keyframe))
+            picture = self._padder.pad(frame.picture)
+            tags.append(picture_tag(round(self._stream_s * 1000), picture, frame.is_keyframe))
             sounds.append(frame.sound)
             self._frames_sent += 1
             self._after_keyframe = frame.is_keyframe

@@ -4,20 +4,33 @@ import secrets
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
+from django.utils import timezone
 from redis import RedisError
 
 from clips.media import live
+from clips.publishing.changes import wake_channel
+from streaming.models import Channel
 from streaming.playout.sender import Sender
 
-WATCHED, WATCHED_FOR_S, RELAYED_FOR_S = "preview-is-watched", 15, 5
+WATCHED_FOR, RELAYED_FOR_S = timedelta(minutes=1), 5
 
 
 def start(opening_tags: Sequence[live.Tag]) -> Sender:
     return Sender("Preview", _command, settings.PREVIEW_DIR, opening_tags, lambda: None)
+
+
+def note_watched() -> None:
+    """Call it whenever the playlist is asked for. It writes only now and then."""
+    channel, now = Channel.load(), timezone.now()
+    if not (channel.watched_until and channel.watched_until > now + WATCHED_FOR / 2):
+        Channel.change(watched_until=now + WATCHED_FOR)
+        if not channel.is_watched:
+            wake_channel()
 
 
 def read(name: str) -> bytes | None:
@@ -26,13 +39,12 @@ def read(name: str) -> bytes | None:
         return (settings.PREVIEW_DIR / name).read_bytes()
     with suppress(RedisError):
         if settings.STORAGE:
-            cache.set(WATCHED, True, WATCHED_FOR_S)
             return cache.get(f"preview:{name}")
     return None
 
 
 class Relay:
-    """Copies the preview to Redis, but only while a console on another machine is watching."""
+    """Copies the preview to Redis, but only while a console is watching, which may be on another machine."""
 
     def __init__(self) -> None:
         self._sent: set[str] = set()
@@ -40,7 +52,7 @@ class Relay:
     def step(self) -> None:
         with suppress(RedisError, FileNotFoundError):
             files = {f"preview:{path.name}": path for path in settings.PREVIEW_DIR.glob("*")}
-            files = files if files and cache.has_key(WATCHED) else {}
+            files = files if files and Channel.load().is_watched else {}
             cache.delete_many(self._sent - files.keys())
             # The playlist changes, and goes last.
             for key, path in sorted(files.items(), key=lambda pair: pair[1].suffix == ".m3u8"):

@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 POLL_S, FETCH_S = 1.0, 5.0
 RENEW_S = 3
+# With no audience. Whatever brings one wakes the director too.
+IDLE_POLL_S = 5.0
 
 
 class PlayoutStep(bootsteps.StartStopStep):
@@ -63,9 +65,12 @@ class Playout:
     def run(self, stopped: threading.Event) -> None:
         if settings.STORAGE:  # in a thread of its own, as this one may be waiting for the database
             loops.in_background(self.beat, heartbeat.EVERY_S, until=stopped, clock=self._clock)
-        loops.in_background(self.watch_youtube, POLL_S, until=stopped, clock=self._clock)
-        loops.repeat(self.step, POLL_S, until=stopped, wake=self._wake, clock=self._clock)
+        loops.in_background(self.watch_youtube, self.interval_s, until=stopped, clock=self._clock)
+        loops.repeat(self.step, self.interval_s, until=stopped, wake=self._wake, clock=self._clock)
         self.stop()
+
+    def interval_s(self) -> float:
+        return IDLE_POLL_S if self._director and self._director.is_idle else POLL_S
 
     def beat(self) -> None:
         if (director := self._director) and director.is_sending:

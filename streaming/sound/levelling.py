@@ -3,8 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
-from scipy.signal import sosfilt
+import scipy
 
 from clips.audio.mixer import AMBIENCE_LOOP, BLOCK, ambience_loop
 from clips.media.pcm import RATE, Pcm
@@ -21,7 +20,7 @@ EDGE = RATE // 20
 def add_bed(track: Pcm, bed: Bed, start: int = 0, *, is_loop: bool = False) -> None:
     """The bed plays from sample `start` of its loop. A track that `is_loop` gets no fade at its ends."""
     own = loudness.powers(track)
-    lull = (LULLS * TARGET_POWER - minimum_filter1d(own, loudness.SMOOTHED_OVER)).clip(0)
+    lull = (LULLS * TARGET_POWER - scipy.ndimage.minimum_filter1d(own, loudness.SMOOTHED_OVER)).clip(0)
     lacking = np.maximum(TARGET_POWER - loudness.smoothed(own), loudness.smoothed(lull))
     if bed.loop and (its_own := loudness.powers(bed.loop)).mean():
         # The breeze fills the recording's own lulls, and whatever it may not be raised to.
@@ -47,6 +46,6 @@ def _add(track: Pcm, loop: np.ndarray, start: int, gains: np.ndarray, edge: int)
 def _breeze(samples: int) -> np.ndarray:
     """With a weighted power of 1."""
     breeze = ambience_loop(samples)
-    return breeze / np.sqrt(np.square(sosfilt(K_WEIGHTING, breeze, axis=0)).sum(axis=1).mean()).astype(
-        np.float32
-    )
+    return breeze / np.sqrt(
+        np.square(scipy.signal.sosfilt(K_WEIGHTING, breeze, axis=0)).sum(axis=1).mean()
+    ).astype(np.float32)

@@ -1,8 +1,7 @@
 """Measures loudness, and gives each clip one fixed gain, which evens it out without lifting hiss."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
-from scipy.signal import sosfilt
+import scipy
 
 from clips.audio.listening import GAIN_WINDOW_S, LISTENING_DB, levels_db
 from clips.media.pcm import RATE, Pcm, samples_in
@@ -27,7 +26,7 @@ def powers(pcm: Pcm) -> np.ndarray:
     state, found = np.zeros((2, 2, 2)), [np.zeros(0)]
     for start in range(0, len(pcm), 20 * STEP):
         stereo = pcm.read(start, min(20 * STEP, len(pcm) - start))
-        weighted, state = sosfilt(K_WEIGHTING, stereo, axis=0, zi=state)
+        weighted, state = scipy.signal.sosfilt(K_WEIGHTING, stereo, axis=0, zi=state)
         starts = np.arange(0, len(stereo), STEP)
         found.append(
             np.add.reduceat(np.square(weighted).sum(axis=1), starts) / np.diff([*starts, len(stereo)])
@@ -36,7 +35,7 @@ def powers(pcm: Pcm) -> np.ndarray:
 
 
 def smoothed(power: np.ndarray) -> np.ndarray:
-    return uniform_filter1d(power, SMOOTHED_OVER, mode="reflect").clip(0)
+    return scipy.ndimage.uniform_filter1d(power, SMOOTHED_OVER, mode="reflect").clip(0)
 
 
 def gain_db(pcm: Pcm) -> float:
@@ -48,7 +47,7 @@ def gain_db(pcm: Pcm) -> float:
 def most_gain_db(pcm: Pcm) -> float:
     """With more, some of it would be louder than it was when it was checked for voices."""
     stereo, window = pcm.read(0, len(pcm)), min(len(pcm), samples_in(GAIN_WINDOW_S))
-    loudest = uniform_filter1d(np.square(stereo, dtype=np.float64), window, axis=0).max()
+    loudest = scipy.ndimage.uniform_filter1d(np.square(stereo, dtype=np.float64), window, axis=0).max()
     return float(np.clip(LISTENING_DB - 10 * np.log10(loudest + 1e-12), 0, MOST_BED_LIFT_DB))
 
 

@@ -78,10 +78,8 @@ def time_of(broadcast: Resource | None, name: str) -> datetime | None:
 
 def keeps_no_more_than_allowed(broadcast: Resource, live: YouTubeLive) -> bool:
     details = broadcast["contentDetails"]
-    return (
-        details.get("recordFromStart", True) <= live.records
-        and details.get("enableDvr", True) <= live.rewinds
-    )
+    records, rewinds = details.get("recordFromStart", True), details.get("enableDvr", True)
+    return (live.records or not records) and (live.rewinds or not rewinds)
 
 
 def wanted_of(live: YouTubeLive) -> dict[str, Any]:
@@ -118,11 +116,11 @@ def make(youtube: YouTube, live: YouTubeLive) -> Resource:
         broadcast = youtube.call("liveBroadcasts.insert", part=PARTS, body=body)
     except errors.Refused as error:
         if error.reason in ("forbidden", "modificationNotAllowed") and not live.records:
-            raise errors.Refused(CANNOT_STOP_RECORDING) from None
+            raise errors.NeedsAChange(CANNOT_STOP_RECORDING) from None
         raise
     if not keeps_no_more_than_allowed(broadcast, live):
         end(youtube, broadcast)
-        raise errors.Refused(CANNOT_STOP_RECORDING)
+        raise errors.NeedsAChange(CANNOT_STOP_RECORDING)
     return broadcast
 
 

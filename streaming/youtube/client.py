@@ -1,6 +1,5 @@
 """Calls YouTube's API through Google's library. It is imported late, as many homes never need it."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
@@ -14,7 +13,7 @@ from streaming.youtube import errors, quota
 from streaming.youtube.quota import Purpose
 
 Resource = dict[str, Any]
-TIMEOUT_S = 30
+API_URL, TIMEOUT_S = "https://youtube.googleapis.com/", 30
 
 
 def oauth_url(path: str) -> str:
@@ -63,8 +62,12 @@ class YouTube:
         except errors.SignedOut:
             self._note_signed_out(True)
             raise
-        except (errors.ServerFault, errors.Refused):
-            quota.spend(units)
+        except (errors.Passing, errors.Refused) as error:
+            is_cheap = units <= 1
+            if is_cheap and isinstance(error, errors.Passing):
+                error.longest_wait_minutes = 1
+            if not (is_cheap and isinstance(error, errors.Unreachable)):  # a write may have got through
+                quota.spend(units)
             raise
         quota.spend(units)
         self._note_signed_out(False)
@@ -84,12 +87,8 @@ class YouTube:
     @cached_property
     def _service(self) -> Any:
         from googleapiclient.discovery import build_from_document
-        from googleapiclient.discovery_cache import get_static_doc
 
-        document = json.loads(get_static_doc("youtube", "v3"))
-        if settings.GOOGLE_URL:
-            document["rootUrl"] = f"{settings.GOOGLE_URL}/"
-        return build_from_document(document, http=self.http)
+        return build_from_document(_discovery_document(settings.GOOGLE_URL), http=self.http)
 
     def _note_signed_out(self, is_signed_out: bool) -> None:
         if self.account.is_signed_out != is_signed_out:
@@ -97,6 +96,15 @@ class YouTube:
             # Not if it has been connected again meanwhile.
             same = YouTubeAccount.objects.filter(refresh_token=self.account.refresh_token)
             same.update(is_signed_out=is_signed_out)
+
+
+@lru_cache(maxsize=1)
+def _discovery_document(stand_in_url: str) -> str:
+    """Google's description of the API. As text, since the library changes what it is given, in any thread."""
+    from googleapiclient.discovery_cache import get_static_doc
+
+    document = get_static_doc("youtube", "v3")
+    return document.replace(API_URL, f"{stand_in_url}/") if stand_in_url else document
 
 
 @lru_cache(maxsize=2)
@@ -122,7 +130,7 @@ def _translated() -> Iterator[None]:
         raise errors.from_reply(error.status_code, error.content) from None
     except RefreshError as error:
         with suppress(LookupError, TypeError):  # a reply that is not OAuth's, such as a proxy's
-            if error.args[1]["error"] and not error.retryable:
+            if isinstance(error.args[1]["error"], str) and not error.retryable:
                 raise errors.SignedOut from None
         raise errors.Unreachable from None
     except (TransportError, HttpLib2Error, HTTPException, OSError):

@@ -30,24 +30,34 @@ PASSING = {"rateLimitExceeded", "userRateLimitExceeded", "backendError"}
 
 
 class YouTubeError(Exception):
-    # A failed call can cost 50 units of quota, so none is repeated often.
-    longest_wait_minutes = 30
+    # A failed write costs 50 units of quota, so it is not repeated often.
+    longest_wait_minutes: float = 60
+
+    def wait_minutes(self, failures: int) -> float:
+        return min(doubling_minutes(failures), self.longest_wait_minutes)
 
 
-class Unreachable(YouTubeError):
-    longest_wait_minutes = 1
+def doubling_minutes(attempts: int) -> float:
+    """From 5 seconds."""
+    return 2 ** min(attempts, 20) / 12
 
+
+class Passing(YouTubeError):
+    """Asking again may well work."""
+
+
+class Unreachable(Passing):
     def __init__(self) -> None:
         super().__init__("Google cannot be reached. We keep trying.")
 
 
-class ServerFault(YouTubeError):
+class ServerFault(Passing):
     def __init__(self) -> None:
         super().__init__("YouTube is busy, or has a fault of its own. We keep trying.")
 
 
 class OverLimit(YouTubeError):
-    pass
+    longest_wait_minutes = 10
 
 
 class SignedOut(YouTubeError):
@@ -61,6 +71,13 @@ class Refused(YouTubeError):
     def __init__(self, message: str, reason: str = "", status: int = 0) -> None:
         super().__init__(message)
         self.reason, self.status = reason, status
+
+
+class NeedsAChange(Refused):
+    """Trying costs quota, and cannot work until the operator changes something, which tries it again."""
+
+    def wait_minutes(self, failures: int) -> float:
+        return 12 * 60
 
 
 def from_reply(status: int, content: bytes) -> YouTubeError:

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clips.pipeline import events
-from streaming.models import Channel, Destination, YouTubeAccount, YouTubeLive
+from streaming.models import Channel, Destination, Privacy, YouTubeAccount, YouTubeLive
 from streaming.programme import dark_time
 from streaming.youtube import broadcasts, errors, restarts
 from streaming.youtube.client import Resource, YouTube
@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 QUICK_CHECKS = 12
 # The checks after which a broadcast that has not started never will, or a connection is leading nowhere.
 STUCK_AFTER, RECONNECT_AFTER = QUICK_CHECKS + 3, QUICK_CHECKS // 2
+FEW_FAILURES = 4
+KEEPS_ENDING = "YouTube keeps ending the broadcast, so the next one"
 FORGOTTEN: dict[str, Any] = {"broadcast_id": "", "sent_json": None, "is_started": False, "is_live": False}
 
 Reconnect = Callable[[int, str], None]
@@ -47,11 +49,14 @@ def check_if_due(reconnect: Reconnect) -> None:
     except errors.YouTubeError as error:
         if str(error) != live.error:
             logger.warning("YouTube: %s", error)
-        live.note(error=str(error))
+        live.note(**live.failing(str(error)))
         if not (destination and live.is_live):
-            unchanged.update(wait_s=live.back_off_s(error.longest_wait_minutes))
+            unchanged.update(wait_s=settings.YOUTUBE_MINUTE_S * error.wait_minutes(live.failures))
+        # It may well be live. If it turns out to have ended, these clips are taken back then.
+        if destination and live.is_started and live.failures >= FEW_FAILURES:
+            dark_time.end(destination)
     else:
-        live.note(error="", checked_at=timezone.now())
+        live.note(**live.failing(""), checked_at=timezone.now())
         if destination and not live.is_live and live.attempts < QUICK_CHECKS:
             unchanged.update(wait_s=settings.YOUTUBE_MINUTE_S / QUICK_CHECKS)
 
@@ -96,8 +101,8 @@ class _Check:
             return None
         broadcast = broadcasts.fetch(self._youtube, live.broadcast_id)
         if broadcast and not broadcasts.has_ended(broadcast):
-            is_stuck = broadcasts.state_of(broadcast) != "live" and live.attempts > STUCK_AFTER
-            if not (live.is_started and is_stuck):
+            is_stuck = live.attempts > STUCK_AFTER if live.is_started else live.failures >= FEW_FAILURES
+            if broadcasts.state_of(broadcast) == "live" or not is_stuck:
                 return broadcast
             broadcasts.end(self._youtube, broadcast)
         self._note_lost(broadcasts.time_of(broadcast, "actualEndTime"))
@@ -118,7 +123,10 @@ class _Check:
                 if not self._live.is_live:
                     raise
                 # Asking again each minute would use up the quota.
-                events.youtube_news(f"The broadcast's title, text or privacy could not be changed. {error}")
+                events.youtube_news(f"The broadcast's title, description or privacy was not changed. {error}")
+                if Privacy.is_stricter(self._live.privacy, broadcast["status"]["privacyStatus"]):
+                    end_broadcast(self._youtube, self._live)  # the next one has the right privacy
+                    return
         self._live.note(sent_json=wanted, actual_privacy=broadcast["status"]["privacyStatus"])
 
     def _new_broadcast(self) -> Resource | None:
@@ -126,7 +134,8 @@ class _Check:
         self._note_dark("A new broadcast is being made.", timezone.now())
         if (allowed_at := restarts.allowed_at(live.lost_times, now)) > now:
             at = timezone.localtime(datetime.fromtimestamp(allowed_at, UTC))
-            live.note(detail=f"YouTube keeps ending the broadcast, so the next one waits until {at:%H:%M}.")
+            when = f"{at:%A} at {at:%H:%M}, or until you press “Save and go live”"
+            live.note(detail=f"{KEEPS_ENDING} waits until {when}.")
             return None
         if spare := broadcasts.find_spare(self._youtube, live):
             live.note(broadcast_id=spare["id"])
@@ -137,7 +146,7 @@ class _Check:
 
     def _start(self, broadcast: Resource) -> None:
         live = self._live
-        self._note_dark("YouTube is starting the broadcast.", timezone.now())
+        self._note_dark("YouTube is starting the broadcast.", live.checked_at or timezone.now())
         if not live.is_started:
             self._send_settings(broadcast)
             if broadcasts.state_of(broadcast) not in ("liveStarting", "live"):
@@ -168,11 +177,16 @@ class _Check:
         seen_live_at = min(live.seen_live_at or now, now)
         since = max(seen_live_at, min(ended_at or seen_live_at, now))
         self._note_dark("YouTube has ended the broadcast.", since)
-        events.youtube_news(
-            "YouTube ended the broadcast. A new one is being started, and it will have a new link."
-        )
         lost_times = [*restarts.of_the_last_day(live.lost_times, now.timestamp()), now.timestamp()]
-        live.note(**FORGOTTEN, lost_times=lost_times, attempts=0)
+        if restarts.allowed_at(lost_times, now.timestamp()) > now.timestamp():
+            events.youtube_news(f"{KEEPS_ENDING} has to wait. The console's YouTube page says until when.")
+        else:
+            events.youtube_news("YouTube ended the broadcast. The next is being started, with a new link.")
+        # One that was made private in YouTube Studio is not followed by a public one.
+        is_as_we_asked = live.sent_json == broadcasts.wanted_of(live)
+        if is_as_we_asked and live.actual_privacy and Privacy.is_stricter(live.actual_privacy, live.privacy):
+            live.note(privacy=live.actual_privacy)
+        live.note(**FORGOTTEN, lost_times=lost_times, attempts=0, failures=0)
 
     def _note_dark(self, why: str, since: datetime) -> None:
         dark_time.begin(self._destination, since)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from streaming.models import Destination, YouTubeAccount, YouTubeLive
 from streaming.programme import controls
-from streaming.youtube import errors
+from streaming.youtube import errors, restarts
 from streaming.youtube.client import YouTube
 from streaming.youtube.live import FORGOTTEN, end_broadcast
 from streaming.youtube.quota import Purpose
@@ -20,13 +20,17 @@ from streaming.youtube.quota import Purpose
 def save(live: YouTubeLive, fields: Collection[str]) -> None:
     """Only those fields: the worker writes to the same row."""
     live.save(update_fields=fields)
+    if live.actual_privacy != live.privacy:  # it was refused before, or changed in YouTube Studio
+        live.note(sent_json=None)
     try_again()
 
 
 @transaction.atomic
 def go_live() -> None:
-    YouTubeLive.load().row.filter(stream_title="").update(
-        stream_title=f"Wildlife Pipeline {secrets.token_hex(4)}"
+    live = YouTubeLive.load()
+    live.note(
+        stream_title=live.stream_title or f"Wildlife Pipeline {secrets.token_hex(4)}",
+        lost_times=live.lost_times[-restarts.AT_ONCE :],  # an operator need not wait
     )
     if not Destination.objects.filter(is_connected_youtube=True).update(enabled=True):
         names = ("YouTube" if number == 1 else f"YouTube {number}" for number in count(1))

@@ -37,11 +37,13 @@ def with_tag(youtube: YouTube, tag: str, likely_ids: Collection[str]) -> list[Re
     return [one for one in found if tag in one["snippet"].get("tags", ())]
 
 
+def has_privacy(video: Resource, privacy: str) -> bool:
+    return video["status"]["privacyStatus"] == privacy and "publishAt" not in video["status"]
+
+
 def set_privacy(youtube: YouTube, video: Resource, privacy: str) -> str:
     """Returns the privacy that YouTube says it has afterwards."""
     status = video["status"]
-    if status["privacyStatus"] == privacy and "publishAt" not in status:
-        return privacy
     kept = {name: status[name] for name in KEPT_STATUS if name in status}
     body = {"id": video["id"], "status": kept | {"privacyStatus": privacy}}
     return youtube.call("videos.update", part="status", body=body)["status"]["privacyStatus"]

@@ -9,6 +9,7 @@ from clips.detection.tracks import joined_and_tracked
 from clips.editing import spans
 from clips.editing.findings import Subject
 from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
 from clips.media.probe import probe
 from tests.support import fakes
 from tests.support.footage import ANIMAL, PERSON, patch, scene, texture, write_video
@@ -22,7 +23,7 @@ def everything(scan):
 
 def scan(path, still_to_search=everything):
     checker = Checker(probe(path), fakes.Detector(), fakes.Witness())
-    assert examine(path, checker, [], still_to_search, checks_per_second=4)
+    assert examine(path, checker, [], still_to_search, Tuning())
     return joined_and_tracked([checker.scan])
 
 

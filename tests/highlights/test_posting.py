@@ -205,7 +205,7 @@ def test_a_clip_that_is_pulled_on_its_way_is_never_seen(highlight, google, monke
         pulls.pull(Clip.objects.all())
     work_on_posts()
     assert google.channel.privacies() == ["private"] * (after_pieces == 5)
-    assert "videos.update" not in google.calls
+    assert not google.channel.was_ever_open
     assert sum(len(one["content"]) for one in google.sessions.values()) <= after_pieces * PIECE
     assert Post.objects.get().state == ("hidden" if after_pieces == 5 else "failed")
 
@@ -459,3 +459,49 @@ def test_the_busiest_day_takes_less_than_half_of_the_quota(highlight, google):
     )  # the hourly check of the sign-in
     print(f"Units for a check, a new broadcast and a post: {costs}. For the day: {day}.")
     assert day < quota.DAILY_UNITS / 2
+
+
+def test_a_highlight_that_is_renamed_is_not_posted_twice(posted, highlight, operator, driver):
+    act(operator, "judge_sightings", do="rename", name="Badger", sighting=highlight.clip.sightings.get().pk)
+    catch_up(driver)
+    renamed = Highlight.objects.exclude(pk=highlight.pk).get()
+    assert "already" in refused(operator, "post_highlight", renamed.pk, kind="wide", privacy="public")
+    assert posted.video_id in operator.get(reverse("highlight", args=[renamed.pk])).text
+
+
+def test_a_video_that_is_made_public_in_studio_is_hidden_at_each_pull(posted, google):
+    orders.hide(posted)
+    jobs.change_privacy()
+    for _ in range(2):
+        google.channel.videos[posted.video_id]["status"]["privacyStatus"] = "public"
+        pulls.pull(Clip.objects.all())
+        work_on_posts(2)
+        assert google.channel.privacies() == ["private"]
+        pulls.restore(Clip.objects.all())
+        jobs.change_privacy()
+    assert len(news()) == 2
+
+
+def test_a_cancelled_upload_whose_reply_was_lost_is_taken_up_again(highlight, google):
+    google.faults["upload"] = [None] * (len(wide_file(highlight)) // PIECE) + [REPLY_LOST] * 2
+    post = orders.post_highlight(highlight, "wide", "private")
+    uploading.send_next()
+    orders.cancel(post)
+    orders.post_highlight(highlight, "wide", "public")
+    work_on_posts()
+    assert google.channel.privacies() == ["public"]
+
+
+def test_a_pull_just_before_an_erase_is_not_forgotten(posted, google):
+    pulls.pull(Clip.objects.all())
+    fresh_start.ask_for(erase=True)
+    fresh_start.carry_out()
+    jobs.change_privacy()
+    assert google.channel.privacies() == ["private"]
+
+
+def test_a_standing_refusal_to_hide_leaves_quota_for_the_rest(posted, google):
+    google.faults["videos.update"] = [Refusal(403, "forbidden")] * 99
+    pulls.pull(Clip.objects.all())
+    work_on_posts(18)
+    assert Post.objects.get().wait_s == 3600

@@ -107,17 +107,17 @@ def test_it_goes_on_sending_while_youtube_cannot_be_asked(on_air, google, operat
 
 def test_a_refusal_is_explained_and_costs_little(youtube, google):
     google.faults["liveBroadcasts.insert"] = [Refusal(403, "liveStreamingNotEnabled")] * 99
-    waited_s = 0
-    while waited_s < 24 * 3600:
-        waited_s += check_live()
+    check_live(13)
+    checks_a_day = 24 * 3600 / YouTubeLive.load().wait_s
     assert (condition().state, "youtube.com/features" in condition().if_not) == (State.TROUBLE, True)
-    assert quota.used_today() < quota.DAILY_UNITS / 3
+    assert quota.used_today() + 53 * checks_a_day < quota.DAILY_UNITS / 3
 
 
 def test_it_does_not_go_live_with_a_recording_that_was_not_allowed(youtube, operator):
     youtube.may_stop_recording = False
-    check_live(3)
+    check_live(2)
     assert ("tick “Let YouTube keep a recording”" in condition().if_not, youtube.broadcasts) == (True, {})
+    assert YouTubeLive.load().wait_s > 3600
     act(operator, "save_broadcast", privacy="public", records="on")
     assert YouTubeLive.load().is_due
     checks_until_live()
@@ -198,6 +198,8 @@ def test_broadcasts_that_keep_ending_are_spread_out(on_air):
     on_air.end_broadcast()
     check_live(20)
     assert (on_air.live, "the next one waits until" in condition().if_not) == ([], True)
+    live_settings.go_live()
+    assert checks_until_live()
 
 
 @given(st.lists(st.floats(1, 20_000), max_size=60))
@@ -250,3 +252,43 @@ def test_clips_that_were_sent_in_the_dark_have_not_aired(on_air, driver, tmp_pat
     late = [air(clips[1], 59.9, ours).pk, air(clips[1], 61, ours).pk]
     dark_time.discount(Airing.objects.filter(pk__in=late))
     assert list(outcomes.all())[-2:] == ["unseen", "aired"]
+
+
+def test_one_failure_after_a_long_dark_time_is_tried_again_soon(on_air, google):
+    on_air.is_receiving = lambda: False
+    check_live(20)
+    on_air.is_receiving = lambda: True
+    google.faults["liveBroadcasts.list"] = [Refusal(503, "backendError")]
+    check_live()
+    assert checks_until_live() <= 10
+
+
+def test_clips_play_again_if_youtube_cannot_be_asked_after_a_dark_moment(on_air, google):
+    on_air.is_receiving = lambda: False
+    check_live()
+    google.revoke()
+    check_live(4)
+    assert not Destination.objects.get().is_dark
+
+
+def test_a_broadcast_is_never_more_open_than_was_last_wanted(on_air, google, operator):
+    def privacies():
+        check_live(5)
+        return [one["status"]["privacyStatus"] for one in on_air.live]
+
+    act(operator, "save_broadcast", privacy="public")
+    assert privacies() == ["public"]
+    google.faults["liveBroadcasts.update"] = [Refusal(400, "invalid")]
+    act(operator, "save_broadcast", privacy="unlisted")
+    assert privacies() == ["unlisted"]
+
+    on_air.live[0]["status"]["privacyStatus"] = "private"  # in YouTube Studio
+    check_live()
+    on_air.end_broadcast()
+    assert privacies() == ["private"]
+
+
+def test_a_broadcast_that_may_not_start_is_replaced(youtube, google):
+    google.faults["liveBroadcasts.transition"] = [Refusal(403, "invalidTransition")] * 4
+    checks_until_live()
+    assert (google.calls.count("liveBroadcasts.insert"), len(youtube.broadcasts)) == (2, 1)

@@ -1,6 +1,9 @@
 """Models for painted footage: a green patch is a fox, a red one a person, a blue one a vehicle."""
 
+from datetime import timedelta
+
 import numpy as np
+from django.utils import timezone
 
 from clips.editing.boxes import Box
 from clips.editing.findings import Detection, Sound, SoundEvent, Subject
@@ -35,6 +38,7 @@ class Fake:
 class Detector(Fake):
     device = "a fake"
     batch_size = 2
+    quick_cost = 1
     trained_on_camera_traps = True
 
     def input_size(self, size):
@@ -42,6 +46,9 @@ class Detector(Fake):
 
     def detect(self, images):
         return [list(self._patches(image)) for image in images]
+
+    def detect_quickly(self, image):
+        return self.detect([image])[0]
 
     def _patches(self, image):
         subjects = {
@@ -118,6 +125,7 @@ def see_only(monkeypatch, scores):
 def spare_encodes():
     """Leaves out the costly encodes, which the tests that are about them turn back on."""
     Channel.change(switched_on=False, height=360, video_kbps=3000, reruns=False, shows_cards=False)
+    Channel.objects.update(watched_until=timezone.now() + timedelta(days=999))
     SiteTuning(overrides={"highlights": False, "settle_s": 1}).save()
 
 

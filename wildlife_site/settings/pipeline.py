@@ -51,3 +51,4 @@ BLIP_S = 60 / _pace  # nobody is notified of a shorter outage
 STARTING_S = max(90 / _pace, 45)  # the time that the services are given to start
 STALLED_S = 1800 / _pace  # work is waiting, and none has been done
 YOUTUBE_MINUTE_S = 60 / _pace  # every wait for YouTube is a multiple of this
+IDLE_S = max(120 / _pace, 30)  # after which a worker lets go of its models

@@ -40,10 +40,12 @@ class Detr(network.OnNetwork):
         scale = self._spec.input_px * math.sqrt(9 / 16 / (size[0] * size[1]))
         return max(64, round(size[0] * scale)), max(64, round(size[1] * scale))
 
-    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
+    def detect_with(
+        self, net: network.Network, images: Sequence[np.ndarray], size: tuple[int, int]
+    ) -> list[list[Detection]]:
         return [
             decoding.to_detections(boxes, scores, self._classes, self._spec.thresholds)
-            for boxes, scores in zip(*self.network.run(images, self.size_for(images)), strict=True)
+            for boxes, scores in zip(*net.run(images, size), strict=True)
         ]
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -12,12 +13,15 @@ from typing import Any, Protocol
 import cv2
 import numpy as np
 
+from clips.editing.findings import Detection
 from clips.errors import Outage
 from clips.media.hardware import has_nvidia_driver
 
 logger = logging.getLogger(__name__)
 
 ONNX_FILE, INT8_FILE = "model.onnx", "model-int8.onnx"
+# An int8 copy that is good enough only to say where the original need not look, and its share of the cost.
+ROUGH_FILE, ROUGH_COST = "model-rough.onnx", 0.35
 CUDA_BATCH = 8
 # A GPU takes frames this large and shrinks them itself. Larger ones cost more to send than to shrink.
 CUDA_FRAME_PX = 1920
@@ -43,6 +47,7 @@ class OnNetwork(ABC):
     """What every detector that runs on a `Network` shares."""
 
     network: Network
+    rough_network: Network | None = None
 
     @property
     def device(self) -> str:
@@ -51,6 +56,25 @@ class OnNetwork(ABC):
     @property
     def batch_size(self) -> int:
         return self.network.batch_size
+
+    @property
+    def quick_cost(self) -> float:
+        if not isinstance(self.network, OnnxNetwork):  # a GPU is quickest on batches of whole frames
+            return math.inf
+        return ROUGH_COST if self.rough_network else 1
+
+    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
+        return self.detect_with(self.network, images, self.size_for(images))
+
+    def detect_quickly(self, image: np.ndarray) -> list[Detection]:
+        return self.detect_with(
+            self.rough_network or self.network, [image], (image.shape[1], image.shape[0])
+        )[0]
+
+    @abstractmethod
+    def detect_with(
+        self, net: Network, images: Sequence[np.ndarray], size: Size
+    ) -> list[list[Detection]]: ...
 
     @abstractmethod
     def network_size(self, size: Size) -> Size:
@@ -115,7 +139,7 @@ class OnnxNetwork:
     batch_size = 1
 
     def __init__(self, path: Path) -> None:
-        self.device = "CPU, int8" if path.name == INT8_FILE else "CPU"
+        self.device = "CPU, int8" if path.name in (INT8_FILE, ROUGH_FILE) else "CPU"
         self._session = onnx_session(path)
 
     def size_to_send(self, frame: Size, wanted: Size) -> Size:

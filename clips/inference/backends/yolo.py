@@ -12,13 +12,13 @@ from filelock import FileLock
 from scipy.special import expit, logit, softmax
 
 from clips.editing.findings import Detection
-from clips.inference.backends import decoding, network
+from clips.inference.backends import decoding, network, quantising
 from clips.inference.backends.helper_process import run_python
 from clips.inference.catalogue import ModelSpec
 
 HEADS_FILE = "heads.json"
 PROGRAM_FILE = "model.pt2"
-LEAST_SCORE = 0.01
+LEAST_SCORE, MOST_DISAGREEMENT = 0.01, 0.25
 # yolov5, ultralytics and what their import needs. Installed without their own dependencies, which would
 # bring an old huggingface-hub and a second torch.
 CONVERTER_PACKAGES = [
@@ -40,20 +40,26 @@ class Yolo(network.OnNetwork):
         self._classes = decoding.classes_by_subject(heads["names"])
         self._spec = spec
         self.network = network.best_network(folder, torch_module)
+        if isinstance(self.network, network.OnnxNetwork) and (folder / network.ROUGH_FILE).exists():
+            self.rough_network = network.OnnxNetwork(folder / network.ROUGH_FILE)
         self.trained_on_camera_traps = not decoding.is_coco(heads["names"])
 
     @staticmethod
     def convert(spec: ModelSpec, folder: Path) -> None:
         program = "-m", "clips.inference.backends.yolo_export", str(folder / spec.files[0].name), str(folder)
         run_python("converting it", *program, variables=converter_environment(folder.parent))
+        if not network.has_cuda():
+            quantising.add_rough_copy(folder, (448, 256), Yolo(spec, folder)._agree)
 
     def network_size(self, size: tuple[int, int]) -> tuple[int, int]:
         # Networks with a fourth head, of stride 64, are trained at 1280.
         scale = max(self._spec.input_px, 20 * self._strides[-1]) / max(size)
         return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
 
-    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
-        width, height = self.size_for(images)
+    def detect_with(
+        self, net: network.Network, images: Sequence[np.ndarray], size: tuple[int, int]
+    ) -> list[list[Detection]]:
+        width, height = size
         return [
             decoding.to_detections(
                 rows[:, :4] / [width, height, width, height],
@@ -61,18 +67,29 @@ class Yolo(network.OnNetwork):
                 self._classes,
                 self._spec.thresholds,
             )
-            for rows in self.candidates_in(images)
+            for rows in self.candidates_in(net, images, size)
         ]
 
-    def candidates_in(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def candidates_in(
+        self, net: network.Network, images: Sequence[np.ndarray], size: tuple[int, int]
+    ) -> list[np.ndarray]:
         """For each image, a row for each possible box: its centre and size in pixels, and class scores."""
-        size, stride = self.size_for(images), self._strides[-1]
+        stride = self._strides[-1]
         across, down = (max(side + -side % stride, 2 * stride) for side in size)
+        return self._decoded(net.run(images, size, (across, down)))
+
+    def _decoded(self, outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
         decode = self._decode_v5 if self._anchors_px.size else self._decode_v11
         return [
             np.vstack([decode(head, level) for level, head in enumerate(heads)])
-            for heads in zip(*self.network.run(images, size, (across, down)), strict=True)
+            for heads in zip(*outputs, strict=True)
         ]
+
+    def _agree(self, full: list[np.ndarray], rough: list[np.ndarray]) -> bool:
+        def surest(outputs: list[np.ndarray]) -> np.ndarray:
+            return np.array([rows[:, 4:].max(axis=0, initial=0) for rows in self._decoded(outputs)])
+
+        return bool(np.abs(surest(full) - surest(rough)).max() <= MOST_DISAGREEMENT)
 
     def _decode_v5(self, head: np.ndarray, level: int) -> np.ndarray:
         cells = head.reshape(self._anchors_px.shape[1], -1, *head.shape[1:])

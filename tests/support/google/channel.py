@@ -32,7 +32,7 @@ class Channel:
         self.streams, self.broadcasts, self.videos, self.files, self.thumbnails = {}, {}, {}, {}, {}
         self.ingestion_address, self.stream_key = "rtmp://127.0.0.1:0/live", f"key-{secrets.token_hex(8)}"
         self.is_receiving = lambda: True
-        self.viewers, self.issues = 7, []
+        self.viewers, self.issues, self.was_ever_open = 7, [], False
         self.may_stop_recording = self.may_set_thumbnails = self.may_publish = self.starts_broadcasts = True
         self.processed_as = {"uploadStatus": "processed"}
         self._times_listed = defaultdict(int)
@@ -170,6 +170,7 @@ class Channel:
         _require(video := self.videos.get(body["id"]), 404, "videoNotFound")
         kept = {"uploadStatus": video["status"]["uploadStatus"], "embeddable": False}
         video["status"] = kept | body["status"] | ({} if self.may_publish else {"privacyStatus": "private"})
+        self.was_ever_open |= video["status"]["privacyStatus"] != "private"
         return video
 
     def playlistitems_list(self, query, body):

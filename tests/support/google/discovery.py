@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 import jsonschema
 from googleapiclient.discovery_cache import get_static_doc
@@ -37,12 +38,18 @@ def check_request(method, query, body):
         assert f"`{part}`" in known["part"]["description"], f"It has no part {part}."
     assert (body is not None) == ("request" in method), "It has a body that it should not, or lacks one."
     if body is not None:
-        jsonschema.validate(body, _schema(method["request"], method["id"]))
+        _validator(method["request"]["$ref"], method["id"]).validate(body)
         assert body.keys() - {"id"} <= set(parts), "Each part of the body must be named in `part`."
 
 
 def check_reply(method, reply):
-    jsonschema.validate(reply, _schema(method["response"])) if "response" in method else None
+    if "response" in method:
+        _validator(method["response"]["$ref"]).validate(reply)
+
+
+@cache
+def _validator(name, request_id=None):
+    return jsonschema.Draft7Validator(_schema({"$ref": name}, request_id))
 
 
 def _schema(node, request_id=None):

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from clips.editing.spans import Span
 from highlights import by_hand, wording
 from highlights.models import Highlight
-from highlights.posting import sources
+from highlights.posting import orders, sources
 from highlights.queries import published_highlights
 from highlights.rules import Moment, Reason
 from wildlife_site.console.pages import posts
@@ -63,7 +63,7 @@ def _for_editing(row: Highlight) -> dict[str, Any]:
     moment = Moment(row.name, "", span, tuple(map(Reason, row.reasons)), edit)
     return {
         "cut": Span(*map(edit_list.timeline.to_cut, edit.trimmed if edit else span)),
-        "posting": posts.offer(row.posts.all()),
+        "posting": posts.offer(orders.posts_of(row)),
         "can_be_a_short": sources.can_be_a_short(row),
         "own_title": wording.title(row.clip, moment),
         "own_text": (edit and edit.description) or row.description,

@@ -97,6 +97,8 @@ def compilation_side_file(request: HttpRequest, compilation_id: int, suffix: str
 @require_safe
 def preview_file(request: HttpRequest, name: str) -> HttpResponse:
     """Whole, as a segment is only two seconds long. While the stream starts afresh there is no content."""
+    if name.endswith(".m3u8"):
+        preview.note_watched()
     if (content := preview.read(name)) is None:
         return HttpResponse(status=204)
     kind = "application/vnd.apple.mpegurl" if name.endswith(".m3u8") else "video/mp4"

@@ -20,6 +20,7 @@ from wildlife_site.console.settings_reading import as_text
 from wildlife_site.ops.disk import fresh_start
 from wildlife_site.ops.monitoring import totals
 from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor.flower import FLOWER
 from wildlife_site.web.access import is_operator, is_superuser, only
 from wildlife_site.web.action_log import log
 
@@ -109,6 +110,8 @@ def flower(request: HttpRequest, path: str) -> HttpResponse:
     headers = {
         name: request.headers[name] for name in ("Content-Type", "Accept") if request.headers.get(name)
     }
+    if workers.started_here():  # or it would have no broker
+        FLOWER.use()
     try:
         with httpx.Client(
             transport=httpx.HTTPTransport(uds=str(home.socket_of("flower")), verify=False), trust_env=False
@@ -121,7 +124,7 @@ def flower(request: HttpRequest, path: str) -> HttpResponse:
             )
     except httpx.TransportError:
         return HttpResponse(
-            "Flower is not running. It starts with “wildlife up”.",
+            "Flower could not be started. It needs “wildlife up”, whose log web.log may say more.",
             status=503,
             content_type="text/plain; charset=utf-8",
         )

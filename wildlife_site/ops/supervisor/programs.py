@@ -53,7 +53,7 @@ def programs_for(
             Program(HOUSEKEEPING, [*WILDLIFE, "housekeeping"]),
         ],
         Role.STREAM: [Program("stream", _worker_command("stream", "--pool", "solo"))],
-        Role.WEB: [_web(host, port), Program(DELIVERY, [*WILDLIFE, "deliver"]), _flower()],
+        Role.WEB: [_web(host, port), Program(DELIVERY, [*WILDLIFE, "deliver"])],
         Role.SOURCES: [Program(SOURCES, [*WILDLIFE, "watch", *([str(folder)] if folder else [])])],
     }
     own_redis = [] if settings.REDIS_URL else [_redis()]
@@ -66,20 +66,9 @@ def _web(host: str, port: int) -> Program:
     return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
 
 
-def _flower() -> Program:
-    """It has no sign-in, so it listens on a private socket, and the console passes operators on."""
-    options = [f"--unix-socket={_socket('flower')}", "--url-prefix=flower", "--read-only", "--max-tasks=5000"]
-    return Program("flower", ["nice", *CELERY, "flower", *options])
-
-
-def _socket(service: str) -> Path:
-    socket = home.socket_of(service)
-    socket.parent.mkdir(mode=0o700, exist_ok=True)
-    return socket
-
-
 def _redis() -> Program:
-    socket = _socket("redis")
+    socket = home.socket_of("redis")
+    socket.parent.mkdir(mode=0o700, exist_ok=True)
     options = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
     return Program("redis", ["redis-server", *options, "--dir", str(socket.parent)], "TERM")
 

@@ -38,5 +38,5 @@ class Command(BaseCommand):
         jobs = [(watch, settings.RECOVERY_S), (own_video.follow_setting, settings.RECOVERY_S)]
         for job, every_s in [*jobs, *posting_jobs.with_intervals()]:
             loops.in_background(partial(if_ours, job), every_s)
-        loops.in_background(withdrawal.BackgroundMover().step, 1)
+        loops.in_background(withdrawal.BackgroundMover().step, settings.RECOVERY_S)
         loops.repeat(dispatch, 2)

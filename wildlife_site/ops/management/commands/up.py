@@ -35,7 +35,7 @@ def roles_in(text: str) -> list[Role]:
 
 
 class Command(BaseCommand):
-    help = "Start everything: Redis, the workers, the sources, the channel, the console and Flower."
+    help = "Start everything: Redis, the workers, the sources, the channel and the console."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.allow_abbrev = False  # `wildlife` looks for --demo before Django starts
@@ -90,7 +90,7 @@ class Command(BaseCommand):
             while True:
                 services.check()
                 self._report_progress(news)
-                time.sleep(1)
+                time.sleep(settings.RECOVERY_S)
 
     def _report_progress(self, news: FinishedFiles) -> None:
         """Neither a full disk nor a database that is away may stop the services."""
