@@ -1,4 +1,4 @@
-"""The processor time of `wildlife process` on the sample videos, and the disk that their broadcast copies take.
+"""The processor time of `wildlife process` on the sample videos, and the disk for their broadcast copies.
 
 usage: python -m benchmarks.pipeline FOOTAGE [RELEASE]
 RELEASE is a checkout of the last release, which then takes the same videos.

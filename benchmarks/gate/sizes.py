@@ -1,4 +1,4 @@
-"""What an hour of the sample videos costs with networks of the sizes that users run, which have random weights.
+"""What an hour of the sample videos costs with networks of the sizes that users run, with random weights.
 
 usage: python -m benchmarks.gate.sizes FOOTAGE [--size spruce|sorrel|v5a]...
 
