@@ -112,7 +112,7 @@ def test_slices_examine_the_same_as_one_pass(tmp_path):
     parts, is_done = [], False
     while not is_done:
         checker = Checker(probe(path), fakes.Detector(), fakes.Witness())
-        is_done = examine(path, checker, parts, everything, 4, lambda progress: True)
+        is_done = examine(path, checker, parts, everything, Tuning(), lambda progress: True)
         parts.append(checker.scan)
     joined = joined_and_tracked(parts)
     assert len(parts) > 10
@@ -170,7 +170,9 @@ def test_a_small_still_person_is_found_by_a_closer_look_and_not_forgotten(
     parts, is_done, chances = [], False, count()
     while not is_done:
         checker = Checker(probe(path), fakes.Detector(), fakes.Witness())
-        is_done = examine(path, checker, parts, everything, 4, lambda _: pauses and next(chances) % 12 == 11)
+        is_done = examine(
+            path, checker, parts, everything, Tuning(), lambda _: pauses and next(chances) % 12 == 11
+        )
         parts.append(checker.scan)
     found = joined_and_tracked(parts)
     seen_at = times_of(found, Subject.PERSON)

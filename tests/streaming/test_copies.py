@@ -88,7 +88,20 @@ def test_the_default_profile(driver, tmp_path):
         "30/1",
         0,
     )
-    assert int(picture["bit_rate"]) == pytest.approx(6e6, rel=0.05)
+    sent = sum(len(frame.picture) for frame in frames_in(BroadcastCopy.objects.get()))
+    assert (int(picture["bit_rate"]) < 2e6, 8 * sent / 4) == (True, pytest.approx(6e6, rel=0.05))
+
+
+def test_copies_are_made_only_once_someone_would_see_them(driver, tmp_path, viewer):
+    Channel.change(watched_until=None)
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    copies.remake_outdated()
+    driver.drain()
+    assert not BroadcastCopy.objects.exists()
+    viewer.get(reverse("preview_file", args=["live.m3u8"]))
+    copies.remake_outdated()
+    driver.drain()
+    assert len(frames_in(BroadcastCopy.objects.get())) == 120
 
 
 @pytest.mark.slow

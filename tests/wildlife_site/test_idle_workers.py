@@ -1,0 +1,22 @@
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+from celery.worker import state
+
+from wildlife_site.ops.supervisor import idle_workers
+
+
+def test_a_pool_is_replaced_once_after_its_work_and_never_during_it(settings, monkeypatch):
+    now, pool = [1.0], Mock(num_processes=2)
+    monkeypatch.setattr(idle_workers, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    step = idle_workers.FreeIdleMemory(Mock())
+
+    def replacements_after_a_wait(*running):
+        now[0] += settings.IDLE_S + 1
+        monkeypatch.setattr(state, "reserved_requests", [SimpleNamespace(name=name) for name in running])
+        step._free_if_idle(pool)
+        return pool.shrink.call_count
+
+    running = [(), (idle_workers.PING,), (), ("clips.tasks.gate",), ("clips.tasks.gate",), (), ()]
+    assert [replacements_after_a_wait(*one) for one in running] == [0, 0, 0, 0, 0, 1, 1]
+    pool.grow.assert_called_once_with(2)
