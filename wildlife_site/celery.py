@@ -1,7 +1,8 @@
+import gc
 import os
 
 from celery import Celery
-from celery.signals import setup_logging
+from celery.signals import setup_logging, worker_before_create_process
 from celery.worker.control import inspect_command
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wildlife_site.settings")
@@ -14,6 +15,12 @@ app.autodiscover_tasks()
 @setup_logging.connect
 def keep_djangos_logging(**signal: object) -> None:
     """With a receiver here, Celery leaves the handlers alone."""
+
+
+@worker_before_create_process.connect
+def share_memory_with_the_pool(**signal: object) -> None:
+    """The garbage collector writes to each object that it visits, which gives every process its own copy."""
+    gc.freeze()
 
 
 @inspect_command()

@@ -5,6 +5,8 @@ from django.views.generic import RedirectView
 from wildlife_site.api.v1 import api, no_such_address
 from wildlife_site.ops.monitoring import metrics, readiness
 
+admin.autodiscover()
+
 urlpatterns = [
     path("readyz", readiness.readyz),
     path("metrics", metrics.metrics),

@@ -73,7 +73,8 @@ def _do(job: Job) -> None:
         with suppress(Outage, RedisError, BrokerError, leases.Taken):
             job()
     finally:
-        connection.close()  # or each idle thread would keep one of PostgreSQL's
+        if connection.vendor == "postgresql":  # or each idle thread would keep one of the server's
+            connection.close()
 
 
 def _recover_lost_work() -> None:

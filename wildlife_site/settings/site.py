@@ -22,7 +22,7 @@ INSTALLED_APPS = [
     "species",
     "clips",
     "unfold",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # `urls` loads its pages, which spares the workers
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

@@ -27,7 +27,8 @@ from wildlife_site.ops.supervisor import workers
 from wildlife_site.ops.supervisor.programs import PYTHON, Program
 
 CONFIGURATION = "run/supervisord.conf"
-IN_A_SERVICE = {"PYTHONUNBUFFERED": "1", "WILDLIFE_IS_SERVICE": "1"}
+# Django's checks would load every page into each worker.
+IN_A_SERVICE = {"PYTHONUNBUFFERED": "1", "WILDLIFE_IS_SERVICE": "1", "CELERY_SKIP_CHECKS": "1"}
 START_TIMEOUT_S, STOP_TIMEOUT_S = 120, 20
 
 

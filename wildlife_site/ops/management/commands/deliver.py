@@ -35,8 +35,10 @@ class Command(BaseCommand):
             return dispatcher.holds_lease and job()
 
         # Apart, so that storage that hangs does not cost the lease.
-        jobs = [(watch, settings.RECOVERY_S), (own_video.follow_setting, settings.RECOVERY_S)]
+        jobs = [(watch, settings.TIDY_S / 6), (own_video.follow_setting, settings.RECOVERY_S)]
         for job, every_s in [*jobs, *posting_jobs.with_intervals()]:
             loops.in_background(partial(if_ours, job), every_s)
         loops.in_background(withdrawal.BackgroundMover().step, settings.RECOVERY_S)
         loops.repeat(dispatch, 2)
+
+    requires_system_checks = []  # they would load every page

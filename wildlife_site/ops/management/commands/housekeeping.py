@@ -12,3 +12,5 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         for thread in housekeeping.start(until=threading.Event()):
             thread.join()
+
+    requires_system_checks = []  # they would load every page

@@ -174,3 +174,4 @@ def _names_for(host: str) -> list[str]:
 
 def _in_url(address: str) -> str:
     return f"[{address}]" if ":" in address else address
+    requires_system_checks = []  # they would load every page

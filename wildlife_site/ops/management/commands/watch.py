@@ -33,3 +33,5 @@ class Command(BaseCommand):
             workers.note_alive([workers.SOURCES])
 
         loops.repeat(step, REPORT_S)
+
+    requires_system_checks = []  # they would load every page
