@@ -39,6 +39,7 @@ def examine(
             now_s = done_s + spans.total(spans.clip_to(Span(0, source_s), windows))
             return SURVEYS_SHARE + (1 - SURVEYS_SHARE) * now_s / (done_s + spans.total(windows))
 
-        if not Search(checker, scan, tuning).run(path, windows, lambda at_s: should_pause(progress_at(at_s))):
+        Search(checker, scan, tuning).run(path, windows, lambda at_s: should_pause(progress_at(at_s)))
+        if spans.subtract(windows, checker.scan.searched):
             return False
     return True

@@ -10,6 +10,7 @@ WIDTH_PX = 640
 SOUGHT_WITHIN = 0.05
 # The correlation from which two pictures show the same thing.
 SAME = 0.75
+STEP_PX = 8
 
 
 def as_grey(picture: np.ndarray) -> np.ndarray:
@@ -38,6 +39,10 @@ def has_stayed(box: Box, before: np.ndarray, now: np.ndarray, pan: tuple[float, 
     )
     across, down = cv2.minMaxLoc(misfit)[2]
     across, down = x + across - left, y + down - top
-    earlier = before[own[1] + down : own[3] + down, own[0] + across : own[2] + across]
-    fit = cv2.matchTemplate(earlier, now[own[1] : own[3], own[0] : own[2]], cv2.TM_CCOEFF_NORMED)
-    return bool(others.any() and fit[0, 0] >= SAME)
+    # A smooth car still looks the same after a small step, so it must also fit best in that very place.
+    earlier = np.pad(before, STEP_PX, "edge")[
+        own[1] + down : own[3] + down + 2 * STEP_PX, own[0] + across : own[2] + across + 2 * STEP_PX
+    ]
+    fits = cv2.matchTemplate(earlier, now[own[1] : own[3], own[0] : own[2]], cv2.TM_CCOEFF_NORMED)
+    _, fit, _, best = cv2.minMaxLoc(fits)
+    return bool(others.any() and fit >= SAME and max(abs(one - STEP_PX) for one in best) <= 1)

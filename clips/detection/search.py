@@ -1,4 +1,7 @@
-"""The search for people: every frame is watched, and the ones that matter are checked."""
+"""The search for people: every frame is watched, and the ones that matter are checked.
+
+It does not skip ahead after a person. Someone who then keeps still is found only by having been followed.
+"""
 
 import math
 from bisect import bisect_left
@@ -16,7 +19,7 @@ from clips.detection.checker import Checker
 from clips.detection.closer_look import REMEMBERED_FOR_S, CloserLook
 from clips.detection.read_ahead import read_ahead
 from clips.editing import spans
-from clips.editing.findings import Check, Scan, Subject
+from clips.editing.findings import Check, Scan
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 from clips.media.frames import Frame, read_frames
@@ -27,7 +30,6 @@ WARM_UP_S = 1.0
 SEEK_OVER_S = 10.0
 # The checks in between are quick ones. See `changed_parts` and `novelty`.
 THOROUGH_EVERY_S = 2.0
-WORTH_A_LEAP_S, PLAINLY = 1.0, 0.5
 
 
 class Search:
@@ -39,58 +41,21 @@ class Search:
         # The search reuses the survey's checks, unless those frames came from another decoder.
         self._known = {one.source_s: None if one.decoder else one.by_detector for one in earlier.checks}
 
-    def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> bool:
-        """False if it paused. The scan's `searched` says what it did, as it may leap after a person."""
-        scan, unread, is_done = self._checker.scan, dict.fromkeys(windows), True
+    def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> None:
+        """The scan's `searched` says how far it got."""
+        scan, unread = self._checker.scan, dict.fromkeys(windows)
         with closing(read_ahead(self._frames(path, windows))) as frames:
             for window, own in groupby(frames, key=lambda item: item[0]):
                 del unread[window]
-                if not (is_done := self._search_window(window, (item[1:] for item in own), should_pause)):
+                end_s = self._search(
+                    window, ((frame, thumbnail) for _, frame, thumbnail in own), should_pause
+                )
+                scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
+                if end_s < window.end:
                     break
             else:  # these hold no frame
                 scan.searched = spans.merge([*scan.searched, *unread])
         scan.examined = spans.merge(scan.examined)
-        return is_done
-
-    def _search_window(
-        self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
-    ) -> bool:
-        """After a person it leaps ahead by their buffer. If they are still there, all between is cut anyway.
-
-        If not, `coverage` asks for the time that was passed over.
-        """
-        scan, leap_s, is_paused = self._checker.scan, self._tuning.person_buffer_s, False
-
-        def should_stop(source_s: float) -> bool:
-            nonlocal is_paused
-            is_paused = should_pause(source_s)
-            return is_paused or (
-                source_s + leap_s + WORTH_A_LEAP_S < window.end and self._has_just_seen_someone(source_s)
-            )
-
-        while (end_s := self._search(window, frames, should_stop)) < window.end and not is_paused:
-            scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
-            window = Span(end_s + leap_s, window.end)
-        scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
-        return not is_paused
-
-    def _has_just_seen_someone(self, source_s: float) -> bool:
-        """Plainly, at two checks running, so that a leap is seldom wasted on a false person."""
-        latest = self._checker.scan.checks[-2:]
-        return (
-            len(latest) == 2
-            and self._tuning.person_buffer_s >= WORTH_A_LEAP_S
-            and all(
-                0 < source_s - check.source_s < WORTH_A_LEAP_S
-                and any(
-                    one.subject == Subject.PERSON
-                    and one.confidence >= PLAINLY
-                    and one.animal_by_witness is None
-                    for one in check.detections
-                )
-                for check in latest
-            )
-        )
 
     def _frames(self, path: Path, windows: Sequence[Span]) -> Iterator[tuple[Span, Frame, np.ndarray]]:
         media = self._checker.media
@@ -120,7 +85,8 @@ class Search:
                 if reason:
                     watcher.checked(thumbnail, source_s)
                 continue
-            if reason and last and should_pause(source_s):
+            # Not after a quick check, which leaves some change for the next thorough one to look at.
+            if reason and last and not self._was_quick and should_pause(source_s):
                 end_s, last = source_s, None
                 break
             if reason or not last or source_s in self._known:

@@ -89,12 +89,12 @@ def guess_opinion(scan: Scan, tuning: Tuning) -> SecondOpinion:
 
 
 def _since_a_person(scan: Scan, source_s: float, tuning: Tuning) -> float:
-    """A person counts until the next check. Searching there finds when they left."""
+    """A person found by the survey counts until its next check. Searching there finds when they left."""
     index = bisect_left(scan.checks, source_s, key=lambda check: check.source_s)
     last = scan.checks[index - 1] if index else None
     if last and any(
         one.subject != Subject.ANIMAL and one.confidence >= tuning.person_confidence
         for one in last.detections
     ):
-        return last.source_s if spans.subtract([Span(last.source_s, source_s)], scan.searched) else source_s
+        return source_s if spans.clip_to(spans.moment(last.source_s), scan.searched) else last.source_s
     return source_s

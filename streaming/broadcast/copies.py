@@ -32,6 +32,8 @@ PART_S = 60
 BED_STRIDE = 7 * RATE + 1
 SOUND_FIELDS = ("sound_key", "bed_sound_key", "bed_clip_id", "bed_revision", "ambience")
 REMADE_AT_ONCE = 4
+# Home plays the preview, and a glance at it must not have a whole archive encoded.
+PREVIEWED = 10
 EVICTED_AT_ONCE = 1000
 
 
@@ -39,7 +41,7 @@ def make_copy(work: Work) -> None:
     clip, channel = work.clip, Channel.load()
     # Made for a held or pulled clip too. A copy is only a cache, and the channel asks the policy as it plays.
     keys = dict(clip.outputs.filter(revision=clip.revision).values_list("kind", "key"))
-    if not (channel.has_an_audience() and clip.edit_list and Output.Kind.VIDEO in keys):
+    if not (channel.switched_on and clip.edit_list and Output.Kind.VIDEO in keys):
         with work.finishing():
             discard(clip)
         return
@@ -49,6 +51,11 @@ def make_copy(work: Work) -> None:
     source = hashlib.sha256(
         ascii((keys[Output.Kind.VIDEO], labelling and labelling.labels)).encode()
     ).hexdigest()
+    if not channel.has_an_audience():
+        with work.finishing():
+            if not BroadcastCopy.objects.filter(clip=clip, source=source, frames__gt=0).exists():
+                discard(clip)
+        return
     copy = _resumed_or_new(clip, channel, source)
     if copy.frames:
         _renew_bed(work, copy, channel, keys[Output.Kind.VIDEO])
@@ -150,7 +157,10 @@ def remake_outdated() -> None:
         settled.filter(headers=channel.headers) | settled.filter(frames=0) if channel.headers else settled
     )
     outdated = policy.publishable().filter(status=Clip.Status.READY).exclude(broadcast_copy__in=settled)
-    if not channel.reruns or is_only_the_preview(Destination.objects.filter(enabled=True)):
+    if is_only_the_preview(Destination.objects.filter(enabled=True)):
+        newest = policy.publishable().filter(aired_at=None).values_list("pk", flat=True)[:PREVIEWED]
+        outdated = outdated.filter(Q(pk__in=list(newest)) | Q(air_request__isnull=False))
+    elif not channel.reruns:
         outdated = outdated.filter(Q(aired_at=None) | Q(air_request__isnull=False))
     if not settings.STORAGE and space.measure().is_tight:
         outdated = outdated.filter(pk__in=next_hour(channel))

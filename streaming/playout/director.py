@@ -50,7 +50,9 @@ class Director:
         self.is_idle = not channel.has_an_audience()
         if self.is_idle:
             self._silence_counts_from = self._clock.now()
-            self.shut_down("It has no destination." if channel.switched_on else "The channel was stopped.")
+            self.shut_down(
+                "It rests, as nobody is watching." if channel.switched_on else "The channel was stopped."
+            )
         elif self._feeder and not self._feeder.is_running:
             self.shut_down("The feeder failed.")
         if self._feeder:

@@ -88,15 +88,16 @@ def test_someone_who_comes_for_one_frame_between_thorough_checks_is_seen(tmp_pat
     assert seen_at(searched(tmp_path, draw), Subject.PERSON)[0] == pytest.approx(comes_s)
 
 
-@pytest.mark.parametrize("leaves_s", [9, 10.5, 12])
-def test_a_leap_after_a_person_neither_shortens_nor_lengthens_their_buffer(driver, tmp_path, leaves_s):
+@pytest.mark.parametrize("hides_s", [6, 7.6])
+def test_someone_who_comes_and_then_keeps_still_is_cut_to_the_end(driver, tmp_path, hides_s):
     def frame(at_s):
-        image = patch(texture((160, 96)), ANIMAL, 0.1 + at_s / 100, 0.3)
-        return patch(image, PERSON, 0.7, 0.1 + at_s / 25) if at_s < leaves_s else image
+        image = patch(texture((320, 192)), ANIMAL, 0.05 + at_s / 100, 0.1)
+        if at_s >= hides_s:
+            return patch(image, SLEEVE, 0.75, 0.6)
+        return patch(image, PERSON, 0.5, at_s / 10 - 0.5) if at_s > 6 else image
 
     driver.process(write_video(tmp_path / "a.mp4", (frame(number / 10) for number in range(220))))
-    (kept,) = Clip.objects.get().edit_list.kept
-    assert (leaves_s + 4 <= kept.start + 1e-6 <= leaves_s + 4.5, kept.end) == (True, 22)
+    assert spans.clip_to(Span(6, 22), Clip.objects.get().edit_list.kept) == []
 
 
 def test_an_animal_too_small_for_a_whole_frame_is_found_by_its_movement(tmp_path, monkeypatch):
@@ -114,11 +115,12 @@ def test_an_animal_too_small_for_a_whole_frame_is_found_by_its_movement(tmp_path
     assert (times[0] < 2, np.diff([*times, 6]).max() < 1) == (True, True)
 
 
-@pytest.mark.parametrize(("driven_px", "has_stayed"), [(0, True), (25, False), (32, False)])
+@pytest.mark.parametrize(("driven_px", "has_stayed"), [(0, True), (4, False), (8, False), (32, False)])
 def test_a_parked_car_stays_in_a_pan_and_one_that_the_camera_follows_does_not(driven_px, has_stayed):
     def view(aim_px, car_px):
         world = texture((800, 360))
-        world[150:210, car_px : car_px + 100] = texture((100, 60), seed=2) // 2
+        world[150:210, car_px : car_px + 100] = 200
+        world[155:175, car_px + 20 : car_px + 80] = 30
         return panned_vehicles.as_grey(world[:, aim_px : aim_px + 640])
 
     left = 300 + driven_px - 32

@@ -29,7 +29,10 @@ def add_int8_copy(folder: Path, size: Size, agree: Agree) -> None:
 
 def add_rough_copy(folder: Path, size: Size, agree: Agree) -> None:
     """For YOLO, whose scores in int8 can fall by a fifth of their range."""
-    _add_copy(folder / ROUGH_FILE, _wholly_quantised, size, agree)
+    try:
+        _add_copy(folder / ROUGH_FILE, _wholly_quantised, size, agree)
+    except Exception:  # it only saves time, which is no reason to refuse a good detector
+        logging.getLogger(__name__).exception("The detector will run without its int8 copy")
 
 
 def _add_copy(path: Path, quantise: Callable[[Path, Size, Path], Path], size: Size, agree: Agree) -> None:

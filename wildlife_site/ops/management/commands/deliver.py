@@ -17,6 +17,7 @@ from wildlife_site.ops.supervisor import workers
 
 class Command(BaseCommand):
     help = "Deliver events, post to YouTube, watch for trouble and withdraw files. `up` runs this."
+    requires_system_checks = []  # they would load every page
 
     def handle(self, *args: Any, **options: Any) -> None:
         dispatcher = Dispatcher()
@@ -40,5 +41,3 @@ class Command(BaseCommand):
             loops.in_background(partial(if_ours, job), every_s)
         loops.in_background(withdrawal.BackgroundMover().step, settings.RECOVERY_S)
         loops.repeat(dispatch, 2)
-
-    requires_system_checks = []  # they would load every page

@@ -36,6 +36,7 @@ def roles_in(text: str) -> list[Role]:
 
 class Command(BaseCommand):
     help = "Start everything: Redis, the workers, the sources, the channel and the console."
+    requires_system_checks = []  # they would load every page
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.allow_abbrev = False  # `wildlife` looks for --demo before Django starts
@@ -174,4 +175,3 @@ def _names_for(host: str) -> list[str]:
 
 def _in_url(address: str) -> str:
     return f"[{address}]" if ":" in address else address
-    requires_system_checks = []  # they would load every page

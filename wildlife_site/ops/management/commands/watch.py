@@ -14,6 +14,7 @@ from wildlife_site.ops.supervisor import workers
 
 class Command(BaseCommand):
     help = "Watch the inboxes, the card slots and the live cameras. `wildlife up` runs this."
+    requires_system_checks = []  # they would load every page
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -33,5 +34,3 @@ class Command(BaseCommand):
             workers.note_alive([workers.SOURCES])
 
         loops.repeat(step, REPORT_S)
-
-    requires_system_checks = []  # they would load every page
