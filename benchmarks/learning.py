@@ -27,7 +27,7 @@ from species.naming import lessons
 from species.naming.classifying import Classifier
 from species.naming.tracks import Tracks
 from species.naming.visits import conclude
-from species.taxonomy.tree import REGIONS, Checklist, Taxon, species_of
+from species.taxonomy.tree import USUAL_REGIONS, Checklist, Taxon, species_of
 
 TAUGHT, VISITS, CROPS_IN_A_VISIT = 5, 12, 2
 # Only the fox and the tit are on a list. The classifier has never heard of the other names.
@@ -42,7 +42,7 @@ SPECIES = {
 }
 # The stills' labels that are one of those species.
 STILLS = {"fox": "Red Fox"}
-CHECKLIST = Checklist(species_of(REGIONS), is_local=False)
+CHECKLIST = Checklist(species_of(USUAL_REGIONS), is_local=False)
 
 
 class Namer:

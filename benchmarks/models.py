@@ -7,7 +7,7 @@ from clips.editing.tuning import Tuning
 from clips.inference import cache, catalogue
 from species.evaluation.dry_run import Setup
 from species.naming.classifying import confidence_needed
-from species.taxonomy.tree import REGIONS, Checklist, species_of
+from species.taxonomy.tree import USUAL_REGIONS, Checklist, species_of
 
 TUNING = Tuning()
 
@@ -29,6 +29,6 @@ def siglip():
 
 def setup_with(detector, region=None):
     """With no region, the area has no coordinates."""
-    checklist = Checklist(species_of([region] if region else REGIONS), is_local=bool(region))
+    checklist = Checklist(species_of([region] if region else USUAL_REGIONS), is_local=bool(region))
     confidence = confidence_needed(catalogue.SIGLIP, TUNING, has_place=bool(region))
     return Setup(detector, siglip(), siglip(), TUNING, checklist, confidence)

@@ -3,7 +3,7 @@ from datetime import datetime
 from django.db import models
 
 from clips.editing.spans import Span
-from clips.models import Clip, Decision
+from clips.models import Area, Clip, Decision
 from clips.models.outputs import HasPublishedFiles
 
 TO_REVIEW = models.Q(kind="seen", withdrawn_at=None, decision=None)
@@ -146,6 +146,37 @@ class Sighting(HasPublishedFiles):
     @property
     def duration_s(self) -> float:
         return round(self.source_end_s - self.source_start_s, 3)
+
+
+class CutSighting(models.Model):
+    """An animal all of whose footage was cut for a person. It counts as a visit, and is never shown."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="cut_sightings")
+    species = models.ForeignKey(Species, models.PROTECT, related_name="+")
+    source_start_s = models.FloatField()
+    source_end_s = models.FloatField()
+    confidence = models.FloatField()
+    count = models.PositiveSmallIntegerField()
+    model_name = models.CharField("model", max_length=255)
+    decision = models.ForeignKey(Decision, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.species}, cut"
+
+
+class ExpectedBirds(models.Model):
+    """The birds that BirdNET's range model expects at an area, as it was then placed."""
+
+    area = models.OneToOneField(Area, models.CASCADE, related_name="expected_birds")
+    latitude = models.FloatField()
+    longitude = models.FloatField()
+    scientific_names = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "expected birds"
+
+    def __str__(self) -> str:
+        return f"The birds of {self.area}"
 
 
 class Embedding(models.Model):

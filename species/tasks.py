@@ -9,6 +9,7 @@ from species.naming import learning
 from species.naming.birdsong import name_by_sound
 from species.naming.sight import name_by_sight
 from species.sightings import pictures
+from species.taxonomy import expected_birds
 
 
 @shared_task(bind=True)
@@ -35,3 +36,9 @@ def events(task: Task, stage_run_id: int) -> None:
 def re_embed() -> None:
     with suppress(Outage, ModelUnavailable):  # the stages that it holds up report it
         learning.re_embed()
+
+
+@shared_task(ignore_result=True)
+def find_expected_birds() -> None:
+    with suppress(Outage, ModelUnavailable):
+        expected_birds.work_out()

@@ -7,7 +7,7 @@ from clips.errors import Outage
 from clips.pipeline.runner import run_as_task
 from streaming.broadcast import copies
 from streaming.compilation import jobs
-from streaming.compilation.duration import LONGEST_S
+from clips.durations import LONGEST_S
 from streaming.info_cards import making
 from streaming.playout.worker import PlayoutStep
 

@@ -17,7 +17,8 @@ USAGE = """usage: wildlife COMMAND [--help]
   import_card  copy an SD card's videos into the library
   audit        compare the library's files with its records
   render_file  make a compilation
-  export       write the sightings as CSV, Camtrap DP or MegaDetector JSON
+  report       count each species' visits to each camera
+  export       write the sightings as CSV, Darwin Core, Camtrap DP or MegaDetector JSON
   models       set up and list the models
   evaluate     score the models on your own footage
   doctor       check this machine, and say how to mend each fault
@@ -35,6 +36,7 @@ NEED_DATABASE = {
     "move",
     "process",
     "render_file",
+    "report",
     "up",
     "createsuperuser",
     "changepassword",

@@ -1,5 +1,6 @@
 from clips.models.areas import Area, Camera, SiteTuning
 from clips.models.arrivals import Arrival
+from clips.models.camera_history import CameraPeriod, FormerName
 from clips.models.cards import Card, CardImport, CardSettings
 from clips.models.chosen import ChosenModel
 from clips.models.decisions import Decision
@@ -17,6 +18,7 @@ __all__ = [
     "Area",
     "Arrival",
     "Camera",
+    "CameraPeriod",
     "Card",
     "CardImport",
     "CardSettings",
@@ -28,6 +30,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Feed",
+    "FormerName",
     "JobLease",
     "Mask",
     "MotionFrame",

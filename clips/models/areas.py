@@ -20,6 +20,8 @@ from clips.models.languages import ENGLISH, LANGUAGES
 
 NAME_LENGTH = 100
 LARGEST_OFFSET = timedelta(days=100 * 365)
+LATITUDES = [MinValueValidator(-90), MaxValueValidator(90)]
+LONGITUDES = [MinValueValidator(-180), MaxValueValidator(180)]
 
 
 def validate_tuning(values: Any) -> None:
@@ -93,13 +95,13 @@ class Area(models.Model):
     latitude = models.FloatField(
         null=True,
         blank=True,
-        validators=[MinValueValidator(-90), MaxValueValidator(90)],
+        validators=LATITUDES,
         help_text="Roughly is enough. It narrows down the species, and leaves only in your own exports.",
     )
     longitude = models.FloatField(
         null=True,
         blank=True,
-        validators=[MinValueValidator(-180), MaxValueValidator(180)],
+        validators=LONGITUDES,
         help_text="Negative in the Americas.",
     )
     inbox = models.CharField(
@@ -137,8 +139,8 @@ class Area(models.Model):
     more_languages = models.JSONField(default=list, blank=True)
     species_list = models.TextField(
         blank=True,
-        help_text="The species that may be seen here, one a line. “Europe” or “North America” stands for "
-        "that whole list. Leave it empty to go by the coordinates.",
+        help_text="The species that may be seen here, one a line. A continent's name stands for "
+        "its whole list. Leave it empty to go by the coordinates.",
     )
     always_allowed = models.TextField(
         blank=True, help_text="Species that may be heard here even if the range map says not."
@@ -204,12 +206,13 @@ class Area(models.Model):
         return SiteTuning.tuning().overridden(self.overrides)
 
     def camera(self, name: str = "") -> "Camera":
-        """Macs and other machines spell “ö” in different bytes, and both are one name."""
-        name = unicodedata.normalize("NFC", name.strip())[:NAME_LENGTH] or Camera.DEFAULT_NAME
-        known = (
-            self.cameras.filter(name__in=[name, unicodedata.normalize("NFD", name)]).order_by("pk").first()
-        )
-        return known or self.cameras.get_or_create(name=name)[0]
+        return self.find_camera(name) or self.cameras.get_or_create(name=Camera.tidy_name(name))[0]
+
+    def find_camera(self, name: str) -> "Camera | None":
+        """By its name, or by one that it had before."""
+        spellings = [name := Camera.tidy_name(name), unicodedata.normalize("NFD", name)]
+        named = self.cameras.filter(name__in=spellings).order_by("pk").first()
+        return named or self.cameras.filter(former_names__name__in=spellings).first()
 
     def clean(self) -> None:
         if self.new_cards and (other := Area.objects.exclude(pk=self.pk).exclude(new_cards="").first()):
@@ -249,6 +252,9 @@ class Camera(models.Model):
 
     area = models.ForeignKey(Area, models.CASCADE, related_name="cameras")
     name = models.CharField(max_length=NAME_LENGTH)
+    latitude = models.FloatField(null=True, blank=True, validators=LATITUDES)
+    longitude = models.FloatField(null=True, blank=True, validators=LONGITUDES)
+    notes = models.TextField(blank=True, max_length=5000)
     clock_offset = models.DurationField(
         default=timedelta,
         validators=[MinValueValidator(-LARGEST_OFFSET), MaxValueValidator(LARGEST_OFFSET)],
@@ -268,6 +274,18 @@ class Camera(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def place(self) -> tuple[float, float] | None:
+        """Its own, or else its area's."""
+        if self.latitude is None or self.longitude is None:
+            return self.area.place
+        return self.latitude, self.longitude
+
+    @classmethod
+    def tidy_name(cls, name: str) -> str:
+        """Macs and other machines spell “ö” in different bytes, and both are one name."""
+        return unicodedata.normalize("NFC", name.strip())[:NAME_LENGTH] or cls.DEFAULT_NAME
 
     def note_changed_masks(self) -> None:
         """Call it when a mask is drawn or learned. For a while, retention then spares all its clips."""

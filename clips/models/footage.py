@@ -226,6 +226,7 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=Q(used_at__isnull=False), name="used_clips"),
             models.Index(fields=["id"], condition=Q(locked_at__isnull=False), name="locked_clips"),
             models.Index(fields=["id"], condition=Q(starred_at__isnull=False), name="starred_clips"),
+            models.Index(fields=["id"], condition=Q(time_doubtful=True), name="doubtful_clips"),
             models.Index(fields=["id"], condition=IS_UNTIDY, name="untidy_clips"),
             models.Index(fields=["id"], condition=Q(is_from_first_release=True), name="first_release_clips"),
             models.Index(fields=["id"], condition=Q(video_checked_s__isnull=False), name="videos_to_check"),

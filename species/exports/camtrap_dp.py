@@ -1,30 +1,33 @@
-"""A Camera Trap Data Package, version 1.0.2, as a zip file. Each camera is one deployment.
+"""A Camera Trap Data Package, version 1.0.2, as a zip file. Each visit is one event.
 
 Its media are the published videos and photos, by name alone. A clip with a person and no animal is left out.
 """
 
-import io
 import json
-import zipfile
 from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
 
-from django.db.models import Count, Exists, Max, Min, OuterRef, Prefetch, Q
+from django.db.models import Prefetch, Q
 from django.utils import timezone
 
 from clips.media.recording_time import moment_in
-from clips.models import Camera, Output
+from clips.models import Clip, Output
 from clips.models.outputs import IS_PHOTO
 from clips.publishing import policy
-from species.exports.scope import CannotExport, Scope, with_sightings
+from species.exports.deployments import LEFT_OVER, Deployment, Deployments
 from species.exports.tables import as_csv
-from species.models import Sighting, Species
-from species.taxonomy.tree import enclosing_taxon
+from species.exports.taxa import name_and_rank
+from species.exports.zipping import zipped
+from species.models import Species
+from species.reports import reading
+from species.reports.scope import CannotExport, Scope, with_sightings
+from species.reports.visits import Visit, independent
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
-METRES_IN_A_DEGREE = 111_320
+# Media belong to an event by their times, so it begins with its first clip, if that is no earlier than this.
+LEAD = timedelta(minutes=1)
 # The standard wants every column, in this order.
 COLUMNS = {
     "deployments": """
@@ -48,60 +51,48 @@ Row = dict[str, Any]
 
 
 def stream(scope: Scope) -> Iterator[bytes]:
-    return _zipped(Package(scope).files())
+    return zipped(Package(scope).files())
 
 
 class Package:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        has_sighting = Exists(Sighting.objects.current().filter(clip=OuterRef("pk")))
-        clips = scope.shared_clips().filter(has_sighting | Q(people_s=0))
-        self._cameras = list(
-            Camera.objects.filter(pk__in=clips.values("camera")).select_related("area").order_by("pk")
-        )
-        self._clips = clips.filter(camera__in=self._cameras).defer("media_json")
+        self._clips = scope.shared_clips().filter(reading.has_an_animal() | Q(people_s=0)).defer("media_json")
+        self._deployments = Deployments(scope, self._clips)
         self._species: set[Species] = set()
-        if not self._cameras:
+        if not self._clips.exists():
             raise CannotExport("There is no footage in that area and time, and a package cannot be empty.")
-        if unplaced := sorted({one.area.name for one in self._cameras if not one.area.place}):
+        if unplaced := sorted({one.camera.area.name for one in self._deployments if not one.camera.place}):
             raise CannotExport(
                 f"Camtrap DP needs coordinates. Give some to {', '.join(unplaced)}, under Areas."
             )
 
     def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
-        deployments = list(map(self._deployment, self._cameras))
+        deployments = list(map(self._deployment, self._deployments))
         tables = {"deployments": deployments, "media": self._media(), "observations": self._observations()}
         for name, rows in tables.items():
             yield f"{name}.csv", as_csv(COLUMNS[name].split(), rows)
         yield "datapackage.json", iter([json.dumps(self._descriptor(deployments), indent=2).encode()])
 
-    def _deployment(self, camera: Camera) -> Row:
-        area, decimals = camera.area, self._scope.decimals
-        latitude, longitude = self._scope.place_of(area) or ()
-        clips = self._scope.shared_clips().filter(camera=camera)
-        facts = clips.aggregate(
-            first=Min("recorded_at"),
-            last=Max("recorded_at"),
-            longest_s=Max("filmed_s"),
-            doubts=Count("pk", Q(time_doubtful=True)),
-        )
+    def _deployment(self, deployment: Deployment) -> Row:
+        camera = deployment.camera
+        latitude, longitude = self._scope.place_of(camera) or ()
         return {
-            "deploymentID": f"camera-{camera.pk}",
-            "locationID": f"area-{area.pk}",
-            "locationName": area.name,
+            "deploymentID": deployment.id,
+            "locationID": f"camera-{camera.pk}",
+            "locationName": camera.area.name,
             "latitude": latitude,
             "longitude": longitude,
-            "coordinateUncertainty": None
-            if decimals is None
-            else round(METRES_IN_A_DEGREE * 0.71 / 10**decimals),
-            "deploymentStart": facts["first"].astimezone(area.zone),
-            "deploymentEnd": (facts["last"] + timedelta(seconds=facts["longest_s"] + 1)).astimezone(
-                area.zone
-            ),
+            "coordinateUncertainty": self._scope.uncertainty_m,
+            "deploymentStart": deployment.time_at(deployment.span.start),
+            "deploymentEnd": deployment.time_at(deployment.span.end),
             "cameraID": camera.name,
-            "timestampIssues": facts["doubts"] > 0,
-            "deploymentComments": "Dated by its first and last footage, and placed by its area.",
+            "timestampIssues": deployment.comment == LEFT_OVER,
+            "deploymentComments": deployment.comment + " Placed by its area." * (camera.latitude is None),
         }
+
+    def _deployment_of(self, clip: Clip) -> Deployment:
+        return self._deployments.holding(clip.camera_id, clip.recorded_at, is_doubtful=clip.time_doubtful)
 
     def _media(self) -> Iterator[Row]:
         files = policy.published_outputs().filter(IS_PHOTO | Q(kind=Output.Kind.VIDEO)).order_by("pk")
@@ -111,7 +102,7 @@ class Package:
         ):
             keys, edit_list = {one.kind: one.key for one in clip.files}, clip.edit_list
             common = {
-                "deploymentID": f"camera-{clip.camera_id}",
+                "deploymentID": self._deployment_of(clip).id,
                 "captureMethod": "timeLapse" if clip.photos and not clip.is_burst else "activityDetection",
                 "filePublic": False,
                 "mediaComments": f"timeSource:{clip.time_source}",
@@ -130,33 +121,38 @@ class Package:
                 }
 
     def _observations(self) -> Iterator[Row]:
-        for clip in with_sightings(
-            self._clips.defer("edit_list_json").prefetch_related("triggered_by", "triggered")
-        ):
-            first, last = clip.triggered_by or clip, getattr(clip, "triggered", clip)
-            event = {
-                "deploymentID": f"camera-{clip.camera_id}",
-                "eventID": f"clip-{first.pk}",
-                "eventStart": min(one.recorded_at for one in (first, last)).astimezone(clip.area.zone),
-                "eventEnd": max(moment_in(one.recorded_at, one.filmed_s) for one in (first, last)).astimezone(
-                    clip.area.zone
-                ),
-                "observationLevel": "event",
-                "observationTags": f"timeSource:{clip.time_source}",
-            }
-            for one in (one for one in clip.found if not one.is_repeat):
-                self._species.add(one.species)
-                yield (
-                    event
-                    | _observation(one)
-                    | {"observationTags": f"detection:{one.kind}|{event['observationTags']}"}
-                )
-            if not clip.found and (clip.animal_s or not (first.animal_s or last.animal_s)):
-                kind = "unknown" if clip.animal_s else "blank"
-                yield event | {
+        # Times that are doubtful cannot say which records belong together.
+        doubtful = reading.records_in(self._clips.filter(time_doubtful=True))
+        apart = independent(doubtful, timedelta.min, confirmed=self._scope.confirmed)
+        visits = [*((one, False) for one in reading.visits_in(self._scope)), *((one, True) for one in apart)]
+        species = Species.objects.in_bulk({one.first.species_id for one, _ in visits})
+        self._species = set(species.values())
+        for visit, is_doubtful in visits:
+            first = visit.first
+            deployment = self._deployments.holding(
+                first.camera_id, first.recorded_at, is_doubtful=is_doubtful
+            )
+            yield _observation(visit, species[first.species_id], deployment)
+        yield from self._unnamed()
+
+    def _unnamed(self) -> Iterator[Row]:
+        """Each clip with no sighting, unless the other half of its visit has the animal."""
+        clips = self._clips.exclude(reading.has_an_animal()).defer("edit_list_json")
+        for clip in with_sightings(clips.prefetch_related("triggered_by", "triggered")):
+            pair = clip.triggered_by or clip, getattr(clip, "triggered", clip)
+            if clip.animal_s or not any(one.animal_s for one in pair):
+                yield {
                     "observationID": f"clip-{clip.pk}",
-                    "observationType": kind,
+                    "deploymentID": self._deployment_of(clip).id,
+                    "eventID": f"clip-{pair[0].pk}",
+                    "eventStart": min(one.recorded_at for one in pair).astimezone(clip.area.zone),
+                    "eventEnd": max(moment_in(one.recorded_at, one.filmed_s) for one in pair).astimezone(
+                        clip.area.zone
+                    ),
+                    "observationLevel": "event",
+                    "observationType": "unknown" if clip.animal_s else "blank",
                     "classificationMethod": "machine",
+                    "observationTags": f"timeSource:{clip.time_source}",
                 }
 
     def _descriptor(self, deployments: list[Row]) -> Row:
@@ -205,56 +201,34 @@ class Package:
         }
 
 
-def _observation(sighting: Sighting) -> Row:
+def _observation(visit: Visit, species: Species, deployment: Deployment) -> Row:
+    first, surest, zone = visit.first, visit.surest, deployment.camera.area.zone
     row = {
-        "observationID": f"sighting-{sighting.pk}",
+        "observationID": first.label,
+        "deploymentID": deployment.id,
+        "eventID": f"visit-from-{first.label}",
+        "eventStart": max(first.recorded_at, first.start - LEAD).astimezone(zone),
+        "eventEnd": visit.end.astimezone(zone),
+        "observationLevel": "event",
         "observationType": "animal",
-        "scientificName": _taxon(sighting.species)["scientificName"],
-        "count": sighting.count,
-        "observationComments": f"{sighting.species}, from {sighting.source_start_s:.0f} s",
+        "scientificName": name_and_rank(species)[0],
+        "count": visit.most_at_once,
+        "observationTags": f"detection:{first.kind}|timeSource:{first.time_source}",
+        "observationComments": species.name,
     }
-    if sighting.decision:
+    if surest.confirmed_at:
         return row | {
             "classificationMethod": "human",
             "classifiedBy": "An operator",
-            "classificationTimestamp": sighting.decision.made_at,
+            "classificationTimestamp": surest.confirmed_at,
         }
     return row | {
         "classificationMethod": "machine",
-        "classifiedBy": sighting.model_name,
-        "classificationProbability": sighting.confidence,
+        "classifiedBy": surest.model_name,
+        "classificationProbability": surest.confidence,
     }
 
 
 def _taxon(species: Species) -> Row:
-    if not species.scientific_name:
-        return dict(zip(("scientificName", "taxonRank"), enclosing_taxon(species.name), strict=True))
-    rank = "subspecies" if species.scientific_name.count(" ") > 1 else "species"
-    return {
-        "scientificName": species.scientific_name,
-        "taxonRank": rank,
-        "vernacularNames": {"eng": species.name},
-    }
-
-
-class _Pipe(io.RawIOBase):
-    """It cannot seek, so zipfile writes straight through."""
-
-    def __init__(self) -> None:
-        self.written = bytearray()
-
-    def write(self, data: Any) -> int:
-        self.written += data
-        return len(data)
-
-
-def _zipped(files: Iterator[tuple[str, Iterator[bytes]]]) -> Iterator[bytes]:
-    pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, chunks in files:
-            with archive.open(name, "w") as member:
-                for chunk in chunks:
-                    member.write(chunk)
-                    yield bytes(pipe.written)
-                    pipe.written.clear()
-    yield bytes(pipe.written)
+    taxon = dict(zip(("scientificName", "taxonRank"), name_and_rank(species), strict=True))
+    return taxon | ({"vernacularNames": {"eng": species.name}} if species.scientific_name else {})

@@ -4,8 +4,8 @@ import codecs
 from collections.abc import Iterator
 from itertools import chain
 
-from species.exports.scope import Scope, with_sightings
 from species.exports.tables import as_csv
+from species.reports.scope import Scope, with_sightings
 
 COLUMNS = [
     *("sighting_id", "date", "time", "started_at", "duration_s", "time_doubtful"),
@@ -21,8 +21,8 @@ def stream(scope: Scope) -> Iterator[bytes]:
 
 def _rows(scope: Scope) -> Iterator[dict[str, object]]:
     for clip in with_sightings(scope.shared_clips().defer("edit_list_json", "media_json")):
-        latitude, longitude = scope.place_of(clip.area) or (None, None)
-        for one in clip.found:
+        latitude, longitude = scope.place_of(clip.camera) or (None, None)
+        for one in (one for one in clip.found if one.is_confirmed or not scope.confirmed):
             yield {
                 "sighting_id": one.pk,
                 "date": one.started_at.date(),

@@ -11,6 +11,7 @@ from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen, model_for
 from clips.inference.protocols import Candidate
 from clips.json_values import from_json
+from clips.models import Area
 from clips.models.stages import Stage
 from clips.pipeline import dispatch, evidence
 from clips.pipeline.runner import Work
@@ -20,7 +21,7 @@ from species.naming.learning import lessons_for
 from species.naming.tracks import Look, Tracks, worth_a_look
 from species.naming.visits import conclude
 from species.taxonomy.lists import checklist_for
-from species.taxonomy.tree import Checklist, shipped
+from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,10 @@ def _earlier_looks(work: Work) -> list[Looks]:
 def prepare_shipped_names() -> None:
     """The model takes minutes to read them the first time, which would otherwise hold up the first clip."""
     _, model = model_for(Kind.SIGHT)
-    model.classify([samples.cat()], [Candidate(one.name, one.scientific_name) for one in shipped().values()])
+    usual = Checklist(species_of(USUAL_REGIONS), is_local=False)
+    groups = [Candidate(one.name, "") for one in shipped().values() if not one.scientific_name]
+    own = [one for area in Area.objects.all() for one in checklist_for(area).candidates()]
+    model.classify([samples.cat()], list(dict.fromkeys([*usual.candidates(), *groups, *own])))
 
 
 def _classified(work: Work, wanted: list[Crop], checklist: Checklist) -> Iterator[Look]:

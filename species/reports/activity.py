@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cache
+from functools import lru_cache
 from statistics import median
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -49,7 +49,7 @@ class Activity:
 def summarise(records: Iterable[Record]) -> Activity:
     """One whose camera's clock was not set counts only for its area."""
     areas, hours, weeks = Counter[tuple[str, str]](), Counter[tuple[str, int]](), Counter[tuple[str, date]]()
-    phases, days, phase_at = Counter[str](), set[tuple[Place, date]](), cache(_phase)
+    phases, days = Counter[str](), set[tuple[Place, date]]()
     first = last = None
     for place, kind, at, is_doubtful in records:
         areas[place.name, kind] += 1
@@ -61,11 +61,7 @@ def summarise(records: Iterable[Record]) -> Activity:
         weeks[kind, local.date() - timedelta(days=local.weekday())] += 1
         if place.coordinates:
             days.add((place, local.date()))
-            phases[
-                phase_at(
-                    place.coordinates, at.replace(minute=at.minute // 10 * 10 + 5, second=0, microsecond=0)
-                )
-            ] += 1
+            phases[phase_at(place.coordinates, at)] += 1
 
     latest = max((monday for _, monday in weeks), default=None)
     mondays = [latest - timedelta(weeks=back) for back in reversed(range(WEEKS))] if latest else []
@@ -85,6 +81,11 @@ def summarise(records: Iterable[Record]) -> Activity:
     )
 
 
+def phase_at(coordinates: tuple[float, float], at: datetime) -> str:
+    return _phase(coordinates, at.replace(minute=at.minute // 10 * 10 + 5, second=0, microsecond=0))
+
+
+@lru_cache(maxsize=1000)
 def _phase(coordinates: tuple[float, float], at: datetime) -> str:
     zenith, azimuth = sun.zenith_and_azimuth(Observer(*coordinates), at)
     if abs(90 - zenith) > TWILIGHT:

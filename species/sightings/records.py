@@ -18,7 +18,7 @@ from species.models import Sighting, Species
 from species.naming import learning
 from species.naming.birdsong import Heard
 from species.naming.visits import Appearance, Seen
-from species.sightings import events
+from species.sightings import cut_for_people, events
 from species.sightings.verdicts import judged
 from species.taxonomy import translations
 from species.taxonomy.tree import is_vague
@@ -27,8 +27,12 @@ from species.taxonomy.tree import is_vague
 def seen_in(clip: Clip) -> list[Appearance]:
     """Within its kept spans: what is cut may be a person whom the detector also took for an animal."""
     kept = clip.edit_list.kept if clip.edit_list else []
-    found = judged(evidence.one(clip, Seen).appearances, clip.decisions.corrections(), heard=False)
+    found = _seen_anywhere_in(clip)
     return [replace(one, spans=shown) for one in found if (shown := spans.intersect(one.spans, kept))]
+
+
+def _seen_anywhere_in(clip: Clip) -> list[Appearance]:
+    return judged(evidence.one(clip, Seen).appearances, clip.decisions.corrections(), heard=False)
 
 
 def heard_in(clip: Clip) -> list[Appearance]:
@@ -39,6 +43,7 @@ def heard_in(clip: Clip) -> list[Appearance]:
 def refresh(clip: Clip) -> None:
     _record(clip, Sighting.Kind.SEEN, seen_in(clip), _model_behind(clip, Seen))
     _record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard))
+    cut_for_people.record(clip, _seen_anywhere_in(clip), _model_behind(clip, Seen))
     events.announce_changes(clip.as_queryset())
     withdrawal.follow(clip.as_queryset())
 

@@ -14,6 +14,7 @@ from clips.models import Area
 from species.models import LocalName, Species
 from species.taxonomy.tree import (
     REGIONS,
+    USUAL_REGIONS,
     Checklist,
     Taxon,
     groups_by_genus,
@@ -41,11 +42,11 @@ class ListError(ValueError):
 
 
 def checklist_for(area: Area) -> Checklist:
-    """Its own list, else its region's, else all that are shipped."""
+    """Its own list, else its region's, else the usual ones."""
     region = region_at(*area.place) if area.place else None
     if own := parse(area.species_list) or species_of([region] if region else []):
         return Checklist(own, is_local=True)
-    return Checklist(species_of(REGIONS), is_local=False)
+    return Checklist(species_of(USUAL_REGIONS), is_local=False)
 
 
 class Selection:
@@ -62,7 +63,7 @@ class Selection:
 
     def includes(self, name: str, scientific_name: str) -> bool:
         # It may have been recorded under a name that another checklist uses.
-        same = [taxon.scientific_name for taxon in _known(scientific_name)] or [scientific_name]
+        same = [taxon.scientific_name for taxon in known(scientific_name)] or [scientific_name]
         group = _parent_of(same[0]) if scientific_name else name
         return any(
             _key(name) == _key(one.name)
@@ -89,7 +90,7 @@ class Selection:
 def _species_of(scientific_name: str) -> set[str]:
     """Its genus and species, without any subspecies, as it is given and as our lists call it."""
     binomial = " ".join(scientific_name.split()[:2])
-    return {_key(binomial), *(_key(one.scientific_name) for one in _known(binomial))} - {""}
+    return {_key(binomial), *(_key(one.scientific_name) for one in known(binomial))} - {""}
 
 
 def one_taxon(text: str, area: Area) -> Taxon:
@@ -134,7 +135,7 @@ def parse(text: str, also_known: Iterable[Taxon] = ()) -> list[Taxon]:
     # What stands above a row of headings is a title.
     header = next((index for index, (_, cells) in enumerate(rows) if _is_header(cells)), None)
     headings = []
-    if header is not None and not any(_known(cell) for _, cells in rows[:header] for cell in cells):
+    if header is not None and not any(known(cell) for _, cells in rows[:header] for cell in cells):
         headings, rows = [_key(cell) for cell in rows[header][1]], rows[header + 1 :]
     found: dict[str, Taxon] = {}
     for number, cells in rows:
@@ -169,9 +170,9 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
             c for c, h in zip(cells, headings, strict=False) if h in COMMON_HEADINGS | SCIENTIFIC_HEADINGS
         ]
     names = [cell for cell in cells if any(letter.isalpha() for letter in cell)]
-    unknown = [name for name in names if not _known(name)]
+    unknown = [name for name in names if not known(name)]
     if not unknown:
-        yield from (taxon for name in names for taxon in _known(name))
+        yield from (taxon for name in names for taxon in known(name))
     elif names == scientific_column and BINOMIAL.fullmatch(names[0].capitalize()):
         yield _new_species(names[0].capitalize(), names[0].capitalize(), line)
     elif len(names) == 2 and len(unknown) == 1 and (taxon := _other_name_for(names, unknown[0])):
@@ -198,9 +199,9 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
 
 def _other_name_for(names: list[str], unknown: str) -> Taxon | None:
     """A known species, beside a local name or an older scientific one."""
-    known = next(name for name in names if name != unknown)
-    taxa = _known(known)
-    if len(taxa) == 1 and (_key(known) == _key(taxa[0].scientific_name) or _looks_latin(unknown)):
+    familiar = next(name for name in names if name != unknown)
+    taxa = known(familiar)
+    if len(taxa) == 1 and (_key(familiar) == _key(taxa[0].scientific_name) or _looks_latin(unknown)):
         return taxa[0]
     return None
 
@@ -237,7 +238,7 @@ def _birdnet_species() -> list[list[str]]:
     return [names for names in labels if names[0] != names[1]]
 
 
-def _known(name: str) -> list[Taxon]:
+def known(name: str) -> list[Taxon]:
     return _index().get(_key(name), [])
 
 

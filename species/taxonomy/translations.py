@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,8 +30,13 @@ FAILED_LATELY, TRY_AGAIN_S = "translations-failed", 600
 
 
 def name_in(language: str, species: Species) -> str:
-    own_first = LocalName.objects.filter(language=language, key=species.key).order_by("-is_own")
-    return own_first.values_list("name", flat=True).first() or species.name
+    return names_in(language, [species])[species]
+
+
+def names_in(language: str, species: Collection[Species]) -> dict[Species, str]:
+    rows = LocalName.objects.filter(language=language, key__in=[one.key for one in species])
+    local = dict(rows.order_by("is_own").values_list("key", "name"))
+    return {one: local.get(one.key, one.name) for one in species}
 
 
 @transaction.atomic

@@ -9,8 +9,17 @@ from importlib.resources import files
 
 from clips.inference.protocols import ANIMAL, Candidate
 
-# South, north, west, east.
-REGIONS = {"North America": (14, 84, -170, -50), "Europe": (34, 72, -25, 45)}
+# Each box is south, north, west and east. The first region that holds a place is its own.
+REGIONS: dict[str, list[tuple[float, ...]]] = {
+    "North America": [(14, 84, -170, -50)],
+    "Europe": [(34, 72, -25, 45)],
+    "South America": [(-56, 14, -93, -34)],
+    "Oceania": [(-50, -11, 110, 180), (-11, 0, 131, 180)],
+    "Africa": [(-35, 12, -26, 64), (12, 34, -26, 34.5), (12, 22, 34.5, 39), (12, 16, 39, 42.5)],
+    "Asia": [(-11, 78, 34.5, 180)],
+}
+# An area with no coordinates is given these, as every further species makes a wrong name likelier.
+USUAL_REGIONS = ("North America", "Europe")
 APE, WILD_CANID = "Ape", "Wild Canid"
 IS_ANIMAL = 0.5
 
@@ -22,6 +31,8 @@ class Taxon:
     - `narrow`: its members look alike, so where an area has only one, the group means that one;
     - `broad`: a name in its own right;
     - `unspoken`: it gathers scores, but no caption would use the word.
+
+    A group with `regions` is no decoy elsewhere.
     """
 
     name: str
@@ -29,6 +40,10 @@ class Taxon:
     parent: str
     rank: str = "species"
     regions: tuple[str, ...] = ()
+
+    def as_line(self) -> str:
+        """As it is written in a species list."""
+        return f"{self.name}, {self.scientific_name}"
 
 
 @cache
@@ -73,12 +88,16 @@ def is_vague(name: str) -> bool:
 
 def species_of(regions: Iterable[str]) -> list[Taxon]:
     wanted = set(regions)
-    return [taxon for taxon in shipped().values() if wanted.intersection(taxon.regions)]
+    return [
+        taxon for taxon in shipped().values() if taxon.scientific_name and wanted.intersection(taxon.regions)
+    ]
 
 
 def region_at(latitude: float, longitude: float) -> str | None:
-    for region, (south, north, west, east) in REGIONS.items():
-        if south <= latitude <= north and west <= longitude <= east:
+    for region, boxes in REGIONS.items():
+        if any(
+            south <= latitude <= north and west <= longitude <= east for south, north, west, east in boxes
+        ):
             return region
     return None
 

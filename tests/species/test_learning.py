@@ -17,7 +17,7 @@ from species.naming import learning, lessons
 from species.naming.lessons import Lessons, Likeness
 from species.naming.tracks import Look
 from species.sightings import review
-from species.taxonomy.tree import REGIONS, Checklist, shipped, species_of
+from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
 from tests.support import fakes
 from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, APE, OTHER_ANIMAL, scene
@@ -78,7 +78,7 @@ def test_which_lesson_applies(taught, untaught, expected):
         [(shipped()[name], np.array([np.cos(at), np.sin(at)])) for name, at in taught.items()], 0.75
     )
     visit = Likeness((), lessons.as_text(np.array([1.0, 0])))
-    named = known.name(visit, Checklist(species_of(REGIONS), is_local=False), untaught)
+    named = known.name(visit, Checklist(species_of(USUAL_REGIONS), is_local=False), untaught)
     assert (named and named[0].name) == expected
 
 

@@ -12,9 +12,9 @@ from species.naming.classifying import Classifier
 from species.naming.tracks import Look, Tracks, worth_a_look
 from species.naming.visits import conclude
 from species.taxonomy import lists
-from species.taxonomy.tree import REGIONS, Checklist, region_at, species_of
+from species.taxonomy.tree import USUAL_REGIONS, Checklist, region_at, species_of
 
-ANYWHERE = Checklist(species_of(REGIONS), is_local=False)
+ANYWHERE = Checklist(species_of(USUAL_REGIONS), is_local=False)
 EUROPE = Checklist(species_of(["Europe"]), is_local=True)
 BOX = Box(0.1, 0.1, 0.3, 0.3)
 FOX, SQUIRREL, BIRD = {"Red Fox": 0.95}, {"Squirrel": 0.95}, {"Bird": 0.95}
@@ -40,12 +40,20 @@ def test_only_what_is_supported_is_named(checklist, scores, confidence, name):
     assert (named and named[0].name) == name
 
 
-def test_regions():
-    assert [region_at(*place) for place in [(30, -97), (51.5, 0), (-33, 151)]] == [
-        "North America",
-        "Europe",
-        None,
-    ]
+@pytest.mark.parametrize(
+    ("region", "places"),
+    [
+        ("North America", [(30, -97)]),
+        ("Europe", [(51.5, 0)]),
+        ("South America", [(10, -84), (-3, -60)]),
+        ("Africa", [(30, 31), (15.3, 38.9), (-2, 35), (-19, 47)]),
+        ("Asia", [(32, 35), (24, 46), (15.4, 44.2), (5, 117), (36, 138)]),
+        ("Oceania", [(-33, 151), (-41, 175), (-6, 145)]),
+        (None, [(21, -175)]),
+    ],
+)
+def test_regions(region, places):
+    assert {region_at(*place) for place in places} == {region}
 
 
 def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=(), is_general=True):

@@ -28,7 +28,7 @@ EDIT_LIST = to_json(EditList([Span(2, 20)], [Span(0, 30)], [], [], animals=[Span
 
 
 @transaction.atomic
-def grow_to(clips):
+def grow_to(clips, time_of=lambda number: START + timedelta(minutes=10 * number)):
     """With five sightings to a clip. The rarest states, species and camera are only among the oldest."""
     areas = [
         Area.objects.get_or_create(name=f"Area {number}", time_zone="Europe/London")[0] for number in range(3)
@@ -41,12 +41,14 @@ def grow_to(clips):
     Channel.change(switched_on=True, headers="00")
     for first in range(Clip.objects.count(), clips, BATCH):
         chance = random.Random(first)
-        rows = Clip.objects.bulk_create(_clip(n, chance, cameras, clips) for n in range(first, first + BATCH))
+        rows = Clip.objects.bulk_create(
+            _clip(n, time_of(n), chance, cameras, clips) for n in range(first, first + BATCH)
+        )
         _add_to(rows, chance, species if first == 0 else species[:-1], user)
 
 
-def _clip(number, chance, cameras, total):
-    is_old, at = number < BATCH, START + timedelta(minutes=10 * number)
+def _clip(number, at, chance, cameras, total):
+    is_old = number < BATCH
     camera = chance.choice(cameras if is_old else cameras[:-1])
     status = chance.choices(["ready", "discarded", "failed"], [6, 4, is_old])[0] if number > 1 else "ready"
     status = "processing" if number >= total - IN_FLIGHT else status
@@ -173,6 +175,8 @@ def pages():
     return {
         **{name: reverse(name) for name in ours},
         **{f"library: {name}": f"{reverse('library')}?{query}" for name, query in filters.items()},
+        "report": f"{reverse('report')}?since=2025-01-01&until=2025-01-05",
+        "visits": f"{reverse('visits')}?since=2025-01-01&until=2025-01-05",
         "clip": reverse("clip", args=[clip.pk]),
         "camera": reverse("camera", args=[clip.camera_id]),
         "compilation": reverse("compilation", args=[Compilation.objects.last().pk]),

@@ -11,6 +11,7 @@ SECTIONS = {
         ("Home", "home", "home", is_viewer),
         ("Library", "video_library", "library", is_viewer),
         ("Species", "raven", "species_list", is_viewer),
+        ("Report", "summarize", "report", is_operator),
         ("Review", "fact_check", "review", is_operator),
         ("Upload", "upload", "upload", is_operator),
         ("SD cards", "sd_card", "sd_cards", is_operator),

@@ -22,7 +22,7 @@ from clips.storage import discard_cache, space
 from clips.upgrade import first_release, published_video
 from highlights import stage as highlights
 from species.naming import learning
-from species.taxonomy import translations
+from species.taxonomy import expected_birds, translations
 from streaming.broadcast import copies
 from streaming.compilation import weekly
 from streaming.info_cards import making
@@ -100,6 +100,8 @@ def _ask_for_cards() -> None:
 def _ask_for_the_models() -> None:
     if learning.outdated().exists():
         _ask("species.tasks.re_embed", "gpu", Priority.STARTED)
+    if expected_birds.outdated().exists():
+        _ask("species.tasks.find_expected_birds", "cpu", Priority.URGENT)
     if published_video.waiting().exists():
         _ask("clips.tasks.check_published_videos", "gpu", Priority.BACKLOG)
 

@@ -8,10 +8,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from redis import RedisError
 
-from clips.corrections import masks
+from clips.corrections import cameras, masks
 from clips.errors import Outage, in_words
 from clips.media import feeds, stills
-from clips.media.recording_time import TimeSource
 from clips.models import Area, Camera, Feed, Mask
 from clips.sources import certificates
 from clips.sources.live.motion import CONSOLE_PX
@@ -49,7 +48,7 @@ def fetch_picture(feed: Feed) -> None:
 
 def check_move(camera: Camera, area: Area, name: str) -> None:
     """A camera has one crop, and losing either could publish what it hides."""
-    crops = Mask.objects.filter(kind=Mask.Kind.CROP, camera__in=[camera, *area.cameras.filter(name=name)])
+    crops = Mask.objects.filter(kind=Mask.Kind.CROP, camera__in=[camera, area.find_camera(name) or camera])
     if len({mask.box for mask in crops}) > 1:
         raise ValidationError(f"{area} already has a camera called {name}, with a different crop.")
 
@@ -57,14 +56,8 @@ def check_move(camera: Camera, area: Area, name: str) -> None:
 @transaction.atomic
 def renamed(camera: Camera, area: Area, name: str) -> Camera:
     """The camera that a feed records for after its name or area has changed. It has all the old masks."""
-    # Files find their camera by its name, so one that takes files too must keep that name, and its masks.
-    takes_files = (
-        camera.name == Camera.DEFAULT_NAME or camera.clips.exclude(time_source=TimeSource.LIVE).exists()
-    )
-    if area == camera.area and not (takes_files or area.cameras.filter(name=name).exists()):
-        camera.name = name
-        camera.save(update_fields=["name"])
-    elif (other := area.camera(name)) != camera:
-        masks.copy(camera, other)
-        return other
-    return camera
+    if area == camera.area and area.find_camera(name) in (None, camera):
+        cameras.rename(camera, name)
+        return camera
+    masks.copy(camera, other := area.camera(name))
+    return other

@@ -8,12 +8,14 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import F
+from django.utils import timezone
 from filelock import Timeout
 
 from clips.coordination import loops
 from clips.coordination.leases import Lease
 from clips.errors import Outage, in_words
-from clips.models import Feed
+from clips.models import CameraPeriod, Feed
+from clips.models.camera_history import NOTED_EVERY_S
 from clips.sources.certificates import check_stream
 from clips.sources.live.processing import PieceProcessor
 from clips.sources.live.recorder import Recorder
@@ -75,6 +77,7 @@ class CameraThread(threading.Thread):
         self._frozen_after_s = FROZEN_AFTER_S
         self._readings: deque[tuple[float, int, int]] = deque(maxlen=RATE_READINGS)
         self._connections, self._processed_at = 1, time.monotonic()
+        self._noted_at = float("-inf")
 
     def run(self) -> None:
         try:
@@ -101,6 +104,9 @@ class CameraThread(threading.Thread):
         news |= {"state": state, "detail": detail or self._trouble, "pieces": len(self._spool.pieces())}
         if not self._lease.renew(**news):
             self.ended.set()
+        elif state in (State.WATCHING, State.VISIT) and time.monotonic() - self._noted_at >= NOTED_EVERY_S:
+            self._noted_at = time.monotonic()
+            CameraPeriod.note_connected(self._feed.camera_id, timezone.now())
 
     def _step(self) -> bool:
         """Whatever goes wrong here, the recorder's own thread goes on."""

@@ -14,7 +14,7 @@ from clips.models import Clip
 from clips.publishing import policy
 from clips.sources.files import printable
 from streaming.compilation.chapters import FEWEST_CHAPTERS
-from streaming.compilation.duration import parse_duration
+from clips.durations import parse_duration
 from streaming.compilation.files import chapters_path
 from streaming.compilation.orders import LONGEST_TITLE, CannotCompile, Order
 from streaming.compilation.selection import SOURCES

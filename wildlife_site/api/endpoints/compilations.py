@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Strict, StrictBool, StrictFloat
 
 from species.models import Sighting
 from streaming.compilation import jobs
-from streaming.compilation.duration import LONGEST_S
+from clips.durations import LONGEST_S
 from streaming.compilation.orders import Order
 from streaming.compilation.queries import published_compilations
 from streaming.models import Compilation, CompilationJob, CompiledClip

@@ -59,7 +59,7 @@ class OffersRerun:
 @admin.register(Area)
 class AreaAdmin(OffersRerun, ModelAdmin):
     form = AreaPageForm
-    list_display = ["name", "time_zone", "latitude", "longitude", "inbox_path"]
+    list_display = ["name", "time_zone", "latitude", "longitude", "inbox_path", "species"]
     fieldsets = [
         (
             None,
@@ -84,6 +84,11 @@ class AreaAdmin(OffersRerun, ModelAdmin):
         ),
         VERSION,
     ]
+
+    def species(self, area: Area) -> str:
+        return format_html(
+            '<a class="link" href="{}">Choose species</a>', reverse("area_species", args=[area.pk])
+        )
 
     def save_model(self, request: HttpRequest, obj: Area, form: forms.ModelForm, change: bool) -> None:
         areas.save(obj)

@@ -77,12 +77,8 @@ class FeedForm(forms.ModelForm):
             raise ValidationError({"stream": "Give the stream's address, an AXIS address, or both."})
         if feed.password and not password and _hosts(address, asked["axis_address"]) - self._hosts_before:
             raise ValidationError({"secret": "Give the password again, since it would go to another host."})
-        if (
-            Feed.objects.exclude(pk=feed.pk)
-            .filter(camera__area=asked["area"], camera__name=asked["name"])
-            .exists()
-        ):
-            raise ValidationError({"name": "This area already has a live camera with that name."})
+        if Feed.objects.exclude(pk=feed.pk).filter(camera=asked["area"].find_camera(asked["name"])).exists():
+            raise ValidationError({"name": "This area already has a live camera that has or had that name."})
         if feed.pk:
             cameras.check_move(feed.camera, asked["area"], asked["name"])
         feed.address, feed.password = address, password or feed.password

@@ -15,7 +15,7 @@ from clips.editing.corrections import SMALLEST_CROP
 from clips.models import Camera, Clip, Feed, Mask
 from clips.models.footage import ClipQuerySet
 from clips.sources.live.cameras import latest_picture
-from wildlife_site.console.pages import clocks
+from wildlife_site.console.pages import camera_history, clocks
 from wildlife_site.console.responses import action, page
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
@@ -31,8 +31,11 @@ Drawn = pydantic.TypeAdapter(
 @only(is_operator)
 def cameras(request: HttpRequest) -> HttpResponse:
     newest = _with_pictures().filter(camera=OuterRef("pk")).values("pk")[:1]
+    last = Clip.objects.filter(camera=OuterRef("pk")).values("arrived_at")[:1]
     rows = (
-        Camera.objects.select_related("area").annotate(newest=Subquery(newest)).order_by("area__name", "name")
+        Camera.objects.select_related("area")
+        .annotate(newest=Subquery(newest), arrived_at=Subquery(last))
+        .order_by("area__name", "name")
     )
     return page(request, "cameras", "Cameras", cameras=rows.prefetch_related("masks"))
 
@@ -56,6 +59,7 @@ def camera(request: HttpRequest, camera_id: int) -> HttpResponse:
         "camera",
         f"{row.area}: {row}",
         camera=row,
+        history=camera_history.section(row),
         latest=latest,
         shown=shown,
         feed=feed,

@@ -15,7 +15,7 @@ from species.models import Species
 from species.moments import scoring
 from species.sightings.never_aired import airable
 from streaming.compilation import extras, jobs, service
-from streaming.compilation.duration import parse_duration
+from clips.durations import parse_duration
 from streaming.compilation.files import has_its_video
 from streaming.compilation.orders import LONGEST_TITLE, Order
 from streaming.compilation.queries import withdrawn_parts

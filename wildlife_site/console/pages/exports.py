@@ -8,42 +8,41 @@ from django.utils.http import content_disposition_header
 
 from clips.models import Area
 from species.exports import FORMATS
-from species.exports.scope import BLURS, USUAL_BLUR, CannotExport, Scope
-from wildlife_site.console import fields
+from species.reports.scope import BLURS, USUAL_BLUR, CannotExport, Scope
+from wildlife_site.console.scope_form import ScopeForm
 from wildlife_site.console.responses import page
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
 
 
-class ExportForm(forms.Form):
+class ExportForm(ScopeForm):
     format = forms.ChoiceField(choices={name: one.title for name, one in FORMATS.items()})
-    area = forms.ModelChoiceField(Area.objects.all(), required=False, empty_label="Every area")
-    since = fields.DayField(label="Recorded from", required=False)
-    until = fields.DayField(label="Recorded to", required=False)
     blur = forms.ChoiceField(
         label="Coordinates", choices={name: label for name, (_, label) in BLURS.items()}, initial=USUAL_BLUR
     )
+    recorder = forms.CharField(label="The recorder's name, for Darwin Core", required=False, max_length=200)
 
 
 @only(is_operator)
 def export(request: HttpRequest) -> HttpResponseBase:
-    form = ExportForm(request.POST or None)
+    from_report = {**request.GET.dict(), "area": request.GET.getlist("area")}
+    form = ExportForm(request.POST or None, initial={"recorder": request.session.get("recorder"), **from_report})
     if form.is_valid():
-        asked = dict(form.cleaned_data)
-        chosen = FORMATS[name := asked.pop("format")]
+        chosen = FORMATS[name := form.cleaned_data["format"]]
         try:
-            chunks = chosen.stream(Scope(**asked))
+            chunks = chosen.stream(form.scope)
         except CannotExport as error:
             form.add_error(None, str(error))
         else:
-            log(request, asked["area"] or "Every area", f"Exported as {name}.")
-            saved_as = content_disposition_header(
-                True, f"wildlife-{name}-{timezone.localdate()}{chosen.suffix}"
-            )
-            return StreamingHttpResponse(
-                _as_async(chunks), chosen.media_type, headers={"Content-Disposition": saved_as}
-            )
+            request.session["recorder"] = form.scope.recorder
+            log(request, ", ".join(map(str, form.scope.areas)) or "Every area", f"Exported as {name}.")
+            return download(chunks, chosen.media_type, f"wildlife-{name}-{timezone.localdate()}{chosen.suffix}")
     return page(request, "export", "Export", form=form)
+
+
+def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(_as_async(chunks), media_type, headers=headers)
 
 
 async def _as_async(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:

@@ -33,6 +33,7 @@ STATES = PUBLISHED_STATES | {
     "held": ("Held", IS_HELD & ~Q(status=Status.DISCARDED)),
     "pulled": ("Pulled", Q(pulled_at__isnull=False)),
     "locked": ("Locked", Q(locked_at__isnull=False)),
+    "doubtful": ("Doubtful time", Q(time_doubtful=True)),
     "discarded": ("Discarded", Q(status=Status.DISCARDED)),
     "failed": ("Failed", Q(status=Status.FAILED)),
 }

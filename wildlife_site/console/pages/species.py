@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.core.cache import cache
@@ -12,7 +13,7 @@ from redis import RedisError
 
 from clips.editing.spans import Span
 from clips.media.recording_time import moment_in
-from clips.models import Area
+from clips.models import Area, Clip
 from clips.models.footage import filmed_at
 from clips.models.languages import ENGLISH, LANGUAGES
 from clips.publishing import policy
@@ -22,7 +23,7 @@ from species.reports import activity
 from species.reports.activity import Activity, Place, Record
 from species.sightings import queries
 from species.taxonomy import lists, translations
-from wildlife_site.console import listings
+from wildlife_site.console import fields, listings
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.ops.monitoring import totals
 from wildlife_site.web.access import is_operator, is_viewer, only
@@ -37,6 +38,21 @@ class NameForm(forms.Form):
     name = forms.CharField(required=False, max_length=100)
 
 
+class FilterForm(forms.Form):
+    since = fields.DayField(label="From", required=False)
+    until = fields.DayField(label="To", required=False)
+    camera = fields.CameraField(required=False, empty_label="Every camera")
+
+    def narrow(self, sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
+        if not self.is_valid():
+            return sightings.none()
+        since, until, camera = self.cleaned_data.values()
+        if since or until:
+            dated = Clip.objects.recorded_between(since, until).exclude(time_doubtful=True)
+            sightings = sightings.filter(clip__in=dated.order_by().values("pk"))
+        return sightings.filter(clip__camera=camera) if camera else sightings
+
+
 @only(is_viewer)
 def species_list(request: HttpRequest) -> HttpResponse:
     counts = totals.current(published_only=not is_operator(request.user)).species
@@ -47,7 +63,7 @@ def species_list(request: HttpRequest) -> HttpResponse:
         reversed(local.filter(key__in=[one.key for one in rows.values()]).values_list("key", "name"))
     )
     listed = [(rows[one.id], local_names.get(rows[one.id].key), one) for one in counts if one.id in rows]
-    return page(request, "species_list", "Species", listed=listed)
+    return page(request, "species_list", "Species", listed=listed, areas=Area.objects.all())
 
 
 @only(is_viewer)
@@ -56,7 +72,10 @@ def species_page(request: HttpRequest, species_id: int) -> HttpResponse:
     sightings = listings.sightings_for(request.user).filter(species=species)
     if not (is_operator(request.user) or sightings.exists()):
         raise Http404
-    counted = _activity(sightings, f"activity:{species.pk}:{is_operator(request.user)}")
+    form = FilterForm(request.GET)
+    sightings = form.narrow(sightings)
+    query = urlencode({name: request.GET.get(name, "") for name in form.fields})
+    counted = _activity(sightings, f"activity:{species.pk}:{is_operator(request.user)}:{query[:150]}")
     languages = list(dict.fromkeys(one for area in Area.objects.all() for one in area.languages))
     names = [(one, LANGUAGES[one], translations.name_in(one, species)) for one in languages if one != ENGLISH]
     return page(
@@ -64,6 +83,8 @@ def species_page(request: HttpRequest, species_id: int) -> HttpResponse:
         "species",
         translations.name_in(Area.objects.default().language, species),
         species=species,
+        form=form,
+        query=query,
         names=names,
         activity=counted,
         seen=sum(seen for _, seen, _ in counted.by_area),

@@ -11,6 +11,7 @@ from clips.corrections import previews
 from clips.models import (
     Arrival,
     Camera,
+    CameraPeriod,
     CardImport,
     Clip,
     Discard,
@@ -27,7 +28,7 @@ from clips.storage import discard_cache, originals, store
 from clips.storage.writing import is_anyone_writing
 from highlights.models import Highlight
 from highlights.posting import orders
-from species.models import Sighting, Species
+from species.models import CutSighting, Sighting, Species
 from streaming.compilation import service
 from streaming.models import (
     Airing,
@@ -93,7 +94,7 @@ def _reset() -> None:
 
 @transaction.atomic
 def _forget_results(clips: ClipQuerySet) -> None:
-    for model in (StageRun, Output, Highlight, BroadcastCopy, Rerun):
+    for model in (StageRun, Output, Highlight, BroadcastCopy, Rerun, CutSighting):
         model.objects.filter(clip__in=clips).delete()
     # They keep their ids, and come back when the clip has run.
     Sighting.objects.current().filter(clip__in=clips).update(withdrawn_at=timezone.now())
@@ -116,6 +117,7 @@ def _erase() -> None:
         batch.delete()
     Arrival.objects.all().delete()
     Discard.objects.all().delete()
+    CameraPeriod.objects.all().delete()
     CardImport.objects.exclude(finished_at=None).delete()
     Event.objects.all().delete()
     Species.objects.all().delete()

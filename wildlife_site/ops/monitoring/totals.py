@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
+from clips.inference.protocols import ANIMAL
 from clips.json_values import from_json, to_json
 from clips.models import Area, Clip
 from clips.publishing import policy
@@ -30,6 +31,7 @@ class SpeciesCount:
     name: str
     seen: int
     heard: int
+    is_group: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Totals:
     by_hour: dict[str, list[int]]  # for each kind of sighting, in the areas' own time
     days: list[date]
     by_day: dict[str, list[int]]
+
+    @property
+    def species_count(self) -> int:
+        return sum(not one.is_group for one in self.species)
 
 
 def current(*, published_only: bool) -> Totals:
@@ -94,9 +100,13 @@ def count(*, published_only: bool) -> Totals:
     sightings = sightings.filter(clip__in=clips) if published_only else sightings
     by_kind = {kind: Count("pk", filter=Q(kind=kind)) for kind in Sighting.Kind.values}
 
-    names = dict(Species.objects.values_list("pk", "name"))
+    named = Species.objects.exclude(name=ANIMAL).in_bulk()
     rows = sightings.values_list("species").annotate(**by_kind)
-    species = [SpeciesCount(pk, names[pk], seen, heard) for pk, seen, heard in rows if pk in names]
+    species = [
+        SpeciesCount(pk, one.name, seen, heard, not one.scientific_name)
+        for pk, seen, heard in rows
+        if (one := named.get(pk))
+    ]
 
     zones = {area.pk: area.zone for area in Area.objects.all()}
     hours, days = Counter[tuple[str, int]](), Counter[tuple[str, date]]()

@@ -1,0 +1,55 @@
+"""Renames a camera, or merges two that are one. Files in their old folders still find them."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from clips.corrections import masks, moves
+from clips.detection import adjoining_people
+from clips.models import Camera, CameraPeriod, Card, CardImport, Clip, Discard, Feed, FormerName, Mask
+
+
+@transaction.atomic
+def rename(camera: Camera, name: str) -> None:
+    if (name := Camera.tidy_name(name)) == camera.name:
+        return
+    if (other := camera.area.find_camera(name)) not in (None, camera):
+        raise ValidationError(
+            f"Footage under the name {name} goes to the camera {other}. If the two are one, merge them."
+        )
+    camera.former_names.filter(name=name).delete()
+    camera.former_names.create(name=camera.name)
+    camera.name = name
+    camera.save(update_fields=["name"])
+
+
+def merge(camera: Camera, into: Camera) -> int:
+    """Returns how many clips it brought. If it is interrupted, it can be done again."""
+    if camera == into or camera.area_id != into.area_id:
+        raise ValidationError("Choose another camera of the same area.")
+    if Feed.objects.filter(camera__in=[camera, into]).count() > 1:
+        raise ValidationError("Both are live cameras. Delete one of the two connections first.")
+    with transaction.atomic():
+        masks.hide_as_well(into, camera)
+        ignored = [one for one in masks.drawn_on(camera) if one[0] == Mask.Kind.IGNORE]
+        masks.redraw(into, drawn := masks.drawn_on(into), [*drawn, *ignored])
+        camera.masks.exclude(kind__in=Mask.DRAWN).update(camera=into)
+    with_people = list(into.clips.filter(people_s__gt=0).values_list("pk", flat=True))
+    count = moves.move(camera.clips.all(), into) + _take_over(camera, into)
+    for clip_id in with_people:  # which may adjoin a clip that has just come
+        adjoining_people.withdraw_adjoining(Clip.objects.get(pk=clip_id))
+    return count
+
+
+@transaction.atomic
+def _take_over(camera: Camera, into: Camera) -> int:
+    count = moves.move(camera.clips.all(), into)  # those that have arrived meanwhile
+    Clip.objects.filter(moved_from=camera).exclude(camera=into).update(moved_from=into)
+    for model in (CameraPeriod, Card, CardImport, Discard, Feed, FormerName):
+        model.objects.filter(camera=camera).update(camera=into)
+    into.former_names.create(name=camera.name)
+    into.notes = "\n".join(filter(None, [into.notes, camera.notes]))
+    if into.latitude is None:
+        into.latitude, into.longitude = camera.latitude, camera.longitude
+    into.save(update_fields=["notes", "latitude", "longitude"])
+    camera.delete()
+    return count

@@ -1,0 +1,83 @@
+"""A Darwin Core occurrence table, which GBIF and recording schemes take. Each visit is one occurrence."""
+
+import uuid
+from collections.abc import Iterator
+
+from clips.models import Camera
+from species.exports.grid_references import LETTER_M, square_at
+from species.exports.tables import as_csv
+from species.exports.taxa import name_and_rank
+from species.reports.report import Report
+from species.reports.scope import HALF_DIAGONAL, CannotExport, Scope
+from species.reports.visits import HEARD, Visit
+
+COLUMNS = """
+    occurrenceID basisOfRecord occurrenceStatus eventDate eventTime kingdom scientificName taxonRank
+    vernacularName individualCount recordedBy identifiedBy identificationVerificationStatus samplingProtocol
+    locality locationID decimalLatitude decimalLongitude geodeticDatum coordinateUncertaintyInMeters
+    gridReference verbatimCoordinateSystem dataGeneralizations occurrenceRemarks
+"""
+# An exact place is given as a square of this side, as a typed position is seldom better.
+SMALLEST_SQUARE_M = 100
+
+
+def stream(scope: Scope) -> Iterator[bytes]:
+    if not scope.recorder.strip():
+        raise CannotExport("Darwin Core needs the recorder's name.")
+    report = Report(scope)
+    cameras = set(map(report.camera_of, report.visits))
+    if unplaced := sorted({one.area.name for one in cameras if not one.place}):
+        raise CannotExport(f"Darwin Core needs coordinates. Give some to {', '.join(unplaced)}, under Areas.")
+    places = {camera: _place(camera, scope) for camera in cameras}
+    return as_csv(
+        COLUMNS.split(), (_occurrence(one, report) | places[report.camera_of(one)] for one in report.visits)
+    )
+
+
+def _occurrence(visit: Visit, report: Report) -> dict[str, object]:
+    first, start, recorder = visit.first, report.start_of(visit), report.scope.recorder
+    species = report.species[first.species_id]
+    scientific_name, rank = name_and_rank(species)
+    is_heard = first.kind == HEARD
+    return {
+        # The same in every export, so that a scheme updates its record and does not add another.
+        "occurrenceID": uuid.uuid5(uuid.NAMESPACE_OID, f"{first.clip_hash} {first.label}").urn,
+        "basisOfRecord": "MachineObservation",
+        "occurrenceStatus": "present",
+        "eventDate": start.date(),
+        "eventTime": start.isoformat(timespec="seconds").partition("T")[2],
+        "kingdom": "Animalia",
+        "scientificName": scientific_name,
+        "taxonRank": rank,
+        "vernacularName": report.name_of(visit),
+        "individualCount": None if is_heard else visit.most_at_once,
+        "recordedBy": recorder,
+        "identifiedBy": recorder if visit.is_confirmed else visit.surest.model_name,
+        "identificationVerificationStatus": "Confirmed by the recorder"
+        if visit.is_confirmed
+        else "Unconfirmed",
+        "samplingProtocol": "sound recording by a camera trap" if is_heard else "camera trap",
+        "occurrenceRemarks": f"{first.kind.capitalize()}."
+        + " Named by a machine." * (not visit.is_confirmed)
+        + " There is no picture." * visit.is_cut,
+    }
+
+
+def _place(camera: Camera, scope: Scope) -> dict[str, object]:
+    assert camera.place
+    side_m = SMALLEST_SQUARE_M if scope.decimals is None else LETTER_M // 10**scope.decimals
+    place, uncertainty_m = scope.place_of(camera) or (), scope.uncertainty_m
+    square = square_at(camera.place, side_m)
+    if square and uncertainty_m:  # a rounded position beside the square would narrow it down
+        place, uncertainty_m = square.centre, round(HALF_DIAGONAL * side_m)
+    return {
+        "locality": camera.area.name,
+        "locationID": camera.name,
+        "decimalLatitude": place[0],
+        "decimalLongitude": place[1],
+        "geodeticDatum": "EPSG:4326",
+        "coordinateUncertaintyInMeters": uncertainty_m,
+        "gridReference": square and square.reference,
+        "verbatimCoordinateSystem": square and square.system,
+        "dataGeneralizations": uncertainty_m and f"The place is blurred to about {side_m // 1000} km.",
+    }

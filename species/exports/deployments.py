@@ -1,0 +1,71 @@
+"""Camtrap DP's deployments: one for each period in which a camera was watching."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.models import Camera
+from clips.models.footage import ClipQuerySet
+from species.reports import effort
+from species.reports.scope import Scope
+
+RECORDED = "As the operator or the camera's connection recorded it."
+INFERRED = "Inferred from the camera's footage and card imports."
+LEFT_OVER = "Not effort: footage whose time is doubtful, or from when the camera was marked as not working."
+
+
+@dataclass
+class Deployment:
+    id: str
+    camera: Camera
+    span: Span  # in Unix time
+    comment: str
+
+    def time_at(self, unix_s: float) -> datetime:
+        return datetime.fromtimestamp(unix_s, self.camera.area.zone)
+
+
+class Deployments:
+    """Each is widened to hold its clips, as one that is given by the day starts and ends at noon."""
+
+    def __init__(self, scope: Scope, clips: ClipQuerySet) -> None:
+        self._cameras = scope.cameras().in_bulk()
+        self._periods: dict[int, list[tuple[Span, Deployment]]] = defaultdict(list)
+        self._left_over: dict[int, Deployment] = {}
+        for pk, found in effort.by_camera(scope).items():
+            periods = [
+                *((one, RECORDED) for one in found.recorded),
+                *((one, INFERRED) for one in found.inferred),
+            ]
+            for number, (span, comment) in enumerate(sorted(periods), 1):
+                self._periods[pk].append(
+                    (span, Deployment(f"camera-{pk}-{number}", self._cameras[pk], span, comment))
+                )
+        for pk, at, filmed_s, is_doubtful in clips.values_list(
+            "camera", "recorded_at", "filmed_s", "time_doubtful"
+        ).iterator():
+            deployment = self.holding(pk, at, is_doubtful=is_doubtful)
+            filmed = Span(at.timestamp(), at.timestamp() + (filmed_s or 0) + 1)
+            (deployment.span,) = spans.merge([deployment.span, filmed], float("inf"))
+
+    def __iter__(self) -> Iterator[Deployment]:
+        yield from (one for periods in self._periods.values() for _, one in periods)
+        yield from self._left_over.values()
+
+    def holding(self, camera_id: int, at: datetime, *, is_doubtful: bool = False) -> Deployment:
+        periods, at_s = [] if is_doubtful else self._periods[camera_id], at.timestamp()
+        index = bisect_right(periods, at_s, key=lambda pair: pair[0].start)
+        near = [
+            (max(span.start - at_s, at_s - span.end), one)
+            for span, one in periods[max(0, index - 1) : index + 1]
+        ]
+        if within_reach := [pair for pair in near if pair[0] <= effort.SLACK_S]:
+            return min(within_reach, key=lambda pair: pair[0])[1]
+        left_over = Deployment(
+            f"camera-{camera_id}-other", self._cameras[camera_id], Span(at_s, at_s + 1), LEFT_OVER
+        )
+        return self._left_over.setdefault(camera_id, left_over)

@@ -1,0 +1,99 @@
+"""What the `export` and `report` commands share."""
+
+import sys
+import tempfile
+import zipfile
+from abc import ABC, abstractmethod
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Collection, Iterator
+from dataclasses import fields
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from clips.arguments import day_or_moment, existing_area
+from clips.durations import parse_duration
+from clips.errors import in_words
+from species.reports.scope import USUAL_GAP, CannotExport, Scope
+
+
+def gap(text: str) -> timedelta:
+    try:
+        return timedelta(seconds=parse_duration(text))
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+class WritingCommand(BaseCommand, ABC):
+    formats: Collection[str]
+
+    @abstractmethod
+    def stream(self, kind: str, scope: Scope) -> Iterator[bytes]: ...
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--format", dest="kind", type=str.lower, choices=self.formats, required=True)
+        parser.add_argument(
+            "--output", type=Path, required=True, metavar="PATH", help="- for standard output"
+        )
+        parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+        parser.add_argument(
+            "--area", action="append", default=[], metavar="NAME", help="repeat it for several"
+        )
+        parser.add_argument("--since", type=day_or_moment, metavar="DATE", help="recorded on or after this")
+        parser.add_argument("--until", type=day_or_moment, metavar="DATE", help="recorded on or before this")
+        parser.add_argument(
+            "--gap", type=gap, default=USUAL_GAP, help="the absence that ends a visit (default: 30m)"
+        )
+        parser.add_argument(
+            "--confirmed", action="store_true", help="only names that an operator has confirmed"
+        )
+
+    def handle(self, *args: Any, kind: str, output: Path, overwrite: bool, **options: Any) -> None:
+        areas = [area for name in options["area"] if (area := existing_area(name))]
+        try:
+            scope = Scope(
+                areas, **{one.name: options[one.name] for one in fields(Scope) if one.name in options}
+            )
+            chunks = self.stream(kind, scope)
+            if output == Path("-"):
+                sys.stdout.buffer.writelines(chunks)
+                return
+            unzip = kind == "camtrap-dp" and output.suffix.lower() != ".zip"
+            _save(chunks, output, unzip=unzip, overwrite=overwrite)
+        except CannotExport as error:
+            raise CommandError(error) from error
+        except OSError as error:
+            raise CommandError(f"{output} cannot be written: {in_words(error)}") from error
+        if waiting := scope.count_waiting():
+            self.warn(f"Clips still being processed, and so left out: {waiting:,}.")
+        self.stdout.write(
+            f"Wrote {output}." + " No footage matches, so it is empty." * (not scope.all_clips().exists())
+        )
+
+    def warn(self, text: str) -> None:
+        self.stderr.write(text, self.style.WARNING)
+
+
+def _save(chunks: Iterator[bytes], output: Path, *, unzip: bool, overwrite: bool) -> None:
+    """Nothing is replaced until all is written."""
+    _refuse_to_replace(output / "datapackage.json" if unzip else output, overwrite)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".exporting-") as folder:
+        with Path(folder, "export").open("wb") as file:
+            file.writelines(chunks)
+        if not unzip:
+            Path(file.name).replace(output)
+            return
+        with zipfile.ZipFile(file.name) as archive:
+            for name in archive.namelist():
+                _refuse_to_replace(output / name, overwrite)
+            archive.extractall(output)
+
+
+def _refuse_to_replace(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise CannotExport(f"{path} is a folder. Give the name of a file.")
+    if path.exists() and not overwrite:
+        raise CannotExport(f"{path} exists. Choose another name, or add --overwrite.")

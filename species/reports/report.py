@@ -1,0 +1,246 @@
+"""What visited, where and how often, and what was left out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef
+
+from clips.inference.protocols import ANIMAL
+from clips.models import Camera
+from clips.publishing import policy
+from species.models import Sighting, Species
+from species.reports import activity, charts, effort, reading
+from species.reports.effort import Effort
+from species.reports.scope import Scope
+from species.reports.visits import HEARD, SEEN, Record, Visit
+from species.sightings import queries
+from species.taxonomy import translations
+
+# A species' best sightings may be in clips that are not published, so several are tried.
+PICTURES_TRIED = 10
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A species' visits to a camera, either seen or heard."""
+
+    visits: list[Visit]
+    effort: Effort
+
+    def __len__(self) -> int:
+        return len(self.visits)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [record for visit in self.visits for record in visit.records]
+
+    @property
+    def fullest(self) -> Record:
+        return max(self.records, key=lambda one: one.animals)
+
+    @property
+    def latest(self) -> Record:
+        return self.records[-1]
+
+    @property
+    def most_at_once(self) -> int:
+        return self.fullest.animals if self else 0
+
+    @property
+    def per_100_days(self) -> float | None:
+        return 100 * len(self) / days if (days := self.effort.days) else None
+
+    @property
+    def first(self) -> datetime | None:
+        return self.records[0].start.astimezone(self.effort.zone) if self else None
+
+    @property
+    def last(self) -> datetime | None:
+        return self.latest.start.astimezone(self.effort.zone) if self else None
+
+    @property
+    def by_machine(self) -> int:
+        return sum(not one.is_confirmed for one in self.visits)
+
+
+class Row(NamedTuple):
+    camera: Camera
+    species: Species
+    name: str
+    seen: Tally
+    heard: Tally
+
+    @property
+    def by_kind(self) -> list[tuple[str, Tally]]:
+        return [(SEEN, self.seen), (HEARD, self.heard)]
+
+
+class Visitor(NamedTuple):
+    species: Species
+    name: str
+    seen: int
+    heard: int
+    best: Sighting | None
+
+
+class Doubted(NamedTuple):
+    camera: Camera
+    species: Species
+    clips: int
+
+
+class Report:
+    def __init__(self, scope: Scope) -> None:
+        self.scope, found = scope, reading.visits_in(scope)
+        self.cameras = {camera.pk: camera for camera in scope.cameras()}
+        self.species = Species.objects.in_bulk({one.first.species_id for one in found})
+        self.unnamed = [one for one in found if self.species[one.first.species_id].name == ANIMAL]
+        self.visits = [one for one in found if self.species[one.first.species_id].name != ANIMAL]
+        self.by_machine = [one for one in self.visits if not one.is_confirmed]
+        self.cut = [one for one in self.visits if one.is_cut]
+        self._names = {
+            language: translations.names_in(language, self.species.values())
+            for language in {camera.area.language for camera in self.cameras.values()}
+        }
+
+    def name_of(self, visit: Visit) -> str:
+        return self._names[self.camera_of(visit).area.language][self.species[visit.first.species_id]]
+
+    def camera_of(self, visit: Visit) -> Camera:
+        return self.cameras[visit.first.camera_id]
+
+    def start_of(self, visit: Visit) -> datetime:
+        return visit.first.start.astimezone(self.camera_of(visit).area.zone)
+
+    def phase_of(self, visit: Visit) -> str | None:
+        place = self.camera_of(visit).place
+        return activity.phase_at(place, visit.first.start) if place else None
+
+    @cached_property
+    def efforts(self) -> dict[Camera, Effort]:
+        """Of the cameras that were watching, or had a visit."""
+        visited = {one.first.camera_id for one in self.visits}
+        found = effort.by_camera(self.scope)
+        return {one: found[pk] for pk, one in self.cameras.items() if found[pk].days or pk in visited}
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        grouped: dict[Camera, dict[int, list[Visit]]] = {camera: defaultdict(list) for camera in self.efforts}
+        for visit in self.visits:
+            grouped[self.camera_of(visit)][visit.first.species_id].append(visit)
+        return [
+            Row(
+                camera,
+                self.species[own[0].first.species_id],
+                self.name_of(own[0]),
+                *(Tally(_of_kind(own, kind), self.efforts[camera]) for kind in (SEEN, HEARD)),
+            )
+            for camera, by_species in grouped.items()
+            for own in sorted(by_species.values(), key=self._commonest_first)
+        ]
+
+    @property
+    def by_camera(self) -> list[tuple[Camera, Effort, list[Row]]]:
+        return [
+            (one, days, [row for row in self.rows if row.camera == one]) for one, days in self.efforts.items()
+        ]
+
+    @cached_property
+    def visitors(self) -> list[Visitor]:
+        """Each species and group, with its best picture from within the report."""
+        grouped = defaultdict(list)
+        for visit in self.visits:
+            grouped[visit.first.species_id].append(visit)
+        tried = [pk for own in grouped.values() for pk in _best_sightings(own)]
+        pictured = (
+            queries.with_published_pictures().filter(pk__in=tried).only("species", "picture_keys", "clip")
+        )
+        best = {one.species_id: one for one in pictured.order_by("merit") if one.picture_keys}
+        return [
+            Visitor(
+                self.species[pk := own[0].first.species_id],
+                self.name_of(own[0]),
+                len(_of_kind(own, SEEN)),
+                len(_of_kind(own, HEARD)),
+                best.get(pk),
+            )
+            for own in sorted(grouped.values(), key=self._commonest_first)
+        ]
+
+    @cached_property
+    def totals(self) -> dict[str, float]:
+        return {
+            "species": sum(bool(one.species.scientific_name) for one in self.visitors),
+            SEEN: len(_of_kind(self.visits, SEEN)),
+            HEARD: len(_of_kind(self.visits, HEARD)),
+            "days": sum(one.days for one in self.efforts.values()),
+            "inferred_days": sum(one.inferred_days for one in self.efforts.values()),
+        }
+
+    @cached_property
+    def doubted(self) -> list[Doubted]:
+        """Of any date, since their dates are not known."""
+        clips = (self.scope.clips_of_any_date() & policy.reportable()).filter(time_doubtful=True)
+        grouped = defaultdict(set)
+        for record in reading.records_in(clips):
+            grouped[record.camera_id, record.species_id].add(record.clip_id)
+        species = Species.objects.in_bulk({species_id for _, species_id in grouped})
+        found = (Doubted(self.cameras[at], species[pk], len(ids)) for (at, pk), ids in grouped.items())
+        return sorted(found, key=lambda one: (one.camera.area.name, one.camera.name, one.species.name))
+
+    @cached_property
+    def withheld(self) -> int:
+        """The clips with an animal that are held or pulled."""
+        is_reportable = Exists(policy.reportable().filter(pk=OuterRef("pk")))
+        return self.scope.all_clips().filter(~is_reportable, reading.has_an_animal()).count()
+
+    @cached_property
+    def activity(self) -> activity.Activity:
+        places = {pk: activity.Place(one.name, one.area.zone, one.place) for pk, one in self.cameras.items()}
+        firsts = (visit.first for visit in self.visits)
+        return activity.summarise(
+            activity.Record(places[one.camera_id], one.kind, one.start) for one in firsts
+        )
+
+    @cached_property
+    def charts(self) -> dict[str, object]:
+        watched = [
+            (start.date(), max(start, end - timedelta(seconds=1)).date())
+            for one in self.efforts.values()
+            for start, end in map(one.local, [*one.recorded, *one.inferred])
+        ]
+        days = [self.start_of(visit).date() for visit in self.visits]
+        first_days: dict[int, tuple[str, date]] = {}
+        for visit, day in zip(self.visits, days, strict=True):
+            if self.species[visit.first.species_id].scientific_name:
+                first_days.setdefault(visit.first.species_id, (self.name_of(visit), day))
+        ends = [*days, *(day for pair in watched for day in pair)]
+        return {
+            "hours": charts.hours(self.activity),
+            "night": charts.night(self.activity),
+            "months": charts.months(days, watched),
+            "species": charts.species_over_time(
+                {(pk, name): day for pk, (name, day) in first_days.items()}, ends
+            ),
+            "first_day": min(ends, default=None),
+            "last_day": max(ends, default=None),
+        }
+
+    def _commonest_first(self, visits: Sequence[Visit]) -> tuple[bool, int, int, str]:
+        is_group = not self.species[visits[0].first.species_id].scientific_name
+        return is_group, -len(_of_kind(visits, SEEN)), -len(visits), self.name_of(visits[0])
+
+
+def _of_kind(visits: Sequence[Visit], kind: str) -> list[Visit]:
+    return [one for one in visits if one.first.kind == kind]
+
+
+def _best_sightings(visits: Sequence[Visit]) -> list[int]:
+    records = sorted(
+        (one for visit in _of_kind(visits, SEEN) for one in visit.records), key=lambda one: -one.merit
+    )
+    return [one.sighting_id for one in records if one.sighting_id][:PICTURES_TRIED]
