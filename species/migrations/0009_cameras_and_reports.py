@@ -10,7 +10,7 @@ def count_the_animals_that_were_cut_for_people(apps, editor):
     )
     rerun.objects.using(editor.connection.alias).bulk_create(
         (
-            Rerun(clip_id=pk, stage="captions", recut=False, withholds=False)
+            rerun(clip_id=pk, stage="captions", recut=False, withholds=False)
             for pk in cut.values_list("pk", flat=True)
         ),
         ignore_conflicts=True,
