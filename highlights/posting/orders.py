@@ -35,7 +35,7 @@ def add(post: Post) -> Post:
         raise ValidationError("It has been posted already, or is on its way.")
     # An upload that was given up may have made a video after all, so its session is taken up again.
     if given_up := same.filter(video_id="").exclude(session_address="").first():
-        given_up.move(post.state, privacy=post.privacy, highlight=post.highlight)
+        given_up.move(State(post.state), privacy=post.privacy, highlight=post.highlight)
         return given_up
     post.title = post.title or source.title
     post.save()

@@ -47,7 +47,7 @@ def test_a_region_stands_for_its_list():
     [
         ("Red Fox\nRed Focks", "Line 2: “Red Focks”"),
         ("Red Fox, Blue Titt", "Blue Titt"),
-        ("Tasmanian platypus, Sarcophilus harrisii", "which of"),
+        ("Tasmanian platypus, Ornithorhynchus anatinus", "which of"),
         ("Fox, Vulpes zerda", "whole group"),
         ("x" * 500_001, "longer than"),
     ],
