@@ -28,10 +28,17 @@ def merge(camera: Camera, into: Camera) -> int:
         raise ValidationError("Choose another camera of the same area.")
     if Feed.objects.filter(camera__in=[camera, into]).count() > 1:
         raise ValidationError("Both are live cameras. Delete one of the two connections first.")
+    if masks.have_different_crops(camera, into):
+        raise ValidationError(
+            "They have different crops, and a camera has only one. Remove one of them first."
+        )
+    if camera.clock_offset != into.clock_offset:
+        raise ValidationError(
+            "The times of their new footage are corrected by different amounts. Make them agree first, under Clock."
+        )
     with transaction.atomic():
         masks.hide_as_well(into, camera)
-        ignored = [one for one in masks.drawn_on(camera) if one[0] == Mask.Kind.IGNORE]
-        masks.redraw(into, drawn := masks.drawn_on(into), [*drawn, *ignored])
+        # Not the places where animals are ignored, which could discard clips that the other has kept.
         camera.masks.exclude(kind__in=Mask.DRAWN).update(camera=into)
     with_people = list(into.clips.filter(people_s__gt=0).values_list("pk", flat=True))
     count = moves.move(camera.clips.all(), into) + _take_over(camera, into)
@@ -47,6 +54,8 @@ def _take_over(camera: Camera, into: Camera) -> int:
     for model in (CameraPeriod, Card, CardImport, Discard, Feed, FormerName):
         model.objects.filter(camera=camera).update(camera=into)
     into.former_names.create(name=camera.name)
+    for other in Camera.objects.filter(split_from=camera).exclude(pk=into.pk):
+        other.split_from.add(into)
     into.notes = "\n".join(filter(None, [into.notes, camera.notes]))
     if into.latitude is None:
         into.latitude, into.longitude = camera.latitude, camera.longitude

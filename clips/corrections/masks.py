@@ -59,6 +59,10 @@ def hide_as_well(camera: Camera, other: Camera) -> None:
     redraw(camera, before, after)
 
 
+def have_different_crops(camera: Camera, other: Camera) -> bool:
+    return len({mask.box for mask in Mask.objects.filter(kind=Kind.CROP, camera__in=[camera, other])}) > 1
+
+
 def drawn_on(camera: Camera) -> list[tuple[Mask.Kind, Box]]:
     return [(Kind(mask.kind), mask.box) for mask in camera.masks.filter(kind__in=Mask.DRAWN)]
 

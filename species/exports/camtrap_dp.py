@@ -59,7 +59,8 @@ class Package:
         self._scope = scope
         self._clips = scope.shared_clips().filter(reading.has_an_animal() | Q(people_s=0)).defer("media_json")
         self._deployments = Deployments(scope, self._clips)
-        self._species: set[Species] = set()
+        self._visits = list(self._find_visits())
+        self._species = Species.objects.in_bulk({one.first.species_id for one, _ in self._visits})
         if not self._clips.exists():
             raise CannotExport("There is no footage in that area and time, and a package cannot be empty.")
         if unplaced := sorted({one.camera.area.name for one in self._deployments if not one.camera.place}):
@@ -80,7 +81,7 @@ class Package:
         return {
             "deploymentID": deployment.id,
             "locationID": f"camera-{camera.pk}",
-            "locationName": camera.area.name,
+            "locationName": f"{camera.area}: {camera}",
             "latitude": latitude,
             "longitude": longitude,
             "coordinateUncertainty": self._scope.uncertainty_m,
@@ -120,19 +121,18 @@ class Package:
                     "fileMediatype": "image/jpeg",
                 }
 
-    def _observations(self) -> Iterator[Row]:
+    def _find_visits(self) -> Iterator[tuple[Visit, Deployment]]:
         # Times that are doubtful cannot say which records belong together.
         doubtful = reading.records_in(self._clips.filter(time_doubtful=True))
         apart = independent(doubtful, timedelta.min, confirmed=self._scope.confirmed)
-        visits = [*((one, False) for one in reading.visits_in(self._scope)), *((one, True) for one in apart)]
-        species = Species.objects.in_bulk({one.first.species_id for one, _ in visits})
-        self._species = set(species.values())
-        for visit, is_doubtful in visits:
-            first = visit.first
-            deployment = self._deployments.holding(
-                first.camera_id, first.recorded_at, is_doubtful=is_doubtful
-            )
-            yield _observation(visit, species[first.species_id], deployment)
+        for visits, is_doubtful in ((reading.visits_in(self._scope), False), (apart, True)):
+            for visit in visits:
+                camera_id, at = visit.first.camera_id, visit.first.recorded_at
+                yield visit, self._deployments.holding(camera_id, at, is_doubtful=is_doubtful)
+
+    def _observations(self) -> Iterator[Row]:
+        for visit, deployment in self._visits:
+            yield _observation(visit, self._species[visit.first.species_id], deployment)
         yield from self._unnamed()
 
     def _unnamed(self) -> Iterator[Row]:
@@ -156,11 +156,13 @@ class Package:
                 }
 
     def _descriptor(self, deployments: list[Row]) -> Row:
-        title = f"Camera traps at {', '.join(dict.fromkeys(one['locationName'] for one in deployments))}"
+        title = (
+            f"Camera traps at {', '.join(dict.fromkeys(one.camera.area.name for one in self._deployments))}"
+        )
         longitudes, latitudes = ([one[name] for one in deployments] for name in ("longitude", "latitude"))
         points = sorted(set(zip(longitudes, latitudes, strict=True)))
         precision = {} if self._scope.decimals is None else {"coordinatePrecision": 10**-self._scope.decimals}
-        taxa = {taxon["scientificName"]: taxon for taxon in map(_taxon, self._species)}
+        taxa = {taxon["scientificName"]: taxon for taxon in map(_taxon, self._species.values())}
         return {
             "profile": f"{STANDARD}/camtrap-dp-profile.json",
             "name": "wildlife-pipeline-export",

@@ -25,12 +25,14 @@ def stream(scope: Scope) -> Iterator[bytes]:
     if not scope.recorder.strip():
         raise CannotExport("Darwin Core needs the recorder's name.")
     report = Report(scope)
-    cameras = set(map(report.camera_of, report.visits))
+    # Nobody has checked the name of an animal that was cut for a person, and no scheme could.
+    visits = [one for one in report.visits if one.is_confirmed or not one.is_cut]
+    cameras = set(map(report.camera_of, visits))
     if unplaced := sorted({one.area.name for one in cameras if not one.place}):
         raise CannotExport(f"Darwin Core needs coordinates. Give some to {', '.join(unplaced)}, under Areas.")
     places = {camera: _place(camera, scope) for camera in cameras}
     return as_csv(
-        COLUMNS.split(), (_occurrence(one, report) | places[report.camera_of(one)] for one in report.visits)
+        COLUMNS.split(), (_occurrence(one, report) | places[report.camera_of(one)] for one in visits)
     )
 
 
@@ -40,7 +42,7 @@ def _occurrence(visit: Visit, report: Report) -> dict[str, object]:
     scientific_name, rank = name_and_rank(species)
     is_heard = first.kind == HEARD
     return {
-        # The same in every export, so that a scheme updates its record and does not add another.
+        # That of its first record, so that a scheme updates its record and does not add another.
         "occurrenceID": uuid.uuid5(uuid.NAMESPACE_OID, f"{first.clip_hash} {first.label}").urn,
         "basisOfRecord": "MachineObservation",
         "occurrenceStatus": "present",
@@ -58,8 +60,7 @@ def _occurrence(visit: Visit, report: Report) -> dict[str, object]:
         else "Unconfirmed",
         "samplingProtocol": "sound recording by a camera trap" if is_heard else "camera trap",
         "occurrenceRemarks": f"{first.kind.capitalize()}."
-        + " Named by a machine." * (not visit.is_confirmed)
-        + " There is no picture." * visit.is_cut,
+        + " Named by a machine." * (not visit.is_confirmed),
     }
 
 

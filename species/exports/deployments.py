@@ -13,6 +13,8 @@ from clips.models.footage import ClipQuerySet
 from species.reports import effort
 from species.reports.scope import Scope
 
+# A clip may begin this long before the first date, or the first minute of a connection.
+REACH_S = 600
 RECORDED = "As the operator or the camera's connection recorded it."
 INFERRED = "Inferred from the camera's footage and card imports."
 LEFT_OVER = "Not effort: footage whose time is doubtful, or from when the camera was marked as not working."
@@ -30,7 +32,7 @@ class Deployment:
 
 
 class Deployments:
-    """Each is widened to hold its clips, as one that is given by the day starts and ends at noon."""
+    """Each is widened to hold its clips to their ends."""
 
     def __init__(self, scope: Scope, clips: ClipQuerySet) -> None:
         self._cameras = scope.cameras().in_bulk()
@@ -63,7 +65,7 @@ class Deployments:
             (max(span.start - at_s, at_s - span.end), one)
             for span, one in periods[max(0, index - 1) : index + 1]
         ]
-        if within_reach := [pair for pair in near if pair[0] <= effort.SLACK_S]:
+        if within_reach := [pair for pair in near if pair[0] <= REACH_S]:
             return min(within_reach, key=lambda pair: pair[0])[1]
         left_over = Deployment(
             f"camera-{camera_id}-other", self._cameras[camera_id], Span(at_s, at_s + 1), LEFT_OVER

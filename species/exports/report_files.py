@@ -20,13 +20,14 @@ from species.reports.report import Report, Row, Tally
 COLUMNS = [
     *("camera", "name", "scientific_name", "visits", "most_at_once", "camera_days", "visits_per_100_days"),
     *("first", "last", "named_by_machine", "heard_visits", "heard_visits_per_100_days", "heard_first"),
-    *("heard_last", "heard_named_by_machine", "inferred_days", "area"),
+    *("heard_last", "heard_named_by_machine", "inferred_days", "all_camera_days", "area"),
 ]
 PICTURE_PX = 640
 
 
 def as_spreadsheet(report: Report) -> Iterator[bytes]:
-    return chain([codecs.BOM_UTF8], as_csv(COLUMNS, map(_cells, report.rows)))
+    total = {"all_camera_days": round(report.totals["days"], 2)}
+    return chain([codecs.BOM_UTF8], as_csv(COLUMNS, (_cells(row) | total for row in report.rows)))
 
 
 def as_page(report: Report) -> Iterator[bytes]:

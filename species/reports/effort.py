@@ -3,11 +3,12 @@
 Spans here are in Unix time.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from functools import cached_property
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
@@ -20,7 +21,7 @@ from clips.models import CameraPeriod, CardImport, Clip
 from species.reports.scope import Scope
 
 DAY_S = 86_400
-# Footage this near to a recorded period belongs to it, since a period is often given in whole days.
+# Footage this near to a recorded period widens it, since a period is often given in whole days.
 SLACK_S = DAY_S
 # A camera with no footage for longer than this is not taken to have been out.
 LONGEST_QUIET_S = 31 * DAY_S
@@ -35,11 +36,18 @@ class Effort:
 
     @property
     def days(self) -> float:
-        return self._days_in([*self.recorded, *self.inferred])
+        return self._days_in(self._all)
 
     @property
     def inferred_days(self) -> float:
         return self._days_in(self.inferred)
+
+    def includes(self, at: datetime) -> bool:
+        return bool(spans.clip_to(spans.moment(at.timestamp()), self._all))
+
+    @cached_property
+    def _all(self) -> list[Span]:
+        return spans.merge([*self.recorded, *self.inferred])
 
     def local(self, span: Span) -> tuple[datetime, datetime]:
         return datetime.fromtimestamp(span.start, self.zone), datetime.fromtimestamp(span.end, self.zone)
@@ -76,9 +84,10 @@ def by_camera(scope: Scope) -> dict[int, Effort]:
         )
     ):
         pk, zone = camera.pk, camera.area.zone
-        recorded = spans.merge([*periods[pk, Kind.OUT], *periods[pk, Kind.CONNECTED]])
+        given = spans.merge([*periods[pk, Kind.OUT], *periods[pk, Kind.CONNECTED]])
         times = [*footage[pk], *(one.timestamp() for one in (camera.before, camera.after) if one)]
-        inferred = spans.subtract(infer(times, imports[pk], recorded, zone), recorded)
+        recorded = _widened(given, sorted(times))
+        inferred = spans.subtract(infer(times, imports[pk], given, zone), recorded)
         window = Span(windows[pk].start, min(windows[pk].end, now.timestamp()))
         working = spans.subtract(spans.merge([window]), spans.merge(periods[pk, Kind.NOT_WORKING]))
         efforts[pk] = Effort(zone, spans.intersect(recorded, working), spans.intersect(inferred, working))
@@ -105,6 +114,14 @@ def infer(
     return spans.merge(
         Span(_midnight(start, zone), _midnight(end, zone, 1)) for start, end in spans.merge(found)
     )
+
+
+def _widened(periods: Sequence[Span], footage: Sequence[float]) -> list[Span]:
+    reached = []
+    for start, end in periods:
+        near = footage[bisect_left(footage, start - SLACK_S) : bisect_right(footage, end + SLACK_S)]
+        reached.append(Span(min(start, near[0]), max(end, near[-1] + 1)) if near else Span(start, end))
+    return spans.merge(reached)
 
 
 def _midnight(at_s: float, zone: ZoneInfo, days_later: int = 0) -> float:

@@ -52,7 +52,13 @@ class Tally:
 
     @property
     def per_100_days(self) -> float | None:
-        return 100 * len(self) / days if (days := self.effort.days) else None
+        return 100 * (len(self) - self.unwatched) / days if (days := self.effort.days) else None
+
+    @property
+    def unwatched(self) -> int:
+        """The visits from when its camera was marked as not working, which have no days to count against."""
+        firsts = (one.first for one in self.visits)
+        return sum(not any(map(self.effort.includes, (one.recorded_at, one.start))) for one in firsts)
 
     @property
     def first(self) -> datetime | None:
@@ -180,6 +186,10 @@ class Report:
             "days": sum(one.days for one in self.efforts.values()),
             "inferred_days": sum(one.inferred_days for one in self.efforts.values()),
         }
+
+    @cached_property
+    def unwatched(self) -> int:
+        return sum(row.seen.unwatched + row.heard.unwatched for row in self.rows)
 
     @cached_property
     def doubted(self) -> list[Doubted]:

@@ -131,6 +131,16 @@ def test_effort_is_inferred_from_footage_and_cards_until_a_period_is_given(camer
     assert days_of(camera) == (35, 0)
 
 
+def test_a_rate_counts_only_the_visits_whose_days_are_counted(camera, operator, rows, capsys):
+    act(operator, "save_period", camera.pk, kind="out", start_day="2026-06-01", end_day="2026-06-30")
+    act(operator, "save_period", camera.pk, kind="not_working", start_day="2026-06-03", end_day="2026-06-30")
+    for when in ("2026-06-01 00:00", "2026-06-10 10:00", "2026-06-15 10:00"):
+        sighted(camera, when)
+    (row,) = rows()
+    assert [row[name] for name in ("visits", "camera_days", "visits_per_100_days")] == ["3", "2.5", "40.0"]
+    assert "not in the rates: 2" in capsys.readouterr().err
+
+
 def test_a_live_camera_s_effort_is_when_it_was_connected(camera):
     start = datetime(2026, 6, 1, tzinfo=UTC)
     for minute in (*range(0, 361, 4), *range(720, 1081, 4)):

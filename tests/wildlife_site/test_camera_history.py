@@ -1,3 +1,4 @@
+from datetime import timedelta
 from pathlib import PurePath
 
 from django.urls import reverse
@@ -53,6 +54,9 @@ def test_a_merged_camera_brings_its_blur_and_its_clips_now_adjoin(driver, area, 
     Feed.objects.create(camera=twin)
     elsewhere = Area.objects.create(name="Wood").camera()
     assert "same area" in refused(operator, "merge_camera", twin.pk, into=elsewhere.pk)
+    Camera.objects.filter(pk=twin.pk).update(clock_offset=timedelta(hours=5))
+    assert "different amounts" in refused(operator, "merge_camera", twin.pk, into=gate.pk)
+    Camera.objects.update(clock_offset=timedelta())
     assert twin.clips.get().edit_list.kept[0].start == 0
 
     act(operator, "merge_camera", twin.pk, into=gate.pk)

@@ -48,8 +48,7 @@ def fetch_picture(feed: Feed) -> None:
 
 def check_move(camera: Camera, area: Area, name: str) -> None:
     """A camera has one crop, and losing either could publish what it hides."""
-    crops = Mask.objects.filter(kind=Mask.Kind.CROP, camera__in=[camera, area.find_camera(name) or camera])
-    if len({mask.box for mask in crops}) > 1:
+    if masks.have_different_crops(camera, area.find_camera(name) or camera):
         raise ValidationError(f"{area} already has a camera called {name}, with a different crop.")
 
 

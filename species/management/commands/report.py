@@ -15,6 +15,10 @@ class Command(WritingCommand):
         for one in report.doubted:
             where = f"{one.camera.area}: {one.camera}"
             self.warn(f"Left out for a doubtful time: {one.species} at {where}. Clips: {one.clips:,}.")
+        if report.unwatched:
+            self.warn(
+                f"Visits to a camera marked as not working, and so not in the rates: {report.unwatched:,}."
+            )
         if report.withheld:
             self.warn(f"Clips that are held or pulled, and so left out: {report.withheld:,}.")
         return report_files.as_spreadsheet(report) if kind == "csv" else report_files.as_page(report)
