@@ -3,11 +3,11 @@ from contextlib import suppress
 from celery import Task, current_app, shared_task
 
 from clips.coordination.leases import Taken
+from clips.durations import LONGEST_S
 from clips.errors import Outage
 from clips.pipeline.runner import run_as_task
 from streaming.broadcast import copies
 from streaming.compilation import jobs
-from clips.durations import LONGEST_S
 from streaming.info_cards import making
 from streaming.playout.worker import PlayoutStep
 

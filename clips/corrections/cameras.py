@@ -34,7 +34,7 @@ def merge(camera: Camera, into: Camera) -> int:
         )
     if camera.clock_offset != into.clock_offset:
         raise ValidationError(
-            "The times of their new footage are corrected by different amounts. Make them agree first, under Clock."
+            "Their new footage's times are corrected by different amounts. Mend that first, under Clock."
         )
     with transaction.atomic():
         masks.hide_as_well(into, camera)

@@ -215,6 +215,10 @@ class Area(models.Model):
         return named or self.cameras.filter(former_names__name__in=spellings).first()
 
     def clean(self) -> None:
+        if Area.objects.named(self.name) not in (None, self) and not Area.objects.filter(
+            pk=self.pk, name=self.name
+        ):
+            raise ValidationError({"name": "Another area has this name."})
         if self.new_cards and (other := Area.objects.exclude(pk=self.pk).exclude(new_cards="").first()):
             raise ValidationError(f"{other} already takes every card. Only one area can.")
         if self.inbox:

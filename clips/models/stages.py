@@ -4,16 +4,16 @@ from django.db import models
 
 
 class Stage(models.TextChoices):
-    INTAKE = "intake", "Intake"
-    GATE = "gate", "Gate"
-    SIGHT = "sight", "Species by sight"
-    BIRDSONG = "birdsong", "Species by sound"
-    SOUND = "sound", "Unwanted sound"
-    PLAN = "plan", "Plan"
+    INTAKE = "intake", "Reading the file"
+    GATE = "gate", "Looking for animals"
+    SIGHT = "sight", "Naming by sight"
+    BIRDSONG = "birdsong", "Naming by sound"
+    SOUND = "sound", "Listening for voices"
+    PLAN = "plan", "Choosing the cuts"
     CAPTIONS = "captions", "Captions"
-    RENDER = "render", "Render"
-    EVENTS = "events", "Events"
-    BROADCAST = "broadcast", "Broadcast copy"
+    RENDER = "render", "Making the clip"
+    EVENTS = "events", "Pictures and news"
+    BROADCAST = "broadcast", "Preparing for the channel"
     HIGHLIGHTS = "highlights", "Highlights"
 
 

@@ -19,8 +19,8 @@ from clips.inference.choice import chosen
 from clips.json_values import from_json
 from clips.models import Clip, Photo
 from clips.pipeline import evidence
-from species.reports.scope import CannotExport, Scope, with_sightings
 from species.models import Sighting, Species
+from species.reports.scope import CannotExport, Scope, with_sightings
 
 CATEGORIES = {Subject.ANIMAL: "1", Subject.PERSON: "2", Subject.VEHICLE: "3"}
 

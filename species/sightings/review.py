@@ -1,11 +1,13 @@
 """An operator's verdicts on sightings. The rows change at once; captions and highlights follow."""
 
 import re
+from contextlib import suppress
 from typing import Literal
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from clips.corrections import decisions
@@ -14,7 +16,8 @@ from clips.editing.corrections import Action
 from clips.editing.spans import Span
 from clips.editing.trails import Trail
 from clips.json_values import from_json
-from clips.models import Area, Clip, Decision
+from clips.models import Area, Clip, Decision, StageRun
+from clips.models.stages import Stage
 from species.models import Sighting, Species
 from species.sightings import events, records
 from species.taxonomy import lists
@@ -24,9 +27,29 @@ Verdict = Literal["confirm", "rename", "reject", "person"]
 PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|man|woman|child)\b(?!-)")
 
 
+def judgeable() -> QuerySet[Sighting]:
+    """One whose rejection has just been undone stays withdrawn until its clip has been cut again."""
+    is_running = Exists(StageRun.objects.unfinished().filter(clip=OuterRef("clip"), stage=Stage.CAPTIONS))
+    is_a_person = Exists(
+        Decision.objects.filter(
+            clip=OuterRef("clip"), action=Action.PERSON, source_start_s=OuterRef("source_start_s")
+        )
+    )
+    return Sighting.objects.filter(Q(withdrawn_at=None) | Q(is_running, ~is_a_person, decision=None))
+
+
 def names_a_person(text: str) -> bool:
     """Whoever names a person means to have them cut, not captioned."""
+    with suppress(lists.ListError):
+        # A species may have such a word within its name, as the Isle of Man Wallaby has.
+        if (taxa := lists.parse(text)) and not any(map(_is_human, taxa)):
+            return False
     return bool(PERSON.search(text))
+
+
+def _is_human(taxon: Taxon) -> bool:
+    words = taxon.name.split()
+    return any(map(PERSON.fullmatch, (words[0], words[-1], *taxon.scientific_name.split())))
 
 
 def taxon_named(text: str, area: Area) -> Taxon:

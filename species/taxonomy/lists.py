@@ -31,6 +31,10 @@ BULLET = re.compile(r"^\s*(?:[-*•·–]|\d+[.)])\s+")  # noqa: RUF001
 SEPARATORS = re.compile(r"[\t;|_()\[\]]|\s[-–—]\s")  # noqa: RUF001
 BINOMIAL = re.compile(r"[A-Z][a-z]+ [a-z-]{3,}(?: [a-z-]{3,})?")
 LATIN_ENDING = re.compile(r"(?:a|ae|i|is|us|um|es|ns|or|on|x)\b")
+AGE_OR_SEX = re.compile(
+    r"(?i)\s*\((?:\s*(?:adult|juv|juvenile|immature|young|male|female|cub|chick|calf|fawn)s?[\s.,]*)+\)"
+)
+TOTALS = {"total", "totals", "grand total", "total species"}
 COMMON_HEADINGS = {"name", "names", "common", "common name", "english name", "species", "species name"}
 SCIENTIFIC_HEADINGS = {"scientific", "scientific name", "latin", "latin name", "binomial"}
 
@@ -96,7 +100,8 @@ def _species_of(scientific_name: str) -> set[str]:
 def one_taxon(text: str, area: Area) -> Taxon:
     """The species or group that an operator has typed."""
     found = parse(
-        _in_english(text, area), also_known=[*_named_before(), *_groups(), *parse(area.species_list)]
+        _in_english(AGE_OR_SEX.sub("", text), area),
+        also_known=[*_named_before(), *_groups(), *parse(area.species_list)],
     )
     if len(found) != 1:
         raise ListError("Give the name of one species, or of one group such as “Fox”.")
@@ -152,7 +157,8 @@ def _cells(line: str) -> list[str]:
         return []
     line = re.sub(r"(?i)\b(common|scientific|latin|english|species)_name\b", r"\1 name", line)
     cells = next(csv.reader([SEPARATORS.sub(",", line)], skipinitialspace=True), [])
-    return [" ".join(cell.split()).strip("*\"'.") for cell in cells]
+    cells = [" ".join(cell.split()).strip("*\"'.") for cell in cells]
+    return [] if _key(next(filter(None, cells), "")).rstrip("0123456789 ") in TOTALS else cells
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -42,6 +42,14 @@ def order(what: Order) -> CompilationJob:
     return CompilationJob.objects.create(order_json=to_json(what))
 
 
+def order_once(what: Order) -> CompilationJob:
+    """For a button, which may be pressed twice."""
+    waiting = CompilationJob.objects.filter(error="").values_list("order_json", flat=True)
+    if to_json(what) in list(waiting):
+        raise CannotCompile("That one is being made already.")
+    return order(what)
+
+
 def cancel(job: CompilationJob) -> None:
     """A worker that is making it stops when it next reports its progress."""
     job.delete()

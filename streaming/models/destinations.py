@@ -95,6 +95,7 @@ class StreamSession(models.Model):
     """One connection to one destination."""
 
     destination = models.ForeignKey(Destination, models.SET_NULL, null=True, related_name="sessions")
+    destination_name = models.CharField("destination", max_length=255, blank=True)  # which outlasts it
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
     end_reason = models.TextField(blank=True)

@@ -105,7 +105,9 @@ class Outlets:
         if session not in self._rows:
             destination = Destination.objects.filter(pk=self.sessions[session]).first()
             self._rows[session] = StreamSession.objects.create(
-                destination=destination, started_at=session.started_at
+                destination=destination,
+                destination_name=str(destination or ""),
+                started_at=session.started_at,
             ).pk
         return self._rows[session]
 

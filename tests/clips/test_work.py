@@ -63,7 +63,7 @@ def test_a_passing_fault_gets_three_tries(row):
     for expected in [("pending", 1, "processing"), ("pending", 2, "processing"), ("failed", 3, "failed")]:
         perform(row.pk, raising(RuntimeError("flaky")))
         assert state_of(row) == expected
-    assert row.clip.reason == "Intake failed 3 times: flaky"
+    assert row.clip.reason == "Reading the file failed 3 times: flaky"
     assert not StageRun.objects.unfinished()
     assert store.exists(row.clip.original_key)
 

@@ -155,7 +155,7 @@ def test_a_failed_copy_leaves_the_clip_ready_and_is_not_tried_for_ever(driver, t
     monkeypatch.setattr(broadcast, "encode_part", lambda *arguments: 1 / 0)
     report = driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
     assert (report["status"], bool(report["video"])) == ("ready", True)
-    assert "Broadcast copy failed" in report["reason"]
+    assert "Preparing for the channel failed" in report["reason"]
     copies.remake_outdated()
     assert Clip.objects.get().stage_runs.filter(stage=Stage.BROADCAST).count() == 1
 

@@ -107,18 +107,21 @@ def test_reviewing_by_keyboard(home, running):
             "SELECT action, name FROM clips_decision WHERE action IN ('name', 'reject') ORDER BY id"
         )
 
-    with console_in_browser(running) as page:
+    with console_in_browser(running, allowed_errors=["ERR_FAILED", "400"]) as page:
         page.goto("/admin/review/")
-        for key in ("x", "z"):
-            with page.expect_response("**/do/**"):
-                page.keyboard.press(key)
+        with page.expect_response("**/do/**"):
+            page.keyboard.press("x")
+        page.route("**/do/undo", lambda route: route.abort(), times=1)
+        page.keyboard.press("z")
+        expect(page.locator("#toasts")).to_contain_text("did not go through")
+        page.keyboard.press("z")
         expect(page.locator("#crops .tile:visible")).to_have_count(2)
-        wait_for(
-            lambda: len(home.query("SELECT 1 FROM species_sighting WHERE withdrawn_at IS NULL")) == 2,
-            "the undo",
-        )
         page.keyboard.press("r")
-        page.keyboard.type("coyote")
+        page.keyboard.type("coyot\n")
+        expect(page.locator("#toasts")).to_contain_text("Is it Coyote?")
+        expect(page.locator("#relabel input")).to_be_visible()
+        page.keyboard.press("End")
+        page.keyboard.type("e")
         for _ in range(5):  # held down
             page.keyboard.down("Enter")
         page.keyboard.up("Enter")
@@ -126,6 +129,24 @@ def test_reviewing_by_keyboard(home, running):
         page.keyboard.press("Enter")
         expect(page.locator("#all-done")).to_be_visible()
         assert verdicts() == [("name", "Coyote"), ("name", "Fox")]
+
+
+def test_typing_a_date_choosing_species_and_being_signed_out(home, running):
+    with console_in_browser(running, allowed_errors=["WebSocket connection"], locale="en-US") as page:
+        page.goto("/admin/library/?since=2020-01-01")
+        page.focus("[name=since]")
+        page.keyboard.type("12252021\n", delay=50)
+        page.wait_for_url("**since=2021-12-25**")
+
+        page.goto("/admin/species/at/1/")
+        page.uncheck("[value='Meles meles']")
+        page.click("text=Save the list")
+        expect(page.locator("#toasts")).to_contain_text("Added: 0. Removed: 1.")
+
+        page.goto("/admin/how-to/")
+        home.query("DELETE FROM django_session")
+        expect(page.locator("#signed-out")).to_be_visible()
+        expect(page.locator("#offline")).to_be_hidden()
 
 
 def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
@@ -150,11 +171,11 @@ def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
 
 @pytest.mark.long
 def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_workers(home, running):
-    with console_in_browser(running, allowed_errors=["WebSocket connection"]) as page:
+    with console_in_browser(running, allowed_errors=["WebSocket connection", "ERR_CONNECTION"]) as page:
         page.goto("/admin/status/")
         page.evaluate("window.neverReloaded = true")
-        page.click("[aria-label='Pause Gate']")
-        expect(page.locator("[data-live=header]")).to_contain_text("Paused: Gate")
+        page.click("[aria-label='Pause Looking for animals']")
+        expect(page.locator("[data-live=header]")).to_contain_text("Paused: Looking for animals")
 
         workers = [running.service(name) for name in ("gpu@", "cpu@", "stream@")]
         with running.browser() as (browser, site):
@@ -167,7 +188,7 @@ def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_work
 
         scene(home.path / "inbox/home/c.mp4", 4, (ANIMAL, 0, 4), seed=5)
         expect(page.locator("[data-stage=gate] b")).to_have_text("1")
-        page.click("[aria-label='Resume Gate']")
+        page.click("[aria-label='Resume Looking for animals']")
         expect(page.locator("#finished .line")).to_have_count(3)
         expect(page.locator(".alert.urgent:has-text('worker')")).to_have_count(0)
         assert page.evaluate("neverReloaded")

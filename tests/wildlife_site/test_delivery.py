@@ -63,8 +63,14 @@ def test_filters(visit, area):
 def test_a_webhook_is_signed_and_catches_up_in_order(visit, hook, operator):
     visit()  # before it subscribed
     form = {"name": "Hook", "new_address": f"http://{hook.address}", "enabled": "on"}
-    added, row = operator.post(reverse("admin:delivery_webhook_add"), form), Webhook.objects.get()
-    assert row.secret in added.text
+    added, row = (
+        operator.post(reverse("admin:delivery_webhook_add"), form, follow=True),
+        Webhook.objects.get(),
+    )
+    assert (row.secret in added.text, row.secret in operator.get(reverse("connections")).text) == (
+        True,
+        False,
+    )
     review.give("confirm", visit(), None)
     hook.status = 500
     with pytest.raises(Undelivered, match="status 500"):

@@ -249,7 +249,7 @@ def test_the_daily_report_comes_once_and_says_what_is_wrong(site, driver, tmp_pa
     Feed.objects.update(state="down")
     dispatch.pause("gate")
     ((title, text),) = report()
-    assert "You have paused: Gate." in text
+    assert "You have paused: Looking for animals." in text
     assert ("needs your attention" in title, "Pond at Creek is not recording" in text) == (True, True)
 
 

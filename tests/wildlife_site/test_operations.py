@@ -61,7 +61,7 @@ def test_a_paused_stage_holds_its_work_and_then_drains(driver, operator, fox):
     clips = [fox(seed=seed) for seed in range(2)]
     survey = backlog.measure()
     assert (depths(), survey.areas, survey.left_s > 0) == ({Stage.SIGHT: 2}, [(driver.area, 2)], True)
-    assert "Paused: Species by sight." in operator.get(reverse("library")).text
+    assert "Paused: Naming by sight." in operator.get(reverse("library")).text
 
     act(operator, "pause_stage", stage="sight")
     assert not StageRun.objects.startable().exclude(sent_at=None).exists()  # so `recovery` sends them
@@ -83,7 +83,7 @@ def test_a_paused_inbox_is_left_alone(area, operator):
 def test_a_failure_is_listed_with_its_cause_until_it_is_retried(driver, operator, tmp_path):
     (tmp_path / "a.mp4").write_text("not a video")
     clip_id = driver.process(tmp_path / "a.mp4")["clip"]
-    assert "Intake: This is not a video" in operator.get(reverse("status")).text
+    assert "Reading the file: This is not a video" in operator.get(reverse("status")).text
     assert operator.get(reverse("clip", args=[clip_id])).status_code == 200
     act(operator, "act_on_clips", do="rerun_intake", clip=clip_id)
     assert "Nothing has failed" in operator.get(reverse("status")).text

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 
-from clips.models import Clip, Output, StageRun
+from clips.models import Clip, Output, Rerun, StageRun
 from clips.models.footage import ClipQuerySet
 from clips.publishing import policy
 from highlights.models import Highlight
@@ -35,7 +35,8 @@ def of_clips(clips: QuerySet[Clip], most: int = 2) -> list[Clip]:
     in_hand = StageRun.objects.unfinished().only("clip", "stage", "state", "progress", "error").order_by("pk")
     clips = clips.select_related("area", "camera").defer("edit_list_json", "media_json")
     clips = clips.annotate(
-        has_video=Exists(policy.outputs_for_operators().filter(clip=OuterRef("pk"), kind=Output.Kind.VIDEO))
+        has_video=Exists(policy.outputs_for_operators().filter(clip=OuterRef("pk"), kind=Output.Kind.VIDEO)),
+        is_due=Exists(Rerun.objects.filter(clip=OuterRef("pk"), withholds=True)),
     )
     return list(
         clips.prefetch_related(

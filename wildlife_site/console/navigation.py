@@ -13,25 +13,29 @@ SECTIONS = {
         ("Species", "raven", "species_list", is_viewer),
         ("Report", "summarize", "report", is_operator),
         ("Review", "fact_check", "review", is_operator),
+        ("How to", "help", "how_to", is_operator),
+    ],
+    "Footage": [
         ("Upload", "upload", "upload", is_operator),
         ("SD cards", "sd_card", "sd_cards", is_operator),
-        ("Compilations", "movie", "compilations", is_operator),
-        ("Export", "table_view", "export", is_operator),
+        ("Cameras", "photo_camera", "cameras", is_operator),
+        ("Areas", "map", "admin:clips_area_changelist", is_operator),
         ("Status", "monitor_heart", "status", is_operator),
     ],
-    "Set up": [
-        ("Areas", "map", "admin:clips_area_changelist", is_operator),
-        ("Cameras", "photo_camera", "cameras", is_operator),
+    "Share": [
         ("Channel", "live_tv", "admin:streaming_channel_changelist", is_operator),
         ("YouTube", "smart_display", "youtube", is_operator),
         ("Destinations", "cell_tower", "admin:streaming_destination_changelist", is_operator),
+        ("Compilations", "movie", "compilations", is_operator),
+        ("Export", "table_view", "export", is_operator),
         ("Connections", "hub", "connections", is_operator),
+    ],
+    "Set up": [
         ("Settings", "tune", "admin:clips_sitetuning_changelist", is_operator),
         ("Disk", "hard_drive", "disk", is_operator),
         ("Backups", "backup", "backups", is_operator),
         ("System", "memory", "system", is_operator),
         ("Users", "group", "admin:auth_user_changelist", is_superuser),
-        ("How to", "help", "how_to", is_operator),
     ],
     "Records": [
         ("Arrivals", "move_to_inbox", "admin:clips_arrival_changelist", is_operator),
@@ -41,6 +45,7 @@ SECTIONS = {
         ("Log", "receipt_long", "admin:admin_logentry_changelist", is_operator),
     ],
 }
+FOLDED = ("Set up", "Records")
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
@@ -51,5 +56,13 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             for title, icon, url, may in links
             if may(request.user)
         ]
-        sections += [{"title": heading, "items": items, "separator": bool(heading)}] if items else []
+        if items:
+            sections.append(
+                {
+                    "title": heading,
+                    "items": items,
+                    "separator": bool(heading),
+                    "collapsible": heading in FOLDED,
+                }
+            )
     return sections

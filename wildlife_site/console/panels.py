@@ -24,7 +24,11 @@ LISTED, COMING = 8, 5
 
 
 def header(user: Any) -> dict[str, Any]:
-    return {"gauges": machine.gauges(), "alerts": alerts.current() if is_operator(user) else []}
+    return gauges(user) | {"alerts": alerts.current() if is_operator(user) else []}
+
+
+def gauges(user: Any) -> dict[str, Any]:
+    return {"gauges": machine.gauges()}
 
 
 def all_is_well(user: Any) -> dict[str, Any]:
@@ -88,6 +92,7 @@ def models(user: Any) -> dict[str, Any]:
 
 PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
     "header": (is_viewer, header),
+    "gauges": (is_operator, gauges),
     "health": (is_operator, all_is_well),
     "backups": (is_operator, backups.panel),
     "channel": (is_viewer, channel),

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
@@ -28,6 +29,7 @@ AREA_FIELDS = (
     "never_aired",
     "airs_photos",
 )
+LISTS = ("species_list", "always_allowed", "never_aired")
 HEADING = """\
 # Wildlife Pipeline's settings. It holds no stream keys, but it does hold each area's coordinates.
 # On import, what is left out stays as it is; but an area's `settings` are all of its differences.
@@ -70,46 +72,50 @@ def digest(changes: list[Change]) -> str:
     return hashlib.sha256(ascii(changes).encode()).hexdigest()
 
 
-@transaction.atomic
 def load(text: str, *, agreed: str = "") -> list[Change]:
     """What it would change. That is applied only if `agreed` is its digest, so only once it has been shown.
 
     All or nothing. Raises ValidationError, with the line of each problem.
     """
     top = entries_of(parse(text), [*Tuning.model_fields, "settings", "areas"])
-    areas = top.pop("areas", None)
+    listed = entries_of(top.pop("areas", None))
     given = entries_of(top.pop("settings", None), list(Tuning.model_fields)) | top
-    changes = list(_load_site(given))
-    for name, node in entries_of(areas).items():
-        changes += _load_area(name, node)
-    transaction.set_rollback(digest(changes) != agreed)
+    if len({name.strip().casefold() for name in listed}) < len(listed):
+        raise ValidationError("Two of its areas have the same name.")
+    # A preview writes nothing, and so holds up no other work.
+    with transaction.atomic() if agreed else nullcontext():
+        site = SiteTuning.objects.first() or SiteTuning()
+        areas = {name: Area.objects.named(name) or Area(name=name) for name in listed}
+        changes = list(_load_site(site, given))
+        changes += [one for name, node in listed.items() for one in _load_area(areas[name], node)]
+        if digest(changes) == agreed:
+            site.save()
+            for area in areas.values():
+                save_area(area)
     return changes
 
 
-def _load_site(given: dict[str, yaml.Node]) -> Iterator[Change]:
-    site, before = SiteTuning.objects.first() or SiteTuning(), SiteTuning.tuning()
+def _load_site(site: SiteTuning, given: dict[str, yaml.Node]) -> Iterator[Change]:
+    before = SiteTuning.tuning()
     form = modelform_factory(SiteTuning, TuningForm, fields=[])(
         _as_typed(site.overrides) | as_form_data(given), instance=site
     )
     _check(form, given)
     defaults = Tuning().model_dump(mode="json")
     site.overrides = {name: value for name, value in site.overrides.items() if value != defaults[name]}
-    site.save()
-    yield from _differences("Every area", dict(before), dict(SiteTuning.tuning()))
+    yield from _differences("Every area", dict(before), dict(Tuning.model_validate(site.overrides)))
 
 
-def _load_area(name: str, node: yaml.Node) -> Iterator[Change]:
-    area = Area.objects.named(name) or Area(name=name)
+def _load_area(area: Area, node: yaml.Node) -> Iterator[Change]:
     given = entries_of(node, [*AREA_FIELDS, "settings", *Tuning.model_fields])
     before = model_to_dict(area, AREA_FIELDS) | area.overrides
     kept = model_to_dict(area, AREA_FIELDS) if "settings" in given else before
     given |= entries_of(given.pop("settings", None), list(Tuning.model_fields))
     if area.pk is None:
-        yield Change(name, "area", "none", "new")
+        yield Change(area.name, "area", "none", "new")
     data = _as_typed(kept) | {"name": area.name} | as_form_data(given)
     form = modelform_factory(Area, AreaForm, fields=["name", *AREA_FIELDS])(data, instance=area)
     _check(form, given, node)
-    save_area(form.instance)
     yield from _differences(area.name, before, model_to_dict(area, AREA_FIELDS) | area.overrides)
 
 
@@ -137,6 +143,10 @@ def _differences(where: str, before: dict[str, Any], after: dict[str, Any]) -> I
             "not set" if one.get(name) in (None, "") else ", ".join(shown(one[name]).splitlines())
             for one in (before, after)
         )
+        if old != new and name in LISTS and before.get(name) and after.get(name):
+            was, now = (dict.fromkeys(one[name].splitlines()) for one in (before, after))
+            old = f"Removes: {'; '.join(line for line in was if line not in now) or 'nothing'}"
+            new = f"Adds: {'; '.join(line for line in now if line not in was) or 'nothing'}"
         if old != new:
             yield Change(where, name, old, new)
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 
@@ -49,7 +50,7 @@ class RetentionRule(models.Model):
     )
 
     def __str__(self) -> str:
-        limits = [f"after {self.days:,} days"] if self.days else []
+        limits = [f"after {self.days:,} day{pluralize(self.days)}"] if self.days else []
         limits += [f"beyond {self.gigabytes:,g} GB"] if self.gigabytes else []
         fate = f"deleted {' or '.join(limits)}" if limits else "kept for ever"
         return f"{self.get_kind_display()}: {fate}"

@@ -40,7 +40,9 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
-AXES_FAILURE_LIMIT = 5
+AXES_FAILURE_LIMIT, AXES_RESET_ON_SUCCESS = 5, True
+# By name too, or anyone's good sign-in would clear the guesses at another's password.
+AXES_LOCKOUT_PARAMETERS = [["ip_address", "username"]]
 AXES_COOLOFF_TIME = timedelta(minutes=5)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"

@@ -11,7 +11,7 @@ from redis import RedisError
 from clips.corrections import cameras, masks
 from clips.errors import Outage, in_words
 from clips.media import feeds, stills
-from clips.models import Area, Camera, Feed, Mask
+from clips.models import Area, Camera, Feed
 from clips.sources import certificates
 from clips.sources.live.motion import CONSOLE_PX
 

@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.progress import Progress
 
 from clips.arguments import day_or_moment, existing_area
+from clips.durations import parse_duration
 from clips.errors import BadFootage, Outage
 from clips.media.runner import FfmpegError
 from clips.models import Clip
 from clips.publishing import policy
 from clips.sources.files import printable
 from streaming.compilation.chapters import FEWEST_CHAPTERS
-from clips.durations import parse_duration
 from streaming.compilation.files import chapters_path
 from streaming.compilation.orders import LONGEST_TITLE, CannotCompile, Order
 from streaming.compilation.selection import SOURCES

@@ -127,7 +127,10 @@ def test_a_clip_that_keeps_killing_its_worker_is_set_aside_and_the_rest_go_on(ho
     drop_in(home, "wholesome.mp4")
     assert_finished_once(home, "wholesome.mp4")
     status, reason = status_of(home, "poison.mp4")
-    assert (status, reason) == ("failed", "Gate failed 3 times: Its worker died, perhaps for lack of memory.")
+    assert (status, reason) == (
+        "failed",
+        "Looking for animals failed 3 times: Its worker died, perhaps for lack of memory.",
+    )
 
 
 @pytest.mark.slow

@@ -98,7 +98,7 @@ def retrigger_clip(
 
     def retrigger() -> ClipOut:
         dispatch.retrigger(clip, asked.stage)
-        log_for(request.auth, clip, f"Re-running from {asked.stage.label}.")
+        log_for(request.auth, clip, f"Re-running from “{asked.stage.label}”.")
         return get_clip(request, clip_id)
 
     with originals.looked_up([clip]):

@@ -8,9 +8,9 @@ from ninja import Field, Path, Query, Router, Schema, Status
 from ninja.errors import HttpError
 from pydantic import BeforeValidator, Strict, StrictBool, StrictFloat
 
+from clips.durations import LONGEST_S
 from species.models import Sighting
 from streaming.compilation import jobs
-from clips.durations import LONGEST_S
 from streaming.compilation.orders import Order
 from streaming.compilation.queries import published_compilations
 from streaming.models import Compilation, CompilationJob, CompiledClip

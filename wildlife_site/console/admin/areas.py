@@ -1,20 +1,23 @@
 import hashlib
 import json
+import os
 from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clips.corrections import areas
-from clips.models import Area, SiteTuning
-from wildlife_site.console.admin.base import Singleton
+from clips.models import Area, Clip, Discard, Feed, SiteTuning
+from wildlife_site.console.admin.base import Singleton, refusal_to_delete
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, tuning_fieldsets
 
 
@@ -38,18 +41,29 @@ class RefusesStalePage(forms.ModelForm):
 
 
 class AreaPageForm(RefusesStalePage, AreaForm):
-    pass
+    def clean_inbox(self) -> str:
+        """One within the home is made for it. With several machines, it may be on another."""
+        inbox = self.cleaned_data["inbox"]
+        path = Area(inbox=inbox).inbox_path
+        is_ours = path.is_relative_to(settings.HOME) or settings.STORAGE
+        if "inbox" in self.changed_data and not (is_ours or os.path.exists(path)):  # noqa: PTH110
+            raise ValidationError(f"There is no folder {path}. Check its spelling, or make it first.")
+        return inbox
 
 
 class SettingsPageForm(RefusesStalePage, TuningForm):
     pass
 
 
+HAS_FOOTAGE = "It has footage. Move its clips to another area first, in the library."
 VERSION = (None, {"fields": ["version"], "classes": ["hidden"]})
 
 
 class OffersRerun:
     def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        if not Clip.objects.exists() and "_save" in request.POST:  # the welcome then shows the next step
+            messages.success(request, "Saved.")
+            return redirect("home")
         library = reverse("library", query={"area": obj.pk} if isinstance(obj, Area) else None)
         offer = 'New footage follows this. For old clips, <a class="link" href="{}">choose and re-run</a>.'
         messages.info(request, format_html(offer, library))
@@ -89,6 +103,18 @@ class AreaAdmin(OffersRerun, ModelAdmin):
         return format_html(
             '<a class="link" href="{}">Choose species</a>', reverse("area_species", args=[area.pk])
         )
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        if (
+            Clip.objects.filter(area__in=objs).exists()
+            or Discard.objects.filter(camera__area__in=objs).exists()
+        ):
+            return refusal_to_delete(HAS_FOOTAGE)
+        if Feed.objects.filter(camera__area__in=objs).exists():
+            return refusal_to_delete("It has a live camera. Delete that first, under Cameras.")
+        # Its records of arrivals and imports go with it, although nobody may delete one alone.
+        deleted, counts, _, protected = super().get_deleted_objects(objs, request)
+        return deleted, counts, set(), protected
 
     def save_model(self, request: HttpRequest, obj: Area, form: forms.ModelForm, change: bool) -> None:
         areas.save(obj)

@@ -46,3 +46,8 @@ class Singleton:
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+def refusal_to_delete(reason: str) -> tuple[list[str], dict[str, int], set[str], list[str]]:
+    """For `get_deleted_objects`, which shows the reason as something that protects the row."""
+    return [], {}, set(), [reason]

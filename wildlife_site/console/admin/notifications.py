@@ -64,13 +64,16 @@ class RulesForm(FilteredForm):
 
 class NotifierForm(RulesForm):
     new_address = SecretField(
-        2000, label="Apprise address", help_text="Such as ntfys://topic or tgram://token/chat."
+        2000,
+        label="Where to send them",
+        help_text="For the ntfy app on a phone, ntfys://your-topic. For Telegram, tgram://token/chat. "
+        "Any other address that the Apprise library knows will do too.",
     )
 
     def clean_new_address(self) -> str:
         if (address := self.cleaned_data["new_address"]) and not notifications.is_valid_address(address):
             raise ValidationError(
-                "Apprise does not understand this. Give one address, as its documentation shows."
+                "This is no address that we understand. Give one, such as ntfys://your-topic."
             )
         return address
 

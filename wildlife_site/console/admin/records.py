@@ -63,8 +63,7 @@ class AiringAdmin(Record, ModelAdmin):
 
 @admin.register(StreamSession)
 class SessionAdmin(Record, ModelAdmin):
-    list_display = ["destination", "started_at", "ended_at", "end_reason", "sent"]
-    list_select_related = ["destination"]
+    list_display = ["destination_name", "started_at", "ended_at", "end_reason", "sent"]
 
     def sent(self, session: StreamSession) -> str:
         return f"{session.bytes_sent / 1e6:,.0f} MB"

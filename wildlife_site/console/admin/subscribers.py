@@ -14,7 +14,7 @@ from clips.addresses import WEB_SCHEMES, validate_address
 from clips.models import Area, Event
 from species.taxonomy.lists import ListError
 from wildlife_site.console.admin.secret_fields import SecretField
-from wildlife_site.console.responses import page
+from wildlife_site.console.pages.connections import NEW_WEBHOOK
 from wildlife_site.delivery import mqtt
 from wildlife_site.delivery.filters import Filter
 from wildlife_site.delivery.models import Broker, Watchdog, Webhook
@@ -133,7 +133,8 @@ class WebhookAdmin(SubscriberAdmin):
     fields = ["name", "new_address", "enabled", "areas", "species", "kinds"]
 
     def response_add(self, request: HttpRequest, obj: Webhook, *args: Any) -> HttpResponse:
-        return page(request, "webhook_added", "Webhook added", webhook=obj)
+        request.session[NEW_WEBHOOK] = obj.pk
+        return redirect("connections")
 
 
 @admin.register(Broker)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
@@ -17,6 +18,7 @@ from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminSelectWidget
 
+from wildlife_site.console.admin.base import refusal_to_delete
 from wildlife_site.web.access import active_superusers
 
 # Celery's results only serve its chords; a clip's stages say what happened.
@@ -24,6 +26,7 @@ admin.site.unregister([User, Group, results_admin.TaskResult, results_admin.Grou
 
 
 LAST_SUPERUSER = "That would leave no active superuser to manage the users. Make someone else one first."
+HAS_ACTED = "The log must keep what this user has done. To shut them out, untick Active on their page."
 
 
 def _are_the_last(users: Iterable[User]) -> bool:
@@ -82,7 +85,9 @@ class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         if _are_the_last(objs):
-            return [], {}, set(), [LAST_SUPERUSER]  # as something that protects them
+            return refusal_to_delete(LAST_SUPERUSER)
+        if LogEntry.objects.filter(user__in=objs).exists():
+            return refusal_to_delete(HAS_ACTED)
         return super().get_deleted_objects(objs, request)
 
     def save_model(self, request: HttpRequest, obj: User, form: forms.ModelForm, change: bool) -> None:

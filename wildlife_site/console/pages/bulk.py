@@ -49,7 +49,7 @@ DONE = {
     "move": "Moved",
     "drop_masks": "Removed the blurs and crop that came from another camera",
     "play_next": "Queued to play next",
-    **{what: f"Re-running from {stage.label}" for what, stage in RERUNS.items()},
+    **{what: f"Re-running from “{stage.label}”" for what, stage in RERUNS.items()},
 }
 
 

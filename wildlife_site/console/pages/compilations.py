@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
+from clips.durations import parse_duration
 from clips.models import Area
 from clips.models.footage import ClipQuerySet
 from highlights.posting import sources
@@ -15,7 +16,6 @@ from species.models import Species
 from species.moments import scoring
 from species.sightings.never_aired import airable
 from streaming.compilation import extras, jobs, service
-from clips.durations import parse_duration
 from streaming.compilation.files import has_its_video
 from streaming.compilation.orders import LONGEST_TITLE, Order
 from streaming.compilation.queries import withdrawn_parts
@@ -113,14 +113,14 @@ def order_compilation(request: HttpRequest) -> str:
     order = Order(
         duration_s=asked.pop("duration"), output=asked.pop("name"), area_id=area and area.pk, **asked
     )
-    return log(request, str(jobs.order(order)), "Ordered a compilation.")
+    return log(request, str(jobs.order_once(order)), "Ordered a compilation.")
 
 
 def order_film_of(request: HttpRequest, clips: ClipQuerySet) -> dict[str, Any]:
     ids = tuple(airable().filter(pk__in=clips).values_list("pk", flat=True)[: MOST_CHOSEN + 1])
     if not 0 < len(ids) <= MOST_CHOSEN:
         raise ValidationError(f"Select from 1 to {MOST_CHOSEN} published clips that may be aired.")
-    job = jobs.order(Order(extras.ROOMY_S + scoring.LONGEST_S * len(ids), clip_ids=ids, best=True))
+    job = jobs.order_once(Order(extras.ROOMY_S + scoring.LONGEST_S * len(ids), clip_ids=ids, best=True))
     return {"message": log(request, str(job), "Ordered a film."), "url": reverse("compilations")}
 
 

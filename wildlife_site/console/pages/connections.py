@@ -19,6 +19,8 @@ from wildlife_site.delivery.sender import Undelivered
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
 
+# In the session, until its secret has been shown.
+NEW_WEBHOOK = "new_webhook"
 ABOUT = {
     Notifier: ("Notifications", "To your phone or a chat, with the picture."),
     Email: ("E-mail", "The same, through your own mail account."),
@@ -50,7 +52,10 @@ def connections(request: HttpRequest) -> HttpResponse:
         log(request, token, "Made a token.")
         form = TokenForm()
     in_use = Token.objects.filter(revoked_at=None).select_related("made_by")
-    return page(request, "connections", "Connections", form=form, secret=secret, tokens=in_use)
+    webhook = Webhook.objects.filter(pk=request.session.pop(NEW_WEBHOOK, None)).first()
+    return page(
+        request, "connections", "Connections", form=form, secret=secret, tokens=in_use, webhook=webhook
+    )
 
 
 def panel(user: Any) -> dict[str, Any]:

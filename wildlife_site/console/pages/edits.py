@@ -17,7 +17,6 @@ from clips.models import Clip, Decision
 from clips.storage import originals
 from highlights import by_hand
 from highlights.models import HandPicked
-from species.models import Sighting
 from species.sightings import review
 from wildlife_site.console import fields
 from wildlife_site.console.responses import action, cleaned
@@ -100,7 +99,7 @@ def judge_sightings(request: HttpRequest) -> dict[str, Any]:
     with originals.looked_up(Clip.objects.filter(sightings__in=asked["sighting"])), transaction.atomic():
         for pk in asked["sighting"]:
             # One at a time, as a verdict can change the other sightings of its clip.
-            if (sighting := Sighting.objects.current().filter(pk=pk).first()) is None:
+            if (sighting := review.judgeable().filter(pk=pk).first()) is None:
                 raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
             made.append(review.give(asked["do"], sighting, _user(request), asked["name"]))
             log(request, sighting.clip, f"{made[-1]}.")

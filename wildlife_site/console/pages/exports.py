@@ -6,11 +6,10 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from clips.models import Area
 from species.exports import FORMATS
-from species.reports.scope import BLURS, USUAL_BLUR, CannotExport, Scope
-from wildlife_site.console.scope_form import ScopeForm
+from species.reports.scope import BLURS, USUAL_BLUR, CannotExport
 from wildlife_site.console.responses import page
+from wildlife_site.console.scope_form import ScopeForm
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
 
@@ -26,7 +25,9 @@ class ExportForm(ScopeForm):
 @only(is_operator)
 def export(request: HttpRequest) -> HttpResponseBase:
     from_report = {**request.GET.dict(), "area": request.GET.getlist("area")}
-    form = ExportForm(request.POST or None, initial={"recorder": request.session.get("recorder"), **from_report})
+    form = ExportForm(
+        request.POST or None, initial={"recorder": request.session.get("recorder"), **from_report}
+    )
     if form.is_valid():
         chosen = FORMATS[name := form.cleaned_data["format"]]
         try:
@@ -36,7 +37,9 @@ def export(request: HttpRequest) -> HttpResponseBase:
         else:
             request.session["recorder"] = form.scope.recorder
             log(request, ", ".join(map(str, form.scope.areas)) or "Every area", f"Exported as {name}.")
-            return download(chunks, chosen.media_type, f"wildlife-{name}-{timezone.localdate()}{chosen.suffix}")
+            return download(
+                chunks, chosen.media_type, f"wildlife-{name}-{timezone.localdate()}{chosen.suffix}"
+            )
     return page(request, "export", "Export", form=form)
 
 

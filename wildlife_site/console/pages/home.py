@@ -1,16 +1,21 @@
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from clips.models import Area, Clip
 from highlights.queries import published_highlights
-from species.models import Sighting
+from species.models import TO_REVIEW, Sighting
 from streaming.models import Destination
 from wildlife_site.console import listings
+from wildlife_site.console.pages.library import STATES
 from wildlife_site.console.responses import page
 from wildlife_site.ops.monitoring import totals
 from wildlife_site.web.access import is_operator, is_viewer, only
+
+CLIPS_TO_LOOK_AT = {"Clips to approve": "held", "Clips that failed": "failed", "Doubtful times": "doubtful"}
+MOST_COUNTED = 100
 
 
 class Step(NamedTuple):
@@ -41,6 +46,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "home",
         "Home",
         totals=counted,
+        to_look_at=_to_look_at() if is_operator(user) else [],
         sightings=listings.of_sightings(seen, 12),
         highlights=listings.of_highlights(published_highlights().order_by("-pk"), 4),
         charts={
@@ -53,6 +59,24 @@ def home(request: HttpRequest) -> HttpResponse:
 @only(is_operator)
 def how_to(request: HttpRequest) -> HttpResponse:
     return page(request, "how_to", "How to")
+
+
+def _to_look_at() -> list[tuple[str, str]]:
+    waiting: dict[str, tuple[QuerySet, str]] = {
+        "Names to confirm": (Sighting.objects.filter(TO_REVIEW), reverse("review"))
+    }
+    waiting |= {
+        text: (Clip.objects.filter(STATES[state][1]), reverse("library", query={"state": state}))
+        for text, state in CLIPS_TO_LOOK_AT.items()
+    }
+    counts = (
+        (text, rows.order_by()[: MOST_COUNTED + 1].count(), url) for text, (rows, url) in waiting.items()
+    )
+    return [
+        (f"{text}: {count if count <= MOST_COUNTED else f'over {MOST_COUNTED}'}", url)
+        for text, count, url in counts
+        if count
+    ]
 
 
 def _first_steps() -> list[Step]:

@@ -29,7 +29,7 @@ PUBLISHED_STATES = {
     "compilations": ("Compilations", Q()),
 }
 STATES = PUBLISHED_STATES | {
-    "in-flight": ("In flight", Q(status=Status.PROCESSING)),
+    "in-flight": ("Being processed", Q(status=Status.PROCESSING)),
     "held": ("Held", IS_HELD & ~Q(status=Status.DISCARDED)),
     "pulled": ("Pulled", Q(pulled_at__isnull=False)),
     "locked": ("Locked", Q(locked_at__isnull=False)),
@@ -69,6 +69,10 @@ def library(request: HttpRequest) -> HttpResponse:
     if not is_operator(user):
         form.fields["state"].choices = [(name, name) for name in states]  # type: ignore[attr-defined]
         form.fields["species"].queryset = fields.species_published()  # type: ignore[attr-defined]
+    # An old link may still name a species that is no longer offered.
+    names: Any = form.fields["species"]
+    in_use = names.queryset.filter(Exists(Sighting.objects.current().filter(species=OuterRef("pk"))))
+    names.widget.choices = [("", names.empty_label), *in_use.values_list("pk", "name")]
     rows: list[Any] = _page_of(form, user) if form.is_valid() else []
     return page(
         request,

@@ -28,7 +28,7 @@ def pause_stage(request: HttpRequest) -> str:
     asked = cleaned(PauseForm(request.POST))
     stage = asked["stage"]
     (dispatch.pause if asked["paused"] else dispatch.resume)(stage)
-    return log(request, "Pipeline", f"{'Paused' if asked['paused'] else 'Resumed'} {stage.label}.")
+    return log(request, "Pipeline", f"{'Paused' if asked['paused'] else 'Resumed'} “{stage.label}”.")
 
 
 @action

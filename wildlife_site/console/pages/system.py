@@ -4,6 +4,7 @@ import httpx
 from django.contrib import messages
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
+from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
@@ -13,12 +14,13 @@ from django.views.decorators.http import require_http_methods
 from clips.inference import choice
 from clips.models import Clip, StageRun
 from clips.models.stages import Priority, Stage
+from highlights.models import Highlight
+from streaming.models import Compilation
 from wildlife_site import celery_app, home
 from wildlife_site.console import settings_file
 from wildlife_site.console.responses import action, page
 from wildlife_site.console.settings_reading import as_text
 from wildlife_site.ops.disk import fresh_start
-from wildlife_site.ops.monitoring import totals
 from wildlife_site.ops.supervisor import workers
 from wildlife_site.ops.supervisor.flower import FLOWER
 from wildlife_site.web.access import is_operator, is_superuser, only
@@ -95,10 +97,11 @@ def start_afresh(request: HttpRequest) -> HttpResponse:
             return redirect("status")
         else:
             messages.error(request, "A fresh start is already under way.")
-    counts = totals.current(published_only=False)
-    return page(
-        request, "fresh_start", "Fresh start", phrases=PHRASES, totals=counts, videos=Clip.objects.count()
-    )
+    remade = Clip.objects.filter(original_deleted_at=None)
+    counts = remade.aggregate(videos=Count("pk"), kept_s=Sum("kept_s", filter=Q(expired_at=None), default=0))
+    counts["highlights"] = Highlight.objects.filter(clip__in=remade).count()
+    counts["compilations"] = Compilation.objects.count()
+    return page(request, "fresh_start", "Fresh start", phrases=PHRASES, counts=counts)
 
 
 @csrf_exempt  # Flower runs read-only, and its task list is fetched with a POST

@@ -18,6 +18,8 @@ from wildlife_site.console.responses import cleaned, page
 from wildlife_site.web import uploads
 from wildlife_site.web.access import is_operator, only
 
+LAST_AREA = "upload_area"  # in the session
+
 
 class FileForm(forms.Form):
     area = forms.ModelChoiceField(Area.objects.all())
@@ -31,11 +33,11 @@ class FileForm(forms.Form):
 
 @only(is_operator)
 def upload(request: HttpRequest) -> HttpResponse:
-    Area.objects.default()
     return page(
         request,
         "upload",
         "Upload",
+        chosen_area=request.session.get(LAST_AREA) or Area.objects.default().pk,
         areas=Area.objects.all(),
         camera_names=Camera.objects.values_list("name", flat=True).distinct(),
         batch=uuid.uuid4(),
@@ -53,6 +55,8 @@ async def upload_file(request: Any) -> HttpResponse:
     try:
         asked = await sync_to_async(cleaned)(FileForm(request.GET))
         path = uploads.checked_path(asked["path"])
+        if await request.session.aget(LAST_AREA) != asked["area"].pk:
+            await request.session.aset(LAST_AREA, asked["area"].pk)
         async with uploads.received(request) as (file, _):
             arrival = await sync_to_async(uploads.take)(
                 file,

@@ -94,7 +94,7 @@ def badges(clip: Clip) -> list[str]:
     if clip.status != Clip.Status.READY:
         return [clip.status, *["deleted"] * clip.is_only_a_record, *["locked"] * bool(clip.locked_at)]
     facts = {"pulled": clip.pulled_at, "held": clip.is_held, "aired": clip.aired_at, "used": clip.used_at}
-    facts["deleted"] = clip.expired_at
+    facts |= {"deleted": clip.expired_at, "being made again": getattr(clip, "is_due", False)}
     return ([name for name, holds in facts.items() if holds] or ["ready"]) + ["locked"] * bool(clip.locked_at)
 
 

@@ -29,8 +29,8 @@ FEW_DAYS, ENOUGH_DAYS = 7, 10
 OFFERED_RULE = {"kind": RetentionRule.Kind.DISCARDED, "days": "7"}
 # Each with what it is called, and what stops without it.
 SERVICES = {
-    "gpu": ("The worker that examines footage (gpu)", "no footage is being examined"),
-    "cpu": ("The worker that makes clips (cpu)", "no clips are being made"),
+    "gpu": ("The worker that examines footage", "no footage is being examined"),
+    "cpu": ("The worker that makes clips", "no clips are being made"),
     workers.HOUSEKEEPING: ("Housekeeping", "lost work is not sent again, and nothing is backed up"),
     workers.SOURCES: ("The watcher of inboxes, cards and cameras", "no footage comes in by itself"),
     workers.DELIVERY: ("The sender of messages", "nobody is told of anything, and no posted video is hidden"),
@@ -150,7 +150,7 @@ def cards() -> Iterator[Condition]:
 
 def disk(*, asks_the_bucket: bool) -> Iterator[Condition]:
     storage = partial(Condition, Kind.DISK, "away", if_well="The media storage answers.")
-    remedy = "Intake and work wait until it is back."
+    remedy = "New footage waits until it is back."
     try:
         if asks_the_bucket:
             store.check()

@@ -8,7 +8,8 @@ export function toast(message, isError = false) {
   setTimeout(() => note.remove(), isError ? 9000 : 3000 + 30 * message.length);
 }
 
-/** Resolves to the action's answer, or to null once the operator has been told why not. */
+/** Resolves to the action's answer, or else, once the operator has been told why not, to null if it was refused
+ * and to undefined if it never arrived. */
 export async function act(url, fields = []) {
   try {
     const response = await fetch(url, {
@@ -16,12 +17,12 @@ export async function act(url, fields = []) {
       body: new URLSearchParams(fields),
       headers: { Accept: "application/json", "X-CSRFToken": csrfToken() },
     });
+    if (response.redirected) return toast("You have been signed out. Reload the page to sign in again.", true);
     const answer = await response.json();
     if (answer.message) toast(answer.message, !response.ok);
     return response.ok ? answer : null;
   } catch {
     toast("That did not go through. Reload the page, and try again.", true);
-    return null;
   }
 }
 

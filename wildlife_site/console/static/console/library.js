@@ -1,9 +1,11 @@
 import { on } from "./actions.js";
 
-on("change", "#filters", (form) => {
-  // A year that is still being typed is a valid date too.
-  if ([...form.querySelectorAll("[type=date]")].every(({ value }) => !value || value > "1900")) form.submit();
-});
+// A date is valid after each digit, so one that is being typed is sent only once it is left.
+let isTyping = false, isUnsent = false;
+on("keydown", "#filters [type=date]", ({ form }, { key }) => (key === "Enter" ? form.submit() : (isTyping = true)));
+on("pointerdown", "#filters", () => (isTyping = false));
+on("change", "#filters :is(input, select)", ({ form, type }) => (type === "date" && isTyping ? (isUnsent = true) : form.submit()));
+on("focusout", "#filters [type=date]", ({ form }, { relatedTarget }) => isUnsent && relatedTarget?.form !== form && form.submit());
 document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
 const bulk = document.getElementById("bulk");

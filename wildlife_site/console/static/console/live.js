@@ -36,8 +36,12 @@ function expectNewsWithin(ms) {
   watchdog = setTimeout(connect, ms);
 }
 
-function showOffline(isOffline) {
-  document.getElementById("offline").hidden = !isOffline;
+// A websocket does not say why it was refused, so a page is asked whether the sign-in has ended.
+async function showOffline(isOffline) {
+  const signedOut = document.getElementById("signed-out");
+  const answer = isOffline && (await fetch(signedOut.dataset.check, { redirect: "manual" }).catch(() => null));
+  signedOut.hidden = answer?.type !== "opaqueredirect";
+  document.getElementById("offline").hidden = failures < 2 || !signedOut.hidden;
 }
 
 function update(name, html) {

@@ -42,7 +42,10 @@ function judge(verdict, name = "") {
   inOrder(async () => {
     const fields = [["do", verdict], ["name", name], ...judged.map((card) => ["sighting", card.dataset.sighting])];
     const answer = await act(toolbar.dataset.judge, fields);
-    if (!answer) return bringBack(judged);
+    if (!answer) {
+      bringBack(judged);
+      return name && mend(name, judged);
+    }
     history.push({ judged, decisions: answer.decisions });
     if (name && !recent.includes(name)) recent = [...recent, name].slice(-5);
     showTools();
@@ -50,10 +53,19 @@ function judge(verdict, name = "") {
   if (!cards().length) inOrder(loadMore);
 }
 
+function mend(name, judged) {
+  if (dialog.open) return; // they have gone on to another
+  selectWhere((card) => judged.includes(card));
+  dialog.querySelector("[name=name]").value = name;
+  dialog.showModal();
+}
+
 function undo() {
   inOrder(async () => {
-    const last = history.pop();
-    if (last && (await act(toolbar.dataset.undo, last.decisions.map((id) => ["decision", id])))) bringBack(last.judged);
+    const last = history.at(-1);
+    const answer = last && (await act(toolbar.dataset.undo, last.decisions.map((id) => ["decision", id])));
+    if (answer !== undefined) history.pop(); // or it never arrived, and can be tried again
+    if (answer) bringBack(last.judged);
     showTools();
   });
 }

@@ -97,7 +97,7 @@ class Command(BaseCommand):
             self.stderr.write(f"Not copied: {failure}")
         if later := media_copy.count_unknown_originals(media):
             self.stdout.write(
-                f"{media / 'originals'} also has {later:,} videos that these records do not know. "
+                f"{media / 'originals'} also has videos that these records do not know: {later:,}. "
                 "`wildlife process` takes them in."
             )
         return pulled

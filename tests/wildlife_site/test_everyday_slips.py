@@ -1,0 +1,119 @@
+"""What a new user does without thinking twice."""
+
+import pytest
+from django.test import Client
+from django.urls import reverse
+
+from clips.corrections import masks
+from clips.editing.boxes import Box
+from clips.models import Area, Arrival, Clip, Mask
+from species.models import Sighting, Species
+from species.sightings import review
+from species.taxonomy import lists
+from streaming.models import CompilationJob
+from tests.support.console import act, catch_up, refused
+from tests.support.footage import ANIMAL, scene
+from wildlife_site.console import settings_file
+
+
+@pytest.fixture
+def clip(driver, tmp_path):
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    return Clip.objects.get()
+
+
+def test_a_film_that_is_ordered_twice_is_made_once(clip, operator):
+    act(operator, "order_compilation", duration="1m", source="all", best="on")
+    assert "already" in refused(operator, "order_compilation", duration="1m", source="all", best="on")
+    assert CompilationJob.objects.count() == 1
+
+
+def test_what_cannot_be_deleted_says_why(clip, operator, admin_client):
+    act(operator, "write_note", clip.pk, note="Nice")
+    empty = Area.objects.create(name="Empty")
+    Arrival.objects.create(area=empty, source="a.txt", outcome="refused")
+    pages = [("auth_user", operator.user, "untick Active"), ("clips_area", clip.area, "Move its clips")]
+    for model, row, reason in pages:
+        assert (
+            reason in admin_client.post(reverse(f"admin:{model}_delete", args=[row.pk]), {"post": "yes"}).text
+        )
+    admin_client.post(reverse("admin:clips_area_delete", args=[empty.pk]), {"post": "yes"})
+    assert list(Area.objects.all()) == [clip.area]
+
+
+def test_only_typos_in_a_row_lock_a_name_out(operator, viewer):
+    def sign_in(name, password="a long password"):
+        return Client().post(reverse("admin:login"), {"username": name, "password": password}).status_code
+
+    assert [(sign_in("olive", "typo"), sign_in("olive")) for _ in range(6)] == [(200, 302)] * 6
+    for _ in range(5):
+        sign_in("olive", "a guess")
+        assert sign_in("vera") == 302
+    assert sign_in("olive") == 429
+
+
+def test_error_pages_have_the_console_s_style(viewer):
+    assert all(
+        "console/console.css" in viewer.get(url).text for url in ("/admin/library/9/", reverse("system"))
+    )
+
+
+def test_a_preview_of_an_import_writes_nothing_and_says_how_a_list_changes(
+    area, django_assert_max_num_queries
+):
+    Area.objects.update(species_list="Europe\nCoyote")
+    with django_assert_max_num_queries(100) as queries:
+        (change,) = settings_file.load("areas:\n  Creek:\n    species_list: |\n      Europe\n      Bobcat\n")
+    assert (change.before, change.after) == ("Removes: Coyote", "Adds: Bobcat")
+    assert not [one for one in queries if one["sql"].startswith(("UPDATE", "INSERT", "DELETE"))]
+
+
+def test_a_rejection_can_be_undone_and_the_name_confirmed_at_once(clip, driver, operator):
+    sighting = Sighting.objects.get()
+    rejected = act(operator, "judge_sightings", do="reject", sighting=sighting.pk)
+    catch_up(driver)
+    act(operator, "undo_decisions", decision=rejected["decisions"])
+    act(operator, "judge_sightings", do="confirm", sighting=sighting.pk)
+    catch_up(driver)
+    assert (Sighting.objects.get().is_confirmed, Clip.objects.get().status) == (True, "ready")
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("Isle of Man Wallaby", "Red-necked Wallaby"),
+        ("Calf of Man Mouse, Apodemus insularis", "Calf of Man Mouse"),
+        ("Bewick's Swan (juvenile)", "Tundra Swan"),
+        ("red fox (adult female)", "Red Fox"),
+        ("a man with a dog", None),
+        ("Neighbour, Homo sapiens", None),
+    ],
+)
+def test_names_as_they_are_typed(area, typed, name):
+    assert (None if review.names_a_person(typed) else review.taxon_named(typed, area).name) == name
+
+
+def test_a_pasted_list_may_end_in_a_total():
+    assert [one.name for one in lists.parse("Species\tCount\nRed Fox\t3\nTotal\t3")] == ["Red Fox"]
+
+
+def test_the_library_shows_what_a_new_blur_is_waiting_for_and_offers_only_names_in_use(clip, operator):
+    Species.objects.for_names("Dodo", "")
+    masks.redraw(clip.camera, [], [(Mask.Kind.BLUR, Box(0.5, 0.5, 0.6, 0.6))])
+    page = operator.get(reverse("library")).text
+    assert ("Being made again" in page, "Dodo" in page, ">Fox</option>" in page) == (True, False, True)
+
+
+def test_an_area_s_name_and_inbox_are_checked(operator, tmp_path):
+    def add(**fields):
+        return operator.post(reverse("admin:clips_area_add"), {"time_zone": "UTC", **fields})
+
+    assert add(name="Bäckens Ravine").status_code == 302
+    assert "Another area has this name" in add(name="BÄCKENS RAVINE").text
+    assert "There is no folder" in add(name="Wood", inbox=str(tmp_path / "missing")).text
+
+
+def test_home_says_what_is_worth_a_look(clip, operator):
+    Clip.objects.update(held_reason="It may be a person.", time_doubtful=False)
+    found = dict(operator.get(reverse("home")).context["to_look_at"])
+    assert list(found) == ["Names to confirm: 1", "Clips to approve: 1"]
