@@ -48,7 +48,7 @@ def camera_for(path: PurePath, area: Area, outer: Camera | None = None) -> Camer
         _inherit(camera, outer)
     elif (first := printable(path.parts[0])) != camera.name and len(path.parts) > 1:
         # An operator may have drawn masks while this folder's files counted as another camera's.
-        former = area.find_camera(first)
+        former = area.cameras.filter(name=first).first() or area.find_camera(first)
         if former := former or (None if first == name else area.find_camera(Camera.DEFAULT_NAME)):
             _inherit(camera, former)
     return camera

@@ -88,7 +88,8 @@ def test_the_default_profile(driver, tmp_path):
         "30/1",
         0,
     )
-    sent = sum(len(frame.picture) for frame in frames_in(BroadcastCopy.objects.get()))
+    padder = broadcast.Padder(Channel.load().profile)
+    sent = sum(len(padder.pad(frame.picture)) for frame in frames_in(BroadcastCopy.objects.get()))
     assert (int(picture["bit_rate"]) < 2e6, 8 * sent / 4) == (True, pytest.approx(6e6, rel=0.05))
 
 
