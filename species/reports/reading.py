@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models import Exists, F, OuterRef, Q, Subquery, Value
 
 from clips.media.recording_time import moment_in
 from clips.models import Clip
@@ -12,6 +13,19 @@ from clips.publishing import policy
 from species.models import CutSighting, Sighting
 from species.reports.scope import Scope
 from species.reports.visits import SEEN, Record, Visit, independent
+
+# What both kinds of sighting give a record.
+COLUMNS = ("species_id", "clip_id", "source_start_s", "source_end_s", "confidence", "model_name")
+ALIASES = {
+    "camera_id": F("clip__camera"),
+    "animals": F("count"),
+    "clip_hash": F("clip__sha256"),
+    "confirmed_at": F("decision__made_at"),
+    "time_source": F("clip__time_source"),
+    "photos": F("clip__photos_json"),
+    "recorded_at": F("clip__recorded_at"),
+    "triggered_at": F("clip__triggered_by__recorded_at"),
+}
 
 
 def has_an_animal() -> Q:
@@ -44,18 +58,19 @@ def visits_in(scope: Scope) -> list[Visit]:
 def records_in(clips: ClipQuerySet) -> Iterator[Record]:
     ids = clips.order_by().values("pk")
     shown = Sighting.objects.current().filter(clip__in=ids).order_by()
-    cut = CutSighting.objects.filter(clip__in=ids)
-    common = ["clip__recorded_at", "clip__photos_json", "source_start_s", "source_end_s", "clip__camera"]
-    common += ["species", "count", "clip", "clip__sha256", "decision__made_at", "confidence", "model_name"]
-    common += ["clip__time_source"]
-    for rows in (
-        shown.values_list("kind", *common, "pk", "merit", "is_repeat"),
-        cut.values_list(Value(SEEN), *common),
-    ):
-        for kind, recorded_at, photos, start_s, end_s, camera_id, species_id, *rest in rows:
-            # A burst's last moment would otherwise fall on the next photo.
-            start, end = (
-                moment_in(recorded_at, filmed_at(photos, at_s))
-                for at_s in (start_s, max(start_s, end_s - 0.01) if photos else end_s)
-            )
-            yield Record(camera_id, species_id, kind, start, end, recorded_at, *rest)
+    yield from map(
+        _record, shown.values(*COLUMNS, "kind", "merit", "is_repeat", sighting_id=F("pk"), **ALIASES)
+    )
+    yield from map(
+        _record, CutSighting.objects.filter(clip__in=ids).values(*COLUMNS, kind=Value(SEEN), **ALIASES)
+    )
+
+
+def _record(row: dict[str, Any]) -> Record:
+    start_s, end_s = row.pop("source_start_s"), row.pop("source_end_s")
+    if photos := row.pop("photos"):
+        end_s = max(start_s, end_s - 0.01)  # or it would fall on the next photo
+    recorded_at = row.pop("recorded_at")
+    start, end = (moment_in(recorded_at, filmed_at(photos, at_s)) for at_s in (start_s, end_s))
+    triggered_at = row.pop("triggered_at") or recorded_at
+    return Record(start=start, end=end, recorded_at=min(recorded_at, triggered_at), **row)

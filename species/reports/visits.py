@@ -16,7 +16,7 @@ class Record(NamedTuple):
     kind: str
     start: datetime
     end: datetime
-    recorded_at: datetime  # when its clip began
+    recorded_at: datetime  # when its clip began, or the burst that triggered that
     animals: int = 1
     clip_id: int = 0
     clip_hash: str = ""

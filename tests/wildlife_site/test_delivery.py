@@ -188,7 +188,7 @@ def test_the_test_button_and_its_refusals_keep_the_address_secret(hook, operator
     bad = operator.post(
         reverse("admin:delivery_notifier_add"), form | {"new_address": "nonsense://a-secret-path"}
     )
-    assert ("does not understand" in bad.text, "a-secret-path" in bad.text) == (True, False)
+    assert ("no address that we understand" in bad.text, "a-secret-path" in bad.text) == (True, False)
     operator.post(reverse("admin:delivery_notifier_add"), form | {"new_address": f"json://{hook.address}"})
     row = Notifier.objects.get(rules={"trouble": 5})
     act(operator, "try_subscriber", "notifier", row.pk)
