@@ -61,11 +61,11 @@ def seconds_for(call, *arguments):
 
 
 def prices_of(detector):
-    frame = np.zeros((*detector.input_size((1280, 720))[::-1], 3), np.uint8)
-    return {
-        "whole": seconds_for(detector.detect, [frame]),
-        "quick": seconds_for(detector.detect_quickly, frame),
-    }
+    """Without choosing among its boxes, of which random weights give thousands."""
+    size = detector.input_size((1280, 720))
+    frames = [np.zeros((*size[::-1], 3), np.uint8)]
+    networks = {"whole": detector.network, "quick": detector.rough_network}
+    return {kind: seconds_for(detector.candidates_in, one, frames, size) for kind, one in networks.items()}
 
 
 def seconds_for_a_name():
