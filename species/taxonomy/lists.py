@@ -158,7 +158,9 @@ def _cells(line: str) -> list[str]:
     line = re.sub(r"(?i)\b(common|scientific|latin|english|species)_name\b", r"\1 name", line)
     cells = next(csv.reader([SEPARATORS.sub(",", line)], skipinitialspace=True), [])
     cells = [" ".join(cell.split()).strip("*\"'.") for cell in cells]
-    return [] if _key(next(filter(None, cells), "")).rstrip("0123456789 ") in TOTALS else cells
+    is_total = any(_key(cell).rstrip("0123456789 ") in TOTALS for cell in cells)
+    # "Total" may also head a column of counts.
+    return [] if is_total and not _is_header(cells) else cells
 
 
 def _is_header(cells: list[str]) -> bool:

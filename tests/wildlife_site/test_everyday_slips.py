@@ -93,8 +93,11 @@ def test_names_as_they_are_typed(area, typed, name):
     assert (None if review.names_a_person(typed) else review.taxon_named(typed, area).name) == name
 
 
-def test_a_pasted_list_may_end_in_a_total():
-    assert [one.name for one in lists.parse("Species\tCount\nRed Fox\t3\nTotal\t3")] == ["Red Fox"]
+@pytest.mark.parametrize(
+    "text", ["Species\tCount\nRed Fox\t3\nTotal\t3", "Total,Species,Notes\n3,Red Fox,Shy\n3,TOTAL,"]
+)
+def test_a_pasted_list_may_end_in_a_total(text):
+    assert [one.name for one in lists.parse(text)] == ["Red Fox"]
 
 
 def test_the_library_shows_what_a_new_blur_is_waiting_for_and_offers_only_names_in_use(clip, operator):
