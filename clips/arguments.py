@@ -1,4 +1,4 @@
-"""Dates and areas on the command line."""
+"""Dates, lengths and areas on the command line."""
 
 import re
 from argparse import ArgumentTypeError
@@ -8,6 +8,7 @@ from datetime import date, datetime
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
+from clips.durations import parse_duration
 from clips.models import Area
 
 
@@ -21,6 +22,13 @@ def day_or_moment(text: str) -> date:
         raise ArgumentTypeError(
             f"write {text!r} with the year first, as in 2026-06-01 or '2026-06-01 18:00'"
         ) from None
+
+
+def duration(text: str) -> float:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None
 
 
 def area_or_new(name: str | None, say: Callable[[str], object]) -> Area:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from clips.editing.boxes import Box
+from clips.editing.boxes import WHOLE_FRAME, Box
 
 WIDTH_PX = 640
 # The pan is only roughly known, so its surroundings are sought this far around, as a share of the frame.
@@ -22,7 +22,7 @@ def has_stayed(box: Box, before: np.ndarray, now: np.ndarray, pan: tuple[float, 
     """Its surroundings are found in the earlier picture, and it must be in the same place among them."""
     size = now.shape[1], now.shape[0]
     # Only what both pictures show.
-    in_both = Box(0, 0, 1, 1).shared(Box(0, 0, 1, 1).moved(*pan).grown(-0.01))
+    in_both = WHOLE_FRAME.shared(WHOLE_FRAME.moved(*pan).grown(-0.01))
     if box.shared_area(in_both) < box.area / 2:
         return False
     around = box.grown(max(box.size, SOUGHT_WITHIN)).shared(in_both)

@@ -22,7 +22,7 @@ from species.exports.taxa import name_and_rank
 from species.exports.zipping import zipped
 from species.models import Species
 from species.reports import reading
-from species.reports.scope import CannotExport, Scope, with_sightings
+from species.reports.scope import CannotExport, Scope, require_places, with_sightings
 from species.reports.visits import Visit, independent
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
@@ -63,10 +63,7 @@ class Package:
         self._species = Species.objects.in_bulk({one.first.species_id for one, _ in self._visits})
         if not self._clips.exists():
             raise CannotExport("There is no footage in that area and time, and a package cannot be empty.")
-        if unplaced := sorted({one.camera.area.name for one in self._deployments if not one.camera.place}):
-            raise CannotExport(
-                f"Camtrap DP needs coordinates. Give some to {', '.join(unplaced)}, under Areas."
-            )
+        require_places((one.camera for one in self._deployments), "Camtrap DP")
 
     def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
         deployments = list(map(self._deployment, self._deployments))

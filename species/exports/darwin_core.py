@@ -8,7 +8,7 @@ from species.exports.grid_references import LETTER_M, square_at
 from species.exports.tables import as_csv
 from species.exports.taxa import name_and_rank
 from species.reports.report import Report
-from species.reports.scope import HALF_DIAGONAL, CannotExport, Scope
+from species.reports.scope import HALF_DIAGONAL, CannotExport, Scope, require_places
 from species.reports.visits import HEARD, Visit
 
 COLUMNS = """
@@ -28,8 +28,7 @@ def stream(scope: Scope) -> Iterator[bytes]:
     # Nobody has checked the name of an animal that was cut for a person, and no scheme could.
     visits = [one for one in report.visits if one.is_confirmed or not one.is_cut]
     cameras = set(map(report.camera_of, visits))
-    if unplaced := sorted({one.area.name for one in cameras if not one.place}):
-        raise CannotExport(f"Darwin Core needs coordinates. Give some to {', '.join(unplaced)}, under Areas.")
+    require_places(cameras, "Darwin Core")
     places = {camera: _place(camera, scope) for camera in cameras}
     return as_csv(
         COLUMNS.split(), (_occurrence(one, report) | places[report.camera_of(one)] for one in visits)

@@ -4,7 +4,7 @@ import sys
 import tempfile
 import zipfile
 from abc import ABC, abstractmethod
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from collections.abc import Collection, Iterator
 from dataclasses import fields
 from datetime import timedelta
@@ -13,17 +13,13 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from clips.arguments import day_or_moment, existing_area
-from clips.durations import parse_duration
+from clips.arguments import day_or_moment, duration, existing_area
 from clips.errors import in_words
 from species.reports.scope import USUAL_GAP, CannotExport, Scope
 
 
 def gap(text: str) -> timedelta:
-    try:
-        return timedelta(seconds=parse_duration(text))
-    except ValueError as error:
-        raise ArgumentTypeError(str(error)) from None
+    return timedelta(seconds=duration(text))
 
 
 class WritingCommand(BaseCommand, ABC):

@@ -1,6 +1,6 @@
 """What a report or an export covers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from pathlib import Path
@@ -96,6 +96,11 @@ class Scope:
     def shared_clips(self) -> ClipQuerySet:
         """Not those that are held or pulled, or that have yet to be examined."""
         return (self.all_clips() & policy.reportable()).filter(edit_list_json__isnull=False)
+
+
+def require_places(cameras: Iterable[Camera], standard: str) -> None:
+    if unplaced := sorted({one.area.name for one in cameras if not one.place}):
+        raise CannotExport(f"{standard} needs coordinates. Give some to {', '.join(unplaced)}, under Areas.")
 
 
 def with_sightings(clips: QuerySet[Clip]) -> Iterator[Any]:

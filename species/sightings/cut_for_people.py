@@ -1,6 +1,6 @@
 """Records the animals that came while a person was near, so that they still count as visits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clips.corrections.timeline import claims_in
 from clips.editing import spans
@@ -35,23 +35,22 @@ def record(clip: Clip, appearances: Sequence[Appearance], model_name: str) -> No
             model_name=model_name,
             decision_id=one.decision_id,
         )
-        for one in cut
-        if not _may_be_the_person(one, clip)
+        for one in _not_the_person(cut, clip)
     )
 
 
-def _may_be_the_person(appearance: Appearance, clip: Clip) -> bool:
-    """Its name could be anything's, it is where a person is, or an operator has said that it is a person."""
+def _not_the_person(appearances: Sequence[Appearance], clip: Clip) -> Iterator[Appearance]:
+    """Leaves out any whose name or place fits a person, or that an operator has called one."""
+    if not appearances:  # which spares reading the scan
+        return
     checklist = lists.checklist_for(clip.area)
-    if (
-        is_vague(appearance.name)
-        or checklist.is_within(appearance.name, APE)
-        or checklist.is_within(APE, appearance.name)
-    ):
-        return True
     claimed = [claim.trail for claim in claims_in(clip).values()]
-    if appearance.trails and share_covered(appearance.trails, claimed) >= SAME_ANIMAL_SHARE:
-        return True
-    (whole,) = spans.pad([Span(appearance.spans[0].start, appearance.spans[-1].end)], 0.5, 0.5)
-    people = (one.span for one in clip.decisions.corrections() if one.action == Action.PERSON)
-    return any(not spans.subtract([span], [whole]) for span in people)
+    marked = [one.span for one in clip.decisions.corrections() if one.action == Action.PERSON]
+    for one in appearances:
+        name_fits = (
+            is_vague(one.name) or checklist.is_within(one.name, APE) or checklist.is_within(APE, one.name)
+        )
+        place_fits = one.trails and share_covered(one.trails, claimed) >= SAME_ANIMAL_SHARE
+        whole = spans.pad([Span(one.spans[0].start, one.spans[-1].end)], 0.5, 0.5)
+        if not (name_fits or place_fits or any(not spans.subtract([span], whole) for span in marked)):
+            yield one

@@ -25,9 +25,12 @@ from species.taxonomy.tree import is_vague
 
 
 def seen_in(clip: Clip) -> list[Appearance]:
+    return _kept(_seen_anywhere_in(clip), clip)
+
+
+def _kept(found: Sequence[Appearance], clip: Clip) -> list[Appearance]:
     """Within its kept spans: what is cut may be a person whom the detector also took for an animal."""
     kept = clip.edit_list.kept if clip.edit_list else []
-    found = _seen_anywhere_in(clip)
     return [replace(one, spans=shown) for one in found if (shown := spans.intersect(one.spans, kept))]
 
 
@@ -41,9 +44,10 @@ def heard_in(clip: Clip) -> list[Appearance]:
 
 @transaction.atomic
 def refresh(clip: Clip) -> None:
-    _record(clip, Sighting.Kind.SEEN, seen_in(clip), _model_behind(clip, Seen))
+    seen, sight_model = _seen_anywhere_in(clip), _model_behind(clip, Seen)
+    _record(clip, Sighting.Kind.SEEN, _kept(seen, clip), sight_model)
     _record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard))
-    cut_for_people.record(clip, _seen_anywhere_in(clip), _model_behind(clip, Seen))
+    cut_for_people.record(clip, seen, sight_model)
     events.announce_changes(clip.as_queryset())
     withdrawal.follow(clip.as_queryset())
 

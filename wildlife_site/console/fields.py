@@ -1,6 +1,5 @@
 """Form fields that several pages share."""
 
-from datetime import date
 from typing import Any
 
 from django import forms
@@ -9,13 +8,14 @@ from django.db.models import QuerySet
 
 from clips.models import Camera
 from species.models import Species
+from species.reports.scope import EARLIEST, LATEST
 from wildlife_site.ops.monitoring import totals
 
 
 class DayField(forms.DateField):
     widget = forms.DateInput({"type": "date"})
     input_formats = ["%Y-%m-%d"]
-    default_validators = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2200, 1, 1))]
+    default_validators = [MinValueValidator(EARLIEST), MaxValueValidator(LATEST)]
 
 
 class IdField(forms.IntegerField):

@@ -1,5 +1,5 @@
 import signal
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 
-from clips.arguments import day_or_moment, existing_area
-from clips.durations import parse_duration
+from clips.arguments import day_or_moment, duration, existing_area
 from clips.errors import BadFootage, Outage
 from clips.media.runner import FfmpegError
 from clips.models import Clip
@@ -20,13 +19,6 @@ from streaming.compilation.orders import LONGEST_TITLE, CannotCompile, Order
 from streaming.compilation.selection import SOURCES
 from streaming.compilation.service import make_compilation
 from streaming.models import SideFile
-
-
-def duration(text: str) -> float:
-    try:
-        return parse_duration(text)
-    except ValueError as error:
-        raise ArgumentTypeError(error) from None
 
 
 def clock(seconds: float) -> str:

@@ -17,7 +17,7 @@ from clips.models import Area, Clip
 from clips.models.footage import filmed_at
 from clips.models.languages import ENGLISH, LANGUAGES
 from clips.publishing import policy
-from species.models import LocalName, Sighting, Species
+from species.models import Sighting, Species
 from species.naming import learning
 from species.reports import activity
 from species.reports.activity import Activity, Place, Record
@@ -57,12 +57,9 @@ class FilterForm(forms.Form):
 def species_list(request: HttpRequest) -> HttpResponse:
     counts = totals.current(published_only=not is_operator(request.user)).species
     best = queries.best_first().filter(species=OuterRef("pk"), kind=Sighting.Kind.SEEN)
-    local = LocalName.objects.filter(language=Area.objects.default().language).order_by("-is_own")
     rows = Species.objects.annotate(best=Subquery(best.values("pk")[:1])).in_bulk([one.id for one in counts])
-    local_names = dict(
-        reversed(local.filter(key__in=[one.key for one in rows.values()]).values_list("key", "name"))
-    )
-    listed = [(rows[one.id], local_names.get(rows[one.id].key), one) for one in counts if one.id in rows]
+    names = translations.names_in(Area.objects.default().language, rows.values())
+    listed = [(rows[one.id], names[rows[one.id]], one) for one in counts if one.id in rows]
     return page(request, "species_list", "Species", listed=listed, areas=Area.objects.all())
 
 
