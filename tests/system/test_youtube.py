@@ -6,6 +6,7 @@ import random
 import pytest
 
 from tests.support.footage import ANIMAL, noise_with, scene
+from tests.support.google.channel import Refusal
 from tests.support.google.server import CLIENT_ID, CLIENT_SECRET, Google
 from tests.support.home import Home, wait_for
 from tests.support.receiver import KEY, Receiver, clip_hz, clips_heard
@@ -103,3 +104,16 @@ def test_an_upload_that_is_killed_ends_as_one_video_which_a_pull_makes_private(s
     site.do("clips", do="pull", clip=1)
     wait_for(lambda: google.channel.privacies() == ["private"], "it to be made private")
     site.wait_until_page_says("1 video on YouTube has been made private")
+
+
+def test_a_video_is_made_private_through_every_kind_of_refusal(site):
+    google = site.google
+    site.do("clips", do="restore", clip=1)
+    site.do("post-film/1", privacy="public")
+    wait_for(lambda: google.channel.privacies() == ["public"], "the video")
+
+    replies = [(500, "backendError"), (403, "quotaExceeded"), (403, "forbidden"), *[(401, "authError")] * 3]
+    google.faults["videos.update"] = [Refusal(*one) for one in replies]
+    site.do("clips", do="pull", clip=1)
+    wait_for(lambda: google.channel.privacies() == ["private"], "it to be made private")
+    assert google.faults["videos.update"] == []
