@@ -49,6 +49,7 @@ class EditList:
     damaged: list[Span] = field(default_factory=list)
     leads: list[Span] = field(default_factory=list)
     repeats: list[Span] = field(default_factory=list)
+    unwanted_sound: list[Span] = field(default_factory=list)  # in the whole original, kept or not
 
     def looks_like(self, other: "EditList") -> bool:
         """Whether both give the same published clip."""
@@ -63,6 +64,7 @@ class EditList:
             "damaged",
             "leads",
             "repeats",
+            "unwanted_sound",
         ]
         return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 

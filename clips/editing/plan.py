@@ -106,6 +106,7 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
     unwanted = sounds.unwanted(listening, tuning, wary=wary, wild_canids=facts.opinion.wild_canids)
     unwanted += corrections.spans_of(facts.corrections, Action.MUTE)
     unwanted = [Span(0, facts.duration_s)] if tuning.replace_all_sound else unwanted
+    unwanted = spans.intersect(unwanted, listening.audible)
     clean = spans.subtract(listening.audible, unwanted)
     # Sound that is reused as a replacement must pass the stricter check for voices. Nor may it come from what
     # an operator has cut, which may have been cut for a voice.
@@ -116,7 +117,8 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
     return replace(
         cuts,
         steady_noise=spans.intersect(sounds.under_steady_noise(listening), spans.merge(played)),
-        replaced=spans.intersect(spans.intersect(unwanted, listening.audible), cuts.kept),
+        replaced=spans.intersect(unwanted, cuts.kept),
+        unwanted_sound=unwanted,
         sound=sound,
         crossfade_s=tuning.crossfade_ms / 1000,
     )

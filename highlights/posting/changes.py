@@ -27,7 +27,7 @@ def why_to_hide(posted: EditList, span: Span, now: EditList | None, decided: Ite
         taken_out += [
             (Action.PERSON, spans.subtract(now.people, posted.people)),
             (Action.CUT, now.cut_by_hand),
-            (Action.MUTE, spans.subtract(now.replaced, posted.replaced)),
+            (Action.MUTE, spans.subtract([*now.replaced, *now.unwanted_sound], posted.replaced)),
         ]
     for action, times in taken_out:
         reason, used = reasons[action]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, Subquery, Value
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 
 from clips.media.recording_time import moment_in
 from clips.models import Clip
@@ -57,13 +57,15 @@ def visits_in(scope: Scope) -> list[Visit]:
 
 def records_in(clips: ClipQuerySet) -> Iterator[Record]:
     ids = clips.order_by().values("pk")
-    shown = Sighting.objects.current().filter(clip__in=ids).order_by()
-    yield from map(
-        _record, shown.values(*COLUMNS, "kind", "merit", "is_repeat", sighting_id=F("pk"), **ALIASES)
-    )
+    yield from records_of(Sighting.objects.current().filter(clip__in=ids))
     yield from map(
         _record, CutSighting.objects.filter(clip__in=ids).values(*COLUMNS, kind=Value(SEEN), **ALIASES)
     )
+
+
+def records_of(sightings: QuerySet[Sighting]) -> Iterator[Record]:
+    rows = sightings.order_by().values(*COLUMNS, "kind", "merit", "is_repeat", sighting_id=F("pk"), **ALIASES)
+    return map(_record, rows)
 
 
 def _record(row: dict[str, Any]) -> Record:

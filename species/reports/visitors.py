@@ -1,11 +1,16 @@
-"""Who came, and how often."""
+"""Who came, and how often, for films and the channel's cards."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db.models import Count, Max, QuerySet
 
 from clips.inference.protocols import ANIMAL
 from species.models import Sighting
+from species.reports import reading
+from species.reports.scope import USUAL_GAP
+from species.reports.visits import independent
 from species.taxonomy.tree import is_vague
 
 
@@ -13,14 +18,28 @@ class Visitor(NamedTuple):
     species_id: int
     name: str
     scientific_name: str
-    visits: int
+    times: int
 
 
-def among(seen: QuerySet[Sighting]) -> list[Visitor]:
-    """The commonest first, and broad groups such as "Bird" last. "Animal" is left out."""
+def by_sightings(seen: QuerySet[Sighting]) -> list[Visitor]:
+    """The database does the counting, so this suits a whole archive. "Animal" is left out."""
     named = seen.filter(is_repeat=False).exclude(species__name=ANIMAL).order_by()
     rows = named.values_list("species", "species__name", "species__scientific_name").annotate(
         Max("local_name"), Count("pk")
     )
-    found = (Visitor(pk, local or name, scientific, count) for pk, name, scientific, local, count in rows)
-    return sorted(found, key=lambda one: (is_vague(one.name), -one.visits, one.name))
+    return _in_order(
+        Visitor(pk, local or name, scientific, count) for pk, name, scientific, local, count in rows
+    )
+
+
+def by_visits(seen: QuerySet[Sighting]) -> list[Visitor]:
+    """Counts visits as the report does. A sighting whose time is doubtful is a visit of its own."""
+    visits = independent(reading.records_of(seen.filter(clip__time_doubtful=False)), USUAL_GAP)
+    counts = Counter(one.first.species_id for one in visits)
+    counts.update(seen.filter(clip__time_doubtful=True, is_repeat=False).values_list("species", flat=True))
+    return _in_order(one._replace(times=counts[one.species_id]) for one in by_sightings(seen))
+
+
+def _in_order(visitors: Iterable[Visitor]) -> list[Visitor]:
+    """The commonest first, and broad groups such as "Bird" last."""
+    return sorted(visitors, key=lambda one: (is_vague(one.name), -one.times, one.name))

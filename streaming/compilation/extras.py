@@ -37,10 +37,10 @@ class Extras:
         self._best_first = [
             one.sighting for one in sorted(excerpts, key=lambda one: -one.score) if one.sighting
         ]
-        everyone = visitors.among(seen := selection.seen(order))
+        everyone = visitors.by_visits(seen := selection.seen(order))
         shown = set(seen.filter(clip__in=self._clip_ids).values_list("species", flat=True))
         self._visitors = [one for one in everyone if one.species_id in shown]
-        self._visits, self._unshown = sum(one.visits for one in everyone), len(everyone) - len(self._visitors)
+        self._visits, self._unshown = sum(one.times for one in everyone), len(everyone) - len(self._visitors)
         dated = seen.filter(clip__time_doubtful=False).order_by("clip__recorded_at")
         days = [one.clip.local_time.date() for one in (dated.first(), dated.last()) if one]
         if order.is_weekly and order.since and order.until:
@@ -56,7 +56,7 @@ class Extras:
         if not self._visitors:
             return cards.title(self._best_picture, "Thank you for watching", "", self._look, size)
         shown, others = self._visitors[: cards.MOST_TILES], self._visitors[cards.MOST_TILES :]
-        tiles = [Tile(self._picture_of(one), one.name, pictures.visits(one.visits)) for one in shown]
+        tiles = [Tile(self._picture_of(one), one.name, pictures.visits(one.times)) for one in shown]
         names = [*(one.name for one in others), *[f"{self._unshown} more"] * bool(self._unshown)]
         more = f"and {', '.join(names)}" if names else ""
         return cards.tiles("Who came", self._summary, tiles, self._look, size, more)

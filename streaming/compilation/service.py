@@ -15,6 +15,7 @@ from clips.inference.protocols import ANIMAL
 from clips.json_values import from_json, to_json
 from clips.models import Clip, Output
 from clips.models.outputs import Place
+from clips.models.stages import Stage
 from clips.pipeline import events
 from clips.publishing import policy, withdrawal
 from clips.sources.files import printable
@@ -137,7 +138,7 @@ def _footage(excerpt: Excerpt, order: Order, look: Look) -> film.Footage:
         raise CannotCompile(f"{clip.name} has just been pulled or cut again. Try again.")
     if not store.exists(key):
         raise CannotCompile(
-            f"The published files of {clip.name} are missing. Re-run it from Render in the console."
+            f"The published files of {clip.name} are missing. Re-run it from “{Stage.RENDER.label}”."
         )
     return film.Footage(
         key, labels.of(clip, look) if order.captions else None, excerpt.start_s, excerpt.slowed

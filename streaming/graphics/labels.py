@@ -54,13 +54,14 @@ def of(clip: Clip, look: Look) -> Labelling:
         clip, ((one, edit_list.audible_in_cut(one.spans)) for one in records.heard_in(clip))
     )
     changes = [edge for times in (*on_screen.values(), *audible.values()) for span in times for edge in span]
-    edges = [0.0]
-    for edge in sorted([*changes, *_minutes(clip, edit_list)]):
-        if min(edge - edges[-1], timeline.cut_duration_s - edge) >= SHORTEST_S:
+    edges = [0.0, timeline.cut_duration_s]
+    # The clock comes second, so that a new minute never displaces an animal's coming or going.
+    for edge in [*sorted(changes), *(() if clip.time_doubtful else _minutes(clip, edit_list))]:
+        if min(abs(edge - one) for one in edges) >= SHORTEST_S and edge < timeline.cut_duration_s:
             edges.append(round(edge, 3))
 
     labels: list[Label] = []
-    for cut in (Span(*pair) for pair in pairwise([*edges, timeline.cut_duration_s])):
+    for cut in (Span(*pair) for pair in pairwise(sorted(edges))):
         names = _during(cut, on_screen) or _nearest(cut, on_screen)
         words = Words(
             ", ".join(name for name, _ in names),

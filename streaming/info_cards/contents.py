@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 from django.db.models import F, Max, QuerySet
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from clips.inference.protocols import ANIMAL
@@ -48,7 +49,7 @@ def from_the_records() -> Iterator[Contents]:
     if week := _week(seen):
         yield week
     # With more species than cards, they take turns by the day.
-    everyone = [one for one in visitors.among(seen) if not is_vague(one.name)]
+    everyone = [one for one in visitors.by_sightings(seen) if not is_vague(one.name)]
     first = (
         timezone.localdate().toordinal() * MOST_SPECIES % len(everyone) if len(everyone) > MOST_SPECIES else 0
     )
@@ -82,7 +83,7 @@ def _week(seen: QuerySet[Sighting]) -> Contents | None:
     last_day = timezone.localdate(now if is_this_week else latest)
     first_day = last_day - WEEK + timedelta(days=1)
     that_week = dated.filter(clip__in=for_the_channel().recorded_between(first_day, last_day))
-    everyone = visitors.among(that_week)
+    everyone = visitors.by_visits(that_week)
     best = [
         (one, _pictured(that_week.filter(species=one.species_id)).first())
         for one in everyone[: cards.MOST_TILES]
@@ -94,7 +95,7 @@ def _week(seen: QuerySet[Sighting]) -> Contents | None:
     words = (
         title,
         pictures.dates(first_day, last_day),
-        [(one.name, pictures.visits(one.visits)) for one, _ in shown],
+        [(one.name, pictures.visits(one.times)) for one, _ in shown],
         more,
     )
     return Contents(Kind.WEEK, Kind.WEEK, title, [one for _, one in shown], words, partial(_tiles, *words))
@@ -110,7 +111,7 @@ def _species(visitor: Visitor, seen: QuerySet[Sighting]) -> Contents | None:
         for area, at in dated.values_list("clip__area", "clip__recorded_at")[:MOST_COUNTED]
     ]
     facts = [
-        f"{pictures.visits(visitor.visits)} so far",
+        f"{visitor.times:,} sighting{pluralize(visitor.times)} so far",
         *(f"Last seen on {pictures.dates(at.date(), at.date())}" for at in times[:1]),
     ]
     for at in times if len(times) >= ENOUGH_FOR_HOURS else ():

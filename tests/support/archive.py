@@ -167,7 +167,7 @@ def pages():
         "cameras",
         "compilations",
         "system",
-        "how_to",
+        "help",
         "youtube",
     )
     lists = ("clips_area", "clips_arrival", "clips_sitetuning", "streaming_channel", "streaming_destination")

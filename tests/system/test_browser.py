@@ -143,7 +143,7 @@ def test_typing_a_date_choosing_species_and_being_signed_out(home, running):
         page.click("text=Save the list")
         expect(page.locator("#toasts")).to_contain_text("Added: 0. Removed: 1.")
 
-        page.goto("/admin/how-to/")
+        page.goto("/admin/help/")
         home.query("DELETE FROM django_session")
         expect(page.locator("#signed-out")).to_be_visible()
         expect(page.locator("#offline")).to_be_hidden()

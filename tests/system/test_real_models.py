@@ -40,9 +40,16 @@ def test_the_demo(tmp_path):
     assert re.search(r"cat-and-a-voice.mp4: ready.* Replaced [3-8]", running.output)
     assert "empty-lawn.mp4: discarded. No animal" in running.output
 
-    (compilation,) = (tmp_path / "home-demo/compilations").glob("*.mp4")
-    frames = frames_of(compilation).astype(int)[:, :70]  # above the captions
-    assert len(frames) > 20 * 30
+    assert re.search(r"burst-2.jpg: ready.* Seen: Domestic Cat", running.output)
+    assert "neighbour.jpg: discarded" in running.output
+
+    demo = tmp_path / "home-demo"
+    (film,) = demo.glob("compilations/*.mp4")
+    assert len(frames_of(film)) > 15 * 30
+    assert "Domestic Cat" in (demo / "report.html").read_text()
+    ((key,),) = Home(demo).query("SELECT key FROM clips_output WHERE kind = 'video' AND clip_id = 2")
+    frames = frames_of(demo / "media" / key).astype(int)
+    assert len(frames) == pytest.approx(100, abs=10)
     assert np.abs(frames - frames[0]).mean(axis=(1, 2, 3)).max() < 3  # the cat, and never the person
 
 
@@ -179,4 +186,5 @@ def test_an_install_outside_the_checkout(tmp_path, source):
     with home.up() as running, running.browser() as (browser, site):
         page = browser.get(f"{site}/admin/library/1/").text
         assert "<video" in page
+        assert all(browser.get(f"{site}/admin/help/{name}").ok for name in ("", "pictures/home.webp"))
         assert all(browser.get(site + url).ok for url in re.findall(r'(?:href|src)="(/static/[^"]+)"', page))

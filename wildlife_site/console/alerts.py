@@ -36,19 +36,16 @@ class Alert:
 
 
 def current() -> list[Alert]:
-    """Trouble is urgent. The rest are only worth knowing."""
-    troubles = health.assess().troubles[:MOST_TROUBLES]
-    urgent = [Alert(one.if_not, one.remedy, one.url, is_urgent=True) for one in troubles]
-    return [
-        *urgent,
-        *_disk(),
-        *_publishing(),
-        *_posts(),
-        *_birdnet(),
-        *_sources(),
-        *_deliveries(),
-        *_footage(),
-    ]
+    return [*of_troubles(health.assess()), *notices()]
+
+
+def of_troubles(found: health.Health) -> list[Alert]:
+    return [Alert(one.if_not, one.remedy, one.url, is_urgent=True) for one in found.troubles[:MOST_TROUBLES]]
+
+
+def notices() -> list[Alert]:
+    """What is worth knowing, but is no trouble."""
+    return [*_disk(), *_publishing(), *_posts(), *_birdnet(), *_sources(), *_deliveries(), *_footage()]
 
 
 def _disk() -> Iterator[Alert]:

@@ -13,7 +13,7 @@ SECTIONS = {
         ("Species", "raven", "species_list", is_viewer),
         ("Report", "summarize", "report", is_operator),
         ("Review", "fact_check", "review", is_operator),
-        ("How to", "help", "how_to", is_operator),
+        ("Help", "help", "help", is_operator),
     ],
     "Footage": [
         ("Upload", "upload", "upload", is_operator),

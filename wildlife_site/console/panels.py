@@ -32,7 +32,12 @@ def gauges(user: Any) -> dict[str, Any]:
 
 
 def all_is_well(user: Any) -> dict[str, Any]:
-    return {"health": health.assess()}
+    found = health.assess()
+    return {"health": found, "alerts": alerts.of_troubles(found)}
+
+
+def notices(user: Any) -> dict[str, Any]:
+    return {"alerts": alerts.notices()}
 
 
 def channel(user: Any) -> dict[str, Any]:
@@ -92,8 +97,9 @@ def models(user: Any) -> dict[str, Any]:
 
 PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
     "header": (is_viewer, header),
-    "gauges": (is_operator, gauges),
+    "gauges": (is_viewer, gauges),
     "health": (is_operator, all_is_well),
+    "notices": (is_operator, notices),
     "backups": (is_operator, backups.panel),
     "channel": (is_viewer, channel),
     "youtube_connection": (is_operator, youtube.connection_panel),

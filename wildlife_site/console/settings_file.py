@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
@@ -82,17 +81,27 @@ def load(text: str, *, agreed: str = "") -> list[Change]:
     given = entries_of(top.pop("settings", None), list(Tuning.model_fields)) | top
     if len({name.strip().casefold() for name in listed}) < len(listed):
         raise ValidationError("Two of its areas have the same name.")
-    # A preview writes nothing, and so holds up no other work.
-    with transaction.atomic() if agreed else nullcontext():
-        site = SiteTuning.objects.first() or SiteTuning()
-        areas = {name: Area.objects.named(name) or Area(name=name) for name in listed}
-        changes = list(_load_site(site, given))
-        changes += [one for name, node in listed.items() for one in _load_area(areas[name], node)]
-        if digest(changes) == agreed:
-            site.save()
-            for area in areas.values():
-                save_area(area)
+    # Checking a long species list is slow, so it is done before the transaction, where it holds up no work.
+    stored = _stored()
+    site = SiteTuning.objects.first() or SiteTuning()
+    areas = {name: Area.objects.named(name) or Area(name=name) for name in listed}
+    changes = list(_load_site(site, given))
+    changes += [one for name, node in listed.items() for one in _load_area(areas[name], node)]
+    if digest(changes) != agreed:
+        return changes
+    with transaction.atomic():
+        if _stored() != stored:
+            raise ValidationError(
+                "Somebody has just saved other settings, so nothing was changed. Try again."
+            )
+        site.save()
+        for area in areas.values():
+            save_area(area)
     return changes
+
+
+def _stored() -> list[object]:
+    return [*SiteTuning.objects.values(), *Area.objects.values()]
 
 
 def _load_site(site: SiteTuning, given: dict[str, yaml.Node]) -> Iterator[Change]:

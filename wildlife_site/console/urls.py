@@ -19,6 +19,7 @@ from wildlife_site.console.pages import (
     home,
     library,
     live_cameras,
+    manual,
     media,
     photos,
     posts,
@@ -34,7 +35,8 @@ from wildlife_site.console.pages import (
 
 pages = [
     path("", home.home, name="home"),
-    path("how-to/", home.how_to, name="how_to"),
+    path("help/", manual.manual, name="help"),
+    path("help/<path:name>", manual.manual, name="help"),
     path("status/", status.status, name="status"),
     path("library/", library.library, name="library"),
     path("library/<int:clip_id>/", clip.clip_page, name="clip"),

@@ -89,7 +89,7 @@ def test_sound_that_was_borrowed_from_elsewhere_in_the_clip_counts():
     pieces = [SoundPiece(Span(0, 2), CLIP, 0), SoundPiece(Span(2, 4), CLIP, 20)]
     posted = EditList([Span(0, 4)], [], [], [], replaced=[Span(2, 4)], sound=pieces)
     reasons = [
-        changes.why_to_hide(posted, span, replace(posted, replaced=[Span(2, 4), Span(20, 21)]), [])
+        changes.why_to_hide(posted, span, replace(posted, unwanted_sound=[Span(2, 4), Span(20, 21)]), [])
         for span in (Span(0, 2), Span(0, 4))
     ]
     assert reasons == ["", changes.SOUND]

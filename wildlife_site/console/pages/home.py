@@ -56,11 +56,6 @@ def home(request: HttpRequest) -> HttpResponse:
     )
 
 
-@only(is_operator)
-def how_to(request: HttpRequest) -> HttpResponse:
-    return page(request, "how_to", "How to")
-
-
 def _to_look_at() -> list[tuple[str, str]]:
     waiting: dict[str, tuple[QuerySet, str]] = {
         "Names to confirm": (Sighting.objects.filter(TO_REVIEW), reverse("review"))

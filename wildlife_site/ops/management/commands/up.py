@@ -44,7 +44,7 @@ class Command(BaseCommand):
             "folder", nargs="?", type=Path, help="take in this folder too, leaving it unchanged"
         )
         parser.add_argument(
-            "--demo", action="store_true", help="show it working on made-up clips, in a home of its own"
+            "--demo", action="store_true", help="show it working on made-up footage, in a home of its own"
         )
         parser.add_argument(
             "--host", default="127.0.0.1", help="0.0.0.0 opens the console to the home network"

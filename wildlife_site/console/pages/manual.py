@@ -1,0 +1,60 @@
+"""Shows the manual in docs/ as the console's help, so that there is one text for both."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from django.http import FileResponse, Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import reverse
+from django.utils.safestring import mark_safe
+from django.utils.text import slugify
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from wildlife_site.console import navigation
+from wildlife_site.console.responses import page
+from wildlife_site.web.access import is_operator, only
+
+FOLDER, CONTENTS = Path(__file__).resolve().parents[3] / "docs", "README.md"
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+@only(is_operator)
+def manual(request: HttpRequest, name: str = CONTENTS) -> HttpResponseBase:
+    """Its addresses are the files' own paths, so the links between them work as they are."""
+    if (file := files().get(name)) is None:
+        raise Http404
+    if file.suffix != ".md":
+        return FileResponse(file.open("rb"), content_type="image/webp")
+    _, title, _, *body = MARKDOWN.parse(file.read_text(encoding="utf-8"))
+    for token, following in pairwise(body):
+        if token.type == "heading_open":
+            token.attrSet("id", slugify(following.content))
+        token.children = token.children and list(_linked(token.children, file.parent))
+    text = mark_safe(MARKDOWN.renderer.render(body, MARKDOWN.options, {}))
+    return page(request, "manual", title.content, text=text, is_contents=name == CONTENTS)
+
+
+@cache
+def files() -> dict[str, Path]:
+    found = (*FOLDER.rglob("*.md"), *FOLDER.rglob("*.webp"))
+    return {file.relative_to(FOLDER).as_posix(): file for file in found}
+
+
+def _linked(tokens: list[Token], folder: Path) -> Iterator[Token]:
+    """A page's name in bold leads to that page. A link to a file outside the manual leads nowhere."""
+    pages = {title: url for links in navigation.SECTIONS.values() for title, _, url, _ in links}
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if token.type == "link_open":
+            target = urlsplit(str(token.attrs["href"]))
+            if not (target.scheme or (folder / target.path).resolve().is_relative_to(FOLDER)):
+                token.attrs.clear()
+        if before and before.type == "strong_open" and token.content in pages:
+            yield Token("link_open", "a", 1, attrs={"href": reverse(pages[token.content])})
+            yield token
+            yield Token("link_close", "a", -1)
+        else:
+            yield token

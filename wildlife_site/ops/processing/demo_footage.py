@@ -1,0 +1,93 @@
+"""A week at two made-up cameras, from scikit-image's public-domain photos."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from clips.inference import samples
+from clips.media.conforming import film_encoder
+from clips.media.converter import rgb_as_bt709
+from clips.media.pcm import Pcm, samples_in
+from clips.storage.scratch import scratch_folder
+
+SIZE, FRAME_RATE, VOICE_S = (768, 432), 10, 3
+Picture = Callable[[], Image.Image]
+When = tuple[int, time]  # how many days ago, and the time of day
+
+
+def _cat() -> Image.Image:
+    return _filling(samples.cat())
+
+
+def _cat_turned() -> Image.Image:
+    return ImageOps.mirror(_cat())
+
+
+def _cat_at_night() -> Image.Image:
+    return ImageOps.grayscale(_cat()).convert("RGB")
+
+
+def _person() -> Image.Image:
+    return _filling(samples.person()[:320])
+
+
+def _lawn() -> Image.Image:
+    return Image.fromarray(samples.lawn(SIZE))
+
+
+# Each video's time, what it shows for how many seconds, and when a voice is heard.
+VIDEOS: dict[str, tuple[When, list[tuple[Picture, int]], float | None]] = {
+    "Back door/cat-person-cat.mp4": ((1, time(7, 42)), [(_cat, 9), (_person, 2), (_cat, 9)], None),
+    "Back door/cat-and-a-voice.mp4": ((3, time(18, 5)), [(_cat_turned, 12)], 5.0),
+    "Back door/empty-lawn.mp4": ((4, time(13, 20)), [(_lawn, 6)], None),
+}
+PHOTOS: dict[str, tuple[When, Picture]] = {
+    "Hedge/burst-1.jpg": ((2, time(6, 31, 0)), _cat),
+    "Hedge/burst-2.jpg": ((2, time(6, 31, 2)), _cat_turned),
+    "Hedge/cat-at-night.jpg": ((5, time(23, 14)), _cat_at_night),
+    "Hedge/neighbour.jpg": ((6, time(11, 2)), _person),
+}
+
+
+def write(folder: Path, zone: ZoneInfo) -> None:
+    """Leaves the files that an earlier demo wrote, so that they count as duplicates."""
+
+    def moment(when: When) -> datetime:
+        return datetime.combine(datetime.now(zone).date() - timedelta(days=when[0]), when[1], zone)
+
+    for name in (*VIDEOS, *PHOTOS):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    for name, (when, shots, voice_at_s) in VIDEOS.items():
+        if not (folder / name).exists():
+            _write_video(folder / name, shots, voice_at_s, moment(when))
+    for name, (when, picture) in PHOTOS.items():
+        if not (folder / name).exists():
+            exif, taken = Image.Exif(), f"{moment(when):%Y:%m:%d %H:%M:%S}"
+            exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+            picture().save(folder / name, quality=92, exif=exif)
+
+
+def _write_video(
+    path: Path, shots: list[tuple[Picture, int]], voice_at_s: float | None, at: datetime
+) -> None:
+    with scratch_folder() as scratch:
+        sound, video = Pcm.silence(scratch / "sound.pcm"), scratch / path.name
+        sound.add(0, samples.breeze(sum(seconds for _, seconds in shots))[:, None].repeat(2, axis=1))
+        if voice_at_s:
+            sound.add(samples_in(voice_at_s), samples.babble(VOICE_S)[:, None])
+        with film_encoder(SIZE, FRAME_RATE, sound, video) as encoder:
+            for picture, seconds in shots:
+                frame = rgb_as_bt709(np.asarray(picture()))
+                for _ in range(seconds * FRAME_RATE):
+                    encoder.write(frame)
+        os.utime(video, (at.timestamp(), at.timestamp()))
+        video.replace(path)
+
+
+def _filling(photo: np.ndarray) -> Image.Image:
+    return ImageOps.fit(Image.fromarray(photo), SIZE, Image.Resampling.LANCZOS)
