@@ -1,4 +1,4 @@
-# Example rules for Prometheus, for a job named wildlife. See docs/operations.md.
+# Example rules for Prometheus, for a job named wildlife. See docs/reference/operations.md.
 groups:
   - name: wildlife
     rules:

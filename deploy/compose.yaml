@@ -1,4 +1,4 @@
-# The server, with PostgreSQL, Redis and SeaweedFS. Other machines can join it: see docs/machines.md.
+# The server, with PostgreSQL, Redis and SeaweedFS. Other machines can join it: see docs/reference/machines.md.
 # Put a SECRET of letters and digits in deploy/.env, and then: docker compose -f deploy/compose.yaml up -d
 
 x-wildlife: &wildlife

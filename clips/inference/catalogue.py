@@ -76,6 +76,7 @@ def _from_hub(source: str, sha256_by_name: dict[str, str]) -> tuple[Weights, ...
 
 
 # Its author's usual thresholds for animals are 0.2 for v5a, and 0.3 to 0.4 for the v1000 models.
+# He publishes none for people, so ours are cautious guesses.
 MEGADETECTOR_V5A = _megadetector(
     "v5.0",
     "md_v5a.0.1.pt",
@@ -123,6 +124,9 @@ DETR = ModelSpec(
         },
     ),
     stand_in=True,
+    # Chosen on our sample footage. 21 of 23 stills of animals reach 0.6, but a shadow can reach 0.99, which
+    # is why its animals need a second opinion. People scored 0.85 or more, and empty scenes up to 0.53. Most
+    # cars scored 0.79 or more, and other things up to 0.55.
     thresholds={Subject.ANIMAL: 0.6, Subject.PERSON: 0.7, Subject.VEHICLE: 0.7},
 )
 BIOCLIP = ModelSpec(
@@ -156,8 +160,8 @@ SIGLIP = ModelSpec(
     ),
     stand_in=True,
     input_px=224,
-    even_odds=0.7,
-    same_species=0.93,
+    even_odds=0.7,  # chosen on half of our sample photos
+    same_species=0.93,  # in those photos, two different species came no closer than 0.92
 )
 # The same files, so where SigLIP does both jobs it is downloaded and loaded once.
 WITNESS = replace(SIGLIP, kind=Kind.WITNESS, stand_in=False)

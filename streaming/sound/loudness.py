@@ -6,9 +6,11 @@ import scipy
 from clips.audio.listening import GAIN_WINDOW_S, LISTENING_DB, levels_db
 from clips.media.pcm import RATE, Pcm, samples_in
 
+# A quiet clip is turned up no further than would bring its hiss to this level.
 HISS_CEILING_DB = -50.0
 PEAK_CEILING_DB = -1.0
 MOST_LIFT_DB, MOST_BED_LIFT_DB = 12.0, 30.0
+# The usual loudness of television.
 TARGET_LUFS = -24.0
 TARGET_POWER = 10 ** ((TARGET_LUFS + 0.691) / 10)
 # The ear's weighting at 48 kHz, from ITU-R BS.1770.

@@ -190,7 +190,7 @@ def test_no_plan_shows_a_person_or_plays_a_voice(animals, people, voices):
 
 
 def test_every_setting_is_in_the_docs():
-    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     assert [
         name
         for name, one in Tuning.model_fields.items()

@@ -1,4 +1,4 @@
-"""Django's settings, one subject to a file. docs/running.md lists the variables that they read."""
+"""Django's settings, one subject to a file. docs/reference/running.md lists their variables."""
 
 from wildlife_site.settings.database import *  # noqa: F403
 from wildlife_site.settings.logs import *  # noqa: F403
