@@ -72,7 +72,7 @@ def require_room(size: int = 0) -> None:
         if space.waiting <= size < space.total - space.floor and size:  # not for one that can never fit
             with suppress(RedisError):
                 cache.set(WAITING_SIZE, size, 2 * settings.INTAKE_RETRY_S)
-        raise NoRoom("There is too little free disk space, so intake waits until there is room.")
+        raise NoRoom("There is too little free disk space, so new footage waits until there is room.")
 
 
 def note_reading() -> None:

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from clips.editing.spans import Span
 from clips.models import Clip, Event
 from clips.publishing import pulls, withdrawal
+from species.moments import ranking
+from species.reports import visitors
 from species.sightings import review
 from species.taxonomy.tree import shipped
 from streaming.compilation import film, jobs, selection, weekly
@@ -93,6 +95,18 @@ def test_a_film_has_its_cards_chapters_thumbnail_and_loudness(clips, tmp_path):
     assert (tmp_path / "a.chapters.txt").read_text().startswith("00:00 Raccoon")
     assert ffprobe(tmp_path / "a.thumb.jpg")["streams"][0]["width"] == 1280
     assert not Clip.objects.exclude(used_at=None)
+
+
+def test_a_film_counts_visits_as_the_report_does(clips):
+    def counted():
+        return {one.name: one.times for one in visitors.by_visits(ranking.seen())}
+
+    assert counted() == {"Fox": 2, "Raccoon": 1}
+    foxes = Clip.objects.filter(sightings__species__name="Fox")
+    foxes.update(recorded_at=clips[0].recorded_at)
+    assert counted() == {"Fox": 1, "Raccoon": 1}
+    foxes.update(time_doubtful=True)
+    assert counted() == {"Fox": 2, "Raccoon": 1}
 
 
 @pytest.mark.slow

@@ -252,6 +252,9 @@ def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, 
         [(n, pytest.approx(4.7, abs=0.3))] for n in (0, 1)
     ]
     assert "48-hour" in StreamSession.objects.last().end_reason
+    name = Destination.objects.get().name
+    Destination.objects.all().delete()
+    assert {one.destination_name for one in StreamSession.objects.all()} == {name}
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from tests.support.home import ROOT, Home, wait_for
 from tests.support.photos import photo
 
 pytestmark = [pytest.mark.slow, needs_chromium]
+GUIDE, IS_CUT_OFF = "/admin/help/guide/correcting.md", "(one) => one.scrollWidth > one.clientWidth"
 CAPTION = "[...player.textTracks[0]?.cues ?? []].map((cue) => cue.text).join()"
 
 
@@ -131,7 +132,7 @@ def test_reviewing_by_keyboard(home, running):
         assert verdicts() == [("name", "Coyote"), ("name", "Fox")]
 
 
-def test_typing_a_date_choosing_species_and_being_signed_out(home, running):
+def test_typing_a_date_choosing_species_revoking_and_being_signed_out(home, running):
     with console_in_browser(running, allowed_errors=["WebSocket connection"], locale="en-US") as page:
         page.goto("/admin/library/?since=2020-01-01")
         page.focus("[name=since]")
@@ -143,8 +144,19 @@ def test_typing_a_date_choosing_species_and_being_signed_out(home, running):
         page.click("text=Save the list")
         expect(page.locator("#toasts")).to_contain_text("Added: 0. Removed: 1.")
 
-        page.goto("/admin/help/")
+        page.goto("/admin/connections/")
+        page.fill("[name=name]", "A script")
+        page.click("text=Make a token")
+        page.wait_for_selector("text=Revoke")
+        questions = []
+        page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+        page.click("text=Revoke")
+        assert questions == ["Whatever uses this token will stop working. Revoke it?"]
+
+        page.goto("/admin/library/2/")
         home.query("DELETE FROM django_session")
+        page.click("button:has-text('Star')")
+        expect(page.locator("#toasts")).to_contain_text("You have been signed out")
         expect(page.locator("#signed-out")).to_be_visible()
         expect(page.locator("#offline")).to_be_hidden()
 
@@ -162,11 +174,39 @@ def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
             "nav a[href^='/admin/']", "links => links.map((link) => link.pathname)"
         )
         assert len(links) > 15
-        for url in [*links, "/admin/library/1/", "/admin/review/discarded/", "/admin/system/fresh-start/"]:
+        for url in [
+            *links,
+            "/admin/library/1/",
+            "/admin/review/discarded/",
+            "/admin/system/fresh-start/",
+            GUIDE,
+        ]:
             assert page.goto(url).ok, url
             assert page.evaluate("document.documentElement.scrollWidth") <= 375, url
+        page.goto("/admin/")
+        expect(page.locator(".tile").first).to_be_in_viewport()
+        expect(page.locator(".help-link")).to_be_in_viewport()
+        page.goto("/admin/library/")
+        expect(page.locator("[name=until]")).to_be_in_viewport(ratio=1)
+        assert page.eval_on_selector_all(".tile small", f"lines => lines.filter({IS_CUT_OFF}).length") == 0
+        page.goto("/admin/clips/arrival/")
+        label = "cell => getComputedStyle(cell, '::before').content"
+        assert "Select" not in page.eval_on_selector("tbody tr > *", label)
         assert page.goto("/flower/").ok
         expect(page.locator("text=gpu@")).to_be_visible()
+
+
+def test_upload_offers_the_area_that_was_last_used(home, running, tmp_path):
+    home.python("from clips.models import Area; [Area.objects.create(name=one) for one in ('Ash', 'Yew')]")
+    (notes := tmp_path / "notes.txt").write_text("No footage")
+    with console_in_browser(running, allowed_errors=["400"]) as page:
+        page.goto("/admin/upload/")
+        expect(page.locator("[name=area] :checked")).to_have_text("Home")
+        page.select_option("[name=area]", label="Yew")
+        page.set_input_files("#files", notes)
+        expect(page.locator("#summary")).to_contain_text("1 not taken")
+        page.reload()
+        expect(page.locator("[name=area] :checked")).to_have_text("Yew")
 
 
 @pytest.mark.long

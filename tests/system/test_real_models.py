@@ -47,7 +47,9 @@ def test_the_demo(tmp_path):
     (film,) = demo.glob("compilations/*.mp4")
     assert len(frames_of(film)) > 15 * 30
     assert "Domestic Cat" in (demo / "report.html").read_text()
-    ((key,),) = Home(demo).query("SELECT key FROM clips_output WHERE kind = 'video' AND clip_id = 2")
+    ((key,),) = Home(demo).query(
+        "SELECT key FROM clips_output WHERE kind = 'video' ORDER BY clip_id DESC LIMIT 1"
+    )
     frames = frames_of(demo / "media" / key).astype(int)
     assert len(frames) == pytest.approx(100, abs=10)
     assert np.abs(frames - frames[0]).mean(axis=(1, 2, 3)).max() < 3  # the cat, and never the person

@@ -83,7 +83,7 @@ def test_a_small_disk_that_fills_up_loses_nothing_and_work_resumes(tmp_path):
         wait_for(
             lambda: home.query("SELECT 1 FROM clips_arrival WHERE reason LIKE '%disk%'"), "intake to wait"
         )
-        assert (second.exists(), "intake is paused" in session.get(site).text) == (True, True)
+        assert (second.exists(), "new footage is waiting" in session.get(site).text) == (True, True)
 
         (disk / "other-files").unlink()
         wait_for(lambda: home.query("SELECT status FROM clips_clip") == [("ready",)] * 2, "both clips")

@@ -157,7 +157,7 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
                 assert "<img src=x" not in response.text, url
                 shown_as_text += escape(HOSTILE) in response.text
             is_page = name in ours and "/do/" not in url and name != "original_photo"  # this clip has none
-            if is_page and name not in ("flower", "upload_file", "preview_file", "axis_snapshot"):
+            if is_page and name not in ("flower", "upload_file", "preview_file", "axis_snapshot", "help"):
                 allowed = (
                     name in FOR_VIEWERS
                     or (client is operator and name != "fresh_start")

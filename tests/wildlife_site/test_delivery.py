@@ -71,6 +71,7 @@ def test_a_webhook_is_signed_and_catches_up_in_order(visit, hook, operator):
         True,
         False,
     )
+    assert (added.request["REQUEST_METHOD"], Webhook.objects.count()) == ("GET", 1)  # so a reload adds none
     review.give("confirm", visit(), None)
     hook.status = 500
     with pytest.raises(Undelivered, match="status 500"):

@@ -144,7 +144,7 @@ def test_below_the_floor_caches_go_but_not_the_next_hour(driver, operator, tmp_p
     with pytest.raises(Outage, match="too little free disk"):
         driver.take(scene(tmp_path / "more.mp4", 1))
     page = operator.get(reverse("home")).text
-    assert ("intake is paused" in page, "kind=discarded&amp;days=7" in page) == (True, True)
+    assert ("new footage is waiting" in page, "kind=discarded&amp;days=7" in page) == (True, True)
 
     # Its copy is made again before its turn comes.
     Clip.objects.filter(pk=first.pk).update(aired_at=timezone.now())

@@ -1,19 +1,23 @@
 """What a new user does without thinking twice."""
 
+import re
+
 import pytest
+from django.core.exceptions import ValidationError
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from clips.corrections import masks
 from clips.editing.boxes import Box
-from clips.models import Area, Arrival, Clip, Mask
+from clips.models import Area, Arrival, Clip, Mask, Pause
 from species.models import Sighting, Species
 from species.sightings import review
 from species.taxonomy import lists
 from streaming.models import CompilationJob
-from tests.support.console import act, catch_up, refused
+from tests.support.console import act, catch_up, hidden_fields, refused
 from tests.support.footage import ANIMAL, scene
-from wildlife_site.console import settings_file
+from wildlife_site.console import navigation, settings_file
 
 
 @pytest.fixture
@@ -120,3 +124,54 @@ def test_home_says_what_is_worth_a_look(clip, operator):
     Clip.objects.update(held_reason="It may be a person.", time_doubtful=False)
     found = dict(operator.get(reverse("home")).context["to_look_at"])
     assert list(found) == ["Names to confirm: 1", "Clips to approve: 1"]
+
+
+def test_home_has_its_trouble_first_and_its_other_warnings_after_the_animals(clip, operator):
+    Pause.objects.create(stage="gate")
+    page = operator.get(reverse("home")).text
+    order = ["need your attention", "is not running", "What visited lately", "Paused: Looking for animals"]
+    assert sorted(order, key=page.index) == order
+
+
+def test_the_welcome_leads_from_each_step_to_the_next(area, operator):
+    def next_step():
+        return operator.get(reverse("home")).context["next_step"].title
+
+    Area.objects.update(name=Area.objects.FIRST_NAME, latitude=None, longitude=None)
+    url, steps = reverse("admin:clips_area_change", args=[area.pk]), [next_step()]
+    for place in ({}, {"latitude": 51.5, "longitude": -1.2}):
+        fields = hidden_fields(operator.get(url)) | {"name": "Wood", "time_zone": "UTC", "_save": ""}
+        assert operator.post(url, fields | place).url == reverse("home")
+        steps.append(next_step())
+    assert steps == ["Name your area", "Set its place", "Add footage"]
+
+
+def test_an_import_is_checked_outside_its_transaction_and_undoes_no_other_save(area, monkeypatch):
+    text, check = "areas: {Creek: {latitude: 50, longitude: 1}}", settings_file._check
+    agreed = settings_file.digest(settings_file.load(text))
+
+    def while_someone_saves(*arguments):
+        check(*arguments)
+        Area.objects.update(inbox_paused=True)
+
+    monkeypatch.setattr(settings_file, "_check", while_someone_saves)
+    with pytest.raises(ValidationError, match="just saved"):
+        settings_file.load(text, agreed=agreed)
+    assert Area.objects.values_list("inbox_paused", "latitude").get() == (True, area.latitude)
+
+
+def test_a_reset_does_not_count_a_clip_that_it_would_keep(clip, admin_client):
+    def warning():
+        return re.search("made from (.*?) of", admin_client.get(reverse("fresh_start")).text)[1]
+
+    assert warning() == "1 clip: 4 s"
+    Clip.objects.update(original_deleted_at=timezone.now())
+    assert warning() == "0 clips: 0 s"
+
+
+def test_no_page_says_1_days_or_1_clips(clip, operator):
+    Clip.objects.update(time_doubtful=False)
+    pages = [url for links in navigation.SECTIONS.values() for _, _, url, may in links if may(operator.user)]
+    urls = [*map(reverse, pages), reverse("clip", args=[clip.pk]), reverse("camera", args=[clip.camera_id])]
+    text = " ".join(re.sub("<[^>]*>", " ", operator.get(url, follow=True).text) for url in urls)
+    assert re.findall(r"(?<![\d.,:-])1\s+(?:[\w-]*day|clip|visit|file|video|photo|sighting)s\b", text) == []

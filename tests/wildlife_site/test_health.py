@@ -124,7 +124,7 @@ def test_home_the_doctor_and_the_messages_agree(
         with suppress(CommandError):
             call_command("doctor", stdout=(said := io.StringIO()))
         faults = [line for line in said.getvalue().splitlines() if line.startswith("FAULT")]
-        return operator.get(reverse("home")).text.partition('id="health"')[2].partition("</h2>")[0], faults
+        return operator.get(reverse("home")).text.partition('id="health"')[2].partition("<section")[0], faults
 
     monkeypatch.setattr(doctor, "CHECKS", {"Health": doctor.services.running})
     monkeypatch.setattr(doctor.services.Services, "claim", lambda self: False)

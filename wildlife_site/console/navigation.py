@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.http import HttpRequest
@@ -46,6 +47,16 @@ SECTIONS = {
     ],
 }
 FOLDED = ("Set up", "Records")
+# Each page of the guide, and the names of the URLs that it helps with, as patterns.
+GUIDES = {
+    "first-animals": "upload|sd_cards|clips_area_.*",
+    "correcting": "review.*|similar|clip|cameras?",
+    "going-on-air": "youtube|streaming_.*",
+    "sharing": "highlight|compilations?|auth_user_.*",
+    "reporting": "report|visits|export|species.*",
+    "leaving-it-running": "connections|delivery_.*|backups|disk",
+    "when-something-is-wrong": "status|system|clips_arrival_.*",
+}
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
@@ -66,3 +77,8 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
                 }
             )
     return sections
+
+
+def help_url(url_name: str) -> str:
+    guide = next((name for name, pages in GUIDES.items() if re.fullmatch(pages, url_name)), None)
+    return reverse("help", args=[f"guide/{guide}.md"] if guide else [])

@@ -1,3 +1,4 @@
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -47,7 +48,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "Home",
         totals=counted,
         to_look_at=_to_look_at() if is_operator(user) else [],
-        sightings=listings.of_sightings(seen, 12),
+        sightings=sorted(listings.of_sightings(seen, 12), key=attrgetter("clip.local_time"), reverse=True),
         highlights=listings.of_highlights(published_highlights().order_by("-pk"), 4),
         charts={
             "hour": {"labels": [f"{hour:02d}" for hour in range(24)], **counted.by_hour},

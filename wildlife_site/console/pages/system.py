@@ -127,7 +127,7 @@ def flower(request: HttpRequest, path: str) -> HttpResponse:
             )
     except httpx.TransportError:
         return HttpResponse(
-            "Flower could not be started. It needs “wildlife up”, whose log web.log may say more.",
+            "The task monitor could not be started. It needs “wildlife up”, whose log web.log may say more.",
             status=503,
             content_type="text/plain; charset=utf-8",
         )

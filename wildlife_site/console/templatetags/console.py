@@ -8,7 +8,8 @@ from clips.media.recording_time import TimeSource
 from clips.models import Clip
 from clips.sizes import in_units
 from species.models import Sighting
-from wildlife_site.console import panels
+from wildlife_site.console import navigation, panels
+from wildlife_site.web.access import is_operator
 
 register = template.Library()
 
@@ -25,6 +26,15 @@ register.filter("size", in_units)
 @register.simple_tag(takes_context=True)
 def panel(context: Any, name: str) -> str:
     return format_html('<div data-live="{}">{}</div>', name, panels.render(name, context.request.user))
+
+
+@register.simple_tag(takes_context=True)
+def help_link(context: Any) -> str:
+    """The sidebar has one too, but it is hidden on a narrow screen."""
+    if not is_operator(context.request.user):
+        return ""
+    url = navigation.help_url(context.request.resolver_match.url_name or "")
+    return format_html('<a class="link help-link" href="{}">{}Help</a>', url, icon("help"))
 
 
 @register.simple_tag

@@ -174,7 +174,7 @@ def _room_on(disk: space.Space) -> Iterator[Condition]:
         kind=OFFERED_RULE["kind"]
     ).exists():
         remedy = "Make room, or delete discarded footage after a week", reverse("disk", query=OFFERED_RULE)
-    paused = ", so intake is paused. The channel plays on" if disk.shortfall else ""
+    paused = ", so new footage is waiting. The channel plays on" if disk.shortfall else ""
     yield Condition(Kind.DISK, "low", low, f"{free}.", f"Only {free}{paused}.", *remedy)
     whole_days = max(1, round(days or 0))
     soon = f"At this rate, the disk will be full in about {whole_days} day{pluralize(whole_days)}."

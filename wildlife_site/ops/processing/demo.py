@@ -13,7 +13,7 @@ from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
 from wildlife_site.ops.processing import demo_footage
-from wildlife_site.ops.processing.batch import Batch, find
+from wildlife_site.ops.processing.batch import Batch, Item
 from wildlife_site.ops.processing.reports import one_line
 
 # A park in London. A place gives surer names, and the report its dawn and dusk.
@@ -27,8 +27,8 @@ def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
     if not area.place:
         Area.objects.filter(pk=area.pk).update(**GARDEN)
         area.refresh_from_db()
-    demo_footage.write(folder, area.zone)
-    batch = Batch(list(find([folder], say)), area, "", say)
+    files = demo_footage.write(folder, area.zone)
+    batch = Batch([Item(file, file.relative_to(folder)) for file in files], area, "", say)
     for item in batch.offered:
         batch.take(item)
     batch.wait(lambda share, waiting_for: check_services())

@@ -54,8 +54,8 @@ PHOTOS: dict[str, tuple[When, Picture]] = {
 }
 
 
-def write(folder: Path, zone: ZoneInfo) -> None:
-    """Leaves the files that an earlier demo wrote, so that they count as duplicates."""
+def write(folder: Path, zone: ZoneInfo) -> list[Path]:
+    """The oldest first. It leaves the files that an earlier demo wrote, so that they count as duplicates."""
 
     def moment(when: When) -> datetime:
         return datetime.combine(datetime.now(zone).date() - timedelta(days=when[0]), when[1], zone)
@@ -70,6 +70,8 @@ def write(folder: Path, zone: ZoneInfo) -> None:
             exif, taken = Image.Exif(), f"{moment(when):%Y:%m:%d %H:%M:%S}"
             exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
             picture().save(folder / name, quality=92, exif=exif)
+    times = {name: moment(when) for name, (when, *_) in (*VIDEOS.items(), *PHOTOS.items())}
+    return [folder / name for name in sorted(times, key=times.__getitem__)]
 
 
 def _write_video(
