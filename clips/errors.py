@@ -9,6 +9,10 @@ class Outage(Exception):
     """Something outside the clip is away or full. The work waits, and no attempt is counted."""
 
 
+class FileMoved(Outage):
+    """A file was published or withdrawn while it was being read."""
+
+
 class ModelUnavailable(Exception):
     """A model cannot be fetched or loaded, or gave a wrong answer in its trial."""
 

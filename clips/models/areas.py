@@ -92,18 +92,8 @@ class Area(models.Model):
         validators=[validate_time_zone],
         help_text="The zone that the cameras' clocks are set to.",
     )
-    latitude = models.FloatField(
-        null=True,
-        blank=True,
-        validators=LATITUDES,
-        help_text="Roughly is enough. It narrows down the species, and leaves only in your own exports.",
-    )
-    longitude = models.FloatField(
-        null=True,
-        blank=True,
-        validators=LONGITUDES,
-        help_text="Negative in the Americas.",
-    )
+    latitude = models.FloatField(null=True, blank=True, validators=LATITUDES)
+    longitude = models.FloatField(null=True, blank=True, validators=LONGITUDES)
     inbox = models.CharField(
         max_length=1000,
         blank=True,

@@ -16,7 +16,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import transaction
 
-from clips.errors import Outage
+from clips.errors import FileMoved, Outage
 from clips.storage import root
 from clips.storage.address import BucketAddress
 from clips.storage.backend import Backend, Stored
@@ -84,7 +84,7 @@ def local_copy(key: str) -> Iterator[Path]:
             yield path
     except Exception as error:
         if is_private(key) != was_private:
-            raise Outage("A file was published or withdrawn while it was being read.") from error
+            raise FileMoved("A file was published or withdrawn while it was being read.") from error
         raise
 
 

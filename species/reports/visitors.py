@@ -18,7 +18,7 @@ class Visitor(NamedTuple):
     species_id: int
     name: str
     scientific_name: str
-    times: int
+    times: int  # its sightings or its visits, as was asked for
 
 
 def by_sightings(seen: QuerySet[Sighting]) -> list[Visitor]:
@@ -33,7 +33,7 @@ def by_sightings(seen: QuerySet[Sighting]) -> list[Visitor]:
 
 
 def by_visits(seen: QuerySet[Sighting]) -> list[Visitor]:
-    """Counts visits as the report does. A sighting whose time is doubtful is a visit of its own."""
+    """Joins these sightings into visits as the report does. One whose time is doubtful counts by itself."""
     visits = independent(reading.records_of(seen.filter(clip__time_doubtful=False)), USUAL_GAP)
     counts = Counter(one.first.species_id for one in visits)
     counts.update(seen.filter(clip__time_doubtful=True, is_repeat=False).values_list("species", flat=True))

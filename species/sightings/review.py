@@ -1,7 +1,6 @@
 """An operator's verdicts on sightings. The rows change at once; captions and highlights follow."""
 
 import re
-from contextlib import suppress
 from typing import Literal
 
 from django.contrib.auth.models import User
@@ -24,7 +23,7 @@ from species.taxonomy import lists
 from species.taxonomy.tree import Taxon
 
 Verdict = Literal["confirm", "rename", "reject", "person"]
-PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|man|woman|child)\b(?!-)")
+PERSON = re.compile(r"(?i)person|people|humans?|homo|man|woman|child")
 
 
 def judgeable() -> QuerySet[Sighting]:
@@ -39,17 +38,16 @@ def judgeable() -> QuerySet[Sighting]:
 
 
 def names_a_person(text: str) -> bool:
-    """Whoever names a person means to have them cut, not captioned."""
-    with suppress(lists.ListError):
-        # A species may have such a word within its name, as the Isle of Man Wallaby has.
-        if (taxa := lists.parse(text)) and not any(map(_is_human, taxa)):
-            return False
-    return bool(PERSON.search(text))
+    """Whoever names a person means to have them cut, not captioned.
 
-
-def _is_human(taxon: Taxon) -> bool:
-    words = taxon.name.split()
-    return any(map(PERSON.fullmatch, (words[0], words[-1], *taxon.scientific_name.split())))
+    Such a word in the middle of a name proves nothing, as with the Isle of Man Cat. If that name is no
+    species either, it is refused like any other.
+    """
+    for name in text.split(","):
+        words = re.sub(r"(?i)^\s*(an?|the|my|some)\s|[^\w\s'-]", " ", name).split()
+        if words and (PERSON.fullmatch(words[0]) or PERSON.fullmatch(words[-1])):
+            return True
+    return False
 
 
 def taxon_named(text: str, area: Area) -> Taxon:

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from clips.errors import FileMoved
 from clips.inference.protocols import ANIMAL
 from clips.json_values import from_json, to_json
 from clips.models import Clip, Output
@@ -82,7 +83,12 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=PARTIAL) as folder:
             partial = Path(folder, "film.mp4")
-            film.render(contents.parts, contents.layout, look, bed, partial, report)
+            try:
+                film.render(contents.parts, contents.layout, look, bed, partial, report)
+            except FileMoved as error:
+                raise CannotCompile(
+                    "A clip in it was changed meanwhile, so nothing was saved. Try again."
+                ) from error
             flush(partial)
             _check_still_published(contents, bed)
             output_names.check(output, order)

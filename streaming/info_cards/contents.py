@@ -106,15 +106,15 @@ def _species(visitor: Visitor, seen: QuerySet[Sighting]) -> Contents | None:
         return None
     zones, by_hour = {area.pk: area.zone for area in Area.objects.all()}, [0] * 24
     dated = seen.filter(clip__time_doubtful=False, is_repeat=False).order_by("-clip__recorded_at")
-    times = [
+    moments = [
         at.astimezone(zones[area])
         for area, at in dated.values_list("clip__area", "clip__recorded_at")[:MOST_COUNTED]
     ]
     facts = [
         f"{visitor.times:,} sighting{pluralize(visitor.times)} so far",
-        *(f"Last seen on {pictures.dates(at.date(), at.date())}" for at in times[:1]),
+        *(f"Last seen on {pictures.dates(at.date(), at.date())}" for at in moments[:1]),
     ]
-    for at in times if len(times) >= ENOUGH_FOR_HOURS else ():
+    for at in moments if len(moments) >= ENOUGH_FOR_HOURS else ():
         by_hour[at.hour] += 1
     if any(by_hour):
         start = max(

@@ -70,7 +70,12 @@ class CompilationJob(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return Path(self.order_json["output"]).name if self.order_json["output"] else "A compilation"
+        asked = self.order_json
+        return (
+            asked.get("title")
+            or Path(asked["output"] or "").name
+            or ("A film" if asked.get("best") else "A compilation")
+        )
 
 
 class CompiledClip(models.Model):

@@ -117,6 +117,16 @@ def test_reviewing_by_keyboard(home, running):
         expect(page.locator("#toasts")).to_contain_text("did not go through")
         page.keyboard.press("z")
         expect(page.locator("#crops .tile:visible")).to_have_count(2)
+
+        first = page.get_attribute("#crops .current", "data-sighting")
+        with page.expect_response("**/do/**"):
+            page.keyboard.press("x")
+        with page.expect_request(lambda request: "do=confirm" in (request.post_data or "")) as confirming:
+            page.keyboard.type("z\n")
+        assert confirming.value.post_data.endswith(f"sighting={first}")
+        page.keyboard.press("z")
+        expect(page.locator("#crops .tile:visible")).to_have_count(2)
+
         page.keyboard.press("r")
         page.keyboard.type("coyot\n")
         expect(page.locator("#toasts")).to_contain_text("Is it Coyote?")

@@ -90,6 +90,8 @@ def test_a_rejection_can_be_undone_and_the_name_confirmed_at_once(clip, driver, 
         ("Bewick's Swan (juvenile)", "Tundra Swan"),
         ("red fox (adult female)", "Red Fox"),
         ("a man with a dog", None),
+        ("Old woman (neighbour), Homo sapiens", None),
+        ("Human.", None),
         ("Neighbour, Homo sapiens", None),
     ],
 )
@@ -123,7 +125,11 @@ def test_an_area_s_name_and_inbox_are_checked(operator, tmp_path):
 def test_home_says_what_is_worth_a_look(clip, operator):
     Clip.objects.update(held_reason="It may be a person.", time_doubtful=False)
     found = dict(operator.get(reverse("home")).context["to_look_at"])
-    assert list(found) == ["Names to confirm: 1", "Clips to approve: 1"]
+    assert list(found) == [
+        "Names to confirm: 1",
+        "Clips to approve: 1",
+        "Areas with no latitude and longitude: 1",
+    ]
 
 
 def test_home_has_its_trouble_first_and_its_other_warnings_after_the_animals(clip, operator):
@@ -175,3 +181,47 @@ def test_no_page_says_1_days_or_1_clips(clip, operator):
     urls = [*map(reverse, pages), reverse("clip", args=[clip.pk]), reverse("camera", args=[clip.camera_id])]
     text = " ".join(re.sub("<[^>]*>", " ", operator.get(url, follow=True).text) for url in urls)
     assert re.findall(r"(?<![\d.,:-])1\s+(?:[\w-]*day|clip|visit|file|video|photo|sighting)s\b", text) == []
+
+
+@pytest.mark.parametrize("typed", ["Isle of Man Cat", "Isle of Man Robin"])
+def test_an_unknown_name_with_man_in_it_cuts_nobody(clip, operator, typed):
+    refused(operator, "judge_sightings", do="rename", name=typed, sighting=Sighting.objects.get().pk)
+    assert not clip.decisions.exists()
+
+
+@pytest.mark.parametrize(
+    ("latitude", "longitude"),
+    [
+        ("51.752", "-1.2577"),
+        ("51.752, -1.2577", ""),
+        ("51.752,-1.2577", "7"),
+        ("51,752", "\N{MINUS SIGN}1,2577"),
+        ("51,752, -1,2577", ""),
+        ("51.752° N", "1.2577° w"),
+        ("51°45'07.2\"N 1°15'27.7\"W", ""),
+        ("(51.752, -1.2577)", ""),
+    ],
+)
+def test_coordinates_as_maps_give_them(area, operator, latitude, longitude):
+    camera, place = area.camera("Pond"), {"latitude": latitude, "longitude": longitude}
+    operator.post(reverse("admin:clips_area_add"), {"name": "Wood", "time_zone": "UTC", **place})
+    act(operator, "save_camera", camera.pk, name="Pond", **place)
+    for rows in (Area.objects.filter(name="Wood"), area.cameras.all()):
+        assert rows.values_list("latitude", "longitude").get() == pytest.approx((51.752, -1.2577), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("latitude", "longitude", "cause"),
+    [
+        ("1.2 W", "51.7 N", "N or S"),
+        ("51.7", "-1.2 W", "not both"),
+        ("SP 513 062", "", "degrees"),
+        ("51°75'", "1", "degrees"),
+        ("91", "1", "90"),
+    ],
+)
+def test_unclear_coordinates_are_refused(area, operator, latitude, longitude, cause):
+    camera = area.camera("Pond")
+    assert cause in refused(
+        operator, "save_camera", camera.pk, name="Pond", latitude=latitude, longitude=longitude
+    )

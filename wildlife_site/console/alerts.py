@@ -61,10 +61,8 @@ def _sources() -> Iterator[Alert]:
 
 def _publishing() -> Iterator[Alert]:
     if flagged := totals.flagged_compilations():
-        text = f"{flagged} compilation{pluralize(flagged, ' is,s are')} withheld because of a clip."
-        yield Alert(
-            text, "Make them again, or delete them", reverse("library", query={"state": "compilations"})
-        )
+        text = f"{flagged} compilation{pluralize(flagged, ' is,s are')} withheld for a changed clip."
+        yield Alert(text, "Have a look", reverse("library", query={"state": "compilations"}))
 
 
 def _posts() -> Iterator[Alert]:
@@ -116,6 +114,10 @@ def _footage() -> Iterator[Alert]:
     for camera in with_stumps[:MOST_TROUBLES]:
         text = f"An animal on {camera.area}'s {camera} never moves, and may be a stump."
         yield Alert(text, "Say whether it is an animal", reverse("camera", args=[camera.pk]))
-    if stand_ins := choice.stand_ins():
-        text = f"Weaker stand-in models are in use: {', '.join(stand_ins)}."
+
+
+def of_models() -> Iterator[Alert]:
+    """This can last for good, so only Home says it."""
+    if choice.stand_ins():
+        text = "Weaker stand-in models are in use, so more animals will be missed or wrongly named."
         yield Alert(text, "Fetch the better ones", reverse("system"))

@@ -49,7 +49,7 @@ SECTIONS = {
 FOLDED = ("Set up", "Records")
 # Each page of the guide, and the names of the URLs that it helps with, as patterns.
 GUIDES = {
-    "first-animals": "upload|sd_cards|clips_area_.*",
+    "first-animals": "home|library|upload|sd_cards|clips_area_.*",
     "correcting": "review.*|similar|clip|cameras?",
     "going-on-air": "youtube|streaming_.*",
     "sharing": "highlight|compilations?|auth_user_.*",

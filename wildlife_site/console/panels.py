@@ -37,7 +37,7 @@ def all_is_well(user: Any) -> dict[str, Any]:
 
 
 def notices(user: Any) -> dict[str, Any]:
-    return {"alerts": alerts.notices()}
+    return {"alerts": [*alerts.notices(), *alerts.of_models()]}
 
 
 def channel(user: Any) -> dict[str, Any]:

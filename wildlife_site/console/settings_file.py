@@ -156,6 +156,8 @@ def _differences(where: str, before: dict[str, Any], after: dict[str, Any]) -> I
             was, now = (dict.fromkeys(one[name].splitlines()) for one in (before, after))
             old = f"Removes: {'; '.join(line for line in was if line not in now) or 'nothing'}"
             new = f"Adds: {'; '.join(line for line in now if line not in was) or 'nothing'}"
+            if was.keys() == now.keys():
+                old, new = "These species", "The same, in another order"
         if old != new:
             yield Change(where, name, old, new)
 

@@ -14,6 +14,8 @@ from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning, languages
 from species.taxonomy import lists
 
+IN_LABELS = {"s": "(seconds)", "ms": "(milliseconds)", "min": "minimum", "max": "maximum"}
+
 
 class WordsField(forms.CharField):
     """A list of words, however they are separated; "none" is the empty list."""
@@ -50,7 +52,7 @@ def shown(value: Any) -> str:
 
 
 def _field(name: str, setting: FieldInfo) -> forms.Field:
-    label = re.sub(r" (s|ms)$", r" (\1)", name.replace("_", " ")).capitalize()
+    label = " ".join(IN_LABELS.get(word, word) for word in name.split("_")).capitalize()
     common: dict[str, Any] = {"required": False, "label": label, "help_text": setting.description}
     kind = setting.annotation
     if kind is bool or get_origin(kind) is Literal:
@@ -130,7 +132,7 @@ class AreaForm(TuningForm):
         label="More caption tracks",
         required=False,
         widget=widgets.UnfoldAdminTextInputWidget,
-        help_text="Languages, separated by commas, such as “German, fr”. Each gets a WebVTT file.",
+        help_text="Languages, separated by commas, such as “German, fr”. Each gets a file of captions.",
     )
 
     def inherited(self) -> Tuning:

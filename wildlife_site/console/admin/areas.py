@@ -13,10 +13,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
-from unfold.widgets import UnfoldAdminSelectWidget
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from clips.corrections import areas
 from clips.models import Area, Clip, Discard, Feed, SiteTuning
+from wildlife_site.console import coordinates
 from wildlife_site.console.admin.base import Singleton, refusal_to_delete
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, tuning_fieldsets
 
@@ -40,7 +41,23 @@ class RefusesStalePage(forms.ModelForm):
         return super().clean() or {}
 
 
-class AreaPageForm(RefusesStalePage, AreaForm):
+class AreaPageForm(coordinates.TakesAPastedPair, RefusesStalePage, AreaForm):
+    latitude = coordinates.latitude(
+        widget=UnfoldAdminTextInputWidget,
+        help_text="You can paste both numbers here from a map, and they can be rough. They say which species "
+        "to expect, and no video shows them.",
+    )
+    longitude = coordinates.longitude(
+        widget=UnfoldAdminTextInputWidget,
+        help_text="West of Greenwich it has a minus sign, or a W: -1.26 or 1.26 W.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        places = {zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/")}
+        zones = sorted({*places, "UTC", self.instance.time_zone})
+        self.fields["time_zone"].widget = UnfoldAdminSelectWidget(choices=[(zone, zone) for zone in zones])
+
     def clean_inbox(self) -> str:
         """One within the home is made for it. With several machines, it may be on another."""
         inbox = self.cleaned_data["inbox"]
@@ -65,7 +82,10 @@ class OffersRerun:
             messages.success(request, "Saved.")
             return redirect("home")
         library = reverse("library", query={"area": obj.pk} if isinstance(obj, Area) else None)
-        offer = 'New footage follows this. For old clips, <a class="link" href="{}">choose and re-run</a>.'
+        offer = (
+            "This applies to new footage. To apply it to old clips, "
+            '<a class="link" href="{}">select them in the library</a> and re-run them.'
+        )
         messages.info(request, format_html(offer, library))
         return super().response_change(request, obj)  # type: ignore[misc]
 
@@ -118,13 +138,6 @@ class AreaAdmin(OffersRerun, ModelAdmin):
 
     def save_model(self, request: HttpRequest, obj: Area, form: forms.ModelForm, change: bool) -> None:
         areas.save(obj)
-
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
-        if db_field.name == "time_zone":
-            kwargs["widget"] = UnfoldAdminSelectWidget(
-                choices=[(zone, zone) for zone in sorted(available_timezones())]
-            )
-        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
 
 @admin.register(SiteTuning)

@@ -66,8 +66,8 @@ class NotifierForm(RulesForm):
     new_address = SecretField(
         2000,
         label="Where to send them",
-        help_text="For the ntfy app on a phone, ntfys://your-topic. For Telegram, tgram://token/chat. "
-        "Any other address that the Apprise library knows will do too.",
+        help_text="Install the ntfy app on your phone, subscribe to a topic, and type ntfys://topic here. "
+        "Anyone who guesses the topic can read it, so make it long. Help lists other services.",
     )
 
     def clean_new_address(self) -> str:

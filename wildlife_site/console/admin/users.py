@@ -51,6 +51,9 @@ class UserForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["role"] = self.instance.groups.first()
+        self.fields["is_active"].help_text = "Untick this to stop them from signing in."
+        self.fields["is_superuser"].label = "Superuser"
+        self.fields["is_superuser"].help_text = "They can also manage users, and erase everything."
 
     def clean(self) -> dict[str, Any]:
         asked = super().clean() or {}

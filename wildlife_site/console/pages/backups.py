@@ -1,5 +1,6 @@
 """How the nightly backup went, and where its copy of the media goes."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.ops.backups import backup_file, media_copy, nightly
 from wildlife_site.ops.models import BackupPlan
+from wildlife_site.ops.supervisor.startup import command_line
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
 
@@ -22,7 +24,9 @@ class PlanForm(forms.Form):
 @only(is_operator)
 def backups(request: HttpRequest) -> HttpResponse:
     facts = {"own_folder": backup_file.own_folder(), "kept": backup_file.DAYS_KEPT, "hour": nightly.HOUR}
-    return page(request, "backups", "Backups", plan=BackupPlan.current(), **facts)
+    plan = BackupPlan.current()
+    restore = command_line(f"restore {shlex.quote(str(plan.folder or backup_file.own_folder()))}")
+    return page(request, "backups", "Backups", plan=plan, restore=restore, **facts)
 
 
 def panel(user: Any) -> dict[str, Any]:

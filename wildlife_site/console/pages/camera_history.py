@@ -16,23 +16,19 @@ from clips.models.areas import NAME_LENGTH
 from species.reports import effort
 from species.reports.report import Report
 from species.reports.scope import Scope
-from wildlife_site.console import fields
+from wildlife_site.console import coordinates, fields
 from wildlife_site.console.responses import action, cleaned
 from wildlife_site.web.action_log import log
 
 Kind = CameraPeriod.Kind
 NOON, DAYS_SHOWN, CONNECTIONS_SHOWN = time(12), 30, 5
+DEGREES = forms.TextInput({"class": "degrees", "placeholder": "As its area"})
 TYPED_KINDS = [(one.value, one.label) for one in (Kind.OUT, Kind.NOT_WORKING)]
 
 
-def degrees(limit: int) -> forms.FloatField:
-    widget = forms.NumberInput({"class": "degrees", "placeholder": "As its area"})
-    return forms.FloatField(required=False, min_value=-limit, max_value=limit, widget=widget)
-
-
-class DetailsForm(forms.Form):
+class DetailsForm(coordinates.TakesAPastedPair, forms.Form):
     name = forms.CharField(max_length=NAME_LENGTH)
-    latitude, longitude = degrees(90), degrees(180)
+    latitude, longitude = coordinates.latitude(widget=DEGREES), coordinates.longitude(widget=DEGREES)
     notes = forms.CharField(required=False, max_length=5000, widget=forms.Textarea({"rows": 2}))
 
     def clean(self) -> None:

@@ -7,6 +7,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from django.template.defaultfilters import pluralize
 
 from clips.corrections import clocks
 from clips.models import Camera, Clip
@@ -66,8 +67,8 @@ def _covered(clip: Clip, asked: dict[str, Any]) -> ClipQuerySet:
 
 def _in_words(offset: timedelta) -> str:
     if not offset:
-        return "as given by the camera"
-    days = f"{abs(offset).days:,} day{'s' * (abs(offset).days != 1)} and " * bool(abs(offset).days)
-    return (
-        f"moved {'on' if offset > timedelta() else 'back'} by {days}{timedelta(seconds=abs(offset).seconds)}"
-    )
+        return "uncorrected"
+    hours, seconds = divmod(abs(offset).seconds, 3600)
+    units = {"day": abs(offset).days, "hour": hours, "minute": seconds // 60, "second": seconds % 60}
+    amount = ", ".join(f"{count:,} {unit}{pluralize(count)}" for unit, count in units.items() if count)
+    return f"moved {'on' if offset > timedelta() else 'back'} by {amount}"

@@ -65,6 +65,10 @@ def _to_look_at() -> list[tuple[str, str]]:
         text: (Clip.objects.filter(STATES[state][1]), reverse("library", query={"state": state}))
         for text, state in CLIPS_TO_LOOK_AT.items()
     }
+    waiting["Areas with no latitude and longitude"] = (
+        Area.objects.filter(latitude=None),
+        reverse("admin:clips_area_changelist"),
+    )
     counts = (
         (text, rows.order_by()[: MOST_COUNTED + 1].count(), url) for text, (rows, url) in waiting.items()
     )
@@ -93,7 +97,7 @@ def _first_steps() -> list[Step]:
         ),
         Step(
             "Add footage",
-            f"Drag in videos or a whole card, or put them in {area.inbox_path}.",
+            f"Plug in a card and open SD cards, upload files, or put them in {area.inbox_path}.",
             reverse("upload"),
             False,
         ),

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 from django.http import FileResponse, Http404, HttpRequest
 from django.http.response import HttpResponseBase
-from django.urls import reverse
 from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 from markdown_it import MarkdownIt
@@ -29,11 +28,13 @@ def manual(request: HttpRequest, name: str = CONTENTS) -> HttpResponseBase:
         raise Http404
     if file.suffix != ".md":
         return FileResponse(file.open("rb"), content_type="image/webp")
+    # Each page opens with its title, which is three tokens: the heading's start, its text and its end.
     _, title, _, *body = MARKDOWN.parse(file.read_text(encoding="utf-8"))
+    pages = {one["title"]: one["link"] for section in navigation.sidebar(request) for one in section["items"]}
     for token, following in pairwise(body):
         if token.type == "heading_open":
             token.attrSet("id", slugify(following.content))
-        token.children = token.children and list(_linked(token.children, file.parent))
+        token.children = token.children and list(_linked(token.children, file.parent, pages))
     text = mark_safe(MARKDOWN.renderer.render(body, MARKDOWN.options, {}))
     return page(request, "manual", title.content, text=text, is_contents=name == CONTENTS)
 
@@ -44,17 +45,15 @@ def files() -> dict[str, Path]:
     return {file.relative_to(FOLDER).as_posix(): file for file in found}
 
 
-def _linked(tokens: list[Token], folder: Path) -> Iterator[Token]:
-    """A page's name in bold leads to that page. A link to a file outside the manual leads nowhere."""
-    pages = {title: url for links in navigation.SECTIONS.values() for title, _, url, _ in links}
+def _linked(tokens: list[Token], folder: Path, pages: dict[str, str]) -> Iterator[Token]:
+    """A page's name in bold leads to that page, and a picture to itself. A link out of docs/ is dropped."""
     for before, token in zip([None, *tokens], tokens, strict=False):
         if token.type == "link_open":
             target = urlsplit(str(token.attrs["href"]))
             if not (target.scheme or (folder / target.path).resolve().is_relative_to(FOLDER)):
                 token.attrs.clear()
-        if before and before.type == "strong_open" and token.content in pages:
-            yield Token("link_open", "a", 1, attrs={"href": reverse(pages[token.content])})
-            yield token
-            yield Token("link_close", "a", -1)
+        is_bold = before and before.type == "strong_open"
+        if url := token.attrs.get("src") or (is_bold and pages.get(token.content)):
+            yield from (Token("link_open", "a", 1, attrs={"href": url}), token, Token("link_close", "a", -1))
         else:
             yield token

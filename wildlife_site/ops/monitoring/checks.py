@@ -198,4 +198,4 @@ def backups() -> Iterator[Condition]:
 def _how_to_restart() -> str:
     if settings.STORAGE:
         return "Check that its machine is on, and running “wildlife up”."
-    return "If this lasts a minute, stop “wildlife up” and start it again."
+    return "If this lasts a minute, stop Wildlife Pipeline and start it again."

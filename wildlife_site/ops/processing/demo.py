@@ -5,10 +5,11 @@ from pathlib import Path
 
 from django.conf import settings
 
-from clips.models import Area, Clip
+from clips.models import Area
 from species.exports import report_files
 from species.reports.report import Report
 from species.reports.scope import Scope
+from species.sightings.never_aired import airable
 from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
@@ -36,8 +37,8 @@ def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
         item.source, item.status = Path(item.source.name), "" if item.sha256 else item.status
         say(f"  {one_line(item.report())}")
 
-    if Clip.objects.filter(status=Clip.Status.READY).exists():
-        film = Compilation.objects.first()
+    if airable().exists():
+        film = Compilation.objects.filter(order_json__title=FILM.title).first()
         film = film if film and Path(film.output).exists() else make_compilation(FILM)
         say(f"  A film of the best moments, {film.duration_s:.0f} s long: {film.output}")
         report = settings.HOME / "report.html"

@@ -22,7 +22,7 @@ export async function act(url, fields = []) {
     if (answer.message) toast(answer.message, !response.ok);
     return response.ok ? answer : null;
   } catch {
-    toast("That did not go through. Reload the page, and try again.", true);
+    toast("That did not go through. Try again, and reload the page if it keeps failing.", true);
   }
 }
 

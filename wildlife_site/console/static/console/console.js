@@ -17,6 +17,12 @@ on("submit", "form[data-action]", async (form, event) => {
   else if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
 });
 
+// The admin's forms skip the browser's checks, and a number that it cannot read would be sent as an empty box.
+on("submit", "form[novalidate]", (form, event) => {
+  const unreadable = [...form.elements].find((one) => one.validity?.badInput);
+  if (unreadable && !unreadable.reportValidity()) event.preventDefault();
+});
+
 // Enter presses a button, or submits a form, again and again for as long as it is held down.
 on("keydown", "button, input", (_, event) => event.repeat && event.key === "Enter" && event.preventDefault());
 

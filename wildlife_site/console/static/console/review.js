@@ -7,7 +7,7 @@ const grid = document.getElementById("crops");
 const dialog = document.getElementById("relabel");
 const history = [];
 let recent = JSON.parse(localStorage.recentNames ?? "[]");
-let current, queue = Promise.resolve();
+let current, undoing, queue = Promise.resolve();
 
 const cards = () => [...grid.querySelectorAll(".tile:not([hidden])")];
 const selected = () => cards().filter((card) => card.ariaSelected === "true");
@@ -61,13 +61,21 @@ function mend(name, judged) {
 }
 
 function undo() {
-  inOrder(async () => {
+  const own = (undoing = inOrder(async () => {
     const last = history.at(-1);
     const answer = last && (await act(toolbar.dataset.undo, last.decisions.map((id) => ["decision", id])));
     if (answer !== undefined) history.pop(); // or it never arrived, and can be tried again
     if (answer) bringBack(last.judged);
     showTools();
-  });
+    if (undoing === own) undoing = null;
+    return Boolean(answer) || !last;
+  }));
+}
+
+/** What follows an undo is meant for the card that it brings back. So it waits, and is dropped if the undo fails. */
+function run(command) {
+  if (undoing && command !== undo) undoing.then((hasWorked) => hasWorked && command());
+  else command();
 }
 
 async function loadMore() {
@@ -81,7 +89,7 @@ function showTools() {
   localStorage.recentNames = JSON.stringify(recent);
   toolbar.querySelector("[data-do=undo]").disabled = !history.length;
   const buttons = recent.map((name, index) => {
-    const button = Object.assign(document.createElement("button"), { className: "btn", onclick: () => judge("rename", name) });
+    const button = Object.assign(document.createElement("button"), { className: "btn", onclick: () => run(() => judge("rename", name)) });
     button.append(name, Object.assign(document.createElement("kbd"), { textContent: index + 1 }));
     return button;
   });
@@ -123,10 +131,10 @@ document.addEventListener("keydown", (event) => {
   if (!command || isShortcut || pressesIt || dialog.open || event.target.matches("input")) return;
   event.preventDefault();
   // A key that is held down would give its verdict to card after card, which nobody has looked at.
-  if (!event.repeat || key.startsWith("arrow")) command();
+  if (!event.repeat || key.startsWith("arrow")) run(command);
 });
 
-on("click", "[data-do]", ({ dataset }) => COMMANDS[dataset.do]());
+on("click", "[data-do]", ({ dataset }) => run(COMMANDS[dataset.do]));
 on("click", "[data-close]", () => dialog.close());
 on("click", "#crops .picture", ({ parentElement: card }) => {
   goTo(card);

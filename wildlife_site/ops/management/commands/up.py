@@ -4,6 +4,7 @@ import socket
 import time
 from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,8 @@ class Command(BaseCommand):
             address = ANY_ADDRESS.get(host, host)
             if Role.WEB in roles:
                 services.wait_until(lambda: _accepts(address, port), "The console")
-            self._welcome(roles, settings.PUBLIC_URL or f"http://{_in_url(address)}:{port}/", area)
+            urls = [f"http://{_in_url(one)}:{port}/" for one in (address, *_on_the_network(host))]
+            self._welcome(roles, [settings.PUBLIC_URL] if settings.PUBLIC_URL else urls, area)
             if demo:
                 from wildlife_site.ops.processing import demo as demonstration
 
@@ -105,13 +107,16 @@ class Command(BaseCommand):
         except Outage:
             pass
 
-    def _welcome(self, roles: list[Role], url: str, area: Area) -> None:
+    def _welcome(self, roles: list[Role], urls: list[str], area: Area) -> None:
         part = "" if set(roles) == set(Role) else f" as {', '.join(roles)}"
         lines = [f"\nWildlife Pipeline is running{part}. Press Ctrl-C to stop it.\n"]
         if part and not settings.STORAGE:
             lines.append("  It works alone: no shared database, Redis or storage is set.")
         if Role.WEB in roles:
-            lines.append(f"  Console:  {url}")
+            lines += [
+                f"  Console:  {urls[0]}",
+                *(f"            {url}   (from other devices)" for url in urls[1:]),
+            ]
             if password := startup.ensure_an_admin():
                 lines += [
                     f"  Username: {startup.FIRST_ADMIN}",
@@ -125,9 +130,7 @@ class Command(BaseCommand):
             lines.append(f"  Inbox:    {area.inbox_path}   (files put here are moved into the library)")
         lines.append(f"  Logs:     {settings.HOME / 'logs'}")
         if stand_ins := choice.stand_ins():
-            lines.append(
-                f"  Stand-in models: {'; '.join(stand_ins)}. To try for better: wildlife models --retry"
-            )
+            lines.append(f"  Stand-in models: {'; '.join(stand_ins)}. The System page can fetch better ones.")
         self._say("\n".join(lines))
 
     def _say(self, line: str) -> None:
@@ -162,15 +165,24 @@ def _accepts(address: str, port: int) -> bool:
     return False
 
 
+def _own_addresses(host: str) -> list[str]:
+    own = (one for interface in psutil.net_if_addrs().values() for one in interface if host in ANY_ADDRESS)
+    return [one.address.partition("%")[0] for one in own if one.family in (socket.AF_INET, socket.AF_INET6)]
+
+
+def _on_the_network(host: str) -> list[str]:
+    """The addresses that are worth typing into a phone."""
+    own = map(ip_address, _own_addresses(host))
+    return [
+        str(one)
+        for one in own
+        if one.version == ip_address(host).version and not (one.is_loopback or one.is_link_local)
+    ]
+
+
 def _names_for(host: str) -> list[str]:
     """What a browser may call this machine."""
-    addresses = [host]
-    if host in ANY_ADDRESS:
-        own = (one for interface in psutil.net_if_addrs().values() for one in interface)
-        addresses += [
-            one.address.partition("%")[0] for one in own if one.family in (socket.AF_INET, socket.AF_INET6)
-        ]
-    return [*settings.ALLOWED_HOSTS, *map(_in_url, addresses)]
+    return [*settings.ALLOWED_HOSTS, *map(_in_url, [host, *_own_addresses(host)])]
 
 
 def _in_url(address: str) -> str:
