@@ -225,3 +225,8 @@ def test_unclear_coordinates_are_refused(area, operator, latitude, longitude, ca
     assert cause in refused(
         operator, "save_camera", camera.pk, name="Pond", latitude=latitude, longitude=longitude
     )
+
+
+def test_a_place_beside_greenwich_is_shown_as_it_can_be_saved(area, operator):
+    Area.objects.update(latitude=51.48, longitude=-0.00005)
+    assert 'value="-0.00005"' in operator.get(reverse("admin:clips_area_change", args=[area.pk])).text

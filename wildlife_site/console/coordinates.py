@@ -2,6 +2,7 @@
 
 import re
 from copy import copy
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -28,6 +29,10 @@ class DegreesField(forms.Field):
         limits = [MinValueValidator(-limit), MaxValueValidator(limit)]
         super().__init__(required=False, validators=limits, **options)
         self._compass = compass  # the positive side, and then the negative
+
+    def prepare_value(self, value: Any) -> Any:
+        """Beside Greenwich, Python would write -5e-05."""
+        return f"{Decimal(str(value)):f}" if isinstance(value, float) else value
 
     def to_python(self, value: Any) -> float | None:
         if not (text := str("" if value is None else value).strip()):

@@ -101,7 +101,8 @@ class AreaAdmin(OffersRerun, ModelAdmin):
                 "fields": [
                     "name",
                     "time_zone",
-                    ("latitude", "longitude"),
+                    "latitude",
+                    "longitude",
                     ("language", "more_languages"),
                     "inbox",
                     ("new_cards", "wipes_photos"),
