@@ -1,5 +1,6 @@
 """Watches the areas' inboxes. It polls, since network shares send no change events."""
 
+import errno
 import logging
 import time
 import uuid
@@ -104,7 +105,9 @@ class InboxWatcher:
         except intake.StillChanging:
             pass
         except (OSError, Outage) as error:
-            seen.handled = Arrival.objects.filter(signature=seen.signature).exists()  # only removal failed
+            # If only its removal failed, and for good, another try would copy it again for nothing.
+            will_pass = isinstance(error, Outage) or error.errno in (errno.ENOSPC, errno.EDQUOT)
+            seen.handled = not will_pass and Arrival.objects.filter(signature=seen.signature).exists()
             seen.due_at = self._clock() + settings.INTAKE_RETRY_S
             self._report(path, area, error)
 

@@ -2,12 +2,14 @@ import errno
 import os
 import tempfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from django.core.exceptions import ValidationError
 
+from clips.errors import Outage
 from clips.models import Area, Arrival, Clip
-from clips.sources import intake, removal
+from clips.sources import intake, removal, set_aside
 from clips.sources.inbox import InboxWatcher
 from clips.storage import scratch, store
 from tests.support.footage import stored_path
@@ -152,6 +154,23 @@ def test_the_same_bytes_are_a_duplicate_and_the_same_name_is_not(inbox):
     inbox.settle()
     assert stored() == [b"111", b"222"]
     assert Arrival.objects.get(outcome="duplicate").source.endswith("b.mp4")
+
+
+@pytest.mark.parametrize(
+    ("fault", "is_left"),
+    [
+        (Outage("Away."), False),
+        (OSError(errno.ENOSPC, "Full"), False),
+        (OSError(errno.EROFS, "Read-only"), True),
+    ],
+)
+def test_a_stored_file_leaves_its_inbox_once_a_passing_fault_is_over(inbox, monkeypatch, fault, is_left):
+    path = inbox.put("a.mp4")
+    with monkeypatch.context() as patched:
+        patched.setattr(set_aside, "put", Mock(side_effect=fault))
+        inbox.settle()
+    inbox.look(after_s=600)
+    assert (stored(), path.exists()) == ([b"footage"], is_left)
 
 
 def test_a_duplicate_mends_a_damaged_original_before_it_is_removed(inbox):

@@ -53,6 +53,7 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         page.wait_for_function("preview.getVideoPlaybackQuality().totalVideoFrames > 10")
 
         page.click("nav >> text=Compilations")
+        page.select_option("[name=best]", label="Whole clips")
         page.fill("[name=duration]", "3s")
         page.click("text=Make it")
         expect(page.locator(".job progress")).to_be_visible()
