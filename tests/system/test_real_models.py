@@ -48,7 +48,7 @@ def test_the_demo(tmp_path):
     assert len(frames_of(film)) > 15 * 30
     assert "Domestic Cat" in (demo / "report.html").read_text()
     ((key,),) = Home(demo).query(
-        "SELECT key FROM clips_output WHERE kind = 'video' ORDER BY clip_id DESC LIMIT 1"
+        "SELECT key FROM clips_output WHERE kind = 'clip.mp4' ORDER BY clip_id DESC LIMIT 1"
     )
     frames = frames_of(demo / "media" / key).astype(int)
     assert len(frames) == pytest.approx(100, abs=10)
