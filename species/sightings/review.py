@@ -23,7 +23,8 @@ from species.taxonomy import lists
 from species.taxonomy.tree import Taxon
 
 Verdict = Literal["confirm", "rename", "reject", "person"]
-PERSON = re.compile(r"(?i)person|people|humans?|homo|man|woman|child")
+# "Of Man" is part of a place's name, as in Isle of Man Cat.
+PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|(?<!\bof )man|woman|child)\b(?!-)")
 
 
 def judgeable() -> QuerySet[Sighting]:
@@ -38,16 +39,8 @@ def judgeable() -> QuerySet[Sighting]:
 
 
 def names_a_person(text: str) -> bool:
-    """Whoever names a person means to have them cut, not captioned.
-
-    Such a word in the middle of a name proves nothing, as with the Isle of Man Cat. If that name is no
-    species either, it is refused like any other.
-    """
-    for name in text.split(","):
-        words = re.sub(r"(?i)^\s*(an?|the|my|some)\s|[^\w\s'-]", " ", name).split()
-        if words and (PERSON.fullmatch(words[0]) or PERSON.fullmatch(words[-1])):
-            return True
-    return False
+    """Whoever names a person means to have them cut, not captioned."""
+    return bool(PERSON.search(text))
 
 
 def taxon_named(text: str, area: Area) -> Taxon:

@@ -92,6 +92,8 @@ def test_a_rejection_can_be_undone_and_the_name_confirmed_at_once(clip, driver, 
         ("a man with a dog", None),
         ("Old woman (neighbour), Homo sapiens", None),
         ("Human.", None),
+        ("Walker (Homo sapiens)", None),
+        ("Old man with a dog, Canis familiaris", None),
         ("Neighbour, Homo sapiens", None),
     ],
 )
