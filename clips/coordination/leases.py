@@ -25,6 +25,8 @@ from clips.models.leases import Leased
 
 RENEW_S, POLL_S = 2, 0.02
 CHANNEL_LEASE_S = 15
+# Time in which any living holder renews its lease, with some to spare.
+UNRENEWED_S = 7.5
 
 
 class Taken(Exception):
@@ -73,6 +75,26 @@ def has_run_out(clock: Clock = REAL_TIME) -> Q:
 def release(rows: QuerySet[Any], **changes: Any) -> int:
     """Ends these rows' leases. Whoever held one can then commit nothing more."""
     return rows.update(lease=None, lease_until=None, **changes)
+
+
+class RenewalWatch:
+    """Tells which holders have stopped renewing, if it is asked every few seconds.
+
+    That a lease has run out does not show it: all do when the database is away or its clock jumps forward.
+    """
+
+    def __init__(self, clock: Clock = REAL_TIME) -> None:
+        self.clock, self._looked_at = clock, clock.now()
+        self._unchanged_s: dict[tuple[Any, Any], float] = {}
+
+    def unrenewed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        held, now = list(rows.values_list("pk", "lease_until")), self.clock.now()
+        # A long gap between two looks may have been an outage, in which nobody could renew.
+        watched_s, self._looked_at = min(now - self._looked_at, RENEW_S), now
+        self._unchanged_s = {one: self._unchanged_s.get(one, -watched_s) + watched_s for one in held}
+        return rows.filter(
+            pk__in=[pk for (pk, _), for_s in self._unchanged_s.items() if for_s >= UNRENEWED_S]
+        )
 
 
 @contextmanager

@@ -14,7 +14,6 @@ from django.utils import timezone
 from django_celery_results.models import ChordCounter
 
 from clips.coordination import activity, leases, pacing
-from clips.coordination.clock import REAL_TIME, Clock
 from clips.models import Clip, Pause, Rerun, StageRun
 from clips.models.runs import StageRunQuerySet
 from clips.models.stages import Stage
@@ -27,6 +26,8 @@ from clips.storage.originals import has_original
 IN_TRANSIT = timedelta(seconds=5)
 BATCH = 200
 RERUNS_AT_ONCE = 20
+
+_renewals = leases.RenewalWatch()
 
 
 def recover_lost_work() -> None:
@@ -49,8 +50,9 @@ def follow_a_clock_that_was_set_back() -> None:
         ahead.update(not_before=now, sent_at=None)
 
 
-def reclaim_expired_leases(clock: Clock = REAL_TIME) -> None:
-    for stage_run in StageRun.objects.filter(leases.has_run_out(clock), state=StageRun.State.RUNNING):
+def reclaim_expired_leases(watch: leases.RenewalWatch = _renewals) -> None:
+    running = StageRun.objects.filter(state=StageRun.State.RUNNING)
+    for stage_run in watch.unrenewed(running).filter(leases.has_run_out(watch.clock)):
         retry_or_fail(stage_run, "Its worker died, perhaps for lack of memory.")
 
 

@@ -37,6 +37,10 @@ class Heartbeat:
                 self._later_ones_heard += 1
             cache.set(KEY, Beat(settings.MACHINE, self._since, secrets.token_hex(4)), None)
 
+    def forget_successors(self) -> None:
+        """The lease is still ours, so whoever seemed to have begun later had a clock that was ahead."""
+        self._later_ones_heard = 0
+
     @property
     def has_a_successor(self) -> bool:
         """Another took over while we could not be heard. One beat might be the last of one that has died."""

@@ -124,8 +124,9 @@ class Sender:
         self._interruption = reason
 
     def stop(self, reason: str) -> None:
-        self._interruption = reason
-        self._stopped.set()
+        with self._lock:  # or a new connection could clear the reason, and never end
+            self._interruption = reason
+            self._stopped.set()
         self._thread.join(STOP_WITHIN_S)
 
     def _run(self) -> None:
@@ -139,8 +140,9 @@ class Sender:
             self._stopped.wait(0 if self.status[0] == State.CONNECTING else RETRY_S)
 
     def _connect(self) -> None:
-        if not self._stopped.is_set():
-            self._interruption = ""
+        with self._lock:
+            if not self._stopped.is_set():
+                self._interruption = ""
         while not self._queue:
             if self._stopped.wait(0.05):
                 return

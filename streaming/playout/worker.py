@@ -1,6 +1,6 @@
 """Makes the playout a part of the Celery worker on the `stream` queue.
 
-As a task it would be delivered again after an hour, and become a second publisher.
+It is not a Celery task, as Redis would deliver that again after an hour, and so start a second stream.
 """
 
 import logging
@@ -13,7 +13,8 @@ from django.db import InterfaceError, OperationalError
 
 from clips.coordination import loops
 from clips.coordination.clock import REAL_TIME, Clock
-from clips.coordination.leases import CHANNEL_LEASE_S, Job
+from clips.coordination.leases import CHANNEL_LEASE_S, Job, RenewalWatch
+from clips.models import JobLease
 from streaming.playout import heartbeat, preview, read_ahead
 from streaming.playout.director import Director
 from streaming.youtube import live
@@ -60,7 +61,7 @@ class Playout:
         self._wake, self._clock, self._job = wake, clock, Job("stream", CHANNEL_LEASE_S, clock)
         self._director: Director | None = None
         self._heartbeat, self._listener = heartbeat.Heartbeat(), heartbeat.Listener(clock)
-        self._ask_at = 0.0
+        self._renewals, self._ask_at = RenewalWatch(clock), 0.0
 
     def run(self, stopped: threading.Event) -> None:
         if settings.STORAGE:  # in a thread of its own, as this one may be waiting for the database
@@ -94,9 +95,7 @@ class Playout:
             if self._director:
                 self._director.step()
         except (OperationalError, InterfaceError):
-            # Once it is back, whoever was sending gets the time to renew.
-            is_waiting = settings.STORAGE and not self._director
-            self._ask_at = self._clock.now() + CHANNEL_LEASE_S / 2 if is_waiting else 0
+            self._ask_at = 0
             if self._heartbeat.has_a_successor:
                 self._take_or_give_up(is_ours=False)
             if self._director:
@@ -110,14 +109,23 @@ class Playout:
 
     def _may_send(self) -> bool:
         """Without a bucket there is only this machine, so its file lock is enough."""
-        return self._job.take_or_renew() if settings.STORAGE else self._job.lock_this_machine()
+        if not settings.STORAGE:
+            return self._job.lock_this_machine()
+        return (bool(self._director) or not self._another_renews()) and self._job.take_or_renew()
+
+    def _another_renews(self) -> bool:
+        theirs = JobLease.objects.filter(name="stream", lease__isnull=False).exclude(holder=settings.MACHINE)
+        return not self._renewals.unrenewed(theirs).exists() and theirs.exists()
 
     def _take_or_give_up(self, is_ours: bool) -> None:
         if is_ours and not self._director:
             Director.take_over()
             self._heartbeat = heartbeat.Heartbeat()
             self._director = Director(self._wake.set, self._clock)
-        elif self._director and not is_ours:
+        elif is_ours:
+            self._heartbeat.forget_successors()
+        elif self._director:
+            logger.warning("Another worker has taken over the channel")
             self._director.shut_down("Another worker has taken over.")
             self._director = None
         self._ask_at = self._clock.now() + (RENEW_S if is_ours else 0)

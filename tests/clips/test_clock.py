@@ -9,7 +9,7 @@ from django.utils import timezone
 from clips.coordination import pacing
 from clips.models import JobLease, StageRun
 from clips.pipeline import recovery
-from tests.support.clocks import FastClock
+from tests.support.clocks import recover_for
 from tests.support.footage import scene
 
 
@@ -24,8 +24,7 @@ def test_waiting_work_is_sent_and_a_dead_workers_is_taken_back(driver, tmp_path)
     recovery.recover_lost_work()
     assert StageRun.objects.startable().get(sent_at__lte=timezone.now()).clip == waiting
     assert JobLease.objects.get().is_leased  # its holder may be alive
-    (clock := FastClock()).skip(31)
-    recovery.reclaim_expired_leases(clock)
+    recover_for(31)
     assert StageRun.objects.startable().count() == 2
     assert JobLease.objects.get().lease_until < timezone.now() + timedelta(seconds=31)
 

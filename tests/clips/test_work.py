@@ -1,18 +1,20 @@
 import errno
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
+from clips.coordination.leases import Lease
 from clips.errors import BadFootage, Outage
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip, StageRun
 from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch, recovery
-from clips.pipeline.runner import Result, Work, hand_back_this_machines_work, perform
+from clips.pipeline.runner import MAX_ATTEMPTS, Result, Work, hand_back_this_machines_work, perform
 from clips.storage import store
-from tests.support.clocks import FastClock
+from tests.support.clocks import FastClock, recover_for
 from tests.support.footage import ANIMAL, scene
 
 
@@ -82,13 +84,21 @@ def test_an_outage_is_waited_out(row, error):
 
 def test_a_worker_whose_lease_has_expired_cannot_commit(row, settings):
     def stage(work):
-        clock = FastClock()
-        clock.skip(settings.LEASE_S + 1)
-        recovery.reclaim_expired_leases(clock)
+        recover_for(settings.LEASE_S + 1)
         finish(work)
 
     assert perform(row.pk, stage) == Result.STOP
     assert state_of(row) == ("pending", 0, "processing")  # it did not die, so that was no attempt
+
+
+def test_a_living_worker_keeps_its_last_attempt_when_the_clock_jumps_forward(row):
+    def stage(work):
+        (clock := FastClock()).skip(3600)
+        recover_for(60, clock, replace(Lease.on(work.stage_run), clock=clock).renew)
+        finish(work)
+
+    StageRun.objects.filter(pk=row.pk).update(attempts=MAX_ATTEMPTS - 1)
+    assert perform(row.pk, stage) == Result.DONE
 
 
 def test_a_stage_that_a_rerun_has_overtaken_cannot_commit(row):

@@ -13,6 +13,7 @@ from django.core.cache import cache
 from django.db import DatabaseError, OperationalError, connection
 from django.utils import timezone
 
+from clips.coordination.leases import CHANNEL_LEASE_S
 from clips.models import JobLease
 from clips.storage import store
 from clips.storage.folder import Folder
@@ -146,11 +147,30 @@ def test_no_worker_starts_while_the_one_whose_lease_ran_out_can_be_heard(
             a_second_passes(is_heard=second_number not in (20, 21))
             wait_for(lambda: holder._director.is_sending, "the feeder")
         assert waiting._director is None
-        for _ in range(heartbeat.SILENT_AFTER_S + 1):
+        for _ in range(CHANNEL_LEASE_S):
             a_second_passes(is_heard=False)
         assert JobLease.objects.get(name="stream").holder == "another machine"
     finally:
         holder.stop()
+        waiting.stop()
+
+
+@pytest.mark.parametrize("gap_s", [1, 3600], ids=["the clock jumps", "the database was away"])
+def test_no_worker_starts_while_another_renews_a_lease_that_keeps_running_out(
+    quiet_outlets, settings, monkeypatch, gap_s
+):
+    monkeypatch.setattr(store, "backend", Folder)
+    settings.STORAGE, long_ago = "a bucket", timezone.now() - timedelta(days=1)
+    JobLease.objects.create(name="stream", holder="another machine", lease=uuid.uuid4(), lease_until=long_ago)
+    waiting = Playout(threading.Event(), clock := FastClock())
+    try:
+        for second in range(30):
+            if second % 4 == 0:
+                JobLease.objects.update(lease_until=long_ago + timedelta(seconds=second))
+            clock.skip(gap_s if second == 15 else 1)
+            waiting.step()
+        assert JobLease.objects.get().holder == "another machine"
+    finally:
         waiting.stop()
 
 

@@ -4,6 +4,8 @@ import time
 from datetime import timedelta
 
 from clips.coordination.clock import Clock
+from clips.coordination.leases import RenewalWatch
+from clips.pipeline import recovery
 
 
 class FastClock(Clock):
@@ -23,3 +25,13 @@ class FastClock(Clock):
 
     def database_time(self):
         return super().database_time() + timedelta(seconds=self.now() - time.monotonic())
+
+
+def recover_for(seconds, clock=None, each_time=lambda: None):
+    """Takes back dead workers' stages as housekeeping would in that time."""
+    watch = RenewalWatch(clock := clock or FastClock())
+    for _ in range(0, round(seconds), 3):
+        recovery.reclaim_expired_leases(watch)
+        each_time()
+        clock.skip(3)
+    recovery.reclaim_expired_leases(watch)

@@ -60,7 +60,7 @@ def problems_of(site, hashes, with_animals, decided):
             shows(frames_of(path), PERSON).any() for path in outputs.iterdir()
         ),
         "The channel showed a person": not any(map(_shows_a_person, site.receiver.recordings())),
-        "Two workers published at once": "already publishing"
+        "The receiver was offered a second connection while it had one": "already publishing"
         not in (site.receiver.folder / "error.log").read_text(),
         f"The channel stayed down: {max(site.gaps, default=None)}": all(
             gap < LONGEST_GAP_S for gap, _ in site.gaps
