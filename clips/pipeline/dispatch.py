@@ -13,10 +13,12 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
 from clips.coordination import leases
+from clips.editing.findings import Listening
 from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.models import Clip, Pause, StageRun
 from clips.models.stages import Priority, Stage
+from clips.pipeline import evidence
 from clips.pipeline.stage_list import (
     EXTRAS,
     NAMING,
@@ -40,23 +42,23 @@ def start(
     urgent: bool = False,
     recut: bool = False,
     withdraw: bool = False,
-    sparing: Collection[Stage] = (),
+    skip_if_done: Collection[Stage] = (),
 ) -> None:
     """Run `stages` and all that depends on them, along with whatever an earlier run left undone.
 
-    Unless it is a `recut`, a clip that has been planned before is planned with the same settings. The stages
-    in `sparing` are not run again if they are done.
+    Unless it is a `recut`, a clip that has been planned before is planned with the same settings.
     """
     stored = clip.as_queryset()
     if stored.select_for_update().get().is_only_a_record:
         return
-    stored.filter(status=Clip.Status.FAILED).update(under_rule_since=timezone.now())
+    had_failed = stored.filter(status=Clip.Status.FAILED).update(under_rule_since=timezone.now())
     stored.update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="", expired_at=None)
     clip.refresh_from_db()
-    asked = set(stages)
+    # While it was failed, it was not told of people in adjoining files.
+    asked = {*stages, Stage.PLAN} if had_failed else set(stages)
     latest_states = dict(clip.stage_runs.values_list("stage", "state"))
     undone = {one for one in Stage if latest_states.get(one) != StageRun.State.DONE}
-    to_run = [one for one in with_dependants(asked | undone) if one in undone or one not in sparing]
+    to_run = [one for one in with_dependants(asked | undone) if one in undone or one not in skip_if_done]
     leases.release(clip.stage_runs.unfinished(), state=StageRun.State.CANCELLED)
 
     may_change_the_cut = not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}
@@ -81,7 +83,10 @@ def start(
 @transaction.atomic
 def search(clip: Clip, more: Sequence[Span], *, urgent: bool = False) -> None:
     """Have the gate search these spans for people too, on top of what it has done."""
-    start(clip, [Stage.GATE], urgent=urgent, sparing=[Stage.SOUND, Stage.BIRDSONG])
+    # The sound stage passes over a clip of which nothing had been searched.
+    has_listened = any(row.data["loudness_db"] for row in evidence.rows(clip, Listening))
+    not_again = [Stage.BIRDSONG, Stage.SOUND] if has_listened else [Stage.BIRDSONG]
+    start(clip, [Stage.GATE], urgent=urgent, skip_if_done=not_again)
     priority = Priority.URGENT if urgent else Priority.STARTED
     clip.stage_runs.filter(run=clip.run, stage=Stage.GATE).update(asked_to_search=more, priority=priority)
 

@@ -11,7 +11,7 @@ from clips.pipeline.runner import Work
 
 def find_unwanted_sound(work: Work) -> None:
     listening = Listening()
-    # Nothing of a clip is published until the gate has searched it, and then this stage runs again.
+    # A clip with nothing searched is not published. If that changes, `dispatch.search` runs this again.
     if any(part.searched for part in scans.scan_parts(work.clip)) and len(pcm := original_sound(work)):
         listening = listen_to(pcm, work.model(Kind.SOUND), work.report)
     with work.finishing():

@@ -7,6 +7,8 @@ import pytest
 from clips.dates import reading
 from clips.detection import adjoining_files
 from clips.models import Clip
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
 from clips.sources.files import sort_name
 from tests.support.console import act
 from tests.support.footage import ANIMAL, PERSON, dated, frames_of, scene
@@ -128,6 +130,21 @@ def test_its_a_person_reaches_the_next_numbered_file(driver, operator, tmp_path)
         for n in (1, 2)
     )
     act(operator, "edit_span", first["clip"], do="person", start=7, end=8)
+    assert driver.report(second["clip"])["video"] is None
+    driver.drain()
+    assert driver.report(second["clip"])["kept"] == [[4, 8]]
+
+
+def test_a_failed_clip_that_is_run_again_gets_the_buffer_of_a_person_marked_meanwhile(
+    driver, operator, tmp_path
+):
+    first, second = (
+        driver.process(dated(scene(tmp_path / f"IMAG000{n}.mp4", 8, (ANIMAL, 0, 8), seed=n), 1e9 + 8 * n))
+        for n in (1, 2)
+    )
+    Clip.objects.filter(pk=second["clip"]).update(status="failed")
+    act(operator, "edit_span", first["clip"], do="person", start=7, end=8)
+    dispatch.retrigger(Clip.objects.get(pk=second["clip"]), Stage.CAPTIONS)
     assert driver.report(second["clip"])["video"] is None
     driver.drain()
     assert driver.report(second["clip"])["kept"] == [[4, 8]]

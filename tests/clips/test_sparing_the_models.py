@@ -17,7 +17,21 @@ from clips.media.probe import probe
 from clips.models import Clip
 from clips.pipeline import dispatch
 from tests.support import fakes
-from tests.support.footage import ANIMAL, PERSON, SLEEVE, patch, scene, texture, write_video
+from tests.support.console import act
+from tests.support.footage import (
+    ANIMAL,
+    BIRD_HZ,
+    PERSON,
+    SLEEVE,
+    VOICE_HZ,
+    noise_with,
+    patch,
+    scene,
+    sound_of,
+    texture,
+    tone_times,
+    write_video,
+)
 
 SIZE = (640, 384)
 
@@ -128,8 +142,17 @@ def test_a_parked_car_stays_in_a_pan_and_one_that_the_camera_follows_does_not(dr
     assert panned_vehicles.has_stayed(box, view(0, 300), view(32, 300 + driven_px), (-0.05, 0)) == has_stayed
 
 
+def test_a_discarded_clip_that_is_kept_by_hand_has_its_own_sound_but_no_voice(driver, operator, tmp_path):
+    sound = noise_with(12, (BIRD_HZ, 1, 2), (VOICE_HZ, 8, 9))
+    clip_id = driver.process(scene(tmp_path / "a.mp4", 12, sound=sound))["clip"]
+    act(operator, "edit_span", clip_id, do="keep", start=0, end=12)
+    driver.drain()
+    published = sound_of(driver.report(clip_id)["video"])
+    assert (bool(tone_times(published, BIRD_HZ)), tone_times(published, VOICE_HZ)) == (True, [])
+
+
 def test_a_further_search_does_not_listen_again(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 30, (ANIMAL, 0, 3)))
+    driver.process(scene(tmp_path / "a.mp4", 30, (ANIMAL, 0, 3), sound=noise_with(30)))
     dispatch.search(clip := Clip.objects.get(), [Span(20, 25)])
     driver.drain()
     again = set(clip.stage_runs.filter(run=clip.run).values_list("stage", flat=True))
