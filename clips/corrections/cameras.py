@@ -6,6 +6,7 @@ from django.db import transaction
 from clips.corrections import masks, moves
 from clips.detection import adjoining_people
 from clips.models import Camera, CameraPeriod, Card, CardImport, Clip, Discard, Feed, FormerName, Mask
+from clips.models.stages import Stage
 
 
 @transaction.atomic
@@ -20,6 +21,7 @@ def rename(camera: Camera, name: str) -> None:
     camera.former_names.create(name=camera.name)
     camera.name = name
     camera.save(update_fields=["name"])
+    camera.clips.filter(status=Clip.Status.READY).rerun_later([Stage.BROADCAST])  # which may show the name
 
 
 def merge(camera: Camera, into: Camera) -> int:

@@ -3,7 +3,7 @@
 It looks at the clips themselves rather than wait to be told, so no way of changing one is missed.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from django.db import transaction
@@ -39,7 +39,8 @@ def mark_affected() -> None:
         if (reasons := standing[post_id]) != known:
             with transaction.atomic():
                 Post.objects.filter(pk=post_id).update(standing_reasons=reasons)
-                _mark(post_id, next((one for one in reasons if one not in known), ""))
+                # Counted, since a second clip of a film may have the same reason as the first.
+                _mark(post_id, next(iter(Counter(reasons) - Counter(known)), ""))
     for part in _changed_parts():
         _look_through_changes(part)
 

@@ -1,7 +1,7 @@
 """What each card says, from the records. It tells only of clips that may be on the channel."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
@@ -67,6 +67,8 @@ def coming_up(channel: Channel) -> Contents | None:
     if len(shown) < 2:
         return None
     look = Look.of(channel)
+    if not channel.burn_captions:  # then the recipe leaves these out, so turning them off would stop no card
+        look = replace(look, shows_camera=False, shows_area=False)
     words = [(one.name, labels.facts_about(one.clip, one.source_start_s, look)) for one in shown]
     return Contents(
         Kind.COMING_UP, Kind.COMING_UP, "Coming up", shown, words, partial(_tiles, "Coming up", "", words, "")

@@ -19,6 +19,8 @@ from streaming.standby import loop
 from streaming.standby.maker import StandbyMaker
 
 SILENT_FOR_S = 10
+# A sender that lags or stalls has been dropped by this long after a clip's end.
+UNSENT_FOR_S = 20
 
 
 class Director:
@@ -29,6 +31,7 @@ class Director:
         self._standby_maker, self._outage_playlist = StandbyMaker(wake), OutagePlaylist()
         self._next: Playback | None = None
         self._begun: list[Playback] = []
+        self._unsent_until: dict[Playback, float] = {}
         self._picker = Picker(clock)
         self._silence_counts_from = self._clock.now()
         self._latest_skip: datetime | None = None
@@ -57,8 +60,7 @@ class Director:
             self.shut_down("The feeder failed.")
         if self._feeder:
             self._outlets.match_settings(self._feeder)
-        # Noted before the clips are judged, so that a session is kept until what it delivered has been
-        # counted.
+        # Listed first, so that a session that ends during this step is kept until the next.
         ended = [session for session in self._outlets.sessions if session.end_reason]
         self._follow(channel)
         if self._feeder:
@@ -155,22 +157,27 @@ class Director:
             skipped.end(Outcome.SKIPPED)
         self._latest_skip = channel.skip_requested_at
         self._note_if_begun()
-        # Also those that have been fed whole: a sender that lags may have yet to send them.
-        unsettled = [one for one in self._begun if one.outcome is None]
-        clip_ids = [pk for one in unsettled for pk in one.needs]
-        allowed = (
-            dict(for_the_channel().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
-        )
-        for playback in unsettled:
-            if not playback.needs.items() <= allowed.items():
-                own_id = playback.clip_id if isinstance(playback, ClipPlayback) else 0
-                is_pulled = Clip.objects.filter(pk=own_id, pulled_at__isnull=False).exists()
-                playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
-                self._outlets.drop_unsent()
+        self._stop_what_is_withdrawn()
         if (on_air := self._on_air) and on_air.is_preview and self._outlets.senders:
             on_air.end(Outcome.CUT_OFF)
         for playback in self._begun:
             playback.judge(self._outlets.sessions)
+
+    def _stop_what_is_withdrawn(self) -> None:
+        """Also what has just ended, which a sender that lags may have yet to send."""
+        now = self._clock.now()
+        self._unsent_until = {one: until for one, until in self._unsent_until.items() if until > now}
+        self._unsent_until |= dict.fromkeys(self._begun, now + UNSENT_FOR_S)
+        clip_ids = [pk for one in self._unsent_until for pk in one.needs]
+        allowed = (
+            dict(for_the_channel().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
+        )
+        for playback in [one for one in self._unsent_until if not one.needs.items() <= allowed.items()]:
+            own_id = playback.clip_id if isinstance(playback, ClipPlayback) else 0
+            is_pulled = Clip.objects.filter(pk=own_id, pulled_at__isnull=False).exists()
+            playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
+            self._outlets.drop_unsent()
+            del self._unsent_until[playback]
 
     def _choose_next(self, channel: Channel, feeder: Feeder) -> None:
         on_air, rate = self._on_air, feeder.profile.rate

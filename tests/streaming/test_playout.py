@@ -14,7 +14,8 @@ from django.db import DatabaseError, OperationalError, connection
 from django.utils import timezone
 
 from clips.coordination.leases import CHANNEL_LEASE_S
-from clips.models import JobLease
+from clips.models import Clip, JobLease
+from clips.publishing import pulls
 from clips.storage import store
 from clips.storage.folder import Folder
 from streaming.models import Channel
@@ -90,7 +91,10 @@ def test_a_playout_that_hangs_starts_over(quiet_outlets, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_skip_skips_one_clip_although_the_clock_is_then_set_back(quiet_outlets, driver, tmp_path):
+def test_a_skip_skips_one_clip_and_a_pull_then_drops_what_is_unsent(
+    quiet_outlets, driver, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(outlets.Outlets, "drop_unsent", drop_unsent := Mock())
     first, second = (
         driver.process(scene(tmp_path / f"{n}.mp4", 20, (ANIMAL, 0, 20), fps=2, seed=n), str(n))["clip"]
         for n in (0, 1)
@@ -102,11 +106,16 @@ def test_a_skip_skips_one_clip_although_the_clock_is_then_set_back(quiet_outlets
 
     try:
         step_until(first)
+        # As if the clock was set back afterwards.
         Channel.change(skip_requested_at=timezone.now() + timedelta(hours=1), skip_clip_id=first)
         step_until(second)
         for _ in range(5):
             playout.step()
             assert Channel.load().now_playing_id == second
+        pulls.pull(Clip.objects.filter(pk=first))
+        for _ in range(2):
+            playout.step()
+        assert (drop_unsent.call_count, Channel.load().now_playing_id) == (1, second)
     finally:
         playout.stop()
 

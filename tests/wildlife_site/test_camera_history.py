@@ -25,6 +25,12 @@ def test_a_renamed_camera_still_takes_the_files_from_its_old_folder(area, operat
     assert camera_for(PurePath("cam1/a.mp4"), area) != camera
 
 
+def test_the_channel_gets_a_renamed_cameras_new_name(driver, operator, tmp_path):
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)), "cam1")
+    act(operator, "save_camera", Clip.objects.get().camera_id, name="Gate")
+    assert [one.stage for one in Clip.objects.get().reruns.all()] == ["broadcast"]
+
+
 def test_periods_are_suggested_accepted_corrected_and_removed(area, operator):
     def history():
         return operator.get(reverse("camera", args=[camera.pk])).context["history"]

@@ -14,11 +14,12 @@ from clips.models import Clip, Mask
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import pulls
-from highlights.models import Post
+from highlights.models import Post, PostedClip
 from highlights.posting import changes, jobs, orders
 from streaming.models import YouTubeAccount
 from streaming.youtube import quota
 from tests.support.console import act, catch_up
+from tests.support.footage import ANIMAL, scene
 from tests.support.google.channel import Refusal
 from tests.support.google.posts import news
 from tests.support.google.server import DROPPED
@@ -173,6 +174,23 @@ def test_a_video_that_is_made_public_in_studio_is_hidden_at_each_pull(posted, go
         pulls.restore(Clip.objects.all())
         jobs.change_privacy()
     assert len(news()) == 2
+
+
+def test_a_video_that_is_made_public_in_studio_is_hidden_when_a_second_clip_in_it_is_pulled(
+    posted, google, driver, tmp_path
+):
+    part = PostedClip.objects.get()
+    pulls.pull(Clip.objects.all())
+    work_on_posts(2)
+    part.pk, part.clip_id = (
+        None,
+        driver.process(scene(tmp_path / "b.mp4", 4, (ANIMAL, 0, 4), seed=9), "b")["clip"],
+    )
+    part.save()
+    google.channel.videos[posted.video_id]["status"]["privacyStatus"] = "public"
+    pulls.pull(part.clip.as_queryset())
+    jobs.change_privacy()
+    assert google.channel.videos[posted.video_id]["status"]["privacyStatus"] == "private"
 
 
 def test_a_pull_just_before_an_erase_is_not_forgotten(posted, google):
