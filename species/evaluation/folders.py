@@ -12,10 +12,10 @@ from clips.models import Area
 from clips.sources.files import files_under
 from clips.sources.kinds import Kind, kind_by_name
 from species.evaluation.scoring import Example
+from species.sightings import review
 from species.taxonomy import lists
 from species.taxonomy.tree import Taxon
 
-PEOPLE = {"person", "persons", "people", "human", "humans"}
 NO_ANIMAL = {"empty", "blank", "blanks", "nothing", "none", "wind", "false trigger", "false triggers"}
 VEHICLES = {"vehicle", "vehicles", "car", "cars"}
 HOW_TO_SORT = "Sort the files into folders named “person”, “empty”, “animal”, or after a species or a group."
@@ -48,7 +48,7 @@ def examples_in(folder: Path, area: Area) -> list[Example]:
 def _meaning_of(label: str, area: Area) -> tuple[Subject | None, Taxon | None]:
     words = " ".join(label.replace("_", " ").split())
     plain = words.lower().replace("-", " ")
-    if plain in PEOPLE:
+    if review.names_a_person(plain):
         return Subject.PERSON, None
     if plain in NO_ANIMAL | VEHICLES:
         return None, None

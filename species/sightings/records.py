@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from clips.editing import spans
 from clips.editing.boxes import WHOLE_FRAME
+from clips.editing.corrections import Action
 from clips.editing.spans import Span
 from clips.editing.trails import Point
 from clips.json_values import to_json
@@ -39,7 +40,15 @@ def _seen_anywhere_in(clip: Clip) -> list[Appearance]:
 
 
 def heard_in(clip: Clip) -> list[Appearance]:
-    return judged(evidence.one(clip, Heard).appearances, clip.decisions.corrections(), heard=True)
+    """Without any that an operator has said is a person. Birds count whether or not their time is kept."""
+    corrections = clip.decisions.corrections()
+    people = {one.span for one in corrections if one.action == Action.PERSON}
+    found = judged(evidence.one(clip, Heard).appearances, corrections, heard=True)
+    return [one for one in found if _extent_of(one) not in people]
+
+
+def _extent_of(appearance: Appearance) -> Span:
+    return Span(round(appearance.spans[0].start, 3), round(appearance.spans[-1].end, 3))
 
 
 @transaction.atomic
@@ -60,7 +69,7 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
     for species, one in sorted(
         found, key=lambda pair: (not pair[1].decision_id, pair[0].pk not in named_before)
     ):
-        extent = Span(one.spans[0].start, one.spans[-1].end)
+        extent = _extent_of(one)
         sighting = _same_sighting(unmatched, species, extent, one) or Sighting(clip=clip, kind=kind)
         unmatched = [other for other in unmatched if other is not sighting]
         if sighting.species_id != species.pk:
@@ -70,7 +79,7 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
             sighting.is_new = not (is_vague(species.name) or elsewhere.exists())
         sighting.species, sighting.confidence, sighting.model_name = species, one.confidence, model_name
         sighting.local_name = translations.name_in(clip.area.language, species)
-        sighting.source_start_s, sighting.source_end_s = (round(at_s, 3) for at_s in extent)
+        sighting.source_start_s, sighting.source_end_s = extent
         sighting.trails, sighting.heard_as = list(map(to_json, one.trails)), one.heard_as
         best = _best_point(one) if kind == Sighting.Kind.SEEN else None
         sighting.best_point_json = best and to_json(best)

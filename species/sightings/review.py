@@ -23,12 +23,19 @@ from species.taxonomy import lists
 from species.taxonomy.tree import Taxon
 
 Verdict = Literal["confirm", "rename", "reject", "person"]
-# "Of Man" is part of a place's name, as in Isle of Man Cat.
-PERSON = re.compile(r"(?i)\b(person|people|humans?|homo|(?<!\bof )man|woman|child)\b(?!-)")
+PERSON = re.compile(
+    r"""\b(?:
+        persons? | people | humans? | homo | wom[ae]n | men | child | boys? | girls?
+        | hikers? | cyclists? | neighbou?rs?
+        | (?<!isle\ of\ )(?<!calf\ of\ )man  # which are places
+        | (?:children|walkers?)(?!['\u2019]s)  # as in Children's Python
+    )\b(?!-)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def judgeable() -> QuerySet[Sighting]:
-    """One whose rejection has just been undone stays withdrawn until its clip has been cut again."""
+    """Current sightings, and those that stay withdrawn only until an undone rejection has been processed."""
     is_running = Exists(StageRun.objects.unfinished().filter(clip=OuterRef("clip"), stage=Stage.CAPTIONS))
     is_a_person = Exists(
         Decision.objects.filter(
@@ -47,7 +54,7 @@ def taxon_named(text: str, area: Area) -> Taxon:
     try:
         return lists.one_taxon(text, area)
     except lists.ListError as error:
-        raise ValidationError(error.about_one_name()) from error
+        raise ValidationError(f"{error.about_one_name()} If it is a person, type “person”.") from error
 
 
 def give(verdict: Verdict, sighting: Sighting, by: User | None, new_name: str = "") -> Decision:

@@ -48,7 +48,9 @@ class ListError(ValueError):
 def checklist_for(area: Area) -> Checklist:
     """Its own list, else its region's, else the usual ones."""
     region = region_at(*area.place) if area.place else None
-    if own := parse(area.species_list) or species_of([region] if region else []):
+    # A survey's table may list humans, who would take score from the species model's own check for people.
+    listed = [one for one in parse(area.species_list) if not one.scientific_name.startswith("Homo ")]
+    if own := listed or species_of([region] if region else []):
         return Checklist(own, is_local=True)
     return Checklist(species_of(USUAL_REGIONS), is_local=False)
 
@@ -99,13 +101,18 @@ def _species_of(scientific_name: str) -> set[str]:
 
 def one_taxon(text: str, area: Area) -> Taxon:
     """The species or group that an operator has typed."""
-    found = parse(
-        _in_english(AGE_OR_SEX.sub("", text), area),
-        also_known=[*_named_before(), *_groups(), *parse(area.species_list)],
-    )
+    familiar = [*_named_before(), *_groups(), *parse(area.species_list)]
+    found = parse(_in_english(AGE_OR_SEX.sub("", text), area), also_known=familiar)
     if len(found) != 1:
         raise ListError("Give the name of one species, or of one group such as “Fox”.")
-    return found[0]
+    # Or a description such as "Postie, Red jacket" would become a species.
+    is_new = (taxon := found[0]) not in familiar and not known(taxon.scientific_name)
+    if is_new and taxon.parent == ANIMAL and not _looks_latin(taxon.scientific_name):
+        raise ListError(
+            f"“{taxon.scientific_name}” does not look like a scientific name. "
+            "If it is one, add the species to the area's list first."
+        )
+    return taxon
 
 
 def suggestions(areas: Iterable[Area]) -> list[str]:

@@ -65,7 +65,7 @@ def enclosing_taxon(group: str) -> tuple[str, str]:
 
 @cache
 def groups_by_genus() -> dict[str, str]:
-    """For the shipped species, and for those of BirdNET's that belong to a narrower group than "Bird"."""
+    """For the shipped species, and for others that belong to a narrower group than "Bird" or "Animal"."""
     heard = {genus: group for group, genera in _rows("genera.csv") for genus in genera.split()}
     seen = (one for one in shipped().values() if one.scientific_name)
     return heard | {one.scientific_name.split()[0]: one.parent for one in seen}

@@ -7,6 +7,7 @@ from clips.models.stages import Stage
 from clips.pipeline import recovery
 from species.captions import subtitles
 from species.models import Sighting, Species
+from species.sightings import review
 from tests.support.footage import ANIMAL, BIRD_HZ, VOICE_HZ, noise_with, scene
 
 
@@ -32,6 +33,18 @@ def test_a_bird_heard_in_a_discarded_clip_is_a_sighting(driver, tmp_path):
     report = driver.process(scene(tmp_path / "a.mp4", 6, sound=noise_with(6, (BIRD_HZ, 3.2, 5))))
     assert report["status"] == "discarded"
     assert [(one["kind"], one["start"]) for one in report["sightings"]] == [("heard", 3)]
+
+
+def test_a_bird_that_turns_out_to_be_a_person_whistling_stays_withdrawn_until_that_is_undone(
+    driver, tmp_path
+):
+    driver.process(scene(tmp_path / "a.mp4", 6, sound=noise_with(6, (BIRD_HZ, 3.2, 5))))
+    decision = review.give("rename", Sighting.objects.get(), None, "person")
+    driver.drain()
+    assert not Sighting.objects.current().exists()
+    review.undo(decision)
+    driver.drain()
+    assert Sighting.objects.current().get().name == "European Robin"
 
 
 def test_setting_the_place_or_list_renames_clips_and_keeps_their_sightings_ids(driver, area, tmp_path):

@@ -95,10 +95,32 @@ def test_a_rejection_can_be_undone_and_the_name_confirmed_at_once(clip, driver, 
         ("Walker (Homo sapiens)", None),
         ("Old man with a dog, Canis familiaris", None),
         ("Neighbour, Homo sapiens", None),
+        ("Children (Two girls)", None),
+        ("Hikers - Walking group", None),
+        ("Legs of man", None),
+        ("two men", None),
+        ("Children's Python, Antaresia childreni", "Children's Python"),
     ],
 )
 def test_names_as_they_are_typed(area, typed, name):
     assert (None if review.names_a_person(typed) else review.taxon_named(typed, area).name) == name
+
+
+def test_no_known_species_is_taken_for_a_person_and_no_description_for_a_species(area):
+    assert [
+        name
+        for name in lists._index()
+        if review.names_a_person(name) and lists.known(name)[0].name.lower() == name
+    ] == []
+    with pytest.raises(ValidationError, match="type “person”"):
+        review.taxon_named("Postie, Red jacket", area)
+
+
+def test_an_areas_list_gives_no_human_to_the_species_model_and_an_orangutan_is_an_ape(area):
+    area.species_list = "Human, Homo sapiens\nBornean Orangutan, Pongo pygmaeus"
+    assert [(one.name, one.parent) for one in lists.checklist_for(area).species] == [
+        ("Bornean Orangutan", "Ape")
+    ]
 
 
 @pytest.mark.parametrize(
