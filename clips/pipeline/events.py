@@ -23,8 +23,12 @@ def stage_failed(stage_run: StageRun, reason: str) -> None:
 
 @transaction.atomic
 def card_finished(row: CardImport) -> None:
-    outcome = "is done" if row.state == CardImport.State.DONE else "is not finished"
-    about = {"area": row.camera.area, "description": f"The card {row.name} {outcome}. {row.message}"}
+    outcome = "is done" if (is_complete := row.state == CardImport.State.DONE) else "is not finished"
+    about = {
+        "area": row.camera.area,
+        "description": f"The card {row.name} {outcome}. {row.message}",
+        "details": {"is_complete": is_complete},
+    }
     Event.objects.get_or_create(subject=f"card-{row.pk}", kind=Event.Kind.CARD, defaults=about)
 
 

@@ -175,7 +175,10 @@ def test_a_restore_into_a_new_home_gives_a_clean_audit(backed_up, tmp_path, medi
     home = Home(tmp_path / "new")
     if media == "copied before":
         copy_by_hand()
+    elif media == "in the backup":
+        home.run("migrate")  # set-up leaves an empty database, which knows nothing of what has been pulled
     said = home.run("restore", backed_up / ("disk" if media == "in the backup" else "records.zip")).stdout
+    assert "What you did after this backup is not in it" in said
     assert ("has no media" in said) == (media == "copied after")
     if media == "copied after":
         copy_by_hand()

@@ -1,6 +1,7 @@
 import base64
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.urls import reverse
@@ -21,6 +22,7 @@ from tests.support.listeners import Mosquitto
 from tests.support.subscribers import catch_up, notifier
 from wildlife_site.delivery.filters import Filter
 from wildlife_site.delivery.models import Broker, Notifier, Webhook
+from wildlife_site.delivery.notification_texts import about_trouble
 from wildlife_site.delivery.sender import Undelivered
 
 EVERY_RULE = dict.fromkeys(Notifier.Rule.values, 0)
@@ -200,3 +202,11 @@ def test_the_test_button_and_its_refusals_keep_the_address_secret(hook, operator
         row = model.objects.create(name="Away", address=f"{scheme}://{nowhere}")
         why = refused(operator, "try_subscriber", model._meta.model_name, row.pk)
         assert ("cannot be reached" in why, "a-secret-path" in why + caplog.text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("state", "title"), [("done", "Card done"), ("failed", "A card was not fully imported")]
+)
+def test_a_message_is_headed_card_done_only_if_it_is(area, state, title):
+    events.card_finished(SimpleNamespace(pk=1, name="SD", message="", state=state, camera=area.camera("")))
+    assert about_trouble(list(Event.objects.all())).title == title

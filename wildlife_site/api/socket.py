@@ -63,6 +63,8 @@ class EventConsumer(AsyncWebsocketConsumer):
         if self.open_sockets[token.pk] >= SOCKETS_A_TOKEN:
             raise HttpError(429, f"A token may have {SOCKETS_A_TOKEN} websockets open.")
         query = QueryDict(self.scope["query_string"])
+        if unknown := sorted(query.keys() - EventFilter.model_fields.keys()):
+            raise HttpError(400, f"There is no parameter {unknown[0]!r}.")
         try:
             asked = EventFilter.model_validate(dict(query.lists()) | {"after": query.get("after")})
         except pydantic.ValidationError as error:

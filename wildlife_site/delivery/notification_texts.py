@@ -57,7 +57,10 @@ def about_trouble(events: Sequence[Event]) -> Note | None:
             ": over now" if all(one.details.get("is_mended", True) for one in latest) else ": switched off"
         )
     lines = [event.description for event in reversed(events)]
-    return Note(f"{events[-1].get_kind_display()}{ending}", _listed(lines))
+    # "Card done" would invite its owner to format it.
+    is_complete = all(one.details.get("is_complete", True) for one in events)
+    title = events[-1].get_kind_display() if is_complete else "A card was not fully imported"
+    return Note(f"{title}{ending}", _listed(lines))
 
 
 def about_the_day(events: Sequence[Event]) -> Note | None:

@@ -51,13 +51,17 @@ class Command(BaseCommand):
                 self._restore_media(media)
         except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
-        kept = "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so."
+        kept = (
+            "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so. "
+            "If you have since marked a person or drawn a blur, do so again before you start the channel "
+            "or put a clip back."
+        )
         lost = (
             "What you did after this backup is not in it. If you have since marked a person, pulled a clip "
             "or drawn a blur, do so again before you start the channel. Redo locks and revoked tokens too."
         )
         self.stdout.write(
-            f"{kept if preserved else lost}\n"
+            f"{kept if preserved and preserved.revisions else lost}\n"
             "The channel is stopped, and retention rules, posting rules and backups to another disk are off, "
             "until you turn them on.\n`wildlife audit` lists the files that have come or gone since."
         )

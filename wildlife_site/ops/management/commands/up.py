@@ -134,8 +134,9 @@ class Command(BaseCommand):
         self._say("\n".join(lines))
 
     def _say(self, line: str) -> None:
-        self.stdout.write(line)
-        self.stdout.flush()
+        with suppress(OSError):  # a full disk or a closed pipe is no reason to stop the services
+            self.stdout.write(line)
+            self.stdout.flush()
 
 
 def _check_rtmp_url() -> None:
