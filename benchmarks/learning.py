@@ -24,9 +24,9 @@ from clips.inference import catalogue
 from clips.media import stills
 from clips.media.probe import probe
 from species.naming import lessons
+from species.naming.appearances import conclude
 from species.naming.classifying import Classifier
 from species.naming.tracks import Tracks
-from species.naming.visits import conclude
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, Taxon, species_of
 
 TAUGHT, VISITS, CROPS_IN_A_VISIT = 5, 12, 2

@@ -54,7 +54,7 @@ def forget(name: str) -> None:
 
 
 def switch_to_demo() -> None:
-    """Point this process and its children at the demo's home, keeping only the choice of models."""
+    """Point this process and its children at the demo's home, without the variables in SHARING."""
     os.environ.update(variables())
     for name in SHARING:
         os.environ.pop(name, None)

@@ -36,7 +36,7 @@ def _move(clips: ClipQuerySet, camera: Camera) -> int:
             brought_masks_json=to_json(hidden) if own.blurred or own.crop else None,
             moved_from=clip.moved_from_id or clip.camera_id,
         )
-        # It is named afresh for its new area. It stays out meanwhile, unless more must now be hidden.
+        # It is named afresh for its new area. It stays published meanwhile, unless more must now be hidden.
         clip.as_queryset().rerun_later(NAMING, withhold=hidden.also_hiding(theirs) != hidden)
     count = clips.update(camera=camera, area=camera.area)
     clips.filter(moved_from=camera).update(moved_from=None)

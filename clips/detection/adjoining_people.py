@@ -32,11 +32,11 @@ class AdjoiningPeople:
     def unsearched(self) -> list[Span]:
         return [span for _, _, unsearched in self.gaps for span in unsearched]
 
-    def have_searched(self, needed: list[Span], tuning: Tuning) -> None:
+    def require_search(self, needed: list[Span], tuning: Tuning) -> None:
         """Has the adjoining files searched where `needed` reaches them, and raises Outage until then."""
         for other, extent, unsearched in self.gaps:
             if (more := spans.intersect(unsearched, needed)) and has_original(other):
-                # What a search finds can move the cut, and so call for another. The second goes all the way.
+                # A search can move the cut and so need another. So a second one covers the whole reach.
                 was_asked = other.stage_runs.filter(asked_to_search__isnull=False).exists()
                 margin_s = tuning.person_reach_s if was_asked else ROUNDING_S
                 theirs = [span.shifted(-extent.start) for span in more]
@@ -123,8 +123,8 @@ def reconsider_vehicles_around(clip: Clip) -> None:
 
 def _plan_again(clip: Clip) -> None:
     yet_to_plan = clip.stage_runs.filter(stage=Stage.PLAN, state=StageRun.State.PENDING).exists()
-    is_out = policy.publishable().filter(pk=clip.pk).exists()
-    if clip.status != Clip.Status.FAILED and (is_out or not yet_to_plan):
+    is_published = policy.publishable().filter(pk=clip.pk).exists()
+    if clip.status != Clip.Status.FAILED and (is_published or not yet_to_plan):
         dispatch.start(clip, [Stage.PLAN])
 
 

@@ -16,7 +16,7 @@ BACKGROUND_HALF_LIFE_S, USUAL_HALF_LIFE_S = 4.0, 6.0
 STANDS_OUT = 2.0
 # How soon after the last check another is made: for a newcomer, and for plain change such as wind.
 NEWCOMER_S, CHANGE_S = 0.5, 2.0
-PLAIN_CHANGE = 2.0
+PLAIN_CHANGE = 2.0  # times the noise floor
 # More of the picture than a clock's digits take.
 HIDING_SHARE = 0.01
 # Sooner where this much of the picture is so restless that a newcomer might not stand out.

@@ -16,8 +16,8 @@ CONTEXT, LEAST_CONTEXT, WINDOWS = 1.6, 1.2, (0.33, 0.7)
 QUARTER = 0.56
 # With fewer of the video's own pixels than this, enlarging shows nothing new.
 LEAST_PX = 300
-# Wind would ask for a closer look at every check, so their number is limited.
-SAVED_UP, ONE_EVERY_S = 2.0, 2.0
+# Wind would ask for a closer look at every check, so they are earned with time, and few are saved up.
+MOST_IN_HAND, ONE_EVERY_S = 2.0, 2.0
 # On MegaDetector's scale: what accounts for a change, and how sure of a person a closer look must be.
 EXPLAINS, SURE = 0.35, 0.4
 # With no change to prompt it, it must be surer: at night, DETR sees people in still undergrowth.
@@ -40,7 +40,7 @@ class CloserLook:
         """`before` is the checks that lead up to this search. A fresh one starts by looking everywhere."""
         self._least_window = max(WINDOWS[0], LEAST_PX / max(frame_size))
         self._is_fresh = is_fresh
-        self._looks_left, self._counted_s = SAVED_UP, 0.0
+        self._looks_left, self._counted_s = MOST_IN_HAND, 0.0
         self._unprompted: list[Box] = []
         self._explained: list[Box] = []
         self._watched: list[_Watched] = []
@@ -52,7 +52,9 @@ class CloserLook:
         at_s, now = check.source_s, [one.box for one in check.detections if one.confidence >= EXPLAINS]
         # Where something has just been has changed too, unless it has vanished rather than moved.
         explained, self._explained = [*now, *(self._explained if now else ())], now
-        self._looks_left = min(SAVED_UP, self._looks_left + max(0.0, at_s - self._counted_s) / ONE_EVERY_S)
+        self._looks_left = min(
+            MOST_IN_HAND, self._looks_left + max(0.0, at_s - self._counted_s) / ONE_EVERY_S
+        )
         self._counted_s = at_s
 
         self._watched = [one for one in self._watched if one.misses <= MISSES_ALLOWED]
@@ -94,6 +96,4 @@ class CloserLook:
     def _around(self, place: Box) -> Box | None:
         if max(self._least_window, LEAST_CONTEXT * place.size) > WINDOWS[1]:
             return None
-        side = min(max(self._least_window, CONTEXT * place.size), WINDOWS[1])
-        left, top = (min(max(0, middle - side / 2), 1 - side) for middle in place.centre)
-        return Box(left, top, left + side, top + side)
+        return place.window(min(max(self._least_window, CONTEXT * place.size), WINDOWS[1]))

@@ -87,18 +87,13 @@ def _found_again(checker: Checker, picture: np.ndarray, in_parts: Sequence[Detec
     side = max(HINT_WINDOW, LEAST_PX / max(checker.media.size))
     faint = [one for one in _people(in_parts) if one.confidence < SURE_IN_A_PART and one.box.size < side]
     for person in sorted(faint, key=lambda one: -one.confidence)[:HINTS]:
-        for again in _people(checker.detect_in(picture, [_window(person.box, side)])):
+        for again in _people(checker.detect_in(picture, [person.box.window(side)])):
             if again.box.iou(person.box) >= SAME_THING_IOU:
                 yield replace(again, is_enlarged=True)
 
 
 def _people(found: Sequence[Detection]) -> list[Detection]:
     return [one for one in found if one.subject == Subject.PERSON and one.confidence >= FAINT_PERSON]
-
-
-def _window(place: Box, side: float) -> Box:
-    left, top = (min(max(0, middle - side / 2), 1 - side) for middle in place.centre)
-    return Box(left, top, left + side, top + side)
 
 
 def _grid(side: float) -> list[Box]:
@@ -114,7 +109,7 @@ def _hints(found: Sequence[Detection], change: np.ndarray | None, side: float) -
     windows: list[Box] = []
     for place in (*changed, *(one.box for one in faint)):
         if place.size < side and not any(place.shared_area(one) >= place.area for one in windows):
-            windows.append(_window(place, side))
+            windows.append(place.window(side))
             yield windows[-1]
 
 

@@ -58,11 +58,7 @@ class SmallAnimals:
         return []
 
     def _look_at(self, place: Box, source_s: float, detect_in: DetectIn) -> list[Detection]:
-        left, top = (min(max(0, middle - self._side / 2), 1 - self._side) for middle in place.centre)
-        seen = [
-            replace(one, is_enlarged=True)
-            for one in detect_in(Box(left, top, left + self._side, top + self._side))
-        ]
+        seen = [replace(one, is_enlarged=True) for one in detect_in(place.window(self._side))]
         people = [one for one in seen if one.subject == Subject.PERSON and one.confidence >= SURE]
         least = EXPLAINS if self._followed else SURE_OF_AN_ANIMAL
         animals = [

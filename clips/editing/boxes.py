@@ -28,6 +28,11 @@ class Box(NamedTuple):
     def grown(self, by: float) -> "Box":
         return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
+    def window(self, side: float) -> "Box":
+        """A square around its centre, pushed inside the picture."""
+        left, top = (min(max(0, middle - side / 2), 1 - side) for middle in self.centre)
+        return Box(left, top, left + side, top + side)
+
     def within(self, window: "Box") -> "Box":
         """The same place, in fractions of `window`."""
         width, height = window.right - window.left, window.bottom - window.top

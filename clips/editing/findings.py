@@ -1,6 +1,6 @@
 """The evidence that stages store and the plan reads. All times are source time.
 
-Scores are stored down to a floor below any allowed setting, so a changed setting needs no second look.
+Scores are stored down to the lowest allowed setting, so a changed setting needs no new run of the models.
 """
 
 from bisect import bisect_right

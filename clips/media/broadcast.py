@@ -55,7 +55,7 @@ def encode_part(
 ) -> None:
     """Some frames of a published clip. `fades` is their length, and the time at which the clip ends."""
     shown = Span(frames.start / profile.rate, frames.stop / profile.rate)
-    picture = conforming.dressed(video, overlays, profile.size, profile.rate, shown, path.parent)
+    picture = conforming.with_graphics(video, overlays, profile.size, profile.rate, shown, path.parent)
     fade_s, end_s = fades
     if fade_s and frames.start < fade_s * profile.rate:
         picture = picture.filter("fade", "in", start_time=0, duration=fade_s)

@@ -112,7 +112,7 @@ def overlaid(picture: Any, overlays: Sequence[Overlay], shown: Span, rate: int, 
     return picture
 
 
-def dressed(
+def with_graphics(
     video: Path, overlays: Sequence[Overlay], size: tuple[int, int], rate: int, shown: Span, scratch: Path
 ) -> Any:
     """A published clip from the start of `shown` on, at this size and rate, with its graphics."""

@@ -7,10 +7,10 @@ from clips.models.footage import IS_HELD, ClipQuerySet
 
 
 def publishable() -> ClipQuerySet:
-    """Not held, pulled or due for a new mask, and with a video made from the current edit list."""
+    """Not held, pulled or withheld until a re-run, and with a video made from the current edit list."""
     return Clip.objects.filter(
         ~IS_HELD,
-        ~_is_due_for_a_mask("pk"),
+        ~_is_withheld_until_rerun("pk"),
         ~Q(status__in=[Clip.Status.DISCARDED, Clip.Status.FAILED]),
         pulled_at=None,
         outputs__kind=Output.Kind.VIDEO,
@@ -43,10 +43,10 @@ def published_key(clip_id: int, kind: str) -> str | None:
 
 def outputs_for_operators() -> QuerySet[Output]:
     """Operators also see held and pulled clips. They see an outdated cut only if it is the last copy."""
-    is_current = Q(withdrawn=False, revision=F("clip__revision")) & ~_is_due_for_a_mask("clip")
+    is_current = Q(withdrawn=False, revision=F("clip__revision")) & ~_is_withheld_until_rerun("clip")
     is_last_copy = Q(clip__original_deleted_at__isnull=False) | Q(clip__status=Clip.Status.FAILED)
     return Output.objects.filter(is_current | is_last_copy)
 
 
-def _is_due_for_a_mask(clip_field: str) -> Exists:
+def _is_withheld_until_rerun(clip_field: str) -> Exists:
     return Exists(Rerun.objects.filter(clip=OuterRef(clip_field), withholds=True))

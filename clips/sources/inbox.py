@@ -105,7 +105,7 @@ class InboxWatcher:
         except intake.StillChanging:
             pass
         except (OSError, Outage) as error:
-            # If only its removal failed, and for good, another try would copy it again for nothing.
+            # Try again later, unless it is stored and only its removal has failed, for a lasting reason.
             will_pass = isinstance(error, Outage) or error.errno in (errno.ENOSPC, errno.EDQUOT)
             seen.handled = not will_pass and Arrival.objects.filter(signature=seen.signature).exists()
             seen.due_at = self._clock() + settings.INTAKE_RETRY_S

@@ -60,8 +60,9 @@ def take(
     facts: Mapping[str, Any] = NO_FACTS,
     on_record: Callable[[], object] = lambda: None,
 ) -> Arrival:
-    """Store a video or photo, and start its pipeline. One that is our own copy is moved, under `moved_as`.
+    """Store a video or photo, and start its pipeline.
 
+    With `moved_as`, `source` is a scratch file: it is moved, not copied, and recorded under that name.
     `facts` are fields of the clip that its source knows, and `on_record` runs in the same transaction.
     """
     arrival = arrival_of(source, camera.area, moved_as, import_id, zip_file)

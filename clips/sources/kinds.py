@@ -15,7 +15,8 @@ from clips.media.probe import holds_video
 from clips.models import Arrival
 
 # A file with one of these names is kept even if it cannot be read, as its camera may have lost power.
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".mts", ".m2ts", ".asf")
+TWIN_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")  # which cameras save beside a small copy
+VIDEO_SUFFIXES = (*TWIN_VIDEO_SUFFIXES, ".mts", ".m2ts", ".asf")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif")
 OTHER_VIDEO_SUFFIXES = (
     ".m4v",
@@ -160,6 +161,6 @@ def _video_names(*stems: str) -> list[str]:
     return [
         stem + spelling
         for stem in stems
-        for suffix in VIDEO_SUFFIXES[:4]
+        for suffix in TWIN_VIDEO_SUFFIXES
         for spelling in (suffix.upper(), suffix)
     ]

@@ -10,7 +10,8 @@ from clips.sources import intake, kinds, zips
 from clips.sources.files import printable
 from clips.sources.kinds import Kind, NotTaken
 
-JUST_TAKEN = 100
+# So many are searched for a twin that has already left its folder.
+RECENT_ARRIVALS = 100
 
 
 def receive(
@@ -47,7 +48,7 @@ def _siblings_of(source: Path) -> kinds.SiblingSize:
     @cache
     def just_taken() -> dict[str, int]:
         """They may have left their inbox, or been wiped from their card."""
-        return dict(Arrival.objects.exclude(key="").values_list("source", "size")[:JUST_TAKEN])
+        return dict(Arrival.objects.exclude(key="").values_list("source", "size")[:RECENT_ARRIVALS])
 
     def sibling_size(name: str) -> int:
         sibling = source.parent.resolve() / name

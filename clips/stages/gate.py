@@ -51,9 +51,10 @@ def find_animals_and_people(work: Work) -> None:
     if scan.crops:
         crops_key = f"{store.folder_for('evidence', clip.pk)}/crops-{stage_run.lease}.zip"
         store.put(crops_key, work.scratch / "crops.zip")
+    # The gate resumes from its evidence, so its checkpoint only counts slices.
     with work.finishing() if is_done else work.pausing(stage_run.checkpoint + 1):
         evidence.add(stage_run, scan, crops_key)
-        # On its first run, they have been withdrawn since its intake.
+        # On a first run, the intake has already withdrawn the adjoining clips.
         if is_done and stage_run.run > 1:
             adjoining_people.withdraw_adjoining(clip)
         if is_done and clip.photos:

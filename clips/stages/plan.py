@@ -20,7 +20,8 @@ from clips.pipeline.runner import Work
 from clips.publishing import withdrawal
 from clips.storage.originals import has_original
 
-PROMPTLY = timedelta(hours=1)
+# After a first plan that comes this late, retention counts from the plan, not from the arrival.
+LATE_PLAN = timedelta(hours=1)
 
 
 def make_edit_list(work: Work) -> None:
@@ -35,12 +36,12 @@ def make_edit_list(work: Work) -> None:
         with work.finishing():
             dispatch.search(clip, more, urgent=work.stage_run.priority == Priority.URGENT)
         return
-    beside.have_searched(needed, tuning)
+    beside.require_search(needed, tuning)
 
     facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
     edit_list, before = make_plan(facts, tuning), clip.edit_list
     if before and not before.looks_like(edit_list) and not has_original(clip):
-        # Its sound was heard by the rules of its day. Newer ones are no reason to lose the only copy.
+        # Keep the old soundtrack: newer rules for sound must not unpublish the only copy.
         edit_list = edit_list.with_sound_of(before)
         if not before.looks_like(edit_list):
             raise BadFootage(
@@ -70,7 +71,7 @@ def make_edit_list(work: Work) -> None:
 def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) -> None:
     """Retention rules count a clip's age from when it was found to be kept or discarded."""
     stored, now = clip.as_queryset(), timezone.now()
-    if bool(before.kept) != bool(after.kept) if before else now - clip.arrived_at > PROMPTLY:
+    if bool(before.kept) != bool(after.kept) if before else now - clip.arrived_at > LATE_PLAN:
         stored.update(under_rule_since=now)
     if before and not before.looks_like(after):
         stored.spare()

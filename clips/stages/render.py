@@ -58,6 +58,7 @@ def render_clip(work: Work) -> None:
 def _is_already_rendered(work: Work, edit_list: EditList) -> bool:
     """The edit list has come out the same, and no operator asked for the render itself."""
     clip = work.clip
+    # Only a re-run from the render has that as its first stage.
     was_asked_for = clip.stage_runs.filter(run=clip.run)[0] == work.stage_run
     made = clip.outputs.filter(IS_PHOTO | Q(kind__in=MADE_HERE), revision=clip.revision)
     keys = made.values_list("key", flat=True)

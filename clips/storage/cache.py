@@ -15,6 +15,7 @@ from clips.storage import root
 
 # These are dropped last, so that the channel keeps what it has read ahead.
 FOR_THE_CHANNEL = ("broadcast/", "standby/")
+CHANNEL_PREFIX = "air"  # begins the names of those files here, so that they are dropped last
 
 
 def take(key: str, version: str | None, destination: Path) -> bool:
@@ -40,7 +41,7 @@ def trim(*, to_make_room_for: int = 0) -> None:
     for path in _folder().iterdir():
         with suppress(FileNotFoundError):
             files.append(
-                (path.name.startswith("air"), (status := path.stat()).st_mtime, status.st_size, path)
+                (path.name.startswith(CHANNEL_PREFIX), (status := path.stat()).st_mtime, status.st_size, path)
             )
     disk = shutil.disk_usage(_folder())
     excess = to_make_room_for + max(
@@ -67,7 +68,7 @@ def _folder() -> Path:
 
 
 def _stem(key: str) -> str:
-    return "air" * key.startswith(FOR_THE_CHANNEL) + hashlib.sha256(key.encode()).hexdigest()[:32]
+    return CHANNEL_PREFIX * key.startswith(FOR_THE_CHANNEL) + hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def _path(key: str, version: str) -> Path:

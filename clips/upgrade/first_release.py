@@ -28,7 +28,7 @@ AT_ONCE = 200
 
 def check_some() -> None:
     """For a few seconds, and those that are published first."""
-    deadline = time.monotonic() + settings.RECOVERY_S
+    deadline = time.monotonic() + settings.OFTEN_S
     due = Clip.objects.filter(is_from_first_release=True).exclude(status=Clip.Status.PROCESSING)
     for clip in due.select_related("area", "camera").order_by("-kept_s")[:AT_ONCE]:
         with suppress(Outage):  # the storage is away, or an adjoining file is being examined

@@ -33,7 +33,7 @@ class Post(Retried):
     State = PostState
     UNSENT = (State.PROPOSED, State.SENDING)
     ON_YOUTUBE = (State.UPLOADED, State.POSTED)
-    STANDING = (*UNSENT, *ON_YOUTUBE, State.HIDING)
+    ACTIVE = (*UNSENT, *ON_YOUTUBE, State.HIDING)
 
     kind = models.CharField(max_length=5, choices=Kind)
     highlight = models.ForeignKey(Highlight, models.SET_NULL, null=True, related_name="posts")

@@ -28,7 +28,7 @@ def finish_next() -> bool:
     """False if there was nothing to do."""
     if not ((posts := outcomes.due(State.UPLOADED)) and (account := YouTubeAccount.objects.first())):
         return False
-    with outcomes.retried(post := posts[0], 10), YouTube(account, Purpose.POSTING) as youtube:
+    with outcomes.retried(post := posts[0]), YouTube(account, Purpose.POSTING) as youtube:
         if not (video := videos.fetch(youtube, post.video_id)):
             if post.attempts >= LISTED_WITHIN:
                 outcomes.fail(post, "The connected YouTube channel does not have the video.")

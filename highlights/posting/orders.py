@@ -31,7 +31,7 @@ def add(post: Post) -> Post:
     same = _like(post)
     if not post.by_rule:
         same.filter(state=State.PROPOSED).delete()
-    if same.filter(state__in=Post.STANDING).exists():
+    if same.filter(state__in=Post.ACTIVE).exists():
         raise ValidationError("It has been posted already, or is on its way.")
     # An upload that was given up may have made a video after all, so its session is taken up again.
     if given_up := same.filter(video_id="").exclude(session_address="").first():
@@ -73,7 +73,7 @@ def cancel(post: Post) -> None:
 @transaction.atomic
 def retry(post: Post) -> None:
     """It keeps its session, in case that did make a video."""
-    if post.state != State.FAILED or post.video_id or _like(post).filter(state__in=Post.STANDING).exists():
+    if post.state != State.FAILED or post.video_id or _like(post).filter(state__in=Post.ACTIVE).exists():
         raise ValidationError("This one cannot be tried again. Post it afresh from its own page.")
     post.move(State.SENDING)
 
@@ -89,7 +89,7 @@ def note_hidden_by_hand(post: Post) -> None:
 
 
 def try_all_again() -> None:
-    Post.objects.filter(state__in=Post.STANDING).update(**Post.AT_ONCE)
+    Post.objects.filter(state__in=Post.ACTIVE).update(**Post.AT_ONCE)
 
 
 def forget_finished() -> None:

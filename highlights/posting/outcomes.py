@@ -21,7 +21,7 @@ def fail(post: Post, why: str) -> None:
 
 
 @contextmanager
-def retried(post: Post, longest_wait_minutes: float) -> Iterator[None]:
+def retried(post: Post, longest_wait_minutes: float = 10) -> Iterator[None]:
     """Unless the block moves the post on, it waits before its next attempt, so that others get their turn."""
     state, failing = post.state, post.failing("Something unexpected went wrong. The log has the details.")
     wait_minutes = doubling_minutes(post.attempts)

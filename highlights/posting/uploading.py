@@ -31,7 +31,7 @@ def send_next() -> bool:
     """False if there was nothing to do."""
     if not ((posts := outcomes.due(State.SENDING)) and (account := YouTubeAccount.objects.first())):
         return False
-    with outcomes.retried(post := posts[0], 10), YouTube(account, Purpose.POSTING) as youtube:
+    with outcomes.retried(post := posts[0]), YouTube(account, Purpose.POSTING) as youtube:
         try:
             _send(youtube, post)
         except (Interrupted, Outage):

@@ -12,8 +12,8 @@ from clips.pipeline.runner import Work
 from clips.publishing import outputs
 from species.captions import subtitles
 from species.models import Species
+from species.naming.appearances import Appearance, Seen
 from species.naming.sight import Looks
-from species.naming.visits import Appearance, Seen
 from species.sightings import records
 from species.taxonomy import translations
 

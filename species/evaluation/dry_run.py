@@ -18,9 +18,9 @@ from clips.editing.tuning import Tuning
 from clips.inference.protocols import Detector, SightModel, Witness
 from clips.media.probe import probe
 from clips.media.stills import from_jpeg
+from species.naming.appearances import Seen, conclude
 from species.naming.classifying import Classifier
 from species.naming.tracks import Look, Tracks, worth_a_look
-from species.naming.visits import Seen, conclude
 from species.taxonomy.tree import Checklist
 
 

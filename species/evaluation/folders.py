@@ -48,7 +48,7 @@ def examples_in(folder: Path, area: Area) -> list[Example]:
 def _meaning_of(label: str, area: Area) -> tuple[Subject | None, Taxon | None]:
     words = " ".join(label.replace("_", " ").split())
     plain = words.lower().replace("-", " ")
-    if review.names_a_person(plain):
+    if review.PERSON.fullmatch(plain):
         return Subject.PERSON, None
     if plain in NO_ANIMAL | VEHICLES:
         return None, None

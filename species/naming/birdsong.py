@@ -15,7 +15,7 @@ from clips.media.pcm import RATE, Pcm, samples_in
 from clips.models import Clip
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
-from species.naming.visits import Appearance
+from species.naming.appearances import Appearance
 from species.taxonomy import lists
 
 SHORTEST_TAIL_S = 1.0

@@ -6,7 +6,7 @@ from clips.editing import spans
 from clips.editing.trails import Point
 from species.naming.tracks import Look, Tracks
 
-# How much of an animal the classifier must see, by how the detector's box behaves.
+# The least score as an animal that a track needs if its box travels, stays put or flickers.
 TRAVELLING, STEADY, FLICKERING = 0.5, 0.65, 0.9
 STEADY_SHARE, STEADY_FOR_S = 0.7, 2.5
 # With any detector, a crop is a person if the species model is this sure of one. Apes reach 0.8.

@@ -16,10 +16,10 @@ from clips.models.stages import Stage
 from clips.pipeline import dispatch, evidence
 from clips.pipeline.runner import Work
 from clips.storage.originals import has_original
+from species.naming.appearances import conclude
 from species.naming.classifying import Classifier, confidence_needed
 from species.naming.learning import lessons_for
 from species.naming.tracks import Look, Tracks, worth_a_look
-from species.naming.visits import conclude
 from species.taxonomy.lists import checklist_for
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
 

@@ -25,7 +25,7 @@ class Place(NamedTuple):
     coordinates: tuple[float, float] | None
 
 
-class Record(NamedTuple):
+class Occurrence(NamedTuple):
     place: Place
     kind: str
     at: datetime
@@ -46,7 +46,7 @@ class Activity:
     by_week: dict[str, list[int]]
 
 
-def summarise(records: Iterable[Record]) -> Activity:
+def summarise(records: Iterable[Occurrence]) -> Activity:
     """One whose camera's clock was not set counts only for its area."""
     areas, hours, weeks = Counter[tuple[str, str]](), Counter[tuple[str, int]](), Counter[tuple[str, date]]()
     phases, days = Counter[str](), set[tuple[Place, date]]()

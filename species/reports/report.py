@@ -85,7 +85,7 @@ class Row(NamedTuple):
         return [(SEEN, self.seen), (HEARD, self.heard)]
 
 
-class Visitor(NamedTuple):
+class SpeciesTotal(NamedTuple):
     species: Species
     name: str
     seen: int
@@ -156,7 +156,7 @@ class Report:
         ]
 
     @cached_property
-    def visitors(self) -> list[Visitor]:
+    def visitors(self) -> list[SpeciesTotal]:
         """Each species and group, with its best picture from within the report."""
         grouped = defaultdict(list)
         for visit in self.visits:
@@ -167,7 +167,7 @@ class Report:
         )
         best = {one.species_id: one for one in pictured.order_by("merit") if one.picture_keys}
         return [
-            Visitor(
+            SpeciesTotal(
                 self.species[pk := own[0].first.species_id],
                 self.name_of(own[0]),
                 len(_of_kind(own, SEEN)),
@@ -213,7 +213,7 @@ class Report:
         places = {pk: activity.Place(one.name, one.area.zone, one.place) for pk, one in self.cameras.items()}
         firsts = (visit.first for visit in self.visits)
         return activity.summarise(
-            activity.Record(places[one.camera_id], one.kind, one.start) for one in firsts
+            activity.Occurrence(places[one.camera_id], one.kind, one.start) for one in firsts
         )
 
     @cached_property

@@ -9,7 +9,7 @@ from clips.editing.spans import Span
 from clips.editing.trails import share_covered
 from clips.models import Clip
 from species.models import CutSighting, Species
-from species.naming.visits import Appearance
+from species.naming.appearances import Appearance
 from species.sightings.verdicts import SAME_ANIMAL_SHARE
 from species.taxonomy import lists
 from species.taxonomy.tree import APE, is_vague

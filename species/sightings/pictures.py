@@ -22,7 +22,7 @@ from species.moments import measuring
 from species.sightings import events, queries
 
 SNAPSHOT_PX, STORY_PX, QUALITY = 1280, 640, 85
-# A visit of twice this length gets a story, with a frame for each such stretch.
+# A story is a few small frames, spread over a sighting: one for each step, if there are at least two.
 STORY_STEP_S, LONGEST_STORY = 4, 6
 
 
@@ -65,7 +65,7 @@ def keys_for(sighting_id: int) -> list[str]:
 
 def _pictures(work: Work, sighting: Sighting, video: Output) -> list[str]:
     assert work.clip.edit_list
-    times_s = _moments(sighting, work.clip.edit_list.kept)
+    times_s = _picture_times(sighting, work.clip.edit_list.kept)
     stem = f"sighting-{sighting.pk}-{hashlib.sha256(ascii((video.key, times_s)).encode()).hexdigest()[:8]}"
     if sighting.picture_keys and all(stem in key and store.exists(key) for key in sighting.picture_keys):
         return sighting.picture_keys
@@ -79,7 +79,7 @@ def _pictures(work: Work, sighting: Sighting, video: Output) -> list[str]:
     return keys
 
 
-def _moments(sighting: Sighting, kept: list[Span]) -> list[float]:
+def _picture_times(sighting: Sighting, kept: list[Span]) -> list[float]:
     """In cut time: the best, and then some that are evenly spread over its time on screen."""
     timeline, whole = Timeline(kept), sighting.span
     tracked = spans.clip_to(whole, spans.merge(from_json(Trail, one).span for one in sighting.trails))

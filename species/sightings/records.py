@@ -17,8 +17,8 @@ from clips.pipeline import evidence
 from clips.publishing import withdrawal
 from species.models import Sighting, Species
 from species.naming import learning
+from species.naming.appearances import Appearance, Seen
 from species.naming.birdsong import Heard
-from species.naming.visits import Appearance, Seen
 from species.sightings import cut_for_people, events
 from species.sightings.verdicts import judged
 from species.taxonomy import translations

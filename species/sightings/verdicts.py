@@ -6,7 +6,7 @@ from dataclasses import replace
 from clips.editing import spans
 from clips.editing.corrections import Action, Correction
 from clips.editing.trails import share_covered
-from species.naming.visits import Appearance
+from species.naming.appearances import Appearance
 
 SAME_ANIMAL_SHARE = 0.5
 

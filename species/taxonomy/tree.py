@@ -32,7 +32,7 @@ class Taxon:
     - `broad`: a name in its own right;
     - `unspoken`: it gathers scores, but no caption would use the word.
 
-    A group with `regions` is no decoy elsewhere.
+    A group with `regions` is a candidate only where the area lists one of its members.
     """
 
     name: str

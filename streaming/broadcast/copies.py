@@ -1,4 +1,4 @@
-"""Broadcast copies: the stage that makes one, a minute at a time, and the task that remakes old ones."""
+"""Makes broadcast copies a minute at a time, remakes outdated ones, and drops them when the disk is short."""
 
 import hashlib
 from pathlib import Path

@@ -83,7 +83,7 @@ def _frames(part: Part, count: int, look: Look) -> Iterator[Iterator[np.ndarray]
         overlays = (
             lower_third.overlays_for(labelling, look, size_of_published(video), SIZE) if labelling else []
         )
-        picture = conforming.dressed(
+        picture = conforming.with_graphics(
             video, overlays, SIZE, rate, Span(0, count / rate).shifted(part.start_s), scratch
         )
         with conforming.frames_of(picture, SIZE, rate, count, scratch) as frames:

@@ -13,7 +13,7 @@ from clips.editing.spans import Span
 from clips.inference.protocols import ANIMAL
 from clips.models import Clip
 from species.models import Species
-from species.naming.visits import Appearance
+from species.naming.appearances import Appearance
 from species.sightings import records
 from species.taxonomy import translations
 from streaming.graphics.look import Look

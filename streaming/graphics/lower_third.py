@@ -15,7 +15,9 @@ from streaming.graphics.labels import Label, Labelling, Words
 from streaming.graphics.look import INK, SIDE_MARGIN, Look, Size, margins, overlay, unit_of
 from streaming.graphics.text import PALE, Face
 
-# Its place is chosen afresh this often. Another must hide this share of it less: at first, and later.
+PADDING, BAR = 24, 6
+# Its place is chosen again this often. It moves only if another place hides less of the animal, by this
+# share of the panel: at the start, and later.
 PLACED_EVERY_S, WORTH_STARTING_THERE, WORTH_MOVING = 5.0, 0.04, 0.3
 # Of the picture's width.
 WIDEST, WIDEST_WHEN_TALL = 0.44, 0.9
@@ -65,7 +67,7 @@ def with_a_title(
 
 def draw(words: Words, look: Look, size: Size) -> Image.Image:
     unit = unit_of(size)
-    padding, bar = round(24 * unit), max(1, round(6 * unit))
+    padding, bar = round(PADDING * unit), max(1, round(BAR * unit))
     room = size[0] * (WIDEST_WHEN_TALL if size[1] > size[0] else WIDEST) - 2 * padding - bar
     lines = text.stacked(
         [
@@ -83,7 +85,7 @@ def draw(words: Words, look: Look, size: Size) -> Image.Image:
 
 
 def _on_a_panel(lines: Image.Image, look: Look, unit: float) -> Image.Image:
-    padding, bar, above = round(24 * unit), max(1, round(6 * unit)), round(12 * unit)
+    padding, bar, above = round(PADDING * unit), max(1, round(BAR * unit)), round(12 * unit)
     width, height = lines.width + 2 * padding + bar, lines.height + 2 * above + round(4 * unit)
     # Drawn large and scaled down, for smooth corners.
     panel = Image.new("RGBA", (3 * width, 3 * height), (*INK, 0))

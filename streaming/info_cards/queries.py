@@ -19,8 +19,8 @@ def allowed() -> QuerySet[InfoCard]:
     is_coming = (
         Q(clip__planned_rerun__isnull=False) | Q(clip__aired_at=None) | Q(clip__air_request__isnull=False)
     )
-    sound = CardPicture.objects.filter(may_air, stands, is_coming | ~Q(card__kind=InfoCard.Kind.COMING_UP))
-    return InfoCard.objects.exclude(pk__in=CardPicture.objects.exclude(pk__in=sound).values("card"))
+    valid = CardPicture.objects.filter(may_air, stands, is_coming | ~Q(card__kind=InfoCard.Kind.COMING_UP))
+    return InfoCard.objects.exclude(pk__in=CardPicture.objects.exclude(pk__in=valid).values("card"))
 
 
 def next_card(recipe: str, headers: str, busy: list[int]) -> InfoCard | None:

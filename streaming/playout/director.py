@@ -9,10 +9,10 @@ from clips.coordination.clock import REAL_TIME, Clock
 from clips.models import Clip
 from streaming.models import REPORT_EVERY, Airing, Channel, Destination, StreamSession
 from streaming.playout.feeder import Feeder
+from streaming.playout.outage_playlist import OutagePlaylist
 from streaming.playout.outlets import Outlets, note_environment
 from streaming.playout.picker import LOOK_AHEAD_S, Picker
 from streaming.playout.playback import CardPlayback, ClipPlayback, Outcome, Playback
-from streaming.playout.read_ahead import OutagePlaylist
 from streaming.playout.sender import Session
 from streaming.programme.running_order import for_the_channel
 from streaming.standby import loop

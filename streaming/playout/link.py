@@ -6,7 +6,7 @@ CONNECT_WITHIN_S = 10.0
 STALLED_AFTER_S = 5.0
 # The receiver's system acknowledges bytes that its program has yet to read. So video counts as taken only
 # when this many more seconds, and this many more bytes, have been acknowledged.
-HIDDEN_S, HIDDEN_BYTES = 6.0, 1_500_000
+RECEIVER_BUFFER_S, RECEIVER_BUFFER_BYTES = 6.0, 1_500_000
 # Less than this in a second is a probe or rounding, not progress.
 TRICKLE_BYTES = 2000
 
@@ -17,6 +17,7 @@ class Link:
     def __init__(self, now: float) -> None:
         self.is_connected = False
         self.delivered_bytes = 0
+        # Delivered: acknowledged by the receiver's system. Taken: also read by its program.
         self.delivered_s = self.taken_s = -1.0
         self._written_bytes = 0
         self._advanced_at = now
@@ -36,7 +37,7 @@ class Link:
         while self._in_flight and self._in_flight[0][0] <= self.delivered_bytes:
             self._unproven.append(self._in_flight.popleft())
             self.delivered_s = self._unproven[-1][1]
-        while self._unproven and self._is_past_hiding(*self._unproven[0]):
+        while self._unproven and self._is_past_the_buffer(*self._unproven[0]):
             self.taken_s = self._unproven.popleft()[1]
 
     def note_idle(self, now: float) -> None:
@@ -55,7 +56,8 @@ class Link:
         (first_at, first_bytes), (last_at, last_bytes) = self._recent[0], self._recent[-1]
         return (last_bytes - first_bytes) * 8 / 1000 / max(last_at - first_at, 1)
 
-    def _is_past_hiding(self, total_bytes: int, position_s: float) -> bool:
+    def _is_past_the_buffer(self, total_bytes: int, position_s: float) -> bool:
         return (
-            self.delivered_s - position_s >= HIDDEN_S and self.delivered_bytes - total_bytes >= HIDDEN_BYTES
+            self.delivered_s - position_s >= RECEIVER_BUFFER_S
+            and self.delivered_bytes - total_bytes >= RECEIVER_BUFFER_BYTES
         )

@@ -21,7 +21,7 @@ WATCHED_FOR, RELAYED_FOR_S = timedelta(minutes=1), 5
 
 
 def start(opening_tags: Sequence[live.Tag]) -> Sender:
-    return Sender("Preview", _command, settings.PREVIEW_DIR, opening_tags, lambda: None)
+    return Sender("Preview", _clear_and_build_command, settings.PREVIEW_DIR, opening_tags, lambda: None)
 
 
 def note_watched() -> None:
@@ -65,7 +65,7 @@ def clear() -> None:
     shutil.rmtree(settings.PREVIEW_DIR, ignore_errors=True)
 
 
-def _command() -> Any:
+def _clear_and_build_command() -> Any:
     """Each start leaves nothing of the last, which may have shown a clip that has been pulled."""
     clear()
     settings.PREVIEW_DIR.mkdir(mode=0o700)

@@ -6,9 +6,9 @@ from datetime import datetime
 
 # Even a poor clip gets its turn, once it has waited long enough.
 LEAST_SCORE = 0.15
-# What was recorded at the opposite time of day, or of year, keeps this share of its claim.
+# What was recorded at the opposite time of day, or of year, keeps this share of its priority.
 AT_THE_OTHER_HOUR, IN_THE_OTHER_SEASON = 0.5, 0.5
-# What is left of a claim after the last clip had the same species or camera. Earlier clips count for less.
+# What is left of a priority after the last clip had the same species or camera. Earlier clips count for less.
 SAME_SPECIES, SAME_CAMERA = 0.15, 0.6
 LONGEST_RUN = 2
 # Beyond this, waiting longer adds nothing, or a huge archive would come round in order whatever its scores.
@@ -32,20 +32,20 @@ class Candidate(Played):
 def choose(candidates: Sequence[Candidate], played: Sequence[Played], now: datetime) -> Candidate:
     """`played` ends with the latest."""
     run = played[-LONGEST_RUN:]
-    tired_of = (
+    just_repeated = (
         frozenset.intersection(*(one.species for one in run)) if len(run) == LONGEST_RUN else frozenset()
     )
-    others = [one for one in candidates if not one.species & tired_of]
-    return max(others or candidates, key=lambda one: (_claim(one, played, now), -one.clip_id))
+    others = [one for one in candidates if not one.species & just_repeated]
+    return max(others or candidates, key=lambda one: (_priority(one, played, now), -one.clip_id))
 
 
-def _claim(candidate: Candidate, played: Sequence[Played], now: datetime) -> float:
+def _priority(candidate: Candidate, played: Sequence[Played], now: datetime) -> float:
     waited_s = min(abs((now - candidate.aired_at).total_seconds()) + 1, LONGEST_WAIT_S)
-    claim = (LEAST_SCORE + candidate.score) ** 2 * waited_s * _timeliness(candidate.recorded_at, now)
+    priority = (LEAST_SCORE + candidate.score) ** 2 * waited_s * _timeliness(candidate.recorded_at, now)
     for back, other in enumerate(reversed(played), 1):
-        claim *= SAME_SPECIES ** (1 / back**2) if candidate.species & other.species else 1
-        claim *= SAME_CAMERA ** (1 / back**2) if candidate.camera_id == other.camera_id else 1
-    return claim
+        priority *= SAME_SPECIES ** (1 / back**2) if candidate.species & other.species else 1
+        priority *= SAME_CAMERA ** (1 / back**2) if candidate.camera_id == other.camera_id else 1
+    return priority
 
 
 def _timeliness(recorded_at: datetime | None, now: datetime) -> float:

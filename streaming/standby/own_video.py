@@ -22,7 +22,7 @@ from clips.models.footage import STANDBY_S
 from clips.pipeline import dispatch, evidence
 from clips.storage import store
 from clips.storage.scratch import scratch_folder
-from species.naming.visits import Seen
+from species.naming.appearances import Seen
 from streaming.models import Channel
 
 UNCHECKED = "It has not yet been checked for people."

@@ -22,7 +22,7 @@ from tests.support.console import catch_up
 from tests.support.driver import Driver
 
 settings.ALLOWED_HOSTS.append("testserver")
-settings.RETRY_S, settings.RECOVERY_S = 0, 600
+settings.RETRY_S, settings.OFTEN_S = 0, 600
 dispatch.submit = lambda clip_id: None
 driver, client = Driver(area := Area.objects.get()), Client()
 

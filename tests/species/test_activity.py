@@ -7,7 +7,7 @@ from django.urls import reverse
 from clips.models import Clip
 from clips.publishing import pulls
 from species.models import Species
-from species.reports.activity import Place, Record, summarise
+from species.reports.activity import Occurrence, Place, summarise
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 
 LONDON = Place("London", ZoneInfo("Europe/London"), (51.5, -0.1))
@@ -15,8 +15,10 @@ LONDON = Place("London", ZoneInfo("Europe/London"), (51.5, -0.1))
 
 def test_hours_are_local_and_set_against_the_sun():
     times = [(0, 30), (3, 50), (11, 0), (20, 15), (22, 30)]  # in UTC, on midsummer's day
-    records = [Record(LONDON, "seen", datetime(2026, 6, 21, *at, tzinfo=UTC)) for at in times]
-    found = summarise([*records, Record(LONDON, "heard", datetime(2000, 1, 1, tzinfo=UTC), is_doubtful=True)])
+    records = [Occurrence(LONDON, "seen", datetime(2026, 6, 21, *at, tzinfo=UTC)) for at in times]
+    found = summarise(
+        [*records, Occurrence(LONDON, "heard", datetime(2000, 1, 1, tzinfo=UTC), is_doubtful=True)]
+    )
     assert [hour for hour, count in enumerate(found.by_hour["seen"]) if count] == [1, 4, 12, 21, 23]
     assert found.by_phase == {"Night": 2, "Dawn": 1, "Day": 1, "Dusk": 1}
     assert (found.sunrise_h, found.sunset_h) == pytest.approx((4 + 43 / 60, 21 + 21 / 60), abs=0.05)
@@ -26,7 +28,7 @@ def test_hours_are_local_and_set_against_the_sun():
 
 def test_the_midnight_sun_has_no_sunset():
     svalbard = Place("Svalbard", ZoneInfo("Europe/Oslo"), (78, 15))
-    found = summarise([Record(svalbard, "seen", datetime(2026, 6, 21, tzinfo=UTC))])
+    found = summarise([Occurrence(svalbard, "seen", datetime(2026, 6, 21, tzinfo=UTC))])
     assert (found.sunset_h, found.by_phase["Day"]) == (None, 1)
 
 

@@ -8,9 +8,9 @@ from clips.editing.findings import Check, Crop, Detection, Scan, Subject
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 from clips.inference.protocols import Impression
+from species.naming.appearances import conclude
 from species.naming.classifying import Classifier
 from species.naming.tracks import Look, Tracks, worth_a_look
-from species.naming.visits import conclude
 from species.taxonomy import lists
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, region_at, species_of
 

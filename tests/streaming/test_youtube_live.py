@@ -98,7 +98,7 @@ def test_it_goes_on_sending_while_youtube_cannot_be_asked(on_air, google, operat
     assert (Destination.objects.values().get(), condition().state) == (before, State.WELL)
 
     YouTubeLive.objects.update(checked_at=timezone.now() - timedelta(minutes=20))
-    assert "We cannot tell whether" in condition().if_not
+    assert "We cannot tell whether" in condition().trouble_text
     assert ">Live<" not in operator.get(reverse("youtube")).text
     google.faults.clear()
     check_live()
@@ -109,14 +109,17 @@ def test_a_refusal_is_explained_and_costs_little(youtube, google):
     google.faults["liveBroadcasts.insert"] = [Refusal(403, "liveStreamingNotEnabled")] * 99
     check_live(13)
     checks_a_day = 24 * 3600 / YouTubeLive.load().wait_s
-    assert (condition().state, "youtube.com/features" in condition().if_not) == (State.TROUBLE, True)
+    assert (condition().state, "youtube.com/features" in condition().trouble_text) == (State.TROUBLE, True)
     assert quota.used_today() + 53 * checks_a_day < quota.DAILY_UNITS / 3
 
 
 def test_it_does_not_go_live_with_a_recording_that_was_not_allowed(youtube, operator):
     youtube.may_stop_recording = False
     check_live(2)
-    assert ("tick “Let YouTube keep a recording”" in condition().if_not, youtube.broadcasts) == (True, {})
+    assert ("tick “Let YouTube keep a recording”" in condition().trouble_text, youtube.broadcasts) == (
+        True,
+        {},
+    )
     assert YouTubeLive.load().wait_s > 3600
     act(operator, "save_broadcast", privacy="public", records="on")
     assert YouTubeLive.load().is_due
@@ -197,7 +200,7 @@ def test_broadcasts_that_keep_ending_are_spread_out(on_air):
         checks_until_live()
     on_air.end_broadcast()
     check_live(20)
-    assert (on_air.live, "the next one waits until" in condition().if_not) == ([], True)
+    assert (on_air.live, "the next one waits until" in condition().trouble_text) == ([], True)
     live_settings.go_live()
     assert checks_until_live()
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.http import QueryDict
 from django.urls import reverse
 from ninja import Field, Schema
 from ninja.errors import HttpError
@@ -96,7 +97,7 @@ class FootageFilter(Footage, Paging):
 
     def clips(self, request: Call) -> ClipQuerySet:
         """The clips that match every filter but the species."""
-        refuse_unknown_parameters(request, self)
+        refuse_unknown_parameters(request.GET, type(self))
         asked = {name: pk for name, pk in (("area", self.area), ("camera", self.camera)) if pk is not None}
         return clips_of(request).filter(**asked).recorded_between(*self.days())
 
@@ -115,11 +116,11 @@ def clips_of(request: Call) -> ClipQuerySet:
     return Clip.objects.filter(request.auth.reaches("area"))
 
 
-def refuse_unknown_parameters(request: Call, known: BaseModel) -> None:
+def refuse_unknown_parameters(query: QueryDict, known: type[BaseModel]) -> None:
     """A misspelt filter must not pass for no filter."""
-    if unknown := sorted(request.GET.keys() - type(known).model_fields.keys()):
+    if unknown := sorted(query.keys() - known.model_fields.keys()):
         raise HttpError(
-            400, f"There is no parameter {unknown[0]!r}. There are: {', '.join(type(known).model_fields)}."
+            400, f"There is no parameter {unknown[0]!r}. There are: {', '.join(known.model_fields)}."
         )
 
 

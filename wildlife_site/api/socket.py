@@ -18,6 +18,7 @@ from wildlife_site.api import tokens
 from wildlife_site.api.auth import count_request
 from wildlife_site.api.endpoints.events import EventFilter
 from wildlife_site.api.models import Token
+from wildlife_site.api.schemas import refuse_unknown_parameters
 from wildlife_site.delivery import messages
 from wildlife_site.delivery.models import latest_event_id
 
@@ -63,8 +64,7 @@ class EventConsumer(AsyncWebsocketConsumer):
         if self.open_sockets[token.pk] >= SOCKETS_A_TOKEN:
             raise HttpError(429, f"A token may have {SOCKETS_A_TOKEN} websockets open.")
         query = QueryDict(self.scope["query_string"])
-        if unknown := sorted(query.keys() - EventFilter.model_fields.keys()):
-            raise HttpError(400, f"There is no parameter {unknown[0]!r}.")
+        refuse_unknown_parameters(query, EventFilter)
         try:
             asked = EventFilter.model_validate(dict(query.lists()) | {"after": query.get("after")})
         except pydantic.ValidationError as error:

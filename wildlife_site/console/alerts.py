@@ -40,7 +40,9 @@ def current() -> list[Alert]:
 
 
 def of_troubles(found: health.Health) -> list[Alert]:
-    return [Alert(one.if_not, one.remedy, one.url, is_urgent=True) for one in found.troubles[:MOST_TROUBLES]]
+    return [
+        Alert(one.trouble_text, one.remedy, one.url, is_urgent=True) for one in found.troubles[:MOST_TROUBLES]
+    ]
 
 
 def notices() -> list[Alert]:

@@ -28,7 +28,7 @@ AREA_FIELDS = (
     "never_aired",
     "airs_photos",
 )
-LISTS = ("species_list", "always_allowed", "never_aired")
+AREA_LISTS = ("species_list", "always_allowed", "never_aired")
 HEADING = """\
 # Wildlife Pipeline's settings. It holds no stream keys, but it does hold each area's coordinates.
 # On import, what is left out stays as it is; but an area's `settings` are all of its differences.
@@ -152,7 +152,7 @@ def _differences(where: str, before: dict[str, Any], after: dict[str, Any]) -> I
             "not set" if one.get(name) in (None, "") else ", ".join(shown(one[name]).splitlines())
             for one in (before, after)
         )
-        if old != new and name in LISTS and before.get(name) and after.get(name):
+        if old != new and name in AREA_LISTS and before.get(name) and after.get(name):
             was, now = (dict.fromkeys(one[name].splitlines()) for one in (before, after))
             old = f"Removes: {'; '.join(line for line in was if line not in now) or 'nothing'}"
             new = f"Adds: {'; '.join(line for line in now if line not in was) or 'nothing'}"

@@ -85,7 +85,7 @@ class Broker(Subscriber):
         verbose_name = "MQTT broker"
 
 
-class Notified(Subscriber):
+class PersonSubscriber(Subscriber):
     """A person, who gets few messages, by rules."""
 
     class Rule(models.TextChoices):
@@ -100,7 +100,7 @@ class Notified(Subscriber):
         DAILY = "daily", "A few lines every morning, to say whether all is well"
 
     rules = models.JSONField(default=dict, help_text="Each rule that is on, with its cool-down in minutes.")
-    # By group: see `notifications`.
+    # For each rule or kind of trouble: the ids of the events that wait, and when a message last went.
     waiting = models.JSONField(default=dict, editable=False)
     sent_at = models.JSONField(default=dict, editable=False)
 
@@ -111,7 +111,7 @@ class Notified(Subscriber):
         self.note(cursor=latest_event_id(), edited_at=timezone.now(), error="", waiting={})
 
 
-class Notifier(Notified):
+class Notifier(PersonSubscriber):
     class Meta(Subscriber.Meta):
         verbose_name = "notification"
 
@@ -121,7 +121,7 @@ class Notifier(Notified):
         return self.address.partition("://")[0]
 
 
-class Email(Notified):
+class Email(PersonSubscriber):
     """Its `address` is the mail server's name."""
 
     class Security(models.TextChoices):
@@ -166,7 +166,7 @@ SUBSCRIBERS: tuple[type[Notifier | Email | Watchdog | Broker | Webhook], ...] = 
 )
 
 
-def is_wanted(rule: Notified.Rule, **filters: Any) -> bool:
+def is_wanted(rule: PersonSubscriber.Rule, **filters: Any) -> bool:
     """Whether anyone is to be told under this rule."""
     return any(
         model.objects.filter(enabled=True, rules__has_key=rule.value, **filters).exists()

@@ -18,11 +18,11 @@ from clips.models import CardImport, Clip, Event
 from species.sightings.events import Announcement, Reason
 from wildlife_site.delivery import notification_texts
 from wildlife_site.delivery.filters import Filter
-from wildlife_site.delivery.models import Notified
+from wildlife_site.delivery.models import PersonSubscriber
 from wildlife_site.delivery.notification_texts import Note
 from wildlife_site.delivery.sender import Sender, Undelivered
 
-Rule = Notified.Rule
+Rule = PersonSubscriber.Rule
 # Sightings in old footage get a notification if one of them meets a rule, or if there are this many.
 BACKLOG, MANY_SIGHTINGS = "backlog", 10
 MOST_WAITING = 10_000

@@ -9,7 +9,7 @@ from django.utils import timezone
 from redis import RedisError
 
 from clips.pipeline import events
-from wildlife_site.delivery.models import Notified, is_wanted
+from wildlife_site.delivery.models import PersonSubscriber, is_wanted
 from wildlife_site.delivery.requests import request
 from wildlife_site.delivery.sender import Sender
 
@@ -27,21 +27,26 @@ class WatchdogSender(Sender):
 
     def step(self) -> bool:
         if time.monotonic() >= self._due_at:
-            if _can_speak_for_itself():
+            if _should_ping():
                 self.send_test()
                 self.row.note(delivered_at=timezone.now(), error="")
-                self._due_at = time.monotonic() + settings.BLIP_S
+                self._due_at = time.monotonic() + settings.PING_S
             else:
-                self._due_at = time.monotonic() + settings.RECOVERY_S
+                self._due_at = time.monotonic() + settings.OFTEN_S
         return False
 
     def send_test(self) -> None:
         request("GET", self.row.address)
 
 
-def _can_speak_for_itself() -> bool:
-    """Trouble stops the pings only if nobody is told of it, or a low disk would hide a power cut for days."""
+def _should_ping() -> bool:
+    """Only while the health checks run. Trouble stops the pings only if no message can report it.
+
+    Otherwise a disk that stays low would hide a power cut for days.
+    """
     with suppress(RedisError):
         is_watched = cache.has_key(CHECKED)
-        return is_watched and (not events.open_troubles() or is_wanted(Notified.Rule.TROUBLE, error=""))
+        return is_watched and (
+            not events.open_troubles() or is_wanted(PersonSubscriber.Rule.TROUBLE, error="")
+        )
     return False

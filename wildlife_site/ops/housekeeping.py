@@ -42,7 +42,7 @@ def start(until: threading.Event) -> list[threading.Thread]:
 
 def _jobs() -> list[tuple[Job, float]]:
     """Each with the seconds between its runs."""
-    often_s, seldom_s, clock = settings.RECOVERY_S, settings.TIDY_S, ClockWatch()
+    often_s, seldom_s, clock = settings.OFTEN_S, settings.SELDOM_S, ClockWatch()
     return [
         (_recover_lost_work, often_s),
         (recovery.start_reruns, often_s),
@@ -55,8 +55,8 @@ def _jobs() -> list[tuple[Job, float]]:
         (copies.remake_outdated, 2 * often_s),
         (readiness.ping_all, 10 * often_s),
         (caches.drop_if_short, seldom_s / 4),
-        (_ask_for_the_models, seldom_s / 4),
-        (_ask_for_cards, seldom_s / 4),
+        (_ask_for_work_that_needs_a_model, seldom_s / 4),
+        (_ask_for_info_cards, seldom_s / 4),
         (weekly.order_if_due, seldom_s),
         (translations.fetch_missing, seldom_s / 2),
         (audit.remove_leftovers, seldom_s),
@@ -92,12 +92,12 @@ def _ask_for_a_compilation() -> None:
         _ask("streaming.tasks.compile_next", "cpu", Priority.URGENT)
 
 
-def _ask_for_cards() -> None:
+def _ask_for_info_cards() -> None:
     if making.is_due():
         _ask("streaming.tasks.refresh_cards", "cpu", Priority.STARTED)
 
 
-def _ask_for_the_models() -> None:
+def _ask_for_work_that_needs_a_model() -> None:
     if learning.outdated().exists():
         _ask("species.tasks.re_embed", "gpu", Priority.STARTED)
     if expected_birds.outdated().exists():
@@ -108,4 +108,4 @@ def _ask_for_the_models() -> None:
 
 def _ask(task: str, queue: str, priority: Priority) -> None:
     """A message that has waited for long is dropped, since another is on its way."""
-    current_app.send_task(task, queue=queue, priority=priority, expires=settings.TIDY_S, ignore_result=True)
+    current_app.send_task(task, queue=queue, priority=priority, expires=settings.SELDOM_S, ignore_result=True)

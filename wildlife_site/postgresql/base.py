@@ -7,7 +7,7 @@ A wait for a turn ends in an OperationalError after the connection's `lock_timeo
 
 from django.db.backends.postgresql import base
 
-TURN = 0x77696C64
+TRANSACTION_LOCK_ID = 0x77696C64  # any number that no other advisory lock has
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -18,7 +18,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if not autocommit:
             try:
                 with self.wrap_database_errors:
-                    self.connection.execute("SELECT pg_advisory_xact_lock(%s)", [TURN])
+                    self.connection.execute("SELECT pg_advisory_xact_lock(%s)", [TRANSACTION_LOCK_ID])
             except BaseException:
                 self.close()  # or it would be left in a transaction that nobody ends
                 raise

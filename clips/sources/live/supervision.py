@@ -149,7 +149,7 @@ class CameraThread(threading.Thread):
             self._readings.clear()
 
     def _notice_freezing(self) -> None:
-        """A pitch-black night looks frozen too, so each try waits twice as long as the last."""
+        """Reconnects when the picture stops changing. A black night looks the same, so the wait doubles."""
         identical_s = self._processor.judge.motion.identical_for_s
         if not identical_s:
             self._frozen_after_s = FROZEN_AFTER_S

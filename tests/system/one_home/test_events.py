@@ -152,8 +152,9 @@ def test_refusals_say_why(api, tmp_path):
         (api.post("uploads?name=a.mp4", files={"file": b"x"}), 415, "not a form"),
     ]:
         assert (answer.status_code, cause in answer.json()["detail"]) == (status, True)
-    with api.events("species=Foxx") as socket, pytest.raises(ConnectionClosed, match="Foxx"):
-        socket.recv(10)
+    for query, cause in [("species=Foxx", "Foxx"), ("specie=Fox", "no parameter 'specie'")]:
+        with api.events(query) as socket, pytest.raises(ConnectionClosed, match=cause):
+            socket.recv(10)
 
 
 @pytest.mark.long

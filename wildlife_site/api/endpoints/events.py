@@ -39,6 +39,6 @@ class EventPage(Schema):
 @router.get("/events", auth=READ, response=answers(200, EventPage))
 def list_events(request: Call, asked: Query[EventQuery]) -> Any:
     """Oldest first. A websocket at this same address, with the same filters, sends them as they happen."""
-    refuse_unknown_parameters(request, asked)
+    refuse_unknown_parameters(request.GET, type(asked))
     events, cursor = asked.within(request.auth).after(asked.after or 0, asked.limit)
     return {"items": list(map(messages.about, events)), "next": cursor}

@@ -11,9 +11,9 @@ from clips.addresses import is_address
 from wildlife_site.console.admin.secret_fields import SecretField
 from wildlife_site.console.admin.subscribers import FilteredForm, SubscriberAdmin
 from wildlife_site.delivery import notifications
-from wildlife_site.delivery.models import Email, Notified, Notifier
+from wildlife_site.delivery.models import Email, Notifier, PersonSubscriber
 
-Rule = Notified.Rule
+Rule = PersonSubscriber.Rule
 USUAL_COOL_DOWNS_MIN = {Rule.NEW_SPECIES: 5, Rule.ALLOWLISTED: 30, Rule.FIRST_OF_DAY: 30, Rule.TROUBLE: 30}
 OFF_AT_FIRST = (Rule.FIRST_OF_DAY, Rule.DAILY)
 RULES_AND_FILTERS: list[Any] = [
@@ -30,7 +30,7 @@ RULES_AND_FILTERS: list[Any] = [
 ]
 
 
-def _switch(rule: Notified.Rule) -> forms.Field:
+def _switch(rule: PersonSubscriber.Rule) -> forms.Field:
     return forms.BooleanField(label=rule.label, required=False, widget=widgets.UnfoldBooleanSwitchWidget)
 
 

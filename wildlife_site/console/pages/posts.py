@@ -58,7 +58,7 @@ def offer(posts: QuerySet[Post]) -> dict[str, Any]:
         "form": PostForm(initial={"privacy": PostingRules.load().privacy}),
         "posts": rows,
         "posted_as": [
-            one.kind for one in rows if one.state in Post.STANDING and one.state != Post.State.PROPOSED
+            one.kind for one in rows if one.state in Post.ACTIVE and one.state != Post.State.PROPOSED
         ],
     }
 

@@ -15,7 +15,7 @@ from clips.models import Clip
 from species.exports import report_files
 from species.models import Sighting
 from species.reports.activity import PHASES
-from species.reports.report import Report, Visitor
+from species.reports.report import Report, SpeciesTotal
 from species.reports.visits import Visit
 from wildlife_site.console import fields
 from wildlife_site.console.pages.exports import download
@@ -99,7 +99,7 @@ def visits(request: HttpRequest) -> HttpResponse:
     return page(request, "visits", "Visits", form=form, shown=shown, rows=rows)
 
 
-def _pictures_of(found: Report) -> list[tuple[Visitor, str]]:
+def _pictures_of(found: Report) -> list[tuple[SpeciesTotal, str]]:
     return [
         (one, reverse("sighting_picture", args=[one.best.pk]) if one.best else "") for one in found.visitors
     ]

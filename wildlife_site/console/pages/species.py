@@ -20,7 +20,7 @@ from clips.publishing import policy
 from species.models import Sighting, Species
 from species.naming import learning
 from species.reports import activity
-from species.reports.activity import Activity, Place, Record
+from species.reports.activity import Activity, Occurrence, Place
 from species.sightings import queries
 from species.taxonomy import lists, translations
 from wildlife_site.console import fields, listings
@@ -103,7 +103,7 @@ def species_page(request: HttpRequest, species_id: int) -> HttpResponse:
 
 @only(is_operator)
 def similar(request: HttpRequest, sighting_id: int) -> HttpResponse:
-    """The review page, so that they can be named all at once."""
+    """Shows the visits that look like this one on the Review page, so that they can be named together."""
     sighting = get_object_or_404(Sighting, pk=sighting_id)
     cosines = learning.similar(sighting, Sighting.objects.current())
     found: list[Any] = listings.of_sightings(Sighting.objects.filter(pk__in=cosines), len(cosines))
@@ -145,7 +145,7 @@ def _activity(sightings: QuerySet[Sighting], cache_key: str) -> Activity:
         )
     )
     counted = activity.summarise(
-        Record(places[area], kind, moment_in(at, filmed_at(photos, start_s)), is_doubtful)
+        Occurrence(places[area], kind, moment_in(at, filmed_at(photos, start_s)), is_doubtful)
         for area, kind, at, photos, start_s, is_doubtful in rows.iterator()
     )
     if sum(seen + heard for _, seen, heard in counted.by_area) > COUNTED_ON_THE_SPOT:

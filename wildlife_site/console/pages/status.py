@@ -1,4 +1,4 @@
-"""The live status page, and the controls for the pipeline and the channel."""
+"""The live status page, and pausing a stage or an inbox."""
 
 from django import forms
 from django.http import HttpRequest, HttpResponse

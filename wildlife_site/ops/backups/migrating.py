@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from wildlife_site.ops.backups import backup_file
 
-MIGRATING = 0x77696C65
+MIGRATION_LOCK_ID = 0x77696C65  # any number that no other advisory lock has
 
 
 def pending() -> list[Any]:
@@ -46,7 +46,7 @@ def _one_at_a_time() -> Iterator[None]:
     with FileLock(settings.HOME / "run" / "migrate.lock"):
         if connection.vendor == "postgresql":
             connection.cursor().execute("SET lock_timeout = 0")  # another machine's migration may take long
-            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATING])
+            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_ID])
         try:
             yield
         finally:

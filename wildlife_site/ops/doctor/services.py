@@ -79,10 +79,14 @@ def running() -> Iterator[Finding]:
         if is_stopped and one.kind in health.NEED_THE_SERVICES:
             continue
         if one.state == State.TROUBLE:
-            yield fault(one.if_not, f"{one.remedy}: {one.url} in the console." if one.url else one.remedy)
+            yield fault(
+                one.trouble_text, f"{one.remedy}: {one.url} in the console." if one.url else one.remedy
+            )
         elif one.state == State.STARTING:
-            yield note(one.if_not, "That is to be expected while it is starting. Ask again in a minute.")
+            yield note(
+                one.trouble_text, "That is to be expected while it is starting. Ask again in a minute."
+            )
         elif one.state != State.UNKNOWN:
-            yield ok(one.if_well)
+            yield ok(one.well_text)
     if not (is_stopped or found.troubles):
         yield ok(found.headline)

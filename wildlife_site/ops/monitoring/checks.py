@@ -24,7 +24,8 @@ from wildlife_site.ops.monitoring.conditions import Condition, State, well_if
 from wildlife_site.ops.supervisor import workers
 
 Kind = Event.Kind
-# Between the two, a disk counts as it last did. Otherwise each file would raise the alarm and end it.
+# With fewer than FEW_DAYS left, a disk is in trouble until it has more than ENOUGH_DAYS. Without that gap,
+# each new file would raise the alarm and end it.
 FEW_DAYS, ENOUGH_DAYS = 7, 10
 OFFERED_RULE = {"kind": RetentionRule.Kind.DISCARDED, "days": "7"}
 # Each with what it is called, and what stops without it.
@@ -149,18 +150,18 @@ def cards() -> Iterator[Condition]:
 
 
 def disk(*, asks_the_bucket: bool) -> Iterator[Condition]:
-    storage = partial(Condition, Kind.DISK, "away", if_well="The media storage answers.")
+    storage = partial(Condition, Kind.DISK, "away", well_text="The media storage answers.")
     remedy = "New footage waits until it is back."
     try:
         if asks_the_bucket:
             store.check()
         measured = space.measure()
     except Outage as error:
-        yield storage(State.TROUBLE, if_not=str(error), remedy=remedy)
+        yield storage(State.TROUBLE, trouble_text=str(error), remedy=remedy)
         yield from (Condition(Kind.DISK, name, State.UNKNOWN, "", "") for name in ("low", "filling"))
         return
     is_known = asks_the_bucket or not settings.STORAGE
-    yield storage(State.WELL if is_known else State.UNKNOWN, if_not="", remedy=remedy)
+    yield storage(State.WELL if is_known else State.UNKNOWN, trouble_text="", remedy=remedy)
     yield from _room_on(measured)
 
 

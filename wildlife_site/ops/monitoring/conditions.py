@@ -19,8 +19,8 @@ class Condition:
     kind: Event.Kind
     name: str
     state: State
-    if_well: str
-    if_not: str
+    well_text: str
+    trouble_text: str
     remedy: str = ""
     url: str = ""  # of the console's page for the remedy
     area_id: int | None = None

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clips.models import Area, Clip, Event, Pause
 from streaming.models import Airing
-from wildlife_site.delivery.models import Notified, is_wanted
+from wildlife_site.delivery.models import PersonSubscriber, is_wanted
 from wildlife_site.delivery.notification_texts import latest_morning
 from wildlife_site.ops.monitoring.conditions import State
 from wildlife_site.ops.monitoring.health import Health
@@ -21,12 +21,12 @@ def write_if_due(health: Health) -> None:
     subject = f"daily-{latest_morning():%Y%m%d}"
     if (
         health.is_starting
-        or not is_wanted(Notified.Rule.DAILY)
+        or not is_wanted(PersonSubscriber.Rule.DAILY)
         or Event.objects.filter(subject=subject).exists()
     ):
         return
-    well = [one.if_well for one in health.conditions if one.key in ALWAYS_TOLD and one.state == State.WELL]
-    lines = [health.headline, *(one.if_not for one in health.troubles), *_pauses(), _last_day(), *well]
+    well = [one.well_text for one in health.conditions if one.key in ALWAYS_TOLD and one.state == State.WELL]
+    lines = [health.headline, *(one.trouble_text for one in health.troubles), *_pauses(), _last_day(), *well]
     with transaction.atomic():
         Event.objects.get_or_create(
             subject=subject, defaults={"kind": Event.Kind.DAILY, "description": "\n".join(lines)}

@@ -54,5 +54,5 @@ def _settled(found: Condition, reported: Event | None, is_starting: bool) -> Con
     if found.state == State.WORKING and found.progress != reported.details.get("progress"):
         return replace(found, state=State.WELL)
     # Trouble that has been reported goes on until it is seen to be over, through a restart too.
-    text = reported.description if found.state == State.UNKNOWN else found.if_not
-    return replace(found, state=State.TROUBLE, if_not=text)
+    text = reported.description if found.state == State.UNKNOWN else found.trouble_text
+    return replace(found, state=State.TROUBLE, trouble_text=text)

@@ -37,9 +37,11 @@ class TroubleReporter:
             if key in unwell:
                 if self._has_lasted(one, now) and key not in reported:
                     details = {"progress": one.progress}
-                    events.trouble_began(one.kind, one.name, one.if_not, area_id=one.area_id, details=details)
+                    events.trouble_began(
+                        one.kind, one.name, one.trouble_text, area_id=one.area_id, details=details
+                    )
             elif one.state == State.WELL and key in reported and key not in self._spells:
-                events.trouble_ended(reported[key], one.if_well, is_mended=True)
+                events.trouble_ended(reported[key], one.well_text, is_mended=True)
         for key in reported.keys() - conditions.keys():
             events.trouble_ended(
                 reported[key], SWITCHED_OFF.format(reported[key].description), is_mended=False

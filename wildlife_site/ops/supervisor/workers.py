@@ -1,4 +1,4 @@
-"""Which workers are alive, and how to restart them."""
+"""Which workers and services this machine has started, which are alive, and how to restart them."""
 
 import time
 from collections.abc import Collection

@@ -5,7 +5,7 @@ import { act, freshPage, on } from "./actions.js";
 const toolbar = document.getElementById("review");
 const grid = document.getElementById("crops");
 const dialog = document.getElementById("relabel");
-const history = [];
+const verdicts = [];
 let recent = JSON.parse(localStorage.recentNames ?? "[]");
 let current, undoing, queue = Promise.resolve();
 
@@ -44,16 +44,16 @@ function judge(verdict, name = "") {
     const answer = await act(toolbar.dataset.judge, fields);
     if (!answer) {
       bringBack(judged);
-      return name && mend(name, judged);
+      return name && askAgainForName(name, judged);
     }
-    history.push({ judged, decisions: answer.decisions });
+    verdicts.push({ judged, decisions: answer.decisions });
     if (name && !recent.includes(name)) recent = [...recent, name].slice(-5);
     showTools();
   });
   if (!cards().length) inOrder(loadMore);
 }
 
-function mend(name, judged) {
+function askAgainForName(name, judged) {
   if (dialog.open) return; // they have gone on to another
   selectWhere((card) => judged.includes(card));
   dialog.querySelector("[name=name]").value = name;
@@ -62,9 +62,9 @@ function mend(name, judged) {
 
 function undo() {
   const own = (undoing = inOrder(async () => {
-    const last = history.at(-1);
+    const last = verdicts.at(-1);
     const answer = last && (await act(toolbar.dataset.undo, last.decisions.map((id) => ["decision", id])));
-    if (answer !== undefined) history.pop(); // or it never arrived, and can be tried again
+    if (answer !== undefined) verdicts.pop(); // or it never arrived, and can be tried again
     if (answer) bringBack(last.judged);
     showTools();
     if (undoing === own) undoing = null;
@@ -87,7 +87,7 @@ async function loadMore() {
 
 function showTools() {
   localStorage.recentNames = JSON.stringify(recent);
-  toolbar.querySelector("[data-do=undo]").disabled = !history.length;
+  toolbar.querySelector("[data-do=undo]").disabled = !verdicts.length;
   const buttons = recent.map((name, index) => {
     const button = Object.assign(document.createElement("button"), { className: "btn", onclick: () => run(() => judge("rename", name)) });
     button.append(name, Object.assign(document.createElement("kbd"), { textContent: index + 1 }));

@@ -36,8 +36,8 @@ class Command(BaseCommand):
             return dispatcher.holds_lease and job()
 
         # Apart, so that storage that hangs does not cost the lease.
-        jobs = [(watch, settings.TIDY_S / 6), (own_video.follow_setting, settings.RECOVERY_S)]
+        jobs = [(watch, settings.SELDOM_S / 6), (own_video.follow_setting, settings.OFTEN_S)]
         for job, every_s in [*jobs, *posting_jobs.with_intervals()]:
             loops.in_background(partial(if_ours, job), every_s)
-        loops.in_background(withdrawal.BackgroundMover().step, settings.RECOVERY_S)
+        loops.in_background(withdrawal.BackgroundMover().step, settings.OFTEN_S)
         loops.repeat(dispatch, 2)

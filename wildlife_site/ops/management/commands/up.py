@@ -93,7 +93,7 @@ class Command(BaseCommand):
             while True:
                 services.check()
                 self._report_progress(news)
-                time.sleep(settings.RECOVERY_S)
+                time.sleep(settings.OFTEN_S)
 
     def _report_progress(self, news: FinishedFiles) -> None:
         """Neither a full disk nor a database that is away may stop the services."""

@@ -24,9 +24,9 @@ class Command(BaseCommand):
     def handle(self, *args: Any, folder: Path | None, **options: Any) -> None:
         # A thread each, so that a hung share or card holds up nothing else.
         # A huge folder is looked at less often, rather than taking a core.
-        loops.in_background(InboxWatcher(folder).look, settings.RECOVERY_S, share_of_core=0.1)
+        loops.in_background(InboxWatcher(folder).look, settings.OFTEN_S, share_of_core=0.1)
         if not settings.DEMO:
-            loops.in_background(CardWatcher([folder] if folder else []).look, settings.RECOVERY_S)
+            loops.in_background(CardWatcher([folder] if folder else []).look, settings.OFTEN_S)
         cameras = CameraSupervisor()
 
         def step() -> None:

@@ -1,4 +1,4 @@
-"""From the names given to single crops, to one name for each visit."""
+"""From the names given to single crops, to one name for each appearance of an animal in a clip."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
