@@ -93,7 +93,11 @@ class Tuning(BaseModel):
         0.5, "Sound", "How sure the voice detector must be of speech. Lower is safer.", ge=0.05, le=0.9
     )
     wary_factor: float = setting(
-        0.5, "Sound", "Multiplies both voice confidences in a clip with a person or a voice.", ge=0.1, le=1
+        0.5,
+        "Sound",
+        "Multiplies both voice confidences in a clip with a person or a voice, down to 0.05.",
+        ge=0.1,
+        le=1,
     )
     sound_margin_s: float = setting(1, "Sound", "Seconds replaced on each side of a sound.", ge=0.25, le=30)
     replacement: Literal["in_clip_first", "filler_only", "in_clip_only"] = setting(
