@@ -25,12 +25,12 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, kinds: list[Kind], retry: bool, repair: bool, **options: Any) -> None:
         if not all(map(choice.chosen, kinds or Kind)):
-            self.stdout.write("Models that are not yet in the cache will be downloaded: up to 3 GB.")
+            self._say("Models that are not yet in the cache will be downloaded: up to 3 GB.")
         try:
             for kind in kinds or Kind:
                 if repair and (spec := choice.chosen(kind)):
                     cache.prepare(spec, again=True)
-                choice.choose(kind, self.stdout.write, retry=retry)
+                choice.choose(kind, self._say, retry=retry)
                 if kind == Kind.SIGHT:
                     prepare_shipped_names()
         except ModelUnavailable as error:
@@ -38,3 +38,8 @@ class Command(BaseCommand):
         for row in choice.in_use():
             stand_in = ", a stand-in" if row.spec.stand_in else ""
             self.stdout.write(f"{row.spec.kind:>9}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")
+
+    def _say(self, line: str) -> None:
+        """At once, even into a log, since each step takes minutes."""
+        self.stdout.write(line)
+        self.stdout.flush()
