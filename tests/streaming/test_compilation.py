@@ -2,6 +2,7 @@ import io
 from argparse import ArgumentTypeError
 from datetime import date
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clips.errors import FileMoved
 from clips.models import Clip
 from streaming.compilation import film
 from streaming.compilation.chapters import chapters
@@ -166,6 +168,15 @@ def test_a_clip_pulled_during_the_render_leaves_no_file_and_no_marks(clips, sett
         )
     assert list(settings.COMPILATIONS_DIR.iterdir()) == []
     assert not Clip.objects.exclude(used_at=None)
+
+
+def test_a_clip_whose_file_is_withdrawn_during_the_render_is_said_to_have_changed(
+    clips, settings, monkeypatch
+):
+    monkeypatch.setattr("streaming.compilation.film.render", Mock(side_effect=FileMoved))
+    with pytest.raises(CannotCompile, match="changed meanwhile"):
+        make_compilation(Order(60), lambda share: None)
+    assert list(settings.COMPILATIONS_DIR.iterdir()) == []
 
 
 def test_no_footage_is_said(area):

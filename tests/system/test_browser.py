@@ -150,6 +150,11 @@ def test_typing_a_date_choosing_species_revoking_and_being_signed_out(home, runn
         page.keyboard.type("12252021\n", delay=50)
         page.wait_for_url("**since=2021-12-25**")
 
+        page.goto("/admin/streaming/channel/1/change/")
+        page.locator("[name=video_kbps]").press_sequentially("5-1")
+        page.click("[name=_save]")
+        expect(page.locator("[name=video_kbps]:invalid")).to_be_focused()
+
         page.goto("/admin/species/at/1/")
         page.uncheck("[value='Meles meles']")
         page.click("text=Save the list")

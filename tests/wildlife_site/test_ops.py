@@ -3,6 +3,8 @@ import io
 import json
 import re
 from datetime import timedelta
+from socket import AF_INET, AF_INET6
+from types import SimpleNamespace
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -21,6 +23,7 @@ from wildlife_site import addresses
 from wildlife_site.api import tokens
 from wildlife_site.logs import without_secrets
 from wildlife_site.ops.disk import pruning
+from wildlife_site.ops.management.commands import up
 
 
 def test_liveness_needs_no_database_or_host_name():
@@ -158,3 +161,11 @@ def test_a_backup_is_taken_before_migrating_and_mends_a_damaged_database(tmp_pat
         "INSERT INTO django_migrations (app, name, applied) VALUES ('clips', '9999_later', '2030-01-01')"
     )
     assert "A later version" in home.run("audit", check=False).stderr
+
+
+@pytest.mark.parametrize(("host", "printed"), [("0.0.0.0", ["192.168.1.9"]), ("127.0.0.1", [])])
+def test_only_addresses_that_a_phone_can_reach_are_printed(monkeypatch, host, printed):
+    own = {"127.0.0.1": AF_INET, "192.168.1.9": AF_INET, "169.254.0.7": AF_INET, "fe80::1%eth0": AF_INET6}
+    listed = [SimpleNamespace(address=address, family=family) for address, family in own.items()]
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: {"eth0": listed})
+    assert up._on_the_network(host) == printed
