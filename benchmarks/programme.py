@@ -3,6 +3,7 @@
 usage: python -m benchmarks.programme FOOTAGE [MINUTES]
 
 The archive is FOOTAGE's videos and photos, through real workers and models. All of it counts as aired.
+The recording starts once every clip has its broadcast copy.
 """
 
 import sys
@@ -33,6 +34,10 @@ from django.utils import timezone
 from clips.models import Clip
 Clip.objects.filter(status="ready").update(aired_at=timezone.now() - timedelta(days=1))
 """
+WITHOUT_A_COPY = """
+SELECT id FROM clips_clip
+WHERE aired_at IS NOT NULL AND id NOT IN (SELECT clip_id FROM streaming_broadcastcopy WHERE frames > 0)
+"""
 
 
 def fill(home, footage):
@@ -47,9 +52,10 @@ def fill(home, footage):
 def record(home, receiver, minutes):
     home.python(ALL_AIRED)
     home.env["WILDLIFE_RTMP_URL"] = receiver.url
-    receiver.start()
     try:
         with home.up() as running:
+            wait_for(lambda: not home.query(WITHOUT_A_COPY), "the broadcast copies", 3600, every_s=5)
+            receiver.start()
             wait_for(receiver.received_bytes, "the stream", 300)
             worker = running.service("stream@")
             before, _ = cpu_s(worker), psutil.cpu_percent()
