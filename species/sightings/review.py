@@ -25,10 +25,9 @@ from species.taxonomy.tree import Taxon
 Verdict = Literal["confirm", "rename", "reject", "person"]
 PERSON = re.compile(
     r"""\b(?:
-        persons? | people | humans? | homo | wom[ae]n | men | child | boys? | girls?
-        | hikers? | cyclists? | neighbou?rs?
+        persons? | people | humans? | homo | wom[ae]n | men | child
         | (?<!isle\ of\ )(?<!calf\ of\ )man  # which are places
-        | (?:children|walkers?)(?!['\u2019]s)  # as in Children's Python
+        | (?:children|walkers?|hikers?|cyclists?|neighbou?rs?)(?!['\u2019])  # unlike "Neighbour's cat"
     )\b(?!-)""",
     re.IGNORECASE | re.VERBOSE,
 )

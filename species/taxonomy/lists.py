@@ -49,7 +49,7 @@ def checklist_for(area: Area) -> Checklist:
     """Its own list, else its region's, else the usual ones."""
     region = region_at(*area.place) if area.place else None
     # A survey's table may list humans, who would take score from the species model's own check for people.
-    listed = [one for one in parse(area.species_list) if not one.scientific_name.startswith("Homo ")]
+    listed = [one for one in parse(area.species_list) if not _is_human(one)]
     if own := listed or species_of([region] if region else []):
         return Checklist(own, is_local=True)
     return Checklist(species_of(USUAL_REGIONS), is_local=False)
@@ -105,14 +105,13 @@ def one_taxon(text: str, area: Area) -> Taxon:
     found = parse(_in_english(AGE_OR_SEX.sub("", text), area), also_known=familiar)
     if len(found) != 1:
         raise ListError("Give the name of one species, or of one group such as “Fox”.")
-    # Or a description such as "Postie, Red jacket" would become a species.
-    is_new = (taxon := found[0]) not in familiar and not known(taxon.scientific_name)
-    if is_new and taxon.parent == ANIMAL and not _looks_latin(taxon.scientific_name):
-        raise ListError(
-            f"“{taxon.scientific_name}” does not look like a scientific name. "
-            "If it is one, add the species to the area's list first."
-        )
-    return taxon
+    if _is_human(found[0]):
+        raise ListError(f"“{found[0].name}” is no animal.")
+    return found[0]
+
+
+def _is_human(taxon: Taxon) -> bool:
+    return taxon.scientific_name.startswith("Homo ")
 
 
 def suggestions(areas: Iterable[Area]) -> list[str]:

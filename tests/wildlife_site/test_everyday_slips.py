@@ -99,6 +99,7 @@ def test_a_rejection_can_be_undone_and_the_name_confirmed_at_once(clip, driver, 
         ("Hikers - Walking group", None),
         ("Legs of man", None),
         ("two men", None),
+        ("Neighbour's Binturong, Arctictis binturong", "Neighbour's Binturong"),
         ("Children's Python, Antaresia childreni", "Children's Python"),
     ],
 )
@@ -106,14 +107,15 @@ def test_names_as_they_are_typed(area, typed, name):
     assert (None if review.names_a_person(typed) else review.taxon_named(typed, area).name) == name
 
 
-def test_no_known_species_is_taken_for_a_person_and_no_description_for_a_species(area):
+def test_no_known_species_is_taken_for_a_person_and_no_listed_human_for_a_species(area):
     assert [
         name
         for name in lists._index()
         if review.names_a_person(name) and lists.known(name)[0].name.lower() == name
     ] == []
+    area.species_list = "Researcher, Homo sapiens"
     with pytest.raises(ValidationError, match="type “person”"):
-        review.taxon_named("Postie, Red jacket", area)
+        review.taxon_named("Researcher", area)
 
 
 def test_an_areas_list_gives_no_human_to_the_species_model_and_an_orangutan_is_an_ape(area):
