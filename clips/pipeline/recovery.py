@@ -91,7 +91,7 @@ def _start_rerun(clip: Clip, *, can_be_made_again: bool) -> None:
     withdraw = any(one.withholds for one in reruns)
     stages = {Stage(one.stage) for one in reruns}
     if not (withdraw or can_be_made_again or clip.status == Clip.Status.FAILED):
-        stages &= {Stage.CAPTIONS, Stage.EVENTS}
+        stages &= {Stage.CAPTIONS, Stage.EVENTS, Stage.BROADCAST}
     if stages:
         dispatch.start(clip, stages, recut=any(one.recut for one in reruns), withdraw=withdraw)
 

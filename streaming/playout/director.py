@@ -176,7 +176,7 @@ class Director:
             own_id = playback.clip_id if isinstance(playback, ClipPlayback) else 0
             is_pulled = Clip.objects.filter(pk=own_id, pulled_at__isnull=False).exists()
             playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
-            self._outlets.drop_unsent()
+            self._outlets.drop_unsent(playback.reader.end_s)
             del self._unsent_until[playback]
 
     def _choose_next(self, channel: Channel, feeder: Feeder) -> None:

@@ -85,10 +85,12 @@ class Outlets:
         if (sender := self.senders.get(destination_id)) and sender.is_sending:
             sender.reconnect(reason)
 
-    def drop_unsent(self) -> None:
-        """Drops the video that has been handed to the senders but not yet sent."""
+    def drop_unsent(self, end_s: float | None) -> None:
+        """Drops what the senders have yet to send of a clip. `end_s` is in stream time, if it has ended."""
         for sender in self.senders.values():
-            if sender.behind_s > LAGGING_S:
+            session = sender.session
+            is_past_it = session and end_s is not None and session.first_s + session.link.delivered_s >= end_s
+            if sender.behind_s > LAGGING_S and not is_past_it:
                 sender.reconnect("It was behind, with a pulled clip still to send.")
         if self._preview:
             self._preview.reconnect("A clip was pulled.")

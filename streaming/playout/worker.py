@@ -95,7 +95,8 @@ class Playout:
             if self._director:
                 self._director.step()
         except (OperationalError, InterfaceError):
-            self._ask_at = 0
+            # Once it is back, whoever was sending gets the whole time to renew.
+            self._renewals, self._ask_at = RenewalWatch(self._clock), 0
             if self._heartbeat.has_a_successor:
                 self._take_or_give_up(is_ours=False)
             if self._director:

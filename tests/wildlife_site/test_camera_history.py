@@ -2,9 +2,11 @@ from datetime import timedelta
 from pathlib import PurePath
 
 from django.urls import reverse
+from django.utils import timezone
 
 from clips.editing.boxes import Box
-from clips.models import Area, Camera, Clip, Feed, Mask
+from clips.models import Area, Camera, Clip, Feed, Mask, StageRun
+from clips.pipeline import recovery
 from clips.sources.camera_folders import camera_for
 from species.taxonomy import expected_birds, lists
 from tests.support import fakes
@@ -25,10 +27,12 @@ def test_a_renamed_camera_still_takes_the_files_from_its_old_folder(area, operat
     assert camera_for(PurePath("cam1/a.mp4"), area) != camera
 
 
-def test_the_channel_gets_a_renamed_cameras_new_name(driver, operator, tmp_path):
+def test_the_channel_gets_a_renamed_cameras_new_name_even_with_no_original(driver, operator, tmp_path):
     driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)), "cam1")
     act(operator, "save_camera", Clip.objects.get().camera_id, name="Gate")
-    assert [one.stage for one in Clip.objects.get().reruns.all()] == ["broadcast"]
+    Clip.objects.update(original_deleted_at=timezone.now())
+    recovery.start_reruns()
+    assert [one.stage for one in StageRun.objects.unfinished()] == ["broadcast"]
 
 
 def test_periods_are_suggested_accepted_corrected_and_removed(area, operator):
