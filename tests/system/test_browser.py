@@ -93,6 +93,12 @@ def test_editing_on_the_timeline_and_overruling_a_person(home, running):
         )
         expect(page.locator("#boxes .person")).to_be_visible()
 
+        page.fill("[name=note]", "Limping")
+        page.click("text=Save the note")
+        expect(page.locator("#toasts")).to_contain_text("Saved the note")
+        expect(page.locator("[name=note]")).to_have_value("Limping")
+        page.locator(".lanes").scroll_into_view_if_needed()
+
         drag(page, ".lanes", (0.2525, 0.1), (0.4975, 0.1))
         page.click("#span-form [value=cut]")
         expect(page.locator("#reasons")).to_contain_text("0:05.0–0:10.0Cut by an operator")  # noqa: RUF001

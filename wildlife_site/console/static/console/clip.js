@@ -70,7 +70,7 @@ async function refresh() {
 }
 
 on("done", "form", (done) => {
-  done.reset();
+  if (!("keepsText" in done.dataset)) done.reset();
   refresh();
 });
 on("live", "#clip-state", () => {

@@ -27,6 +27,7 @@ on("click", "[data-share]", async ({ dataset: { share, title, text } }) => {
   }
   try {
     await navigator.share({ files: [files.get(share)], title, text });
+    files.clear(); // it may have been withdrawn by the next press
   } catch (error) {
     // A phone shares only just after a press, and the download may have taken longer.
     if (error.name === "NotAllowedError") toast("It is ready. Press Share again.");
