@@ -95,7 +95,10 @@ def overlaid(picture: Any, overlays: Sequence[Overlay], shown: Span, rate: int, 
         if cut and cut.overlap(shown) <= 0:
             continue
         name = f"overlay-{number}.png"
-        cv2.imwrite(str(scratch / name), cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA))
+        # Not `cv2.imwrite`, which says nothing of a full disk.
+        (scratch / name).write_bytes(
+            cv2.imencode(".png", cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA))[1].tobytes()
+        )
         layer = (
             ffmpeg.input(name, framerate=rate)
             .filter("scale", out_color_matrix="bt709", out_range="tv")

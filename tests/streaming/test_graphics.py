@@ -11,6 +11,7 @@ from PIL import Image
 
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
+from clips.media import conforming
 from clips.models import Clip
 from clips.publishing import pulls
 from clips.storage import store
@@ -115,3 +116,10 @@ def test_cards_are_made_once_and_a_pulled_clips_picture_is_off_them_at_once(driv
     assert not queries.allowed()
     making.refresh()
     assert (InfoCard.objects.count(), list(store.listing(making.FOLDER))) == (0, [])
+
+
+def test_a_graphic_that_a_full_disk_cannot_hold_says_so(tmp_path):
+    (tmp_path / "overlay-0.png").symlink_to("/dev/full")
+    graphic = conforming.Overlay(np.zeros((8, 8, 4), np.uint8), 0, 0, None)
+    with pytest.raises(OSError, match="No space left"):
+        conforming.overlaid(None, [graphic], Span(0, 1), 30, tmp_path)
