@@ -3,7 +3,7 @@
 usage: python -m benchmarks.programme FOOTAGE [MINUTES]
 
 The archive is FOOTAGE's videos and photos, through real workers and models. All of it counts as aired.
-The recording starts once every clip has its broadcast copy.
+The recording starts once every clip that is not held has its broadcast copy.
 """
 
 import sys
@@ -36,7 +36,8 @@ Clip.objects.filter(status="ready").update(aired_at=timezone.now() - timedelta(d
 """
 WITHOUT_A_COPY = """
 SELECT id FROM clips_clip
-WHERE aired_at IS NOT NULL AND id NOT IN (SELECT clip_id FROM streaming_broadcastcopy WHERE frames > 0)
+WHERE aired_at IS NOT NULL AND held_reason = ''
+AND id NOT IN (SELECT clip_id FROM streaming_broadcastcopy WHERE frames > 0)
 """
 
 
@@ -52,18 +53,15 @@ def fill(home, footage):
 def record(home, receiver, minutes):
     home.python(ALL_AIRED)
     home.env["WILDLIFE_RTMP_URL"] = receiver.url
-    try:
-        with home.up() as running:
-            wait_for(lambda: not home.query(WITHOUT_A_COPY), "the broadcast copies", 3600, every_s=5)
-            receiver.start()
+    with home.up() as running:
+        wait_for(lambda: not home.query(WITHOUT_A_COPY), "the broadcast copies", 1800, every_s=5)
+        with receiver:
             wait_for(receiver.received_bytes, "the stream", 300)
             worker = running.service("stream@")
             before, _ = cpu_s(worker), psutil.cpu_percent()
             time.sleep(60 * minutes)
             share = (cpu_s(worker) - before) / 60 / minutes
             print(f"playout: {share:.1%} of a core; the machine was {psutil.cpu_percent():.0f}% busy")
-    finally:
-        receiver.stop()
 
 
 def report(home, receiver):
