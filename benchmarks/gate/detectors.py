@@ -33,11 +33,10 @@ def of_size(size):
     """With random weights, which are as slow as real ones. It would fail the trial, so it gets none."""
     folder, (shape, input_px) = settings.MODEL_CACHE / f"random-{size}", SIZES[size]
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / (yolo.HEADS_FILE if network.has_cuda() else network.ROUGH_FILE)).exists():
+    if not (folder / network.ROUGH_FILE).exists():
         checkpoints.with_random_weights(shape, folder / "model.pt", settings.MODEL_CACHE)
         yolo.Yolo.convert(catalogue.own_detector(folder / "model.pt"), folder)
-        if not network.has_cuda():
-            quantising.add_rough_copy(folder, (448, 256), lambda *outputs: True)
+        quantising.add_rough_copy(folder, (448, 256), lambda *outputs: True)
     return yolo.Yolo(replace(catalogue.own_detector(folder / "model.pt"), input_px=input_px), folder)
 
 

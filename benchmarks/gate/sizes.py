@@ -62,24 +62,18 @@ def seconds_for(call, *arguments):
 
 def prices_of(detector):
     """Without choosing among its boxes, of which random weights give thousands."""
-    frames = [np.zeros((*detector.input_size((1280, 720))[::-1], 3), np.uint8)] * detector.batch_size
-    networks = {"whole": detector.network, "quick": detector.rough_network or detector.network}
-    return {
-        kind: seconds_for(detector.candidates_in, one, frames, detector.size_for(frames)) / len(frames)
-        for kind, one in networks.items()
-    }
+    size = detector.input_size((1280, 720))
+    frames = [np.zeros((*size[::-1], 3), np.uint8)]
+    networks = {"whole": detector.network, "quick": detector.rough_network}
+    return {kind: seconds_for(detector.candidates_in, one, frames, size) for kind, one in networks.items()}
 
 
 def seconds_for_a_name():
-    """BioCLIP 2 is a ViT-L/14, with 24 layers. On a CPU, one and three are timed, and the rest worked out."""
+    """BioCLIP 2 is a ViT-L/14, with 24 layers. One and three are timed in int8, and the rest worked out."""
     import torch
     from onnxruntime import quantization
     from open_clip.transformer import VisionTransformer
 
-    if network.has_cuda():
-        module = VisionTransformer(224, 14, 1024, 24, 16, 4, output_dim=768).eval()
-        gpu = network.TorchNetwork(module, "cuda", half_precision=True)
-        return seconds_for(gpu.run, [np.zeros((224, 224, 3), np.uint8)], (224, 224))
     seconds = {}
     for layers in (1, 3):
         with tempfile.TemporaryDirectory() as name:
@@ -104,9 +98,7 @@ def main():
     parser.add_argument("--size", action="append", choices=detectors.SIZES)
     options = parser.parse_args()
     prices = {size: prices_of(detectors.of_size(size)) for size in options.size or ["sorrel"]}
-    detector = Counting(
-        models.as_shipped(catalogue.DETR), math.inf if network.has_cuda() else network.ROUGH_COST
-    )
+    detector = Counting(models.as_shipped(catalogue.DETR), network.ROUGH_COST)
     sight, gate, footage_s = Counting(models.siglip(), 1), methods.Result(), 0
     setup = replace(models.setup_with(detector), sight=sight)
     for case in cases.samples(options.footage):
@@ -117,14 +109,10 @@ def main():
     for size, price in prices.items():
         detector_s = sum(detector.counts[kind] * price[kind] for kind in price)
         spent_s = [detector_s, gate.wall_s - detector.seconds, sight.counts["named"] * name_s]
-        minutes = [f"{60 * one / footage_s:.1f}" for one in (*spent_s, sum(spent_s))]
-        rows.append([size, f"{price['whole']:.3f} / {price['quick']:.3f} / {name_s:.3f}", *minutes])
+        minutes = [f"{60 * one / footage_s:.0f}" for one in (*spent_s, sum(spent_s))]
+        rows.append([size, f"{price['whole']:.2f} / {price['quick']:.2f} / {name_s:.2f}", *minutes])
     headings = ["Detector's size", "Seconds for a frame / a quick one / a name"]
     table([*headings, "Minutes: detector", "Witness and the rest of the gate", "Names", "All"], rows)
-    if network.has_cuda():
-        import torch
-
-        print(f"\nThe most that torch held on the GPU: {torch.cuda.max_memory_reserved() / 1e6:,.0f} MB")
     print(f"\nCalls: {dict(detector.counts | sight.counts)}")
 
 
