@@ -89,7 +89,7 @@ class Outlets:
         """Drops what the senders have yet to send of a clip. `end_s` is in stream time, if it has ended."""
         for sender in self.senders.values():
             session = sender.session
-            is_past_it = session and end_s is not None and session.first_s + session.link.delivered_s >= end_s
+            is_past_it = session and end_s is not None and session.delivered_until_s >= end_s
             if sender.behind_s > LAGGING_S and not is_past_it:
                 sender.reconnect("It was behind, with a pulled clip still to send.")
         if self._preview:

@@ -60,11 +60,16 @@ class Session:
     began: float = field(default_factory=time.monotonic)
     end_reason: str = ""
 
+    @property
+    def delivered_until_s(self) -> float:
+        """In stream time."""
+        return self.first_s + self.link.delivered_s
+
     def has_taken(self, start_s: float, end_s: float) -> bool:
         return self.first_s <= start_s + 1e-3 and self.first_s + self.link.taken_s >= end_s
 
     def has_delivered(self, start_s: float, end_s: float) -> bool:
-        return self.first_s <= start_s + 1e-3 and self.first_s + self.link.delivered_s >= end_s
+        return self.first_s <= start_s + 1e-3 and self.delivered_until_s >= end_s
 
     def may_take(self, start_s: float) -> bool:
         return self.first_s <= start_s + 1e-3 and not self.end_reason
@@ -103,11 +108,7 @@ class Sender:
     @property
     def behind_s(self) -> float:
         session = self.session
-        return (
-            self._newest_s - session.first_s - session.link.delivered_s
-            if session and self.is_sending
-            else 0.0
-        )
+        return self._newest_s - session.delivered_until_s if session and self.is_sending else 0.0
 
     def put(self, tags: Sequence[Tag]) -> None:
         """Never waits. Between connections it keeps the frames since the last keyframe, to start quickly."""

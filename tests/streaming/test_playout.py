@@ -20,6 +20,7 @@ from clips.storage import store
 from clips.storage.folder import Folder
 from streaming.models import Channel
 from streaming.playout import heartbeat, outlets
+from streaming.playout.sender import Session
 from streaming.playout.worker import Playout
 from streaming.standby import loop
 from tests.support.clocks import FastClock
@@ -208,7 +209,7 @@ def test_a_worker_that_is_cut_off_stops_once_it_hears_that_another_has_taken_ove
 
 @pytest.mark.parametrize(("end_s", "reconnections"), [(None, 1), (112, 1), (108, 0)])
 def test_a_lagging_sender_is_dropped_only_if_it_has_yet_to_send_the_pulled_clip(end_s, reconnections):
-    sender = Mock(behind_s=5, session=Mock(first_s=100, link=Mock(delivered_s=10)))
+    sender = Mock(behind_s=5, session=Session(100, Mock(delivered_s=10)))
     (lagging := outlets.Outlets(Mock())).senders[1] = sender
     lagging.drop_unsent(end_s)
     assert sender.reconnect.call_count == reconnections
