@@ -20,7 +20,7 @@ from species.taxonomy.tree import is_vague
 from streaming.graphics import cards, labels, pictures
 from streaming.graphics.cards import Picture, Tile
 from streaming.graphics.look import Look, Size
-from streaming.models import Channel, InfoCard
+from streaming.models import CardPicture, Channel, InfoCard
 from streaming.programme.running_order import MOST_LISTED, for_the_channel, running_order
 
 Kind = InfoCard.Kind
@@ -59,12 +59,8 @@ def from_the_records() -> Iterator[Contents]:
 
 
 def coming_up(channel: Channel) -> Contents | None:
-    order = [one.clip_id for one in running_order(channel, 3 * MOST_LISTED, is_preview=False)]
-    later = order[max(TOO_SOON, len(order) // 2) :]
-    named = _pictured(ranking.seen().filter(clip__in=later).exclude(species__name=ANIMAL))
-    best_of_each = {one.species_id: one for one in reversed(list(named))}
-    shown = sorted(list(best_of_each.values())[:COMING_UP], key=lambda one: later.index(one.clip_id))
-    if len(shown) < 2:
+    """It keeps its animals for as long as its card stands, so that it is not encoded again at every clip."""
+    if len(shown := _already_announced() or _later_in_the_order(channel)) < 2:
         return None
     look = Look.of(channel)
     if not channel.burn_captions:  # then the recipe leaves these out, so turning them off would stop no card
@@ -73,6 +69,19 @@ def coming_up(channel: Channel) -> Contents | None:
     return Contents(
         Kind.COMING_UP, Kind.COMING_UP, "Coming up", shown, words, partial(_tiles, "Coming up", "", words, "")
     )
+
+
+def _already_announced() -> list[Sighting]:
+    on_the_card = CardPicture.objects.filter(card__kind=Kind.COMING_UP).order_by("pk")
+    return [one.sighting for one in on_the_card if one.sighting]
+
+
+def _later_in_the_order(channel: Channel) -> list[Sighting]:
+    order = [one.clip_id for one in running_order(channel, 3 * MOST_LISTED, is_preview=False)]
+    later = order[max(TOO_SOON, len(order) // 2) :]
+    named = _pictured(ranking.seen().filter(clip__in=later).exclude(species__name=ANIMAL))
+    best_of_each = {one.species_id: one for one in reversed(list(named))}
+    return sorted(list(best_of_each.values())[:COMING_UP], key=lambda one: later.index(one.clip_id))
 
 
 def _week(seen: QuerySet[Sighting]) -> Contents | None:

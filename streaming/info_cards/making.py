@@ -46,8 +46,7 @@ def refresh() -> None:
             pk__in=queries.allowed() if is_wanted(channel) else InfoCard.objects.none()
         ).delete()
         wanted = list(_wanted(channel)) if is_wanted(channel) else []
-        kept = [*(one.subject for one in wanted), InfoCard.Kind.COMING_UP]
-        InfoCard.objects.exclude(subject__in=kept).delete()
+        InfoCard.objects.exclude(subject__in=[one.subject for one in wanted]).delete()
         sources = dict(InfoCard.objects.values_list("subject", "source"))
         outdated = [one for one in wanted if sources.get(one.subject) != _source(one, channel)]
         for one in sorted(outdated, key=lambda one: one.subject in sources)[:MADE_AT_ONCE]:
@@ -59,11 +58,7 @@ def refresh() -> None:
 
 
 def _wanted(channel: Channel) -> Iterator[Contents]:
-    """A card of what is coming up stays until one of its clips has aired."""
-    has_one = InfoCard.objects.filter(
-        kind=InfoCard.Kind.COMING_UP, recipe=channel.recipe, headers=channel.headers
-    ).exists()
-    if not has_one and (coming := contents.coming_up(channel)):
+    if coming := contents.coming_up(channel):
         yield coming
     yield from contents.from_the_records()
 

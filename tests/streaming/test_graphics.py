@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from django.utils import timezone
 from PIL import Image
 
+from clips.corrections import cameras
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
 from clips.media import conforming
@@ -21,8 +23,9 @@ from species.taxonomy.tree import Taxon
 from streaming.graphics import labels, lower_third, text
 from streaming.graphics.labels import Label, Labelling, Words
 from streaming.graphics.look import Look
-from streaming.info_cards import making, queries
+from streaming.info_cards import contents, making, queries
 from streaming.models import Channel, Destination, InfoCard
+from streaming.programme.running_order import Entry
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 
 LOOK, WIDE = Look("Hazel Copse", "example.org", (233, 180, 76)), (1920, 1080)
@@ -116,6 +119,33 @@ def test_cards_are_made_once_and_a_pulled_clips_picture_is_off_them_at_once(driv
     assert not queries.allowed()
     making.refresh()
     assert (InfoCard.objects.count(), list(store.listing(making.FOLDER))) == (0, [])
+
+
+@pytest.mark.slow
+def test_the_coming_up_card_keeps_its_animals_and_follows_a_cameras_new_name(driver, tmp_path, monkeypatch):
+    def card():
+        making.refresh()
+        return queries.allowed().filter(kind=InfoCard.Kind.COMING_UP).first()
+
+    monkeypatch.setattr(contents, "from_the_records", list)
+    Channel.change(switched_on=True, shows_cards=True, shows_camera=True)
+    Destination.objects.create(name="Here", url="rtmp://127.0.0.1/x")
+    for seed in (0, 1):
+        driver.process(scene(tmp_path / f"{seed}.mp4", 3, (ANIMAL, 0, 3), seed=seed), "Number 12")
+    fox, badger = Sighting.objects.order_by("clip")
+    review.give("rename", badger, None, "Meles meles")
+    driver.drain()
+    order = [Entry(pk, "new") for pk in [0] * contents.TOO_SOON + [fox.clip_id, badger.clip_id]]
+    monkeypatch.setattr(contents, "running_order", lambda *_, **__: order)
+    first = card()
+    assert first.pictures.count() == 2
+    del order[0]
+    assert card() == first
+    cameras.rename(fox.clip.camera, "Lane")
+    assert card() not in (None, first)
+    assert ["Lane" in facts for _, facts in contents.coming_up(Channel.load()).words] == [True, True]
+    fox.clip.as_queryset().update(aired_at=timezone.now())
+    assert card() is None
 
 
 def test_a_graphic_that_a_full_disk_cannot_hold_says_so(tmp_path):
