@@ -39,7 +39,7 @@ def merge(camera: Camera, into: Camera) -> int:
             "Their new footage's times are corrected by different amounts. Mend that first, under Clock."
         )
     with transaction.atomic():
-        masks.hide_as_well(into, camera)
+        masks.hide_as_well(into, camera.masks.as_values())
         # Not the places where animals are ignored, which could discard clips that the other has kept.
         camera.masks.exclude(kind__in=Mask.DRAWN).update(camera=into)
     with_people = list(into.clips.filter(people_s__gt=0).values_list("pk", flat=True))

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from clips.detection import fixed_objects
 from clips.editing.boxes import Box
+from clips.editing.corrections import Masks
 from clips.editing.trails import Point
 from clips.media import stills
 from clips.models import Camera, Clip, Mask
@@ -49,9 +50,9 @@ def copy(source: Camera, destination: Camera) -> None:
 
 
 @transaction.atomic
-def hide_as_well(camera: Camera, other: Camera) -> None:
-    """Gives a camera another's blurs and crop."""
-    before, hidden = drawn_on(camera), camera.masks.as_values().also_hiding(other.masks.as_values())
+def hide_as_well(camera: Camera, others: Masks) -> None:
+    """Gives a camera these blurs and this crop, besides its own."""
+    before, hidden = drawn_on(camera), camera.masks.as_values().also_hiding(others)
     after: list[tuple[Mask.Kind, Box]] = [(kind, box) for kind, box in before if kind == Kind.IGNORE]
     after += [(Kind.BLUR, box) for box in hidden.blurred] + (
         [(Kind.CROP, hidden.crop)] if hidden.crop else []

@@ -59,4 +59,4 @@ def _inherit(camera: Camera, former: Camera) -> None:
     if camera != former and not camera.split_from.contains(former):
         with transaction.atomic():
             camera.split_from.add(former)
-            masks.hide_as_well(camera, former)
+            masks.hide_as_well(camera, former.masks.as_values())

@@ -9,14 +9,16 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
-from clips.models import Clip, Evidence
+from clips.corrections import cameras, masks
+from clips.editing.boxes import Box
+from clips.models import Camera, Clip, Evidence, Mask, Rerun
 from clips.pipeline import dispatch
 from clips.publishing import policy, pulls
 from clips.storage import store
 from tests.support.console import act, refused
 from tests.support.footage import ANIMAL, scene, stored_path
 from tests.support.home import Home
-from wildlife_site.ops.backups import backup_disk, backup_file, nightly
+from wildlife_site.ops.backups import backup_disk, backup_file, nightly, preserved_state
 from wildlife_site.ops.backups.backup_file import BackupError
 from wildlife_site.ops.disk import retention
 from wildlife_site.ops.models import BackupPlan, RetentionRule
@@ -145,6 +147,12 @@ for path in sorted(Path({folder!r}).glob("*.mp4")):
     Driver(Area.objects.default()).process(path, path.stem)
 pulls.pull(Clip.objects.filter(name="1.mp4"))
 """
+BLUR = """
+from clips.corrections import masks
+from clips.editing.boxes import Box
+from clips.models import Clip
+masks.redraw(Clip.objects.get(name="0.mp4").camera, [], [("blur", Box(0, 0, 0.5, 0.5))])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -204,6 +212,44 @@ def test_a_restore_does_not_republish_a_clip_that_was_cut_for_a_person_since(bac
         path for folder in ("clips", "highlights") for path in home.path.glob(f"media/{folder}/**/*.mp4")
     ] == []
     assert "Nothing is missing" in home.run("audit").stdout
+
+
+@pytest.mark.long
+def test_the_restore_command_keeps_a_later_blur(backed_up, tmp_path):
+    home = Home(tmp_path / "home")
+    home.run("restore", backed_up / "disk")
+    home.python(BLUR)
+    assert "Blurs, crops, locks and revoked tokens are kept" in home.run("restore", backed_up / "disk").stdout
+    assert home.query('SELECT kind, "right" FROM clips_mask') == [("blur", 0.5)]
+    assert list(home.path.glob("media/clips/**/clip.mp4")) == []
+    assert "Nothing is missing" in home.run("audit").stdout
+
+
+def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_or_new(driver, area, tmp_path):
+    window, path, middle = Box(0, 0, 0.2, 0.2), Box(0.8, 0, 1, 1), Box(0.1, 0.1, 0.9, 0.9)
+    gate = fox(driver, tmp_path).camera
+    untouched = area.camera("Pond")
+    Mask.objects.create(camera=gate, kind="blur", **window._asdict())
+    Mask.objects.create(camera=area.camera("New"), kind="crop", **middle._asdict())
+    cameras.rename(gate, "Lane")
+    preserved = preserved_state.read()
+
+    Mask.objects.all().delete()
+    area.camera("New").delete()
+    gate.former_names.all().delete()
+    Camera.objects.filter(pk=gate.pk).update(name="Gate")
+    Mask.objects.create(camera=gate, kind="blur", **path._asdict())
+    Rerun.objects.all().delete()
+    assert policy.publishable().exists()
+    preserved_state.apply(preserved)
+
+    assert {one.name: masks.drawn_on(one) for one in area.cameras.all()} == {
+        "Gate": [("blur", path), ("blur", window)],
+        "Lane": [("blur", window)],
+        "New": [("crop", middle)],
+        untouched.name: [],
+    }
+    assert not policy.publishable().exists()  # until it has been blurred
 
 
 def test_a_backup_that_is_dated_ahead_is_not_taken_for_the_latest(tmp_path):

@@ -1,4 +1,4 @@
-"""What must survive a restore, so that it republishes no pulled clip and revives no revoked token."""
+"""What must survive a restore, so that it shows nothing that was hidden and revives no revoked token."""
 
 from dataclasses import dataclass, field
 
@@ -13,6 +13,7 @@ from highlights.posting import restoring
 from species.models import Sighting
 from streaming.models import Channel, Compilation
 from wildlife_site.api.models import Token
+from wildlife_site.ops.backups import preserved_masks
 from wildlife_site.ops.backups.numbering import number_after
 from wildlife_site.ops.models import BackupPlan, FreshStart, RetentionRule
 
@@ -30,6 +31,7 @@ class PreservedState:
     revoked_tokens: list[str] = field(default_factory=list)
     last_ids: dict[str, int] = field(default_factory=dict)
     posts: list[tuple[restoring.Row, list[restoring.Row]]] = field(default_factory=list)
+    masks: list[preserved_masks.PreservedMasks] = field(default_factory=list)
 
 
 def read() -> PreservedState:
@@ -42,6 +44,7 @@ def read() -> PreservedState:
         list(Token.objects.exclude(revoked_at=None).values_list("digest", flat=True)),
         {model._meta.db_table: model._base_manager.aggregate(pk=Max("pk"))["pk"] or 0 for model in NUMBERED},
         restoring.read(),
+        preserved_masks.read(),
     )
 
 
@@ -61,5 +64,6 @@ def apply(preserved: PreservedState) -> None:
         # It may have been cut or blurred since for a person.
         if sha256 in preserved.pulled or preserved.revisions.get(sha256, revision) != revision:
             pulls.pull(Clip.objects.filter(pk=pk))
+    preserved_masks.apply(preserved.masks)
     for sha256 in preserved.locked:
         marks.lock(Clip.objects.filter(sha256=sha256))

@@ -52,9 +52,8 @@ class Command(BaseCommand):
         except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
         kept = (
-            "Clips that were pulled or cut again since are pulled, and locks and revoked tokens stay so. "
-            "If you have since marked a person or drawn a blur, do so again before you start the channel "
-            "or put a clip back."
+            "Clips that were pulled or cut again since are pulled. Blurs, crops, locks and revoked tokens "
+            "are kept. If you have since marked a person, do so again before you put that clip back."
         )
         lost = (
             "What you did after this backup is not in it. If you have since marked a person, pulled a clip "
