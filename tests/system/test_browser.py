@@ -93,7 +93,9 @@ def test_editing_on_the_timeline_and_overruling_a_person(home, running):
         )
         expect(page.locator("#boxes .person")).to_be_visible()
 
-        page.fill("[name=note]", "Limping")
+        page.fill("[name=start]", "2")
+        page.locator("[name=note]").press_sequentially("Limping")  # elsewhere, I starts the stretch
+        expect(page.locator("[name=start]")).to_have_value("2")
         page.click("text=Save the note")
         expect(page.locator("#toasts")).to_contain_text("Saved the note")
         expect(page.locator("[name=note]")).to_have_value("Limping")
@@ -148,8 +150,46 @@ def test_reviewing_by_keyboard(home, running):
         expect(page.locator("#all-done")).to_be_visible()
         assert verdicts() == [("name", "Coyote"), ("name", "Fox")]
 
+        page.goto(f"/admin/review/like/{first}/")
+        for _ in range(page.locator("#crops .tile").count()):
+            page.keyboard.press("Enter")
+        expect(page.locator("#all-done")).to_be_visible()
 
-def test_typing_a_date_choosing_species_revoking_and_being_signed_out(home, running):
+
+def test_nothing_is_sent_twice_lost_or_done_without_asking(home, running):
+    def question_after(step):
+        asked = []
+        page.once("dialog", lambda dialog: (asked.append(dialog.message or dialog.type), dialog.dismiss()))
+        step()
+        wait_for(lambda: page.evaluate("true") and asked, "a question")
+        return asked[0]
+
+    with console_in_browser(running) as page:
+        page.goto("/admin/connections/")
+        page.fill("[name=name]", "A script")
+        page.eval_on_selector(
+            "text=Make a token", "async (it) => { it.click(); await fetch('/readyz'); it.click(); }"
+        )
+        page.wait_for_selector("#secret")
+        assert home.query("SELECT name FROM api_token") == [("A script",)]
+        assert "will stop working" in question_after(lambda: page.click("text=Revoke"))
+        page.once("dialog", lambda dialog: dialog.accept())
+        with page.expect_navigation():
+            page.click("text=Revoke")
+        expect(page.locator("#toasts")).to_contain_text("Revoked the token")
+
+        page.goto("/admin/library/")
+        page.check("#select-page")
+        page.select_option("#bulk [name=do]", "drop_masks")
+        assert "will be published" in question_after(lambda: page.click("#bulk .primary"))
+
+        page.goto("/admin/cameras/1/")
+        page.locator("[name=notes]").press_sequentially("On the oak")
+        assert question_after(lambda: page.click("text=Accept", no_wait_after=True)) == "beforeunload"
+        expect(page.locator("[name=notes]")).to_have_value("On the oak")
+
+
+def test_typing_a_date_choosing_species_and_being_signed_out(home, running):
     with console_in_browser(running, allowed_errors=["WebSocket connection"], locale="en-US") as page:
         page.goto("/admin/library/?since=2020-01-01")
         page.focus("[name=since]")
@@ -165,15 +205,6 @@ def test_typing_a_date_choosing_species_revoking_and_being_signed_out(home, runn
         page.uncheck("[value='Meles meles']")
         page.click("text=Save the list")
         expect(page.locator("#toasts")).to_contain_text("Added: 0. Removed: 1.")
-
-        page.goto("/admin/connections/")
-        page.fill("[name=name]", "A script")
-        page.click("text=Make a token")
-        page.wait_for_selector("text=Revoke")
-        questions = []
-        page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
-        page.click("text=Revoke")
-        assert questions == ["Whatever uses this token will stop working. Revoke it?"]
 
         page.goto("/admin/library/2/")
         home.query("DELETE FROM django_session")

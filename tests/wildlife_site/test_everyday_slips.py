@@ -10,14 +10,15 @@ from django.utils import timezone
 
 from clips.corrections import masks
 from clips.editing.boxes import Box
+from clips.media.recording_time import TimeSource
 from clips.models import Area, Arrival, Clip, Mask, Pause
 from species.models import Sighting, Species
 from species.sightings import review
 from species.taxonomy import lists
 from streaming.models import CompilationJob
-from tests.support.console import act, catch_up, hidden_fields, refused
+from tests.support.console import act, catch_up, hidden_fields, refused, signed_in
 from tests.support.footage import ANIMAL, scene
-from wildlife_site.console import navigation, settings_file
+from wildlife_site.console import navigation, panels, settings_file
 
 
 @pytest.fixture
@@ -256,3 +257,33 @@ def test_unclear_coordinates_are_refused(area, operator, latitude, longitude, ca
 def test_a_place_beside_greenwich_is_shown_as_it_can_be_saved(area, operator):
     Area.objects.update(latitude=51.48, longitude=-0.00005)
     assert 'value="-0.00005"' in operator.get(reverse("admin:clips_area_change", args=[area.pk])).text
+
+
+def test_a_viewer_is_not_shown_why_a_stage_failed(clip, operator):
+    Clip.objects.update(reason="ffmpeg failed on /srv/media")
+    viewer = signed_in("vic", "Viewers")
+    for client, is_shown in ((operator, True), (viewer, False)):
+        pages = [client.get(url).text for url in (reverse("library"), reverse("clip", args=[clip.pk]))]
+        (live,) = panels.clip_states([clip.pk], client.user).values()
+        assert ["/srv/media" in text for text in (*pages, live)] == [is_shown] * 3
+
+
+def test_only_a_clip_whose_time_can_be_corrected_offers_that(clip, operator):
+    def is_offered(**fields):
+        Clip.objects.update(**fields)
+        return "Correct it" in operator.get(reverse("clip", args=[clip.pk])).text
+
+    assert is_offered(duration_s=4)
+    assert not is_offered(duration_s=None)
+    assert not is_offered(duration_s=4, time_source=TimeSource.LIVE)
+
+
+def test_a_camera_that_has_discarded_nothing_says_so(area, operator):
+    page = operator.get(reverse("review_motion"), {"camera": area.camera("Pond").pk})
+    assert "Pond has discarded nothing" in page.text
+
+
+def test_signing_out_leads_to_signing_in(operator):
+    assert "Sign out" in operator.get(reverse("home")).text
+    page = operator.post(reverse("admin:logout"), follow=True).text
+    assert ("Sign in" in page, "Log in" in page) == (True, False)

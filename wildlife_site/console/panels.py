@@ -129,5 +129,6 @@ def clip_states(ids: Collection[int], user: Any) -> dict[str, str]:
         Photo.objects.filter(first_clip_id__in=ids).values_list("first_clip_id", "clip")
     )
     clips = listings.of_clips(listings.clips_for(user).filter(pk__in=now.values()), len(ids))
-    states = {clip.pk: render_to_string("console/panels/clip_state.html", {"clip": clip}) for clip in clips}
+    template, shared = "console/panels/clip_state.html", {"operator": is_operator(user)}
+    states = {clip.pk: render_to_string(template, shared | {"clip": clip}) for clip in clips}
     return {f"clip-{pk}": states[now[pk]] for pk in ids if now[pk] in states}

@@ -12,7 +12,6 @@ from clips.corrections.timeline import claims_in, detected_boxes
 from clips.editing.reasons import explain
 from clips.models import Area, Camera, Clip, Output
 from clips.models.languages import LANGUAGES
-from clips.models.stages import Stage
 from clips.publishing import policy
 from clips.storage.originals import has_original
 from highlights.queries import published_highlights
@@ -85,7 +84,6 @@ def _for_operators(clip: Clip) -> dict[str, Any]:
         "decisions": clip.decisions.in_force().select_related("made_by").defer("trails"),
         "picked": clip.hand_picked.all(),
         "stage_runs": {row.stage: row for row in clip.stage_runs.defer("tuning")}.values(),
-        "stages": Stage,
         "damage": clip.media.damage if clip.media_json else "",
         "has_original": has_original(clip),
         "is_published": policy.publishable().filter(pk=clip.pk).exists(),

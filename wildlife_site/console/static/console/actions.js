@@ -8,6 +8,18 @@ export function toast(message, isError = false) {
   setTimeout(() => note.remove(), isError ? 9000 : 3000 + 30 * message.length);
 }
 
+/** Goes to the address, or else reloads. The page that comes shows the message that this one was showing. */
+export function leavePage(url) {
+  sessionStorage.toast = document.getElementById("toasts").textContent;
+  if (url) location.assign(url);
+  else location.reload();
+}
+
+export function showLastPagesToast() {
+  if (sessionStorage.toast) toast(sessionStorage.toast);
+  sessionStorage.removeItem("toast");
+}
+
 /** Resolves to the action's answer, or else, once the operator has been told why not, to null if it was refused
  * and to undefined if it never arrived. */
 export async function act(url, fields = []) {

@@ -38,7 +38,7 @@ on("click", "[data-seek]", ({ dataset }) => {
 
 document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
   const field = { i: "start", o: "end" }[key.toLowerCase()];
-  if (field && form && !ctrlKey && !metaKey && !target.matches("input, select")) {
+  if (field && form && !ctrlKey && !metaKey && !target.matches("input, select, textarea")) {
     form.elements[field].value = player.now().toFixed(1);
   }
 });

@@ -1,33 +1,11 @@
 // What every page can do.
 
-import { act, on, toast } from "./actions.js";
+import { on, showLastPagesToast, toast } from "./actions.js";
+import "./forms.js";
 import { connect } from "./live.js";
 
 connect();
-
-on("submit", "form[data-action]", async (form, event) => {
-  event.preventDefault();
-  const question = event.submitter?.dataset.confirm;
-  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
-  form.ariaBusy = "true";
-  const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter));
-  form.ariaBusy = null;
-  if (answer?.url) location.assign(answer.url);
-  else if (answer && "reload" in form.dataset) setTimeout(() => location.reload(), 1500); // time to read the answer
-  else if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
-});
-
-// The admin's forms skip the browser's checks, and a number that it cannot read would be sent as an empty box.
-on("submit", "form[novalidate]", (form, event) => {
-  const unreadable = [...form.elements].find((one) => one.validity?.badInput);
-  if (unreadable && !unreadable.reportValidity()) event.preventDefault();
-});
-
-// Enter presses a button, or submits a form, again and again for as long as it is held down.
-on("keydown", "button, input", (_, event) => event.repeat && event.key === "Enter" && event.preventDefault());
-
-// django-unfold takes every file input for one of its own widgets, and fails on ours.
-on("change", ".wl [type=file]", (_, event) => event.stopPropagation());
+showLastPagesToast();
 
 on("click", "[data-copy]", async (button) => {
   if (navigator.clipboard) {

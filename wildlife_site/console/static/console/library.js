@@ -21,7 +21,8 @@ function show() {
   document.getElementById("selected").textContent = count ? label : "Select this page";
   const apply = bulk.querySelector(".primary");
   apply.disabled = document.getElementById("download").disabled = !count;
-  apply.dataset.confirm = matching?.checked ? "Apply this to every clip that matches, on all pages?" : "";
+  const ofEveryPage = matching?.checked ? "Apply this to every clip that matches, on all pages?" : "";
+  apply.dataset.confirm = [bulk.elements.do.selectedOptions[0].dataset.confirm, ofEveryPage].join(" ").trim();
 }
 
 function tickAll(checked) {
@@ -39,7 +40,10 @@ on("click", "#download", async () => {
     await new Promise((resolve) => setTimeout(resolve, 300)); // browsers drop downloads that come too fast
   }
 });
-on("change", "#bulk [name=do]", ({ value }) => (document.getElementById("move-to").hidden = value !== "move"));
+on("change", "#bulk [name=do]", ({ value }) => {
+  document.getElementById("move-to").hidden = value !== "move";
+  show();
+});
 on("done", "#bulk", () => tickAll(false));
 on("click", ".tick", (tick, { shiftKey }) => {
   if (shiftKey && lastTicked) {

@@ -80,7 +80,9 @@ function run(command) {
 
 async function loadMore() {
   if (cards().length) return;
-  grid.append(...(await freshPage()).querySelectorAll("#crops .tile"));
+  // A page of similar visits still lists those that have been judged.
+  const isNew = ({ dataset }) => !grid.querySelector(`[data-sighting="${dataset.sighting}"]`);
+  grid.append(...[...(await freshPage()).querySelectorAll("#crops .tile")].filter(isNew));
   document.getElementById("all-done").hidden = cards().length > 0;
   goTo(cards()[0]);
 }

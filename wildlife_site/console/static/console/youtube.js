@@ -1,8 +1,8 @@
 // The page's forms depend on which channel is connected, so it is loaded afresh when that changes.
 
-import { on } from "./actions.js";
+import { leavePage, on } from "./actions.js";
 
 const connected = () => document.getElementById("connection").dataset.connected;
 const atFirst = connected();
 
-on("live", "[data-live=youtube_connection]", () => connected() !== atFirst && setTimeout(() => location.reload(), 1500));
+on("live", "[data-live=youtube_connection]", () => connected() !== atFirst && setTimeout(leavePage, 1500));

@@ -1,0 +1,42 @@
+// Sends each form once, and loses nothing that was typed.
+
+import { act, leavePage, on } from "./actions.js";
+
+// A form is busy until the next page comes. None comes after a download, or if the user chooses to stay.
+const LEAVING_MS = 5000;
+const unsaved = new Set();
+
+const releaseLater = (form) => setTimeout(() => (form.ariaBusy = null), LEAVING_MS);
+
+on("submit", "form[data-action]", async (form, event) => {
+  event.preventDefault();
+  const question = event.submitter?.dataset.confirm;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
+  form.ariaBusy = "true";
+  const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter));
+  if (answer) unsaved.delete(form);
+  if (answer && (answer.url || "reload" in form.dataset)) {
+    releaseLater(form);
+    return leavePage(answer.url);
+  }
+  form.ariaBusy = null;
+  if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
+});
+
+on("submit", "form[method=post]:not([data-action])", (form, event) => {
+  // The admin's forms skip the browser's checks, and a number that it cannot read would be sent as an empty box.
+  const unreadable = [...form.elements].find((one) => one.validity?.badInput);
+  if (form.ariaBusy === "true" || (unreadable && !unreadable.reportValidity())) return event.preventDefault();
+  form.ariaBusy = "true";
+  unsaved.delete(form);
+  releaseLater(form);
+});
+
+on("input", "form textarea", ({ form }) => unsaved.add(form));
+addEventListener("beforeunload", (event) => [...unsaved].some((form) => form.isConnected) && event.preventDefault());
+
+// Enter presses a button, or submits a form, again and again for as long as it is held down.
+on("keydown", "button, input", (_, event) => event.repeat && event.key === "Enter" && event.preventDefault());
+
+// django-unfold takes every file input for one of its own widgets, and fails on ours.
+on("change", ".wl [type=file]", (_, event) => event.stopPropagation());
