@@ -207,6 +207,25 @@ def test_a_worker_that_is_cut_off_stops_once_it_hears_that_another_has_taken_ove
     first.stop()
 
 
+def test_old_beats_of_a_machine_whose_clock_is_ahead_do_not_stop_the_leases_holder(
+    quiet_outlets, settings, monkeypatch
+):
+    monkeypatch.setattr(store, "backend", Folder)
+    settings.STORAGE = "a bucket"
+    step_until_sending(holder := Playout(threading.Event(), clock := FastClock()), clock)
+    try:
+        for token in "ab":
+            cache.set(heartbeat.KEY, heartbeat.Beat("another", time.time() + 3600, token))
+            holder.beat()
+        clock.skip(CHANNEL_LEASE_S / 2)
+        holder.step()  # which renews the lease
+        with connection.execute_wrapper(Mock(side_effect=OperationalError)), pytest.raises(OperationalError):
+            holder.step()
+        assert holder._director.is_sending
+    finally:
+        holder.stop()
+
+
 @pytest.mark.parametrize(("end_s", "reconnections"), [(None, 1), (112, 1), (108, 0)])
 def test_a_lagging_sender_is_dropped_only_if_it_has_yet_to_send_the_pulled_clip(end_s, reconnections):
     sender = Mock(behind_s=5, session=Session(100, Mock(delivered_s=10)))

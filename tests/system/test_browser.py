@@ -14,6 +14,13 @@ from tests.support.photos import photo
 pytestmark = [pytest.mark.slow, needs_chromium]
 GUIDE, IS_CUT_OFF = "/admin/help/guide/correcting.md", "(one) => one.scrollWidth > one.clientWidth"
 CAPTION = "[...player.textTracks[0]?.cues ?? []].map((cue) => cue.text).join()"
+PRESS_TWICE = """(button) => {
+    const wasSent = [];
+    addEventListener("submit", (event) => wasSent.push(!event.defaultPrevented));
+    button.click();
+    button.click();
+    return wasSent;
+}"""
 
 
 @pytest.mark.long
@@ -167,9 +174,7 @@ def test_nothing_is_sent_twice_lost_or_done_without_asking(home, running):
     with console_in_browser(running) as page:
         page.goto("/admin/connections/")
         page.fill("[name=name]", "A script")
-        page.eval_on_selector(
-            "text=Make a token", "async (it) => { it.click(); await fetch('/readyz'); it.click(); }"
-        )
+        assert page.eval_on_selector("text=Make a token", PRESS_TWICE) == [True, False]
         page.wait_for_selector("#secret")
         assert home.query("SELECT name FROM api_token") == [("A script",)]
         assert "will stop working" in question_after(lambda: page.click("text=Revoke"))
@@ -247,6 +252,25 @@ def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
         assert "Select" not in page.eval_on_selector("tbody tr > *", label)
         assert page.goto("/flower/").ok
         expect(page.locator("text=gpu@")).to_be_visible()
+
+
+@pytest.mark.long
+def test_share_asks_afresh_whether_a_highlight_may_go_out(home, running):
+    with console_in_browser(running, allowed_errors=["404"]) as page:
+        page.add_init_script(
+            "navigator.canShare = () => true; navigator.share = async () => (window.shared = true)"
+        )
+        page.goto("/admin/library/2/")
+        page.fill("[name=start]", "0")
+        page.fill("[name=end]", "4")
+        page.click("#span-form [value=highlight]")
+        wait_for(lambda: home.query("SELECT id FROM highlights_highlight"), "the highlight")
+        page.goto("/admin/highlights/1/")
+        page.click("[data-share]")
+        page.wait_for_function("window.shared")
+        home.query("UPDATE clips_clip SET pulled_at = arrived_at WHERE id = 2")
+        page.click("[data-share]")
+        expect(page.locator("#toasts")).to_contain_text("has been withdrawn")
 
 
 def test_upload_offers_the_area_that_was_last_used(home, running, tmp_path):
