@@ -27,7 +27,8 @@ PERSON = re.compile(
     r"""\b(?:
         persons? | people | humans? | homo | wom[ae]n | men | child
         | (?<!isle\ of\ )(?<!calf\ of\ )man  # which are places
-        | (?:children|walkers?|hikers?|cyclists?|neighbou?rs?)(?!['\u2019])  # unlike "Neighbour's cat"
+        | (?:children|boys?|girls?|walkers?|hikers?|cyclists?|neighbou?rs?)
+          (?!['\u2019])  # unlike "Neighbour's cat"
     )\b(?!-)""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -26,6 +26,13 @@ RENAMED_COLUMNS = {
 }
 # The standby video is checked afresh.
 DROPPED_COLUMNS = {"standby_checked", "standby_tries_left", "standby_offered", "standby_key"}
+WHAT_A_RESTORE_WOULD_KEEP = """
+import django
+django.setup()
+from wildlife_site.ops.backups import preserved_state
+state = preserved_state.read()
+print([len(state.pulled), sum(len(one.hidden.blurred) for one in state.masks)])
+"""
 
 
 def run(script, home, code, **variables):
@@ -90,6 +97,11 @@ def test_all_of_it_is_there_and_what_the_release_got_wrong_is_mended(released_co
     before = tables(home)
     filled = ["clips_decision", "clips_mask", "species_embedding", "api_token", "streaming_broadcastcopy"]
     assert all(before[name] for name in filled)
+    blurs = [row for row in before["clips_mask"] if row["kind"] == "blur"]
+    # Not through `wildlife shell`, which would migrate first.
+    env = home.env | {"DJANGO_SETTINGS_MODULE": "wildlife_site.settings"}
+    said = subprocess.check_output([sys.executable, "-c", WHAT_A_RESTORE_WOULD_KEEP], env=env, cwd=ROOT)
+    assert json.loads(said) == [1, len(blurs)]
 
     assert "Backed up" in home.run("audit").stderr
     assert missing_rows(before, tables(home)) == []

@@ -5,13 +5,13 @@ import zipfile
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.urls import reverse
 from django.utils import timezone
 
 from clips.corrections import cameras, masks
 from clips.editing.boxes import Box
-from clips.models import Camera, Clip, Evidence, Mask, Rerun
+from clips.models import Area, Clip, Evidence, Mask, Rerun
 from clips.pipeline import dispatch
 from clips.publishing import policy, pulls
 from clips.storage import store
@@ -225,30 +225,37 @@ def test_the_restore_command_keeps_a_later_blur(backed_up, tmp_path):
     assert "Nothing is missing" in home.run("audit").stdout
 
 
-def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_or_new(driver, area, tmp_path):
-    window, path, middle = Box(0, 0, 0.2, 0.2), Box(0.8, 0, 1, 1), Box(0.1, 0.1, 0.9, 0.9)
-    gate = fox(driver, tmp_path).camera
-    untouched = area.camera("Pond")
-    Mask.objects.create(camera=gate, kind="blur", **window._asdict())
-    Mask.objects.create(camera=area.camera("New"), kind="crop", **middle._asdict())
-    cameras.rename(gate, "Lane")
-    preserved = preserved_state.read()
+def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_merged_or_new(driver, area, tmp_path):
+    def draw(name, kind, box):
+        Mask.objects.create(camera=area.camera(name), kind=kind, **box._asdict())
 
-    Mask.objects.all().delete()
-    area.camera("New").delete()
-    gate.former_names.all().delete()
-    Camera.objects.filter(pk=gate.pk).update(name="Gate")
-    Mask.objects.create(camera=gate, kind="blur", **path._asdict())
+    window, path, middle = Box(0, 0, 0.2, 0.2), Box(0.8, 0, 1, 1), Box(0.1, 0.1, 0.9, 0.9)
+    cameras.rename(fox(driver, tmp_path).camera, "Gate")
+    for name in ("Pond", "Oak", "Old oak"):
+        area.camera(name)
+    draw("Gate", "blur", path)
+    with transaction.atomic():  # all that happens after the backup
+        Area.objects.update(name="Renamed")
+        masks.redraw(area.camera("Gate"), [("blur", path)], [("blur", window)])
+        cameras.rename(area.camera("Gate"), "Lane")
+        cameras.merge(area.camera("Old oak"), area.camera("Oak"))
+        draw("Oak", "blur", path)
+        cameras.rename(area.camera("cam1"), "Ford")
+        draw("Ford", "crop", middle)
+        preserved = preserved_state.read()
+        transaction.set_rollback(True)
+
     Rerun.objects.all().delete()
     assert policy.publishable().exists()
     preserved_state.apply(preserved)
-
     assert {one.name: masks.drawn_on(one) for one in area.cameras.all()} == {
         "Gate": [("blur", path), ("blur", window)],
-        "Lane": [("blur", window)],
-        "New": [("crop", middle)],
-        untouched.name: [],
+        "Oak": [("blur", path)],
+        "Old oak": [("blur", path)],
+        "Ford": [("crop", middle)],
+        "Pond": [],
     }
+    assert [area.camera(folder).name for folder in ("Lane", "cam1")] == ["Gate", "Ford"]
     assert not policy.publishable().exists()  # until it has been blurred
 
 

@@ -2,6 +2,8 @@
 
 import { freshPage, on, toast } from "./actions.js";
 
+// A download is kept only for a prompt second press, as the highlight may be withdrawn at any time.
+const KEPT_MS = 30_000;
 const files = new Map();
 
 function offerSharing() {
@@ -24,10 +26,11 @@ on("click", "[data-share]", async ({ dataset: { share, title, text } }) => {
     const response = await fetch(share);
     if (!response.ok) return toast("This highlight has been withdrawn.", true);
     files.set(share, new File([await response.blob()], "highlight.mp4", { type: "video/mp4" }));
+    setTimeout(() => files.delete(share), KEPT_MS);
   }
   try {
     await navigator.share({ files: [files.get(share)], title, text });
-    files.clear(); // it may have been withdrawn by the next press
+    files.clear();
   } catch (error) {
     // A phone shares only just after a press, and the download may have taken longer.
     if (error.name === "NotAllowedError") toast("It is ready. Press Share again.");
