@@ -1,4 +1,5 @@
 import os
+import re
 import unicodedata
 from datetime import date, datetime, time, timedelta
 from itertools import count
@@ -35,6 +36,11 @@ def validate_tuning(values: Any) -> None:
 def validate_time_zone(name: str) -> None:
     if name not in available_timezones():
         raise ValidationError("Give a time zone by its name, such as Europe/London or America/Chicago.")
+
+
+def _loosely(name: str) -> str:
+    """The same for “Back garden” and “back_garden”."""
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name).casefold())
 
 
 def machine_time_zone() -> str:
@@ -199,10 +205,14 @@ class Area(models.Model):
         return self.find_camera(name) or self.cameras.get_or_create(name=Camera.tidy_name(name))[0]
 
     def find_camera(self, name: str) -> "Camera | None":
-        """By its name, or by one that it had before."""
+        """By its name, or by one that it had before. A new spelling must not escape the camera's blurs."""
         spellings = [name := Camera.tidy_name(name), unicodedata.normalize("NFD", name)]
         named = self.cameras.filter(name__in=spellings).order_by("pk").first()
-        return named or self.cameras.filter(former_names__name__in=spellings).first()
+        if exact := named or self.cameras.filter(former_names__name__in=spellings).first():
+            return exact
+        known = self.cameras.order_by("pk").values_list("pk", "name", "former_names__name")
+        alike = (pk for pk, *names in known if _loosely(name) in map(_loosely, filter(None, names)))
+        return self.cameras.filter(pk=next(alike, 0)).first()
 
     def clean(self) -> None:
         if Area.objects.named(self.name) not in (None, self) and not Area.objects.filter(

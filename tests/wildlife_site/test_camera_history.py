@@ -1,6 +1,7 @@
 from datetime import timedelta
 from pathlib import PurePath
 
+import pytest
 from django.urls import reverse
 from django.utils import timezone
 
@@ -25,6 +26,19 @@ def test_a_renamed_camera_still_takes_the_files_from_its_old_folder(area, operat
     assert [camera_for(PurePath(folder, "a.mp4"), area) for folder in ("cam1", "Gate")] == [camera] * 2
     act(operator, "forget_former_name", camera.former_names.get().pk)
     assert camera_for(PurePath("cam1/a.mp4"), area) != camera
+
+
+@pytest.mark.parametrize("typed", ["bäck garden", "BÄCK_GARDEN", "Ba\u0308ck - Garden", "old-name"])
+def test_another_spelling_means_the_same_camera(area, typed):
+    area.camera("Pond")
+    (camera := area.camera("Bäck garden")).former_names.create(name="Old name")
+    assert area.camera(typed) == camera
+
+
+def test_cameras_that_already_differ_only_in_capitals_stay_apart(area):
+    both = [area.cameras.create(name=name) for name in ("Pond", "pond")]
+    assert [area.camera(one.name) for one in both] == both
+    assert area.camera("Pond 2") not in both
 
 
 def test_the_channel_gets_a_renamed_cameras_new_name_even_with_no_original(driver, operator, tmp_path):
