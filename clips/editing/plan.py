@@ -10,7 +10,7 @@ from clips.editing import corrections, people, photo_cuts, sounds, spans
 from clips.editing.corrections import Action
 from clips.editing.edit_list import CLIP, EditList
 from clips.editing.facts import Facts
-from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE
+from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE, Reason
 from clips.editing.soundtrack import Replacer
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
@@ -154,11 +154,13 @@ def _why_not(
     if facts.duration_s < tuning.min_kept_s:
         return f"Too short: the video lasts {too_little}."
     if not with_animal:
-        return ONLY_A_STUMP if facts.shows_a_stump else ONLY_PEOPLE if cuts.people else NO_ANIMAL
+        return ONLY_A_STUMP if facts.shows_a_stump else ONLY_PEOPLE if cuts.people_in_view else NO_ANIMAL
     if not _is_enough(with_animal, tuning):
         return f"Too short: an animal is there for {too_little}."
     if _is_enough(without_people, tuning):
         return f"The camera shakes: {too_little} of the animal is steady."
+    if cuts.people and not cuts.people_in_view:
+        return f"{Reason.ADJOINING}: {too_little} of the animal is clear of that."
     if cuts.people:
         return f"People or moving vehicles are in view: {too_little} of the animal is clear of them."
     return f"The file is damaged: {too_little} of the animal can be decoded."

@@ -213,3 +213,8 @@ def test_a_parked_car_whose_box_takes_in_its_neighbour_stays_parked():
         parked = [Detection(Subject.VEHICLE, 0.9, box, 0.3) for box in boxes]
         given.scan.checks[index] = replace(check, detections=(*check.detections, *parked))
     assert plan(given).people == []
+
+
+def test_a_clip_that_is_lost_to_an_adjoining_file_is_not_said_to_show_people():
+    reason = plan(facts(people_in_adjoining=[Span(-1, 61)])).discard_reason
+    assert reason.startswith("A person may be in the file that the camera recorded just before or after")
