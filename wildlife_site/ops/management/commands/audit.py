@@ -10,6 +10,11 @@ from clips.errors import Outage, in_words
 from clips.sources.files import printable
 from wildlife_site.ops.disk import audit
 
+ABOUT_ORPHANS = (
+    "An orphaned file is one that the records do not know, as is usual after a restore. "
+    "To take in one from `originals` again, copy it to an inbox. The others need nothing from you."
+)
+
 
 class Command(BaseCommand):
     help = "Compare the library's files with its records. Exits 1 if any is missing, changed or orphaned."
@@ -32,6 +37,8 @@ class Command(BaseCommand):
             except (Outage, OSError) as error:
                 raise CommandError(f"The audit could not finish. {in_words(error)}") from error
             checked = f"Files checked: {progress.tasks[0].completed:,.0f}."
+        if faults["orphaned"]:
+            self.stdout.write(ABOUT_ORPHANS)
         if faults:
             raise CommandError(f"{checked} {', '.join(f'{n:,} {fault}' for fault, n in faults.items())}.")
         self.stdout.write(f"{checked} Nothing is missing, changed or orphaned.")

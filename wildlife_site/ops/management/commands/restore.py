@@ -52,8 +52,9 @@ class Command(BaseCommand):
         except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
         kept = (
-            "Clips that were pulled or cut again since are pulled. Blurs, crops, locks and revoked tokens "
-            "are kept. If you have since marked a person, do so again before you put that clip back."
+            "Clips that were pulled, cut or blurred since are pulled: look at them in the Library, under "
+            "Pulled. If you have since marked a person, do so again before you put that clip back. "
+            "Blurs, crops, locks and revoked tokens are kept."
         )
         lost = (
             "What you did after this backup is not in it. If you have since marked a person, pulled a clip "
