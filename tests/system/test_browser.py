@@ -134,6 +134,12 @@ def test_reviewing_by_keyboard(home, running):
         page.keyboard.press("z")
         expect(page.locator("#crops .tile:visible")).to_have_count(2)
 
+        with page.expect_response("**/do/**"):
+            page.dblclick("[data-do=reject]")
+        assert page.locator("#crops .tile:visible").count() == 1
+        page.click("[data-do=undo]")
+        expect(page.locator("#crops .tile:visible")).to_have_count(2)
+
         first = page.get_attribute("#crops .current", "data-sighting")
         with page.expect_response("**/do/**"):
             page.keyboard.press("x")
@@ -187,6 +193,11 @@ def test_nothing_is_sent_twice_lost_or_done_without_asking(home, running):
         page.check("#select-page")
         page.select_option("#bulk [name=do]", "drop_masks")
         assert "will be published" in question_after(lambda: page.click("#bulk .primary"))
+
+        page.goto("/admin/export/")
+        for _ in range(2):
+            with page.expect_download():
+                page.click("button:has-text('Download')")
 
         page.goto("/admin/cameras/1/")
         page.locator("[name=notes]").press_sequentially("On the oak")

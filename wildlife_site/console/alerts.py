@@ -106,9 +106,9 @@ def _footage() -> Iterator[Alert]:
     if pauses.pop(Pause.EVERYTHING, None):
         yield Alert("A fresh start is under way.", "It begins once the current work has stopped.")
     if CardSettings.load().paused:
-        yield Alert("Card imports are paused.", "Resume", reverse("sd_cards"))
+        yield Alert("Card imports are paused.", "Go there to resume", reverse("sd_cards"))
     if paused := [*pauses.values(), *(f"{area}'s inbox" for area in Area.objects.filter(inbox_paused=True))]:
-        yield Alert(f"Paused: {', '.join(paused)}.", "Resume", reverse("status"))
+        yield Alert(f"Paused: {', '.join(paused)}.", "Go there to resume", reverse("status"))
     for camera in Camera.objects.filter(false_person_json__isnull=False).select_related("area"):
         text = f"Most of the animals on {camera.area}'s {camera} are being cut for people."
         yield Alert(text, "See what it takes for a person", reverse("camera", args=[camera.pk]))

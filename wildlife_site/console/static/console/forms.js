@@ -2,8 +2,9 @@
 
 import { act, leavePage, on } from "./actions.js";
 
-// A form is busy until the next page comes. None comes after a download, or if the user chooses to stay.
+// A form is busy until the next page comes. None comes if the user chooses to stay.
 const LEAVING_MS = 5000;
+const TYPED = "form[method=post] :is(textarea, [type=text]), form[novalidate] [type=number]";
 const unsaved = new Set();
 
 const releaseLater = (form) => setTimeout(() => (form.ariaBusy = null), LEAVING_MS);
@@ -23,7 +24,7 @@ on("submit", "form[data-action]", async (form, event) => {
   if (answer) form.dispatchEvent(new Event("done", { bubbles: true }));
 });
 
-on("submit", "form[method=post]:not([data-action])", (form, event) => {
+on("submit", "form[method=post]:not([data-action], [data-download])", (form, event) => {
   // The admin's forms skip the browser's checks, and a number that it cannot read would be sent as an empty box.
   const unreadable = [...form.elements].find((one) => one.validity?.badInput);
   if (form.ariaBusy === "true" || (unreadable && !unreadable.reportValidity())) return event.preventDefault();
@@ -32,8 +33,15 @@ on("submit", "form[method=post]:not([data-action])", (form, event) => {
   releaseLater(form);
 });
 
-on("input", "form textarea", ({ form }) => unsaved.add(form));
+on("input", TYPED, ({ form }) => "download" in form.dataset || unsaved.add(form));
 addEventListener("beforeunload", (event) => [...unsaved].some((form) => form.isConnected) && event.preventDefault());
+
+// By the second click of a double one, the button may act on the next animal, or may have become "Undo".
+on("click", "form[method=post] button:not([type=button]), #review button", (_, event) => {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+});
 
 // Enter presses a button, or submits a form, again and again for as long as it is held down.
 on("keydown", "button, input", (_, event) => event.repeat && event.key === "Enter" && event.preventDefault());
