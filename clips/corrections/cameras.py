@@ -18,9 +18,10 @@ def rename(camera: Camera, name: str) -> None:
             f"Footage under the name {name} goes to the camera {other}. If the two are one, merge them."
         )
     camera.former_names.filter(name=name).delete()
-    camera.former_names.create(name=camera.name)
-    camera.name = name
+    former, camera.name = camera.name, name
     camera.save(update_fields=["name"])
+    if camera.area.find_camera(former) != camera:  # it is still found if only its capitals changed
+        camera.former_names.create(name=former)
     camera.clips.filter(status=Clip.Status.READY).rerun_later([Stage.BROADCAST])  # which may show the name
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from clips.corrections import cameras, masks
 from clips.editing.boxes import Box
-from clips.models import Area, Clip, Evidence, Mask, Rerun
+from clips.models import Area, Camera, Clip, Evidence, Mask, Rerun
 from clips.pipeline import dispatch
 from clips.publishing import policy, pulls
 from clips.storage import store
@@ -257,6 +257,18 @@ def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_merged_or
     }
     assert [area.camera(folder).name for folder in ("Lane", "cam1")] == ["Gate", "Ford"]
     assert not policy.publishable().exists()  # until it has been blurred
+
+
+def test_a_blur_finds_its_camera_by_a_clip_when_every_name_has_changed(driver, tmp_path):
+    camera, window = fox(driver, tmp_path).camera, Box(0, 0, 0.2, 0.2)
+    with transaction.atomic():
+        Area.objects.update(name="Renamed", inbox="elsewhere")
+        Camera.objects.update(name="Lane")
+        masks.redraw(camera, [], [("blur", window)])
+        preserved = preserved_state.read()
+        transaction.set_rollback(True)
+    preserved_state.apply(preserved)
+    assert masks.drawn_on(camera) == [("blur", window)]
 
 
 def test_a_backup_that_is_dated_ahead_is_not_taken_for_the_latest(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from clips.corrections import cameras
 from clips.editing.boxes import Box
 from clips.models import Area, Camera, Clip, Feed, Mask, StageRun
 from clips.pipeline import recovery
@@ -33,6 +34,11 @@ def test_another_spelling_means_the_same_camera(area, typed):
     area.camera("Pond")
     (camera := area.camera("Bäck garden")).former_names.create(name="Old name")
     assert area.camera(typed) == camera
+
+
+def test_a_change_of_capitals_leaves_no_former_name(area):
+    cameras.rename(camera := area.camera("lake"), "Lake")
+    assert (area.camera("lake"), list(camera.former_names.all())) == (camera, [])
 
 
 def test_cameras_that_already_differ_only_in_capitals_stay_apart(area):

@@ -7,7 +7,7 @@ from django.db import connection
 from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
-from clips.models import Area, FormerName, Mask
+from clips.models import Area, Camera, Clip, FormerName, Mask
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class PreservedMasks:
     area_name: str
     inbox: str
     camera_names: list[str]  # its own, and then those that it has had
+    first_clip_sha256: str | None
     hidden: Masks
 
 
@@ -25,27 +26,33 @@ def read() -> list[PreservedMasks]:
     hiding = Mask.objects.filter(kind__in=[Mask.Kind.BLUR, Mask.Kind.CROP]).order_by("camera")
     cameras = hiding.values_list("camera", "camera__name", "camera__area__name", "camera__area__inbox")
     return [
-        PreservedMasks(area_name, inbox, [name, *_former_names(pk)], _hidden_by(pk))
+        PreservedMasks(area_name, inbox, [name, *_former_names(pk)], _first_clip(pk), _hidden_by(pk))
         for pk, name, area_name, inbox in cameras.distinct()
     ]
 
 
 def apply(preserved: list[PreservedMasks]) -> None:
     for one in preserved:
-        for area in {Area.objects.filter(inbox=one.inbox).first(), Area.objects.named(one.area_name)}:
-            if area:
-                _give(one, area)
+        # For a camera or an area that none of its names finds.
+        same_clip = list(Camera.objects.filter(clips__sha256=one.first_clip_sha256 or ""))
+        areas = {*Area.objects.filter(inbox=one.inbox), *filter(None, [Area.objects.named(one.area_name)])}
+        for area in areas or {camera.area for camera in same_clip}:
+            _give(one, area, same_clip)
 
 
-def _give(preserved: PreservedMasks, area: Area) -> None:
+def _give(preserved: PreservedMasks, area: Area, same_clip: list[Camera]) -> None:
     """Footage under any of its names must reach a camera that has its masks."""
     names = preserved.camera_names
-    cameras = list(filter(None, map(area.find_camera, names))) or [area.camera(names[0])]
+    cameras = list(filter(None, map(area.find_camera, names))) or [area.camera(names[0]), *same_clip]
     for name in names:
         if not area.find_camera(name):
             cameras[0].former_names.create(name=name)
     for camera in cameras:
         masks.hide_as_well(camera, preserved.hidden)
+
+
+def _first_clip(camera_id: int) -> str | None:
+    return Clip.with_standby.filter(camera=camera_id).order_by("pk").values_list("sha256", flat=True).first()
 
 
 def _former_names(camera_id: int) -> list[str]:

@@ -12,7 +12,8 @@ from wildlife_site.ops.disk import audit
 
 ABOUT_ORPHANS = (
     "An orphaned file is one that the records do not know, as is usual after a restore. "
-    "To take in one from `originals` again, copy it to an inbox. The others need nothing from you."
+    "To take in one from `originals` again, copy it into its own camera's folder of an inbox, so that it "
+    "gets that camera's blurs. The others can then be deleted."
 )
 
 

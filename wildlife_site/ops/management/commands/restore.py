@@ -102,7 +102,7 @@ class Command(BaseCommand):
         if later := media_copy.count_unknown_originals(media):
             self.stdout.write(
                 f"{media / 'originals'} also has videos that these records do not know: {later:,}. "
-                "`wildlife process` takes them in."
+                "`wildlife process --camera NAME` takes them in. Name each one's own camera, for its blurs."
             )
         return pulled
 
