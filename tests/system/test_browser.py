@@ -151,7 +151,7 @@ def test_reviewing_by_keyboard(home, running):
 
         page.keyboard.press("r")
         page.keyboard.type("coyot\n")
-        expect(page.locator("#toasts")).to_contain_text("Is it Coyote?")
+        expect(page.locator("#relabel")).to_contain_text("Is it Coyote?")
         expect(page.locator("#relabel input")).to_be_visible()
         page.keyboard.press("End")
         page.keyboard.type("e")
@@ -193,6 +193,21 @@ def test_nothing_is_sent_twice_lost_or_done_without_asking(home, running):
         page.check("#select-page")
         page.select_option("#bulk [name=do]", "drop_masks")
         assert "will be published" in question_after(lambda: page.click("#bulk .primary"))
+
+        home.query("UPDATE clips_clip SET pulled_at = arrived_at WHERE id = 2")
+        page.goto("/admin/library/?state=pulled")
+        page.check("#select-page")
+        page.click("#download")
+        expect(page.locator("#toasts")).to_contain_text(
+            "0 of the 1 selected on this page. Clips that are not"
+        )
+        home.query("UPDATE clips_clip SET pulled_at = NULL WHERE id = 2")
+
+        page.goto("/admin/backups/")
+        page.fill("[name=folder]", "/media/drive")
+        page.click("text=Back up now")
+        expect(page.locator("#toasts")).to_have_text("Save what you have typed first.")
+        page.once("dialog", lambda dialog: dialog.accept())
 
         page.goto("/admin/export/")
         for _ in range(2):

@@ -8,9 +8,11 @@ export function toast(message, isError = false) {
   setTimeout(() => note.remove(), isError ? 9000 : 3000 + 30 * message.length);
 }
 
+export const shownToast = () => document.getElementById("toasts").textContent;
+
 /** Goes to the address, or else reloads. The page that comes shows the message that this one was showing. */
 export function leavePage(url) {
-  sessionStorage.toast = document.getElementById("toasts").textContent;
+  sessionStorage.toast = shownToast();
   if (url) location.assign(url);
   else location.reload();
 }

@@ -1,16 +1,18 @@
 // Sends each form once, and loses nothing that was typed.
 
-import { act, leavePage, on } from "./actions.js";
+import { act, leavePage, on, toast } from "./actions.js";
 
 // A form is busy until the next page comes. None comes if the user chooses to stay.
 const LEAVING_MS = 5000;
 const TYPED = "form[method=post] :is(textarea, [type=text]), form[novalidate] [type=number]";
 const unsaved = new Set();
 
+const hasUnsavedText = () => [...unsaved].some((form) => form.isConnected);
 const releaseLater = (form) => setTimeout(() => (form.ariaBusy = null), LEAVING_MS);
 
 on("submit", "form[data-action]", async (form, event) => {
   event.preventDefault();
+  if ("saveFirst" in form.dataset && hasUnsavedText()) return toast("Save what you have typed first.", true);
   const question = event.submitter?.dataset.confirm;
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   form.ariaBusy = "true";
@@ -34,7 +36,7 @@ on("submit", "form[method=post]:not([data-action], [data-download])", (form, eve
 });
 
 on("input", TYPED, ({ form }) => "download" in form.dataset || unsaved.add(form));
-addEventListener("beforeunload", (event) => [...unsaved].some((form) => form.isConnected) && event.preventDefault());
+addEventListener("beforeunload", (event) => hasUnsavedText() && event.preventDefault());
 
 // By the second click of a double one, the button may act on the next animal, or may have become "Undo".
 on("click", "form[method=post] button:not([type=button]), #review button", (_, event) => {

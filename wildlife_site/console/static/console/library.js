@@ -1,4 +1,4 @@
-import { on } from "./actions.js";
+import { on, toast } from "./actions.js";
 
 // A date is valid after each digit, so one that is being typed is sent only once it is left.
 let isTyping = false, isUnsent = false;
@@ -30,12 +30,18 @@ function tickAll(checked) {
   show();
 }
 
+function publishedVideo(tile) {
+  const isWithheld = tile.querySelector(".badge:is(.held, .pulled, .failed, .processing)");
+  return !isWithheld && tile.querySelector(".picture").dataset.hoverVideo;
+}
+
 on("change", "#select-page, #select-matching", ({ checked }) => tickAll(checked));
 on("click", "#download", async () => {
-  for (const tick of ticks.filter(({ checked }) => checked)) {
-    const tile = tick.closest(".tile");
-    const video = tile.querySelector(".picture").dataset.hoverVideo;
-    if (!video || tile.querySelector(".badge:is(.held, .pulled, .failed, .processing)")) continue;
+  const chosen = ticks.filter(({ checked }) => checked);
+  const videos = chosen.map((tick) => publishedVideo(tick.closest(".tile"))).filter(Boolean);
+  const leftOut = videos.length < chosen.length ? " Clips that are not published are left out." : "";
+  toast(`Downloading ${videos.length} of the ${chosen.length} selected on this page.${leftOut}`);
+  for (const video of videos) {
     Object.assign(document.createElement("a"), { href: `${video}?download`, download: "" }).click();
     await new Promise((resolve) => setTimeout(resolve, 300)); // browsers drop downloads that come too fast
   }

@@ -1,10 +1,11 @@
 // The review grid. Verdicts show at once and are sent in order; one that is refused brings its cards back.
 
-import { act, freshPage, on } from "./actions.js";
+import { act, freshPage, on, shownToast } from "./actions.js";
 
 const toolbar = document.getElementById("review");
 const grid = document.getElementById("crops");
 const dialog = document.getElementById("relabel");
+const refusal = dialog.querySelector(".error");
 const verdicts = [];
 let recent = JSON.parse(localStorage.recentNames ?? "[]");
 let current, undoing, queue = Promise.resolve();
@@ -57,6 +58,11 @@ function askAgainForName(name, judged) {
   if (dialog.open) return; // they have gone on to another
   selectWhere((card) => judged.includes(card));
   dialog.querySelector("[name=name]").value = name;
+  askForName(shownToast()); // which the dialog dims
+}
+
+function askForName(whyAgain = "") {
+  Object.assign(refusal, { textContent: whyAgain, hidden: !whyAgain });
   dialog.showModal();
 }
 
@@ -106,7 +112,7 @@ const COMMANDS = {
   confirm: () => judge("confirm"),
   reject: () => judge("reject"),
   person: () => judge("person"),
-  relabel: () => current && dialog.showModal(),
+  relabel: () => current && askForName(),
   undo,
 };
 const KEYS = {
