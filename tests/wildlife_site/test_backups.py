@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from clips.corrections import cameras, masks
+from clips.corrections import cameras, masks, moves
 from clips.editing.boxes import Box
 from clips.models import Area, Camera, Clip, Evidence, Mask, Rerun
 from clips.pipeline import dispatch
@@ -269,6 +269,18 @@ def test_a_blur_finds_its_camera_by_a_clip_when_every_name_has_changed(driver, t
         transaction.set_rollback(True)
     preserved_state.apply(preserved)
     assert masks.drawn_on(camera) == [("blur", window)]
+    assert camera.area.camera("Lane") == camera
+
+
+def test_a_clip_that_was_moved_since_brings_back_no_other_cameras_masks(driver, tmp_path):
+    camera = fox(driver, tmp_path).camera
+    with transaction.atomic():
+        moves.move(Clip.objects.all(), barn := Area.objects.create(name="Farm").camera("Barn"))
+        masks.redraw(barn, [], [("crop", Box(0.3, 0.3, 0.6, 0.6))])
+        preserved = preserved_state.read()
+        transaction.set_rollback(True)
+    preserved_state.apply(preserved)
+    assert (masks.drawn_on(camera), list(Camera.objects.all())) == ([], [camera])
 
 
 def test_a_backup_that_is_dated_ahead_is_not_taken_for_the_latest(tmp_path):

@@ -17,12 +17,12 @@ class PreservedMasks:
     area_name: str
     inbox: str
     camera_names: list[str]  # its own, and then those that it has had
-    first_clip_sha256: str | None
+    first_clip_sha256: str  # of those that it recorded itself
     hidden: Masks
 
 
 def read() -> list[PreservedMasks]:
-    """From a database that may not have been migrated, so it names only the first release's columns."""
+    """From a database that may not have been migrated, and then has only the first release's columns."""
     hiding = Mask.objects.filter(kind__in=[Mask.Kind.BLUR, Mask.Kind.CROP]).order_by("camera")
     cameras = hiding.values_list("camera", "camera__name", "camera__area__name", "camera__area__inbox")
     return [
@@ -34,16 +34,16 @@ def read() -> list[PreservedMasks]:
 def apply(preserved: list[PreservedMasks]) -> None:
     for one in preserved:
         # For a camera or an area that none of its names finds.
-        same_clip = list(Camera.objects.filter(clips__sha256=one.first_clip_sha256 or ""))
+        same_clip = list(Camera.objects.filter(clips__sha256=one.first_clip_sha256, clips__moved_from=None))
         areas = {*Area.objects.filter(inbox=one.inbox), *filter(None, [Area.objects.named(one.area_name)])}
         for area in areas or {camera.area for camera in same_clip}:
-            _give(one, area, same_clip)
+            _give(one, area, [camera for camera in same_clip if camera.area == area])
 
 
 def _give(preserved: PreservedMasks, area: Area, same_clip: list[Camera]) -> None:
     """Footage under any of its names must reach a camera that has its masks."""
     names = preserved.camera_names
-    cameras = list(filter(None, map(area.find_camera, names))) or [area.camera(names[0]), *same_clip]
+    cameras = list(filter(None, map(area.find_camera, names))) or same_clip or [area.camera(names[0])]
     for name in names:
         if not area.find_camera(name):
             cameras[0].former_names.create(name=name)
@@ -51,12 +51,19 @@ def _give(preserved: PreservedMasks, area: Area, same_clip: list[Camera]) -> Non
         masks.hide_as_well(camera, preserved.hidden)
 
 
-def _first_clip(camera_id: int) -> str | None:
-    return Clip.with_standby.filter(camera=camera_id).order_by("pk").values_list("sha256", flat=True).first()
+def _is_migrated() -> bool:
+    """The first release had no former names, and moved no clips."""
+    return FormerName._meta.db_table in connection.introspection.table_names()
+
+
+def _first_clip(camera_id: int) -> str:
+    clips = Clip.with_standby.filter(camera=camera_id).order_by("pk")
+    own = clips.filter(moved_from=None) if _is_migrated() else clips
+    return own.values_list("sha256", flat=True).first() or ""
 
 
 def _former_names(camera_id: int) -> list[str]:
-    if FormerName._meta.db_table not in connection.introspection.table_names():
+    if not _is_migrated():
         return []
     return list(FormerName.objects.filter(camera=camera_id).values_list("name", flat=True))
 

@@ -12,8 +12,9 @@ from wildlife_site.ops.disk import audit
 
 ABOUT_ORPHANS = (
     "An orphaned file is one that the records do not know, as is usual after a restore. "
-    "To take in one from `originals` again, copy it into its own camera's folder of an inbox, so that it "
-    "gets that camera's blurs. The others can then be deleted."
+    "To take in one from `originals` again, watch it to see which camera it is from, and copy it into that "
+    "camera's folder of its area's inbox, so that it gets that camera's blurs. Keep the others: a clip "
+    "whose original was deleted, or a film, may be the only copy."
 )
 
 

@@ -102,7 +102,8 @@ class Command(BaseCommand):
         if later := media_copy.count_unknown_originals(media):
             self.stdout.write(
                 f"{media / 'originals'} also has videos that these records do not know: {later:,}. "
-                "`wildlife process --camera NAME` takes them in. Name each one's own camera, for its blurs."
+                "`wildlife process FILE --area NAME --camera NAME` takes one in. Watch it first, and name "
+                "its own area and camera, so that it gets that camera's blurs."
             )
         return pulled
 
