@@ -201,13 +201,20 @@ def test_nothing_is_sent_twice_lost_or_done_without_asking(home, running):
         expect(page.locator("#toasts")).to_contain_text(
             "0 of the 1 selected on this page. Clips that are not"
         )
-        home.query("UPDATE clips_clip SET pulled_at = NULL WHERE id = 2")
+        page.select_option("#bulk [name=do]", "restore")
+        page.click("#bulk .primary")
+        expect(page.locator(".tile .badge.ready")).to_be_visible()
+        page.check("#select-page")
+        with page.expect_download():
+            page.click("#download")
 
         page.goto("/admin/backups/")
         page.fill("[name=folder]", "/media/drive")
         page.click("text=Back up now")
         expect(page.locator("#toasts")).to_have_text("Save what you have typed first.")
-        page.once("dialog", lambda dialog: dialog.accept())
+        page.fill("[name=folder]", "")
+        page.click("text=Back up now")
+        expect(page.locator("#toasts")).to_contain_text("A backup will begin")
 
         page.goto("/admin/export/")
         for _ in range(2):

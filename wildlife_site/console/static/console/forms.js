@@ -5,9 +5,10 @@ import { act, leavePage, on, toast } from "./actions.js";
 // A form is busy until the next page comes. None comes if the user chooses to stay.
 const LEAVING_MS = 5000;
 const TYPED = "form[method=post] :is(textarea, [type=text]), form[novalidate] [type=number]";
-const unsaved = new Set();
+const savedText = new Map(); // of each box that has been typed in
 
-const hasUnsavedText = () => [...unsaved].some((form) => form.isConnected);
+const hasUnsavedText = () => [...savedText].some(([box, text]) => box.isConnected && box.value !== text);
+const noteSaved = (form) => [...form.elements].forEach((box) => savedText.delete(box));
 const releaseLater = (form) => setTimeout(() => (form.ariaBusy = null), LEAVING_MS);
 
 on("submit", "form[data-action]", async (form, event) => {
@@ -17,7 +18,7 @@ on("submit", "form[data-action]", async (form, event) => {
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   form.ariaBusy = "true";
   const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter));
-  if (answer) unsaved.delete(form);
+  if (answer) noteSaved(form);
   if (answer && (answer.url || "reload" in form.dataset)) {
     releaseLater(form);
     return leavePage(answer.url);
@@ -31,11 +32,11 @@ on("submit", "form[method=post]:not([data-action], [data-download])", (form, eve
   const unreadable = [...form.elements].find((one) => one.validity?.badInput);
   if (form.ariaBusy === "true" || (unreadable && !unreadable.reportValidity())) return event.preventDefault();
   form.ariaBusy = "true";
-  unsaved.delete(form);
+  noteSaved(form);
   releaseLater(form);
 });
 
-on("input", TYPED, ({ form }) => "download" in form.dataset || unsaved.add(form));
+on("beforeinput", TYPED, (box) => "download" in box.form.dataset || savedText.has(box) || savedText.set(box, box.value));
 addEventListener("beforeunload", (event) => hasUnsavedText() && event.preventDefault());
 
 // By the second click of a double one, the button may act on the next animal, or may have become "Undo".

@@ -32,7 +32,7 @@ function tickAll(checked) {
 
 function publishedVideo(tile) {
   const isWithheld = tile.querySelector(".badge:is(.held, .pulled, .failed, .processing)");
-  return !isWithheld && tile.querySelector(".picture").dataset.hoverVideo;
+  return !isWithheld && tile.querySelector(".badges").dataset.video;
 }
 
 on("change", "#select-page, #select-matching", ({ checked }) => tickAll(checked));

@@ -45,7 +45,7 @@ function judge(verdict, name = "") {
     const answer = await act(toolbar.dataset.judge, fields);
     if (!answer) {
       bringBack(judged);
-      return name && askAgainForName(name, judged);
+      return verdict === "rename" && askAgainForName(name, judged);
     }
     verdicts.push({ judged, decisions: answer.decisions });
     if (name && !recent.includes(name)) recent = [...recent, name].slice(-5);
