@@ -17,6 +17,14 @@ def is_address(text: str, schemes: Collection[str], *, with_path: bool = False) 
     return bool(is_whole) and (has_path or not with_path) and " " not in text and text.isprintable()
 
 
+def is_same_host(address: str, other: str) -> bool:
+    """A stored key or password goes on to a new address only if this holds, whatever its port or path."""
+    try:
+        return urlsplit(address).hostname == urlsplit(other).hostname
+    except ValueError:
+        return False
+
+
 def validate_address(text: str, schemes: Collection[str], example: str, *, with_path: bool = False) -> None:
     """The message never repeats the address, which may hold a password or a stream key."""
     if not is_address(text, schemes, with_path=with_path):

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from clips.addresses import validate_address
+from clips.addresses import is_same_host, validate_address
 
 
 def validate_rtmp_url(url: str) -> None:
@@ -35,6 +35,9 @@ class Destination(models.Model):
     name = models.CharField(max_length=100, unique=True)
     url = models.CharField(max_length=1000, blank=True)
     stream_key = models.CharField(max_length=1000, blank=True)
+    needs_no_key = models.BooleanField(
+        "this server needs no stream key", default=False, help_text="YouTube and Twitch both need one."
+    )
     from_environment = models.BooleanField(default=False, editable=False)
     is_connected_youtube = models.BooleanField(
         default=False,
@@ -72,8 +75,17 @@ class Destination(models.Model):
     def is_dark(self) -> bool:
         return self.dark_since is not None and self.dark_until is None
 
+    @property
+    def has_a_key(self) -> bool:
+        return bool(self.stream_key or _key_in(self.url))
+
+    @property
+    def lacks_a_key(self) -> bool:
+        """A server may take the stream without one, and show it nowhere."""
+        return not (self.has_a_key or self.needs_no_key or self.from_environment or self.is_connected_youtube)
+
     def change_address(self, address: str, key: str) -> None:
-        """Either may be empty, to keep it. A new address may be another platform's, and gets no old key."""
+        """Either may be empty, to keep it. Another host may be another platform's, and gets no old key."""
         old_key = self.stream_key or _key_in(self.url)
         if key and _key_in(address) not in ("", old_key, key):
             raise ValidationError(
@@ -81,7 +93,10 @@ class Destination(models.Model):
                 "If your server does need both parts, add the key to the address, after a slash."
             )
         if address:
-            self.url, self.stream_key = address, ""
+            # Beside a separate key, the last part of the old address was no key, though it looks like one.
+            brings_a_key = _key_in(address) not in ("", _key_in(self.url) if self.stream_key else "")
+            keeps_key = is_same_host(address, self.url) and not (brings_a_key or self.needs_no_key)
+            self.url, self.stream_key = address, old_key if keeps_key else ""
         if key and (in_address := _key_in(self.url)) and in_address in (old_key, key):
             self.url = self.url.rpartition(f"/{in_address}")[0]
         self.stream_key = key or self.stream_key

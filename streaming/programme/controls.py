@@ -81,7 +81,8 @@ def save_settings(channel: Channel, changed_fields: list[str]) -> None:
 
 
 def save_destination(destination: Destination, *, reruns: bool) -> None:
-    destination.save(update_fields=["name", "url", "stream_key", "enabled"] if destination.pk else None)
+    typed = ["name", "url", "stream_key", "needs_no_key", "enabled"]
+    destination.save(update_fields=typed if destination.pk else None)
     Channel.change(reruns=reruns)
     _drop_plan_unless(reruns=reruns)
     wake_channel()

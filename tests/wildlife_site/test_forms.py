@@ -56,12 +56,56 @@ def test_a_secret_that_is_no_longer_kept_is_asked_for_again(operator):
         (("rtmp://h/live", "OLD"), ("rtmp://h/live/NEW", "NEW"), "rtmp://h/live/NEW"),
         (("rtmp://h/live", "OLD"), ("rtmp://other/app", ""), "rtmp://other/app"),
         (("rtmp://h/live", "OLD"), ("", ""), "rtmp://h/live/OLD"),
+        (("rtmp://h:1/live", "OLD"), ("rtmps://H:443/live2/", ""), "rtmps://H:443/live2/OLD"),
+        (("rtmp://h:1/live/OLD?a=b", ""), ("rtmp://h:2/live", ""), "rtmp://h:2/live/OLD?a=b"),
+        (("rtmp://h:1/app/room", "OLD"), ("rtmp://h:2/app/room", ""), "rtmp://h:2/app/room/OLD"),
+        (("rtmp://h:1/live/OLD", ""), ("rtmp://h:2/live/OLD", ""), "rtmp://h:2/live/OLD"),
+        (("rtmp://h:1/live", "OLD"), ("rtmp://h:2/live/NEW", ""), "rtmp://h:2/live/NEW"),
     ],
 )
-def test_a_new_key_takes_the_old_ones_place(stored, typed, sent):
+def test_a_key_stays_until_it_is_replaced_or_the_host_changes(stored, typed, sent):
     destination = Destination(url=stored[0], stream_key=stored[1])
     destination.change_address(*typed)
     assert destination.secret_url == sent
+
+
+@pytest.mark.parametrize(
+    ("model", "address", "scheme", "secret", "stored"),
+    [
+        (Destination, "address", "rtmp", "key", "stream_key"),
+        (Feed, "stream", "rtsp", "secret", "password"),
+        (Broker, "new_address", "mqtt", "new_password", "password"),
+    ],
+)
+def test_a_secret_outlasts_a_new_port_and_is_asked_for_with_a_new_host(
+    operator, area, model, address, scheme, secret, stored
+):
+    page = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+    form = {"name": "One", "area": area.pk, "topic": "wildlife", "username": "olive"}
+    operator.post(reverse(f"{page}_add"), form | {address: f"{scheme}://127.0.0.1:1/live", secret: SECRET})
+    url = reverse(f"{page}_change", args=[model.objects.get().pk])
+
+    assert operator.post(url, form | {address: f"{scheme}://127.0.0.1:2/live"}).status_code == 302
+    assert getattr(model.objects.get(), stored) == SECRET
+    for mistake in (f"{scheme}://localhost:2/live", f"{scheme}://[/live"):
+        assert operator.post(url, form | {address: mistake}).status_code == 200
+    assert "again, since" in operator.post(url, form | {address: f"{scheme}://localhost:2/live"}).text
+    assert "localhost" not in str(model.objects.values().get())
+
+
+def test_a_destination_has_no_key_only_if_its_server_is_said_to_need_none(operator):
+    url = reverse("admin:streaming_destination_add")
+    page = operator.post(url, {"name": "One", "address": "rtmp://127.0.0.1/live"})
+    assert ("Give the stream key" in page.text, Destination.objects.exists()) == (True, False)
+    operator.post(url, hidden_fields(page) | {"name": "One", "needs_no_key": "on"})
+    destination = Destination.objects.get()
+    assert (destination.secret_url, destination.lacks_a_key) == ("rtmp://127.0.0.1/live", False)
+
+    url = reverse("admin:streaming_destination_change", args=[destination.pk])
+    operator.post(url, {"name": "One", "needs_no_key": "on", "key": SECRET})
+    assert Destination.objects.values_list("stream_key", "needs_no_key").get() == (SECRET, False)
+    operator.post(url, {"name": "One", "needs_no_key": "on", "address": "rtmp://127.0.0.1/open"})
+    assert Destination.objects.get().secret_url == "rtmp://127.0.0.1/open"
 
 
 def test_an_import_applies_only_what_it_showed(operator):

@@ -90,7 +90,7 @@ class DestinationForm(forms.ModelForm):
     key = SecretField(
         label="Stream key",
         help_text=(
-            "Unless it is part of the address. Give it again with a new address. "
+            "Unless it is part of the address. Leave it empty to keep it. "
             "For YouTube, turn auto-stop off, or any outage ends the broadcast for good. In YouTube Studio, "
             "press Create, Go live and Manage, and schedule a stream. Then turn off “Enable Auto-stop” "
             "in its settings. Or connect your channel on the YouTube page, which needs no key."
@@ -113,18 +113,27 @@ class DestinationForm(forms.ModelForm):
         if self.instance.from_environment and (address or key):
             raise ValidationError("This destination's address comes from WILDLIFE_RTMP_URL.")
         if not (self.instance.from_environment or self.errors):
-            try:
-                self.instance.change_address(address, key)
-                validate_rtmp_url(self.instance.secret_url)
-            except ValidationError as error:
-                raise ValidationError({"address": error}) from None
+            self._change_address(address, key, needs_no_key=cleaned["needs_no_key"])
+            cleaned["needs_no_key"] = not self.instance.has_a_key
         return cleaned
+
+    def _change_address(self, address: str, key: str, *, needs_no_key: bool) -> None:
+        destination, had_a_key = self.instance, self.instance.has_a_key
+        destination.needs_no_key = needs_no_key
+        try:
+            destination.change_address(address, key)
+            validate_rtmp_url(destination.secret_url)
+        except ValidationError as error:
+            raise ValidationError({"address": error}) from None
+        if destination.lacks_a_key:
+            again = " again, since it would go to another server" if had_a_key else ""
+            raise ValidationError({"key": f"Give the stream key{again}. If none is needed, say so below."})
 
 
 @admin.register(Destination)
 class DestinationAdmin(ModelAdmin):
     form = DestinationForm
-    fields = ["name", "address", "key", "enabled", "reruns"]
+    fields = ["name", "address", "key", "needs_no_key", "enabled", "reruns"]
     list_display = ["name", "host", "enabled", "status", "detail"]
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:

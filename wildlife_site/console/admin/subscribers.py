@@ -10,7 +10,7 @@ from django.utils import timezone
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
-from clips.addresses import WEB_SCHEMES, validate_address
+from clips.addresses import WEB_SCHEMES, is_same_host, validate_address
 from clips.models import Area, Event
 from species.taxonomy.lists import ListError
 from wildlife_site.console.admin.secret_fields import SecretField
@@ -90,7 +90,7 @@ class BrokerForm(FilteredForm):
         label="Address",
         help_text="Such as mqtt://homeassistant.local, or mqtts:// for TLS.",
     )
-    new_password = SecretField(200, label="Password", help_text="Give it again with a new address.")
+    new_password = SecretField(200, label="Password", help_text="Leave it empty to keep it.")
     kinds = _kinds_field()
 
     def clean_new_address(self) -> str:
@@ -100,13 +100,18 @@ class BrokerForm(FilteredForm):
         return address
 
     def clean(self) -> dict[str, Any]:
+        old_address = self.instance.address
         asked, row = super().clean(), self.instance
         parts = urlsplit(row.address)
         row.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         asked["username"] = unquote(parts.username or "") or asked.get("username", "")
-        # A new address may be another broker's, which must not be sent the old password.
-        kept = "" if asked.get("new_address") else row.password
-        row.password = asked.get("new_password") or unquote(parts.password or "") or kept
+        typed = asked.get("new_password") or unquote(parts.password or "")
+        kept = row.password if is_same_host(row.address, old_address) else ""
+        if row.password and asked["username"] and not (typed or kept):
+            raise ValidationError(
+                {"new_password": "Give the password again, since it would go to another host."}
+            )
+        row.password = typed or kept
         return asked
 
 
