@@ -1,13 +1,17 @@
 """Forms that must not lose what was typed, apply what was not shown, or lock their user out."""
 
+import io
+
 import pytest
 from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from PIL import Image
 
 from clips.models import Feed, SiteTuning
-from streaming.models import Destination
+from streaming.models import Channel, Destination
 from tests.support.console import hidden_fields
 from wildlife_site.delivery.models import Broker
 from wildlife_site.ops.supervisor import startup
@@ -42,6 +46,23 @@ def test_a_secret_that_is_no_longer_kept_is_asked_for_again(operator):
     cache.clear()
     page = operator.post(url, hidden_fields(page) | {"name": "One", "address": "rtmp://127.0.0.1/live"})
     assert ("Type it again" in page.text, Destination.objects.exists()) == (True, False)
+
+
+@pytest.mark.parametrize("is_still_kept", [True, False])
+def test_a_logo_outlasts_mistakes_elsewhere_in_its_form(operator, is_still_kept):
+    url = reverse("admin:streaming_channel_change", args=[Channel.load().pk])
+    form = {"name": "Copse", "colour": "#336699", "rerun_gap_min": 10, "height": 720, "frame_rate": 30}
+    Image.new("RGBA", (8, 8), "red").save(png := io.BytesIO(), "PNG")
+    page = operator.post(url, form | {"name": "", "new_logo": SimpleUploadedFile("a&b.png", png.getvalue())})
+    page = operator.post(url, hidden_fields(page) | form | {"video_kbps": 1})
+    assert ("“a&amp;b.png” is kept" in page.text, Channel.load().logo) == (True, b"")
+
+    if is_still_kept:
+        operator.post(url, hidden_fields(page) | form)
+        assert Image.open(io.BytesIO(Channel.load().logo)).getpixel((0, 0)) == (255, 0, 0, 255)
+    else:
+        cache.clear()
+        assert "Choose it again" in operator.post(url, hidden_fields(page) | form).text
 
 
 @pytest.mark.parametrize(

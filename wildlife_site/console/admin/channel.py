@@ -14,18 +14,14 @@ from streaming.models import Channel, Destination, YouTubeLive, validate_rtmp_ur
 from streaming.programme import controls
 from streaming.standby.own_video import path_of
 from wildlife_site.console.admin.base import Singleton
+from wildlife_site.console.admin.kept_input import KeptFileField
 from wildlife_site.console.admin.secret_fields import SecretField
 
 MOST_LOGO_BYTES = 10_000_000
 
 
 class ChannelForm(forms.ModelForm):
-    new_logo = forms.FileField(
-        label="Logo",
-        required=False,
-        help_text="A PNG, JPEG or WebP picture.",
-        widget=widgets.UnfoldAdminFileFieldWidget,
-    )
+    new_logo = KeptFileField(label="Logo", required=False, help_text="A PNG, JPEG or WebP picture.")
     remove_logo = forms.BooleanField(
         label="Use the paw print in place of my logo",
         required=False,
