@@ -1,4 +1,4 @@
-from streaming.models.airings import Airing, AirRequest, BroadcastCopy, PlannedRerun
+from streaming.models.airings import Airing, AirRequest, BroadcastCopy, LeftOutClip, PlannedRerun
 from streaming.models.channel import REPORT_EVERY, Channel
 from streaming.models.compilations import Compilation, CompilationJob, CompiledClip, SideFile
 from streaming.models.destinations import Destination, StreamSession, validate_rtmp_url
@@ -17,6 +17,7 @@ __all__ = [
     "CompiledClip",
     "Destination",
     "InfoCard",
+    "LeftOutClip",
     "PlannedRerun",
     "Privacy",
     "SideFile",

@@ -42,6 +42,16 @@ class AirRequest(models.Model):
         return f"Play {self.clip} next"
 
 
+class LeftOutClip(models.Model):
+    """The last time that an operator took a clip out of the running order, before it had begun."""
+
+    clip = models.OneToOneField(Clip, models.CASCADE, related_name="left_out")
+    left_out_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Leave out {self.clip}"
+
+
 class PlannedRerun(models.Model):
     """A place in the running order, after the requests and the new clips. They play by id."""
 

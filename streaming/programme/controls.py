@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from clips.models import Clip
 from clips.publishing.changes import wake_channel
-from streaming.models import Airing, AirRequest, Channel, Destination, PlannedRerun, YouTubeLive
+from streaming.models import Airing, AirRequest, Channel, Destination, LeftOutClip, PlannedRerun, YouTubeLive
 from streaming.programme.running_order import for_the_channel
 
 
@@ -58,10 +58,10 @@ def play_sooner(order: Sequence[int], clip_id: int) -> None:
 
 @transaction.atomic
 def leave_out(clip_id: int) -> None:
-    """It counts as skipped, so it does not come back for an hour."""
+    """It does not come back for an hour, unless it is asked for."""
     for model in (AirRequest, PlannedRerun):
         model.objects.filter(clip=clip_id).delete()
-    Airing.objects.create(clip_id=clip_id, started_at=timezone.now(), outcome=Airing.Outcome.SKIPPED)
+    LeftOutClip.objects.update_or_create(clip_id=clip_id, defaults={"left_out_at": timezone.now()})
     wake_channel()
 
 

@@ -12,9 +12,17 @@ from django.utils import timezone
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet
 from species.sightings.never_aired import airable
-from streaming.models import Airing, AirRequest, BroadcastCopy, Channel, Destination, PlannedRerun
+from streaming.models import (
+    Airing,
+    AirRequest,
+    BroadcastCopy,
+    Channel,
+    Destination,
+    LeftOutClip,
+    PlannedRerun,
+)
 
-SKIPPED_FOR = timedelta(hours=1)
+SET_ASIDE_FOR = timedelta(hours=1)
 TRIES_IN_A_TURN = 3
 MOST_IN_AN_HOUR, MOST_LISTED = 1200, 12
 
@@ -48,7 +56,7 @@ class Programme:
 
     @property
     def archive(self) -> QuerySet[Clip]:
-        return self.playable.filter(~_skipped(), aired_at__isnull=False)
+        return self.playable.filter(~_set_aside(), aired_at__isnull=False)
 
     def coming(self, busy: Collection[int], *, with_reruns: bool) -> Iterator[Entry]:
         """What an operator asked for, then new clips as they arrived, then reruns. It asks lazily."""
@@ -60,7 +68,7 @@ class Programme:
                 waiting.filter(pk__in=AirRequest.objects.values("clip")).order_by("air_request__pk"),
             )
         if BroadcastCopy.objects.filter(clip__aired_at=None).exists():
-            new = waiting.filter(~_skipped(), aired_at=None, air_request=None)
+            new = waiting.filter(~_set_aside(), aired_at=None, air_request=None)
             # On a poor uplink, a long clip that keeps being cut off lets the others have a turn.
             laps = F("broadcast_copy__cut_offs") / TRIES_IN_A_TURN
             yield from _entries(
@@ -72,7 +80,7 @@ class Programme:
         if with_reruns:
             is_playable = Exists(
                 waiting.filter(
-                    ~_skipped(), pk=OuterRef("clip"), revision=OuterRef("revision"), air_request=None
+                    ~_set_aside(), pk=OuterRef("clip"), revision=OuterRef("revision"), air_request=None
                 )
             )
             yield from (Entry(one.clip_id, "rerun", one) for one in PlannedRerun.objects.filter(is_playable))
@@ -126,9 +134,15 @@ def _entries(kind: str, clips: QuerySet[Clip]) -> Iterator[Entry]:
     return (Entry(pk, kind) for pk in clips.values_list("pk", flat=True)[:MOST_LISTED])
 
 
-def _skipped() -> Exists:
-    lately = Airing.objects.filter(
-        outcome=Airing.Outcome.SKIPPED, started_at__gt=timezone.now() - SKIPPED_FOR
-    )
-    not_since_aired = Q(clip__aired_at=None) | Q(clip__aired_at__lt=F("started_at"))
-    return Exists(lately.filter(not_since_aired, clip=OuterRef("pk")))
+def _set_aside() -> Q:
+    """A filter for clips that an operator has lately skipped or left out."""
+    skipped = Airing.objects.filter(outcome=Airing.Outcome.SKIPPED)
+    return Q(_lately(skipped, "started_at")) | Q(_lately(LeftOutClip.objects.all(), "left_out_at"))
+
+
+def _lately(rows: QuerySet, dated_by: str) -> Exists:
+    """A time that lies ahead is from before the clock was set back, and holds nothing up."""
+    now = timezone.now()
+    recent = rows.filter(**{f"{dated_by}__range": (now - SET_ASIDE_FOR, now)})
+    not_since_aired = Q(clip__aired_at=None) | Q(clip__aired_at__lt=F(dated_by))
+    return Exists(recent.filter(not_since_aired, clip=OuterRef("pk")))

@@ -158,9 +158,20 @@ def test_the_console_shows_the_running_order_and_changes_it(add, operator):
     act(operator, "reorder_channel", do="sooner", clip=third.pk)
     assert shown() == [first, third, second]
     act(operator, "reorder_channel", do="leave_out", clip=first.pk)
-    assert shown() == [third, second]
+    assert (shown(), Airing.objects.filter(clip=first).exists()) == ([third, second], False)
     assert "nothing was skipped" in str(act(operator, "control_channel", command="skip", clip=ended.pk))
     assert Channel.load().skip_requested_at is None
+
+
+@pytest.mark.parametrize(("minutes_later", "is_back"), [(59, False), (61, True), (-120, True)])
+def test_a_clip_is_left_out_or_skipped_for_an_hour(add, monkeypatch, minutes_later, is_back):
+    left_out, skipped = add(), add()
+    for _ in range(2):
+        controls.leave_out(left_out.pk)
+    Airing.objects.create(clip=skipped, started_at=timezone.now(), outcome="skipped")
+    then = timezone.now() + timedelta(minutes=minutes_later)
+    monkeypatch.setattr(timezone, "now", lambda: then)
+    assert running_order() == [left_out.pk, skipped.pk] * is_back
 
 
 def test_a_clip_that_keeps_being_cut_off_lets_the_others_have_a_turn(add):
