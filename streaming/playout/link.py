@@ -7,8 +7,9 @@ STALLED_AFTER_S = 5.0
 # The receiver's system acknowledges bytes that its program has yet to read. So video counts as taken only
 # when this many more seconds, and this many more bytes, have been acknowledged.
 RECEIVER_BUFFER_S, RECEIVER_BUFFER_BYTES = 6.0, 1_500_000
-# Less than this in a second is a probe or rounding, not progress.
-TRICKLE_BYTES = 2000
+# ffmpeg goes on writing between its report and our look at the backlog, so what has been delivered seems to
+# rise and fall by some kilobytes even when nothing moves. Only a gain of this much counts as progress.
+PROGRESS_BYTES = 64_000
 
 
 class Link:
@@ -20,7 +21,7 @@ class Link:
         # Delivered: acknowledged by the receiver's system. Taken: also read by its program.
         self.delivered_s = self.taken_s = -1.0
         self._written_bytes = 0
-        self._advanced_at = now
+        self._advanced_at, self._advanced_to_bytes = now, 0
         self._in_flight: deque[tuple[int, float]] = deque()
         self._unproven: deque[tuple[int, float]] = deque()
         self._recent: deque[tuple[float, int]] = deque([(now, 0)], maxlen=8)
@@ -31,8 +32,9 @@ class Link:
         self._in_flight.append((total_bytes, position_s))
 
     def update(self, unacknowledged_bytes: int, now: float) -> None:
-        if (delivered := self._written_bytes - unacknowledged_bytes) > self.delivered_bytes + TRICKLE_BYTES:
-            self.delivered_bytes, self._advanced_at = delivered, now
+        self.delivered_bytes = max(self.delivered_bytes, self._written_bytes - unacknowledged_bytes)
+        if self.delivered_bytes > self._advanced_to_bytes + PROGRESS_BYTES:
+            self._advanced_at, self._advanced_to_bytes = now, self.delivered_bytes
         self._recent.append((now, self.delivered_bytes))
         while self._in_flight and self._in_flight[0][0] <= self.delivered_bytes:
             self._unproven.append(self._in_flight.popleft())

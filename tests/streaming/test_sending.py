@@ -102,6 +102,19 @@ def test_what_buffers_may_hide_is_not_counted_as_taken():
     assert (link.delivered_s, link.taken_s) == (20, 14)
 
 
+@pytest.mark.parametrize(("taken_a_second", "is_hung"), [(0, True), (30_000, False)])
+def test_a_hung_receiver_is_told_from_a_slow_uplink_at_a_low_bitrate(taken_a_second, is_hung):
+    """The buffers then take long to fill, and the backlog is measured a varying time after each report."""
+    link, written_a_second = Link(now=0), 140_000
+    for second in range(1, 31):
+        taken = min(second, 20) * written_a_second + max(0, second - 20) * taken_a_second
+        written_since_the_report = 40_000 - 4000 * max(0, second - 20)
+        link.wrote(second * written_a_second, second, now=second)
+        link.update(second * written_a_second + written_since_the_report - taken, now=second)
+        assert link.is_stalled(second) == (is_hung and second > 25)
+    assert link.is_moving(30) != is_hung
+
+
 def play_fast(feeder, sender, copies, count):
     """At some ten times real time."""
 
