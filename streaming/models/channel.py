@@ -118,6 +118,10 @@ class Channel(models.Model):
         return Profile(size, self.frame_rate, self.video_kbps or self.USUAL_KBPS[self.height])
 
     @property
+    def sends_its_least(self) -> bool:
+        return self.profile.video_kbps <= min(self.USUAL_KBPS.values())
+
+    @property
     def recipe(self) -> str:
         """The settings that a broadcast copy must have been made with, to be played at all."""
         profile, shown = self.profile, ["captions", self.shows_camera * "camera", self.shows_area * "area"]

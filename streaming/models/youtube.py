@@ -166,7 +166,7 @@ class YouTubeLive(Retried):
 
     @property
     def is_known_live(self) -> bool:
-        return self.is_live and self.was_checked_within(3)
+        return self.is_live and not self.error and self.was_checked_within(3)
 
     def was_checked_within(self, minutes: float) -> bool:
         limit = timedelta(seconds=minutes * settings.YOUTUBE_MINUTE_S)

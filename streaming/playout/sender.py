@@ -225,9 +225,7 @@ class Sender:
             raise Fault(State.STALLED, detail)
         # This also bounds the queue. A link that is not moving is about to be called stalled.
         if self.behind_s > MOST_BEHIND_S and link.is_moving(now):
-            raise Fault(
-                State.SLOW, f"The uplink carries only {link.kbps:.0f} kbps. Choose 720p or a lower bitrate."
-            )
+            raise Fault(State.SLOW, f"The uplink carries only {link.kbps:.0f} kbps.")
 
     def _report(self, state: Destination.State, detail: str) -> None:
         if (state, detail) != self.status:

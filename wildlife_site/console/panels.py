@@ -13,7 +13,8 @@ from redis import RedisError
 from clips.inference import choice
 from clips.models import Clip, Photo, StageRun
 from clips.publishing import policy
-from streaming.models import Airing, Channel, CompilationJob, Destination, YouTubeLive
+from streaming.models import Airing, Channel, CompilationJob, Destination
+from streaming.programme import destination_status
 from streaming.programme.running_order import is_only_the_preview, running_order
 from wildlife_site.console import alerts, listings
 from wildlife_site.console.pages import backups, connections, live_cameras, posts, sd_cards, youtube
@@ -49,13 +50,12 @@ def channel(user: Any) -> dict[str, Any]:
     ids = [row.now_playing_id or 0, *(one.clip_id for one in order)]
     clips = {clip.pk: clip for clip in listings.of_clips(policy.publishable().filter(pk__in=ids), len(ids))}
     coming = [(clips[one.clip_id], one.kind) for one in order if one.clip_id in clips]
-    live = YouTubeLive.objects.first() if any(one.is_connected_youtube for one in destinations) else None
     return {
         "channel": row,
         "now": clips.get(ids[0]),
         "coming": coming,
         "destinations": destinations,
-        "live": live,
+        "statuses": [destination_status.of(destination, row) for destination in destinations],
     }
 
 

@@ -10,8 +10,8 @@ from unfold.admin import ModelAdmin
 
 from clips.errors import BadFootage
 from streaming.graphics.look import as_logo
-from streaming.models import Channel, Destination, YouTubeLive, validate_rtmp_url
-from streaming.programme import controls
+from streaming.models import Channel, Destination, validate_rtmp_url
+from streaming.programme import controls, destination_status
 from streaming.standby.own_video import path_of
 from wildlife_site.console.admin.base import Singleton
 from wildlife_site.console.admin.kept_input import KeptFileField
@@ -130,7 +130,7 @@ class DestinationForm(forms.ModelForm):
 class DestinationAdmin(ModelAdmin):
     form = DestinationForm
     fields = ["name", "address", "key", "needs_no_key", "enabled", "reruns"]
-    list_display = ["name", "host", "enabled", "status", "detail"]
+    list_display = ["name", "host", "enabled", "status", "details"]
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if self.has_view_or_change_permission(request) and getattr(
@@ -140,9 +140,10 @@ class DestinationAdmin(ModelAdmin):
         return super().change_view(request, object_id, *args, **kwargs)
 
     def status(self, destination: Destination) -> str:
-        if destination.is_connected_youtube and YouTubeLive.load().is_known_live:
-            return "Live"
-        return destination.get_state_display() if Channel.load().worker_is_running else "Not sending"
+        return destination_status.of(destination, Channel.load()).label
+
+    def details(self, destination: Destination) -> str:
+        return destination_status.of(destination, Channel.load()).detail
 
     def save_model(self, request: HttpRequest, obj: Destination, form: forms.ModelForm, change: bool) -> None:
         controls.save_destination(obj, reruns=form.cleaned_data["reruns"])

@@ -11,6 +11,7 @@ from django.urls import reverse
 from highlights.models import Post, PostingRules
 from highlights.posting import orders
 from streaming.models import Channel, Destination, YouTubeAccount, YouTubeLive, YouTubeSignIn
+from streaming.programme import destination_status
 from streaming.youtube import errors, live_settings, quota, sign_in
 from wildlife_site.console.pages.posts import RulesForm
 from wildlife_site.console.responses import action, cleaned, page
@@ -73,10 +74,12 @@ def connection_panel(user: Any) -> dict[str, Any]:
 
 
 def live_panel(user: Any) -> dict[str, Any]:
+    channel = Channel.objects.first() or Channel()
+    destination = Destination.objects.filter(is_connected_youtube=True, enabled=True).first()
     return {
         "live": YouTubeLive.objects.first(),
-        "channel": Channel.objects.first() or Channel(),
-        "destination": Destination.objects.filter(is_connected_youtube=True, enabled=True).first(),
+        "channel": channel,
+        "status": destination and destination_status.of(destination, channel),
     }
 
 

@@ -17,6 +17,7 @@ from clips.pipeline.stage_list import queue_of
 from clips.sizes import in_units
 from clips.storage import space, store
 from streaming.models import Channel, Destination
+from streaming.programme import destination_status
 from wildlife_site.ops.backups import nightly
 from wildlife_site.ops.models import BackupPlan, RetentionRule
 from wildlife_site.ops.monitoring import youtube_checks
@@ -106,14 +107,16 @@ def channel() -> Iterator[Condition]:
             str(one.pk),
             state if row.worker_is_running else State.UNKNOWN,
             f"The channel is being sent to {one}.",
-            f"The channel is not reaching {one}. {one.detail}".strip(),
-            *_remedy_for(one),
+            f"The channel is not reaching {one}. {destination_status.detail_of(one, row)}".strip(),
+            *_remedy_for(one, row),
         )
 
 
-def _remedy_for(destination: Destination) -> tuple[str, str]:
+def _remedy_for(destination: Destination, channel: Channel) -> tuple[str, str]:
     if destination.state == Destination.State.SLOW:
-        return "Choose a smaller size", reverse("admin:streaming_channel_changelist")
+        if channel.sends_its_least:
+            return "See whether something else is using your connection.", ""
+        return "Change the channel's picture", reverse("admin:streaming_channel_changelist")
     if destination.is_connected_youtube:
         return "Check this machine's internet connection", reverse("youtube")
     return "Check its address and stream key", reverse(
