@@ -22,6 +22,14 @@ class PostState(models.TextChoices):
     CANCELLED = "cancelled", "Cancelled"
 
 
+class PostQuerySet(models.QuerySet["Post"]):
+    def current(self) -> "PostQuerySet":
+        """One for each video. A post that brings a video back takes over its parts, and speaks for it."""
+        with_parts = PostedClip.objects.filter(post__video_id=models.OuterRef("video_id"))
+        own_parts = PostedClip.objects.filter(post=models.OuterRef("pk"))
+        return self.filter(models.Q(video_id="") | models.Exists(own_parts) | ~models.Exists(with_parts))
+
+
 class Post(Retried):
     """It outlives its highlight or film, since the video on YouTube does."""
 
@@ -61,11 +69,18 @@ class Post(Retried):
     actual_privacy = models.CharField(max_length=10, choices=Privacy, blank=True, help_text="As read back.")
     standing_reasons = models.JSONField(default=list, help_text="To hide it, which have been acted on.")
 
+    objects = PostQuerySet.as_manager()
+
     class Meta:
         ordering = ["-pk"]
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def named(self) -> str:
+        """For the news. A highlight's Short and its wide video have the same title."""
+        return f"“{self.title}” ({self.get_kind_display()})"
 
     @property
     def link(self) -> str:

@@ -55,7 +55,7 @@ def _finish(youtube: YouTube, post: Post, video: Resource) -> None:
     if (withdrawn := post.parts.filter(~policy.is_published("clip"), clip__expired_at=None)).exists():
         # One that is being cut again is waited for, as it may be about to lose a person.
         if not withdrawn.filter(clip__status=Clip.Status.PROCESSING).exists():
-            post.move(State.HIDING, detail="It is no longer published here.")
+            takedown.begin(post.pk, "It is no longer published here.")
         return
     actual = video["status"]["privacyStatus"]
     if not videos.has_privacy(video, post.privacy):
@@ -74,6 +74,6 @@ def _note_posted(post: Post, actual: str) -> None:
     if not post.move(State.POSTED, actual_privacy=actual, detail=detail, is_news=actual != post.privacy):
         return
     if actual != post.privacy:
-        events.youtube_news(f"“{post}” is posted. {differs}")
+        events.youtube_news(f"{post.named} is posted. {differs}")
     elif post.by_rule and actual != Privacy.PRIVATE:
-        events.youtube_news(f"“{post}” is posted: {post.link}")
+        events.youtube_news(f"{post.named} is posted: {post.link}")

@@ -5,8 +5,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from highlights.models import Highlight, Post, PostedClip
+from highlights.models.posts import PostQuerySet
 from highlights.posting import sources, takedown
-from streaming.models import Compilation, YouTubeAccount
+from streaming.models import Compilation, Privacy, YouTubeAccount
 
 State = Post.State
 
@@ -43,7 +44,7 @@ def add(post: Post) -> Post:
     return post
 
 
-def posts_of(highlight: Highlight) -> QuerySet[Post]:
+def posts_of(highlight: Highlight) -> PostQuerySet:
     """With those of the highlight whose place it has taken, as when its species was renamed."""
     same_moment = PostedClip.objects.filter(
         clip=highlight.clip_id,
@@ -79,13 +80,14 @@ def retry(post: Post) -> None:
 
 
 def hide(post: Post) -> None:
-    if not (post.state in Post.ON_YOUTUBE and post.move(State.HIDING, detail=takedown.BY_HAND)):
+    if not (post.state in Post.ON_YOUTUBE and takedown.begin(post.pk, takedown.BY_HAND)):
         raise ValidationError("It is not on YouTube, or is being made private already.")
 
 
 def note_hidden_by_hand(post: Post) -> None:
     if post.state == State.HIDING:
-        post.move(State.HIDDEN, detail=f"{post.detail} You saw to it in YouTube Studio.", actual_privacy="")
+        detail = f"{post.detail} You saw to it in YouTube Studio."
+        post.move(State.HIDDEN, detail=detail, actual_privacy=Privacy.PRIVATE)
 
 
 def try_all_again() -> None:

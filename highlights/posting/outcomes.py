@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 @transaction.atomic
 def fail(post: Post, why: str) -> None:
     if post.move(Post.State.FAILED, detail=why, is_news=True):
-        events.youtube_news(f"“{post}” was not posted. {why}")
+        events.youtube_news(f"{post.named} was not posted. {why}")
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def _add_posts(rules: PostingRules) -> None:
         post.state = Post.State.PROPOSED if rules.needs_approval else Post.State.SENDING
         orders.add(post)
         if rules.needs_approval:
-            events.youtube_news(f"“{post}” is waiting for your approval, on the console's YouTube page.")
+            events.youtube_news(f"{post.named} is waiting for your approval, on the console's YouTube page.")
 
 
 def _films(rules: PostingRules) -> Iterator[Post]:

@@ -40,9 +40,22 @@ def mark_affected() -> None:
             with transaction.atomic():
                 Post.objects.filter(pk=post_id).update(standing_reasons=reasons)
                 # Counted, since a second clip of a film may have the same reason as the first.
-                _mark(post_id, next(iter(Counter(reasons) - Counter(known)), ""))
+                begin(post_id, next(iter(Counter(reasons) - Counter(known)), ""))
     for part in _changed_parts():
         _look_through_changes(part)
+
+
+@transaction.atomic
+def begin(post_id: int, why: str) -> bool:
+    """False if it is being made private already, or there is no reason.
+
+    A hidden one is looked at again, and counts as private meanwhile. Any other's privacy is read afresh.
+    """
+    if not why:
+        return False
+    post = Post.objects.filter(pk=post_id).exclude(state=State.HIDING)
+    post.exclude(state=State.HIDDEN).update(actual_privacy="", is_news=False)
+    return bool(post.update(state=State.HIDING, detail=why, error="", thumbnail=b"", **Post.AT_ONCE))
 
 
 def hide_next() -> bool:
@@ -68,6 +81,8 @@ def _make_private(youtube: YouTube, post: Post) -> bool:
     video = videos.fetch(youtube, post.video_id)
     if video and videos.has_privacy(video, Privacy.PRIVATE) and _is_known_private(post):
         return True
+    if video and not videos.has_privacy(video, Privacy.PRIVATE):
+        post.note(actual_privacy="")  # stored, since the reply to the next request may be lost
     try:
         actual = videos.set_privacy(youtube, video or {"id": post.video_id, "status": {}}, Privacy.PRIVATE)
     except errors.Refused as error:
@@ -79,18 +94,14 @@ def _make_private(youtube: YouTube, post: Post) -> bool:
     return True
 
 
-def _mark(post_id: int, why: str) -> None:
-    if why:
-        fields = {"detail": why, "error": "", "is_news": False, "thumbnail": b"", **Post.AT_ONCE}
-        Post.objects.filter(pk=post_id).exclude(state=State.HIDING).update(state=State.HIDING, **fields)
-
-
 @transaction.atomic
 def _note_hidden(post: Post, *, is_there: bool) -> None:
+    """One change can give several reasons, one after another. A video that has stayed hidden is no news."""
     why, now = post.detail, "is now private on YouTube" if is_there else "can no longer be seen on YouTube"
-    is_news = why != BY_HAND
-    if post.move(State.HIDDEN, detail=why, actual_privacy=Privacy.PRIVATE, is_news=is_news) and is_news:
-        events.youtube_news(f"“{post}” {now}. {why}")
+    is_news = why != BY_HAND and post.actual_privacy != Privacy.PRIVATE
+    fields = {"detail": why, "actual_privacy": Privacy.PRIVATE, "is_news": is_news or post.is_news}
+    if post.move(State.HIDDEN, **fields) and is_news:
+        events.youtube_news(f"{post.named} {now}. {why}")
 
 
 def _of_withdrawn_clips() -> Iterator[tuple[int, str]]:
@@ -123,7 +134,7 @@ def _look_through_changes(part: PostedClip) -> None:
     assert part.clip
     decisions = list(part.clip.decisions.filter(pk__gt=part.checked_decision_id))
     posted, decided = from_json(EditList, part.edit_list_json), (one.correction for one in decisions)
-    _mark(part.post_id, changes.why_to_hide(posted, part.span, part.clip.edit_list, decided))
+    begin(part.post_id, changes.why_to_hide(posted, part.span, part.clip.edit_list, decided))
     latest_id = decisions[-1].pk if decisions else part.checked_decision_id
     PostedClip.objects.filter(pk=part.pk).update(
         checked_revision=part.clip.revision, checked_decision_id=latest_id

@@ -68,9 +68,8 @@ def _publishing() -> Iterator[Alert]:
 
 
 def _posts() -> Iterator[Alert]:
-    for state, count in (
-        Post.objects.filter(is_news=True).values_list("state").annotate(Count("pk")).order_by("state")
-    ):
+    unseen = Post.objects.current().filter(is_news=True, state__in=POST_NEWS)
+    for state, count in unseen.values_list("state").annotate(Count("pk")).order_by("state"):
         text = f"{count} video{pluralize(count)} {POST_NEWS[state].format(has=pluralize(count, 'has,have'))}."
         yield Alert(text, "Have a look", f"{reverse('youtube')}#posts")
 

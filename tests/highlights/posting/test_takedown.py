@@ -15,14 +15,14 @@ from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import pulls
 from highlights.models import Post, PostedClip
-from highlights.posting import changes, jobs, orders
+from highlights.posting import changes, jobs, orders, takedown
 from streaming.models import YouTubeAccount
 from streaming.youtube import quota
 from tests.support.console import act, catch_up
 from tests.support.footage import ANIMAL, scene
 from tests.support.google.channel import Refusal
 from tests.support.google.posts import news
-from tests.support.google.server import DROPPED
+from tests.support.google.server import DROPPED, REPLY_LOST
 from tests.support.google.using import work_on_posts
 from wildlife_site.ops.backups import preserved_state
 from wildlife_site.ops.disk import fresh_start
@@ -34,6 +34,10 @@ def blur(clip):
     masks.redraw(clip.camera, [], [(Mask.Kind.BLUR, Box(0, 0, 0.2, 0.2))])
 
 
+def mark_a_person(clip):
+    decisions.decide(clip, Action.PERSON, Span(1, 2), None)
+
+
 def never_air(clip):
     clip.area.never_aired = "Fox"
     clip.area.save()
@@ -43,7 +47,7 @@ def never_air(clip):
     ("change", "words"),
     [
         (lambda clip: pulls.pull(clip.as_queryset()), "pulled"),
-        (lambda clip: decisions.decide(clip, Action.PERSON, Span(1, 2), None), "person"),
+        (mark_a_person, "person"),
         (lambda clip: decisions.decide(clip, Action.MUTE, Span(1, 2), None), "voice"),
         (lambda clip: clip.as_queryset().update(held_reason="It may be a person."), "held"),
         (blur, "masks"),
@@ -60,6 +64,33 @@ def test_a_posted_video_is_made_private_with_no_worker(posted, highlight, google
     assert "1 video on YouTube has been made private" in operator.get(reverse("home")).text
     act(operator, "control_post", posted.pk, command="seen")
     assert "made private" not in operator.get(reverse("home")).text
+
+
+@pytest.mark.parametrize(
+    ("privacy", "change"),
+    [("public", blur), ("public", mark_a_person), ("private", mark_a_person)],
+)
+def test_one_takedown_is_told_once(highlight, google, driver, operator, privacy, change):
+    """The change is seen when it is asked for, and again when the clip has been cut afresh."""
+    orders.post_highlight(highlight, "wide", privacy)
+    work_on_posts()
+    change(highlight.clip)
+    jobs.change_privacy()
+    catch_up(driver)
+    pulls.pull(Clip.objects.all())
+    takedown.mark_affected()
+    assert operator.get(reverse("home")).status_code == 200
+    work_on_posts()
+    assert (len(news()), Post.objects.get().state) == (1, "hidden")
+    assert "1 video on YouTube has been made private" in operator.get(reverse("home")).text
+
+
+def test_the_news_tells_a_highlights_two_videos_apart(posted, highlight):
+    orders.post_highlight(highlight, "short", "public")
+    work_on_posts()
+    pulls.pull(Clip.objects.all())
+    work_on_posts()
+    assert len(news()) == len(set(news())) == 2
 
 
 @pytest.mark.parametrize(("person_at_s", "privacy"), [(4, "private"), (11, "public")])
@@ -141,7 +172,7 @@ def test_with_no_connection_the_operator_is_asked_to_hide_it(posted, operator):
     assert list(youtube_checks.connection()) == []
 
 
-def test_posting_again_after_a_pull_is_undone_brings_back_the_same_video(posted, highlight, google):
+def test_posting_again_after_a_pull_is_undone_brings_back_the_same_video(posted, highlight, google, operator):
     pulls.pull(Clip.objects.all())
     jobs.change_privacy()
     pulls.restore(Clip.objects.all())
@@ -150,6 +181,10 @@ def test_posting_again_after_a_pull_is_undone_brings_back_the_same_video(posted,
     orders.post_highlight(highlight, "wide", "public")
     work_on_posts()
     assert google.channel.privacies() == ["public"]
+    for url in (reverse("youtube"), reverse("highlight", args=[highlight.pk])):
+        page = operator.get(url).text
+        assert (page.count(f"watch?v={posted.video_id}"), "Wide video · Public" in page) == (1, True)
+    assert "made private" not in operator.get(reverse("home")).text
 
 
 def test_a_post_outlasts_the_restore_of_an_older_backup(posted, google):
@@ -168,6 +203,7 @@ def test_a_video_that_is_made_public_in_studio_is_hidden_at_each_pull(posted, go
     jobs.change_privacy()
     for _ in range(2):
         google.channel.videos[posted.video_id]["status"]["privacyStatus"] = "public"
+        google.faults["videos.update"] = [REPLY_LOST, DROPPED]
         pulls.pull(Clip.objects.all())
         work_on_posts(2)
         assert google.channel.privacies() == ["private"]

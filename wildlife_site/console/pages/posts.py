@@ -4,11 +4,12 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, When
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from highlights.models import Highlight, Post, PostingRules
+from highlights.models.posts import PostQuerySet
 from highlights.posting import orders, rules
 from streaming.models import Compilation, Privacy, YouTubeAccount
 from streaming.youtube.texts import TITLE_CHARACTERS
@@ -50,9 +51,9 @@ class RulesForm(forms.ModelForm):
         ]
 
 
-def offer(posts: QuerySet[Post]) -> dict[str, Any]:
+def offer(posts: PostQuerySet) -> dict[str, Any]:
     """For the part of a highlight's or film's page from which it is posted."""
-    rows = list(posts.exclude(state=Post.State.CANCELLED).defer("thumbnail"))
+    rows = list(posts.current().exclude(state=Post.State.CANCELLED).defer("thumbnail"))
     return {
         "is_connected": YouTubeAccount.objects.exists(),
         "form": PostForm(initial={"privacy": PostingRules.load().privacy}),
@@ -70,7 +71,7 @@ def panel(user: Any) -> dict[str, Any]:
         When(is_news=True, then=2),
         default=3,
     )
-    return {"posts": Post.objects.defer("thumbnail").order_by(first, "-pk")[:LISTED]}
+    return {"posts": Post.objects.current().defer("thumbnail").order_by(first, "-pk")[:LISTED]}
 
 
 @action
