@@ -1,4 +1,4 @@
-"""Once YouTube has processed a video, gives it its thumbnail and the privacy that was asked for."""
+"""Once YouTube has processed a video, gives it the privacy that was asked for."""
 
 from contextlib import suppress
 
@@ -21,7 +21,6 @@ REJECTIONS = {
     "length": "It is longer than your channel may post. Verify your phone number at youtube.com/verify.",
     "duplicate": "YouTube says that the channel has this video already.",
 }
-NO_THUMBNAIL = "YouTube did not take its thumbnail. For that, verify your phone at youtube.com/verify."
 
 
 def finish_next() -> bool:
@@ -43,12 +42,6 @@ def finish_next() -> bool:
 
 
 def _finish(youtube: YouTube, post: Post, video: Resource) -> None:
-    if post.thumbnail:  # only now, as a Short loses one that is set before it is processed
-        try:
-            videos.set_thumbnail(youtube, post.video_id, bytes(post.thumbnail))
-        except (errors.Refused, errors.OverLimit):
-            post.note(detail=NO_THUMBNAIL)
-        post.note(thumbnail=b"")
     takedown.mark_affected()
     if not post.row.filter(state=State.UPLOADED).exists():
         return
@@ -70,7 +63,7 @@ def _note_posted(post: Post, actual: str) -> None:
         f"YouTube has left it {actual}, and not {post.privacy}. Try in YouTube Studio. "
         "If it is locked there, Google wants your project to pass its audit first."
     )
-    detail = post.detail if actual == post.privacy else f"{differs} {post.detail}".strip()
+    detail = "" if actual == post.privacy else differs
     if not post.move(State.POSTED, actual_privacy=actual, detail=detail, is_news=actual != post.privacy):
         return
     if actual != post.privacy:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 
-from highlights.posting import finishing, orders, rules, takedown, uploading
+from highlights.posting import finishing, orders, rules, takedown, thumbnails, uploading
 from streaming.youtube import sign_in
 
 POLL_S = 2
@@ -23,9 +23,9 @@ def with_intervals() -> list[tuple[Callable[[], object], float]]:
 
 
 def change_privacy() -> bool:
-    """One thread does both, so that a request to publish can never overtake one to hide."""
+    """One thread does all three, so that a request to publish can never overtake one to hide."""
     takedown.mark_affected()
-    return takedown.hide_next() or finishing.finish_next()
+    return takedown.hide_next() or finishing.finish_next() or thumbnails.send_next()
 
 
 def keep_connected() -> None:

@@ -12,7 +12,7 @@ from clips.models import Clip
 from highlights.models import Post, PostedClip
 from highlights.posting import outcomes, sources
 from highlights.posting.sources import Source
-from streaming.models import Channel, Destination, Privacy, YouTubeAccount
+from streaming.models import Channel, Destination, Privacy, YouTubeAccount, YouTubeLive
 from streaming.youtube import errors, texts, uploads, videos
 from streaming.youtube.client import YouTube
 from streaming.youtube.quota import Purpose
@@ -86,7 +86,8 @@ def _upload(
         piece_began = time.monotonic()
 
     snippet = texts.snippet(post.title, source.description) | {"tags": ["wildlife", _tag(post)]}
-    video = {"snippet": snippet, "status": {"privacyStatus": Privacy.PRIVATE}}
+    status = {"privacyStatus": Privacy.PRIVATE, **YouTubeLive.load().audience}
+    video = {"snippet": snippet, "status": status}
     return uploads.send(youtube, file, video, session, before_piece)
 
 

@@ -15,6 +15,16 @@ class Migration(migrations.Migration):
             name='needs_no_key',
             field=models.BooleanField(default=False, help_text='YouTube and Twitch both need one.', verbose_name='this server needs no stream key'),
         ),
+        migrations.AddField(
+            model_name='youtubelive',
+            name='made_for_kids',
+            field=models.BooleanField(default=False, help_text='YouTube asks this of every video. Tick it only if yours are meant for children. It applies from the next broadcast, and to the videos that you post from now on.'),
+        ),
+        migrations.AlterField(
+            model_name='youtubelive',
+            name='records',
+            field=models.BooleanField(default=False, help_text='Most channels cannot go live without this. A clip that you pull stays in that recording, until you delete it in YouTube Studio.', verbose_name='let YouTube keep a recording'),
+        ),
         migrations.CreateModel(
             name='LeftOutClip',
             fields=[

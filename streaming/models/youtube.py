@@ -118,12 +118,22 @@ class YouTubeLive(Retried):
     records = models.BooleanField(
         "let YouTube keep a recording",
         default=False,
-        help_text="A clip that you pull stays in that recording, until you delete it in YouTube Studio.",
+        help_text=(
+            "Most channels cannot go live without this. "
+            "A clip that you pull stays in that recording, until you delete it in YouTube Studio."
+        ),
     )
     rewinds = models.BooleanField(
         "let viewers rewind",
         default=False,
         help_text="They could then go back to a clip that you have pulled.",
+    )
+    made_for_kids = models.BooleanField(
+        default=False,
+        help_text=(
+            "YouTube asks this of every video. Tick it only if yours are meant for children. "
+            "It applies from the next broadcast, and to the videos that you post from now on."
+        ),
     )
 
     # Tells our stream from that of another installation on the same YouTube channel.
@@ -159,6 +169,11 @@ class YouTubeLive(Retried):
     @classmethod
     def check_soon(cls) -> None:
         cls.objects.update(**cls.AT_ONCE)
+
+    @property
+    def audience(self) -> dict[str, bool]:
+        """For a new video's or broadcast's status. Without it, YouTube leaves the owner to say."""
+        return {"selfDeclaredMadeForKids": self.made_for_kids}
 
     @property
     def link(self) -> str:

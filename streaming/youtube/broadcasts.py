@@ -15,9 +15,13 @@ from streaming.youtube.client import Resource, YouTube
 
 PARTS = "snippet,status,contentDetails"
 CANNOT_STOP_RECORDING = (
-    "YouTube does not let this channel turn its recording off. "
-    "To go live, tick “Let YouTube keep a recording”, and read what that means."
+    "YouTube will not broadcast this channel without keeping a recording, "
+    "which needs your consent on the console's YouTube page. "
+    "If you pull a clip after it has aired, even for a person, it stays in the recording "
+    "until you delete that in YouTube Studio."
 )
+# The first is what YouTube is reported to answer, and the second is what its reference says.
+RECORDING_REFUSALS = ("disableRecordingNotAllowed", "modificationNotAllowed")
 
 
 def find_or_make_stream(youtube: YouTube, live: YouTubeLive) -> Resource:
@@ -104,6 +108,7 @@ def make(youtube: YouTube, live: YouTubeLive) -> Resource:
     body = wanted_of(live)
     # YouTube insists on a time in the future, but does not wait for it.
     body["snippet"]["scheduledStartTime"] = (timezone.now() + timedelta(minutes=5)).isoformat()
+    body["status"] |= live.audience  # which cannot be changed later
     body["contentDetails"] = {
         "recordFromStart": live.records,
         "enableDvr": live.rewinds,
@@ -115,7 +120,7 @@ def make(youtube: YouTube, live: YouTubeLive) -> Resource:
     try:
         broadcast = youtube.call("liveBroadcasts.insert", part=PARTS, body=body)
     except errors.Refused as error:
-        if error.reason in ("forbidden", "modificationNotAllowed") and not live.records:
+        if error.reason in RECORDING_REFUSALS and not live.records:
             raise errors.NeedsAChange(CANNOT_STOP_RECORDING) from None
         raise
     if not keeps_no_more_than_allowed(broadcast, live):

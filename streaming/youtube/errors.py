@@ -56,6 +56,18 @@ class ServerFault(Passing):
         super().__init__("YouTube is busy, or has a fault of its own. We keep trying.")
 
 
+class TooManyThumbnails(Passing):
+    """Google does not say how long its limit lasts."""
+
+    longest_wait_minutes = 3 * 60
+
+    def __init__(self) -> None:
+        super().__init__("YouTube takes only a few thumbnails at a time, so this video gets its own later.")
+
+    def wait_minutes(self, failures: int) -> float:
+        return self.longest_wait_minutes
+
+
 class OverLimit(YouTubeError):
     longest_wait_minutes = 10
 
@@ -88,6 +100,8 @@ def from_reply(status: int, content: bytes) -> YouTubeError:
         reason, message = "", f"error {status}."
     if reason in LIMITS:
         return OverLimit(LIMITS[reason])
+    if reason == "uploadRateLimitExceeded":
+        return TooManyThumbnails()
     if reason in REFUSALS:
         return Refused(REFUSALS[reason], reason, status)
     if status >= 500 or status in (408, 429) or reason in PASSING:

@@ -41,6 +41,12 @@ def go_live() -> None:
 
 
 @transaction.atomic
+def allow_recording() -> None:
+    YouTubeLive.load().note(records=True)
+    try_again()
+
+
+@transaction.atomic
 def stop() -> None:
     Destination.objects.filter(is_connected_youtube=True).update(enabled=False)
     try_again()

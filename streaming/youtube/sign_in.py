@@ -30,7 +30,7 @@ REFUSALS = {
     ),
     "access_denied": (
         "Google says that access was not allowed. If you did not refuse it yourself, "
-        "check that your Google project is published, and is not still in “Testing”."
+        "either publish your Google project, or add yourself as a test user under its Audience."
     ),
     "expired_token": EXPIRED,
     "org_internal": "Your Google project's audience is “Internal”. Change it to “External”.",

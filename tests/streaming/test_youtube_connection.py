@@ -82,7 +82,7 @@ def test_a_wrong_client_is_explained(google, operator, typed, words):
 @pytest.mark.parametrize(
     ("answer", "spoil", "words"),
     [
-        ("access_denied", lambda google: None, "still in “Testing”"),
+        ("access_denied", lambda google: None, "If you did not refuse it yourself"),
         ("allowed", lambda google: YouTubeSignIn.objects.update(client_secret="x"), "Copy them again"),
         ("allowed", lambda google: google.token_extras.update(scope="openid"), "Tick that box"),
         ("allowed", lambda google: setattr(google.channel, "title", ""), "has no YouTube channel"),
@@ -112,10 +112,22 @@ def test_an_api_that_is_not_enabled_needs_no_second_code(google, operator):
     assert YouTubeAccount.objects.get().title == "Creek Cam"
 
 
-def test_a_token_that_will_last_seven_days_is_pointed_out(google, operator):
-    google.token_extras["refresh_token_expires_in"] = 604799
+def test_a_project_that_is_not_published_needs_a_test_user_who_is_reminded_each_week(google, operator):
+    google.is_published = False
     connect(google)
-    assert "Google will end this connection on" in page(operator)
+    assert "add yourself as a test user" in YouTubeSignIn.objects.get(has_failed=True).error
+
+    google.is_test_user = True
+    connect(google)
+    assert ("Google will end this connection on" in page(operator), troubles()) == (True, [])
+    YouTubeAccount.objects.update(token_expires_at=timezone.now() + timedelta(hours=47))
+    assert troubles() == ["expiry"]
+    YouTubeAccount.objects.update(is_signed_out=True)
+    assert troubles() == ["sign_in"]
+
+    begin(operator, google, client_secret="")
+    poll()
+    assert troubles() == []
 
 
 def test_a_revoked_token_is_trouble_until_it_is_connected_again(google, operator):
@@ -164,6 +176,7 @@ def test_each_reply_is_sorted_by_what_would_help(google, method, fault, error):
 
 def test_disconnecting_ends_the_broadcast_and_revokes_the_token(google, operator):
     connect(google)
+    live_settings.allow_recording()
     live_settings.go_live()
     check_live(4)
     assert google.channel.live

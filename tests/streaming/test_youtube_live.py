@@ -23,6 +23,7 @@ from wildlife_site.ops.monitoring.conditions import State
 
 @pytest.fixture
 def youtube(google):
+    google.channel.may_stop_recording = True
     connect(google)
     live_settings.go_live()
     Destination.objects.update(state="sending")
@@ -113,22 +114,48 @@ def test_a_refusal_is_explained_and_costs_little(youtube, google):
     assert quota.used_today() + 53 * checks_a_day < quota.DAILY_UNITS / 3
 
 
-def test_it_does_not_go_live_with_a_recording_that_was_not_allowed(youtube, operator):
+def test_a_channel_that_must_be_recorded_goes_live_after_one_press(youtube, operator):
+    def is_asked():
+        return "Allow the recording and go live" in operator.get(reverse("youtube")).text
+
     youtube.may_stop_recording = False
+    act(operator, "save_broadcast", title="Foxes", privacy="public")
+    assert not is_asked()
     check_live(2)
-    assert ("tick “Let YouTube keep a recording”" in condition().trouble_text, youtube.broadcasts) == (
-        True,
-        {},
-    )
+    assert (is_asked(), youtube.broadcasts, condition().state) == (True, {}, State.TROUBLE)
+    assert "stays in the recording" in condition().trouble_text
     assert YouTubeLive.load().wait_s > 3600
-    act(operator, "save_broadcast", privacy="public", records="on")
+
+    # The page is loaded afresh, or its form would take the consent back at the next Save.
+    assert act(operator, "control_youtube", command="allow_recording")["url"] == reverse("youtube")
     assert YouTubeLive.load().is_due
     checks_until_live()
+    (broadcast,) = youtube.live
+    assert (broadcast["snippet"]["title"], broadcast["contentDetails"]["enableDvr"]) == ("Foxes", False)
+    assert not is_asked()
 
     youtube.may_stop_recording = True
     act(operator, "save_broadcast", privacy="public")
     check_live(4)
     assert [one["contentDetails"]["recordFromStart"] for one in youtube.live] == [False]
+
+
+def test_another_refusal_is_not_blamed_on_the_recording(youtube, google):
+    google.faults["liveBroadcasts.insert"] = [Refusal(403, "forbidden")]
+    check_live(2)
+    assert YouTubeLive.load().error.startswith("YouTube refused")
+
+
+def test_made_for_kids_is_declared_when_a_broadcast_is_made(on_air, operator):
+    def declared():
+        return [broadcast["status"]["selfDeclaredMadeForKids"] for broadcast in on_air.live]
+
+    act(operator, "save_broadcast", title="Badgers", privacy="public", made_for_kids="on")
+    check_live()
+    assert declared() == [False]
+    on_air.end_broadcast()
+    checks_until_live()
+    assert declared() == [True]
 
 
 def test_settings_are_changed_in_place_and_studios_changes_stay(on_air, operator):

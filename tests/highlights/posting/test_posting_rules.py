@@ -82,6 +82,7 @@ def test_the_busiest_day_takes_less_than_half_of_the_quota(highlight, google):
         orders.post_highlight(highlight, "wide", "public")
         work_on_posts()
 
+    live_settings.allow_recording()
     live_settings.go_live()
     check_live(3)
     costs = [units_for(one) for one in (check_live, replace_the_broadcast, post)]

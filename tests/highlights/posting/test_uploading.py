@@ -15,7 +15,7 @@ from highlights.models import Highlight, Post
 from highlights.posting import jobs, orders, uploading
 from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
-from streaming.models import Compilation
+from streaming.models import Compilation, YouTubeLive
 from streaming.youtube import quota, texts
 from tests.support.console import act, catch_up, refused
 from tests.support.google.channel import Refusal
@@ -196,6 +196,38 @@ def test_what_the_account_does_not_allow_is_read_back(highlight, google, limit, 
     orders.post_highlight(highlight, "wide", "public")
     work_on_posts()
     assert (Post.objects.get().state, words in Post.objects.get().detail) == (state, True)
+
+
+@pytest.mark.parametrize("made_for_kids", [False, True])
+def test_a_video_says_whether_it_is_made_for_kids(highlight, google, made_for_kids):
+    YouTubeLive.load().note(made_for_kids=made_for_kids)
+    orders.post_highlight(highlight, "wide", "public")
+    work_on_posts()
+    (video,) = google.channel.videos.values()
+    assert video["status"]["selfDeclaredMadeForKids"] is made_for_kids
+
+
+@pytest.mark.parametrize("is_pulled_meanwhile", [False, True])
+def test_thumbnails_wait_for_youtubes_limit_and_their_videos_do_not(
+    highlight, google, operator, is_pulled_meanwhile
+):
+    google.channel.thumbnails_left = 0
+    for kind in ("wide", "short"):
+        orders.post_highlight(highlight, kind, "public")
+        work_on_posts(2)
+    while jobs.change_privacy():
+        pass
+    assert google.channel.privacies() == ["public", "public"]
+    assert "only a few thumbnails" in operator.get(reverse("youtube")).text
+    # Each try costs quota, so the second thumbnail waits behind the first.
+    assert (google.calls.count("thumbnails.set"), Post.objects.last().wait_s) == (1, 3 * 3600)
+
+    google.channel.thumbnails_left = 3
+    if is_pulled_meanwhile:
+        pulls.pull(Clip.objects.all())
+    work_on_posts()
+    assert len(google.channel.thumbnails) == (0 if is_pulled_meanwhile else 2)
+    assert "only a few thumbnails" not in operator.get(reverse("youtube")).text
 
 
 def test_a_highlight_that_is_renamed_is_not_posted_twice(posted, highlight, operator, driver):

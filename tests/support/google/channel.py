@@ -33,7 +33,8 @@ class Channel:
         self.ingestion_address, self.stream_key = "rtmp://127.0.0.1:0/live", f"key-{secrets.token_hex(8)}"
         self.is_receiving = lambda: True
         self.viewers, self.issues, self.was_ever_open = 7, [], False
-        self.may_stop_recording = self.may_set_thumbnails = self.may_publish = self.starts_broadcasts = True
+        self.may_set_thumbnails = self.may_publish = self.starts_broadcasts = True
+        self.may_stop_recording, self.thumbnails_left = False, 3  # as on most new channels
         self.processed_as = {"uploadStatus": "processed"}
         self._times_listed = defaultdict(int)
 
@@ -91,7 +92,7 @@ class Channel:
             "monitorStream": {"enableMonitorStream": True},
         }
         details = defaults | body.get("contentDetails", {})
-        _require(details["recordFromStart"] or self.may_stop_recording, 403, "forbidden")
+        _require(details["recordFromStart"] or self.may_stop_recording, 403, "disableRecordingNotAllowed")
         status = body["status"] | {"lifeCycleStatus": "created"}
         broadcast = body | {"id": secrets.token_urlsafe(8), "contentDetails": details, "status": status}
         self.broadcasts[broadcast["id"]] = broadcast
@@ -139,6 +140,7 @@ class Channel:
 
     def livebroadcasts_update(self, query, body):
         _check_words(body["snippet"])
+        assert "selfDeclaredMadeForKids" not in body.get("status", {}), "Only an insert may set it."
         for part in body.keys() - {"id"}:
             self._broadcast(body["id"])[part] |= body[part]
         return self._broadcast(body["id"])
@@ -180,11 +182,13 @@ class Channel:
 
     def thumbnails_set(self, query, content):
         _require(self.may_set_thumbnails, 403, "forbidden")
+        _require(self.thumbnails_left, 429, "uploadRateLimitExceeded")
         _require(content.startswith(b"\xff\xd8"), 400, "invalidImage")
         assert self.videos[query["videoId"]]["status"]["uploadStatus"] == "processed", (
             "A Short would lose it."
         )
         self.thumbnails[query["videoId"]] = content
+        self.thumbnails_left -= 1
         return []
 
     def _broadcast(self, broadcast_id):

@@ -26,6 +26,8 @@ class Google(ThreadingHTTPServer):
         self.calls, self.violations, self.faults = [], [], defaultdict(list)
         self.units, self.quota = 0, 10_000
         self.interval_s, self.token_extras = 0, {}
+        # A project that is not published lets in only its test users, and them for seven days.
+        self.is_published, self.is_test_user = True, False
         self.device_codes, self.refresh_tokens, self.access_tokens, self.sessions = {}, set(), set(), {}
         self.secrets = {CLIENT_SECRET}
         self.after_piece = lambda session: None
@@ -39,7 +41,8 @@ class Google(ThreadingHTTPServer):
 
     def type_code(self, user_code, answer="allowed"):
         (code,) = [one for one in self.device_codes.values() if one["user_code"] == user_code]
-        code["answer"] = answer
+        is_barred = answer == "allowed" and not (self.is_published or self.is_test_user)
+        code["answer"] = "access_denied" if is_barred else answer
 
     def revoke(self):
         self.refresh_tokens.clear()
@@ -86,6 +89,7 @@ class Google(ThreadingHTTPServer):
                 "invalid_grant",
                 tokens | self.token_extras | {"refresh_token": self.new_secret("1//")},
             )
+            tokens |= {} if self.is_published else {"refresh_token_expires_in": 7 * 24 * 3600 - 1}
             self.refresh_tokens.add(tokens["refresh_token"])
         elif form["refresh_token"] not in self.refresh_tokens:
             return 400, {"error": "invalid_grant", "error_description": "Token has been expired or revoked."}

@@ -12,7 +12,7 @@ from highlights.models import Post, PostingRules
 from highlights.posting import orders
 from streaming.models import Channel, Destination, YouTubeAccount, YouTubeLive, YouTubeSignIn
 from streaming.programme import destination_status
-from streaming.youtube import errors, live_settings, quota, sign_in
+from streaming.youtube import broadcasts, errors, live_settings, quota, sign_in
 from wildlife_site.console.pages.posts import RulesForm
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.web.access import is_operator, only
@@ -47,7 +47,7 @@ class ClientForm(forms.Form):
 class LiveForm(forms.ModelForm):
     class Meta:
         model = YouTubeLive
-        fields = ["title", "description", "privacy", "records", "rewinds"]
+        fields = ["title", "description", "privacy", "records", "rewinds", "made_for_kids"]
         widgets = {"description": forms.Textarea({"rows": 3})}
 
 
@@ -76,8 +76,10 @@ def connection_panel(user: Any) -> dict[str, Any]:
 def live_panel(user: Any) -> dict[str, Any]:
     channel = Channel.objects.first() or Channel()
     destination = Destination.objects.filter(is_connected_youtube=True, enabled=True).first()
+    live = YouTubeLive.objects.first()
     return {
-        "live": YouTubeLive.objects.first(),
+        "live": live,
+        "needs_consent": live and live.error == broadcasts.CANNOT_STOP_RECORDING,
         "channel": channel,
         "status": destination and destination_status.of(destination, channel),
     }
@@ -113,6 +115,11 @@ def control_youtube(request: HttpRequest) -> str | dict[str, str]:
         case "stop":
             live_settings.stop()
             return log(request, "YouTube", "The broadcast is being ended.")
+        case "allow_recording":
+            live_settings.allow_recording()
+            # The page is loaded afresh, so that its form has the box ticked.
+            message = log(request, "YouTube", "Allowed YouTube to keep a recording.")
+            return {"message": message, "url": reverse("youtube")}
         case "try_again":
             live_settings.try_again()
             orders.try_all_again()
