@@ -130,12 +130,29 @@ class Bucket:
         self.delete(key)
 
     def delete(self, key: str) -> None:
-        with _outages():
-            self._s3.delete_object(**self._at(key))
+        self._delete(key, with_all_below=False)
 
     def delete_folder(self, folder: str) -> None:
+        self._delete(f"{folder}/", with_all_below=True)
         for file in self.listing(folder):
             self.delete(file.key)
+
+    def _delete(self, key: str, *, with_all_below: bool) -> None:
+        """In a versioned bucket, deleting a key only hides it, so each version is deleted too."""
+        place = self._at(key)
+        with _outages():
+            # Versions are asked for only if the answer shows that there are any, as some servers have none.
+            if not {"DeleteMarker", "VersionId"} & self._s3.delete_object(**place).keys():
+                return
+            paginator = self._s3.get_paginator("list_object_versions")
+            pages = list(paginator.paginate(Bucket=place["Bucket"], Prefix=place["Key"]))
+            # The markers that hide them go last, so that an interruption brings nothing back.
+            for kind in ("Versions", "DeleteMarkers"):
+                for version in (version for page in pages for version in page.get(kind, ())):
+                    if with_all_below or version["Key"] == place["Key"]:
+                        self._s3.delete_object(
+                            Bucket=place["Bucket"], Key=version["Key"], VersionId=version["VersionId"]
+                        )
 
     def _at(self, key: str) -> dict[str, str]:
         return {"Bucket": self._address.bucket, "Key": self._address.prefix + key}

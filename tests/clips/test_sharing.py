@@ -170,3 +170,24 @@ def test_a_transaction_does_not_wait_for_its_turn_for_ever(transactional_db):
         (other := threading.Thread(target=wait_for_a_turn)).start()
         other.join(10)
     assert outcomes == ["10s", 0]
+
+
+def test_deleting_from_a_versioned_bucket_leaves_no_version(bucket, put, settings):
+    s3, name, prefix = store.backend()._s3, settings.STORAGE.bucket, settings.STORAGE.prefix
+    s3.put_bucket_versioning(Bucket=name, VersioningConfiguration={"Status": "Enabled"})
+
+    def versions():
+        found = s3.list_object_versions(Bucket=name, Prefix=f"{prefix}originals/")
+        return [
+            version["Key"].removeprefix(prefix)
+            for kind in ("Versions", "DeleteMarkers")
+            for version in found.get(kind, ())
+        ]
+
+    for key in ("originals/a", "originals/a", "originals/ab", "originals/hidden"):
+        put(key, b"a neighbour")
+    store.delete("originals/a")
+    assert versions() == ["originals/ab", "originals/hidden"]
+    s3.delete_object(Bucket=name, Key=f"{prefix}originals/hidden")
+    store.delete_folder("originals")
+    assert versions() == []
