@@ -13,6 +13,7 @@ from django.utils import timezone
 from PIL import Image
 
 from clips.models import Clip, Photo
+from clips.pipeline import dispatch
 from clips.storage import originals, store
 from tests.support.console import act, body, refused
 from tests.support.database import built_once
@@ -100,3 +101,12 @@ def test_a_rule_deletes_all_of_a_burst_and_each_photo_can_come_back(driver, tmp_
         assert not originals.has_original(clip)
         assert (driver.take(path), list(audit.findings(hashes=True))) == (clip, [])
     assert (originals.has_original(clip), Clip.objects.get().original_deleted_at) == (True, None)
+
+
+@pytest.mark.parametrize("waiting", ["highlights", "sight"])
+def test_a_published_photo_can_be_called_a_person_while_a_stage_waits(burst, driver, operator, waiting):
+    dispatch.start(burst, [waiting])
+    assert published() == ["1.jpg", "3.jpg"]
+    assert operator.get(reverse("clip", args=[burst.pk])).text.count("Its whole burst is withheld") == 3
+    act(operator, "edit_photo", burst.pk, do="person", number=1, of=3)
+    assert published() == []

@@ -18,6 +18,7 @@ from clips.editing import reasons, spans
 from clips.editing.corrections import Action
 from clips.editing.reasons import Reason
 from clips.models import Clip, Output
+from clips.models.stages import Stage
 from clips.storage import originals
 from wildlife_site.console.responses import action, cleaned
 from wildlife_site.web.action_log import log
@@ -52,7 +53,7 @@ def gallery(clip: Clip, page_number: str | None, *, is_operator: bool) -> dict[s
     """Operators see every original, and viewers only what is published."""
     times, edit_list = clip.photos, clip.edit_list
     assert times
-    is_current = edit_list and clip.status != Clip.Status.PROCESSING
+    is_current = edit_list and not clip.stage_runs.unfinished().filter(stage=Stage.PLAN).exists()
     made = set(clip.outputs.filter(revision=clip.revision, withdrawn=False).values_list("kind", flat=True))
     shows_originals = is_operator and not clip.original_deleted_at
     indices = [one for one in range(len(times)) if shows_originals or Output.photo_kind(one) in made]
@@ -77,6 +78,7 @@ def gallery(clip: Clip, page_number: str | None, *, is_operator: bool) -> dict[s
         "page": page,
         "count": len(times),
         "has_originals": shows_originals,
+        "is_examined": bool(edit_list),
     }
 
 
