@@ -1,5 +1,6 @@
 """Records and undoes an operator's decisions, and has the clip's outputs follow."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -8,10 +9,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from clips.detection import adjoining_people
+from clips.detection.facts import facts_of, tuning_of
 from clips.editing.corrections import Action
 from clips.editing.people import Claim
 from clips.editing.spans import Span
-from clips.editing.trails import Trail
+from clips.editing.trails import Point, Trail
 from clips.errors import BadFootage
 from clips.json_values import to_json
 from clips.models import Clip, Decision
@@ -43,6 +45,19 @@ def decide(
 def overrule(clip: Clip, claims: Iterable[Claim], by: User | None) -> list[Decision]:
     """An operator has watched these detections of people, and says that they are false."""
     return [decide(clip, Action.NO_PERSON, claim.trail.span, by, [claim.trail]) for claim in claims]
+
+
+def reject_all_animals(clip: Clip, by: User | None) -> Decision:
+    """An operator has looked at a discarded clip, and says that what was taken for an animal is none."""
+    if not (clip.status == Clip.Status.DISCARDED and clip.animal_s):
+        raise BadFootage("It is not a discarded clip in which an animal was seen.")
+    facts, tuning = facts_of(clip), tuning_of(clip)
+    tracks: dict[int | None, list[tuple[Point, float]]] = defaultdict(list)
+    for check, holds in facts.scan.verdicts():
+        for animal in facts.animals_at(check, tuning):
+            tracks[animal.track].append((Point(check.source_s, animal.box), holds.end))
+    trails = [Trail.through((point for point, _ in seen), seen[-1][1]) for seen in tracks.values()]
+    return decide(clip, Action.REJECT, Span(0, clip.media.duration_s), by, trails)
 
 
 def checked_span(clip: Clip, start_s: float, end_s: float) -> Span:

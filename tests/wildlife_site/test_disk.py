@@ -21,7 +21,7 @@ from streaming.broadcast import copies
 from streaming.models import BroadcastCopy, Channel
 from tests.support.console import act, catch_up, refused
 from tests.support.database import built_once
-from tests.support.footage import ANIMAL, scene, stored_path
+from tests.support.footage import ANIMAL, PERSON, scene, stored_path
 from wildlife_site.console import alerts
 from wildlife_site.ops.disk import audit, caches, clock_jumps, fresh_start, retention
 from wildlife_site.ops.models import RetentionRule
@@ -276,3 +276,26 @@ def test_a_confirmed_stump_spares_its_cameras_clips_for_a_week(archive, monkeypa
     RetentionRule.objects.create(kind="discarded", days=1)
     stumps.confirm(archive["wind"].camera.masks.create(kind="suggested", left=0, top=0, right=1, bottom=1))
     assert (days_later(monkeypatch, 6.9), days_later(monkeypatch, 7.1)) == (set(), {"wind", "new wind"})
+
+
+@pytest.mark.parametrize(
+    "visitors", [[(ANIMAL, 0, 4), (PERSON, 1, 2)], [(ANIMAL, 0, 1.3)]], ids=["beside a person", "too brief"]
+)
+def test_a_discard_with_an_animal_is_spared_until_an_operator_says_there_is_none(
+    driver, operator, tmp_path, visitors
+):
+    driver.tune(keep_after_s=0.5)
+    report = driver.process(scene(tmp_path / "fox.mp4", 5, *visitors))
+    assert report["status"] == "discarded"
+    RetentionRule.objects.create(kind="discarded", gigabytes=1e-9)
+    retention.apply_rules()
+    assert without_original() == set()
+
+    assert "There is no animal" in operator.get(reverse("clip", args=[report["clip"]])).text
+    act(operator, "act_on_clips", do="no_animal", clip=report["clip"])
+    driver.drain()
+    retention.apply_rules()
+    assert without_original() == set()  # there is a week in which to undo that
+    Clip.objects.update(spared_until=None)
+    retention.apply_rules()
+    assert without_original() == {"fox"}

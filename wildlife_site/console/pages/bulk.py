@@ -8,7 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, QueryDict
 
-from clips.corrections import marks, moves
+from clips.corrections import decisions, marks, moves
 from clips.errors import BadFootage
 from clips.models import Area, Clip
 from clips.models.areas import NAME_LENGTH
@@ -48,6 +48,7 @@ DONE = {
     "free": "Freed for another compilation",
     "move": "Moved",
     "drop_masks": "Removed the blurs and crop that came from another camera",
+    "no_animal": "Said that there is no animal",
     "play_next": "Queued to play next",
     **{what: f"Re-running from “{stage.label}”" for what, stage in RERUNS.items()},
 }
@@ -91,7 +92,7 @@ def _on_all(what: str, change: Change | None, clips: ClipQuerySet) -> int:
     if what in RERUNS:
         return clips.rerun_later([RERUNS[what]], recut=True)
     if not change:
-        raise ValidationError("Select the clips to play one by one.")
+        raise ValidationError("Select the clips for this one by one.")
     return change(clips)
 
 
@@ -101,7 +102,7 @@ def _on_each(request: HttpRequest, what: str, change: Change | None, clips: list
     count, refusals = 0, []
     for clip in clips:
         try:
-            if _on_one(what, change, clip):
+            if _on_one(what, change, clip, request.user):
                 log(request, clip, f"{DONE[what]}.")
                 count += 1
         except BadFootage as error:
@@ -111,12 +112,14 @@ def _on_each(request: HttpRequest, what: str, change: Change | None, clips: list
     return " ".join([_summary(what, count), *refusals])
 
 
-def _on_one(what: str, change: Change | None, clip: Clip) -> bool:
+def _on_one(what: str, change: Change | None, clip: Clip, user: Any) -> bool:
     """False if it was so already."""
     if change:
         return bool(change(clip.as_queryset()))
     if what in RERUNS:
         dispatch.retrigger(clip, RERUNS[what])
+    elif what == "no_animal":
+        decisions.reject_all_animals(clip, user)
     elif not controls.play_next(clip):
         raise BadFootage("It is not published, or its area keeps its species, or photos, off the channel.")
     return True

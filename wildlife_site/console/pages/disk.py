@@ -17,7 +17,7 @@ from wildlife_site.web.action_log import log
 
 Kind = RetentionRule.Kind
 CONSEQUENCES = {
-    Kind.DISCARDED: "Videos and photos in which no animal was kept. If the detector missed one, it goes too.",
+    Kind.DISCARDED: "Videos and photos in which no animal was seen. If the detector missed one, it goes too.",
     Kind.ORIGINALS: "The published clip stays, but can never be cut again. It can still be pulled.",
     Kind.ARCHIVE: "Published clips, along with their originals. Their sightings stay on record.",
 }

@@ -97,8 +97,9 @@ def _deletable(kind: str) -> QuerySet[Any]:
     )
     now = timezone.now()
     clips = clips.exclude(spared_until__gt=now).exclude(camera__masks_changed_at__gt=now - TIME_TO_UNDO)
-    # One that waits for an operator may yet need cutting again.
-    return clips if kind == Kind.DISCARDED else clips.filter(~IS_HELD)
+    if kind == Kind.DISCARDED:
+        return clips.filter(animal_s=0)  # one that was cut for a person, shake or brevity may be rescued
+    return clips.filter(~IS_HELD)  # one that waits for an operator may yet need cutting again
 
 
 def _to_delete(rule: RetentionRule) -> dict[int, int]:
