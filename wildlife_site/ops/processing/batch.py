@@ -50,7 +50,19 @@ class Item:
         return bare_report(source, "failed", "It was erased by a fresh start.")
 
 
-def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[Item]:
+@dataclass
+class PassedOver:
+    """Names each file that is not taken, and counts those that may be footage."""
+
+    say: Callable[[str], None]
+    footage: int = 0
+
+    def __call__(self, source: Path, outcome: str, reason: str) -> None:
+        self.say(f"{printable(source)} is not taken. {reason}")
+        self.footage += outcome == Outcome.UNSUPPORTED
+
+
+def find(paths: Iterable[Path], passed_over: PassedOver) -> Iterator[Item]:
     for path in paths:
         errors: list[OSError] = []
         if not path.exists():
@@ -60,7 +72,7 @@ def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[
             item = Item(file, file.relative_to(path if path.is_dir() else path.parent))
             with suppress(OSError):  # which is reported when it is taken
                 if isinstance(kind := receiving.judge(file), NotTaken) and kind.outcome != Outcome.REFUSED:
-                    passed_over(f"{printable(file)} is not taken. {kind.reason}")
+                    passed_over(file, *kind)
                     continue
             yield item
         for error in errors:
@@ -69,9 +81,7 @@ def find(paths: Iterable[Path], passed_over: Callable[[str], None]) -> Iterator[
 
 
 class Batch:
-    def __init__(
-        self, offered: list[Item], area: Area, camera: str, passed_over: Callable[[str], None]
-    ) -> None:
+    def __init__(self, offered: list[Item], area: Area, camera: str, passed_over: PassedOver) -> None:
         self.offered, self._area, self._camera, self._passed_over = offered, area, camera, passed_over
         self.items: list[Item] = []  # in which a zip file's members take its place
         self._is_urgent, self._import_id = len(offered) <= FEW_FILES, f"command-{uuid.uuid4().hex}"
@@ -102,7 +112,7 @@ class Batch:
             elif arrival.outcome == Outcome.REFUSED:
                 yield replace(item, source=source, status="failed", reason=arrival.reason)
             else:
-                self._passed_over(f"{printable(source)} is not taken. {arrival.reason}")
+                self._passed_over(source, arrival.outcome, arrival.reason)
 
     def _follow(self, arrival: Arrival, clip: Clip) -> tuple[str, str]:
         """The item's own status and reason, if it has any."""

@@ -14,7 +14,7 @@ from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
 from wildlife_site.ops.processing import demo_footage
-from wildlife_site.ops.processing.batch import Batch, Item
+from wildlife_site.ops.processing.batch import Batch, Item, PassedOver
 from wildlife_site.ops.processing.reports import one_line
 
 # A park in London. A place gives surer names, and the report its dawn and dusk.
@@ -29,7 +29,7 @@ def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
         Area.objects.filter(pk=area.pk).update(**GARDEN)
         area.refresh_from_db()
     files = demo_footage.write(folder, area.zone)
-    batch = Batch([Item(file, file.relative_to(folder)) for file in files], area, "", say)
+    batch = Batch([Item(file, file.relative_to(folder)) for file in files], area, "", PassedOver(say))
     for item in batch.offered:
         batch.take(item)
     batch.wait(lambda share, waiting_for: check_services())

@@ -12,7 +12,7 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from clips.arguments import area_or_new
-from wildlife_site.ops.processing.batch import Batch, find
+from wildlife_site.ops.processing.batch import Batch, PassedOver, find
 from wildlife_site.ops.processing.reports import one_line
 from wildlife_site.ops.supervisor import startup, workers
 from wildlife_site.ops.supervisor.programs import PIPELINE, programs_for
@@ -33,11 +33,11 @@ class Command(BaseCommand):
     def handle(
         self, *args: Any, paths: list[Path], area: str | None, camera: str, as_json: bool, **options: Any
     ) -> None:
-        items = list(find(paths, self._note))
+        items = list(find(paths, passed_over := PassedOver(self._note)))
         if any(not item.status for item in items):
-            self._run(batch := Batch(items, area_or_new(area, self._note), camera, self._note))
+            self._run(batch := Batch(items, area_or_new(area, self._note), camera, passed_over))
             items = batch.items
-        elif not items:
+        elif not (items or passed_over.footage):
             self._note("No videos or photos were found.")
 
         reports = [item.report() for item in items]
@@ -49,6 +49,8 @@ class Command(BaseCommand):
             )
         if failures := sum(report["status"] == "failed" for report in reports):
             raise CommandError(f"{failures} of {len(reports)} failed.")
+        if passed_over.footage and not reports:
+            raise CommandError("None of the footage could be taken.")
 
     def _run(self, batch: Batch) -> None:
         startup.require_programs()
