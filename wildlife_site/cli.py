@@ -44,6 +44,7 @@ NEED_DATABASE = {
 }
 
 
+WORK_WITHOUT_MEDIA = {"up", "models", "createsuperuser", "changepassword"}
 SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -57,7 +58,7 @@ def main() -> None:
         home.switch_to_demo()
     try:
         if command != "help" and not {"-h", "--help"} & {command, *arguments}:
-            _prepare(migrate=command in NEED_DATABASE)
+            _prepare(command)
         execute_from_command_line(["wildlife", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         sys.exit(str(error))
@@ -69,18 +70,18 @@ def main() -> None:
         sys.exit(130)
 
 
-def _prepare(*, migrate: bool) -> None:
+def _prepare(command: str) -> None:
     try:
         home.create()
     except OSError as error:
         raise ImproperlyConfigured(f"The home {home.location()} cannot be used: {error.strerror}.") from error
-    if migrate:
+    if command in NEED_DATABASE:
         import django
 
         django.setup()
         from wildlife_site.ops.supervisor.startup import prepare_home
 
-        prepare_home()
+        prepare_home(may_lack_media=command in WORK_WITHOUT_MEDIA)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.text import slugify
 
+from clips import folders
 from clips.editing.tuning import Tuning
 from clips.models.languages import ENGLISH, LANGUAGES
 
@@ -77,6 +78,9 @@ class AreaManager(models.Manager["Area"]):
 
     def default(self) -> "Area":
         return self.order_by("pk").first() or self.get_or_create(name=self.FIRST_NAME)[0]
+
+    def inboxes(self, but: "Area | None" = None) -> folders.Folders:
+        return {f"the inbox of {area}": area.inbox_path for area in self.all() if area != but}
 
     def named(self, name: str) -> "Area | None":
         # SQLite folds the case of ASCII only.
@@ -232,13 +236,9 @@ class Area(models.Model):
         if any(path.is_file() for path in (self.inbox_path, *self.inbox_path.parents)):
             raise ValidationError({"inbox": "This is a file, not a folder."})
         # The watcher removes what it takes, so it must never be pointed at our own files or another inbox.
-        inbox = self.inbox_path.resolve()
-        taken = {"the media folder": settings.MEDIA_ROOT, "the filler folder": settings.FILLER_DIR}
-        taken |= {"the compilations folder": settings.COMPILATIONS_DIR}
-        taken |= {f"the inbox of {area}": area.inbox_path for area in Area.objects.exclude(pk=self.pk)}
-        for what, folder in taken.items():
-            if inbox.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(inbox):
-                raise ValidationError({"inbox": f"This overlaps {what}, {folder}."})
+        others = folders.ours() | Area.objects.inboxes(but=self)
+        if overlap := folders.overlap(self.inbox_path, others) or folders.danger_to(self.inbox_path):
+            raise ValidationError({"inbox": f"This overlaps {overlap}."})
 
     def _free_inbox(self) -> str:
         stem = f"inbox/{slugify(self.name, allow_unicode=True) or 'area'}"

@@ -1,6 +1,5 @@
 """Runs one slice of a stage under a lease, and records how it went."""
 
-import errno
 import logging
 import threading
 import time
@@ -31,6 +30,7 @@ from clips.models.stages import Priority
 from clips.pipeline import events, evidence, log_context
 from clips.pipeline.stage_list import EXTRAS
 from clips.publishing import withdrawal
+from clips.storage import faults
 from clips.storage.scratch import scratch_folder
 
 logger = logging.getLogger(__name__)
@@ -163,7 +163,7 @@ def _perform(stage_run: StageRun, stage: Callable[[Work], None]) -> Result:
         if not stage_run.checkpoint:
             stage_run.tuning = stage_run.tuning or stage_run.clip.area.tuning().model_dump(mode="json")
             Lease.on(stage_run).held.update(tuning=stage_run.tuning, started_at=timezone.now())
-        with scratch_folder() as scratch:
+        with faults.as_outages(), scratch_folder() as scratch:
             work = Work(stage_run, scratch)
             with leases.renewing(partial(_renew, work)):
                 stage(work)
@@ -258,8 +258,6 @@ def _renew(work: Work) -> None:
 
 
 def _outage(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full."
     return str(error) if isinstance(error, Outage | OperationalError | InterfaceError) else ""
 
 

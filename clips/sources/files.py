@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 
 from django.conf import settings
 
+from clips.folders import is_backup
 from clips.models.footage import SORT_NAME_LENGTH
 
 LITTER_FOLDERS = {
@@ -27,11 +28,8 @@ def files_under(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[P
     """In name order. A folder that cannot be read goes to `on_error`: it is not an empty one."""
     our_own = {settings.MEDIA_ROOT.resolve(), settings.COMPILATIONS_DIR.resolve()}
     for parent, subfolders, names in os.walk(folder, onerror=on_error):
-        subfolders[:] = sorted(
-            name
-            for name in subfolders
-            if not (_is_litter_folder(name) or Path(parent, name).resolve() in our_own)
-        )
+        paths = (Path(parent, name) for name in sorted(subfolders) if not _is_litter_folder(name))
+        subfolders[:] = [path.name for path in paths if not (path.resolve() in our_own or is_backup(path))]
         # A link to a folder is not followed. It is listed as a file, so that it is named as not taken.
         names += (name for name in subfolders if Path(parent, name).is_symlink())
         yield from (Path(parent, name) for name in sorted(names) if not LITTER_FILE.fullmatch(name))

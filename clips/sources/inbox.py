@@ -1,7 +1,8 @@
 """Watches the areas' inboxes. It polls, since network shares send no change events."""
 
-import errno
 import logging
+import stat
+import threading
 import time
 import uuid
 from collections.abc import Callable
@@ -13,11 +14,14 @@ from pathlib import Path
 import psutil
 from django.conf import settings
 
+from clips import folders
+from clips.coordination import loops
 from clips.errors import Outage, in_words
 from clips.models import Area, Arrival, Pause
 from clips.sources import intake, receiving, removal, set_aside
 from clips.sources.camera_folders import camera_for
 from clips.sources.files import files_under, printable
+from clips.storage import faults
 
 logger = logging.getLogger(__name__)
 
@@ -32,11 +36,31 @@ class WatchedFile:
     handled: bool = False
 
 
-class InboxWatcher:
-    """`folder`, if given, feeds the default area too, and its files are left in place."""
+class Inboxes:
+    """Gives each inbox a thread of its own, so that one that is slow, or hangs, holds up no other."""
 
-    def __init__(self, folder: Path | None = None, clock: Callable[[], float] = time.monotonic) -> None:
-        self._folder, self._clock = folder, clock
+    def __init__(self, given: Path | None = None) -> None:
+        self._given = given
+        self._stops: dict[int | None, threading.Event] = {}
+
+    def step(self) -> None:
+        wanted = {*Area.objects.values_list("pk", flat=True), *([None] if self._given else [])}
+        for area_id in self._stops.keys() - wanted:
+            self._stops.pop(area_id).set()
+        for area_id in wanted - self._stops.keys():
+            stop = self._stops[area_id] = threading.Event()
+            # A huge folder is looked at less often, rather than taking a core.
+            look = InboxWatcher(area_id, self._given).look
+            loops.in_background(look, settings.OFTEN_S, until=stop, share_of_core=0.1)
+
+
+class InboxWatcher:
+    """Watches one area's inbox, or with no area the `given` folder, whose files always stay in place."""
+
+    def __init__(
+        self, area_id: int | None, given: Path | None = None, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._area_id, self._given, self._clock = area_id, given, clock
         # Starts empty, so after a restart every file has to settle again.
         self._files: dict[Path, WatchedFile] = {}
         self._reported: set[tuple[str, str]] = set()
@@ -44,16 +68,18 @@ class InboxWatcher:
 
     def look(self) -> None:
         present: set[Path] = set()
-        for area in Area.objects.all():
+        if self._given and self._area_id is None:
+            present = self._look_in(self._given, Area.objects.default(), is_inbox=False)
+        elif area := Area.objects.filter(pk=self._area_id or 0).first():
             try:
-                present |= self._look_in_inbox(area)
-            except OSError as error:
+                present = self._look_in_inbox(area)
+            except (OSError, Outage) as error:
                 self._report(area.inbox_path, area, error)
-        if self._folder:
-            present |= self._look_in(self._folder, Area.objects.default(), is_inbox=False)
         self._files = {path: seen for path, seen in self._files.items() if path in present}
 
     def _look_in_inbox(self, area: Area) -> set[Path]:
+        if overlap := folders.danger_to(area.inbox_path):
+            raise Outage(f"It overlaps {overlap}, so nothing is taken from it.")
         # A missing folder outside the home may be a drive that is not mounted.
         if area.inbox_path.is_relative_to(settings.HOME):
             area.inbox_path.mkdir(parents=True, exist_ok=True)
@@ -72,7 +98,7 @@ class InboxWatcher:
             if not Area.objects.filter(pk=area.pk, inbox=area.inbox, inbox_paused=False).exists():
                 break
             if path.resolve() not in being_written:
-                must_stay = not is_inbox or bool(self._folder and path.resolve().is_relative_to(self._folder))
+                must_stay = not is_inbox or bool(self._given and path.resolve().is_relative_to(self._given))
                 self._take(path, area, folder, must_stay)
         return set(paths)
 
@@ -106,7 +132,7 @@ class InboxWatcher:
             pass
         except (OSError, Outage) as error:
             # Try again later, unless it is stored and only its removal has failed, for a lasting reason.
-            will_pass = isinstance(error, Outage) or error.errno in (errno.ENOSPC, errno.EDQUOT)
+            will_pass = isinstance(error, Outage) or error.errno in faults.FULL
             seen.handled = not will_pass and Arrival.objects.filter(signature=seen.signature).exists()
             seen.due_at = self._clock() + settings.INTAKE_RETRY_S
             self._report(path, area, error)
@@ -118,7 +144,7 @@ class InboxWatcher:
 
     def _report(self, path: Path, area: Area, error: Exception) -> None:
         reason = in_words(error)
-        moved_away = isinstance(error, FileNotFoundError) and path not in (area.inbox_path, self._folder)
+        moved_away = isinstance(error, FileNotFoundError) and path not in (area.inbox_path, self._given)
         if not moved_away and (printable(path), reason) not in self._reported:
             self._reported.add((printable(path), reason))
             logger.error("%s is left where it is: %s", printable(path), reason)
@@ -126,9 +152,15 @@ class InboxWatcher:
 
 
 def _open_for_writing() -> set[Path]:
-    """A copy that has stalled looks settled, and half of it would become a clip of its own."""
+    """A copy that has stalled looks settled, and half of it would become a clip of its own.
+
+    Only the links are read. psutil would look at each file too, and so wait for any share that hangs.
+    """
     paths = set()
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            paths |= {Path(file.path) for file in process.open_files() if getattr(file, "mode", "w") != "r"}
+    for process_id in psutil.pids():
+        with suppress(OSError):
+            for link in Path(f"/proc/{process_id}/fd").iterdir():
+                with suppress(OSError):
+                    if link.lstat().st_mode & stat.S_IWUSR:
+                        paths.add(link.readlink())
     return paths

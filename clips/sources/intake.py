@@ -27,7 +27,7 @@ from clips.pipeline import dispatch
 from clips.sources import file_times
 from clips.sources.file_times import FileTime
 from clips.sources.files import printable, sort_name
-from clips.storage import originals, root, space, store
+from clips.storage import faults, originals, root, space, store
 from clips.storage.backend import hash_of
 from clips.storage.writing import permission_to_write
 
@@ -67,7 +67,7 @@ def take(
     """
     arrival = arrival_of(source, camera.area, moved_as, import_id, zip_file)
     try:
-        with permission_to_write() as scratch:
+        with faults.as_outages(reads_other_drives=True), permission_to_write() as scratch:
             copy = source if moved_as else scratch / "original"
             status = _copy_in(source, copy, arrival, on_read)
             clip, photo = _describe(copy, arrival, camera, status, file_time or _file_time(source, copy))
@@ -80,10 +80,6 @@ def take(
     except BadFootage as error:
         arrival.outcome, arrival.reason, arrival.key = Arrival.Outcome.REFUSED, str(error), ""
         arrival.save()
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise Outage("The disk is full.") from error
-        raise
     return arrival
 
 
@@ -148,6 +144,7 @@ def _describe(
     return clip, None
 
 
+@faults.as_outages()
 def _store(copy: Path, arrival: Arrival) -> None:
     sha256, known_key = arrival.sha256, _known_and_spared(arrival.sha256)
     arrival.key = known_key or f"originals/{sha256[:2]}/{sha256}{_suffix(arrival.source)}"

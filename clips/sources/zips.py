@@ -17,7 +17,7 @@ from clips.sources import camera_folders, intake, kinds
 from clips.sources.file_times import FileTime
 from clips.sources.files import LITTER_FILE, is_litter
 from clips.sources.kinds import Kind, NotTaken
-from clips.storage import space
+from clips.storage import faults, space
 from clips.storage.backend import hash_of
 from clips.storage.scratch import scratch_folder
 
@@ -96,7 +96,7 @@ def _take_members(
     wrapper = _wrapper(set(sizes), zip_file)
     for member, name in members.items():
         space.require_room(member.file_size)
-        with scratch_folder() as scratch:
+        with faults.as_outages(reads_other_drives=True), scratch_folder() as scratch:
             file, known_as = scratch / "member", f"{zip_file.source}/{name}"
             left = _unpack(archive, member, file) if name in sizes else IN_A_BIN
             kind = left or kinds.judge(file, name, partial(_sibling_size, name, sizes))

@@ -1,6 +1,6 @@
 """Reads a broadcast copy, frame by frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice, repeat
 from typing import BinaryIO, NamedTuple
@@ -18,13 +18,22 @@ class Frame(NamedTuple):
     sound: np.ndarray
 
 
+def _opened(key: str) -> BinaryIO:
+    with store.local_copy(key) as path:
+        return path.open("rb")
+
+
 def read_frames(
-    picture_keys: Sequence[str], sound_key: str, profile: Profile, first: int = 0
+    picture_keys: Sequence[str],
+    sound_key: str,
+    profile: Profile,
+    first: int = 0,
+    open_file: Callable[[str], BinaryIO] = _opened,
 ) -> Iterator[Frame]:
     """All its files are opened at the start, so a copy that is remade while it is on air plays to its end."""
     step = profile.samples_per_frame
     with ExitStack() as stack:
-        sound, *parts = (stack.enter_context(_opened(key)) for key in (sound_key, *picture_keys))
+        sound, *parts = (stack.enter_context(open_file(key)) for key in (sound_key, *picture_keys))
         sounds = _sounds(sound, sound_key, first * step, step)
         while first and len(parts) > 1 and (count := count_pictures(parts[0])) <= first:
             parts, first = parts[1:], first - count
@@ -51,8 +60,3 @@ def read_part(
         frames, read_frames(picture_keys, sound_key, profile, frames.start), strict=False
     ):
         yield frame._replace(sound=frame.sound * fades[number]) if number in fades else frame
-
-
-def _opened(key: str) -> BinaryIO:
-    with store.local_copy(key) as path:
-        return path.open("rb")

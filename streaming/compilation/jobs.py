@@ -14,7 +14,7 @@ from clips.json_values import from_json, to_json
 from clips.media.runner import FfmpegError
 from clips.models import Pause
 from clips.pipeline.runner import MAX_ATTEMPTS
-from clips.storage import store
+from clips.storage import faults, store
 from streaming.compilation import service
 from streaming.compilation.orders import CannotCompile, Order
 from streaming.models import CompilationJob
@@ -82,7 +82,8 @@ def make_next() -> None:
             ordered = from_json(Order, job.order_json)
             # It may have been ordered on another machine.
             output = ordered.output and settings.COMPILATIONS_DIR / ordered.output.name
-            service.make_compilation(replace(ordered, output=output, job_number=job.pk), report)
+            with faults.as_outages(reads_other_drives=True):
+                service.make_compilation(replace(ordered, output=output, job_number=job.pk), report)
         except Cancelled:
             row.delete()
         except Outage as error:
@@ -107,6 +108,7 @@ def _storage_answers() -> bool:
     """If it does, the outage is a full disk, and making the compilation again would not help."""
     try:
         store.check()
+        faults.check_writable()
     except Outage:
         return False
     return True

@@ -1,14 +1,18 @@
 """The standby loop in the channel's profile: made once, and then held in memory."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
 
 from clips.errors import Outage
 from clips.media import broadcast
 from clips.media.broadcast import Profile
 from clips.media.pcm import Pcm
 from clips.media.probe import probe
-from clips.storage import store
+from clips.storage import faults, store
 from clips.storage.scratch import scratch_folder
 from streaming.broadcast.copies import even_sound
 from streaming.broadcast.frames import Frame, read_frames
@@ -40,8 +44,24 @@ def keys_of(channel: Channel) -> tuple[str, str]:
     return f"{stem}.mp4", f"{stem}.pcm"
 
 
-def load(channel: Channel) -> Standby:
-    """Slow the first time."""
+def load(channel: Channel, *, is_first: bool = False) -> Standby:
+    """Slow the first time. The channel cannot start without a loop, so the first one waits for no storage."""
+    try:
+        with faults.as_outages():
+            return _stored(channel)
+    except Outage:
+        if not is_first:
+            raise
+    with TemporaryDirectory(dir=settings.HOME / "run") as folder:
+        sound = _generated(channel, picture := Path(folder, "picture.mp4"))
+        levelling.add_bed(sound, Bed(), is_loop=True)
+        frames = read_frames(
+            [str(picture)], str(sound.path), channel.profile, open_file=partial(open, mode="rb")
+        )
+        return Standby(channel.profile, "", channel.look, broadcast.read_headers(picture), list(frames))
+
+
+def _stored(channel: Channel) -> Standby:
     profile, own_key, (picture_key, sound_key) = channel.profile, channel.standby_key, keys_of(channel)
     if not _is_current(picture_key, channel.headers):
         with scratch_folder() as scratch:

@@ -18,7 +18,8 @@ from tests.support.footage import stored_path
 class Inbox:
     def __init__(self, area, folder=None):
         self.now, self.path = 0, folder or area.inbox_path
-        self.watcher = InboxWatcher(folder, clock=lambda: self.now)
+        area_ids = [area.pk, None] if folder else [area.pk]
+        self.watchers = [InboxWatcher(pk, folder, clock=lambda: self.now) for pk in area_ids]
 
     def put(self, name, content=b"footage"):
         path = self.path / name
@@ -28,7 +29,8 @@ class Inbox:
 
     def look(self, after_s=0):
         self.now += after_s
-        self.watcher.look()
+        for watcher in self.watchers:
+            watcher.look()
 
     def settle(self):
         self.look()

@@ -15,7 +15,7 @@ from clips.sources.camera_folders import camera_for, name_in
 from clips.sources.inbox import InboxWatcher
 from tests.support.footage import ANIMAL, frames_of, patch, scene, write_video
 from tests.support.photos import painted, photo
-from wildlife_site.ops.processing.batch import Batch, find
+from wildlife_site.ops.processing.batch import Batch, PassedOver, find
 
 BLUR, CROP = (Mask.Kind.BLUR, Box(0, 0, 0.2, 0.2)), (Mask.Kind.CROP, Box(0, 0, 1, 0.9))
 
@@ -72,7 +72,7 @@ def test_a_card_names_all_that_it_leaves_and_says_not_to_format(area, card):
 
 def test_process_names_all_that_it_leaves(area, card):
     notes = []
-    assert (len(list(find([card], notes.append))), len(notes)) == (6, 10)
+    assert (len(list(find([card], PassedOver(notes.append)))), len(notes)) == (6, 10)
     assert f"{card}/notes.txt is not taken. It is not a video or a photo of a kind that can be read." in notes
 
 
@@ -131,7 +131,7 @@ def test_a_zip_file_leaves_its_inbox_only_if_all_of_it_is_stored(area, tmp_path)
         area.inbox_path / "more.zip", {"a.jpg": picture, "inner.zip": whole.read_bytes(), "a.csv": b"x"}
     )
     now = [0]
-    watcher = InboxWatcher(clock=lambda: now[0])
+    watcher = InboxWatcher(area.pk, clock=lambda: now[0])
     for now[0] in (0, 10, 20):
         watcher.look()
     assert sorted(Clip.objects.values_list("camera__name", "name")) == [
@@ -147,7 +147,7 @@ def test_process_reports_each_member_and_a_damaged_one_stops_no_other(area, tmp_
     members = {"1.jpg": b"a" * 50, "2.jpg": photo(tmp_path / "a.jpg", 0).read_bytes()}
     path = zipped(tmp_path / "a.zip", members, zipfile.ZIP_STORED)
     path.write_bytes(path.read_bytes().replace(b"a" * 50, b"b" * 50))
-    batch = Batch(list(find([path], print)), area, "", print)
+    batch = Batch(list(find([path], PassedOver(print))), area, "", PassedOver(print))
     batch.take(batch.offered[0])
     assert [
         (one["source"], one["status"], one["reason"]) for one in (item.report() for item in batch.items)
@@ -205,3 +205,12 @@ def test_masks_follow_a_picture_that_changes_its_shape(driver, area, tmp_path, s
             (image := patch(painted(size=size), ANIMAL, 0.5, 0.3))[top:bottom, left:right] = 255
             whole.write(write_video(tmp_path / "part.h264", [image] * 30).read_bytes())
     assert frames_of(driver.process(tmp_path / "a.h264")["video"], (320, 200)).min(axis=-1).max() < 235
+
+
+def test_process_fails_if_none_of_its_footage_can_be_taken(area, tmp_path):
+    (card := tmp_path / "card").mkdir()
+    (card / "notes.txt").write_text("No footage is no failure.")
+    call_command("process", card, stderr=io.StringIO())
+    (card / "IMG_0001.CR3").write_bytes(b"raw")
+    with pytest.raises(CommandError, match="None of the footage"):
+        call_command("process", card, stderr=io.StringIO())

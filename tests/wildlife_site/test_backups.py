@@ -2,10 +2,12 @@
 
 import shutil
 import zipfile
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
 from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
 from django.urls import reverse
 from django.utils import timezone
 
@@ -18,7 +20,7 @@ from clips.storage import store
 from tests.support.console import act, refused
 from tests.support.footage import ANIMAL, scene, stored_path
 from tests.support.home import Home
-from wildlife_site.ops.backups import backup_disk, backup_file, nightly, preserved_state
+from wildlife_site.ops.backups import backup_disk, backup_file, migrating, nightly, preserved_state
 from wildlife_site.ops.backups.backup_file import BackupError
 from wildlife_site.ops.disk import retention
 from wildlife_site.ops.models import BackupPlan, RetentionRule
@@ -48,7 +50,7 @@ def test_the_records_are_backed_up_each_night_and_a_few_are_kept(other_disk, mon
 
     for hours in range(1, 9):  # as when it fails, and is tried again
         monkeypatch.setattr(timezone, "now", lambda hours=hours: noon + timedelta(days=10, minutes=hours))
-        nightly.ask_for_one()
+        BackupPlan.change(made_at=None, tried_at=None)
         nightly.back_up_if_due()
     older, made = set(sorted(made)[-6:]), set(backup_file.own_folder().iterdir())
     assert older < made
@@ -56,6 +58,44 @@ def test_the_records_are_backed_up_each_night_and_a_few_are_kept(other_disk, mon
     monkeypatch.setattr(timezone, "now", lambda: noon - timedelta(days=400))  # the clock is set back
     nightly.back_up_if_due()
     assert len(set(backup_file.own_folder().iterdir()) - made) == 1
+
+
+def test_a_backup_that_was_asked_for_outlives_the_nightly_ones(other_disk, monkeypatch):
+    noon = timezone.now().replace(hour=12)
+    nightly.choose(is_nightly=True, folder=str(other_disk))
+    for minutes in (0, 1, *range(1440, 10 * 1440, 1440)):
+        monkeypatch.setattr(timezone, "now", lambda minutes=minutes: noon + timedelta(minutes=minutes))
+        if minutes == 1:
+            nightly.ask_for_one()
+        nightly.back_up_if_due()
+    for folder in (backup_file.own_folder(), other_disk / "wildlife-backup"):
+        assert (len(list(folder.glob("asked-for-*"))), len(list(folder.glob("*.zip")))) == (2, 9)
+
+
+def test_an_upgrade_that_keeps_being_interrupted_keeps_its_one_clean_backup(other_disk, monkeypatch):
+    def migrate_one_more(*arguments, **options):
+        MigrationRecorder(connection).record_applied("auth", f"step {len(tries)}")
+        if len(tries) < 7:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(migrating, "_one_at_a_time", nullcontext)  # which would close the connection
+    monkeypatch.setattr(migrating, "pending", lambda: ["a step"])
+    monkeypatch.setattr(migrating, "call_command", migrate_one_more)
+    monkeypatch.setattr(backup_file, "dated_path", lambda label, _: other_disk / f"{label}-{tries[-1]}.zip")
+    tries = []
+    while len(tries) < 6:
+        tries.append(f"20260101-00000{len(tries)}")
+        with pytest.raises(KeyboardInterrupt):
+            migrating.bring_up_to_date()
+    with pytest.raises(BackupError, match="unfinished"):
+        backup_file.take(other_disk / "by-hand.zip")
+    tries.append("20260101-000007")
+    migrating.bring_up_to_date()
+    backup_file.take(other_disk / "by-hand.zip")
+    assert sorted(path.name for path in other_disk.iterdir()) == [
+        "before-upgrade-20260101-000000.zip",
+        "by-hand.zip",
+    ]
 
 
 @pytest.mark.slow

@@ -71,7 +71,7 @@ def test_a_paused_stage_holds_its_work_and_then_drains(driver, operator, fox):
 
 def test_a_paused_inbox_is_left_alone(area, operator):
     path = scene(area.inbox_path / "a.mp4", 1)
-    watcher = InboxWatcher(clock=iter(range(0, 1000, 10)).__next__)
+    watcher = InboxWatcher(area.pk, clock=iter(range(0, 1000, 10)).__next__)
     act(operator, "pause_inbox", area.pk, paused="1")
     watcher.look()
     assert path.exists()

@@ -31,7 +31,7 @@ from wildlife_site.ops.backups import nightly
 from wildlife_site.ops.disk import audit, caches, fresh_start, pruning, retention
 from wildlife_site.ops.disk.clock_jumps import ClockWatch
 from wildlife_site.ops.monitoring import readiness, totals
-from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor import startup, workers
 
 Job = Callable[[], object]
 
@@ -48,6 +48,7 @@ def _jobs() -> list[tuple[Job, float]]:
         (recovery.start_reruns, often_s),
         (_ask_for_a_compilation, often_s),
         (fresh_start.carry_out, often_s),
+        (startup.compare_with_media_if_it_was_away, often_s),
         (totals.recount_if_stale, often_s),
         (partial(_back_up, clock), often_s),
         (first_release.check_some, 2 * often_s),

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 from django.conf import settings
 
+from clips import folders
 from clips.errors import Outage
 from clips.models import Area
 from clips.storage import root
@@ -55,8 +56,7 @@ def mounted() -> list[Mount]:
 
 
 def our_folders() -> list[Path]:
-    folders = [settings.HOME, settings.MEDIA_ROOT, settings.MODEL_CACHE, settings.MODELS_DIR]
-    return [*filter(None, folders), *(area.inbox_path for area in Area.objects.all())]
+    return [settings.HOME, *(folders.ours() | Area.objects.inboxes()).values()]
 
 
 def eject(mount: Mount) -> None:

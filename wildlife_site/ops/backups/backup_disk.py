@@ -2,26 +2,33 @@
 
 from pathlib import Path
 
-from django.conf import settings
-
+from clips import folders
 from clips.models import Area
 from clips.storage import store
 from wildlife_site.ops.backups import backup_file, media_copy
-from wildlife_site.ops.backups.backup_file import BackupError
+from wildlife_site.ops.backups.backup_file import ASKED_FOR, BackupError
+from wildlife_site.ops.models import BackupPlan
 
 # Ours is a folder inside the one that is chosen, so that we never tidy away the user's own files.
 FOLDER, MEDIA = "wildlife-backup", "media"
 # It holds the media's own marker. An unmounted drive lacks it, and another home's differs.
-MARKER = "backup-id"
+MARKER = folders.BACKUP_MARKER
+NAME = "the backup folder"
+
+
+def in_use() -> folders.Folders:
+    chosen = BackupPlan.current().folder
+    return {NAME: _ours_in(Path(chosen))} if chosen else {}
 
 
 def prepare(chosen: Path) -> None:
     """Raises BackupError for a folder that will not do."""
     if not (chosen.is_absolute() and chosen.is_dir()):
         raise BackupError(f"There is no folder {chosen}. Give its whole path, and mount its drive first.")
-    watched = [settings.MEDIA_ROOT, *(area.inbox_path for area in Area.objects.all())]
-    if any(_ours_in(chosen).resolve().is_relative_to(one.resolve()) for one in watched):
-        raise BackupError("A backup cannot be inside the media folder or an inbox. Choose another disk.")
+    others = folders.ours() | Area.objects.inboxes()
+    others.pop(NAME, None)
+    if overlap := folders.overlap(_ours_in(chosen), others):
+        raise BackupError(f"A backup cannot be inside or around {overlap}. Choose another disk.")
     try:
         (ours := _ours_in(chosen)).mkdir(mode=0o700, exist_ok=True)
         if not ((ours / MARKER).exists() and (ours / MEDIA).exists()):
@@ -31,12 +38,15 @@ def prepare(chosen: Path) -> None:
     _require_ours(chosen)
 
 
-def back_up(chosen: Path) -> tuple[Path, int]:
+def back_up(chosen: Path, *, is_nightly: bool = False) -> tuple[Path, int]:
     """Returns the backup of the records, and how many files of media were copied."""
     ours = _require_ours(chosen)
     # The long copy comes first, and a short one after, so that the records and the media match.
     first = media_copy.copy_out(ours / MEDIA)
-    made = backup_file.take_daily("wildlife", _require_ours(chosen))  # its drive may have gone meanwhile
+    _require_ours(chosen)  # its drive may have gone meanwhile
+    made = (
+        backup_file.take_daily("wildlife", ours) if is_nightly else backup_file.take_latest(ASKED_FOR, ours)
+    )
     second = media_copy.copy_out(ours / MEDIA)
     _require_ours(chosen)
     media_copy.remove_outdated(ours / MEDIA)

@@ -19,10 +19,12 @@ from django.utils import timezone
 from clips.storage import root
 from clips.storage.backend import flush
 from wildlife_site import home
+from wildlife_site.ops.backups import upgrade_marker
 
 DUMPS = {"sqlite": "wildlife.sqlite3", "postgresql": "database.pgdump"}
 SETTINGS_FILES = (".env", "secret-key")
-AUTOMATIC_KEPT, DAYS_KEPT = 5, 7
+LATEST_KEPT, DAYS_KEPT = 5, 7
+ASKED_FOR = "asked-for"  # the label of a backup that an operator made, which no nightly one replaces
 ANY_STAMP = "????????-??????"
 DRAFTS = ".backing-up-"
 LIBPQ_VARIABLES = {
@@ -38,6 +40,10 @@ class BackupError(Exception):
     """The message is for the user."""
 
 
+class HalfMigrated(BackupError):
+    pass
+
+
 def own_folder() -> Path:
     return settings.HOME / "backups"
 
@@ -48,6 +54,11 @@ def dated_path(label: str, folder: Path | None = None) -> Path:
 
 def take(output: Path) -> Path:
     """It is consistent while the services run. Only its owner can read it, as it holds keys."""
+    if upgrade_marker.is_half_migrated():
+        raise HalfMigrated(
+            "An upgrade of the database is unfinished, so it cannot be backed up. `wildlife up` finishes it. "
+            f"The backup from before the upgrade is in {own_folder()}."
+        )
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=DRAFTS) as folder:
         dump, partial = Path(folder, DUMPS[connection.vendor]), Path(folder, "backup.zip")
@@ -66,9 +77,10 @@ def take(output: Path) -> Path:
     return output
 
 
-def take_before(what: str) -> Path:
-    made = take(dated_path(f"before-{what}"))
-    for older in _earlier_than(made)[: 1 - AUTOMATIC_KEPT]:
+def take_latest(label: str, folder: Path | None = None) -> Path:
+    """Keeps the latest few with this label, however old they are."""
+    made = take(dated_path(label, folder))
+    for older in _earlier_than(made)[: 1 - LATEST_KEPT]:
         older.unlink()
     return made
 

@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from wildlife_site.ops.backups import backup_file
+from wildlife_site.ops.backups import backup_file, upgrade_marker
 
 MIGRATION_LOCK_ID = 0x77696C65  # any number that no other advisory lock has
 
@@ -34,11 +34,15 @@ def pending() -> list[Any]:
 
 def bring_up_to_date() -> None:
     with _one_at_a_time():
-        if not pending():
+        is_carrying_on = upgrade_marker.is_half_migrated()
+        if not (pending() or is_carrying_on):
             return
-        if "clips_clip" in connection.introspection.table_names():
-            print(f"Backed up to {backup_file.take_before('upgrade')} before migrating.", file=sys.stderr)
-        call_command("migrate", verbosity=0, interactive=False)
+        if "clips_clip" in connection.introspection.table_names() and not is_carrying_on:
+            print(
+                f"Backed up to {backup_file.take_latest('before-upgrade')} before migrating.", file=sys.stderr
+            )
+        with upgrade_marker.upgrading():
+            call_command("migrate", verbosity=0, interactive=False)
 
 
 @contextmanager

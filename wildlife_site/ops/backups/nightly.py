@@ -44,9 +44,12 @@ def back_up_if_due() -> None:
         began = timezone.now()
         BackupPlan.change(is_asked_for=False, tried_at=began, unfinished_since=plan.unfinished_since or began)
         try:
-            backup_file.take_daily("nightly")
+            if plan.is_asked_for:
+                backup_file.take_latest(backup_file.ASKED_FOR)
+            else:
+                backup_file.take_daily("nightly")
             if plan.folder:
-                backup_disk.back_up(Path(plan.folder))
+                backup_disk.back_up(Path(plan.folder), is_nightly=not plan.is_asked_for)
         except (BackupError, Outage, OSError) as error:
             BackupPlan.change(error=in_words(error), unfinished_since=None)
         else:

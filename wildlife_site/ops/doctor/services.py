@@ -9,8 +9,7 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from clips.errors import Outage
-from clips.storage import root, store
-from clips.storage.scratch import scratch_folder
+from clips.storage import faults, root, store
 from wildlife_site.ops.backups import media_check, migrating
 from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
 from wildlife_site.ops.monitoring import health
@@ -48,9 +47,8 @@ def disk() -> Iterator[Finding]:
     if migrating.pending():
         return
     try:
-        with scratch_folder():
-            pass
-    except (Outage, OSError) as error:
+        faults.check_writable()
+    except Outage as error:
         yield fault(str(error), f"Mount the drive, and let this user write to {settings.MEDIA_ROOT}.")
         return
     yield ok(f"{settings.MEDIA_ROOT} can be written to.")

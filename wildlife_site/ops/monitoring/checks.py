@@ -10,12 +10,13 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from redis import RedisError
 
+from clips import folders
 from clips.errors import Outage
-from clips.models import Card, CardImport, Event, Feed, Pause, StageRun, StageTotal
+from clips.models import Area, Card, CardImport, Event, Feed, Pause, StageRun, StageTotal
 from clips.models.stages import Stage
 from clips.pipeline.stage_list import queue_of
 from clips.sizes import in_units
-from clips.storage import space, store
+from clips.storage import faults, space, store
 from streaming.models import Channel, Destination
 from streaming.programme import destination_status
 from wildlife_site.ops.backups import nightly
@@ -158,14 +159,27 @@ def disk(*, asks_the_bucket: bool) -> Iterator[Condition]:
     try:
         if asks_the_bucket:
             store.check()
+        faults.check_writable()
         measured = space.measure()
     except Outage as error:
         yield storage(State.TROUBLE, trouble_text=str(error), remedy=remedy)
         yield from (Condition(Kind.DISK, name, State.UNKNOWN, "", "") for name in ("low", "filling"))
         return
     is_known = asks_the_bucket or not settings.STORAGE
-    yield storage(State.WELL if is_known else State.UNKNOWN, trouble_text="", remedy=remedy)
+    # A drive can fail for one file or folder, and still take a new file elsewhere.
+    waiting = StageRun.objects.unfinished().filter(error__startswith=faults.DRIVE_FAULT)
+    fault = waiting.values_list("error", flat=True).first() or ""
+    state = State.TROUBLE if fault else State.WELL if is_known else State.UNKNOWN
+    yield storage(state, trouble_text=fault, remedy=remedy)
     yield from _room_on(measured)
+
+
+def inboxes() -> Iterator[Condition]:
+    for area in Area.objects.all():
+        if overlap := folders.danger_to(area.inbox_path, follow_links=False):
+            text = f"The inbox of {area} overlaps {overlap}, so nothing is taken from it."
+            remedy = "Choose another inbox", reverse("admin:clips_area_change", args=[area.pk])
+            yield Condition(Kind.DISK, f"inbox_{area.pk}", State.TROUBLE, "", text, *remedy)
 
 
 def _room_on(disk: space.Space) -> Iterator[Condition]:

@@ -35,6 +35,7 @@ def assess(*, asks_the_bucket: bool = False) -> Health:
     found = [
         *checks.work(),
         *checks.disk(asks_the_bucket=asks_the_bucket),
+        *checks.inboxes(),
         *checks.channel(),
         *youtube_checks.connection(),
         *checks.cameras(),

@@ -15,10 +15,11 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError
 from django.db import OperationalError, connection
 
-from clips.errors import ModelUnavailable, Outage
+from clips.errors import ModelUnavailable, Outage, in_words
 from clips.inference import choice
 from wildlife_site import home
 from wildlife_site.ops.backups import backup_file, media_check, migrating, restored_media
+from wildlife_site.ops.models import MediaStorage
 from wildlife_site.ops.supervisor.programs import WILDLIFE, Role, models_for
 from wildlife_site.web.access import active_superusers
 
@@ -31,20 +32,39 @@ def command_line(arguments: str) -> str:
     return f"WILDLIFE_HOME={shlex.quote(str(settings.HOME))} {program} {arguments}"
 
 
-def prepare_home() -> None:
+def prepare_home(*, may_lack_media: bool = False) -> None:
+    """With `may_lack_media`, storage that is away stops nothing. Housekeeping checks it when it is back."""
     try:
         media_check.refuse_a_lost_database()
         migrating.bring_up_to_date()
-        media_check.require_our_storage()
-        if pulled := restored_media.compare_if_due() or media_check.catch_up_with_storage():
-            print(
-                f"The database is older than the media. Clips pulled to be safe: {pulled}.", file=sys.stderr
-            )
         settings.FILLER_DIR.mkdir(exist_ok=True)
+        try:
+            _compare_with_media()
+        except (Outage, OSError) as error:
+            if not (may_lack_media and MediaStorage.objects.filter(is_just_restored=False).exists()):
+                raise
+            print(f"{in_words(error)} New footage waits until it is back.", file=sys.stderr)
+            _waiting_for_media().touch()
     except OperationalError as error:
         raise ImproperlyConfigured(f"The database cannot be used: {error}") from error
     except (Outage, OSError, backup_file.BackupError) as error:
         raise ImproperlyConfigured(error) from error
+
+
+def compare_with_media_if_it_was_away() -> None:
+    if _waiting_for_media().exists():
+        _compare_with_media()
+
+
+def _compare_with_media() -> None:
+    media_check.require_our_storage()
+    if pulled := restored_media.compare_if_due() or media_check.catch_up_with_storage():
+        print(f"The database is older than the media. Clips pulled to be safe: {pulled}.", file=sys.stderr)
+    _waiting_for_media().unlink(missing_ok=True)
+
+
+def _waiting_for_media() -> Path:
+    return settings.HOME / "run" / "waiting-for-media"
 
 
 def require_a_sound_database() -> None:

@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 
+from clips import folders
 from clips.arguments import area_or_new
 from clips.errors import Outage, in_words
 from clips.models import Arrival, CardImport
@@ -73,9 +74,10 @@ def _check(folder: Path) -> None:
         raise CommandError(f"{printable(folder)} is where drives are mounted. Give one card's own folder.")
     if not any(folder.iterdir()) and not folder.is_mount():
         raise CommandError(f"{printable(folder)} has nothing in it at all. Is the card mounted?")
-    for own in (settings.HOME, settings.MEDIA_ROOT.resolve(), settings.COMPILATIONS_DIR.resolve()):
-        if folder.is_relative_to(own) or own.is_relative_to(folder):
-            raise CommandError(f"{printable(folder)} is no card: it overlaps our own folder {own}.")
+    if own := folders.overlap(
+        folder, {"our own folder": settings.HOME} | folders.ours()
+    ) or folders.danger_to(folder):
+        raise CommandError(f"{printable(folder)} is no card: it overlaps {own}.")
 
 
 def _mount_of(folder: Path) -> mounts.Mount:

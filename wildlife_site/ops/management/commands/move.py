@@ -45,7 +45,7 @@ class Command(BaseCommand):
                 _require_redis(redis_url)
                 moving.connect(target)
                 marker = bucket.create()
-                backup_file.take_before("move")
+                backup_file.take_latest("before-move")
                 progress = partial(track, description="Copying", console=Console(stderr=True), transient=True)
                 files, size = moving.copy_files(bucket, progress)
                 rows = moving.copy_rows(marker)

@@ -111,7 +111,9 @@ class Command(BaseCommand):
         try:
             if "clips_clip" not in connection.introspection.table_names():
                 return None
-            self.stdout.write(f"What was there is in {backup_file.take_before('restore')}.")
+            self.stdout.write(f"What was there is in {backup_file.take_latest('before-restore')}.")
+        except backup_file.HalfMigrated:
+            pass  # the backup from before its upgrade holds all that it does
         except (DatabaseError, backup_file.BackupError):
             if connection.vendor != "sqlite":
                 raise

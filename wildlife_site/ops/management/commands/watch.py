@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand
 
 from clips.coordination import loops
 from clips.sources.cards.watcher import CardWatcher
-from clips.sources.inbox import InboxWatcher
+from clips.sources.inbox import Inboxes
 from clips.sources.live.supervision import REPORT_S, CameraSupervisor
 from wildlife_site.ops.supervisor import workers
 
@@ -23,8 +23,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, folder: Path | None, **options: Any) -> None:
         # A thread each, so that a hung share or card holds up nothing else.
-        # A huge folder is looked at less often, rather than taking a core.
-        loops.in_background(InboxWatcher(folder).look, settings.OFTEN_S, share_of_core=0.1)
+        loops.in_background(Inboxes(folder).step, settings.OFTEN_S)
         if not settings.DEMO:
             loops.in_background(CardWatcher([folder] if folder else []).look, settings.OFTEN_S)
         cameras = CameraSupervisor()
