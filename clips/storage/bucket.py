@@ -5,7 +5,8 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -141,8 +142,7 @@ class Bucket:
         """In a versioned bucket, deleting a key only hides it, so each version is deleted too."""
         place = self._at(key)
         with _outages():
-            # Versions are asked for only if the answer shows that there are any, as some servers have none.
-            if not {"DeleteMarker", "VersionId"} & self._s3.delete_object(**place).keys():
+            if not (self._s3.delete_object(**place).get("DeleteMarker") or self._has_versions):
                 return
             paginator = self._s3.get_paginator("list_object_versions")
             pages = list(paginator.paginate(Bucket=place["Bucket"], Prefix=place["Key"]))
@@ -153,6 +153,12 @@ class Bucket:
                         self._s3.delete_object(
                             Bucket=place["Bucket"], Key=version["Key"], VersionId=version["VersionId"]
                         )
+
+    @cached_property
+    def _has_versions(self) -> bool:
+        with suppress(ClientError):  # some servers know nothing of versions, and some keys may not ask
+            return "Status" in self._s3.get_bucket_versioning(Bucket=self._address.bucket)
+        return False
 
     def _at(self, key: str) -> dict[str, str]:
         return {"Bucket": self._address.bucket, "Key": self._address.prefix + key}
