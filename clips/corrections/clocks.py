@@ -10,7 +10,7 @@ from django.utils import timezone
 from clips.media.recording_time import TimeSource
 from clips.models import Arrival, Camera, Clip
 from clips.models.areas import LARGEST_OFFSET
-from clips.models.footage import ClipQuerySet, TimeDoubt
+from clips.models.footage import WRONG_DATE, ClipQuerySet, TimeDoubt
 
 # Clips whose import was not recorded count as one import if they arrived this close together.
 ONE_IMPORT = timedelta(hours=1)
@@ -48,35 +48,41 @@ def correct(
             "The clip that is shown must be among those to correct. A live camera's cannot be."
         )
     shown = clip.local_time.replace(tzinfo=None, microsecond=0)
-    offset = clip.clock_offset + (true_time.replace(tzinfo=None) - shown)
+    offset, right_at = clip.clock_offset + (true_time.replace(tzinfo=None) - shown), None
+    # A clock with the wrong date cannot change for summer time on the right night, so it runs on steadily.
+    if abs(offset) > WRONG_DATE or clip.clock_right_at:
+        right_at = true_time.replace(tzinfo=clip.area.zone).astimezone(UTC)
+        offset = right_at - clip.on_a_steady_clock(right_at).replace(microsecond=0)
     if abs(offset) > LARGEST_OFFSET:
         raise ValidationError("That is more than a century from the camera's own time. Check the year.")
-    count, latest = _set_offset(clips, offset, is_confirmed=True)
+    count, latest = _set_offset(clips, offset, right_at, is_confirmed=True)
     if latest > timezone.now() and not allow_future:
         raise ValidationError(
             f"That puts a clip in the future, on {latest.astimezone(clip.area.zone):%d %B %Y at %H:%M}. "
             "Check the date, and which clips it covers. If it is right, tick the box that allows it."
         )
     if from_now_on:
-        Camera.objects.filter(pk=clip.camera_id).update(clock_offset=offset)
+        Camera.objects.filter(pk=clip.camera_id).update(clock_offset=offset, clock_right_at=right_at)
     return count
 
 
 @transaction.atomic
 def remove_correction(clips: ClipQuerySet) -> int:
-    return _set_offset(clips, timedelta(), is_confirmed=False)[0]
+    return _set_offset(clips, timedelta(), None, is_confirmed=False)[0]
 
 
 def stop_correcting_new_footage(camera: Camera) -> None:
     """For when its clock has been set right."""
-    Camera.objects.filter(pk=camera.pk).update(clock_offset=timedelta())
+    Camera.objects.filter(pk=camera.pk).update(clock_offset=timedelta(), clock_right_at=None)
 
 
-def _set_offset(clips: ClipQuerySet, offset: timedelta, *, is_confirmed: bool) -> tuple[int, datetime]:
+def _set_offset(
+    clips: ClipQuerySet, offset: timedelta, right_at: datetime | None, *, is_confirmed: bool
+) -> tuple[int, datetime]:
     """How many, and the latest of their new times."""
     count, latest = 0, datetime.min.replace(tzinfo=UTC)
     for batch in clips.in_batches():
-        count += batch.update(clock_offset=offset, is_time_confirmed=is_confirmed)
+        count += batch.update(clock_offset=offset, clock_right_at=right_at, is_time_confirmed=is_confirmed)
         batch.retime()
         latest = max(latest, batch.aggregate(last=Max("recorded_at"))["last"])
     return count, latest

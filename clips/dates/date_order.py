@@ -1,10 +1,12 @@
-"""Decides whether a printed date such as 05/06/2016 is in May or in June."""
+"""Decides whether a date such as 05/06/2016 is in May or in June."""
 
 import re
 from datetime import datetime, timedelta
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
+
+from django.db.models import Q
 
 from clips.detection import adjoining_files, adjoining_people
 from clips.media.printed_time import DateOrder, readings
@@ -42,7 +44,8 @@ def settle(clip: Clip) -> None:
     if clip.date_order and others.filter(date_order=clip.date_order).exists():
         return
     unproven = clip.camera.clips.filter(
-        time_source=TimeSource.STRIP,
+        ~Q(printed_time=""),
+        time_source__in=[TimeSource.STRIP, TimeSource.NAME],
         date_order="",
         time_doubt__in=["", TimeDoubt.DAY_OR_MONTH],
         is_time_confirmed=False,
@@ -82,7 +85,9 @@ def _hints(clip: Clip) -> list[datetime]:
     """Wall times that are likely to be near the true one."""
     neighbours = adjoining_files.in_name_order(clip)
     known = [
-        one.uncorrected_at for one in neighbours if one.time_source in (TimeSource.METADATA, TimeSource.NAME)
+        other.uncorrected_at
+        for other in neighbours
+        if other.time_source in (TimeSource.METADATA, TimeSource.NAME) and not other.printed_time
     ]
     known.append(None if clip.time_doubt == TimeDoubt.COPIED else clip.file_time)
     return [at.astimezone(clip.area.zone).replace(tzinfo=None) for at in known if at]

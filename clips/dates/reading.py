@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clips.dates import date_order, unset_clocks
+from clips.dates import date_order, summer_time, unset_clocks
 from clips.detection import adjoining_files
 from clips.inference.backends import printed_text
 from clips.media import named_time, printed_time, recording_time, stills
@@ -35,6 +35,11 @@ def take_from_camera(clip: Clip, path: str, created: str, video: MediaInfo | Non
     # A time that may be a serial number waits until the picture can be read too.
     if found and (video or found[1] != TimeSource.NAME or named_time.is_spelled_out(path)):
         _use(clip, *found)
+    elif not found and video and (text := named_time.with_year_last(path)):
+        moment, order, is_sure = date_order.choose(text, clip)
+        clip.printed_time, clip.date_order = text, order
+        _use(clip, moment, TimeSource.NAME)
+        clip.time_doubt = clip.time_doubt or ("" if is_sure else TimeDoubt.DAY_OR_MONTH)
 
 
 def read(clip: Clip, original: Path, media: MediaInfo) -> None:
@@ -56,9 +61,10 @@ def compare_with_its_cameras_other_files(clip: Clip) -> None:
                 pk__in=[one.pk for one in (clip, *copies)], time_source=TimeSource.FILE
             )
             ours.doubt(TimeDoubt.COPIED)
-    elif clip.time_source == TimeSource.STRIP:
+    elif clip.printed_time:
         date_order.settle(clip)
     unset_clocks.mark_those_that_ran_on(clip)
+    summer_time.note_if_ignored(clip)
 
 
 def _take_from_picture(clip: Clip, picture: np.ndarray) -> None:

@@ -35,6 +35,7 @@ def burst_for(lone: Clip, photo: Photo) -> Clip | None:
         photos_json__isnull=False,
         original_deleted_at=None,
         moved_from=None,
+        superseded_by=None,
     )
     # Only the nearest, as a clock that has stopped gives a whole card one time.
     before = nearby.filter(uncorrected_at__lte=lone.uncorrected_at).order_by("-uncorrected_at", "-pk")
@@ -64,7 +65,9 @@ def join(burst: Clip, lone: Clip, photo: Photo, *, urgent: bool) -> None:
 
 def merge_into_its_burst(lone: Clip, *, urgent: bool) -> bool:
     """For a photo whose time has only now been read. If it belongs to a burst, its own clip is deleted."""
-    is_untouched = not (lone.revision or lone.pulled_at or lone.locked_at or lone.moved_from_id)
+    is_untouched = not (
+        lone.revision or lone.pulled_at or lone.locked_at or lone.moved_from_id or lone.decisions.exists()
+    )
     photo, *more = lone.photo_files.all()
     if more or not (is_untouched and (burst := burst_for(lone, photo))):
         return False
@@ -72,6 +75,7 @@ def merge_into_its_burst(lone: Clip, *, urgent: bool) -> bool:
     lone.arrivals.update(clip=burst)
     photo.clip = burst
     photo.save()
+    Clip.objects.filter(superseded_by=lone).update(superseded_by=burst)
     lone.as_queryset().delete()
     join(burst, lone, photo, urgent=urgent)
     return True
@@ -82,6 +86,8 @@ def _may_join(burst: Clip, lone: Clip, photo: Photo, gap_s: float) -> bool:
     if not (burst.is_burst and times and len(times) < MOST_IN_A_BURST):
         return False
     if not -gap_s <= offset_s <= times.taken_s[-1] + gap_s or burst.time_doubt == TimeDoubt.COPIED:
+        return False
+    if burst.serial and lone.serial and burst.serial != lone.serial:
         return False
     last = burst.photo_files.last()
     assert last
@@ -100,9 +106,7 @@ def _are_numbered_in_turn(one: Photo, other: Photo) -> bool:
 
 
 def _offset_s(burst: Clip, lone: Clip) -> float:
-    assert burst.uncorrected_at
-    assert lone.uncorrected_at
-    return round(lone.uncorrected_at.timestamp() - burst.uncorrected_at.timestamp(), 3)
+    return round(lone.seconds_after(burst), 3)
 
 
 def _measure(burst: Clip) -> None:

@@ -22,6 +22,7 @@ def pair(clip: Clip, tuning: Tuning) -> None:
         filmed_s__isnull=False,
         triggered_by=None,
         triggered=None,
+        superseded_by=None,
     ).exclude(time_doubt=TimeDoubt.COPIED)
     for other in nearby.order_by("uncorrected_at").defer("edit_list_json", "media_json"):
         burst, video = (clip, other) if clip.is_burst else (other, clip)
@@ -32,8 +33,6 @@ def pair(clip: Clip, tuning: Tuning) -> None:
 
 
 def _follows(video: Clip, burst: Clip, tuning: Tuning) -> bool:
-    assert video.uncorrected_at
-    assert burst.uncorrected_at
-    after_s = video.uncorrected_at.timestamp() - burst.uncorrected_at.timestamp()
+    after_s = video.seconds_after(burst)
     latest_s = (burst.filmed_s or 0) + tuning.burst_gap_s + burst.time_error_s
     return -EARLY_S - video.time_error_s <= after_s <= latest_s

@@ -6,7 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import PurePath
 
-# Year first only: 01-02-2026 could be either month.
+from clips.media import printed_time
+
 DATE = r"(?<!\d) (?P<year>(?:19|20)\d\d) [-_. /y]? (?P<month>\d\d) [-_. /m]? (?P<day>\d\d)"
 IN_THE_NAME = re.compile(
     rf"""{DATE} (?:(?P<iso>t) | [-_. t]{{0,3}} | \ at\ )
@@ -14,6 +15,13 @@ IN_THE_NAME = re.compile(
         [-_.:h ]? (?P<minute>\d\d) [-_.:m ]? (?P<second>\d\d) (?:\.?\d{{3}})? (?!\d)
         (?:\W?(?P<half>[ap])m(?![a-z]))?
         (?(iso) (?P<zone>z(?![a-z]) | [+-](?:0\d|1[0-4])[-_:]?(?:00|30|45)(?!\d))? )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# 06132026123005, or 6-13-2026, 12.30.05pm. Either the day or the month may come first.
+YEAR_LAST = re.compile(
+    r"""(?<!\d) (?: (\d\d) (\d\d) | (\d\d?) [-_.] (\d\d?) [-_.] ) (?P<year>20\d\d) (?:[-_., t]{0,3} | \ at\ )
+        (?P<hour>\d\d | \d(?=[-_.:h])) [-_.:h ]? (?P<minute>\d\d) [-_.:m ]? (?P<second>\d\d)
+        (?:\.?\d{3})? (?!\d) (?:\W?(?P<half>[ap])m(?![a-z]))?""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Frigate's: 2026-06-01/17/feeder/30.05.mp4, in UTC.
@@ -45,6 +53,17 @@ def from_path(path: str) -> datetime | None:
     return None if SENT_OR_SAVED.match(name) else next(_times_in(path, name), None)
 
 
+def with_year_last(path: str) -> str:
+    """Such a time in the name, written as `printed_time` writes one, since its order is settled likewise."""
+    name = PurePath(path).name
+    for match in () if SENT_OR_SAVED.match(name) else YEAR_LAST.finditer(name):
+        first, second = filter(None, match.groups()[:4])
+        text = f"{first}/{second}/{match['year']} {_hour(match):02}:{match['minute']}:{match['second']}"
+        if printed_time.readings(text):
+            return text
+    return ""
+
+
 def is_spelled_out(path: str) -> bool:
     """Otherwise what passes for its time may only be a serial number."""
     return bool(IN_THE_NAME.search(name := PurePath(path).name) or not re.search(r"\d{6}", name))
@@ -65,13 +84,18 @@ def _times_in(path: str, name: str) -> Iterator[datetime]:
 
 def _moment(match: re.Match[str], zone: tzinfo | None) -> Iterator[datetime]:
     parts = match.groupdict()
-    year, month, day, hour, minute, second = (
-        int(parts[name] or 0) for name in ("year", "month", "day", "hour", "minute", "second")
+    year, month, day, minute, second = (
+        int(parts[name] or 0) for name in ("year", "month", "day", "minute", "second")
     )
-    if half := parts.get("half"):
-        hour = hour % 12 + 12 * (half.lower() == "p")
     with suppress(ValueError):
-        yield datetime(year, month, day, hour, minute, second, tzinfo=zone)
+        yield datetime(year, month, day, _hour(match), minute, second, tzinfo=zone)
+
+
+def _hour(match: re.Match[str]) -> int:
+    hour, half = int(match["hour"]), match.groupdict().get("half")
+    if half:
+        return hour % 12 + 12 * (half.lower() == "p")
+    return 0 if hour == 24 else hour  # as some cameras write the hour after midnight
 
 
 def _zone(text: str | None) -> tzinfo | None:

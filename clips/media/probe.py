@@ -109,7 +109,7 @@ def of_photos(sizes: Sequence[tuple[int, int]], times: PhotoTimes, created: str 
 
 def probe(path: Path) -> MediaInfo:
     if photos.is_photo(path):
-        return of_photos([photos.upright_size(path)], PhotoTimes((0,)), photos.created(path))
+        return of_photos([photos.check(path).upright_size], PhotoTimes((0,)), photos.exif_of(path).created)
     return _probe_video(path)
 
 

@@ -1,9 +1,9 @@
 from clips.models.areas import Area, Camera, SiteTuning
 from clips.models.arrivals import Arrival
-from clips.models.camera_history import CameraPeriod, FormerName
+from clips.models.camera_history import CameraPeriod, FormerName, FormerPlace
 from clips.models.cards import Card, CardImport, CardSettings
 from clips.models.chosen import ChosenModel
-from clips.models.decisions import Decision
+from clips.models.decisions import Decision, UnsavedSafeguard
 from clips.models.disk import DiskSettings, SpaceReading
 from clips.models.events import Event
 from clips.models.feeds import Discard, Feed, MotionFrame
@@ -31,6 +31,7 @@ __all__ = [
     "Evidence",
     "Feed",
     "FormerName",
+    "FormerPlace",
     "JobLease",
     "Mask",
     "MotionFrame",
@@ -42,4 +43,5 @@ __all__ = [
     "SpaceReading",
     "StageRun",
     "StageTotal",
+    "UnsavedSafeguard",
 ]

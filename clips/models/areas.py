@@ -2,9 +2,10 @@ import os
 import re
 import unicodedata
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 import pydantic
@@ -246,12 +247,30 @@ class Area(models.Model):
         return next(name for name in names if not Area.objects.exclude(pk=self.pk).filter(inbox=name))
 
 
+class Position(NamedTuple):
+    """Where a camera stood between two moves."""
+
+    number: int  # how many moves came before
+    place: tuple[float, float] | None
+    is_its_areas: bool
+
+    @property
+    def suffix(self) -> str:
+        """Tells it from the camera's other positions, in an id."""
+        return f"-place-{self.number + 1}" if self.number else ""
+
+
 class CameraManager(models.Manager["Camera"]):
     def get_queryset(self) -> models.QuerySet["Camera"]:
         return super().get_queryset().filter(area__is_standby=False)
 
 
 class Camera(models.Model):
+    class Standing(models.TextChoices):
+        UNSEEN = "unseen", "None of its footage has been examined"
+        IN_DOUBT = "in_doubt", "Its footage is held until an operator says which camera it is"
+        KNOWN = "known"
+
     DEFAULT_NAME = "Camera"
 
     area = models.ForeignKey(Area, models.CASCADE, related_name="cameras")
@@ -264,6 +283,10 @@ class Camera(models.Model):
         validators=[MinValueValidator(-LARGEST_OFFSET), MaxValueValidator(LARGEST_OFFSET)],
         help_text="Given to each new clip, while the camera's clock is known to be wrong.",
     )
+    clock_right_at = models.DateTimeField(null=True, editable=False)  # also given to each new clip
+    standing = models.CharField(max_length=10, choices=Standing, default=Standing.UNSEEN, editable=False)
+    # The camera in whose folder its photos lie. Only their serial number tells the two apart.
+    in_folder_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", editable=False)
     # The cameras whose blurs and crop it has been given, since its folders were once taken for theirs.
     split_from = models.ManyToManyField("self", symmetrical=False, related_name="+", editable=False)
     masks_changed_at = models.DateTimeField(null=True, editable=False)
@@ -279,12 +302,20 @@ class Camera(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @property
-    def place(self) -> tuple[float, float] | None:
-        """Its own, or else its area's."""
-        if self.latitude is None or self.longitude is None:
-            return self.area.place
-        return self.latitude, self.longitude
+    def position_at(self, moment: datetime) -> Position:
+        number = sum(former.until <= moment for former in self.moves)
+        stood = self.moves[number] if number < len(self.moves) else self
+        if stood.latitude is None or stood.longitude is None:
+            return Position(number, self.area.place, is_its_areas=True)
+        return Position(number, (stood.latitude, stood.longitude), is_its_areas=False)
+
+    @cached_property
+    def moves(self) -> list[Any]:
+        return list(self.former_places.all())
+
+    @cached_property
+    def others_in_its_folder(self) -> list["Camera"]:
+        return list(Camera.objects.filter(in_folder_of=self))
 
     @classmethod
     def tidy_name(cls, name: str) -> str:

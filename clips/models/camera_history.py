@@ -21,6 +21,21 @@ class FormerName(models.Model):
         return self.name
 
 
+class FormerPlace(models.Model):
+    """Where a camera stood until it was moved. With no coordinates, it was placed by its area."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="former_places")
+    until = models.DateTimeField()
+    latitude = models.FloatField(null=True)
+    longitude = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["until", "pk"]
+
+    def __str__(self) -> str:
+        return "its area's place" if self.latitude is None else f"{self.latitude}, {self.longitude}"
+
+
 class CameraPeriod(models.Model):
     class Kind(models.TextChoices):
         OUT = "out", "Out and working"

@@ -37,6 +37,8 @@ class Decision(models.Model):
     heard_as = models.CharField(max_length=100, blank=True)
     name = models.CharField(max_length=100, blank=True)
     scientific_name = models.CharField(max_length=100, blank=True)
+    # For a stretch that was kept and named while it showed no sighting.
+    is_only_animal = models.BooleanField(default=False)
     # An earlier verdict on the same sighting. Undoing this one brings it back.
     replaces = models.OneToOneField("self", models.SET_NULL, null=True, related_name="replaced_by")
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
@@ -74,4 +76,14 @@ class Decision(models.Model):
             self.name,
             self.scientific_name,
             self.pk,
+            self.is_only_animal,
         )
+
+
+class UnsavedSafeguard(models.Model):
+    """A clip whose safeguards have changed, until `clips.publishing.safeguards` has written them down."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Of {self.clip}"

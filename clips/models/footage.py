@@ -1,5 +1,6 @@
 from collections.abc import Collection, Iterator
 from datetime import date, datetime, time, timedelta
+from datetime import timezone as FixedZone  # noqa: N812
 from functools import reduce
 from itertools import islice
 from operator import or_
@@ -15,6 +16,7 @@ from clips.editing.photo_times import PhotoTimes
 from clips.editing.spans import Span
 from clips.json_values import from_json, to_json
 from clips.media import printed_time, recording_time
+from clips.media.devices import Device
 from clips.media.probe import MediaInfo
 from clips.media.recording_time import TimeSource, is_impossible
 from clips.models.areas import Area, Camera
@@ -22,6 +24,7 @@ from clips.models.stages import Stage
 
 BATCH, CHANGED_AT_ONCE, SORT_NAME_LENGTH = 1000, 200, 500
 STANDBY_S = 120  # how much of a standby video is shown
+WRONG_DATE = timedelta(days=2)  # a clock that is further out than this has the wrong date
 TIME_TO_UNDO = timedelta(days=7)
 IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
 WORKED_OUT_TIMES = ["recorded_at", "uncorrected_at", "time_doubtful"]  # by `set_recorded_at`
@@ -31,7 +34,7 @@ IS_UNTIDY = Q(tidied_run__lt=models.F("run"))
 class TimeDoubt(models.TextChoices):
     UNSET = "unset", "The camera's clock seems not to be set."
     COPIED = "copied", "No time could be found but the file's own, which may be when it was copied."
-    DAY_OR_MONTH = "order", "The date on the picture could be day first or month first."
+    DAY_OR_MONTH = "order", "The date could be day first or month first."
     UNCLEAR = "unclear", "The time on the picture is hard to read."
 
 
@@ -89,6 +92,11 @@ class ClipQuerySet(models.QuerySet["Clip"]):
         joined = Clip.objects.filter(photo_files__first_clip_id=clip_id).values_list("pk", flat=True).first()
         return self.filter(pk=joined or clip_id)
 
+    def possibly_from(self, camera: Camera) -> "ClipQuerySet":
+        """The reverse of `Clip.possible_cameras`."""
+        beside = Q(camera=camera.in_folder_of_id, device_json__serial="") if camera.in_folder_of_id else Q()
+        return self.filter(Q(camera=camera) | beside)
+
     def spare(self) -> None:
         """Keeps retention rules off these clips for a week, so that a change to them can still be undone."""
         self.update(spared_until=timezone.now() + TIME_TO_UNDO)
@@ -126,6 +134,12 @@ class Clip(models.Model):
     size = models.PositiveBigIntegerField()
     original_key = models.CharField(max_length=255)
     arrived_at = models.DateTimeField(default=timezone.now)
+    # A whole file that this one is the beginning of, or a photo that this one is a copy of.
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", editable=False)
+    # Hashes of a video's first bytes, by which a file that was cut short finds the whole one.
+    beginning = models.CharField(max_length=64, null=True, db_index=True, editable=False)  # noqa: DJ001
+    device_json = models.JSONField(null=True, editable=False)
+
     media_json = models.JSONField(null=True, editable=False)
     duration_s = models.FloatField(null=True)
     filmed_s = models.FloatField(null=True, editable=False, help_text="The real time that it covers.")
@@ -149,10 +163,12 @@ class Clip(models.Model):
     # By the camera's own clock. Which files adjoin goes by this, so no correction can part two that do.
     uncorrected_at = models.DateTimeField(null=True, editable=False)
     clock_offset = models.DurationField(default=timedelta, help_text="Added to the camera's wall time.")
+    # For a clock that does not change for summer time: a moment at which it was right, once corrected.
+    clock_right_at = models.DateTimeField(null=True, editable=False)
     is_time_confirmed = models.BooleanField(default=False, help_text="By an operator.")
     time_doubt = models.CharField(max_length=10, choices=TimeDoubt, blank=True)
     time_doubtful = models.BooleanField(default=False)
-    # The time as it is printed on the picture, and the order of its date if this clip proves that.
+    # The time as the picture or the name spells it, and the order of its date if this clip proves that.
     printed_time = models.CharField(max_length=30, blank=True, editable=False)
     date_order = models.CharField(max_length=10, blank=True, editable=False)
     # For finding the adjoining files where the camera's own times cannot. A live visit has neither.
@@ -242,6 +258,19 @@ class Clip(models.Model):
         return from_json(MediaInfo, self.media_json)
 
     @property
+    def device(self) -> Device | None:
+        return from_json(Device, self.device_json) if self.device_json else None
+
+    @property
+    def serial(self) -> str:
+        return self.device_json["serial"] if self.device_json else ""
+
+    @property
+    def possible_cameras(self) -> list[Camera]:
+        """Its own, and any that may have recorded it, as it lay among their photos with no serial number."""
+        return [self.camera, *(() if self.serial else self.camera.others_in_its_folder)]
+
+    @property
     def edit_list(self) -> EditList | None:
         return from_json(EditList, self.edit_list_json) if self.edit_list_json else None
 
@@ -256,7 +285,7 @@ class Clip(models.Model):
 
     @property
     def masks(self) -> Masks:
-        own = self.camera.masks.as_values()
+        own = reduce(Masks.also_hiding, (camera.masks.as_values() for camera in self.possible_cameras))
         return own.also_hiding(from_json(Masks, self.brought_masks_json)) if self.brought_masks_json else own
 
     @property
@@ -296,17 +325,34 @@ class Clip(models.Model):
         self.photos_json = to_json(media.photos) if media.photos else None
         self.filmed_s = media.photos.filmed_s if media.photos else media.duration_s
 
+    def seconds_after(self, other: "Clip") -> float:
+        """By their camera's own clock, whatever summer time did."""
+        own, theirs = (datetime.fromisoformat(clip.camera_time) for clip in (self, other))
+        if own.tzinfo or theirs.tzinfo:
+            assert self.uncorrected_at
+            assert other.uncorrected_at
+            return self.uncorrected_at.timestamp() - other.uncorrected_at.timestamp()
+        return (own - theirs).total_seconds()
+
+    def on_a_steady_clock(self, right_at: datetime) -> datetime:
+        """The camera's time, in the summer or winter time that its area had at that moment."""
+        given = datetime.fromisoformat(self.camera_time)
+        steady = FixedZone(right_at.astimezone(self.area.zone).utcoffset() or timedelta())
+        return given.astimezone(steady) if given.tzinfo else given.replace(tzinfo=steady)
+
     def set_recorded_at(self) -> None:
         given, zone = datetime.fromisoformat(self.camera_time), self.area.zone
         self.uncorrected_at = given.replace(tzinfo=given.tzinfo or (self.moved_from or self).area.zone)
-        self.recorded_at = given.replace(tzinfo=given.tzinfo or zone)
-        if self.clock_offset:
+        if self.clock_right_at and (self.clock_offset or self.uncorrected_at > self.clock_right_at):
+            self.recorded_at = self.on_a_steady_clock(self.clock_right_at) + self.clock_offset
+        elif self.clock_offset:
             # Added to the wall time, so that the result is the same in summer and in winter.
-            self.recorded_at = (
-                self.recorded_at.astimezone(zone) if given.tzinfo else self.recorded_at
-            ) + self.clock_offset
+            wall_time = given.astimezone(zone) if given.tzinfo else given.replace(tzinfo=zone)
+            self.recorded_at = wall_time + self.clock_offset
+        else:
+            self.recorded_at = given.replace(tzinfo=given.tzinfo or zone)
         # A correction of hours was for a clock that was set, so it does not mend a later reset.
-        mends_a_reset = self.time_doubt == TimeDoubt.UNSET and abs(self.clock_offset) > timedelta(days=2)
+        mends_a_reset = self.time_doubt == TimeDoubt.UNSET and abs(self.clock_offset) > WRONG_DATE
         is_settled = self.is_time_confirmed or mends_a_reset
         self.time_doubtful = is_impossible(self.recorded_at, self.arrived_at) or bool(
             self.time_doubt and not is_settled

@@ -6,6 +6,19 @@ from clips.models.areas import Camera
 
 
 class MaskQuerySet(models.QuerySet["Mask"]):
+    def hiding(self) -> "MaskQuerySet":
+        return self.filter(kind__in=[Mask.Kind.BLUR, Mask.Kind.CROP])
+
+    def not_inherited(self) -> "MaskQuerySet":
+        """Without those that a camera was given by one that it was split from."""
+        same = {name: models.OuterRef(name) for name in ("kind", "left", "top", "right", "bottom")}
+        split_from = Camera.split_from.through.objects.filter(
+            from_camera=models.OuterRef(models.OuterRef("camera"))
+        )
+        return self.exclude(
+            models.Exists(Mask.objects.filter(camera__in=split_from.values("to_camera"), **same))
+        )
+
     def as_values(self) -> Masks:
         rows = list(self.defer("picture"))
         boxes = {kind: tuple(row.box for row in rows if row.kind == kind) for kind in Mask.Kind}

@@ -14,6 +14,8 @@ class Photo(models.Model):
     key = models.CharField(max_length=255)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
+    picture_hash = models.CharField(max_length=64, blank=True, db_index=True)
+    is_timed = models.BooleanField(default=False, help_text="A timer took it, and not the motion sensor.")
     taken_s = models.FloatField(default=0, help_text="After its burst's first photo.")
     is_deleted = models.BooleanField(default=False, help_text="By a retention rule.")
     # A photo with no EXIF is a clip of its own until its printed time is read. Its sender was given that id.

@@ -64,13 +64,21 @@ def built_once(area, build):
     else:
         build()
         if connection.vendor == "sqlite":
-            _built[key] = _rows(), _files()
+            _built[key] = rows(("clips_", "species_", "highlights_", "streaming_")), _files()
 
 
-def _rows():
-    ours = ("clips_", "species_", "highlights_", "streaming_")
-    tables = [name for name in connection.introspection.table_names() if name.startswith(ours)]
+def rows(starts=("",)):
+    """Of the tables whose names start like this."""
+    tables = [name for name in connection.introspection.table_names() if name.startswith(starts)]
     return {name: connection.cursor().execute(f"SELECT * FROM {name}").fetchall() for name in tables}
+
+
+def put_back(tables):
+    cursor = connection.cursor()
+    for name, saved in tables.items():
+        cursor.execute(f"DELETE FROM {name}")
+        for row in saved:
+            cursor.execute(f"INSERT INTO {name} VALUES ({', '.join(['%s'] * len(row))})", row)
 
 
 def _files():
@@ -79,11 +87,7 @@ def _files():
 
 
 def _restore(tables, files):
-    cursor = connection.cursor()
-    for name, rows in tables.items():
-        cursor.execute(f"DELETE FROM {name}")
-        for row in rows:
-            cursor.execute(f"INSERT INTO {name} VALUES ({', '.join(['%s'] * len(row))})", row)
+    put_back(tables)
     for name, content in files.items():
         (settings.MEDIA_ROOT / name).parent.mkdir(parents=True, exist_ok=True)
         (settings.MEDIA_ROOT / name).write_bytes(content)

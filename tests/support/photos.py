@@ -24,11 +24,13 @@ def painted(*colours, size=(160, 96), seed=0):
     return image
 
 
-def write_photo(path, image, at_s=None, orientation=1):
+def write_photo(path, image, at_s=None, orientation=1, serial=None):
     """Taken that long after noon. It has a place and a serial number too, which no output may hold."""
     exif = Image.Exif()
     exif[Tag.Orientation], exif[Tag.Artist] = orientation, f"SERIAL{next(_numbers)}"
     exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitudeRef] = "N"
+    if serial:
+        exif.get_ifd(ExifTags.IFD.Exif)[Tag.BodySerialNumber] = serial
     if at_s is not None:
         exif.get_ifd(ExifTags.IFD.Exif)[Tag.DateTimeOriginal] = (
             f"{NOON + timedelta(seconds=at_s):%Y:%m:%d %H:%M:%S}"
@@ -38,8 +40,8 @@ def write_photo(path, image, at_s=None, orientation=1):
     return path
 
 
-def photo(path, at_s, *colours, **options):
-    return write_photo(path, painted(*colours, **options), at_s)
+def photo(path, at_s, *colours, serial=None, **options):
+    return write_photo(path, painted(*colours, **options), at_s, serial=serial)
 
 
 def with_strip(image, text):

@@ -123,3 +123,29 @@ def test_a_standing_correction_of_an_hour_does_not_hide_a_later_reset(driver, ar
     area.camera()
     area.cameras.update(clock_offset=timedelta(hours=1))
     assert driver.process(scene(tmp_path / "20200101_000500.mp4", 1))["time_doubtful"]
+
+
+def test_a_reset_clock_runs_steadily_through_a_change_of_summer_time(driver, area, operator, tmp_path):
+    def take(name, seed):
+        return driver.process(photo(tmp_path / f"{name}.jpg", None, seed=seed))["clip"]
+
+    ids = [take("20200101_000500", 0), take("20200111_000500", 1)]
+    choices = {"true_time": "2026-03-01T12:05", "covers": "dates", "from_now_on": "on"}
+    act(operator, "set_clock", area.camera().pk, clip=ids[0], **choices)
+    ids.append(take("20200121_000500", 2))
+    assert [driver.report(pk)["recorded_at"] for pk in ids] == [
+        "2026-03-01T12:05:00-06:00",
+        "2026-03-11T13:05:00-05:00",
+        "2026-03-21T13:05:00-05:00",
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_clock_that_ignores_summer_time_shows_it_by_the_hour_that_was_skipped(driver, tmp_path, order):
+    names = ["20260308_010000", "20260308_021000", "20260308_031005"]
+    ids = {name: driver.process(photo(tmp_path / f"{name}.jpg", None))["clip"] for name in names[::order]}
+    assert [driver.report(ids[name])["recorded_at"][11:] for name in names] == [
+        "01:00:00-06:00",
+        "03:10:00-05:00",
+        "04:10:05-05:00",
+    ]

@@ -64,7 +64,7 @@ def test_it_is_read_upright_with_its_time(tmp_path, suffix, orientation):
 def test_times_as_cameras_write_them(tmp_path, tags, expected):
     (exif := Image.Exif()).update(tags)
     Image.fromarray(painted()).save(tmp_path / "a.jpg", exif=exif)
-    assert photos.created(tmp_path / "a.jpg") == expected
+    assert photos.exif_of(tmp_path / "a.jpg").created == expected
 
 
 @pytest.mark.parametrize("mode", ["L", "P", "RGBA", "CMYK", "I;16"])
@@ -113,4 +113,4 @@ def test_the_time_that_an_editor_writes_is_not_read(tmp_path, software, created)
     exif = Image.Exif()
     exif[Tag.DateTime], exif[Tag.Software] = "2026:07:01 09:00:00", software
     Image.fromarray(painted()).save(tmp_path / "a.jpg", exif=exif)
-    assert photos.created(tmp_path / "a.jpg") == created
+    assert photos.exif_of(tmp_path / "a.jpg").created == created
