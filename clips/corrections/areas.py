@@ -7,7 +7,7 @@ from clips.models.stages import Stage
 from clips.pipeline.stage_list import NAMING
 from clips.publishing import changes
 
-NAMING_FIELDS = ("latitude", "longitude", "species_list", "always_allowed")
+NAMING_FIELDS = ("latitude", "longitude", "species_list", "always_allowed", "never_aired")
 
 
 @transaction.atomic

@@ -34,6 +34,7 @@ class Correction:
     name: str = ""
     scientific_name: str = ""
     id: int | None = None
+    is_only_animal: bool = False  # so it names whatever the models find in its span
 
 
 @dataclass(frozen=True)

@@ -4,23 +4,17 @@ from collections import defaultdict
 
 from clips.editing import spans
 from clips.editing.spans import Span
-from clips.editing.tuning import Tuning
 from clips.models import Clip, Output
 from clips.models.outputs import IS_PHOTO
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
-from clips.publishing import outputs
+from clips.publishing import holds, outputs
 from species.captions import subtitles
 from species.models import Species
 from species.naming.appearances import Appearance, Seen
 from species.naming.sight import Looks
 from species.sightings import records
 from species.taxonomy import translations
-
-APE_WARNING = "It seems to show an ape, which this area does not list. It may be a person."
-AWAITING_APPROVAL = "Its area holds new clips until an operator approves them."
-# Another run may place the same ape a little differently.
-SAME_APE_S = 1.0
 
 
 def caption(work: Work) -> None:
@@ -34,7 +28,9 @@ def caption(work: Work) -> None:
 
     apes = evidence.one(clip, Seen).unexpected_apes if work.tuning.hold_apes else []
     with work.finishing():
-        _hold_or_release(Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning)
+        holds.hold_or_release(
+            Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning
+        )
         records.refresh(clip)
         evidence.drop(evidence.rows(clip, Looks))  # which were kept in case the plan wanted a further search
         outputs.record(made)
@@ -63,20 +59,6 @@ def _cues(clip: Clip, language: str) -> list[subtitles.Cue]:
     for one in records.heard_in(clip):
         audible[_name(one, language)] += edit_list.audible_in_cut(one.spans)
     return subtitles.cues(on_screen, audible)
-
-
-def _hold_or_release(clip: Clip, apes: list[Span], tuning: Tuning) -> None:
-    """Turning on `hold_for_approval` holds no clip that is already out, and turning it off releases none."""
-    is_out = not clip.held_reason and clip.outputs.filter(kind=Output.Kind.VIDEO).exists()
-    waits = clip.held_reason == AWAITING_APPROVAL or (
-        tuning.hold_for_approval and not is_out and clip.kept_s > 0
-    )
-    clip.held_reason = APE_WARNING if apes else AWAITING_APPROVAL if waits else ""
-    # An approval is for the apes that the operator was shown.
-    shown = spans.pad((Span(*span) for span in clip.doubted_json), SAME_APE_S, SAME_APE_S)
-    if not clip.approved_at or spans.subtract(apes, shown):
-        clip.approved_at, clip.doubted_json = None, apes
-    clip.save(update_fields=["held_reason", "approved_at", "doubted_json"])
 
 
 def _name(appearance: Appearance, language: str) -> str:

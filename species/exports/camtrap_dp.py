@@ -23,11 +23,12 @@ from species.exports.zipping import zipped
 from species.models import Species
 from species.reports import reading
 from species.reports.scope import CannotExport, Scope, require_places, with_sightings
-from species.reports.visits import Visit, independent
+from species.reports.visits import Visit
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
 # Media belong to an event by their times, so it begins with its first clip, if that is no earlier than this.
 LEAD = timedelta(minutes=1)
+TRIGGERED, TIMED = "activityDetection", "timeLapse"
 # The standard wants every column, in this order.
 COLUMNS = {
     "deployments": """
@@ -60,10 +61,10 @@ class Package:
         self._clips = scope.shared_clips().filter(reading.has_an_animal() | Q(people_s=0)).defer("media_json")
         self._deployments = Deployments(scope, self._clips)
         self._visits = list(self._find_visits())
-        self._species = Species.objects.in_bulk({one.first.species_id for one, _ in self._visits})
+        self._species = Species.objects.in_bulk({visit.species_id for visit, _ in self._visits})
         if not self._clips.exists():
             raise CannotExport("There is no footage in that area and time, and a package cannot be empty.")
-        require_places((one.camera for one in self._deployments), "Camtrap DP")
+        require_places(((part.camera, part.position) for part in self._deployments), "Camtrap DP")
 
     def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
         deployments = list(map(self._deployment, self._deployments))
@@ -73,20 +74,20 @@ class Package:
         yield "datapackage.json", iter([json.dumps(self._descriptor(deployments), indent=2).encode()])
 
     def _deployment(self, deployment: Deployment) -> Row:
-        camera = deployment.camera
-        latitude, longitude = self._scope.place_of(camera) or ()
+        camera, position, scope = deployment.camera, deployment.position, self._scope
+        latitude, longitude = scope.blurred(position.place) or ()
         return {
             "deploymentID": deployment.id,
-            "locationID": f"camera-{camera.pk}",
-            "locationName": f"{camera.area}: {camera}",
+            "locationID": f"camera-{camera.pk}{position.suffix}",
+            "locationName": f"{scope.name_of(camera.area)}: {scope.name_of(camera)}{position.suffix}",
             "latitude": latitude,
             "longitude": longitude,
             "coordinateUncertainty": self._scope.uncertainty_m,
             "deploymentStart": deployment.time_at(deployment.span.start),
             "deploymentEnd": deployment.time_at(deployment.span.end),
-            "cameraID": camera.name,
+            "cameraID": scope.name_of(camera),
             "timestampIssues": deployment.comment == LEFT_OVER,
-            "deploymentComments": deployment.comment + " Placed by its area." * (camera.latitude is None),
+            "deploymentComments": deployment.comment + " Placed by its area." * position.is_its_areas,
         }
 
     def _deployment_of(self, clip: Clip) -> Deployment:
@@ -101,27 +102,29 @@ class Package:
             keys, edit_list = {one.kind: one.key for one in clip.files}, clip.edit_list
             common = {
                 "deploymentID": self._deployment_of(clip).id,
-                "captureMethod": "timeLapse" if clip.photos and not clip.is_burst else "activityDetection",
+                "captureMethod": TRIGGERED,
                 "filePublic": False,
                 "mediaComments": f"timeSource:{clip.time_source}",
             }
             if not clip.photos and (key := keys.get(Output.Kind.VIDEO)):
                 own = {"mediaID": f"clip-{clip.pk}", "timestamp": clip.time_at(edit_list.kept[0].start)}
-                yield common | own | {"filePath": key, "fileName": clip.name, "fileMediatype": "video/mp4"}
-            names = [one.name for one in clip.photo_files.all()]
+                name = self._scope.file_name(clip.name, clip.camera)
+                yield common | own | {"filePath": key, "fileName": name, "fileMediatype": "video/mp4"}
+            photos = list(clip.photo_files.all())  # a time-lapse video has none
             for index in (one.index for one in edit_list.photos if Output.photo_kind(one.index) in keys):
                 yield common | {
                     "mediaID": f"clip-{clip.pk}-photo-{index + 1}",
                     "timestamp": clip.time_at(clip.photos.span_of(index).start),
                     "filePath": keys[Output.photo_kind(index)],
-                    "fileName": names[index] if names else clip.name,
+                    "captureMethod": TRIGGERED if photos and not photos[index].is_timed else TIMED,
+                    "fileName": self._scope.file_name((photos[index] if photos else clip).name, clip.camera),
                     "fileMediatype": "image/jpeg",
                 }
 
     def _find_visits(self) -> Iterator[tuple[Visit, Deployment]]:
         # Times that are doubtful cannot say which records belong together.
         doubtful = reading.records_in(self._clips.filter(time_doubtful=True))
-        apart = independent(doubtful, timedelta.min, confirmed=self._scope.confirmed)
+        apart = reading.visits_among(doubtful, timedelta.min, confirmed=self._scope.confirmed)
         for visits, is_doubtful in ((reading.visits_in(self._scope), False), (apart, True)):
             for visit in visits:
                 camera_id, at = visit.first.camera_id, visit.first.recorded_at
@@ -129,7 +132,7 @@ class Package:
 
     def _observations(self) -> Iterator[Row]:
         for visit, deployment in self._visits:
-            yield _observation(visit, self._species[visit.first.species_id], deployment)
+            yield _observation(visit, self._species[visit.species_id], deployment)
         yield from self._unnamed()
 
     def _unnamed(self) -> Iterator[Row]:
@@ -153,9 +156,9 @@ class Package:
                 }
 
     def _descriptor(self, deployments: list[Row]) -> Row:
-        title = (
-            f"Camera traps at {', '.join(dict.fromkeys(one.camera.area.name for one in self._deployments))}"
-        )
+        areas = dict.fromkeys(deployment.camera.area.name for deployment in self._deployments)
+        title = f"Camera traps at {', '.join(areas)}" if self._scope.gives_names else "Camera traps"
+        is_timed = Q(photo_files__is_timed=True) | Q(photos_json__is_time_lapse=True)
         longitudes, latitudes = ([one[name] for one in deployments] for name in ("longitude", "latitude"))
         points = sorted(set(zip(longitudes, latitudes, strict=True)))
         precision = {} if self._scope.decimals is None else {"coordinatePrecision": 10**-self._scope.decimals}
@@ -170,7 +173,7 @@ class Package:
             "project": {
                 "title": title,
                 "samplingDesign": "opportunistic",
-                "captureMethod": ["activityDetection"],
+                "captureMethod": [TRIGGERED, *[TIMED] * self._clips.filter(is_timed).exists()],
                 "individualAnimals": False,
                 "observationLevel": ["event"],
             },

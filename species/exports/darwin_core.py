@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator
 
 from clips.models import Camera
+from clips.models.areas import Position
 from species.exports.grid_references import LETTER_M, square_at
 from species.exports.tables import as_csv
 from species.exports.taxa import name_and_rank
@@ -27,17 +28,16 @@ def stream(scope: Scope) -> Iterator[bytes]:
     report = Report(scope)
     # Nobody has checked the name of an animal that was cut for a person, and no scheme could.
     visits = [one for one in report.visits if one.is_confirmed or not one.is_cut]
-    cameras = set(map(report.camera_of, visits))
-    require_places(cameras, "Darwin Core")
-    places = {camera: _place(camera, scope) for camera in cameras}
-    return as_csv(
-        COLUMNS.split(), (_occurrence(one, report) | places[report.camera_of(one)] for one in visits)
-    )
+    positions = [(report.camera_of(visit), report.position_of(visit)) for visit in visits]
+    require_places(positions, "Darwin Core")
+    places = {pair: _place(*pair, scope) for pair in set(positions)}
+    rows = (_occurrence(visit, report) | places[pair] for visit, pair in zip(visits, positions, strict=True))
+    return as_csv(COLUMNS.split(), rows)
 
 
 def _occurrence(visit: Visit, report: Report) -> dict[str, object]:
     first, start, recorder = visit.first, report.start_of(visit), report.scope.recorder
-    species = report.species[first.species_id]
+    species = report.species[visit.species_id]
     scientific_name, rank = name_and_rank(species)
     is_heard = first.kind == HEARD
     return {
@@ -63,16 +63,16 @@ def _occurrence(visit: Visit, report: Report) -> dict[str, object]:
     }
 
 
-def _place(camera: Camera, scope: Scope) -> dict[str, object]:
-    assert camera.place
+def _place(camera: Camera, position: Position, scope: Scope) -> dict[str, object]:
+    assert position.place
     side_m = SMALLEST_SQUARE_M if scope.decimals is None else LETTER_M // 10**scope.decimals
-    place, uncertainty_m = scope.place_of(camera) or (), scope.uncertainty_m
-    square = square_at(camera.place, side_m)
+    place, uncertainty_m = scope.blurred(position.place) or (), scope.uncertainty_m
+    square = square_at(position.place, side_m)
     if square and uncertainty_m:  # a rounded position beside the square would narrow it down
         place, uncertainty_m = square.centre, round(HALF_DIAGONAL * side_m)
     return {
-        "locality": camera.area.name,
-        "locationID": camera.name,
+        "locality": camera.area.name if scope.gives_names else "",
+        "locationID": scope.name_of(camera) + position.suffix,
         "decimalLatitude": place[0],
         "decimalLongitude": place[1],
         "geodeticDatum": "EPSG:4326",

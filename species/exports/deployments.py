@@ -1,14 +1,16 @@
-"""Camtrap DP's deployments: one for each period in which a camera was watching."""
+"""Camtrap DP's deployments: one for each period in which a camera was watching from one place."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import pairwise, starmap
 
 from clips.editing import spans
 from clips.editing.spans import Span
 from clips.models import Camera
+from clips.models.areas import Position
 from clips.models.footage import ClipQuerySet
 from species.reports import effort
 from species.reports.scope import Scope
@@ -26,6 +28,7 @@ class Deployment:
     camera: Camera
     span: Span  # in Unix time
     comment: str
+    position: Position
 
     def time_at(self, unix_s: float) -> datetime:
         return datetime.fromtimestamp(unix_s, self.camera.area.zone)
@@ -37,15 +40,18 @@ class Deployments:
     def __init__(self, scope: Scope, clips: ClipQuerySet) -> None:
         self._cameras = scope.cameras().in_bulk()
         self._periods: dict[int, list[tuple[Span, Deployment]]] = defaultdict(list)
-        self._left_over: dict[int, Deployment] = {}
+        self._left_over: dict[str, Deployment] = {}
         for pk, found in effort.by_camera(scope).items():
             periods = [
                 *((one, RECORDED) for one in found.recorded),
                 *((one, INFERRED) for one in found.inferred),
             ]
-            for number, (span, comment) in enumerate(sorted(periods), 1):
+            camera = self._cameras[pk]
+            parts = [(part, comment) for span, comment in periods for part in _between_moves(span, camera)]
+            for number, (span, comment) in enumerate(sorted(parts), 1):
+                position = camera.position_at(datetime.fromtimestamp(sum(span) / 2, UTC))
                 self._periods[pk].append(
-                    (span, Deployment(f"camera-{pk}-{number}", self._cameras[pk], span, comment))
+                    (span, Deployment(f"camera-{pk}-{number}", camera, span, comment, position))
                 )
         for pk, at, filmed_s, is_doubtful in clips.values_list(
             "camera", "recorded_at", "filmed_s", "time_doubtful"
@@ -65,9 +71,17 @@ class Deployments:
             (max(span.start - at_s, at_s - span.end), one)
             for span, one in periods[max(0, index - 1) : index + 1]
         ]
-        if within_reach := [pair for pair in near if pair[0] <= REACH_S]:
+        position = (camera := self._cameras[camera_id]).position_at(at)
+        if within_reach := [pair for pair in near if pair[0] <= REACH_S and pair[1].position == position]:
             return min(within_reach, key=lambda pair: pair[0])[1]
-        left_over = Deployment(
-            f"camera-{camera_id}-other", self._cameras[camera_id], Span(at_s, at_s + 1), LEFT_OVER
+        name = f"camera-{camera_id}{position.suffix}-other"
+        return self._left_over.setdefault(
+            name, Deployment(name, camera, Span(at_s, at_s + 1), LEFT_OVER, position)
         )
-        return self._left_over.setdefault(camera_id, left_over)
+
+
+def _between_moves(span: Span, camera: Camera) -> Iterator[Span]:
+    moves = (former.until.timestamp() for former in camera.moves)
+    return starmap(
+        Span, pairwise([span.start, *(at_s for at_s in moves if span.start < at_s < span.end), span.end])
+    )

@@ -20,8 +20,10 @@ def stream(scope: Scope) -> Iterator[bytes]:
 
 
 def _rows(scope: Scope) -> Iterator[dict[str, object]]:
+    cameras = scope.cameras().in_bulk()
     for clip in with_sightings(scope.shared_clips().defer("edit_list_json", "media_json")):
-        latitude, longitude = scope.place_of(clip.camera) or (None, None)
+        camera = cameras.get(clip.camera_id, clip.camera)  # which remembers its moves
+        latitude, longitude = scope.blurred(camera.position_at(clip.recorded_at).place) or (None, None)
         for one in (one for one in clip.found if one.is_confirmed or not scope.confirmed):
             yield {
                 "sighting_id": one.pk,
@@ -38,12 +40,12 @@ def _rows(scope: Scope) -> Iterator[dict[str, object]]:
                 "named_by": "operator" if one.is_confirmed else "machine",
                 "confidence": None if one.is_confirmed else one.confidence,
                 "model": None if one.is_confirmed else one.model_name,
-                "area": clip.area.name,
-                "camera": clip.camera.name,
+                "area": scope.name_of(clip.area),
+                "camera": scope.name_of(camera),
                 "latitude": latitude,
                 "longitude": longitude,
                 "clip_id": clip.pk,
-                "file": clip.name,
+                "file": scope.file_name(clip.name, camera),
                 "time_source": clip.time_source,
                 "clock_corrected": bool(clip.clock_offset),
                 "repeats_visit": one.is_repeat,

@@ -54,7 +54,7 @@ def _allowed(clip: Clip, model: BirdsongModel) -> set[str] | None:
     expected = model.expected_at(
         *clip.area.place, None if clip.time_doubtful else week_of_48(clip.local_time)
     )
-    always = lists.parse(clip.area.always_allowed)
+    always = [*lists.parse(clip.area.always_allowed), *lists.Selection(clip.area.never_aired, clip.area).taxa]
     return {one.scientific_name for one in expected} | {one.scientific_name for one in always}
 
 

@@ -1,18 +1,20 @@
 """Reads a scope's visits from the database."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 
+from clips.inference.protocols import ANIMAL
 from clips.media.recording_time import moment_in
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet, filmed_at
 from clips.publishing import policy
-from species.models import CutSighting, Sighting
+from species.models import CutSighting, Sighting, Species
 from species.reports.scope import Scope
 from species.reports.visits import SEEN, Record, Visit, independent
+from species.taxonomy import lists
 
 # What both kinds of sighting give a record.
 COLUMNS = ("species_id", "clip_id", "source_start_s", "source_end_s", "confidence", "model_name")
@@ -47,12 +49,23 @@ def visits_in(scope: Scope) -> list[Visit]:
     clips = scope.clips_of_any_date().filter(recorded_at__range=times).exclude(time_doubtful=True)
     return [
         visit
-        for visit in independent(
+        for visit in visits_among(
             records_in(clips & policy.reportable()), scope.gap, confirmed=scope.confirmed
         )
         if (window := windows.get(visit.first.camera_id))
         and window.start <= visit.first.start.timestamp() <= window.end
     ]
+
+
+def visits_among(records: Iterable[Record], gap: timedelta, *, confirmed: bool = False) -> list[Visit]:
+    named = list(Species.objects.values_list("pk", "name", "scientific_name"))
+    # “Animal” says nothing of which visit it belongs to.
+    group_ids = {name: pk for pk, name, scientific_name in named if not scientific_name and name != ANIMAL}
+    groups = {
+        pk: [group_ids[group] for group in lists.groups_above(name, scientific_name) if group in group_ids]
+        for pk, name, scientific_name in named
+    }
+    return independent(records, gap, groups, confirmed=confirmed)
 
 
 def records_in(clips: ClipQuerySet) -> Iterator[Record]:

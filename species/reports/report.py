@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef
 
 from clips.inference.protocols import ANIMAL
 from clips.models import Camera
+from clips.models.areas import Position
 from clips.publishing import policy
 from species.models import Sighting, Species
 from species.reports import activity, charts, effort, reading
@@ -103,9 +104,9 @@ class Report:
     def __init__(self, scope: Scope) -> None:
         self.scope, found = scope, reading.visits_in(scope)
         self.cameras = {camera.pk: camera for camera in scope.cameras()}
-        self.species = Species.objects.in_bulk({one.first.species_id for one in found})
-        self.unnamed = [one for one in found if self.species[one.first.species_id].name == ANIMAL]
-        self.visits = [one for one in found if self.species[one.first.species_id].name != ANIMAL]
+        self.species = Species.objects.in_bulk({one.species_id for one in found})
+        self.unnamed = [one for one in found if self.species[one.species_id].name == ANIMAL]
+        self.visits = [one for one in found if self.species[one.species_id].name != ANIMAL]
         self.by_machine = [one for one in self.visits if not one.is_confirmed]
         self.cut = [one for one in self.visits if one.is_cut]
         self._names = {
@@ -114,7 +115,7 @@ class Report:
         }
 
     def name_of(self, visit: Visit) -> str:
-        return self._names[self.camera_of(visit).area.language][self.species[visit.first.species_id]]
+        return self._names[self.camera_of(visit).area.language][self.species[visit.species_id]]
 
     def camera_of(self, visit: Visit) -> Camera:
         return self.cameras[visit.first.camera_id]
@@ -122,8 +123,11 @@ class Report:
     def start_of(self, visit: Visit) -> datetime:
         return visit.first.start.astimezone(self.camera_of(visit).area.zone)
 
+    def position_of(self, visit: Visit) -> Position:
+        return self.camera_of(visit).position_at(visit.first.recorded_at)
+
     def phase_of(self, visit: Visit) -> str | None:
-        place = self.camera_of(visit).place
+        place = self.position_of(visit).place
         return activity.phase_at(place, visit.first.start) if place else None
 
     @cached_property
@@ -137,11 +141,11 @@ class Report:
     def rows(self) -> list[Row]:
         grouped: dict[Camera, dict[int, list[Visit]]] = {camera: defaultdict(list) for camera in self.efforts}
         for visit in self.visits:
-            grouped[self.camera_of(visit)][visit.first.species_id].append(visit)
+            grouped[self.camera_of(visit)][visit.species_id].append(visit)
         return [
             Row(
                 camera,
-                self.species[own[0].first.species_id],
+                self.species[own[0].species_id],
                 self.name_of(own[0]),
                 *(Tally(_of_kind(own, kind), self.efforts[camera]) for kind in (SEEN, HEARD)),
             )
@@ -160,7 +164,7 @@ class Report:
         """Each species and group, with its best picture from within the report."""
         grouped = defaultdict(list)
         for visit in self.visits:
-            grouped[visit.first.species_id].append(visit)
+            grouped[visit.species_id].append(visit)
         tried = [pk for own in grouped.values() for pk in _best_sightings(own)]
         pictured = (
             queries.with_published_pictures().filter(pk__in=tried).only("species", "picture_keys", "clip")
@@ -168,7 +172,7 @@ class Report:
         best = {one.species_id: one for one in pictured.order_by("merit") if one.picture_keys}
         return [
             SpeciesTotal(
-                self.species[pk := own[0].first.species_id],
+                self.species[pk := own[0].species_id],
                 self.name_of(own[0]),
                 len(_of_kind(own, SEEN)),
                 len(_of_kind(own, HEARD)),
@@ -210,11 +214,12 @@ class Report:
 
     @cached_property
     def activity(self) -> activity.Activity:
-        places = {pk: activity.Place(one.name, one.area.zone, one.place) for pk, one in self.cameras.items()}
-        firsts = (visit.first for visit in self.visits)
-        return activity.summarise(
-            activity.Occurrence(places[one.camera_id], one.kind, one.start) for one in firsts
-        )
+        def occurrence(visit: Visit) -> activity.Occurrence:
+            camera = self.camera_of(visit)
+            place = activity.Place(camera.name, camera.area.zone, self.position_of(visit).place)
+            return activity.Occurrence(place, visit.first.kind, visit.first.start)
+
+        return activity.summarise(map(occurrence, self.visits))
 
     @cached_property
     def charts(self) -> dict[str, object]:
@@ -226,8 +231,8 @@ class Report:
         days = [self.start_of(visit).date() for visit in self.visits]
         first_days: dict[int, tuple[str, date]] = {}
         for visit, day in zip(self.visits, days, strict=True):
-            if self.species[visit.first.species_id].scientific_name:
-                first_days.setdefault(visit.first.species_id, (self.name_of(visit), day))
+            if self.species[visit.species_id].scientific_name:
+                first_days.setdefault(visit.species_id, (self.name_of(visit), day))
         ends = [*days, *(day for pair in watched for day in pair)]
         return {
             "hours": charts.hours(self.activity),
@@ -241,7 +246,7 @@ class Report:
         }
 
     def _commonest_first(self, visits: Sequence[Visit]) -> tuple[bool, int, int, str]:
-        is_group = not self.species[visits[0].first.species_id].scientific_name
+        is_group = not self.species[visits[0].species_id].scientific_name
         return is_group, -len(_of_kind(visits, SEEN)), -len(visits), self.name_of(visits[0])
 
 
@@ -251,6 +256,12 @@ def _of_kind(visits: Sequence[Visit], kind: str) -> list[Visit]:
 
 def _best_sightings(visits: Sequence[Visit]) -> list[int]:
     records = sorted(
-        (one for visit in _of_kind(visits, SEEN) for one in visit.records), key=lambda one: -one.merit
+        (
+            record
+            for visit in _of_kind(visits, SEEN)
+            for record in visit.records
+            if record.species_id == visit.species_id
+        ),
+        key=lambda record: -record.merit,
     )
     return [one.sighting_id for one in records if one.sighting_id][:PICTURES_TRIED]

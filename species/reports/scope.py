@@ -10,6 +10,7 @@ from django.db.models import Max, Prefetch, Q, QuerySet
 
 from clips.editing.spans import Span
 from clips.models import Area, Camera, Clip
+from clips.models.areas import Position
 from clips.models.footage import ClipQuerySet
 from clips.publishing import policy
 from species.models import Sighting
@@ -42,6 +43,7 @@ class Scope:
     gap: timedelta = USUAL_GAP
     confirmed: bool = False
     blur: str = USUAL_BLUR
+    names: bool = False  # of areas and cameras, even where places are blurred
     recorder: str = ""
     relative_to: Path | None = None
     # Clips that come in while it is being written are left out, so that its tables agree.
@@ -68,10 +70,23 @@ class Scope:
             None if self.decimals is None else round(HALF_DIAGONAL * METRES_IN_A_DEGREE / 10**self.decimals)
         )
 
-    def place_of(self, camera: Camera) -> tuple[float, ...] | None:
-        if camera.place is None or self.decimals is None:
-            return camera.place
-        return tuple(round(degrees, self.decimals) for degrees in camera.place)
+    def blurred(self, place: tuple[float, float] | None) -> tuple[float, ...] | None:
+        if place is None or self.decimals is None:
+            return place
+        return tuple(round(degrees, self.decimals) for degrees in place)
+
+    @property
+    def gives_names(self) -> bool:
+        """An area's or a camera's name is often an address, which would undo the blur."""
+        return self.names or self.decimals is None
+
+    def name_of(self, named: Area | Camera) -> str:
+        return named.name if self.gives_names else f"{named._meta.model_name}-{named.pk}"
+
+    def file_name(self, name: str, camera: Camera) -> str:
+        """Nothing, if it holds a name that is left out. Recorders put the camera's in each file's."""
+        left_out = () if self.gives_names else (camera.area.name, *camera.name.split("/"))
+        return "" if any(_letters(own) in _letters(name) for own in left_out if _letters(own)) else name
 
     def window(self, area: Area) -> Span:
         """In Unix time."""
@@ -98,8 +113,12 @@ class Scope:
         return (self.all_clips() & policy.reportable()).filter(edit_list_json__isnull=False)
 
 
-def require_places(cameras: Iterable[Camera], standard: str) -> None:
-    if unplaced := sorted({one.area.name for one in cameras if not one.place}):
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name.casefold()))
+
+
+def require_places(positions: Iterable[tuple[Camera, Position]], standard: str) -> None:
+    if unplaced := sorted({camera.area.name for camera, position in positions if not position.place}):
         raise CannotExport(f"{standard} needs coordinates. Give some to {', '.join(unplaced)}, under Areas.")
 
 

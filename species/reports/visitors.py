@@ -10,7 +10,6 @@ from clips.inference.protocols import ANIMAL
 from species.models import Sighting
 from species.reports import reading
 from species.reports.scope import USUAL_GAP
-from species.reports.visits import independent
 from species.taxonomy.tree import is_vague
 
 
@@ -34,10 +33,11 @@ def by_sightings(seen: QuerySet[Sighting]) -> list[Visitor]:
 
 def by_visits(seen: QuerySet[Sighting]) -> list[Visitor]:
     """Joins these sightings into visits as the report does. One whose time is doubtful counts by itself."""
-    visits = independent(reading.records_of(seen.filter(clip__time_doubtful=False)), USUAL_GAP)
-    counts = Counter(one.first.species_id for one in visits)
+    visits = reading.visits_among(reading.records_of(seen.filter(clip__time_doubtful=False)), USUAL_GAP)
+    counts = Counter(visit.species_id for visit in visits)
     counts.update(seen.filter(clip__time_doubtful=True, is_repeat=False).values_list("species", flat=True))
-    return _in_order(one._replace(times=counts[one.species_id]) for one in by_sightings(seen))
+    counted = (visitor._replace(times=counts[visitor.species_id]) for visitor in by_sightings(seen))
+    return _in_order(visitor for visitor in counted if visitor.times)
 
 
 def _in_order(visitors: Iterable[Visitor]) -> list[Visitor]:

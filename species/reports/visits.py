@@ -1,11 +1,16 @@
 """Joins records into independent visits."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from types import MappingProxyType
 from typing import NamedTuple
 
 SEEN, HEARD = "seen", "heard"
+# By id, the groups that hold each species or group, as “Deer” holds “Roe Deer”.
+Groups = Mapping[int, Collection[int]]
+NO_GROUPS: Groups = MappingProxyType({})
 
 
 class Record(NamedTuple):
@@ -38,10 +43,11 @@ class Record(NamedTuple):
 
 @dataclass
 class Visit:
-    """Of one species at one camera, either seen or heard."""
+    """Of one species at one camera, either seen or heard. Some records may have only its group's name."""
 
     records: list[Record]
     end: datetime
+    species_id: int  # the most exact of its records' names
 
     @property
     def first(self) -> Record:
@@ -54,33 +60,66 @@ class Visit:
     @property
     def surest(self) -> Record:
         """The record that its name rests on."""
-        return max(self.records, key=lambda one: (one.confirmed_at is not None, one.confidence))
+        named = (record for record in self.records if record.species_id == self.species_id)
+        return max(named, key=lambda record: (record.confirmed_at is not None, record.confidence))
 
     @property
     def is_confirmed(self) -> bool:
-        return any(one.confirmed_at for one in self.records)
+        return self.surest.confirmed_at is not None
 
     @property
     def is_cut(self) -> bool:
         return not any(one.sighting_id for one in self.records)
 
 
-def independent(records: Iterable[Record], gap: timedelta, *, confirmed: bool = False) -> list[Visit]:
+def independent(
+    records: Iterable[Record], gap: timedelta, groups: Groups = NO_GROUPS, *, confirmed: bool = False
+) -> list[Visit]:
     """In order of time. A visit is over once its species has been away from that camera for the gap.
 
     With `confirmed`, the unconfirmed records still join the others, so that no visit is counted twice.
     """
+    relatives = defaultdict(set, {species_id: set(above) for species_id, above in groups.items()})
+    for species_id, above in groups.items():
+        for group_id in above:
+            relatives[group_id].add(species_id)
+
+    def most_exact(ids: Iterable[int]) -> int:
+        return max(ids, key=lambda species_id: len(groups.get(species_id, ())))
+
     visits: list[Visit] = []
-    latest: dict[tuple[int, int, str], Visit] = {}
-    for record in sorted(records, key=lambda one: (one.start, one.clip_id)):
-        key = record.camera_id, record.species_id, record.kind
-        if (visit := latest.get(key)) and record.start - visit.end < gap:
+    latest: dict[tuple[int, str], dict[int, Visit]] = defaultdict(dict)
+    for record in sorted(records, key=lambda record: (record.start, record.clip_id)):
+        here = latest[record.camera_id, record.kind]
+        ids = here.keys() & {record.species_id, *relatives[record.species_id]}
+        ongoing = (
+            here[species_id] for species_id in sorted(ids) if _continues(here[species_id], record, gap)
+        )
+        if visit := max(
+            ongoing, key=lambda visit: (visit.species_id == record.species_id, visit.end), default=None
+        ):
+            del here[visit.species_id]
             visit.records.append(record)
             visit.end = max(visit.end, record.end)
+            visit.species_id = most_exact([visit.species_id, record.species_id])
         else:
-            latest[key] = Visit([record], record.end)
-            visits.append(latest[key])
-    if confirmed:
-        return [visit for visit in visits if visit.is_confirmed]
-    # A photo's "Fox" is already counted as its video's "Red Fox".
-    return [visit for visit in visits if not all(one.is_repeat for one in visit.records)]
+            visits.append(visit := Visit([record], record.end, record.species_id))
+        here[visit.species_id] = visit
+    if not confirmed:
+        # A photo's "Animal" is already counted as its video's "Red Fox".
+        return [visit for visit in visits if not all(record.is_repeat for record in visit.records)]
+    return [
+        replace(visit, species_id=most_exact(ids))
+        for visit in visits
+        if (ids := {record.species_id for record in visit.records if record.confirmed_at})
+    ]
+
+
+def _continues(visit: Visit, record: Record, gap: timedelta) -> bool:
+    last = visit.records[-1]
+    if last.clip_id != record.clip_id and last.recorded_at == record.recorded_at:
+        return True  # a photo, and the video that it triggered
+    are_in_view_together = last.clip_id == record.clip_id and record.start < last.end
+    return record.start - visit.end < gap and (
+        visit.species_id == record.species_id or not are_in_view_together
+    )

@@ -40,7 +40,10 @@ def record(clip: Clip, appearances: Sequence[Appearance], model_name: str) -> No
 
 
 def _not_the_person(appearances: Sequence[Appearance], clip: Clip) -> Iterator[Appearance]:
-    """Leaves out any whose name or place fits a person, or that an operator has called one."""
+    """Leaves out any whose name or place fits a person, or that an operator may have called one.
+
+    A name that an operator has given stands, whoever else is near.
+    """
     if not appearances:  # which spares reading the scan
         return
     checklist = lists.checklist_for(clip.area)
@@ -52,5 +55,6 @@ def _not_the_person(appearances: Sequence[Appearance], clip: Clip) -> Iterator[A
         )
         place_fits = one.trails and share_covered(one.trails, claimed) >= SAME_ANIMAL_SHARE
         whole = spans.pad([Span(one.spans[0].start, one.spans[-1].end)], 0.5, 0.5)
-        if not (name_fits or place_fits or any(not spans.subtract([span], whole) for span in marked)):
+        is_marked = any(not spans.subtract([span], whole) for span in marked)
+        if not name_fits and (one.decision_id or not (place_fits or is_marked)):
             yield one

@@ -26,17 +26,22 @@ def _may_show_one() -> Q:
     found = Q(pk__in=[])
     for area in Area.objects.exclude(never_aired=""):
         newest = Species.objects.order_by("-pk").values_list("pk", "name").first()
-        if (listed := _listed_species(area.never_aired, area.species_list, newest)) is not None:
+        if (listed := _listed_species(area.never_aired, area.species_list, area.place, newest)) is not None:
             found |= Q(area=area) & (Exists(sightings.filter(species__in=listed)) | has_no_name)
     return found
 
 
 @lru_cache(maxsize=100)
-def _listed_species(text: str, area_list: str, newest: tuple[int, str] | None) -> list[int] | None:
+def _listed_species(
+    text: str, area_list: str, place: tuple[float, float] | None, newest: tuple[int, str] | None
+) -> list[int] | None:
     """None for a list that names nothing.
 
     The channel asks every second, so it is worked out again only when a list changes or a species is added.
     """
-    if not (listed := lists.Selection(text, Area(species_list=area_list))):
+    latitude, longitude = place or (None, None)
+    if not (
+        listed := lists.Selection(text, Area(species_list=area_list, latitude=latitude, longitude=longitude))
+    ):
         return None
     return [one.pk for one in Species.objects.all() if listed.may_include(one.name, one.scientific_name)]

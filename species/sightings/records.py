@@ -13,9 +13,10 @@ from clips.editing.spans import Span
 from clips.editing.trails import Point
 from clips.json_values import to_json
 from clips.models import Clip
+from clips.models.footage import ClipQuerySet
 from clips.pipeline import evidence
 from clips.publishing import withdrawal
-from species.models import Sighting, Species
+from species.models import CutSighting, Sighting, Species
 from species.naming import learning
 from species.naming.appearances import Appearance, Seen
 from species.naming.birdsong import Heard
@@ -59,6 +60,13 @@ def refresh(clip: Clip) -> None:
     cut_for_people.record(clip, seen, sight_model)
     events.announce_changes(clip.as_queryset())
     withdrawal.follow(clip.as_queryset())
+
+
+def withdraw_superseded(clips: ClipQuerySet) -> None:
+    """The clip that stands for each has its own sightings."""
+    superseded = clips.exclude(superseded_by=None)
+    Sighting.objects.current().filter(clip__in=superseded).update(withdrawn_at=timezone.now(), decision=None)
+    CutSighting.objects.filter(clip__in=superseded).delete()
 
 
 def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], model_name: str) -> None:

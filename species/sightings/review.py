@@ -19,7 +19,7 @@ from clips.models import Area, Clip, Decision, StageRun
 from clips.models.stages import Stage
 from species.models import Sighting, Species
 from species.sightings import events, records
-from species.taxonomy import lists
+from species.taxonomy import lists, typed_names
 from species.taxonomy.tree import Taxon
 
 Verdict = Literal["confirm", "rename", "reject", "person"]
@@ -32,6 +32,14 @@ PERSON = re.compile(
     )\b(?!-)""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+
+class Question(ValidationError):
+    """A refusal that offers answers. Each has its label, and the name to send instead."""
+
+    def __init__(self, message: str, choices: list[tuple[str, str]]) -> None:
+        super().__init__(message)
+        self.choices = choices
 
 
 def judgeable() -> QuerySet[Sighting]:
@@ -52,7 +60,9 @@ def names_a_person(text: str) -> bool:
 
 def taxon_named(text: str, area: Area) -> Taxon:
     try:
-        return lists.one_taxon(text, area)
+        return typed_names.resolve(text, area)
+    except typed_names.NeedsAChoice as error:
+        raise Question(str(error), error.choices) from error
     except lists.ListError as error:
         raise ValidationError(f"{error.about_one_name()} If it is a person, type “person”.") from error
 
@@ -81,13 +91,21 @@ def mark_as_person(sighting: Sighting, by: User | None) -> Decision:
     """It is cut as a person is, with the buffer, in adjoining files too."""
     Sighting.objects.filter(pk=sighting.pk).update(withdrawn_at=timezone.now())
     events.announce_changes(Clip.objects.filter(pk=sighting.clip_id))
-    return decisions.decide(sighting.clip, Action.PERSON, sighting.span, by)
+    return decisions.decide(sighting.clip, Action.PERSON, sighting.span, by, replaces=sighting.decision)
 
 
 def name_span(clip: Clip, span: Span, taxon: Taxon, by: User | None) -> Decision:
-    """An animal that the models missed."""
+    """An animal that the clip lacks. Where it shows no other, this names whatever the models find there."""
+    shown = clip.sightings.current().filter(kind=Sighting.Kind.SEEN)
+    is_alone = not shown.filter(source_start_s__lt=span.end, source_end_s__gt=span.start).exists()
     return decisions.decide(
-        clip, Action.NAME, span, by, name=taxon.name, scientific_name=taxon.scientific_name
+        clip,
+        Action.NAME,
+        span,
+        by,
+        name=taxon.name,
+        scientific_name=taxon.scientific_name,
+        is_only_animal=is_alone,
     )
 
 
@@ -107,8 +125,11 @@ def _judge(sighting: Sighting, action: Action, by: User | None, **names: str) ->
     trails = [from_json(Trail, trail) for trail in sighting.trails]
     if earlier := sighting.decision:
         span = spans.merge([span, earlier.correction.span], bridge_s=float("inf"))[0]
+    # A "Keep and name" that is renamed must go on keeping its stretch, which a name with trails does not.
+    is_alone = bool(earlier and earlier.is_only_animal and action == Action.NAME)
+    details = {"heard_as": sighting.heard_as, "replaces": earlier, "is_only_animal": is_alone}
     decision = decisions.decide(
-        sighting.clip, action, span, by, trails, heard_as=sighting.heard_as, replaces=earlier, **names
+        sighting.clip, action, span, by, () if is_alone else trails, **details, **names
     )
     records.refresh(sighting.clip)
     if action == Action.REJECT:  # so that what looks like it is taught no name

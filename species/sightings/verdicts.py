@@ -43,7 +43,7 @@ def judged(
                 verdict.name,
                 verdict.scientific_name,
                 confidence=1.0,
-                spans=times or [verdict.span],
+                spans=spans.merge([*times, verdict.span]) if verdict.is_only_animal or not times else times,
                 trails=tuple(trail for one, _ in claimed for trail in one.trails) or verdict.trails,
                 heard_as=verdict.heard_as,
                 decision_id=verdict.id,
@@ -58,7 +58,7 @@ def judged(
 def _is_about(verdict: Correction, appearance: Appearance) -> bool:
     if not spans.clip_to(verdict.span, appearance.spans) or verdict.heard_as != appearance.heard_as:
         return False
-    if verdict.heard_as:
+    if verdict.heard_as or verdict.is_only_animal:
         return True
     # Either may be a part of the other.
     shares = (

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
 
@@ -13,6 +13,7 @@ from clips.inference.protocols import ANIMAL
 from clips.models import Area
 from species.models import LocalName, Species
 from species.taxonomy.tree import (
+    APE,
     REGIONS,
     USUAL_REGIONS,
     Checklist,
@@ -37,6 +38,11 @@ AGE_OR_SEX = re.compile(
 TOTALS = {"total", "totals", "grand total", "total species"}
 COMMON_HEADINGS = {"name", "names", "common", "common name", "english name", "species", "species name"}
 SCIENTIFIC_HEADINGS = {"scientific", "scientific name", "latin", "latin name", "binomial"}
+NAME_HEADINGS = COMMON_HEADINGS | SCIENTIFIC_HEADINGS
+# Birders' tables have “Rock Pigeon (Feral Pigeon)” and “Junco hyemalis hyemalis/carolinensis”, which name a
+# species, and “gull sp.”, “Downy/Hairy Woodpecker” and hybrids, which do not.
+FORM_OR_RACE = re.compile(r" [(\[][^()\[\]]{1,60}[)\]]|(\b[A-Z][a-z]+ [a-z]+) [a-z]+(?:/[a-z]+)+")
+NO_ONE_SPECIES = re.compile(r" spp?$|^[A-Z][a-z]+ [a-z]+/[a-z]| x ")
 
 
 class ListError(ValueError):
@@ -46,13 +52,32 @@ class ListError(ValueError):
 
 
 def checklist_for(area: Area) -> Checklist:
+    """With the species that it never airs, or the model would give one of those a name that does air."""
+    own = own_checklist(area)
+    if not area.never_aired:
+        return own
+    # An area that lists an ape no longer holds the clips that seem to show one.
+    never_aired = [
+        taxon
+        for taxon in Selection(area.never_aired, area).taxa
+        if not (_is_human(taxon) or taxon.parent == APE)
+    ]
+    return own.with_candidates(never_aired)
+
+
+def own_checklist(area: Area) -> Checklist:
     """Its own list, else its region's, else the usual ones."""
-    region = region_at(*area.place) if area.place else None
+    regional = regional_species(area)
     # A survey's table may list humans, who would take score from the species model's own check for people.
-    listed = [one for one in parse(area.species_list) if not _is_human(one)]
-    if own := listed or species_of([region] if region else []):
+    listed = [taxon for taxon in parse(area.species_list, local=regional) if not _is_human(taxon)]
+    if own := listed or regional:
         return Checklist(own, is_local=True)
     return Checklist(species_of(USUAL_REGIONS), is_local=False)
+
+
+def regional_species(area: Area) -> list[Taxon]:
+    region = region_at(*area.place) if area.place else None
+    return species_of([region] if region else [])
 
 
 class Selection:
@@ -61,22 +86,23 @@ class Selection:
     def __init__(self, text: str, *areas: Area | None, named_before: bool = False) -> None:
         own = [taxon for area in areas if area and text for taxon in parse(area.species_list)]
         self._checklist = Checklist(own, is_local=False)
-        text = "\n".join(_in_english(line, *areas) for line in text.splitlines()) if named_before else text
-        self._taxa = parse(text, also_known=[*(_named_before() if named_before else ()), *_groups(), *own])
+        text = "\n".join(in_english(line, *areas) for line in text.splitlines()) if named_before else text
+        local = [*own, *(taxon for area in areas if area and text for taxon in regional_species(area))]
+        self.taxa = parse(text, [*(_named_before() if named_before else ()), *groups(), *own], local)
 
     def __bool__(self) -> bool:
-        return bool(self._taxa)
+        return bool(self.taxa)
 
     def includes(self, name: str, scientific_name: str) -> bool:
         # It may have been recorded under a name that another checklist uses.
         same = [taxon.scientific_name for taxon in known(scientific_name)] or [scientific_name]
         group = _parent_of(same[0]) if scientific_name else name
         return any(
-            _key(name) == _key(one.name)
+            key_of(name) == key_of(one.name)
             or self._checklist.is_within(name, one.name)
             or self._checklist.is_within(group, one.name)
-            or "" != _key(same[0]) == _key(one.scientific_name)
-            for one in self._taxa
+            or "" != key_of(same[0]) == key_of(one.scientific_name)
+            for one in self.taxa
         )
 
     def may_include(self, name: str, scientific_name: str) -> bool:
@@ -84,8 +110,8 @@ class Selection:
         if self.includes(name, scientific_name):
             return True
         if scientific_name:
-            return any(_species_of(scientific_name) & _species_of(one.scientific_name) for one in self._taxa)
-        return any(self._may_be_in(name, one) for one in self._taxa)
+            return any(_species_of(scientific_name) & _species_of(one.scientific_name) for one in self.taxa)
+        return any(self._may_be_in(name, one) for one in self.taxa)
 
     def _may_be_in(self, group: str, listed: Taxon) -> bool:
         # Nothing is known of a species that is new to us, so any group may hold it.
@@ -96,13 +122,13 @@ class Selection:
 def _species_of(scientific_name: str) -> set[str]:
     """Its genus and species, without any subspecies, as it is given and as our lists call it."""
     binomial = " ".join(scientific_name.split()[:2])
-    return {_key(binomial), *(_key(one.scientific_name) for one in known(binomial))} - {""}
+    return {key_of(binomial), *(key_of(one.scientific_name) for one in known(binomial))} - {""}
 
 
 def one_taxon(text: str, area: Area) -> Taxon:
     """The species or group that an operator has typed."""
-    familiar = [*_named_before(), *_groups(), *parse(area.species_list)]
-    found = parse(_in_english(AGE_OR_SEX.sub("", text), area), also_known=familiar)
+    familiar = [*_named_before(), *groups(), *parse(area.species_list)]
+    found = parse(in_english(AGE_OR_SEX.sub("", text), area), also_known=familiar)
     if len(found) != 1:
         raise ListError("Give the name of one species, or of one group such as “Fox”.")
     if _is_human(found[0]):
@@ -115,62 +141,106 @@ def _is_human(taxon: Taxon) -> bool:
 
 
 def suggestions(areas: Iterable[Area]) -> list[str]:
-    taxa = [*_groups(), *(taxon for area in areas for taxon in checklist_for(area).species)]
+    taxa = [*groups(), *(taxon for area in areas for taxon in checklist_for(area).species)]
     names = {taxon.name for taxon in taxa if taxon.rank != "unspoken"}
     return sorted(names | set(Species.objects.values_list("name", flat=True)))
 
 
-def _in_english(text: str, *areas: Area | None) -> str:
+def in_english(text: str, *areas: Area | None) -> str:
     local_names = LocalName.objects.filter(language__in={area.language for area in areas if area})
-    pairs, typed = local_names.order_by("-is_own").values_list("name", "key"), _key(text)
-    return next((key for name, key in pairs if _key(name) == typed), text)
+    pairs, typed = local_names.order_by("-is_own").values_list("name", "key"), key_of(text)
+    return next((key for name, key in pairs if key_of(name) == typed), text)
 
 
 def _named_before() -> list[Taxon]:
     return [Taxon(*names, ANIMAL) for names in Species.objects.values_list("name", "scientific_name")]
 
 
-def _groups() -> list[Taxon]:
+def groups() -> list[Taxon]:
     return [taxon for taxon in shipped().values() if taxon.rank != "species"]
 
 
-def parse(text: str, also_known: Iterable[Taxon] = ()) -> list[Taxon]:
+def groups_above(name: str, scientific_name: str) -> list[str]:
+    """From the nearest upwards."""
+    taxon = next(iter(known(scientific_name)), None) or shipped().get(name)
+    group = taxon.parent if taxon else _parent_of(scientific_name) if scientific_name else ""
+    return list(Checklist([], is_local=False).lineage(group))
+
+
+def called(name: str, taxa: Iterable[Taxon]) -> list[Taxon]:
+    """Those whose names end in these words, as “Eurasian Red Squirrel” ends in “red squirrel”."""
+    return list(
+        dict.fromkeys(taxon for taxon in taxa if f" {key_of(taxon.name)}".endswith(f" {key_of(name)}"))
+    )
+
+
+def parse(text: str, also_known: Iterable[Taxon] = (), local: Collection[Taxon] = ()) -> list[Taxon]:
+    """A short name that is shared by species of several continents means the `local` one."""
     if not text:
         return []
     extra = {
-        _key(name): taxon for taxon in also_known for name in (taxon.name, taxon.scientific_name) if name
+        key_of(name): taxon for taxon in also_known for name in (taxon.name, taxon.scientific_name) if name
     }
     if len(text) > MAX_CHARACTERS:
         raise ListError(f"The list is longer than {MAX_CHARACTERS:,} characters.")
-    rows = [(number, _cells(line)) for number, line in enumerate(text.splitlines(), 1)]
-    # What stands above a row of headings is a title.
-    header = next((index for index, (_, cells) in enumerate(rows) if _is_header(cells)), None)
-    headings = []
-    if header is not None and not any(known(cell) for _, cells in rows[:header] for cell in cells):
-        headings, rows = [_key(cell) for cell in rows[header][1]], rows[header + 1 :]
+    headings, rows = _table(text.splitlines())
     found: dict[str, Taxon] = {}
     for number, cells in rows:
-        picked = [extra[_key(cell)] for cell in cells if _key(cell) in extra]
-        rest = ["" if _key(cell) in extra else cell for cell in cells]
-        for taxon in () if _is_header(cells) else (*picked, *_species_in(rest, headings, number)):
-            found.setdefault(taxon.scientific_name or taxon.name, taxon)
+        picked = [extra[key_of(cell)] for cell in cells if key_of(cell) in extra]
+        rest = ["" if key_of(cell) in extra else cell for cell in cells]
+        for taxon in (*picked, *_species_in(rest, headings, number)):
+            for meant in _meant(taxon, cells, local):
+                found.setdefault(meant.scientific_name or meant.name, meant)
     return list(found.values())
 
 
-def _cells(line: str) -> list[str]:
+def _meant(taxon: Taxon, cells: list[str], local: Collection[Taxon]) -> list[Taxon]:
+    is_spelled_out = {key_of(taxon.name), key_of(taxon.scientific_name)} & set(map(key_of, cells))
+    if is_spelled_out or taxon in local:
+        return [taxon]
+    return [meant for cell in cells if known(cell) == [taxon] for meant in called(cell, local)] or [taxon]
+
+
+def _table(lines: list[str]) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The headings, if there are any, and each row of names with its line's number."""
+    rows = [(number, _cells(line, number)) for number, line in enumerate(lines, 1)]
+    # What stands above a row of headings is a title.
+    header = next((index for index, (_, cells) in enumerate(rows) if _is_header(cells)), None)
+    if header is None or any(known(cell) for _, cells in rows[:header] for cell in cells):
+        return [], [(number, cells) for number, cells in rows if not _is_header(cells)]
+    rows = rows[header:]
+    if all(kind.intersection(map(key_of, rows[0][1])) for kind in (COMMON_HEADINGS, SCIENTIFIC_HEADINGS)):
+        rows = [(number, _cells(FORM_OR_RACE.sub(r"\1", lines[number - 1]), number)) for number, _ in rows]
+    headings = [key_of(cell) for cell in rows[0][1]]
+    # Only the names are looked at, as another column may say “species” in every row.
+    names = (
+        [cell for cell, heading in zip(cells, headings, strict=False) if heading in NAME_HEADINGS]
+        for _, cells in rows
+    )
+    return headings, [
+        row
+        for row, own in zip(rows, names, strict=True)
+        if not (_is_header(own) or any(map(NO_ONE_SPECIES.search, own)))
+    ]
+
+
+def _cells(line: str, number: int) -> list[str]:
     line = BULLET.sub("", unicodedata.normalize("NFKC", line).replace("\ufeff", "")).strip(" ")
     if line.startswith(("#", "sep=")) or line.endswith(":"):
         return []
     line = re.sub(r"(?i)\b(common|scientific|latin|english|species)_name\b", r"\1 name", line)
-    cells = next(csv.reader([SEPARATORS.sub(",", line)], skipinitialspace=True), [])
+    try:
+        cells = next(csv.reader([SEPARATORS.sub(",", line)], skipinitialspace=True), [])
+    except csv.Error:
+        raise ListError(f"Line {number} is too long to be a species' name.") from None
     cells = [" ".join(cell.split()).strip("*\"'.") for cell in cells]
-    is_total = any(_key(cell).rstrip("0123456789 ") in TOTALS for cell in cells)
+    is_total = any(key_of(cell).rstrip("0123456789 ") in TOTALS for cell in cells)
     # "Total" may also head a column of counts.
     return [] if is_total and not _is_header(cells) else cells
 
 
 def _is_header(cells: list[str]) -> bool:
-    return any(_key(cell) in COMMON_HEADINGS | SCIENTIFIC_HEADINGS for cell in cells)
+    return any(key_of(cell) in NAME_HEADINGS for cell in cells)
 
 
 def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Taxon]:
@@ -180,11 +250,11 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
         if heading in SCIENTIFIC_HEADINGS and cell
     ]
     if headings:  # other columns hold counts and notes
-        cells = [
-            c for c, h in zip(cells, headings, strict=False) if h in COMMON_HEADINGS | SCIENTIFIC_HEADINGS
-        ]
+        cells = [c for c, h in zip(cells, headings, strict=False) if h in NAME_HEADINGS]
     names = [cell for cell in cells if any(letter.isalpha() for letter in cell)]
     unknown = [name for name in names if not known(name)]
+    if any(len(name) > MAX_NAME_LENGTH for name in unknown):
+        raise ListError(f"Line {line}: a name may have at most {MAX_NAME_LENGTH} characters.")
     if not unknown:
         yield from (taxon for name in names for taxon in known(name))
     elif names == scientific_column and BINOMIAL.fullmatch(names[0].capitalize()):
@@ -203,7 +273,7 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
     else:
         hint = "".join(
             f" Is it {_index()[key][0].name}?"
-            for key in get_close_matches(_key(unknown[0]), _index(), 1, 0.8)
+            for key in get_close_matches(key_of(unknown[0]), _index(), 1, 0.8)
         )
         raise ListError(
             f"Line {line}: “{unknown[0]}” is not a species that we know.{hint} Check the spelling, or "
@@ -215,7 +285,7 @@ def _other_name_for(names: list[str], unknown: str) -> Taxon | None:
     """A known species, beside a local name or an older scientific one."""
     familiar = next(name for name in names if name != unknown)
     taxa = known(familiar)
-    if len(taxa) == 1 and (_key(familiar) == _key(taxa[0].scientific_name) or _looks_latin(unknown)):
+    if len(taxa) == 1 and (key_of(familiar) == key_of(taxa[0].scientific_name) or _looks_latin(unknown)):
         return taxa[0]
     return None
 
@@ -230,8 +300,6 @@ def _looks_latin(name: str) -> bool:
 
 
 def _new_species(name: str, scientific_name: str, line: int) -> Taxon:
-    if max(len(name), len(scientific_name)) > MAX_NAME_LENGTH:
-        raise ListError(f"Line {line}: a name may have at most {MAX_NAME_LENGTH} characters.")
     if name.title() in shipped():
         raise ListError(f"Line {line}: “{name}” is a whole group. Give the species' full common name.")
     return Taxon(name, scientific_name, _parent_of(scientific_name))
@@ -253,7 +321,7 @@ def _birdnet_species() -> list[list[str]]:
 
 
 def known(name: str) -> list[Taxon]:
-    return _index().get(_key(name), [])
+    return _index().get(key_of(name), [])
 
 
 @cache
@@ -261,19 +329,19 @@ def _index() -> dict[str, list[Taxon]]:
     heard = [Taxon(name, scientific, _parent_of(scientific)) for scientific, name in _birdnet_species()]
     seen = {taxon.scientific_name: taxon for taxon in shipped().values() if taxon.scientific_name}
     index = {
-        _key(name): [seen.get(taxon.scientific_name, taxon)]
+        key_of(name): [seen.get(taxon.scientific_name, taxon)]
         for taxon in (*heard, *seen.values())
         for name in (taxon.name, taxon.scientific_name)
     }
     for scientific_name, names in other_names().items():
-        index |= {_key(name): index[_key(scientific_name)] for name in names}
+        index |= {key_of(name): index[key_of(scientific_name)] for name in names}
     for taxon in seen.values():  # "Blue Tit" for "Eurasian Blue Tit", where that is not a group's name
         short = re.sub(r"^(Eurasian|European|Common|Domestic) ", "", taxon.name)
         if short not in shipped():
-            index.setdefault(_key(short), [taxon])
-    return index | {_key(region): species_of([region]) for region in REGIONS}
+            index.setdefault(key_of(short), [taxon])
+    return index | {key_of(region): species_of([region]) for region in REGIONS}
 
 
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     letters = re.sub(r"['’]", "", name.casefold().replace("grey", "gray"))  # noqa: RUF001
     return " ".join(re.findall(r"\w+", letters))

@@ -2,7 +2,7 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -105,14 +105,19 @@ def region_at(latitude: float, longitude: float) -> str | None:
 class Checklist:
     """An area's candidate species, under their groups. `is_local` says that they are this area's own."""
 
-    def __init__(self, species: Iterable[Taxon], *, is_local: bool) -> None:
-        self.species = list(species)
-        self._is_local = is_local
+    def __init__(self, species: Iterable[Taxon], *, is_local: bool, groups: Collection[Taxon] = ()) -> None:
+        self.species, self.is_local, self._groups = list(species), is_local, groups
         self._all = shipped() | {taxon.name: taxon for taxon in self.species}
         self._members: dict[str, list[Taxon]] = defaultdict(list)
         for taxon in self.species:
             for name in self.lineage(taxon.name):
                 self._members[name].append(taxon)
+
+    def with_candidates(self, taxa: Collection[Taxon]) -> "Checklist":
+        """These species and groups are candidates too."""
+        added = [taxon for taxon in taxa if taxon.rank == "species" and not self.has(taxon.name)]
+        groups = [taxon for taxon in taxa if taxon.rank != "species"]
+        return Checklist([*self.species, *added], is_local=self.is_local, groups=groups)
 
     def __getitem__(self, name: str) -> Taxon:
         return self._all[name]
@@ -140,7 +145,8 @@ class Checklist:
 
         Without decoys, an unlisted animal would be given the nearest local name.
         """
-        decoys = [taxon for taxon in shipped().values() if not (taxon.regions or self.has(taxon.name))]
+        possible = (taxon for taxon in shipped().values() if not taxon.regions or taxon in self._groups)
+        decoys = [taxon for taxon in possible if not self.has(taxon.name)]
         return [Candidate(taxon.name, taxon.scientific_name) for taxon in (*self.species, *decoys)]
 
     def totals(self, scores: Mapping[str, float]) -> dict[str, float]:
@@ -167,7 +173,7 @@ class Checklist:
             return None
         best = next(filter(self._is_sayable, self.lineage(self.deepest(scores, confidence))), ANIMAL)
         taxon = self._all[best]
-        if self._is_local and taxon.rank == "narrow" and len(self._members[best]) == 1:
+        if self.is_local and taxon.rank == "narrow" and len(self._members[best]) == 1:
             taxon = self._members[best][0]
         return taxon, min(1.0, totals[best])
 

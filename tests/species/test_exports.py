@@ -61,7 +61,7 @@ def rows(path):
 
 
 def test_csv(card, tmp_path):
-    found = rows(export("csv", tmp_path / "all.csv"))
+    found = rows(export("csv", tmp_path / "all.csv", "--names"))
     assert [(one["name"], one["named_by"], one["started_at"]) for one in found] == [
         ("Red Fox", "machine", "2026-06-01T23:41:05-05:00"),
         ("European Robin", "machine", "2026-06-01T23:41:06-05:00"),
@@ -151,3 +151,17 @@ def test_megadetector_json(card, tmp_path):
     assert (first["frame_rate"], fox["frame_number"] in first["frames_processed"]) == (10, True)
     in_library = json.loads(export("megadetector", tmp_path / "library.json").read_text())["images"]
     assert all(store.exists(f"originals/{one['file']}") for one in in_library)
+
+
+@pytest.mark.parametrize("kind", ["csv", "darwin-core", "camtrap-dp"])
+def test_a_blurred_export_names_no_area_or_camera_unless_it_is_asked_to(area, driver, tmp_path, kind):
+    Area.objects.update(name="Rose Cottage", latitude=51.7, longitude=-1.2)
+    driver.process(scene(tmp_path / "mill_lane-20260601_120000.mp4", 4, (ANIMAL, 0, 4)), "14 Mill Lane")
+
+    def names_in(*options):
+        export(kind, output := tmp_path / f"out{len(options)}{options}", "--recorder=Olive", *options)
+        text = "".join(path.read_text().lower() for path in (output, *output.glob("*")) if path.is_file())
+        return ["rose" in text, "mill" in text]
+
+    assert names_in() == [False, False]
+    assert names_in("--names") == names_in("--blur=exact") == [True, True]

@@ -99,7 +99,7 @@ def test_what_is_counted_apart_and_what_is_left_out(area, camera, rows, capsys):
     counts = [row[name] for name in ("visits", "most_at_once", "named_by_machine", "heard_visits")]
     assert (counts, row["first"], row["last"]) == (
         ["2", "2", "1", "1"],
-        "2026-06-01T10:00:03-05:00",
+        "2026-06-01T10:00:00-05:00",
         "2026-06-02T10:00:00-05:00",
     )
     warnings = capsys.readouterr().err

@@ -149,7 +149,18 @@ def test_reviewing_by_keyboard(home, running):
         page.keyboard.press("z")
         expect(page.locator("#crops .tile:visible")).to_have_count(2)
 
+        page.keyboard.type("rrabbit\n")
+        expect(page.locator("#relabel .name-choices")).to_contain_text("Desert Cottontail")
+        page.keyboard.press("Escape")
+        page.keyboard.press("ArrowRight")
+        with page.expect_request("**/do/**") as confirming:
+            page.keyboard.press("Enter")
+        assert not confirming.value.post_data.endswith(f"sighting={first}")
+        page.keyboard.press("z")
+        expect(page.locator("#crops .tile:visible")).to_have_count(2)
+
         page.keyboard.press("r")
+        expect(page.locator("#relabel input")).to_have_value("")
         page.keyboard.type("coyot\n")
         expect(page.locator("#relabel")).to_contain_text("Is it Coyote?")
         expect(page.locator("#relabel input")).to_be_visible()

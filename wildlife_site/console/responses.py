@@ -16,6 +16,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from clips.errors import BadFootage, Outage
+from species.sightings.review import Question
 from streaming.compilation.orders import CannotCompile
 from wildlife_site.web.access import is_operator, only
 
@@ -38,6 +39,8 @@ def action(view: Callable[..., str | dict[str, Any]]) -> Callable[..., HttpRespo
         result: str | dict[str, Any]
         try:
             result, status = view(request, **arguments), 200
+        except Question as question:
+            result, status = {"message": question.message, "choices": question.choices}, 400
         except ValidationError as error:
             result, status = " ".join(error.messages), 400
         except CannotCompile as error:

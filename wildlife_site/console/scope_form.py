@@ -37,7 +37,7 @@ class ScopeForm(forms.Form):
         asked = self.cleaned_data
         given: dict[str, Any] = {
             name: asked[name]
-            for name in ("since", "until", "camera", "confirmed", "blur", "recorder")
+            for name in ("since", "until", "camera", "confirmed", "blur", "names", "recorder")
             if name in asked
         }
         try:

@@ -20,6 +20,9 @@ class Command(WritingCommand):
             default=USUAL_BLUR,
             help="of coordinates (default: %(default)s)",
         )
+        parser.add_argument(
+            "--names", action="store_true", help="of areas and cameras, even where places are blurred"
+        )
         parser.add_argument("--recorder", default="", metavar="NAME", help="darwin-core: your name")
         parser.add_argument(
             "--relative-to",

@@ -22,7 +22,7 @@ HEADINGS = {"Mammal": "Mammals", "Bird": "Birds"}
 @only(is_operator)
 def area_species(request: HttpRequest, area_id: int) -> HttpResponse:
     area = get_object_or_404(Area, pk=area_id)
-    checklist, expected = lists.checklist_for(area), expected_birds.at(area)
+    checklist, expected = lists.own_checklist(area), expected_birds.at(area)
     listed = {one.scientific_name for one in checklist.species}
     return page(
         request,
@@ -44,7 +44,7 @@ def save_area_species(request: HttpRequest, area_id: int) -> str:
     area = get_object_or_404(Area, pk=area_id)
     if request.POST.get("version") != _version(area):
         raise ValidationError("The list has been changed since this page was opened. Reload it.")
-    before = lists.checklist_for(area).species
+    before = lists.own_checklist(area).species
     if "reset" in request.POST:
         area.species_list = ""
     else:
@@ -58,7 +58,7 @@ def save_area_species(request: HttpRequest, area_id: int) -> str:
             raise ValidationError("Tick or add at least one species.")
         area.species_list = area.species_list if set(taxa) == set(before) else _as_text(taxa)
     areas.save(area)
-    after = lists.checklist_for(area).species
+    after = lists.own_checklist(area).species
     new, gone = len(set(after) - set(before)), len(set(before) - set(after))
     message = log(request, area, f"Saved its species list. Added: {new:,}. Removed: {gone:,}.")
     return message + " Its clips will be named again in the background." * bool(new or gone)

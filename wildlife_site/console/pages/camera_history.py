@@ -9,6 +9,7 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils import timezone
 
 from clips.corrections import cameras
 from clips.models import Camera, CameraPeriod, FormerName
@@ -36,6 +37,11 @@ class DetailsForm(coordinates.TakesAPastedPair, forms.Form):
             self.cleaned_data["longitude"] is None
         ):
             raise ValidationError("Give both latitude and longitude, or neither.")
+
+
+class MoveForm(forms.Form):
+    why = forms.ChoiceField(choices=[(why, why) for why in ("moved", "wrong")], required=False)
+    moved_on = fields.DayField(label="The day of the move", required=False)
 
 
 class PeriodForm(forms.Form):
@@ -67,6 +73,7 @@ def section(camera: Camera) -> dict[str, Any]:
         "periods": list(map(local, periods.exclude(kind=Kind.CONNECTED))),
         "connections": list(map(local, periods.filter(kind=Kind.CONNECTED).reverse()[:CONNECTIONS_SHOWN])),
         "suggested": list(map(watched.local, watched.inferred)),
+        "moves": [(former, former.until.astimezone(zone)) for former in camera.moves],
         "others": camera.area.cameras.exclude(pk=camera.pk),
     }
 
@@ -76,8 +83,28 @@ def section(camera: Camera) -> dict[str, Any]:
 def save_camera(request: HttpRequest, camera_id: int) -> str:
     camera, asked = get_object_or_404(Camera, pk=camera_id), cleaned(DetailsForm(request.POST))
     cameras.rename(camera, asked.pop("name"))
-    Camera.objects.filter(pk=camera.pk).update(**asked)
+    Camera.objects.filter(pk=camera.pk).update(notes=asked["notes"])
+    if (asked["latitude"], asked["longitude"]) != (camera.latitude, camera.longitude):
+        cameras.place(
+            camera, asked["latitude"], asked["longitude"], _moved_at(camera, cleaned(MoveForm(request.POST)))
+        )
     return log(request, camera, "Saved its name, place and notes.")
+
+
+def _moved_at(camera: Camera, asked: dict[str, Any]) -> datetime | None:
+    if not asked["why"] and camera.latitude is not None and camera.clips.exists():
+        raise ValidationError("Say whether the camera has been moved, or its coordinates were wrong.")
+    if asked["why"] != "moved":
+        return None
+    if asked["moved_on"] and asked["moved_on"] > timezone.localdate(timezone=camera.area.zone):
+        raise ValidationError("The day of the move is in the future.")
+    return camera.area.moment(asked["moved_on"], NOON) if asked["moved_on"] else timezone.now()
+
+
+@action
+def take_back_move(request: HttpRequest, camera_id: int) -> str:
+    cameras.take_back_move(camera := get_object_or_404(Camera, pk=camera_id))
+    return log(request, camera, "Took back its latest move.")
 
 
 @action

@@ -19,6 +19,9 @@ class ExportForm(ScopeForm):
     blur = forms.ChoiceField(
         label="Coordinates", choices={name: label for name, (_, label) in BLURS.items()}, initial=USUAL_BLUR
     )
+    names = forms.BooleanField(
+        label="Give the areas' and cameras' names, even with blurred coordinates", required=False
+    )
     recorder = forms.CharField(label="The recorder's name, for Darwin Core", required=False, max_length=200)
 
 

@@ -40,7 +40,7 @@ class VisitsForm(ScopeForm):
     def narrow(self, report: Report) -> list[Visit]:
         asked = self.cleaned_data
         facts: dict[str, Callable[[Visit], Any]] = {
-            "species": lambda visit: visit.first.species_id,
+            "species": lambda visit: visit.species_id,
             "kind": lambda visit: visit.first.kind,
             "hour": lambda visit: report.start_of(visit).hour,
             "phase": report.phase_of,

@@ -23,8 +23,8 @@ export function showLastPagesToast() {
 }
 
 /** Resolves to the action's answer, or else, once the operator has been told why not, to null if it was refused
- * and to undefined if it never arrived. */
-export async function act(url, fields = []) {
+ * and to undefined if it never arrived. A refusal may offer choices, which go to `onChoices`. */
+export async function act(url, fields = [], onChoices = () => {}) {
   try {
     const response = await fetch(url, {
       method: "POST",
@@ -34,10 +34,26 @@ export async function act(url, fields = []) {
     if (response.redirected) return toast("You have been signed out. Reload the page to sign in again.", true);
     const answer = await response.json();
     if (answer.message) toast(answer.message, !response.ok);
+    if (answer.choices) onChoices(answer.choices);
     return response.ok ? answer : null;
   } catch {
     toast("That did not go through. Try again, and reload the page if it keeps failing.", true);
   }
+}
+
+/** Puts a button for each name under a form's box, in place of any earlier ones. It types that name and sends the form. */
+export function offerNames(form, choices, submitter) {
+  form.querySelector(".name-choices")?.remove();
+  if (!choices.length) return;
+  const row = Object.assign(document.createElement("div"), { className: "row name-choices" });
+  for (const [label, name] of choices) {
+    const onclick = () => {
+      form.elements.name.value = name;
+      form.requestSubmit(submitter);
+    };
+    row.append(Object.assign(document.createElement("button"), { className: "btn", type: "button", textContent: label, onclick }));
+  }
+  form.append(row);
 }
 
 /** This page as the server would make it now. */

@@ -1,6 +1,6 @@
 // Sends each form once, and loses nothing that was typed.
 
-import { act, leavePage, on, toast } from "./actions.js";
+import { act, leavePage, offerNames, on, toast } from "./actions.js";
 
 // A form is busy until the next page comes. None comes if the user chooses to stay.
 const LEAVING_MS = 5000;
@@ -17,7 +17,9 @@ on("submit", "form[data-action]", async (form, event) => {
   const question = event.submitter?.dataset.confirm;
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   form.ariaBusy = "true";
-  const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter));
+  offerNames(form, []);
+  const offer = (choices) => offerNames(form, choices, event.submitter);
+  const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter), offer);
   if (answer) noteSaved(form);
   if (answer && (answer.url || "reload" in form.dataset)) {
     releaseLater(form);

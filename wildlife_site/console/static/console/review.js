@@ -1,6 +1,6 @@
 // The review grid. Verdicts show at once and are sent in order; one that is refused brings its cards back.
 
-import { act, freshPage, on, shownToast } from "./actions.js";
+import { act, freshPage, offerNames, on, shownToast } from "./actions.js";
 
 const toolbar = document.getElementById("review");
 const grid = document.getElementById("crops");
@@ -8,10 +8,11 @@ const dialog = document.getElementById("relabel");
 const refusal = dialog.querySelector(".error");
 const verdicts = [];
 let recent = JSON.parse(localStorage.recentNames ?? "[]");
-let current, undoing, queue = Promise.resolve();
+let current, beingNamed, undoing, queue = Promise.resolve();
 
 const cards = () => [...grid.querySelectorAll(".tile:not([hidden])")];
 const selected = () => cards().filter((card) => card.ariaSelected === "true");
+const chosen = () => (selected().length ? selected() : cards().filter((card) => card === current));
 const inOrder = (step) => (queue = queue.then(step).catch(console.error));
 
 function goTo(card) {
@@ -33,8 +34,7 @@ function bringBack(judged) {
   goTo(judged[0]);
 }
 
-function judge(verdict, name = "") {
-  const judged = selected().length ? selected() : cards().filter((card) => card === current);
+function judge(verdict, name = "", judged = chosen()) {
   if (!judged.length) return;
   const place = cards().indexOf(judged[0]);
   for (const card of judged) Object.assign(card, { hidden: true, ariaSelected: "false" });
@@ -42,10 +42,12 @@ function judge(verdict, name = "") {
 
   inOrder(async () => {
     const fields = [["do", verdict], ["name", name], ...judged.map((card) => ["sighting", card.dataset.sighting])];
-    const answer = await act(toolbar.dataset.judge, fields);
+    let choices = [];
+    const answer = await act(toolbar.dataset.judge, fields, (offered) => (choices = offered));
     if (!answer) {
       bringBack(judged);
-      return verdict === "rename" && askAgainForName(name, judged);
+      // Unless they have gone on to another. The toast is shown again, as the dialog dims it.
+      return verdict === "rename" && !dialog.open && askForName(judged, name, shownToast(), choices);
     }
     verdicts.push({ judged, decisions: answer.decisions });
     if (name && !recent.includes(name)) recent = [...recent, name].slice(-5);
@@ -54,15 +56,12 @@ function judge(verdict, name = "") {
   if (!cards().length) inOrder(loadMore);
 }
 
-function askAgainForName(name, judged) {
-  if (dialog.open) return; // they have gone on to another
-  selectWhere((card) => judged.includes(card));
-  dialog.querySelector("[name=name]").value = name;
-  askForName(shownToast()); // which the dialog dims
-}
-
-function askForName(whyAgain = "") {
+/** The dialog keeps its own cards, so that closing it leaves nothing selected for the next key. */
+function askForName(judged, typed = "", whyAgain = "", choices = []) {
+  beingNamed = judged;
+  dialog.querySelector("[name=name]").value = typed;
   Object.assign(refusal, { textContent: whyAgain, hidden: !whyAgain });
+  offerNames(dialog.querySelector("form"), choices);
   dialog.showModal();
 }
 
@@ -112,7 +111,7 @@ const COMMANDS = {
   confirm: () => judge("confirm"),
   reject: () => judge("reject"),
   person: () => judge("person"),
-  relabel: () => current && askForName(),
+  relabel: () => current && askForName(chosen()),
   undo,
 };
 const KEYS = {
@@ -143,6 +142,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 on("click", "[data-do]", ({ dataset }) => run(COMMANDS[dataset.do]));
+dialog.addEventListener("close", () => dialog.open || dialog.querySelector("form").reset());
 on("click", "[data-close]", () => dialog.close());
 on("click", "#crops .picture", ({ parentElement: card }) => {
   goTo(card);
@@ -150,8 +150,7 @@ on("click", "#crops .picture", ({ parentElement: card }) => {
 });
 on("submit", "#relabel form", (form) => {
   dialog.close();
-  judge("rename", form.elements.name.value.trim());
-  form.reset();
+  judge("rename", form.elements.name.value.trim(), beingNamed);
 });
 
 showTools();
