@@ -1,5 +1,7 @@
 """Renames a camera, or merges two that are one. Files in their old folders still find them."""
 
+from datetime import datetime
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
@@ -7,6 +9,7 @@ from clips.corrections import masks, moves
 from clips.detection import adjoining_people
 from clips.models import Camera, CameraPeriod, Card, CardImport, Clip, Discard, Feed, FormerName, Mask
 from clips.models.stages import Stage
+from clips.publishing.holds import UNKNOWN_CAMERA
 
 
 @transaction.atomic
@@ -25,12 +28,38 @@ def rename(camera: Camera, name: str) -> None:
     camera.clips.filter(status=Clip.Status.READY).rerun_later([Stage.BROADCAST])  # which may show the name
 
 
+@transaction.atomic
+def place(camera: Camera, latitude: float | None, longitude: float | None, moved_at: datetime | None) -> None:
+    """If it was moved, its earlier records keep their place. Otherwise its present place was wrong."""
+    if moved_at:
+        if camera.former_places.filter(until__gte=moved_at).exists():
+            raise ValidationError("It has been moved since then. Take back that later move first.")
+        camera.former_places.create(until=moved_at, latitude=camera.latitude, longitude=camera.longitude)
+    Camera.objects.filter(pk=camera.pk).update(latitude=latitude, longitude=longitude)
+
+
+@transaction.atomic
+def take_back_move(camera: Camera) -> None:
+    if former := camera.former_places.last():
+        place(camera, former.latitude, former.longitude, None)
+        former.delete()
+
+
+@transaction.atomic
+def accept(camera: Camera) -> int:
+    """An operator says that it really is a new camera. Returns how many clips were held for that."""
+    Camera.objects.filter(pk=camera.pk).update(standing=Camera.Standing.KNOWN)
+    return camera.clips.filter(held_reason=UNKNOWN_CAMERA).rerun_later([Stage.CAPTIONS])
+
+
 def merge(camera: Camera, into: Camera) -> int:
     """Returns how many clips it brought. If it is interrupted, it can be done again."""
     if camera == into or camera.area_id != into.area_id:
         raise ValidationError("Choose another camera of the same area.")
     if Feed.objects.filter(camera__in=[camera, into]).count() > 1:
         raise ValidationError("Both are live cameras. Delete one of the two connections first.")
+    if camera.standing == Camera.Standing.IN_DOUBT:
+        _take_on_settings(camera, into)
     if masks.have_different_crops(camera, into):
         raise ValidationError(
             "They have different crops, and a camera has only one. Remove one of them first."
@@ -51,16 +80,30 @@ def merge(camera: Camera, into: Camera) -> int:
 
 
 @transaction.atomic
+def _take_on_settings(camera: Camera, into: Camera) -> None:
+    """One that was never accepted gives up the masks that it had by a guess, and gets the other's clock."""
+    own = camera.masks.filter(kind__in=Mask.DRAWN).not_inherited()
+    masks.redraw(camera, masks.drawn_on(camera), [(Mask.Kind(mask.kind), mask.box) for mask in own])
+    if not camera.clock_offset:
+        camera.clock_offset, camera.clock_right_at = into.clock_offset, into.clock_right_at
+        clock = {"clock_offset": into.clock_offset, "clock_right_at": into.clock_right_at}
+        camera.clips.filter(is_time_confirmed=False, clock_right_at=None).update(**clock)
+        camera.save(update_fields=list(clock))
+
+
+@transaction.atomic
 def _take_over(camera: Camera, into: Camera) -> int:
     count = moves.move(camera.clips.all(), into)  # those that have arrived meanwhile
     Clip.objects.filter(moved_from=camera).exclude(camera=into).update(moved_from=into)
     for model in (CameraPeriod, Card, CardImport, Discard, Feed, FormerName):
         model.objects.filter(camera=camera).update(camera=into)
     into.former_names.create(name=camera.name)
+    Camera.objects.filter(in_folder_of=camera).exclude(pk=into.pk).update(in_folder_of=into)
     for other in Camera.objects.filter(split_from=camera).exclude(pk=into.pk):
         other.split_from.add(into)
     into.notes = "\n".join(filter(None, [into.notes, camera.notes]))
-    if into.latitude is None:
+    if into.latitude is None and not into.former_places.exists():
+        camera.former_places.update(camera=into)
         into.latitude, into.longitude = camera.latitude, camera.longitude
     into.save(update_fields=["notes", "latitude", "longitude"])
     camera.delete()

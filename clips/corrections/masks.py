@@ -38,8 +38,8 @@ def redraw(camera: Camera, seen: Drawn, drawn: Drawn) -> int:
 
     hides_more = any(kind != Kind.IGNORE for kind, _ in after - before)
     stage = Stage.SIGHT if Kind.IGNORE in changed else Stage.PLAN
-    changes.follow(camera.clips.all())
-    return camera.clips.all().rerun_later([stage], withhold=hides_more)
+    changes.follow(clips := Clip.objects.possibly_from(camera))
+    return clips.rerun_later([stage], withhold=hides_more)
 
 
 @transaction.atomic

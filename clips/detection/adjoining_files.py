@@ -229,11 +229,14 @@ def _clock_change_s(clip: Clip) -> float:
 
 def _others(clip: Clip) -> ClipQuerySet:
     """Its camera's other clips, wherever an operator has moved them, or it, since."""
-    cameras = {clip.camera_id, clip.moved_from_id} - {None}
+    cameras = {camera.pk for camera in clip.possible_cameras} | set(filter(None, [clip.moved_from_id]))
     is_its_own = Q(camera__in=cameras)
     if Clip.objects.filter(moved_from__in=cameras).exists():  # or else the indexes are of no use
         is_its_own |= Q(moved_from__in=cameras)
-    return Clip.objects.filter(is_its_own).exclude(pk=clip.pk).defer("edit_list_json", "media_json")
+    if clip.camera.in_folder_of_id:
+        is_its_own |= Q(pk__in=Clip.objects.possibly_from(clip.camera))
+    others = Clip.objects.filter(is_its_own, superseded_by=None).exclude(pk=clip.pk)
+    return others.defer("edit_list_json", "media_json")
 
 
 def _readable_others(clip: Clip) -> ClipQuerySet:

@@ -49,7 +49,7 @@ def start(
     Unless it is a `recut`, a clip that has been planned before is planned with the same settings.
     """
     stored = clip.as_queryset()
-    if stored.select_for_update().get().is_only_a_record:
+    if (current := stored.select_for_update().get()).is_only_a_record or current.superseded_by_id:
         return
     had_failed = stored.filter(status=Clip.Status.FAILED).update(under_rule_since=timezone.now())
     stored.update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="", expired_at=None)
@@ -93,6 +93,8 @@ def search(clip: Clip, more: Sequence[Span], *, urgent: bool = False) -> None:
 
 def retrigger(clip: Clip, stage: Stage) -> None:
     """An operator's re-run, ahead of any backlog."""
+    if clip.superseded_by_id:
+        raise BadFootage(f"{clip.reason} Make your change there.")
     with originals.looked_up([clip]):
         if originals.is_known_missing(clip):
             raise BadFootage("Its original is missing, so it is left as it is.")

@@ -24,7 +24,7 @@ def reportable() -> ClipQuerySet:
 
     Examples are a bird heard in a discarded clip, and a fox whose video a retention rule has deleted.
     """
-    return Clip.objects.filter(~IS_HELD, pulled_at=None)
+    return Clip.objects.filter(~IS_HELD, pulled_at=None, superseded_by=None)
 
 
 def is_published(clip_field: str = "pk") -> Exists:

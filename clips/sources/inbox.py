@@ -122,8 +122,9 @@ class InboxWatcher:
             if intake.signature_of(path) != seen.signature:  # it changed while others were being copied
                 return
             if not earlier.exists():
-                camera = partial(camera_for, path.relative_to(folder), area)
-                arrival = receiving.receive(path, camera, area, import_id=self._import_id())
+                import_id = self._import_id()
+                camera = partial(camera_for, path.relative_to(folder), area, path, import_id)
+                arrival = receiving.receive(path, camera, area, import_id=import_id)
                 self._last_taken_at = self._clock()
                 if not must_stay and removal.may_remove(path, arrival):
                     set_aside.put(path, area, arrival)

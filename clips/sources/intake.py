@@ -15,15 +15,20 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from clips.corrections import superseding
+from clips.corrections.safeguards import apply as apply_safeguards
 from clips.dates import reading
 from clips.detection import adjoining_people
 from clips.errors import BadFootage, Outage
 from clips.grouping import bursts
-from clips.media import photos
+from clips.json_values import to_json
+from clips.media import devices, photos
+from clips.media.exif import Exif
 from clips.media.recording_time import TimeSource
 from clips.models import Area, Arrival, Camera, Clip, Photo
 from clips.models.footage import TimeDoubt
 from clips.pipeline import dispatch
+from clips.publishing import safeguards
 from clips.sources import file_times
 from clips.sources.file_times import FileTime
 from clips.sources.files import printable, sort_name
@@ -74,8 +79,11 @@ def take(
             _store(copy, arrival)
             for name, value in facts.items():
                 setattr(clip, name, value)
+            decided = safeguards.read(arrival.sha256)  # by an operator, before a restore forgot the file
             with transaction.atomic():
                 _record(clip, photo, arrival, urgent)
+                if decided and arrival.outcome == Arrival.Outcome.TAKEN:
+                    apply_safeguards(decided)
                 on_record()
     except BadFootage as error:
         arrival.outcome, arrival.reason, arrival.key = Arrival.Outcome.REFUSED, str(error), ""
@@ -132,15 +140,19 @@ def _describe(
     clip.file_time, clip.sort_name = datetime.fromtimestamp(status.st_mtime, UTC), order
     clip.camera_time, clip.time_source = file_time.moment.isoformat(), TimeSource.FILE
     clip.time_doubt = TimeDoubt.COPIED if file_time.may_be_of_copying else ""
-    clip.clock_offset, is_photo = camera.clock_offset, photos.is_photo(copy)
+    clip.clock_offset, clip.clock_right_at = camera.clock_offset, camera.clock_right_at
     # These are known even if the file turns out to be unreadable.
-    reading.take_from_camera(clip, arrival.source, photos.created(copy) if is_photo else "")
+    clip.device_json = to_json(device := devices.of(copy))
+    tags = photos.exif_of(copy) if device.is_photo else Exif()
+    reading.take_from_camera(clip, arrival.source, tags.created)
     with suppress(BadFootage):
-        if is_photo:
-            width, height = photos.upright_size(copy)
-            return clip, Photo(
-                name=name, sort_name=order, sha256=clip.sha256, size=clip.size, width=width, height=height
+        if device.is_photo:
+            photo = Photo(
+                name=name, sort_name=order, sha256=clip.sha256, size=clip.size, is_timed=tags.is_timed
             )
+            (photo.width, photo.height), photo.picture_hash = photos.check(copy)
+            clip.beginning = ""  # only videos are compared by it
+            return clip, photo
     return clip, None
 
 
@@ -184,24 +196,29 @@ def _record(clip: Clip, photo: Photo | None, arrival: Arrival, urgent: bool) -> 
             arrival.reason += " Its deleted original is back, and is now locked."
     else:
         clip.original_key = arrival.key
+        if photo:
+            photo.key = arrival.key
         arrival.clip, arrival.outcome = _add(clip, photo, urgent), Arrival.Outcome.TAKEN
     arrival.save()
 
 
 def _add(clip: Clip, photo: Photo | None, urgent: bool) -> Clip:
     clip.set_recorded_at()
-    if photo:
-        photo.key = clip.original_key
-        # Any other time may yet be replaced by the one that is printed on it.
-        is_dated = clip.time_source != TimeSource.FILE and not clip.time_doubt
-        if is_dated and (burst := bursts.burst_for(clip, photo)):
+    first_copy = None
+    # Any other time may yet be replaced by the one that is printed on it.
+    if photo and clip.time_source != TimeSource.FILE and not clip.time_doubt:
+        first_copy = superseding.first_copy_of(photo, clip)
+        if not first_copy and (burst := bursts.burst_for(clip, photo)):
             bursts.join(burst, clip, photo, urgent=urgent)
             return burst
     clip.save()
     if photo:
         bursts.begin(clip, photo)
-    dispatch.start(clip, urgent=urgent)
-    adjoining_people.withdraw_adjoining(clip)
+    if first_copy:
+        superseding.supersede(clip, first_copy)
+    else:
+        dispatch.start(clip, urgent=urgent)
+        adjoining_people.withdraw_adjoining(clip)
     return clip
 
 

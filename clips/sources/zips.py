@@ -28,6 +28,7 @@ MOST_GROWTH, ANY_GROWTH_UP_TO_BYTES = 20, 100 * 10**6
 # Python unpacks the other methods with no limit on memory.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError)
+SAYS_UTF8 = 0x800
 IN_A_BIN = NotTaken(Outcome.SKIPPED, "It lies in a hidden folder or a bin.")
 
 
@@ -66,7 +67,7 @@ def _members(archive: zipfile.ZipFile, size: int) -> dict[zipfile.ZipInfo, PureP
         )
     names = {
         one: PurePosixPath(
-            *(part[-255:] for part in one.filename.replace("\\", "/").split("/") if part.strip("."))
+            *(part[-255:] for part in _name_of(one).replace("\\", "/").split("/") if part.strip("."))
         )
         for one in sorted(archive.infolist(), key=lambda one: one.filename)
         if not one.is_dir()
@@ -74,12 +75,22 @@ def _members(archive: zipfile.ZipFile, size: int) -> dict[zipfile.ZipInfo, PureP
     return {one: name for one, name in names.items() if name.parts and not LITTER_FILE.fullmatch(name.name)}
 
 
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """Linux's and macOS's programs write UTF-8 without saying so, and Python then reads it as DOS's code."""
+    if not member.flag_bits & SAYS_UTF8:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
 def _wrapper(names: set[PurePosixPath], arrival: Arrival) -> str:
-    """A folder that holds everything is no camera if it has cameras in it, or the zip file's own name."""
+    """A folder that holds everything is no new camera if it has cameras in it, or the zip file's name."""
     tops = {name.parts[0] for name in names}
     if len(tops) != 1 or any(len(name.parts) == 1 for name in names):
         return ""
     (top,) = tops
+    if arrival.area.find_camera(top):
+        return ""
     has_cameras = any(camera_folders.name_in(name.relative_to(top)) for name in names)
     return top if has_cameras or top == PurePosixPath(arrival.source).stem else ""
 
@@ -109,14 +120,14 @@ def _take_members(
             path = (
                 name.relative_to(wrapper) if outer.name == Camera.DEFAULT_NAME else PurePosixPath(name.name)
             )
-            camera, file_time = camera_folders.camera_for(path, area, outer), _date(file, member, area)
+            camera = camera_folders.camera_for(path, area, file, import_id, outer)
             intake.take(
                 file,
                 camera,
                 moved_as=known_as,
                 import_id=import_id,
                 zip_file=zip_file,
-                file_time=file_time,
+                file_time=_date(file, member, area),
                 **options,
             )
 

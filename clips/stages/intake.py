@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
+from clips.corrections import superseding
 from clips.dates import reading
 from clips.detection import adjoining_people
 from clips.errors import BadFootage
@@ -21,6 +22,10 @@ MEDIA_FIELDS = ["media_json", "duration_s", "photos_json", "filmed_s"]
 
 def read_file_facts(work: Work) -> None:
     clip, is_settled = work.clip, reading.is_settled(work.clip)
+    if not (clip.is_burst or clip.is_standby):
+        superseding.note_beginning(clip)
+        if clip.superseded_by_id:
+            return
     if not (clip.is_burst and is_settled):
         try:
             _read(work, is_settled=is_settled)
@@ -29,9 +34,7 @@ def read_file_facts(work: Work) -> None:
             raise
     with transaction.atomic():
         _note_changes_by_others(clip, is_settled=is_settled)
-        if clip.is_burst and bursts.merge_into_its_burst(
-            clip, urgent=work.stage_run.priority == Priority.URGENT
-        ):
+        if clip.is_burst and _belongs_to_another(clip, urgent=work.stage_run.priority == Priority.URGENT):
             return
         with work.finishing():
             clip.save(update_fields=MEDIA_FIELDS + ([] if is_settled else reading.FIELDS))
@@ -39,6 +42,15 @@ def read_file_facts(work: Work) -> None:
             clip.refresh_from_db(fields=reading.FIELDS)
             triggers.pair(clip, work.tuning)
             adjoining_people.withdraw_adjoining(clip)
+
+
+def _belongs_to_another(lone: Clip, *, urgent: bool) -> bool:
+    """Now that a photo's time has been read, it may turn out to be a copy, or a part of a burst."""
+    photo, *more = lone.photo_files.all()
+    if not (more or lone.revision) and (first := superseding.first_copy_of(photo, lone)):
+        superseding.supersede(lone, first)
+        return True
+    return bursts.merge_into_its_burst(lone, urgent=urgent)
 
 
 def _read(work: Work, *, is_settled: bool) -> None:
@@ -57,7 +69,16 @@ def _read(work: Work, *, is_settled: bool) -> None:
 def _note_changes_by_others(clip: Clip, *, is_settled: bool) -> None:
     """An operator may have moved, pulled or corrected it while its file was being read."""
     clip.refresh_from_db(
-        fields=["area", "camera", "moved_from", "clock_offset", "is_time_confirmed", "pulled_at", "locked_at"]
+        fields=[
+            "area",
+            "camera",
+            "moved_from",
+            "clock_offset",
+            "clock_right_at",
+            "is_time_confirmed",
+            "pulled_at",
+            "locked_at",
+        ]
     )
     if is_settled:
         clip.refresh_from_db(fields=reading.FIELDS)

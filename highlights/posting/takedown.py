@@ -109,6 +109,7 @@ def _of_withdrawn_clips() -> Iterator[tuple[int, str]]:
     reasons = [
         ("A clip in it has been pulled.", clips.exclude(pulled_at=None)),
         ("A clip in it is held, as it may show a person.", clips.filter(IS_HELD)),
+        ("A clip in it has been replaced by its whole file.", clips.exclude(superseded_by=None)),
         ("A clip in it could not be checked again.", clips.filter(status=Clip.Status.FAILED)),
         (
             "A clip in it may show a species that is never aired.",

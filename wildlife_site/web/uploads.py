@@ -67,7 +67,7 @@ def take(
         raise Refused("The file is empty.")
     if modified:
         os.utime(file, (modified, modified))
-    find_camera = partial(area.camera, camera) if camera else partial(camera_for, path, area)
+    find_camera = partial(area.camera, camera) if camera else partial(camera_for, path, area, file, import_id)
     arrival = receiving.receive(file, find_camera, area, moved_as=str(path), import_id=import_id)
     if not any(one.is_stored for one in receiving.files_in(arrival)):
         raise Refused(" ".join([arrival.reason, *not_taken_from(arrival)]))

@@ -12,11 +12,11 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from clips.errors import Outage, in_words
-from clips.models import Arrival, Camera, CardImport
+from clips.models import Arrival, Camera, Card, CardImport
 from clips.pipeline import events
 from clips.sizes import in_units
 from clips.sources import intake, receiving, removal
-from clips.sources.cards import mounts
+from clips.sources.cards import mounts, moved_cards
 from clips.sources.cards.contents import Contents
 from clips.sources.files import printable
 from clips.sources.kinds import Kind, kind_by_name
@@ -41,13 +41,19 @@ class Choices:
 
 
 class Importer:
-    def __init__(self, row: CardImport, folder: Path, choices: Callable[[], Choices]) -> None:
-        """`choices` is asked each time that one is acted on, since an operator can change them midway."""
+    def __init__(
+        self, row: CardImport, folder: Path, choices: Callable[[], Choices], card: Card | None
+    ) -> None:
+        """`choices` is asked each time that one is acted on, since an operator can change them midway.
+
+        `card` is the known card whose own camera the footage is to go to, unless it has moved.
+        """
         self.row, self._folder, self._choices = row, folder, choices
         self.notes: list[str] = []
         self.is_ejected, self.retry_at = False, 0.0
         self._file_system = folder.stat().st_dev
         contents = Contents.of(folder)
+        self._of_former_camera = moved_cards.check(card, contents.files) if card else {}
         self._to_do = deque((path, status.st_size) for path, status in contents.files.items())
         self._troubles = [
             self._about(Path(one.filename or folder), "cannot be read", one) for one in contents.errors
@@ -99,8 +105,9 @@ class Importer:
         self._finish()
 
     def _take(self, path: Path) -> None:
-        row, camera = self.row, self._choices().camera
-        row.camera = camera
+        row = self.row
+        row.camera = self._choices().camera
+        camera = self._of_former_camera.get(path, row.camera)
         try:
             if path.is_symlink():
                 raise OSError(errno.ELOOP, "It is a link, which could lead off the card")

@@ -81,7 +81,7 @@ class CardWatcher:
                 return False
         Card.objects.filter(pk=card.pk).update(marker=card.marker, is_due=False)
         row = CardImport(card=card, name=card.name, camera=card.camera)
-        self._importers[mount] = Importer(row, mount.path, partial(_choices_now, row, mount))
+        self._importers[mount] = Importer(row, mount.path, partial(_choices_now, row, mount), card)
         self._importers[mount].notes += notes
         return True
 

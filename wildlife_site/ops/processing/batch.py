@@ -100,7 +100,9 @@ class Batch:
 
     def _items_of(self, item: Item) -> Iterator[Item]:
         def camera() -> Camera:
-            return self._area.camera(self._camera) if self._camera else camera_for(item.within, self._area)
+            if self._camera:
+                return self._area.camera(self._camera)
+            return camera_for(item.within, self._area, item.source, self._import_id)
 
         whole = receiving.receive(
             item.source, camera, self._area, import_id=self._import_id, urgent=self._is_urgent

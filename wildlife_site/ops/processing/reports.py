@@ -11,6 +11,7 @@ from clips.models.outputs import IS_PHOTO
 from clips.models.stages import Stage
 from clips.pipeline import evidence
 from clips.publishing import policy
+from clips.publishing.holds import UNKNOWN_CAMERA
 from clips.storage import store
 from highlights.queries import published_highlights
 
@@ -62,7 +63,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
             "duration": round(clip.media.duration_s, 3),
             "damage": clip.media.damage or None,
         }
-    if (edit_list := clip.edit_list) and clip.status != Clip.Status.FAILED:
+    if (edit_list := clip.edit_list) and clip.status != Clip.Status.FAILED and not clip.superseded_by_id:
         report |= {
             "kept": _rounded(edit_list.kept),
             "people": _rounded(edit_list.people),
@@ -72,7 +73,8 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
         }
     if clip.status == Clip.Status.READY and clip.is_held:
         # A script may publish whatever is "ready".
-        reason = f"Held until you approve it in the console. {clip.held_reason}"
+        until = "say which camera it is from" if clip.held_reason == UNKNOWN_CAMERA else "approve it"
+        reason = f"Held until you {until} in the console. {clip.held_reason}"
         report |= {"status": Clip.Status.DISCARDED.value, "reason": reason, "held": True}
     for name, kind in FILES.items():
         report[name] = store.address(key) if (key := policy.published_key(clip.pk, kind)) else None

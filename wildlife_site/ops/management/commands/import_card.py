@@ -40,9 +40,14 @@ class Command(BaseCommand):
             card = contents.known_card(folder)
             own = card.camera if card and not area else None
             given = (own.area if own else area_or_new(area, self.stderr.write)).camera
-            row = CardImport(name=printable(folder.name), camera=own if own and not camera else given(camera))
-            choices = Choices(row.camera, delete, delete, _mount_of(folder) if eject else None)
-            importer = Importer(row, folder, lambda: choices)
+            card = card if own and not camera else None
+            row = CardImport(name=printable(folder.name), camera=(card and card.camera) or given(camera))
+            mount = _mount_of(folder) if eject else None
+
+            def choices() -> Choices:
+                return Choices((card and card.camera) or row.camera, delete, delete, mount)
+
+            importer = Importer(row, folder, choices, card)
         except OSError as error:
             raise CommandError(f"{printable(path)} cannot be read: {in_words(error)}") from error
 

@@ -1,0 +1,41 @@
+"""Decides why a clip must wait for an operator before it is published."""
+
+from clips.editing import spans
+from clips.editing.spans import Span
+from clips.editing.tuning import Tuning
+from clips.models import Camera, Clip, Mask, Output
+
+APE_WARNING = "It seems to show an ape, which this area does not list. It may be a person."
+AWAITING_APPROVAL = "Its area holds new clips until an operator approves them."
+# No approval lifts this one.
+UNKNOWN_CAMERA = (
+    "It is from a camera that we have not met, which may need another's blurs. Say on Home which it is."
+)
+# Another run may place the same ape a little differently.
+SAME_APE_S = 1.0
+
+
+def hold_or_release(clip: Clip, apes: list[Span], tuning: Tuning) -> None:
+    """Turning on `hold_for_approval` holds no clip that is already out, and turning it off releases none."""
+    is_out = not clip.held_reason and clip.outputs.filter(kind=Output.Kind.VIDEO).exists()
+    waits = clip.held_reason == AWAITING_APPROVAL or (
+        tuning.hold_for_approval and not is_out and clip.kept_s > 0
+    )
+    clip.held_reason = APE_WARNING if apes else AWAITING_APPROVAL if waits else ""
+    # An approval is for the apes that the operator was shown.
+    shown = spans.pad((Span(*span) for span in clip.doubted_json), SAME_APE_S, SAME_APE_S)
+    if not clip.approved_at or spans.subtract(apes, shown):
+        clip.approved_at, clip.doubted_json = None, apes
+    if _is_in_doubt(clip.camera):
+        clip.held_reason, clip.approved_at = UNKNOWN_CAMERA, None
+    clip.save(update_fields=["held_reason", "approved_at", "doubted_json"])
+
+
+def _is_in_doubt(camera: Camera) -> bool:
+    """A new camera may be a blurred one under another name. That is weighed once, at its first clip."""
+    if camera.standing == Camera.Standing.UNSEEN:
+        hiding = Mask.objects.hiding().filter(camera__area=camera.area_id)
+        is_in_doubt = hiding.exists() and not hiding.filter(camera=camera).not_inherited().exists()
+        camera.standing = Camera.Standing.IN_DOUBT if is_in_doubt else Camera.Standing.KNOWN
+        camera.save(update_fields=["standing"])
+    return camera.standing == Camera.Standing.IN_DOUBT
