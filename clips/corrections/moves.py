@@ -5,16 +5,25 @@ from django.db import transaction
 from clips.detection import adjoining_people
 from clips.editing.corrections import Masks
 from clips.json_values import to_json
-from clips.models import Arrival, Camera
+from clips.models import Arrival, Camera, Clip
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
 from clips.pipeline.stage_list import NAMING
-from clips.publishing import changes
+from clips.publishing import changes, safeguards
 
 
 def move(clips: ClipQuerySet, camera: Camera) -> int:
     """Returns how many were not there already."""
     return sum(_move(batch, camera) for batch in clips.exclude(camera=camera).in_batches())
+
+
+def bring_masks(clip: Clip, masks: Masks) -> bool:
+    """Has it hide these blurs and this crop too. False if it did already. The caller has it cut again."""
+    own = clip.masks
+    if hides_more := own.also_hiding(masks) != own:
+        clip.brought_masks_json = to_json(Masks().also_hiding(own).also_hiding(masks))
+        clip.save(update_fields=["brought_masks_json"])
+    return hides_more
 
 
 @transaction.atomic
@@ -23,6 +32,7 @@ def drop_brought_masks(clips: ClipQuerySet) -> int:
     for batch in clips.filter(brought_masks_json__isnull=False).in_batches():
         count += batch.update(brought_masks_json=None)
         batch.rerun_later([Stage.PLAN])
+        safeguards.note(batch)
     return count
 
 
@@ -42,6 +52,7 @@ def _move(clips: ClipQuerySet, camera: Camera) -> int:
     clips.filter(moved_from=camera).update(moved_from=None)
     Arrival.objects.filter(clip__in=clips).update(area=camera.area)
     clips.spare()
+    safeguards.note(clips)
     clips.retime()
     changes.follow(clips)
     for clip in clips.filter(people_s__gt=0):

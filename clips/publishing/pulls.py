@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from clips.models import Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
-from clips.publishing import changes
+from clips.publishing import changes, holds, safeguards
 
 BATCH = 100
 # With more clips than this, it is quicker to look over the whole archive than to name each.
 MOST_IDS = 5000
-# Called within the transaction that makes a change. The species app adds the one that writes its events.
+# Called within the transaction that makes a change. The species app adds those that keep its records.
 LISTENERS: list[Callable[[ClipQuerySet], None]] = []
 
 
@@ -27,7 +27,8 @@ def restore(clips: ClipQuerySet) -> int:
 
 def approve(clips: ClipQuerySet) -> int:
     # Only held clips: an approval given in advance would release a clip that is held later.
-    return _change(clips.filter(IS_HELD).exclude(status=Clip.Status.DISCARDED), approved_at=timezone.now())
+    held = clips.filter(IS_HELD).exclude(held_reason=holds.UNKNOWN_CAMERA)
+    return _change(held.exclude(status=Clip.Status.DISCARDED), approved_at=timezone.now())
 
 
 def _change(clips: ClipQuerySet, **fields: Any) -> int:
@@ -38,6 +39,7 @@ def _change(clips: ClipQuerySet, **fields: Any) -> int:
             # Retention rules leave pulled and held clips alone, so their age starts again from here.
             count += clips.filter(pk__in=batch).update(**fields, under_rule_since=timezone.now())
             Clip.objects.filter(pk__in=batch).spare()
+            safeguards.note(Clip.objects.filter(pk__in=batch))
             for listener in LISTENERS:
                 listener(Clip.objects.filter(pk__in=batch))
     changes.follow(Clip.objects.filter(pk__in=ids) if len(ids) <= MOST_IDS else Clip.objects.all())

@@ -39,6 +39,13 @@ def find(sha256: str) -> tuple[Clip | None, Photo | None]:
     return (photo.clip, photo) if photo else (Clip.objects.filter(sha256=sha256).first(), None)
 
 
+def all_keys() -> set[str]:
+    return {
+        *Clip.objects.values_list("original_key", flat=True),
+        *Photo.objects.values_list("key", flat=True),
+    }
+
+
 def among(clips: ClipQuerySet, *, deleted: bool = False) -> Iterator[Original]:
     """Those that should be stored, or those that a retention rule has deleted."""
     is_kept = Q(original_deleted_at=None)

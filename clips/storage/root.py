@@ -34,7 +34,7 @@ def has_been_used() -> bool:
 
 
 def holds_files() -> bool:
-    folders = (settings.MEDIA_ROOT / name for name in ("originals", "clips", "private"))
+    folders = (settings.MEDIA_ROOT / name for name in ("originals", "clips", "private/clips"))
     return any(path.is_file() for one in folders for path in one.rglob("*"))
 
 

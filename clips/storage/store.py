@@ -25,6 +25,7 @@ from clips.storage.folder import Folder
 # All but the console's previews, which are made again when they are asked for.
 FOLDERS = ("originals", "clips", "evidence", "highlights", "broadcast", "standby", "filler", "films")
 PUBLIC_FOLDERS, PRIVATE = ("clips", "highlights", "films"), "private"
+SAFEGUARDS = f"{PRIVATE}/safeguards"
 Result = TypeVar("Result")
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db import connection
 from django.db.models import F
 
 from clips.models import Clip
@@ -29,8 +28,6 @@ PART_FIELDS = ("source_start_s", "source_end_s", "edit_list_json")
 
 def read() -> list[tuple[Row, list[Row]]]:
     """Each post that has a video, with its parts. Their clips are known by their hashes."""
-    if Post._meta.db_table not in connection.introspection.table_names():
-        return []
     posts = Post.objects.exclude(video_id="").order_by("pk").values("pk", *POST_FIELDS)
     return [
         (

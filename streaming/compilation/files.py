@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.utils import timezone
 
 from clips.publishing import withdrawal
 from clips.storage import root, store
@@ -76,3 +77,15 @@ def delete_stored(compilation: Compilation) -> None:
     shutil.rmtree(private_path(compilation).parent, ignore_errors=True)
     for key in compilation.keys:
         store.delete(key)
+
+
+def hide_unknown() -> None:
+    """Moves the files in the compilations folder that belong to no compilation into private storage."""
+    videos = [
+        Path(output) for output in Compilation.objects.exclude(output="").values_list("output", flat=True)
+    ]
+    known = {path for video in videos for path in (video, *beside(video))}
+    hidden = settings.MEDIA_ROOT / store.PRIVATE / "compilations" / f"unknown-{timezone.now():%Y%m%d-%H%M%S}"
+    for path in set(filter(Path.is_file, settings.COMPILATIONS_DIR.glob("*"))) - known:
+        hidden.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, hidden)

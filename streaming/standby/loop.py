@@ -1,7 +1,7 @@
 """The standby loop in the channel's profile: made once, and then held in memory."""
 
 from dataclasses import dataclass
-from functools import partial
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,7 +56,10 @@ def load(channel: Channel, *, is_first: bool = False) -> Standby:
         sound = _generated(channel, picture := Path(folder, "picture.mp4"))
         levelling.add_bed(sound, Bed(), is_loop=True)
         frames = read_frames(
-            [str(picture)], str(sound.path), channel.profile, open_file=partial(open, mode="rb")
+            [str(picture)],
+            str(sound.path),
+            channel.profile,
+            open_file=lambda path: BytesIO(Path(path).read_bytes()),
         )
         return Standby(channel.profile, "", channel.look, broadcast.read_headers(picture), list(frames))
 

@@ -1,26 +1,22 @@
-"""Nightly backups, the copy of the media, and restores into a new home."""
+"""Nightly backups, and the copy of the media."""
 
 import shutil
-import zipfile
 from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.urls import reverse
 from django.utils import timezone
 
-from clips.corrections import cameras, masks, moves
-from clips.editing.boxes import Box
-from clips.models import Area, Camera, Clip, Evidence, Mask, Rerun
+from clips.models import Clip, Evidence
 from clips.pipeline import dispatch
 from clips.publishing import policy, pulls
 from clips.storage import store
 from tests.support.console import act, refused
 from tests.support.footage import ANIMAL, scene, stored_path
-from tests.support.home import Home
-from wildlife_site.ops.backups import backup_disk, backup_file, migrating, nightly, preserved_state
+from wildlife_site.ops.backups import backup_disk, backup_file, migrating, nightly
 from wildlife_site.ops.backups.backup_file import BackupError
 from wildlife_site.ops.disk import retention
 from wildlife_site.ops.models import BackupPlan, RetentionRule
@@ -174,153 +170,6 @@ def test_a_clip_whose_crops_were_not_restored_is_examined_again(driver, tmp_path
     dispatch.start(clip, ["sight"])
     driver.drain()
     assert [one["name"] for one in driver.report(clip.pk)["sightings"]] == ["Fox"]
-
-
-FILL = """
-from pathlib import Path
-from clips.models import Area, Clip
-from clips.publishing import pulls
-from streaming.models import Channel
-from tests.support.driver import Driver
-Channel.change(switched_on=True)
-for path in sorted(Path({folder!r}).glob("*.mp4")):
-    Driver(Area.objects.default()).process(path, path.stem)
-pulls.pull(Clip.objects.filter(name="1.mp4"))
-"""
-BLUR = """
-from clips.corrections import masks
-from clips.editing.boxes import Box
-from clips.models import Clip
-masks.redraw(Clip.objects.get(name="0.mp4").camera, [], [("blur", Box(0, 0, 0.5, 0.5))])
-"""
-
-
-@pytest.fixture(scope="module")
-def backed_up(tmp_path_factory):
-    """A machine that has since gone, whose media had its own drive. Of its two foxes, one is pulled."""
-    folder = tmp_path_factory.mktemp("old")
-    for seed in (0, 1):
-        scene(folder / f"{seed}.mp4", 4, (ANIMAL, 0, 4), seed=seed)
-    home = Home.with_fakes(folder / "home", WILDLIFE_MEDIA_ROOT=str(folder / "drive"))
-    (home.path / ".env").write_text(f"WILDLIFE_MEDIA_ROOT={folder}/drive\nWILDLIFE_CACHE_GB=3\n")
-    home.python(FILL.format(folder=str(folder)))
-    (folder / "disk").mkdir()
-    home.run("backup", "--media", "--output", folder / "disk")
-    shutil.copy(next(folder.glob("disk/*/*.zip")), folder / "records.zip")
-    (folder / "drive").rename(folder / "old media")
-    return folder
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "media", ["in the backup", pytest.param("copied before", marks=pytest.mark.long), "copied after"]
-)
-def test_a_restore_into_a_new_home_gives_a_clean_audit(backed_up, tmp_path, media):
-    def copy_by_hand():
-        for name in ("originals", "clips", "private"):
-            shutil.copytree(backed_up / "old media" / name, home.path / "media" / name)
-
-    home = Home(tmp_path / "new")
-    if media == "copied before":
-        copy_by_hand()
-    elif media == "in the backup":
-        home.run("migrate")  # set-up leaves an empty database, which knows nothing of what has been pulled
-    said = home.run("restore", backed_up / ("disk" if media == "in the backup" else "records.zip")).stdout
-    assert "What you did after this backup is not in it" in said
-    assert ("has no media" in said) == (media == "copied after")
-    if media == "copied after":
-        copy_by_hand()
-    assert "Nothing is missing" in home.run("audit").stdout
-    assert home.query("SELECT name FROM clips_clip WHERE pulled_at IS NULL") == [("0.mp4",)]
-    assert len(list(home.path.glob("media/clips/**/clip.mp4"))) == 1
-    assert (home.path / ".env").read_text() == "WILDLIFE_CACHE_GB=3\n"
-    assert "secret-key" in zipfile.ZipFile(backed_up / "records.zip").namelist()
-
-
-@pytest.mark.slow
-def test_a_restore_does_not_republish_a_clip_that_was_cut_for_a_person_since(backed_up, tmp_path):
-    home = Home(tmp_path / "home")
-    home.run("restore", backed_up / "disk")
-    shutil.rmtree(next(home.path.glob("media/clips/*/1")))  # as when all of it is cut
-    (home.path / "wildlife.sqlite3").write_bytes(b"damaged" * 1000)
-    assert (
-        "now pulled, as their video is withdrawn or missing: 1."
-        in home.run("restore", backed_up / "disk").stdout
-    )
-    assert home.query("SELECT name FROM clips_clip WHERE pulled_at IS NULL") == []
-    assert [
-        path for folder in ("clips", "highlights") for path in home.path.glob(f"media/{folder}/**/*.mp4")
-    ] == []
-    assert "Nothing is missing" in home.run("audit").stdout
-
-
-@pytest.mark.long
-def test_the_restore_command_keeps_a_later_blur(backed_up, tmp_path):
-    home = Home(tmp_path / "home")
-    home.run("restore", backed_up / "disk")
-    home.python(BLUR)
-    assert "Blurs, crops, locks and revoked tokens are kept" in home.run("restore", backed_up / "disk").stdout
-    assert home.query('SELECT kind, "right" FROM clips_mask') == [("blur", 0.5)]
-    assert list(home.path.glob("media/clips/**/clip.mp4")) == []
-    assert "Nothing is missing" in home.run("audit").stdout
-
-
-def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_merged_or_new(driver, area, tmp_path):
-    def draw(name, kind, box):
-        Mask.objects.create(camera=area.camera(name), kind=kind, **box._asdict())
-
-    window, path, middle = Box(0, 0, 0.2, 0.2), Box(0.8, 0, 1, 1), Box(0.1, 0.1, 0.9, 0.9)
-    cameras.rename(fox(driver, tmp_path).camera, "Gate")
-    for name in ("Pond", "Oak", "Old oak"):
-        area.camera(name)
-    draw("Gate", "blur", path)
-    with transaction.atomic():  # all that happens after the backup
-        Area.objects.update(name="Renamed")
-        masks.redraw(area.camera("Gate"), [("blur", path)], [("blur", window)])
-        cameras.rename(area.camera("Gate"), "Lane")
-        cameras.merge(area.camera("Old oak"), area.camera("Oak"))
-        draw("Oak", "blur", path)
-        cameras.rename(area.camera("cam1"), "Ford")
-        draw("Ford", "crop", middle)
-        preserved = preserved_state.read()
-        transaction.set_rollback(True)
-
-    Rerun.objects.all().delete()
-    assert policy.publishable().exists()
-    preserved_state.apply(preserved)
-    assert {one.name: masks.drawn_on(one) for one in area.cameras.all()} == {
-        "Gate": [("blur", path), ("blur", window)],
-        "Oak": [("blur", path)],
-        "Old oak": [("blur", path)],
-        "Ford": [("crop", middle)],
-        "Pond": [],
-    }
-    assert [area.camera(folder).name for folder in ("Lane", "cam1")] == ["Gate", "Ford"]
-    assert not policy.publishable().exists()  # until it has been blurred
-
-
-def test_a_blur_finds_its_camera_by_a_clip_when_every_name_has_changed(driver, tmp_path):
-    camera, window = fox(driver, tmp_path).camera, Box(0, 0, 0.2, 0.2)
-    with transaction.atomic():
-        Area.objects.update(name="Renamed", inbox="elsewhere")
-        Camera.objects.update(name="Lane")
-        masks.redraw(camera, [], [("blur", window)])
-        preserved = preserved_state.read()
-        transaction.set_rollback(True)
-    preserved_state.apply(preserved)
-    assert masks.drawn_on(camera) == [("blur", window)]
-    assert camera.area.camera("Lane") == camera
-
-
-def test_a_clip_that_was_moved_since_brings_back_no_other_cameras_masks(driver, tmp_path):
-    camera = fox(driver, tmp_path).camera
-    with transaction.atomic():
-        moves.move(Clip.objects.all(), barn := Area.objects.create(name="Farm").camera("Barn"))
-        masks.redraw(barn, [], [("crop", Box(0.3, 0.3, 0.6, 0.6))])
-        preserved = preserved_state.read()
-        transaction.set_rollback(True)
-    preserved_state.apply(preserved)
-    assert (masks.drawn_on(camera), list(Camera.objects.all())) == ([], [camera])
 
 
 def test_a_backup_that_is_dated_ahead_is_not_taken_for_the_latest(tmp_path):

@@ -17,7 +17,15 @@ from streaming.models import Airing, Channel, CompilationJob, Destination
 from streaming.programme import destination_status
 from streaming.programme.running_order import is_only_the_preview, running_order
 from wildlife_site.console import alerts, listings
-from wildlife_site.console.pages import backups, connections, live_cameras, posts, sd_cards, youtube
+from wildlife_site.console.pages import (
+    backups,
+    connections,
+    live_cameras,
+    new_cameras,
+    posts,
+    sd_cards,
+    youtube,
+)
 from wildlife_site.ops.monitoring import backlog, health, machine
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
@@ -100,7 +108,9 @@ PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
     "gauges": (is_viewer, gauges),
     "health": (is_operator, all_is_well),
     "notices": (is_operator, notices),
+    "new_cameras": (is_operator, new_cameras.panel),
     "backups": (is_operator, backups.panel),
+    "restore": (is_operator, backups.restore_panel),
     "channel": (is_viewer, channel),
     "youtube_connection": (is_operator, youtube.connection_panel),
     "youtube_live": (is_operator, youtube.live_panel),

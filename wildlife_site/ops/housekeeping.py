@@ -15,9 +15,11 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from clips.coordination import leases, loops
+from clips.corrections import superseding
 from clips.errors import Outage
 from clips.models.stages import Priority
 from clips.pipeline import recovery
+from clips.publishing import safeguards
 from clips.storage import discard_cache, space
 from clips.upgrade import first_release, published_video
 from highlights import stage as highlights
@@ -28,6 +30,7 @@ from streaming.compilation import weekly
 from streaming.info_cards import making
 from streaming.models import CompilationJob
 from wildlife_site.ops.backups import nightly
+from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.disk import audit, caches, fresh_start, pruning, retention
 from wildlife_site.ops.disk.clock_jumps import ClockWatch
 from wildlife_site.ops.monitoring import readiness, totals
@@ -52,8 +55,10 @@ def _jobs() -> list[tuple[Job, float]]:
         (totals.recount_if_stale, often_s),
         (partial(_back_up, clock), often_s),
         (first_release.check_some, 2 * often_s),
+        (superseding.note_earlier_beginnings, 2 * often_s),
         (highlights.make_missing, 2 * often_s),
         (copies.remake_outdated, 2 * often_s),
+        (_save_safeguards, 5 * often_s),
         (readiness.ping_all, 10 * often_s),
         (caches.drop_if_short, seldom_s / 4),
         (_ask_for_work_that_needs_a_model, seldom_s / 4),
@@ -81,6 +86,12 @@ def _do(job: Job) -> None:
 def _recover_lost_work() -> None:
     recovery.recover_lost_work()
     workers.note_alive([workers.HOUSEKEEPING])
+
+
+def _save_safeguards() -> None:
+    """Those that could not be written when they were made."""
+    site.save()
+    safeguards.save(within_s=settings.SELDOM_S)
 
 
 def _back_up(clock: ClockWatch) -> None:

@@ -63,12 +63,30 @@ class MediaStorage(models.Model):
     is_bucket = models.BooleanField(default=True)
     # From a restore until the records have been compared with the media, which may be copied in later.
     is_just_restored = models.BooleanField(default=False)
+    safeguards_digest = models.CharField(max_length=64, blank=True, help_text="Of those last written there.")
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_shared_storage")]
 
     def __str__(self) -> str:
         return self.marker
+
+
+class Restore(models.Model):
+    """It exists from a restore until an operator has checked what Home says of it."""
+
+    done_at = models.DateTimeField(default=timezone.now)
+    notes = models.JSONField(default=list)
+    unknown_originals = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"The restore of {self.done_at:%Y-%m-%d}"
+
+    @classmethod
+    def tell(cls, notes: list[str]) -> None:
+        for restore in cls.objects.all():
+            restore.notes = list(dict.fromkeys([*restore.notes, *notes]))
+            restore.save()
 
 
 class BackupPlan(models.Model):

@@ -43,6 +43,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "wildlife_site.ops.backups.safeguards.site.SaveAfterChanges",
     "wildlife_site.web.middleware.OutageMiddleware",
 ]
 ROOT_URLCONF = "wildlife_site.urls"

@@ -8,9 +8,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 
+from clips.models import Clip
 from wildlife_site.console.responses import action, cleaned, page
 from wildlife_site.ops.backups import backup_file, media_copy, nightly
-from wildlife_site.ops.models import BackupPlan
+from wildlife_site.ops.models import BackupPlan, Restore
 from wildlife_site.ops.supervisor.startup import command_line
 from wildlife_site.web.access import is_operator, only
 from wildlife_site.web.action_log import log
@@ -37,6 +38,20 @@ def panel(user: Any) -> dict[str, Any]:
         "is_on_the_same_disk": is_on_the_same_disk,
         "is_under_way": plan.is_asked_for or nightly.is_under_way(),
     }
+
+
+def restore_panel(user: Any) -> dict[str, Any]:
+    restore = Restore.objects.first()
+    return {
+        "restore": restore,
+        "pulled": Clip.objects.filter(pulled_at__gte=restore.done_at).count() if restore else 0,
+    }
+
+
+@action
+def note_restore_checked(request: HttpRequest) -> str:
+    Restore.objects.all().delete()
+    return log(request, "Backups", "The restore has been checked.")
 
 
 @action

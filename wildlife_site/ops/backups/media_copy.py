@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from clips.errors import in_words
-from clips.models import Clip, Photo
+from clips.models import Clip
 from clips.models.footage import TIME_TO_UNDO
 from clips.storage import originals, space, store
 from clips.storage.backend import Stored, flush, hash_of
@@ -21,9 +21,9 @@ from wildlife_site.ops.disk.audit import Expected
 
 # Broadcast copies are large, and are made again.
 FOLDERS = [one for one in store.FOLDERS if one != "broadcast"]
-PLACES = [*FOLDERS, *map(store.private_key, store.PUBLIC_FOLDERS)]
+PLACES = [*FOLDERS, *map(store.private_key, store.PUBLIC_FOLDERS), store.SAFEGUARDS]
 # No row names the files in these.
-WHOLE_FOLDERS = ("standby/", "filler/")
+WHOLE_FOLDERS = ("standby/", "filler/", f"{store.SAFEGUARDS}/")
 DRAFT = "copying"
 
 
@@ -91,11 +91,7 @@ def copy_in(copy: Path) -> Outcome:
 
 
 def count_unknown_originals(copy: Path) -> int:
-    known = {
-        *Clip.objects.values_list("original_key", flat=True),
-        *Photo.objects.values_list("key", flat=True),
-    }
-    return sum(place.startswith("originals/") and place not in known for place in _places_in(copy))
+    return len({place for place in _places_in(copy) if place.startswith("originals/")} - originals.all_keys())
 
 
 def is_on_the_medias_disk(folder: Path) -> bool:

@@ -44,7 +44,7 @@ def connect(database: dict[str, Any]) -> None:
 
 def copy_files(bucket: Bucket, track: Callable[[Any], Iterable[Any]]) -> tuple[int, int]:
     """How many, and their size. Each is read back and hashed. One that is there is not sent again."""
-    folders = [*store.FOLDERS, *map(store.private_key, store.PUBLIC_FOLDERS)]
+    folders = [*store.FOLDERS, *map(store.private_key, store.PUBLIC_FOLDERS), store.SAFEGUARDS]
     files = {
         file.key: settings.MEDIA_ROOT / file.key for one in folders for file in store.backend().listing(one)
     }

@@ -1,21 +1,26 @@
 """Brings restored records and their media together, in a home that may be new."""
 
+import math
 from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
 
 from clips.errors import Outage
-from clips.models import Discard, Evidence, StageRun
+from clips.models import Clip, Discard, Evidence, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from clips.storage import discard_cache, root, store
+from clips.publishing import withdrawal
+from clips.storage import discard_cache, originals, root, safeguard_files, store
 from highlights.models import Highlight
 from streaming.broadcast import copies
+from streaming.compilation import files as compilation_files
 from streaming.models import BroadcastCopy, Channel
 from streaming.standby import own_video
-from wildlife_site.ops.backups import media_check, media_copy
-from wildlife_site.ops.models import MediaStorage
+from wildlife_site.ops.backups import media_check, media_copy, preserved_state
+from wildlife_site.ops.backups.safeguards import site
+from wildlife_site.ops.disk import audit
+from wildlife_site.ops.models import MediaStorage, Restore
 
 
 def adopt_storage(*, will_be_filled: bool) -> None:
@@ -34,6 +39,10 @@ def adopt_storage(*, will_be_filled: bool) -> None:
     is_unmounted = root.has_been_used() and not root.holds_files() and not will_be_filled
     if is_unmounted or (known and known.is_bucket and not will_be_filled):
         return
+    if (
+        known and not root.holds_files()
+    ):  # any safeguards there are those of a home that was made only to restore into
+        (settings.MEDIA_ROOT / store.SAFEGUARDS / f"{site.NAME}.json").unlink(missing_ok=True)
     if not root.holds_files() or _holds_our_originals_or_clips():
         root.create(known.marker if known else "")
         MediaStorage.objects.update(is_bucket=False)
@@ -63,14 +72,31 @@ def fill_from(copy: Path) -> tuple[media_copy.Outcome, int]:
 
 def compare_if_due() -> int | None:
     """Once, as soon as there is media. Returns how many clips it pulled, or None if it is not yet time."""
-    due = MediaStorage.objects.filter(is_just_restored=True)
-    if not (due.exists() and media_check.holds_footage()):
+    due, marker = MediaStorage.objects.filter(is_just_restored=True), safeguard_files.restore_under_way()
+    if not (marker.exists() or due.exists()) or (Clip.objects.exists() and not media_check.holds_footage()):
         return None
-    root.adopt()
+    preserved_state.apply_from_beside_media()
+    if media_check.holds_footage():
+        root.adopt()
     pulled = media_check.catch_up_with_storage(is_restored=True)
+    _hide_unknown_files()
     _forget_what_can_be_made_again()
+    withdrawal.catch_up(within_s=math.inf)
+    unknown = {file.key for file in store.listing("originals")} - originals.all_keys()
+    Restore.objects.update(unknown_originals=len(unknown))
     due.update(is_just_restored=False)
+    marker.unlink(missing_ok=True)
     return pulled
+
+
+def _hide_unknown_files() -> None:
+    """They were published after the backup, so nothing could ever withdraw them."""
+    known = {expected.key for expected in audit.everything()}
+    with withdrawal.nothing_moving():
+        for file in [file for folder in store.PUBLIC_FOLDERS for file in store.backend().listing(folder)]:
+            if file.key not in known:
+                store.set_public(file.key, is_public=False)
+    compilation_files.hide_unknown()
 
 
 def _forget_what_can_be_made_again() -> None:

@@ -72,7 +72,11 @@ def remove_leftovers() -> None:
         known = {one.key for one in _expected(Clip.objects.filter(pk=pk))}
         # If no run has begun since the listing, no later one can come to need these: its keys are its own.
         if (unchanged := finished.filter(pk=pk, run=run)).exists():
-            for key in stored - known:
+            strays = stored - known
+            if strays and not originals.has_original(unchanged.get()):
+                # After a restore, a video or photo that no row knows may be the only copy.
+                strays = {key for key in strays if not key.startswith("clips/")}
+            for key in strays:
                 store.delete(key)
             unchanged.update(tidied_run=run)
 

@@ -24,6 +24,7 @@ from clips.models import (
 )
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
+from clips.publishing import safeguards
 from clips.storage import discard_cache, originals, store
 from clips.storage.writing import is_anyone_writing
 from highlights.models import Highlight
@@ -78,7 +79,7 @@ def carry_out() -> None:
 def _reset() -> None:
     for batch in Clip.objects.all().in_batches():
         # Once an original is gone or damaged, its published clip is the only copy, and is kept.
-        with_originals = batch.filter(original_deleted_at=None)
+        with_originals = batch.filter(original_deleted_at=None, superseded_by=None)
         clip_ids = [
             clip.pk for clip in with_originals if not clip.outputs.exists() or originals.is_intact(clip)
         ]
@@ -122,7 +123,13 @@ def _erase() -> None:
     Event.objects.all().delete()
     Species.objects.all().delete()
     own_video.check_again()  # a check that is under way loses its files
-    for folder in (*DERIVED_FOLDERS, discard_cache.FOLDER, "highlights", "originals"):
+    for folder in (
+        *DERIVED_FOLDERS,
+        discard_cache.FOLDER,
+        "highlights",
+        "originals",
+        f"{store.SAFEGUARDS}/{safeguards.FOLDER}",
+    ):
         store.delete_folder(folder)
 
 

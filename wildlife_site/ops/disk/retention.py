@@ -94,6 +94,7 @@ def _deletable(kind: str) -> QuerySet[Any]:
         locked_at=None,
         starred_at=None,
         pulled_at=None,
+        superseded_by=None,
     )
     now = timezone.now()
     clips = clips.exclude(spared_until__gt=now).exclude(camera__masks_changed_at__gt=now - TIME_TO_UNDO)

@@ -18,7 +18,8 @@ from django.db import OperationalError, connection
 from clips.errors import ModelUnavailable, Outage, in_words
 from clips.inference import choice
 from wildlife_site import home
-from wildlife_site.ops.backups import backup_file, media_check, migrating, restored_media
+from wildlife_site.ops.backups import backup_file, media_check, migrating, preserved_state, restored_media
+from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.models import MediaStorage
 from wildlife_site.ops.supervisor.programs import WILDLIFE, Role, models_for
 from wildlife_site.web.access import active_superusers
@@ -38,6 +39,8 @@ def prepare_home(*, may_lack_media: bool = False) -> None:
         media_check.refuse_a_lost_database()
         migrating.bring_up_to_date()
         settings.FILLER_DIR.mkdir(exist_ok=True)
+        if preserved_state.is_yet_to_be_applied():
+            preserved_state.apply(preserved_state.PreservedState())
         try:
             _compare_with_media()
         except (Outage, OSError) as error:
@@ -60,6 +63,7 @@ def _compare_with_media() -> None:
     media_check.require_our_storage()
     if pulled := restored_media.compare_if_due() or media_check.catch_up_with_storage():
         print(f"The database is older than the media. Clips pulled to be safe: {pulled}.", file=sys.stderr)
+    site.save()
     _waiting_for_media().unlink(missing_ok=True)
 
 

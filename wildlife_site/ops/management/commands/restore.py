@@ -1,3 +1,4 @@
+import math
 from argparse import ArgumentParser
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,8 @@ from redis import RedisError
 from clips.coordination import leases
 from clips.errors import Outage
 from clips.models import Clip
-from clips.storage import root, store
+from clips.publishing import safeguards
+from clips.storage import root, safeguard_files, store
 from wildlife_site import home
 from wildlife_site.ops.backups import (
     backup_disk,
@@ -23,7 +25,9 @@ from wildlife_site.ops.backups import (
     preserved_state,
     restored_media,
 )
-from wildlife_site.ops.models import MediaStorage
+from wildlife_site.ops.backups.preserved_state import PreservedState
+from wildlife_site.ops.backups.safeguards import site
+from wildlife_site.ops.models import Restore
 from wildlife_site.ops.supervisor import workers
 from wildlife_site.ops.supervisor.services import Services
 from wildlife_site.settings.environment import env
@@ -42,31 +46,23 @@ class Command(BaseCommand):
                 services.claim_or_refuse()
                 _require_all_stopped()
                 preserved = self._save_what_is_there()
+                safeguard_files.restore_under_way().write_text("")
                 backup_file.restore_database(folder)
                 note = backup_file.restore_settings(folder, is_media_here=bool(media) or root.holds_files())
                 migrating.bring_up_to_date()
-                preserved_state.apply(preserved or preserved_state.PreservedState())
-                MediaStorage.objects.update(is_just_restored=True)
+                preserved_state.apply(preserved)
                 self.stdout.write(f"Restored {backup}. Clips on record: {Clip.objects.count():,}. {note}")
-                self._restore_media(media)
+                self._restore_media(media, preserved)
         except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
-        kept = (
-            "Clips that were pulled, cut or blurred since are pulled: look at them in the Library, under "
-            "Pulled. If you have since marked a person, do so again before you put that clip back. "
-            "Blurs, crops, locks and revoked tokens are kept."
-        )
-        lost = (
-            "What you did after this backup is not in it. If you have since marked a person, pulled a clip "
-            "or drawn a blur, do so again before you start the channel. Redo locks and revoked tokens too."
-        )
+        for note in (note for restore in Restore.objects.all() for note in restore.notes):
+            self.stdout.write(note)
         self.stdout.write(
-            f"{kept if preserved and preserved.revisions else lost}\n"
-            "The channel is stopped, and retention rules, posting rules and backups to another disk are off, "
-            "until you turn them on.\n`wildlife audit` lists the files that have come or gone since."
+            "Everyone is signed out. The channel is stopped, and retention rules, posting rules and backups "
+            "to another disk are off, until you turn them on. Home lists what is left to check."
         )
 
-    def _restore_media(self, media: Path | None) -> None:
+    def _restore_media(self, media: Path | None, preserved: PreservedState) -> None:
         places = ("WILDLIFE_MEDIA_ROOT", "WILDLIFE_STORAGE_URL")
         if any(home.variables().get(name) != env.get(name) for name in places):
             again = (
@@ -77,7 +73,7 @@ class Command(BaseCommand):
         try:
             restored_media.adopt_storage(will_be_filled=bool(media))
             media_check.require_our_storage()
-            MediaStorage.objects.update(is_just_restored=True)  # the row may be new
+            preserved_state.write_beside_media(preserved)
             pulled_first = self._copy_in(media) if media else 0
             pulled = restored_media.compare_if_due()
         except (Outage, ImproperlyConfigured) as error:
@@ -107,10 +103,10 @@ class Command(BaseCommand):
             )
         return pulled
 
-    def _save_what_is_there(self) -> preserved_state.PreservedState | None:
+    def _save_what_is_there(self) -> PreservedState:
         try:
             if "clips_clip" not in connection.introspection.table_names():
-                return None
+                return PreservedState()
             self.stdout.write(f"What was there is in {backup_file.take_latest('before-restore')}.")
         except backup_file.HalfMigrated:
             pass  # the backup from before its upgrade holds all that it does
@@ -123,10 +119,22 @@ class Command(BaseCommand):
             self.stdout.write(
                 f"The damaged database is now {Path(connection.settings_dict['NAME']).replace(kept)}."
             )
-            return None
-        with suppress(DatabaseError):  # as after an upgrade that failed
-            return preserved_state.read()
-        return None
+            return PreservedState()
+        return self._read_what_is_there()
+
+    def _read_what_is_there(self) -> PreservedState:
+        """The files beside the media say nearly all of it, so an unreadable database stops nothing."""
+        try:
+            migrating.bring_up_to_date()
+            preserved = preserved_state.read()
+        except Exception as error:
+            self.stderr.write(f"The database that was there cannot be read: {error}")
+            return PreservedState()
+        if preserved_state.is_yet_to_be_applied():
+            return PreservedState()
+        site.save()  # in case this restore is cut short
+        safeguards.save(math.inf)
+        return preserved
 
 
 def _require_all_stopped() -> None:

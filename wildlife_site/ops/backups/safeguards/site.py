@@ -1,0 +1,83 @@
+"""Keeps them all in one file beside the media, and puts them back on a restored database."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from clips.coordination import leases
+from clips.errors import Outage
+from clips.models import Clip
+from clips.storage import faults, safeguard_files, store
+from wildlife_site.ops.backups.safeguards import access, areas, cards
+from wildlife_site.ops.models import MediaStorage
+
+NAME = "site"
+
+
+@dataclass(frozen=True)
+class SiteSafeguards:
+    marks: list[str]  # of the installation: its storage's marker, and its first clip's hash
+    areas: areas.State
+    cards: cards.State
+    access: access.State
+
+
+def read() -> SiteSafeguards:
+    return SiteSafeguards(_marks(), areas.read(), cards.read(), access.read())
+
+
+def stored() -> SiteSafeguards | None:
+    """Raises ValueError if the file is damaged."""
+    return safeguard_files.read(NAME, SiteSafeguards)
+
+
+def write(safeguards: SiteSafeguards) -> None:
+    safeguard_files.write(NAME, safeguards)
+
+
+def save() -> None:
+    """If they have changed. What it cannot write now, a later call does."""
+    known = MediaStorage.objects.first()
+    if (
+        not known
+        or safeguard_files.restore_under_way().exists()
+        or _digest(read()) == known.safeguards_digest
+    ):
+        return
+    with suppress(Outage, leases.Taken), faults.as_outages(), leases.exclusive("site-safeguards", wait_s=1):
+        if store.marker() == known.marker:
+            write(current := read())
+            MediaStorage.objects.update(safeguards_digest=_digest(current))
+
+
+def is_of_this_installation(saved: SiteSafeguards) -> bool:
+    """A new home, made only to restore into, has users and settings that say nothing of the backup's."""
+    return bool({*saved.marks, *saved.access.users} & {*_marks(), *access.read().users})
+
+
+@transaction.atomic
+def apply(saved: SiteSafeguards) -> list[str]:
+    """Returns what an operator should be told."""
+    return [*areas.apply(saved.areas), *cards.apply(saved.cards), *access.apply(saved.access)]
+
+
+class SaveAfterChanges(MiddlewareMixin):
+    """They are changed on many pages, the admin's among them, so every form that is sent is followed."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if request.method == "POST" and response.status_code < 400 and request.user.is_authenticated:
+            save()
+        return response
+
+
+def _marks() -> list[str]:
+    first_clip = Clip.objects.order_by("pk").values_list("sha256", flat=True)[:1]
+    return [*MediaStorage.objects.values_list("marker", flat=True), *first_clip]
+
+
+def _digest(safeguards: SiteSafeguards) -> str:
+    return hashlib.sha256(ascii(safeguards).encode()).hexdigest()
