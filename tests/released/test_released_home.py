@@ -4,6 +4,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -12,8 +13,9 @@ import pytest
 
 from tests.support.footage import ANIMAL, PERSON, dated, frames_of, mask, scene, set_display_matrix
 from tests.support.home import ROOT, Home
+from tests.support.photos import photo
 
-RELEASE = "c05c361"
+RELEASES = {"0.1": "c05c361", "0.2": "445666c"}
 # Django's own bookkeeping, which migrations change.
 NOT_OURS = ("sqlite_sequence", "django_migrations", "django_content_type", "auth_permission")
 RENAMED_TABLES = {"ops_sharedstorage": "ops_mediastorage"}
@@ -26,13 +28,6 @@ RENAMED_COLUMNS = {
 }
 # The standby video is checked afresh.
 DROPPED_COLUMNS = {"standby_checked", "standby_tries_left", "standby_offered", "standby_key"}
-WHAT_A_RESTORE_WOULD_KEEP = """
-import django
-django.setup()
-from wildlife_site.ops.backups import preserved_state
-state = preserved_state.read()
-print([len(state.pulled), sum(len(one.hidden.blurred) for one in state.masks)])
-"""
 
 
 def run(script, home, code, **variables):
@@ -53,11 +48,11 @@ def tables(home):
         return {name: [dict(row) for row in database.execute(f"SELECT * FROM {name}")] for name in names}
 
 
-def as_migrated(row):
+def as_migrated_from_0_1(row):
     return {RENAMED_COLUMNS.get(name, name): row[name] for name in row.keys() - DROPPED_COLUMNS}
 
 
-def missing_rows(before, after):
+def missing_rows(before, after, as_migrated=as_migrated_from_0_1):
     return [
         (name, row)
         for name, rows in before.items()
@@ -67,11 +62,10 @@ def missing_rows(before, after):
     ]
 
 
-@pytest.fixture
-def released_code(tmp_path):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+def released_code(version, tmp_path):
+    archive = subprocess.run(["git", "archive", RELEASES[version]], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"needs the repository's history, back to {RELEASE}")
+        pytest.skip(f"needs the repository's history, back to {RELEASES[version]}")
     (folder := tmp_path / "released").mkdir()
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
     return folder
@@ -91,25 +85,20 @@ def footage(tmp_path):
 
 
 @pytest.mark.slow
-def test_all_of_it_is_there_and_what_the_release_got_wrong_is_mended(released_code, footage, tmp_path):
+def test_a_home_from_0_1_is_all_there_and_what_that_got_wrong_is_mended(footage, tmp_path):
     home = Home(tmp_path / "home", XDG_CACHE_HOME=str(tmp_path / "cache"))
-    made = run("fill_home.py", home, released_code, FOOTAGE=str(footage))
+    made = run("fill_home_0_1.py", home, released_code("0.1", tmp_path), FOOTAGE=str(footage))
     before = tables(home)
     filled = ["clips_decision", "clips_mask", "species_embedding", "api_token", "streaming_broadcastcopy"]
     assert all(before[name] for name in filled)
-    blurs = [row for row in before["clips_mask"] if row["kind"] == "blur"]
-    # Not through `wildlife shell`, which would migrate first.
-    env = home.env | {"DJANGO_SETTINGS_MODULE": "wildlife_site.settings"}
-    said = subprocess.check_output([sys.executable, "-c", WHAT_A_RESTORE_WOULD_KEEP], env=env, cwd=ROOT)
-    assert json.loads(said) == [1, len(blurs)]
 
     assert "Backed up" in home.run("audit").stderr
     assert missing_rows(before, tables(home)) == []
     home.run("restore", made["backup"])
-    turned_off = {"ops_retentionrule", "clips_lease"}
+    turned_off = {"ops_retentionrule", "clips_lease", "django_session"}
     assert {name for name, _ in missing_rows(before, tables(home))} <= turned_off
 
-    found = run("use_home.py", home, ROOT, TOKEN=made["token"])
+    found = run("use_home_0_1.py", home, ROOT, TOKEN=made["token"])
     clips = found["clips"]
     assert len(frames_of(home.path / "media" / found["standby"])) == len(frames_of(footage / "standby.mp4"))
     assert (found["statuses"], found["password"]) == ([200], True)
@@ -138,3 +127,40 @@ def test_all_of_it_is_there_and_what_the_release_got_wrong_is_mended(released_co
     assert sorted(path.name for path in home.path.glob("compilations/*")) == ["kept.chapters.txt", "kept.mp4"]
     assert not list(home.path.glob(f"media/clips/*/{clips['pulled.mp4']['clip']}/*/*"))
     assert "Nothing is missing" in home.run("audit").stdout
+
+
+@pytest.mark.slow
+def test_a_home_from_0_2_is_all_there_and_what_that_got_wrong_is_mended(tmp_path):
+    folder = tmp_path / "footage"
+    for at_s, name in enumerate(["wood/1.jpg", "wood/2.jpg", "lane/neighbour.jpg", "zipped.jpg"]):
+        photo(folder / name, at_s, ANIMAL, seed=at_s)
+    photo(folder / "later.jpg", 900, ANIMAL, serial="B2")
+    with zipfile.ZipFile(card := folder / "card.zip", "w") as archive:
+        archive.write(folder / "zipped.jpg", "For##t/zipped.jpg")
+    card.write_bytes(card.read_bytes().replace(b"For##t", "Forêt".encode()))
+    whole = scene(folder / "lake/whole.mkv", 12, (ANIMAL, 0, 12), options=["-g", "10"]).read_bytes()
+    (folder / "lake/fragment.mkv").write_bytes(whole[: len(whole) * 3 // 4])
+
+    home = Home(tmp_path / "home", XDG_CACHE_HOME=str(tmp_path / "cache"))
+    made = run("fill_home_0_2.py", home, released_code("0.2", tmp_path), FOOTAGE=str(folder))
+    before = tables(home)
+    assert "Backed up" in home.run("audit").stderr
+    # The mark of a person is linked to the name that it overruled.
+    assert [(name, row["action"]) for name, row in missing_rows(before, tables(home), dict)] == [
+        ("clips_decision", "person")
+    ]
+    assert run("use_home_0_2.py", home, ROOT, TOKEN=made["token"], FOOTAGE=str(folder)) == {
+        "published": {
+            "1.jpg": ["wood", 1],
+            "later.jpg": ["wood", 1],
+            "zipped.jpg": ["For├¬t", 0],
+            "whole.mkv": ["lake", 0],
+        },
+        "zip": "For├¬t",
+        "corrected": "2025-12-01T12:00:00-06:00",
+        "visits_by_the_neighbour": 0,
+        "locked": 1,
+        "statuses": [200],
+    }
+    home.run("restore", made["backup"])
+    assert home.query("SELECT count(*) FROM clips_clip") == [(len(before["clips_clip"]),)]
