@@ -8,7 +8,7 @@ from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning
 from streaming.models import Channel, Destination
 from tests.support.console import hidden_fields, import_settings
-from wildlife_site.console import settings_file
+from wildlife_site.console import settings_file, settings_schema
 
 
 def post_area(client, area, **fields):
@@ -153,7 +153,7 @@ def test_settings_are_read_as_people_paste_them(area, text):
         ("person_bufer_s: 9", "Line 2: “person_bufer_s” is not a setting. Did you mean person_buffer_s?"),
         ("person_confidence: 0.99", "Line 2: person_confidence: Input should be less than or equal to 0.8"),
         ("Keep after s: 2", "Line 2: “Keep after s” is given twice"),
-        ("max_width: 1,280", "Line 2: “1,280” could be thousands or a decimal"),
+        ("max_width: 1,280", "Line 2: max_width: “1,280” could be thousands or a decimal"),
         ("Cheers\n\n", "Line 2 is not “name: value”"),
         ("keep_before_s: 2 min", "Line 2: keep_before_s"),
         ("voice_confidence: 10%", "Line 2: voice_confidence"),
@@ -162,7 +162,12 @@ def test_settings_are_read_as_people_paste_them(area, text):
         ("> min_kept_s: 5", "Line 2 is not “name: value”"),
         ("```", "Line 2 is not “name: value”"),
         ("areas:\n  Creek:\n    latitude: 51,5° N\n    longitude: 1", "Line 4: latitude: Enter a number"),
-        ("cut_shake: maybe", "Line 2: cut_shake"),
+        ("cut_shake: maybe", "Line 2: cut_shake: Write yes or no"),
+        ("areas:\n  Creek:\n    airs_photos: never", "Line 4: airs_photos: Write yes or no"),
+        ("areas:\n  Creek:\n    airs_photos: none", "Line 4: airs_photos: Write yes or no"),
+        ("areas:\n  Creek:\n    airs_photos: []", "Line 4: airs_photos: Give one value"),
+        ('areas: {"\\ud83e": {}}', "Line 2: type the letter or sign itself"),
+        ('highlight_species: "C:\\UFFFFFFFF"', "not a YAML file"),
         ("  min_kept_s: 3", "Line 2 is not “name: value”"),
         ("areas:\n  Creek:\n    never_aired: [Linx]", "Line 4: never_aired"),
         ("areas:\n  Creek:\n    latitude: 50", "Give both latitude and longitude"),
@@ -185,8 +190,50 @@ def test_a_first_line_that_lacks_its_colon_is_not_taken_for_a_title(area, line):
 
 
 def test_coordinates_may_have_decimal_commas(area):
-    import_settings("areas:\n creek:\n  latitude: 51,5\n  longitude: -1,25")
-    assert Area.objects.get().place == (51.5, -1.25)
+    import_settings("areas:\n creek:\n  latitude: 51,507\n  longitude: -1,25")
+    assert Area.objects.get().place == (51.507, -1.25)
+
+
+@pytest.mark.parametrize(
+    ("word", "meaning"),
+    [(word, False) for word in ("no", "No", "OFF", "false", "“no”", "n", "0")]
+    + [(word, True) for word in ("yes", "On", "TRUE", "y", "1")],
+)
+def test_yes_and_no_are_read_alike_in_every_field(area, word, meaning):
+    Area.objects.update(airs_photos=not meaning)
+    import_settings(f"cut_shake: {word}\nareas:\n Creek:\n  airs_photos: {word}\n  hold_apes: {word}")
+    area.refresh_from_db()
+    assert (SiteTuning.tuning().cut_shake, area.airs_photos, area.overrides["hold_apes"]) == (meaning,) * 3
+
+
+def test_default_clears_every_field(area):
+    Area.objects.update(airs_photos=False, latitude=1, longitude=2, language="de", more_languages=["fr"])
+    Area.objects.update(species_list="Coyote", never_aired="Owl", overrides={"cut_shake": False})
+    site = "".join(f"{name}: default\n" for name in settings_schema.SETTINGS)
+    import_settings(
+        f"{site}areas:\n Creek:\n" + "".join(f"  {name}: Default\n" for name in settings_schema.SCHEMA)
+    )
+    Area.objects.create(name="New")
+    creek, new = Area.objects.values("overrides", *settings_schema.AREA_FIELDS)
+    assert (creek, SiteTuning.tuning()) == (new, Tuning())
+
+
+OVERSIZED = {
+    "Line 1: a line may have at most 20,000 characters": "highlight_species: " + "x" * 200_000,
+    "Line 2: a line may have at most 20,000": "\nhighlight_species: " + ("x" * 999 + "\n ") * 200,
+    "at most 1,000,000 characters": "unwanted_sounds: [" + "dog," * 500_000 + "]",
+    "at most 40,000 names and values": "unwanted_sounds: [" + ("a," * 1000 + "\n ") * 41 + "]",
+    "at most 20,000 lines": "\n" * 20_000 + "keep_after_s: 6",
+    "at most 500 areas": "areas:\n" + "".join(f" Wood {number}:\n" for number in range(501)),
+    f"“{'x' * 60}…” is not a species": "highlight_species: " + "x" * 5000,
+}
+
+
+@pytest.mark.parametrize("words", OVERSIZED)
+def test_an_oversized_file_is_refused_with_its_limit(operator, words):
+    file = SimpleUploadedFile("settings.yaml", OVERSIZED[words].encode())
+    (problem,) = operator.post(reverse("import_settings"), {"file": file}).context["problems"]
+    assert words in problem
 
 
 @pytest.mark.parametrize(("encoding", "line"), [("cp1250", 2), ("utf-16", 1)])

@@ -14,21 +14,11 @@ from django.forms import model_to_dict, modelform_factory
 from clips.corrections.areas import save as save_area
 from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning
-from wildlife_site.console.settings_reading import as_form_data, entries_of, parse, problem
+from wildlife_site.console.settings_reading import entries_of, parse, problem, values_of
+from wildlife_site.console.settings_schema import AREA_FIELDS, SETTINGS, species
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, shown
 
-AREA_FIELDS = (
-    "time_zone",
-    "latitude",
-    "longitude",
-    "language",
-    "more_languages",
-    "species_list",
-    "always_allowed",
-    "never_aired",
-    "airs_photos",
-)
-AREA_LISTS = ("species_list", "always_allowed", "never_aired")
+MOST_AREAS = 500
 HEADING = """\
 # Wildlife Pipeline's settings. It holds no stream keys, but it does hold each area's coordinates.
 # On import, what is left out stays as it is; but an area's `settings` are all of its differences.
@@ -76,9 +66,11 @@ def load(text: str, *, agreed: str = "") -> list[Change]:
 
     All or nothing. Raises ValidationError, with the line of each problem.
     """
-    top = entries_of(parse(text), [*Tuning.model_fields, "settings", "areas"])
+    top = entries_of(parse(text), [*SETTINGS, "settings", "areas"])
     listed = entries_of(top.pop("areas", None))
-    given = entries_of(top.pop("settings", None), list(Tuning.model_fields)) | top
+    given = entries_of(top.pop("settings", None), list(SETTINGS)) | top
+    if len(listed) > MOST_AREAS:
+        raise ValidationError(f"A settings file may have at most {MOST_AREAS} areas.")
     if len({name.strip().casefold() for name in listed}) < len(listed):
         raise ValidationError("Two of its areas have the same name.")
     # Checking a long species list is slow, so it is done before the transaction, where it holds up no work.
@@ -86,7 +78,7 @@ def load(text: str, *, agreed: str = "") -> list[Change]:
     site = SiteTuning.objects.first() or SiteTuning()
     areas = {name: Area.objects.named(name) or Area(name=name) for name in listed}
     changes = list(_load_site(site, given))
-    changes += [one for name, node in listed.items() for one in _load_area(areas[name], node)]
+    changes += [change for name, node in listed.items() for change in _load_area(areas[name], node)]
     if digest(changes) != agreed:
         return changes
     with transaction.atomic():
@@ -107,7 +99,7 @@ def _stored() -> list[object]:
 def _load_site(site: SiteTuning, given: dict[str, yaml.Node]) -> Iterator[Change]:
     before = SiteTuning.tuning()
     form = modelform_factory(SiteTuning, TuningForm, fields=[])(
-        _as_typed(site.overrides) | as_form_data(given), instance=site
+        _as_typed(site.overrides | values_of(given)), instance=site
     )
     _check(form, given)
     defaults = Tuning().model_dump(mode="json")
@@ -116,13 +108,15 @@ def _load_site(site: SiteTuning, given: dict[str, yaml.Node]) -> Iterator[Change
 
 
 def _load_area(area: Area, node: yaml.Node) -> Iterator[Change]:
-    given = entries_of(node, [*AREA_FIELDS, "settings", *Tuning.model_fields])
+    given = entries_of(node, [*AREA_FIELDS, "settings", *SETTINGS])
     before = model_to_dict(area, AREA_FIELDS) | area.overrides
     kept = model_to_dict(area, AREA_FIELDS) if "settings" in given else before
-    given |= entries_of(given.pop("settings", None), list(Tuning.model_fields))
+    given |= entries_of(given.pop("settings", None), list(SETTINGS))
     if area.pk is None:
         yield Change(area.name, "area", "none", "new")
-    data = _as_typed(kept) | {"name": area.name} | as_form_data(given)
+    defaults = model_to_dict(Area(), AREA_FIELDS)
+    values = {name: defaults.get(name) if text is None else text for name, text in values_of(given).items()}
+    data = _as_typed(kept | {"name": area.name} | values)
     form = modelform_factory(Area, AreaForm, fields=["name", *AREA_FIELDS])(data, instance=area)
     _check(form, given, node)
     yield from _differences(area.name, before, model_to_dict(area, AREA_FIELDS) | area.overrides)
@@ -137,23 +131,22 @@ def _as_typed(values: dict[str, Any]) -> dict[str, str]:
 
 def _check(form: Any, given: dict[str, yaml.Node], whole: yaml.Node | None = None) -> None:
     if not form.is_valid():
-        raise ValidationError(
-            [
-                problem(given.get(name, whole), f"{name}: {message}".removeprefix("__all__: "))
-                for name, errors in form.errors.items()
-                for message in errors
-            ]
-        )
+        problems = [
+            problem(given.get(name, whole), f"{name}: {message}".removeprefix("__all__: "))
+            for name, errors in form.errors.items()
+            for message in dict.fromkeys(errors)
+        ]
+        raise ValidationError(problems)
 
 
 def _differences(where: str, before: dict[str, Any], after: dict[str, Any]) -> Iterator[Change]:
     for name in before | after:
         old, new = (
-            "not set" if one.get(name) in (None, "") else ", ".join(shown(one[name]).splitlines())
-            for one in (before, after)
+            "not set" if values.get(name) in (None, "") else ", ".join(shown(values[name]).splitlines())
+            for values in (before, after)
         )
-        if old != new and name in AREA_LISTS and before.get(name) and after.get(name):
-            was, now = (dict.fromkeys(one[name].splitlines()) for one in (before, after))
+        if old != new and AREA_FIELDS.get(name) is species and before.get(name) and after.get(name):
+            was, now = (dict.fromkeys(values[name].splitlines()) for values in (before, after))
             old = f"Removes: {'; '.join(line for line in was if line not in now) or 'nothing'}"
             new = f"Adds: {'; '.join(line for line in now if line not in was) or 'nothing'}"
             if was.keys() == now.keys():

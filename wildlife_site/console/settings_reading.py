@@ -2,17 +2,30 @@
 
 import re
 from difflib import get_close_matches
-from zoneinfo import available_timezones
+from typing import Any
 
 import yaml
 from django.core.exceptions import ValidationError
 
-from clips.editing.tuning import Tuning
-from clips.models import languages
+from wildlife_site.console import settings_schema
+from wildlife_site.console.settings_schema import SETTINGS, UNSET, as_key
 
-LISTS = {"species_list", "always_allowed", "never_aired", "highlight_species"}
-UNSET = {"", "~", "null", "default"}
-MOST_LINES = 20_000
+MOST_CHARACTERS, MOST_LINES, LONGEST_LINE, MOST_VALUES = 1_000_000, 20_000, 20_000, 40_000
+LINE_TOO_LONG = (
+    f"a line may have at most {LONGEST_LINE:,} characters. Put each item of a list on its own line."
+)
+
+
+class _Loader(yaml.BaseLoader):
+    """Stops early in a file that is crowded with tiny values, as each takes a while to read."""
+
+    values = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.values += 1
+        if self.values > MOST_VALUES:
+            raise ValidationError(f"A settings file may have at most {MOST_VALUES:,} names and values.")
+        return super().compose_node(parent, index)
 
 
 def as_text(content: bytes) -> str:
@@ -26,20 +39,30 @@ def as_text(content: bytes) -> str:
 
 
 def parse(text: str) -> yaml.Node:
-    lines = text.expandtabs(4).splitlines()
-    if len(lines) > MOST_LINES:
-        raise ValidationError(f"A settings file may have at most {MOST_LINES:,} lines.")
+    lines = _lines_within_limits(text)
     try:
-        node = yaml.compose("\n".join(_without_title(lines)), yaml.BaseLoader)
+        node = yaml.compose("\n".join(_without_title(lines)), _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         advice = "is not “name: value”, or its indentation or quotes are wrong"
         raise ValidationError(f"Line {mark.line + 1 if mark else 1} {advice}.") from None
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # the last two for an unknown escape
         raise ValidationError("This is not a YAML file.") from None
     if node is None:
         raise ValidationError("No settings were found. Each is a line such as “keep_after_s: 6”.")
     return node
+
+
+def _lines_within_limits(text: str) -> list[str]:
+    if len(text) > MOST_CHARACTERS:
+        raise ValidationError(f"A settings file may have at most {MOST_CHARACTERS:,} characters.")
+    lines = text.expandtabs(4).splitlines()
+    if len(lines) > MOST_LINES:
+        raise ValidationError(f"A settings file may have at most {MOST_LINES:,} lines.")
+    for number, line in enumerate(lines, 1):
+        if len(line) > LONGEST_LINE:
+            raise ValidationError(f"Line {number}: {LINE_TOO_LONG}")
+    return lines
 
 
 def _without_title(lines: list[str]) -> list[str]:
@@ -48,7 +71,7 @@ def _without_title(lines: list[str]) -> list[str]:
         text = line.partition("#")[0]
         if ":" in text or "{" in text:
             return [""] * number + lines[number:]
-        if _key(text).startswith(tuple(f"{name}_" for name in Tuning.model_fields)):
+        if as_key(text).startswith(tuple(f"{name}_" for name in SETTINGS)):
             raise ValidationError(f"Line {number + 1}: write a colon between the setting and its value.")
     return []
 
@@ -61,8 +84,8 @@ def entries_of(node: yaml.Node | None, known: list[str] | None = None) -> dict[s
     entries = {}
     for key, value in node.value:
         name = _scalar(key)
-        if known is not None and (name := _key(name)) not in known:
-            hints = "".join(f" Did you mean {one}?" for one in get_close_matches(name, known, 1))
+        if known is not None and (name := as_key(name)) not in known:
+            hints = "".join(f" Did you mean {hint}?" for hint in get_close_matches(name, known, 1))
             raise problem(key, f"“{key.value}” is not a setting.{hints}")
         if name in entries:
             raise problem(key, f"“{key.value}” is given twice.")
@@ -70,47 +93,31 @@ def entries_of(node: yaml.Node | None, known: list[str] | None = None) -> dict[s
     return entries
 
 
-def _key(text: str) -> str:
-    return "_".join(re.findall(r"[a-z0-9]+", text.lower()))
+def values_of(given: dict[str, yaml.Node]) -> dict[str, str | None]:
+    """As each would be typed into the form, or None for its default."""
+    return {name: _value_of(name, node) for name, node in given.items()}
 
 
-def as_form_data(given: dict[str, yaml.Node]) -> dict[str, str]:
-    """As it would be typed into the form."""
-    return {name: _text_for(name, node) for name, node in given.items()}
-
-
-def _text_for(name: str, node: yaml.Node) -> str:
-    if isinstance(node, yaml.SequenceNode):
-        return "\n".join(map(_scalar, node.value)) or ("" if name in LISTS else "none")
-    text = _scalar(node)
-    if text.lower() in UNSET or (text.lower() == "none" and name != "unwanted_sounds"):
-        return ""
-    if name in LISTS or name == "more_languages":
-        return text
-    if name == "language":
-        try:
-            return languages.tag_for(text)
-        except ValueError as error:
-            raise problem(node, str(error)) from error
-    if name == "time_zone":
-        return {zone.lower(): zone for zone in available_timezones()}.get(
-            text.lower().replace(" ", "_"), text
-        )
-    kind = Tuning.model_fields[name].annotation if name in Tuning.model_fields else float
-    if kind is bool:
-        return str(yaml.SafeLoader.bool_values.get(text.lower(), text))
-    if kind in (int, float):
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) or (kind is int and re.fullmatch(r"[1-9]\.\d{3}", text)):
-            raise problem(node, f"“{text}” could be thousands or a decimal. Write it as 1500 or 1.5.")
-        return text.replace(",", ".")
-    return text if name == "unwanted_sounds" else _key(text)
+def _value_of(name: str, node: yaml.Node) -> str | None:
+    value = list(map(_scalar, node.value)) if isinstance(node, yaml.SequenceNode) else _scalar(node)
+    try:
+        return settings_schema.read(name, value)
+    except ValueError as error:
+        raise problem(node, f"{name}: {error}") from error
 
 
 def _scalar(node: yaml.Node) -> str:
     if not isinstance(node, yaml.ScalarNode):
         raise problem(node, "a single value is expected here.")
+    # YAML joins the lines of a long value into one, and its escapes can stand for what is not a letter.
+    if any(len(line) > LONGEST_LINE for line in node.value.splitlines()):
+        raise problem(node, LINE_TOO_LONG)
+    if re.search(r"[\ud800-\udfff]", node.value):
+        raise problem(node, "type the letter or sign itself, in place of the code that begins with \\u.")
     return re.sub(r"^[“‘„](.*)[”’“]$", r"\1", node.value.strip())  # noqa: RUF001
 
 
 def problem(node: yaml.Node | None, text: str) -> ValidationError:
+    """A long value that the text quotes is cut short."""
+    text = re.sub(r"(“[^”]{60})[^”]{20,}”", r"\1…”", text)
     return ValidationError(f"Line {node.start_mark.line + 1}: {text}" if node else text)

@@ -26,7 +26,7 @@ class WordsField(forms.CharField):
     def clean(self, value: Any) -> Any:
         text = re.sub(r"power[ -]tool", "power_tool", super().clean(value).lower())
         words = [word.removesuffix("s") for word in re.findall(r"\w+", text)]
-        return [word for word in words if word != "none"] if words else None
+        return [word for word in dict.fromkeys(words) if word != "none"] if words else None
 
 
 class LanguagesField(WordsField):
