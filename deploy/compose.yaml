@@ -49,7 +49,13 @@ services:
   storage:
     image: chrislusf/seaweedfs
     # Without this file of identities, it would let anyone read the bucket.
-    entrypoint: [sh, -c, 'printenv IDENTITIES >/tmp/s3.json && exec weed server -dir=/data -volume.max=0 -s3 -s3.config=/tmp/s3.json']
+    # Its volumes are 30 GB unless it is told otherwise, and an ordinary disk has no room for a set of those.
+    entrypoint:
+      - sh
+      - -c
+      - >-
+        printenv IDENTITIES >/tmp/s3.json &&
+        exec weed server -dir=/data -volume.max=0 -master.volumeSizeLimitMB=1024 -s3 -s3.config=/tmp/s3.json
     environment:
       IDENTITIES: >-
         {"identities": [{"name": "wildlife", "actions": ["Admin", "Read", "Write", "List"],
