@@ -135,6 +135,7 @@ def test_an_export_brings_everything_back_after_a_preview(area, operator, encodi
         "settings:\n  keep_after_s: 6.5\n  cut_shake: false\n  unwanted_sounds: [dog, power_tool]",
         "My camera settings\n\nKeep after (s): 6,5\n\nCUT-SHAKE: No\nUnwanted sounds: Dogs; power tools\n",
         "Settings:\n\tkeep_after_s: “6.5”\n\tcut_shake: OFF\n\tunwanted_sounds:\n\t- dog\n\t- power_tool",
+        "settings:\n\xa0 keep_after_s:\xa06.5\n  cut_shake: no\n  unwanted_sounds: dog, power_tool",
         "---\n    keep_after_s: 6.5\n    cut_shake: no # for now\n    unwanted_sounds: dog, power_tool\n",
         '{"settings": {"keep_after_s": 6.5, "cut_shake": false, "unwanted_sounds": ["dog", "power_tool"]}}',
     ],

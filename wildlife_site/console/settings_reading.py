@@ -39,7 +39,11 @@ def as_text(content: bytes) -> str:
 
 
 def parse(text: str) -> yaml.Node:
-    lines = _lines_within_limits(text)
+    # Text from a web page has no-break spaces. Those within a name or value are left as they are.
+    lines = [
+        re.sub(r"^\s+|:\s", lambda gap: gap[0].replace("\N{NO-BREAK SPACE}", " "), line)
+        for line in _lines_within_limits(text)
+    ]
     try:
         node = yaml.compose("\n".join(_without_title(lines)), _Loader)
     except yaml.MarkedYAMLError as error:
