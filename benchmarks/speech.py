@@ -2,14 +2,19 @@
 
 usage: python -m benchmarks.speech FOLDER [LISTENER]...
 FOLDER holds speech-*, birds-soundscape-*, bird-*, ambience-*, dog-*, aircraft-* and engine-* recordings.
+A figure in brackets leaves out the time in which only the low noise is made afresh.
 """
 
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import HOME, models, table
+from clips.audio.listening import listen_to
+from clips.editing import sounds, spans
 from clips.editing.spans import Span
-from tests.clips.test_sound import LISTENERS, as_pcm, mixed_in, removed_from, share_of, unwanted_in
+from tests.clips.test_sound import LISTENERS, as_pcm, mixed_in, removed_by, share_of, unwanted_by
 from tests.support import voices
 from tests.support.footage import RATE, sound_of
 
@@ -23,10 +28,24 @@ MANNERS = {"Speech": lambda speech: speech, "Whispers": voices.whispered, "Dista
 OFFSETS_S = (0, 0.06, 0.12, 0.19)
 
 
-def share_removed(listener, cases, find=removed_from):
+def at_every_pitch(listening):
+    only_low = spans.subtract(sounds.under_low_noise_only(listening), unwanted_by(listening))
+    return spans.subtract(removed_by(listening), only_low)
+
+
+def shares_removed(listener, cases, measures=(removed_by, at_every_pitch)):
     """Replaced, or else made afresh as steady noise."""
-    seconds = sum(span.length * share_of(span, find(as_pcm(HOME, sound), listener)) for sound, span in cases)
-    return seconds / sum(span.length for _, span in cases)
+    heard = [(listen_to(as_pcm(HOME, sound), listener), span) for sound, span in cases]
+    total_s = sum(span.length for _, span in cases)
+    return [
+        sum(span.length * share_of(span, measure(listening)) for listening, span in heard) / total_s
+        for measure in measures
+    ]
+
+
+def as_cell(shares):
+    first, last = f"{shares[0]:.0%}", f"{shares[-1]:.0%}"
+    return first if first == last else f"{first} ({last})"
 
 
 def whole(sound):
@@ -44,21 +63,26 @@ def main(folder, *names):
         for name, (pattern, levels) in BACKGROUNDS.items():
             for level in levels:
                 cases = [
-                    mixed_in(one, speech, level, at_s=3) for one in recordings(pattern) for speech in speeches
+                    mixed_in(background, speech, level, at_s=3)
+                    for background in recordings(pattern)
+                    for speech in speeches
                 ]
-                rows.append(
-                    [f"{manner}, {-level} dB under {name}", *(share_removed(one, cases) for one in listeners)]
-                )
+                shares = (shares_removed(listener, cases) for listener in listeners)
+                rows.append([f"{manner}, {-level} dB under {name}", *shares])
     for kind in ("dog", "aircraft", "engine"):
         cases = [case for sound in recordings(f"{kind}-*") for case in whole(sound)]
-        rows.append([f"{kind.title()} alone", *(share_removed(one, cases, unwanted_in) for one in listeners)])
+        shares = (shares_removed(listener, cases, [unwanted_by]) for listener in listeners)
+        rows.append([f"{kind.title()} alone", *shares])
     for name, pattern in {"The owl": "bird-tawny-owl*", "The soundscapes": "birds-soundscape-*"}.items():
         shifted = [sound[round(at_s * RATE) :] for sound in recordings(pattern) for at_s in OFFSETS_S]
-        worst = (max(share_removed(one, whole(sound)) for sound in shifted) for one in listeners)
+        worst = (
+            np.max([shares_removed(listener, whole(sound)) for sound in shifted], axis=0)
+            for listener in listeners
+        )
         rows.append([f"{name} alone, at worst", *worst])
     table(
         ["Share removed", *(spec.title for spec in specs)],
-        [[name, *(f"{share:.0%}" for share in shares)] for name, *shares in rows],
+        [[name, *map(as_cell, shares)] for name, *shares in rows],
     )
 
 

@@ -66,7 +66,7 @@ def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:
     if not store.exists(f"{stem}.json"):
         pcm = decode_recording(path, scratch / "filler.pcm", USED_OF_EACH_S)
         listening = listen_to(pcm, listener)
-        fresh_noise.renew(pcm, sounds.under_steady_noise(listening))
+        fresh_noise.renew(pcm, sounds.under_steady_noise(listening), sounds.under_low_noise_only(listening))
         (scratch / "filler.json").write_text(json.dumps(to_json(listening)))
         store.put(f"{stem}.pcm", pcm.path)
         store.put(f"{stem}.json", scratch / "filler.json")

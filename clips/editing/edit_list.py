@@ -35,6 +35,7 @@ class EditList:
     discard_reason: str = ""
     replaced: list[Span] = field(default_factory=list)
     steady_noise: list[Span] = field(default_factory=list)  # made afresh, wherever it plays
+    low_noise: list[Span] = field(default_factory=list)  # the part of that which keeps its high pitches
     sound: list[SoundPiece] = field(default_factory=list)
     crossfade_s: float = 0.0
     poster_source_s: float = 0.0
@@ -69,7 +70,8 @@ class EditList:
         return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 
     def with_sound_of(self, other: "EditList") -> "EditList":
-        return replace(self, replaced=other.replaced, steady_noise=other.steady_noise, sound=other.sound)
+        names = ("replaced", "steady_noise", "low_noise", "sound")
+        return replace(self, **{name: getattr(other, name) for name in names})
 
     @property
     def hidden(self) -> list[Box]:

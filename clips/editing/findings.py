@@ -179,6 +179,7 @@ class Sound(StrEnum):
     VOICE_ACTIVITY = "voice_activity"
     SCREAM = "scream"  # where no bird or fox can be heard making it
     STEADY_NOISE = "steady_noise"  # under which no model would hear a faint voice
+    LOW_NOISE = "low_noise"  # which could hide a faint voice too, but only below the pitch of birdsong
     DOG = "dog"
     AIRCRAFT = "aircraft"
     VEHICLE = "vehicle"

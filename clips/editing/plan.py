@@ -117,6 +117,7 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
     return replace(
         cuts,
         steady_noise=spans.intersect(sounds.under_steady_noise(listening), spans.merge(played)),
+        low_noise=spans.intersect(sounds.under_low_noise_only(listening), spans.merge(played)),
         replaced=spans.intersect(unwanted, cuts.kept),
         unwanted_sound=unwanted,
         sound=sound,

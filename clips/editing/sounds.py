@@ -49,13 +49,22 @@ def unwanted(
 
 def under_steady_noise(listening: Listening) -> list[Span]:
     """Where a voice could be hidden, so that the noise must be made afresh."""
+    return spans.merge([*_under(Sound.STEADY_NOISE, listening), *_under(Sound.LOW_NOISE, listening)])
+
+
+def under_low_noise_only(listening: Listening) -> list[Span]:
+    """The part of `under_steady_noise` in which only the low pitches need to be made afresh."""
+    return spans.subtract(_under(Sound.LOW_NOISE, listening), _under(Sound.STEADY_NOISE, listening))
+
+
+def _under(kind: Sound, listening: Listening) -> list[Span]:
     step = Span(0, LOUDNESS_STEP_S)
     loud = [
         step.shifted(at * step.length)
         for at, level in enumerate(listening.loudness_db)
         if level > FAINTEST_NOISE_DB
     ]
-    noise = spans.intersect(_at_least(listening.events, Sound.STEADY_NOISE, 1), loud)
+    noise = spans.intersect(_at_least(listening.events, kind, 1), loud)
     return spans.intersect(
         spans.merge(spans.pad(noise, step.length, step.length), PAUSE_S), listening.audible
     )

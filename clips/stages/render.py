@@ -142,7 +142,7 @@ def _assemble(work: Work, edit_list: EditList) -> list[Output]:
     video, thumbnail = (work.scratch / kind.value for kind in MADE_HERE)
     with ExitStack() as files:
         origins = {CLIP: original_sound(work)}
-        fresh_noise.renew(origins[CLIP], edit_list.steady_noise)
+        fresh_noise.renew(origins[CLIP], edit_list.steady_noise, edit_list.low_noise)
         for key in {piece.origin for piece in edit_list.sound} - {CLIP, AMBIENCE}:
             origins[key] = Pcm(files.enter_context(store.local_copy(key)))
         sound = mixer.mix(edit_list.sound, origins, edit_list.crossfade_s, work.scratch / "mixed.pcm")

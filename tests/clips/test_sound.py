@@ -28,15 +28,20 @@ def as_pcm(tmp_path, left, right=None):
     return pcm
 
 
-def unwanted_in(pcm, listener):
-    listening = listen_to(pcm, listener)
+def unwanted_by(listening):
     return sounds.unwanted(listening, Tuning(), wary=sounds.has_voice(listening))
 
 
+def removed_by(listening):
+    return spans.merge([*unwanted_by(listening), *sounds.under_steady_noise(listening)])
+
+
+def unwanted_in(pcm, listener):
+    return unwanted_by(listen_to(pcm, listener))
+
+
 def removed_from(pcm, listener):
-    listening = listen_to(pcm, listener)
-    unwanted = sounds.unwanted(listening, Tuning(), wary=sounds.has_voice(listening))
-    return spans.merge([*unwanted, *sounds.under_steady_noise(listening)])
+    return removed_by(listen_to(pcm, listener))
 
 
 def share_of(span, found):
@@ -128,7 +133,7 @@ def renewed(tmp_path, sound):
     """As the render leaves it, where only steady noise is found."""
     pcm = as_pcm(tmp_path, sound)
     listener = SimpleNamespace(listen=lambda one: steady_noise.listen(silero.to_16_khz(one), silero.RATE))
-    fresh_noise.renew(pcm, sounds.under_steady_noise(listen_to(pcm, listener)))
+    fresh_noise.renew(pcm, sounds.under_steady_noise(listen_to(pcm, listener)), [])
     return pcm.read(0, len(pcm))[:, 0]
 
 
@@ -146,6 +151,26 @@ def test_steady_noise_is_made_afresh_without_its_hidden_voice_and_with_its_bird(
     assert np.abs(10 * np.log10(colours[1] / colours[0])).max() < 1
     levels = (after - bird).reshape(-1, RATE // 10).std(axis=1)
     assert levels == pytest.approx(rain.std(), rel=0.2)
+
+
+def test_low_noise_is_made_afresh_without_its_voice_and_a_faint_bird_above_it_is_untouched(tmp_path):
+    low = signal.butter(8, 1200, fs=RATE, output="sos")
+    traffic, bird = signal.sosfilt(low, noise_with(12)), noise_with(12, (4000, 2, 10), level=0) / 3000
+    voice = mixed_in(traffic, signal.sosfilt(low, samples.babble(6)), -20)[0] - traffic
+    pcm = as_pcm(tmp_path, traffic + voice + bird)
+    listening = Listening([SoundEvent(Sound.LOW_NOISE, Span(-5, 20), 1)], [Span(0, 12)], [-40] * 24)
+    fresh_noise.renew(pcm, sounds.under_steady_noise(listening), sounds.under_low_noise_only(listening))
+    after = pcm.read(0, len(pcm))[:, 0]
+    high = signal.sosfiltfilt(signal.butter(8, 3000, "high", fs=RATE, output="sos"), after)
+    assert [share_left(traffic, after), share_left(bird, high)] == pytest.approx([0, 1], abs=0.03)
+    assert share_left(voice, after) == pytest.approx(0, abs=0.2)
+
+
+def test_steady_noise_is_made_afresh_at_every_pitch_even_where_it_is_also_low_noise():
+    events = [SoundEvent(Sound.LOW_NOISE, Span(1, 9), 1), SoundEvent(Sound.STEADY_NOISE, Span(6, 12), 1)]
+    listening = Listening(events, [Span(0, 20)], [-40] * 40)
+    assert sounds.under_steady_noise(listening) == [(0.5, 12.5)]
+    assert sounds.under_low_noise_only(listening) == [(0.5, 5.5)]
 
 
 def test_birdsong_over_a_rumble_is_no_steady_noise(tmp_path):
@@ -197,3 +222,17 @@ def test_faint_speech_is_removed(tmp_path, shared, real_model, manner, backgroun
         sound_of(audio / background)[: 15 * RATE], manner(sound_of(audio / SPEECH[2])), relative_db
     )
     assert share_of(spoken, removed_from(as_pcm(tmp_path, sound), real_model("yamnet+silero"))) >= 0.98
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("manner", "speech", "find"),
+    [(voices.whispered, SPEECH[0], unwanted_in), (voices.distant, SPEECH[2], removed_from)],
+)
+def test_the_stand_in_removes_speech_that_is_20_db_under_birds(
+    tmp_path, shared, real_model, manner, speech, find
+):
+    """A whisper lies high, so it must be replaced. To make the low noise afresh would leave it."""
+    audio = shared / "footage/audio"
+    sound, spoken = mixed_in(sound_of(audio / SOUNDSCAPES[0]), manner(sound_of(audio / speech)), -20, at_s=8)
+    assert share_of(spoken, find(as_pcm(tmp_path, sound), real_model("silero+birdnet"))) >= 0.95

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from clips.editing.findings import SCORE_FLOOR, Sound, SoundEvent
 from clips.editing.spans import Span
-from clips.inference.backends import silero
+from clips.inference.backends import faint_voices, silero
 from clips.inference.backends.litert import LiteModel
 from clips.inference.catalogue import BIRDNET_LABELS, BIRDNET_MODEL, BIRDNET_RANGES, ModelSpec
 from clips.inference.protocols import Candidate
@@ -57,7 +57,7 @@ def _is_noise(label: Candidate) -> bool:
 
 
 class BirdnetListener:
-    """The stand-in for YAMNet: as good on speech, but weak on engines and deaf to music."""
+    """The stand-in for YAMNet: stricter about voices, but weak on engines and deaf to music."""
 
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         self._birdnet = Birdnet(spec, folder)
@@ -65,7 +65,8 @@ class BirdnetListener:
 
     def listen(self, sound: np.ndarray) -> list[SoundEvent]:
         window = round(Birdnet.window_s * RATE)
-        events = self._voices.listen(silero.to_16_khz(sound))
+        sound_16k = silero.to_16_khz(sound)
+        events = self._voices.listen(sound_16k) + faint_voices.listen(self._voices, sound_16k)
         for start in range(0, max(1, len(sound) - window // 2), window // 2):
             scores = self._birdnet.scores(sound[start : start + window])
             bird = max((score for label, score in scores.items() if not _is_noise(label)), default=0)
