@@ -74,6 +74,18 @@ def fetch_better_models() -> None:
 
 
 @shared_task(ignore_result=True)
+def fetch_better_listener() -> None:
+    with suppress(ModelUnavailable):  # the stages that it holds up report it
+        choice.choose(Kind.SOUND, print, retry=True)
+
+
+@shared_task(ignore_result=True)
+def check_gpu() -> None:
+    with suppress(ModelUnavailable):
+        choice.report_on_gpu()
+
+
+@shared_task(ignore_result=True)
 def make_viewing_copy(clip_id: int) -> None:
     with suppress(Timeout, Clip.DoesNotExist):  # the page that wants it asks again
         previews.make_viewing_copy(Clip.objects.get(pk=clip_id))

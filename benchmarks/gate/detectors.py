@@ -8,7 +8,7 @@ from django.conf import settings
 
 from benchmarks.models import as_shipped
 from clips.inference import cache, catalogue
-from clips.inference.backends import network, quantising, yolo
+from clips.inference.backends import cuda, network, quantising, yolo
 from tests.support import checkpoints
 
 # MegaDetector's networks, by their files in the yolov5 and ultralytics packages, with their input sizes.
@@ -19,7 +19,7 @@ def eager(spec):
     """As peers run it: one frame at a time, through torch, in FP32."""
     detector = as_shipped(spec)
     module = import_module(type(detector).__module__).torch_module(cache.folder_of(spec))
-    detector.network = _Eager(module, "cuda" if network.has_cuda() else "cpu", half_precision=False)
+    detector.network = _Eager(module, "cuda" if cuda.has_cuda() else "cpu", half_precision=False)
     detector.network.batch_size = 1
     return detector
 

@@ -16,7 +16,7 @@ from clips.editing.soundtrack import SHORTEST_DONOR_S, Filler
 from clips.editing.tuning import Tuning
 from clips.errors import BadFootage
 from clips.inference.catalogue import Kind
-from clips.inference.choice import model_for
+from clips.inference.choice import chosen, model_for
 from clips.json_values import from_json, to_json
 from clips.media.pcm import decode_recording
 from clips.storage import store
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff"}
 USED_OF_EACH_S = 300
-# Raise this when the listeners hear more, so that each file is listened to again.
+# Raise this when every listener hears more, so that each file is listened to again.
 LISTENING_VERSION = 2
 
 
@@ -44,9 +44,11 @@ def screened_fillers(tuning: Tuning, scratch: Path) -> list[Filler]:
 
 
 def signature() -> str:
-    """It changes when a recording is added, replaced or removed, and is empty if there are none."""
+    """It changes when a recording or the listener does, and is empty if there are no recordings."""
     facts = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in _recordings()]
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16] if facts else ""
+    if not (facts and (listener := chosen(Kind.SOUND))):
+        return ""
+    return hashlib.sha256(ascii([*facts, listener.edition]).encode()).hexdigest()[:16]
 
 
 def _recordings() -> list[Path]:
@@ -61,7 +63,7 @@ def _recordings() -> list[Path]:
 def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:
     """Checks a file once for each model. The decoded sound is stored, so what plays is what was checked."""
     spec, listener = model_for(Kind.SOUND)
-    facts = (path.name, path.stat().st_size, path.stat().st_mtime_ns, spec.name, LISTENING_VERSION)
+    facts = (path.name, path.stat().st_size, path.stat().st_mtime_ns, spec.edition, LISTENING_VERSION)
     stem = f"filler/{hashlib.sha256(ascii(facts).encode()).hexdigest()}"
     if not store.exists(f"{stem}.json"):
         pcm = decode_recording(path, scratch / "filler.pcm", USED_OF_EACH_S)

@@ -1,7 +1,7 @@
 """Runs the sound model over a whole recording, a chunk at a time, and louder than any output plays it."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -20,6 +20,13 @@ MOST_GAIN = 300
 GAIN_WINDOW_S = 2.0
 DEAD_SILENCE_DB = -88.0
 SILENCE_STEP_S, SHORTEST_SILENCE_S = 0.05, 0.25
+
+
+@dataclass(frozen=True)
+class ListenedBy:
+    """Evidence of its own, so that the clips to listen to again are found without reading all they heard."""
+
+    edition: str
 
 
 def listen_to(

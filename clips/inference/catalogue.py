@@ -45,6 +45,9 @@ class ModelSpec:
     files: tuple[Weights, ...]
     stand_in: bool = False
     superseded: bool = False  # it is used only where it has been chosen
+    for_cpu: bool = False  # a machine with CUDA can run a larger one
+    # Raise this when a listener comes to hear more, so that the sound which it has passed is checked again.
+    revision: int = 0
     input_px: int = 640
     # The model's own scores that count as the settings' 0.35 for animals and 0.15 for people and vehicles.
     thresholds: dict[Subject, float] = field(default_factory=dict)
@@ -56,9 +59,12 @@ class ModelSpec:
     def own_score(self, confidence: float) -> float:
         return float(np.interp(confidence, [0, 0.5, 1], [0, self.even_odds, 1]))
 
+    def has_a_better(self, *, cuda: bool) -> bool:
+        return self.stand_in or self.superseded or (self.for_cpu and cuda)
+
     @property
-    def has_a_better(self) -> bool:
-        return self.stand_in or self.superseded
+    def edition(self) -> str:
+        return f"{self.name}/{self.revision}" if self.revision else self.name
 
     @property
     def folder_name(self) -> str:
@@ -96,6 +102,7 @@ MEGADETECTOR_SORREL = _megadetector(
     title="MegaDetector v1000 sorrel",
     backend=f"{BACKENDS}.yolo.Yolo",
     licence="MIT; converted with AGPL-3.0 code",
+    for_cpu=True,
     input_px=960,
     thresholds={Subject.ANIMAL: 0.3, Subject.PERSON: 0.15, Subject.VEHICLE: 0.15},
 )
@@ -192,6 +199,7 @@ BIRDNET_LISTENER = ModelSpec(
     licence="MIT and CC BY-NC-SA 4.0 (non-commercial)",
     files=(SILERO_MODEL, BIRDNET_MODEL, BIRDNET_LABELS),
     stand_in=True,
+    revision=1,
 )
 BIRDNET = ModelSpec(
     name="birdnet-2.4",

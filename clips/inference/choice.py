@@ -1,15 +1,18 @@
-"""Which model does each job in this home. A choice changes only when the user asks."""
+"""Which model does each job in this home. A choice stands until a retry finds a better one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.cache import cache as shared_memory
+from redis import RedisError
 
 from clips.errors import ModelUnavailable, Outage
 from clips.inference import cache
-from clips.inference.backends.network import has_cuda
+from clips.inference.backends import cuda
 from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, find, own_detector, preferences
 from clips.inference.download import own_copy
 from clips.json_values import from_json, to_json
@@ -17,6 +20,7 @@ from clips.models import ChosenModel
 
 # In the cache while the console waits for better models.
 FETCHING = "fetching-models"
+GPU_REPORT = "gpu-report"
 
 _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
 
@@ -34,19 +38,41 @@ JOBS = {
 class Choice:
     spec: ModelSpec
     note: str  # why a better model is not in use
+    has_a_better: bool
 
     @property
     def job(self) -> str:
         return JOBS[self.spec.kind]
 
 
+@dataclass(frozen=True)
+class GpuReport:
+    """From a `gpu` worker, since the console loads no torch, and may be on another machine."""
+
+    problem: str = ""
+    allows_a_larger_detector: bool = False
+
+
+def report_on_gpu() -> None:
+    is_larger = cuda.has_cuda() and _options(Kind.DETECTOR, retry=True)[0] != chosen(Kind.DETECTOR)
+    shared_memory.set(GPU_REPORT, GpuReport(cuda.problem(), is_larger), None)
+
+
+def gpu_report() -> GpuReport:
+    with suppress(RedisError):
+        return shared_memory.get(GPU_REPORT, GpuReport())
+    return GpuReport()
+
+
 def in_use() -> list[Choice]:
-    return [Choice(_spec_of(row), row.note) for row in ChosenModel.objects.all()]
+    allows_larger = gpu_report().allows_a_larger_detector
+    specs = [(_spec_of(row), row.note) for row in ChosenModel.objects.all()]
+    return [Choice(spec, note, spec.has_a_better(cuda=allows_larger)) for spec, note in specs]
 
 
 def stand_ins() -> list[str]:
     """The titles of the models that are in use although there is a better one."""
-    return [one.spec.title for one in in_use() if one.spec.has_a_better]
+    return [model.spec.title for model in in_use() if model.has_a_better]
 
 
 def chosen(kind: Kind) -> ModelSpec | None:
@@ -85,22 +111,14 @@ def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
 
 def is_settled(kind: Kind) -> bool:
     current = chosen(kind)
-    return current is not None and cache.is_prepared(current) and _asked_for(kind) in (None, current)
+    return current is not None and cache.is_prepared(current) and _asked_for(kind, current) in (None, current)
 
 
 def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> None:
     """Set up the best model that can be had. Without `retry`, an earlier choice stands."""
-    current, asked = chosen(kind), _asked_for(kind)
-    if kind == Kind.DETECTOR and settings.DETECTOR and asked:
-        options = [asked]
-    elif current and not (retry and current.has_a_better):
-        options = [asked, current] if asked and asked != current else [current]
-    else:
-        options = preferences(kind, cuda=has_cuda())
-        if current and current.superseded:  # which is still better than a stand-in
-            options[1:] = [current]
-        options = [asked, *options] if asked and asked not in options else options
-
+    current, options = chosen(kind), _options(kind, retry=retry)
+    if kind == Kind.DETECTOR and (problem := cuda.problem()):
+        say(f"The GPU is not used. {problem}")
     refusals: list[str] = []
     for spec in options:
         if not cache.is_prepared(spec):
@@ -117,18 +135,36 @@ def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> No
     raise ModelUnavailable(f"No {kind} model could be set up. {' '.join(refusals)}")
 
 
-def _asked_for(kind: Kind) -> ModelSpec | None:
+def _options(kind: Kind, *, retry: bool) -> list[ModelSpec]:
+    """The models to try, in order."""
+    current = chosen(kind)
+    if current and not (retry and current.has_a_better(cuda=_has_cuda_for(kind))):
+        asked, options = _asked_for(kind, current), [current]
+    else:
+        asked, options = _asked_for(kind, None), preferences(kind, cuda=_has_cuda_for(kind))
+        if current and not current.stand_in:  # it is still better than a stand-in
+            options[1:] = [current]
+    if asked and kind == Kind.DETECTOR and settings.DETECTOR:
+        return [asked]
+    return [asked, *(spec for spec in options if spec != asked)] if asked else options
+
+
+def _has_cuda_for(kind: Kind) -> bool:
+    """Only the detector's choice depends on it, and to ask loads torch."""
+    return kind == Kind.DETECTOR and cuda.has_cuda()
+
+
+def _asked_for(kind: Kind, preferred: ModelSpec | None) -> ModelSpec | None:
     """The model that the user named, or whose weights they put in their models folder."""
     if kind == Kind.DETECTOR and settings.DETECTOR:
         return _named_detector(settings.DETECTOR)
-    current = chosen(kind)
     supplied = [
         spec
         for spec in CATALOGUE.values()
         if spec.kind == kind and not spec.stand_in and any(own_copy(spec, file) for file in spec.files)
     ]
     if len(supplied) > 1:
-        liked = (current, *preferences(kind, cuda=has_cuda()), *supplied)
+        liked = (preferred, *preferences(kind, cuda=_has_cuda_for(kind)), *supplied)
         return next(spec for spec in liked if spec in supplied)
     return supplied[0] if supplied else None
 

@@ -15,6 +15,8 @@ from django.utils import timezone
 from clips.editing import spans
 from clips.editing.corrections import Action
 from clips.editing.spans import Span
+from clips.inference.catalogue import Kind
+from clips.inference.choice import chosen
 from clips.media.probe import MAX_DURATION_S
 from clips.media.recording_time import TimeSource
 from clips.models import Area, Camera, Clip, Output, StageRun
@@ -62,11 +64,14 @@ def check_again() -> None:
 
 
 def _signature(channel: Channel) -> str:
-    facts: list[object] = [channel.standby_video]
+    if not channel.standby_video:
+        return ""
+    listener = chosen(Kind.SOUND)  # a better one checks its sound again
+    facts: list[object] = [channel.standby_video, listener and listener.edition]
     with suppress(OSError):
         status = path_of(channel.standby_video).stat()
         facts += [status.st_size, status.st_mtime_ns]
-    return hashlib.sha256(ascii(facts).encode()).hexdigest() if channel.standby_video else ""
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 def _offer(path: Path, signature: str) -> None:

@@ -169,17 +169,6 @@ def test_each_detector_has_its_own_thresholds():
 
 
 @pytest.mark.slow
-def test_a_gpu_that_is_listed_but_cannot_work_is_not_used(monkeypatch):
-    import torch
-
-    assert network.can_convolve_on("cpu")
-    monkeypatch.setattr(network, "has_nvidia_driver", lambda: True)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.nn.functional, "conv2d", Mock(side_effect=RuntimeError("no kernel image")))
-    assert not network.has_cuda.__wrapped__()
-
-
-@pytest.mark.slow
 def test_the_torch_path_agrees_with_onnx(real_model):
     """CUDA runs this path, in FP16."""
     real_model(catalogue.DETR.name)

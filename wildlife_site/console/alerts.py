@@ -8,6 +8,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from clips.inference import choice
+from clips.inference.catalogue import Kind
 from clips.models import Area, Camera, Card, CardSettings, Mask, Pause
 from clips.models.languages import LANGUAGES
 from highlights.models import Post
@@ -119,6 +120,16 @@ def _footage() -> Iterator[Alert]:
 
 def of_models() -> Iterator[Alert]:
     """This can last for good, so only Home says it."""
-    if choice.stand_ins():
-        text = "Weaker stand-in models are in use, so more animals will be missed or wrongly named."
+    if weaker := {model.spec.kind for model in choice.in_use() if model.has_a_better}:
+        text = "Weaker stand-in models are in use."
+        if weaker - {Kind.SOUND}:
+            text += " More animals will be missed or wrongly named."
+        if Kind.SOUND in weaker:
+            text += (
+                " Voices are harder to hear, so more birdsong is replaced to be safe, "
+                "and a scream or singing may still be published."
+            )
         yield Alert(text, "Fetch the better ones", reverse("system"))
+    if choice.gpu_report().problem:
+        text = "The graphics card is not being used, so looking for animals is slow."
+        yield Alert(text, "See why", reverse("system"))

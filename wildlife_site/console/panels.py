@@ -99,7 +99,7 @@ def models(user: Any) -> dict[str, Any]:
     return {
         "models": rows,
         "is_fetching": is_fetching,
-        "has_stand_ins": any(row.spec.has_a_better for row in rows),
+        "has_stand_ins": any(row.has_a_better for row in rows),
     }
 
 

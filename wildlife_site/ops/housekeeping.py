@@ -21,7 +21,7 @@ from clips.models.stages import Priority
 from clips.pipeline import recovery
 from clips.publishing import safeguards
 from clips.storage import discard_cache, space
-from clips.upgrade import first_release, published_video
+from clips.upgrade import better_models, first_release, published_video
 from highlights import stage as highlights
 from species.naming import learning
 from species.taxonomy import expected_birds, translations
@@ -63,6 +63,7 @@ def _jobs() -> list[tuple[Job, float]]:
         (caches.drop_if_short, seldom_s / 4),
         (_ask_for_work_that_needs_a_model, seldom_s / 4),
         (_ask_for_info_cards, seldom_s / 4),
+        (better_models.follow_up, seldom_s),
         (weekly.order_if_due, seldom_s),
         (translations.fetch_missing, seldom_s / 2),
         (audit.remove_leftovers, seldom_s),

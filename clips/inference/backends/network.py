@@ -6,7 +6,6 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,9 +14,7 @@ import numpy as np
 
 from clips.editing.findings import Detection
 from clips.errors import Outage
-from clips.media.hardware import has_nvidia_driver
-
-logger = logging.getLogger(__name__)
+from clips.inference.backends.cuda import has_cuda
 
 ONNX_FILE, INT8_FILE = "model.onnx", "model-int8.onnx"
 # An int8 copy that is good enough only to say where the original need not look, and its share of the cost.
@@ -88,30 +85,6 @@ class OnNetwork(ABC):
         size = images[0].shape[1], images[0].shape[0]
         wanted = self.network_size(size)
         return size if max(abs(wanted[0] - size[0]), abs(wanted[1] - size[1])) <= 1 else wanted
-
-
-@cache
-def has_cuda() -> bool:
-    # Importing torch costs seconds and hundreds of megabytes, so look for a driver first.
-    if not has_nvidia_driver():
-        return False
-    import torch
-
-    return torch.cuda.is_available() and can_convolve_on("cuda")
-
-
-def can_convolve_on(device: str) -> bool:
-    """A card that is too old for this build of torch is listed, but then fails at every step."""
-    import torch
-
-    try:
-        ones = torch.ones(1, 1, 3, 3, device=device)
-        return torch.nn.functional.conv2d(ones, ones).item() == 9
-    except torch.OutOfMemoryError:  # it is only busy
-        return True
-    except (RuntimeError, AssertionError) as error:
-        logger.warning("The GPU is not used, as torch cannot run on it: %s", error)
-        return False
 
 
 def best_network(folder: Path, torch_module: Callable[[Path], Any]) -> Network:

@@ -12,7 +12,7 @@ from filelock import FileLock
 from scipy.special import expit, logit, softmax
 
 from clips.editing.findings import Detection
-from clips.inference.backends import decoding, network, quantising
+from clips.inference.backends import cuda, decoding, network, quantising
 from clips.inference.backends.helper_process import run_python
 from clips.inference.catalogue import ModelSpec
 
@@ -48,7 +48,7 @@ class Yolo(network.OnNetwork):
     def convert(spec: ModelSpec, folder: Path) -> None:
         program = "-m", "clips.inference.backends.yolo_export", str(folder / spec.files[0].name), str(folder)
         run_python("converting it", *program, variables=converter_environment(folder.parent))
-        if not network.has_cuda():
+        if not cuda.has_cuda():
             quantising.add_rough_copy(folder, (448, 256), Yolo(spec, folder)._agree)
 
     def network_size(self, size: tuple[int, int]) -> tuple[int, int]:

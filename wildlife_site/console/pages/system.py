@@ -38,9 +38,8 @@ def system(request: HttpRequest) -> HttpResponse:
     )
     devices = {stage: device for stage, device in reversed(list(latest)) if device}
     jobs = {Stage.GATE: "Decoding and detecting", Stage.SIGHT: "Naming by sight", Stage.RENDER: "Encoding"}
-    return page(
-        request, "system", "System", hardware={job: devices.get(stage) for stage, job in jobs.items()}
-    )
+    hardware = {job: devices.get(stage) for stage, job in jobs.items()}
+    return page(request, "system", "System", hardware=hardware, gpu_problem=choice.gpu_report().problem)
 
 
 @action

@@ -11,7 +11,7 @@ from django.db import connection
 
 from clips.errors import ModelUnavailable
 from clips.inference import cache, choice
-from clips.inference.backends.network import has_cuda
+from clips.inference.backends import cuda
 from clips.inference.catalogue import Kind
 from clips.media import broadcast, hardware, trials
 from clips.media.runner import FfmpegError
@@ -23,6 +23,7 @@ from streaming.models import Channel
 from streaming.standby import scene
 from wildlife_site.ops.backups import migrating
 from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
+from wildlife_site.ops.supervisor import workers
 
 FULL_FFMPEG = "Install an ffmpeg that has libx264: `sudo apt-get install ffmpeg`."
 
@@ -60,12 +61,12 @@ def gpu() -> Iterator[Finding]:
     if not hardware.has_nvidia_driver():
         yield ok("There is no NVIDIA driver, so the CPU does the work.")
         return
-    remedy = "Update the driver, and install torch's CUDA build: see pytorch.org."
-    yield (
-        ok("torch can use CUDA.")
-        if has_cuda()
-        else fault("There is a driver, but torch cannot use it.", remedy)
-    )
+    if problem := cuda.problem():
+        # One of several machines may have its card only for NVENC.
+        runs_the_detector = not settings.STORAGE or "gpu" in workers.started_here()
+        yield (fault if runs_the_detector else note)("The models cannot use the GPU.", problem)
+    else:
+        yield ok("torch can use CUDA.")
     with hardware.h264_encoder((1280, 720)) as codec:
         remedy = "Some cards have none. Otherwise update the driver, and use an ffmpeg that has h264_nvenc."
         yield ok("NVENC works.") if codec == hardware.NVENC else note("NVENC is not in use.", remedy)
@@ -100,7 +101,8 @@ def models() -> Iterator[Finding]:
                 yield fault(f"{spec.title}: {error}.", "`wildlife models --repair`")
             else:
                 weak = note(f"{spec.title} works, but there is a better model.", "`wildlife models --retry`")
-                yield weak if spec.has_a_better else ok(f"{spec.title} passes its trial.")
+                has_a_better = spec.has_a_better(cuda=cuda.has_cuda())
+                yield weak if has_a_better else ok(f"{spec.title} passes its trial.")
 
 
 def _is_set_up() -> bool:
