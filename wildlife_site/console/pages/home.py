@@ -15,7 +15,7 @@ from wildlife_site.console.responses import page
 from wildlife_site.ops.monitoring import totals
 from wildlife_site.web.access import is_operator, is_viewer, only
 
-CLIPS_TO_LOOK_AT = {"Clips to approve": "held", "Clips that failed": "failed", "Doubtful times": "doubtful"}
+CLIPS_TO_LOOK_AT = {"Held clips": "held", "Clips that failed": "failed", "Doubtful times": "doubtful"}
 MOST_COUNTED = 100
 
 
