@@ -18,7 +18,13 @@ LISTENERS: list[Callable[[ClipQuerySet], None]] = []
 
 
 def pull(clips: ClipQuerySet) -> int:
-    return _change(clips.filter(pulled_at=None), pulled_at=timezone.now())
+    """A superseded clip's footage is published from the other, so that one is pulled."""
+    superseding = Clip.objects.filter(pk__in=clips.values("superseded_by"))
+    return sum(
+        _change(meant.filter(superseded_by=None, pulled_at=None), pulled_at=timezone.now())
+        for meant in (superseding, clips)
+        if meant.exists()
+    )
 
 
 def restore(clips: ClipQuerySet) -> int:

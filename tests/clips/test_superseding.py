@@ -45,6 +45,8 @@ def test_a_person_marked_in_the_whole_file_is_in_no_fragment(files, driver, oper
     RetentionRule.objects.create(kind="discarded", gigabytes=1e-9)
     retention.apply_rules()
     assert all(map(has_original, Clip.objects.all()))
+    act(operator, "act_on_clips", do="pull", clip=ids["fragment"])
+    assert kept() == {}
 
 
 def test_safeguards_and_names_carry_over_but_no_approval(files, driver, area):

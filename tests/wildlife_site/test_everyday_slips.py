@@ -155,7 +155,7 @@ def test_home_says_what_is_worth_a_look(clip, operator):
     found = dict(operator.get(reverse("home")).context["to_look_at"])
     assert list(found) == [
         "Names to confirm: 1",
-        "Clips to approve: 1",
+        "Held clips: 1",
         "Areas with no latitude and longitude: 1",
     ]
 
