@@ -28,7 +28,10 @@ def ours() -> Folders:
 
 
 def overlap(folder: Path, others: Folders, *, follow_links: bool = True) -> str:
-    """Names the first that is this folder, holds it or lies within it, or gives nothing."""
+    """Names the first that is this folder, holds it or lies within it, or gives nothing.
+
+    Without `follow_links` it touches no disk, so a share that hangs cannot hold it up.
+    """
     whole_path = os.path.realpath if follow_links else os.path.abspath
     own = Path(whole_path(folder))
     for name, other in others.items():
@@ -37,17 +40,17 @@ def overlap(folder: Path, others: Folders, *, follow_links: bool = True) -> str:
     return ""
 
 
-def danger_to(inbox: Path, *, follow_links: bool = True) -> str:
-    """Names what would lose files if this inbox were emptied, or gives nothing.
+def at_risk_from_inboxes() -> Folders:
+    """A media folder that holds the whole home holds its usual inboxes too, and loses nothing by that."""
+    return {name: path for name, path in ours().items() if not settings.HOME.is_relative_to(path)}
 
-    Without `follow_links` it touches no disk, so a share that hangs cannot hold it up.
-    """
-    # A media folder that holds the whole home holds its usual inboxes too, and loses nothing by that.
-    others = {name: path for name, path in ours().items() if not settings.HOME.is_relative_to(path)}
-    holding = (inbox.resolve(), *inbox.resolve().parents) if follow_links else ()
-    if backup := next(filter(is_backup, holding), None):
+
+def danger_to(inbox: Path) -> str:
+    """Names what would lose files if this inbox were emptied, or gives nothing."""
+    others = at_risk_from_inboxes()
+    if backup := next(filter(is_backup, (inbox.resolve(), *inbox.resolve().parents)), None):
         others["a backup"] = backup
-    return overlap(inbox, others, follow_links=follow_links)
+    return overlap(inbox, others)
 
 
 def is_backup(folder: Path) -> bool:

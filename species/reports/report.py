@@ -103,7 +103,7 @@ class Doubted(NamedTuple):
 class Report:
     def __init__(self, scope: Scope) -> None:
         self.scope, found = scope, reading.visits_in(scope)
-        self.cameras = {camera.pk: camera for camera in scope.cameras()}
+        self.cameras = {camera.pk: camera for camera in scope.cameras().prefetch_related("former_places")}
         self.species = Species.objects.in_bulk({one.species_id for one in found})
         self.unnamed = [one for one in found if self.species[one.species_id].name == ANIMAL]
         self.visits = [one for one in found if self.species[one.species_id].name != ANIMAL]

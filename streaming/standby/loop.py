@@ -1,5 +1,6 @@
 """The standby loop in the channel's profile: made once, and then held in memory."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -44,14 +45,10 @@ def keys_of(channel: Channel) -> tuple[str, str]:
     return f"{stem}.mp4", f"{stem}.pcm"
 
 
-def load(channel: Channel, *, is_first: bool = False) -> Standby:
-    """Slow the first time. The channel cannot start without a loop, so the first one waits for no storage."""
-    try:
-        with faults.as_outages():
-            return _stored(channel)
-    except Outage:
-        if not is_first:
-            raise
+def load_first(channel: Channel) -> Standby:
+    """The channel cannot start without a loop, so while the storage is away, one is made in memory."""
+    with suppress(Outage):
+        return load(channel)
     with TemporaryDirectory(dir=settings.HOME / "run") as folder:
         sound = _generated(channel, picture := Path(folder, "picture.mp4"))
         levelling.add_bed(sound, Bed(), is_loop=True)
@@ -64,7 +61,9 @@ def load(channel: Channel, *, is_first: bool = False) -> Standby:
         return Standby(channel.profile, "", channel.look, broadcast.read_headers(picture), list(frames))
 
 
-def _stored(channel: Channel) -> Standby:
+@faults.as_outages()
+def load(channel: Channel) -> Standby:
+    """Slow the first time."""
     profile, own_key, (picture_key, sound_key) = channel.profile, channel.standby_key, keys_of(channel)
     if not _is_current(picture_key, channel.headers):
         with scratch_folder() as scratch:

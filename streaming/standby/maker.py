@@ -30,6 +30,6 @@ class StandbyMaker:
         if not self._coming and not (
             have and (have.profile, have.own_key, have.look, have.headers.hex()) == wanted
         ):
-            self._coming = self._maker.submit(loop.load, channel, is_first=have is None)
+            self._coming = self._maker.submit(loop.load if have else loop.load_first, channel)
             self._coming.add_done_callback(lambda made: made.exception() or self._on_made())
         return None

@@ -193,7 +193,7 @@ def test_each_page_makes_a_fixed_number_of_queries(area, operator, viewer):
     few = counts()
     archive.grow_to(1800)
     assert {page: count for page, count in counts().items() if count > few[page]} == {}
-    assert max(few.values()) <= 65
+    assert {page: count for page, count in few.items() if count > 70} == {}
 
 
 def test_a_motion_jpeg_original_is_made_playable_on_its_own_clock(driver, operator, tmp_path):

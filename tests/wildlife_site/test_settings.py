@@ -226,7 +226,7 @@ OVERSIZED = {
     "at most 40,000 names and values": "unwanted_sounds: [" + ("a," * 1000 + "\n ") * 41 + "]",
     "at most 20,000 lines": "\n" * 20_000 + "keep_after_s: 6",
     "at most 500 areas": "areas:\n" + "".join(f" Wood {number}:\n" for number in range(501)),
-    f"“{'x' * 60}…” is not a species": "highlight_species: " + "x" * 5000,
+    "a name may have at most 100 characters": "highlight_species: " + "x" * 5000,
 }
 
 

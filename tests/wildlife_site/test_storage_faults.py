@@ -60,7 +60,7 @@ def test_with_its_drive_away_a_home_starts_and_has_a_standby_loop(driver, settin
     with pytest.raises(ImproperlyConfigured, match="mounted"):
         startup.prepare_home()
     startup.prepare_home(may_lack_media=True)
-    assert len(loop.load(Channel.load(), is_first=True).frames) == 2 * Channel.load().profile.rate
+    assert len(loop.load_first(Channel.load()).frames) == 2 * Channel.load().profile.rate
     with pytest.raises(Outage):
         startup.compare_with_media_if_it_was_away()
     marker.rename(settings.MEDIA_ROOT / root.MARKER)

@@ -41,7 +41,12 @@ def files(settings):
         return {(path.name, path.read_bytes()) for path in paths}
 
     public = [settings.MEDIA_ROOT / "clips", settings.MEDIA_ROOT / "highlights", settings.COMPILATIONS_DIR]
-    return lambda: (contents(public), contents([settings.MEDIA_ROOT / "private"]))
+    return lambda: (
+        contents(public),
+        contents(
+            settings.MEDIA_ROOT / "private" / folder for folder in ("clips", "highlights", "compilations")
+        ),
+    )
 
 
 def download(client, name, *arguments):

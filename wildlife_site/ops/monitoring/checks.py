@@ -175,8 +175,9 @@ def disk(*, asks_the_bucket: bool) -> Iterator[Condition]:
 
 
 def inboxes() -> Iterator[Condition]:
+    ours = folders.at_risk_from_inboxes()
     for area in Area.objects.all():
-        if overlap := folders.danger_to(area.inbox_path, follow_links=False):
+        if overlap := folders.overlap(area.inbox_path, ours, follow_links=False):
             text = f"The inbox of {area} overlaps {overlap}, so nothing is taken from it."
             remedy = "Choose another inbox", reverse("admin:clips_area_change", args=[area.pk])
             yield Condition(Kind.DISK, f"inbox_{area.pk}", State.TROUBLE, "", text, *remedy)
