@@ -24,9 +24,10 @@ def apply(saved: Safeguards) -> None:
     """It only ever hides or keeps more. Applying them twice changes nothing."""
     for clip in {clip for sha256 in saved.hashes if (clip := originals.find(sha256)[0])}:
         stored = clip.as_queryset()
-        if saved.is_pulled and not clip.pulled_at:
+        # The area that it had been moved to may never air its species.
+        if (saved.is_pulled or saved.moved_to_area not in ("", clip.area.name)) and not clip.pulled_at:
             pulls.pull(stored)
-        if saved.is_locked:
+        if saved.is_locked or _may_have_been_rescued(saved, clip):
             marks.lock(stored)
         if saved.is_starred:
             marks.star(stored)
@@ -39,6 +40,13 @@ def apply(saved: Safeguards) -> None:
                 adjoining_people.withdraw_adjoining(clip, by_operator=True)
             safeguards.note(stored)
             changes.follow(stored)
+
+
+def _may_have_been_rescued(saved: Safeguards, clip: Clip) -> bool:
+    """It is not published again unasked, but no rule for discarded footage may delete it."""
+    if clip.status != Clip.Status.DISCARDED or clip.superseded_by_id:
+        return False
+    return saved.decisions != Safeguards.of(clip).decisions
 
 
 def _apply_decisions(saved: Safeguards, clip: Clip) -> bool:

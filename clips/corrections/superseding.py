@@ -7,6 +7,7 @@ only in its tags is superseded by the first. A superseded clip keeps its origina
 import hashlib
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from django.db import transaction
@@ -111,7 +112,9 @@ def _carry_over(clip: Clip, by: Clip) -> None:
     """All that an operator has said of it, except that it may go out, or that someone in it is no person."""
     marks = {name: at for name in ("locked_at", "starred_at", "note") if (at := getattr(clip, name))}
     by.as_queryset().update(**{name: getattr(by, name) or value for name, value in marks.items()})
-    has_decisions = clip.decisions.exclude(action=Action.NO_PERSON).update(clip=by)
+    theirs = [replace(correction, id=None) for correction in by.decisions.corrections()]
+    new = [row.pk for row in clip.decisions.all() if replace(row.correction, id=None) not in theirs]
+    has_decisions = clip.decisions.filter(pk__in=new).exclude(action=Action.NO_PERSON).update(clip=by)
     hides_more = moves.bring_masks(by, clip.masks)
     if clip.held_reason == holds.AWAITING_APPROVAL and clip.is_held:
         by.as_queryset().filter(held_reason="").update(held_reason=clip.held_reason)

@@ -35,6 +35,7 @@ class Safeguards:
     is_locked: bool = False
     is_starred: bool = False
     hidden: Masks = field(default_factory=Masks)  # if it has been moved to another camera
+    moved_to_area: str = ""
 
     @classmethod
     def of(cls, clip: Clip) -> "Safeguards":
@@ -48,6 +49,7 @@ class Safeguards:
             bool(clip.locked_at),
             bool(clip.starred_at),
             Masks().also_hiding(masks),
+            clip.area.name if clip.moved_from and clip.moved_from.area_id != clip.area_id else "",
         )
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from clips.corrections import moves
 from clips.models import Area, Arrival, Camera, Clip
@@ -29,42 +29,57 @@ class Place(NamedTuple):
     def name_for(self, part: str) -> str:
         return f"{self.folder or Camera.DEFAULT_NAME}/{part}"
 
+    def cameras_within(self) -> QuerySet[Camera]:
+        """Those that have been found in this folder, whatever they are called now."""
+        start = self.name_for("")
+        return self.area.cameras.filter(Q(name__startswith=start) | Q(former_names__name__startswith=start))
+
 
 def camera_in(place: Place, path: PurePath, serial: str, import_id: str) -> Camera | None:
-    """The file's own camera, if its folder holds several cameras' footage."""
-    area, known = place.area, place.camera
+    """The file's own camera, by its name, its inner folder or its serial number. None means the folder's."""
     if snapshot := FRIGATE_FILE.fullmatch(path.name):
-        has_had_them = known and known.clips.filter(name__startswith=snapshot["start"]).exists()
-        is_the_folders = has_had_them or (known and known.masks.hiding().exists() and place.folder)
-        return None if is_the_folders else area.camera(printable(snapshot["camera"]))
+        return _by_frigates_name(place, snapshot)
     for part in filter(None, (place.inner, serial)):
-        if camera := area.find_camera(place.name_for(part)):
-            return camera
-    if not (serial or place.inner) or (known and not _may_be_shared(place, known, import_id)):
+        if met_before := place.area.find_camera(place.name_for(part)):
+            return met_before
+    if not ((serial or place.inner) and _may_be_shared(place, import_id)):
         return None
     if CAMERA_FOLDER.fullmatch(place.inner):
-        return area.camera(place.name_for(place.inner))
-    if not (known and serial):
-        return None
-    of_this_folder = Clip.objects.filter(
-        Q(camera=known) | Q(camera__name__startswith=place.name_for("")), area=area
+        return place.area.camera(place.name_for(place.inner))
+    return _by_serial(place, place.camera, serial) if place.camera and serial else None
+
+
+def is_a_site(area: Area, folder: str, inner: str) -> bool:
+    """Whether this folder is a part of its cameras' names, so that two sites can each have a cam01."""
+    is_a_new_camera = CAMERA_FOLDER.fullmatch(inner) and not area.find_camera(inner)
+    return bool(is_a_new_camera) or Place(area, folder, inner, None).cameras_within().exists()
+
+
+def _by_frigates_name(place: Place, snapshot: re.Match[str]) -> Camera | None:
+    """Unless the folder's camera has had such files, or has blurs that were drawn for all of its folder."""
+    if known := place.camera:
+        has_had_them = known.clips.filter(name__startswith=snapshot["start"]).exists()
+        if has_had_them or (place.folder and known.masks.hiding().exists()):
+            return None
+    return place.area.camera(printable(snapshot["camera"]))
+
+
+def _may_be_shared(place: Place, import_id: str) -> bool:
+    """A camera that users already have keeps its folder. So it is split only by the import that made it."""
+    if not place.camera or place.cameras_within().exists():
+        return True
+    first = place.camera.clips.order_by("pk").first()
+    return bool(
+        import_id and first and first.arrivals.filter(import_id=import_id, outcome=Arrival.Outcome.TAKEN)
     )
+
+
+def _by_serial(place: Place, known: Camera, serial: str) -> Camera | None:
+    of_this_folder = Clip.objects.filter(Q(camera=known) | Q(camera__in=place.cameras_within()))
     if same := of_this_folder.filter(device_json__serial=serial).first():
         return same.camera
-    if not known.clips.filter(device_json__isnull=False).exclude(device_json__serial="").exists():
-        return None
-    return _split_off(place, known, serial)
-
-
-def _may_be_shared(place: Place, known: Camera, import_id: str) -> bool:
-    """A camera that users already have keeps its folder. So it is split only by the import that made it."""
-    first = known.clips.order_by("pk").first()
-    is_new = bool(
-        import_id
-        and first
-        and first.arrivals.filter(import_id=import_id, outcome=Arrival.Outcome.TAKEN).exists()
-    )
-    return is_new or place.area.cameras.filter(name__startswith=place.name_for("")).exists()
+    has_another = known.clips.filter(device_json__isnull=False).exclude(device_json__serial="").exists()
+    return _split_off(place, known, serial) if has_another else None
 
 
 def _split_off(place: Place, known: Camera, serial: str) -> Camera:

@@ -17,6 +17,7 @@ from clips.sources import camera_folders, intake, kinds
 from clips.sources.file_times import FileTime
 from clips.sources.files import LITTER_FILE, is_litter
 from clips.sources.kinds import Kind, NotTaken
+from clips.sources.shared_folders import is_a_site
 from clips.storage import faults, space
 from clips.storage.backend import hash_of
 from clips.storage.scratch import scratch_folder
@@ -84,15 +85,15 @@ def _name_of(member: zipfile.ZipInfo) -> str:
 
 
 def _wrapper(names: set[PurePosixPath], arrival: Arrival) -> str:
-    """A folder that holds everything is no new camera if it has cameras in it, or the zip file's name."""
+    """A folder around everything that names no camera or site: it has cameras in it, or the zip's name."""
     tops = {name.parts[0] for name in names}
     if len(tops) != 1 or any(len(name.parts) == 1 for name in names):
         return ""
     (top,) = tops
-    if arrival.area.find_camera(top):
+    within = {camera_folders.name_in(name.relative_to(top)) for name in names}
+    if arrival.area.find_camera(top) or any(is_a_site(arrival.area, top, inner) for inner in within):
         return ""
-    has_cameras = any(camera_folders.name_in(name.relative_to(top)) for name in names)
-    return top if has_cameras or top == PurePosixPath(arrival.source).stem else ""
+    return top if any(within) or top == PurePosixPath(arrival.source).stem else ""
 
 
 def _take_members(

@@ -7,11 +7,18 @@ from contextlib import suppress
 from clips.models import Area, Decision
 from species.taxonomy import expected_birds, lists
 from species.taxonomy.lists import key_of
-from species.taxonomy.tree import Checklist, Taxon
+from species.taxonomy.tree import Taxon
 
 MOST_CHOICES = 12
-# A list may hold only one species with such a word in its name, though it means any of a group.
-GROUP_WORDS = {"duck": "Waterfowl", "goose": "Waterfowl", "hawk": "Bird of Prey", "eagle": "Bird of Prey"}
+# Words that people use for any of a group, or for another species than our lists do.
+GROUP_WORDS = {
+    "duck": "Waterfowl",
+    "goose": "Waterfowl",
+    "hawk": "Bird of Prey",
+    "eagle": "Bird of Prey",
+    "elk": "Deer",
+    "pig": "Hoofed Animal",
+}
 
 
 class NeedsAChoice(lists.ListError):
@@ -24,39 +31,25 @@ class NeedsAChoice(lists.ListError):
 
 def resolve(text: str, area: Area) -> Taxon:
     """Raises NeedsAChoice for a name that fits several local species, or only one from elsewhere."""
-    name = lists.in_english(lists.AGE_OR_SEX.sub("", text), area)
-    checklist, known = lists.checklist_for(area), None
+    name, local, known = lists.in_english(lists.AGE_OR_SEX.sub("", text), area), LocalSpecies(area), None
     with suppress(lists.ListError):
         known = lists.one_taxon(name, area)
-    listed, nearby = _local_species(area, checklist)
-    is_local = known and (
-        not (checklist.is_local and _has_a_range(known))
-        or known in (*listed, *nearby)
-        or checklist.has(known.name)
-    )
-    is_spelled_out = known and key_of(name) in (key_of(known.name), key_of(known.scientific_name))
-    if known and (
-        _has_both_names(name, known) or (is_spelled_out and (is_local or _is_confirmed(known, area)))
-    ):
+    # A full name needs no guess.
+    is_in_full = known is not None and key_of(name) in (key_of(known.name), key_of(known.scientific_name))
+    if known and (_has_both_names(name, known) or (is_in_full and local.includes(known))):
         return known
-    group = None if is_spelled_out and known and known.scientific_name else _group_called(name)
-    fitting = _fitting(name, known, listed) or _fitting(name, known, nearby)
-    may_be_any = group and (key_of(name) in GROUP_WORDS or not checklist.is_local)
-    if len(fitting) == 1 and not may_be_any:
+
+    # A short one means the local species that it fits. “Coyote” in full is no word for “Wolf or Coyote”.
+    is_a_species = is_in_full and known and known.scientific_name and key_of(name) not in GROUP_WORDS
+    fitting, group = local.fitting(name, known), None if is_a_species else _group_called(name)
+    if len(fitting) == 1 and local.is_surely_meant(fitting[0], name, known, group):
         return fitting[0]
-    if fitting or group:
-        members = [
-            taxon
-            for taxon in listed
-            if key_of(taxon.name).endswith(key_of(name))
-            or (group and checklist.is_within(taxon.name, group.name))
-        ]
-        choices = (fitting if len(fitting) > 1 else members)[:MOST_CHOICES]
-        choices += [group] if group and not (group.regions and not checklist.has(group.name)) else []
+    if choices := local.choices(name, fitting, group):
         names = "; ".join(taxon.name for taxon in choices)
         raise NeedsAChoice(f"Which do you mean by “{name}”? {names}.", list(map(_choice, choices)))
+
     known = known or lists.one_taxon(name, area)  # which says what is wrong with the name
-    if is_local:
+    if local.includes(known):
         return known
     raise NeedsAChoice(
         f"The {known.name} is not among the species of {area}. If it really is one, give both its names: "
@@ -65,26 +58,63 @@ def resolve(text: str, area: Area) -> Taxon:
     )
 
 
-def _has_a_range(taxon: Taxon) -> bool:
-    """Most groups, such as “Fox”, may be anywhere."""
-    return bool(taxon.scientific_name or taxon.regions)
+class LocalSpecies:
+    def __init__(self, area: Area) -> None:
+        self._area, self._checklist = area, lists.checklist_for(area)
+        self._has_own_list = bool(area.species_list.strip())
+        birds = expected_birds.at(area) or []
+        # A continent's list has birds that never come here.
+        self._listed = [
+            taxon
+            for taxon in self._checklist.species
+            if self._has_own_list or not birds or taxon in birds or not self._is_a_bird(taxon)
+        ]
+        self._nearby = [*birds, *self._checklist.species, *lists.regional_species(area)]
+        self._nearby += lists.parse(area.always_allowed)
 
+    def includes(self, taxon: Taxon) -> bool:
+        """In an area with no place, anything may be. So may a species that was named here before."""
+        if not taxon.scientific_name:
+            return self._may_live_here(taxon) or not self._ending_in(taxon.name)
+        if taxon in self._nearby or not self._checklist.is_local:
+            return True
+        return Decision.objects.filter(clip__area=self._area, scientific_name=taxon.scientific_name).exists()
 
-def _local_species(area: Area, checklist: Checklist) -> tuple[list[Taxon], list[Taxon]]:
-    """Those to look among first, and then the others that live there."""
-    birds, regional = expected_birds.at(area) or [], lists.regional_species(area)
-    nearby = [*regional, *birds, *lists.parse(area.always_allowed)]
-    if area.species_list.strip() or not birds:
-        return checklist.species, nearby
-    # A continent has birds that never come here, and its list lacks many that do.
-    others = [taxon for taxon in checklist.species if not checklist.is_within(taxon.name, lists.BIRD)]
-    return [*others, *birds], [*checklist.species, *nearby]
+    def fitting(self, name: str, known: Taxon | None) -> list[Taxon]:
+        """From its list, or else from the others that live near."""
+        for taxa in (self._listed, self._nearby):
+            if found := list(
+                dict.fromkeys([*lists.called(name, taxa), *(own for own in taxa if own == known)])
+            ):
+                # Nobody who types “dog” means a Raccoon Dog.
+                return [own for own in found if key_of(own.name) == key_of(f"Domestic {name}")] or found
+        return []
 
+    def is_surely_meant(self, only: Taxon, name: str, known: Taxon | None, group: Taxon | None) -> bool:
+        """“Hare” fits one of North America's species, but may be meant for a jackrabbit."""
+        if not group or self._has_own_list:
+            return True
+        is_its_usual_name = only == known or self._is_a_bird(only)
+        return self._checklist.is_local and is_its_usual_name and key_of(name) not in GROUP_WORDS
 
-def _fitting(name: str, known: Taxon | None, taxa: list[Taxon]) -> list[Taxon]:
-    found = list(dict.fromkeys([*lists.called(name, taxa), *(taxon for taxon in taxa if taxon == known)]))
-    # Nobody who types “dog” means a Raccoon Dog.
-    return [taxon for taxon in found if key_of(taxon.name) == key_of(f"Domestic {name}")] or found
+    def choices(self, name: str, fitting: list[Taxon], group: Taxon | None) -> list[Taxon]:
+        if not group:
+            return fitting[:MOST_CHOICES]
+        members = [taxon for taxon in self._listed if self._checklist.is_within(taxon.name, group.name)]
+        species = (
+            fitting if len(fitting) > 1 else list(dict.fromkeys([*fitting, *self._ending_in(name), *members]))
+        )
+        return [*species[:MOST_CHOICES], *[group] * (self._may_live_here(group) or not species)]
+
+    def _ending_in(self, letters: str) -> list[Taxon]:
+        """As “Virginia Opossum” ends in “possum”."""
+        return [taxon for taxon in self._listed if key_of(taxon.name).endswith(key_of(letters))]
+
+    def _may_live_here(self, group: Taxon) -> bool:
+        return not (group.regions and self._checklist.is_local) or self._checklist.has(group.name)
+
+    def _is_a_bird(self, taxon: Taxon) -> bool:
+        return lists.BIRD in lists.groups_above(taxon.name, taxon.scientific_name)
 
 
 def _group_called(name: str) -> Taxon | None:
@@ -100,10 +130,6 @@ def _group_called(name: str) -> Taxon | None:
 def _has_both_names(text: str, taxon: Taxon) -> bool:
     typed, scientific = key_of(text), key_of(taxon.scientific_name)
     return bool(scientific) and scientific in typed and scientific != typed
-
-
-def _is_confirmed(taxon: Taxon, area: Area) -> bool:
-    return Decision.objects.filter(clip__area=area, scientific_name=taxon.scientific_name).exists()
 
 
 def _choice(taxon: Taxon) -> tuple[str, str]:

@@ -1,18 +1,21 @@
 """Footage reaches its own camera, and so its blurs, or is held until an operator says which that is."""
 
+import io
 import zipfile
 from datetime import timedelta
 from pathlib import PurePath
 
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 
 from clips.corrections import masks
+from clips.corrections.cameras import rename
 from clips.editing.boxes import Box
 from clips.models import Camera, Card, Clip
 from clips.publishing import policy, pulls
 from clips.sources.camera_folders import camera_for
-from clips.sources.cards import controls
+from clips.sources.cards import contents, controls
 from tests.support.cards import Machine
 from tests.support.console import act, catch_up, refused
 from tests.support.footage import ANIMAL, PERSON, scene
@@ -109,12 +112,13 @@ def test_serial_numbers_part_the_cameras_of_a_new_site_but_not_of_a_known_one(ta
     photo(tmp_path / "in/wood/pond/3.jpg", 5, serial="B2")
     photo(tmp_path / "in/farm/4.jpg", 0, serial="C3")
     take_in(tmp_path / "in")
+    rename(Camera.objects.get(name="wood/pond"), "Pond")
     photo(tmp_path / "later/wood/pond again/5.jpg", 900, serial="B2")
     photo(tmp_path / "later/farm/6.jpg", 900, serial="D4")  # the camera has been replaced
     take_in(tmp_path / "later")
     assert cameras() == {
         "1.jpg": "wood",
-        **dict.fromkeys(["2.mp4", "3.jpg", "5.jpg"], "wood/pond"),
+        **dict.fromkeys(["2.mp4", "3.jpg", "5.jpg"], "Pond"),
         **dict.fromkeys(["4.jpg", "6.jpg"], "farm"),
     }
 
@@ -160,3 +164,22 @@ def test_a_card_that_has_been_in_another_camera_is_held(
         act(operator, "identify_camera", Card.objects.get().camera_id, into=door.pk)
         bring(card, d=photo(tmp_path / "d.jpg", 2700, ANIMAL, **{"serial": "A1"} | change))
         assert [blurs()[f"{name}.jpg"] for name in "bcd"] == [(WINDOW,), (PATH,), (PATH,)]
+
+
+def test_each_zipped_site_has_its_own_cameras(take_in, tmp_path):
+    for at_s, site in enumerate(["hill", "valley"]):
+        with zipfile.ZipFile(path := tmp_path / f"{site}.zip", "w") as archive:
+            archive.write(photo(tmp_path / "1.jpg", at_s), f"{site}/cam01/{site}.jpg")
+        take_in(path)
+    assert cameras() == {"hill.jpg": "hill/cam01", "valley.jpg": "valley/cam01"}
+
+
+def test_a_card_is_checked_by_hand_too_and_while_its_question_waits(lake, tmp_path):
+    (folder := tmp_path / "card").mkdir()
+    Card.objects.create(
+        name="SD", marker=contents.mark(folder), capacity=contents.capacity(folder), camera=lake
+    )
+    for number, serial in enumerate(["A1", "B2", "A1"]):
+        photo(folder / f"{number}.jpg", 900 * number, serial=serial)
+        call_command("import_card", folder, stdout=io.StringIO())
+    assert [cameras()[f"{number}.jpg"] for number in range(3)] == ["Lake", "New camera 1", "New camera 2"]

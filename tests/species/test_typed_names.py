@@ -55,6 +55,8 @@ def test_everyday_names(area, place, names):
     [
         ("California", "rabbit", {"Desert Cottontail", "Black-tailed Jackrabbit", "Rabbit or Hare"}),
         ("California", "Grey Squirrel", {"Eastern Gray Squirrel", "Western Gray Squirrel"}),
+        ("California", "hare", {"Snowshoe Hare", "Black-tailed Jackrabbit"}),
+        ("Oxfordshire", "Elk", {"Moose", "Red Deer"}),
         ("California", "duck", {"Mallard", "Waterfowl"}),
         ("California", "possum", {"Virginia Opossum"}),
         ("California", "European Rabbit", {"Yes, it is: European Rabbit"}),
@@ -73,9 +75,13 @@ def test_a_name_that_is_ambiguous_or_from_elsewhere_is_a_question(area, place, t
 def test_the_birds_that_are_expected_there_narrow_the_choice(area):
     placed(area, "Oxfordshire")
     ExpectedBirds.objects.create(
-        area=area, latitude=51.75, longitude=-1.26, scientific_names=["Corvus corone"]
+        area=area,
+        latitude=51.75,
+        longitude=-1.26,
+        scientific_names=["Corvus corone", "Ardea cinerea", "Ardea purpurea", "Larus argentatus"],
     )
-    assert review.taxon_named("Crow", area).name == "Carrion Crow"
+    names = [review.taxon_named(typed, area).name for typed in ("Crow", "Heron", "gull")]
+    assert names == ["Carrion Crow", "Gray Heron", "Herring Gull"]
 
 
 def test_a_species_from_elsewhere_is_recorded_only_after_a_second_yes(area, driver, operator, tmp_path):

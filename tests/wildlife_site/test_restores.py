@@ -16,6 +16,7 @@ from clips.corrections.timeline import claims_in
 from clips.editing.boxes import Box
 from clips.models import Area, Camera, Card, Clip, Decision, Mask, Rerun
 from clips.publishing import policy, pulls
+from clips.storage import root
 from species.sightings import never_aired
 from tests.support.console import act, catch_up, signed_in
 from tests.support.database import put_back, rows
@@ -25,6 +26,7 @@ from tests.support.photos import photo
 from wildlife_site.delivery.models import Webhook
 from wildlife_site.ops.backups import preserved_state, restored_media
 from wildlife_site.ops.backups.safeguards import site
+from wildlife_site.ops.models import MediaStorage
 from wildlife_site.ops.supervisor import startup
 from wildlife_site.web.access import is_viewer
 
@@ -91,6 +93,7 @@ def test_a_restore_into_a_new_home_gives_a_clean_audit(backed_up, tmp_path, medi
     elif media == "in the backup":
         home.run("migrate")  # set-up leaves an empty database, which knows nothing of what has been pulled
     said = home.run("restore", backed_up / ("disk" if media == "in the backup" else "records.zip")).stdout
+    assert ("No record was found" in said) == (media != "copied before")
     assert ("has no media" in said) == (media == "copied after")
     if media == "copied after":
         copy_by_hand()
@@ -210,6 +213,27 @@ def test_users_cards_and_settings_stay_as_tight_as_they_were_made(restored, area
     assert ("A backup was put back" in home, "vera stays shut out" in home) == (True, True)
     act(operator, "note_restore_checked")
     assert "A backup was put back" not in operator.get(reverse("home")).text
+
+
+def test_a_clip_that_was_moved_or_rescued_is_not_aired_or_deleted(restored, driver, operator, tmp_path):
+    moved, missed = fox(driver, tmp_path), driver.process(scene(tmp_path / "missed.mp4", 4))["clip"]
+    with restored():
+        moves.move(moved.as_queryset(), Area.objects.create(name="Den", never_aired="Fox").camera())
+        act(operator, "edit_span", missed, do="name", name="Coyote", start=0, end=4)
+    assert (Clip.objects.get(pulled_at__isnull=False), Clip.objects.get(locked_at__isnull=False).pk) == (
+        moved,
+        missed,
+    )
+
+
+def test_a_new_home_overwrites_no_other_installations_safeguards(area, operator, settings):
+    startup._compare_with_media()
+    backup, ours = rows(), site.stored()
+    User.objects.all().delete(), MediaStorage.objects.all().delete(), root.create("a new home's")
+    startup._compare_with_media()
+    assert site.stored().access.users == {}
+    put_back(backup)
+    assert site.stored() == ours
 
 
 def test_a_form_that_is_sent_writes_its_safeguards_down_at_once(area, operator):

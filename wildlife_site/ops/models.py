@@ -76,16 +76,29 @@ class Restore(models.Model):
     """It exists from a restore until an operator has checked what Home says of it."""
 
     done_at = models.DateTimeField(default=timezone.now)
+    has_safeguards = models.BooleanField(default=False, help_text="Those from after the backup were found.")
     notes = models.JSONField(default=list)
     unknown_originals = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"The restore of {self.done_at:%Y-%m-%d}"
 
+    @property
+    def summary(self) -> str:
+        if self.has_safeguards:
+            return (
+                "Marked people, pulls, blurs, locks and the species that are never aired have all been kept."
+            )
+        return (
+            "No record was found of what you changed after the backup. Check the blurs, the species that are "
+            "never aired, the users and the cards, and mark again any person whom you had marked since."
+        )
+
     @classmethod
-    def tell(cls, notes: list[str]) -> None:
+    def note_safeguards(cls, notes: list[str]) -> None:
         for restore in cls.objects.all():
             restore.notes = list(dict.fromkeys([*restore.notes, *notes]))
+            restore.has_safeguards = True
             restore.save()
 
 

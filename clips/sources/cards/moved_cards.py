@@ -50,13 +50,11 @@ def check(card: Card, files: Iterable[Path]) -> dict[Path, Camera]:
 
 
 def _needs_checking(card: Card, camera: Camera) -> bool:
-    """Not if an operator has just said which camera it is from, or is yet to be asked."""
+    """Not if an operator has just said which camera it is from."""
     was_taken_unasked = camera.area.new_cards and camera.name == Camera.DEFAULT_NAME
-    return (
-        camera.standing == Camera.Standing.KNOWN
-        and bool(was_taken_unasked or card.imports.values_list("camera", flat=True).first() == camera.pk)
-        and Mask.objects.hiding().filter(camera__area=camera.area_id).exists()
-    )
+    has_been_there = card.imports.values_list("camera", flat=True).first() == camera.pk
+    hides_anything = Mask.objects.hiding().filter(camera__area=camera.area_id).exists()
+    return bool(was_taken_unasked or has_been_there) and hides_anything
 
 
 def _is_strange(device: Device, others: set[Device]) -> bool:

@@ -27,9 +27,6 @@ from wildlife_site.ops.models import BackupPlan, FreshStart, MediaStorage, Resto
 NUMBERED = (Clip, Sighting, Event, Compilation)
 
 
-DAMAGED = "What was changed after the backup could not be read. Check the blurs, the users and the cards."
-
-
 @dataclass(frozen=True)
 class PreservedState:
     """Clips are known by their hashes."""
@@ -94,17 +91,11 @@ def write_beside_media(preserved: PreservedState) -> None:
 
 
 def apply_from_beside_media() -> None:
-    clips = list(safeguards.in_storage())
-    try:
-        saved = site.stored()
-    except ValueError:
-        saved = None
-        Restore.tell([DAMAGED])
-    _apply_safeguards(saved, clips)
+    _apply_safeguards(site.stored(), list(safeguards.in_storage()))
 
 
 def _apply_safeguards(of_site: SiteSafeguards | None, of_clips: list[Safeguards]) -> None:
     if of_site and site.is_of_this_installation(of_site):
-        Restore.tell(site.apply(of_site))
+        Restore.note_safeguards(site.apply(of_site))
     for saved in of_clips:
         apply_to_clips(saved)

@@ -18,7 +18,6 @@ from streaming.compilation import files as compilation_files
 from streaming.models import BroadcastCopy, Channel
 from streaming.standby import own_video
 from wildlife_site.ops.backups import media_check, media_copy, preserved_state
-from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.disk import audit
 from wildlife_site.ops.models import MediaStorage, Restore
 
@@ -39,10 +38,6 @@ def adopt_storage(*, will_be_filled: bool) -> None:
     is_unmounted = root.has_been_used() and not root.holds_files() and not will_be_filled
     if is_unmounted or (known and known.is_bucket and not will_be_filled):
         return
-    if (
-        known and not root.holds_files()
-    ):  # any safeguards there are those of a home that was made only to restore into
-        (settings.MEDIA_ROOT / store.SAFEGUARDS / f"{site.NAME}.json").unlink(missing_ok=True)
     if not root.holds_files() or _holds_our_originals_or_clips():
         root.create(known.marker if known else "")
         MediaStorage.objects.update(is_bucket=False)

@@ -2,10 +2,12 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from clips.coordination import leases
@@ -15,7 +17,8 @@ from clips.storage import faults, safeguard_files, store
 from wildlife_site.ops.backups.safeguards import access, areas, cards
 from wildlife_site.ops.models import MediaStorage
 
-NAME = "site"
+# Each installation has a file of its own, so that a new home, made to restore into, overwrites no other.
+FOLDER = "sites"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class SiteSafeguards:
     areas: areas.State
     cards: cards.State
     access: access.State
+    read_at: datetime = field(default_factory=timezone.now, repr=False)  # which keeps it out of the digest
 
 
 def read() -> SiteSafeguards:
@@ -31,12 +35,18 @@ def read() -> SiteSafeguards:
 
 
 def stored() -> SiteSafeguards | None:
-    """Raises ValueError if the file is damaged."""
-    return safeguard_files.read(NAME, SiteSafeguards)
+    """This installation's latest. It has another from before each move to other storage."""
+    found = []
+    for name in safeguard_files.names_in(FOLDER):
+        with suppress(ValueError):  # it is damaged, and the operator is told if none is left
+            found.append(safeguard_files.read(f"{FOLDER}/{name}", SiteSafeguards))
+    ours = (saved for saved in found if saved and is_of_this_installation(saved))
+    return max(ours, key=lambda saved: saved.read_at, default=None)
 
 
 def write(safeguards: SiteSafeguards) -> None:
-    safeguard_files.write(NAME, safeguards)
+    name = hashlib.sha256(store.marker().encode()).hexdigest()[:16]
+    safeguard_files.write(f"{FOLDER}/{name}", safeguards)
 
 
 def save() -> None:

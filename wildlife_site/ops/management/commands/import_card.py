@@ -41,7 +41,9 @@ class Command(BaseCommand):
             own = card.camera if card and not area else None
             given = (own.area if own else area_or_new(area, self.stderr.write)).camera
             card = card if own and not camera else None
-            row = CardImport(name=printable(folder.name), camera=(card and card.camera) or given(camera))
+            row = CardImport(
+                card=card, name=printable(folder.name), camera=(card and card.camera) or given(camera)
+            )
             mount = _mount_of(folder) if eject else None
 
             def choices() -> Choices:

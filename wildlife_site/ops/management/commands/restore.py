@@ -55,7 +55,7 @@ class Command(BaseCommand):
                 self._restore_media(media, preserved)
         except (backup_file.BackupError, DatabaseError, OSError) as error:
             raise CommandError(error) from error
-        for note in (note for restore in Restore.objects.all() for note in restore.notes):
+        for note in (note for restore in Restore.objects.all() for note in (restore.summary, *restore.notes)):
             self.stdout.write(note)
         self.stdout.write(
             "Everyone is signed out. The channel is stopped, and retention rules, posting rules and backups "
@@ -74,8 +74,11 @@ class Command(BaseCommand):
             restored_media.adopt_storage(will_be_filled=bool(media))
             media_check.require_our_storage()
             preserved_state.write_beside_media(preserved)
+            has_only_the_backups = media and not site.stored()
             pulled_first = self._copy_in(media) if media else 0
             pulled = restored_media.compare_if_due()
+            if has_only_the_backups:
+                Restore.objects.update(has_safeguards=False)
         except (Outage, ImproperlyConfigured) as error:
             raise CommandError(f"Its media could not be put in place. {error} Then restore again.") from error
         if pulled is None and Clip.objects.exists():
