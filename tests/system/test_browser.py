@@ -65,7 +65,7 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         page.click("text=Make it")
         expect(page.locator(".job progress")).to_be_visible()
         page.click("[data-live=compilations] .picture")
-        page.wait_for_function("document.querySelector('video').readyState >= 1")
+        page.wait_for_function("document.querySelector('video')?.readyState >= 1")
         with page.expect_download() as download:
             page.click("a:has-text('Download')")
         assert float(ffprobe(download.value.path())["format"]["duration"]) == pytest.approx(3, abs=0.1)

@@ -50,7 +50,8 @@ def test_an_emptied_database_is_refused_and_a_restore_publishes_and_overwrites_n
 
     home.run("restore", tmp_path / "backup.zip")
     assert home.query("SELECT id FROM clips_clip WHERE pulled_at IS NOT NULL") == [(first,)]
-    assert (take(3) > second, second_video.exists()) == (True, True)
+    withdrawn = home.path / "media/private" / second_video.relative_to(home.path / "media")
+    assert (take(3) > second, second_video.exists(), withdrawn.exists()) == (True, False, True)
 
 
 def test_another_installations_media_is_refused(driver, settings, tmp_path):
