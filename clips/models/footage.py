@@ -135,7 +135,9 @@ class Clip(models.Model):
     original_key = models.CharField(max_length=255)
     arrived_at = models.DateTimeField(default=timezone.now)
     # A whole file that this one is the beginning of, or a photo that this one is a copy of.
-    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", editable=False)
+    superseded_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", editable=False, db_index=False
+    )
     # Hashes of a video's first bytes, by which a file that was cut short finds the whole one.
     beginning = models.CharField(max_length=64, null=True, db_index=True, editable=False)  # noqa: DJ001
     device_json = models.JSONField(null=True, editable=False)
@@ -247,6 +249,10 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=Q(is_from_first_release=True), name="first_release_clips"),
             models.Index(fields=["id"], condition=Q(video_checked_s__isnull=False), name="videos_to_check"),
             models.Index(fields=["id"], condition=Q(is_being_deleted=True), name="clips_being_deleted"),
+            # Partial, or SQLite would use it to find the clips that are not superseded, which is nearly all.
+            models.Index(
+                fields=["superseded_by"], condition=Q(superseded_by__isnull=False), name="superseded_clips"
+            ),
             models.Index(fields=["status", "aired_at"]),
         ]
 
