@@ -5,7 +5,6 @@ Each labelled person is shown for 0.2 s and for 1 s. The videos go through `wild
 workers, and every frame that comes out is compared with the animal's picture.
 """
 
-import csv
 import sys
 from itertools import product
 from pathlib import Path
@@ -14,11 +13,9 @@ import cv2
 import numpy as np
 
 from benchmarks import HOME, models, table
-from clips.detection.second_witness import SecondWitness
-from clips.editing.findings import Check, SeenBy
+from benchmarks.gate.cases import labelled
 from clips.editing.spans import Span
 from clips.editing.timeline import Timeline
-from clips.inference import catalogue
 from tests.support.footage import frames_of, write_video
 from tests.support.home import ROOT, Home
 
@@ -27,12 +24,6 @@ SIZE, BESIDE, SMALL, FPS = (640, 480), (240, 180), (64, 48), 5
 APART_S = 16
 ANIMAL = "keepers/CA-01_0008230.jpg"
 DIFFERENT_LEVELS = 30
-
-
-def labelled(footage, *folders):
-    for folder in folders:
-        for row in csv.DictReader((footage / folder / "manifest.csv").read_text().splitlines()):
-            yield footage / folder / row["file"], row["label"]
 
 
 def picture_of(path, size=None):
@@ -68,27 +59,6 @@ def published(footage, home, people, place, seconds):
     return sorted(leaks), timeline.cut_duration_s / possible_s
 
 
-def false_alarms(footage):
-    """The animal pictures in which the witness sees a person, or something close that it cannot name."""
-    detector, found = models.as_shipped(catalogue.DETR), []
-    rows = [
-        row for row in labelled(footage, "photos", "keepers") if row[1] not in ("person", "vehicle", "empty")
-    ]
-    for path, _ in rows:
-        picture = picture_of(path)
-        size = detector.input_size(picture.shape[1::-1])
-        (detections,) = detector.detect([cv2.resize(picture, size, interpolation=cv2.INTER_AREA)])
-        witness = SecondWitness(models.siglip(), doubts_the_detector=True)
-        # As if it had just replaced another picture, which is when the witness is most suspicious.
-        seen = witness.examine(Check(0, True, tuple(detections)), np.full((30, 40), 9.0), picture.copy)
-        if any(
-            one.seen_by != SeenBy.DETECTOR and one.confidence >= models.TUNING.person_confidence
-            for one in seen
-        ):
-            found.append(path.name)
-    return found, len(rows)
-
-
 def main(footage, lengths_s):
     home = Home(HOME / "home", PYTHONPATH=str(ROOT))
     home.python("from tests.support import fakes; fakes.spare_encodes()")
@@ -101,8 +71,6 @@ def main(footage, lengths_s):
         )
         print(*rows[-1], file=sys.stderr, flush=True)
     table(["Shown", "People", "In the output", "Of the animal time outside their buffers, kept"], rows)
-    found, count = false_alarms(footage)
-    print(f"\nThe witness cuts {len(found)} of {count} animal pictures: {', '.join(found)}")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks import table
 from benchmarks.models import TUNING, as_shipped
-from clips.detection.crops import SIDE_PX, square_around
+from clips.detection.crops import SIDE_PX, as_stored
 from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.findings import Check, Crop, Detection, Scan, Subject
 from clips.inference import catalogue
@@ -47,7 +47,7 @@ CHECKLIST = Checklist(species_of(USUAL_REGIONS), is_local=False)
 
 class Namer:
     def __init__(self):
-        self._detector, self._sight = map(as_shipped, (catalogue.DETR, catalogue.SIGLIP))
+        self._detector, self._sight = map(as_shipped, (catalogue.DETR, catalogue.SIGLIP_2))
 
     def crop_of(self, picture):
         size = self._detector.input_size(picture.shape[1::-1])
@@ -57,7 +57,7 @@ class Namer:
             for one in found
             if one.subject == Subject.ANIMAL and one.confidence >= TUNING.animal_confidence
         ]
-        return [square_around(max(animals, key=lambda one: one.quality).box, picture)] if animals else []
+        return [as_stored(max(animals, key=lambda one: one.quality).box, picture)] if animals else []
 
     def looks_at(self, pictures):
         crops = [Crop(str(number), 0, WHOLE_FRAME, 1, track=1) for number in range(len(pictures))]
@@ -116,7 +116,7 @@ def main(footage):
         vectors = (lessons.mean_of([one.embedding for one in looks[id(crops)]]) for crops in visits[:TAUGHT])
         taught = lessons.Lessons(
             [(Taxon(name, "", "Animal"), lessons.as_vector(lessons.as_bytes(one))) for one in vectors],
-            catalogue.SIGLIP.same_species,
+            catalogue.SIGLIP_2.same_species,
         )
         own = [looks[id(crops)] for crops in visits[TAUGHT:]]
         elsewhere = [

@@ -1,27 +1,21 @@
-"""The labelled photos through real workers and models: what is kept, their times, and what each costs.
+"""The labelled photos through real workers and models: what is kept, and their times.
 
-usage: python -m benchmarks.photos FOOTAGE [kept] [printed] [cost]
+usage: python -m benchmarks.photos FOOTAGE [kept] [printed]
 
 `kept` runs them as one camera's. `printed` reads their times again with the EXIF removed.
 """
 
 import csv
-import itertools
 import json
-import statistics
 import sys
 import tempfile
-import time
 from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
-from benchmarks import models, table
-from clips.inference import catalogue
-from species.evaluation.dry_run import DryRun
+from benchmarks import table
 from tests.support.home import ROOT, Home
 
 ZONE = "America/Denver"
@@ -95,40 +89,10 @@ def printed(folder, rows, scratch):
     )
 
 
-def cost(folder, rows, scratch):
-    """The models' work alone, on six photos of each kind, as they are and at 4,000 pixels."""
-    setup, lines = models.setup_with(models.as_shipped(catalogue.DETR), "North America"), []
-    DryRun(folder / rows[0]["file"], setup).run()
-    for kind, width in itertools.product(("empty", "animal"), (1280, 4000)):
-        ratios, calls = [], []
-        for row in [row for row in rows if kind_of(row) == kind][:6]:
-            photo = Image.open(folder / row["file"])
-            photo.resize((width, width * photo.height // photo.width)).save(path := scratch / "photo.jpg")
-            began, dry_run = time.perf_counter(), DryRun(path, setup)
-            dry_run.run()
-            whole_s, small = (
-                time.perf_counter() - began,
-                np.asarray(photo.resize(setup.detector.input_size(photo.size))),
-            )
-            began = time.perf_counter()
-            setup.detector.detect([small])
-            ratios.append(whole_s / (time.perf_counter() - began))
-            calls.append((dry_run.detector_calls, dry_run.witness_calls))
-        lines.append(
-            [
-                kind,
-                width,
-                *(f"{one:.1f}" for one in np.mean(calls, axis=0)),
-                f"{statistics.median(ratios):.1f}",
-            ]
-        )
-    table(["Shows", "Width", "Detector calls", "Witness calls", "Time, in detector calls"], lines)
-
-
 if __name__ == "__main__":
     photo_folder = Path(sys.argv[1], "photos").resolve()
     manifest = list(csv.DictReader((photo_folder / "manifest.csv").read_text().splitlines()))
     with tempfile.TemporaryDirectory() as temporary:
-        for part in (kept, printed, cost):
+        for part in (kept, printed):
             if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 part(photo_folder, manifest, Path(temporary))

@@ -1,14 +1,14 @@
-"""The gate against what peers do and against decoding alone, on the same footage and detector.
+"""The gate against what peers do, against decoding alone and against a release, on the same footage.
 
-usage: python -m benchmarks.gate FOOTAGE [--detector NAME_OR_CHECKPOINT] [--estimate] [--only WORD]...
+usage: python -m benchmarks.gate FOOTAGE [--release CHECKOUT] [--detector NAME_OR_CHECKPOINT] [--only WORD]...
 
-FOOTAGE holds video/ and stills/. Each method has a process of its own, and they take each video in turn.
-The baseline is most of the time taken, so --estimate times only a few of its calls on each video.
+Each method has a process of its own, and they take each file in turn.
 """
 
 import argparse
 import multiprocessing
 import sys
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -18,78 +18,64 @@ from clips.editing import spans
 from clips.inference import cache, catalogue
 from clips.media.probe import probe
 
-METHODS = ("baseline", "ours", "limit")
 
+def speed(runs, gates):
+    def total(method, what="wall_s"):
+        return sum(getattr(results[method], what) for _, results in runs)
 
-def seconds(times):
-    return sum(map(spans.total, times))
-
-
-def speed(name, runs):
-    wall = {method: sum(results[method].wall_s for _, results in runs) for method in METHODS}
-    cpu = {method: sum(results[method].cpu_s for _, results in runs) for method in METHODS}
+    calls = sum((Counter(results["ours"].calls) for _, results in runs), Counter())
     return [
-        name,
         f"{sum(probe(case.path).duration_s for case, _ in runs):.0f}",
-        *(f"{wall[method]:.1f} ({cpu[method]:.1f})" for method in METHODS),
-        " / ".join(str(sum(results[method].calls for _, results in runs)) for method in METHODS[:2]),
-        sum(results["ours"].witness_calls for _, results in runs),
-        f"**{wall['baseline'] / wall['ours']:.1f}**",
+        *(f"{total(method):.1f} ({total(method, 'cpu_s'):.1f})" for method in ("baseline", *gates, "limit")),
+        " / ".join(str(calls[model]) for model in ("animal finder", "detector", "second witness")),
+        " / ".join(f"{total('baseline') / total(gate):.1f}" for gate in gates),
     ]
 
 
-def verdicts(name, runs, judged):
-    def both(measure):
-        return " / ".join(
-            f"{seconds(measure(case, results[method].kept) for case, results in runs):.1f}"
-            for method in judged
+def verdicts(runs, gates):
+    def seconds(measure):
+        totals = (
+            sum(spans.total(measure(case, results[gate].kept)) for case, results in runs) for gate in gates
         )
+        return " / ".join(f"{total:.1f}" for total in totals)
 
     runs = [(case, results) for case, results in runs if case.is_labelled]
-    kept = [(results["baseline"].kept, results["ours"].kept) for _, results in runs]
-    theirs = [spans.intersect(case.animal, results["baseline"].kept) for case, results in runs]
-    also_ours = seconds(spans.intersect(one, ours) for one, (_, ours) in zip(theirs, kept, strict=True))
-    differing = seconds([*spans.subtract(one, other), *spans.subtract(other, one)] for one, other in kept)
     before_s, after_s = models.TUNING.keep_before_s + 0.5, models.TUNING.keep_after_s + 0.5
     return [
-        name,
-        f"{seconds(case.animal for case, _ in runs):.1f}",
-        both(lambda case, kept: spans.intersect(kept, case.animal)),
-        f"{also_ours / seconds(theirs):.1%}" if seconds(theirs) else "",
-        both(lambda case, kept: spans.subtract(kept, spans.pad(case.animal, before_s, after_s))),
-        both(lambda case, kept: spans.intersect(kept, case.person)),
-        f"{1 - differing / sum(probe(case.path).duration_s for case, _ in runs):.1%}"
-        if runs and "baseline" in judged
-        else "",
+        f"{sum(spans.total(case.animal) for case, _ in runs):.1f}",
+        seconds(lambda case, kept: spans.intersect(kept, case.animal)),
+        seconds(lambda case, kept: spans.subtract(kept, spans.pad(case.animal, before_s, after_s))),
+        seconds(lambda case, kept: spans.intersect(kept, case.person)),
+        sum(results["ours"].maybe for _, results in runs),
     ]
 
 
-def report(runs, memory, judged):
+def report_videos(runs, gates):
     parts = {"Sample videos": [run for run in runs if not run[0].is_composed]}
     parts["Hard cases"] = [run for run in runs if run[0].is_composed]
     for group in dict.fromkeys(case.group for case, _ in runs):
         parts[f"Of both: {group}"] = [run for run in runs if run[0].group == group]
-    parts |= {f"`{run[0].path.name}`": [run] for run in runs}
     parts = {name: part for name, part in parts.items() if part}
-
-    timings = [f"{method.capitalize()}: wall s (CPU s)" for method in METHODS]
+    timings = [f"{method.capitalize()}: wall s (CPU s)" for method in ("baseline", *gates, "limit")]
     table(
-        ["Footage", "Seconds", *timings, "Detector calls: baseline / ours", "Witness calls", "Times faster"],
-        [speed(*one) for one in parts.items()],
+        ["Footage", "Seconds", *timings, "Calls: finder / detector / witness", "Times faster"],
+        [[name, *speed(part, gates)] for name, part in parts.items()],
     )
     table(
         [
-            f"Seconds, {' / '.join(judged)}",
+            f"Seconds, {' / '.join(gates)}",
             "Labelled animal",
             "Animal kept",
-            "Of the baseline's",
             "Empty kept",
             "Person published",
-            "Agreement",
+            "In Review",
         ],
-        [verdicts(*one, judged) for one in parts.items()],
+        [[name, *verdicts(part, gates)] for name, part in parts.items()],
     )
-    print("\nPeak memory:", ", ".join(f"{method} {size / 1e6:,.0f} MB" for method, size in memory.items()))
+    peaks = (
+        f"{one} {max(results[one].peak_bytes for _, results in runs) / 1e6:,.0f} MB" for one in runs[0][1]
+    )
+    print("\nPeak memory:", ", ".join(peaks))
 
 
 def main():
@@ -97,33 +83,56 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("footage", type=Path)
+    parser.add_argument("--release", type=Path)
     parser.add_argument("--detector", default=catalogue.DETR.name)
-    parser.add_argument("--estimate", action="store_true")
-    parser.add_argument("--only", action="append", default=[], help="videos with this in their name")
+    parser.add_argument("--only", action="append", default=[], help="files with this in their name")
     options = parser.parse_args()
-    for needed in (models.spec_of(options.detector), catalogue.WITNESS, catalogue.SIGLIP):
+    for needed in (
+        models.spec_of(options.detector),
+        catalogue.MEGADETECTOR_LITE,
+        catalogue.WITNESS,
+        catalogue.SIGLIP_2,
+    ):
         cache.prepare(needed)
 
     def is_wanted(name):
         return not options.only or any(word in name for word in options.only)
 
-    footage = [
+    def in_its_own_process(method):
+        worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        return lambda path: worker.submit(methods.run, method, options.detector, path).result()
+
+    gates = {"ours": in_its_own_process("ours")}
+    if options.release:
+        gates["release"] = methods.Release(options.release, options.detector).run
+    ways, runs = gates | {method: in_its_own_process(method) for method in ("baseline", "limit")}, []
+    for case in (
         *cases.samples(options.footage, is_wanted),
         *cases.hard_cases(options.footage, HOME, is_wanted),
-    ]
-    workers = {method: ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for method in METHODS}
-    runs, instead = [], {"baseline": "estimate"} if options.estimate else {}
-    for case in footage:
-        results = {
-            method: worker.submit(
-                methods.run, instead.get(method, method), options.detector, case.path
-            ).result()
-            for method, worker in workers.items()
-        }
-        runs.append((case, results))
-        print(*speed(case.path.name, runs[-1:]), file=sys.stderr, sep="  ", flush=True)
-    memory = {method: max(results[method].peak_bytes for _, results in runs) for method in METHODS}
-    report(runs, memory, ["ours"] if options.estimate else ["baseline", "ours"])
+    ):
+        runs.append((case, {method: run(case.path) for method, run in ways.items()}))
+        print(
+            case.path.name,
+            *speed(runs[-1:], gates),
+            *verdicts(runs[-1:], gates),
+            file=sys.stderr,
+            sep=" | ",
+            flush=True,
+        )
+    if runs:
+        report_videos(runs, gates)
+    table(
+        ["Photos", "Count", *(f"{gate.capitalize()}: CPU s for each" for gate in gates)],
+        [
+            [
+                kind,
+                len(paths),
+                *(f"{sum(run(path).cpu_s for path in paths) / len(paths):.2f}" for run in gates.values()),
+            ]
+            for kind, paths in cases.photos(options.footage).items()
+            if is_wanted("photos")
+        ],
+    )
 
 
 if __name__ == "__main__":

@@ -53,6 +53,18 @@ def samples(footage, is_wanted=bool):
         )
 
 
+def labelled(footage, *folders):
+    for folder in folders:
+        for row in csv.DictReader((footage / folder / "manifest.csv").read_text().splitlines()):
+            yield footage / folder / row["file"], row["label"]
+
+
+def photos(footage):
+    animals = [path for path, label in labelled(footage, "caltech") if label not in ("person", "vehicle")]
+    empty = [path for path, label in labelled(footage, "photos", "stills", "keepers") if label == "empty"]
+    return {"With an animal": animals[::16], "Empty": empty}
+
+
 def hard_cases(footage, folder, is_wanted=bool):
     """Composed once into `folder`. Each person is beside an animal, so there is a clip to spoil."""
     studio = Studio(footage)
@@ -120,6 +132,17 @@ def hard_cases(footage, folder, is_wanted=bool):
         ),
         ("animal-far", scrub, 8, (1, 8), None, [paste("dog", 0.3, 0.6, 0.06, (1, 8), 0.02)]),
         ("animal-in-fog", scrub, 8, (1, 8), None, [paste("dog", 0.3, 0.6, 0.1, (1, 8), 0.02), fog]),
+        (
+            "herd",
+            scrub,
+            20,
+            (0, 20),
+            None,
+            [
+                paste("dog", 0.02 + 0.2 * (n % 4), 0.12 + 0.27 * (n // 4), 0.2, (0, 20), 0.003 * (1 + n % 3))
+                for n in range(12)
+            ],
+        ),
         ("rain", scrub, 8, None, None, [studio.rain]),
         ("clouds", scrub, 8, None, None, [clouds]),
         ("still-minute", "stills/empty-forest-day.jpg", 60, None, None, []),

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from benchmarks.models import as_shipped
 from clips.inference import cache, catalogue
-from clips.inference.backends import cuda, network, quantising, yolo
+from clips.inference.backends import cuda, network, yolo
 from tests.support import checkpoints
 
 # MegaDetector's networks, by their files in the yolov5 and ultralytics packages, with their input sizes.
@@ -19,24 +19,20 @@ def eager(spec):
     """As peers run it: one frame at a time, through torch, in FP32."""
     detector = as_shipped(spec)
     module = import_module(type(detector).__module__).torch_module(cache.folder_of(spec))
-    detector.network = _Eager(module, "cuda" if cuda.has_cuda() else "cpu", half_precision=False)
+    detector.network = network.TorchNetwork(
+        module, "cuda" if cuda.has_cuda() else "cpu", half_precision=False
+    )
     detector.network.batch_size = 1
     return detector
-
-
-class _Eager(network.TorchNetwork):
-    def size_to_send(self, frame, wanted):
-        return wanted
 
 
 def of_size(size):
     """With random weights, which are as slow as real ones. It would fail the trial, so it gets none."""
     folder, (shape, input_px) = settings.MODEL_CACHE / f"random-{size}", SIZES[size]
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / network.ROUGH_FILE).exists():
+    if not (folder / network.ONNX_FILE).exists():
         checkpoints.with_random_weights(shape, folder / "model.pt", settings.MODEL_CACHE)
         yolo.Yolo.convert(catalogue.own_detector(folder / "model.pt"), folder)
-        quantising.add_rough_copy(folder, (448, 256), lambda *outputs: True)
     return yolo.Yolo(replace(catalogue.own_detector(folder / "model.pt"), input_px=input_px), folder)
 
 

@@ -1,6 +1,9 @@
-"""The ways through one video that are compared. Each ends in the same rules, with the real species model."""
+"""The ways through one video or photo that are compared."""
 
+import json
 import math
+import subprocess
+import sys
 import time
 from collections import deque
 from contextlib import contextmanager
@@ -8,15 +11,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 
-import numpy as np
 import psutil
 
 from benchmarks import models
 from benchmarks.gate import detectors
-from clips.detection.change import ChangeWatcher
-from clips.detection.shake import ShakeMeter
-from clips.editing.findings import Check
 from clips.editing.spans import Span
+from clips.media.converter import Converter
 from clips.media.frames import read_frames
 from clips.media.probe import probe
 from species.evaluation.dry_run import DryRun
@@ -29,8 +29,8 @@ TIMED_CALLS = 3
 class Result:
     wall_s: float = 0.0
     cpu_s: float = 0.0
-    calls: int = 0
-    witness_calls: int = 0
+    calls: dict = field(default_factory=dict)
+    maybe: bool = False
     peak_bytes: int = 0
     kept: list = field(default_factory=list)
 
@@ -41,19 +41,14 @@ class Result:
         self.wall_s += time.perf_counter() - wall_s
         self.cpu_s += time.process_time() - cpu_s
 
-    def of(self, dry_run, outcome):
-        calls = {"calls": dry_run.detector_calls, "witness_calls": dry_run.witness_calls}
-        return replace(self, kept=outcome.edit_list.kept, **calls)
-
 
 def run(method, detector, path):
     """In the method's own process."""
-    if method == "limit":
-        result = limit(path)
-    else:
-        result = {"baseline": baseline, "estimate": estimate, "ours": ours}[method](
-            path, _setup(method, detector)
-        )
+    result = (
+        limit(path)
+        if method == "limit"
+        else {"baseline": baseline, "ours": ours}[method](path, _setup(method, detector))
+    )
     return replace(result, peak_bytes=peak_memory(psutil.Process()))
 
 
@@ -71,37 +66,42 @@ def limit(path):
 
 
 def baseline(path, setup):
-    """The detector alone, on the frame that is on screen at each quarter of a second."""
-    dry_run, result = DryRun(path, setup), Result()
-    checker, shake, change = dry_run.new_checker(), ShakeMeter(), ChangeWatcher(4)
-    with result.timed():
-        for frame in read_frames(path, dry_run.media):
-            start_s, end_s = frame.span
-            if math.ceil(4 * start_s - 1e-4) < math.ceil(4 * end_s - 1e-4):
-                shake.see(thumbnail := checker.thumbnail(frame), start_s)
-                change.reason_to_check(thumbnail, start_s, end_s)  # for a vehicle's motion
-                check = Check(start_s, changed=True, pan=tuple(shake.pan.tolist()))
-                checker.check(frame, check, change.checked(thumbnail, start_s))
-        checker.finish()
-    checker.scan.jerks = shake.jerks
-    checker.scan.examined = checker.scan.searched = [Span(0, dry_run.media.duration_s)]
-    return result.of(dry_run, dry_run.outcome_with(checker))
-
-
-def estimate(path, setup):
-    """The baseline's time, from its first few calls. It has no verdicts."""
-    dry_run, timed = DryRun(path, setup), Result()
-    checker, calls = dry_run.new_checker(), math.ceil(4 * dry_run.media.duration_s)
-    for frame in islice(read_frames(path, dry_run.media), TIMED_CALLS):
+    """The detector alone, on four frames a second. Only its first few calls are made, and multiplied."""
+    media, timed, detector = probe(path), Result(), setup.models.detector
+    calls, converter = math.ceil(4 * media.duration_s), Converter(media)
+    for frame in (frames := list(islice(read_frames(path, media), TIMED_CALLS))):
         with timed.timed():
-            checker.check(frame, Check(frame.span.start, changed=True), np.zeros((1, 1)))
-            checker.finish()
-    share = checker.calls / calls
-    return Result(timed.wall_s / share, timed.cpu_s / share, calls)
+            detector.detect([converter.upright_rgb(frame, detector.input_size(media.size))])
+    return Result(timed.wall_s * calls / len(frames), timed.cpu_s * calls / len(frames))
 
 
 def ours(path, setup):
     """As the gate stage runs it, with any further search that the plan asks for."""
     dry_run, result = DryRun(path, setup), Result()
     outcome = dry_run.run(around_gate=result.timed)
-    return result.of(dry_run, outcome)
+    calls, edit_list = {str(model): count for model, count in dry_run.calls.items()}, outcome.edit_list
+    return replace(result, calls=calls, kept=edit_list.kept, maybe=bool(edit_list.doubt))
+
+
+class Release:
+    """The gate of another checkout, in a process of its own."""
+
+    PROGRAM = """if True:
+        import dataclasses, json, pathlib, sys
+        from benchmarks.gate import methods
+        for line in sys.stdin:
+            result = methods.run("ours", sys.argv[1], pathlib.Path(line.strip()))
+            print(json.dumps(dataclasses.asdict(result)), flush=True)
+    """
+
+    def __init__(self, checkout, detector):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", self.PROGRAM, detector], cwd=checkout, **pipes
+        )
+
+    def run(self, path):
+        print(path.resolve(), file=self._process.stdin, flush=True)
+        done = json.loads(self._process.stdout.readline())
+        kept = [Span(*span) for span in done["kept"]]
+        return Result(done["wall_s"], done["cpu_s"], peak_bytes=done["peak_bytes"], kept=kept)

@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from clips.detection import adjoining_people
-from clips.detection.facts import facts_of, tuning_of
+from clips.detection import adjoining_people, scans
+from clips.detection.facts import tuning_of
 from clips.editing.corrections import Action
 from clips.editing.people import Claim
 from clips.editing.spans import Span
@@ -49,12 +49,14 @@ def overrule(clip: Clip, claims: Iterable[Claim], by: User | None) -> list[Decis
 
 def reject_all_animals(clip: Clip, by: User | None) -> Decision:
     """An operator has looked at a discarded clip, and says that what was taken for an animal is none."""
-    if not (clip.status == Clip.Status.DISCARDED and clip.animal_s):
+    if not (clip.status == Clip.Status.DISCARDED and (clip.animal_s or clip.question)):
         raise BadFootage("It is not a discarded clip in which an animal was seen.")
-    facts, tuning = facts_of(clip), tuning_of(clip)
+    tuning = tuning_of(clip)
     tracks: dict[int | None, list[tuple[Point, float]]] = defaultdict(list)
-    for check, holds in facts.scan.verdicts():
-        for animal in facts.animals_at(check, tuning):
+    for check, holds in scans.scan_of(clip).verdicts():
+        for animal in (
+            one for one in check.detections if one.is_animal and one.confidence >= tuning.animal_confidence
+        ):
             tracks[animal.track].append((Point(check.source_s, animal.box), holds.end))
     trails = [Trail.through((point for point, _ in seen), seen[-1][1]) for seen in tracks.values()]
     return decide(clip, Action.REJECT, Span(0, clip.media.duration_s), by, trails)

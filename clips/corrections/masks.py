@@ -5,15 +5,13 @@ from collections.abc import Collection
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from clips.detection import fixed_objects
+from clips.detection import stumps
 from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
 from clips.editing.trails import Point
-from clips.media import stills
 from clips.models import Camera, Clip, Mask
 from clips.models.stages import Stage
 from clips.publishing import changes
-from clips.storage import originals
 
 Kind = Mask.Kind
 Drawn = Collection[tuple[Mask.Kind, Box]]
@@ -70,12 +68,9 @@ def drawn_on(camera: Camera) -> list[tuple[Mask.Kind, Box]]:
 
 def mark_fixed_object(clip: Clip, point: Point) -> int:
     """What the detector took for a person here is no person, wherever the camera sees those very pixels."""
-    with originals.local_copy(clip) as original:
-        picture = stills.of_original(original, clip.media, point.source_s, fixed_objects.PICTURE_PX)
+    picture = stumps.picture_of(clip, point)
     with transaction.atomic():
-        clip.camera.masks.create(
-            kind=Kind.FIXED_OBJECT, picture=stills.as_jpeg(picture, 95), **point.box._asdict()
-        )
+        clip.camera.masks.create(kind=Kind.FIXED_OBJECT, picture=picture, **point.box._asdict())
         clip.camera.note_changed_masks()
         Camera.objects.filter(pk=clip.camera_id).update(false_person_json=None)
         # The gate must run again, since only it compares pixels with a mask.
@@ -91,10 +86,3 @@ def forget_fixed_object(mask: Mask) -> int:
     mask.camera.note_changed_masks()
     changes.follow(mask.camera.clips.all())
     return mask.camera.clips.all().rerun_later([Stage.PLAN], withhold=True)
-
-
-def fixed_objects_of(camera: Camera) -> list[fixed_objects.FixedObject]:
-    return [
-        fixed_objects.FixedObject(mask.pk, mask.box, stills.from_jpeg(mask.picture), mask.kind == Kind.STUMP)
-        for mask in camera.masks.filter(kind__in=[Kind.FIXED_OBJECT, Kind.STUMP])
-    ]

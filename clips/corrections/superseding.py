@@ -97,6 +97,7 @@ def supersede(clip: Clip, by: Clip) -> None:
         status=Clip.Status.DISCARDED,
         reason=f"It is {what} {by.name} (clip {by.pk}), which stands for both.",
         triggered_by=None,
+        question="",
         edit_list_json=None,
         **dict.fromkeys(("kept_s", "animal_s", "people_s", "shaky_s", "animal_cut_for_people_s"), 0),
     )

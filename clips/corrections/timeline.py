@@ -6,6 +6,7 @@ from typing import Any
 
 from clips.detection.facts import facts_of, tuning_of
 from clips.editing import people, spans
+from clips.editing.edit_list import Question
 from clips.editing.findings import Subject
 from clips.editing.reasons import Reason, explain
 from clips.editing.spans import Span
@@ -44,7 +45,7 @@ def cut_lanes(clip: Clip) -> dict[str, list[Bar]]:
 def detected_boxes(clip: Clip) -> list[list[Any]]:
     """For each check, its start and end, and what it found that counts or was set aside."""
     facts, tuning = facts_of(clip), tuning_of(clip)
-    exemptions, checks = facts.exemptions, []
+    checks = []
     for check, holds in facts.scan.verdicts():
         found = [
             {
@@ -54,7 +55,7 @@ def detected_boxes(clip: Clip) -> list[list[Any]]:
                 "confidence": one.confidence,
                 "counts": facts.is_animal(one, check)
                 if one.subject == Subject.ANIMAL
-                else not exemptions.cover(one, check.source_s),
+                else not facts.people.is_set_aside(one, check.source_s),
             }
             for one in check.detections
             if one.confidence
@@ -68,6 +69,18 @@ def claims_in(clip: Clip) -> dict[str, people.Claim]:
     """The people found in a clip, each under a key that stops matching if a new run finds otherwise."""
     if not clip.edit_list:
         return {}
-    facts = facts_of(clip)
-    found = people.claims(facts.scan, tuning_of(clip), facts.exemptions)
+    found = facts_of(clip).people.claims(tuning_of(clip))
     return {hashlib.sha256(ascii(claim).encode()).hexdigest()[:16]: claim for claim in found}
+
+
+def claims_in_question(clip: Clip) -> dict[str, people.Claim]:
+    """Those that Review asks about, the surest first."""
+    if not (clip.edit_list and (doubt := clip.edit_list.doubt) and doubt.question == Question.PERSON):
+        return {}
+    claims, tuning = claims_in(clip), tuning_of(clip)
+    cutting = people.claims_that_cut(doubt.at_stake, claims.values(), tuning, everywhere=bool(clip.photos))
+    return dict(
+        sorted(
+            (pair for pair in claims.items() if pair[1] in cutting), key=lambda pair: -pair[1].surest.quality
+        )
+    )

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from clips.detection import adjoining_files, parked_vehicles, scans
+from clips.detection import adjoining_files, scans
+from clips.detection.facts import facts_for_the_gate
 from clips.editing import people, spans
-from clips.editing.corrections import Action, spans_of, trails_of
+from clips.editing.corrections import Action, spans_of
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 from clips.errors import Outage
@@ -25,8 +26,8 @@ class AdjoiningPeople:
     """What is known of the adjoining files, in seconds from this clip's start."""
 
     people: list[Span] = field(default_factory=list)
-    # Each file, with the span that it covers and the parts of that which have not been searched.
-    gaps: list[tuple[Clip, Span, list[Span]]] = field(default_factory=list)
+    # Each file, with its start and the parts of it that have not been searched.
+    gaps: list[tuple[Clip, float, list[Span]]] = field(default_factory=list)
 
     @property
     def unsearched(self) -> list[Span]:
@@ -34,13 +35,20 @@ class AdjoiningPeople:
 
     def require_search(self, needed: list[Span], tuning: Tuning) -> None:
         """Has the adjoining files searched where `needed` reaches them, and raises Outage until then."""
-        for other, extent, unsearched in self.gaps:
+        for other, start_s, unsearched in self.gaps:
             if (more := spans.intersect(unsearched, needed)) and has_original(other):
                 # A search can move the cut and so need another. So a second one covers the whole reach.
                 was_asked = other.stage_runs.filter(asked_to_search__isnull=False).exists()
                 margin_s = tuning.person_reach_s if was_asked else ROUNDING_S
-                theirs = [span.shifted(-extent.start) for span in more]
-                dispatch.search(other, spans.pad(theirs, margin_s, margin_s))
+                theirs = [span.shifted(-start_s) for span in more]
+                if photos := other.photos:
+                    gap_s = tuning.burst_gap_s
+                    theirs = (
+                        photos.bursts_during(spans.pad(theirs, gap_s, gap_s), gap_s)
+                        if photos.is_time_lapse
+                        else [Span(0, photos.duration_s)]
+                    )
+                dispatch.search(other, theirs if photos else spans.pad(theirs, margin_s, margin_s))
                 raise _waiting_for(other)
 
 
@@ -51,26 +59,31 @@ def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
         has_times = TimeSource.FILE not in (clip.time_source, other.time_source)
         if not has_times and other.stage_runs.unfinished().filter(stage=Stage.INTAKE).exists():
             raise _waiting_for(other)
-    found, own = AdjoiningPeople(), Span(0, clip.filmed_s or 0)
+    found = AdjoiningPeople()
     for other, extents in adjoining_files.find(clip, _reach_s(clip, tuning)).items():
         there = spans_of(other.decisions.corrections(), Action.PERSON)
         unsearched: list[Span] = []
         if not _lead_covers(clip, other, tuning):
             detected, unsearched = _people_in(other, Span(0, other.duration_s or extents[0].length), tuning)
             there += detected
-        if photos := other.photos:
-            there, unsearched = photos.bursts_touched_by([*there, *unsearched], tuning.burst_gap_s), []
-        # They may have been one burst, but for damage or a limit on its size or shape.
-        is_same_burst = bool(clip.photos and (other.photos or not other.duration_s))
-        if is_same_burst:
-            beyond_s = max(0, tuning.burst_gap_s - tuning.person_buffer_s)
-            there = spans.pad(there, beyond_s, beyond_s)
         for extent in extents:
-            found.people += (placed := [span.shifted(extent.start) for span in there])
-            if is_same_burst and clip.is_burst and spans.clip_to(own, people.within_buffer(placed, tuning)):
-                found.people.append(own)
-            found.gaps.append((other, extent, [span.shifted(extent.start) for span in unsearched]))
+            found.people += _placed(there, other, extent.start, clip, tuning)
+            found.gaps.append((other, extent.start, _placed(unsearched, other, extent.start, clip, tuning)))
     return found
+
+
+def _placed(times: list[Span], other: Clip, start_s: float, clip: Clip, tuning: Tuning) -> list[Span]:
+    """From the other file's source time to the clip's filmed time that a person there is taken to be in."""
+    if photos := other.photos:
+        times = photos.bursts_touched_by(times, tuning.burst_gap_s)
+    placed, own = [span.shifted(start_s) for span in times], Span(0, clip.filmed_s or 0)
+    # They may have been one burst, but for damage or a limit on its size or shape.
+    if clip.photos and (other.photos or not other.duration_s):
+        beyond_s = max(0, tuning.burst_gap_s - tuning.person_buffer_s)
+        placed = spans.pad(placed, beyond_s, beyond_s)
+        if clip.is_burst and spans.clip_to(own, people.within_buffer(placed, tuning)):
+            return [*placed, own]
+    return placed
 
 
 def _reach_s(clip: Clip, tuning: Tuning) -> float:
@@ -83,12 +96,10 @@ def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], li
         raise _waiting_for(other)
     if not (scan := scans.scan_of(other)).checks:  # a file that could not be examined may show anyone
         return [whole], []
-    exemptions = people.Exemptions(
-        overruled=trails_of(other.decisions.corrections(), Action.NO_PERSON),
-        fixed_objects=other.camera.masks.as_values().fixed_objects,
-        parked=parked_vehicles.in_photos(other, scan),
+    seen, unsearched = (
+        facts_for_the_gate(other, scan).people.seen(tuning),
+        spans.subtract([whole], scan.searched),
     )
-    seen, unsearched = people.seen(scan, tuning, exemptions), spans.subtract([whole], scan.searched)
     return ([*seen, *unsearched], []) if other.status == Clip.Status.FAILED else (seen, unsearched)
 
 
@@ -109,16 +120,6 @@ def withdraw_beside_unreadable(clip: Clip) -> None:
     for other in adjoining_files.in_name_order(clip):
         if adjoining_files.are_numbered_alike(clip, other):
             _plan_again(other)
-
-
-def reconsider_vehicles_around(clip: Clip) -> None:
-    """Its photos may show that a vehicle in a neighbouring burst is parked, or that it was not."""
-    for other in parked_vehicles.neighbours(clip):
-        scan = scans.scan_of(other)
-        is_kept = other.status != Clip.Status.DISCARDED
-        if parked_vehicles.has_vehicles(scan) and (is_kept or parked_vehicles.in_photos(other, scan)):
-            _plan_again(other)
-            withdraw_adjoining(other)
 
 
 def _plan_again(clip: Clip) -> None:

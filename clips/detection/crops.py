@@ -1,67 +1,61 @@
-"""Keeps the best pictures of each track for naming, so that no later stage decodes the video again."""
+"""Keeps pictures of the animals for naming, so that no later stage decodes the video again."""
 
 import zipfile
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from clips.detection.tracks import Tracker
 from clips.editing.boxes import Box
-from clips.editing.findings import CROP_WINDOW_S, Check, Crop, Subject
+from clips.editing.findings import Crop, Detection
+from clips.media.frames import Frame
 from clips.media.stills import as_jpeg, from_jpeg
 
 SIDE_PX = 224
-CONTEXT = 1.1
+MOST_IN_A_FRAME = 8
 
 
-class CropCollector:
-    """Keeps each track's best crop in every CROP_WINDOW_S."""
-
-    def __init__(self) -> None:
-        self._best: dict[object, tuple[Crop, bytes]] = {}
-        self._tracker = Tracker()
-
-    def start_stretch(self) -> None:
-        """Marks a break: the next check is not the one that follows the last in time."""
-        self._tracker = Tracker()
-
-    def offer(self, check: Check, picture: Callable[[], np.ndarray]) -> None:
-        for number, found in enumerate(self._tracker.follow(check.source_s, check.detections)):
-            if found.subject != Subject.ANIMAL:
-                continue
-            slot = (self._tracker, found.track, check.source_s // CROP_WINDOW_S)
-            if slot not in self._best or found.quality > self._best[slot][0].quality:
-                crop = Crop(
-                    f"{check.source_s}{check.decoder}-{number}.jpg", check.source_s, found.box, found.quality
-                )
-                self._best[slot] = crop, as_jpeg(square_around(found.box, picture()), 95)
-
-    def jpegs(self) -> dict[Crop, bytes]:
-        return dict(self._best.values())
-
-    def save(self, path: Path) -> list[Crop]:
-        distinct = self.jpegs()
-        with zipfile.ZipFile(path, "w") as archive:
-            for crop, jpeg in distinct.items():
-                archive.writestr(crop.name, jpeg)
-        return list(distinct)
+def of_animals(
+    found: Sequence[Detection], frame: Frame, picture: np.ndarray, *, all_of_them: bool
+) -> dict[Crop, bytes]:
+    """Those that the witness has seen, and then the best of the others."""
+    animals = [one for one in found if one.is_animal and (all_of_them or one.witness)]
+    best = sorted(animals, key=lambda one: (not one.witness, -one.quality))[:MOST_IN_A_FRAME]
+    return {
+        Crop(
+            f"{frame.span.start}{frame.decoder}-{'-'.join(map(str, one.box))}.jpg",
+            frame.span.start,
+            one.box,
+            one.quality,
+        ): _jpeg_of(one.box, picture)
+        for one in best
+    }
 
 
-def square_around(box: Box, image: np.ndarray) -> np.ndarray:
-    height, width = image.shape[:2]
-    reach = CONTEXT * max((box.right - box.left) * width, (box.bottom - box.top) * height, 8) / 2
+def as_stored(box: Box, picture: np.ndarray) -> np.ndarray:
+    """The very pixels that the species model will get, so a model that does both jobs embeds them once."""
+    return from_jpeg(_jpeg_of(box, picture))
+
+
+def _jpeg_of(box: Box, picture: np.ndarray) -> bytes:
+    height, width = picture.shape[:2]
+    reach = 1.1 * max(box.width * width, box.height * height, 0.05 * max(width, height)) / 2
     x, y = box.centre[0] * width, box.centre[1] * height
-    square = image[max(0, int(y - reach)) : int(y + reach) + 1, max(0, int(x - reach)) : int(x + reach) + 1]
-    method = cv2.INTER_AREA if 2 * reach > SIDE_PX else cv2.INTER_CUBIC
-    return cv2.resize(square, (SIDE_PX, SIDE_PX), interpolation=method)
+    square = picture[max(0, int(y - reach)) : int(y + reach) + 1, max(0, int(x - reach)) : int(x + reach) + 1]
+    return as_jpeg(resized(square, (SIDE_PX, SIDE_PX)), 95)
 
 
-def stretched_square(box: Box, image: np.ndarray) -> np.ndarray:
-    left, top, right, bottom = box.pixels((image.shape[1], image.shape[0]))
-    method = cv2.INTER_AREA if right - left > SIDE_PX else cv2.INTER_CUBIC
-    return cv2.resize(image[top:bottom, left:right], (SIDE_PX, SIDE_PX), interpolation=method)
+def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(
+        image, size, interpolation=cv2.INTER_AREA if image.shape[1] > size[0] else cv2.INTER_CUBIC
+    )
+
+
+def save(crops: dict[Crop, bytes], path: Path) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, jpeg in {crop.name: jpeg for crop, jpeg in crops.items()}.items():
+            archive.writestr(name, jpeg)
 
 
 def load(archive_path: Path, name: str) -> np.ndarray:

@@ -1,29 +1,41 @@
 """Gathers all that is known of a clip, as the plan reads it."""
 
-from clips.detection import parked_vehicles, scans
+from dataclasses import replace
+
+from clips.detection import scans
 from clips.editing.corrections import Masks
 from clips.editing.facts import Facts
-from clips.editing.findings import Listening, SecondOpinion
+from clips.editing.findings import Listening, Scan, SecondOpinion
 from clips.editing.tuning import Tuning
 from clips.media.converter import is_same_shape
 from clips.models import Clip
+from clips.models.footage import SecondLook
 from clips.models.stages import Stage
 from clips.pipeline import evidence
 
 
 def facts_of(clip: Clip) -> Facts:
-    scan = scans.scan_of(clip)
+    return replace(
+        facts_for_the_gate(clip, scans.scan_of(clip)),
+        opinion=evidence.one(clip, SecondOpinion),
+        listening=evidence.one(clip, Listening),
+        masks=_masks_of(clip),
+    )
+
+
+def facts_for_the_gate(clip: Clip, scan: Scan) -> Facts:
+    """Without what the later stages find."""
     return Facts(
         duration_s=clip.media.duration_s,
         frame_rate=clip.media.frame_rate,
         scan=scan,
-        opinion=evidence.one(clip, SecondOpinion),
-        listening=evidence.one(clip, Listening),
+        opinion=SecondOpinion(),
         corrections=clip.decisions.corrections(),
-        masks=_masks_of(clip),
+        masks=clip.camera.masks.as_values(),
         leads=clip.leads,
         photos=clip.media.photos,
-        parked=parked_vehicles.in_photos(clip, scan),
+        earlier_people=clip.earlier_people,
+        publishes_nothing_new=clip.second_look == SecondLook.ASKED,
     )
 
 

@@ -1,129 +1,239 @@
-"""The search for people: every frame is watched, and the ones that matter are checked.
+"""Is fed frames, and chooses which to check: one on each beat, and between those, any with something new.
 
-It does not skip ahead after a person. Someone who then keeps still is found only by having been followed.
+What it remembers from beat to beat is a plain value, so it can stop at any beat and go on in another process.
 """
 
-import math
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from itertools import groupby
-from operator import attrgetter
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from clips.detection import novelty
-from clips.detection.change import ChangeWatcher
-from clips.detection.checker import Checker
-from clips.detection.closer_look import REMEMBERED_FOR_S, CloserLook
-from clips.detection.read_ahead import read_ahead
-from clips.editing import spans
-from clips.editing.findings import Check, Scan
-from clips.editing.spans import Span
-from clips.editing.tuning import Tuning
-from clips.media.frames import Frame, read_frames
+from clips.detection import changes
+from clips.detection.changes import NEW, Known
+from clips.detection.checker import Checker, Request, Shot
+from clips.editing import animals, people
+from clips.editing.boxes import Box
+from clips.editing.findings import Check, Depth, Detection, SearchState, SeenBy, Subject
+from clips.media import stills
 
-# Reading starts this early, to know the usual change by a window's start.
-WARM_UP_S = 1.0
-# A shorter gap between two windows is decoded, rather than sought over.
-SEEK_OVER_S = 10.0
-# The checks in between are quick ones. See `changed_parts` and `novelty`.
-THOROUGH_EVERY_S = 2.0
+BEAT_S = 2.0
+# A picture that does not change at all is checked only this often.
+STILL_BEAT_S = 8.0
+# All the frames between two beats are held in memory.
+MOST_FRAMES = 64
+# Where change never lets up, as in rain, checks come no closer than `checks_per_second` asks, or than the
+# briefest person whom we promise to see, unless a frame's change is this many times the usual.
+BRIEFEST_PERSON_S, STANDS_OUT = 0.21, 2.5
+# While someone is in view, frames are compared with those from before they came, but for no longer than this.
+OLDEST_CLEAR_S = 10.0
+
+Checked = tuple[Shot, Check]
+
+
+def beat_for(checker: Checker) -> float:
+    """Someone who stays for a beat is seen, so two beats must fit in the buffer that is cut around them."""
+    beat_s = BEAT_S
+    while beat_s > min(checker.tuning.person_buffer_s / 2, MOST_FRAMES / float(checker.media.frame_rate)):
+        beat_s /= 2
+    return beat_s
 
 
 class Search:
-    def __init__(self, checker: Checker, earlier: Scan, tuning: Tuning) -> None:
-        self._checker, self._earlier, self._tuning = checker, earlier, tuning
-        # So that the buffer covers someone whom only a thorough check finds, from when they came.
-        self._thorough_every_s = min(THOROUGH_EVERY_S, tuning.person_buffer_s / 2)
-        self._thorough_s, self._was_quick, self._checked = -math.inf, False, np.zeros(0)
-        # The search reuses the survey's checks, unless those frames came from another decoder.
-        self._known = {one.source_s: None if one.decoder else one.by_detector for one in earlier.checks}
+    """For animals, or at `Depth.PEOPLE` for people too. To go on from a state, feed its last frame again."""
 
-    def run(self, path: Path, windows: Sequence[Span], should_pause: Callable[[float], bool]) -> None:
-        """The scan's `searched` says how far it got."""
-        scan, unread = self._checker.scan, dict.fromkeys(windows)
-        with closing(read_ahead(self._frames(path, windows))) as frames:
-            for window, own in groupby(frames, key=lambda item: item[0]):
-                del unread[window]
-                end_s = self._search(
-                    window, ((frame, thumbnail) for _, frame, thumbnail in own), should_pause
-                )
-                scan.searched = spans.merge([*scan.searched, Span(window.start, end_s)])
-                if end_s < window.end:
-                    break
-            else:  # these hold no frame
-                scan.searched = spans.merge([*scan.searched, *unread])
-        scan.examined = spans.merge(scan.examined)
+    def __init__(self, checker: Checker, depth: Depth, state: SearchState, known: dict[float, Check]) -> None:
+        self.state, self._checker, self._depth, self._known = state, checker, depth, known
+        self._is_for_people, self._tuning = depth == Depth.PEOPLE, checker.tuning
+        self._beat_s = beat_for(checker) if self._is_for_people else BEAT_S
+        self._start: Checked | None = None
+        self._waiting: list[Shot] = []
+        self._previous_s = 0.0
 
-    def _frames(self, path: Path, windows: Sequence[Span]) -> Iterator[tuple[Span, Frame, np.ndarray]]:
-        media = self._checker.media
-        frames, frame = None, None
-        for window in windows:
-            from_s = max(0.0, window.start - WARM_UP_S)
-            # After a jump in its clock, a file can only be read from the start.
-            if not (frames and frame and (media.clock_jumps or from_s - frame.span.start < SEEK_OVER_S)):
-                frames = read_frames(path, media, from_s)
-                frame = next(frames, None)
-            while frame and frame.span.start < window.end:
-                if frame.span.end > from_s:
-                    yield window, frame, self._checker.thumbnail(frame)
-                if frame.span.end > window.end:  # it may reach into the next window
-                    break
-                frame = next(frames, None)
-
-    def _search(
-        self, window: Span, frames: Iterator[tuple[Frame, np.ndarray]], should_pause: Callable[[float], bool]
-    ) -> float:
-        watcher, examined = ChangeWatcher(self._tuning.checks_per_second), self._checker.scan.examined
-        self._start_at(window.start)
-        end_s, last = window.end, None
-        for frame, thumbnail in frames:
-            source_s, reason = frame.span.start, watcher.reason_to_check(thumbnail, *frame.span)
-            if frame.span.end <= window.start + spans.EPSILON_S:
-                if reason:
-                    watcher.checked(thumbnail, source_s)
-                continue
-            # Not after a quick check, which leaves some change for the next thorough one to look at.
-            if reason and last and not self._was_quick and should_pause(source_s):
-                end_s, last = source_s, None
-                break
-            if reason or not last or source_s in self._known:
-                self._check(frame, thumbnail, watcher, changed=watcher.has_unchecked_change or not last)
-            if not frame.damaged:
-                examined[-1:] = spans.merge([*examined[-1:], *spans.clip_to(window, [frame.span])])
-            last = frame, thumbnail
-        if last and (watcher.has_unchecked_change or self._was_quick):
-            self._check(*last, watcher, changed=True, is_last=True)
-        self._checker.finish()
-        return end_s
-
-    def _start_at(self, start_s: float) -> None:
-        checks, at = self._earlier.checks, attrgetter("source_s")
-        before = checks[
-            bisect_left(checks, start_s - REMEMBERED_FOR_S, key=at) : bisect_left(checks, start_s, key=at)
-        ]
-        carries_on = spans.clip_to(Span(start_s - 0.01, start_s), self._earlier.searched)
-        closer = CloserLook(self._checker.media.size, before, is_fresh=not carries_on)
-        self._thorough_s = -math.inf
-        self._checker.start_search(closer, before[-1] if before and carries_on else None)
-
-    def _check(
-        self,
-        frame: Frame,
-        thumbnail: np.ndarray,
-        watcher: ChangeWatcher,
-        *,
-        changed: bool,
-        is_last: bool = False,
-    ) -> None:
-        source_s = frame.span.start
-        check = Check(source_s, changed, pan=self._earlier.pan_at(source_s))
-        is_due = is_last or not changed or source_s - self._thorough_s >= self._thorough_every_s
-        new = None if is_due else novelty.new_places(self._checked, thumbnail)
-        self._checked, self._was_quick = thumbnail, new is not None
-        self._thorough_s = self._thorough_s if self._was_quick else source_s
-        self._checker.check(
-            frame, check, watcher.checked(thumbnail, source_s), self._known.get(source_s), new
+    def feed(self, shot: Shot) -> list[Check]:
+        """Any checks that it returns settle all the frames up to this one."""
+        is_beat, self._previous_s = (
+            shot.source_s // self._beat_s > self._previous_s // self._beat_s,
+            shot.source_s,
         )
+        if not self._start and self.state.last:
+            self._start = shot, self.state.last
+            return []
+        self._waiting.append(shot)
+        if not self._start or self._checker.media.photos:
+            return self.finish()
+        if is_beat and self._is_as_it_was(self._start[0]):
+            self._waiting = [shot]
+            return []
+        return self.finish() if is_beat else []
+
+    def finish(self) -> list[Check]:
+        """Checks the latest frame, and those that need it since the beat before."""
+        if not self._waiting:
+            return []
+        (*between, shot), start, self._waiting = self._waiting, self._start, []
+        (check,) = self._checker.check([self._on_the_beat(shot)], self._depth, self._known)
+        extra = self._check_between(_Gap(start, between, (shot, check))) if start and between else []
+        check = replace(check, changed=check.changed or bool(extra))
+        self._start = shot, check
+        self._remember(shot, check)
+        return [*sorted(extra, key=lambda one: one.source_s), check]
+
+    def _is_as_it_was(self, checked: Shot) -> bool:
+        known = Known([checked.thumbnail], reach_px=1)
+        is_recent = self._waiting[-1].source_s - checked.source_s < STILL_BEAT_S
+        return is_recent and all(known.new_in(shot.thumbnail).max() <= 1 for shot in self._waiting[::-1])
+
+    def _on_the_beat(self, shot: Shot) -> Request:
+        """Its strongest change gets a closer look, as whoever has come and stayed is in no frame but such."""
+        clear, paths = list(map(stills.from_text, self.state.clear)), _animals_in(self.state.last)
+        views = [
+            view.pixels for view in self._checker.scenery.views if view.pixels.shape == shot.thumbnail.shape
+        ]
+        places = []
+        if earlier := clear or views[:3]:
+            change = Known(earlier).new_in(shot.thumbnail)
+            for path in paths:  # the witness looks at the animal itself
+                changes.part_of(change, path)[:] = 0
+            places = changes.places_in(change)[:1] if change.max() > 2 * NEW else []
+        watched = [box for box, _ in self.state.watched]
+        without_them = [] if self._checker.media.photos else clear
+        return Request(shot, self._start, places, without_them, paths, watched, is_on_the_beat=True)
+
+    def _remember(self, shot: Shot, check: Check) -> None:
+        state, someone = self.state, [one for one in check.detections if self._is_someone(one)]
+        # What a whole frame does not show is looked for in its place, until it has been missed twice.
+        small = [one for one in check.detections if one.is_enlarged and animals.is_supported(one)]
+        hard = [one.box for one in (*someone, *small) if one.is_enlarged or one.seen_by != SeenBy.DETECTOR]
+        missed = [
+            (box, 1) for box, misses in state.watched if not (misses or any(map(box.shared_area, hard)))
+        ]
+        watched = (
+            () if self._checker.media.photos else (*((box, 0) for box in dict.fromkeys(hard)), *missed)[:3]
+        )
+        self.state = replace(state, last=check, watched=watched)
+        if not someone or shot.source_s - state.clear_s > OLDEST_CLEAR_S:
+            clear = (*state.clear[-1:], stills.as_text(shot.thumbnail))
+            self.state = replace(self.state, clear=clear, clear_s=shot.source_s)
+
+    def _is_someone(self, found: Detection) -> bool:
+        return found.subject == Subject.PERSON and people.may_count(found, self._tuning)
+
+    def _check_between(self, whole: "_Gap") -> list[Check]:
+        """In rounds, each of which halves the gaps that need it, and goes to the models as one batch."""
+        if not self._is_for_people and all(_has_something_moving(end) for _, end in (whole.start, whole.end)):
+            return []  # the search for people will look at these frames, if they are worth keeping
+        gaps, done, usual = [whole], [], float(np.median(whole.peaks))
+        while chosen := [
+            (gap, *choice) for gap in gaps if gap.shots and (choice := self._choose(gap, usual))
+        ]:
+            requests = [
+                Request(gap.shots[index], gap.start, places, gap.thumbnails, gap.paths)
+                for gap, index, places in chosen
+            ]
+            done += (checks := self._checker.check(requests, self._depth, self._known))
+            gaps = [
+                half
+                for (gap, index, _), check in zip(chosen, checks, strict=True)
+                for half in gap.split(index, check)
+            ]
+        return [replace(check, changed=True) for check in done]
+
+    def _choose(self, gap: "_Gap", usual: float) -> tuple[int, list[Box]] | None:
+        """The frame to check, and where in it to look."""
+        shortest_s = (
+            min(1 / self._tuning.checks_per_second, BRIEFEST_PERSON_S) if self._is_for_people else 0.9
+        )
+        worst, is_long = int(np.argmax(gap.peaks)), gap.length_s > shortest_s
+        if gap.peaks[worst] > (NEW if is_long else max(NEW, STANDS_OUT * usual)):
+            return worst, changes.places_in(gap.change_in(worst))
+        return next(self._comings_and_goings(gap), None) if self._is_for_people else None
+
+    def _comings_and_goings(self, gap: "_Gap") -> Iterator[tuple[int, list[Box]]]:
+        """Where only one end of the gap has a person, or an animal, finds the frame at which that changes."""
+        for counts, nearest_s in (
+            (self._is_someone, 1 / self._tuning.checks_per_second),
+            (animals.is_supported, 0.5),
+        ):
+            before, after = (
+                [one.box for one in end.detections if counts(one)] for _, end in (gap.start, gap.end)
+            )
+            if bool(before) == bool(after):
+                continue
+            box, (without, _), (within, _) = (
+                (before or after)[0],
+                *((gap.end, gap.start) if before else (gap.start, gap.end)),
+            )
+            known = Known([without.thumbnail], reach_px=0)
+            if changes.share_changed(known.new_in(within.thumbnail), box) < 0.2:
+                continue  # nothing has come or gone: a model has changed its mind
+            there = [changes.share_changed(known.new_in(shot.thumbnail), box) >= 0.1 for shot in gap.shots]
+            indices = np.flatnonzero(there).tolist()
+            if not indices:
+                yield from [(0, [box])] if before else []
+            elif not there[-1 if before else 0]:
+                yield indices[-1 if before else 0], [box]
+            elif gap.length_s > nearest_s:
+                yield len(there) // 2, [box]
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """The frames between two checks."""
+
+    start: Checked
+    shots: Sequence[Shot]
+    end: Checked
+
+    @property
+    def length_s(self) -> float:
+        return self.end[0].source_s - self.start[0].source_s
+
+    @property
+    def thumbnails(self) -> list[np.ndarray]:
+        return [self.end[0].thumbnail, self.start[0].thumbnail]
+
+    @cached_property
+    def paths(self) -> list[Box]:
+        """Where each animal at either end may have been in between."""
+        before, after = _animals_in(self.start[1]), _animals_in(self.end[1])
+        return [
+            box.joined(
+                min((other for other in others if box.steps_to(other) < 2), key=box.steps_to, default=box)
+            )
+            for boxes, others in ((before, after), (after, before))
+            for box in boxes
+        ]
+
+    @cached_property
+    def peaks(self) -> list[float]:
+        return [float(self.change_in(index).max()) for index in range(len(self.shots))]
+
+    @cached_property
+    def _known(self) -> Known:
+        return Known(self.thumbnails)
+
+    def change_in(self, index: int) -> np.ndarray:
+        """An animal moves smoothly and someone who steps in does not, so in its path only a jump counts."""
+        change = self._known.new_in(thumbnail := self.shots[index].thumbnail)
+        if self.paths and change.max() > NEW:
+            previous = self.shots[index - 1] if index else self.start[0]
+            jump = np.minimum(change, Known([previous.thumbnail], reach_px=4).new_in(thumbnail))
+            for path in self.paths:
+                changes.part_of(change, path)[:] = changes.part_of(jump, path)
+        return change
+
+    def split(self, index: int, check: Check) -> list["_Gap"]:
+        middle = self.shots[index], check
+        return [_Gap(self.start, self.shots[:index], middle), _Gap(middle, self.shots[index + 1 :], self.end)]
+
+
+def _animals_in(check: Check | None) -> list[Box]:
+    return [one.box.grown(0.03) for one in (check.detections if check else ()) if animals.is_likely(one)]
+
+
+def _has_something_moving(check: Check) -> bool:
+    return any(
+        not one.is_still and (animals.is_likely(one) or one.confidence >= people.SURE)
+        for one in check.detections
+    )

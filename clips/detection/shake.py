@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from clips.editing.findings import Jerk
+from clips.editing.findings import Jerk, Scan
 from clips.editing.spans import Span
 
 SAMPLE_S = 0.25
@@ -24,16 +24,18 @@ MOVED_SHARE = 0.1
 
 
 class ShakeMeter:
-    def __init__(self, pan: tuple[float, float] = (0.0, 0.0)) -> None:
-        self.pan = np.array(pan)
-        self.jerks: list[Jerk] = []
+    def __init__(self, earlier: Scan, scan: Scan) -> None:
+        """It adds jerks and pans to `scan`, from where `earlier` stopped."""
+        self._scan, self._from_s, self._pan = (
+            scan,
+            earlier.surveyed_s,
+            np.array(earlier.pan_at(earlier.surveyed_s)),
+        )
         self._previous: np.ndarray | None = None
         self._previous_s = self._earlier_s = 0.0
         self._velocity: np.ndarray | None = None
 
     def see(self, thumbnail: np.ndarray, source_s: float) -> None:
-        if self._previous is not None and source_s // SAMPLE_S == self._previous_s // SAMPLE_S:
-            return
         # Info strips and logos stay put however the camera moves.
         margin = len(thumbnail) // 10
         grey = cv2.cvtColor(thumbnail[margin : len(thumbnail) - margin], cv2.COLOR_RGB2GRAY).astype(
@@ -42,13 +44,15 @@ class ShakeMeter:
         velocity = None
         if self._previous is not None:
             shift = _shift_px(self._previous, grey) / thumbnail.shape[1::-1]
-            self.pan += shift
+            if shift.any() and source_s > self._from_s:
+                self._pan = (self._pan + shift).round(4)
+                self._scan.pans.append((source_s, float(self._pan[0]), float(self._pan[1])))
             if source_s - self._previous_s <= LONGEST_STEP_S:
                 velocity = shift * SAMPLE_S / max(source_s - self._previous_s, SAMPLE_S / 2)
         if velocity is not None and self._velocity is not None:
             size = math.dist(velocity, self._velocity)
-            if size >= SMALLEST_STORED_JERK:
-                self.jerks.append(Jerk(Span(self._earlier_s, source_s), round(size, 4)))
+            if size >= SMALLEST_STORED_JERK and source_s > self._from_s:
+                self._scan.jerks.append(Jerk(Span(self._earlier_s, source_s), round(size, 4)))
         self._velocity, self._previous = velocity, grey
         self._earlier_s, self._previous_s = self._previous_s, source_s
 

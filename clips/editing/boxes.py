@@ -11,6 +11,14 @@ class Box(NamedTuple):
     bottom: float
 
     @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
     def area(self) -> float:
         return max(0.0, self.right - self.left) * max(0.0, self.bottom - self.top)
 
@@ -32,6 +40,18 @@ class Box(NamedTuple):
         """A square around its centre, pushed inside the picture."""
         left, top = (min(max(0, middle - side / 2), 1 - side) for middle in self.centre)
         return Box(left, top, left + side, top + side)
+
+    def at_least(self, width: float, height: float) -> "Box":
+        """Widened around its centre, and pushed inside the picture."""
+        width, height = min(1, max(width, self.width)), min(1, max(height, self.height))
+        left, top = (
+            min(max(0, middle - side / 2), 1 - side)
+            for middle, side in zip(self.centre, (width, height), strict=True)
+        )
+        return Box(left, top, left + width, top + height)
+
+    def rounded(self) -> "Box":
+        return Box(*(round(edge, 4) for edge in self))
 
     def within(self, window: "Box") -> "Box":
         """The same place, in fractions of `window`."""

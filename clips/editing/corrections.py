@@ -8,7 +8,7 @@ from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.findings import Detection
 from clips.editing.spans import Span
-from clips.editing.trails import Trail
+from clips.editing.trails import SAME_THING_IOU, Trail
 
 # An animal is ignored when this much of its box is masked, so a big one that passes in front is not.
 IGNORED_SHARE = 0.6
@@ -44,6 +44,10 @@ class Masks:
     crop: Box | None = None
     fixed_objects: frozenset[int] = frozenset()
     stumps: frozenset[int] = frozenset()
+    # An "animal" that is scenery is none in the first places, and real in the second. Elsewhere we ask.
+    stump_places: tuple[Box, ...] = ()
+    nests: tuple[Box, ...] = ()
+    unasked_scenery_counts: bool = False
 
     def also_hiding(self, other: "Masks") -> "Masks":
         """With the other's blurs and crop too, so that nothing shows which either hides."""
@@ -74,7 +78,19 @@ class Masks:
 
     def ignores(self, animal: Detection) -> bool:
         is_masked = sum(map(animal.box.shared_area, self.ignored)) > IGNORED_SHARE * animal.box.area
-        return is_masked or animal.fixed_object in self.stumps
+        return (
+            is_masked or self.is_a_stump(animal) or (animal.is_scenery and not self._may_be_on_a_nest(animal))
+        )
+
+    def is_a_stump(self, animal: Detection) -> bool:
+        return animal.fixed_object in self.stumps or (animal.is_scenery and _is_at(animal, self.stump_places))
+
+    def _may_be_on_a_nest(self, animal: Detection) -> bool:
+        return self.unasked_scenery_counts or _is_at(animal, self.nests)
+
+
+def _is_at(animal: Detection, places: Sequence[Box]) -> bool:
+    return any(animal.box.iou(place) >= SAME_THING_IOU for place in places)
 
 
 def spans_of(corrections: Sequence[Correction], action: Action) -> list[Span]:

@@ -1,22 +1,19 @@
 """Where people must be searched for: around all that would be kept. The rest is never published."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from clips.editing import spans
+from clips.editing import animals, spans
 from clips.editing.facts import Facts
 from clips.editing.findings import Scan, SecondOpinion, Subject
+from clips.editing.mistaken_animals import taken_for_people
 from clips.editing.plan import cuts_if_searched
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 
-# An animal that the survey saw once, or faintly, is looked at for this long on each side.
+# An animal that the survey saw only once is looked for this long on each side.
 CLOSER_LOOK_S = 1.1
-FAINT = 0.6
-# A general detector's track is searched at once only if it is seen this often. A shadow flickers.
-STEADY_CHECKS, STEADY_SHARE = 3, 0.6
 # A window starts and ends with a check of its own, so a short gap is no saving.
 SHORTEST_GAP_S = 0.5
 # So that rounding onto frames leaves no sliver.
@@ -26,7 +23,7 @@ MARGIN_S = 0.05
 def needed(facts: Facts, tuning: Tuning) -> list[Span]:
     """The spans to search. They can reach beyond the clip's ends, into adjoining files.
 
-    For photos they are in filmed time, and are only for those files: the gate searches every photo.
+    For photos they are in filmed time.
     """
     cuts, buffer_s = cuts_if_searched(facts, tuning), tuning.person_buffer_s + MARGIN_S
     if photos := facts.photos:
@@ -38,16 +35,10 @@ def needed(facts: Facts, tuning: Tuning) -> list[Span]:
     found = [Span(_since_a_person(facts.scan, span.start, tuning), span.end) for span in found]
 
     settled = spans.merge([*found, *facts.scan.searched, *cuts.people, *cuts.shaky, *cuts.cut_by_hand])
-    unjudged = replace(facts, opinion=SecondOpinion())
-    brief_sights = [
-        brief_sight
-        for check in facts.scan.checks
-        if any(
-            one.confidence >= FAINT * tuning.animal_confidence and unjudged.is_animal(one, check)
-            for one in check.detections
-        )
-        and not spans.clip_to(brief_sight := spans.moment(check.source_s), settled)
-    ]
+    with_animals = (
+        spans.moment(check.source_s) for check in facts.scan.checks if facts.animals_at(check, tuning)
+    )
+    brief_sights = [moment for moment in with_animals if not spans.clip_to(moment, settled)]
     return spans.merge(
         [
             *found,
@@ -56,36 +47,25 @@ def needed(facts: Facts, tuning: Tuning) -> list[Span]:
     )
 
 
-def unsearched(facts: Facts, wanted: Iterable[Span]) -> list[Span]:
-    whole = Span(0, facts.duration_s)
-    within = [whole] if facts.photos else spans.clip_to(whole, spans.merge(wanted, SHORTEST_GAP_S))
+def unsearched(facts: Facts, wanted: Iterable[Span], tuning: Tuning) -> list[Span]:
+    """In source time, from what `needed` gives. A burst is searched whole or not at all."""
+    if photos := facts.photos:
+        wanted = photos.bursts_during(wanted, tuning.burst_gap_s)
+    within = spans.clip_to(Span(0, facts.duration_s), spans.merge(wanted, SHORTEST_GAP_S))
     return spans.subtract(within, facts.scan.searched)
 
 
 def still_to_search(facts: Facts, tuning: Tuning, asked: Iterable[Span]) -> list[Span]:
-    """For the gate, which comes before the species model has given its opinion."""
-    facts = replace(facts, opinion=guess_opinion(facts.scan, tuning))
-    return unsearched(facts, [*asked, *needed(facts, tuning)])
-
-
-def guess_opinion(scan: Scan, tuning: Tuning) -> SecondOpinion:
-    """What the species model will probably say. Where this is wrong, the plan asks the gate for more."""
-    if not scan.needs_second_opinion:
-        return SecondOpinion()
-    seen_at: dict[int, list[int]] = defaultdict(list)
-    people = set()
-    for index, check in enumerate(scan.checks):
-        for one in check.detections:
-            if one.track and one.subject == Subject.PERSON:
-                people.add((one.track, check.source_s))
-            elif one.track and one.confidence >= tuning.animal_confidence:
-                seen_at[one.track].append(index)
-    flickering = (
-        track
-        for track, at in seen_at.items()
-        if len(at) < max(STEADY_CHECKS, STEADY_SHARE * (at[-1] - at[0] + 1))
+    """For the gate, which comes before the species model. Where that differs, the plan asks for more."""
+    scan = facts.scan
+    false_tracks = frozenset(
+        track for track, is_animal in animals.verdicts(scan, tuning).items() if not is_animal
     )
-    return SecondOpinion(frozenset(flickering), frozenset(people))
+    facts = replace(facts, opinion=SecondOpinion(false_tracks, taken_for_people(scan, tuning)))
+    within = spans.intersect(asked, [Span(0, facts.duration_s)])
+    return spans.merge(
+        [*spans.subtract(within, scan.searched), *unsearched(facts, needed(facts, tuning), tuning)]
+    )
 
 
 def _since_a_person(scan: Scan, source_s: float, tuning: Tuning) -> float:

@@ -1,11 +1,13 @@
 """The edit list: all that an output needs to know about a clip. Spans are in source time."""
 
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
 from clips.editing.timeline import Timeline
+from clips.editing.trails import Point
 
 # A piece of sound comes from one of these, or from the filler file with that storage key.
 CLIP = "clip"
@@ -24,6 +26,27 @@ class SoundPiece:
 class ShownPhoto:
     index: int
     animals: Box  # what its video moves towards
+
+
+class Question(StrEnum):
+    ANIMAL = "animal"
+    PERSON = "person"
+    STUMP = "stump"
+
+    @property
+    def reason(self) -> str:
+        return {
+            "animal": "There may be an animal, so it waits in Review.",
+            "person": "That may be a mistake, so it waits in Review.",
+            "stump": "Its animal looks the same on other days. Say on the camera's page whether it is real.",
+        }[self]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    question: Question
+    where: Point  # its quality is how likely an animal is to be gained
+    at_stake: tuple[Span, ...]
 
 
 @dataclass(frozen=True)
@@ -51,6 +74,7 @@ class EditList:
     leads: list[Span] = field(default_factory=list)
     repeats: list[Span] = field(default_factory=list)
     unwanted_sound: list[Span] = field(default_factory=list)  # in the whole original, kept or not
+    doubt: Doubt | None = None
 
     def looks_like(self, other: "EditList") -> bool:
         """Whether both give the same published clip."""
@@ -66,6 +90,7 @@ class EditList:
             "leads",
             "repeats",
             "unwanted_sound",
+            "doubt",
         ]
         return replace(self, **{name: getattr(other, name) for name in reasons}) == other
 

@@ -1,14 +1,14 @@
 """All that the plan is given about a clip."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from clips.editing import corrections, people
-from clips.editing.boxes import Box
+from clips.editing import corrections
 from clips.editing.corrections import Action, Correction, Masks
-from clips.editing.findings import Check, Detection, Listening, Scan, SecondOpinion, Subject
+from clips.editing.findings import Check, Detection, EarlierPerson, Listening, Scan, SecondOpinion, Subject
+from clips.editing.people import People
 from clips.editing.photo_times import PhotoTimes
 from clips.editing.soundtrack import Filler
 from clips.editing.spans import Span
@@ -31,16 +31,21 @@ class Facts:
     masks: Masks = field(default_factory=Masks)
     leads: Sequence[Span] = ()  # people in them count, and nothing of them is published
     photos: PhotoTimes | None = None
-    parked: Collection[tuple[float, Box]] = ()  # the vehicles in photos that other photos show too
+    earlier_people: Sequence[EarlierPerson] = ()
+    # It was discarded, and has been examined again unasked. So an animal is only offered to an operator.
+    publishes_nothing_new: bool = False
+    has_only_sure_people: bool = False  # to see what the doubtful ones cost, and never to publish
 
-    @property
-    def exemptions(self) -> people.Exemptions:
+    @cached_property
+    def people(self) -> People:
         overruled = corrections.trails_of(self.corrections, Action.NO_PERSON)
-        return people.Exemptions(self.opinion.false_people, overruled, self.masks.fixed_objects, self.parked)
+        animals, marked = self.opinion.false_people, self.masks.fixed_objects
+        return People(self.scan, self.earlier_people, animals, overruled, marked, self.has_only_sure_people)
 
     def is_animal(self, found: Detection, check: Check) -> bool:
         return (
             found.subject == Subject.ANIMAL
+            and (not self.publishes_nothing_new or self._is_wanted_by_an_operator)
             and found.track not in self.opinion.false_tracks
             and not self.masks.ignores(found)
             and not any_covers(self._rejected, check.source_s, found.box)
@@ -53,8 +58,15 @@ class Facts:
     @property
     def shows_a_stump(self) -> bool:
         found = (one for check in self.scan.checks for one in check.detections)
-        return any(one.fixed_object in self.masks.stumps for one in found)
+        return any(one.is_animal and self.masks.is_a_stump(one) for one in found)
 
     @cached_property
     def _rejected(self) -> list[Trail]:
         return corrections.trails_of(self.corrections, Action.REJECT)
+
+    @cached_property
+    def _is_wanted_by_an_operator(self) -> bool:
+        return any(
+            one.action in (Action.KEEP, Action.NAME, Action.NO_PERSON) and not one.heard_as
+            for one in self.corrections
+        )

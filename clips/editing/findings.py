@@ -7,16 +7,18 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
 
 from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.spans import Span
-from clips.editing.trails import Point
+from clips.editing.trails import SAME_THING_IOU, Point
 
 SCORE_FLOOR = 0.05
 LOUDNESS_STEP_S = 0.5
 CROP_WINDOW_S = 2.0
+WITNESS_IS_SURE, WITNESS_SEES_NOBODY = 0.6, 0.25
 
 
 class Subject(StrEnum):
@@ -26,11 +28,39 @@ class Subject(StrEnum):
 
 
 class SeenBy(StrEnum):
+    FINDER = "animal finder"
     DETECTOR = "detector"
     WITNESS = "second witness"
     SPECIES_MODEL = "species model"
     # Something large came close to the lens, and no model could say what it was. It counts as a person.
     NEITHER = "neither"
+
+
+class WitnessScores(NamedTuple):
+    """The second witness's probabilities of what a picture shows. What they lack of 1 is "I cannot tell"."""
+
+    person: float
+    animal: float
+    scenery: float
+
+    @property
+    def is_animal(self) -> bool:
+        return self.animal >= WITNESS_IS_SURE
+
+    @property
+    def favours_an_animal(self) -> bool:
+        """Over a person. Where it gives an animal next to nothing, it vouches for none."""
+        return self.animal >= self.person + 0.02
+
+    @property
+    def sees_nobody(self) -> bool:
+        return self.person < WITNESS_SEES_NOBODY
+
+    @property
+    def is_unsure(self) -> bool:
+        """It gives a person some chance, and cannot name an animal, scenery or a mix of the two."""
+        is_named = max(self.animal, self.scenery) >= WITNESS_IS_SURE or self.animal + self.scenery >= 0.85
+        return self.person >= 0.1 and not is_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +71,28 @@ class Detection:
     motion: float = 0.0  # the share of the box that changed since the previous check
     # An animal's track. For a person, the track of an animal that has the same box.
     track: int | None = None
-    fixed_object: int | None = None  # the mask whose pixels it matches
-    is_enlarged: bool = False  # it was found by a closer look
     seen_by: SeenBy = SeenBy.DETECTOR
-    is_confirmed: bool = False  # the second witness sees an animal in this box too
-    # For a person who may be an animal: how sure the witness is of an animal rather than a person.
-    animal_by_witness: float | None = None
-    pattern: str = ""  # for a vehicle in a photo: a tiny picture of it, by which it is known again
+    is_enlarged: bool = False  # it was found in an enlarged part of the frame
+    agreement: float = 0.0  # for an animal: the other detector's lower score
+    witness: WitnessScores | None = None  # if it was shown this box
+    fixed_object: int | None = None  # the operator's mark whose pixels it matches
+    pixels: str = ""  # a tiny picture of a box that keeps still, to compare with other days
+    is_scenery: bool = False  # the camera saw those pixels there on two other days
+
+    @property
+    def is_animal(self) -> bool:
+        return self.subject == Subject.ANIMAL
+
+    @property
+    def is_still(self) -> bool:
+        return self.motion < 0.3
+
+    @property
+    def is_by_a_detector(self) -> bool:
+        return self.seen_by in (SeenBy.FINDER, SeenBy.DETECTOR)
+
+    def is_in_place_of(self, other: "Detection") -> bool:
+        return self.subject == other.subject and self.box.iou(other.box) >= SAME_THING_IOU
 
     @property
     def quality(self) -> float:
@@ -56,19 +101,43 @@ class Detection:
         return round(self.confidence * self.box.area**0.25 * (1 if is_whole else 0.7), 4)
 
 
+class EarlierPerson(NamedTuple):
+    """A person or vehicle that an earlier run of the gate found."""
+
+    span: Span
+    detection: Detection
+
+
+class Depth(IntEnum):
+    """How closely a frame has been examined. Each takes in those before it."""
+
+    NONE = 0  # by an older gate, whose findings stand but are not built on
+    FINDER = 1
+    DETECTOR = 2  # and the witness has seen the animals
+    PEOPLE = 3
+
+
 @dataclass(frozen=True, slots=True)
 class Check:
-    """One frame that the detector saw."""
+    """One frame that the models saw."""
 
     source_s: float
     changed: bool  # False when it is the same picture as at the previous check
     detections: tuple[Detection, ...] = ()
     pan: tuple[float, float] = (0.0, 0.0)  # how far the camera has carried the scene since the start
     decoder: str = ""  # if it is not the one that the render uses
+    depth: Depth = Depth.NONE
 
-    @property
-    def by_detector(self) -> tuple[Detection, ...]:
-        return tuple(one for one in self.detections if one.seen_by == SeenBy.DETECTOR)
+
+@dataclass(frozen=True)
+class SearchState:
+    """All that a search remembers from one beat to the next."""
+
+    windows: tuple[Span, ...] = ()  # what it has yet to search
+    last: Check | None = None
+    clear: tuple[str, ...] = ()  # thumbnails of the last two beats at which nobody was seen
+    clear_s: float = 0.0
+    watched: tuple[tuple[Box, int], ...] = ()  # places to look at closely, each with its misses so far
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,24 +173,32 @@ class Scan:
     # Version 0.1 searched with the detector alone, so `joined` leaves that time to be searched again.
     has_witness: bool = False
     is_of_photos: bool = False
+    outline: str = ""  # of its first picture; see `clips.detection.views`
+    paused: SearchState | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["Scan"]) -> "Scan":
-        """A frame's last check counts, along with any person that another decoder showed in it."""
+        """A frame's last check counts, along with any person that an earlier one showed in it."""
         checks: dict[float, Check] = {}
         for check in (check for part in parts for check in part.checks):
-            if (other := checks.get(check.source_s)) and other.decoder != check.decoder:
-                people = (one for one in other.detections if one.subject == Subject.PERSON)
+            if other := checks.get(check.source_s):
+                known = {(one.seen_by, one.box) for one in check.detections if one.subject == Subject.PERSON}
+                people = (
+                    one
+                    for one in other.detections
+                    if one.subject == Subject.PERSON and (one.seen_by, one.box) not in known
+                )
                 check = replace(check, detections=(*check.detections, *people))
             checks[check.source_s] = check
+        panned = cls(pans=[pan for part in parts for pan in part.pans])
         witnessed = [part for part in parts if part.has_witness]
         return cls(
-            checks=[checks[source_s] for source_s in sorted(checks)],
+            checks=[replace(checks[at_s], pan=panned.pan_at(at_s)) for at_s in sorted(checks)],
             examined=spans.merge(span for part in witnessed for span in part.examined),
             searched=spans.merge(span for part in witnessed for span in part.searched),
             surveyed_s=max((part.surveyed_s for part in parts), default=0),
             jerks=[jerk for part in parts for jerk in part.jerks],
-            pans=[pan for part in parts for pan in part.pans],
+            pans=panned.pans,
             crops=list({crop.name: crop for part in parts for crop in part.crops}.values()),
             needs_second_opinion=any(part.needs_second_opinion for part in parts),
             has_witness=True,
@@ -130,16 +207,19 @@ class Scan:
 
     def with_people(self, people: Sequence[Point]) -> "Scan":
         """Adds those whom the species model has seen in an animal's box."""
-        added: dict[float, list[Detection]] = defaultdict(list)
-        for one in people:
-            added[one.source_s].append(
-                Detection(Subject.PERSON, one.quality, one.box, seen_by=SeenBy.SPECIES_MODEL)
+        added: dict[float, list[Point]] = defaultdict(list)
+        for point in people:
+            added[point.source_s].append(point)
+
+        def with_them(check: Check) -> Check:
+            tracks = {found.box: found.track for found in check.detections if found.is_animal}
+            seen = (
+                Detection(Subject.PERSON, quality, box, track=tracks.get(box), seen_by=SeenBy.SPECIES_MODEL)
+                for _, box, quality in added[check.source_s]
             )
-        checks = (
-            replace(one, detections=(*one.detections, *added[one.source_s])) if one.source_s in added else one
-            for one in self.checks
-        )
-        return replace(self, checks=list(checks))
+            return replace(check, detections=(*check.detections, *seen))
+
+        return replace(self, checks=[with_them(one) if one.source_s in added else one for one in self.checks])
 
     def pan_at(self, source_s: float) -> tuple[float, float]:
         index = bisect_right(self.pans, source_s, key=lambda pan: pan[0])

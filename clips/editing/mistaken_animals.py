@@ -1,35 +1,49 @@
-"""The one exception to "either model can cut": a general detector briefly takes an animal for a person."""
+"""The one exception to "either model can cut": a model briefly takes an animal for a person."""
 
 from collections import defaultdict
 
-from clips.editing.findings import Scan, Subject
+from clips.editing import animals
+from clips.editing.findings import Check, Detection, Scan, SeenBy, Subject
 from clips.editing.tuning import Tuning
 
 # The track must be an animal within this long, before or after.
 NEAR_S = 2.0
-# How sure the witness must be that it is an animal rather than a person. On our samples it gives the
-# people whom it can make out 0.1 at most, and a fox and a cat at night 0.79 at least.
-PLAINLY_ANIMAL = 0.5
+# A look that is surer than this is never set aside. A general detector's and the species model's scores say
+# little, so theirs always count as weak.
+WEAK = 0.5
 
 
 def taken_for_people(scan: Scan, tuning: Tuning) -> frozenset[tuple[int, float]]:
-    """The "people" who are a tracked animal, by track and source time. MegaDetector is never doubted."""
+    """The "people" who have the very box of an animal that is being followed, by track and source time."""
     as_animal: dict[int, list[float]] = defaultdict(list)
-    as_person: dict[int, list[tuple[float, float]]] = defaultdict(list)
-    for check in scan.checks if scan.needs_second_opinion else ():
-        for one in check.detections:
-            if one.track and one.subject == Subject.ANIMAL:
-                if one.confidence >= tuning.animal_confidence:
-                    as_animal[one.track].append(check.source_s)
-            elif (
-                one.track and one.animal_by_witness is not None and one.confidence >= tuning.person_confidence
-            ):
-                as_person[one.track].append((check.source_s, one.animal_by_witness))
+    as_person: dict[int, dict[float, bool]] = defaultdict(dict)
+    for check in scan.checks:
+        for found in (found for found in check.detections if found.track):
+            assert found.track
+            if found.is_animal and found.confidence >= tuning.animal_confidence:
+                if found.witness is None or found.witness.favours_an_animal:
+                    as_animal[found.track].append(check.source_s)
+            elif found.subject == Subject.PERSON and found.confidence >= tuning.person_confidence:
+                looks = as_person[found.track]
+                looks[check.source_s] = looks.get(check.source_s, True) and _is_outvoted(found, check, scan)
     return frozenset(
         (track, source_s)
-        for track, own in as_person.items()
-        # One look that shows no animal speaks for the rest of its track.
-        if len(own) <= len(as_animal[track]) and min(score for _, score in own) >= PLAINLY_ANIMAL
-        for source_s, _ in own
+        for track, looks in as_person.items()
+        # One look that stands speaks for the rest of its track.
+        if len(looks) <= len(as_animal[track]) and all(looks.values())
+        for source_s in looks
         if any(abs(animal_s - source_s) <= NEAR_S for animal_s in as_animal[track])
     )
+
+
+def _is_outvoted(person: Detection, check: Check, scan: Scan) -> bool:
+    """Whether it is weak, and the other model sees an animal there in that very frame."""
+    there = [found for found in check.detections if found.is_animal and found.track == person.track]
+    if person.seen_by == SeenBy.DETECTOR:
+        is_weak = scan.needs_second_opinion or person.confidence < WEAK
+        return is_weak and person.witness is not None and person.witness.favours_an_animal
+    if person.seen_by == SeenBy.SPECIES_MODEL:
+        return any(
+            animals.is_seen_by_the_detector(one) or (one.witness and one.witness.is_animal) for one in there
+        )
+    return person.confidence < WEAK and any(map(animals.is_seen_by_the_detector, there))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from clips.editing import spans
 from clips.editing.boxes import Box
-from clips.editing.findings import Check, Detection, Scan, SeenBy, Subject
+from clips.editing.findings import Check, Detection, EarlierPerson, Scan, SeenBy, Subject
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail, any_covers
 from clips.editing.tuning import Tuning
@@ -26,22 +26,86 @@ LARGEST_BLUR = 0.4
 SAME_CLAIM_S, SAME_CLAIM_IOU, LONGEST_CLAIM_S = 2.0, 0.6, 10.0
 
 
-@dataclass(frozen=True)
-class Exemptions:
-    """The "people" that are known not to be."""
+# A person is beyond doubt if a model is this sure, and the witness does not say otherwise.
+SURE = 0.8
 
+
+@dataclass(frozen=True)
+class People:
+    """Who has been seen in a clip, and which of those are known not to be people."""
+
+    scan: Scan
+    earlier: Sequence[EarlierPerson] = ()
     animals: Collection[tuple[int, float]] = ()  # by track and source time
     overruled: Sequence[Trail] = ()
     fixed_objects: Collection[int] = ()
-    parked: Collection[tuple[float, Box]] = ()  # in photos, by source time and box
+    only_the_sure: bool = False
 
-    def cover(self, found: Detection, source_s: float) -> bool:
+    def all(self, tuning: Tuning) -> list[tuple[Span, Detection]]:
+        """Each detection of a person or a moving vehicle that counts, with the time that it speaks for."""
+        found = [one for one in self.earlier if _is_sure_enough(one.detection, tuning)]
+        for check, holds in self.scan.verdicts():
+            found += [
+                EarlierPerson(holds, one)
+                for one in check.detections
+                if _is_person(one, check, self.scan, tuning)
+            ]
+        return sorted(
+            ((span, one) for span, one in found if not self.is_set_aside(one, span.start)),
+            key=lambda pair: pair[0],
+        )
+
+    def is_set_aside(self, found: Detection, source_s: float) -> bool:
         return (
             (found.track, source_s) in self.animals
             or found.fixed_object in self.fixed_objects
-            or (found.subject == Subject.VEHICLE and (source_s, found.box) in self.parked)
+            or _is_scenery(found)
             or any_covers(self.overruled, source_s, found.box)
+            or (self.only_the_sure and not _is_beyond_doubt(found))
         )
+
+    def seen(self, tuning: Tuning) -> list[Span]:
+        """When a person or a moving vehicle is in view."""
+        found = spans.merge(span for span, _ in self.all(tuning))
+        # While the picture stays the same, a person found at one check was there at all of them.
+        same_picture: list[list[Span]] = []
+        for check, holds in self.scan.verdicts():
+            if check.changed or not same_picture:
+                same_picture.append([])
+            same_picture[-1].append(holds)
+        with_someone = (
+            run for run in same_picture if any(spans.clip_to(spans.moment(one.start), found) for one in run)
+        )
+        return spans.merge([*found, *(span for run in with_someone if len(run) > 1 for span in run)])
+
+    def claims(self, tuning: Tuning) -> list["Claim"]:
+        """Splits the detections into claims, so that overruling a false one leaves a real one in force."""
+        chains: list[list[tuple[Span, Detection]]] = []
+        ongoing: list[list[tuple[Span, Detection]]] = []
+        for holds, one in self.all(tuning):
+            ongoing = [
+                chain
+                for chain in ongoing
+                if holds.start < min(chain[-1][0].end + SAME_CLAIM_S, chain[0][0].start + LONGEST_CLAIM_S)
+            ]
+            kind = one.subject, one.seen_by
+            free = [c for c in ongoing if (c[0][1].subject, c[0][1].seen_by) == kind]
+            chain = max(free, key=lambda c: c[0][1].box.iou(one.box), default=None)
+            if chain is None or chain[0][1].box.iou(one.box) < SAME_CLAIM_IOU:
+                chains.append(chain := [])
+                ongoing.append(chain)
+            chain.append((holds, one))
+        return [
+            Claim(
+                chain[0][1].subject,
+                chain[0][1].seen_by,
+                Trail.through(
+                    (Point(at.start, one.box, one.confidence) for at, one in chain),
+                    max(at.end for at, _ in chain),
+                ),
+            )
+            for chain in chains
+        ]
 
 
 @dataclass(frozen=True)
@@ -63,48 +127,17 @@ class Claim:
         return sorted({points[0], points[len(points) // 2], points[-1]} - {self.surest})
 
 
-NO_EXEMPTIONS = Exemptions()
+def may_count(found: Detection, tuning: Tuning) -> bool:
+    """As a person or a vehicle, as far as one check can tell."""
+    return _is_sure_enough(found, tuning) and found.fixed_object is None and not _is_scenery(found)
 
 
-def seen(scan: Scan, tuning: Tuning, exemptions: Exemptions = NO_EXEMPTIONS) -> list[Span]:
-    """When a person or a moving vehicle is in view."""
-    found = []
-    same_picture_since_s, has_person = 0.0, False
-    for check, holds, people in _people(scan, tuning, exemptions):
-        # While the picture stays the same, a person found at one check was there at all of them.
-        if check.changed:
-            same_picture_since_s, has_person = check.source_s, False
-        if has_person := has_person or bool(people):
-            found.append(Span(same_picture_since_s, holds.end))
-    return spans.merge(found)
-
-
-def claims(scan: Scan, tuning: Tuning, exemptions: Exemptions = NO_EXEMPTIONS) -> list[Claim]:
-    """Splits the detections into claims, so that overruling a false one leaves a real one in force."""
-    chains: list[list[tuple[Span, Detection]]] = []
-    ongoing: list[list[tuple[Span, Detection]]] = []
-    for _, holds, people in _people(scan, tuning, exemptions):
-        ongoing = [
-            chain
-            for chain in ongoing
-            if holds.start < min(chain[-1][0].end + SAME_CLAIM_S, chain[0][0].start + LONGEST_CLAIM_S)
-        ]
-        for one in people:
-            kind = one.subject, one.seen_by
-            free = [c for c in ongoing if c[-1][0] != holds and (c[0][1].subject, c[0][1].seen_by) == kind]
-            chain = max(free, key=lambda c: c[0][1].box.iou(one.box), default=None)
-            if chain is None or chain[0][1].box.iou(one.box) < SAME_CLAIM_IOU:
-                chains.append(chain := [])
-                ongoing.append(chain)
-            chain.append((holds, one))
-    return [
-        Claim(
-            chain[0][1].subject,
-            chain[0][1].seen_by,
-            Trail.through((Point(at.start, one.box, one.confidence) for at, one in chain), chain[-1][0].end),
-        )
-        for chain in chains
-    ]
+def claims_that_cut(
+    times: Iterable[Span], claims: Iterable[Claim], tuning: Tuning, *, everywhere: bool
+) -> list[Claim]:
+    """`everywhere` is for a burst, all of which any claim withholds."""
+    reach = spans.pad(times, tuning.person_buffer_s, tuning.person_buffer_s)
+    return [claim for claim in claims if everywhere or spans.clip_to(claim.trail.span, reach)]
 
 
 def with_buffer(people: Iterable[Span], tuning: Tuning) -> list[Span]:
@@ -116,23 +149,32 @@ def within_buffer(people: Iterable[Span], tuning: Tuning) -> list[Span]:
     return spans.pad(people, tuning.person_buffer_s, tuning.person_buffer_s)
 
 
-def _people(
-    scan: Scan, tuning: Tuning, exemptions: Exemptions
-) -> Iterator[tuple[Check, Span, list[Detection]]]:
-    for check, holds in scan.verdicts():
-        people = (one for one in check.detections if _is_person(one, check, scan, tuning))
-        yield check, holds, [one for one in people if not exemptions.cover(one, check.source_s)]
+def _is_sure_enough(found: Detection, tuning: Tuning) -> bool:
+    is_cut = found.subject == Subject.PERSON or (
+        found.subject == Subject.VEHICLE and tuning.cut_moving_vehicles
+    )
+    return is_cut and found.confidence >= tuning.person_confidence
+
+
+def _is_scenery(found: Detection) -> bool:
+    """A neighbour may sit in the same chair each day, so matching pixels are not enough."""
+    return found.is_scenery and found.witness is not None and found.witness.sees_nobody
+
+
+def _is_beyond_doubt(found: Detection) -> bool:
+    is_contradicted = found.witness is not None and found.witness.sees_nobody
+    return found.confidence >= SURE and found.seen_by != SeenBy.NEITHER and not is_contradicted
 
 
 def _is_person(found: Detection, check: Check, scan: Scan, tuning: Tuning) -> bool:
-    if found.confidence < tuning.person_confidence:
+    if not _is_sure_enough(found, tuning):
         return False
     # Photos show no movement, so nothing in them is excused by the way that it moves.
     if found.subject == Subject.VEHICLE:
-        return tuning.cut_moving_vehicles and (scan.is_of_photos or not _is_parked(found, check, scan.checks))
+        return scan.is_of_photos or not _is_parked(found, check, scan.checks)
     if found.seen_by == SeenBy.NEITHER:
         return scan.is_of_photos or not _is_an_animal_coming_or_going(found, check.source_s, scan.checks)
-    return found.subject == Subject.PERSON
+    return True
 
 
 def _is_an_animal_coming_or_going(blur: Detection, source_s: float, checks: Sequence[Check]) -> bool:
@@ -141,12 +183,15 @@ def _is_an_animal_coming_or_going(blur: Detection, source_s: float, checks: Sequ
             bisect_left(checks, at_s, key=lambda one: one.source_s) for at_s in (source_s, source_s + seconds)
         )
         return any(
-            one.is_confirmed and one.box.shared_area(blur.box) >= blur.box.area / 2
+            one.is_animal
+            and one.witness
+            and one.witness.is_animal
+            and one.box.shared_area(blur.box) >= blur.box.area / 2
             for check in checks[first:last]
             for one in check.detections
         )
 
-    if blur.box.area > LARGEST_BLUR or (blur.animal_by_witness or 0) < 0.5:
+    if blur.box.area > LARGEST_BLUR or not (blur.witness and blur.witness.favours_an_animal):
         return False
     return any(has_an_animal(side * BLUR_S) and not has_an_animal(-side * PASSING_S) for side in (-1, 1))
 
@@ -157,16 +202,6 @@ def _is_parked(vehicle: Detection, check: Check, checks: Sequence[Check]) -> boo
         return True
     here = bisect_left(checks, check.source_s, key=lambda one: one.source_s)
     own = _steadied(vehicle, check)
-    # One that a pan has only just brought into view is judged by the next check.
-    following = checks[here + 1 : here + 2]
-    if any(
-        not one.motion and own.iou(_steadied(one, other)) >= SAME_VEHICLE_IOU
-        for other in following
-        if other.pan != check.pan
-        for one in other.detections
-        if one.subject == Subject.VEHICLE
-    ):
-        return True
     ways = (range(here - 1, -1, -1), range(here + 1, len(checks)))
     trail = [
         (check.source_s, own),

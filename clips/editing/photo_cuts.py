@@ -16,7 +16,7 @@ from clips.editing.tuning import Tuning
 
 def cuts_if_searched(facts: Facts, photos: PhotoTimes, tuning: Tuning) -> EditList:
     marked = corrections.spans_of(facts.corrections, Action.PERSON)
-    people_seen = photos.touched_by([*people.seen(facts.scan, tuning, facts.exemptions), *marked])
+    people_seen = photos.touched_by([*facts.people.seen(tuning), *marked])
     damaged = spans.subtract(facts.scan.searched, facts.scan.examined)
 
     def near(source_spans: list[Span], *filmed: Span) -> set[int]:

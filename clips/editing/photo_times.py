@@ -75,6 +75,16 @@ class PhotoTimes:
             if touched.intersection(burst)
         ]
 
+    def bursts_during(self, filmed_spans: Iterable[Span], gap_s: float) -> list[Span]:
+        """In source time: the whole of each burst that goes on during some of that filmed time."""
+        merged = spans.merge(filmed_spans)
+        return self.spans_of(
+            index
+            for burst in self._bursts(gap_s)
+            if spans.clip_to(Span(self.filmed(burst[0]).start, self.filmed(burst[-1]).end), merged)
+            for index in burst
+        )
+
     def _bursts(self, gap_s: float) -> Iterator[range]:
         first = 0
         for index in range(1, len(self)) if self.is_time_lapse else ():

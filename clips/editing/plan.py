@@ -52,7 +52,7 @@ def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
         return photo_cuts.cuts_if_searched(facts, facts.photos, tuning)
     scan, whole = facts.scan, Span(0, facts.duration_s)
     marked = corrections.spans_of(facts.corrections, Action.PERSON)
-    people_seen = spans.merge([*people.seen(scan, tuning, facts.exemptions), *marked])
+    people_seen = spans.merge([*facts.people.seen(tuning), *marked])
     around_people = spans.clip_to(
         whole, people.with_buffer([*people_seen, *facts.people_in_adjoining], tuning)
     )

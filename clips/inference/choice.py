@@ -15,6 +15,7 @@ from clips.inference import cache
 from clips.inference.backends import cuda
 from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, find, own_detector, preferences
 from clips.inference.download import own_copy
+from clips.inference.protocols import GateModels
 from clips.json_values import from_json, to_json
 from clips.models import ChosenModel
 
@@ -26,6 +27,7 @@ _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
 
 
 JOBS = {
+    Kind.FINDER: "Says quickly where there may be an animal",
     Kind.DETECTOR: "Finds animals, people and vehicles",
     Kind.WITNESS: "The second witness, which looks for the people that the detector misses",
     Kind.SIGHT: "Names species by sight",
@@ -109,6 +111,11 @@ def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
     return _loaded[kind]
 
 
+def gate_models() -> GateModels:
+    finder = model_for(Kind.FINDER)[1] if chosen(Kind.FINDER) else None
+    return GateModels(finder, model_for(Kind.DETECTOR)[1], model_for(Kind.WITNESS)[1])
+
+
 def is_settled(kind: Kind) -> bool:
     current = chosen(kind)
     return current is not None and cache.is_prepared(current) and _asked_for(kind, current) in (None, current)
@@ -132,6 +139,11 @@ def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> No
             if spec != current or refusals:
                 use(spec, note=" ".join(refusals))
             return
+    if kind == Kind.FINDER and not current:
+        say(
+            "Until it can be had, the detector looks at all footage, which is slower and finds fewer animals."
+        )
+        return
     raise ModelUnavailable(f"No {kind} model could be set up. {' '.join(refusals)}")
 
 

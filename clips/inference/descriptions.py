@@ -14,14 +14,15 @@ PEOPLE = (
 )
 # "An animal" is left out, as anything from a trail camera matches it. So are reptiles, which match cloth.
 ANIMALS = (
-    *("a fox", "a coyote", "a dog", "a cat", "a cougar", "a bobcat", "a bear", "a badger", "a raccoon"),
-    *("a deer", "an elk", "a cow", "a horse", "a sheep", "a wild boar", "an otter"),
-    *("a squirrel", "a rabbit", "a mouse", "a bird", "a crow", "a duck", "an owl"),
-    *("a chimpanzee", "a young chimpanzee", "a gorilla", "a monkey"),
+    *("a fox", "a coyote", "a wolf", "a dog", "a cat", "a wild cat", "a leopard", "a bear", "a badger"),
+    *("a raccoon", "a skunk", "an opossum", "a marten", "an otter", "a mongoose", "a hyena", "a deer"),
+    *("an antelope", "a cow", "a horse", "a sheep", "a wild boar", "an elephant", "a kangaroo", "a squirrel"),
+    *("a rabbit", "a mouse", "a rat", "a hedgehog", "a porcupine", "an armadillo", "a bat", "a bird"),
+    *("a crow", "a duck", "an owl", "a pheasant", "an ape", "a monkey"),
     # Without these, a part of an animal is taken for the same part of a person.
-    *("a deer's legs", "a cow's legs", "a dog's legs", "a fox's tail", "a fox's back", "an animal's fur"),
-    *("a bird's feathers", "a bird's wing", "a chimpanzee's face", "a chimpanzee's hand"),
-    *("a chimpanzee's arm", "a chimpanzee's legs", "a chimpanzee's back", "a chimpanzee walking away"),
+    *("an ape's face", "an ape's arm", "an ape's back", "an animal's legs", "an animal's tail"),
+    *("an animal's back", "an animal's fur", "a bird's feathers", "a bird's wing"),
+    *("a small animal at night", "an animal's glowing eyes in the dark", "a blurry animal running"),
 )
 SCENERY = (
     *("an empty forest", "an empty field", "a garden", "a dirt track", "bare ground", "rocks"),

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from clips.editing.findings import Detection, SoundEvent
+from clips.editing.findings import Detection, SoundEvent, WitnessScores
 
 ANIMAL = "Animal"
 
@@ -19,20 +19,11 @@ class Detector(Protocol):
     @property
     def device(self) -> str: ...
 
-    @property
-    def batch_size(self) -> int: ...
-
     def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
         """The width and height at which to hand over a whole frame of this size."""
 
-    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]: ...
-
-    @property
-    def quick_cost(self) -> float:
-        """What `detect_quickly` costs for each pixel, against `detect`. It is infinite where it is no use."""
-
-    def detect_quickly(self, image: np.ndarray) -> list[Detection]:
-        """A frame or a part of one, at the size that it has. Its scores may be rougher than `detect`'s."""
+    def detect(self, images: Sequence[np.ndarray], *, enlarged: bool = False) -> list[list[Detection]]:
+        """Frames or parts of them, at the sizes that they have. Enlarged leaves look like many things."""
 
 
 class Candidate(NamedTuple):
@@ -53,18 +44,16 @@ class SightModel(Protocol):
     def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]: ...
 
 
-class WitnessScores(NamedTuple):
-    """The probabilities of what a picture shows. What they lack of 1 is "I cannot tell"."""
-
-    person: float
-    animal: float
-    scenery: float
-
-
 class Witness(Protocol):
     """A second model that looks for people, and is unlike any detector."""
 
     def look_at(self, images: Sequence[np.ndarray]) -> list[WitnessScores]: ...
+
+
+class GateModels(NamedTuple):
+    finder: Detector | None  # without it, the detector says where to look
+    detector: Detector
+    witness: Witness
 
 
 class Listener(Protocol):

@@ -1,6 +1,6 @@
 """A model is accepted only after it gives the right answer on a known input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import cv2
@@ -21,20 +21,27 @@ def _require(passed: bool, failure: str) -> None:
         raise ModelUnavailable(f"in its trial it {failure}")
 
 
+def try_finder(finder: Detector) -> None:
+    _require_to_find(finder, Subject.ANIMAL, Tuning().animal_confidence, samples.animal_scenes())
+
+
 def try_detector(detector: Detector) -> None:
-    """Any one of several pictures will do, since a camera-trap model knows nothing of portraits."""
+    try_finder(detector)
+    _require_to_find(detector, Subject.PERSON, Tuning().person_confidence, samples.person_scenes())
 
-    def finds(subject: Subject, confidence: float, image: np.ndarray) -> bool:
-        size = detector.input_size((image.shape[1], image.shape[0]))
-        (found,) = detector.detect([cv2.resize(image, size, interpolation=cv2.INTER_AREA)])
-        return any(one.subject == subject and one.confidence >= confidence for one in found)
 
-    defaults = Tuning()
-    for subject, confidence, scenes in (
-        (Subject.ANIMAL, defaults.animal_confidence, samples.animal_scenes()),
-        (Subject.PERSON, defaults.person_confidence, samples.person_scenes()),
-    ):
-        _require(any(finds(subject, confidence, one) for one in scenes), f"did not find any {subject}")
+def _require_to_find(
+    detector: Detector, subject: Subject, least: float, scenes: Iterable[np.ndarray]
+) -> None:
+    """Any one of the pictures will do, since a camera-trap model knows nothing of portraits."""
+    images = (
+        cv2.resize(one, detector.input_size(one.shape[1::-1]), interpolation=cv2.INTER_AREA) for one in scenes
+    )
+    found = (detection for image in images for detection in detector.detect([image])[0])
+    _require(
+        any(one.subject == subject and one.confidence >= least for one in found),
+        f"did not find any {subject}",
+    )
 
 
 def try_witness(witness: Witness) -> None:
@@ -63,6 +70,7 @@ def try_birdsong(model: BirdsongModel) -> None:
 
 
 TRIALS: dict[Kind, Callable[[Any], None]] = {
+    Kind.FINDER: try_finder,
     Kind.DETECTOR: try_detector,
     Kind.WITNESS: try_witness,
     Kind.SIGHT: try_sight,

@@ -1,5 +1,6 @@
 """Single pictures out of a video, as upright RGB."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -64,3 +65,12 @@ def as_jpeg(image: np.ndarray, quality: int = 90) -> bytes:
 
 def from_jpeg(jpeg: bytes | memoryview) -> np.ndarray:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+
+def as_text(image: np.ndarray) -> str:
+    """With no loss, for a JSON column."""
+    return b64encode(cv2.imencode(".png", image)[1].tobytes()).decode()
+
+
+def from_text(text: str) -> np.ndarray:
+    return np.asarray(cv2.imdecode(np.frombuffer(b64decode(text), np.uint8), cv2.IMREAD_COLOR))

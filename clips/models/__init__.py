@@ -1,6 +1,7 @@
 from clips.models.areas import Area, Camera, SiteTuning
 from clips.models.arrivals import Arrival
 from clips.models.camera_history import CameraPeriod, FormerName, FormerPlace
+from clips.models.camera_views import CameraView
 from clips.models.cards import Card, CardImport, CardSettings
 from clips.models.chosen import ChosenModel
 from clips.models.decisions import Decision, UnsavedSafeguard
@@ -19,6 +20,7 @@ __all__ = [
     "Arrival",
     "Camera",
     "CameraPeriod",
+    "CameraView",
     "Card",
     "CardImport",
     "CardSettings",

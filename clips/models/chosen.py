@@ -4,7 +4,7 @@ from django.db import models
 class ChosenModel(models.Model):
     """Which model does a job in this home. Read and change it through `clips.inference.choice`."""
 
-    KINDS = ("detector", "witness", "sight", "sound", "birdsong")
+    KINDS = ("finder", "detector", "witness", "sight", "sound", "birdsong")
 
     kind = models.CharField(max_length=20, unique=True, choices=[(kind, kind) for kind in KINDS])
     description = models.JSONField(editable=False)

@@ -12,6 +12,7 @@ from django.utils import timezone
 from clips.editing import spans
 from clips.editing.corrections import Masks
 from clips.editing.edit_list import EditList
+from clips.editing.findings import EarlierPerson
 from clips.editing.photo_times import PhotoTimes
 from clips.editing.spans import Span
 from clips.json_values import from_json, to_json
@@ -27,6 +28,7 @@ STANDBY_S = 120  # how much of a standby video is shown
 WRONG_DATE = timedelta(days=2)  # a clock that is further out than this has the wrong date
 TIME_TO_UNDO = timedelta(days=7)
 IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
+HAS_A_QUESTION = ~Q(question="")
 WORKED_OUT_TIMES = ["recorded_at", "uncorrected_at", "time_doubtful"]  # by `set_recorded_at`
 IS_UNTIDY = Q(tidied_run__lt=models.F("run"))
 
@@ -36,6 +38,14 @@ class TimeDoubt(models.TextChoices):
     COPIED = "copied", "No time could be found but the file's own, which may be when it was copied."
     DAY_OR_MONTH = "order", "The date could be day first or month first."
     UNCLEAR = "unclear", "The time on the picture is hard to read."
+
+
+class SecondLook(models.TextChoices):
+    """When the main detector is to look at discarded footage. No rule deletes it until it has."""
+
+    BEFORE_DELETING = "deleting", "Only the finder has called it empty"
+    WHEN_IDLE = "idle", "An older gate discarded it"
+    ASKED = "asked", "What the second look finds is only offered in Review"
 
 
 def filmed_at(photos_json: object, source_s: float) -> float:
@@ -188,8 +198,12 @@ class Clip(models.Model):
     people_s = models.FloatField(default=0)
     shaky_s = models.FloatField(default=0)
     animal_cut_for_people_s = models.FloatField(default=0)
-    # What `clips.detection.stumps` learns from.
-    still_animals_json = models.JSONField(default=list, editable=False)
+    # The question of its edit list that waits for an operator, and how likely an animal is to be gained.
+    question = models.CharField(max_length=10, blank=True, editable=False)
+    animal_chance = models.FloatField(default=0, editable=False)
+    second_look = models.CharField(max_length=10, choices=SecondLook, blank=True, editable=False)
+    still_json = models.JSONField(default=list, editable=False, help_text="What may prove to be scenery.")
+    earlier_people_json = models.JSONField(default=list, editable=False, help_text="From earlier runs.")
     main_claim_json = models.JSONField(null=True, editable=False, help_text="The person seen for longest.")
 
     # What operators, the channel and retention rules have done with it.
@@ -248,6 +262,8 @@ class Clip(models.Model):
             models.Index(fields=["id"], condition=IS_UNTIDY, name="untidy_clips"),
             models.Index(fields=["id"], condition=Q(is_from_first_release=True), name="first_release_clips"),
             models.Index(fields=["id"], condition=Q(video_checked_s__isnull=False), name="videos_to_check"),
+            models.Index(fields=["-animal_chance"], condition=HAS_A_QUESTION, name="clips_with_a_question"),
+            models.Index(fields=["id"], condition=Q(second_look="idle"), name="old_discards"),
             models.Index(fields=["id"], condition=Q(is_being_deleted=True), name="clips_being_deleted"),
             # Partial, or SQLite would use it to find the clips that are not superseded, which is nearly all.
             models.Index(
@@ -298,6 +314,10 @@ class Clip(models.Model):
     def time_error_s(self) -> float:
         """How much later it may have begun. Some cameras print no seconds."""
         return 60 * (self.time_source == TimeSource.STRIP and not printed_time.has_seconds(self.printed_time))
+
+    @property
+    def earlier_people(self) -> list[EarlierPerson]:
+        return [from_json(EarlierPerson, one) for one in self.earlier_people_json]
 
     @property
     def leads(self) -> list[Span]:

@@ -28,6 +28,8 @@ class MaskQuerySet(models.QuerySet["Mask"]):
             crop=next(iter(boxes[Mask.Kind.CROP]), None),
             fixed_objects=frozenset(row.pk for row in rows if row.kind == Mask.Kind.FIXED_OBJECT),
             stumps=frozenset(row.pk for row in rows if row.kind == Mask.Kind.STUMP),
+            stump_places=boxes[Mask.Kind.STUMP],
+            nests=boxes[Mask.Kind.NO_STUMP],
         )
 
 

@@ -98,6 +98,8 @@ def retrigger(clip: Clip, stage: Stage) -> None:
     with originals.looked_up([clip]):
         if originals.is_known_missing(clip):
             raise BadFootage("Its original is missing, so it is left as it is.")
+    if stage in (Stage.INTAKE, Stage.GATE):
+        clip.as_queryset().update(second_look="")
     start(clip, [stage], urgent=True, recut=True)
 
 

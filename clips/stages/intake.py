@@ -1,13 +1,14 @@
 """The intake stage: what the stored file is, when it was recorded, and which other files it belongs with."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from django.db import transaction
 
 from clips.corrections import superseding
 from clips.dates import reading
-from clips.detection import adjoining_people
-from clips.errors import BadFootage
+from clips.detection import adjoining_people, views
+from clips.errors import BadFootage, Outage
 from clips.grouping import bursts, triggers
 from clips.media import photos
 from clips.media.probe import probe
@@ -42,6 +43,9 @@ def read_file_facts(work: Work) -> None:
             clip.refresh_from_db(fields=reading.FIELDS)
             triggers.pair(clip, work.tuning)
             adjoining_people.withdraw_adjoining(clip)
+    # Here and not in the gate, as a card's intake runs ahead of that. The gate reports any fault.
+    with suppress(BadFootage, OSError, Outage):
+        views.remember(clip)
 
 
 def _belongs_to_another(lone: Clip, *, urgent: bool) -> bool:

@@ -8,12 +8,15 @@ from django.utils import timezone
 from clips.audio.filler import screened_fillers
 from clips.detection import adjoining_people, false_people, stumps
 from clips.detection.facts import facts_of
-from clips.editing import coverage, people, spans
-from clips.editing.edit_list import EditList
+from clips.editing import coverage, spans
+from clips.editing.doubts import with_doubt
+from clips.editing.edit_list import EditList, Question
+from clips.editing.findings import Depth, Scan
 from clips.editing.plan import make_plan
 from clips.errors import BadFootage
 from clips.json_values import to_json
 from clips.models import Clip
+from clips.models.footage import SecondLook
 from clips.models.stages import Priority
 from clips.pipeline import dispatch
 from clips.pipeline.runner import Work
@@ -32,14 +35,14 @@ def make_edit_list(work: Work) -> None:
     )
     needed = coverage.needed(facts, tuning)
     # After a decision, a changed setting or a second opinion, more may be kept than the gate expected.
-    if (more := coverage.unsearched(facts, needed)) and has_original(clip):
+    if (more := coverage.unsearched(facts, needed, tuning)) and has_original(clip):
         with work.finishing():
             dispatch.search(clip, more, urgent=work.stage_run.priority == Priority.URGENT)
         return
     beside.require_search(needed, tuning)
 
     facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
-    edit_list, before = make_plan(facts, tuning), clip.edit_list
+    edit_list, before = with_doubt(make_plan(facts, tuning), facts, tuning), clip.edit_list
     if before and not before.looks_like(edit_list) and not has_original(clip):
         # Keep the old soundtrack: newer rules for sound must not unpublish the only copy.
         edit_list = edit_list.with_sound_of(before)
@@ -47,25 +50,34 @@ def make_edit_list(work: Work) -> None:
             raise BadFootage(
                 "Its original is missing, so it cannot be cut again. Its old files are kept, unpublished."
             )
-    claims = people.claims(facts.scan, tuning, facts.exemptions)
+    claims = facts.people.claims(tuning)
     longest = max(claims, key=lambda claim: claim.trail.span.length, default=None)
-    still_animals = stumps.still_animals(facts, tuning)
-    new_stumps = stumps.discover(clip, still_animals) if tuning.learn_stumps else []
+    doubt = edit_list.doubt if has_original(clip) else None
+    if doubt and doubt.question == Question.STUMP:
+        stumps.ask_about(clip, doubt.where)
 
     with work.finishing():
         clip.as_queryset().update(
             edit_list_json=to_json(edit_list),
             revision=clip.revision if before and before.looks_like(edit_list) else clip.revision + 1,
             main_claim_json=longest and to_json(longest.surest),
-            still_animals_json=list(map(to_json, still_animals)),
+            question=doubt.question if doubt else "",
+            animal_chance=doubt.where.quality if doubt else 0,
+            second_look=_second_look(clip, facts.scan, edit_list),
             **_totals(edit_list),
         )
         _note_for_retention(clip, before, edit_list)
         if before and not before.looks_like(edit_list):
             withdrawal.follow(clip.as_queryset())
         false_people.update_warning(clip.camera)
-        for mask in new_stumps:
-            stumps.suggest(mask)
+
+
+def _second_look(clip: Clip, scan: Scan, edit_list: EditList) -> str:
+    if edit_list.kept:
+        return ""
+    if clip.second_look == SecondLook.ASKED or not any(check.depth for check in scan.checks):
+        return clip.second_look
+    return SecondLook.BEFORE_DELETING if any(check.depth == Depth.FINDER for check in scan.checks) else ""
 
 
 def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) -> None:

@@ -7,20 +7,21 @@ from pathlib import Path
 from django.conf import settings
 from django.db.models import QuerySet
 
-from clips.corrections.masks import fixed_objects_of
+from clips.detection import views
 from clips.detection.checker import Checker
+from clips.detection.examination import Examination
 from clips.detection.facts import tuning_of
-from clips.detection.search import Search
+from clips.detection.scenery import Scenery
 from clips.detection.tracks import joined_and_tracked
-from clips.editing import people, spans
+from clips.editing import spans
 from clips.editing.corrections import Action, spans_of
-from clips.editing.findings import Scan, SeenBy
+from clips.editing.findings import Scan, SearchState, SeenBy
 from clips.editing.mistaken_animals import taken_for_people
+from clips.editing.people import People
 from clips.editing.spans import Span
 from clips.editing.trails import SLACK_S
 from clips.errors import BadFootage
-from clips.inference.catalogue import Kind
-from clips.inference.choice import model_for
+from clips.inference.choice import gate_models
 from clips.media.probe import probe
 from clips.models import Clip, Output
 from clips.publishing import pulls
@@ -55,17 +56,20 @@ def _search(clip: Clip, path: Path, deadline: float) -> tuple[str, float | None]
     """The reason to pull it, and how far the search got if it has not finished."""
     assert clip.edit_list
     media, tuning = probe(path), tuning_of(clip).model_copy(update={"cut_moving_vehicles": False})
-    models = model_for(Kind.DETECTOR)[1], model_for(Kind.WITNESS)[1]
-    checker = Checker(media, *models, fixed_objects_of(clip.camera))
+    checker, scenery = Checker(media, gate_models(), tuning), Scenery(views.marked_on(clip.camera))
     rest = Span(clip.video_checked_s or 0, media.duration_s)
-    Search(checker, Scan(), tuning).run(path, [rest], lambda _: time.monotonic() > deadline)
-    scan = joined_and_tracked([checker.scan])
-    exemptions = people.Exemptions(
-        taken_for_people(scan, tuning), (), clip.camera.masks.as_values().fixed_objects
-    )
+
+    def should_pause(progress: float) -> bool:
+        return time.monotonic() > deadline and len(examination.scan.checks) > 1  # or it would get no further
+
+    examination = Examination(path, checker, [], should_pause, lambda outline: scenery)
+    examination.search(Scan(), SearchState((rest,)))
+
+    scan, marked = joined_and_tracked([examination.scan]), clip.camera.masks.as_values().fixed_objects
+    people = People(scan, animals=taken_for_people(scan, tuning), fixed_objects=marked)
     # An operator has watched these stretches, and said that the detector was wrong.
     overruled = clip.edit_list.timeline.spans_to_cut(spans_of(clip.decisions.corrections(), Action.NO_PERSON))
-    for claim in people.claims(scan, tuning, exemptions):
+    for claim in people.claims(tuning):
         when = claim.trail.span
         if claim.seen_by != SeenBy.DETECTOR or spans.subtract([when], spans.pad(overruled, SLACK_S, SLACK_S)):
             return f"It was pulled, as a person may show {when.start:.0f} s into its published video.", None

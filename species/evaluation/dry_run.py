@@ -1,21 +1,23 @@
 """Takes one video or photo through the gate, the species model and the plan, and stores nothing."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from clips.detection.checker import Checker
-from clips.detection.examination import examine
+from clips.detection.examination import Examination
 from clips.detection.tracks import joined_and_tracked
 from clips.editing import coverage
+from clips.editing.doubts import with_doubt
 from clips.editing.edit_list import EditList
 from clips.editing.facts import Facts
-from clips.editing.findings import Scan, SecondOpinion
+from clips.editing.findings import Crop, Scan, SecondOpinion, SeenBy
 from clips.editing.plan import make_plan
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
-from clips.inference.protocols import Detector, SightModel, Witness
+from clips.inference.protocols import GateModels, SightModel
 from clips.media.probe import probe
 from clips.media.stills import from_jpeg
 from species.naming.appearances import Seen, conclude
@@ -28,8 +30,7 @@ from species.taxonomy.tree import Checklist
 class Setup:
     """The models, and what an area would give them."""
 
-    detector: Detector
-    witness: Witness
+    models: GateModels
     sight: SightModel
     tuning: Tuning
     checklist: Checklist
@@ -45,7 +46,7 @@ class Outcome:
 
 class DryRun:
     def __init__(self, path: Path, setup: Setup) -> None:
-        self.media, self.detector_calls, self.witness_calls = probe(path), 0, 0
+        self.media, self.calls = probe(path), Counter[SeenBy]()
         self._path, self._setup = path, setup
         self._classifier = Classifier(setup.sight, setup.checklist)
         self._parts: list[Scan] = []
@@ -62,28 +63,27 @@ class DryRun:
             return coverage.still_to_search(self._facts(scan, SecondOpinion()), tuning, asked)
 
         while True:
-            checker = self.new_checker()
+            checker = Checker(self.media, self._setup.models, tuning)
+            examination = Examination(self._path, checker, self._parts, lambda progress: False)
             with around_gate():
-                examine(self._path, checker, self._parts, still_to_search, tuning)
-            outcome = self.outcome_with(checker)
-            if not (asked := coverage.unsearched(outcome.facts, coverage.needed(outcome.facts, tuning))):
+                examination.run(still_to_search)
+            self.calls.update(checker.calls)
+            outcome = self.outcome_with(examination.scan, checker.crops)
+            if not (
+                asked := coverage.unsearched(outcome.facts, coverage.needed(outcome.facts, tuning), tuning)
+            ):
                 return outcome
 
-    def new_checker(self) -> Checker:
-        return Checker(self.media, self._setup.detector, self._setup.witness)
-
-    def outcome_with(self, checker: Checker) -> Outcome:
-        """Adds what the checker has found to what is known."""
-        self.detector_calls += checker.calls
-        self.witness_calls += checker.witness.calls
-        pictures = checker.crops.jpegs()
+    def outcome_with(self, found: Scan, pictures: dict[Crop, bytes]) -> Outcome:
+        """Adds what has been found to what is known."""
         self._pictures |= {crop.name: picture for crop, picture in pictures.items()}
-        self._parts.append(replace(checker.scan, crops=list(pictures)))
+        self._parts.append(replace(found, crops=list(pictures)))
+
         setup, scan = self._setup, joined_and_tracked(self._parts)
         tracks = Tracks(scan, setup.tuning)
         seen, opinion = conclude(tracks, self._looks_at(tracks), setup.checklist, setup.confidence)
         facts = self._facts(scan.with_people(opinion.people), opinion)
-        return Outcome(make_plan(facts, setup.tuning), seen, facts)
+        return Outcome(with_doubt(make_plan(facts, setup.tuning), facts, setup.tuning), seen, facts)
 
     def _looks_at(self, tracks: Tracks) -> list[Look]:
         wanted = worth_a_look(tracks.crops())

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from clips.editing import people
 from clips.editing.findings import Subject
 from clips.editing.spans import Span
 from clips.errors import BadFootage
@@ -75,7 +74,7 @@ def score(example: Example, setup: Setup) -> Score:
         return Score(example, Result.UNREADABLE, detail=str(error))
     cuts = outcome.edit_list
     if example.shows == Subject.PERSON:
-        claims = people.claims(outcome.facts.scan, setup.tuning, outcome.facts.exemptions)
+        claims = outcome.facts.people.claims(setup.tuning)
         is_found = any(claim.subject == Subject.PERSON for claim in claims)
         kept = ", ".join(f"{start:.0f} to {end:.0f} s" for start, end in cuts.kept)
         detail = kept and f"This would be published, so see that nobody shows in it: {kept}."

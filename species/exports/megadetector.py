@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -114,10 +113,11 @@ def _entries(clip: Any) -> Iterator[tuple[Clip | Photo, dict[str, Any]]]:
 
 def _detections(check: Check, facts: Facts, trails: dict[Sighting, list[Trail]]) -> Iterator[dict[str, Any]]:
     """Not what a mask, the second opinion or an operator has set aside."""
-    exemptions = replace(facts.exemptions, parked=())
-    for one in check.by_detector:
+    for one in (found for found in check.detections if found.is_by_a_detector):
         is_animal = one.subject == Subject.ANIMAL
-        if not (facts.is_animal(one, check) if is_animal else not exemptions.cover(one, check.source_s)):
+        if not (
+            facts.is_animal(one, check) if is_animal else not facts.people.is_set_aside(one, check.source_s)
+        ):
             continue
         left, top, right, bottom = (min(1, max(0, edge)) for edge in one.box)
         detection = {

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from clips.editing import spans
 from clips.editing.findings import SecondOpinion
+from clips.editing.mistaken_animals import taken_for_people
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.inference.protocols import ANIMAL
@@ -95,9 +96,9 @@ def conclude(
     for look in looks:
         if look.crop.track in tracks.held_unmasked:
             by_track[look.crop.track].append(look)
-    doubted = tracks.scan.needs_second_opinion
-    false_tracks = second_opinion.false_tracks(tracks, by_track) if doubted else set()
+    false_tracks = second_opinion.false_tracks(tracks, by_track)
     real = [track for track in tracks.held if track not in false_tracks and by_track[track]]
+    unseen = {track for track in tracks.held if track not in false_tracks and not by_track[track]}
     stretches = [part for track in real for part in _split(by_track[track], tracks.held[track], checklist)]
     appearances, canids = [], []
     for visit in _visits(stretches, tracks, checklist):
@@ -110,7 +111,7 @@ def conclude(
             taxon, score = named
             trails, count = (
                 tuple(tracks.trails(visit.tracks, on_screen)),
-                tracks.most_at_once(visit.tracks, on_screen),
+                tracks.most_at_once(visit.tracks | unseen, on_screen),
             )
             appearances.append(
                 Appearance(
@@ -132,11 +133,13 @@ def conclude(
         track for track, own in by_track.items() if not checklist.has(APE) and _may_be_ape(own, checklist)
     ]
     wild = set(real) - {track for track in real if _may_be_ape(by_track[track], checklist)}
+    people = second_opinion.people_among(looks)
+    mistaken = taken_for_people(tracks.scan.with_people(people), tracks.tuning)
     opinion = SecondOpinion(
         frozenset(false_tracks),
-        frozenset((track, source_s) for track, source_s in tracks.taken_for_people if track in wild),
+        frozenset((track, source_s) for track, source_s in mistaken if track in wild),
         tuple(spans.merge(canids)),
-        second_opinion.people_among(looks),
+        people,
     )
     ape_spans = spans.merge(span for track in apes for span in tracks.held_unmasked[track])
     return Seen(appearances, ape_spans), opinion

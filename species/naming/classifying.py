@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from clips.editing.findings import Crop
+from clips.editing.findings import CROP_WINDOW_S, Crop
 from clips.editing.tuning import Tuning
 from clips.inference.catalogue import ModelSpec
 from clips.inference.protocols import SightModel
@@ -18,6 +18,8 @@ from species.taxonomy.tree import Checklist
 SURE_LOOKS, SURE = 3, 0.9
 # Another animal may take the same perch, so crops are skipped only while their colours stay alike.
 COLOUR_BINS, ALIKE = 6, 0.75
+# So that a herd does not cost by the head, the rest of a moment's animals are named by those that look alike.
+LOOKS_AT_A_MOMENT = 2
 
 
 class Classifier:
@@ -25,24 +27,30 @@ class Classifier:
         self.calls = 0
         self._model, self._checklist = model, checklist
         self._latest: dict[int, list[tuple[Look, np.ndarray]]] = defaultdict(list)
+        self._at_moment: dict[float, list[tuple[Look, np.ndarray]]] = defaultdict(list)
 
     def looks_at(self, crops: Sequence[Crop], picture_of: Callable[[Crop], np.ndarray]) -> Iterator[Look]:
         """One for each crop. Once a track's name is sure, its later crops are given the same scores."""
         for crop in crops:
             picture, latest = picture_of(crop), self._latest[crop.track]
             colours = _colours_in(picture)
-            is_alike = any(np.minimum(colours, seen).sum() >= ALIKE for _, seen in latest)
-            if is_alike and self._is_sure([look for look, _ in latest]):
-                yield replace(latest[-1][0], crop=crop, embedding="")
+            neighbours = self._at_moment[crop.source_s // CROP_WINDOW_S]
+            lenders = latest if self._is_sure([look for look, _ in latest]) else []
+            lenders = lenders or (neighbours if len(neighbours) >= LOOKS_AT_A_MOMENT else [])
+            if alike := [look for look, seen in lenders if np.minimum(colours, seen).sum() >= ALIKE]:
+                yield replace(alike[-1], crop=crop, embedding="", person=0)
                 continue
             self.calls += 1
             look = Look.at(crop, self._model.classify([picture], self._checklist.candidates())[0])
             latest[:] = [*latest, (look, colours)][-SURE_LOOKS:]
+            neighbours.append((look, colours))
             yield look
 
     def _is_sure(self, looks: Sequence[Look]) -> bool:
+        if len(looks) < SURE_LOOKS:
+            return False
         name, *others = {self._checklist.deepest(look.scores, SURE) for look in looks}
-        return len(looks) == SURE_LOOKS and not others and self._checklist[name].rank in ("species", "narrow")
+        return not others and self._checklist[name].rank in ("species", "narrow")
 
 
 def _colours_in(picture: np.ndarray) -> np.ndarray:

@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from clips.editing import spans
+from clips.editing import animals, spans
 from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
 from clips.editing.findings import CROP_WINDOW_S, Crop, Scan, Subject
-from clips.editing.mistaken_animals import taken_for_people
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.editing.tuning import Tuning
@@ -48,14 +47,14 @@ def worth_a_look(crops: Sequence[Crop]) -> list[Crop]:
             chosen.append(crop)
             counts[crop.track] += 1
             windows.add(window)
-    return sorted(chosen, key=lambda crop: (crop.source_s, crop.name))
+    return sorted(chosen, key=lambda crop: (crop.source_s, -crop.quality, crop.name))
 
 
 class Tracks:
     """The scan's animal tracks, as far as the detector is sure enough of them and they are not masked."""
 
     def __init__(self, scan: Scan, tuning: Tuning, masks: Masks | None = None) -> None:
-        self.scan, self.taken_for_people = scan, taken_for_people(scan, tuning)
+        self.scan, self.tuning, self.verdicts = scan, tuning, animals.verdicts(scan, tuning)
         self.held: dict[int, list[Span]] = defaultdict(list)
         self.points: dict[int, list[Point]] = defaultdict(list)
         # A mask is for animals, and an "ape" may be a person.
@@ -75,7 +74,9 @@ class Tracks:
                 yield Trail.through((point for point, _ in inside), inside[-1][1].end)
 
     def crops(self) -> list[Crop]:
-        return [crop for crop in self.scan.crops if crop.track in self.held_unmasked]
+        """None if the gate has found every track false. Otherwise those too, as one may be a person."""
+        has_an_animal = any(verdict is not False for verdict in self.verdicts.values())
+        return [crop for crop in self.scan.crops if has_an_animal and crop.track in self.held_unmasked]
 
     def most_at_once(self, tracks: Iterable[int], during: Sequence[Span]) -> int:
         """A detector often boxes an animal and also its head, and now and then sees double."""

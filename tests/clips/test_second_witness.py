@@ -5,10 +5,10 @@ import pytest
 from django.urls import reverse
 
 from clips.corrections.timeline import claims_in
-from clips.editing.findings import SeenBy
+from clips.editing.findings import SeenBy, WitnessScores
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
-from clips.inference.protocols import Impression, WitnessScores
+from clips.inference.protocols import Impression
 from clips.models import Clip
 from tests.support import fakes
 from tests.support.console import act

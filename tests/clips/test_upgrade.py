@@ -5,7 +5,7 @@ import pytest
 
 from clips.corrections import masks
 from clips.editing.boxes import Box
-from clips.inference.protocols import WitnessScores
+from clips.editing.findings import WitnessScores
 from clips.media.orientation import Orientation
 from clips.models import Clip, Evidence
 from clips.models.stages import Stage

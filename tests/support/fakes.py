@@ -1,22 +1,24 @@
 """Models for painted footage: a green patch is a fox, a red one a person, a blue one a vehicle."""
 
 from datetime import timedelta
+from types import MappingProxyType
 
 import numpy as np
 from django.utils import timezone
 
 from clips.editing.boxes import Box
-from clips.editing.findings import Detection, Sound, SoundEvent, Subject
+from clips.editing.findings import Detection, Sound, SoundEvent, Subject, WitnessScores
 from clips.editing.spans import Span
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind, ModelSpec
-from clips.inference.protocols import Candidate, Impression, WitnessScores
+from clips.inference.protocols import Candidate, GateModels, Impression
 from clips.models import SiteTuning
 from streaming.models import Channel
 from tests.support.footage import (
     ANIMAL,
     APE,
     BIRD_HZ,
+    FAINT,
     PERSON,
     RATE,
     SLEEVE,
@@ -37,32 +39,32 @@ class Fake:
 
 class Detector(Fake):
     device = "a fake"
-    batch_size = 2
-    quick_cost = 1
+    confidence = 0.9
     trained_on_camera_traps = True
+    subjects = MappingProxyType(
+        {ANIMAL: Subject.ANIMAL, APE: Subject.ANIMAL, PERSON: Subject.PERSON, VEHICLE: Subject.VEHICLE}
+    )
 
     def input_size(self, size):
         return size
 
-    def detect(self, images):
+    def detect(self, images, enlarged=False):
         return [list(self._patches(image)) for image in images]
 
-    def detect_quickly(self, image):
-        return self.detect([image])[0]
-
     def _patches(self, image):
-        subjects = {
-            ANIMAL: Subject.ANIMAL,
-            APE: Subject.ANIMAL,
-            PERSON: Subject.PERSON,
-            VEHICLE: Subject.VEHICLE,
-        }
-        for colour, subject in subjects.items():
+        for colour, subject in self.subjects.items():
             rows, columns = np.nonzero(mask(image, colour))
             if len(rows) > 20:
                 height, width = image.shape[:2]
                 edges = columns.min() / width, rows.min() / height, columns.max() / width, rows.max() / height
-                yield Detection(subject, 0.9, Box(*map(float, edges)))
+                yield Detection(subject, self.confidence, Box(*map(float, edges)))
+
+
+class Finder(Detector):
+    """It takes a person for an animal, as the real one does. It alone sees a `FAINT` animal."""
+
+    confidence = 0.8
+    subjects = dict.fromkeys((ANIMAL, APE, PERSON, FAINT), Subject.ANIMAL)
 
 
 class Witness(Fake):
@@ -116,6 +118,10 @@ class Birdsong(Fake):
         return {ROBIN} if longitude > -30 else set()
 
 
+def gate_models():
+    return GateModels(Finder(), Detector(), Witness())
+
+
 def see_only(monkeypatch, scores):
     monkeypatch.setattr(
         Sight, "classify", lambda self, crops, _: [Impression(scores, np.ones(2))] * len(crops)
@@ -130,7 +136,7 @@ def spare_encodes():
 
 
 def use(kind):
-    backend = dict(zip(Kind, (Detector, Witness, Sight, Listener, Birdsong), strict=True))[kind]
+    backend = dict(zip(Kind, (Finder, Detector, Witness, Sight, Listener, Birdsong), strict=True))[kind]
     spec = ModelSpec(f"fake-{kind}", kind, f"Fake {kind}", f"{__name__}.{backend.__name__}", "none", ())
     cache.folder_of(spec).mkdir(parents=True, exist_ok=True)
     cache.accept(spec)

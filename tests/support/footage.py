@@ -19,6 +19,8 @@ ANIMAL, PERSON, VEHICLE, APE = (20, 220, 20), (220, 20, 20), (20, 20, 220), (220
 OTHER_ANIMAL = (20, 220, 55)
 # The fake detector misses both. The fake witness sees a person in the first, and cannot name the second.
 SLEEVE, STRANGE = (220, 20, 220), (20, 220, 220)
+# Only the fake finder sees it.
+FAINT = (240, 130, 20)
 VOICE_HZ, BIRD_HZ = 1000, 5000
 H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p"]
 EXACT_RGB = ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int", "-pix_fmt", "rgb24"]
@@ -26,6 +28,7 @@ PLACES = {
     ANIMAL: (0.1, 0.3),
     OTHER_ANIMAL: (0.1, 0.3),
     APE: (0.1, 0.3),
+    FAINT: (0.1, 0.3),
     PERSON: (0.7, 0.2),
     SLEEVE: (0.7, 0.2),
     VEHICLE: (0.4, 0.6),

@@ -21,7 +21,7 @@ from clips.models.stages import Priority
 from clips.pipeline import recovery
 from clips.publishing import safeguards
 from clips.storage import discard_cache, space
-from clips.upgrade import better_models, first_release, published_video
+from clips.upgrade import better_models, first_release, published_video, second_looks
 from highlights import stage as highlights
 from species.naming import learning
 from species.taxonomy import expected_birds, translations
@@ -55,6 +55,7 @@ def _jobs() -> list[tuple[Job, float]]:
         (totals.recount_if_stale, often_s),
         (partial(_back_up, clock), often_s),
         (first_release.check_some, 2 * often_s),
+        (second_looks.start_some_if_idle, 5 * often_s),
         (superseding.note_earlier_beginnings, 2 * often_s),
         (highlights.make_missing, 2 * often_s),
         (copies.remake_outdated, 2 * often_s),

@@ -17,7 +17,7 @@ class Detr(network.OnNetwork):
     trained_on_camera_traps = False
 
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
-        self._classes, self._spec = _classes(folder), spec
+        self._classes, self.spec = _classes(folder), spec
         self.network = network.best_network(folder, torch_module)
 
     @staticmethod
@@ -33,19 +33,19 @@ class Detr(network.OnNetwork):
 
         axes = dict.fromkeys((0, 2, 3), torch.export.Dim.DYNAMIC)
         network.export_onnx(torch_module(folder), torch.rand(2, 3, 384, 640), axes, folder)
-        quantising.add_int8_copy(folder, (448, 256), agree)
+        quantising.add_int8_copy(folder, (448, 256), agree, quantising.with_attention)
 
-    def network_size(self, size: tuple[int, int]) -> tuple[int, int]:
+    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
         # Its thresholds hold at 640x360, so every shape of frame gets that many pixels.
-        scale = self._spec.input_px * math.sqrt(9 / 16 / (size[0] * size[1]))
+        scale = self.spec.input_px * math.sqrt(9 / 16 / (size[0] * size[1]))
         return max(64, round(size[0] * scale)), max(64, round(size[1] * scale))
 
-    def detect_with(
-        self, net: network.Network, images: Sequence[np.ndarray], size: tuple[int, int]
+    def detect_batch(
+        self, images: Sequence[np.ndarray], size: tuple[int, int], thresholds: network.Thresholds
     ) -> list[list[Detection]]:
         return [
-            decoding.to_detections(boxes, scores, self._classes, self._spec.thresholds)
-            for boxes, scores in zip(*net.run(images, size), strict=True)
+            decoding.to_detections(boxes, scores, self._classes, thresholds)
+            for boxes, scores in zip(*self.network.run(images, size), strict=True)
         ]
 
 

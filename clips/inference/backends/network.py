@@ -2,29 +2,26 @@
 
 import contextlib
 import logging
-import math
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 import cv2
 import numpy as np
 
-from clips.editing.findings import Detection
+from clips.editing.findings import Detection, Subject
 from clips.errors import Outage
 from clips.inference.backends.cuda import has_cuda
+from clips.inference.catalogue import ModelSpec
 
 ONNX_FILE, INT8_FILE = "model.onnx", "model-int8.onnx"
-# An int8 copy that is good enough only to say where the original need not look, and its share of the cost.
-ROUGH_FILE, ROUGH_COST = "model-rough.onnx", 0.35
-CUDA_BATCH = 8
-# A GPU takes frames this large and shrinks them itself. Larger ones cost more to send than to shrink.
-CUDA_FRAME_PX = 1920
+CUDA_BATCH = 16
 PADDING_GREY = 114
 
 Size = tuple[int, int]
+Thresholds = Mapping[Subject, float]
 
 
 class Network(Protocol):
@@ -32,9 +29,6 @@ class Network(Protocol):
 
     @property
     def device(self) -> str: ...
-
-    def size_to_send(self, frame: Size, wanted: Size) -> Size:
-        """The size at which to hand over a frame that the network is to see at `wanted`."""
 
     def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
         """The outputs for the whole batch. Padding goes to the right and below."""
@@ -44,47 +38,27 @@ class OnNetwork(ABC):
     """What every detector that runs on a `Network` shares."""
 
     network: Network
-    rough_network: Network | None = None
+    spec: ModelSpec
 
     @property
     def device(self) -> str:
         return self.network.device
 
-    @property
-    def batch_size(self) -> int:
-        return self.network.batch_size
-
-    @property
-    def quick_cost(self) -> float:
-        if not isinstance(self.network, OnnxNetwork):  # a GPU is quickest on batches of whole frames
-            return math.inf
-        return ROUGH_COST if self.rough_network else 1
-
-    def detect(self, images: Sequence[np.ndarray]) -> list[list[Detection]]:
-        return self.detect_with(self.network, images, self.size_for(images))
-
-    def detect_quickly(self, image: np.ndarray) -> list[Detection]:
-        return self.detect_with(
-            self.rough_network or self.network, [image], (image.shape[1], image.shape[0])
-        )[0]
+    def detect(self, images: Sequence[np.ndarray], *, enlarged: bool = False) -> list[list[Detection]]:
+        thresholds = self.spec.thresholds | (self.spec.enlarged_thresholds if enlarged else {})
+        found: dict[int, list[Detection]] = {}
+        for shape in {image.shape for image in images}:  # a batch must be of one size
+            indices = [index for index, image in enumerate(images) if image.shape == shape]
+            batch = [images[index] for index in indices]
+            found.update(
+                zip(indices, self.detect_batch(batch, (shape[1], shape[0]), thresholds), strict=True)
+            )
+        return [found[index] for index in range(len(images))]
 
     @abstractmethod
-    def detect_with(
-        self, net: Network, images: Sequence[np.ndarray], size: Size
+    def detect_batch(
+        self, images: Sequence[np.ndarray], size: Size, thresholds: Thresholds
     ) -> list[list[Detection]]: ...
-
-    @abstractmethod
-    def network_size(self, size: Size) -> Size:
-        """The size at which the network should see a frame of this size."""
-
-    def input_size(self, size: Size) -> Size:
-        return self.network.size_to_send(size, self.network_size(size))
-
-    def size_for(self, images: Sequence[np.ndarray]) -> Size:
-        """Images that came at `network_size` stay as they are, whatever its rounding."""
-        size = images[0].shape[1], images[0].shape[0]
-        wanted = self.network_size(size)
-        return size if max(abs(wanted[0] - size[0]), abs(wanted[1] - size[1])) <= 1 else wanted
 
 
 def best_network(folder: Path, torch_module: Callable[[Path], Any]) -> Network:
@@ -112,11 +86,8 @@ class OnnxNetwork:
     batch_size = 1
 
     def __init__(self, path: Path) -> None:
-        self.device = "CPU, int8" if path.name in (INT8_FILE, ROUGH_FILE) else "CPU"
+        self.device = "CPU, int8" if path.name == INT8_FILE else "CPU"
         self._session = onnx_session(path)
-
-    def size_to_send(self, frame: Size, wanted: Size) -> Size:
-        return wanted
 
     def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
         if images[0].shape[1::-1] != size:
@@ -137,9 +108,6 @@ class TorchNetwork:
     @property
     def device(self) -> str:
         return f"{self._device.upper()}, FP{16 if self._half_precision else 32}"
-
-    def size_to_send(self, frame: Size, wanted: Size) -> Size:
-        return frame if max(frame) <= CUDA_FRAME_PX else wanted
 
     def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
         parts, self.batch_size = in_batches(

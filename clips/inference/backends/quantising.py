@@ -13,7 +13,6 @@ from clips.inference import samples
 from clips.inference.backends.network import (
     INT8_FILE,
     ONNX_FILE,
-    ROUGH_FILE,
     OnnxNetwork,
     Size,
     as_onnx_input,
@@ -23,23 +22,14 @@ Outputs = list[np.ndarray]
 Agree = Callable[[Outputs, Outputs], bool]
 
 
-def add_int8_copy(folder: Path, size: Size, agree: Agree) -> None:
-    _add_copy(folder / INT8_FILE, _quantised, size, agree)
-
-
-def add_rough_copy(folder: Path, size: Size, agree: Agree) -> None:
-    """For YOLO, whose scores in int8 can fall by a fifth of their range."""
-    try:
-        _add_copy(folder / ROUGH_FILE, _wholly_quantised, size, agree)
-    except Exception:  # it only saves time, which is no reason to refuse a good detector
-        logging.getLogger(__name__).exception("The detector will run without its int8 copy")
-
-
-def _add_copy(path: Path, quantise: Callable[[Path, Size, Path], Path], size: Size, agree: Agree) -> None:
+def add_int8_copy(
+    folder: Path, size: Size, agree: Agree, quantise: Callable[[Path, Size, Path], Path]
+) -> None:
     """`agree` is given the original's outputs and the copy's.
 
     Some x86 processors overflow in int8 sums, which shows here as disagreement.
     """
+    path = folder / INT8_FILE
     path.unlink(missing_ok=True)
     original = path.with_name(ONNX_FILE)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
@@ -54,7 +44,7 @@ def _add_copy(path: Path, quantise: Callable[[Path, Size, Path], Path], size: Si
             copy.replace(path)
 
 
-def _quantised(source: Path, size: Size, scratch: Path) -> Path:
+def with_attention(source: Path, size: Size, scratch: Path) -> Path:
     """Convolutions get fixed ranges. Attention's ranges vary too much, so they are found as it runs."""
     import onnx
     import onnxruntime
@@ -71,7 +61,31 @@ def _quantised(source: Path, size: Size, scratch: Path) -> Path:
     return done
 
 
-def _wholly_quantised(source: Path, size: Size, scratch: Path) -> Path:
+def with_outliers(source: Path, size: Size, scratch: Path) -> Path:
+    """For a transformer with a few activations so large that int8 would round all the others away.
+
+    They enter the narrowing half of each feed-forward layer, so each block of its inputs gets its own range.
+    """
+    import onnx
+    from onnxruntime import quantization
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    model, done = onnx.load(source), scratch / "int8.onnx"
+    narrowing = {
+        one.name for one in model.graph.initializer if len(one.dims) == 2 and one.dims[0] > one.dims[1]
+    }
+    others = [node.name for node in model.graph.node if not narrowing.intersection(node.input)]
+    in_blocks = MatMulNBitsQuantizer(
+        model, bits=8, block_size=256, is_symmetric=True, accuracy_level=4, nodes_to_exclude=others
+    )
+    in_blocks.process()
+    del in_blocks.model.model.graph.value_info[:]  # which describe the weights as they were
+    options = {"per_channel": True, "extra_options": {"DefaultTensorType": onnx.TensorProto.FLOAT}}
+    quantization.quantize_dynamic(in_blocks.model.model, done, op_types_to_quantize=["MatMul"], **options)
+    return done
+
+
+def without_attention(source: Path, size: Size, scratch: Path) -> Path:
     """All but the layers that give the scores."""
     import onnx
 

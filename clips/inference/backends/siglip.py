@@ -2,13 +2,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from clips.inference.backends import quantising
 from clips.inference.backends.zero_shot import ZeroShot
 
 # It was trained on texts that were padded to this length, and reads its answer from the last token.
-TOKENS, PADDING = 64, "</s>"
+TOKENS = 64
 
 
 class Siglip(ZeroShot):
+    padding = "</s>"
+
     @staticmethod
     def image_encoder(folder: Path) -> Any:
         import torch
@@ -24,20 +27,29 @@ class Siglip(ZeroShot):
 
         return Encoder().eval()
 
-    @staticmethod
-    def text_encoder(folder: Path) -> tuple[Callable[[list[str]], Any], float]:
+    @classmethod
+    def text_encoder(cls, folder: Path) -> tuple[Callable[[list[str]], Any], float]:
         import torch
         from tokenizers import Tokenizer
 
         model, tokenizer = _load(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.enable_truncation(TOKENS)
-        tokenizer.enable_padding(length=TOKENS, pad_token=PADDING, pad_id=tokenizer.token_to_id(PADDING))
+        tokenizer.enable_padding(
+            length=TOKENS, pad_token=cls.padding, pad_id=tokenizer.token_to_id(cls.padding)
+        )
 
         def encode(texts: list[str]) -> Any:
-            tokens = torch.tensor([one.ids for one in tokenizer.encode_batch(texts)])
+            tokens = torch.tensor(
+                [one.ids for one in tokenizer.encode_batch([text.lower() for text in texts])]
+            )
             return model.text_model(input_ids=tokens).pooler_output
 
         return encode, model.logit_scale.exp().item()
+
+
+class Siglip2(Siglip):
+    padding, person_bias = "<pad>", -1.0
+    quantise = staticmethod(quantising.with_outliers)
 
 
 def _load(folder: Path) -> Any:

@@ -12,8 +12,7 @@ from ultralytics.nn import tasks
 from ultralytics.nn.modules import block, conv, head
 from yolov5.models import common, yolo
 
-from clips.inference.backends.network import export_onnx
-from clips.inference.backends.yolo import HEADS_FILE, PROGRAM_FILE
+from clips.inference.backends.yolo import HEADS_FILE, export
 
 TORCH_LAYERS = "BatchNorm2d Conv2d Hardswish Identity LeakyReLU MaxPool2d ModuleList Sequential SiLU Upsample"
 # Each module as checkpoints name it, with the layers that are let in from it.
@@ -95,14 +94,8 @@ def _is_whole(layer: Any) -> bool:
 
 def convert(checkpoint: Path, folder: Path) -> None:
     model = load_checkpoint(checkpoint)
-    heads = Heads(model).eval().requires_grad_(False)
-    strides = [int(stride) for stride in model.stride]
-    example = torch.rand(2, 3, 4 * strides[-1], 6 * strides[-1])
-    rows, columns = (torch.export.Dim(name, min=2, max=256) for name in ("rows", "columns"))
-    axes = {0: torch.export.Dim("batch", min=1, max=64), 2: strides[-1] * rows, 3: strides[-1] * columns}
-    program = torch.export.export(heads, (example,), dynamic_shapes=(axes,))
-    torch.export.save(program, folder / PROGRAM_FILE)
-    export_onnx(program, example, axes, folder)
+    heads, strides = Heads(model), [int(stride) for stride in model.stride]
+    export(heads, strides[-1], folder)
     description: dict[str, Any] = {
         "names": [str(model.names[index]) for index in range(len(model.names))],
         "strides": strides,

@@ -1,5 +1,6 @@
 """Models that compare a picture with descriptions in words. Only their loading differs."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,21 +9,26 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from clips.editing.findings import WitnessScores
 from clips.errors import ModelUnavailable
 from clips.inference import descriptions
 from clips.inference.backends import network, quantising
 from clips.inference.backends.text_cache import TextCache
 from clips.inference.catalogue import ModelSpec
-from clips.inference.protocols import Candidate, Impression, WitnessScores
+from clips.inference.protocols import Candidate, Impression
 
 # The int8 copy is kept only if its embeddings have at least this cosine with the original's.
 LEAST_AGREEMENT = 0.95
+EMBEDDINGS_KEPT = 2000
 HUMAN = Candidate("human", "Homo sapiens")
 
 
 class ZeroShot(ABC):
     # How a species was described when the model was trained.
     species_form = "{name}"
+    # Added to the logit of each description of a person, so that one set of thresholds suits every model.
+    person_bias = 0.0
+    quantise = staticmethod(quantising.with_attention)
 
     @staticmethod
     @abstractmethod
@@ -39,6 +45,7 @@ class ZeroShot(ABC):
         self._network = network.best_network(folder, self.image_encoder)
         self._for_witness = TextCache(spec.backend, folder, descriptions.WITNESS_TEMPLATES)
         self._for_naming = TextCache(spec.backend, folder, descriptions.NAMING_TEMPLATES)
+        self._embeddings: dict[bytes, np.ndarray] = {}
         self.device = self._network.device
 
     @classmethod
@@ -50,13 +57,13 @@ class ZeroShot(ABC):
 
         size = (spec.input_px, spec.input_px)
         network.export_onnx(cls.image_encoder(folder), torch.rand(1, 3, *size), {}, folder)
-        quantising.add_int8_copy(folder, size, agree)
+        quantising.add_int8_copy(folder, size, agree, cls.quantise)
 
     def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]:
         animals = [self._describe(one) for one in candidates]
         embeddings = self._embed(crops)
-        groups = animals, (self._describe(HUMAN), *descriptions.PEOPLE), descriptions.NOT_ANIMALS
-        named, people, _ = _shares(embeddings, self._for_naming, groups)
+        groups = (self._describe(HUMAN), *descriptions.PEOPLE), animals, descriptions.NOT_ANIMALS
+        people, named, _ = self._shares(embeddings, self._for_naming, groups)
         return [
             Impression(dict(zip((one.name for one in candidates), scores.tolist(), strict=True)), *rest)
             for scores, *rest in zip(named, embeddings, people.sum(axis=1).tolist(), strict=True)
@@ -65,7 +72,8 @@ class ZeroShot(ABC):
     def look_at(self, images: Sequence[np.ndarray]) -> list[WitnessScores]:
         groups = descriptions.PEOPLE, descriptions.ANIMALS, descriptions.SCENERY, descriptions.UNCLEAR
         people, animals, scenery, _ = (
-            one.sum(axis=1).tolist() for one in _shares(self._embed(images), self._for_witness, groups)
+            one.sum(axis=1).round(3).tolist()
+            for one in self._shares(self._embed(images), self._for_witness, groups)
         )
         return list(map(WitnessScores, people, animals, scenery))
 
@@ -74,14 +82,24 @@ class ZeroShot(ABC):
         return descriptions.with_article(form.format(**candidate._asdict()))
 
     def _embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        (embeddings,) = self._network.run(images, self._size)
-        if not np.isfinite(embeddings).all():
-            raise ModelUnavailable("The picture model's scores are not numbers, so it cannot be trusted.")
-        return embeddings
+        """The latest are remembered, as most pictures that are named have just been shown by the gate."""
+        keys = [hashlib.sha256(image.tobytes()).digest() for image in images]
+        if new := {
+            key: image for key, image in zip(keys, images, strict=True) if key not in self._embeddings
+        }:
+            (embeddings,) = self._network.run(list(new.values()), self._size)
+            if not np.isfinite(embeddings).all():
+                raise ModelUnavailable("The picture model's scores are not numbers, so it cannot be trusted.")
+            self._embeddings.update(zip(new, embeddings, strict=True))
+        found = np.array([self._embeddings[key] for key in keys])
+        for oldest in list(self._embeddings)[:-EMBEDDINGS_KEPT]:
+            del self._embeddings[oldest]
+        return found
 
-
-def _shares(embeddings: np.ndarray, texts: TextCache, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:
-    """For each group, each picture's probability of each description. All the groups compete."""
-    vectors = texts.vectors_for([text for group in groups for text in group])
-    ends = np.cumsum([len(group) for group in groups])
-    return np.split(softmax(embeddings @ vectors.T, axis=1), ends[:-1], axis=1)
+    def _shares(
+        self, embeddings: np.ndarray, texts: TextCache, groups: Sequence[Sequence[str]]
+    ) -> list[np.ndarray]:
+        """For each group, people first, each picture's probability of each description. They all compete."""
+        logits = embeddings.astype(float) @ texts.vectors_for([text for group in groups for text in group]).T
+        logits[:, : len(groups[0])] += self.person_bias
+        return np.split(softmax(logits, axis=1), np.cumsum([len(group) for group in groups[:-1]]), axis=1)

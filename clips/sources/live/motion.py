@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from clips.detection.background import Background
-from clips.detection.change import thumbnail_size
+from clips.detection.changes import NEW, Known, thumbnail_size
 from clips.errors import BadFootage
 from clips.media import feeds, stills
 
@@ -15,7 +15,8 @@ SAMPLE_S = 0.25
 DETECTOR_PX, CONSOLE_PX = 1280, 640
 AWAKE_FOR_S = 4.0
 # Cameras print the time this near the top or the bottom, and its digits change no more than this.
-CLOCK_EDGE, CLOCK_SHARE = 0.12, 0.015
+CLOCK_EDGE, CLOCK_SHARE, CLOCK_EVERY_S = 0.12, 0.015, 2.0
+CELL_PX = 8
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Motion:
         self.picture = b""
         self.identical_for_s = 0.0
         self._viewer = feeds.Viewer(SAMPLE_S)
-        self._background: Background | None = None
+        self._checked: Known | None = None
+        self._checked_s = 0.0
         self._previous = np.empty(0)
         self._clock_s = self._seen_s = 0.0
         self._moved_s = -np.inf
@@ -64,14 +66,22 @@ class Motion:
             previous, thumbnail
         )
         self._seen_s = at_s
-        if self._background is None or previous.shape != thumbnail.shape:
-            self._background = Background(thumbnail, at_s, feeds.SHORTEST_VISIT_S - SAMPLE_S)
+        if self._checked is None or previous.shape != thumbnail.shape:
+            self._checked, self._checked_s = Known([thumbnail], reach_px=1), -np.inf
             return None
-        is_wanted = self._background.wants_check(thumbnail, at_s, ())
-        if not (changed := self._background.change > 1).any():
+        is_new = (self._checked.new_in(thumbnail) > NEW).astype(np.float32)
+        changed = cv2.resize(is_new, None, fx=1 / CELL_PX, fy=1 / CELL_PX, interpolation=cv2.INTER_AREA) > 0
+        if not changed.any():
             return None
-        self._moved_s = self._moved_s if _is_only_a_clock(changed) else at_s
-        return changed if is_wanted else None
+        is_a_clock = _is_only_a_clock(changed)
+        self._moved_s = self._moved_s if is_a_clock else at_s
+        if (
+            at_s - self._checked_s
+            < (CLOCK_EVERY_S if is_a_clock else feeds.SHORTEST_VISIT_S - SAMPLE_S) - 0.1
+        ):
+            return None
+        self._checked, self._checked_s = Known([thumbnail], reach_px=1), at_s
+        return changed
 
 
 def _is_only_a_clock(changed: np.ndarray) -> bool:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-import cv2
 import numpy as np
 from celery import current_app
 from django.conf import settings
@@ -15,14 +14,14 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from clips.coordination import pacing
-from clips.corrections.masks import fixed_objects_of
-from clips.detection.change import cells_in
-from clips.detection.fixed_objects import recognise
+from clips.detection import views
+from clips.detection.changes import part_of
+from clips.detection.crops import resized
+from clips.detection.scenery import Picture, Scenery
+from clips.editing import animals, people
 from clips.editing.boxes import Box
-from clips.editing.coverage import FAINT
-from clips.editing.findings import Subject
-from clips.inference.catalogue import Kind
-from clips.inference.choice import model_for
+from clips.editing.findings import Detection
+from clips.inference.choice import gate_models
 from clips.inference.protocols import Detector
 from clips.media import stills
 from clips.models import Feed, MotionFrame, Pause
@@ -34,6 +33,8 @@ MOST_WAITING = 120
 TURN = "detector-turn-for-cameras"
 # After its turn, the worker is given this long to pick up a slice of the backlog.
 REST_S = 1
+# A detection of this share of `animal_confidence` opens a visit, as the gate judges the clip again.
+FAINT = 0.6
 
 
 def enqueue(feed_id: int, piece: int, frames: Sequence[Moved]) -> None:
@@ -95,7 +96,7 @@ def check_waiting() -> None:
             if not (ids := list(newest.values_list("newest", flat=True))):
                 break
             for frame in MotionFrame.objects.filter(pk__in=ids).select_related("feed__camera__area"):
-                _answer(frame, _moving_animals(frame, model_for(Kind.DETECTOR)[1]))
+                _answer(frame, _moving_animals(frame))
     finally:
         pacing.end_turn(TURN, after_s=REST_S)
 
@@ -112,16 +113,22 @@ def _answer(frame: MotionFrame, animals: list[Box]) -> None:
     Feed.objects.filter(pk=frame.feed_id).update(checks=F("checks") + 1)
 
 
-def _moving_animals(frame: MotionFrame, detector: Detector) -> list[Box]:
-    """A faint detection will do, as the gate judges the clip again."""
-    camera, picture = frame.feed.camera, stills.from_jpeg(frame.jpeg)
-    image = cv2.resize(picture, detector.input_size(picture.shape[1::-1]), interpolation=cv2.INTER_AREA)
-    least, masks = FAINT * camera.area.tuning().animal_confidence, camera.masks.as_values()
-    return [
-        found.box
-        for found in detector.detect([image])[0]
-        if found.subject == Subject.ANIMAL
-        and found.confidence >= least
-        and cells_in(np.array(frame.changed_cells), found.box).any()
-        and not masks.ignores(recognise(found, image, fixed_objects_of(camera)))
-    ]
+def _moving_animals(frame: MotionFrame) -> list[Box]:
+    """The detector's, or else those of which the finder is sure, unless the detector sees a person there."""
+    camera, picture, models = frame.feed.camera, stills.from_jpeg(frame.jpeg), gate_models()
+    tuning, masks = camera.area.tuning(), camera.masks.as_values()
+    scenery, compared = Scenery(views.marked_on(camera)), Picture(picture)
+
+    def seen_by(detector: Detector) -> list[Detection]:
+        found = detector.detect([resized(picture, detector.input_size(picture.shape[1::-1]))])[0]
+        return [one for one in found if part_of(np.array(frame.changed_cells), one.box).any()]
+
+    def animals_among(found: list[Detection], least: float) -> list[Box]:
+        sure = (one for one in found if one.is_animal and one.confidence >= least)
+        return [one.box for one in sure if not masks.ignores(scenery.recognise(one, compared))]
+
+    found = seen_by(models.detector)
+    boxes = animals_among(found, FAINT * tuning.animal_confidence)
+    if boxes or not models.finder or any(people.may_count(one, tuning) for one in found):
+        return boxes
+    return animals_among(seen_by(models.finder), animals.MAYBE_IF_STILL)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from clips.detection.background import PLAIN_CHANGE, in_the_light_of
-from clips.detection.change import by_cell, change_floor, share_changed
+from clips.detection.changes import difference, share_changed
 from clips.editing.boxes import Box
 
 # A place looks the same while less than this share of it has changed.
@@ -69,6 +68,4 @@ class StillAnimals:
 
 
 def _looks_the_same(box: Box, one: np.ndarray, other: np.ndarray) -> bool:
-    model, picture = one.astype(np.float32), other.astype(np.float32)
-    change = by_cell(model, in_the_light_of(model, picture).astype(np.float32)) / change_floor(one)
-    return share_changed(change / PLAIN_CHANGE, box) < SAME_SHARE
+    return share_changed(difference(other, one), box, 2) < SAME_SHARE

@@ -13,6 +13,7 @@ from clips.corrections import decisions, marks
 from clips.corrections.timeline import claims_in
 from clips.editing import spans
 from clips.editing.corrections import Action
+from clips.editing.people import Claim
 from clips.models import Clip, Decision
 from clips.storage import originals
 from highlights import by_hand
@@ -56,7 +57,7 @@ class UndoForm(forms.Form):
 
 @action
 def edit_span(request: HttpRequest, clip_id: int) -> str:
-    clip, user = get_object_or_404(Clip, pk=clip_id), _user(request)
+    clip, user = get_object_or_404(Clip, pk=clip_id), user_of(request)
     asked = cleaned(SpanForm(request.POST))
     span, edit_list = decisions.checked_span(clip, asked["start"], asked["end"]), clip.edit_list
     assert edit_list
@@ -78,17 +79,12 @@ def edit_span(request: HttpRequest, clip_id: int) -> str:
 @action
 def overrule_people(request: HttpRequest, clip_id: int) -> str:
     clip = get_object_or_404(Clip, pk=clip_id)
-    claims, keys = claims_in(clip), set(request.POST.getlist("claim"))
-    if not keys:
-        raise ValidationError("Tick the pictures that show no person.")
-    if not keys <= claims.keys():
-        raise ValidationError("The clip has been examined again since this page was made. Look at it afresh.")
+    chosen = chosen_claims(request, clip)
     if not request.POST.get("confirmed"):
         raise ValidationError("Confirm that you have watched them, and that they show no person.")
 
-    chosen = [claim for key, claim in claims.items() if key in keys]
     with originals.looked_up([clip]):
-        for decision in decisions.overrule(clip, chosen, _user(request)):
+        for decision in decisions.overrule(clip, chosen, user_of(request)):
             log(request, clip, f"{decision}, and confirmed that it shows no person.")
     return f"Overruled {len(chosen)}. The clip is being cut again."
 
@@ -101,7 +97,7 @@ def judge_sightings(request: HttpRequest) -> dict[str, Any]:
             # One at a time, as a verdict can change the other sightings of its clip.
             if (sighting := review.judgeable().filter(pk=pk).first()) is None:
                 raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
-            made.append(review.give(asked["do"], sighting, _user(request), asked["name"]))
+            made.append(review.give(asked["do"], sighting, user_of(request), asked["name"]))
             log(request, sighting.clip, f"{made[-1]}.")
     return {
         "message": f"{made[0]}." if len(made) == 1 else f"Done for {len(made)}.",
@@ -134,6 +130,15 @@ def write_note(request: HttpRequest, clip_id: int) -> str:
     return log(request, clip, "Saved the note.")
 
 
-def _user(request: HttpRequest) -> User:
+def chosen_claims(request: HttpRequest, clip: Clip) -> list[Claim]:
+    claims, keys = claims_in(clip), set(request.POST.getlist("claim"))
+    if not keys:
+        raise ValidationError("Tick the pictures that show no person.")
+    if not keys <= claims.keys():
+        raise ValidationError("The clip has been examined again since this page was made. Look at it afresh.")
+    return [claim for key, claim in claims.items() if key in keys]
+
+
+def user_of(request: HttpRequest) -> User:
     assert isinstance(request.user, User)
     return request.user

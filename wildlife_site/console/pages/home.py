@@ -8,6 +8,7 @@ from django.urls import reverse
 from clips.models import Area, Clip
 from highlights.queries import published_highlights
 from species.models import TO_REVIEW, Sighting
+from species.sightings import answers
 from streaming.models import Destination
 from wildlife_site.console import listings
 from wildlife_site.console.pages.library import STATES
@@ -59,7 +60,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def _to_look_at() -> list[tuple[str, str]]:
     waiting: dict[str, tuple[QuerySet, str]] = {
-        "Names to confirm": (Sighting.objects.filter(TO_REVIEW), reverse("review"))
+        "Names to confirm": (Sighting.objects.filter(TO_REVIEW), reverse("review")),
+        "Clips that may hold an animal": (answers.waiting(), reverse("review_questions")),
     }
     waiting |= {
         text: (Clip.objects.filter(STATES[state][1]), reverse("library", query={"state": state}))

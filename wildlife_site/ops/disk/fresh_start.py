@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from clips.coordination import leases
 from clips.corrections import previews
+from clips.detection import earlier_people
 from clips.models import (
     Arrival,
     Camera,
@@ -87,6 +88,8 @@ def _reset() -> None:
         Output.objects.filter(clip__in=clip_ids).update(withdrawn=True)
         for key in highlight_keys:
             store.delete(key)
+        for clip in Clip.objects.filter(pk__in=clip_ids, people_s__gt=0):
+            earlier_people.keep(clip)
         _forget_results(Clip.objects.filter(pk__in=clip_ids))
         for folder in (store.folder_for(kind, pk) for kind in DERIVED_FOLDERS for pk in clip_ids):
             store.delete_folder(folder)
@@ -103,7 +106,9 @@ def _forget_results(clips: ClipQuerySet) -> None:
     clips.update(
         status=Clip.Status.PROCESSING,
         reason="",
-        still_animals_json=[],
+        still_json=[],
+        question="",
+        second_look="",
         **dict.fromkeys(("edit_list_json", "main_claim_json", "aired_at", "used_at")),
         **dict.fromkeys(("kept_s", "animal_s", "people_s", "shaky_s", "animal_cut_for_people_s"), 0),
     )

@@ -11,10 +11,11 @@ from django.utils import timezone
 
 from clips.coordination import leases
 from clips.corrections import previews
-from clips.models import Clip, Evidence, Output, Pause, Rerun
-from clips.models.footage import IS_HELD, TIME_TO_UNDO
+from clips.models import CameraView, Clip, Evidence, Output, Pause, Rerun
+from clips.models.footage import IS_HELD, TIME_TO_UNDO, SecondLook
 from clips.models.outputs import IS_PHOTO
 from clips.storage import originals, store
+from clips.upgrade import second_looks
 from highlights.models import Highlight
 from species.models import Sighting, Species
 from species.sightings import queries
@@ -26,6 +27,9 @@ from wildlife_site.ops.models import RetentionRule
 Kind, Status = RetentionRule.Kind, Clip.Status
 DELETED_AT_ONCE = 500
 SHOWN = 10
+AWAITS_A_SECOND_LOOK = Q(
+    status=Status.DISCARDED, second_look__in=[SecondLook.BEFORE_DELETING, SecondLook.WHEN_IDLE]
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,11 @@ def apply_rules() -> None:
         Clip.objects.filter(pk__in=_best_of_each_species()).spare()
         for rule in rules:
             store.check()
-            for clip_id in list(_to_delete(rule))[:DELETED_AT_ONCE]:
+            due = list(_to_delete(rule))[:DELETED_AT_ONCE]
+            second_looks.ask_for(
+                Clip.objects.filter(AWAITS_A_SECOND_LOOK, pk__in=due).values_list("pk", flat=True)
+            )
+            for clip_id in due:
                 if clip := _record_deletion(rule, clip_id):
                     _delete_files(clip)
 
@@ -95,6 +103,7 @@ def _deletable(kind: str) -> QuerySet[Any]:
         starred_at=None,
         pulled_at=None,
         superseded_by=None,
+        question="",
     )
     now = timezone.now()
     clips = clips.exclude(spared_until__gt=now).exclude(camera__masks_changed_at__gt=now - TIME_TO_UNDO)
@@ -131,7 +140,7 @@ def _best_of_each_species() -> set[int]:
 
 def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
     """The record comes first, so that from then on nobody can make a decision that needs the files."""
-    due = _deletable(rule.kind).filter(pk=clip_id)
+    due = _deletable(rule.kind).filter(~AWAITS_A_SECOND_LOOK, pk=clip_id)
     if not (before := due.first()) or (rule.kind == Kind.ORIGINALS and not _can_be_last_copy(before)):
         return None
     in_force = RetentionRule.objects.filter(kind=rule.kind, days=rule.days, gigabytes=rule.gigabytes)
@@ -145,6 +154,7 @@ def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
         clip.photo_files.update(is_deleted=True)
         if rule.kind != Kind.ORIGINALS:
             copies.discard(clip)
+            CameraView.objects.filter(clip=clip).delete()
             clip.outputs.all().delete()
             clip.sightings.update(picture_keys=[], pictures_revision=None)
             Evidence.objects.filter(stage_run__clip=clip).update(key="")

@@ -46,6 +46,7 @@ def bare_report(source: str, status: str, reason: str | None, clip_id: int | Non
         },
         **dict.fromkeys(FILES),
         "held": False,
+        "maybe": False,
         "models": {},
         "detector_calls": None,
         "timings": {},
@@ -71,6 +72,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
             "audio_replaced": _rounded(edit_list.replaced),
             "steady_noise": _rounded(spans.intersect(edit_list.steady_noise, edit_list.kept)),
         }
+    report["maybe"] = clip.status == Clip.Status.DISCARDED and bool(clip.question)
     if clip.status == Clip.Status.READY and clip.is_held:
         # A script may publish whatever is "ready".
         until = "say which camera it is from" if clip.held_reason == UNKNOWN_CAMERA else "approve it"

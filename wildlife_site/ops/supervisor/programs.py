@@ -27,7 +27,10 @@ class Role(StrEnum):
 
 
 PIPELINE = (Role.GPU, Role.CPU)
-MODELS = {Role.GPU: (Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT), Role.CPU: (Kind.SOUND, Kind.BIRDSONG)}
+MODELS = {
+    Role.GPU: (Kind.FINDER, Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT),
+    Role.CPU: (Kind.SOUND, Kind.BIRDSONG),
+}
 
 
 @dataclass(frozen=True)

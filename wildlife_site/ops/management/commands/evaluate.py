@@ -57,6 +57,5 @@ class Command(BaseCommand):
             )
         )
         self.stdout.write(f"The settings and species are those of the area {area}.\n\n")
-        detector, witness, sight = models
         confidence = confidence_needed(specs[-1], area.tuning(), has_place=bool(area.place))
-        return Setup(detector, witness, sight, area.tuning(), checklist_for(area), confidence)
+        return Setup(choice.gate_models(), models[-1], area.tuning(), checklist_for(area), confidence)

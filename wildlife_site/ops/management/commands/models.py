@@ -25,7 +25,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, kinds: list[Kind], retry: bool, repair: bool, **options: Any) -> None:
         if not all(map(choice.chosen, kinds or Kind)):
-            self._say("Models that are not yet in the cache will be downloaded: up to 3 GB.")
+            self._say("Models that are not yet in the cache will be downloaded: up to 4 GB.")
         try:
             for kind in kinds or Kind:
                 if repair and (spec := choice.chosen(kind)):

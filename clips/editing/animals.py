@@ -1,0 +1,111 @@
+"""Which of the models' boxes are animals, which may be, and which are nothing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from clips.editing.findings import Detection, Scan, SeenBy
+from clips.editing.trails import SAME_THING_IOU
+from clips.editing.tuning import Tuning
+
+DEFAULT_CONFIDENCE = Tuning().animal_confidence
+# Two boxes from the two detectors are one animal if they overlap this much.
+SAME_ANIMAL_IOU = 0.3
+# A box from an enlarged part is a piece of a known animal if this much of it lies in that one's box.
+MOSTLY = 0.6
+# A track is an animal if a second model agrees at this share of the checks at which one was asked.
+AGREED_SHARE = 1 / 3
+# The finder gives scenery up to 0.65, steadily and in one place. Below that, its box alone is a maybe only if
+# it is in a photo or moves, and reaches the lower score.
+MAYBE, MAYBE_IF_STILL = 0.385, 0.66
+
+
+def with_added(found: Sequence[Detection], new: Detection) -> list[Detection]:
+    """One box for each thing. An animal keeps its first box, and gains the other detector's score."""
+    for index, known in enumerate(found):
+        if known.subject != new.subject:
+            continue
+        if not new.is_animal:
+            if new.confidence <= known.confidence and new.box.iou(known.box) >= 0.7:
+                return list(found)
+        elif new.box.iou(known.box) >= (SAME_THING_IOU if new.seen_by == known.seen_by else SAME_ANIMAL_IOU):
+            return [*found[:index], _joined(known, new), *found[index + 1 :]]
+    animals = (one.box for one in found if one.is_animal and one.confidence >= DEFAULT_CONFIDENCE)
+    is_a_piece = new.is_animal and any(new.box.shared_area(box) >= MOSTLY * new.box.area for box in animals)
+    return (
+        list(found) if is_a_piece and (new.is_enlarged or new.confidence < MAYBE_IF_STILL) else [*found, new]
+    )
+
+
+def _joined(known: Detection, new: Detection) -> Detection:
+    if new.seen_by == known.seen_by:
+        return replace(known, confidence=max(known.confidence, new.confidence))
+    if new.confidence > known.confidence:
+        return replace(known, confidence=new.confidence, seen_by=new.seen_by, agreement=known.confidence)
+    return replace(known, agreement=max(known.agreement, new.confidence))
+
+
+def is_worth_a_look(found: Detection, tuning: Tuning) -> bool:
+    """Whether the larger models should judge it. Plain scenery may be a bird on its nest."""
+    least = MAYBE_IF_STILL if found.is_scenery else tuning.animal_confidence
+    return found.is_animal and found.fixed_object is None and found.confidence >= least
+
+
+def is_supported(found: Detection) -> bool:
+    """Whether a second model sees an animal there too."""
+    is_agreed = found.agreement >= DEFAULT_CONFIDENCE or (
+        found.witness is not None and found.witness.is_animal
+    )
+    return found.is_animal and found.confidence >= DEFAULT_CONFIDENCE and is_agreed
+
+
+def is_likely(found: Detection) -> bool:
+    return is_supported(found) or (found.is_animal and found.confidence >= MAYBE_IF_STILL)
+
+
+def is_seen_by_the_detector(found: Detection) -> bool:
+    """The finder's word counts for nothing against a person, as it takes people for animals."""
+    score = found.confidence if found.seen_by == SeenBy.DETECTOR else found.agreement
+    return found.is_animal and score >= DEFAULT_CONFIDENCE
+
+
+def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
+    """For each track, whether it is an animal. None if it needs a second model, and none has been asked.
+
+    Only a detector that was trained on camera traps, and knows people from animals, is trusted by itself.
+    """
+    by_track: dict[int, list[Detection]] = defaultdict(list)
+    for check in scan.checks:
+        for found in check.detections:
+            if found.is_animal and found.track and found.confidence >= tuning.animal_confidence:
+                by_track[found.track].append(found)
+
+    def is_trusted(found: Detection) -> bool:
+        return found.seen_by == SeenBy.DETECTOR and not scan.needs_second_opinion
+
+    def verdict(track: list[Detection]) -> bool | None:
+        agreed = [
+            one.agreement >= tuning.animal_confidence or bool(one.witness and one.witness.is_animal)
+            for one in track
+        ]
+        asked = sum(
+            is_agreed or one.witness is not None for one, is_agreed in zip(track, agreed, strict=True)
+        )
+        return True if any(map(is_trusted, track)) else sum(agreed) >= AGREED_SHARE * asked if asked else None
+
+    return {number: verdict(track) for number, track in by_track.items()}
+
+
+def may_be_one(found: Detection, *, is_in_a_photo: bool) -> bool:
+    """For a box that no second model bears out. A general detector is sure even of shadows."""
+    by_finder = found.confidence if found.seen_by == SeenBy.FINDER else found.agreement
+    is_steady = found.is_scenery or (found.is_still and not is_in_a_photo)
+    is_half_agreed = not is_steady and found.witness is not None and found.witness.animal >= 0.4
+    return by_finder >= (MAYBE_IF_STILL if is_steady else MAYBE) or is_half_agreed
+
+
+def chance_of(found: Detection) -> float:
+    """Only for putting the likeliest first."""
+    return round(
+        (found.confidence + max(found.agreement, found.witness.animal if found.witness else 0)) / 2, 3
+    )

@@ -1,0 +1,39 @@
+from django.db import migrations
+
+BATCH = 200
+
+
+def in_batches(rows):
+    ids = list(rows.values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        yield list(rows.filter(pk__in=ids[start : start + BATCH]))
+
+
+def store_the_witness_scores(apps, editor):
+    """Two verdicts of the witness were stored. Each becomes scores that give the same verdict."""
+    rows = apps.get_model("clips", "Evidence").objects.using(editor.connection.alias)
+    for batch in in_batches(rows.filter(kind="Scan")):
+        for row in batch:
+            for found in (found for check in row.data["checks"] for found in check["detections"]):
+                if (animal := found.pop("animal_by_witness", None)) is not None:
+                    found["witness"] = [round(0.98 - animal, 3) if animal >= 0.5 else 1 - animal, animal, 0]
+                if found.pop("is_confirmed", False):
+                    found["witness"] = [0, 0.6, 0]
+        rows.bulk_update(batch, ["data"])
+
+
+def look_again_at_discards(apps, editor):
+    clips = apps.get_model("clips", "Clip").objects.using(editor.connection.alias)
+    clips.filter(status="discarded", original_deleted_at=None, superseded_by=None).update(second_look="idle")
+    for batch in in_batches(clips.exclude(still_json=[]).only("still_json")):
+        for clip in batch:
+            clip.still_json = [
+                {"subject": "animal", "confidence": confidence, "box": box} for _, box, confidence in clip.still_json
+            ]
+        clips.bulk_update(batch, ["still_json"])
+
+
+class Migration(migrations.Migration):
+    dependencies = [("clips", "0021_maybes_and_views")]
+
+    operations = [migrations.RunPython(store_the_witness_scores), migrations.RunPython(look_again_at_discards)]

@@ -1,0 +1,46 @@
+"""An operator's answers to the questions that the plan leaves in Review. Each is an ordinary decision."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from clips.corrections import decisions
+from clips.editing.corrections import Action
+from clips.editing.edit_list import Question
+from clips.editing.people import Claim
+from clips.inference.protocols import ANIMAL
+from clips.models import Clip, Decision
+from clips.models.footage import HAS_A_QUESTION, ClipQuerySet
+from species.sightings import review
+
+
+def waiting() -> ClipQuerySet:
+    """The likeliest animal first. A possible stump is asked about once, on its camera's page."""
+    clips = Clip.objects.filter(HAS_A_QUESTION, pulled_at=None).exclude(question=Question.STUMP)
+    return clips.exclude(status__in=[Clip.Status.PROCESSING, Clip.Status.FAILED]).order_by("-animal_chance")
+
+
+@transaction.atomic
+def about_an_animal(clip: Clip, by: User, *, is_animal: bool, name: str) -> Decision:
+    """What is kept is searched for people first, as ever."""
+    if not (
+        waiting().filter(pk=clip.pk, question=Question.ANIMAL).exists()
+        and clip.edit_list
+        and clip.edit_list.doubt
+    ):
+        raise ValidationError("That has been answered since this page was made. Reload it.")
+    if not is_animal:
+        return decisions.reject_all_animals(clip, by)
+    at_stake = clip.edit_list.doubt.at_stake
+    if review.names_a_person(name):
+        return [decisions.decide(clip, Action.PERSON, span, by) for span in at_stake][-1]
+    taxon = review.taxon_named(name or ANIMAL, clip.area)
+    return [review.name_span(clip, span, taxon, by) for span in at_stake][-1]
+
+
+@transaction.atomic
+def confirm_people(clip: Clip, claims: Iterable[Claim], by: User) -> None:
+    for span in dict.fromkeys(claim.trail.span for claim in claims):
+        decisions.decide(clip, Action.PERSON, span, by)
