@@ -9,6 +9,7 @@ import numpy as np
 
 from clips.detection import changes, crops, witness
 from clips.detection.scenery import Picture, Scenery
+from clips.detection.tracks import SAME_BOX_IOU
 from clips.editing import animals, people
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.findings import Check, Crop, Depth, Detection, SeenBy, WitnessScores
@@ -47,6 +48,7 @@ class Request:
     paths: Sequence[Box] = ()  # where known animals are moving
     watched: Sequence[Box] = ()  # where someone small or unclear has just been seen
     is_on_the_beat: bool = False
+    changed: Sequence[Box] = ()  # on the beat: wherever it differs from the last beats, however faintly
 
 
 @dataclass
@@ -56,6 +58,8 @@ class _Job:
     found: list[Detection]
     depth: Depth
     looks: dict[Box, WitnessScores] = field(default_factory=dict)
+    enlarged: list[Box] = field(default_factory=list)  # the parts that the detector has seen so
+    hints: list[Box] = field(default_factory=list)  # of people, in a part of the frame
 
     @cached_property
     def change(self) -> np.ndarray | None:
@@ -65,6 +69,31 @@ class _Job:
     @cached_property
     def thumbnail(self) -> Picture:
         return Picture(self.request.shot.thumbnail)
+
+    def look_at(self, box: Box) -> Box | None:
+        """The box, among those that the witness has seen, that is as good as this one."""
+        nearest = max(self.looks, key=box.iou, default=None)
+        return nearest if nearest and box.iou(nearest) >= SAME_BOX_IOU else None
+
+    def to_show(self, place: Box) -> Box:
+        """A change in an animal is shown with that animal, or each paw would be taken for a hand."""
+        around = [box for box in self.followed if place.shared_area(box.grown(0.03)) >= place.area / 2]
+        return (
+            place.joined(max(around, key=lambda box: box.area))
+            if around
+            else place.at_least(0.12, 0.12).rounded()
+        )
+
+    def is_an_animals(self, box: Box) -> bool:
+        """Whether it lies in a known animal's path, or in one that the witness has just borne out."""
+        seen = (
+            look.grown(0.03) for look, scores in self.looks.items() if scores.is_animal and look.area < 0.4
+        )
+        return box.is_mostly_in((*self.request.paths, *seen))
+
+    @property
+    def followed(self) -> list[Box]:
+        return [one.box for one in self.found if animals.has_a_place(one) and self.is_an_animals(one.box)]
 
 
 class Checker:
@@ -82,15 +111,22 @@ class Checker:
     def check(self, requests: Sequence[Request], depth: Depth, known: dict[float, Check]) -> list[Check]:
         """At least to that depth. `known` has earlier checks of these frames, whose work is not repeated."""
         jobs = [self._start(request, known.get(request.shot.source_s)) for request in requests]
-        if finder := self.models.finder:
+        finder, detector, _ = self.models
+        if finder:
             parts = [(job, part) for job in jobs if job.depth < Depth.FINDER for part in _for_finder(job)]
             self._detect(finder, SeenBy.FINDER, parts)
-        wanted = [job for job in jobs if depth > Depth.FINDER or not finder or self._has_a_new_animal(job)]
-        parts = [(job, part) for job in wanted for part in self._for_detector(job, depth)]
-        self._detect(self.models.detector, SeenBy.DETECTOR, parts)
+        # The witness is the cheaper of the two, and settles most of the finder's faint boxes.
+        self._witness([(job, box) for job in jobs for box in self._new_boxes(job, 2)])
+        wanted = [job for job in jobs if depth > Depth.FINDER or not finder or self._may_show_an_animal(job)]
+        self._detect(
+            detector,
+            SeenBy.DETECTOR,
+            [(job, part) for job in wanted for part in self._for_detector(job, depth)],
+        )
+        # Without its surroundings, a leg or a tail is often taken for a person. So the whole frame decides.
+        self._detect(detector, SeenBy.DETECTOR, [(job, (WHOLE_FRAME, False)) for job in wanted if job.hints])
         self._witness([(job, box) for job in wanted for box in self._for_witness(job, depth)])
         for job in wanted:
-            job.found += self._seen_by_witness(job, depth)
             job.depth = max(depth, Depth.DETECTOR)
         return [self._conclude(job, known.get(job.request.shot.source_s)) for job in jobs]
 
@@ -98,17 +134,29 @@ class Checker:
         job = _Job(request, self._large.upright_rgb(request.shot.frame, self._size), [], Depth.NONE)
         if known and known.depth and known.decoder == request.shot.frame.decoder:
             job.found = [replace(one, track=None) for one in known.detections if one.is_by_a_detector]
+            job.enlarged = list(known.enlarged)
             job.depth, job.looks = known.depth, {one.box: one.witness for one in job.found if one.witness}
         return job
 
-    def _has_a_new_animal(self, job: _Job) -> bool:
-        """One that the larger models have not just judged, and that is not faint scenery."""
-        before = job.request.before[1].detections if job.request.before else ()
-        return any(
-            animals.is_worth_a_look(found, self.tuning)
-            and (self.media.photos or not (found.is_still and any(map(found.is_in_place_of, before))))
-            for found in job.found
+    def _new_boxes(self, job: _Job, most: int) -> list[Box]:
+        """Of animals that the check before did not show, the likeliest first."""
+        before = job.request.before[1].detections if job.request.before and not self.media.photos else ()
+        found = sorted(job.found, key=lambda one: (one.is_scenery, -one.confidence))
+        new = (
+            one
+            for one in found
+            if animals.is_worth_a_look(one, self.tuning)
+            and not (one.is_still and any(map(one.is_in_place_of, before)))
         )
+        return [one.box for one in new if not one.box.is_mostly_in(job.request.paths)][:most]
+
+    def _may_show_an_animal(self, job: _Job) -> bool:
+        """The finder sees one, or something small has moved in a calm view, which the finder may miss."""
+        for found in (one for one in job.found if animals.is_worth_a_look(one, self.tuning)):
+            look = job.look_at(found.box)
+            if animals.may_be_one(replace(found, witness=look and job.looks[look]), is_in_a_photo=bool(look)):
+                return True
+        return bool(len(job.request.changed) == 1 and _enlarged(job))
 
     def _for_detector(self, job: _Job, depth: Depth) -> Iterator[tuple[Box, bool]]:
         """Each part of the frame that it is to see, and whether enlarged, as it misses small people."""
@@ -119,11 +167,12 @@ class Checker:
         if is_search and (self.media.photos or not request.before) and 0.56 * max(self._size) >= LEAST_PX:
             yield from ((quarter, True) for quarter in QUARTERS)
             return
-        enlarged = _enlarged(job) if is_search else {}
-        yield from ((window, True) for window in enlarged.values())
+        enlarged = _enlarged(job) if is_search or len(request.changed) == 1 else {}
+        yield from ((window, True) for window in enlarged.values() if window not in job.enlarged)
         if not sees_it_whole and (rest := [place for place in request.places if place not in enlarged]):
             # In a smaller part it misses people, for lack of their surroundings.
-            yield rest[0].joined(rest[-1]).grown(0.05).at_least(0.4, 0.6), False
+            part = rest[0].joined(rest[-1]).grown(0.03).at_least(0.4, 0.6)
+            yield WHOLE_FRAME if part.area > 0.6 else part, False
 
     def _detect(self, model: Detector, seen_by: SeenBy, parts: list[tuple[_Job, tuple[Box, bool]]]) -> None:
         self.calls[seen_by] += len(parts)
@@ -138,84 +187,99 @@ class Checker:
                 for (job, part), (across, down) in zip(own, sizes, strict=True)
             ]
             for (job, part), found in zip(own, model.detect(images, enlarged=is_enlarged), strict=True):
+                job.enlarged += [part] * (is_enlarged and seen_by == SeenBy.DETECTOR)
                 for detection in found:
                     box = detection.box.out_of(part).rounded()
+                    if part != WHOLE_FRAME and not is_enlarged:
+                        job.hints += [box] if people.may_count(detection, self.tuning) else []
+                        if not detection.is_animal or box.is_mostly_in(
+                            job.followed
+                        ):  # which may be only its leg
+                            continue
                     motion = 0 if job.change is None else changes.share_changed(job.change, box)
                     new = replace(detection, box=box, motion=motion, seen_by=seen_by, is_enlarged=is_enlarged)
+                    if new.is_animal and job.request.paths and animals.is_vague(new):
+                        continue
                     job.found = animals.with_added(job.found, self.scenery.recognise(new, job.thumbnail))
 
     def _for_witness(self, job: _Job, depth: Depth) -> list[Box]:
-        request, tuning, is_search = job.request, self.tuning, depth == Depth.PEOPLE
-        boxes = (
-            [*[WHOLE_FRAME] * request.is_on_the_beat, *request.places, *request.watched] if is_search else []
-        )
-        wanted = [
-            found
-            for found in sorted(job.found, key=lambda found: (found.is_scenery, -found.confidence))
-            if animals.is_worth_a_look(found, tuning) or (found.is_still and people.may_count(found, tuning))
+        request, found = job.request, sorted(job.found, key=lambda one: -one.confidence)
+        beasts = [
+            one.box
+            for one in found
+            if animals.has_a_place(one)
+            and one.fixed_object is None
+            and (animals.is_likely(one) or job.is_an_animals(one.box))
         ]
-        if request.is_on_the_beat or not is_search:
-            boxes += [found.box for found in wanted[:MOST_WITNESSED]]
-        else:  # those that have come since the last check
-            boxes += [found.box for found in wanted if not any(map(found.box.shared_area, request.paths))][:1]
-        chosen: list[Box] = []
-        for box in boxes[::-1]:  # an animal's own box first, as its picture serves for naming too
-            if _look_at(box, [*job.looks, *chosen]) is None:
-                chosen.append(box)
-        return chosen
+        # Its word is needed to set aside a "person" who may be scenery or an animal.
+        doubted = [
+            one.box
+            for one in found
+            if people.may_count(one, self.tuning)
+            and (one.is_still or any(one.box.iou(box) >= SAME_BOX_IOU for box in (*beasts, *request.paths)))
+        ]
+        boxes = [*self._new_boxes(job, MOST_WITNESSED), *doubted[:MOST_WITNESSED], *job.hints[:1]]
+        if request.is_on_the_beat:
+            boxes += beasts[:1]
+        if depth == Depth.PEOPLE:
+            boxes += [*map(job.to_show, request.places), *request.watched]
+            has_more = not all(
+                place in request.places or job.is_an_animals(place) for place in request.changed
+            )
+            boxes += [WHOLE_FRAME] * (
+                request.is_on_the_beat and (has_more or not boxes or not request.without_them)
+            )
+        return boxes
 
     def _witness(self, wanted: Sequence[tuple[_Job, Box]]) -> None:
-        self.calls[SeenBy.WITNESS] += len(wanted)
-        images = [crops.as_stored(box, job.picture) for job, box in wanted]
-        for (job, box), scores in zip(
-            wanted, self.models.witness.look_at(images) if images else [], strict=True
-        ):
+        new = []
+        for job, box in wanted:
+            if job.look_at(box) is None:
+                job.looks[box] = WitnessScores(0, 0, 0)  # until the batch is done
+                new.append((job, box))
+        self.calls[SeenBy.WITNESS] += len(new)
+        images = [crops.as_stored(box, job.picture) for job, box in new]
+        for (job, box), scores in zip(new, self.models.witness.look_at(images) if new else [], strict=True):
             job.looks[box] = scores
 
-    def _seen_by_witness(self, job: _Job, depth: Depth) -> Iterator[Detection]:
-        unknown = (
-            {_look_at(box, list(job.looks)) for box in self._unknown(job)} if depth == Depth.PEOPLE else ()
-        )
-        for box, scores in job.looks.items():
-            for person in witness.people_in(box, scores, is_unknown=box in unknown):
-                yield replace(self.scenery.recognise(person, job.thumbnail), pixels="", is_scenery=False)
-
     def _unknown(self, job: _Job) -> Iterator[Box]:
-        """The places in which something is close to the lens, and no model can say what."""
+        """Where the witness has looked at something close to the lens, and no model can say what it is."""
         request, thumbnail = job.request, job.request.shot.thumbnail
-
-        def scores_of(box: Box) -> WitnessScores:
-            return job.looks[_look_at(box, list(job.looks)) or box]
-
-        if self.media.photos and scores_of(WHOLE_FRAME).is_unsure:
-            yield WHOLE_FRAME
+        if self.media.photos and (look := job.look_at(WHOLE_FRAME)) and job.looks[look].is_unsure:
+            yield look
         for place in request.places if request.without_them else ():
-            if not scores_of(place).is_animal and witness.has_come_close(
-                place, thumbnail, request.without_them
+            look = job.look_at(job.to_show(place))
+            if (
+                look
+                and not job.looks[look].is_animal
+                and witness.has_come_close(place, thumbnail, request.without_them)
             ):
-                is_an_animals = any(
+                hides = all(witness.hides_the_view(place, thumbnail, one) for one in request.without_them)
+                is_an_animal = any(
                     place.shared_area(path) > min(path.area, place.area) / 2 for path in request.paths
                 )
-                hides = all(witness.hides_the_view(place, thumbnail, one) for one in request.without_them)
-                if scores_of(place).is_unsure or (
-                    hides and not (is_an_animals and place.area <= witness.NEARLY_ALL)
-                ):
-                    yield place
+                is_an_animal &= place.area <= witness.NEARLY_ALL
+                yield from [look] * (job.looks[look].is_unsure or (hides and not is_an_animal))
         if request.before and (change := job.change) is not None:  # and one that is still there
             for box in (one.box for one in request.before[1].detections if one.seen_by == SeenBy.NEITHER):
                 if (
-                    box in request.watched
-                    and scores_of(box).is_unsure
+                    (look := job.look_at(box))
+                    and job.looks[look].is_unsure
                     and changes.share_changed(change, box) < 0.3
                 ):
-                    yield box
+                    yield look
 
     def _conclude(self, job: _Job, known: Check | None) -> Check:
-        shot = job.request.shot
+        shot, unknown = job.request.shot, set(self._unknown(job)) if job.depth == Depth.PEOPLE else ()
         found = [
-            replace(one, witness=job.looks[look]) if (look := _look_at(one.box, list(job.looks))) else one
+            replace(one, witness=job.looks[look]) if (look := job.look_at(one.box)) else one
             for one in job.found
         ]
+        for box, scores in job.looks.items():
+            for person in witness.people_in(box, scores, is_unknown=box in unknown):
+                found.append(
+                    replace(self.scenery.recognise(person, job.thumbnail), pixels="", is_scenery=False)
+                )
         if job.depth > Depth.FINDER:
             self.crops |= crops.of_animals(
                 found, shot.frame, job.picture, all_of_them=job.request.is_on_the_beat
@@ -227,6 +291,7 @@ class Checker:
             tuple(found),
             decoder=shot.frame.decoder,
             depth=max(job.depth, Depth.FINDER),
+            enlarged=tuple(job.enlarged),
         )
 
 
@@ -238,12 +303,6 @@ def _for_finder(job: _Job) -> Iterator[tuple[Box, bool]]:
 def _enlarged(job: _Job) -> dict[Box, Box]:
     """A window around each small place that no known animal accounts for."""
     request, least = job.request, max(1 / 3, LEAST_PX / max(job.picture.shape))
-    new = [place for place in request.places[:1] if not any(map(place.shared_area, request.paths))]
+    new = [place for place in request.places[:1] if not job.is_an_animals(place)]
     sides = {place: max(least, 1.6 * place.size) for place in (*new, *request.watched)}
-    return {place: place.window(side) for place, side in sides.items() if side <= 0.7}
-
-
-def _look_at(box: Box, looks: Sequence[Box]) -> Box | None:
-    """The box, among those that the witness has seen, that is as good as this one."""
-    nearest = max(looks, key=box.iou, default=None)
-    return nearest if nearest and box.iou(nearest) >= 0.7 else None
+    return {place: place.window(side).rounded() for place, side in sides.items() if side <= 0.7}

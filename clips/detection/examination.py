@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from clips.detection.checker import Checker, Shot
@@ -66,9 +66,8 @@ class Examination:
             else read_frames(self._path, media, start_s)
         )
         in_time = takewhile(lambda frame: frame.span.start <= media.duration_s, frames)
-        samples = (next(own) for _, own in groupby(in_time, key=lambda frame: frame.span.start // SAMPLE_S))
         search, shake = Search(self._checker, depth, state, {}), ShakeMeter(known, scan)
-        with closing(self._shots(samples)) as shots:
+        with closing(self._shots(_sampled(in_time))) as shots:
             for shot in shots:
                 if not media.photos:
                     shake.see(shot.thumbnail, shot.source_s)
@@ -138,3 +137,13 @@ class Examination:
                     yield shot
             finally:
                 thread.shutdown(cancel_futures=True)
+
+
+def _sampled(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """The first frame of each quarter of a second, and the very last."""
+    latest = sampled = None
+    for latest in frames:
+        if not sampled or latest.span.start // SAMPLE_S > sampled.span.start // SAMPLE_S:
+            yield (sampled := latest)
+    if latest and latest is not sampled:
+        yield latest

@@ -90,15 +90,23 @@ class Search:
         views = [
             view.pixels for view in self._checker.scenery.views if view.pixels.shape == shot.thumbnail.shape
         ]
-        places = []
+        places, is_photo = [], bool(self._checker.media.photos)
         if earlier := clear or views[:3]:
             change = Known(earlier).new_in(shot.thumbnail)
             for path in paths:  # the witness looks at the animal itself
                 changes.part_of(change, path)[:] = 0
-            places = changes.places_in(change)[:1] if change.max() > 2 * NEW else []
-        watched = [box for box, _ in self.state.watched]
-        without_them = [] if self._checker.media.photos else clear
-        return Request(shot, self._start, places, without_them, paths, watched, is_on_the_beat=True)
+            places = changes.places_in(change)
+        strongest = places[:1] if earlier and change.max() > 2 * NEW else []
+        return Request(
+            shot,
+            self._start,
+            strongest,
+            [] if is_photo else clear,
+            paths,
+            [box for box, _ in self.state.watched],
+            is_on_the_beat=True,
+            changed=places,
+        )
 
     def _remember(self, shot: Shot, check: Check) -> None:
         state, someone = self.state, [one for one in check.detections if self._is_someone(one)]
@@ -121,8 +129,6 @@ class Search:
 
     def _check_between(self, whole: "_Gap") -> list[Check]:
         """In rounds, each of which halves the gaps that need it, and goes to the models as one batch."""
-        if not self._is_for_people and all(_has_something_moving(end) for _, end in (whole.start, whole.end)):
-            return []  # the search for people will look at these frames, if they are worth keeping
         gaps, done, usual = [whole], [], float(np.median(whole.peaks))
         while chosen := [
             (gap, *choice) for gap in gaps if gap.shots and (choice := self._choose(gap, usual))
@@ -141,12 +147,28 @@ class Search:
 
     def _choose(self, gap: "_Gap", usual: float) -> tuple[int, list[Box]] | None:
         """The frame to check, and where in it to look."""
+        if not self._is_for_people and any(_has_something_moving(end) for _, end in (gap.start, gap.end)):
+            return None  # the search for people will look at these frames, if they are worth keeping
         shortest_s = (
             min(1 / self._tuning.checks_per_second, BRIEFEST_PERSON_S) if self._is_for_people else 0.9
         )
-        worst, is_long = int(np.argmax(gap.peaks)), gap.length_s > shortest_s
-        if gap.peaks[worst] > (NEW if is_long else max(NEW, STANDS_OUT * usual)):
-            return worst, changes.places_in(gap.change_in(worst))
+        if new := [index for index, peak in enumerate(gap.peaks) if peak > NEW]:
+            worst = max(new, key=gap.peaks.__getitem__)
+            places = changes.places_in(gap.change_in(worst))
+            is_apart = not any(places[0].shared_area(path.grown(0.05)) for path in gap.paths)
+            if (
+                is_apart
+                and gap.peaks[worst] > STANDS_OUT * usual
+                and (self._is_for_people or gap.length_s > shortest_s)
+            ):
+                return worst, places
+            if gap.length_s > shortest_s:
+                # Steady movement needs the fewest checks if they are evenly spaced.
+                aim_s = gap.start[0].source_s + 0.95 * shortest_s * max(
+                    1, round(gap.length_s / shortest_s / 2)
+                )
+                nearest = min(new, key=lambda index: abs(gap.shots[index].source_s - aim_s))
+                return nearest, changes.places_in(gap.change_in(nearest))
         return next(self._comings_and_goings(gap), None) if self._is_for_people else None
 
     def _comings_and_goings(self, gap: "_Gap") -> Iterator[tuple[int, list[Box]]]:
@@ -184,6 +206,8 @@ class _Gap:
     start: Checked
     shots: Sequence[Shot]
     end: Checked
+    wider_paths: Sequence[Box] = ()  # those of the gap that this one is a part of
+    settled: frozenset[float] = frozenset()  # the frames that earlier checks already account for
 
     @property
     def length_s(self) -> float:
@@ -196,7 +220,9 @@ class _Gap:
     @cached_property
     def paths(self) -> list[Box]:
         """Where each animal at either end may have been in between."""
-        before, after = _animals_in(self.start[1]), _animals_in(self.end[1])
+        before, after = (_animals_in(check, self.wider_paths) for _, check in (self.start, self.end))
+        if self.wider_paths and not (before and after):  # the finder alone often misses one
+            return [*self.wider_paths, *before, *after]
         return [
             box.joined(
                 min((other for other in others if box.steps_to(other) < 2), key=box.steps_to, default=box)
@@ -207,7 +233,10 @@ class _Gap:
 
     @cached_property
     def peaks(self) -> list[float]:
-        return [float(self.change_in(index).max()) for index in range(len(self.shots))]
+        return [
+            0 if shot.source_s in self.settled else float(self.change_in(index).max())
+            for index, shot in enumerate(self.shots)
+        ]
 
     @cached_property
     def _known(self) -> Known:
@@ -225,15 +254,28 @@ class _Gap:
 
     def split(self, index: int, check: Check) -> list["_Gap"]:
         middle = self.shots[index], check
-        return [_Gap(self.start, self.shots[:index], middle), _Gap(middle, self.shots[index + 1 :], self.end)]
+        settled = self.settled | {
+            shot.source_s for shot, peak in zip(self.shots, self.peaks, strict=True) if peak <= NEW
+        }
+        return [
+            _Gap(self.start, self.shots[:index], middle, self.paths, settled),
+            _Gap(middle, self.shots[index + 1 :], self.end, self.paths, settled),
+        ]
 
 
-def _animals_in(check: Check | None) -> list[Box]:
-    return [one.box.grown(0.03) for one in (check.detections if check else ()) if animals.is_likely(one)]
+def _animals_in(check: Check | None, paths: Sequence[Box] = ()) -> list[Box]:
+    """Those that are borne out, or are where one was expected, with room for a tail."""
+    found = (one for one in (check.detections if check else ()) if animals.has_a_place(one))
+    return [
+        one.box.grown(0.03 + one.box.size / 5)
+        for one in found
+        if animals.is_likely(one) or one.box.is_mostly_in(paths)
+    ]
 
 
 def _has_something_moving(check: Check) -> bool:
     return any(
-        not one.is_still and (animals.is_likely(one) or one.confidence >= people.SURE)
+        (not one.is_still or one.seen_by == SeenBy.WITNESS)
+        and (animals.is_supported(one) if one.is_animal else one.confidence >= people.SURE)
         for one in check.detections
     )

@@ -36,6 +36,8 @@ class ShakeMeter:
         self._velocity: np.ndarray | None = None
 
     def see(self, thumbnail: np.ndarray, source_s: float) -> None:
+        if self._previous is not None and source_s // SAMPLE_S == self._previous_s // SAMPLE_S:
+            return
         # Info strips and logos stay put however the camera moves.
         margin = len(thumbnail) // 10
         grey = cv2.cvtColor(thumbnail[margin : len(thumbnail) - margin], cv2.COLOR_RGB2GRAY).astype(

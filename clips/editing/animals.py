@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from clips.editing.findings import Detection, Scan, SeenBy
+from clips.editing.findings import Detection, Scan, SeenBy, Subject
 from clips.editing.trails import SAME_THING_IOU
 from clips.editing.tuning import Tuning
 
@@ -15,13 +15,15 @@ SAME_ANIMAL_IOU = 0.3
 MOSTLY = 0.6
 # A track is an animal if a second model agrees at this share of the checks at which one was asked.
 AGREED_SHARE = 1 / 3
-# The finder gives scenery up to 0.65, steadily and in one place. Below that, its box alone is a maybe only if
+# The finder gives scenery up to 0.7, steadily and in one place. Below that, its box alone is a maybe only if
 # it is in a photo or moves, and reaches the lower score.
-MAYBE, MAYBE_IF_STILL = 0.385, 0.66
+MAYBE, MAYBE_IF_STILL = 0.385, 0.7
+# A box that is fainter than this needs the witness to be surer.
+FAINT = 0.42
 
 
 def with_added(found: Sequence[Detection], new: Detection) -> list[Detection]:
-    """One box for each thing. An animal keeps its first box, and gains the other detector's score."""
+    """One box for each thing. An animal that both detectors see gains the other detector's score."""
     for index, known in enumerate(found):
         if known.subject != new.subject:
             continue
@@ -29,19 +31,35 @@ def with_added(found: Sequence[Detection], new: Detection) -> list[Detection]:
             if new.confidence <= known.confidence and new.box.iou(known.box) >= 0.7:
                 return list(found)
         elif new.box.iou(known.box) >= (SAME_THING_IOU if new.seen_by == known.seen_by else SAME_ANIMAL_IOU):
-            return [*found[:index], _joined(known, new), *found[index + 1 :]]
-    animals = (one.box for one in found if one.is_animal and one.confidence >= DEFAULT_CONFIDENCE)
-    is_a_piece = new.is_animal and any(new.box.shared_area(box) >= MOSTLY * new.box.area for box in animals)
+            return _without_the_vague([*found[:index], _joined(known, new), *found[index + 1 :]])
+    if not new.is_animal:
+        # A vehicle this large would show in the whole frame, so it is only an enlarged roof or table.
+        is_too_large = new.subject == Subject.VEHICLE and new.is_enlarged and new.box.size > 0.3
+        return list(found) if is_too_large else [*found, new]
+    is_a_piece = any(new.box.shared_area(one.box) >= MOSTLY * new.box.area for one in found if _is_plain(one))
     return (
-        list(found) if is_a_piece and (new.is_enlarged or new.confidence < MAYBE_IF_STILL) else [*found, new]
+        list(found)
+        if is_a_piece and (new.is_enlarged or not _is_plain(new))
+        else _without_the_vague([*found, new])
     )
+
+
+def _is_plain(found: Detection) -> bool:
+    return has_a_place(found) and (found.confidence >= MAYBE_IF_STILL or is_supported(found))
+
+
+def _without_the_vague(found: list[Detection]) -> list[Detection]:
+    return [one for one in found if not is_vague(one)] if any(map(_is_plain, found)) else found
 
 
 def _joined(known: Detection, new: Detection) -> Detection:
     if new.seen_by == known.seen_by:
         return replace(known, confidence=max(known.confidence, new.confidence))
     if new.confidence > known.confidence:
-        return replace(known, confidence=new.confidence, seen_by=new.seen_by, agreement=known.confidence)
+        fits = known.confidence >= MAYBE_IF_STILL or new.box.iou(known.box) >= SAME_THING_IOU
+        return replace(
+            known if fits else new, confidence=new.confidence, seen_by=new.seen_by, agreement=known.confidence
+        )
     return replace(known, agreement=max(known.agreement, new.confidence))
 
 
@@ -51,16 +69,27 @@ def is_worth_a_look(found: Detection, tuning: Tuning) -> bool:
     return found.is_animal and found.fixed_object is None and found.confidence >= least
 
 
-def is_supported(found: Detection) -> bool:
-    """Whether a second model sees an animal there too."""
-    is_agreed = found.agreement >= DEFAULT_CONFIDENCE or (
-        found.witness is not None and found.witness.is_animal
+def is_supported(found: Detection, least: float = DEFAULT_CONFIDENCE) -> bool:
+    """Whether a second model sees an animal there too. The witness sees some in any thicket."""
+    by_witness = found.witness and (
+        found.witness.is_animal if found.confidence >= FAINT else found.witness.animal >= 0.85
     )
-    return found.is_animal and found.confidence >= DEFAULT_CONFIDENCE and is_agreed
+    return found.is_animal and found.confidence >= least and bool(found.agreement >= least or by_witness)
 
 
 def is_likely(found: Detection) -> bool:
-    return is_supported(found) or (found.is_animal and found.confidence >= MAYBE_IF_STILL)
+    """It is borne out, or else the detector is sure of it and the witness has not been asked."""
+    is_sure = found.seen_by == SeenBy.DETECTOR and found.confidence >= MAYBE_IF_STILL and not found.witness
+    return has_a_place(found) and (is_supported(found) or is_sure)
+
+
+def has_a_place(found: Detection) -> bool:
+    return found.is_animal and found.confidence >= DEFAULT_CONFIDENCE and not is_vague(found)
+
+
+def is_vague(found: Detection) -> bool:
+    """In a view unlike a camera trap's, the finder puts one box around most of the picture."""
+    return found.seen_by == SeenBy.FINDER and found.box.area > 0.4 and found.agreement < DEFAULT_CONFIDENCE
 
 
 def is_seen_by_the_detector(found: Detection) -> bool:
@@ -84,10 +113,7 @@ def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
         return found.seen_by == SeenBy.DETECTOR and not scan.needs_second_opinion
 
     def verdict(track: list[Detection]) -> bool | None:
-        agreed = [
-            one.agreement >= tuning.animal_confidence or bool(one.witness and one.witness.is_animal)
-            for one in track
-        ]
+        agreed = [is_supported(one, tuning.animal_confidence) for one in track]
         asked = sum(
             is_agreed or one.witness is not None for one, is_agreed in zip(track, agreed, strict=True)
         )
@@ -99,9 +125,11 @@ def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
 def may_be_one(found: Detection, *, is_in_a_photo: bool) -> bool:
     """For a box that no second model bears out. A general detector is sure even of shadows."""
     by_finder = found.confidence if found.seen_by == SeenBy.FINDER else found.agreement
+    if found.witness and found.witness.animal < 0.05:
+        return False
     is_steady = found.is_scenery or (found.is_still and not is_in_a_photo)
     is_half_agreed = not is_steady and found.witness is not None and found.witness.animal >= 0.4
-    return by_finder >= (MAYBE_IF_STILL if is_steady else MAYBE) or is_half_agreed
+    return (by_finder >= (MAYBE_IF_STILL if is_steady else MAYBE) and not is_vague(found)) or is_half_agreed
 
 
 def chance_of(found: Detection) -> float:

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from math import ceil, dist
 from typing import NamedTuple
 
@@ -87,6 +88,9 @@ class Box(NamedTuple):
 
     def shared_area(self, other: "Box") -> float:
         return self.shared(other).area
+
+    def is_mostly_in(self, others: Iterable["Box"]) -> bool:
+        return any(self.shared_area(other) >= self.area / 2 for other in others)
 
     def surroundings(self) -> list["Box"]:
         """Boxes that cover the rest of the frame."""

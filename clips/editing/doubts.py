@@ -50,7 +50,12 @@ def with_doubt(edit_list: EditList, facts: Facts, tuning: Tuning) -> EditList:
 
 def _hopeless(facts: Facts) -> frozenset[int]:
     """The tracks that are not even a maybe."""
-    found = (found for check in facts.scan.checks for found in check.detections if found.is_animal)
+    found = (
+        found
+        for check in facts.scan.checks
+        for found in check.detections
+        if found.is_animal and found.witness
+    )
     hopeful = {one.track for one in found if animals.may_be_one(one, is_in_a_photo=bool(facts.photos))}
     return facts.opinion.false_tracks - hopeful
 

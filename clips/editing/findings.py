@@ -127,6 +127,7 @@ class Check:
     pan: tuple[float, float] = (0.0, 0.0)  # how far the camera has carried the scene since the start
     decoder: str = ""  # if it is not the one that the render uses
     depth: Depth = Depth.NONE
+    enlarged: tuple[Box, ...] = ()  # the parts of it that the detector saw enlarged
 
 
 @dataclass(frozen=True)

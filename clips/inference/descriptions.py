@@ -18,7 +18,8 @@ ANIMALS = (
     *("a raccoon", "a skunk", "an opossum", "a marten", "an otter", "a mongoose", "a hyena", "a deer"),
     *("an antelope", "a cow", "a horse", "a sheep", "a wild boar", "an elephant", "a kangaroo", "a squirrel"),
     *("a rabbit", "a mouse", "a rat", "a hedgehog", "a porcupine", "an armadillo", "a bat", "a bird"),
-    *("a crow", "a duck", "an owl", "a pheasant", "an ape", "a monkey"),
+    *("a songbird", "a bird on a bird feeder", "a crow", "a duck", "an owl", "a pheasant"),
+    *("an ape", "a monkey"),
     # Without these, a part of an animal is taken for the same part of a person.
     *("an ape's face", "an ape's arm", "an ape's back", "an animal's legs", "an animal's tail"),
     *("an animal's back", "an animal's fur", "a bird's feathers", "a bird's wing"),
@@ -29,7 +30,14 @@ SCENERY = (
     *("grass", "leaves", "plants", "a bush", "undergrowth", "branches", "a tree trunk", "a tree stump"),
     *("moss and stones", "a blurry forest", "sunlight through trees", "a shadow", "fog", "darkness"),
     *("snow", "water", "a stream", "the sky", "an empty garden at night", "an empty forest at night"),
-    *("a fence", "a wall", "a bird feeder", "a garden ornament", "a parked car", "a date and time stamp"),
+    *(
+        "a fence",
+        "a wall",
+        "an empty bird feeder",
+        "a garden ornament",
+        "a parked car",
+        "a date and time stamp",
+    ),
 )
 UNCLEAR = ("something blurry covering the lens", "an out of focus object close to the camera")
 # What a detector takes for animals. Words such as "shadow" or "darkness" would win over a dim animal.
