@@ -91,6 +91,26 @@ class _Job:
         )
         return box.is_mostly_in((*self.request.paths, *seen))
 
+    @cached_property
+    def close(self) -> dict[Box, Box]:
+        """Each large new place in which the witness has seen no animal, with the box that it was shown."""
+        request, looks = (
+            self.request,
+            {place: self.look_at(self.to_show(place)) for place in self.request.places},
+        )
+        return {
+            place: look
+            for place, look in looks.items()
+            if look and request.without_them and not self.looks[look].is_animal
+            if witness.has_come_close(place, request.shot.thumbnail, request.without_them)
+        }
+
+    @cached_property
+    def corners(self) -> list[Box]:
+        """Scenery does not change so suddenly. Someone at its edge may be too small to sway the whole."""
+        scenery = [place for place, look in self.close.items() if self.looks[look].is_scenery]
+        return [quarter.out_of(place).rounded() for place in scenery[:1] for quarter in QUARTERS]
+
     @property
     def followed(self) -> list[Box]:
         return [one.box for one in self.found if animals.has_a_place(one) and self.is_an_animals(one.box)]
@@ -116,7 +136,7 @@ class Checker:
             parts = [(job, part) for job in jobs if job.depth < Depth.FINDER for part in _for_finder(job)]
             self._detect(finder, SeenBy.FINDER, parts)
         # The witness is the cheaper of the two, and settles most of the finder's faint boxes.
-        self._witness([(job, box) for job in jobs for box in self._new_boxes(job, 2)])
+        self._witness([(job, box) for job in jobs for box in self._new_boxes(job, 1)])
         wanted = [job for job in jobs if depth > Depth.FINDER or not finder or self._may_show_an_animal(job)]
         self._detect(
             detector,
@@ -126,6 +146,8 @@ class Checker:
         # Without its surroundings, a leg or a tail is often taken for a person. So the whole frame decides.
         self._detect(detector, SeenBy.DETECTOR, [(job, (WHOLE_FRAME, False)) for job in wanted if job.hints])
         self._witness([(job, box) for job in wanted for box in self._for_witness(job, depth)])
+        if depth == Depth.PEOPLE:
+            self._witness([(job, corner) for job in wanted for corner in job.corners])
         for job in wanted:
             job.depth = max(depth, Depth.DETECTOR)
         return [self._conclude(job, known.get(job.request.shot.source_s)) for job in jobs]
@@ -246,20 +268,19 @@ class Checker:
         """Where the witness has looked at something close to the lens, and no model can say what it is."""
         request, thumbnail = job.request, job.request.shot.thumbnail
         if self.media.photos and (look := job.look_at(WHOLE_FRAME)) and job.looks[look].is_unsure:
-            yield look
-        for place in request.places if request.without_them else ():
-            look = job.look_at(job.to_show(place))
-            if (
-                look
-                and not job.looks[look].is_animal
-                and witness.has_come_close(place, thumbnail, request.without_them)
-            ):
-                hides = all(witness.hides_the_view(place, thumbnail, one) for one in request.without_them)
-                is_an_animal = any(
-                    place.shared_area(path) > min(path.area, place.area) / 2 for path in request.paths
-                )
-                is_an_animal &= place.area <= witness.NEARLY_ALL
-                yield from [look] * (job.looks[look].is_unsure or (hides and not is_an_animal))
+            is_explained = job.looks[look].favours_an_animal and any(
+                one.is_animal for one in job.looks.values()
+            )
+            yield from [look] * (not is_explained)
+        for place, look in job.close.items():
+            hides = all(witness.hides_the_view(place, thumbnail, one) for one in request.without_them)
+            is_an_animal = any(
+                place.is_mostly_in([path]) or path.is_mostly_in([place]) for path in request.paths
+            )
+            if job.looks[look].is_unsure or (hides and (place.area > witness.NEARLY_ALL or not is_an_animal)):
+                yield look
+        for corner in filter(None, map(job.look_at, job.corners)):
+            yield from [corner] * (job.looks[corner].person == max(job.looks[corner]))
         if request.before and (change := job.change) is not None:  # and one that is still there
             for box in (one.box for one in request.before[1].detections if one.seen_by == SeenBy.NEITHER):
                 if (

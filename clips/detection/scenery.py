@@ -16,8 +16,9 @@ from clips.editing.findings import Detection, Subject
 from clips.editing.trails import SAME_THING_IOU
 
 PATCH_PX = 24
-# Two patches match if they correlate this well, and no part of them differs by more than their contrast.
-SAME = 0.9
+# Two patches match if they correlate this well, and no part of them differs by much more than their contrast.
+# The lower figure is for a person or a vehicle, in whose box the witness must also see nobody.
+SAME, SAME_IF_NOBODY_IS_THERE = 0.9, 0.8
 # Less than a day, so that a visit at any hour of the next day counts, and more than any animal's sleep.
 ANOTHER_DAY = timedelta(hours=18)
 
@@ -42,10 +43,10 @@ class Picture:
         )
         return (patch - patch.mean()) / max(patch.std(), 0.01)
 
-    def matches(self, patch: np.ndarray, box: Box) -> bool:
+    def matches(self, patch: np.ndarray, box: Box, least: float = SAME) -> bool:
         own = self.patch(box)
         parts = cv2.resize(np.abs(own - patch), (6, 6), interpolation=cv2.INTER_AREA)
-        return bool((own * patch).mean() >= SAME and parts.max() <= 1)
+        return bool((own * patch).mean() >= least and parts.max() <= 1.9 - least)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Scenery:
 
 def is_in(picture: Picture, detection: Detection) -> bool:
     patch = np.frombuffer(b64decode(detection.pixels), np.int8).reshape(PATCH_PX, PATCH_PX) / np.float32(32)
-    return picture.matches(patch, detection.box)
+    return picture.matches(patch, detection.box, SAME if detection.is_animal else SAME_IF_NOBODY_IS_THERE)
 
 
 def outline_of(thumbnail: np.ndarray) -> bytes:

@@ -18,7 +18,7 @@ from clips.editing.findings import Check, Depth, Detection, SearchState, SeenBy,
 from clips.media import stills
 
 BEAT_S = 2.0
-# A picture that does not change at all is checked only this often.
+# Once two checks have shown the very same picture, it is checked only this often until it changes.
 STILL_BEAT_S = 8.0
 # All the frames between two beats are held in memory.
 MOST_FRAMES = 64
@@ -62,7 +62,7 @@ class Search:
         self._waiting.append(shot)
         if not self._start or self._checker.media.photos:
             return self.finish()
-        if is_beat and self._is_as_it_was(self._start[0]):
+        if is_beat and not self._start[1].changed and self._is_as_it_was(self._start[0]):
             self._waiting = [shot]
             return []
         return self.finish() if is_beat else []

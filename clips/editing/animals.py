@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from clips.editing.findings import Detection, Scan, SeenBy, Subject
 from clips.editing.trails import SAME_THING_IOU
 from clips.editing.tuning import Tuning
@@ -18,8 +20,8 @@ AGREED_SHARE = 1 / 3
 # The finder gives scenery up to 0.7, steadily and in one place. Below that, its box alone is a maybe only if
 # it is in a photo or moves, and reaches the lower score.
 MAYBE, MAYBE_IF_STILL = 0.385, 0.7
-# A box that is fainter than this needs the witness to be surer.
-FAINT = 0.42
+# The fainter a box, the surer the witness must be of an animal in it, as it sees some in any thicket.
+WITNESS_NEEDED = [0.35, 0.5, 0.75], [0.85, 0.6, 0.3]
 
 
 def with_added(found: Sequence[Detection], new: Detection) -> list[Detection]:
@@ -65,15 +67,17 @@ def _joined(known: Detection, new: Detection) -> Detection:
 
 def is_worth_a_look(found: Detection, tuning: Tuning) -> bool:
     """Whether the larger models should judge it. Plain scenery may be a bird on its nest."""
-    least = MAYBE_IF_STILL if found.is_scenery else tuning.animal_confidence
-    return found.is_animal and found.fixed_object is None and found.confidence >= least
+    least = MAYBE_IF_STILL if found.is_scenery or found.fixed_object else tuning.animal_confidence
+    return found.is_animal and found.confidence >= least
 
 
 def is_supported(found: Detection, least: float = DEFAULT_CONFIDENCE) -> bool:
-    """Whether a second model sees an animal there too. The witness sees some in any thicket."""
-    by_witness = found.witness and (
-        found.witness.is_animal if found.confidence >= FAINT else found.witness.animal >= 0.85
+    """Whether a second model sees an animal there too."""
+    # A general detector is sure even of shadows, so its score does not lower the bar.
+    needed = np.interp(
+        found.confidence if found.seen_by == SeenBy.FINDER else min(found.confidence, 0.5), *WITNESS_NEEDED
     )
+    by_witness = found.witness and found.witness.animal >= needed and found.witness.favours_an_animal
     return found.is_animal and found.confidence >= least and bool(found.agreement >= least or by_witness)
 
 

@@ -48,6 +48,10 @@ class WitnessScores(NamedTuple):
         return self.animal >= WITNESS_IS_SURE
 
     @property
+    def is_scenery(self) -> bool:
+        return self.scenery >= WITNESS_IS_SURE
+
+    @property
     def favours_an_animal(self) -> bool:
         """Over a person. Where it gives an animal next to nothing, it vouches for none."""
         return self.animal >= self.person + 0.02
@@ -59,7 +63,7 @@ class WitnessScores(NamedTuple):
     @property
     def is_unsure(self) -> bool:
         """It gives a person some chance, and cannot name an animal, scenery or a mix of the two."""
-        is_named = max(self.animal, self.scenery) >= WITNESS_IS_SURE or self.animal + self.scenery >= 0.85
+        is_named = self.is_animal or self.is_scenery or self.animal + self.scenery >= 0.85
         return self.person >= 0.1 and not is_named
 
 

@@ -16,7 +16,7 @@ def store_the_witness_scores(apps, editor):
         for row in batch:
             for found in (found for check in row.data["checks"] for found in check["detections"]):
                 if (animal := found.pop("animal_by_witness", None)) is not None:
-                    found["witness"] = [round(0.98 - animal, 3) if animal >= 0.5 else 1 - animal, animal, 0]
+                    found["witness"] = [max(0, round(0.97 - animal, 3)) if animal >= 0.5 else 1 - animal, animal, 0]
                 if found.pop("is_confirmed", False):
                     found["witness"] = [0, 0.6, 0]
         rows.bulk_update(batch, ["data"])

@@ -41,7 +41,9 @@ def test_kept_time_is_a_whole_buffer_from_anything_unsearched(animals, people, s
     kept = make_plan(partly, Tuning()).kept
     assert not spans.subtract(spans.clip_to(Span(0, 60), spans.pad(kept, 4, 4)), searched)
 
-    enough = spans.merge([*searched, *coverage.unsearched(partly, coverage.needed(partly, Tuning()))])
+    enough = spans.merge(
+        [*searched, *coverage.unsearched(partly, coverage.needed(partly, Tuning()), Tuning())]
+    )
     finished = replace(full, scan=replace(partly.scan, searched=enough, examined=enough))
     assert make_plan(finished, Tuning()).kept == make_plan(full, Tuning()).kept
 
@@ -59,7 +61,7 @@ def test_footage_with_no_animal_is_neither_searched_nor_listened_to(driver, tmp_
 
 def test_a_glimpse_of_a_person_in_the_buffer_is_found(driver, tmp_path):
     report = driver.process(scene(tmp_path / "a.mp4", 60, (ANIMAL, 20, 30), brief_person(37)))
-    assert (report["kept"], searched(report["clip"])) == ([[18, 33.1]], [[14, 38]])
+    assert (report["kept"], searched(report["clip"])) == ([[18, 33.1]], [[12, 40]])
 
 
 def test_the_end_of_a_persons_visit_is_found_to_the_frame(driver, tmp_path):
@@ -84,7 +86,7 @@ def test_a_changed_setting_has_the_gate_search_only_what_is_new(driver, tmp_path
     report, gates = driver.report(clip_id), StageRun.objects.filter(stage=Stage.GATE, state="done")
     assert (report["kept"], report["audio_replaced"]) == ([[0, 21.1]], [[13, 17]])
     assert not shows(frames_of(report["video"]), PERSON).any()
-    assert [row.asked_to_search and round(row.asked_to_search[0][0]) for row in gates] == [None, 14]
+    assert [row.asked_to_search and round(row.asked_to_search[0][0]) for row in gates] == [None, 16]
     assert report["detector_calls"] == sum(row.model_calls for row in gates)
 
 
@@ -97,7 +99,7 @@ def test_the_edge_of_an_empty_adjoining_file_is_searched_for_its_neighbours_sake
         scene(tmp_path / "20260601_120030.mp4", 10, (ANIMAL, 0, 10)),
     ]
     ids = {path: driver.process(path)["clip"] for path in (files[::-1] if animal_first else files)}
-    assert (searched(ids[files[0]]), driver.report(ids[files[1]])["kept"]) == ([[26, 30]], [[3.3, 10]])
+    assert (searched(ids[files[0]]), driver.report(ids[files[1]])["kept"]) == ([[24, 30]], [[3.3, 10]])
 
 
 def test_an_adjoining_file_that_can_no_longer_be_searched_costs_the_buffer(driver, tmp_path):

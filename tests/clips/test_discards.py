@@ -25,7 +25,7 @@ def test_an_animal_that_the_detector_missed_is_rescued_without_the_person_before
     rig, driver, operator, viewer, tmp_path, monkeypatch
 ):
     rig.record(stream(tmp_path / "a.mkv", 60, (PERSON, 21, 22), (ANIMAL, 23, 30)), monkeypatch)
-    with patch.object(fakes.Detector, "detect", lambda self, images: [[] for _ in images]):
+    with patch.object(fakes.Detector, "detect", lambda self, images, **_: [[] for _ in images]):
         rig.settle()
     discard = Discard.objects.get()
     assert (Clip.objects.count(), rig.spool.pieces(), discard.lead_in_s, discard.lead_out_s) == (

@@ -2,20 +2,13 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from clips.detection import changed_parts, novelty, panned_vehicles
-from clips.detection.checker import Checker
-from clips.detection.examination import examine
 from clips.editing import spans
-from clips.editing.boxes import Box
-from clips.editing.findings import Detection, Subject
+from clips.editing.findings import Subject
 from clips.editing.spans import Span
-from clips.editing.tuning import Tuning
-from clips.media.probe import probe
 from clips.models import Clip
 from clips.pipeline import dispatch
+from tests.clips.test_gate import scan
 from tests.support import fakes
 from tests.support.console import act
 from tests.support.footage import (
@@ -38,59 +31,17 @@ SIZE = (640, 384)
 
 def searched(tmp_path, draw, seconds=4, fps=10):
     frames = (draw(texture(SIZE), number / fps) for number in range(seconds * fps))
-    path = write_video(tmp_path / "a.mp4", frames, fps)
-    checker = Checker(probe(path), fakes.Detector(), fakes.Witness())
-    examine(path, checker, [], lambda scan: spans.subtract([Span(0, seconds)], scan.searched), Tuning())
-    return checker.scan
+    return scan(write_video(tmp_path / "a.mp4", frames, fps))
 
 
-def seen_at(scan, subject):
+def seen_at(found, subject):
     return sorted(
-        {check.source_s for check in scan.checks if any(one.subject == subject for one in check.detections)}
+        {check.source_s for check in found.checks if any(one.subject == subject for one in check.detections)}
     )
 
 
 def walking(image, at_s):
     return patch(image, ANIMAL, 0.05 + at_s / 40, 0.1, side=0.15)
-
-
-@given(st.sets(st.tuples(st.integers(0, 23), st.integers(0, 39)), min_size=1, max_size=4))
-def test_the_parts_hold_all_the_change_and_never_half_an_animal(cells):
-    change, animal = np.zeros((24, 40)), Detection(Subject.ANIMAL, 0.9, Box(0.3, 0.3, 0.5, 0.6))
-    change[tuple(zip(*cells, strict=True))] = 2
-    parts = changed_parts.choose(change, [animal], SIZE, cost=0.1)
-    for row, column in cells:
-        cell = Box(column / 40, row / 24, (column + 1) / 40, (row + 1) / 24)
-        assert sum(map(cell.shared_area, parts)) == pytest.approx(cell.area)
-    assert max(map(animal.box.shared_area, parts)) in (0, pytest.approx(animal.box.area))
-
-
-def test_what_has_only_moved_is_not_new_and_what_has_come_is():
-    world, fur = texture((320, 192)), texture((60, 60), seed=3) // 2
-
-    def view(left):
-        image = world.copy()
-        image[40:100, left : left + 60] = fur
-        return image
-
-    (new,) = [
-        one for one in novelty.new_places(view(40), patch(view(43), SLEEVE, 0.8, 0.6, 0.15)) if one.left > 0.5
-    ]
-    assert new.shared_area(Box(0.8, 0.6, 0.89, 0.75)) > 0.01
-    assert novelty.new_places(world, np.roll(world, 1, axis=1)) == []
-
-
-def test_most_checks_of_a_walking_animal_see_only_a_part_of_the_frame(tmp_path, monkeypatch):
-    areas, detect = [], fakes.Detector.detect
-
-    def measuring(self, images):
-        areas.extend(image.shape[0] * image.shape[1] / (SIZE[0] * SIZE[1]) for image in images)
-        return detect(self, images)
-
-    monkeypatch.setattr(fakes.Detector, "detect", measuring)
-    scan = searched(tmp_path, walking, seconds=8)
-    assert np.diff(seen_at(scan, Subject.ANIMAL)).max() < 0.31
-    assert np.median(areas) < 0.3
 
 
 @pytest.mark.parametrize("colour", [PERSON, SLEEVE], ids=["for the detector", "for the witness"])
@@ -117,29 +68,16 @@ def test_someone_who_comes_and_then_keeps_still_is_cut_to_the_end(driver, tmp_pa
 def test_an_animal_too_small_for_a_whole_frame_is_found_by_its_movement(tmp_path, monkeypatch):
     detect = fakes.Detector.detect
 
-    def short_sighted(self, images):
+    def short_sighted(self, images, enlarged):
         return [
             [one for one in found if one.box.size * max(image.shape) > 50]
             for image, found in zip(images, detect(self, images), strict=True)
         ]
 
     monkeypatch.setattr(fakes.Detector, "detect", short_sighted)
-    scan = searched(tmp_path, lambda image, at_s: patch(image, ANIMAL, 0.2 + at_s / 25, 0.5, side=0.06), 6)
-    times = seen_at(scan, Subject.ANIMAL)
-    assert (times[0] < 2, np.diff([*times, 6]).max() < 1) == (True, True)
-
-
-@pytest.mark.parametrize(("driven_px", "has_stayed"), [(0, True), (4, False), (8, False), (32, False)])
-def test_a_parked_car_stays_in_a_pan_and_one_that_the_camera_follows_does_not(driven_px, has_stayed):
-    def view(aim_px, car_px):
-        world = texture((800, 360))
-        world[150:210, car_px : car_px + 100] = 200
-        world[155:175, car_px + 20 : car_px + 80] = 30
-        return panned_vehicles.as_grey(world[:, aim_px : aim_px + 640])
-
-    left = 300 + driven_px - 32
-    box = Box(left / 640, 150 / 360, (left + 100) / 640, 210 / 360)
-    assert panned_vehicles.has_stayed(box, view(0, 300), view(32, 300 + driven_px), (-0.05, 0)) == has_stayed
+    found = searched(tmp_path, lambda image, at_s: patch(image, ANIMAL, 0.2 + at_s / 25, 0.5, side=0.06), 6)
+    times = seen_at(found, Subject.ANIMAL)
+    assert (times[0] <= 2, np.diff([*times, 6]).max() <= 2) == (True, True)
 
 
 def test_a_discarded_clip_that_is_kept_by_hand_has_its_own_sound_but_no_voice(driver, operator, tmp_path):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from clips.editing.boxes import Box
-from clips.editing.findings import Check, Crop, Detection, Scan, Subject
+from clips.editing.findings import Check, Crop, Detection, Scan, SeenBy, Subject, WitnessScores
+from clips.editing.mistaken_animals import taken_for_people
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 from clips.inference.protocols import Impression
@@ -66,7 +67,8 @@ def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=(), i
         animal = Detection(Subject.ANIMAL, 0.9, BOX.moved(speed * index, 0), track=1)
         found = (animal,) * detected(index)
         if index / 4 in people:
-            found = (replace(animal, subject=Subject.PERSON, animal_by_witness=people[index / 4]),)
+            witness = people[index / 4] and WitnessScores(1 - people[index / 4], people[index / 4], 0)
+            found = (replace(animal, subject=Subject.PERSON, witness=witness),)
         checks.append(Check(index / 4, True, found))
     scan = Scan(checks, [Span(0, len(checks) / 4)], needs_second_opinion=is_general)
     return conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)
@@ -87,18 +89,61 @@ def test_the_name_changes_when_the_animal_does():
     ]
 
 
+SEES_AN_ANIMAL, SEES_SCENERY = WitnessScores(0, 0.7, 0.3), WitnessScores(0, 0.1, 0.9)
+BY_FINDER = {"seen_by": SeenBy.FINDER}
+
+
 @pytest.mark.parametrize(
-    ("animalness", "behaviour", "is_false"),
+    ("found", "is_general", "animalness", "is_real"),
     [
-        (0.8, {"detected": lambda index: index % 5 == 0}, True),  # a shadow in the wind
-        (0.95, {"detected": lambda index: index % 5 == 0}, False),
-        (0.8, {}, False),  # motionless, and always there
-        (0.5, {}, True),  # a stump
-        (0.5, {"speed": 0.02}, False),
+        ({}, False, 0, True),  # MegaDetector needs no second model
+        ({"witness": SEES_SCENERY}, True, 1, False),  # a shadow
+        ({"witness": SEES_AN_ANIMAL}, True, 0, True),
+        ({"witness": SEES_SCENERY, "agreement": 0.4}, True, 0, True),
+        ({}, True, 0.9, True),  # one of a herd, which only the species model has seen
+        ({}, True, 0.5, False),
+        (BY_FINDER | {"witness": SEES_SCENERY}, False, 1, False),
+        (BY_FINDER | {"witness": SEES_AN_ANIMAL}, False, 0, True),
+        (BY_FINDER | {"witness": SEES_AN_ANIMAL, "confidence": 0.36}, False, 1, False),
     ],
 )
-def test_a_general_detectors_boxes_need_a_second_opinion(animalness, behaviour, is_false):
-    assert bool(watched([{"Mammal": animalness}] * 4, **behaviour)[1].false_tracks) == is_false
+def test_which_boxes_need_a_second_model(found, is_general, animalness, is_real):
+    animal = replace(Detection(Subject.ANIMAL, 0.9, BOX, track=1), **found)
+    scan = Scan([Check(0, True, (animal,))], [Span(0, 2)], needs_second_opinion=is_general)
+    looks = [Look(Crop("", 0, BOX, 1, track=1), {"Mammal": animalness})]
+    assert conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)[1].false_tracks == (
+        set() if is_real else {1}
+    )
+
+
+@pytest.mark.parametrize(
+    ("seen_by", "confidence", "animal_by", "at", "is_set_aside"),
+    [
+        (SeenBy.WITNESS, 0.2, SeenBy.DETECTOR, [4], True),
+        (SeenBy.WITNESS, 0.7, SeenBy.DETECTOR, [4], False),  # it is not weak
+        (SeenBy.WITNESS, 0.2, SeenBy.FINDER, [4], False),  # which takes people for animals
+        (SeenBy.WITNESS, 0.2, SeenBy.DETECTOR, [0, 2, 4, 6], False),  # it is no lapse
+        (SeenBy.SPECIES_MODEL, 0.96, SeenBy.DETECTOR, [4], True),
+    ],
+)
+def test_one_weak_look_is_set_aside_if_the_detector_sees_an_animal_there(
+    seen_by, confidence, animal_by, at, is_set_aside
+):
+    animal = Detection(Subject.ANIMAL, 0.9, BOX, track=1, seen_by=animal_by)
+    person = Detection(Subject.PERSON, confidence, BOX, track=1, seen_by=seen_by)
+    scan = Scan([Check(at_s, True, (animal, *[person] * (at_s in at))) for at_s in range(0, 10, 2)])
+    assert taken_for_people(scan, Tuning()) == ({(1, 4)} if is_set_aside else set())
+
+
+def test_a_herd_is_named_by_a_few_looks():
+    class Sight:
+        def classify(self, crops, candidates):
+            return [Impression({"Deer": 0.6}, np.ones(2))]
+
+    classifier = Classifier(Sight(), ANYWHERE)
+    crops = [Crop("", at_s, BOX, 1, track=track) for at_s in (0, 2, 4) for track in range(1, 21)]
+    looks = list(classifier.looks_at(crops, lambda crop: np.full((224, 224, 3), 90, np.uint8)))
+    assert (len(looks), classifier.calls) == (60, 6)
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,8 @@ class Witness(Fake):
             return WitnessScores(0.9, 0, 0.1)
         if mask(image, STRANGE).mean() > 0.1:
             return self.UNSURE
+        if mask(image, FAINT).mean() > 0.3:
+            return WitnessScores(0, 0.2, 0.8)
         return WitnessScores(0, 0.9, 0.1) if mask(image, ANIMAL).mean() > 0.3 else WitnessScores(0, 0, 1)
 
 

@@ -93,8 +93,8 @@ class Home:
     def python(self, code):
         return self.run("shell", "--no-imports", "-c", code).stdout
 
-    def process(self, *arguments, check=True):
-        reports = json.loads(self.run("process", *arguments, "--json", check=check).stdout)
+    def process(self, *arguments, **options):
+        reports = json.loads(self.run("process", *arguments, "--json", **options).stdout)
         return {Path(report["source"]).name: report for report in reports}
 
     def query(self, sql, *values):

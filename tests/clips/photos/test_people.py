@@ -1,18 +1,17 @@
 """Nobody is published in a photo, or close to one."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from clips.corrections import masks
-from clips.detection import photo_search
 from clips.editing.boxes import Box
-from clips.editing.findings import Detection, Subject
+from clips.editing.findings import Subject
 from clips.editing.photo_times import MOST_IN_A_BURST
 from clips.models import Clip, Mask, Photo
 from clips.publishing import withdrawal
-from tests.support.console import catch_up
+from tests.support import fakes
+from tests.support.console import act, catch_up
 from tests.support.footage import ANIMAL, PERSON, SLEEVE, STRANGE, VEHICLE, patch, scene, write_video
 from tests.support.photos import painted, photo, published, reports, write_photo
 
@@ -39,7 +38,8 @@ def test_a_person_in_any_photo_withholds_the_burst_even_if_it_is_out(driver, tak
     assert "the whole burst is withheld" in reports()["1.jpg"]["reason"]
 
 
-def test_the_witness_sees_each_quarter_of_a_photo(driver, tmp_path):
+def test_the_witness_sees_whatever_the_finder_takes_for_an_animal(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(fakes.Finder, "subjects", dict.fromkeys((ANIMAL, SLEEVE), Subject.ANIMAL))
     image = patch(painted(ANIMAL, size=(640, 384)), SLEEVE, 0.8, 0.6, 0.3)
     assert driver.process(write_photo(tmp_path / "a.jpg", image, 0))["status"] == "discarded"
 
@@ -78,21 +78,6 @@ def test_a_damaged_photo_fails_alone_and_may_show_anyone(driver, take, tmp_path)
     assert (report["status"], "damaged" in report["reason"], published()) == ("failed", True, ["IMG_3.jpg"])
 
 
-def test_a_vehicle_is_parked_once_a_later_photo_shows_it_there_too(driver, take):
-    take("1.jpg", 0, ANIMAL, VEHICLE), take("2.jpg", 2, ANIMAL, VEHICLE)
-    driver.drain()
-    assert published() == []
-    take("3.jpg", 3600, VEHICLE)
-    catch_up(driver)
-    assert published() == ["1.jpg", "2.jpg"]
-
-
-def test_a_vehicle_that_came_back_or_stands_elsewhere_is_not_parked(driver, take, tmp_path):
-    take("1.jpg", 0, ANIMAL, VEHICLE), take("2.jpg", 600), take("3.jpg", 1200, ANIMAL, VEHICLE)
-    driver.process(write_photo(tmp_path / "4.jpg", patch(painted(ANIMAL), VEHICLE, 0.5, 0.6), 1800))
-    assert published() == []
-
-
 def test_a_person_withholds_all_of_the_next_clip_of_a_burst_that_was_too_long(driver, take):
     for at_s in (*[0] * MOST_IN_A_BURST, 10, 20, 30):
         take(f"{Photo.objects.count()}.jpg", at_s, ANIMAL if Photo.objects.exists() else PERSON)
@@ -115,31 +100,42 @@ def test_a_damaged_photo_withholds_the_burst_that_it_belonged_to(driver, take, t
     assert published() == []
 
 
-def test_an_undated_copy_of_a_photo_does_not_show_its_vehicle_to_be_parked(driver, take, tmp_path):
-    take("IMG_1.jpg", 0, ANIMAL, VEHICLE)
-    driver.take(write_photo(tmp_path / "WhatsApp Image 2026-06-05 at 18.30.05.jpg", painted(ANIMAL, VEHICLE)))
+@pytest.mark.parametrize("is_trained", [True, False])
+@pytest.mark.parametrize("confidence", [0.2, 0.79])
+def test_a_person_who_shows_only_in_an_enlarged_part_is_cut(
+    driver, tmp_path, monkeypatch, confidence, is_trained
+):
+    detect = fakes.Detector.detect
+
+    def short_sighted(self, images, enlarged):
+        return [[one for one in found if enlarged or one.box.size > 0.1] for found in detect(self, images)]
+
+    monkeypatch.setattr(fakes.Detector, "detect", short_sighted)
+    monkeypatch.setattr(fakes.Detector, "confidence", confidence)
+    monkeypatch.setattr(fakes.Detector, "trained_on_camera_traps", is_trained)
+    report = driver.process(
+        write_photo(tmp_path / "a.jpg", patch(painted(ANIMAL, size=(640, 384)), PERSON, 0.8, 0.6, 0.06), 0)
+    )
+    assert (report["status"], report["people"]) == ("discarded", [[0, 3]])
+
+
+def test_a_photo_that_looks_unchanged_is_searched_itself_when_it_is_rescued(driver, operator, tmp_path):
+    plain = painted(size=(640, 384))
+    for number, image in enumerate([plain, plain.copy()]):
+        clip = driver.take(
+            write_photo(tmp_path / f"{number}.jpg", patch(image, PERSON, 0.5, 0.5, 0.012 * number), number)
+        )
+    driver.drain()
+    act(operator, "edit_span", clip.pk, do="keep", start=3, end=6)
+    driver.drain()
+    assert (published(), reports()["1.jpg"]["people"]) == ([], [[0, 6]])
+
+
+def test_an_empty_burst_beside_a_kept_one_is_searched_for_its_sake(driver, take, tmp_path):
+    driver.take(write_photo(tmp_path / "1.jpg", patch(painted(size=(160, 120)), SLEEVE, 0, 0, 0.9), 0))
+    take("2.jpg", 2, ANIMAL, size=(160, 90))
     catch_up(driver)
-    assert published() == []
-
-
-def test_a_vehicle_is_withdrawn_once_a_photo_shows_that_it_was_not_parked(driver, take):
-    take("1.jpg", 0, ANIMAL, VEHICLE)
-    take("3.jpg", 3600, ANIMAL, VEHICLE)
-    catch_up(driver)
-    assert published() == ["1.jpg", "3.jpg"]
-    take("2.jpg", 1800)
-    catch_up(driver)
-    assert published() == []
-
-
-def test_a_faint_person_in_a_part_counts_if_a_closer_look_finds_them_again():
-    faint = Detection(Subject.PERSON, 0.4, Box(0.5, 0.5, 0.52, 0.56))
-
-    def found_again(*closer):
-        checker = SimpleNamespace(media=SimpleNamespace(size=(4000, 3000)), detect_in=lambda *_: closer)
-        return [one.box for one in photo_search._found_again(checker, None, [faint])]
-
-    assert (found_again(faint), found_again()) == ([faint.box], [])
+    assert (Clip.objects.count(), published()) == (2, [])
 
 
 def test_a_blur_drawn_on_a_wide_video_hides_the_same_thing_in_a_taller_photo(driver, area, take, tmp_path):

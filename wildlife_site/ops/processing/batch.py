@@ -11,7 +11,7 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, connection
 
 from clips.errors import Outage
-from clips.models import Area, Arrival, Camera, Clip, Pause, Photo, StageRun
+from clips.models import Area, Arrival, Camera, Clip, Pause, Photo, Rerun, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import withdrawal
@@ -150,6 +150,8 @@ class Batch:
     def _progress(self) -> tuple[float | None, str]:
         """Filtered here, as a batch can hold more ids than a query may."""
         unfinished = list(StageRun.objects.unfinished().values_list("clip", "stage", "progress", "error"))
+        # A later day's photo can show that an earlier one's "person" is scenery, which has it cut again.
+        unfinished += [(pk, stage, 0, "") for pk, stage in Rerun.objects.values_list("clip", "stage")]
         # Read second, so that a photo which joins a burst meanwhile is waited for in one place or the other.
         joined = Photo.objects.filter(first_clip_id__gte=min(self._clip_ids, default=0))
         bursts = {now for was, now in joined.values_list("first_clip_id", "clip") if was in self._clip_ids}

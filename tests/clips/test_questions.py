@@ -1,0 +1,201 @@
+"""The gate's third verdict, the people that it doubts, and what it remembers from run to run."""
+
+from datetime import timedelta
+from importlib import import_module
+from types import SimpleNamespace
+
+import pytest
+from django.apps import apps
+from django.db import connection
+from django.urls import reverse
+from django.utils import timezone
+
+from clips.corrections import masks
+from clips.corrections.timeline import claims_in
+from clips.editing.findings import Subject, WitnessScores
+from clips.models import Clip, Evidence
+from clips.models.stages import Stage
+from clips.pipeline import dispatch
+from clips.upgrade import second_looks
+from tests.support import fakes
+from tests.support.console import act, catch_up, refused
+from tests.support.footage import ANIMAL, FAINT, PERSON, SLEEVE, frames_of, scene, shows
+from tests.support.photos import painted, photo, write_photo
+from wildlife_site.ops.disk import fresh_start, retention
+from wildlife_site.ops.models import RetentionRule
+
+ONLY_ANIMALS = {ANIMAL: Subject.ANIMAL}
+
+
+def questions(operator):
+    return [
+        (clip.name, doubt.question)
+        for clip, doubt, _ in operator.get(reverse("review_questions")).context["questions"]
+    ]
+
+
+def originals_left_by_a_rule(driver):
+    RetentionRule.objects.get_or_create(kind="discarded", days=1)
+    for _ in range(2):
+        Clip.objects.update(
+            arrived_at=timezone.now() - timedelta(days=9), under_rule_since=None, spared_until=None
+        )
+        retention.apply_rules()
+        catch_up(driver)
+    return list(Clip.objects.filter(original_deleted_at=None).values_list("name", flat=True))
+
+
+def test_the_finders_box_alone_is_a_maybe_that_no_rule_deletes(driver, operator, viewer, tmp_path):
+    report = driver.process(photo(tmp_path / "faint.jpg", 0, FAINT))
+    empty = driver.process(photo(tmp_path / "empty.jpg", 600))
+    assert (report["status"], report["maybe"], report["pictures"], empty["maybe"]) == (
+        "discarded",
+        True,
+        [],
+        False,
+    )
+    assert (questions(operator), originals_left_by_a_rule(driver)) == (
+        [("faint.jpg", "animal")],
+        ["faint.jpg"],
+    )
+    assert viewer.get(reverse("review_questions")).status_code == 403
+    assert "Clips that may hold an animal: 1" in operator.get(reverse("home")).text
+
+    act(operator, "answer_maybe", report["clip"])
+    assert "answered" in refused(operator, "answer_maybe", report["clip"], is_animal="on")
+    driver.drain()
+    assert (questions(operator), originals_left_by_a_rule(driver)) == ([], [])
+
+
+@pytest.mark.parametrize(("name", "named"), [("", "Animal"), ("Red Fox", "Red Fox")])
+def test_a_maybe_that_is_kept_is_searched_for_people_first(driver, operator, tmp_path, name, named):
+    clip_id = driver.process(scene(tmp_path / "a.mp4", 12, (FAINT, 0, 12), (SLEEVE, 11.1, 11.2)))["clip"]
+    act(operator, "answer_maybe", clip_id, is_animal="on", name=name)
+    driver.drain()
+    report = driver.report(clip_id)
+    assert (report["kept"], [one["name"] for one in report["sightings"]]) == ([[0, 7.1]], [named])
+    assert not shows(frames_of(report["video"]), SLEEVE).any()
+
+
+def test_the_likeliest_comes_first(driver, operator, tmp_path, monkeypatch):
+    for number, confidence in enumerate((0.5, 0.9, 0.7)):
+        monkeypatch.setattr(fakes.Finder, "confidence", confidence)
+        driver.process(write_photo(tmp_path / f"{confidence}.jpg", painted(FAINT, seed=number), 600 * number))
+    assert [name for name, _ in questions(operator)] == ["0.9.jpg", "0.7.jpg", "0.5.jpg"]
+
+
+def test_one_look_at_an_animal_is_one_detection(driver, tmp_path):
+    assert driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 4, 4.1)))["status"] == "discarded"
+
+
+def test_what_only_the_finder_called_empty_gets_the_detectors_look_before_it_is_deleted(
+    driver, operator, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fakes.Finder, "subjects", {})
+    report = driver.process(photo(tmp_path / "missed.jpg", 0, ANIMAL))
+    driver.process(photo(tmp_path / "empty.jpg", 600))
+    assert (report["status"], report["maybe"]) == ("discarded", False)
+    assert (originals_left_by_a_rule(driver), questions(operator)) == (
+        ["missed.jpg"],
+        [("missed.jpg", "animal")],
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [("overrule_people", "ready"), ("confirm_people", "discarded")]
+)
+def test_a_doubtful_person_is_asked_about(driver, operator, tmp_path, monkeypatch, answer, status):
+    monkeypatch.setattr(fakes.Detector, "confidence", 0.4)
+    report = driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL, PERSON))
+    page = operator.get(reverse("review_questions"))
+    assert (report["status"], report["maybe"], "Is this a person?" in page.text) == ("discarded", True, True)
+
+    act(operator, answer, report["clip"], claim=list(page.context["questions"][0][2]), confirmed="on")
+    driver.drain()
+    assert (driver.report(report["clip"])["status"], questions(operator)) == (status, [])
+
+
+def test_someone_whom_both_models_see_is_not_asked_about(driver, operator, tmp_path, monkeypatch):
+    monkeypatch.setattr(fakes.Detector, "subjects", {**ONLY_ANIMALS, SLEEVE: Subject.PERSON})
+    report = driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL, SLEEVE))
+    assert (report["status"], report["maybe"], questions(operator)) == ("discarded", False, [])
+
+
+@pytest.fixture
+def forgotten(driver, tmp_path, monkeypatch):
+    """A clip with a person at its end, whom the models no longer see."""
+    monkeypatch.setattr(fakes.Detector, "confidence", 0.6)
+    clip = Clip.objects.get(
+        pk=driver.process(scene(tmp_path / "a.mp4", 12, (ANIMAL, 0, 12), (PERSON, 10, 12)))["clip"]
+    )
+    monkeypatch.setattr(fakes.Detector, "subjects", ONLY_ANIMALS)
+    monkeypatch.setattr(fakes.Finder, "subjects", ONLY_ANIMALS)
+    return clip
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way_back", ["overrule", "mark", "setting"])
+def test_a_person_outlasts_later_runs_until_an_operator_says_otherwise(driver, operator, forgotten, way_back):
+    dispatch.retrigger(forgotten, Stage.GATE)
+    driver.drain()
+    fresh_start.ask_for(erase=False)
+    fresh_start.carry_out()
+    catch_up(driver)
+    forgotten.refresh_from_db()
+    assert forgotten.edit_list.kept == [(0, 6)]
+
+    claims = claims_in(forgotten)
+    if way_back == "overrule":
+        act(operator, "overrule_people", forgotten.pk, claim=list(claims), confirmed="on")
+    elif way_back == "mark":
+        masks.mark_fixed_object(forgotten, next(iter(claims.values())).surest)
+    else:
+        driver.tune(person_confidence=0.7)
+        dispatch.retrigger(forgotten, Stage.PLAN)
+    catch_up(driver)
+    assert driver.report(forgotten.pk)["kept"] == [[0, 12]]
+
+
+def test_an_old_discard_is_looked_at_again_when_idle_and_only_offered(
+    driver, operator, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as older:
+        older.setattr(fakes.Finder, "subjects", {})
+        clip_id = driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL))["clip"]
+    Clip.objects.update(second_look="")
+    import_module("clips.migrations.0022_earlier_findings").look_again_at_discards(
+        apps, SimpleNamespace(connection=connection)
+    )
+
+    driver.take(photo(tmp_path / "new.jpg", 600))
+    second_looks.start_some_if_idle()
+    catch_up(driver)
+    assert questions(operator) == []
+
+    second_looks.start_some_if_idle()
+    catch_up(driver)
+    assert (driver.report(clip_id)["status"], questions(operator)) == ("discarded", [("a.jpg", "animal")])
+    act(operator, "answer_maybe", clip_id, is_animal="on")
+    driver.drain()
+    assert driver.report(clip_id)["status"] == "ready"
+
+
+@pytest.mark.parametrize(
+    ("stored", "favours_an_animal"),
+    [
+        ({"animal_by_witness": 0.5}, True),
+        ({"animal_by_witness": 0.49}, False),
+        ({"is_confirmed": True}, True),
+    ],
+)
+def test_the_witnesss_stored_verdicts_keep_their_meaning(driver, tmp_path, stored, favours_an_animal):
+    driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL))
+    rows = Evidence.objects.filter(kind="Scan")
+    rows.update(data={"checks": [{"detections": [stored]}]})
+    import_module("clips.migrations.0022_earlier_findings").store_the_witness_scores(
+        apps, SimpleNamespace(connection=connection)
+    )
+    assert (
+        WitnessScores(*rows.get().data["checks"][0]["detections"][0]["witness"]).favours_an_animal
+        == favours_an_animal
+    )
