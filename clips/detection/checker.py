@@ -25,6 +25,7 @@ LARGEST_PX = 1920
 LEAST_PX = 300
 # They overlap, so that someone a tenth of the picture high is whole in one of them.
 QUARTERS = [Box(0, 0, 0.56, 0.56).moved(*corner) for corner in product((0, 0.44), repeat=2)]
+PART_SIZES = (0.4, 0.6), (0.6, 0.6), (0.6, 1)
 # So that a herd does not cost by the head, the witness sees only this many boxes of a frame.
 MOST_WITNESSED = 3
 
@@ -193,8 +194,14 @@ class Checker:
         yield from ((window, True) for window in enlarged.values() if window not in job.enlarged)
         if not sees_it_whole and (rest := [place for place in request.places if place not in enlarged]):
             # In a smaller part it misses people, for lack of their surroundings.
-            part = rest[0].joined(rest[-1]).grown(0.03).at_least(0.4, 0.6)
-            yield WHOLE_FRAME if part.area > 0.6 else part, False
+            # It has one of a few sizes, since a GPU prepares afresh for each.
+            place = rest[0].joined(rest[-1]).grown(0.03)
+            fitting = (
+                place.at_least(*size)
+                for size in PART_SIZES
+                if place.width <= size[0] and place.height <= size[1]
+            )
+            yield next(fitting, WHOLE_FRAME), False
 
     def _detect(self, model: Detector, seen_by: SeenBy, parts: list[tuple[_Job, tuple[Box, bool]]]) -> None:
         self.calls[seen_by] += len(parts)

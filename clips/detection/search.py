@@ -62,10 +62,16 @@ class Search:
         self._waiting.append(shot)
         if not self._start or self._checker.media.photos:
             return self.finish()
-        if is_beat and not self._start[1].changed and self._is_as_it_was(self._start[0]):
+        if not is_beat:
+            return []
+        was_still, self.state = (
+            self.state.is_still,
+            replace(self.state, is_still=self._is_like(self._start[0])),
+        )
+        if was_still and self.state.is_still and shot.source_s - self._start[0].source_s < STILL_BEAT_S:
             self._waiting = [shot]
             return []
-        return self.finish() if is_beat else []
+        return self.finish()
 
     def finish(self) -> list[Check]:
         """Checks the latest frame, and those that need it since the beat before."""
@@ -79,10 +85,9 @@ class Search:
         self._remember(shot, check)
         return [*sorted(extra, key=lambda one: one.source_s), check]
 
-    def _is_as_it_was(self, checked: Shot) -> bool:
+    def _is_like(self, checked: Shot) -> bool:
         known = Known([checked.thumbnail], reach_px=1)
-        is_recent = self._waiting[-1].source_s - checked.source_s < STILL_BEAT_S
-        return is_recent and all(known.new_in(shot.thumbnail).max() <= 1 for shot in self._waiting[::-1])
+        return all(known.new_in(shot.thumbnail).max() <= 1 for shot in self._waiting[::-1])
 
     def _on_the_beat(self, shot: Shot) -> Request:
         """Its strongest change gets a closer look, as whoever has come and stayed is in no frame but such."""

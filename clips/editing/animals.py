@@ -103,7 +103,7 @@ def is_seen_by_the_detector(found: Detection) -> bool:
 
 
 def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
-    """For each track, whether it is an animal. None if it needs a second model, and none has been asked.
+    """For each track, whether it is an animal. None if it is clear enough to ask the species model.
 
     Only a detector that was trained on camera traps, and knows people from animals, is trusted by itself.
     """
@@ -121,7 +121,15 @@ def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
         asked = sum(
             is_agreed or one.witness is not None for one, is_agreed in zip(track, agreed, strict=True)
         )
-        return True if any(map(is_trusted, track)) else sum(agreed) >= AGREED_SHARE * asked if asked else None
+        if any(map(is_trusted, track)):
+            return True
+        if asked:
+            return sum(agreed) >= AGREED_SHARE * asked
+        return (
+            None
+            if any(one.seen_by == SeenBy.DETECTOR or one.confidence >= MAYBE_IF_STILL for one in track)
+            else False
+        )
 
     return {number: verdict(track) for number, track in by_track.items()}
 

@@ -142,6 +142,7 @@ class SearchState:
     last: Check | None = None
     clear: tuple[str, ...] = ()  # thumbnails of the last two beats at which nobody was seen
     clear_s: float = 0.0
+    is_still: bool = False  # nothing changed between the last two checks
     watched: tuple[tuple[Box, int], ...] = ()  # places to look at closely, each with its misses so far
 
 

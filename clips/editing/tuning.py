@@ -43,15 +43,23 @@ class Tuning(BaseModel):
     )
 
     animal_confidence: Confidence = setting(
-        0.35, "Animals", "How sure the detector must be of an animal, on MegaDetector's scale."
+        0.35, "Animals", "How sure the finder or the detector must be of an animal, on MegaDetector's scale."
     )
     keep_before_s: Seconds = setting(2, "Animals", "Seconds kept before an animal.")
     keep_after_s: Seconds = setting(4, "Animals", "Seconds kept after an animal.")
-    min_detections: int = setting(2, "Animals", "Detections that a kept segment needs.", ge=1, le=100)
+    min_detections: int = setting(
+        2,
+        "Animals",
+        "Checks that must see an animal in a kept segment. They are usually 2 s apart.",
+        ge=1,
+        le=100,
+    )
     min_kept_s: float = setting(3, "Animals", "A clip with fewer seconds kept is discarded.", ge=0.5, le=600)
 
     learn_stumps: bool = setting(
-        True, "Animals", "Ask whether something that never moves is a stump or ornament, to be ignored."
+        True,
+        "Animals",
+        "Hold back an animal that looks the same on three days, and ask whether it is a stump.",
     )
 
     person_confidence: float = setting(
@@ -65,7 +73,11 @@ class Tuning(BaseModel):
     person_bridge_s: Seconds = setting(6, "People", "A shorter gap between two removals is removed too.")
     cut_moving_vehicles: bool = setting(True, "People", "A moving vehicle counts as a person.")
     checks_per_second: float = setting(
-        4, "People", "How often continuing change is checked. A new change is checked at once.", ge=4, le=60
+        4,
+        "People",
+        "How often change that never lets up is checked, and never less than five times a second.",
+        ge=4,
+        le=60,
     )
     hold_apes: bool = setting(
         True,

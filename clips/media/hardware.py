@@ -19,6 +19,8 @@ from clips.media.probe import MediaInfo
 # For each codec, its decoder and the longest side that it takes. `-hwaccel cuda` was seen to offload nothing.
 NVDEC = {"h264": ("h264_cuvid", 4096), "hevc": ("hevc_cuvid", 8192)}
 
+# Smaller video is quicker in software, whose frames the search for people need not check again.
+NVDEC_ABOVE_PX = 1280
 HIGH_PROFILE = {"profile:v": "high", "pix_fmt": "yuv420p"}
 X264 = {"vcodec": "libx264", "preset": "veryfast", "crf": 20, **HIGH_PROFILE}
 NVENC = {"vcodec": "h264_nvenc", "preset": "p5", "rc": "vbr", "cq": 22, "b:v": 0, **HIGH_PROFILE}
@@ -34,7 +36,7 @@ def has_nvidia_driver() -> bool:
 def gpu_decoder(media: MediaInfo) -> str:
     """Its name, or nothing for software."""
     name, longest_side = NVDEC.get(media.codec, ("", 0))
-    fits = max(media.stored_size) <= longest_side
+    fits = NVDEC_ABOVE_PX < max(media.stored_size) <= longest_side
     return name if fits and name in av.codecs_available and has_nvidia_driver() else ""
 
 

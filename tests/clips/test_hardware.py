@@ -88,10 +88,10 @@ def test_a_clip_that_loses_nvenc_halfway_is_encoded_again_in_software(nvidia, dr
 
 @pytest.mark.parametrize(
     ("codec", "width", "decoder"),
-    [("h264", 4096, "h264_cuvid"), ("h264", 5120, ""), ("hevc", 8192, "hevc_cuvid"), ("mjpeg", 1280, "")],
+    [("h264", 4096, "h264_cuvid"), ("h264", 5120, ""), ("hevc", 8192, "hevc_cuvid"), ("mjpeg", 1920, ""), ("h264", 1280, "")],
 )
 def test_which_footage_nvdec_takes(nvidia, tmp_path, monkeypatch, codec, width, decoder):
-    media = replace(probe(scene(tmp_path / "a.mp4", 1)), codec=codec, stored_size=(width, 2160))
+    media = replace(probe(scene(tmp_path / "a.mp4", 1)), codec=codec, stored_size=(width, 720))
     assert hardware.gpu_decoder(media) == ""  # this build of PyAV has none
     monkeypatch.setattr(av, "codecs_available", {"h264_cuvid", "hevc_cuvid"})
     assert hardware.gpu_decoder(media) == decoder

@@ -63,7 +63,7 @@ def _stages() -> Iterator[Metric]:
         "files": totals[Stage.GATE].model_calls,
         "live": Feed.objects.aggregate(n=Sum("checks", default=0))["n"],
     }
-    yield _counter("detector_calls", "Pictures shown to the detector or the second witness.", "source", calls)
+    yield _counter("detector_calls", "Pictures shown to the gate's models.", "source", calls)
 
 
 def _cameras() -> Iterator[Metric]:
