@@ -134,7 +134,9 @@ class Checker:
         jobs = [self._start(request, known.get(request.shot.source_s)) for request in requests]
         finder, detector, _ = self.models
         if finder:
-            parts = [(job, part) for job in jobs if job.depth < Depth.FINDER for part in _for_finder(job)]
+            parts = [
+                (job, part) for job in jobs if job.depth < Depth.FINDER for part in self._for_finder(job)
+            ]
             self._detect(finder, SeenBy.FINDER, parts)
         # The witness is the cheaper of the two, and settles most of the finder's faint boxes.
         self._witness([(job, box) for job in jobs for box in self._new_boxes(job, 1)])
@@ -181,14 +183,24 @@ class Checker:
                 return True
         return bool(len(job.request.changed) == 1 and _enlarged(job))
 
+    def _for_finder(self, job: _Job) -> Iterator[tuple[Box, bool]]:
+        yield WHOLE_FRAME, False
+        yield from ((window, True) for place, window in _enlarged(job).items() if place.size < 0.2)
+        # With no other picture to show what is new in a large photo, a small animal may be anywhere.
+        if self.media.photos and not (job.request.before or self.scenery.views) and self.models.finder:
+            is_large = max(self._size) >= 4 * max(self.models.finder.input_size(self._size))
+            yield from ((quarter, True) for quarter in QUARTERS if is_large)
+
     def _for_detector(self, job: _Job, depth: Depth) -> Iterator[tuple[Box, bool]]:
         """Each part of the frame that it is to see, and whether enlarged, as it misses small people."""
         request, is_search = job.request, depth == Depth.PEOPLE
         sees_it_whole = request.is_on_the_beat or not is_search
         if sees_it_whole and job.depth < Depth.DETECTOR:
             yield WHOLE_FRAME, False
-        if is_search and (self.media.photos or not request.before) and 0.56 * max(self._size) >= LEAST_PX:
-            yield from ((quarter, True) for quarter in QUARTERS)
+        if (depth > Depth.FINDER if self.media.photos else is_search and not request.before) and 0.56 * max(
+            self._size
+        ) >= LEAST_PX:
+            yield from ((quarter, True) for quarter in QUARTERS if quarter not in job.enlarged)
             return
         enlarged = _enlarged(job) if is_search or len(request.changed) == 1 else {}
         yield from ((window, True) for window in enlarged.values() if window not in job.enlarged)
@@ -321,11 +333,6 @@ class Checker:
             depth=max(job.depth, Depth.FINDER),
             enlarged=tuple(job.enlarged),
         )
-
-
-def _for_finder(job: _Job) -> Iterator[tuple[Box, bool]]:
-    yield WHOLE_FRAME, False
-    yield from ((window, True) for place, window in _enlarged(job).items() if place.size < 0.2)
 
 
 def _enlarged(job: _Job) -> dict[Box, Box]:

@@ -73,7 +73,7 @@ class Examination:
                     shake.see(shot.thumbnail, shot.source_s)
                 if shot.source_s >= from_s and (checks := search.feed(shot)):
                     scan.checks += checks
-                    if self._should_pause(0.25 * shot.source_s / media.duration_s):
+                    if checks[-1].depth and self._should_pause(0.25 * shot.source_s / media.duration_s):
                         scan.surveyed_s, scan.paused = shot.source_s, search.state
                         return
         scan.checks += search.finish()

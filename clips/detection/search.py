@@ -60,7 +60,21 @@ class Search:
             self._start = shot, self.state.last
             return []
         self._waiting.append(shot)
-        if not self._start or self._checker.media.photos:
+        photos = self._checker.media.photos
+        if (
+            self._start
+            and photos
+            and photos.is_brief
+            and not self._is_for_people
+            and self._is_like(self._start[0])
+        ):
+            # A repeat is left out of a time-lapse. If it is rescued, the search gives it a check of its own.
+            self._waiting, last = (
+                [],
+                replace(self._start[1], source_s=shot.source_s, changed=False, depth=Depth.NONE),
+            )
+            return [last]
+        if not self._start or photos:
             return self.finish()
         if not is_beat:
             return []
@@ -138,10 +152,7 @@ class Search:
         while chosen := [
             (gap, *choice) for gap in gaps if gap.shots and (choice := self._choose(gap, usual))
         ]:
-            requests = [
-                Request(gap.shots[index], gap.start, places, gap.thumbnails, gap.paths)
-                for gap, index, places in chosen
-            ]
+            requests = [request for _, _, request in chosen]
             done += (checks := self._checker.check(requests, self._depth, self._known))
             gaps = [
                 half
@@ -150,7 +161,7 @@ class Search:
             ]
         return [replace(check, changed=True) for check in done]
 
-    def _choose(self, gap: "_Gap", usual: float) -> tuple[int, list[Box]] | None:
+    def _choose(self, gap: "_Gap", usual: float) -> tuple[int, Request] | None:
         """The frame to check, and where in it to look."""
         if not self._is_for_people and any(_has_something_moving(end) for _, end in (gap.start, gap.end)):
             return None  # the search for people will look at these frames, if they are worth keeping
@@ -166,17 +177,17 @@ class Search:
                 and gap.peaks[worst] > STANDS_OUT * usual
                 and (self._is_for_people or gap.length_s > shortest_s)
             ):
-                return worst, places
+                return gap.request_for(worst, places)
             if gap.length_s > shortest_s:
                 # Steady movement needs the fewest checks if they are evenly spaced.
                 aim_s = gap.start[0].source_s + 0.95 * shortest_s * max(
                     1, round(gap.length_s / shortest_s / 2)
                 )
                 nearest = min(new, key=lambda index: abs(gap.shots[index].source_s - aim_s))
-                return nearest, changes.places_in(gap.change_in(nearest))
+                return gap.request_for(nearest, changes.places_in(gap.change_in(nearest)))
         return next(self._comings_and_goings(gap), None) if self._is_for_people else None
 
-    def _comings_and_goings(self, gap: "_Gap") -> Iterator[tuple[int, list[Box]]]:
+    def _comings_and_goings(self, gap: "_Gap") -> Iterator[tuple[int, Request]]:
         """Where only one end of the gap has a person, or an animal, finds the frame at which that changes."""
         for counts, nearest_s in (
             (self._is_someone, 1 / self._tuning.checks_per_second),
@@ -197,11 +208,11 @@ class Search:
             there = [changes.share_changed(known.new_in(shot.thumbnail), box) >= 0.1 for shot in gap.shots]
             indices = np.flatnonzero(there).tolist()
             if not indices:
-                yield from [(0, [box])] if before else []
+                yield from [gap.request_for(0, [box], without)] if before else []
             elif not there[-1 if before else 0]:
-                yield indices[-1 if before else 0], [box]
+                yield gap.request_for(indices[-1 if before else 0], [box], without)
             elif gap.length_s > nearest_s:
-                yield len(there) // 2, [box]
+                yield gap.request_for(len(there) // 2, [box], without)
 
 
 @dataclass(frozen=True)
@@ -256,6 +267,11 @@ class _Gap:
             for path in self.paths:
                 changes.part_of(change, path)[:] = changes.part_of(jump, path)
         return change
+
+    def request_for(self, index: int, places: list[Box], without: Shot | None = None) -> tuple[int, Request]:
+        """Neither end shows what is in those places, unless only one is named as being `without` it."""
+        lacking = [without.thumbnail] if without else self.thumbnails
+        return index, Request(self.shots[index], self.start, places, lacking, self.paths)
 
     def split(self, index: int, check: Check) -> list["_Gap"]:
         middle = self.shots[index], check

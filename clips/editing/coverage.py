@@ -12,7 +12,7 @@ from clips.editing.plan import cuts_if_searched
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 
-# An animal that the survey saw only once is looked for this long on each side.
+# An animal that the survey saw too seldom to keep is looked for this long on each side.
 CLOSER_LOOK_S = 1.1
 # A window starts and ends with a check of its own, so a short gap is no saving.
 SHORTEST_GAP_S = 0.5
@@ -35,10 +35,8 @@ def needed(facts: Facts, tuning: Tuning) -> list[Span]:
     found = [Span(_since_a_person(facts.scan, span.start, tuning), span.end) for span in found]
 
     settled = spans.merge([*found, *facts.scan.searched, *cuts.people, *cuts.shaky, *cuts.cut_by_hand])
-    with_animals = (
-        spans.moment(check.source_s) for check in facts.scan.checks if facts.animals_at(check, tuning)
-    )
-    brief_sights = [moment for moment in with_animals if not spans.clip_to(moment, settled)]
+    with_animals = (holds for check, holds in facts.scan.verdicts() if facts.animals_at(check, tuning))
+    brief_sights = spans.subtract(with_animals, settled)
     return spans.merge(
         [
             *found,

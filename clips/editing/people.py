@@ -187,7 +187,8 @@ def _is_an_animal_coming_or_going(blur: Detection, source_s: float, checks: Sequ
             and one.witness
             and one.witness.is_animal
             and one.box.shared_area(blur.box) >= blur.box.area / 2
-            for check in checks[first:last]
+            # In a still picture, the check before may be further back.
+            for check in checks[max(0, first - (seconds == -PASSING_S)) : last]
             for one in check.detections
         )
 

@@ -9,6 +9,7 @@ from clips.audio.filler import screened_fillers
 from clips.detection import adjoining_people, false_people, stumps
 from clips.detection.facts import facts_of
 from clips.editing import coverage, spans
+from clips.editing.corrections import Action
 from clips.editing.doubts import with_doubt
 from clips.editing.edit_list import EditList, Question
 from clips.editing.findings import Depth, Scan
@@ -73,7 +74,9 @@ def make_edit_list(work: Work) -> None:
 
 
 def _second_look(clip: Clip, scan: Scan, edit_list: EditList) -> str:
-    if edit_list.kept:
+    if edit_list.kept or (
+        clip.second_look != SecondLook.ASKED and clip.decisions.filter(action=Action.REJECT).exists()
+    ):
         return ""
     if clip.second_look == SecondLook.ASKED or not any(check.depth for check in scan.checks):
         return clip.second_look

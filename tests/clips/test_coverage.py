@@ -99,7 +99,7 @@ def test_the_edge_of_an_empty_adjoining_file_is_searched_for_its_neighbours_sake
         scene(tmp_path / "20260601_120030.mp4", 10, (ANIMAL, 0, 10)),
     ]
     ids = {path: driver.process(path)["clip"] for path in (files[::-1] if animal_first else files)}
-    assert (searched(ids[files[0]]), driver.report(ids[files[1]])["kept"]) == ([[24, 30]], [[3.3, 10]])
+    assert (searched(ids[files[0]]), driver.report(ids[files[1]])["kept"]) == ([[24, 30]], [[3.2, 10]])
 
 
 def test_an_adjoining_file_that_can_no_longer_be_searched_costs_the_buffer(driver, tmp_path):

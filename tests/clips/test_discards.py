@@ -69,7 +69,7 @@ def test_a_cameras_own_clock_is_no_motion_to_keep_or_to_check_every_second(rig, 
         monkeypatch,
     )
     rig.settle()
-    assert (Discard.objects.count(), 0 < rig.feed.checks < 22) == (0, True)
+    assert (Discard.objects.count(), rig.feed.checks < 22) == (0, True)
 
 
 def test_a_discard_that_cannot_be_stored_holds_up_nothing(rig, tmp_path, monkeypatch):

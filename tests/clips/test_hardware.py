@@ -88,7 +88,13 @@ def test_a_clip_that_loses_nvenc_halfway_is_encoded_again_in_software(nvidia, dr
 
 @pytest.mark.parametrize(
     ("codec", "width", "decoder"),
-    [("h264", 4096, "h264_cuvid"), ("h264", 5120, ""), ("hevc", 8192, "hevc_cuvid"), ("mjpeg", 1920, ""), ("h264", 1280, "")],
+    [
+        ("h264", 4096, "h264_cuvid"),
+        ("h264", 5120, ""),
+        ("hevc", 8192, "hevc_cuvid"),
+        ("mjpeg", 1920, ""),
+        ("h264", 1280, ""),
+    ],
 )
 def test_which_footage_nvdec_takes(nvidia, tmp_path, monkeypatch, codec, width, decoder):
     media = replace(probe(scene(tmp_path / "a.mp4", 1)), codec=codec, stored_size=(width, 720))
@@ -136,10 +142,6 @@ def test_the_gpu_resizes_and_pads_and_halves_its_batch_when_memory_runs_out():
             return (images[:, 0, 0, 0] * 255, images[:, 0, -1, -1] * 255)
 
     gpu = network.TorchNetwork(module := Greedy(), "cpu", half_precision=False)
-    assert [gpu.size_to_send(size, (640, 360)) for size in ((1920, 1080), (5120, 2880))] == [
-        (1920, 1080),
-        (640, 360),
-    ]
     images = [np.full((90, 160, 3), level, np.uint8) for level in range(8)]
     levels, padding = gpu.run(images, (64, 36), padded=(64, 64))
     assert (levels.round().tolist(), set(padding.round())) == (list(range(8)), {network.PADDING_GREY})

@@ -88,7 +88,7 @@ def test_the_buffer_around_a_person_holds_across_a_split(rig, driver, tmp_path, 
     assert policy.published_key(first.pk, "clip.mp4"), "the second part's arrival took the first off the air"
     driver.drain()
     second = Clip.objects.first()
-    assert (second.lead_in_s, second.edit_list.kept) == (16, [(22.1, 36)])
+    assert (second.lead_in_s, second.edit_list.kept) == (16, [(22, 36)])
     assert not any(shows(frames_of(published(clip)), PERSON).any() for clip in (first, second))
 
     # One whom an operator marks counts on the other side too.
@@ -139,7 +139,7 @@ def test_the_detector_takes_cameras_in_turn_newest_first_and_then_gives_way(
         one.tend()
     order = []
 
-    def look(frame, detector):
+    def look(frame):
         order.append((frame.feed.camera.name, frame.piece))
         time.sleep(0.5 * (len(order) == 4))
         return []

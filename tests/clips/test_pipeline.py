@@ -263,7 +263,7 @@ AWKWARD_READY = [
 @pytest.fixture
 def animals_everywhere(monkeypatch):
     animal = Detection(Subject.ANIMAL, 0.9, Box(0.2, 0.2, 0.6, 0.8))
-    monkeypatch.setattr(fakes.Detector, "detect", lambda self, images: [[animal] for _ in images])
+    monkeypatch.setattr(fakes.Detector, "detect", lambda self, images, enlarged: [[animal] for _ in images])
 
 
 @pytest.mark.slow

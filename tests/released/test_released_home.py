@@ -39,13 +39,30 @@ def run(script, home, code, **variables):
     return json.loads(done.stdout)
 
 
+def comparable(row):
+    """The witness's verdicts and the still animals change their form. test_questions.py checks the first."""
+    if row.get("kind") == "Scan":
+        row["data"] = json.loads(row["data"])
+        for found in (found for check in row["data"]["checks"] for found in check["detections"]):
+            for name in ("is_confirmed", "animal_by_witness", "witness"):
+                found.pop(name, None)
+    for name in row.keys() & {"still_animals_json", "still_json"}:
+        row["still_boxes"] = [
+            one[1] if isinstance(one, list) else one["box"] for one in json.loads(row.pop(name))
+        ]
+    return row
+
+
 def tables(home):
     with closing(sqlite3.connect(home.path / "wildlife.sqlite3")) as database:
         database.row_factory = sqlite3.Row
         names = [
             row["name"] for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         ]
-        return {name: [dict(row) for row in database.execute(f"SELECT * FROM {name}")] for name in names}
+        return {
+            name: [comparable(dict(row)) for row in database.execute(f"SELECT * FROM {name}")]
+            for name in names
+        }
 
 
 def as_migrated_from_0_1(row):

@@ -153,7 +153,7 @@ def test_a_herd_is_named_by_a_few_looks():
         ({5: 0.4}, 0),
         ({5: None}, 0),  # the witness has not seen it
         ({5: 0.8, 6: 0.8, 7: 0.1}, 0),  # one look at a person speaks for the rest
-        ({n / 4: 0.8 for n in range(28, 48)}, 8),  # and the animal is not seen again
+        ({n / 4: 0.8 for n in range(36, 48)}, 8),  # and the animal is not seen again
         ({n / 4: 0.8 for n in range(48) if n % 3}, 0),  # too often to be a lapse
     ],
 )

@@ -11,6 +11,7 @@ from django.urls import reverse
 from clips.models import Rerun
 from clips.pipeline import recovery
 from wildlife_site.console import settings_file
+from wildlife_site.ops.disk import retention
 
 
 def signed_in(name, group=None):
@@ -51,6 +52,12 @@ def catch_up(driver):
     while Rerun.objects.exists():
         recovery.start_reruns()
         driver.drain()
+
+
+def apply_rules_with_a_second_look(driver):
+    retention.apply_rules()
+    catch_up(driver)
+    retention.apply_rules()
 
 
 def hidden_fields(response):

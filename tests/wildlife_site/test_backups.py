@@ -14,11 +14,10 @@ from clips.models import Clip, Evidence
 from clips.pipeline import dispatch
 from clips.publishing import policy, pulls
 from clips.storage import store
-from tests.support.console import act, refused
+from tests.support.console import act, apply_rules_with_a_second_look, refused
 from tests.support.footage import ANIMAL, scene, stored_path
 from wildlife_site.ops.backups import backup_disk, backup_file, migrating, nightly
 from wildlife_site.ops.backups.backup_file import BackupError
-from wildlife_site.ops.disk import retention
 from wildlife_site.ops.models import BackupPlan, RetentionRule
 
 
@@ -130,7 +129,7 @@ def test_an_original_that_a_rule_deleted_stays_in_the_backup_for_a_week(driver, 
     backup_disk.prepare(other_disk)
     backup_disk.back_up(other_disk)
     RetentionRule.objects.create(kind="discarded", gigabytes=1e-9)
-    retention.apply_rules()
+    apply_rules_with_a_second_look(driver)
     for days, is_kept in [(6, True), (8, False)]:
         Clip.objects.exclude(original_deleted_at=None).update(
             original_deleted_at=timezone.now() - timedelta(days=days)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
-from clips.detection.fixed_objects import FixedObject
+from clips.detection.scenery import Marked, Picture, Scenery
 from clips.editing.boxes import Box
 from clips.editing.findings import Detection, Subject
 from clips.inference import samples
@@ -167,7 +167,8 @@ def test_a_statue_matches_in_other_light_but_not_with_anyone_in_front_of_it_or_b
 
     def is_seen(image, found=box):
         noisy = (image + random.normal(0, 4, image.shape)).clip(0, 255).astype(np.uint8)
-        return FixedObject(1, box, then).is_seen_as(Detection(Subject.PERSON, 0.9, found), noisy)
+        scenery = Scenery([Marked(then, 1, box, is_stump=False)])
+        return scenery.recognise(Detection(Subject.PERSON, 0.9, found), Picture(noisy)).fixed_object == 1
 
     assert all(map(is_seen, [then, then * 0.6, then * 0.8 + 30, cv2.resize(then, (1280, 720))]))
     assert not is_seen(with_figure(then, figure[:, ::-1], 300, 100, 160))

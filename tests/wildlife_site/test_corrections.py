@@ -131,7 +131,7 @@ def test_a_verdict_is_about_one_of_two_animals_in_view(driver, operator, tmp_pat
 def test_a_named_animal_stays_when_a_new_model_misses_it(driver, film, operator, monkeypatch):
     clip = film(4, (ANIMAL, 0, 4))
     act(operator, "judge_sightings", do="confirm", sighting=Sighting.objects.get().pk)
-    monkeypatch.setattr(fakes.Detector, "detect", lambda self, images: [[] for _ in images])
+    monkeypatch.setattr(fakes.Detector, "detect", lambda self, images, **_: [[] for _ in images])
     assert names(after_a_rerun(driver, clip)) == [("Fox", "seen")]
 
 

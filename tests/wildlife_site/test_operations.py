@@ -207,7 +207,7 @@ def test_a_motion_jpeg_original_is_made_playable_on_its_own_clock(driver, operat
     assert ffprobe(tmp_path / "played.mp4")["streams"][0]["codec_name"] == "h264"
     assert shows(frames_of(tmp_path / "played.mp4"), PERSON).tolist() == [10 <= n < 20 for n in range(40)]
     start_s, _, found = operator.get(reverse("boxes", args=[clip_id])).json()["checks"][0]
-    assert (start_s, found[0]["subject"]) == (1, "person")
+    assert (start_s, [one["subject"] for one in found if one["counts"]]) == (1, ["person"])
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from PIL import Image
 from clips.models import Clip, Photo
 from clips.pipeline import dispatch
 from clips.storage import originals, store
-from tests.support.console import act, body, refused
+from tests.support.console import act, apply_rules_with_a_second_look, body, refused
 from tests.support.database import built_once
 from tests.support.footage import ANIMAL, scene
 from tests.support.photos import photo, published
@@ -95,7 +95,7 @@ def test_a_rule_deletes_all_of_a_burst_and_each_photo_can_come_back(driver, tmp_
     Clip.objects.update(under_rule_since=timezone.now() - timedelta(days=9))
     RetentionRule.objects.create(kind="discarded", days=1)
     assert retention.size_now("discarded") == sum(path.stat().st_size for path in paths)
-    retention.apply_rules()
+    apply_rules_with_a_second_look(driver)
     assert (list(store.listing("originals")), list(audit.findings(hashes=True))) == ([], [])
     for path in reversed(paths):
         assert not originals.has_original(clip)

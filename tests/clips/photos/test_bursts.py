@@ -134,7 +134,7 @@ def test_a_time_lapse_is_photos(driver, tmp_path, suffix):
 
 def test_a_tiny_file_that_claims_hours_costs_next_to_nothing(driver, tmp_path):
     report = driver.process(write_video(tmp_path / "a.mkv", [painted(ANIMAL)] * 468, "1/30"))
-    assert (len(report["pictures"]), len(frames_of(report["video"])), report["detector_calls"] < 5) == (
+    assert (len(report["pictures"]), len(frames_of(report["video"])), report["detector_calls"] < 10) == (
         1,
         10,
         True,

@@ -76,7 +76,7 @@ def test_one_name_settles_the_order_of_day_and_month_for_its_camera(driver, tmp_
 
 @pytest.mark.slow
 def test_every_case_from_the_field(shared, area, driver, tmp_path, monkeypatch):
-    def detect(self, images):
+    def detect(self, images, enlarged):
         """The bear's photos are green and brown, and the person's is the only pale one."""
         return [list(self._patches(painted(PERSON if image.mean() > 135 else ANIMAL))) for image in images]
 
