@@ -2,8 +2,8 @@
 
 usage: python -m benchmarks.gate.sizes FOOTAGE [--size spruce|sorrel|v5a]...
 
-The gate runs with DETR and SigLIP, but chooses its frames and parts as it would for the other detector. Each
-call is then priced at what a few such calls take that network. Names are priced for BioCLIP 2's size.
+The gate runs with DETR and SigLIP 2. Each call to the detector is then priced, by its area, at what a few
+whole frames take the other network. Names are priced for BioCLIP 2's size.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,20 +28,19 @@ TIMED_CALLS = 4
 
 
 class Counting:
-    """Answers as `real` does. It counts whole frames, and the frames' worth of quick looks."""
+    """Answers as `real` does. It counts the frames' worth of pictures that it is shown."""
 
-    def __init__(self, real, quick_cost):
-        self._real, self.quick_cost, self.counts, self.seconds = real, quick_cost, Counter(), 0.0
+    def __init__(self, real):
+        self._real, self.counts, self.seconds = real, Counter(), 0.0
 
     def __getattr__(self, name):
         return getattr(self._real, name)
 
-    def detect(self, images):
-        return self._timed("whole", len(images), self._real.detect, images)
-
-    def detect_quickly(self, image):
-        share = math.prod(image.shape[:2]) / math.prod(self._real.input_size((1280, 720)))
-        return self._timed("quick", share, self._real.detect_quickly, image)
+    def detect(self, images, **options):
+        frames = sum(math.prod(image.shape[:2]) for image in images) / math.prod(
+            self._real.input_size((1280, 720))
+        )
+        return self._timed("frames", frames, partial(self._real.detect, **options), images)
 
     def classify(self, crops, candidates):
         return self._timed("named", len(crops), self._real.classify, crops, candidates)
@@ -64,8 +64,7 @@ def prices_of(detector):
     """Without choosing among its boxes, of which random weights give thousands."""
     size = detector.input_size((1280, 720))
     frames = [np.zeros((*size[::-1], 3), np.uint8)]
-    networks = {"whole": detector.network, "quick": detector.rough_network}
-    return {kind: seconds_for(detector.candidates_in, one, frames, size) for kind, one in networks.items()}
+    return seconds_for(detector.candidates_in, frames, size)
 
 
 def seconds_for_a_name():
@@ -98,8 +97,8 @@ def main():
     parser.add_argument("--size", action="append", choices=detectors.SIZES)
     options = parser.parse_args()
     prices = {size: prices_of(detectors.of_size(size)) for size in options.size or ["sorrel"]}
-    detector = Counting(models.as_shipped(catalogue.DETR), network.ROUGH_COST)
-    sight, gate, footage_s = Counting(models.siglip(), 1), methods.Result(), 0
+    detector = Counting(models.as_shipped(catalogue.DETR))
+    sight, gate, footage_s = Counting(models.siglip()), methods.Result(), 0
     setup = replace(models.setup_with(detector), sight=sight)
     for case in cases.samples(options.footage):
         DryRun(case.path, setup).run(around_gate=gate.timed)
@@ -107,11 +106,11 @@ def main():
 
     name_s, rows = seconds_for_a_name(), []
     for size, price in prices.items():
-        detector_s = sum(detector.counts[kind] * price[kind] for kind in price)
+        detector_s = detector.counts["frames"] * price
         spent_s = [detector_s, gate.wall_s - detector.seconds, sight.counts["named"] * name_s]
         minutes = [f"{60 * one / footage_s:.0f}" for one in (*spent_s, sum(spent_s))]
-        rows.append([size, f"{price['whole']:.2f} / {price['quick']:.2f} / {name_s:.2f}", *minutes])
-    headings = ["Detector's size", "Seconds for a frame / a quick one / a name"]
+        rows.append([size, f"{price:.2f} / {name_s:.2f}", *minutes])
+    headings = ["Detector's size", "Seconds for a frame / a name"]
     table([*headings, "Minutes: detector", "Witness and the rest of the gate", "Names", "All"], rows)
     print(f"\nCalls: {dict(detector.counts | sight.counts)}")
 

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from clips.detection import adjoining_people, scans
 from clips.detection.facts import tuning_of
+from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.corrections import Action
 from clips.editing.people import Claim
 from clips.editing.spans import Span
@@ -51,15 +52,19 @@ def reject_all_animals(clip: Clip, by: User | None) -> Decision:
     """An operator has looked at a discarded clip, and says that what was taken for an animal is none."""
     if not (clip.status == Clip.Status.DISCARDED and (clip.animal_s or clip.question)):
         raise BadFootage("It is not a discarded clip in which an animal was seen.")
+    return reject_animals(clip, Span(0, clip.media.duration_s), WHOLE_FRAME, by)
+
+
+def reject_animals(clip: Clip, span: Span, place: Box, by: User | None) -> Decision:
+    """All that was taken for an animal in that time, and touches that place."""
     tuning = tuning_of(clip)
     tracks: dict[int | None, list[tuple[Point, float]]] = defaultdict(list)
     for check, holds in scans.scan_of(clip).verdicts():
-        for animal in (
-            one for one in check.detections if one.is_animal and one.confidence >= tuning.animal_confidence
-        ):
-            tracks[animal.track].append((Point(check.source_s, animal.box), holds.end))
+        for one in check.detections if holds.overlap(span) > 0 else ():
+            if one.is_animal and one.confidence >= tuning.animal_confidence and one.box.shared_area(place):
+                tracks[one.track].append((Point(check.source_s, one.box), holds.end))
     trails = [Trail.through((point for point, _ in seen), seen[-1][1]) for seen in tracks.values()]
-    return decide(clip, Action.REJECT, Span(0, clip.media.duration_s), by, trails)
+    return decide(clip, Action.REJECT, span, by, trails)
 
 
 def checked_span(clip: Clip, start_s: float, end_s: float) -> Span:

@@ -179,7 +179,10 @@ class Checker:
         """The finder sees one, or something small has moved in a calm view, which the finder may miss."""
         for found in (one for one in job.found if animals.is_worth_a_look(one, self.tuning)):
             look = job.look_at(found.box)
-            if animals.may_be_one(replace(found, witness=look and job.looks[look]), is_in_a_photo=bool(look)):
+            is_sure = found.confidence >= animals.MAYBE_IF_STILL and animals.has_a_place(found)
+            if is_sure or animals.may_be_one(
+                replace(found, witness=look and job.looks[look]), is_in_a_photo=bool(look)
+            ):
                 return True
         return bool(len(job.request.changed) == 1 and _enlarged(job))
 

@@ -40,7 +40,7 @@ def as_stored(box: Box, picture: np.ndarray) -> np.ndarray:
 
 def _jpeg_of(box: Box, picture: np.ndarray) -> bytes:
     height, width = picture.shape[:2]
-    reach = 1.1 * max(box.width * width, box.height * height, 0.05 * max(width, height)) / 2
+    reach = 1.1 * max(box.width * width, box.height * height, 8) / 2
     x, y = box.centre[0] * width, box.centre[1] * height
     square = picture[max(0, int(y - reach)) : int(y + reach) + 1, max(0, int(x - reach)) : int(x + reach) + 1]
     return as_jpeg(resized(square, (SIDE_PX, SIDE_PX)), 95)

@@ -6,7 +6,7 @@ from functools import cache
 
 from clips.detection import facts, scans, stumps, views
 from clips.detection.scenery import Picture, Scenery
-from clips.editing import people
+from clips.editing import people, spans
 from clips.editing.findings import EarlierPerson, SecondOpinion
 from clips.editing.trails import Point
 from clips.errors import BadFootage
@@ -29,8 +29,17 @@ def keep(clip: Clip) -> None:
     def picture_near(source_s: float) -> Picture:
         return Picture(stills.from_jpeg(stumps.picture_of(clip, Point(source_s, marks.marked[0].box))))
 
+    tuning, in_force = (
+        facts.tuning_of(clip),
+        replace(facts.facts_for_the_gate(clip, scan).people, animals=known.animals),
+    )
+    found, counted = known.all(tuning), in_force.all(tuning)
+    # They also count for as long as the picture stayed the same.
+    for span in spans.subtract(in_force.seen(tuning), (span for span, _ in counted)):
+        found.append((span, max(counted, key=lambda pair: pair[0].overlap(span))[1]))
+
     kept: dict[object, EarlierPerson] = {}
-    for span, person in known.all(facts.tuning_of(clip)):
+    for span, person in found:
         if any(mark.box.shared_area(person.box) for mark in marks.marked):
             with suppress(BadFootage, FileNotFoundError):
                 # One picture speaks for a few seconds of video, which the new run searches anyway.

@@ -16,9 +16,9 @@ from clips.editing.findings import Detection, Subject
 from clips.editing.trails import SAME_THING_IOU
 
 PATCH_PX = 24
-# Two patches match if they correlate this well, and no part of them differs by much more than their contrast.
-# The lower figure is for a person or a vehicle, in whose box the witness must also see nobody.
-SAME, SAME_IF_NOBODY_IS_THERE = 0.9, 0.8
+# How well two patches must correlate, and by how much of their contrast any part of them may differ.
+# A mark is strictest, as it sets a person aside without asking the witness.
+AS_MARKED, SAME_ANIMAL, SAME_OBJECT = (0.9, 0.55), (0.9, 1.0), (0.8, 1.1)
 # Less than a day, so that a visit at any hour of the next day counts, and more than any animal's sleep.
 ANOTHER_DAY = timedelta(hours=18)
 
@@ -43,10 +43,10 @@ class Picture:
         )
         return (patch - patch.mean()) / max(patch.std(), 0.01)
 
-    def matches(self, patch: np.ndarray, box: Box, least: float = SAME) -> bool:
+    def matches(self, patch: np.ndarray, box: Box, least: float, most_different: float) -> bool:
         own = self.patch(box)
         parts = cv2.resize(np.abs(own - patch), (6, 6), interpolation=cv2.INTER_AREA)
-        return bool((own * patch).mean() >= least and parts.max() <= 1.9 - least)
+        return bool((own * patch).mean() >= least and parts.max() <= most_different)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Scenery:
             # Over both boxes, as the detector puts one box around the object and whoever stands by it.
             both, is_its_kind = mark.box.joined(detection.box), mark.is_stump == detection.is_animal
             is_there = is_its_kind and mark.box.iou(detection.box) >= SAME_THING_IOU
-            if is_there and mark.matches(picture.patch(both), both):
+            if is_there and mark.matches(picture.patch(both), both, *AS_MARKED):
                 return replace(detection, fixed_object=mark.mask_id)
         if not detection.is_still:
             return detection
@@ -94,7 +94,7 @@ class Scenery:
 
 def is_in(picture: Picture, detection: Detection) -> bool:
     patch = np.frombuffer(b64decode(detection.pixels), np.int8).reshape(PATCH_PX, PATCH_PX) / np.float32(32)
-    return picture.matches(patch, detection.box, SAME if detection.is_animal else SAME_IF_NOBODY_IS_THERE)
+    return picture.matches(patch, detection.box, *(SAME_ANIMAL if detection.is_animal else SAME_OBJECT))
 
 
 def outline_of(thumbnail: np.ndarray) -> bytes:

@@ -25,6 +25,8 @@ def needed(facts: Facts, tuning: Tuning) -> list[Span]:
 
     For photos they are in filmed time.
     """
+    if facts.is_only_offered:
+        return []
     cuts, buffer_s = cuts_if_searched(facts, tuning), tuning.person_buffer_s + MARGIN_S
     if photos := facts.photos:
         return spans.pad(map(photos.filmed, photos.touched_by(cuts.kept)), buffer_s, buffer_s)

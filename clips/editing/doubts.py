@@ -17,24 +17,24 @@ def doubt_about(facts: Facts, tuning: Tuning) -> Doubt | None:
     """It tries each answer that an operator could give, and asks only if that would keep more."""
     kept = cuts_if_searched(facts, tuning).kept
     without_people = replace(facts, has_only_sure_people=True, publishes_nothing_new=False)
-    gained = spans.subtract(cuts_if_searched(without_people, tuning).kept, kept)
-    if gained and (not kept or spans.total(gained) >= tuning.min_kept_s):
-        if claims := people.claims_that_cut(
-            gained, facts.people.claims(tuning), tuning, everywhere=bool(facts.photos)
-        ):
-            surest = max((claim.surest for claim in claims), key=lambda point: point.quality)
-            return Doubt(
-                Question.PERSON, surest._replace(quality=round(1 - surest.quality / 2, 3)), tuple(gained)
-            )
-        if not kept:  # a second look has found it
-            return _about_the_best_animal(Question.ANIMAL, without_people, gained, tuning)
-    if kept:
-        return None
     with_maybes = replace(without_people, opinion=replace(facts.opinion, false_tracks=_hopeless(facts)))
     with_stumps = replace(with_maybes, masks=replace(facts.masks, unasked_scenery_counts=True))
+
+    def gained_by(hopeful: Facts) -> list[Span]:
+        gained = spans.subtract(cuts_if_searched(hopeful, tuning).kept, kept)
+        return gained if facts.photos or not kept or spans.total(gained) >= tuning.min_kept_s else []
+
+    gained = gained_by(without_people)
+    if claims := people.claims_that_cut(
+        gained, facts.people.claims(tuning), tuning, everywhere=bool(gained and facts.photos)
+    ):
+        surest = max((claim.surest for claim in claims), key=lambda point: point.quality)
+        return Doubt(
+            Question.PERSON, surest._replace(quality=round(1 - surest.quality / 2, 3)), tuple(gained)
+        )
     for question, hopeful in ((Question.ANIMAL, with_maybes), (Question.STUMP, with_stumps)):
-        if gained := cuts_if_searched(hopeful, tuning).kept:
-            return _about_the_best_animal(question, hopeful, gained, tuning)
+        if doubt := _about_the_best_animal(question, hopeful, gained_by(hopeful), tuning):
+            return doubt
     return None
 
 

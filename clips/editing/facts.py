@@ -45,7 +45,6 @@ class Facts:
     def is_animal(self, found: Detection, check: Check) -> bool:
         return (
             found.subject == Subject.ANIMAL
-            and (not self.publishes_nothing_new or self._is_wanted_by_an_operator)
             and found.track not in self.opinion.false_tracks
             and not self.masks.ignores(found)
             and not any_covers(self._rejected, check.source_s, found.box)
@@ -64,9 +63,10 @@ class Facts:
     def _rejected(self) -> list[Trail]:
         return corrections.trails_of(self.corrections, Action.REJECT)
 
-    @cached_property
-    def _is_wanted_by_an_operator(self) -> bool:
-        return any(
-            one.action in (Action.KEEP, Action.NAME, Action.NO_PERSON) and not one.heard_as
-            for one in self.corrections
+    @property
+    def is_only_offered(self) -> bool:
+        """Until an operator asks for some of it."""
+        wanting = Action.KEEP, Action.NAME, Action.NO_PERSON
+        return self.publishes_nothing_new and not any(
+            one.action in wanting and not one.heard_as for one in self.corrections
         )

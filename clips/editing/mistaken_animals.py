@@ -21,7 +21,7 @@ def taken_for_people(scan: Scan, tuning: Tuning) -> frozenset[tuple[int, float]]
         for found in (found for found in check.detections if found.track):
             assert found.track
             if found.is_animal and found.confidence >= tuning.animal_confidence:
-                if found.witness is None or found.witness.favours_an_animal:
+                if _is_more_than_the_finders(found):
                     as_animal[found.track].append(check.source_s)
             elif found.subject == Subject.PERSON and found.confidence >= tuning.person_confidence:
                 looks = as_person[found.track]
@@ -43,7 +43,14 @@ def _is_outvoted(person: Detection, check: Check, scan: Scan) -> bool:
         is_weak = scan.needs_second_opinion or person.confidence < WEAK
         return is_weak and person.witness is not None and person.witness.favours_an_animal
     if person.seen_by == SeenBy.SPECIES_MODEL:
-        return any(
-            animals.is_seen_by_the_detector(one) or (one.witness and one.witness.is_animal) for one in there
-        )
+        return any(map(_is_more_than_the_finders, there))
     return person.confidence < WEAK and any(map(animals.is_seen_by_the_detector, there))
+
+
+def _is_more_than_the_finders(animal: Detection) -> bool:
+    """The finder boxes nearly every person, so its word alone shows no animal."""
+    if animal.witness is None:
+        return animals.is_seen_by_the_detector(animal)
+    return animal.witness.is_animal or (
+        animal.witness.favours_an_animal and animals.is_seen_by_the_detector(animal)
+    )

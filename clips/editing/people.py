@@ -26,7 +26,7 @@ LARGEST_BLUR = 0.4
 SAME_CLAIM_S, SAME_CLAIM_IOU, LONGEST_CLAIM_S = 2.0, 0.6, 10.0
 
 
-# A person is beyond doubt if a model is this sure, and the witness does not say otherwise.
+# A person is beyond doubt if the detector or the witness is this sure, and the witness does not disagree.
 SURE = 0.8
 
 
@@ -163,7 +163,11 @@ def _is_scenery(found: Detection) -> bool:
 
 def _is_beyond_doubt(found: Detection) -> bool:
     is_contradicted = found.witness is not None and found.witness.sees_nobody
-    return found.confidence >= SURE and found.seen_by != SeenBy.NEITHER and not is_contradicted
+    return (
+        found.confidence >= SURE
+        and found.seen_by in (SeenBy.DETECTOR, SeenBy.WITNESS)
+        and not is_contradicted
+    )
 
 
 def _is_person(found: Detection, check: Check, scan: Scan, tuning: Tuning) -> bool:

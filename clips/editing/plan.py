@@ -48,8 +48,19 @@ def _near_what_is_unsearched(facts: Facts, tuning: Tuning) -> list[Span]:
 
 def cuts_if_searched(facts: Facts, tuning: Tuning) -> EditList:
     """What would be kept if a search of the rest found nobody. It is not fit to publish."""
-    if facts.photos:
-        return photo_cuts.cuts_if_searched(facts, facts.photos, tuning)
+    cuts = (
+        photo_cuts.cuts_if_searched(facts, facts.photos, tuning)
+        if facts.photos
+        else _cuts_of_video(facts, tuning)
+    )
+    return (
+        replace(cuts, kept=[], discard_reason=cuts.discard_reason or NO_ANIMAL)
+        if facts.is_only_offered
+        else cuts
+    )
+
+
+def _cuts_of_video(facts: Facts, tuning: Tuning) -> EditList:
     scan, whole = facts.scan, Span(0, facts.duration_s)
     marked = corrections.spans_of(facts.corrections, Action.PERSON)
     people_seen = spans.merge([*facts.people.seen(tuning), *marked])
@@ -126,8 +137,16 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
 
 
 def _animals(facts: Facts, tuning: Tuning) -> list[Span]:
-    """One span for each check that found an animal. They are not merged, as they are counted."""
-    return [holds for check, holds in facts.scan.verdicts() if facts.animals_at(check, tuning)]
+    """One span for each check that found an animal. They are not merged, as they are counted.
+
+    A check of an unchanged picture speaks for the time since the one before it too.
+    """
+    verdicts = list(facts.scan.verdicts())
+    return [
+        holds if check.changed or not facts.animals_at(before, tuning) else Span(before.source_s, holds.end)
+        for (check, holds), (before, _) in zip(verdicts, verdicts[:1] + verdicts, strict=False)
+        if facts.animals_at(check, tuning)
+    ]
 
 
 def _in_whole_frames(pieces: list[Span], frame_rate: Fraction) -> Iterator[Span]:

@@ -41,11 +41,12 @@ class TimeDoubt(models.TextChoices):
 
 
 class SecondLook(models.TextChoices):
-    """When the main detector is to look at discarded footage. No rule deletes it until it has."""
+    """When the main detector is to look at footage that was not kept. No rule deletes it until it has."""
 
     BEFORE_DELETING = "deleting", "Only the finder has called it empty"
     WHEN_IDLE = "idle", "An older gate discarded it"
     ASKED = "asked", "What the second look finds is only offered in Review"
+    ASKED_OF_KEPT = "kept", "It is published, and what the second look finds is too"
 
 
 def filmed_at(photos_json: object, source_s: float) -> float:

@@ -39,7 +39,10 @@ def find_animals_and_people(work: Work) -> None:
         checker = Checker(clip.media, gate_models(), work.tuning)
         examination = Examination(original, checker, earlier, should_pause, partial(views.scenery_for, clip))
         is_done = examination.run(
-            still_to_search, Depth.DETECTOR if clip.second_look == SecondLook.ASKED else Depth.FINDER
+            still_to_search,
+            Depth.DETECTOR
+            if clip.second_look in (SecondLook.ASKED, SecondLook.ASKED_OF_KEPT)
+            else Depth.FINDER,
         )
 
     scan, crops_key = replace(examination.scan, crops=list(checker.crops)), ""

@@ -9,9 +9,10 @@ from clips.audio.filler import screened_fillers
 from clips.detection import adjoining_people, false_people, stumps
 from clips.detection.facts import facts_of
 from clips.editing import coverage, spans
-from clips.editing.corrections import Action
+from clips.editing.corrections import Action, spans_of
 from clips.editing.doubts import with_doubt
 from clips.editing.edit_list import EditList, Question
+from clips.editing.facts import Facts
 from clips.editing.findings import Depth, Scan
 from clips.editing.plan import make_plan
 from clips.errors import BadFootage
@@ -44,6 +45,10 @@ def make_edit_list(work: Work) -> None:
 
     facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
     edit_list, before = with_doubt(make_plan(facts, tuning), facts, tuning), clip.edit_list
+    if before and spans.clip_to(spans.moment(before.poster_source_s), edit_list.animals):
+        # Another thumbnail is no reason for a new revision, which withholds the films that the clip is in.
+        with_old_poster = replace(edit_list, poster_source_s=before.poster_source_s)
+        edit_list = with_old_poster if before.looks_like(with_old_poster) else edit_list
     if before and not before.looks_like(edit_list) and not has_original(clip):
         # Keep the old soundtrack: newer rules for sound must not unpublish the only copy.
         edit_list = edit_list.with_sound_of(before)
@@ -65,7 +70,7 @@ def make_edit_list(work: Work) -> None:
             question=doubt.question if doubt else "",
             animal_chance=doubt.where.quality if doubt else 0,
             second_look=_second_look(clip, facts.scan, edit_list),
-            **_totals(edit_list),
+            **_totals(edit_list, clip.animal_s if _may_have_missed_it(facts) else 0),
         )
         _note_for_retention(clip, before, edit_list)
         if before and not before.looks_like(edit_list):
@@ -74,13 +79,14 @@ def make_edit_list(work: Work) -> None:
 
 
 def _second_look(clip: Clip, scan: Scan, edit_list: EditList) -> str:
-    if edit_list.kept or (
-        clip.second_look != SecondLook.ASKED and clip.decisions.filter(action=Action.REJECT).exists()
-    ):
-        return ""
-    if clip.second_look == SecondLook.ASKED or not any(check.depth for check in scan.checks):
+    is_an_older_gates = not any(check.depth for check in scan.checks)
+    if not edit_list.kept and (clip.second_look == SecondLook.ASKED or is_an_older_gates):
         return clip.second_look
-    return SecondLook.BEFORE_DELETING if any(check.depth == Depth.FINDER for check in scan.checks) else ""
+    rejected = spans_of(clip.decisions.corrections(), Action.REJECT)
+    unseen = spans.subtract(
+        (holds for check, holds in scan.verdicts() if check.depth == Depth.FINDER), rejected
+    )
+    return SecondLook.BEFORE_DELETING if spans.total(unseen) > 0.1 else ""
 
 
 def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) -> None:
@@ -92,10 +98,15 @@ def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) ->
         stored.spare()
 
 
-def _totals(edit_list: EditList) -> dict[str, float]:
+def _may_have_missed_it(facts: Facts) -> bool:
+    """An animal that was once seen keeps retention rules off a discard. A second look must not undo that."""
+    return facts.is_only_offered and not spans_of(facts.corrections, Action.REJECT)
+
+
+def _totals(edit_list: EditList, earlier_animal_s: float) -> dict[str, float]:
     return {
         "kept_s": spans.total(edit_list.kept),
-        "animal_s": spans.total(edit_list.animals),
+        "animal_s": max(spans.total(edit_list.animals), earlier_animal_s),
         "people_s": spans.total(edit_list.people_in_view),
         "shaky_s": spans.total(edit_list.shaky),
         "animal_cut_for_people_s": spans.total(spans.intersect(edit_list.animals, edit_list.people)),

@@ -1,6 +1,6 @@
 """Has the main detector look at footage that was discarded on less: by the finder alone, or by an older gate.
 
-Whatever it finds is offered in Review, and not published.
+What it finds in a discarded clip is offered in Review, and not published.
 """
 
 from collections.abc import Iterable
@@ -16,9 +16,14 @@ AT_ONCE = 20
 
 @transaction.atomic
 def ask_for(clip_ids: Iterable[int]) -> None:
-    due = Clip.objects.filter(pk__in=list(clip_ids), status=Clip.Status.DISCARDED)
-    due.rerun_later([Stage.GATE])
-    due.update(second_look=SecondLook.ASKED)
+    ids = list(clip_ids)
+    for status, asked in (
+        (Clip.Status.DISCARDED, SecondLook.ASKED),
+        (Clip.Status.READY, SecondLook.ASKED_OF_KEPT),
+    ):
+        due = Clip.objects.filter(pk__in=ids, status=status)
+        due.rerun_later([Stage.GATE])
+        due.update(second_look=asked)
 
 
 def start_some_if_idle() -> None:

@@ -7,9 +7,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from clips.corrections import decisions
+from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.corrections import Action
 from clips.editing.edit_list import Question
 from clips.editing.people import Claim
+from clips.editing.spans import Span
 from clips.inference.protocols import ANIMAL
 from clips.models import Clip, Decision
 from clips.models.footage import HAS_A_QUESTION, ClipQuerySet
@@ -31,9 +33,14 @@ def about_an_animal(clip: Clip, by: User, *, is_animal: bool, name: str) -> Deci
         and clip.edit_list.doubt
     ):
         raise ValidationError("That has been answered since this page was made. Reload it.")
-    if not is_animal:
-        return decisions.reject_all_animals(clip, by)
-    at_stake = clip.edit_list.doubt.at_stake
+    at_stake, (source_s, box, _) = clip.edit_list.doubt.at_stake, clip.edit_list.doubt.where
+    if (
+        not is_animal
+    ):  # which speaks only for what the operator was shown, so anything else is asked about next
+        if photos := clip.photos:
+            return decisions.reject_animals(clip, photos.span_of(photos.index_at(source_s)), WHOLE_FRAME, by)
+        shown = min(at_stake, key=lambda span: max(span.start - source_s, source_s - span.end))
+        return decisions.reject_animals(clip, Span(min(shown.start, source_s), shown.end), box, by)
     if review.names_a_person(name):
         return [decisions.decide(clip, Action.PERSON, span, by) for span in at_stake][-1]
     taxon = review.taxon_named(name or ANIMAL, clip.area)

@@ -19,7 +19,7 @@ from clips.pipeline import dispatch
 from clips.upgrade import second_looks
 from tests.support import fakes
 from tests.support.console import act, catch_up, refused
-from tests.support.footage import ANIMAL, FAINT, PERSON, SLEEVE, frames_of, scene, shows
+from tests.support.footage import ANIMAL, APE, FAINT, PERSON, SLEEVE, frames_of, patch, scene, shows
 from tests.support.photos import painted, photo, write_photo
 from wildlife_site.ops.disk import fresh_start, retention
 from wildlife_site.ops.models import RetentionRule
@@ -199,3 +199,50 @@ def test_the_witnesss_stored_verdicts_keep_their_meaning(driver, tmp_path, store
         WitnessScores(*rows.get().data["checks"][0]["detections"][0]["witness"]).favours_an_animal
         == favours_an_animal
     )
+
+
+def test_a_second_look_leaves_an_animal_that_was_cut_for_a_person_undeletable(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(fakes.Detector, "subjects", {**ONLY_ANIMALS, SLEEVE: Subject.PERSON})
+    clip_id = driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL, SLEEVE))["clip"]
+    monkeypatch.setattr(fakes.Detector, "detect", lambda self, images, enlarged: [[] for _ in images])
+    second_looks.ask_for([clip_id])
+    catch_up(driver)
+    assert originals_left_by_a_rule(driver) == ["a.jpg"]
+
+
+def test_a_maybe_beside_a_kept_photo_is_asked_about_and_no_speaks_for_one_photo(driver, operator, tmp_path):
+    for number, place in enumerate([(FAINT, 0.1, 0.3), (FAINT, 0.1, 0.3), (ANIMAL, 0.7, 0.6)]):
+        clip = driver.take(
+            write_photo(tmp_path / f"{number}.jpg", patch(painted(seed=number), *place), number)
+        )
+    for _ in range(2):
+        driver.drain()
+        assert questions(operator) == [("0.jpg", "animal")]
+        act(operator, "answer_maybe", clip.pk)
+    driver.drain()
+    assert (questions(operator), driver.report(clip.pk)["kept"]) == ([], [[6, 9]])
+
+
+def test_the_unkept_part_of_a_published_clip_gets_the_detectors_look_too(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(fakes.Finder, "subjects", ONLY_ANIMALS)
+    driver.tune(hold_apes=False)
+    clip_id = driver.process(scene(tmp_path / "a.mp4", 30, (ANIMAL, 0, 2), (APE, 24, 30)))["clip"]
+    monkeypatch.setattr(retention, "_best_of_each_species", set)
+    RetentionRule.objects.create(kind="originals", gigabytes=1e-9)
+    retention.apply_rules()
+    catch_up(driver)
+    assert (Clip.objects.get().original_deleted_at, driver.report(clip_id)["kept"]) == (
+        None,
+        [[0, 6], [22, 30]],
+    )
+
+
+def test_what_an_older_gate_set_aside_stays_as_it_was(driver, tmp_path):
+    driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL))
+    opinions, scans = (Evidence.objects.filter(kind=kind) for kind in ("SecondOpinion", "Scan"))
+    opinions.update(data={"false_people": [[1, 4], [1, 6]], "people": [[4, [0, 0, 1, 1], 0.97]]})
+    scans.update(data={"checks": [{"source_s": at_s, "detections": [{"pattern": "00"}]} for at_s in (0, 3)]})
+    migration = import_module("clips.migrations.0022_earlier_findings")
+    migration.keep_what_was_set_aside_as_it_was(apps, SimpleNamespace(connection=connection))
+    assert opinions.get().data["false_people"] == [[1, 6]]
+    assert [check["detections"][0].get("is_scenery") for check in scans.get().data["checks"]] == [True, None]

@@ -135,6 +135,16 @@ def test_one_weak_look_is_set_aside_if_the_detector_sees_an_animal_there(
     assert taken_for_people(scan, Tuning()) == ({(1, 4)} if is_set_aside else set())
 
 
+@pytest.mark.parametrize(("witness", "is_set_aside"), [((0.3, 0.33, 0.3), False), ((0, 0.9, 0.1), True)])
+def test_the_finders_box_excuses_no_person_unless_the_witness_is_sure_of_an_animal(witness, is_set_aside):
+    animal = Detection(
+        Subject.ANIMAL, 0.8, BOX, track=1, seen_by=SeenBy.FINDER, witness=WitnessScores(*witness)
+    )
+    person = replace(animal, subject=Subject.PERSON, seen_by=SeenBy.DETECTOR)
+    scan = Scan([Check(0, True, (animal, person))], needs_second_opinion=True)
+    assert bool(taken_for_people(scan, Tuning())) == is_set_aside
+
+
 def test_a_herd_is_named_by_a_few_looks():
     class Sight:
         def classify(self, crops, candidates):

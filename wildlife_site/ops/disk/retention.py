@@ -27,9 +27,6 @@ from wildlife_site.ops.models import RetentionRule
 Kind, Status = RetentionRule.Kind, Clip.Status
 DELETED_AT_ONCE = 500
 SHOWN = 10
-AWAITS_A_SECOND_LOOK = Q(
-    status=Status.DISCARDED, second_look__in=[SecondLook.BEFORE_DELETING, SecondLook.WHEN_IDLE]
-)
 
 
 @dataclass(frozen=True)
@@ -72,9 +69,8 @@ def apply_rules() -> None:
         for rule in rules:
             store.check()
             due = list(_to_delete(rule))[:DELETED_AT_ONCE]
-            second_looks.ask_for(
-                Clip.objects.filter(AWAITS_A_SECOND_LOOK, pk__in=due).values_list("pk", flat=True)
-            )
+            unseen = Clip.objects.filter(_needs_a_look(rule.kind), pk__in=due)
+            second_looks.ask_for(unseen.values_list("pk", flat=True))
             for clip_id in due:
                 if clip := _record_deletion(rule, clip_id):
                     _delete_files(clip)
@@ -112,6 +108,13 @@ def _deletable(kind: str) -> QuerySet[Any]:
     return clips.filter(~IS_HELD)  # one that waits for an operator may yet need cutting again
 
 
+def _needs_a_look(kind: str) -> Q:
+    """By the main detector. The archive rule deletes the animals too, so it waits for none."""
+    return Q(
+        second_look__in=[] if kind == Kind.ARCHIVE else [SecondLook.BEFORE_DELETING, SecondLook.WHEN_IDLE]
+    )
+
+
 def _to_delete(rule: RetentionRule) -> dict[int, int]:
     """Ids and sizes, in the order of arrival: a card of last year's footage is new today."""
     spared = _best_of_each_species() if rule.kind != Kind.DISCARDED else set()
@@ -140,7 +143,7 @@ def _best_of_each_species() -> set[int]:
 
 def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
     """The record comes first, so that from then on nobody can make a decision that needs the files."""
-    due = _deletable(rule.kind).filter(~AWAITS_A_SECOND_LOOK, pk=clip_id)
+    due = _deletable(rule.kind).filter(pk=clip_id).exclude(_needs_a_look(rule.kind))
     if not (before := due.first()) or (rule.kind == Kind.ORIGINALS and not _can_be_last_copy(before)):
         return None
     in_force = RetentionRule.objects.filter(kind=rule.kind, days=rule.days, gigabytes=rule.gigabytes)
