@@ -1,7 +1,8 @@
 import gc
 import os
+import sys
 
-from celery import Celery
+from celery import Celery, bootsteps
 from celery.signals import setup_logging, worker_before_create_process
 from celery.worker.control import inspect_command
 
@@ -10,6 +11,17 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wildlife_site.settings")
 app = Celery("wildlife")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+
+
+class ExitAtOnceAfterAnError(bootsteps.StartStopStep):
+    """Losing Redis can crash a worker, whose orderly stop then waits for ever. Its supervisor restarts it."""
+
+    def close(self, worker: object) -> None:
+        if isinstance(sys.exception(), Exception):
+            os._exit(1)
+
+
+app.steps["worker"].add(ExitAtOnceAfterAnError)
 
 
 @setup_logging.connect

@@ -20,8 +20,8 @@ from clips.media import stills
 BEAT_S = 2.0
 # Once two checks have shown the very same picture, it is checked only this often until it changes.
 STILL_BEAT_S = 8.0
-# All the frames between two beats are held in memory.
-MOST_FRAMES = 64
+# All the frames between two beats are held in memory. This is a little over 2 s of 4K at 30 frames a second.
+MOST_PIXELS = 64 * 3840 * 2160
 # Where change never lets up, as in rain, checks come no closer than `checks_per_second` asks, or than the
 # briefest person whom we promise to see, unless a frame's change is this many times the usual.
 BRIEFEST_PERSON_S, STANDS_OUT = 0.21, 2.5
@@ -33,8 +33,10 @@ Checked = tuple[Shot, Check]
 
 def beat_for(checker: Checker) -> float:
     """Someone who stays for a beat is seen, so two beats must fit in the buffer that is cut around them."""
-    beat_s = BEAT_S
-    while beat_s > min(checker.tuning.person_buffer_s / 2, MOST_FRAMES / float(checker.media.frame_rate)):
+    beat_s, (width, height) = BEAT_S, checker.media.size
+    while beat_s > min(
+        checker.tuning.person_buffer_s / 2, MOST_PIXELS / (width * height * float(checker.media.frame_rate))
+    ):
         beat_s /= 2
     return beat_s
 
