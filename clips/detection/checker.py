@@ -78,7 +78,7 @@ class _Job:
 
     def to_show(self, place: Box) -> Box:
         """A change in an animal is shown with that animal, or each paw would be taken for a hand."""
-        around = [box for box in self.followed if place.shared_area(box.grown(0.03)) >= place.area / 2]
+        around = [box for box in self.followed if place.is_mostly_in([box.grown(0.03)])]
         return (
             place.joined(max(around, key=lambda box: box.area))
             if around
@@ -236,9 +236,8 @@ class Checker:
                     box = detection.box.out_of(part).rounded()
                     if part != WHOLE_FRAME and not is_enlarged:
                         job.hints += [box] if people.may_count(detection, self.tuning) else []
-                        if not detection.is_animal or box.is_mostly_in(
-                            job.followed
-                        ):  # which may be only its leg
+                        # A box inside a known animal may be only its leg.
+                        if not detection.is_animal or box.is_mostly_in(job.followed):
                             continue
                     motion = 0 if job.change is None else changes.share_changed(job.change, box)
                     new = replace(detection, box=box, motion=motion, seen_by=seen_by, is_enlarged=is_enlarged)

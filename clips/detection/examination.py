@@ -91,8 +91,10 @@ class Examination:
                     scan.checks += (new := search.feed(shot))
                     if not shot.frame.damaged:
                         scan.examined += spans.clip_to(window, [shot.frame.span])
+                    if not new:
+                        continue
                     rest = (Span(max(window.start, shot.source_s), window.end), *state.windows[1:])
-                    if new and self._should_pause(1 - 0.75 * spans.total(rest) / (done_s + left_s)):
+                    if self._should_pause(1 - 0.75 * spans.total(rest) / (done_s + left_s)):
                         scan.paused, window = (
                             replace(search.state, windows=rest),
                             Span(window.start, shot.source_s),
