@@ -44,7 +44,7 @@ def keep(clip: Clip) -> None:
             with suppress(BadFootage, FileNotFoundError):
                 # One picture speaks for a few seconds of video, which the new run searches anyway.
                 picture = picture_near(span.start if clip.photos or span.start < 5 else span.start // 5 * 5)
-                person = replace(person, fixed_object=marks.recognise(person, picture).fixed_object)
+                person = replace(person, fixed_object=marks.mark_for(person, picture) or person.fixed_object)
         kept[span, person.box, person.seen_by] = EarlierPerson(span, replace(person, track=None))
     clip.earlier_people_json = list(map(to_json, kept.values()))
     clip.as_queryset().update(earlier_people_json=clip.earlier_people_json)

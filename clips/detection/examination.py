@@ -9,7 +9,8 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from clips.detection.checker import Checker, Shot
+from clips.detection.checker import Checker
+from clips.detection.inspection import Shot
 from clips.detection.scenery import Scenery, outline_of
 from clips.detection.search import Search, beat_for
 from clips.detection.shake import SAMPLE_S, ShakeMeter

@@ -71,13 +71,19 @@ class Scenery:
     views: Sequence[View] = ()  # the most alike first
     learns_stumps: bool = True
 
-    def recognise(self, detection: Detection, picture: Picture) -> Detection:
+    def mark_for(self, detection: Detection, picture: Picture) -> int | None:
+        """The id of the operator's mark whose pixels it matches."""
         for mark in self.marked:
             # Over both boxes, as the detector puts one box around the object and whoever stands by it.
             both, is_its_kind = mark.box.joined(detection.box), mark.is_stump == detection.is_animal
             is_there = is_its_kind and mark.box.iou(detection.box) >= SAME_THING_IOU
             if is_there and mark.matches(picture.patch(both), both, *AS_MARKED):
-                return replace(detection, fixed_object=mark.mask_id)
+                return mark.mask_id
+        return None
+
+    def recognise(self, detection: Detection, picture: Picture) -> Detection:
+        if mask_id := self.mark_for(detection, picture):
+            return replace(detection, fixed_object=mask_id)
         if not detection.is_still:
             return detection
         pixels = (picture.patch(detection.box) * 32).round().clip(-127, 127).astype(np.int8)

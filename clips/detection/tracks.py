@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from clips.editing.boxes import Box
+from clips.editing.boxes import SAME_BOX_IOU, Box
 from clips.editing.findings import Detection, Scan, SeenBy, Subject
 
 # A track survives a few missed checks, even where a still picture has put them far apart.
 LOST_AFTER_S, LOST_AFTER_CHECKS = 3.0, 2
 FARTHEST_STEP = 1.0
-SAME_BOX_IOU = 0.6
 
 
 def joined_and_tracked(parts: Sequence[Scan]) -> Scan:

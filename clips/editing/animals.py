@@ -11,6 +11,10 @@ from clips.editing.trails import SAME_THING_IOU
 from clips.editing.tuning import Tuning
 
 DEFAULT_CONFIDENCE = Tuning().animal_confidence
+# A paw or a tail may lie this share of the frame outside an animal's box.
+MARGIN = 0.03
+# A box over more of the frame than this says little about where the animal is.
+LARGEST_PLACE = 0.4
 # Two boxes from the two detectors are one animal if they overlap this much.
 SAME_ANIMAL_IOU = 0.3
 # A box from an enlarged part is a piece of a known animal if this much of it lies in that one's box.
@@ -93,7 +97,11 @@ def has_a_place(found: Detection) -> bool:
 
 def is_vague(found: Detection) -> bool:
     """In a view unlike a camera trap's, the finder puts one box around most of the picture."""
-    return found.seen_by == SeenBy.FINDER and found.box.area > 0.4 and found.agreement < DEFAULT_CONFIDENCE
+    return (
+        found.seen_by == SeenBy.FINDER
+        and found.box.area > LARGEST_PLACE
+        and found.agreement < DEFAULT_CONFIDENCE
+    )
 
 
 def is_seen_by_the_detector(found: Detection) -> bool:

@@ -2,6 +2,9 @@ from collections.abc import Iterable
 from math import ceil, dist
 from typing import NamedTuple
 
+# Two boxes that overlap this much are as good as the same.
+SAME_BOX_IOU = 0.6
+
 
 class Box(NamedTuple):
     """A rectangle, in fractions of the upright, uncropped frame."""

@@ -19,6 +19,10 @@ SCORE_FLOOR = 0.05
 LOUDNESS_STEP_S = 0.5
 CROP_WINDOW_S = 2.0
 WITNESS_IS_SURE, WITNESS_SEES_NOBODY = 0.6, 0.25
+# A box keeps still if less than this share of it has changed.
+STILL_MOTION = 0.3
+# A box with more than this share of the frame's area counts as the whole frame.
+NEARLY_THE_FRAME = 0.7
 
 
 class Subject(StrEnum):
@@ -89,7 +93,7 @@ class Detection:
 
     @property
     def is_still(self) -> bool:
-        return self.motion < 0.3
+        return self.motion < STILL_MOTION
 
     @property
     def is_by_a_detector(self) -> bool:

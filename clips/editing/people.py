@@ -4,9 +4,21 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from clips.editing import spans
 from clips.editing.boxes import Box
-from clips.editing.findings import Check, Detection, EarlierPerson, Scan, SeenBy, Subject
+from clips.editing.findings import (
+    NEARLY_THE_FRAME,
+    SCORE_FLOOR,
+    Check,
+    Detection,
+    EarlierPerson,
+    Scan,
+    SeenBy,
+    Subject,
+    WitnessScores,
+)
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail, any_covers
 from clips.editing.tuning import Tuning
@@ -24,10 +36,12 @@ PASSING_S = 3.0
 LARGEST_BLUR = 0.4
 # A claim is kept short and in one place, so that a few pictures can show an operator all of it.
 SAME_CLAIM_S, SAME_CLAIM_IOU, LONGEST_CLAIM_S = 2.0, 0.6, 10.0
-
-
+# The witness's chance of a person that cuts, at the default `person_confidence`. It must be surer of a part
+# than of the whole frame, as it sees a great many blurred leaves and tails.
+ENOUGH_IN_THE_FRAME, ENOUGH_IN_A_PART = 0.4, 0.65
+DEFAULT_CONFIDENCE = Tuning().person_confidence
 # A person is beyond doubt if the detector or the witness is this sure, and the witness does not disagree.
-SURE = 0.8
+BEYOND_DOUBT = 0.8
 
 
 @dataclass(frozen=True)
@@ -127,6 +141,16 @@ class Claim:
         return sorted({points[0], points[len(points) // 2], points[-1]} - {self.surest})
 
 
+def seen_by_the_witness(box: Box, scores: WitnessScores, *, is_unnamed: bool) -> Iterator[Detection]:
+    """Something close that no model can name is probably the camera's owner, so it is cut at any setting."""
+    enough = ENOUGH_IN_THE_FRAME if box.area > NEARLY_THE_FRAME else ENOUGH_IN_A_PART
+    scale = [0.6 * enough, enough, 1], [SCORE_FLOOR, DEFAULT_CONFIDENCE, 1]
+    if confidence := round(float(np.interp(scores.person, *scale, left=0)), 3):
+        yield Detection(Subject.PERSON, confidence, box, seen_by=SeenBy.WITNESS, witness=scores)
+    if is_unnamed:
+        yield Detection(Subject.PERSON, 1.0, box, seen_by=SeenBy.NEITHER, witness=scores)
+
+
 def may_count(found: Detection, tuning: Tuning) -> bool:
     """As a person or a vehicle, as far as one check can tell."""
     return _is_sure_enough(found, tuning) and found.fixed_object is None and not _is_scenery(found)
@@ -164,7 +188,7 @@ def _is_scenery(found: Detection) -> bool:
 def _is_beyond_doubt(found: Detection) -> bool:
     is_contradicted = found.witness is not None and found.witness.sees_nobody
     return (
-        found.confidence >= SURE
+        found.confidence >= BEYOND_DOUBT
         and found.seen_by in (SeenBy.DETECTOR, SeenBy.WITNESS)
         and not is_contradicted
     )

@@ -106,7 +106,7 @@ def test_both_models_look_for_people_at_every_check_of_the_search(tmp_path, monk
 
     def counting(self, requests, depth, known):
         for request in requests:
-            before = dict(self.calls)
+            before = self.calls.copy()
             yield from check(self, [request], depth, {})
             if depth == Depth.PEOPLE:
                 looked.append(

@@ -152,7 +152,9 @@ def test_sound_and_picture_stay_together(
 ):
     settings.STREAM_OFFSET_S = crossing_s - 4
     monkeypatch.setattr("streaming.playout.sender.MOST_BEHIND_S", 1000)
-    monkeypatch.setattr("clips.detection.witness.CLOSE", 1)  # or the flash is taken for a hand on the lens
+    monkeypatch.setattr(
+        "clips.detection.close_objects.CLOSE", 1
+    )  # or the flash is taken for a hand on the lens
     driver.tune(min_kept_s=1)
     for seed, (seconds, fps) in enumerate([(1.5, 10), (1.64, 25), (2.03, 30)]):
         driver.process(flash_and_beep(tmp_path / f"{seed}.mp4", seconds, fps, seed))
