@@ -9,8 +9,8 @@ import numpy as np
 from clips.editing.boxes import Box
 
 THUMBNAIL_PX = 320
-# Changes are measured in multiples of the noise, and count from this.
-NEW = 1.5
+# Changes are measured in multiples of the noise. Up to the first, it is the very same picture.
+SAME, NEW = 1, 1.5
 
 
 class Known:
@@ -27,7 +27,7 @@ class Known:
     def new_in(self, thumbnail: np.ndarray) -> np.ndarray:
         """For each pixel, how far its surroundings lie outside those levels."""
         change = self._outside(thumbnail)
-        if change.max() > 1:  # a cloud or the camera's exposure is no change
+        if change.max() > SAME:  # a cloud or the camera's exposure is no change
             gain = float(np.clip(np.median(self._light / (thumbnail[::8, ::8] + 4.0)), 0.5, 2))
             if abs(gain - 1) > 0.02:
                 return np.minimum(change, self._outside(cv2.convertScaleAbs(thumbnail, alpha=gain)))

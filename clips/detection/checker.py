@@ -60,7 +60,7 @@ class Checker:
     def _start(self, request: Request, known: dict[float, Check]) -> Inspection:
         picture = self._large.upright_rgb(request.shot.frame, self._size)
         frame, earlier = (
-            Inspection(request, picture, bool(self.media.photos)),
+            Inspection(request, picture, self.media.photos),
             known.get(request.shot.source_s),
         )
         if earlier and earlier.depth and earlier.decoder == request.shot.frame.decoder:
@@ -142,7 +142,7 @@ class Checker:
                 found, shot.frame, frame.picture, all_of_them=request.is_on_the_beat
             )
         if frame.change is not None:
-            has_changed = bool(frame.change.max() > 1)
+            has_changed = bool(frame.change.max() > changes.SAME)
         else:
             has_changed = shot.source_s not in known or known[shot.source_s].changed
         return Check(

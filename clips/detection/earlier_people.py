@@ -29,10 +29,8 @@ def keep(clip: Clip) -> None:
     def picture_near(source_s: float) -> Picture:
         return Picture(stills.from_jpeg(stumps.picture_of(clip, Point(source_s, marks.marked[0].box))))
 
-    tuning, in_force = (
-        facts.tuning_of(clip),
-        replace(facts.facts_for_the_gate(clip, scan).people, animals=known.animals),
-    )
+    tuning = facts.tuning_of(clip)
+    in_force = replace(facts.facts_for_the_gate(clip, scan).people, animals=known.animals)
     found, counted = known.all(tuning), in_force.all(tuning)
     # They also count for as long as the picture stayed the same.
     for span in spans.subtract(in_force.seen(tuning), (span for span, _ in counted)):

@@ -56,17 +56,7 @@ class Examination:
 
     def _survey(self, known: Scan, depth: Depth, state: SearchState) -> None:
         media, scan, from_s = self._media, self.scan, state.last.source_s if state.last else 0.0
-        # A second early, since a jerk is measured over three samples.
-        start_s, decoder = (
-            max(0.0, from_s - (not media.photos)),
-            not media.photos and hardware.gpu_decoder(media),
-        )
-        frames = (
-            read_frames_on_gpu(self._path, media, start_s, decoder)
-            if decoder
-            else read_frames(self._path, media, start_s)
-        )
-        in_time = takewhile(lambda frame: frame.span.start <= media.duration_s, frames)
+        in_time = takewhile(lambda frame: frame.span.start <= media.duration_s, self._to_survey(from_s))
         search, shake = Search(self._checker, depth, state, {}), ShakeMeter(known, scan)
         with closing(self._shots(_sampled(in_time))) as shots:
             for shot in shots:
@@ -79,6 +69,14 @@ class Examination:
                         return
         scan.checks += search.finish()
         scan.surveyed_s = media.duration_s
+
+    def _to_survey(self, from_s: float) -> Iterator[Frame]:
+        if self._media.photos:
+            return read_frames(self._path, self._media, from_s)
+        start_s = max(0.0, from_s - 1)  # since a jerk is measured over three samples
+        if decoder := hardware.gpu_decoder(self._media):
+            return read_frames_on_gpu(self._path, self._media, start_s, decoder)
+        return read_frames(self._path, self._media, start_s)
 
     def search(self, known: Scan, state: SearchState) -> None:
         """Searches the state's windows for people."""
@@ -96,10 +94,8 @@ class Examination:
                         continue
                     rest = (Span(max(window.start, shot.source_s), window.end), *state.windows[1:])
                     if self._should_pause(1 - 0.75 * spans.total(rest) / (done_s + left_s)):
-                        scan.paused, window = (
-                            replace(search.state, windows=rest),
-                            Span(window.start, shot.source_s),
-                        )
+                        scan.paused = replace(search.state, windows=rest)
+                        window = Span(window.start, shot.source_s)
                         break
             scan.checks += search.finish()
             scan.searched, scan.examined = spans.merge([*scan.searched, window]), spans.merge(scan.examined)
@@ -130,16 +126,17 @@ class Examination:
             try:
                 while (shot := coming.popleft().result()) is not None:
                     if not self.scan.outline:
-                        outlines = (
-                            *(part.outline for part in self._earlier),
-                            outline_of(shot.thumbnail).hex(),
-                        )
-                        self.scan.outline = next(filter(None, outlines))
-                        self._checker.scenery = self._scenery_for(bytes.fromhex(self.scan.outline))
+                        self._load_scenery(shot)
                     coming.append(thread.submit(next, shots, None))
                     yield shot
             finally:
                 thread.shutdown(cancel_futures=True)
+
+    def _load_scenery(self, first: Shot) -> None:
+        """By the clip's very first picture, so that every slice is compared with the same views."""
+        earlier = next((part.outline for part in self._earlier if part.outline), "")
+        self.scan.outline = earlier or outline_of(first.thumbnail).hex()
+        self._checker.scenery = self._scenery_for(bytes.fromhex(self.scan.outline))
 
 
 def _sampled(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from clips.detection import changes
-from clips.detection.changes import NEW, Known
+from clips.detection.changes import NEW, SAME, Known
 from clips.detection.checker import Checker
 from clips.detection.gaps import Choice, Gap, animals_in
 from clips.detection.inspection import Checked, Request, Shot
@@ -94,7 +94,7 @@ class Search:
 
     def _is_like(self, checked: Shot) -> bool:
         known = Known([checked.thumbnail], reach_px=1)
-        return all(known.new_in(shot.thumbnail).max() <= 1 for shot in reversed(self._waiting))
+        return all(known.new_in(shot.thumbnail).max() <= SAME for shot in reversed(self._waiting))
 
     def _on_the_beat(self, shot: Shot) -> Request:
         """Its strongest change gets a closer look, since whoever has come and stayed is in no other check."""

@@ -26,11 +26,8 @@ MOVED_SHARE = 0.1
 class ShakeMeter:
     def __init__(self, earlier: Scan, scan: Scan) -> None:
         """It adds jerks and pans to `scan`, from where `earlier` stopped."""
-        self._scan, self._from_s, self._pan = (
-            scan,
-            earlier.surveyed_s,
-            np.array(earlier.pan_at(earlier.surveyed_s)),
-        )
+        self._scan, self._from_s = scan, earlier.surveyed_s
+        self._pan = np.array(earlier.pan_at(earlier.surveyed_s))
         self._previous: np.ndarray | None = None
         self._previous_s = self._earlier_s = 0.0
         self._velocity: np.ndarray | None = None

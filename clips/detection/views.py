@@ -1,6 +1,6 @@
 """Each camera's memory of its view: a few small pictures from each day, to know its scenery by."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -33,19 +33,18 @@ def marked_on(camera: Camera) -> list[Marked]:
 
 def scenery_for(clip: Clip, outline: bytes) -> Scenery:
     """With the views of other days that are most like the clip's. A doubtful time says nothing of the day."""
+    views = [] if clip.time_doubtful else _views_like(outline, clip)
+    return Scenery(marked_on(clip.camera), views, clip.area.tuning().learn_stumps)
+
+
+def _views_like(outline: bytes, clip: Clip) -> list[View]:
+    that_day = clip.recorded_at - ANOTHER_DAY, clip.recorded_at + ANOTHER_DAY
     rows = CameraView.objects.filter(
         camera=clip.camera_id, clip__camera=clip.camera_id, clip__time_doubtful=False
-    )
-    others = rows.exclude(
-        clip__recorded_at__range=(clip.recorded_at - ANOTHER_DAY, clip.recorded_at + ANOTHER_DAY)
-    )
-    outlines = {pk: bytes(other) for pk, other in others.values_list("pk", "outline")}
+    ).exclude(clip__recorded_at__range=that_day)
+    outlines = {pk: bytes(other) for pk, other in rows.values_list("pk", "outline")}
     chosen: list[int] = []
-    for pk in (
-        []
-        if clip.time_doubtful
-        else sorted(outlines, key=lambda pk: _differences(outline, outlines[pk]).mean())
-    ):
+    for pk in sorted(outlines, key=lambda pk: _differences(outline, outlines[pk]).mean()):
         # A copy under a wrong date would show that whoever is in it never moves.
         known = outline, *(outlines[other] for other in chosen)
         if all(_differences(outlines[pk], other).max() > 2 for other in known):
@@ -53,11 +52,8 @@ def scenery_for(clip: Clip, outline: bytes) -> Scenery:
         if len(chosen) == MOST_COMPARED:
             break
     stored = rows.filter(pk__in=chosen).values_list("pk", "picture", "clip__recorded_at")
-    views = [
-        View(stills.from_jpeg(jpeg), at)
-        for _, jpeg, at in sorted(stored, key=lambda row: chosen.index(row[0]))
-    ]
-    return Scenery(marked_on(clip.camera), views, clip.area.tuning().learn_stumps)
+    views = {pk: View(stills.from_jpeg(jpeg), recorded_at) for pk, jpeg, recorded_at in stored}
+    return [views[pk] for pk in chosen if pk in views]
 
 
 def remember(clip: Clip) -> None:
@@ -85,11 +81,9 @@ def remember(clip: Clip) -> None:
         reconsider(other)
 
 
-def note_what_is_still(clip: Clip, tuning: Tuning) -> None:
+def note_what_is_still(clip: Clip, parts: Sequence[Scan], tuning: Tuning) -> None:
     """The few boxes that a later day's view may show to be scenery, or an operator's answer may change."""
-    found = (
-        one for check in Scan.joined(scans.scan_parts(clip)).checks for one in check.detections if one.pixels
-    )
+    found = (one for check in Scan.joined(parts).checks for one in check.detections if one.pixels)
     still: list[Detection] = []
     for one in sorted(found, key=lambda one: -one.confidence):
         matters = (
@@ -123,7 +117,7 @@ def reconsider(clip: Clip) -> None:
     if has_changed:
         earlier = [to_json(EarlierPerson(span, compare(person))) for span, person in clip.earlier_people]
         clip.as_queryset().update(earlier_people_json=earlier)
-        note_what_is_still(clip, clip.area.tuning())
+        note_what_is_still(clip, scans.scan_parts(clip), clip.area.tuning())
         clip.as_queryset().rerun_later([Stage.SIGHT])
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from clips.editing import animals, spans
+from clips.editing.corrections import Action, spans_of
 from clips.editing.facts import Facts
-from clips.editing.findings import Scan, SecondOpinion, Subject
+from clips.editing.findings import Depth, Scan, SecondOpinion, Subject
 from clips.editing.mistaken_animals import taken_for_people
 from clips.editing.plan import cuts_if_searched
 from clips.editing.spans import Span
@@ -66,6 +67,14 @@ def still_to_search(facts: Facts, tuning: Tuning, asked: Iterable[Span]) -> list
     return spans.merge(
         [*spans.subtract(within, scan.searched), *unsearched(facts, needed(facts, tuning), tuning)]
     )
+
+
+def seen_by_the_finder_alone(facts: Facts) -> list[Span]:
+    """What the detector must look at before a rule may delete the original."""
+    scan, rejected = facts.scan, spans_of(facts.corrections, Action.REJECT)
+    glanced_at = (holds for check, holds in scan.verdicts() if check.depth == Depth.FINDER)
+    unseen = spans.subtract(glanced_at, [*scan.searched, *rejected])
+    return unseen if spans.total(unseen) > 2 * MARGIN_S else []
 
 
 def _since_a_person(scan: Scan, source_s: float, tuning: Tuning) -> float:

@@ -70,3 +70,8 @@ class Facts:
         return self.publishes_nothing_new and not any(
             one.action in wanting and not one.heard_as for one in self.corrections
         )
+
+    @property
+    def awaits_an_answer(self) -> bool:
+        """It is only offered, and no operator has said that it shows no animal."""
+        return self.is_only_offered and not self._rejected

@@ -215,6 +215,10 @@ class Scan:
             is_of_photos=any(part.is_of_photos for part in parts),
         )
 
+    @property
+    def is_by_an_older_gate(self) -> bool:
+        return not any(check.depth for check in self.checks)
+
     def with_people(self, people: Sequence[Point]) -> "Scan":
         """Adds those whom the species model has seen in an animal's box."""
         added: dict[float, list[Point]] = defaultdict(list)

@@ -38,18 +38,15 @@ def find_animals_and_people(work: Work) -> None:
     with originals.local_copy(clip) as original:
         checker = Checker(clip.media, gate_models(), work.tuning)
         examination = Examination(original, checker, earlier, should_pause, partial(views.scenery_for, clip))
-        is_done = examination.run(
-            still_to_search,
-            Depth.DETECTOR
-            if clip.second_look in (SecondLook.ASKED, SecondLook.ASKED_OF_KEPT)
-            else Depth.FINDER,
-        )
+        depth = Depth.DETECTOR if clip.second_look == SecondLook.ASKED else Depth.FINDER
+        is_done = examination.run(still_to_search, depth)
 
     scan, crops_key = replace(examination.scan, crops=list(checker.crops)), ""
     if not any(part.checks for part in (*earlier, scan)):
         raise BadFootage("No picture in the file can be decoded.")
     stage_run.model_calls += sum(checker.calls.values())
-    stage_run.device += ", NVDEC" * any(check.decoder for part in (*earlier, scan) for check in part.checks)
+    if any(check.decoder for part in (*earlier, scan) for check in part.checks):
+        stage_run.device += ", NVDEC"
     if scan.crops:
         crops_key = f"{store.folder_for('evidence', clip.pk)}/crops-{stage_run.lease}.zip"
         crops.save(checker.crops, work.scratch / "crops.zip")
@@ -58,7 +55,7 @@ def find_animals_and_people(work: Work) -> None:
     with work.finishing() if is_done else work.pausing(stage_run.checkpoint + 1):
         evidence.add(stage_run, scan, crops_key)
         if is_done:
-            views.note_what_is_still(clip, work.tuning)
+            views.note_what_is_still(clip, [*earlier, scan], work.tuning)
         # On a first run, the intake has already withdrawn the adjoining clips.
         if is_done and stage_run.run > 1:
             adjoining_people.withdraw_adjoining(clip)

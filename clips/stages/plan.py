@@ -9,11 +9,9 @@ from clips.audio.filler import screened_fillers
 from clips.detection import adjoining_people, false_people, stumps
 from clips.detection.facts import facts_of
 from clips.editing import coverage, spans
-from clips.editing.corrections import Action, spans_of
 from clips.editing.doubts import with_doubt
 from clips.editing.edit_list import EditList, Question
 from clips.editing.facts import Facts
-from clips.editing.findings import Depth, Scan
 from clips.editing.plan import make_plan
 from clips.errors import BadFootage
 from clips.json_values import to_json
@@ -37,7 +35,10 @@ def make_edit_list(work: Work) -> None:
     )
     needed = coverage.needed(facts, tuning)
     # After a decision, a changed setting or a second opinion, more may be kept than the gate expected.
-    if (more := coverage.unsearched(facts, needed, tuning)) and has_original(clip):
+    more = coverage.unsearched(facts, needed, tuning)
+    if clip.second_look == SecondLook.ASKED_OF_KEPT:
+        more = spans.merge([*more, *coverage.seen_by_the_finder_alone(facts)])
+    if more and has_original(clip):
         with work.finishing():
             dispatch.search(clip, more, urgent=work.stage_run.priority == Priority.URGENT)
         return
@@ -69,8 +70,9 @@ def make_edit_list(work: Work) -> None:
             main_claim_json=longest and to_json(longest.surest),
             question=doubt.question if doubt else "",
             animal_chance=doubt.where.quality if doubt else 0,
-            second_look=_second_look(clip, facts.scan, edit_list),
-            **_totals(edit_list, clip.animal_s if _may_have_missed_it(facts) else 0),
+            second_look=_second_look(clip, facts, edit_list),
+            # An animal that was once seen keeps retention rules off a discard, whatever a second look finds.
+            **_totals(edit_list, clip.animal_s if facts.awaits_an_answer else 0),
         )
         _note_for_retention(clip, before, edit_list)
         if before and not before.looks_like(edit_list):
@@ -78,15 +80,10 @@ def make_edit_list(work: Work) -> None:
         false_people.update_warning(clip.camera)
 
 
-def _second_look(clip: Clip, scan: Scan, edit_list: EditList) -> str:
-    is_an_older_gates = not any(check.depth for check in scan.checks)
-    if not edit_list.kept and (clip.second_look == SecondLook.ASKED or is_an_older_gates):
+def _second_look(clip: Clip, facts: Facts, edit_list: EditList) -> str:
+    if not edit_list.kept and (clip.second_look == SecondLook.ASKED or facts.scan.is_by_an_older_gate):
         return clip.second_look
-    rejected = spans_of(clip.decisions.corrections(), Action.REJECT)
-    unseen = spans.subtract(
-        (holds for check, holds in scan.verdicts() if check.depth == Depth.FINDER), rejected
-    )
-    return SecondLook.BEFORE_DELETING if spans.total(unseen) > 0.1 else ""
+    return SecondLook.BEFORE_DELETING if coverage.seen_by_the_finder_alone(facts) else ""
 
 
 def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) -> None:
@@ -96,11 +93,6 @@ def _note_for_retention(clip: Clip, before: EditList | None, after: EditList) ->
         stored.update(under_rule_since=now)
     if before and not before.looks_like(after):
         stored.spare()
-
-
-def _may_have_missed_it(facts: Facts) -> bool:
-    """An animal that was once seen keeps retention rules off a discard. A second look must not undo that."""
-    return facts.is_only_offered and not spans_of(facts.corrections, Action.REJECT)
 
 
 def _totals(edit_list: EditList, earlier_animal_s: float) -> dict[str, float]:

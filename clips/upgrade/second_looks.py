@@ -17,12 +17,13 @@ AT_ONCE = 20
 @transaction.atomic
 def ask_for(clip_ids: Iterable[int]) -> None:
     ids = list(clip_ids)
-    for status, asked in (
-        (Clip.Status.DISCARDED, SecondLook.ASKED),
-        (Clip.Status.READY, SecondLook.ASKED_OF_KEPT),
+    for status, stage, asked in (
+        (Clip.Status.DISCARDED, Stage.GATE, SecondLook.ASKED),
+        # Its plan has the rest searched. Running the whole gate again might miss an animal that is published.
+        (Clip.Status.READY, Stage.PLAN, SecondLook.ASKED_OF_KEPT),
     ):
         due = Clip.objects.filter(pk__in=ids, status=status)
-        due.rerun_later([Stage.GATE])
+        due.rerun_later([stage])
         due.update(second_look=asked)
 
 

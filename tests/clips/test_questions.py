@@ -228,13 +228,15 @@ def test_the_unkept_part_of_a_published_clip_gets_the_detectors_look_too(driver,
     driver.tune(hold_apes=False)
     clip_id = driver.process(scene(tmp_path / "a.mp4", 30, (ANIMAL, 0, 2), (APE, 24, 30)))["clip"]
     monkeypatch.setattr(retention, "_best_of_each_species", set)
+    # What is published stays, though the models would now miss it.
+    monkeypatch.setattr(fakes.Finder, "subjects", {})
+    monkeypatch.setattr(fakes.Detector, "subjects", {APE: Subject.ANIMAL})
     RetentionRule.objects.create(kind="originals", gigabytes=1e-9)
     retention.apply_rules()
     catch_up(driver)
-    assert (Clip.objects.get().original_deleted_at, driver.report(clip_id)["kept"]) == (
-        None,
-        [[0, 6], [22, 30]],
-    )
+    clip = Clip.objects.get()
+    assert (clip.original_deleted_at, clip.second_look) == (None, "")
+    assert driver.report(clip_id)["kept"] == [[0, 6], [22, 30]]
 
 
 def test_what_an_older_gate_set_aside_stays_as_it_was(driver, tmp_path):
