@@ -41,7 +41,9 @@ def may_show_an_animal(inspection: Inspection, tuning: Tuning) -> bool:
     for detection in inspection.found:
         if animals.is_worth_a_look(detection, tuning):
             scores = inspection.scores_for(detection.box)
-            is_sure = detection.confidence >= animals.MAYBE_IF_STILL and animals.has_a_place(detection)
+            # In video, a box around the whole view would call the detector at every beat.
+            is_telling = inspection.is_photo or not animals.is_vague(detection)
+            is_sure = is_telling and detection.confidence >= animals.MAYBE_IF_STILL
             if is_sure or animals.may_be_one(replace(detection, witness=scores), is_in_a_photo=bool(scores)):
                 return True
     return len(inspection.request.changed) == 1 and bool(_windows(inspection))
@@ -69,9 +71,12 @@ def for_detector(inspection: Inspection, depth: Depth) -> Iterator[Part]:
 def new_animals(inspection: Inspection, tuning: Tuning) -> list[Box]:
     """Those that the check before did not show, the likeliest first."""
     before = () if inspection.is_photo else inspection.found_before
+    in_order = sorted(
+        inspection.found, key=lambda found: (found.is_scenery, animals.is_vague(found), -found.confidence)
+    )
     return [
         detection.box
-        for detection in sorted(inspection.found, key=lambda found: (found.is_scenery, -found.confidence))
+        for detection in in_order
         if animals.is_worth_a_look(detection, tuning)
         and not (detection.is_still and any(map(detection.is_in_place_of, before)))
         and not detection.box.is_mostly_in(inspection.request.paths)

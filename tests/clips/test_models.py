@@ -24,6 +24,7 @@ from clips.inference.download import fetch
 from clips.inference.protocols import Candidate
 from clips.models import ChosenModel
 from tests.support import checkpoints, fakes
+from tests.support.footage import frames_of
 
 WEIGHTS = b"some weights"
 
@@ -180,6 +181,14 @@ def test_the_torch_path_agrees_with_onnx(real_model):
         by_torch, network.OnnxNetwork(folder / network.ONNX_FILE).run(images, size), strict=True
     ):
         assert one == pytest.approx(other, abs=2e-3)
+
+
+@pytest.mark.slow
+def test_the_finder_sees_an_overexposed_animal_close_to_the_lens(shared, real_model):
+    finder = real_model(catalogue.MEGADETECTOR_LITE.name)
+    frames = frames_of(shared / "footage/video/fox-night.mp4", (640, 360))
+    for found in finder.detect([frames[len(frames) * percent // 100] for percent in range(30, 80, 10)]):
+        assert max(detection.confidence for detection in found) > 0.7
 
 
 @pytest.mark.slow

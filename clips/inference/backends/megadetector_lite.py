@@ -1,5 +1,6 @@
 """DrivenData's MegadetectorLite: a small YOLOX with one class, which takes people for animals too."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from clips.inference.catalogue import ModelSpec
 STRIDES = (8, 16, 32)
 CLASSES = {Subject.ANIMAL: [0], Subject.PERSON: [], Subject.VEHICLE: []}
 # Fainter boxes are on every other rock.
-LEAST_SCORE, MOST_DISAGREEMENT = 0.04, 0.25
+LEAST_SCORE, LEAST_AT_HALF_SIZE = 0.04, 0.25
+MOST_DISAGREEMENT = 0.25
 # YOLOX, and what its import needs.
 CONVERTER_PACKAGES = ["pixeltable-yolox==0.4.3", "loguru==0.7.3", "pycocotools>=2.0.10,<3"]
 
@@ -46,10 +48,15 @@ class MegadetectorLite(network.OnNetwork):
     def detect_batch(
         self, images: Sequence[np.ndarray], size: tuple[int, int], thresholds: network.Thresholds
     ) -> list[list[Detection]]:
-        return [
-            decoding.to_detections(rows[:, :4] / [*size, *size], rows[:, 4:], CLASSES, thresholds)
-            for rows in _candidates(self.network.run(images, size, yolo.padded(size, STRIDES[-1])))
-        ]
+        """It misses an animal that is close to the lens, so it also sees each picture at half the size."""
+        half = math.ceil(size[0] / 2), math.ceil(size[1] / 2)
+        both = zip(self._boxes_in(images, size), self._boxes_in(images, half), strict=True)
+        joined = (np.vstack([full, small[small[:, 4] >= LEAST_AT_HALF_SIZE]]) for full, small in both)
+        return [decoding.to_detections(rows[:, :4], rows[:, 4:], CLASSES, thresholds) for rows in joined]
+
+    def _boxes_in(self, images: Sequence[np.ndarray], size: tuple[int, int]) -> list[np.ndarray]:
+        outputs = self.network.run(images, size, yolo.padded(size, STRIDES[-1]))
+        return [rows / [*size, *size, 1] for rows in _candidates(outputs)]
 
 
 def _candidates(outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
