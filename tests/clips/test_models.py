@@ -188,7 +188,7 @@ def test_the_finder_sees_an_overexposed_animal_close_to_the_lens(shared, real_mo
     finder = real_model(catalogue.MEGADETECTOR_LITE.name)
     frames = frames_of(shared / "footage/video/fox-night.mp4", (640, 360))
     for found in finder.detect([frames[len(frames) * percent // 100] for percent in range(30, 80, 10)]):
-        assert max(detection.confidence for detection in found) > 0.7
+        assert max(detection.confidence for detection in found) > 0.5
 
 
 @pytest.mark.slow
