@@ -22,11 +22,13 @@ ZONE = "America/Denver"
 # Runs the intake stage alone, and prints each photo's time.
 READ_TIMES = """
 import json, pathlib
+from django.conf import settings
 from clips.models import Area, Photo
 from clips.models.stages import Stage
-from clips.pipeline import dispatch
+from clips.pipeline import sending
 from tests.support.driver import Driver
-dispatch.submit = lambda clip_id: None
+sending.submit = sending.send_next = lambda *ids: None
+settings.GATHER_S = 0
 driver = Driver(Area.objects.default())
 for path in sorted(pathlib.Path({folder!r}).iterdir()):
     driver.take(path)

@@ -20,10 +20,10 @@ from datetime import timedelta
 from django.utils import timezone
 from clips.models import Clip
 from clips.models.stages import Stage
-from clips.pipeline import dispatch
+from clips.pipeline import dispatch, sending
 from streaming.models import Channel
 from tests.support.driver import Driver
-dispatch.submit = lambda clip_id: None
+sending.submit = lambda clip_id: None
 Channel.change(watched_until=timezone.now() + timedelta(hours=1))
 for clip in Clip.objects.filter(status="ready"):
     dispatch.start(clip, [Stage.BROADCAST])

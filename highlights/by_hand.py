@@ -5,7 +5,7 @@ from django.db import transaction
 
 from clips.editing.spans import Span
 from clips.models import Clip
-from clips.models.stages import Stage
+from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
 from highlights.models import LONGEST_BY_HAND_S, HandPicked, Highlight, HighlightEdit
 from highlights.rules import SHORTEST_S, Reason
@@ -21,7 +21,7 @@ def pick(clip: Clip, span: Span) -> HandPicked:
     picked = HandPicked(clip=clip, source_start_s=span.start, source_end_s=span.end)
     picked.full_clean()
     picked.save()
-    dispatch.start(clip, [Stage.HIGHLIGHTS], urgent=True)
+    dispatch.start(clip, [Stage.HIGHLIGHTS], priority=Priority.URGENT)
     return picked
 
 
@@ -35,7 +35,7 @@ def unpick(picked: HandPicked) -> None:
     made = picked.clip.highlights.filter(reasons=[Reason.BY_HAND])
     HighlightEdit.objects.filter(pk__in=made.values("edit"), **within).delete()
     picked.delete()
-    dispatch.start(picked.clip, [Stage.HIGHLIGHTS], urgent=True)
+    dispatch.start(picked.clip, [Stage.HIGHLIGHTS], priority=Priority.URGENT)
 
 
 @transaction.atomic
@@ -63,4 +63,4 @@ def edit(highlight: Highlight, cut: Span, title: str, description: str) -> None:
     row.title, row.description = title, description
     row.save()
     Highlight.objects.filter(pk=highlight.pk).update(edit=row)
-    dispatch.start(clip, [Stage.HIGHLIGHTS], urgent=True)
+    dispatch.start(clip, [Stage.HIGHLIGHTS], priority=Priority.URGENT)

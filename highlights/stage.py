@@ -79,9 +79,7 @@ def make_highlights(work: Work) -> None:
 
 def make_missing() -> None:
     """Those that were not rendered, because their clip could not go out at the time."""
-    waiting = never_aired.airable().filter(
-        status=Clip.Status.READY, highlights__isnull=False, highlights__revision=None
-    )
+    waiting = never_aired.airable().at_rest().filter(highlights__isnull=False, highlights__revision=None)
     for clip in waiting.distinct()[:REMADE_AT_ONCE]:
         latest = clip.stage_runs.filter(stage=Stage.HIGHLIGHTS).last()
         if not (latest and latest.state == StageRun.State.FAILED):

@@ -20,7 +20,7 @@ CELERY_BROKER_URL = "memory://"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 TIME_ZONE = "UTC"
 GOOGLE_URL = "http://127.0.0.1:0"  # so that a test that forgets the `google` fixture reaches nothing
-RETRY_S = 0
+RETRY_S = GATHER_S = 0
 # Each test client would list every static file. tests/system fetches them from the real server.
 MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

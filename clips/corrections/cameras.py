@@ -49,7 +49,7 @@ def take_back_move(camera: Camera) -> None:
 def accept(camera: Camera) -> int:
     """An operator says that it really is a new camera. Returns how many clips were held for that."""
     Camera.objects.filter(pk=camera.pk).update(standing=Camera.Standing.KNOWN)
-    return camera.clips.filter(held_reason=UNKNOWN_CAMERA).rerun_later([Stage.CAPTIONS])
+    return camera.clips.filter(held_reason=UNKNOWN_CAMERA).rerun_later([Stage.PLAN])
 
 
 def merge(camera: Camera, into: Camera) -> int:

@@ -18,7 +18,7 @@ from clips.editing.trails import Point, Trail
 from clips.errors import BadFootage
 from clips.json_values import to_json
 from clips.models import Clip, Decision
-from clips.models.stages import Stage
+from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
 from clips.publishing import changes, safeguards
 from clips.storage import originals
@@ -96,7 +96,7 @@ def _follow(decision: Decision) -> None:
         raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
     clip.as_queryset().spare()
     safeguards.note(clip.as_queryset())
-    dispatch.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], urgent=True)
+    dispatch.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], priority=Priority.URGENT)
     changes.wake_channel()  # a new name can be that of a species that is never aired
     if decision.action in (Action.PERSON, Action.NO_PERSON):
         adjoining_people.withdraw_adjoining(clip, by_operator=True)

@@ -9,7 +9,6 @@ from clips.editing import people, spans
 from clips.editing.corrections import Action, spans_of
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
-from clips.errors import Outage
 from clips.media.recording_time import TimeSource
 from clips.models import Clip, StageRun
 from clips.models.stages import Stage
@@ -28,48 +27,51 @@ class AdjoiningPeople:
     people: list[Span] = field(default_factory=list)
     # Each file, with its start and the parts of it that have not been searched.
     gaps: list[tuple[Clip, float, list[Span]]] = field(default_factory=list)
+    unexamined: Clip | None = None  # until its gate is done, nothing is known
 
     @property
     def unsearched(self) -> list[Span]:
         return [span for _, _, unsearched in self.gaps for span in unsearched]
 
-    def require_search(self, needed: list[Span], tuning: Tuning) -> None:
-        """Has the adjoining files searched where `needed` reaches them, and raises Outage until then."""
+    def to_search(self, needed: list[Span], tuning: Tuning) -> tuple[Clip, list[Span]] | None:
+        """An adjoining file that `needed` reaches, with the parts of it to search, in its source time."""
         for other, start_s, unsearched in self.gaps:
             if (more := spans.intersect(unsearched, needed)) and has_original(other):
-                # A search can move the cut and so need another. So a second one covers the whole reach.
-                was_asked = other.stage_runs.filter(asked_to_search__isnull=False).exists()
-                margin_s = tuning.person_reach_s if was_asked else ROUNDING_S
-                theirs = [span.shifted(-start_s) for span in more]
-                if photos := other.photos:
-                    gap_s = tuning.burst_gap_s
-                    theirs = (
-                        photos.bursts_during(spans.pad(theirs, gap_s, gap_s), gap_s)
-                        if photos.is_time_lapse
-                        else [Span(0, photos.duration_s)]
-                    )
-                dispatch.search(other, theirs if photos else spans.pad(theirs, margin_s, margin_s))
-                raise _waiting_for(other)
+                return other, _widened([span.shifted(-start_s) for span in more], other, tuning)
+        return None
 
 
 def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
-    """Raises Outage while a file that may adjoin it has yet to be examined."""
     for other in adjoining_files.in_name_order(clip):
         # Until it has been read, nothing but a time in its name can tell that it does not adjoin.
         has_times = TimeSource.FILE not in (clip.time_source, other.time_source)
         if not has_times and other.stage_runs.unfinished().filter(stage=Stage.INTAKE).exists():
-            raise _waiting_for(other)
+            return AdjoiningPeople(unexamined=other)
     found = AdjoiningPeople()
     for other, extents in adjoining_files.find(clip, _reach_s(clip, tuning)).items():
         there = spans_of(other.decisions.corrections(), Action.PERSON)
         unsearched: list[Span] = []
         if not _lead_covers(clip, other, tuning):
+            if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
+                return AdjoiningPeople(unexamined=other)
             detected, unsearched = _people_in(other, Span(0, other.duration_s or extents[0].length), tuning)
             there += detected
         for extent in extents:
             found.people += _placed(there, other, extent.start, clip, tuning)
             found.gaps.append((other, extent.start, _placed(unsearched, other, extent.start, clip, tuning)))
     return found
+
+
+def _widened(filmed: list[Span], other: Clip, tuning: Tuning) -> list[Span]:
+    if photos := other.photos:
+        gap_s = tuning.burst_gap_s
+        if photos.is_time_lapse:
+            return photos.bursts_during(spans.pad(filmed, gap_s, gap_s), gap_s)
+        return [Span(0, photos.duration_s)]
+    # A search can move the cut and so need another. So a second one covers the whole reach.
+    was_asked = other.stage_runs.filter(asked_to_search__isnull=False).exists()
+    margin_s = tuning.person_reach_s if was_asked else ROUNDING_S
+    return spans.pad(filmed, margin_s, margin_s)
 
 
 def _placed(times: list[Span], other: Clip, start_s: float, clip: Clip, tuning: Tuning) -> list[Span]:
@@ -92,8 +94,6 @@ def _reach_s(clip: Clip, tuning: Tuning) -> float:
 
 def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], list[Span]]:
     """When it shows people, and what of it has yet to be searched."""
-    if other.stage_runs.unfinished().filter(stage=Stage.GATE).exists():
-        raise _waiting_for(other)
     if not (scan := scans.scan_of(other)).checks:  # a file that could not be examined may show anyone
         return [whole], []
     seen, unsearched = (
@@ -101,10 +101,6 @@ def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], li
         spans.subtract([whole], scan.searched),
     )
     return ([*seen, *unsearched], []) if other.status == Clip.Status.FAILED else (seen, unsearched)
-
-
-def _waiting_for(other: Clip) -> Outage:
-    return Outage(f"Waiting for the adjoining file {other.name} to be checked for people.")
 
 
 def withdraw_adjoining(clip: Clip, *, by_operator: bool = False) -> None:

@@ -266,6 +266,7 @@ class SecondOpinion:
     false_people: frozenset[tuple[int, float]] = frozenset()  # by track and source time
     wild_canids: tuple[Span, ...] = ()
     people: tuple[Point, ...] = ()  # "animals" that look like people
+    unexpected_apes: tuple[Span, ...] = ()  # in an area that lists none, so each may be a person
 
 
 class Sound(StrEnum):

@@ -13,6 +13,7 @@ from clips.media.converter import is_same_shape
 from clips.media.recording_time import TimeSource
 from clips.models import Clip, Photo
 from clips.models.footage import TimeDoubt
+from clips.models.stages import Priority
 from clips.pipeline import dispatch
 
 
@@ -44,7 +45,7 @@ def burst_for(lone: Clip, photo: Photo) -> Clip | None:
     return next((one for one in candidates if _may_join(one, lone, photo, gap.total_seconds())), None)
 
 
-def join(burst: Clip, lone: Clip, photo: Photo, *, urgent: bool) -> None:
+def join(burst: Clip, lone: Clip, photo: Photo, priority: Priority) -> None:
     """The burst is withdrawn until all its photos have been examined again."""
     photo.clip, photo.taken_s = burst, _offset_s(burst, lone)
     photo.save()
@@ -59,11 +60,11 @@ def join(burst: Clip, lone: Clip, photo: Photo, *, urgent: bool) -> None:
     burst.approved_at, burst.under_rule_since = None, timezone.now()
     _measure(burst)
     burst.save()
-    dispatch.start(burst, urgent=urgent)
+    dispatch.start_burst(burst, priority)
     adjoining_people.withdraw_adjoining(burst)
 
 
-def merge_into_its_burst(lone: Clip, *, urgent: bool) -> bool:
+def merge_into_its_burst(lone: Clip, priority: Priority) -> bool:
     """For a photo whose time has only now been read. If it belongs to a burst, its own clip is deleted."""
     is_untouched = not (
         lone.revision or lone.pulled_at or lone.locked_at or lone.moved_from_id or lone.decisions.exists()
@@ -77,7 +78,7 @@ def merge_into_its_burst(lone: Clip, *, urgent: bool) -> bool:
     photo.save()
     Clip.objects.filter(superseded_by=lone).update(superseded_by=burst)
     lone.as_queryset().delete()
-    join(burst, lone, photo, urgent=urgent)
+    join(burst, lone, photo, priority)
     return True
 
 

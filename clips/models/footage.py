@@ -4,7 +4,9 @@ from datetime import timezone as FixedZone  # noqa: N812
 from functools import reduce
 from itertools import islice
 from operator import or_
+from typing import Any
 
+from django.apps import apps
 from django.db import models, transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -55,6 +57,10 @@ def filmed_at(photos_json: object, source_s: float) -> float:
     return photos.taken_s[photos.index_at(source_s)] if photos else source_s
 
 
+def _with_unfinished_stages() -> models.QuerySet[Any, Any]:
+    return apps.get_model("clips", "StageRun").objects.unfinished().values("clip")
+
+
 class ClipQuerySet(models.QuerySet["Clip"]):
     def recorded_between(self, since: date | None, until: date | None) -> "ClipQuerySet":
         """Both ends count. A day, or a time without a zone, is each area's own."""
@@ -89,6 +95,13 @@ class ClipQuerySet(models.QuerySet["Clip"]):
         for batch in self.filter(time_doubt="").in_batches():
             batch.update(time_doubt=why)
             batch.retime()
+
+    def at_work(self) -> "ClipQuerySet":
+        """Those with a stage still to run. A clip is ready before its broadcast copy and highlights are."""
+        return self.filter(pk__in=_with_unfinished_stages())
+
+    def at_rest(self) -> "ClipQuerySet":
+        return self.exclude(pk__in=_with_unfinished_stages())
 
     def in_batches(self) -> Iterator["ClipQuerySet"]:
         """By id, so that a change to them does not take them out of their batch."""

@@ -79,6 +79,7 @@ class StageRun(Leased):
         verbose_name = "stage"
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["clip", "run", "stage"], name="one_row_for_a_stage")]
+        indexes = [models.Index(fields=["stage", "state", "sent_at"], name="stages_in_line")]
 
     def __str__(self) -> str:
         return f"{self.get_stage_display()}, run {self.run}"

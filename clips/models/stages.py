@@ -22,4 +22,5 @@ class Priority(IntEnum):
 
     URGENT = 0  # an operator is waiting
     STARTED = 3  # finish a clip before the next is begun
-    BACKLOG = 6
+    FRESH = 6  # the first files of whatever has just been sent
+    BACKLOG = 9  # at which the cameras take turns

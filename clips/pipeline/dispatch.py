@@ -1,16 +1,14 @@
-"""Starts a clip's runs. The only place that builds chains and chords."""
+"""Starts a clip's runs, as rows that `sending` then hands to the workers."""
 
-import logging
 from collections.abc import Collection, Iterable, Sequence
+from datetime import timedelta
 from functools import partial
-from itertools import groupby
+from typing import Any
 
-from celery import chain, chord, group, signature
-from celery.canvas import Signature
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
-from kombu.exceptions import OperationalError as BrokerError
 
 from clips.coordination import leases
 from clips.editing.findings import Listening
@@ -18,20 +16,16 @@ from clips.editing.spans import Span
 from clips.errors import BadFootage
 from clips.models import Clip, Pause, StageRun
 from clips.models.stages import Priority, Stage
-from clips.pipeline import evidence
+from clips.pipeline import evidence, sending
 from clips.pipeline.stage_list import (
     EXTRAS,
     NAMING,
     NOT_FOR_STANDBY,
     STEP_OF,
-    TASKS,
-    queue_of,
     with_dependants,
 )
 from clips.publishing import changes, outputs
 from clips.storage import originals
-
-logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
@@ -39,7 +33,7 @@ def start(
     clip: Clip,
     stages: Iterable[Stage] = (Stage.INTAKE,),
     *,
-    urgent: bool = False,
+    priority: Priority = Priority.BACKLOG,
     recut: bool = False,
     withdraw: bool = False,
     skip_if_done: Collection[Stage] = (),
@@ -51,21 +45,28 @@ def start(
     stored = clip.as_queryset()
     if (current := stored.select_for_update().get()).is_only_a_record or current.superseded_by_id:
         return
-    had_failed = stored.filter(status=Clip.Status.FAILED).update(under_rule_since=timezone.now())
-    stored.update(run=F("run") + 1, status=Clip.Status.PROCESSING, reason="", expired_at=None)
-    clip.refresh_from_db()
+    has_failed = current.status == Clip.Status.FAILED
     # While it was failed, it was not told of people in adjoining files.
-    asked = {*stages, Stage.PLAN} if had_failed else set(stages)
+    asked = {*stages, Stage.PLAN} if has_failed else set(stages)
     latest_states = dict(clip.stage_runs.values_list("stage", "state"))
-    undone = {one for one in Stage if latest_states.get(one) != StageRun.State.DONE}
-    to_run = [one for one in with_dependants(asked | undone) if one in undone or one not in skip_if_done]
+    undone = {stage for stage in Stage if latest_states.get(stage) != StageRun.State.DONE}
+    to_run = [
+        stage for stage in with_dependants(asked | undone) if stage in undone or stage not in skip_if_done
+    ]
     leases.release(clip.stage_runs.unfinished(), state=StageRun.State.CANCELLED)
+
+    changed: dict[str, Any] = {"under_rule_since": timezone.now()} if has_failed else {}
+    # New captions or highlights leave a clip as ready as it was.
+    if withdraw or current.expired_at or to_run[0] not in EXTRAS | {Stage.CAPTIONS}:
+        changed |= {"status": Clip.Status.PROCESSING, "reason": "", "expired_at": None}
+    stored.update(run=F("run") + 1, **changed)
+    clip.refresh_from_db()
 
     may_change_the_cut = not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}
     if (withdraw or may_change_the_cut) and outputs.withdraw(clip):
         changes.follow(stored)
     rows = [
-        StageRun(clip=clip, run=clip.run, stage=one, step=STEP_OF[one], priority=_priority(one, urgent))
+        StageRun(clip=clip, run=clip.run, stage=one, step=STEP_OF[one], priority=_priority(one, priority))
         for one in to_run
         if not (clip.is_standby and one in NOT_FOR_STANDBY)
     ]
@@ -77,18 +78,32 @@ def start(
                 clip.stage_runs.filter(stage=Stage.GATE).values_list("asked_to_search", flat=True).last()
             )
     StageRun.objects.bulk_create(rows)
-    transaction.on_commit(partial(submit, clip.pk))
+    transaction.on_commit(partial(sending.submit, clip.pk))
 
 
 @transaction.atomic
-def search(clip: Clip, more: Sequence[Span], *, urgent: bool = False) -> None:
+def start_burst(burst: Clip, priority: Priority) -> None:
+    """For each photo that it gains. It waits a moment for the next, and so is usually examined only once."""
+    rows = burst.stage_runs.filter(run=burst.run)
+    untouched = rows.filter(stage=Stage.GATE, state=StageRun.State.PENDING, attempts=0, checkpoint=0)
+    if untouched.exists() and rows.filter(stage=Stage.INTAKE).exists():
+        leases.release(rows, state=StageRun.State.PENDING, sent_at=None, attempts=0)
+        transaction.on_commit(partial(sending.submit, burst.pk))
+    else:
+        start(burst, priority=priority)
+    if priority != Priority.URGENT:
+        gathered_at = timezone.now() + timedelta(seconds=settings.GATHER_S)
+        burst.stage_runs.filter(run=burst.run, stage=Stage.INTAKE).update(not_before=gathered_at)
+
+
+@transaction.atomic
+def search(clip: Clip, more: Sequence[Span], priority: Priority = Priority.STARTED) -> None:
     """Have the gate search these spans for people too, on top of what it has done."""
     # The sound stage passes over a clip of which nothing had been searched.
     has_listened = any(row.data["loudness_db"] for row in evidence.rows(clip, Listening))
     not_again = [Stage.BIRDSONG, Stage.SOUND] if has_listened else [Stage.BIRDSONG]
-    start(clip, [Stage.GATE], urgent=urgent, skip_if_done=not_again)
-    priority = Priority.URGENT if urgent else Priority.STARTED
-    clip.stage_runs.filter(run=clip.run, stage=Stage.GATE).update(asked_to_search=more, priority=priority)
+    start(clip, [Stage.GATE], priority=priority, skip_if_done=not_again)
+    clip.stage_runs.filter(run=clip.run, stage=Stage.GATE).update(asked_to_search=more)
 
 
 def retrigger(clip: Clip, stage: Stage) -> None:
@@ -100,7 +115,7 @@ def retrigger(clip: Clip, stage: Stage) -> None:
             raise BadFootage("Its original is missing, so it is left as it is.")
     if stage in (Stage.INTAKE, Stage.GATE):
         clip.as_queryset().update(second_look="")
-    start(clip, [stage], urgent=True, recut=True)
+    start(clip, [stage], priority=Priority.URGENT, recut=True)
 
 
 def pause(stage: Stage) -> None:
@@ -114,37 +129,7 @@ def resume(stage: Stage) -> None:
     StageRun.objects.filter(stage=stage, state=StageRun.State.PENDING).update(sent_at=None)
 
 
-def submit(clip_id: int) -> None:
-    """Send a clip's unfinished stages to the workers. Sending them twice does no harm."""
-    pending = StageRun.objects.filter(clip=clip_id, state=StageRun.State.PENDING)
-    if rows := list(pending.order_by("step", "pk")):
-        try:
-            canvas(rows).apply_async()
-        except BrokerError as error:
-            logger.info("Clip %s will be sent later: Redis is away (%s)", clip_id, error)
-        else:
-            pending.update(sent_at=timezone.now())
-
-
-def canvas(rows: list[StageRun]) -> Signature:
-    steps = [[_task(row) for row in step] for _, step in groupby(rows, key=lambda row: row.step)]
-    links = []
-    while steps:
-        tasks = steps.pop(0)
-        if len(tasks) == 1:
-            links += tasks
-        else:
-            links.append(chord(tasks, steps.pop(0)[0]) if steps else group(tasks))
-    return chain(*links)
-
-
-def _task(row: StageRun) -> Signature:
-    return signature(
-        TASKS[Stage(row.stage)], (row.pk,), immutable=True, queue=queue_of(row.stage), priority=row.priority
-    )
-
-
-def _priority(stage: Stage, urgent: bool) -> Priority:
-    if urgent:
-        return Priority.URGENT
-    return Priority.BACKLOG if stage in (Stage.INTAKE, Stage.GATE, Stage.HIGHLIGHTS) else Priority.STARTED
+def _priority(stage: Stage, of_the_run: Priority) -> Priority:
+    if of_the_run == Priority.URGENT or stage in sending.TAKEN_IN_TURNS:
+        return of_the_run
+    return Priority.BACKLOG if stage == Stage.HIGHLIGHTS else Priority.STARTED

@@ -17,14 +17,13 @@ from clips.coordination import activity, leases, pacing
 from clips.models import Clip, Pause, Rerun, StageRun
 from clips.models.runs import StageRunQuerySet
 from clips.models.stages import Stage
-from clips.pipeline import dispatch
+from clips.pipeline import dispatch, sending
 from clips.pipeline.runner import MAX_ATTEMPTS, retry_or_fail
 from clips.pipeline.stage_list import queue_of
 from clips.storage.originals import has_original
 
 # Time for a message to get from its sender to a worker.
 IN_TRANSIT = timedelta(seconds=5)
-BATCH = 200
 RERUNS_AT_ONCE = 20
 
 _renewals = leases.RenewalWatch()
@@ -34,7 +33,7 @@ def recover_lost_work() -> None:
     follow_a_clock_that_was_set_back()
     reclaim_expired_leases()
     activity.count(activity.RECOVERY_RUNS)
-    _submit_again(StageRun.objects.startable().filter(sent_at=None))
+    sending.send_what_is_unsent()
     send_markers()
     if not StageRun.objects.unfinished().exists():
         ChordCounter.objects.all().delete()  # Celery never clears those of a chord that was cut short
@@ -69,7 +68,9 @@ def send_markers() -> None:
 def marker_arrived(queue: str, priority: int, sent_at: datetime) -> None:
     pacing.end_turn(_marker_key(queue, priority))
     stages = [stage for stage in Stage if queue_of(stage) == queue]
-    _submit_again(_sent_before(sent_at).filter(stage__in=stages, priority=priority))
+    lost = _sent_before(sent_at).filter(stage__in=stages, priority=priority)
+    for clip_id in dict.fromkeys(lost.values_list("clip", flat=True)[: sending.RESENT_AT_ONCE]):
+        sending.submit(clip_id)
 
 
 def start_reruns() -> None:
@@ -98,11 +99,6 @@ def _start_rerun(clip: Clip, *, can_be_made_again: bool) -> None:
 
 def _sent_before(moment: datetime) -> StageRunQuerySet:
     return StageRun.objects.startable().filter(sent_at__lt=moment - IN_TRANSIT)
-
-
-def _submit_again(lost: StageRunQuerySet) -> None:
-    for clip_id in dict.fromkeys(lost.values_list("clip", flat=True)[:BATCH]):
-        dispatch.submit(clip_id)
 
 
 def _marker_key(queue: str, priority: int) -> str:

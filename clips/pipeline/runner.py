@@ -26,8 +26,8 @@ from clips.errors import BadFootage, Outage
 from clips.inference.catalogue import Kind
 from clips.inference.choice import model_for
 from clips.models import Clip, Evidence, Pause, StageRun, StageTotal
-from clips.models.stages import Priority
-from clips.pipeline import events, evidence, log_context
+from clips.models.stages import Priority, Stage
+from clips.pipeline import events, evidence, log_context, sending
 from clips.pipeline.stage_list import EXTRAS
 from clips.publishing import withdrawal
 from clips.storage import faults
@@ -38,6 +38,7 @@ State = StageRun.State
 
 MAX_ATTEMPTS = 3
 SLOW_START_S = 10
+LAST_STAGES = {Stage.RENDER, *EXTRAS}
 
 
 class Result(Enum):
@@ -51,7 +52,7 @@ class LeaseLost(Exception):
 
 
 class Work:
-    """What a stage function is given. It ends by entering `finishing` or `pausing`."""
+    """What a stage function is given. It ends by entering `finishing` or `pausing`, or with `wait`."""
 
     def __init__(self, stage_run: StageRun, scratch: Path) -> None:
         self.stage_run = stage_run
@@ -101,7 +102,8 @@ class Work:
             yield
             # The next stages' messages leave now, so `recovery` must not yet take them for lost.
             self.clip.stage_runs.unfinished().exclude(sent_at=None).update(sent_at=timezone.now())
-            _settle_if_finished(self.clip.pk)
+            if self.stage_run.stage in LAST_STAGES:
+                _settle_if_finished(self.clip.pk)
         self.result = Result.DONE
 
     @contextmanager
@@ -113,10 +115,14 @@ class Work:
             progress=self.stage_run.progress,
             attempts=0,
             sent_at=timezone.now(),
-            priority=min(self.stage_run.priority, Priority.STARTED),
+            priority=min(self.stage_run.priority, Priority.FRESH),
         ):
             yield
         self.result = Result.MORE
+
+    def wait(self, reason: str) -> None:
+        """Ends the slice with nothing written. It is tried again shortly, at no cost of an attempt."""
+        _postpone(self.stage_run, reason)
 
     @contextmanager
     def _committing(self, **changes: Any) -> Iterator[None]:
@@ -142,7 +148,7 @@ def run_as_task(task: Task, stage_run_id: int, stage: Callable[[Work], None]) ->
     match perform(stage_run_id, stage):
         case Result.MORE:
             # The next slice keeps this one's place in the chain or chord.
-            priority = min((task.request.delivery_info or {}).get("priority") or 0, Priority.STARTED)
+            priority = min((task.request.delivery_info or {}).get("priority") or 0, Priority.FRESH)
             task.signature_from_request(priority=priority).apply_async()
             raise Ignore
         case Result.STOP:
@@ -159,7 +165,10 @@ def perform(stage_run_id: int, stage: Callable[[Work], None]) -> Result:
 
 
 def _perform(stage_run: StageRun, stage: Callable[[Work], None]) -> Result:
+    is_in_line = stage_run.priority == Priority.BACKLOG and stage_run.stage in sending.TAKEN_IN_TURNS
     try:
+        if is_in_line:  # it has left its place in the queue
+            sending.send_next(stage_run.clip.camera_id, stage_run.stage)
         if not stage_run.checkpoint:
             stage_run.tuning = stage_run.tuning or stage_run.clip.area.tuning().model_dump(mode="json")
             Lease.on(stage_run).held.update(tuning=stage_run.tuning, started_at=timezone.now())
@@ -167,6 +176,8 @@ def _perform(stage_run: StageRun, stage: Callable[[Work], None]) -> Result:
             work = Work(stage_run, scratch)
             with leases.renewing(partial(_renew, work)):
                 stage(work)
+        if is_in_line and stage_run.stage == Stage.INTAKE:
+            sending.send_next(stage_run.clip.camera_id, Stage.GATE)
         logger.info("%s: %s after %.1f s", stage_run, work.result.name.lower(), work.seconds)
         return work.result
     except Exception as error:
@@ -175,18 +186,22 @@ def _perform(stage_run: StageRun, stage: Callable[[Work], None]) -> Result:
 
 
 def _note_trouble(stage_run: StageRun, error: Exception) -> None:
-    refund = {"attempts": Greatest(F("attempts") - 1, 0)}
     if isinstance(error, BadFootage):
         logger.warning("%s failed: %s", stage_run, error)
         fail(stage_run, str(error))
     elif (reason := _outage(error)) or isinstance(error, LeaseLost):
-        logger.info("%s waits. %s", stage_run, reason or "Its lease was lost.")
-        if not _requeue(Lease.on(stage_run).held, reason, not_before=_in(settings.RETRY_S), **refund):
-            # Its lease ran out, and `recovery` counted that as an attempt, although the worker was alive.
-            StageRun.objects.filter(pk=stage_run.pk).unfinished().update(**refund)
+        _postpone(stage_run, reason)
     else:
         logger.error("%s failed", stage_run, exc_info=error)
         retry_or_fail(stage_run, str(error) or type(error).__name__, settings.RETRY_S * stage_run.attempts)
+
+
+def _postpone(stage_run: StageRun, reason: str) -> None:
+    logger.info("%s waits. %s", stage_run, reason or "Its lease was lost.")
+    refund = {"attempts": Greatest(F("attempts") - 1, 0)}
+    if not _requeue(Lease.on(stage_run).held, reason, not_before=_in(settings.RETRY_S), **refund):
+        # Its lease ran out, and `recovery` counted that as an attempt, although the worker was alive.
+        StageRun.objects.filter(pk=stage_run.pk).unfinished().update(**refund)
 
 
 def _once_the_database_answers(write: Callable[[], None]) -> None:
@@ -228,8 +243,9 @@ def fail(stage_run: StageRun, reason: str) -> None:
 
 
 def _settle_if_finished(clip_id: int) -> None:
+    """A clip is ready as soon as it is published, whatever is still to be made from it."""
     clip = Clip.with_standby.select_for_update().get(pk=clip_id)
-    if not clip.stage_runs.unfinished().exists() and (edit_list := clip.edit_list):
+    if not clip.stage_runs.unfinished().exclude(stage__in=EXTRAS).exists() and (edit_list := clip.edit_list):
         clip.status = Clip.Status.READY if edit_list.kept else Clip.Status.DISCARDED
         failures = clip.stage_runs.filter(run=clip.run, state=State.FAILED).values_list("error", flat=True)
         clip.reason = edit_list.discard_reason or " ".join(failures)

@@ -2,7 +2,6 @@
 
 from clips.editing import spans
 from clips.editing.spans import Span
-from clips.editing.tuning import Tuning
 from clips.models import Camera, Clip, Mask, Output
 
 APE_WARNING = "It seems to show an ape, which this area does not list. It may be a person."
@@ -15,8 +14,11 @@ UNKNOWN_CAMERA = (
 SAME_APE_S = 1.0
 
 
-def hold_or_release(clip: Clip, apes: list[Span], tuning: Tuning) -> None:
+def hold_or_release(clip_id: int, apes: list[Span]) -> None:
     """Turning on `hold_for_approval` holds no clip that is already out, and turning it off releases none."""
+    clip = Clip.objects.select_related("area", "camera").get(pk=clip_id)
+    tuning = clip.area.tuning()  # today's, whichever settings the clip is cut with
+    apes = apes if tuning.hold_apes else []
     is_out = not clip.held_reason and clip.outputs.filter(kind=Output.Kind.VIDEO).exists()
     waits = clip.held_reason == AWAITING_APPROVAL or (
         tuning.hold_for_approval and not is_out and clip.kept_s > 0

@@ -27,6 +27,7 @@ from clips.media.exif import Exif
 from clips.media.recording_time import TimeSource
 from clips.models import Area, Arrival, Camera, Clip, Photo
 from clips.models.footage import TimeDoubt
+from clips.models.stages import Priority
 from clips.pipeline import dispatch
 from clips.publishing import safeguards
 from clips.sources import file_times
@@ -38,6 +39,8 @@ from clips.storage.writing import permission_to_write
 
 MAX_BYTES = 128 * 10**9
 CHUNK_BYTES = 1 << 20
+# So many files of each import go ahead of any backlog, since someone is waiting to see a first result.
+FEW_FILES = 10
 SPARED_FOR = timedelta(days=1)
 NO_FACTS: Mapping[str, Any] = MappingProxyType({})
 
@@ -81,7 +84,7 @@ def take(
                 setattr(clip, name, value)
             decided = safeguards.read(arrival.sha256)  # by an operator, before a restore forgot the file
             with transaction.atomic():
-                _record(clip, photo, arrival, urgent)
+                _record(clip, photo, arrival, Priority.URGENT if urgent else _priority_of(import_id))
                 if decided and arrival.outcome == Arrival.Outcome.TAKEN:
                     apply_safeguards(decided)
                 on_record()
@@ -187,7 +190,13 @@ def _known_and_spared(sha256: str) -> str:
     return photo.key if photo else clip.original_key
 
 
-def _record(clip: Clip, photo: Photo | None, arrival: Arrival, urgent: bool) -> None:
+def _priority_of(import_id: str) -> Priority:
+    """A file that is part of no import, such as a live camera's visit, comes by itself."""
+    earlier = Arrival.objects.filter(import_id=import_id, outcome=Arrival.Outcome.TAKEN).order_by()
+    return Priority.BACKLOG if import_id and earlier[:FEW_FILES].count() == FEW_FILES else Priority.FRESH
+
+
+def _record(clip: Clip, photo: Photo | None, arrival: Arrival, priority: Priority) -> None:
     known, known_photo = originals.find(arrival.sha256)
     if known:
         arrival.clip, arrival.outcome = known, Arrival.Outcome.DUPLICATE
@@ -198,27 +207,30 @@ def _record(clip: Clip, photo: Photo | None, arrival: Arrival, urgent: bool) -> 
         clip.original_key = arrival.key
         if photo:
             photo.key = arrival.key
-        arrival.clip, arrival.outcome = _add(clip, photo, urgent), Arrival.Outcome.TAKEN
+        arrival.clip, arrival.outcome = _add(clip, photo, priority), Arrival.Outcome.TAKEN
     arrival.save()
 
 
-def _add(clip: Clip, photo: Photo | None, urgent: bool) -> Clip:
+def _add(clip: Clip, photo: Photo | None, priority: Priority) -> Clip:
     clip.set_recorded_at()
     first_copy = None
     # Any other time may yet be replaced by the one that is printed on it.
     if photo and clip.time_source != TimeSource.FILE and not clip.time_doubt:
         first_copy = superseding.first_copy_of(photo, clip)
         if not first_copy and (burst := bursts.burst_for(clip, photo)):
-            bursts.join(burst, clip, photo, urgent=urgent)
+            bursts.join(burst, clip, photo, priority)
             return burst
     clip.save()
     if photo:
         bursts.begin(clip, photo)
     if first_copy:
         superseding.supersede(clip, first_copy)
+        return clip
+    if photo:
+        dispatch.start_burst(clip, priority)
     else:
-        dispatch.start(clip, urgent=urgent)
-        adjoining_people.withdraw_adjoining(clip)
+        dispatch.start(clip, priority=priority)
+    adjoining_people.withdraw_adjoining(clip)
     return clip
 
 

@@ -35,7 +35,7 @@ def read_file_facts(work: Work) -> None:
             raise
     with transaction.atomic():
         _note_changes_by_others(clip, is_settled=is_settled)
-        if clip.is_burst and _belongs_to_another(clip, urgent=work.stage_run.priority == Priority.URGENT):
+        if clip.is_burst and _belongs_to_another(clip, Priority(work.stage_run.priority)):
             return
         with work.finishing():
             clip.save(update_fields=MEDIA_FIELDS + ([] if is_settled else reading.FIELDS))
@@ -48,13 +48,13 @@ def read_file_facts(work: Work) -> None:
         views.remember(clip)
 
 
-def _belongs_to_another(lone: Clip, *, urgent: bool) -> bool:
+def _belongs_to_another(lone: Clip, priority: Priority) -> bool:
     """Now that a photo's time has been read, it may turn out to be a copy, or a part of a burst."""
     photo, *more = lone.photo_files.all()
     if not (more or lone.revision) and (first := superseding.first_copy_of(photo, lone)):
         superseding.supersede(lone, first)
         return True
-    return bursts.merge_into_its_burst(lone, urgent=urgent)
+    return bursts.merge_into_its_burst(lone, priority)
 
 
 def _read(work: Work, *, is_settled: bool) -> None:

@@ -20,16 +20,21 @@ from clips.models.footage import SecondLook
 from clips.models.stages import Priority
 from clips.pipeline import dispatch
 from clips.pipeline.runner import Work
-from clips.publishing import withdrawal
+from clips.publishing import holds, withdrawal
 from clips.storage.originals import has_original
 
 # After a first plan that comes this late, retention counts from the plan, not from the arrival.
 LATE_PLAN = timedelta(hours=1)
+WAITING = "Waiting for the adjoining file {} to be checked for people."
 
 
 def make_edit_list(work: Work) -> None:
+    """It plans only once all that would be kept has been searched for people, in adjoining files too."""
     clip, tuning = work.clip, work.tuning
     beside = adjoining_people.around(clip, tuning)
+    if beside.unexamined:
+        work.wait(WAITING.format(beside.unexamined.name))
+        return
     facts = replace(
         facts_of(clip), people_in_adjoining=beside.people, unsearched_in_adjoining=beside.unsearched
     )
@@ -38,28 +43,40 @@ def make_edit_list(work: Work) -> None:
     more = coverage.unsearched(facts, needed, tuning)
     if clip.second_look == SecondLook.ASKED_OF_KEPT:
         more = spans.merge([*more, *coverage.seen_by_the_finder_alone(facts)])
+
     if more and has_original(clip):
         with work.finishing():
-            dispatch.search(clip, more, urgent=work.stage_run.priority == Priority.URGENT)
-        return
-    beside.require_search(needed, tuning)
+            dispatch.search(clip, more, Priority(work.stage_run.priority))
+    elif theirs := beside.to_search(needed, tuning):
+        dispatch.search(*theirs)
+        work.wait(WAITING.format(theirs[0].name))
+    else:
+        facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
+        _store(work, facts, _following_on(with_doubt(make_plan(facts, tuning), facts, tuning), clip))
 
-    facts = replace(facts, fillers=screened_fillers(tuning, work.scratch))
-    edit_list, before = with_doubt(make_plan(facts, tuning), facts, tuning), clip.edit_list
-    if before and spans.clip_to(spans.moment(before.poster_source_s), edit_list.animals):
+
+def _following_on(edit_list: EditList, clip: Clip) -> EditList:
+    """With as little changed from the clip's last edit list as may be."""
+    if not (before := clip.edit_list):
+        return edit_list
+    if spans.clip_to(spans.moment(before.poster_source_s), edit_list.animals):
         # Another thumbnail is no reason for a new revision, which withholds the films that the clip is in.
         with_old_poster = replace(edit_list, poster_source_s=before.poster_source_s)
         edit_list = with_old_poster if before.looks_like(with_old_poster) else edit_list
-    if before and not before.looks_like(edit_list) and not has_original(clip):
+    if not before.looks_like(edit_list) and not has_original(clip):
         # Keep the old soundtrack: newer rules for sound must not unpublish the only copy.
         edit_list = edit_list.with_sound_of(before)
         if not before.looks_like(edit_list):
             raise BadFootage(
                 "Its original is missing, so it cannot be cut again. Its old files are kept, unpublished."
             )
-    claims = facts.people.claims(tuning)
-    longest = max(claims, key=lambda claim: claim.trail.span.length, default=None)
-    doubt = edit_list.doubt if has_original(clip) else None
+    return edit_list
+
+
+def _store(work: Work, facts: Facts, edit_list: EditList) -> None:
+    clip, before = work.clip, work.clip.edit_list
+    longest = max(facts.people.claims(work.tuning), key=lambda claim: claim.trail.span.length, default=None)
+    doubt = edit_list.doubt if edit_list.doubt and has_original(clip) else None
     if doubt and doubt.question == Question.STUMP:
         stumps.ask_about(clip, doubt.where)
 
@@ -74,8 +91,10 @@ def make_edit_list(work: Work) -> None:
             # An animal that was once seen keeps retention rules off a discard, whatever a second look finds.
             **_totals(edit_list, clip.animal_s if facts.awaits_an_answer else 0),
         )
+        if not clip.is_standby:
+            holds.hold_or_release(clip.pk, spans.intersect(facts.opinion.unexpected_apes, edit_list.kept))
         _note_for_retention(clip, before, edit_list)
-        if before and not before.looks_like(edit_list):
+        if before:
             withdrawal.follow(clip.as_queryset())
         false_people.update_warning(clip.camera)
 

@@ -29,7 +29,7 @@ AT_ONCE = 200
 def check_some() -> None:
     """For a few seconds, and those that are published first."""
     deadline = time.monotonic() + settings.OFTEN_S
-    due = Clip.objects.filter(is_from_first_release=True).exclude(status=Clip.Status.PROCESSING)
+    due = Clip.objects.filter(is_from_first_release=True).at_rest()
     for clip in due.select_related("area", "camera").order_by("-kept_s")[:AT_ONCE]:
         with suppress(Outage):  # the storage is away, or an adjoining file is being examined
             _check(clip)
@@ -72,8 +72,9 @@ def _is_near_a_person_in_another_file(clip: Clip) -> bool:
     if not (clip.edit_list and (kept := clip.edit_list.kept)):
         return False
     tuning = facts.tuning_of(clip)
-    near = people.within_buffer(adjoining_people.around(clip, tuning).people, tuning)
-    return bool(spans.intersect(near, kept))
+    if (beside := adjoining_people.around(clip, tuning)).unexamined:
+        raise Outage(f"{beside.unexamined.name} is being examined.")
+    return bool(spans.intersect(people.within_buffer(beside.people, tuning), kept))
 
 
 def _mirror_masks(camera: Camera, orientation: Orientation) -> None:

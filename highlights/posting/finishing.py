@@ -47,7 +47,7 @@ def _finish(youtube: YouTube, post: Post, video: Resource) -> None:
         return
     if (withdrawn := post.parts.filter(~policy.is_published("clip"), clip__expired_at=None)).exists():
         # One that is being cut again is waited for, as it may be about to lose a person.
-        if not withdrawn.filter(clip__status=Clip.Status.PROCESSING).exists():
+        if not withdrawn.filter(clip__in=Clip.objects.at_work()).exists():
             takedown.begin(post.pk, "It is no longer published here.")
         return
     actual = video["status"]["privacyStatus"]

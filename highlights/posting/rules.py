@@ -72,8 +72,10 @@ def _highlights(rules: PostingRules) -> Iterator[Post]:
     if not rules.highlights_as:
         return
     is_posted = Exists(PostedClip.objects.filter(clip=OuterRef("clip")).exclude(post__kind=Post.Kind.FILM))
-    new = published_highlights().filter(
-        ~is_posted, clip__gt=rules.after_clip_id, clip__status=Clip.Status.READY
+    new = (
+        published_highlights()
+        .filter(~is_posted, clip__gt=rules.after_clip_id)
+        .exclude(clip__in=Clip.objects.at_work())
     )
     used: set[int] = set()
     for one in sorted(new[:CONSIDERED], key=lambda one: Reason.NEW_SPECIES not in one.reasons):

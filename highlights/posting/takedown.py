@@ -113,7 +113,7 @@ def _of_withdrawn_clips() -> Iterator[tuple[int, str]]:
         ("A clip in it could not be checked again.", clips.filter(status=Clip.Status.FAILED)),
         (
             "A clip in it may show a species that is never aired.",
-            never_aired.kept_off_air().filter(status=Clip.Status.READY),
+            never_aired.kept_off_air().at_rest().filter(status=Clip.Status.READY),
         ),
         (changes.MASK, clips.filter(reruns__withholds=True)),
     ]

@@ -56,9 +56,7 @@ def _send(youtube: YouTube, post: Post) -> None:
         except FileNotFoundError:
             if source.may_go_out():
                 outcomes.fail(post, "Its file has been moved, changed or deleted.")
-    elif not (
-        source and post.parts.filter(clip__status=Clip.Status.PROCESSING, clip__pulled_at=None).exists()
-    ):
+    elif not (source and post.parts.filter(clip__in=Clip.objects.at_work(), clip__pulled_at=None).exists()):
         outcomes.fail(post, "It is no longer published here.")
 
 

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 
-from clips.editing import spans
 from clips.editing.spans import Span
 from clips.models import Clip, Output
 from clips.models.outputs import IS_PHOTO
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
-from clips.publishing import holds, outputs
+from clips.publishing import outputs
 from species.captions import subtitles
 from species.models import Species
-from species.naming.appearances import Appearance, Seen
+from species.naming.appearances import Appearance
 from species.naming.sight import Looks
 from species.sightings import records
 from species.taxonomy import translations
@@ -26,11 +25,7 @@ def caption(work: Work) -> None:
         (work.scratch / kind).write_text(text, encoding="utf-8")
         made.append(outputs.put(clip, kind, work.scratch / kind))
 
-    apes = evidence.one(clip, Seen).unexpected_apes if work.tuning.hold_apes else []
     with work.finishing():
-        holds.hold_or_release(
-            Clip.objects.get(pk=clip.pk), spans.intersect(apes, edit_list.kept), work.tuning
-        )
         records.refresh(clip)
         evidence.drop(evidence.rows(clip, Looks))  # which were kept in case the plan wanted a further search
         outputs.record(made)

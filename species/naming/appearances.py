@@ -44,7 +44,6 @@ class Appearance:
 @dataclass(frozen=True)
 class Seen:
     appearances: list[Appearance]
-    unexpected_apes: list[Span]
 
 
 @dataclass
@@ -140,9 +139,9 @@ def conclude(
         frozenset((track, source_s) for track, source_s in mistaken if track in wild),
         tuple(spans.merge(canids)),
         people,
+        tuple(spans.merge(span for track in apes for span in tracks.held_unmasked[track])),
     )
-    ape_spans = spans.merge(span for track in apes for span in tracks.held_unmasked[track])
-    return Seen(appearances, ape_spans), opinion
+    return Seen(appearances), opinion
 
 
 def _may_be_ape(looks: Sequence[Look], checklist: Checklist) -> bool:

@@ -156,7 +156,7 @@ def remake_outdated() -> None:
     settled = (
         settled.filter(headers=channel.headers) | settled.filter(frames=0) if channel.headers else settled
     )
-    outdated = policy.publishable().filter(status=Clip.Status.READY).exclude(broadcast_copy__in=settled)
+    outdated = policy.publishable().at_rest().exclude(broadcast_copy__in=settled)
     if is_only_the_preview(Destination.objects.filter(enabled=True)):
         newest = policy.publishable().filter(aired_at=None).values_list("pk", flat=True)[:PREVIEWED]
         outdated = outdated.filter(Q(pk__in=list(newest)) | Q(air_request__isnull=False))

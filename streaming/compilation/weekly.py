@@ -25,7 +25,7 @@ def order_if_due() -> None:
     sunday = monday + timedelta(days=6)
     if not channel.weekly_film or (channel.weekly_film_of and channel.weekly_film_of >= monday):
         return
-    if Clip.objects.recorded_between(monday, sunday).filter(status=Clip.Status.PROCESSING).exists():
+    if Clip.objects.recorded_between(monday, sunday).at_work().exists():
         return
     order = Order(USUAL_S, since=monday, until=sunday, best=True, title="This week", is_weekly=True)
     duration_s = max(USUAL_S, FOR_EACH_SPECIES_S * (len(visitors.by_sightings(selection.seen(order))) + 2))

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from clips.editing import spans
 from clips.editing.corrections import Action
+from clips.editing.findings import SecondOpinion
 from clips.editing.spans import Span
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen
@@ -21,10 +22,10 @@ from clips.media.probe import MAX_DURATION_S
 from clips.media.recording_time import TimeSource
 from clips.models import Area, Camera, Clip, Output, StageRun
 from clips.models.footage import STANDBY_S
+from clips.models.stages import Priority
 from clips.pipeline import dispatch, evidence
 from clips.storage import store
 from clips.storage.scratch import scratch_folder
-from species.naming.appearances import Seen
 from streaming.models import Channel
 
 UNCHECKED = "It has not yet been checked for people."
@@ -90,7 +91,7 @@ def _offer(path: Path, signature: str) -> None:
     with transaction.atomic():
         Channel.change(standby_offered=signature, standby_note=note)
         if note == UNCHECKED:
-            dispatch.start(_new_clip(key, signature, size), urgent=True)
+            dispatch.start(_new_clip(key, signature, size), priority=Priority.URGENT)
 
 
 def _new_clip(key: str, signature: str, size: int) -> Clip:
@@ -128,7 +129,7 @@ def _reason_to_refuse(clip: Clip) -> str:
         return clip.reason
     if spans.clip_to(Span(0, STANDBY_S), edit_list.people):
         return f"It shows a person at {(edit_list.people_in_view or edit_list.people)[0].start:.0f} s."
-    if clip.area.tuning().hold_apes and evidence.one(clip, Seen).unexpected_apes:
+    if clip.area.tuning().hold_apes and evidence.one(clip, SecondOpinion).unexpected_apes:
         return "It seems to show an ape, which may be a person."
     return "" if edit_list.kept else "Less than a second of it can be decoded."
 

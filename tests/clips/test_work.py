@@ -11,7 +11,7 @@ from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.models import Clip, StageRun
 from clips.models.stages import Priority, Stage
-from clips.pipeline import dispatch, recovery
+from clips.pipeline import dispatch, recovery, sending
 from clips.pipeline.runner import MAX_ATTEMPTS, Result, Work, hand_back_this_machines_work, perform
 from clips.storage import store
 from tests.support.clocks import FastClock, recover_for
@@ -117,23 +117,23 @@ def test_an_orderly_stop_costs_no_attempt(row):
 
 def test_a_message_counts_as_lost_only_when_a_later_marker_has_passed_it(row, monkeypatch):
     sent, markers, now = [], [], timezone.now()
-    monkeypatch.setattr(dispatch, "submit", sent.append)
+    monkeypatch.setattr(sending, "submit", sent.append)
     monkeypatch.setattr(recovery.current_app, "send_task", lambda name, marker, **_: markers.append(marker))
     StageRun.objects.update(sent_at=now - timedelta(hours=1))
     for _ in range(2):
         recovery.recover_lost_work()
-    assert [marker[:2] for marker in markers] == [("cpu", Priority.BACKLOG)]
+    assert [marker[:2] for marker in markers] == [("cpu", Priority.FRESH)]
 
-    recovery.marker_arrived("gpu", Priority.BACKLOG, now)
+    recovery.marker_arrived("gpu", Priority.FRESH, now)
     recovery.marker_arrived("cpu", Priority.URGENT, now)
-    recovery.marker_arrived("cpu", Priority.BACKLOG, now - timedelta(hours=2))
+    recovery.marker_arrived("cpu", Priority.FRESH, now - timedelta(hours=2))
     assert sent == []
     recovery.marker_arrived(*markers[0])
     assert sent == [row.clip_id]
 
 
 def test_the_canvas_is_a_chain_around_a_chord(clip):
-    intake, gate, chord = dispatch.canvas(list(clip.stage_runs.all())).tasks[:3]
+    intake, gate, chord = sending.canvas(list(clip.stage_runs.all())).tasks[:3]
     assert (intake.options["queue"], gate.options["queue"]) == ("cpu", "gpu")
     assert [task.task for task in chord.tasks] == [
         "species.tasks.sight",

@@ -12,7 +12,7 @@ from clips.corrections import masks
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.models import Area, Clip
-from clips.pipeline import dispatch
+from clips.pipeline import sending
 from clips.publishing import withdrawal
 from clips.upgrade import first_release
 from streaming.models import Channel
@@ -23,7 +23,7 @@ from tests.support.driver import Driver
 
 settings.ALLOWED_HOSTS.append("testserver")
 settings.RETRY_S, settings.OFTEN_S = 0, 600
-dispatch.submit = lambda clip_id: None
+sending.submit = sending.send_next = lambda *ids: None
 driver, client = Driver(area := Area.objects.get()), Client()
 
 for kind in (Kind.DETECTOR, Kind.SIGHT, Kind.SOUND, Kind.BIRDSONG):  # as `up` does, by their trials

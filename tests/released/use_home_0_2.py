@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from clips.corrections import superseding
 from clips.models import Area, Clip
-from clips.pipeline import dispatch
+from clips.pipeline import dispatch, sending
 from clips.publishing import policy, safeguards
 from clips.sources.camera_folders import camera_for
 from species.models import CutSighting
@@ -19,8 +19,8 @@ from tests.support.console import catch_up
 from tests.support.driver import Driver
 
 settings.ALLOWED_HOSTS.append("testserver")
-settings.RETRY_S = 0
-dispatch.submit = lambda clip_id: None
+settings.RETRY_S = settings.GATHER_S = 0
+sending.submit = sending.send_next = lambda *ids: None
 driver, client = Driver(area := Area.objects.get()), Client()
 
 superseding.note_earlier_beginnings()

@@ -203,7 +203,7 @@ def test_a_crowd_costs_few_looks():
 
 
 def test_an_ape_is_not_outvoted():
-    assert watched([FOX] * 5 + [{"Ape": 0.9}])[0].unexpected_apes == [(0, 12)]
+    assert watched([FOX] * 5 + [{"Ape": 0.9}])[1].unexpected_apes == ((0, 12),)
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,7 @@ def _backlog_is_through() -> bool:
     from_files = Clip.objects.exclude(time_source=TimeSource.LIVE)
     newest = from_files.values_list("arrived_at", flat=True).first()
     return not (
-        from_files.filter(status=Clip.Status.PROCESSING).exists()
+        from_files.at_work().exists()
         or CardImport.objects.filter(
             finished_at=None, started_at__gt=timezone.now() - timedelta(days=1)
         ).exists()

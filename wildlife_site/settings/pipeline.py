@@ -44,6 +44,7 @@ _pace = float(env.get("WILDLIFE_PACE", 1))
 SLICE_S = 60 / _pace
 LEASE_S = max(30 / _pace, 8)
 RETRY_S = 5 / _pace
+GATHER_S = 2 / _pace  # for which a burst waits for its next photo
 INTAKE_RETRY_S = max(30 / _pace, 3)
 OFTEN_S, SELDOM_S = max(3 / _pace, 1), max(60 / _pace, 6)  # between two runs of a periodic job
 PING_S = 60 / _pace  # between two pings of a watchdog

@@ -124,7 +124,7 @@ def killed_at(step, work):
 def test_a_kill_at_any_step_leaves_every_video_whole_on_the_card_or_in_the_store(
     transactional_db, wiping, monkeypatch
 ):
-    monkeypatch.setattr("clips.pipeline.dispatch.submit", lambda clip_id: None)
+    monkeypatch.setattr("clips.pipeline.sending.submit", lambda clip_id: None)
     for step in count(1):
         videos = {name: b"%b %d" % (content, step) for name, content in VIDEOS.items()}
         card = wiping.plug_in(videos | OTHERS)

@@ -111,7 +111,7 @@ from clips.models import Clip
 clips = Clip.objects.filter(name="doubled.mp4")
 for _ in range(300):
     for clip in clips.all():
-        dispatch.canvas(list(clip.stage_runs.all())).apply_async()
+        sending.canvas(list(clip.stage_runs.all())).apply_async()
     if clips.filter(status="ready"):
         break
     time.sleep(0.3)

@@ -66,7 +66,7 @@ def findings(
 
 def remove_leftovers() -> None:
     """Deletes stray files in the folders of clips that have run since the last time. Never an original."""
-    finished = Clip.objects.filter(IS_UNTIDY).exclude(status=Clip.Status.PROCESSING)
+    finished = Clip.objects.filter(IS_UNTIDY).at_rest()
     for pk, run in list(finished.values_list("pk", "run")[:TIDIED_AT_ONCE]):
         stored = {file.key for folder in CLIP_FOLDERS for file in store.listing(store.folder_for(folder, pk))}
         known = {one.key for one in _expected(Clip.objects.filter(pk=pk))}

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from clips.coordination import leases
 from clips.corrections import previews
-from clips.models import CameraView, Clip, Evidence, Output, Pause, Rerun
+from clips.models import CameraView, Clip, Evidence, Output, Pause, Rerun, StageRun
 from clips.models.footage import IS_HELD, TIME_TO_UNDO, SecondLook
 from clips.models.outputs import IS_PHOTO
 from clips.storage import originals, store
@@ -93,6 +93,7 @@ def _covered(kind: str) -> QuerySet[Any]:
 def _deletable(kind: str) -> QuerySet[Any]:
     own = {"clip": OuterRef("pk")}
     clips = _covered(kind).filter(
+        ~Exists(StageRun.objects.unfinished().filter(**own)),
         ~Exists(Highlight.objects.filter(**own)),
         ~Exists(Rerun.objects.filter(**own)),
         locked_at=None,

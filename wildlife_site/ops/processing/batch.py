@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError, connection
 
 from clips.errors import Outage
 from clips.models import Area, Arrival, Camera, Clip, Pause, Photo, Rerun, StageRun
-from clips.models.stages import Stage
+from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
 from clips.publishing import withdrawal
 from clips.sources import intake, receiving
@@ -28,8 +28,6 @@ OTHER_SHARE = (1 - sum(SHARES.values())) / (len(Stage) - len(SHARES))
 # With a large batch it looks less often, rather than take more than this share of a core.
 POLL_S, SHARE_OF_TIME = 0.5, 0.05
 Outcome = Arrival.Outcome
-# Someone is waiting for so few, so they go ahead of any backlog.
-FEW_FILES = 10
 
 
 @dataclass
@@ -84,7 +82,7 @@ class Batch:
     def __init__(self, offered: list[Item], area: Area, camera: str, passed_over: PassedOver) -> None:
         self.offered, self._area, self._camera, self._passed_over = offered, area, camera, passed_over
         self.items: list[Item] = []  # in which a zip file's members take its place
-        self._is_urgent, self._import_id = len(offered) <= FEW_FILES, f"command-{uuid.uuid4().hex}"
+        self._is_urgent, self._import_id = len(offered) <= intake.FEW_FILES, f"command-{uuid.uuid4().hex}"
         self._hashes: set[str] = set()
         self._clip_ids: set[int] = set()
 
@@ -118,11 +116,13 @@ class Batch:
 
     def _follow(self, arrival: Arrival, clip: Clip) -> tuple[str, str]:
         """The item's own status and reason, if it has any."""
-        is_ours, is_running = arrival.sha256 in self._hashes, clip.status == Clip.Status.PROCESSING
+        is_ours, is_running = arrival.sha256 in self._hashes, clip.stage_runs.unfinished().exists()
         is_retried = clip.status == Clip.Status.FAILED and not is_ours
         # Offering a file again is how one retries it, or picks up a run that was interrupted.
         if arrival.outcome == Outcome.DUPLICATE and is_retried:
-            dispatch.start(clip, urgent=self._is_urgent, recut=True)
+            dispatch.start(
+                clip, priority=Priority.URGENT if self._is_urgent else Priority.BACKLOG, recut=True
+            )
         self._hashes.add(arrival.sha256)
         self._clip_ids.add(clip.pk)
         is_duplicate = arrival.outcome == Outcome.DUPLICATE and (is_ours or not (is_running or is_retried))

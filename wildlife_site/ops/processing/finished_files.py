@@ -34,4 +34,4 @@ class FinishedFiles:
 
 
 def _processing() -> set[int]:
-    return set(Clip.objects.filter(status=Clip.Status.PROCESSING).values_list("pk", flat=True))
+    return set(Clip.objects.at_work().values_list("pk", flat=True))

@@ -1,0 +1,41 @@
+from django.db import migrations, models
+from django.db.models import OuterRef, Q, Subquery
+
+
+def give_the_apes_to_the_plan(apps, editor):
+    rows = apps.get_model("clips", "Evidence").objects.using(editor.connection.alias)
+    seen = rows.filter(kind="Seen").values_list("stage_run", "data__unexpected_apes").iterator()
+    for stage_run_id, apes in [pair for pair in seen if pair[1]]:
+        for opinion in rows.filter(kind="SecondOpinion", stage_run=stage_run_id):
+            opinion.data["unexpected_apes"] = apes
+            opinion.save(update_fields=["data"])
+
+
+def plan_again_where_a_hold_is_undecided(apps, editor):
+    """The captions stage decided holds, so a clip that has got past its plan would now skip that."""
+    stage_runs, reruns, outputs = (
+        apps.get_model("clips", name).objects.using(editor.connection.alias)
+        for name in ("StageRun", "Rerun", "Output")
+    )
+    published = outputs.filter(kind="clip.mp4", withdrawn=False).values("clip")
+    waiting = stage_runs.filter(stage="captions", state__in=["pending", "running"]).exclude(clip__in=published)
+    to_be_released = reruns.filter(stage="captions").exclude(clip__held_reason="")
+    for rows, withholds in ((waiting.filter(clip__edit_list_json__isnull=False), True), (to_be_released, False)):
+        for clip_id in set(rows.values_list("clip", flat=True)):
+            reruns.get_or_create(clip_id=clip_id, stage="plan", recut=False, withholds=withholds)
+
+
+def keep_the_backlog_last(apps, editor):
+    stage_runs = apps.get_model("clips", "StageRun").objects.using(editor.connection.alias)
+    stage_runs.filter(state__in=["pending", "running"], priority=6).update(priority=9, sent_at=None)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("clips", "0022_earlier_findings")]
+
+    operations = [
+        migrations.AddIndex("stagerun", models.Index(fields=["stage", "state", "sent_at"], name="stages_in_line")),
+        migrations.RunPython(give_the_apes_to_the_plan),
+        migrations.RunPython(plan_again_where_a_hold_is_undecided),
+        migrations.RunPython(keep_the_backlog_last),
+    ]

@@ -1,0 +1,91 @@
+"""Sends a clip's stages to the workers. The only place that builds chains and chords.
+
+Redis serves its messages in order, so a card's thousands of clips would hold up every other camera. So a
+backlog waits in the database, and only a few of each camera's clips are in a queue at a time.
+"""
+
+import logging
+from itertools import groupby
+
+from celery import chain, chord, group, signature
+from celery.canvas import Signature
+from django.db.models import Q
+from django.utils import timezone
+from kombu.exceptions import OperationalError as BrokerError
+
+from clips.models import StageRun
+from clips.models.stages import Priority, Stage
+from clips.pipeline.stage_list import TASKS, queue_of
+
+logger = logging.getLogger(__name__)
+QUEUED_FOR_EACH_CAMERA = 2
+TAKEN_IN_TURNS = (Stage.INTAKE, Stage.GATE)
+WAITS_ITS_TURN = Q(stage__in=TAKEN_IN_TURNS, priority=Priority.BACKLOG, sent_at=None)
+RESENT_AT_ONCE = 200
+
+
+def submit(clip_id: int) -> None:
+    """Sends a clip's unfinished stages, or leaves them to wait their turn. Twice does no harm."""
+    rows = _pending(clip_id)
+    if rows and _waits_its_turn(rows[0]):
+        send_next(rows[0].clip.camera_id, rows[0].stage)
+    elif rows and rows[0].not_before <= timezone.now():
+        _send(rows)
+
+
+def send_next(camera_id: int, stage: str) -> None:
+    """Fills that camera's places in the queue for a stage."""
+    own = StageRun.objects.filter(stage=stage, priority=Priority.BACKLOG, clip__camera=camera_id)
+    queued = own.filter(state=StageRun.State.PENDING, sent_at__isnull=False).count()
+    if (room := QUEUED_FOR_EACH_CAMERA - queued) > 0:
+        for clip_id in own.startable().filter(sent_at=None).values_list("clip", flat=True)[:room]:
+            _send(_pending(clip_id))
+
+
+def send_what_is_unsent() -> None:
+    """Whatever has come due, was held back by a pause, or could not be sent while Redis was away."""
+    unsent = StageRun.objects.startable().filter(sent_at=None)
+    for clip_id in set(unsent.exclude(WAITS_ITS_TURN).values_list("clip", flat=True)[:RESENT_AT_ONCE]):
+        submit(clip_id)
+    lines = unsent.filter(WAITS_ITS_TURN).order_by().values_list("clip__camera", "stage").distinct()
+    for camera_id, stage in lines:
+        send_next(camera_id, stage)
+
+
+def canvas(rows: list[StageRun]) -> Signature:
+    steps = [[_task(row) for row in step] for _, step in groupby(rows, key=lambda row: row.step)]
+    links = []
+    while steps:
+        tasks = steps.pop(0)
+        if len(tasks) == 1:
+            links += tasks
+        else:
+            links.append(chord(tasks, steps.pop(0)[0]) if steps else group(tasks))
+    return chain(*links)
+
+
+def _pending(clip_id: int) -> list[StageRun]:
+    return list(StageRun.objects.filter(clip=clip_id, state=StageRun.State.PENDING).order_by("step", "pk"))
+
+
+def _waits_its_turn(row: StageRun) -> bool:
+    return row.stage in TAKEN_IN_TURNS and row.priority == Priority.BACKLOG and not row.sent_at
+
+
+def _send(rows: list[StageRun]) -> None:
+    if any(map(_waits_its_turn, rows[1:])):  # the gate, which has a line of its own
+        rows = rows[:1]
+    try:
+        if rows:
+            canvas(rows).apply_async()
+    except BrokerError as error:
+        logger.info("Clip %s will be sent later: Redis is away (%s)", rows[0].clip_id, error)
+    else:
+        sent = StageRun.objects.filter(pk__in=[row.pk for row in rows], state=StageRun.State.PENDING)
+        sent.update(sent_at=timezone.now())
+
+
+def _task(row: StageRun) -> Signature:
+    return signature(
+        TASKS[Stage(row.stage)], (row.pk,), immutable=True, queue=queue_of(row.stage), priority=row.priority
+    )
