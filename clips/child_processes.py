@@ -16,7 +16,11 @@ def ending_with_parent(command: list[str], ending: signal.Signals = signal.SIGKI
     return [sys.executable, "-I", "-S", __file__, str(int(ending)), *command]
 
 
-if __name__ == "__main__":
+def end_with_parent(ending: int) -> None:
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(sys.argv[1]))
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(ending))
+
+
+if __name__ == "__main__":
+    end_with_parent(int(sys.argv[1]))
     os.execvp(sys.argv[2], sys.argv[2:])

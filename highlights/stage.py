@@ -74,7 +74,8 @@ def make_highlights(work: Work) -> None:
         transaction.atomic(),
         work.finishing() if _wanted(clip, tuning) == wanted else work.pausing(work.stage_run.checkpoint + 1),
     ):
-        _rejudge_later_clips(clip, tuning)
+        for later in selection.possibly_affected_by(clip, tuning):
+            rejudge(later)
 
 
 def make_missing() -> None:
@@ -151,13 +152,13 @@ def _remove_files(highlight: Highlight) -> None:
     Highlight.objects.filter(pk=highlight.pk).update(revision=None)
 
 
-def _rejudge_later_clips(clip: Clip, tuning: Tuning) -> None:
-    yet_to_judge = StageRun.objects.unfinished().filter(stage=Stage.HIGHLIGHTS).values("clip")
-    for other in (
-        selection.possibly_affected_by(clip, tuning)
-        .exclude(pk__in=yet_to_judge)
-        .exclude(status=Clip.Status.FAILED)
+def rejudge(clip: Clip) -> None:
+    """Runs the stage again if the rules now give the clip other highlights than it has."""
+    if (
+        clip.status == Clip.Status.FAILED
+        or clip.stage_runs.unfinished().filter(stage=Stage.HIGHLIGHTS).exists()
     ):
-        has = {one.folder: one.reasons for one in other.highlights.all()}
-        if has != {folder: list(moment.reasons) for folder, moment in _wanted(other, tuning).items()}:
-            dispatch.start(other, [Stage.HIGHLIGHTS])
+        return
+    has = {highlight.folder: highlight.reasons for highlight in clip.highlights.all()}
+    if has != {folder: list(moment.reasons) for folder, moment in _wanted(clip, clip.area.tuning()).items()}:
+        dispatch.start(clip, [Stage.HIGHLIGHTS])

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -72,3 +72,36 @@ def in_background(
     thread = threading.Thread(target=repeat, args=(step, interval), kwargs=options, name=name, daemon=True)
     thread.start()
     return thread
+
+
+class InTurn:
+    """A step that does whichever of its jobs are due, so that they can share a thread.
+
+    Each job is given with the seconds between its runs. One that fails holds up no other.
+    """
+
+    def __init__(self, jobs: Sequence[tuple[Step, float]], clock: Clock = REAL_TIME) -> None:
+        self._intervals, self._clock = dict(jobs), clock
+        self._due_at = dict.fromkeys(self._intervals, clock.now())
+        self._last_errors: dict[Step, str] = {}
+
+    def __call__(self) -> None:
+        for job, every_s in self._intervals.items():
+            if self._clock.now() >= self._due_at[job]:
+                has_more = self._run(job) is True
+                self._due_at[job] = self._clock.now() + (0 if has_more else every_s)
+
+    def until_next_s(self) -> float:
+        return max(0, min(self._due_at.values()) - self._clock.now())
+
+    def _run(self, job: Step) -> object:
+        try:
+            result = job()
+        except Exception as error:
+            connection.close()  # it may be broken, and the next query opens another
+            if self._last_errors.get(job) != repr(error):
+                log_error(error)
+            self._last_errors[job] = repr(error)
+            return None
+        self._last_errors.pop(job, None)
+        return result

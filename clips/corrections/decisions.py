@@ -20,7 +20,7 @@ from clips.json_values import to_json
 from clips.models import Clip, Decision
 from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
-from clips.publishing import changes, safeguards
+from clips.publishing import safeguards
 from clips.storage import originals
 
 SHORTEST_SPAN_S = 0.1
@@ -89,14 +89,11 @@ def _follow(decision: Decision) -> None:
     clip = decision.clip
     if reason := clip.as_queryset().exclude(superseded_by=None).values_list("reason", flat=True).first():
         raise BadFootage(f"{reason} Make your change there.")
-    # Naming an animal that is in the clip already, or judging a call, changes no cut.
-    is_in_the_clip = decision.trails or decision.replaces_id
-    is_about_words = bool(decision.heard_as or (decision.action == Action.NAME and is_in_the_clip))
-    if not is_about_words and originals.is_known_missing(clip):
+    if decision.may_change_the_cut and originals.is_known_missing(clip):
         raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
     clip.as_queryset().spare()
     safeguards.note(clip.as_queryset())
-    dispatch.start(clip, [Stage.CAPTIONS if is_about_words else Stage.PLAN], priority=Priority.URGENT)
-    changes.wake_channel()  # a new name can be that of a species that is never aired
+    if decision.may_change_the_cut:  # or else it is a verdict, which `species.sightings.review` follows up
+        dispatch.start(clip, [Stage.PLAN], priority=Priority.URGENT)
     if decision.action in (Action.PERSON, Action.NO_PERSON):
         adjoining_people.withdraw_adjoining(clip, by_operator=True)

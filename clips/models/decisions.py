@@ -67,6 +67,12 @@ class Decision(models.Model):
         return f"{what}, {self.source_start_s:.1f} to {self.source_end_s:.1f} s"
 
     @property
+    def may_change_the_cut(self) -> bool:
+        """Naming an animal that is in the clip already, or judging a call, changes only words."""
+        is_in_the_clip = self.trails or self.replaces_id
+        return not (self.heard_as or (self.action == Action.NAME and is_in_the_clip))
+
+    @property
     def correction(self) -> Correction:
         return Correction(
             Action(self.action),

@@ -1,6 +1,6 @@
 """Brings a clip's Sighting rows into line with what its latest run found, and with operators' verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.db import transaction
@@ -15,7 +15,6 @@ from clips.json_values import to_json
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet
 from clips.pipeline import evidence
-from clips.publishing import withdrawal
 from species.models import CutSighting, Sighting, Species
 from species.naming import learning
 from species.naming.appearances import Appearance, Seen
@@ -53,13 +52,31 @@ def _extent_of(appearance: Appearance) -> Span:
 
 
 @transaction.atomic
-def refresh(clip: Clip) -> None:
+def refresh(clip: Clip) -> bool:
+    """True if its captions or pictures must follow. Confirming a name changes neither."""
+    sightings = list(clip.sightings.select_related("species"))
+    before = _as_shown(sightings)
     seen, sight_model = _seen_anywhere_in(clip), _model_behind(clip, Seen)
-    _record(clip, Sighting.Kind.SEEN, _kept(seen, clip), sight_model)
-    _record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard))
+    recorded = [
+        *_record(clip, Sighting.Kind.SEEN, _kept(seen, clip), sight_model, sightings),
+        *_record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard), sightings),
+    ]
+    if gone := [
+        sighting.pk for sighting in sightings if sighting not in recorded and not sighting.withdrawn_at
+    ]:
+        Sighting.objects.filter(pk__in=gone).update(withdrawn_at=timezone.now())
     cut_for_people.record(clip, seen, sight_model)
-    events.announce_changes(clip.as_queryset())
-    withdrawal.follow(clip.as_queryset())
+    if sightings or recorded:
+        events.announce_changes(clip.as_queryset())
+    return _as_shown(recorded) != before
+
+
+def _as_shown(sightings: Sequence[Sighting]) -> dict[int, tuple[object, ...]]:
+    return {
+        sighting.pk: (sighting.species_id, sighting.span, sighting.trails, sighting.best_point_json)
+        for sighting in sightings
+        if not sighting.withdrawn_at
+    }
 
 
 def withdraw_superseded(clips: ClipQuerySet) -> None:
@@ -69,8 +86,14 @@ def withdraw_superseded(clips: ClipQuerySet) -> None:
     CutSighting.objects.filter(clip__in=superseded).delete()
 
 
-def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], model_name: str) -> None:
-    unmatched = list(clip.sightings.filter(kind=kind))
+def _record(
+    clip: Clip,
+    kind: Sighting.Kind,
+    appearances: Sequence[Appearance],
+    model_name: str,
+    earlier: list[Sighting],
+) -> Iterator[Sighting]:
+    unmatched = [sighting for sighting in earlier if sighting.kind == kind]
     found = [(Species.objects.for_names(one.name, one.scientific_name), one) for one in appearances]
     # Those that keep their name choose first, so that a renamed one cannot take another's row.
     named_before = {sighting.species_id for sighting in unmatched}
@@ -95,7 +118,7 @@ def _record(clip: Clip, kind: Sighting.Kind, appearances: Sequence[Appearance], 
         sighting.count, sighting.decision_id, sighting.withdrawn_at = one.count, one.decision_id, None
         sighting.save()
         learning.keep(sighting, one.likeness, model_name)
-    clip.sightings.current().filter(pk__in=[one.pk for one in unmatched]).update(withdrawn_at=timezone.now())
+        yield sighting
 
 
 def _same_sighting(

@@ -1,6 +1,7 @@
 """An operator's verdicts on sightings. The rows change at once; captions and highlights follow."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 from django.contrib.auth.models import User
@@ -16,7 +17,9 @@ from clips.editing.spans import Span
 from clips.editing.trails import Trail
 from clips.json_values import from_json
 from clips.models import Area, Clip, Decision, StageRun
-from clips.models.stages import Stage
+from clips.models.stages import Priority, Stage
+from clips.pipeline import dispatch
+from clips.publishing import changes
 from species.models import Sighting, Species
 from species.sightings import events, records
 from species.taxonomy import lists, typed_names
@@ -32,6 +35,9 @@ PERSON = re.compile(
     )\b(?!-)""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+# Each is told of a clip whose names have only become more or less sure. That can earn it a highlight.
+CONFIRMATION_LISTENERS: list[Callable[[Clip], None]] = []
 
 
 class Question(ValidationError):
@@ -116,7 +122,7 @@ def undo(decision: Decision) -> None:
         raise ValidationError("A later decision has replaced this one. Undo that first.")
     decisions.undo(decision)
     if decision.action in (Action.NAME, Action.REJECT, Action.PERSON) and decision.clip.edit_list:
-        records.refresh(decision.clip)
+        _follow(decision)
 
 
 @transaction.atomic
@@ -131,7 +137,19 @@ def _judge(sighting: Sighting, action: Action, by: User | None, **names: str) ->
     decision = decisions.decide(
         sighting.clip, action, span, by, () if is_alone else trails, **details, **names
     )
-    records.refresh(sighting.clip)
+    _follow(decision)
     if action == Action.REJECT:  # so that what looks like it is taught no name
         Sighting.objects.filter(pk=sighting.pk).exclude(withdrawn_at=None).update(decision=decision)
     return decision
+
+
+def _follow(verdict: Decision) -> None:
+    """Redoes only what it changes, or its undoing does."""
+    clip = verdict.clip
+    if records.refresh(clip):
+        changes.follow(clip.as_queryset())  # a new name can be that of a species that is never aired
+        if not verdict.may_change_the_cut:  # or else the clip has been sent back to its plan
+            dispatch.start(clip, [Stage.CAPTIONS], priority=Priority.URGENT)
+    else:
+        for listener in CONFIRMATION_LISTENERS:
+            listener(clip)

@@ -23,6 +23,7 @@ from tests.support.driver import Driver
 
 settings.ALLOWED_HOSTS.append("testserver")
 settings.RETRY_S, settings.OFTEN_S = 0, 600
+settings.GATHER_S = 0
 sending.submit = sending.send_next = lambda *ids: None
 driver, client = Driver(area := Area.objects.get()), Client()
 

@@ -60,7 +60,6 @@ def studio(receiver):
     written = [
         *(home.path / "logs").iterdir(),
         *home.path.glob("*.sqlite3*"),
-        home.path / "run/supervisord.conf",
     ]
     assert [path for path in written if KEY.encode() in path.read_bytes()] == []
     assert KEY not in running.output

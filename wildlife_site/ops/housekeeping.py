@@ -1,6 +1,6 @@
 """The periodic jobs. They have a process of their own, so that no busy worker holds them up.
 
-Each has its own thread, and waits by the monotonic clock. Heavy work is only asked for here, on a queue.
+They wait by the monotonic clock. Heavy work is only asked for here, on a queue.
 """
 
 import threading
@@ -37,42 +37,51 @@ from wildlife_site.ops.monitoring import readiness, totals
 from wildlife_site.ops.supervisor import startup, workers
 
 Job = Callable[[], object]
+Jobs = list[tuple[Job, float]]  # each with the seconds between its runs
 
 
 def start(until: threading.Event) -> list[threading.Thread]:
-    return [loops.in_background(partial(_do, job), every_s, until=until) for job, every_s in _jobs()]
+    turns = [loops.InTurn([(partial(_do, job), every_s) for job, every_s in jobs]) for jobs in _jobs()]
+    return [loops.in_background(turn, turn.until_next_s, until=until) for turn in turns]
 
 
-def _jobs() -> list[tuple[Job, float]]:
-    """Each with the seconds between its runs."""
+def _jobs() -> list[Jobs]:
+    """A list for each thread, so that a hung disk stops no recovery."""
     often_s, seldom_s, clock = settings.OFTEN_S, settings.SELDOM_S, ClockWatch()
-    return [
+    recovering: Jobs = [
         (_recover_lost_work, often_s),
-        (recovery.start_reruns, often_s),
         (_ask_for_a_compilation, often_s),
-        (fresh_start.carry_out, often_s),
-        (startup.compare_with_media_if_it_was_away, often_s),
+        (readiness.ping_all, 10 * often_s),
+    ]
+    starting_work: Jobs = [
+        (recovery.start_reruns, often_s),
         (totals.recount_if_stale, often_s),
-        (partial(_back_up, clock), often_s),
-        (first_release.check_some, 2 * often_s),
-        (second_looks.start_some_if_idle, 5 * often_s),
-        (superseding.note_earlier_beginnings, 2 * often_s),
         (highlights.make_missing, 2 * often_s),
         (copies.remake_outdated, 2 * often_s),
+        (second_looks.start_some_if_idle, 5 * often_s),
         (_save_safeguards, 5 * often_s),
-        (readiness.ping_all, 10 * often_s),
-        (caches.drop_if_short, seldom_s / 4),
         (_ask_for_work_that_needs_a_model, seldom_s / 4),
         (_ask_for_info_cards, seldom_s / 4),
         (better_models.follow_up, seldom_s),
         (weekly.order_if_due, seldom_s),
+    ]
+    reading_media: Jobs = [
+        (startup.compare_with_media_if_it_was_away, often_s),
+        (first_release.check_some, 2 * often_s),
+        (superseding.note_earlier_beginnings, 2 * often_s),
         (translations.fetch_missing, seldom_s / 2),
+    ]
+    freeing_space: Jobs = [
+        (fresh_start.carry_out, often_s),
+        (caches.drop_if_short, seldom_s / 4),
         (audit.remove_leftovers, seldom_s),
         (space.note_reading, seldom_s),
         (partial(clock.if_trusted, retention.apply_rules), seldom_s),
         (partial(clock.if_trusted, discard_cache.delete_expired), 5 * seldom_s),
         (partial(clock.if_trusted, pruning.prune), 5 * seldom_s),
     ]
+    backing_up: Jobs = [(partial(_back_up, clock), often_s)]  # which can take hours
+    return [recovering, starting_work, reading_media, freeing_space, backing_up]
 
 
 def _do(job: Job) -> None:

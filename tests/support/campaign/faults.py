@@ -14,7 +14,7 @@ from tests.support.home import fill
 
 HOUR_S = 3600
 WITH_QUERIES = ["cpu@", "gpu@", "stream@", "housekeeping", "deliver", "watch"]
-NAMES = ["supervisord", "ffmpeg", "redis", "uvicorn", *WITH_QUERIES, " up "]
+NAMES = ["supervisor", "ffmpeg", "redis", "uvicorn", *WITH_QUERIES, " up "]
 
 
 def name_of(process):

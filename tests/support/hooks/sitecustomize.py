@@ -41,7 +41,7 @@ def fail_if_asked(execute, *query):
     asked, error = Path(os.environ["FAILING_QUERY"]), None
     with suppress(FileNotFoundError):
         service, name = asked.read_text().split()
-        if service in " ".join(sys.orig_argv) and random.random() < 0.05:
+        if service in " ".join(sys.argv) and random.random() < 0.05:
             asked.unlink()
             error = getattr(db, name)("This query was made to fail.")
     if error:
@@ -53,7 +53,7 @@ def watch_queries(connection, **_):
     connection.execute_wrappers[:] = [fail_if_asked]
 
 
-if "worker" in sys.orig_argv:
+if "WILDLIFE_IS_SERVICE" in os.environ and "wildlife_site.ops.supervisor.parent" in sys.orig_argv:
     from celery import shared_task
     from celery.signals import worker_process_init
 

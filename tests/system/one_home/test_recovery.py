@@ -106,7 +106,7 @@ def test_every_task_is_delivered_again_and_again(home, running):
     drop_in(home, "doubled.mp4")
     home.python("""
 import time
-from clips.pipeline import dispatch
+from clips.pipeline import sending
 from clips.models import Clip
 clips = Clip.objects.filter(name="doubled.mp4")
 for _ in range(300):

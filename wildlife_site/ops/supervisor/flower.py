@@ -10,7 +10,7 @@ from django.conf import settings
 
 from clips.child_processes import ending_with_parent
 from wildlife_site import home
-from wildlife_site.ops.supervisor.programs import CELERY
+from wildlife_site.ops.supervisor.programs import CELERY, PYTHON
 
 START_WITHIN_S, UNUSED_FOR_S = 30, 600
 
@@ -38,7 +38,7 @@ class Flower:
         path = home.socket_of("flower")
         path.parent.mkdir(mode=0o700, exist_ok=True)
         options = [f"--unix-socket={path}", "--url-prefix=flower", "--read-only", "--max-tasks=5000"]
-        command = ending_with_parent(["nice", *CELERY, "flower", *options])
+        command = ending_with_parent(["nice", *PYTHON, *CELERY, "flower", *options])
         with subprocess.Popen(command, cwd=settings.HOME, stdin=subprocess.DEVNULL) as process:
             while process.poll() is None and time.monotonic() - self._used_at < UNUSED_FOR_S:
                 time.sleep(1)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Collection
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
@@ -10,12 +9,13 @@ from django.conf import settings
 
 from clips.inference.catalogue import Kind
 from wildlife_site import home
+from wildlife_site.ops.supervisor.program import Program
 from wildlife_site.ops.supervisor.workers import DELIVERY, HOUSEKEEPING, SOURCES
 
 # -P keeps the current folder's own modules out.
 PYTHON = [sys.executable, "-P", "-m"]
-CELERY = [*PYTHON, "celery", "--app", "wildlife_site"]
-WILDLIFE = [*PYTHON, "wildlife_site.cli"]
+CELERY = ["celery", "--app", "wildlife_site"]
+WILDLIFE = "wildlife_site.cli"
 
 
 class Role(StrEnum):
@@ -33,14 +33,6 @@ MODELS = {
 }
 
 
-@dataclass(frozen=True)
-class Program:
-    name: str
-    command: list[str]
-    # Work is resumable and the database is the record, so there is nothing to wait for.
-    stop_signal: str = "KILL"
-
-
 def models_for(roles: Collection[Role]) -> list[Kind]:
     return [kind for kind in Kind if any(kind in MODELS.get(role, ()) for role in roles)]
 
@@ -53,11 +45,11 @@ def programs_for(
         # Any periodic job may run twice, so each machine does its own and none depends on another's.
         Role.CPU: [
             _worker("cpu", processes=settings.CPU_WORKERS),
-            Program(HOUSEKEEPING, [*WILDLIFE, "housekeeping"]),
+            Program(HOUSEKEEPING, [WILDLIFE, "housekeeping"]),
         ],
         Role.STREAM: [Program("stream", _worker_command("stream", "--pool", "solo"))],
-        Role.WEB: [_web(host, port), Program(DELIVERY, [*WILDLIFE, "deliver"])],
-        Role.SOURCES: [Program(SOURCES, [*WILDLIFE, "watch", *([str(folder)] if folder else [])])],
+        Role.WEB: [_web(host, port), Program(DELIVERY, [WILDLIFE, "deliver"])],
+        Role.SOURCES: [Program(SOURCES, [WILDLIFE, "watch", *([str(folder)] if folder else [])])],
     }
     own_redis = [] if settings.REDIS_URL else [_redis()]
     return own_redis + [program for role in by_role if role in roles for program in by_role[role]]
@@ -66,19 +58,21 @@ def programs_for(
 def _web(host: str, port: int) -> Program:
     options = ["--host", host, "--port", str(port), "--lifespan", "off", "--log-level", "warning"]
     options += ["--ws", "websockets-sansio", "--ws-max-size", "65536", "--timeout-graceful-shutdown", "1"]
-    return Program("web", [*PYTHON, "uvicorn", "wildlife_site.asgi:application", *options], "TERM")
+    return Program("web", ["uvicorn", "wildlife_site.asgi:application", *options], stop_signal="TERM")
 
 
 def _redis() -> Program:
     socket = home.socket_of("redis")
     socket.parent.mkdir(mode=0o700, exist_ok=True)
     options = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
-    return Program("redis", ["redis-server", *options, "--dir", str(socket.parent)], "TERM")
+    return Program(
+        "redis", ["redis-server", *options, "--dir", str(socket.parent)], is_python=False, stop_signal="TERM"
+    )
 
 
 def _worker(queue: str, processes: int) -> Program:
     # The channel and the console go first when the cores are full.
-    return Program(queue, ["nice", *_worker_command(queue, "--concurrency", str(processes))])
+    return Program(queue, _worker_command(queue, "--concurrency", str(processes)), niceness=10)
 
 
 def _worker_command(queue: str, *options: str) -> list[str]:

@@ -1,13 +1,13 @@
-"""Runs a home's services under supervisord, which restarts any that die."""
+"""Starts and stops a home's services, by way of the process that supervises them."""
 
-import configparser
+import json
 import os
-import shlex
 import signal
 import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from types import TracebackType
 from typing import Self
 
@@ -24,9 +24,10 @@ from clips.pipeline.runner import hand_back_this_machines_work
 from streaming.playout import preview
 from wildlife_site import celery_app, home
 from wildlife_site.ops.supervisor import workers
-from wildlife_site.ops.supervisor.programs import PYTHON, Program
+from wildlife_site.ops.supervisor.program import Program
+from wildlife_site.ops.supervisor.programs import PYTHON
 
-CONFIGURATION = "run/supervisord.conf"
+PARENT = [*PYTHON, "wildlife_site.ops.supervisor.parent"]
 # Django's checks would load every page into each worker.
 IN_A_SERVICE = {"PYTHONUNBUFFERED": "1", "WILDLIFE_IS_SERVICE": "1", "CELERY_SKIP_CHECKS": "1"}
 START_TIMEOUT_S, STOP_TIMEOUT_S = 120, 20
@@ -82,20 +83,19 @@ class Services:
         self.logs.mkdir(exist_ok=True)
         self._names = [one.name for one in programs]
         workers.note_start(self._names)
-        with (settings.HOME / CONFIGURATION).open("w") as file:
-            _configuration(programs).write(file)
-        # Its configuration cannot quote a path, so paths are relative there and commands come in variables.
-        commands = {f"COMMAND_{one.name}": shlex.join(ending_with_parent(one.command)) for one in programs}
         with (self.logs / "supervisor.err").open("w") as errors:
             self._supervisor = subprocess.Popen(
-                ending_with_parent([*PYTHON, "supervisor.supervisord", "-c", CONFIGURATION], signal.SIGTERM),
+                ending_with_parent(PARENT, signal.SIGTERM),
                 cwd=settings.HOME,
-                env=os.environ | home.variables() | commands | IN_A_SERVICE | (variables or {}),
-                stdin=subprocess.DEVNULL,
+                env=os.environ | home.variables() | IN_A_SERVICE | (variables or {}),
+                stdin=subprocess.PIPE,
                 stdout=errors,
                 stderr=errors,
                 start_new_session=True,  # Ctrl-C is for us alone
             )
+        assert self._supervisor.stdin
+        with self._supervisor.stdin as orders:
+            orders.write(json.dumps(list(map(asdict, programs))).encode())
         if not settings.REDIS_URL:
             self.wait_until(_broker_answers, "Redis")
 
@@ -123,32 +123,6 @@ class Services:
         for child in children:
             with suppress(psutil.NoSuchProcess):
                 child.kill()
-
-
-def _configuration(programs: list[Program]) -> configparser.RawConfigParser:
-    configuration = configparser.RawConfigParser()
-    configuration["supervisord"] = {
-        "nodaemon": "true",
-        "silent": "true",
-        "user": str(os.getuid()),
-        "logfile": "logs/supervisor.log",
-        "pidfile": "run/supervisord.pid",
-    }
-    for order, program in enumerate(programs):
-        configuration[f"program:{program.name}"] = {
-            "command": f"%(ENV_COMMAND_{program.name})s",
-            "priority": str(order),  # started in this order, and stopped in reverse
-            "autorestart": "true",
-            "startretries": "1000000",
-            "stopsignal": program.stop_signal,
-            "stopwaitsecs": "3",
-            "stopasgroup": "true",
-            "redirect_stderr": "true",
-            "stdout_logfile": f"logs/{program.name}.log",
-            "stdout_logfile_maxbytes": "10MB",
-            "stdout_logfile_backups": "3",
-        }
-    return configuration
 
 
 def _broker_answers() -> bool:

@@ -21,7 +21,7 @@ from wildlife_site import home
 from wildlife_site.ops.backups import backup_file, media_check, migrating, preserved_state, restored_media
 from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.models import MediaStorage
-from wildlife_site.ops.supervisor.programs import WILDLIFE, Role, models_for
+from wildlife_site.ops.supervisor.programs import PYTHON, WILDLIFE, Role, models_for
 from wildlife_site.web.access import active_superusers
 
 FIRST_ADMIN = "admin"
@@ -109,7 +109,10 @@ def require_models(roles: Collection[Role]) -> None:
     except ModelUnavailable as error:
         raise CommandError(error) from error
     # In a process of its own, which takes torch's gigabyte with it when it ends.
-    if not settled and subprocess.run([*WILDLIFE, "models", *kinds], stdout=sys.__stderr__).returncode:
+    if (
+        not settled
+        and subprocess.run([*PYTHON, WILDLIFE, "models", *kinds], stdout=sys.__stderr__).returncode
+    ):
         raise CommandError("Nothing can be checked for people without its models, so nothing was started.")
 
 
