@@ -59,10 +59,10 @@ class Namer:
         ]
         return [as_stored(max(animals, key=lambda one: one.quality).box, picture)] if animals else []
 
-    def looks_at(self, pictures):
+    def classify(self, pictures):
         crops = [Crop(str(number), 0, WHOLE_FRAME, 1, track=1) for number in range(len(pictures))]
         classifier = Classifier(self._sight, CHECKLIST)
-        return list(classifier.looks_at(crops, lambda crop: pictures[int(crop.name)]))
+        return list(classifier.classify(crops, lambda crop: pictures[int(crop.name)]))
 
 
 def name_of(looks, taught=None):
@@ -109,7 +109,7 @@ def main(footage):
     ):
         if crops := namer.crop_of(cv2.imread(Path(footage, "stills", row["file"]), cv2.IMREAD_COLOR_RGB)):
             everyone.append((STILLS.get(row["label"], row["label"]), crops))
-    looks = {id(crops): namer.looks_at(crops) for _, crops in everyone}
+    looks = {id(crops): namer.classify(crops) for _, crops in everyone}
 
     rows = []
     for name, visits in videos.items():
@@ -125,7 +125,7 @@ def main(footage):
             if truth == name and not any(crops is one for one in visits)
         ]
         others = [crops for truth, crops in everyone if truth != name]
-        in_its_scene = [namer.looks_at([pasted(crop, visits[0][0]) for crop in crops]) for crops in others]
+        in_its_scene = [namer.classify([pasted(crop, visits[0][0]) for crop in crops]) for crops in others]
 
         def gained(tested, name=name, taught=taught):
             before, after = (sum(name_of(one, known) == name for one in tested) for known in (None, taught))

@@ -25,8 +25,8 @@ from highlights.models import HORIZONTAL, METADATA, THUMBNAIL, VERTICAL
 from highlights.rules import Moment
 from species.sightings import records
 from streaming.graphics import lower_third
+from streaming.graphics.branding import Branding, Size
 from streaming.graphics.labels import Labelling
-from streaming.graphics.look import Look, Size
 
 WIDE, TALL, FRAME_RATE = (1920, 1080), (1080, 1920), 30
 EDGE_FADE_S = 0.05
@@ -37,7 +37,7 @@ THUMBNAIL_PX = 1280
 class Source:
     clip: Clip
     video: Path
-    look: Look
+    branding: Branding
     labelling: Labelling | None  # None if it is to have no graphics
     tuning: Tuning
 
@@ -58,7 +58,7 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
     def write(picture: Any, shape: Size, name: str) -> None:
         if source.labelling:
             overlays = lower_third.with_a_title(
-                about["title"], cut, source.labelling, source.look, size, shape
+                about["title"], cut, source.labelling, source.branding, size, shape
             )
             picture = conforming.overlaid(picture, overlays, cut, FRAME_RATE, folder)
         conforming.write_film(picture, shape, FRAME_RATE, count, sound, folder / name)

@@ -27,7 +27,7 @@ from highlights.models import FILES, Highlight
 from highlights.rules import Moment
 from species.sightings import never_aired
 from streaming.graphics import labels
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.models import Channel
 
 REMADE_AT_ONCE = 20
@@ -38,8 +38,8 @@ def make_highlights(work: Work) -> None:
     wanted = _wanted(clip, tuning)
     # The policy is not asked here: a pulled clip keeps its highlights, in private storage.
     keys = dict(clip.outputs.filter(revision=clip.revision).values_list("kind", "key"))
-    video_key, look = keys.get(Output.Kind.VIDEO), Look.of(Channel.load())
-    labelling = labels.of(clip, look) if wanted and tuning.highlight_captions else None
+    video_key, branding = keys.get(Output.Kind.VIDEO), Branding.of(Channel.load())
+    labelling = labels.of(clip, branding) if wanted and tuning.highlight_captions else None
     common = video_key, labelling and labelling.labels, tuning.vertical_highlights, str(clip.local_time)
     sources = {
         folder: hashlib.sha256(ascii((moment, wording.title(clip, moment), common)).encode()).hexdigest()
@@ -51,7 +51,7 @@ def make_highlights(work: Work) -> None:
     if unmade and video_key:
         with _only_render(), store.local_copy(video_key) as video:
             files.render(
-                files.Source(clip, video, look, labelling, tuning), wanted[unmade.folder], work.scratch
+                files.Source(clip, video, branding, labelling, tuning), wanted[unmade.folder], work.scratch
             )
         staging = f"{store.folder_for('evidence', clip.pk)}/highlight-{work.stage_run.lease}"
         made = [name for name in FILES if (work.scratch / name).exists()]

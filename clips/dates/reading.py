@@ -18,7 +18,7 @@ from clips.models.footage import WORKED_OUT_TIMES, TimeDoubt
 FIELDS = ["camera_time", "time_source", "time_doubt", "printed_time", "date_order", *WORKED_OUT_TIMES]
 # No text can be read in a narrower picture.
 LEGIBLE_PX = 320
-SURE = 0.8
+CLEAR_TEXT_CONFIDENCE = 0.8
 SAME_TIME_S, DAY_S = 120, 86400
 
 
@@ -74,7 +74,7 @@ def _take_from_picture(clip: Clip, picture: np.ndarray) -> None:
             confidence = min(
                 (text.confidence for text in texts if printed_time.is_a_part(text.words)), default=0
             )
-            is_clear = printed.is_clear and confidence >= SURE
+            is_clear = printed.is_clear and confidence >= CLEAR_TEXT_CONFIDENCE
             if not _is_better(moment, clip, is_clear=is_clear):
                 return
             clip.printed_time, clip.date_order = printed.text, order

@@ -16,7 +16,7 @@ from clips.pipeline import dispatch
 from clips.publishing import policy
 from clips.storage.originals import has_original
 
-# So that rounding between two files' clocks leaves no sliver unsearched.
+# This much more is searched, since two files' times are rounded differently.
 ROUNDING_S = 0.1
 
 

@@ -63,7 +63,7 @@ class CloseObjects:
 
     def _still_there(self) -> Iterator[Box]:
         inspection = self._inspection
-        for box in (found.box for found in inspection.found_before if found.seen_by == SeenBy.NEITHER):
+        for box in (found.box for found in inspection.found_before if found.seen_by == SeenBy.UNNAMED_OBJECT):
             assert inspection.change is not None
             look = inspection.look_at(box)
             if (

@@ -56,7 +56,7 @@ def for_detector(inspection: Inspection, depth: Depth) -> Iterator[Part]:
     if sees_it_whole and inspection.depth < Depth.DETECTOR:
         yield Part(WHOLE_FRAME)
 
-    # Then there is no frame of a moment ago to show where someone has come.
+    # With no frame of a moment ago to show where someone has come, they may be anywhere.
     is_all_new = depth > Depth.FINDER if inspection.is_photo else is_for_people and not request.before
     if is_all_new and QUARTERS[0].width * max(inspection.picture.shape) >= LEAST_PX:
         yield from (Part(quarter, True) for quarter in _unsearched_quarters(inspection, depth))

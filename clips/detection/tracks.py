@@ -61,7 +61,7 @@ class Tracker:
             replace(
                 one, track=next((number for number, box in animals if one.box.iou(box) >= SAME_BOX_IOU), None)
             )
-            if one.subject == Subject.PERSON and one.seen_by != SeenBy.NEITHER
+            if one.subject == Subject.PERSON and one.seen_by != SeenBy.UNNAMED_OBJECT
             else one
             for one in followed
         )

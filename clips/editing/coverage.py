@@ -17,7 +17,7 @@ from clips.editing.tuning import Tuning
 CLOSER_LOOK_S = 1.1
 # A window starts and ends with a check of its own, so a short gap is no saving.
 SHORTEST_GAP_S = 0.5
-# So that rounding onto frames leaves no sliver.
+# This much more is searched, since cuts are later moved onto whole frames.
 MARGIN_S = 0.05
 
 

@@ -18,7 +18,7 @@ from clips.editing.trails import SAME_THING_IOU, Point
 SCORE_FLOOR = 0.05
 LOUDNESS_STEP_S = 0.5
 CROP_WINDOW_S = 2.0
-WITNESS_IS_SURE, WITNESS_SEES_NOBODY = 0.6, 0.25
+WITNESS_NAMES_IT, WITNESS_SEES_NOBODY = 0.6, 0.25
 # A box keeps still if less than this share of it has changed.
 STILL_MOTION = 0.3
 # A box with more than this share of the frame's area counts as the whole frame.
@@ -37,7 +37,7 @@ class SeenBy(StrEnum):
     WITNESS = "second witness"
     SPECIES_MODEL = "species model"
     # Something large came close to the lens, and no model could say what it was. It counts as a person.
-    NEITHER = "neither"
+    UNNAMED_OBJECT = "neither"
 
 
 class WitnessScores(NamedTuple):
@@ -49,11 +49,11 @@ class WitnessScores(NamedTuple):
 
     @property
     def is_animal(self) -> bool:
-        return self.animal >= WITNESS_IS_SURE
+        return self.animal >= WITNESS_NAMES_IT
 
     @property
     def is_scenery(self) -> bool:
-        return self.scenery >= WITNESS_IS_SURE
+        return self.scenery >= WITNESS_NAMES_IT
 
     @property
     def favours_an_animal(self) -> bool:

@@ -148,7 +148,7 @@ def seen_by_the_witness(box: Box, scores: WitnessScores, *, is_unnamed: bool) ->
     if confidence := round(float(np.interp(scores.person, *scale, left=0)), 3):
         yield Detection(Subject.PERSON, confidence, box, seen_by=SeenBy.WITNESS, witness=scores)
     if is_unnamed:
-        yield Detection(Subject.PERSON, 1.0, box, seen_by=SeenBy.NEITHER, witness=scores)
+        yield Detection(Subject.PERSON, 1.0, box, seen_by=SeenBy.UNNAMED_OBJECT, witness=scores)
 
 
 def may_count(found: Detection, tuning: Tuning) -> bool:
@@ -200,7 +200,7 @@ def _is_person(found: Detection, check: Check, scan: Scan, tuning: Tuning) -> bo
     # Photos show no movement, so nothing in them is excused by the way that it moves.
     if found.subject == Subject.VEHICLE:
         return scan.is_of_photos or not _is_parked(found, check, scan.checks)
-    if found.seen_by == SeenBy.NEITHER:
+    if found.seen_by == SeenBy.UNNAMED_OBJECT:
         return scan.is_of_photos or not _is_an_animal_coming_or_going(found, check.source_s, scan.checks)
     return True
 

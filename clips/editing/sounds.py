@@ -17,13 +17,13 @@ CLEAR_SHARE = 0.55
 FAINT_VOICE, FOLLOWED_FOR_S = {Sound.VOICE: 0.05, Sound.VOICE_ACTIVITY: 0.1}, 10.0
 # Noise as quiet as this, in dBFS, hides nothing that could be made out.
 FAINTEST_NOISE_DB = -70.0
-SURE_VOICE = {Sound.VOICE: 0.5, Sound.VOICE_ACTIVITY: 0.9}
+CERTAIN_VOICE = {Sound.VOICE: 0.5, Sound.VOICE_ACTIVITY: 0.9}
 # A howl is heard as a dog, or as a flute.
 CANID_SOUNDS = (Sound.DOG, Sound.MUSIC)
 
 
 def has_voice(listening: Listening) -> bool:
-    return any(event.confidence >= SURE_VOICE.get(event.sound, 2) for event in listening.events)
+    return any(event.confidence >= CERTAIN_VOICE.get(event.sound, 2) for event in listening.events)
 
 
 def unwanted(
@@ -72,7 +72,7 @@ def _under(kind: Sound, listening: Listening) -> list[Span]:
 
 def _followed(voices: list[Span], listening: Listening) -> list[Span]:
     """The ends of a clear voice are known. One that comes and goes may carry on where it is barely heard."""
-    sure = _at_least(listening.events, Sound.VOICE_ACTIVITY, SURE_VOICE[Sound.VOICE_ACTIVITY])
+    sure = _at_least(listening.events, Sound.VOICE_ACTIVITY, CERTAIN_VOICE[Sound.VOICE_ACTIVITY])
     unclear = [
         voice
         for voice in spans.merge(voices, PAUSE_S)

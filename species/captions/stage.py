@@ -11,7 +11,7 @@ from clips.publishing import outputs, withdrawal
 from species.captions import subtitles
 from species.models import Species
 from species.naming.appearances import Appearance
-from species.naming.sight import Looks
+from species.naming.sight import Classifications
 from species.sightings import records
 from species.taxonomy import translations
 
@@ -28,7 +28,9 @@ def caption(work: Work) -> None:
     with work.finishing():
         if records.refresh(clip):
             withdrawal.follow(clip.as_queryset())
-        evidence.drop(evidence.rows(clip, Looks))  # which were kept in case the plan wanted a further search
+        evidence.drop(
+            evidence.rows(clip, Classifications)
+        )  # which were kept in case the plan wanted a further search
         outputs.record(made)
         outputs.drop(
             clip.outputs.exclude(IS_PHOTO).exclude(kind__in=[*Output.Kind, *(one.kind for one in made)])

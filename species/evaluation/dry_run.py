@@ -22,7 +22,7 @@ from clips.media.probe import probe
 from clips.media.stills import from_jpeg
 from species.naming.appearances import Seen, conclude
 from species.naming.classifying import Classifier
-from species.naming.tracks import Look, Tracks, worth_a_look
+from species.naming.tracks import Classification, Tracks, worth_classifying
 from species.taxonomy.tree import Checklist
 
 
@@ -51,7 +51,7 @@ class DryRun:
         self._classifier = Classifier(setup.sight, setup.checklist)
         self._parts: list[Scan] = []
         self._pictures: dict[str, bytes] = {}
-        self._looks: dict[str, Look] = {}
+        self._classifications: dict[str, Classification] = {}
 
     def run(
         self, asked: Sequence[Span] = (), around_gate: Callable[[], AbstractContextManager] = nullcontext
@@ -81,17 +81,19 @@ class DryRun:
 
         setup, scan = self._setup, joined_and_tracked(self._parts)
         tracks = Tracks(scan, setup.tuning)
-        seen, opinion = conclude(tracks, self._looks_at(tracks), setup.checklist, setup.confidence)
+        seen, opinion = conclude(tracks, self._classify(tracks), setup.checklist, setup.confidence)
         facts = self._facts(scan.with_people(opinion.people), opinion)
         return Outcome(with_doubt(make_plan(facts, setup.tuning), facts, setup.tuning), seen, facts)
 
-    def _looks_at(self, tracks: Tracks) -> list[Look]:
-        wanted = worth_a_look(tracks.crops())
-        new = [crop for crop in wanted if crop.name not in self._looks]
-        for look in self._classifier.looks_at(new, lambda crop: from_jpeg(self._pictures[crop.name])):
-            self._looks[look.crop.name] = look
+    def _classify(self, tracks: Tracks) -> list[Classification]:
+        wanted = worth_classifying(tracks.crops())
+        new = [crop for crop in wanted if crop.name not in self._classifications]
+        for classification in self._classifier.classify(
+            new, lambda crop: from_jpeg(self._pictures[crop.name])
+        ):
+            self._classifications[classification.crop.name] = classification
         # A further search may have given a crop to another track.
-        return [replace(self._looks[crop.name], crop=crop) for crop in wanted]
+        return [replace(self._classifications[crop.name], crop=crop) for crop in wanted]
 
     def _facts(self, scan: Scan, opinion: SecondOpinion) -> Facts:
         return Facts(self.media.duration_s, self.media.frame_rate, scan, opinion, photos=self.media.photos)

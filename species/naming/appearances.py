@@ -13,11 +13,11 @@ from clips.editing.trails import Point, Trail
 from clips.inference.protocols import ANIMAL
 from species.naming import second_opinion
 from species.naming.lessons import Lessons, Likeness, mean_of
-from species.naming.tracks import Look, Tracks
+from species.naming.tracks import Classification, Tracks
 from species.taxonomy.tree import APE, WILD_CANID, Checklist
 
-# The name changes within a track only after this many sure looks in a row at something else.
-LOOKS_TO_CHANGE, SURE = 2, 0.7
+# The name changes within a track only after this many crops in a row that clearly show something else.
+CROPS_TO_CHANGE, CLEAR_SCORE = 2, 0.7
 # Two in view together are one species if each could be what the other probably is.
 LIKELY, POSSIBLE = 0.5, 0.15
 SAME_VISIT_S = 6.0
@@ -48,28 +48,30 @@ class Seen:
 
 @dataclass
 class _Stretch:
-    looks: list[Look]
+    classifications: list[Classification]
     spans: list[Span]
 
     @property
     def tracks(self) -> set[int]:
-        return {look.crop.track for look in self.looks}
+        return {classification.crop.track for classification in self.classifications}
 
     def vote(self) -> dict[str, float]:
-        looks = self._of_the_animal()
-        weight = sum(look.crop.quality for look in looks) or 1
+        classifications = self._of_the_animal()
+        weight = sum(classification.crop.quality for classification in classifications) or 1
         votes: dict[str, float] = defaultdict(float)
-        for look in looks:
-            for name, score in look.scores.items():
-                votes[name] += score * look.crop.quality / weight
+        for classification in classifications:
+            for name, score in classification.scores.items():
+                votes[name] += score * classification.crop.quality / weight
         return votes
 
-    def _of_the_animal(self) -> list[Look]:
+    def _of_the_animal(self) -> list[Classification]:
         """A detector is often surest of a large box on something that is no animal."""
-        least = max(look.animalness for look in self.looks) / 2
-        return [look for look in self.looks if look.animalness >= least]
+        least = max(classification.animalness for classification in self.classifications) / 2
+        return [
+            classification for classification in self.classifications if classification.animalness >= least
+        ]
 
-    def portraits(self) -> list[Look]:
+    def portraits(self) -> list[Classification]:
         """Best first."""
         animals = self._of_the_animal()
         # Those that the model has really seen come first, as only they have an embedding.
@@ -78,23 +80,27 @@ class _Stretch:
         ]
 
 
-def _likeness(portraits: Sequence[Look]) -> Likeness | None:
-    embeddings = [look.embedding for look in portraits if look.embedding]
-    return Likeness(tuple(look.crop.name for look in portraits), mean_of(embeddings)) if embeddings else None
+def _likeness(portraits: Sequence[Classification]) -> Likeness | None:
+    embeddings = [classification.embedding for classification in portraits if classification.embedding]
+    return (
+        Likeness(tuple(classification.crop.name for classification in portraits), mean_of(embeddings))
+        if embeddings
+        else None
+    )
 
 
 def conclude(
     tracks: Tracks,
-    looks: Sequence[Look],
+    classifications: Sequence[Classification],
     checklist: Checklist,
     confidence: float,
     lessons: Lessons | None = None,
 ) -> tuple[Seen, SecondOpinion]:
     """Lessons change names alone: never what is kept, cut or held."""
-    by_track: dict[int, list[Look]] = defaultdict(list)
-    for look in looks:
-        if look.crop.track in tracks.held_unmasked:
-            by_track[look.crop.track].append(look)
+    by_track: dict[int, list[Classification]] = defaultdict(list)
+    for classification in classifications:
+        if classification.crop.track in tracks.held_unmasked:
+            by_track[classification.crop.track].append(classification)
     false_tracks = second_opinion.false_tracks(tracks, by_track)
     real = [track for track in tracks.held if track not in false_tracks and by_track[track]]
     unseen = {track for track in tracks.held if track not in false_tracks and not by_track[track]}
@@ -132,7 +138,7 @@ def conclude(
         track for track, own in by_track.items() if not checklist.has(APE) and _may_be_ape(own, checklist)
     ]
     wild = set(real) - {track for track in real if _may_be_ape(by_track[track], checklist)}
-    people = second_opinion.people_among(looks)
+    people = second_opinion.people_among(classifications)
     mistaken = taken_for_people(tracks.scan.with_people(people), tracks.tuning)
     opinion = SecondOpinion(
         frozenset(false_tracks),
@@ -144,24 +150,32 @@ def conclude(
     return Seen(appearances), opinion
 
 
-def _may_be_ape(looks: Sequence[Look], checklist: Checklist) -> bool:
-    scores = [checklist.totals(look.scores)[APE] for look in looks]
-    return bool(scores) and (max(scores) >= SURE or sum(scores) / len(scores) >= 0.5)
+def _may_be_ape(classifications: Sequence[Classification], checklist: Checklist) -> bool:
+    scores = [checklist.totals(classification.scores)[APE] for classification in classifications]
+    return bool(scores) and (max(scores) >= CLEAR_SCORE or sum(scores) / len(scores) >= 0.5)
 
 
-def _split(looks: list[Look], held: list[Span], checklist: Checklist) -> Iterator[_Stretch]:
+def _split(
+    classifications: list[Classification], held: list[Span], checklist: Checklist
+) -> Iterator[_Stretch]:
     """Cut a track where another animal has taken the first one's place."""
     current, start, start_s = ANIMAL, 0, held[0].start
-    for name, run in groupby(enumerate(looks), key=lambda pair: checklist.deepest(pair[1].scores, SURE)):
+    for name, run in groupby(
+        enumerate(classifications), key=lambda pair: checklist.deepest(pair[1].scores, CLEAR_SCORE)
+    ):
         indices = [index for index, _ in run]
-        if len(indices) < LOOKS_TO_CHANGE or name in checklist.lineage(current):
+        if len(indices) < CROPS_TO_CHANGE or name in checklist.lineage(current):
             continue
         if not checklist.agree(name, current):
-            change_s = (looks[indices[0] - 1].crop.source_s + looks[indices[0]].crop.source_s) / 2
-            yield _Stretch(looks[start : indices[0]], spans.intersect(held, [Span(start_s, change_s)]))
+            change_s = (
+                classifications[indices[0] - 1].crop.source_s + classifications[indices[0]].crop.source_s
+            ) / 2
+            yield _Stretch(
+                classifications[start : indices[0]], spans.intersect(held, [Span(start_s, change_s)])
+            )
             start, start_s = indices[0], change_s
         current = name
-    yield _Stretch(looks[start:], spans.intersect(held, [Span(start_s, held[-1].end)]))
+    yield _Stretch(classifications[start:], spans.intersect(held, [Span(start_s, held[-1].end)]))
 
 
 def _visits(stretches: list[_Stretch], tracks: Tracks, checklist: Checklist) -> list[_Stretch]:
@@ -173,7 +187,7 @@ def _visits(stretches: list[_Stretch], tracks: Tracks, checklist: Checklist) -> 
         if visit := next(
             (one for one in reversed(ongoing) if _may_be_same(one, stretch, tracks, checklist)), None
         ):
-            visit.looks += stretch.looks
+            visit.classifications += stretch.classifications
             visit.spans = spans.merge(visit.spans + stretch.spans)
         else:
             visits.append(stretch)
@@ -191,6 +205,6 @@ def _may_be_same(one: _Stretch, other: _Stretch, tracks: Tracks, checklist: Chec
     if are_two:
         names = (checklist.deepest(vote, LIKELY) for vote in votes)
         return all(checklist.totals(vote)[name] >= POSSIBLE for name in names for vote in votes)
-    if min(len(one.looks), len(other.looks)) < LOOKS_TO_CHANGE:
+    if min(len(one.classifications), len(other.classifications)) < CROPS_TO_CHANGE:
         return True
-    return checklist.agree(*(checklist.deepest(vote, SURE) for vote in votes))
+    return checklist.agree(*(checklist.deepest(vote, CLEAR_SCORE) for vote in votes))

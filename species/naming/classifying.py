@@ -11,45 +11,54 @@ from clips.editing.findings import CROP_WINDOW_S, Crop
 from clips.editing.tuning import Tuning
 from clips.inference.catalogue import ModelSpec
 from clips.inference.protocols import SightModel
-from species.naming.tracks import Look
+from species.naming.tracks import Classification
 from species.taxonomy.tree import Checklist
 
-# A name is sure once a track's latest few crops each give it with this score.
-SURE_LOOKS, SURE = 3, 0.9
+# A name is settled once a track's latest few crops each give it with this score.
+CROPS_TO_SETTLE, SETTLING_SCORE = 3, 0.9
 # Another animal may take the same perch, so crops are skipped only while their colours stay alike.
 COLOUR_BINS, ALIKE = 6, 0.75
 # So that a herd does not cost by the head, the rest of a moment's animals are named by those that look alike.
-LOOKS_AT_A_MOMENT = 2
+CROPS_AT_A_MOMENT = 2
 
 
 class Classifier:
     def __init__(self, model: SightModel, checklist: Checklist) -> None:
         self.calls = 0
         self._model, self._checklist = model, checklist
-        self._latest: dict[int, list[tuple[Look, np.ndarray]]] = defaultdict(list)
-        self._at_moment: dict[float, list[tuple[Look, np.ndarray]]] = defaultdict(list)
+        self._latest: dict[int, list[tuple[Classification, np.ndarray]]] = defaultdict(list)
+        self._at_moment: dict[float, list[tuple[Classification, np.ndarray]]] = defaultdict(list)
 
-    def looks_at(self, crops: Sequence[Crop], picture_of: Callable[[Crop], np.ndarray]) -> Iterator[Look]:
-        """One for each crop. Once a track's name is sure, its later crops are given the same scores."""
+    def classify(
+        self, crops: Sequence[Crop], picture_of: Callable[[Crop], np.ndarray]
+    ) -> Iterator[Classification]:
+        """One for each crop. Once a track's name is settled, its later crops are given the same scores."""
         for crop in crops:
             picture, latest = picture_of(crop), self._latest[crop.track]
             colours = _colours_in(picture)
             neighbours = self._at_moment[crop.source_s // CROP_WINDOW_S]
-            lenders = latest if self._is_sure([look for look, _ in latest]) else []
-            lenders = lenders or (neighbours if len(neighbours) >= LOOKS_AT_A_MOMENT else [])
-            if alike := [look for look, seen in lenders if np.minimum(colours, seen).sum() >= ALIKE]:
+            if self._is_settled([known for known, _ in latest]):
+                lenders = latest
+            else:
+                lenders = neighbours if len(neighbours) >= CROPS_AT_A_MOMENT else []
+            if alike := [known for known, seen in lenders if np.minimum(colours, seen).sum() >= ALIKE]:
                 yield replace(alike[-1], crop=crop, embedding="", person=0)
                 continue
             self.calls += 1
-            look = Look.at(crop, self._model.classify([picture], self._checklist.candidates())[0])
-            latest[:] = [*latest, (look, colours)][-SURE_LOOKS:]
-            neighbours.append((look, colours))
-            yield look
+            classification = Classification.at(
+                crop, self._model.classify([picture], self._checklist.candidates())[0]
+            )
+            latest[:] = [*latest, (classification, colours)][-CROPS_TO_SETTLE:]
+            neighbours.append((classification, colours))
+            yield classification
 
-    def _is_sure(self, looks: Sequence[Look]) -> bool:
-        if len(looks) < SURE_LOOKS:
+    def _is_settled(self, classifications: Sequence[Classification]) -> bool:
+        if len(classifications) < CROPS_TO_SETTLE:
             return False
-        name, *others = {self._checklist.deepest(look.scores, SURE) for look in looks}
+        name, *others = {
+            self._checklist.deepest(classification.scores, SETTLING_SCORE)
+            for classification in classifications
+        }
         return not others and self._checklist[name].rank in ("species", "narrow")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from clips.editing.trails import Point
-from species.naming.tracks import Look, Tracks
+from species.naming.tracks import Classification, Tracks
 
 # The least score as an animal for a track on which the gate asked no second model, as in a herd.
 ANIMAL = 0.8
@@ -11,19 +11,23 @@ ANIMAL = 0.8
 PERSON = 0.9
 
 
-def false_tracks(tracks: Tracks, looks_by_track: Mapping[int, Sequence[Look]]) -> set[int]:
+def false_tracks(tracks: Tracks, by_track: Mapping[int, Sequence[Classification]]) -> set[int]:
     return {
         track
         for track, is_animal in tracks.verdicts.items()
-        if not (_animalness(looks_by_track.get(track, ())) >= ANIMAL if is_animal is None else is_animal)
+        if not (_animalness(by_track.get(track, ())) >= ANIMAL if is_animal is None else is_animal)
     }
 
 
-def people_among(looks: Sequence[Look]) -> tuple[Point, ...]:
-    return tuple(Point(one.crop.source_s, one.crop.box, one.person) for one in looks if one.person >= PERSON)
+def people_among(classifications: Sequence[Classification]) -> tuple[Point, ...]:
+    return tuple(
+        Point(one.crop.source_s, one.crop.box, one.person) for one in classifications if one.person >= PERSON
+    )
 
 
-def _animalness(looks: Sequence[Look]) -> float:
+def _animalness(classifications: Sequence[Classification]) -> float:
     """The score of the better half of the crops, since an animal half out of the frame looks like nothing."""
-    best = sorted((look.animalness for look in looks), reverse=True)[: max(2, len(looks) // 2)]
+    best = sorted((classification.animalness for classification in classifications), reverse=True)[
+        : max(2, len(classifications) // 2)
+    ]
     return sum(best) / len(best) if best else 0.0

@@ -19,14 +19,14 @@ from clips.storage.originals import has_original
 from species.naming.appearances import conclude
 from species.naming.classifying import Classifier, confidence_needed
 from species.naming.learning import lessons_for
-from species.naming.tracks import Look, Tracks, worth_a_look
+from species.naming.tracks import Classification, Tracks, worth_classifying
 from species.taxonomy.lists import checklist_for
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
 
 
 @dataclass(frozen=True)
-class Looks:
-    looks: list[Look]
+class Classifications:
+    classifications: list[Classification]
     model_name: str
 
 
@@ -35,7 +35,7 @@ def name_by_sight(work: Work) -> None:
     checklist = checklist_for(clip.area)
     scan = scans.scan_of(clip)
     tracks = Tracks(scan, tuning, clip.camera.masks.as_values())
-    wanted = worth_a_look(tracks.crops())
+    wanted = worth_classifying(tracks.crops())
     if wanted and not CropArchives(clip).has_all(wanted) and has_original(clip):
         with work.finishing():  # as after a restore that lacked them
             dispatch.start(clip, [Stage.GATE])
@@ -44,40 +44,43 @@ def name_by_sight(work: Work) -> None:
     # Two models' embeddings cannot be mixed, so a change between slices starts it afresh.
     model_name = spec.name if spec else ""
     known = {
-        look.crop.name: look
-        for part in _earlier_looks(work)
+        classification.crop.name: classification
+        for part in _earlier_classifications(work)
         if part.model_name == model_name
-        for look in part.looks
+        for classification in part.classifications
     }
-    new, looks = [crop for crop in wanted if crop.name not in known], []
-    for look in _classified(work, new, checklist):
-        looks.append(look)
-        work.report(done := 1 - (len(new) - len(looks)) / len(wanted))
-        if work.slice_is_over and len(looks) < len(new):
+    new, classifications = [crop for crop in wanted if crop.name not in known], []
+    for classification in _classified(work, new, checklist):
+        classifications.append(classification)
+        work.report(done := 1 - (len(new) - len(classifications)) / len(wanted))
+        if work.slice_is_over and len(classifications) < len(new):
             with work.pausing(done):
-                evidence.add(work.stage_run, Looks(looks, model_name))
+                evidence.add(work.stage_run, Classifications(classifications, model_name))
             return
 
     work.stage_run.model_name = model_name if wanted else ""
-    known |= {look.crop.name: look for look in looks}
+    known |= {classification.crop.name: classification for classification in classifications}
     # A further search may have given a crop to another track.
-    looks = [replace(known[crop.name], crop=crop) for crop in wanted]
+    classifications = [replace(known[crop.name], crop=crop) for crop in wanted]
     confidence = confidence_needed(spec, tuning, has_place=bool(clip.area.place))
-    seen, opinion = conclude(tracks, looks, checklist, confidence, lessons_for(clip, checklist))
+    seen, opinion = conclude(tracks, classifications, checklist, confidence, lessons_for(clip, checklist))
     with work.finishing():
         evidence.drop(work.stage_run.evidence.all())  # the earlier slices' looks
-        for finding in (seen, opinion, Looks(looks, model_name)):
+        for finding in (seen, opinion, Classifications(classifications, model_name)):
             evidence.add(work.stage_run, finding)
         if opinion.people:
             adjoining_people.withdraw_adjoining(clip)
 
 
-def _earlier_looks(work: Work) -> list[Looks]:
+def _earlier_classifications(work: Work) -> list[Classifications]:
     """Of earlier slices. After a further search for people, also those from before it."""
     this_run = work.clip.stage_runs.filter(run=work.stage_run.run, stage=Stage.GATE)
     is_further_search = this_run.filter(asked_to_search__isnull=False).exists()
-    before = evidence.rows(work.clip, Looks) if is_further_search else ()
-    return [*(from_json(Looks, row.data) for row in before), *evidence.so_far(work.stage_run, Looks)]
+    before = evidence.rows(work.clip, Classifications) if is_further_search else ()
+    return [
+        *(from_json(Classifications, row.data) for row in before),
+        *evidence.so_far(work.stage_run, Classifications),
+    ]
 
 
 def prepare_shipped_names() -> None:
@@ -89,11 +92,11 @@ def prepare_shipped_names() -> None:
     model.classify([samples.cat()], list(dict.fromkeys([*usual.candidates(), *groups, *own])))
 
 
-def _classified(work: Work, wanted: list[Crop], checklist: Checklist) -> Iterator[Look]:
+def _classified(work: Work, wanted: list[Crop], checklist: Checklist) -> Iterator[Classification]:
     if not wanted:  # so a clip with no animal loads no model
         return
     classifier, archives = Classifier(work.model(Kind.SIGHT), checklist), CropArchives(work.clip)
     calls_before = work.stage_run.model_calls
-    for look in classifier.looks_at(wanted, lambda crop: archives.load(crop.name)):
+    for classification in classifier.classify(wanted, lambda crop: archives.load(crop.name)):
         work.stage_run.model_calls = calls_before + classifier.calls
-        yield look
+        yield classification

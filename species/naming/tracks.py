@@ -14,7 +14,7 @@ from clips.editing.tuning import Tuning
 from clips.inference.protocols import Impression
 from species.naming.lessons import as_text
 
-LOOKS_FOR_EACH_TRACK = 3
+CROPS_FOR_EACH_TRACK = 3
 # Verdicts rest on sums of scores, so what is left out must not add up to anything.
 LEAST_SCORE = 0.00001
 # A count must hold at this many checks, of boxes that share no more than this.
@@ -22,14 +22,14 @@ CHECKS_APART, MOST_SHARED = 2, 0.5
 
 
 @dataclass(frozen=True)
-class Look:
+class Classification:
     crop: Crop
     scores: dict[str, float]
     embedding: str = ""
     person: float = 0.0
 
     @classmethod
-    def at(cls, crop: Crop, impression: Impression) -> "Look":
+    def at(cls, crop: Crop, impression: Impression) -> "Classification":
         scores = {name: round(score, 6) for name, score in impression.scores.items() if score >= LEAST_SCORE}
         return cls(crop, scores, as_text(impression.embedding), round(impression.person, 3))
 
@@ -38,12 +38,12 @@ class Look:
         return sum(self.scores.values())
 
 
-def worth_a_look(crops: Sequence[Crop]) -> list[Crop]:
+def worth_classifying(crops: Sequence[Crop]) -> list[Crop]:
     """Each track's best few crops, and the best of every window, so that a change of animal is noticed."""
     chosen, windows, counts = [], set(), Counter[int]()
     for crop in sorted(crops, key=lambda crop: -crop.quality):
         window = crop.source_s // CROP_WINDOW_S
-        if counts[crop.track] < LOOKS_FOR_EACH_TRACK or window not in windows:
+        if counts[crop.track] < CROPS_FOR_EACH_TRACK or window not in windows:
             chosen.append(crop)
             counts[crop.track] += 1
             windows.add(window)
@@ -74,9 +74,15 @@ class Tracks:
                 yield Trail.through((point for point, _ in inside), inside[-1][1].end)
 
     def crops(self) -> list[Crop]:
-        """None if the gate has found every track false. Otherwise those too, as one may be a person."""
-        has_an_animal = any(verdict is not False for verdict in self.verdicts.values())
-        return [crop for crop in self.scan.crops if has_an_animal and crop.track in self.held_unmasked]
+        """None if the gate has found every track false.
+
+        Otherwise a false track keeps its best crop, since it may be a person.
+        """
+        if all(verdict is False for verdict in self.verdicts.values()):
+            return []
+        crops = [crop for crop in self.scan.crops if crop.track in self.held_unmasked]
+        best = {crop.track: crop for crop in sorted(crops, key=lambda crop: crop.quality)}
+        return [crop for crop in crops if self.verdicts[crop.track] is not False or crop is best[crop.track]]
 
     def most_at_once(self, tracks: Iterable[int], during: Sequence[Span]) -> int:
         """A detector often boxes an animal and also its head, and now and then sees double."""

@@ -20,7 +20,7 @@ from clips.pipeline.runner import Work
 from clips.publishing import policy
 from clips.storage import space, store
 from streaming.graphics import labels, lower_third
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.models import BroadcastCopy, Channel, Destination
 from streaming.programme.running_order import has_a_good_bed, is_only_the_preview, next_hour
 from streaming.sound import beds, levelling
@@ -28,7 +28,7 @@ from streaming.sound.loudness import gain_db
 
 FADE_S = 0.5
 PART_S = 60
-# So that each clip starts at another place in its bed.
+# Each clip's background sound starts this many samples later than the last one's, or all would sound alike.
 BED_STRIDE = 7 * RATE + 1
 SOUND_FIELDS = ("sound_key", "bed_sound_key", "bed_clip_id", "bed_revision", "ambience")
 REMADE_AT_ONCE = 4
@@ -46,8 +46,8 @@ def make_copy(work: Work) -> None:
             discard(clip)
         return
 
-    look = Look.of(channel)
-    labelling = labels.of(clip, look) if channel.burn_captions else None
+    branding = Branding.of(channel)
+    labelling = labels.of(clip, branding) if channel.burn_captions else None
     source = hashlib.sha256(
         ascii((keys[Output.Kind.VIDEO], labelling and labelling.labels)).encode()
     ).hexdigest()
@@ -67,7 +67,7 @@ def make_copy(work: Work) -> None:
     part, fade_s = work.scratch / "part.mp4", _fade_s(total, profile)
     with store.local_copy(keys[Output.Kind.VIDEO]) as video:
         overlays = (
-            lower_third.overlays_for(labelling, look, size_of_published(video), profile.size)
+            lower_third.overlays_for(labelling, branding, size_of_published(video), profile.size)
             if labelling
             else []
         )

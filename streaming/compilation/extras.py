@@ -14,8 +14,8 @@ from streaming.compilation import selection
 from streaming.compilation.orders import Order
 from streaming.compilation.selection import Excerpt
 from streaming.graphics import cards, pictures
+from streaming.graphics.branding import Branding, Size
 from streaming.graphics.cards import Picture, Tile
-from streaming.graphics.look import Look, Size
 from streaming.models import SideFile
 
 TITLE_S, TALLY_S, SHORTEST_CARD_S = 4.5, 7.0, 2.5
@@ -32,8 +32,8 @@ def card_lengths_s(order: Order) -> tuple[float, float]:
 class Extras:
     """Its pictures and names are all from the film's own clips, so they are withheld with it."""
 
-    def __init__(self, order: Order, excerpts: Sequence[Excerpt], look: Look) -> None:
-        self._order, self._look, self._clip_ids = order, look, {one.clip.pk for one in excerpts}
+    def __init__(self, order: Order, excerpts: Sequence[Excerpt], branding: Branding) -> None:
+        self._order, self._branding, self._clip_ids = order, branding, {one.clip.pk for one in excerpts}
         self._best_first = [
             one.sighting for one in sorted(excerpts, key=lambda one: -one.score) if one.sighting
         ]
@@ -50,21 +50,23 @@ class Extras:
         self._title = order.title or only or "The best moments"
 
     def title_card(self, size: Size) -> np.ndarray:
-        return cards.title(self._best_picture, self._title, self._dates, self._look, size)
+        return cards.title(self._best_picture, self._title, self._dates, self._branding, size)
 
     def tally_card(self, size: Size) -> np.ndarray:
         if not self._visitors:
-            return cards.title(self._best_picture, "Thank you for watching", "", self._look, size)
+            return cards.title(self._best_picture, "Thank you for watching", "", self._branding, size)
         shown, others = self._visitors[: cards.MOST_TILES], self._visitors[cards.MOST_TILES :]
         tiles = [Tile(self._picture_of(one), one.name, pictures.visits(one.times)) for one in shown]
         names = [*(one.name for one in others), *[f"{self._unshown} more"] * bool(self._unshown)]
         more = f"and {', '.join(names)}" if names else ""
-        return cards.tiles("Who came", self._summary, tiles, self._look, size, more)
+        return cards.tiles("Who came", self._summary, tiles, self._branding, size, more)
 
     def side_files(self) -> dict[SideFile.Suffix, bytes]:
-        picture, look = self._best_picture, self._look
+        picture, branding = self._best_picture, self._branding
         thumbnail = (
-            cards.thumbnail(picture, self._title, look, THUMBNAIL) if picture else self.title_card(THUMBNAIL)
+            cards.thumbnail(picture, self._title, branding, THUMBNAIL)
+            if picture
+            else self.title_card(THUMBNAIL)
         )
         page = {SideFile.Suffix.PAGE: self._page().encode()} if self._order.is_weekly else {}
         return {SideFile.Suffix.THUMBNAIL: stills.as_jpeg(thumbnail), **page}
@@ -93,8 +95,8 @@ class Extras:
         context = {
             "title": self._title,
             "summary": self._summary,
-            "look": self._look,
-            "accent": "#{:02x}{:02x}{:02x}".format(*self._look.accent),
+            "branding": self._branding,
+            "accent": "#{:02x}{:02x}{:02x}".format(*self._branding.accent),
             "visitors": [(one, inline(one)) for one in self._visitors],
         }
         return render_to_string("films/week.html", context)

@@ -19,8 +19,8 @@ from clips.storage import store
 from clips.storage.scratch import scratch_folder
 from streaming.compilation.layout import FRAME_RATE, Layout
 from streaming.graphics import lower_third
+from streaming.graphics.branding import Branding
 from streaming.graphics.labels import Labelling
-from streaming.graphics.look import Look
 from streaming.sound import levelling
 from streaming.sound.beds import Bed
 from streaming.sound.loudness import gain_db
@@ -43,12 +43,17 @@ Part = Footage | np.ndarray
 
 
 def render(
-    parts: Sequence[Part], layout: Layout, look: Look, bed: Bed, path: Path, report: Callable[[float], None]
+    parts: Sequence[Part],
+    layout: Layout,
+    branding: Branding,
+    bed: Bed,
+    path: Path,
+    report: Callable[[float], None],
 ) -> None:
     with (
         scratch_folder() as scratch,
         conforming.film_encoder(SIZE, FRAME_RATE, _sound(parts, layout, bed, scratch), path) as encoder,
-        closing(_picture(parts, layout, look)) as frames,
+        closing(_picture(parts, layout, branding)) as frames,
     ):
         for done, frame in enumerate(frames, 1):
             encoder.write(frame)
@@ -74,14 +79,14 @@ def _sound(parts: Sequence[Part], layout: Layout, bed: Bed, scratch: Path) -> Pc
 
 
 @contextmanager
-def _frames(part: Part, count: int, look: Look) -> Iterator[Iterator[np.ndarray]]:
+def _frames(part: Part, count: int, branding: Branding) -> Iterator[Iterator[np.ndarray]]:
     if not isinstance(part, Footage):
         yield repeat(rgb_as_bt709(part).ravel(), count)
         return
     with scratch_folder() as scratch, store.local_copy(part.video_key) as video:
         rate, labelling = FRAME_RATE * part.slowed, part.labelling
         overlays = (
-            lower_third.overlays_for(labelling, look, size_of_published(video), SIZE) if labelling else []
+            lower_third.overlays_for(labelling, branding, size_of_published(video), SIZE) if labelling else []
         )
         picture = conforming.with_graphics(
             video, overlays, SIZE, rate, Span(0, count / rate).shifted(part.start_s), scratch
@@ -90,10 +95,10 @@ def _frames(part: Part, count: int, look: Look) -> Iterator[Iterator[np.ndarray]
             yield frames
 
 
-def _picture(parts: Sequence[Part], layout: Layout, look: Look) -> Generator[np.ndarray, None, None]:
+def _picture(parts: Sequence[Part], layout: Layout, branding: Branding) -> Generator[np.ndarray, None, None]:
     ending: list[np.ndarray] = []
     for index, (part, length) in enumerate(zip(parts, layout.lengths, strict=True)):
-        with _frames(part, length, look) as frames:
+        with _frames(part, length, branding) as frames:
             held_back = layout.dissolve if index < len(parts) - 1 else 0
             alone = length - len(ending) - held_back
             for step, (outgoing, incoming) in enumerate(zip(ending, frames, strict=False), 1):

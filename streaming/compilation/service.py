@@ -32,7 +32,7 @@ from streaming.compilation.layout import DISSOLVE_FRAMES, FRAME_RATE, Layout
 from streaming.compilation.orders import CannotCompile, Order
 from streaming.compilation.selection import Excerpt
 from streaming.graphics import labels
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.models import Channel, Compilation, CompilationJob, CompiledClip, SideFile
 from streaming.sound import beds
 from streaming.sound.beds import Bed
@@ -77,14 +77,14 @@ def order_to_remake(withheld: Compilation) -> Order:
 
 def make_compilation(order: Order, report: Callable[[float], None] = lambda share: None) -> Compilation:
     with permission_to_write() as scratch:
-        output, look = output_names.checked(order), Look.of(Channel.load())
-        contents = (_best_moments if order.best else _whole_clips)(order, look)
+        output, branding = output_names.checked(order), Branding.of(Channel.load())
+        contents = (_best_moments if order.best else _whole_clips)(order, branding)
         bed = beds.for_clip(contents.excerpts[0].clip, scratch)
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=PARTIAL) as folder:
             partial = Path(folder, "film.mp4")
             try:
-                film.render(contents.parts, contents.layout, look, bed, partial, report)
+                film.render(contents.parts, contents.layout, branding, bed, partial, report)
             except FileMoved as error:
                 raise CannotCompile(
                     "A clip in it was changed meanwhile, so nothing was saved. Try again."
@@ -103,24 +103,24 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
         return _record(Compilation(output=printable(output), size=size, key=key), order, contents, bed)
 
 
-def _whole_clips(order: Order, look: Look) -> Contents:
+def _whole_clips(order: Order, branding: Branding) -> Contents:
     excerpts = selection.whole_clips(order)
     # The last clip's whole length counts, as it did when they were laid out.
     dissolve = Layout.of([selection.frames_of(one.clip) for one in excerpts]).dissolve
     layout = Layout([one.frames for one in excerpts], dissolve)
     text = _chapters(layout, [_names(one.clip) for one in excerpts])
-    return Contents(excerpts, [_footage(one, order, look) for one in excerpts], layout, text, {})
+    return Contents(excerpts, [_footage(one, order, branding) for one in excerpts], layout, text, {})
 
 
-def _best_moments(order: Order, look: Look) -> Contents:
+def _best_moments(order: Order, branding: Branding) -> Contents:
     title_s, tally_s = extras.card_lengths_s(order)
     excerpts = selection.best_moments(
         order, order.duration_s - title_s - tally_s + DISSOLVE_FRAMES / FRAME_RATE
     )
-    own = extras.Extras(order, excerpts, look)
+    own = extras.Extras(order, excerpts, branding)
     parts: list[film.Part] = [
         own.title_card(film.SIZE),
-        *(_footage(one, order, look) for one in excerpts),
+        *(_footage(one, order, branding) for one in excerpts),
         own.tally_card(film.SIZE),
     ]
     layout = Layout.of(
@@ -138,7 +138,7 @@ def _chapters(layout: Layout, names: Sequence[Sequence[str]]) -> str:
     return chapters(list(zip(starts_s, names, strict=True)), layout.frames / FRAME_RATE)
 
 
-def _footage(excerpt: Excerpt, order: Order, look: Look) -> film.Footage:
+def _footage(excerpt: Excerpt, order: Order, branding: Branding) -> film.Footage:
     clip = excerpt.clip
     if not (key := policy.published_key(clip.pk, Output.Kind.VIDEO)):
         raise CannotCompile(f"{clip.name} has just been pulled or cut again. Try again.")
@@ -147,7 +147,7 @@ def _footage(excerpt: Excerpt, order: Order, look: Look) -> film.Footage:
             f"The published files of {clip.name} are missing. Re-run it from “{Stage.RENDER.label}”."
         )
     return film.Footage(
-        key, labels.of(clip, look) if order.captions else None, excerpt.start_s, excerpt.slowed
+        key, labels.of(clip, branding) if order.captions else None, excerpt.start_s, excerpt.slowed
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from streaming.graphics import text
-from streaming.graphics.look import INK, Look, Size, with_shadow
+from streaming.graphics.branding import INK, Branding, Size, with_shadow
 from streaming.graphics.text import PALE, Face
 
 WIDTH, HEIGHT, MARGIN = 1920, 1080, 110
@@ -29,10 +29,10 @@ class Tile(NamedTuple):
 
 
 def tiles(
-    heading: str, subheading: str, shown: Sequence[Tile], look: Look, size: Size, more: str = ""
+    heading: str, subheading: str, shown: Sequence[Tile], branding: Branding, size: Size, more: str = ""
 ) -> np.ndarray:
-    card = _ground(next((one.picture for one in shown if one.picture), None), look)
-    _heading(card, heading, subheading, look)
+    card = _ground(next((one.picture for one in shown if one.picture), None), branding)
+    _heading(card, heading, subheading, branding)
     shown = shown[:MOST_TILES]
     columns = max(2, len(shown)) if len(shown) <= 3 else 3 if len(shown) in (5, 6) else 4
     rows, gap = -(-len(shown) // columns), 36
@@ -44,7 +44,7 @@ def tiles(
         in_row = min(columns, len(shown) - row * columns)
         left = (WIDTH - in_row * (width + gap) + gap) // 2 + column * (width + gap)
         top = 290 + (700 - rows * step) // 2 + row * step
-        card.alpha_composite(_framed(tile.picture, (width, height), look), (left, top))
+        card.alpha_composite(_framed(tile.picture, (width, height), branding), (left, top))
         words = [text.line(tile.name, 38, width, Face.BOLD), text.line(tile.detail, 28, width, colour=PALE)]
         _put(card, text.stacked(words, -6), left + 2, top + height + 8)
     footnote = text.line(more, 30, WIDTH - 2 * MARGIN, colour=PALE)
@@ -58,13 +58,13 @@ def species(
     scientific_name: str,
     facts: Sequence[str],
     by_hour: Sequence[int],
-    look: Look,
+    branding: Branding,
     size: Size,
 ) -> np.ndarray:
-    card, left = _ground(picture, look), 1150
+    card, left = _ground(picture, branding), 1150
     room = WIDTH - MARGIN - left
-    card.alpha_composite(_framed(picture, (970, 730), look), (MARGIN, 215))
-    _put(card, text.line("MEET THE NEIGHBOURS", 28, room, Face.BOLD, look.accent), left, 225)
+    card.alpha_composite(_framed(picture, (970, 730), branding), (MARGIN, 215))
+    _put(card, text.line("MEET THE NEIGHBOURS", 28, room, Face.BOLD, branding.accent), left, 225)
     names = [text.line(name, 84, room, Face.BOLD), text.line(scientific_name, 40, room, Face.ITALIC, PALE)]
     _put(card, text.stacked(names, -12), left, 262)
     _put(card, text.stacked([text.line(one, 38, room) for one in facts], 6), left, 480)
@@ -77,31 +77,31 @@ def species(
                 left + (hour + 0.78) * step,
                 900,
             )
-            pen.rounded_rectangle(bar, 4, look.accent if count else (84, 90, 96))
+            pen.rounded_rectangle(bar, 4, branding.accent if count else (84, 90, 96))
         for hour in range(0, 24, 6):
             _put(card, text.line(f"{hour:02}:00", 26, room, colour=PALE), left + hour * step, 912)
-    _sign(card, look)
+    _sign(card, branding)
     return _finished(card, size)
 
 
-def title(picture: Picture | None, words: str, dates: str, look: Look, size: Size) -> np.ndarray:
-    card, room = _ground(picture, look, blur=14, light=0.5), WIDTH - 2 * MARGIN
-    rule = Image.new("RGBA", (120, 6), look.colour)
+def title(picture: Picture | None, words: str, dates: str, branding: Branding, size: Size) -> np.ndarray:
+    card, room = _ground(picture, branding, blur=14, light=0.5), WIDTH - 2 * MARGIN
+    rule = Image.new("RGBA", (120, 6), branding.colour)
     lines = [
-        look.logo(130),
-        text.line(look.name, 40, room, Face.BOLD, look.accent),
+        branding.logo(130),
+        text.line(branding.name, 40, room, Face.BOLD, branding.accent),
         text.stacked([text.line(one, 112, room, Face.BOLD) for one in text.in_two(words)], -22, across=0.5),
         rule,
         text.line(dates, 46, room, colour=PALE),
     ]
     block = with_shadow(text.stacked(lines, 22, across=0.5), 1)
     _put(card, block, (WIDTH - block.width) // 2, (HEIGHT - block.height) // 2 - 20)
-    address = text.line(look.line, 32, room, colour=PALE)
+    address = text.line(branding.line, 32, room, colour=PALE)
     _put(card, address, (WIDTH - address.width) // 2, 960)
     return _finished(card, size)
 
 
-def thumbnail(picture: Picture, words: str, look: Look, size: Size) -> np.ndarray:
+def thumbnail(picture: Picture, words: str, branding: Branding, size: Size) -> np.ndarray:
     """The animal, large, with the title in letters that can be read when it is small."""
     card = cropped(picture, (WIDTH, HEIGHT)).convert("RGBA")
     lines = text.stacked([text.line(one, 140, WIDTH - 440, Face.BOLD) for one in text.in_two(words, 22)], -34)
@@ -116,14 +116,14 @@ def thumbnail(picture: Picture, words: str, look: Look, size: Size) -> np.ndarra
     )
     card.alpha_composite(shade)
     _put(card, with_shadow(lines, 1), 110, top)
-    ImageDraw.Draw(card).rectangle((70, top + 35, 86, top + lines.height - 5), look.colour)
-    _put(card, logo := look.logo(150), WIDTH - 70 - logo.width, 70)
+    ImageDraw.Draw(card).rectangle((70, top + 35, 86, top + lines.height - 5), branding.colour)
+    _put(card, logo := branding.logo(150), WIDTH - 70 - logo.width, 70)
     return _finished(card, size)
 
 
-def _ground(picture: Picture | None, look: Look, blur: float = 40, light: float = 0.3) -> Image.Image:
+def _ground(picture: Picture | None, branding: Branding, blur: float = 40, light: float = 0.3) -> Image.Image:
     tinted = Image.blend(
-        Image.new("RGB", (WIDTH, HEIGHT), INK), Image.new("RGB", (WIDTH, HEIGHT), look.colour), 0.05
+        Image.new("RGB", (WIDTH, HEIGHT), INK), Image.new("RGB", (WIDTH, HEIGHT), branding.colour), 0.05
     )
     if picture:
         soft = cropped(picture, (WIDTH // 4, HEIGHT // 4)).filter(ImageFilter.GaussianBlur(blur / 4))
@@ -131,14 +131,14 @@ def _ground(picture: Picture | None, look: Look, blur: float = 40, light: float 
     return tinted.convert("RGBA")
 
 
-def _heading(card: Image.Image, heading: str, subheading: str, look: Look) -> None:
-    lines = [text.line(heading, 76, 1150, Face.BOLD), text.line(subheading, 36, 1150, colour=look.accent)]
+def _heading(card: Image.Image, heading: str, subheading: str, branding: Branding) -> None:
+    lines = [text.line(heading, 76, 1150, Face.BOLD), text.line(subheading, 36, 1150, colour=branding.accent)]
     _put(card, text.stacked(lines, -8), MARGIN, 85)
-    _sign(card, look)
+    _sign(card, branding)
 
 
-def _sign(card: Image.Image, look: Look) -> None:
-    _put(card, signature := look.signature(1.1, 520), WIDTH - MARGIN - signature.width, 105)
+def _sign(card: Image.Image, branding: Branding) -> None:
+    _put(card, signature := branding.signature(1.1, 520), WIDTH - MARGIN - signature.width, 105)
 
 
 def cropped(picture: Picture, size: Size) -> Image.Image:
@@ -155,10 +155,10 @@ def cropped(picture: Picture, size: Size) -> Image.Image:
     )
 
 
-def _framed(picture: Picture | None, size: Size, look: Look) -> Image.Image:
+def _framed(picture: Picture | None, size: Size, branding: Branding) -> Image.Image:
     image = cropped(picture, size).convert("RGBA") if picture else Image.new("RGBA", size, (40, 46, 52))
     if not picture:
-        image.alpha_composite(logo := look.logo(size[1] / 3), ((size[0] - logo.width) // 2, size[1] // 3))
+        image.alpha_composite(logo := branding.logo(size[1] / 3), ((size[0] - logo.width) // 2, size[1] // 3))
     mask = Image.new("L", (3 * size[0], 3 * size[1]))
     ImageDraw.Draw(mask).rounded_rectangle((0, 0, mask.width - 1, mask.height - 1), 48, 255)
     image.putalpha(mask.reduce(3))

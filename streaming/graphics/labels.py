@@ -16,7 +16,7 @@ from species.models import Species
 from species.naming.appearances import Appearance
 from species.sightings import records
 from species.taxonomy import translations
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 
 # A name stays while its animal is briefly out of sight or silent, and no label is up for too short to read.
 LINGERS_S, SHORTEST_S = 8.0, 2.5
@@ -45,7 +45,7 @@ class Labelling:
     animals: list[tuple[Span, Box]]  # in cut time, and in fractions of the published picture
 
 
-def of(clip: Clip, look: Look) -> Labelling:
+def of(clip: Clip, branding: Branding) -> Labelling:
     edit_list = clip.edit_list
     assert edit_list
     timeline, seen = edit_list.timeline, records.seen_in(clip)
@@ -66,7 +66,7 @@ def of(clip: Clip, look: Look) -> Labelling:
         words = Words(
             ", ".join(name for name, _ in names),
             names[0][1] if len(names) == 1 else "",
-            facts_about(clip, timeline.to_source(cut.start + 0.01), look),
+            facts_about(clip, timeline.to_source(cut.start + 0.01), branding),
             ", ".join(name for name, _ in _during(cut, audible)),
         )
         if labels and labels[-1].words == words:
@@ -76,13 +76,13 @@ def of(clip: Clip, look: Look) -> Labelling:
     return Labelling([one for one in labels if one.words != Words()], list(_boxes(seen, edit_list)))
 
 
-def facts_about(clip: Clip, source_s: float, look: Look) -> str:
+def facts_about(clip: Clip, source_s: float, branding: Branding) -> str:
     moment = clip.time_at(source_s)
     year = f" {moment.year}" * (clip.arrived_at - moment > OLD)
     facts = [
         "" if clip.time_doubtful else f"{moment.day} {moment:%b}{year}, {moment:%H:%M}",
-        clip.camera.name if look.shows_camera else "",
-        clip.area.name if look.shows_area else "",
+        clip.camera.name if branding.shows_camera else "",
+        clip.area.name if branding.shows_area else "",
     ]
     return " · ".join(filter(None, facts))
 

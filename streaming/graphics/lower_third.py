@@ -11,8 +11,8 @@ from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.spans import Span
 from clips.media.conforming import Overlay, fitted_size
 from streaming.graphics import text
+from streaming.graphics.branding import INK, SIDE_MARGIN, Branding, Size, margins, overlay, unit_of
 from streaming.graphics.labels import Label, Labelling, Words
-from streaming.graphics.look import INK, SIDE_MARGIN, Look, Size, margins, overlay, unit_of
 from streaming.graphics.text import PALE, Face
 
 PADDING, BAR = 24, 6
@@ -24,12 +24,12 @@ WIDEST, WIDEST_WHEN_TALL = 0.44, 0.9
 TITLE_S = 3.0
 
 
-def overlays_for(labelling: Labelling, look: Look, source: Size, size: Size) -> list[Overlay]:
+def overlays_for(labelling: Labelling, branding: Branding, source: Size, size: Size) -> list[Overlay]:
     """With the corner mark. A wide `size` shows all of the source, and a tall one a moving part of it."""
     animals = [(cut, _on_screen(box, source, size)) for cut, box in labelling.animals]
-    found, place = [look.corner_mark(size)], -1
+    found, place = [branding.corner_mark(size)], -1
     for label in labelling.labels:
-        if not (panel := draw(label.words, look, size)).width:
+        if not (panel := draw(label.words, branding, size)).width:
             continue
         places, chosen = _places(panel.size, size), list[tuple[int, Span]]()
         for step in _steps(label.cut):
@@ -51,7 +51,7 @@ def overlays_for(labelling: Labelling, look: Look, source: Size, size: Size) -> 
 
 
 def with_a_title(
-    title: str, cut: Span, labelling: Labelling, look: Look, source: Size, size: Size
+    title: str, cut: Span, labelling: Labelling, branding: Branding, source: Size, size: Size
 ) -> list[Overlay]:
     """For `cut` of a clip. The title has the lower third's place for the opening seconds."""
     opening = Span(cut.start, cut.start + min(TITLE_S, 0.6 * cut.length))
@@ -62,10 +62,10 @@ def with_a_title(
     ]
     # It begins early, so that it is already there in the first frame, which feeds show.
     first = Label(Span(opening.start - 0.5, opening.end), Words(title=title))
-    return overlays_for(replace(labelling, labels=[first, *later]), look, source, size)
+    return overlays_for(replace(labelling, labels=[first, *later]), branding, source, size)
 
 
-def draw(words: Words, look: Look, size: Size) -> Image.Image:
+def draw(words: Words, branding: Branding, size: Size) -> Image.Image:
     unit = unit_of(size)
     padding, bar = round(PADDING * unit), max(1, round(BAR * unit))
     room = size[0] * (WIDEST_WHEN_TALL if size[1] > size[0] else WIDEST) - 2 * padding - bar
@@ -75,16 +75,16 @@ def draw(words: Words, look: Look, size: Size) -> Image.Image:
             text.line(words.name, 52 * unit, room, Face.BOLD),
             text.line(words.scientific_name, 30 * unit, room, Face.ITALIC, PALE),
             text.line(words.facts, 28 * unit, room, colour=PALE),
-            text.line(words.heard and f"♪ {words.heard}", 28 * unit, room, Face.BOLD, look.accent),
+            text.line(words.heard and f"♪ {words.heard}", 28 * unit, room, Face.BOLD, branding.accent),
         ],
         -2 * unit,
     )
     if not lines.width:
         return lines
-    return _on_a_panel(lines, look, unit)
+    return _on_a_panel(lines, branding, unit)
 
 
-def _on_a_panel(lines: Image.Image, look: Look, unit: float) -> Image.Image:
+def _on_a_panel(lines: Image.Image, branding: Branding, unit: float) -> Image.Image:
     padding, bar, above = round(PADDING * unit), max(1, round(BAR * unit)), round(12 * unit)
     width, height = lines.width + 2 * padding + bar, lines.height + 2 * above + round(4 * unit)
     # Drawn large and scaled down, for smooth corners.
@@ -93,7 +93,7 @@ def _on_a_panel(lines: Image.Image, look: Look, unit: float) -> Image.Image:
     pen.rounded_rectangle(
         (0, 0, 3 * width - 1, 3 * height - 1), round(30 * unit), (*INK, 185), corners=corners
     )
-    pen.rectangle((0, 0, 3 * bar - 1, 3 * height), look.colour)
+    pen.rectangle((0, 0, 3 * bar - 1, 3 * height), branding.colour)
     panel = panel.reduce(3)
     panel.alpha_composite(lines, (bar + padding, above))
     return panel

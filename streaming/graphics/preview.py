@@ -7,13 +7,13 @@ from clips.editing.spans import Span
 from clips.media import stills
 from species.sightings import queries
 from streaming.graphics import labels, lower_third, pictures
+from streaming.graphics.branding import Branding
 from streaming.graphics.labels import Label, Labelling, Words
-from streaming.graphics.look import Look
 
 SIZE = (1280, 720)
 
 
-def as_jpeg(look: Look) -> bytes:
+def as_jpeg(branding: Branding) -> bytes:
     """Over one of their own best pictures, if they have any."""
     sighting = queries.best_first().filter(kind="seen").exclude(species__scientific_name="").first()
     words, image = (
@@ -21,13 +21,13 @@ def as_jpeg(look: Look) -> bytes:
         Image.new("RGB", SIZE, (62, 84, 66)),
     )
     if sighting and (picture := pictures.of(sighting)):
-        facts = labels.facts_about(sighting.clip, sighting.source_start_s, look)
+        facts = labels.facts_about(sighting.clip, sighting.source_start_s, branding)
         words, image = (
             Words(sighting.name, sighting.species.scientific_name, facts),
             ImageOps.fit(Image.fromarray(picture.rgb), SIZE),
         )
     for rgba, left, top, _ in lower_third.overlays_for(
-        Labelling([Label(Span(0, 1), words)], []), look, SIZE, SIZE
+        Labelling([Label(Span(0, 1), words)], []), branding, SIZE, SIZE
     ):
         image.paste(layer := Image.fromarray(rgba), (left, top), layer)
     return stills.as_jpeg(np.asarray(image))

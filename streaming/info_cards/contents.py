@@ -18,8 +18,8 @@ from species.reports import visitors
 from species.reports.visitors import Visitor
 from species.taxonomy.tree import is_vague
 from streaming.graphics import cards, labels, pictures
+from streaming.graphics.branding import Branding, Size
 from streaming.graphics.cards import Picture, Tile
-from streaming.graphics.look import Look, Size
 from streaming.models import CardPicture, Channel, InfoCard
 from streaming.programme.running_order import MOST_LISTED, for_the_channel, running_order
 
@@ -41,7 +41,7 @@ class Contents:
     title: str
     sightings: list[Sighting]  # whose pictures it shows
     words: object  # all else that it shows, by which a change is noticed
-    draw: Callable[[list[Picture], Look, Size], np.ndarray]
+    draw: Callable[[list[Picture], Branding, Size], np.ndarray]
 
 
 def from_the_records() -> Iterator[Contents]:
@@ -62,10 +62,10 @@ def coming_up(channel: Channel) -> Contents | None:
     """It keeps its animals for as long as its card stands, so that it is not encoded again at every clip."""
     if len(shown := _already_announced() or _later_in_the_order(channel)) < 2:
         return None
-    look = Look.of(channel)
+    branding = Branding.of(channel)
     if not channel.burn_captions:  # then the recipe leaves these out, so turning them off would stop no card
-        look = replace(look, shows_camera=False, shows_area=False)
-    words = [(one.name, labels.facts_about(one.clip, one.source_start_s, look)) for one in shown]
+        branding = replace(branding, shows_camera=False, shows_area=False)
+    words = [(one.name, labels.facts_about(one.clip, one.source_start_s, branding)) for one in shown]
     return Contents(
         Kind.COMING_UP, Kind.COMING_UP, "Coming up", shown, words, partial(_tiles, "Coming up", "", words, "")
     )
@@ -134,8 +134,8 @@ def _species(visitor: Visitor, seen: QuerySet[Sighting]) -> Contents | None:
         facts.append(f"Busiest from {start:02}:00 to {(start + 3) % 24:02}:00")
     words = visitor.name, visitor.scientific_name, facts, by_hour
 
-    def draw(shown: list[Picture], look: Look, size: Size) -> np.ndarray:
-        return cards.species(shown[0], *words, look, size)
+    def draw(shown: list[Picture], branding: Branding, size: Size) -> np.ndarray:
+        return cards.species(shown[0], *words, branding, size)
 
     return Contents(Kind.SPECIES, f"species-{visitor.species_id}", visitor.name, [best], words, draw)
 
@@ -155,9 +155,9 @@ def _tiles(
     words: list[tuple[str, str]],
     more: str,
     shown: list[Picture],
-    look: Look,
+    branding: Branding,
     size: Size,
 ) -> np.ndarray:
     return cards.tiles(
-        heading, dates, [Tile(one, *own) for one, own in zip(shown, words, strict=True)], look, size, more
+        heading, dates, [Tile(one, *own) for one, own in zip(shown, words, strict=True)], branding, size, more
     )

@@ -16,7 +16,7 @@ from clips.models import SiteTuning
 from clips.storage import store
 from clips.storage.writing import permission_to_write
 from streaming.graphics import pictures
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.info_cards import contents, queries
 from streaming.info_cards.contents import Contents
 from streaming.models import CardPicture, Channel, Destination, InfoCard
@@ -24,7 +24,7 @@ from streaming.sound import beds, levelling
 
 FOLDER = "cards"
 SHOWN_S, FADE_S = 10, 0.5
-# So that a worker is soon free again. The rest are made next time.
+# One task makes only a few cards, so that its worker is soon free again. The rest are made next time.
 MADE_AT_ONCE = 4
 
 
@@ -77,7 +77,9 @@ def _make(what: Contents, channel: Channel) -> None:
     profile, stem = channel.profile, f"{FOLDER}/{uuid.uuid4().hex}"
     count, keys = profile.frames_in(SHOWN_S), {"picture_key": f"{stem}.mp4", "sound_key": f"{stem}.pcm"}
     with permission_to_write() as scratch:
-        frames = _faded(what.draw(shown, Look.of(channel), profile.size), count, round(FADE_S * profile.rate))
+        frames = _faded(
+            what.draw(shown, Branding.of(channel), profile.size), count, round(FADE_S * profile.rate)
+        )
         broadcast.encode_frames(frames, profile, video := scratch / "card.mp4")
         sound = Pcm.silence(scratch / "card.pcm", count * profile.samples_per_frame)
         levelling.add_bed(sound, beds.users_own(SiteTuning.tuning(), what.sightings[0].pk, scratch))

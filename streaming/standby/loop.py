@@ -17,7 +17,7 @@ from clips.storage import faults, store
 from clips.storage.scratch import scratch_folder
 from streaming.broadcast.copies import even_sound
 from streaming.broadcast.frames import Frame, read_frames
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.models import Channel
 from streaming.sound import levelling
 from streaming.sound.beds import Bed
@@ -31,7 +31,7 @@ SEAM_FADE_S = 0.02
 class Standby:
     profile: Profile
     own_key: str
-    look: str
+    look: str  # the channel's `look`, when it was made
     headers: bytes
     frames: list[Frame]
 
@@ -110,7 +110,7 @@ def _headers(key: str) -> bytes:
 
 def _generated(channel: Channel, picture: Path) -> Pcm:
     profile, count = channel.profile, channel.profile.frames_in(GENERATED_S)
-    broadcast.encode_frames(scene.frames(profile.size, count, Look.of(channel)), profile, picture)
+    broadcast.encode_frames(scene.frames(profile.size, count, Branding.of(channel)), profile, picture)
     return Pcm.silence(picture.with_suffix(".pcm"), count * profile.samples_per_frame)
 
 

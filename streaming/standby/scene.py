@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from streaming.graphics import text
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.graphics.text import Face
 
 MESSAGE = "Waiting for the next visitor"
@@ -23,10 +23,10 @@ FIREFLIES = 36
 RGB_TO_BT709 = np.array([[0.1826, 0.6142, 0.0620], [-0.1006, -0.3386, 0.4392], [0.4392, -0.3989, -0.0403]])
 
 
-def frames(size: tuple[int, int], count: int, look: Look) -> Iterator[np.ndarray]:
+def frames(size: tuple[int, int], count: int, branding: Branding) -> Iterator[np.ndarray]:
     random = np.random.default_rng(7)
     width, height = size
-    background = _to_yuv420(_backdrop(size, random, look))
+    background = _to_yuv420(_backdrop(size, random, branding))
     reach = max(2, height // 90)
     homes = random.uniform((0.06, 0.7), (0.94, 0.93), (FIREFLIES, 2)) * size
     phases, beats = random.uniform(0, 2 * np.pi, (FIREFLIES, 3)), random.integers(1, 4, FIREFLIES)
@@ -42,7 +42,7 @@ def frames(size: tuple[int, int], count: int, look: Look) -> Iterator[np.ndarray
         yield frame
 
 
-def _backdrop(size: tuple[int, int], random: np.random.Generator, look: Look) -> np.ndarray:
+def _backdrop(size: tuple[int, int], random: np.random.Generator, branding: Branding) -> np.ndarray:
     # Drawn large and scaled down, for smooth edges.
     width, height = 2 * size[0], 2 * size[1]
     rows = np.linspace(0, 1, height)
@@ -72,10 +72,10 @@ def _backdrop(size: tuple[int, int], random: np.random.Generator, look: Look) ->
             )
     unit, room = height / 1080, 0.6 * width
     lines = [
-        look.logo(110 * unit),
-        text.line(look.name, 84 * unit, room, Face.BOLD),
+        branding.logo(110 * unit),
+        text.line(branding.name, 84 * unit, room, Face.BOLD),
         text.line(MESSAGE, 38 * unit, room, colour=(255, 240, 220)),
-        text.line(look.line, 32 * unit, room, colour=(255, 240, 220)),
+        text.line(branding.line, 32 * unit, room, colour=(255, 240, 220)),
     ]
     block = text.stacked(lines, 6 * unit, across=0.5)
     image.paste(block, ((width - block.width) // 2, round(0.37 * height - block.height / 2)), block)

@@ -67,7 +67,7 @@ def on_the_animal(image):
 def test_it_cuts_with_any_detector(driver, tmp_path, monkeypatch, draw, trained_on_camera_traps):
     monkeypatch.setattr(fakes.Detector, "trained_on_camera_traps", trained_on_camera_traps)
     assert kept_of(driver, with_at_nine(tmp_path / "a.mp4", draw)) == BEFORE_THE_BUFFER
-    assert witnesses() - {SeenBy.NEITHER} == {SeenBy.WITNESS}
+    assert witnesses() - {SeenBy.UNNAMED_OBJECT} == {SeenBy.WITNESS}
 
 
 @pytest.mark.parametrize("slice_s", [60, 0])
@@ -98,7 +98,9 @@ def in_shadow(image):
 )
 def test_something_large_that_no_model_can_name_is_cut(driver, tmp_path, draw, is_cut):
     kept = kept_of(driver, with_at_nine(tmp_path / "a.mp4", draw))
-    assert (kept, witnesses()) == ((BEFORE_THE_BUFFER, {SeenBy.NEITHER}) if is_cut else ([[0, 10]], set()))
+    assert (kept, witnesses()) == (
+        (BEFORE_THE_BUFFER, {SeenBy.UNNAMED_OBJECT}) if is_cut else ([[0, 10]], set())
+    )
 
 
 @pytest.mark.parametrize(("then", "expected"), [(ANIMAL, [[0, 10]]), (None, BEFORE_THE_BUFFER)])

@@ -15,7 +15,7 @@ from clips.pipeline import dispatch
 from species.models import Embedding, Sighting
 from species.naming import learning, lessons
 from species.naming.lessons import Lessons, Likeness
-from species.naming.tracks import Look
+from species.naming.tracks import Classification
 from species.sightings import review
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
 from tests.support import fakes
@@ -116,6 +116,6 @@ def test_find_similar_puts_the_closest_first(visit, operator):
 
 def test_small_scores_are_kept_since_their_sum_decides():
     scores = {f"Species {number}": 0.0004 for number in range(200)}
-    assert Look.at(Crop("", 0, WHOLE_FRAME, 1), Impression(scores, np.ones(2))).animalness == pytest.approx(
-        0.08
-    )
+    assert Classification.at(
+        Crop("", 0, WHOLE_FRAME, 1), Impression(scores, np.ones(2))
+    ).animalness == pytest.approx(0.08)

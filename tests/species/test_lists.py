@@ -94,3 +94,10 @@ def test_a_listed_subspecies_may_be_any_of_its_species():
     listed = lists.Selection("Northern Spotted Owl, Strix occidentalis caurina")
     assert listed.may_include("Spotted Owl", "Strix occidentalis")
     assert (listed.may_include("Owl", ""), listed.may_include("Barred Owl", "Strix varia")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "text", ["Species\tCount\nRed Fox\t3\nTotal\t3", "Total,Species,Notes\n3,Red Fox,Shy\n3,TOTAL,"]
+)
+def test_a_pasted_list_may_end_in_a_total(text):
+    assert [one.name for one in lists.parse(text)] == ["Red Fox"]

@@ -11,7 +11,7 @@ from clips.editing.tuning import Tuning
 from clips.inference.protocols import Impression
 from species.naming.appearances import conclude
 from species.naming.classifying import Classifier
-from species.naming.tracks import Look, Tracks, worth_a_look
+from species.naming.tracks import Classification, Tracks, worth_classifying
 from species.taxonomy import lists
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, region_at, species_of
 
@@ -61,7 +61,10 @@ def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=(), i
     """One track, with a look every two seconds. `people` are moments, each with the witness's score."""
     checks, looks = (
         [],
-        [Look(Crop("", 2.0 * n + 1, BOX, 1, track=1), scores) for n, scores in enumerate(scores_in_turn)],
+        [
+            Classification(Crop("", 2.0 * n + 1, BOX, 1, track=1), scores)
+            for n, scores in enumerate(scores_in_turn)
+        ],
     )
     for index in range(8 * len(looks)):
         animal = Detection(Subject.ANIMAL, 0.9, BOX.moved(speed * index, 0), track=1)
@@ -110,7 +113,7 @@ BY_FINDER = {"seen_by": SeenBy.FINDER}
 def test_which_boxes_need_a_second_model(found, is_general, animalness, is_real):
     animal = replace(Detection(Subject.ANIMAL, 0.9, BOX, track=1), **found)
     scan = Scan([Check(0, True, (animal,))], [Span(0, 2)], needs_second_opinion=is_general)
-    looks = [Look(Crop("", 0, BOX, 1, track=1), {"Mammal": animalness})]
+    looks = [Classification(Crop("", 0, BOX, 1, track=1), {"Mammal": animalness})]
     assert conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)[1].false_tracks == (
         set() if is_real else {1}
     )
@@ -152,7 +155,7 @@ def test_a_herd_is_named_by_a_few_looks():
 
     classifier = Classifier(Sight(), ANYWHERE)
     crops = [Crop("", at_s, BOX, 1, track=track) for at_s in (0, 2, 4) for track in range(1, 21)]
-    looks = list(classifier.looks_at(crops, lambda crop: np.full((224, 224, 3), 90, np.uint8)))
+    looks = list(classifier.classify(crops, lambda crop: np.full((224, 224, 3), 90, np.uint8)))
     assert (len(looks), classifier.calls) == (60, 6)
 
 
@@ -187,7 +190,7 @@ def test_crops_are_classified_until_the_name_is_sure_and_again_for_another_anima
         return np.full((224, 224, 3), 200 if crop.source_s < 10 else 20, np.uint8)
 
     classifier = Classifier(Sight(), ANYWHERE)
-    looks = list(classifier.looks_at([Crop("", n, BOX, 1, track=1) for n in range(20)], picture_of))
+    looks = list(classifier.classify([Crop("", n, BOX, 1, track=1) for n in range(20)], picture_of))
     assert ([look.scores for look in looks], classifier.calls) == ([FOX] * 10 + [SQUIRREL] * 10, 6)
 
 
@@ -199,7 +202,7 @@ def test_a_crowd_costs_few_looks():
     crops = [
         Crop(f"{track}-{n}", 2.0 * n, BOX, 1 / track, track=track) for track in range(1, 6) for n in range(50)
     ]
-    assert len(worth_a_look(crops)) == 50 + 4 * 3
+    assert len(worth_classifying(crops)) == 50 + 4 * 3
 
 
 def test_an_ape_is_not_outvoted():
@@ -218,7 +221,7 @@ def test_two_animals_in_view_are_counted_or_named_apart(box, scores, expected):
     both = tuple(Detection(Subject.ANIMAL, 0.9, one, track=track) for track, one in enumerate((BOX, box), 1))
     scan = Scan([Check(n / 4, True, both) for n in range(8)], [Span(0, 2)])
     looks = [
-        Look(Crop("", 0, one.box, 1, track=one.track), own)
+        Classification(Crop("", 0, one.box, 1, track=one.track), own)
         for one, own in zip(both, (FOX, scores), strict=True)
     ]
     seen, _ = conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)

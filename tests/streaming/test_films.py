@@ -21,7 +21,7 @@ from streaming.compilation import film, jobs, selection, weekly
 from streaming.compilation.choice import Option, choose
 from streaming.compilation.extras import Extras
 from streaming.compilation.orders import Order
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.models import Channel, Compilation, CompilationJob
 from tests.support.console import act, refused
 from tests.support.database import built_once
@@ -81,7 +81,7 @@ def test_moments_are_in_date_order_and_a_species_or_some_clips_can_be_asked_for(
 def test_a_tally_names_only_what_the_film_shows(clips):
     order = Order(60, best=True, is_weekly=True)
     foxes = [one for one in selection.best_moments(order, 50) if one.clip != clips[0]]
-    page = Extras(order, foxes, Look.of(Channel.load())).side_files()[".html"]
+    page = Extras(order, foxes, Branding.of(Channel.load())).side_files()[".html"]
     assert (b"Fox" in page, b"Raccoon" in page) == (True, False)
 
 

@@ -21,14 +21,14 @@ from species.models import Sighting
 from species.sightings import review
 from species.taxonomy.tree import Taxon
 from streaming.graphics import labels, lower_third, text
+from streaming.graphics.branding import Branding
 from streaming.graphics.labels import Label, Labelling, Words
-from streaming.graphics.look import Look
 from streaming.info_cards import contents, making, queries
 from streaming.models import Channel, Destination, InfoCard
 from streaming.programme.running_order import Entry
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 
-LOOK, WIDE = Look("Hazel Copse", "example.org", (233, 180, 76)), (1920, 1080)
+LOOK, WIDE = Branding("Hazel Copse", "example.org", (233, 180, 76)), (1920, 1080)
 
 
 def placed(words, animal, size=WIDE):
@@ -67,8 +67,8 @@ def test_what_the_lower_third_says(driver, tmp_path):
     driver.process(scene(tmp_path / "20260620_221400.mp4", 4, (ANIMAL, 0, 4), sound=sound), "den")
     Clip.objects.update(arrived_at="2026-06-21T00:00Z")
 
-    def words(look=LOOK):
-        return labels.of(Clip.objects.get(), look).labels[0].words
+    def words(branding=LOOK):
+        return labels.of(Clip.objects.get(), branding).labels[0].words
 
     heard = Sighting.objects.get(kind="heard").name
     assert (words().name, words().facts, words().heard) == ("Fox", "20 Jun, 22:14", heard)

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 
-from clips.models import Clip, Decision, StageRun
+from clips.models import Clip, Decision, Event, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import policy
@@ -14,7 +14,7 @@ from clips.storage import store
 from species.models import Sighting
 from streaming.models import BroadcastCopy, Channel
 from tests.support import fakes
-from tests.support.console import act, refused
+from tests.support.console import act, catch_up, refused
 from tests.support.footage import (
     ANIMAL,
     APE,
@@ -323,3 +323,27 @@ def test_keep_and_name_keeps_as_keep_does(driver, film, operator):
     act(operator, "edit_span", clip.pk, do="name", name="Coyote", start=2, end=3)
     report = after_a_rerun(driver, clip)
     assert (report["kept"], names(report)) == ([[2, 3]], [("Coyote", "seen")])
+
+
+@pytest.fixture
+def clip(driver, tmp_path):
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    return Clip.objects.get()
+
+
+def test_a_rejection_can_be_undone_and_the_name_confirmed_at_once(clip, driver, operator):
+    sighting = Sighting.objects.get()
+    rejected = act(operator, "judge_sightings", do="reject", sighting=sighting.pk)
+    catch_up(driver)
+    act(operator, "undo_decisions", decision=rejected["decisions"])
+    act(operator, "judge_sightings", do="confirm", sighting=sighting.pk)
+    catch_up(driver)
+    assert (Sighting.objects.get().is_confirmed, Clip.objects.get().status) == (True, "ready")
+
+
+def test_a_confirmation_runs_no_stage_and_is_announced(clip, operator):
+    outputs = list(clip.outputs.values_list("key", "withdrawn"))
+    act(operator, "judge_sightings", do="confirm", sighting=Sighting.objects.get().pk)
+    now = Clip.objects.get()
+    assert (now.status, now.run, list(now.outputs.values_list("key", "withdrawn"))) == ("ready", 1, outputs)
+    assert list(Event.objects.order_by("pk").values_list("change", flat=True)) == ["new", "confirmed"]

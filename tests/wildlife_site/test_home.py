@@ -2,6 +2,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+from django.urls import reverse
+
+from clips.models import Area, Clip, Pause
+from tests.support.console import hidden_fields
+from tests.support.footage import ANIMAL, scene
 from wildlife_site import home
 
 
@@ -34,3 +40,39 @@ print({"torch", "onnxruntime", "ai_edge_litert", "transformers", "open_clip"} & 
 """
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "wildlife_site.settings"}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "set()\n"
+
+
+@pytest.fixture
+def clip(driver, tmp_path):
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    return Clip.objects.get()
+
+
+def test_home_says_what_is_worth_a_look(clip, operator):
+    Clip.objects.update(held_reason="It may be a person.", time_doubtful=False)
+    found = dict(operator.get(reverse("home")).context["to_look_at"])
+    assert list(found) == [
+        "Names to confirm: 1",
+        "Held clips: 1",
+        "Areas with no latitude and longitude: 1",
+    ]
+
+
+def test_home_has_its_trouble_first_and_its_other_warnings_after_the_animals(clip, operator):
+    Pause.objects.create(stage="gate")
+    page = operator.get(reverse("home")).text
+    order = ["need your attention", "is not running", "What visited lately", "Paused: Looking for animals"]
+    assert sorted(order, key=page.index) == order
+
+
+def test_the_welcome_leads_from_each_step_to_the_next(area, operator):
+    def next_step():
+        return operator.get(reverse("home")).context["next_step"].title
+
+    Area.objects.update(name=Area.objects.FIRST_NAME, latitude=None, longitude=None)
+    url, steps = reverse("admin:clips_area_change", args=[area.pk]), [next_step()]
+    for place in ({}, {"latitude": 51.5, "longitude": -1.2}):
+        fields = hidden_fields(operator.get(url)) | {"name": "Wood", "time_zone": "UTC", "_save": ""}
+        assert operator.post(url, fields | place).url == reverse("home")
+        steps.append(next_step())
+    assert steps == ["Name your area", "Set its place", "Add footage"]

@@ -242,3 +242,27 @@ def test_a_file_that_is_not_utf_8_is_refused_and_not_guessed_at(area, operator, 
     file = SimpleUploadedFile("settings.yaml", "areas:\n  Łąka: {}".encode(encoding))
     assert f"Line {line} is not UTF-8" in operator.post(reverse("import_settings"), {"file": file}).text
     assert Area.objects.get() == area
+
+
+def test_a_preview_of_an_import_writes_nothing_and_says_how_a_list_changes(
+    area, django_assert_max_num_queries
+):
+    Area.objects.update(species_list="Europe\nCoyote")
+    with django_assert_max_num_queries(100) as queries:
+        (change,) = settings_file.load("areas:\n  Creek:\n    species_list: |\n      Europe\n      Bobcat\n")
+    assert (change.before, change.after) == ("Removes: Coyote", "Adds: Bobcat")
+    assert not [one for one in queries if one["sql"].startswith(("UPDATE", "INSERT", "DELETE"))]
+
+
+def test_an_import_is_checked_outside_its_transaction_and_undoes_no_other_save(area, monkeypatch):
+    text, check = "areas: {Creek: {latitude: 50, longitude: 1}}", settings_file._check
+    agreed = settings_file.digest(settings_file.load(text))
+
+    def while_someone_saves(*arguments):
+        check(*arguments)
+        Area.objects.update(inbox_paused=True)
+
+    monkeypatch.setattr(settings_file, "_check", while_someone_saves)
+    with pytest.raises(ValidationError, match="just saved"):
+        settings_file.load(text, agreed=agreed)
+    assert Area.objects.values_list("inbox_paused", "latitude").get() == (True, area.latitude)

@@ -95,7 +95,10 @@ def deletable(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[
 
 
 def _motion_as_animals(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> list[Piece]:
-    """So that the rules for visits make discards too. A piece that a visit may yet take counts as new."""
+    """The same pieces, with mere motion marked as an animal, since discards are cut by the rules for visits.
+
+    A piece that may still become a part of a real visit is marked as not yet examined.
+    """
     past = {piece.number for piece in _past_all_visits(pieces, last_taken, tuning)}
 
     def verdict(piece: Piece) -> Verdict:

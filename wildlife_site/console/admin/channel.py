@@ -9,7 +9,7 @@ from unfold import widgets
 from unfold.admin import ModelAdmin
 
 from clips.errors import BadFootage
-from streaming.graphics.look import as_logo
+from streaming.graphics.branding import as_logo
 from streaming.models import Channel, Destination, validate_rtmp_url
 from streaming.programme import controls, destination_status
 from streaming.standby.own_video import path_of
@@ -53,7 +53,7 @@ class ChannelAdmin(Singleton, ModelAdmin):
     form = ChannelForm
     fieldsets = [
         (
-            "Look",
+            "Branding",
             {
                 "fields": [
                     "name",

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from streaming.graphics import preview
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.models import Channel, Destination
 from streaming.programme import controls
 from streaming.programme.running_order import MOST_LISTED, is_only_the_preview, running_order
@@ -68,7 +68,7 @@ def note_birdnet_licence(request: HttpRequest) -> str:
 def look_preview(request: HttpRequest) -> HttpResponse:
     """With what is being typed into the channel's form, if that is valid."""
     form = LookForm(request.GET, instance=Channel.load())
-    look = Look.of(form.instance if form.is_valid() else Channel.load())
+    branding = Branding.of(form.instance if form.is_valid() else Channel.load())
     return HttpResponse(
-        preview.as_jpeg(look), content_type="image/jpeg", headers={"Cache-Control": "no-store"}
+        preview.as_jpeg(branding), content_type="image/jpeg", headers={"Cache-Control": "no-store"}
     )

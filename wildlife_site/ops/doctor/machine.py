@@ -18,7 +18,7 @@ from clips.media.runner import FfmpegError
 from clips.models import Area
 from clips.models.languages import ENGLISH, LANGUAGES
 from streaming.graphics import text
-from streaming.graphics.look import Look
+from streaming.graphics.branding import Branding
 from streaming.models import Channel
 from streaming.standby import scene
 from wildlife_site.ops.backups import migrating
@@ -48,7 +48,7 @@ def encoders() -> Iterator[Finding]:
         yield ok("libx264 and AAC work.")
         if settings.STORAGE and (channel := Channel.load()).headers:
             broadcast.encode_frames(
-                scene.frames(channel.profile.size, 2, Look.of(channel)),
+                scene.frames(channel.profile.size, 2, Branding.of(channel)),
                 channel.profile,
                 part := Path(folder, "part.mp4"),
             )

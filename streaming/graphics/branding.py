@@ -23,7 +23,7 @@ Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Look:
+class Branding:
     name: str
     line: str
     colour: Colour
@@ -32,7 +32,7 @@ class Look:
     shows_area: bool = False
 
     @classmethod
-    def of(cls, channel: Channel) -> "Look":
+    def of(cls, channel: Channel) -> "Branding":
         red, green, blue, *_ = ImageColor.getrgb(channel.colour)
         return cls(
             channel.name,
