@@ -42,7 +42,11 @@ def with_added(found: Sequence[Detection], new: Detection) -> list[Detection]:
         # A vehicle this large would show in the whole frame, so it is only an enlarged roof or table.
         is_too_large = new.subject == Subject.VEHICLE and new.is_enlarged and new.box.size > 0.3
         return list(found) if is_too_large else [*found, new]
-    is_a_piece = any(new.box.shared_area(one.box) >= MOSTLY * new.box.area for one in found if _is_plain(one))
+    is_a_piece = any(
+        new.box.shared_area(detection.box) >= MOSTLY * new.box.area
+        for detection in found
+        if _is_plain(detection)
+    )
     return (
         list(found)
         if is_a_piece and (new.is_enlarged or not _is_plain(new))
@@ -55,7 +59,9 @@ def _is_plain(found: Detection) -> bool:
 
 
 def _without_the_vague(found: list[Detection]) -> list[Detection]:
-    return [one for one in found if not is_vague(one)] if any(map(_is_plain, found)) else found
+    return (
+        [detection for detection in found if not is_vague(detection)] if any(map(_is_plain, found)) else found
+    )
 
 
 def _joined(known: Detection, new: Detection) -> Detection:
@@ -110,6 +116,12 @@ def is_seen_by_the_detector(found: Detection) -> bool:
     return found.is_animal and score >= DEFAULT_CONFIDENCE
 
 
+def is_countable(found: Detection) -> bool:
+    """The finder puts faint boxes beside an animal, and the witness then sees that animal in them."""
+    is_sure = found.confidence >= MAYBE_IF_STILL and not is_vague(found)
+    return is_sure or found.seen_by == SeenBy.DETECTOR or is_seen_by_the_detector(found)
+
+
 def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
     """For each track, whether it is an animal. None if it is clear enough to ask the species model.
 
@@ -125,9 +137,10 @@ def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
         return found.seen_by == SeenBy.DETECTOR and not scan.needs_second_opinion
 
     def verdict(track: list[Detection]) -> bool | None:
-        agreed = [is_supported(one, tuning.animal_confidence) for one in track]
+        agreed = [is_supported(detection, tuning.animal_confidence) for detection in track]
         asked = sum(
-            is_agreed or one.witness is not None for one, is_agreed in zip(track, agreed, strict=True)
+            is_agreed or detection.witness is not None
+            for detection, is_agreed in zip(track, agreed, strict=True)
         )
         if any(map(is_trusted, track)):
             return True
@@ -135,7 +148,10 @@ def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
             return sum(agreed) >= AGREED_SHARE * asked
         return (
             None
-            if any(one.seen_by == SeenBy.DETECTOR or one.confidence >= MAYBE_IF_STILL for one in track)
+            if any(
+                detection.seen_by == SeenBy.DETECTOR or detection.confidence >= MAYBE_IF_STILL
+                for detection in track
+            )
             else False
         )
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from clips.editing import animals, spans
 from clips.editing.boxes import Box
 from clips.editing.corrections import Masks
-from clips.editing.findings import CROP_WINDOW_S, Crop, Scan, Subject
+from clips.editing.findings import CROP_WINDOW_S, Crop, Scan
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.editing.tuning import Tuning
@@ -57,15 +57,19 @@ class Tracks:
         self.scan, self.tuning, self.verdicts = scan, tuning, animals.verdicts(scan, tuning)
         self.held: dict[int, list[Span]] = defaultdict(list)
         self.points: dict[int, list[Point]] = defaultdict(list)
+        self._countable: dict[int, list[Point]] = defaultdict(list)
         # A mask is for animals, and an "ape" may be a person.
         self.held_unmasked: dict[int, list[Span]] = defaultdict(list)
         for check, holds in scan.verdicts():
-            for one in check.detections:
-                if one.subject == Subject.ANIMAL and one.track and one.confidence >= tuning.animal_confidence:
-                    self.held_unmasked[one.track].append(holds)
-                    if not (masks and masks.ignores(one)):
-                        self.held[one.track].append(holds)
-                        self.points[one.track].append(Point(check.source_s, one.box, one.quality))
+            for found in check.detections:
+                if not (found.is_animal and found.track and found.confidence >= tuning.animal_confidence):
+                    continue
+                self.held_unmasked[found.track].append(holds)
+                if not (masks and masks.ignores(found)):
+                    self.held[found.track].append(holds)
+                    self.points[found.track].append(point := Point(check.source_s, found.box, found.quality))
+                    if animals.is_countable(found):
+                        self._countable[found.track].append(point)
 
     def trails(self, tracks: Iterable[int], during: Sequence[Span]) -> Iterator[Trail]:
         for track in sorted(tracks):
@@ -87,7 +91,7 @@ class Tracks:
     def most_at_once(self, tracks: Iterable[int], during: Sequence[Span]) -> int:
         """A detector often boxes an animal and also its head, and now and then sees double."""
         boxes_at: dict[float, list[Box]] = defaultdict(list)
-        for point in (point for track in tracks for point in self.points[track]):
+        for point in (point for track in tracks for point in self._countable[track]):
             if spans.clip_to(spans.moment(point.source_s), during):
                 boxes_at[point.source_s].append(point.box)
         counts = sorted(map(_count_apart, boxes_at.values()), reverse=True)

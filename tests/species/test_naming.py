@@ -226,3 +226,11 @@ def test_two_animals_in_view_are_counted_or_named_apart(box, scores, expected):
     ]
     seen, _ = conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)
     assert [(one.name, one.count) for one in seen.appearances] == expected
+
+
+@pytest.mark.parametrize(("confidence", "count"), [(0.4, 1), (0.8, 2)])
+def test_a_faint_box_of_the_finders_beside_an_animal_is_not_counted(confidence, count):
+    animal = Detection(Subject.ANIMAL, 0.9, Box(0.4, 0.2, 0.6, 0.8), track=1)
+    beside = Detection(Subject.ANIMAL, confidence, Box(0.1, 0.2, 0.4, 0.8), track=2, seen_by=SeenBy.FINDER)
+    scan = Scan([Check(at_s, True, (animal, beside)) for at_s in (0, 2)], surveyed_s=4)
+    assert Tracks(scan, Tuning()).most_at_once([1, 2], [Span(0, 4)]) == count
