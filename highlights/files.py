@@ -107,9 +107,13 @@ def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
 
 def _subject(clip: Clip, moment: Moment) -> Callable[[Detection, Check], bool]:
     """Picks out the highlight's own species, so that the window does not wander off to another."""
-    there = [one for one in records.seen_in(clip) if spans.clip_to(moment.span, one.spans)]
-    own = [
-        one for one in there if one.name == moment.name or "" != one.scientific_name == moment.scientific_name
+    there = [
+        appearance for appearance in records.seen_in(clip) if spans.clip_to(moment.span, appearance.spans)
     ]
-    trails = [trail for one in own or there for trail in one.trails]
+    own = [
+        appearance
+        for appearance in there
+        if appearance.name == moment.name or "" != appearance.scientific_name == moment.scientific_name
+    ]
+    trails = [trail for appearance in own or there for trail in appearance.trails]
     return lambda found, check: any_covers(trails, check.source_s, found.box)

@@ -22,12 +22,16 @@ def animal_positions(
     following = None
     for check, holds in scan.verdicts():
         animals = [
-            one
-            for one in check.detections
-            if one.subject == Subject.ANIMAL and one.confidence >= confidence and is_subject(one, check)
+            detection
+            for detection in check.detections
+            if detection.subject == Subject.ANIMAL
+            and detection.confidence >= confidence
+            and is_subject(detection, check)
         ]
         if best := max(
-            animals, key=lambda one: (one.track == following, one.confidence * one.box.area), default=None
+            animals,
+            key=lambda detection: (detection.track == following, detection.confidence * detection.box.area),
+            default=None,
         ):
             following = best.track
             yield holds, best.box

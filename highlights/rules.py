@@ -66,7 +66,7 @@ def moments(
         )
         parts = spans.clip_to(around, [span for span in kept if span.overlap(stretch.span) > 0])
         wanted[stretch.name, stretch.scientific_name] += [
-            (_extent(parts), one) for one in _reasons(stretch, tuning) if parts
+            (_extent(parts), reason) for reason in _reasons(stretch, tuning) if parts
         ]
     found = []
     for names, claims in wanted.items():
@@ -80,20 +80,24 @@ def moments(
             is_seen = most_seen and most_seen.span.overlap(span) > 0
             names = (most_seen.name, most_seen.scientific_name) if most_seen and is_seen else (NO_NAME, "")
             found.append(Moment(*names, _extent(parts), (Reason.BY_HAND,)))
-    long_enough = {one for one in found if spans.total(spans.clip_to(one.span, kept)) >= SHORTEST_S}
+    long_enough = {moment for moment in found if spans.total(spans.clip_to(moment.span, kept)) >= SHORTEST_S}
     # By hand last, so that adding one renames no other's folder.
-    return sorted(long_enough, key=lambda one: (Reason.BY_HAND in one.reasons, one.span, one.name))
+    return sorted(
+        long_enough, key=lambda moment: (Reason.BY_HAND in moment.reasons, moment.span, moment.name)
+    )
 
 
 def edited(found: Sequence[Moment], edits: Iterable[Edit], kept: Sequence[Span]) -> list[Moment]:
     """Each edit goes to the moment that is most like the one that it was made on."""
     result = list(found)
     for edit in edits:
-        shares = (one.span.overlap(edit.span) / max(one.span.length, edit.span.length) for one in found)
+        shares = (
+            moment.span.overlap(edit.span) / max(moment.span.length, edit.span.length) for moment in found
+        )
         likeness = {
-            index: (one.name == edit.name, share)
-            for index, (one, share) in enumerate(zip(result, shares, strict=True))
-            if not one.edit and share > (0 if one.name == edit.name else SAME_BUT_RENAMED)
+            index: (moment.name == edit.name, share)
+            for index, (moment, share) in enumerate(zip(result, shares, strict=True))
+            if not moment.edit and share > (0 if moment.name == edit.name else SAME_BUT_RENAMED)
         }
         if likeness:
             index = max(likeness, key=likeness.__getitem__)

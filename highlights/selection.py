@@ -28,19 +28,19 @@ def moments_of(clip: Clip, tuning: Tuning) -> list[rules.Moment]:
     checklist = lists.checklist_for(clip.area)
     stretches = [
         rules.Stretch(
-            one.species.name,
-            one.species.scientific_name,
-            one.span,
-            one.confidence,
-            one.is_confirmed,
-            allowlist.includes(one.species.name, one.species.scientific_name),
-            _is_new(one, clip, checklist, tuning),
+            sighting.species.name,
+            sighting.species.scientific_name,
+            sighting.span,
+            sighting.confidence,
+            sighting.is_confirmed,
+            allowlist.includes(sighting.species.name, sighting.species.scientific_name),
+            _is_new(sighting, clip, checklist, tuning),
         )
-        for one in ranking.seen().filter(clip=clip).select_related("species")
+        for sighting in ranking.seen().filter(clip=clip).select_related("species")
     ]
     hand_picked = [Span(*times) for times in clip.hand_picked.values_list("source_start_s", "source_end_s")]
     found = rules.moments(stretches, hand_picked, edit_list.kept, tuning)
-    return rules.edited(found, [one.as_value() for one in clip.highlight_edits.all()], edit_list.kept)
+    return rules.edited(found, [edit.as_value() for edit in clip.highlight_edits.all()], edit_list.kept)
 
 
 def possibly_affected_by(clip: Clip, tuning: Tuning) -> QuerySet[Clip]:
@@ -62,7 +62,9 @@ def _is_new(sighting: Sighting, clip: Clip, checklist: Checklist, tuning: Tuning
         return False
     # "Fox" is no news after a Red Fox.
     same = [
-        one.pk for one in Species.objects.all() if one.name == name or checklist.is_within(one.name, name)
+        species.pk
+        for species in Species.objects.all()
+        if species.name == name or checklist.is_within(species.name, name)
     ]
     own = (moment_in(clip.recorded_at, sighting.source_start_s), clip.sha256)
     since = own[0] - timedelta(days=tuning.new_species_days)

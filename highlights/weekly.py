@@ -34,10 +34,10 @@ def offers() -> list[Offer]:
         }
         sightings = sightings.exclude(Exists(model.objects.filter(clip=OuterRef("clip"), **over_it)))
     turns, ranked = Counter[int](), []
-    for one in ranking.rate(ranking.likely_best(sightings, OF_ONE_SPECIES)):
-        turns[one.sighting.species_id] += 1
-        ranked.append((one.score / turns[one.sighting.species_id], one))
-    return [_offer(one) for _, one in sorted(ranked, key=lambda pair: -pair[0])[:OFFERED]]
+    for rating in ranking.rate(ranking.likely_best(sightings, OF_ONE_SPECIES)):
+        turns[rating.sighting.species_id] += 1
+        ranked.append((rating.score / turns[rating.sighting.species_id], rating))
+    return [_offer(rating) for _, rating in sorted(ranked, key=lambda pair: -pair[0])[:OFFERED]]
 
 
 def _offer(rated: ranking.Rated) -> Offer:

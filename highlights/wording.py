@@ -11,23 +11,29 @@ from species.models import Sighting
 def suggested_titles(clip: Clip, moment: Moment) -> list[str]:
     assert clip.edit_list
     during = [
-        one for one in clip.sightings.current().select_related("species") if one.span.overlap(moment.span) > 0
+        sighting
+        for sighting in clip.sightings.current().select_related("species")
+        if sighting.span.overlap(moment.span) > 0
     ]
-    own = [one for one in during if one.kind == Sighting.Kind.SEEN and one.species.name == moment.name]
+    own = [
+        sighting
+        for sighting in during
+        if sighting.kind == Sighting.Kind.SEEN and sighting.species.name == moment.name
+    ]
     heard = [
-        one
-        for one in during
-        if one.kind == Sighting.Kind.HEARD
-        and clip.edit_list.audible_in_cut(spans.clip_to(one.span, [moment.span]))
+        sighting
+        for sighting in during
+        if sighting.kind == Sighting.Kind.HEARD
+        and clip.edit_list.audible_in_cut(spans.clip_to(sighting.span, [moment.span]))
     ]
-    whole = [one for one in own if one.span.overlap(moment.span) > one.span.length - 1]
+    whole = [sighting for sighting in own if sighting.span.overlap(moment.span) > sighting.span.length - 1]
     facts = titles.Facts(
         _name(clip, moment),
         None if clip.time_doubtful else clip.time_at(moment.span.start),
         Reason.NEW_SPECIES in moment.reasons,
         # They may have been together only in a part that is left out.
-        max((one.count for one in whole), default=1),
-        0 if clip.photos else max((one.span.length for one in own), default=0),
+        max((sighting.count for sighting in whole), default=1),
+        0 if clip.photos else max((sighting.span.length for sighting in own), default=0),
         plain(heard[0].name) if heard else "",
     )
     return titles.suggest(facts, int(clip.sha256[:4], 16))

@@ -54,9 +54,9 @@ def signature() -> str:
 def _recordings() -> list[Path]:
     paths = sorted(settings.FILLER_DIR.rglob("*"))
     return [
-        one
-        for one in paths
-        if one.suffix.lower() in SUFFIXES and not one.name.startswith(".") and one.is_file()
+        path
+        for path in paths
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
     ]
 
 

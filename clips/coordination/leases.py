@@ -91,7 +91,7 @@ class RenewalWatch:
         held, now = list(rows.values_list("pk", "lease_until")), self.clock.now()
         # A long gap between two looks may have been an outage, in which nobody could renew.
         watched_s, self._looked_at = min(now - self._looked_at, RENEW_S), now
-        self._unchanged_s = {one: self._unchanged_s.get(one, -watched_s) + watched_s for one in held}
+        self._unchanged_s = {lease: self._unchanged_s.get(lease, -watched_s) + watched_s for lease in held}
         return rows.filter(
             pk__in=[pk for (pk, _), for_s in self._unchanged_s.items() if for_s >= UNRENEWED_S]
         )

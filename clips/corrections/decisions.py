@@ -60,9 +60,13 @@ def reject_animals(clip: Clip, span: Span, place: Box, by: User | None) -> Decis
     tuning = tuning_of(clip)
     tracks: dict[int | None, list[tuple[Point, float]]] = defaultdict(list)
     for check, holds in scans.scan_of(clip).verdicts():
-        for one in check.detections if holds.overlap(span) > 0 else ():
-            if one.is_animal and one.confidence >= tuning.animal_confidence and one.box.shared_area(place):
-                tracks[one.track].append((Point(check.source_s, one.box), holds.end))
+        for detection in check.detections if holds.overlap(span) > 0 else ():
+            if (
+                detection.is_animal
+                and detection.confidence >= tuning.animal_confidence
+                and detection.box.shared_area(place)
+            ):
+                tracks[detection.track].append((Point(check.source_s, detection.box), holds.end))
     trails = [Trail.through((point for point, _ in seen), seen[-1][1]) for seen in tracks.values()]
     return decide(clip, Action.REJECT, span, by, trails)
 

@@ -49,17 +49,17 @@ def detected_boxes(clip: Clip) -> list[list[Any]]:
     for check, holds in facts.scan.verdicts():
         found = [
             {
-                "box": one.box,
-                "subject": one.subject,
-                "seenBy": one.seen_by,
-                "confidence": one.confidence,
-                "counts": facts.is_animal(one, check)
-                if one.subject == Subject.ANIMAL
-                else not facts.people.is_set_aside(one, check.source_s),
+                "box": detection.box,
+                "subject": detection.subject,
+                "seenBy": detection.seen_by,
+                "confidence": detection.confidence,
+                "counts": facts.is_animal(detection, check)
+                if detection.subject == Subject.ANIMAL
+                else not facts.people.is_set_aside(detection, check.source_s),
             }
-            for one in check.detections
-            if one.confidence
-            >= (tuning.animal_confidence if one.subject == Subject.ANIMAL else tuning.person_confidence)
+            for detection in check.detections
+            if detection.confidence
+            >= (tuning.animal_confidence if detection.subject == Subject.ANIMAL else tuning.person_confidence)
         ]
         checks += [[*holds, found]] if found else []
     return checks

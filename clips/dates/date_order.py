@@ -51,12 +51,12 @@ def settle(clip: Clip) -> None:
         is_time_confirmed=False,
     )
     proven = _proven_orders(clip)
-    for one in list((unproven if clip.date_order else unproven.filter(pk=clip.pk)).select_related("area")):
-        moment, _, is_sure = _by_its_camera(_possible(one.printed_time, one), proven, one.area)
+    for other in list((unproven if clip.date_order else unproven.filter(pk=clip.pk)).select_related("area")):
+        moment, _, is_sure = _by_its_camera(_possible(other.printed_time, other), proven, other.area)
         changes = {"camera_time": moment.isoformat(), "time_doubt": "" if is_sure else TimeDoubt.DAY_OR_MONTH}
-        if one.as_queryset().exclude(**changes).update(**changes):
-            one.as_queryset().retime()
-            adjoining_people.withdraw_adjoining(one.as_queryset().get())
+        if other.as_queryset().exclude(**changes).update(**changes):
+            other.as_queryset().retime()
+            adjoining_people.withdraw_adjoining(other.as_queryset().get())
 
 
 def _possible(printed: str, clip: Clip) -> dict[DateOrder, datetime]:

@@ -58,7 +58,7 @@ def compare_with_its_cameras_other_files(clip: Clip) -> None:
     if clip.time_source == TimeSource.FILE and clip.file_time and not clip.photos:
         if copies := adjoining_files.copied_with(clip):
             ours = Clip.objects.filter(
-                pk__in=[one.pk for one in (clip, *copies)], time_source=TimeSource.FILE
+                pk__in=[other.pk for other in (clip, *copies)], time_source=TimeSource.FILE
             )
             ours.doubt(TimeDoubt.COPIED)
     elif clip.printed_time:

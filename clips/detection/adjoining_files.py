@@ -70,7 +70,9 @@ def in_name_order(clip: Clip) -> list[Clip]:
             namesakes = candidates.filter(
                 sort_name__in=list(candidates.values_list("sort_name", flat=True)[:1])
             )
-            nearest = min(namesakes, key=lambda one: abs((_recording(one).file_s or 0) - own_s), default=None)
+            nearest = min(
+                namesakes, key=lambda clip: abs((_recording(clip).file_s or 0) - own_s), default=None
+            )
             found += [nearest] if nearest else []
             if not nearest or nearest.duration_s:
                 break
@@ -79,7 +81,7 @@ def in_name_order(clip: Clip) -> list[Clip]:
 
 def are_numbered_alike(clip: Clip, other: Clip) -> bool:
     """As IMG_0001 and IMG_0002 are. Only then is an unreadable file taken for a recording that adjoins."""
-    first, second = (re.split(r"\d+", Path(one.name).stem.lower()) for one in (clip, other))
+    first, second = (re.split(r"\d+", Path(file.name).stem.lower()) for file in (clip, other))
     return first == second and len(first) > 1
 
 
@@ -162,7 +164,7 @@ def _number(clip: Clip) -> int:
 
 def _file_times_tell(clip: Clip, other: Clip) -> bool:
     are_uploads = all(
-        one.file_time and abs(one.arrived_at - one.file_time) < JUST_WRITTEN for one in (clip, other)
+        file.file_time and abs(file.arrived_at - file.file_time) < JUST_WRITTEN for file in (clip, other)
     )
     return not (are_uploads or _was_copied(clip) or _was_copied(other))
 
@@ -190,7 +192,9 @@ def copied_with(clip: Clip) -> list[Clip]:
         .first(),
     )
     return [
-        one for one in nearest if one and adjoining.were_copied_together(_recording(clip), _recording(one))
+        other
+        for other in nearest
+        if other and adjoining.were_copied_together(_recording(clip), _recording(other))
     ]
 
 

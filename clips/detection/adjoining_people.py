@@ -127,6 +127,6 @@ def _plan_again(clip: Clip) -> None:
 
 def _lead_covers(clip: Clip, other: Clip, tuning: Tuning) -> bool:
     """Whether a live visit's own lead-in or lead-out already holds all of the other file that matters."""
-    starts = [one.recorded_at + timedelta(seconds=one.lead_in_s) for one in (other, clip)]
+    starts = [visit.recorded_at + timedelta(seconds=visit.lead_in_s) for visit in (other, clip)]
     lead_s = clip.lead_in_s if starts[0] < starts[1] else clip.lead_out_s
     return other.time_source == TimeSource.LIVE and lead_s >= tuning.person_reach_s

@@ -20,16 +20,18 @@ def of_animals(
     found: Sequence[Detection], frame: Frame, picture: np.ndarray, *, all_of_them: bool
 ) -> dict[Crop, bytes]:
     """Those that the witness has seen, and then the best of the others."""
-    animals = [one for one in found if one.is_animal and (all_of_them or one.witness)]
-    best = sorted(animals, key=lambda one: (not one.witness, -one.quality))[:MOST_IN_A_FRAME]
+    animals = [detection for detection in found if detection.is_animal and (all_of_them or detection.witness)]
+    best = sorted(animals, key=lambda detection: (not detection.witness, -detection.quality))[
+        :MOST_IN_A_FRAME
+    ]
     return {
         Crop(
-            f"{frame.span.start}{frame.decoder}-{'-'.join(map(str, one.box))}.jpg",
+            f"{frame.span.start}{frame.decoder}-{'-'.join(map(str, detection.box))}.jpg",
             frame.span.start,
-            one.box,
-            one.quality,
-        ): _jpeg_of(one.box, picture)
-        for one in best
+            detection.box,
+            detection.quality,
+        ): _jpeg_of(detection.box, picture)
+        for detection in best
     }
 
 

@@ -94,7 +94,7 @@ class Scenery:
         if not detection.pixels or (detection.subject == Subject.ANIMAL and not self.learns_stumps):
             return detection
         days = [view.recorded_at for view in self.views if is_in(view, detection)]
-        is_scenery = any(abs(one - other) >= ANOTHER_DAY for one, other in combinations(days, 2))
+        is_scenery = any(abs(day - other) >= ANOTHER_DAY for day, other in combinations(days, 2))
         return replace(detection, is_scenery=is_scenery or detection.is_scenery)
 
 

@@ -56,7 +56,7 @@ def forget(mask: Mask) -> int:
 
 def _clips_with_a_still_animal_at(mask: Mask) -> list[int]:
     rows = mask.camera.clips.exclude(still_json=[]).values_list("pk", "still_json").iterator()
-    still = ((pk, from_json(Detection, one)) for pk, own in rows for one in own)
+    still = ((pk, from_json(Detection, stored)) for pk, own in rows for stored in own)
     return list({pk for pk, found in still if found.is_animal and _is_at(found.box, mask)})
 
 

@@ -15,13 +15,13 @@ def joined_and_tracked(parts: Sequence[Scan]) -> Scan:
     """Checks are not made in order of time, so tracks are worked out once they have been sorted."""
     scan, tracker = Scan.joined(parts), Tracker()
     scan.checks = [
-        replace(one, detections=tracker.follow(one.source_s, one.detections)) for one in scan.checks
+        replace(check, detections=tracker.follow(check.source_s, check.detections)) for check in scan.checks
     ]
     track_of = {
-        (check.source_s, one.box): one.track
+        (check.source_s, detection.box): detection.track
         for check in scan.checks
-        for one in check.detections
-        if one.subject == Subject.ANIMAL
+        for detection in check.detections
+        if detection.subject == Subject.ANIMAL
     }
     crops = (replace(crop, track=track_of.get((crop.source_s, crop.box)) or 0) for crop in scan.crops)
     scan.crops = sorted((crop for crop in crops if crop.track), key=lambda crop: (crop.source_s, crop.name))
@@ -43,9 +43,9 @@ class Tracker:
     def follow(self, source_s: float, detections: Sequence[Detection]) -> tuple[Detection, ...]:
         """The same detections, with their tracks."""
         free, followed = dict(self._live), []
-        for found in sorted(detections, key=lambda one: -one.confidence):
+        for found in sorted(detections, key=lambda detection: -detection.confidence):
             if found.subject == Subject.ANIMAL:
-                steps = {number: found.box.steps_to(one.box) for number, one in free.items()}
+                steps = {number: found.box.steps_to(track.box) for number, track in free.items()}
                 track = min(steps, key=steps.__getitem__, default=0)
                 if track and steps[track] <= FARTHEST_STEP:
                     del free[track]
@@ -54,16 +54,23 @@ class Tracker:
                 found = replace(found, track=track)
             followed.append(found)
 
-        animals = [(number, one.box) for number, one in self._live.items()]
-        animals += [(one.track, one.box) for one in followed if one.subject == Subject.ANIMAL and one.track]
+        animals = [(number, track.box) for number, track in self._live.items()]
+        animals += [
+            (detection.track, detection.box)
+            for detection in followed
+            if detection.subject == Subject.ANIMAL and detection.track
+        ]
         self._note(source_s, followed)
         return tuple(
             replace(
-                one, track=next((number for number, box in animals if one.box.iou(box) >= SAME_BOX_IOU), None)
+                detection,
+                track=next(
+                    (number for number, box in animals if detection.box.iou(box) >= SAME_BOX_IOU), None
+                ),
             )
-            if one.subject == Subject.PERSON and one.seen_by != SeenBy.UNNAMED_OBJECT
-            else one
-            for one in followed
+            if detection.subject == Subject.PERSON and detection.seen_by != SeenBy.UNNAMED_OBJECT
+            else detection
+            for detection in followed
         )
 
     def _note(self, source_s: float, detections: Sequence[Detection]) -> None:

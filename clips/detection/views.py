@@ -83,22 +83,29 @@ def remember(clip: Clip) -> None:
 
 def note_what_is_still(clip: Clip, parts: Sequence[Scan], tuning: Tuning) -> None:
     """The few boxes that a later day's view may show to be scenery, or an operator's answer may change."""
-    found = (one for check in Scan.joined(parts).checks for one in check.detections if one.pixels)
+    found = (
+        detection for check in Scan.joined(parts).checks for detection in check.detections if detection.pixels
+    )
     still: list[Detection] = []
-    for one in sorted(found, key=lambda one: -one.confidence):
+    for detection in sorted(found, key=lambda detection: -detection.confidence):
         matters = (
-            animals.is_worth_a_look(one, tuning) or animals.is_supported(one) or people.may_count(one, tuning)
+            animals.is_worth_a_look(detection, tuning)
+            or animals.is_supported(detection)
+            or people.may_count(detection, tuning)
         )
-        if matters and len(still) < MOST_COMPARED and not any(map(one.is_in_place_of, still)):
-            still.append(one)
+        if matters and len(still) < MOST_COMPARED and not any(map(detection.is_in_place_of, still)):
+            still.append(detection)
     clip.as_queryset().update(still_json=list(map(to_json, still)))
 
 
 def _with_something_still_that_is_in(picture: Picture, clip: Clip) -> Iterator[Clip]:
     others = clip.camera.clips.exclude(still_json=[]).exclude(pk=clip.pk).filter(original_deleted_at=None)
     for pk, still in others.values_list("pk", "still_json")[:MOST_RECONSIDERED]:
-        detections = (from_json(Detection, one) for one in still)
-        if any(one.pixels and not one.is_scenery and is_in(picture, one) for one in detections):
+        detections = (from_json(Detection, stored) for stored in still)
+        if any(
+            detection.pixels and not detection.is_scenery and is_in(picture, detection)
+            for detection in detections
+        ):
             yield from Clip.objects.filter(pk=pk)
 
 

@@ -53,7 +53,7 @@ def by_camera_clock(own: Recording, other: Recording, clock_change_s: float = 0)
     offsets_s = [offset_s - clock_change_s, offset_s + clock_change_s] if clock_change_s else []
     if own.named_s is not None and other.named_s is not None:
         offsets_s.append(other.named_s - own.named_s)
-    possible = (_at(other, one) for one in offsets_s if one)
+    possible = (_at(other, offset_s) for offset_s in offsets_s if offset_s)
     places += [place for place in possible if _gap_s(own, place) >= -STAMP_ERROR_S]
 
     # Phones stamp a video when it ends.

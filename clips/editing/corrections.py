@@ -94,20 +94,26 @@ def _is_at(animal: Detection, places: Sequence[Box]) -> bool:
 
 
 def spans_of(corrections: Sequence[Correction], action: Action) -> list[Span]:
-    return spans.merge(one.span for one in corrections if one.action == action and not one.heard_as)
+    return spans.merge(
+        correction.span
+        for correction in corrections
+        if correction.action == action and not correction.heard_as
+    )
 
 
 def trails_of(corrections: Sequence[Correction], action: Action) -> list[Trail]:
-    return [trail for one in corrections if one.action == action for trail in one.trails]
+    return [trail for correction in corrections if correction.action == action for trail in correction.trails]
 
 
 def kept_and_cut(corrections: Sequence[Correction]) -> tuple[list[Span], list[Span]]:
     """Where they overlap, the later decision wins."""
     kept: list[Span] = []
     cut: list[Span] = []
-    for one in corrections:
-        if one.action == Action.KEEP or (one.action == Action.NAME and not (one.trails or one.heard_as)):
-            kept, cut = spans.merge([*kept, one.span]), spans.subtract(cut, [one.span])
-        elif one.action == Action.CUT:
-            kept, cut = spans.subtract(kept, [one.span]), spans.merge([*cut, one.span])
+    for correction in corrections:
+        if correction.action == Action.KEEP or (
+            correction.action == Action.NAME and not (correction.trails or correction.heard_as)
+        ):
+            kept, cut = spans.merge([*kept, correction.span]), spans.subtract(cut, [correction.span])
+        elif correction.action == Action.CUT:
+            kept, cut = spans.subtract(kept, [correction.span]), spans.merge([*cut, correction.span])
     return kept, cut

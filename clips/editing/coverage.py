@@ -33,7 +33,7 @@ def needed(facts: Facts, tuning: Tuning) -> list[Span]:
         return spans.pad(map(photos.filmed, photos.touched_by(cuts.kept)), buffer_s, buffer_s)
     found = spans.pad(cuts.kept, buffer_s, buffer_s)
     # A short piece beside a removed person is also cut if another person follows it, so look that far.
-    short = [one for one in cuts.kept if one.length < tuning.person_bridge_s and cuts.people]
+    short = [span for span in cuts.kept if span.length < tuning.person_bridge_s and cuts.people]
     found += spans.pad(short, buffer_s + tuning.person_bridge_s, buffer_s + tuning.person_bridge_s)
     found = [Span(_since_a_person(facts.scan, span.start, tuning), span.end) for span in found]
 
@@ -82,8 +82,8 @@ def _since_a_person(scan: Scan, source_s: float, tuning: Tuning) -> float:
     index = bisect_left(scan.checks, source_s, key=lambda check: check.source_s)
     last = scan.checks[index - 1] if index else None
     if last and any(
-        one.subject != Subject.ANIMAL and one.confidence >= tuning.person_confidence
-        for one in last.detections
+        detection.subject != Subject.ANIMAL and detection.confidence >= tuning.person_confidence
+        for detection in last.detections
     ):
         return source_s if spans.clip_to(spans.moment(last.source_s), scan.searched) else last.source_s
     return source_s

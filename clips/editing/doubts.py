@@ -56,7 +56,11 @@ def _hopeless(facts: Facts) -> frozenset[int]:
         for found in check.detections
         if found.is_animal and found.witness
     )
-    hopeful = {one.track for one in found if animals.may_be_one(one, is_in_a_photo=bool(facts.photos))}
+    hopeful = {
+        detection.track
+        for detection in found
+        if animals.may_be_one(detection, is_in_a_photo=bool(facts.photos))
+    }
     return facts.opinion.false_tracks - hopeful
 
 

@@ -51,13 +51,15 @@ class Facts:
         )
 
     def animals_at(self, check: Check, tuning: Tuning) -> list[Detection]:
-        sure = (one for one in check.detections if one.confidence >= tuning.animal_confidence)
-        return [one for one in sure if self.is_animal(one, check)]
+        sure = (
+            detection for detection in check.detections if detection.confidence >= tuning.animal_confidence
+        )
+        return [detection for detection in sure if self.is_animal(detection, check)]
 
     @property
     def shows_a_stump(self) -> bool:
-        found = (one for check in self.scan.checks for one in check.detections)
-        return any(one.is_animal and self.masks.is_a_stump(one) for one in found)
+        found = (detection for check in self.scan.checks for detection in check.detections)
+        return any(detection.is_animal and self.masks.is_a_stump(detection) for detection in found)
 
     @cached_property
     def _rejected(self) -> list[Trail]:
@@ -68,7 +70,7 @@ class Facts:
         """Until an operator asks for some of it."""
         wanting = Action.KEEP, Action.NAME, Action.NO_PERSON
         return self.publishes_nothing_new and not any(
-            one.action in wanting and not one.heard_as for one in self.corrections
+            correction.action in wanting and not correction.heard_as for correction in self.corrections
         )
 
     @property

@@ -192,11 +192,15 @@ class Scan:
         checks: dict[float, Check] = {}
         for check in (check for part in parts for check in part.checks):
             if other := checks.get(check.source_s):
-                known = {(one.seen_by, one.box) for one in check.detections if one.subject == Subject.PERSON}
+                known = {
+                    (detection.seen_by, detection.box)
+                    for detection in check.detections
+                    if detection.subject == Subject.PERSON
+                }
                 people = (
-                    one
-                    for one in other.detections
-                    if one.subject == Subject.PERSON and (one.seen_by, one.box) not in known
+                    detection
+                    for detection in other.detections
+                    if detection.subject == Subject.PERSON and (detection.seen_by, detection.box) not in known
                 )
                 check = replace(check, detections=(*check.detections, *people))
             checks[check.source_s] = check
@@ -233,7 +237,9 @@ class Scan:
             )
             return replace(check, detections=(*check.detections, *seen))
 
-        return replace(self, checks=[with_them(one) if one.source_s in added else one for one in self.checks])
+        return replace(
+            self, checks=[with_them(check) if check.source_s in added else check for check in self.checks]
+        )
 
     def pan_at(self, source_s: float) -> tuple[float, float]:
         index = bisect_right(self.pans, source_s, key=lambda pan: pan[0])
@@ -242,11 +248,11 @@ class Scan:
     def best_moment(self, shown: Sequence[Span], is_wanted: Callable[[Detection, Check], bool]) -> float:
         """The time within `shown` that best shows a wanted animal."""
         moments = [
-            (one.quality, part.start)
+            (detection.quality, part.start)
             for check, holds in self.verdicts()
             for part in spans.clip_to(holds, shown)
-            for one in check.detections
-            if one.subject == Subject.ANIMAL and is_wanted(one, check)
+            for detection in check.detections
+            if detection.subject == Subject.ANIMAL and is_wanted(detection, check)
         ]
         return max(moments)[1] if moments else shown[0].start
 

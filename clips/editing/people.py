@@ -57,15 +57,15 @@ class People:
 
     def all(self, tuning: Tuning) -> list[tuple[Span, Detection]]:
         """Each detection of a person or a moving vehicle that counts, with the time that it speaks for."""
-        found = [one for one in self.earlier if _is_sure_enough(one.detection, tuning)]
+        found = [person for person in self.earlier if _is_sure_enough(person.detection, tuning)]
         for check, holds in self.scan.verdicts():
             found += [
-                EarlierPerson(holds, one)
-                for one in check.detections
-                if _is_person(one, check, self.scan, tuning)
+                EarlierPerson(holds, detection)
+                for detection in check.detections
+                if _is_person(detection, check, self.scan, tuning)
             ]
         return sorted(
-            ((span, one) for span, one in found if not self.is_set_aside(one, span.start)),
+            ((span, detection) for span, detection in found if not self.is_set_aside(detection, span.start)),
             key=lambda pair: pair[0],
         )
 
@@ -88,7 +88,7 @@ class People:
                 same_picture.append([])
             same_picture[-1].append(holds)
         with_someone = (
-            run for run in same_picture if any(spans.clip_to(spans.moment(one.start), found) for one in run)
+            run for run in same_picture if any(spans.clip_to(spans.moment(span.start), found) for span in run)
         )
         return spans.merge([*found, *(span for run in with_someone if len(run) > 1 for span in run)])
 
@@ -96,25 +96,25 @@ class People:
         """Splits the detections into claims, so that overruling a false one leaves a real one in force."""
         chains: list[list[tuple[Span, Detection]]] = []
         ongoing: list[list[tuple[Span, Detection]]] = []
-        for holds, one in self.all(tuning):
+        for holds, detection in self.all(tuning):
             ongoing = [
                 chain
                 for chain in ongoing
                 if holds.start < min(chain[-1][0].end + SAME_CLAIM_S, chain[0][0].start + LONGEST_CLAIM_S)
             ]
-            kind = one.subject, one.seen_by
+            kind = detection.subject, detection.seen_by
             free = [c for c in ongoing if (c[0][1].subject, c[0][1].seen_by) == kind]
-            chain = max(free, key=lambda c: c[0][1].box.iou(one.box), default=None)
-            if chain is None or chain[0][1].box.iou(one.box) < SAME_CLAIM_IOU:
+            chain = max(free, key=lambda c: c[0][1].box.iou(detection.box), default=None)
+            if chain is None or chain[0][1].box.iou(detection.box) < SAME_CLAIM_IOU:
                 chains.append(chain := [])
                 ongoing.append(chain)
-            chain.append((holds, one))
+            chain.append((holds, detection))
         return [
             Claim(
                 chain[0][1].subject,
                 chain[0][1].seen_by,
                 Trail.through(
-                    (Point(at.start, one.box, one.confidence) for at, one in chain),
+                    (Point(at.start, found.box, found.confidence) for at, found in chain),
                     max(at.end for at, _ in chain),
                 ),
             )
@@ -208,16 +208,17 @@ def _is_person(found: Detection, check: Check, scan: Scan, tuning: Tuning) -> bo
 def _is_an_animal_coming_or_going(blur: Detection, source_s: float, checks: Sequence[Check]) -> bool:
     def has_an_animal(seconds: float) -> bool:
         first, last = sorted(
-            bisect_left(checks, at_s, key=lambda one: one.source_s) for at_s in (source_s, source_s + seconds)
+            bisect_left(checks, at_s, key=lambda check: check.source_s)
+            for at_s in (source_s, source_s + seconds)
         )
         return any(
-            one.is_animal
-            and one.witness
-            and one.witness.is_animal
-            and one.box.shared_area(blur.box) >= blur.box.area / 2
+            detection.is_animal
+            and detection.witness
+            and detection.witness.is_animal
+            and detection.box.shared_area(blur.box) >= blur.box.area / 2
             # In a still picture, the check before may be further back.
             for check in checks[max(0, first - (seconds == -PASSING_S)) : last]
-            for one in check.detections
+            for detection in check.detections
         )
 
     if blur.box.area > LARGEST_BLUR or not (blur.witness and blur.witness.favours_an_animal):
@@ -229,12 +230,12 @@ def _is_parked(vehicle: Detection, check: Check, checks: Sequence[Check]) -> boo
     """Change in its box is not enough: that also comes from light, a passing animal or a pan."""
     if not vehicle.motion:
         return True
-    here = bisect_left(checks, check.source_s, key=lambda one: one.source_s)
+    here = bisect_left(checks, check.source_s, key=lambda check: check.source_s)
     own = _steadied(vehicle, check)
     ways = (range(here - 1, -1, -1), range(here + 1, len(checks)))
     trail = [
         (check.source_s, own),
-        *(one for way in ways for one in _trail(own, check, (checks[i] for i in way))),
+        *(point for way in ways for point in _trail(own, check, (checks[i] for i in way))),
     ]
     if any(_has_drifted(own, box) for _, box in trail):
         return False
@@ -252,8 +253,12 @@ def _trail(own: Box, start: Check, onwards: Iterable[Check]) -> Iterator[tuple[f
     """Follows a vehicle check by check, so that the next car in the same spot is not taken for it."""
     box, misses = own, 0
     for check in onwards:
-        boxes = [_steadied(one, check) for one in check.detections if one.subject == Subject.VEHICLE]
-        if any(own.iou(one) >= SAME_PLACE_IOU for one in boxes):
+        boxes = [
+            _steadied(detection, check)
+            for detection in check.detections
+            if detection.subject == Subject.VEHICLE
+        ]
+        if any(own.iou(box) >= SAME_PLACE_IOU for box in boxes):
             box = own  # rather than wander along a row of parked cars
         nearest = max(boxes, key=box.iou, default=None)
         if nearest and box.iou(nearest) >= SAME_VEHICLE_IOU:

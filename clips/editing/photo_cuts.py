@@ -54,7 +54,7 @@ def shown(facts: Facts, photos: PhotoTimes, kept: list[Span], tuning: Tuning) ->
 def _animals(facts: Facts, photos: PhotoTimes, tuning: Tuning) -> dict[int, Box]:
     """For each photo that has any, the box around them all."""
     return {
-        photos.index_at(check.source_s): reduce(Box.joined, (one.box for one in found))
+        photos.index_at(check.source_s): reduce(Box.joined, (detection.box for detection in found))
         for check in facts.scan.checks
         if (found := facts.animals_at(check, tuning))
     }

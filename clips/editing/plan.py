@@ -124,7 +124,9 @@ def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:
     doubtful = [*sounds.unwanted(listening, tuning, wary=True), *cuts.cut_by_hand]
     donors = spans.subtract(spans.intersect(clean, cuts.cleared), doubtful)
     sound = Replacer(listening, clean, donors, facts.fillers, tuning).soundtrack(cuts.kept)
-    played = [Span(0, one.cut.length).shifted(one.origin_start_s) for one in sound if one.origin == CLIP]
+    played = [
+        Span(0, piece.cut.length).shifted(piece.origin_start_s) for piece in sound if piece.origin == CLIP
+    ]
     return replace(
         cuts,
         steady_noise=spans.intersect(sounds.under_steady_noise(listening), spans.merge(played)),

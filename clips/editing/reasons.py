@@ -50,7 +50,9 @@ def _candidates(edit_list: EditList, whole: Span) -> dict[Reason, list[Span]]:
         Reason.LEAD: edit_list.leads,
         Reason.BY_HAND: edit_list.cut_by_hand,
         Reason.PERSON: edit_list.people_in_view,
-        Reason.NEAR_PERSON: [one for one in edit_list.people if spans.clip_to(one, edit_list.people_in_view)],
+        Reason.NEAR_PERSON: [
+            span for span in edit_list.people if spans.clip_to(span, edit_list.people_in_view)
+        ],
         Reason.ADJOINING: edit_list.people,
         Reason.SHAKY: edit_list.shaky,
         Reason.UNCHECKED: edit_list.damaged,

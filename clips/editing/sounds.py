@@ -82,7 +82,7 @@ def _followed(voices: list[Span], listening: Listening) -> list[Span]:
         span for sound, least in FAINT_VOICE.items() for span in _at_least(listening.events, sound, least)
     ]
     faint = spans.pad(spans.subtract(spans.merge(faint), voices), PAUSE_S, PAUSE_S)
-    talk = [one for one in spans.merge([*unclear, *faint], PAUSE_S) if spans.clip_to(one, unclear)]
+    talk = [span for span in spans.merge([*unclear, *faint], PAUSE_S) if spans.clip_to(span, unclear)]
     return [*voices, *spans.intersect(talk, spans.pad(unclear, FOLLOWED_FOR_S, FOLLOWED_FOR_S))]
 
 

@@ -66,9 +66,9 @@ class Replacer:
             return _tile(
                 cut,
                 [
-                    (one.key, part, min(0.0, level_db - one.loudness_db))
-                    for one in by_likeness
-                    for part in one.clean
+                    (filler.key, part, min(0.0, level_db - filler.loudness_db))
+                    for filler in by_likeness
+                    for part in filler.clean
                 ],
             )
         gain_db = min(max(level_db, QUIET_DB[0]), QUIET_DB[1]) - AMBIENCE_DB

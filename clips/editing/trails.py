@@ -52,4 +52,4 @@ def any_covers(trails: Iterable[Trail], source_s: float, box: Box) -> bool:
 
 def share_covered(trails: Sequence[Trail], by: Sequence[Trail]) -> float:
     points = [point for trail in trails for point in trail.points]
-    return sum(any_covers(by, one.source_s, one.box) for one in points) / max(1, len(points))
+    return sum(any_covers(by, point.source_s, point.box) for point in points) / max(1, len(points))

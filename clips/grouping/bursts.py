@@ -41,8 +41,8 @@ def burst_for(lone: Clip, photo: Photo) -> Clip | None:
     # Only the nearest, as a clock that has stopped gives a whole card one time.
     before = nearby.filter(uncorrected_at__lte=lone.uncorrected_at).order_by("-uncorrected_at", "-pk")
     after = nearby.filter(uncorrected_at__gt=lone.uncorrected_at).order_by("uncorrected_at")
-    candidates = (one for side in (before, after) for one in side.exclude(pk=lone.pk or 0)[:2])
-    return next((one for one in candidates if _may_join(one, lone, photo, gap.total_seconds())), None)
+    candidates = (clip for side in (before, after) for clip in side.exclude(pk=lone.pk or 0)[:2])
+    return next((clip for clip in candidates if _may_join(clip, lone, photo, gap.total_seconds())), None)
 
 
 def join(burst: Clip, lone: Clip, photo: Photo, priority: Priority) -> None:
@@ -112,6 +112,6 @@ def _offset_s(burst: Clip, lone: Clip) -> float:
 
 def _measure(burst: Clip) -> None:
     photos = list(burst.photo_files.all())
-    times = PhotoTimes(tuple(round(one.taken_s, 3) for one in photos))
-    burst.set_media(probe.of_photos([(one.width, one.height) for one in photos], times))
-    burst.size = sum(one.size for one in photos)
+    times = PhotoTimes(tuple(round(photo.taken_s, 3) for photo in photos))
+    burst.set_media(probe.of_photos([(photo.width, photo.height) for photo in photos], times))
+    burst.size = sum(photo.size for photo in photos)

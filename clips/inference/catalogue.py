@@ -275,9 +275,9 @@ CATALOGUE = {
 def find(kind: Kind, name: str) -> ModelSpec | None:
     return next(
         (
-            one
-            for one in (WITNESS, OLDER_WITNESS, *CATALOGUE.values())
-            if (one.kind, one.name) == (kind, name)
+            spec
+            for spec in (WITNESS, OLDER_WITNESS, *CATALOGUE.values())
+            if (spec.kind, spec.name) == (kind, name)
         ),
         None,
     )

@@ -60,8 +60,8 @@ def _on_lawn(photo: np.ndarray, outline: np.ndarray, share_of_height: float) -> 
     height = round(share_of_height * SCENE_SIZE[1])
     width = photo.shape[1] * height // photo.shape[0]
     subject, cover = (
-        cv2.resize(one.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
-        for one in (photo, outline)
+        cv2.resize(picture.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+        for picture in (photo, outline)
     )
     top, left = (SCENE_SIZE[1] - height) * 2 // 3, (SCENE_SIZE[0] - width) // 2
     behind = scene[top : top + height, left : left + width]

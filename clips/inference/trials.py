@@ -35,11 +35,12 @@ def _require_to_find(
 ) -> None:
     """Any one of the pictures will do, since a camera-trap model knows nothing of portraits."""
     images = (
-        cv2.resize(one, detector.input_size(one.shape[1::-1]), interpolation=cv2.INTER_AREA) for one in scenes
+        cv2.resize(scene, detector.input_size(scene.shape[1::-1]), interpolation=cv2.INTER_AREA)
+        for scene in scenes
     )
     found = (detection for image in images for detection in detector.detect([image])[0])
     _require(
-        any(one.subject == subject and one.confidence >= least for one in found),
+        any(detection.subject == subject and detection.confidence >= least for detection in found),
         f"did not find any {subject}",
     )
 

@@ -62,8 +62,12 @@ class Connection:
         self._container, self._now_s = container, now_s
         if (video := _picture_stream(container)) is None or max(video.width, video.height) > MAX_SIDE_PX:
             raise FeedError("It sends no picture that can be read.")
-        audio = [one for one in container.streams.audio if one.codec_context and one.sample_rate]
-        audio = [one for one in audio if _is_telephone_sound(one) or one.codec.canonical_name in COPIED_SOUND]
+        audio = [stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate]
+        audio = [
+            stream
+            for stream in audio
+            if _is_telephone_sound(stream) or stream.codec.canonical_name in COPIED_SOUND
+        ]
         self.streams = [video, *audio[:1]]
         # Motion JPEG has no clock of its own.
         self._has_clock = container.format.name not in ("mpjpeg", "mjpeg")
@@ -71,8 +75,8 @@ class Connection:
     def first_frame(self) -> av.VideoFrame:
         deadline_s = self._now_s() + CONNECT_S
         in_time = takewhile(lambda _: self._now_s() < deadline_s, self.packets())
-        for one in dropwhile(lambda one: not one.starts_afresh, in_time):
-            if one.is_picture and (frames := one.packet.decode()):
+        for packet in dropwhile(lambda packet: not packet.starts_afresh, in_time):
+            if packet.is_picture and (frames := packet.packet.decode()):
                 return cast(av.VideoFrame, frames[0])
         raise FeedError("It sent no whole picture.")
 
@@ -121,10 +125,10 @@ class Writer:
         }
         self._container = av.open(f"file:{path}", "w", format="matroska", container_options=options)
         self._streams = [
-            self._container.add_stream("pcm_s16le", one.sample_rate, layout=one.layout.name)
-            if _is_telephone_sound(one)
-            else self._container.add_stream_from_template(one, opaque=True)
-            for one in streams
+            self._container.add_stream("pcm_s16le", stream.sample_rate, layout=stream.layout.name)
+            if _is_telephone_sound(stream)
+            else self._container.add_stream_from_template(stream, opaque=True)
+            for stream in streams
         ]
         self._origin_s, self._latest_ms = origin_s, [0] * len(streams)
 
@@ -164,7 +168,8 @@ def length_s(path: Path) -> float:
     """The length of a piece that a crash left unfinished."""
     with open_untrusted(path) as container:
         times = [
-            float(one.pts * one.time_base) for one in _stored_packets(container, *container.streams.video)
+            float(packet.pts * packet.time_base)
+            for packet in _stored_packets(container, *container.streams.video)
         ]
     if not times:
         raise BadFootage("It holds no picture.")
@@ -215,12 +220,12 @@ class Viewer:
 
 
 def _keyframe_is_enough(group: list[Any], pixels: int) -> bool:
-    span_s = float((max(one.pts for one in group) - group[0].pts) * group[0].time_base)
+    span_s = float((max(packet.pts for packet in group) - group[0].pts) * group[0].time_base)
     return 0 < span_s < SHORTEST_VISIT_S and pixels * (len(group) - 1) / span_s > CHEAP_PIXELS_PER_S
 
 
 def _picture_stream(container: InputContainer) -> Any:
-    return next((one for one in container.streams.video if one.codec_context and one.width), None)
+    return next((stream for stream in container.streams.video if stream.codec_context and stream.width), None)
 
 
 def _is_telephone_sound(stream: Any) -> bool:
@@ -232,7 +237,7 @@ def _is_telephone_sound(stream: Any) -> bool:
 
 def _stored_packets(container: InputContainer, *streams: Any) -> Iterator[Any]:
     with contextlib.suppress(av.InvalidDataError, av.EOFError):
-        yield from (one for one in container.demux(*streams) if one.size and one.pts is not None)
+        yield from (packet for packet in container.demux(*streams) if packet.size and packet.pts is not None)
 
 
 def _groups(packets: Iterator[Any]) -> Iterator[list[Any]]:

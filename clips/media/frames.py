@@ -84,7 +84,7 @@ def _of_time_lapse(path: Path, info: MediaInfo, times: PhotoTimes, first: int) -
 
 def _decode_from(path: Path, info: MediaInfo, from_s: float, decoder: str = "") -> Iterator[Frame]:
     # After a jump, a time no longer says where in the file it is.
-    for margin_s in () if info.clock_jumps else (one for one in SEEK_MARGINS_S if one < from_s):
+    for margin_s in () if info.clock_jumps else (seconds for seconds in SEEK_MARGINS_S if seconds < from_s):
         frames = _decode(path, info, decoder, seek_s=from_s - margin_s)
         first = next(frames, None)
         if first and first.span.start <= from_s and not first.damaged:

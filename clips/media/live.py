@@ -59,8 +59,8 @@ class SoundEncoder:
         frame.sample_rate, frame.pts, frame.time_base = RATE, self._samples, self._codec.time_base
         self._samples += len(stereo)
         return [
-            Tag(AUDIO, round(one.pts * 1000 / RATE), b"\xaf\x01" + bytes(one))
-            for one in self._codec.encode(frame)
+            Tag(AUDIO, round(packet.pts * 1000 / RATE), b"\xaf\x01" + bytes(packet))
+            for packet in self._codec.encode(frame)
         ]
 
 

@@ -27,7 +27,7 @@ def published_photos(
 ) -> Generator[tuple[ShownPhoto, np.ndarray], None, None]:
     """As upright RGB, with the blurs and the crop. `first` counts among those that are shown."""
     assert media.photos
-    wanted = {media.photos.span_of(one.index): one for one in edit_list.photos[first:]}
+    wanted = {media.photos.span_of(photo.index): photo for photo in edit_list.photos[first:]}
     size, converter = encoding.published_size(media, edit_list.max_width), Converter(media, edit_list.hidden)
     with closing(read_frames(original, media, min(wanted).start)) as frames:
         for frame in frames:
@@ -59,9 +59,12 @@ def frames(
     with closing(published_photos(original, media, edit_list, first)) as photos:
         zooms = (
             Zoom(
-                picture, one.animals.within(edit_list.crop or WHOLE_FRAME), size, 1 if is_still else MOST_ZOOM
+                picture,
+                photo.animals.within(edit_list.crop or WHOLE_FRAME),
+                size,
+                1 if is_still else MOST_ZOOM,
             )
-            for one, picture in photos
+            for photo, picture in photos
         )
         for zoom, following in pairwise(chain(zooms, [None])):
             assert zoom

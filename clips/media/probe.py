@@ -125,9 +125,9 @@ def _probe_video(path: Path) -> MediaInfo:
         pixel_shape = video.sample_aspect_ratio or Fraction(1)
 
         codecs = sorted(
-            one.codec_context.name
-            for one in (*container.streams.video, *container.streams.audio)
-            if one.codec_context
+            stream.codec_context.name
+            for stream in (*container.streams.video, *container.streams.audio)
+            if stream.codec_context
         )
         is_plain_mp4 = container.format.name.startswith("mov") and codecs in (["h264"], ["aac", "h264"])
         clock, format_name = PacketClock(container, video), container.format.name

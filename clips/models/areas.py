@@ -31,7 +31,7 @@ def validate_tuning(values: Any) -> None:
     try:
         Tuning.model_validate(values)
     except pydantic.ValidationError as error:
-        problems = [f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()]
+        problems = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()]
         raise ValidationError(problems) from error
 
 

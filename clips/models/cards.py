@@ -38,7 +38,7 @@ class CardSettings(models.Model):
         # udisks adds a number when the folder is taken.
         plain = _plain(name)
         names = {plain[:end] for end in range(len(plain.rstrip("0123456789")), len(plain) + 1)}
-        return any(one == pattern or fnmatchcase(one, pattern) for one in names for pattern in patterns)
+        return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
 class Card(models.Model):

@@ -22,15 +22,15 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         """
         by_turn: dict[int, Decision] = {}
         turns: dict[int | None, int] = {}
-        for one in self.order_by("pk"):
-            turns[one.pk] = turns.get(one.replaces_id, one.pk)
-            by_turn[turns[one.pk]] = one
-        return [one.correction for one in by_turn.values()]
+        for decision in self.order_by("pk"):
+            turns[decision.pk] = turns.get(decision.replaces_id, decision.pk)
+            by_turn[turns[decision.pk]] = decision
+        return [decision.correction for decision in by_turn.values()]
 
 
 class Decision(models.Model):
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="decisions")
-    action = models.CharField(max_length=10, choices=[(one.value, one.value) for one in Action])
+    action = models.CharField(max_length=10, choices=[(action.value, action.value) for action in Action])
     source_start_s = models.FloatField()
     source_end_s = models.FloatField()
     trails = models.JSONField(default=list)

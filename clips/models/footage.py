@@ -128,7 +128,9 @@ class ClipQuerySet(models.QuerySet["Clip"]):
     def rerun_later(self, stages: Collection[Stage], *, recut: bool = False, withhold: bool = False) -> int:
         """Queues these stages for any number of clips. See `Rerun`."""
         ids = list(self.order_by("-pk").values_list("pk", flat=True))
-        rows = (Rerun(clip_id=pk, stage=one, recut=recut, withholds=withhold) for pk in ids for one in stages)
+        rows = (
+            Rerun(clip_id=pk, stage=stage, recut=recut, withholds=withhold) for pk in ids for stage in stages
+        )
         with transaction.atomic():
             while batch := list(islice(rows, BATCH)):
                 Rerun.objects.bulk_create(batch, ignore_conflicts=True)
@@ -184,7 +186,9 @@ class Clip(models.Model):
 
     # ISO 8601 as the camera gave it. Without an offset, it is wall time in the area's zone.
     camera_time = models.CharField(max_length=40)
-    time_source = models.CharField(max_length=10, choices=[(one.value, one.value) for one in TimeSource])
+    time_source = models.CharField(
+        max_length=10, choices=[(source.value, source.value) for source in TimeSource]
+    )
     recorded_at = models.DateTimeField(db_index=True)
     # By the camera's own clock. Which files adjoin goes by this, so no correction can part two that do.
     uncorrected_at = models.DateTimeField(null=True, editable=False)
@@ -331,7 +335,7 @@ class Clip(models.Model):
 
     @property
     def earlier_people(self) -> list[EarlierPerson]:
-        return [from_json(EarlierPerson, one) for one in self.earlier_people_json]
+        return [from_json(EarlierPerson, stored) for stored in self.earlier_people_json]
 
     @property
     def leads(self) -> list[Span]:

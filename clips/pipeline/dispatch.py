@@ -66,9 +66,11 @@ def start(
     if (withdraw or may_change_the_cut) and outputs.withdraw(clip):
         changes.follow(stored)
     rows = [
-        StageRun(clip=clip, run=clip.run, stage=one, step=STEP_OF[one], priority=_priority(one, priority))
-        for one in to_run
-        if not (clip.is_standby and one in NOT_FOR_STANDBY)
+        StageRun(
+            clip=clip, run=clip.run, stage=stage, step=STEP_OF[stage], priority=_priority(stage, priority)
+        )
+        for stage in to_run
+        if not (clip.is_standby and stage in NOT_FOR_STANDBY)
     ]
     last_plan = clip.stage_runs.filter(stage=Stage.PLAN).last()
     for row in rows:

@@ -65,4 +65,4 @@ def open_troubles() -> dict[tuple[str, str], Event]:
     """Those that have begun and not ended, by their kind and name."""
     ended = Event.objects.filter(subject=OuterRef("subject"), revision=2)
     begun = Event.objects.filter(~Exists(ended), kind__in=Event.TROUBLES, revision=1)
-    return {(one.kind, one.subject.split("-")[1]): one for one in begun}
+    return {(event.kind, event.subject.split("-")[1]): event for event in begun}

@@ -89,12 +89,12 @@ def _start_rerun(clip: Clip, *, can_be_made_again: bool) -> None:
     reruns = list(clip.reruns.all())
     clip.reruns.all().delete()
     # With no original, the published video is left alone, unless it may not go out as it is.
-    withdraw = any(one.withholds for one in reruns)
-    stages = {Stage(one.stage) for one in reruns}
+    withdraw = any(rerun.withholds for rerun in reruns)
+    stages = {Stage(rerun.stage) for rerun in reruns}
     if not (withdraw or can_be_made_again or clip.status == Clip.Status.FAILED):
         stages &= {Stage.CAPTIONS, Stage.EVENTS, Stage.BROADCAST}
     if stages:
-        dispatch.start(clip, stages, recut=any(one.recut for one in reruns), withdraw=withdraw)
+        dispatch.start(clip, stages, recut=any(rerun.recut for rerun in reruns), withdraw=withdraw)
 
 
 def _sent_before(moment: datetime) -> StageRunQuerySet:

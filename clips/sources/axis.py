@@ -105,7 +105,9 @@ class Axis:
         return {group: controls for group, controls in groups.items() if controls}
 
     def set(self, name: str, value: str) -> Control:
-        control = next((one for group in self.controls().values() for one in group if one.name == name), None)
+        control = next(
+            (control for group in self.controls().values() for control in group if control.name == name), None
+        )
         if control is None:
             raise AxisError("This camera has no such control.")
         if not control.accepts(value):
@@ -118,16 +120,16 @@ class Axis:
         """None unless it can be focused from here."""
         try:
             able = [
-                one["opticsId"]
-                for one in self._optics("getCapabilities")["optics"]
-                if "focus" in one["capabilities"]
+                optic["opticsId"]
+                for optic in self._optics("getCapabilities")["optics"]
+                if "focus" in optic["capabilities"]
             ]
             lenses = self._optics("getOptics")["optics"] if able else []
             return next(
                 (
-                    Lens(one["opticsId"], float(one["focusPosition"]))
-                    for one in lenses
-                    if one["opticsId"] in able
+                    Lens(optic["opticsId"], float(optic["focusPosition"]))
+                    for optic in lenses
+                    if optic["opticsId"] in able
                 ),
                 None,
             )
@@ -234,7 +236,7 @@ def _control(name: str, label: str, parameter: ElementTree.Element | None) -> Co
             name,
             label,
             value,
-            {(text := one.get("value", "")): one.get("niceValue", text) for one in entries},
+            {(text := element.get("value", "")): element.get("niceValue", text) for element in entries},
         )
     if (switch := kind.find("{*}bool")) is not None:
         return Control(

@@ -23,8 +23,8 @@ class FileTime(NamedTuple):
 def of(path: Path, *, is_photo: bool) -> FileTime:
     status, real_path = path.stat(), path.resolve()
     moment = datetime.fromtimestamp(int(status.st_mtime), UTC)
-    holding = (one for one in reversed(mounts.mounted()) if real_path.is_relative_to(one.path))
-    mount = max(holding, key=lambda one: len(one.path.parts), default=None)
+    holding = (mount for mount in reversed(mounts.mounted()) if real_path.is_relative_to(mount.path))
+    mount = max(holding, key=lambda mount: len(mount.path.parts), default=None)
     if mount and mount.file_system in WALL_TIME_SYSTEMS:
         offset = re.search(r"time_offset=(-?\d+)", mount.options)
         return FileTime(

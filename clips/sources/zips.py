@@ -62,18 +62,18 @@ def _members(archive: zipfile.ZipFile, size: int) -> dict[zipfile.ZipInfo, PureP
     if (count := len(archive.infolist())) > MOST_FILES:
         raise BadFootage(f"The zip file holds {count:,} files. The limit is {MOST_FILES:,}.")
     limit = min(intake.MAX_BYTES, max(ANY_GROWTH_UP_TO_BYTES, MOST_GROWTH * size))
-    if (total := sum(one.file_size for one in archive.infolist())) > limit:
+    if (total := sum(info.file_size for info in archive.infolist())) > limit:
         raise BadFootage(
             f"The zip file unpacks to {in_units(total)}. The limit for one of its size is {in_units(limit)}."
         )
     names = {
-        one: PurePosixPath(
-            *(part[-255:] for part in _name_of(one).replace("\\", "/").split("/") if part.strip("."))
+        zip_info: PurePosixPath(
+            *(part[-255:] for part in _name_of(zip_info).replace("\\", "/").split("/") if part.strip("."))
         )
-        for one in sorted(archive.infolist(), key=lambda one: one.filename)
-        if not one.is_dir()
+        for zip_info in sorted(archive.infolist(), key=lambda info: info.filename)
+        if not zip_info.is_dir()
     }
-    return {one: name for one, name in names.items() if name.parts and not LITTER_FILE.fullmatch(name.name)}
+    return {info: name for info, name in names.items() if name.parts and not LITTER_FILE.fullmatch(name.name)}
 
 
 def _name_of(member: zipfile.ZipInfo) -> str:
@@ -161,7 +161,7 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: Path) -> No
 
 def _summary(zip_file: Arrival) -> tuple[Outcome, str]:
     outcomes = list(zip_file.members.values_list("outcome", flat=True))
-    stored = sum(one in Arrival.STORED for one in outcomes)
+    stored = sum(outcome in Arrival.STORED for outcome in outcomes)
     reason = f"Files in it: {len(outcomes):,}. Stored: {stored:,}."
     if outcomes and stored == len(outcomes):
         return Outcome.TAKEN if Outcome.TAKEN in outcomes else Outcome.DUPLICATE, reason

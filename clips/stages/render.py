@@ -71,7 +71,7 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
     clip, media, part = work.clip, work.clip.media, work.scratch / "picture.mp4"
     earlier = evidence.so_far(work.stage_run, EncodedPart)
     total = round(edit_list.timeline.cut_duration_s * media.frame_rate)
-    began_in_software = any(one.encoder == hardware.X264["vcodec"] for one in earlier)
+    began_in_software = any(encoded_part.encoder == hardware.X264["vcodec"] for encoded_part in earlier)
     size = (
         photo_video.video_size(media, edit_list)
         if media.photos
@@ -81,12 +81,12 @@ def _encode_picture(work: Work, edit_list: EditList) -> bool:
     with hardware.h264_encoder(size, allow_gpu=not began_in_software) as codec:
         work.stage_run.device = codec["vcodec"]
         # Parts are joined without encoding them again, so they must all come from one encoder.
-        if any(one.encoder != codec["vcodec"] for one in earlier):
+        if any(encoded_part.encoder != codec["vcodec"] for encoded_part in earlier):
             with work.pausing(0):
                 evidence.drop(work.stage_run.evidence.all())
                 evidence.add(work.stage_run, EncodedPart(0, codec["vcodec"]))  # so that it stays in software
             return False
-        done = first = sum(one.frames for one in earlier)
+        done = first = sum(encoded_part.frames for encoded_part in earlier)
         with _frames_and_encoder(work, edit_list, first, codec) as (frames, encoder):
             for pixels in frames:
                 encoder.write(pixels)

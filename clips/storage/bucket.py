@@ -110,11 +110,11 @@ class Bucket:
             for page in self._s3.get_paginator("list_objects_v2").paginate(
                 Bucket=under["Bucket"], Prefix=under["Key"]
             ):
-                for one in page.get("Contents", ()):
+                for entry in page.get("Contents", ()):
                     yield Stored(
-                        one["Key"].removeprefix(self._address.prefix),
-                        one["Size"],
-                        one["LastModified"].timestamp(),
+                        entry["Key"].removeprefix(self._address.prefix),
+                        entry["Size"],
+                        entry["LastModified"].timestamp(),
                     )
 
     def put(self, key: str, source: Path) -> None:

@@ -27,8 +27,8 @@ def free(wanted_bytes: int) -> int:
 
 
 def delete_expired() -> None:
-    for one in Discard.objects.filter(recorded_at__lt=timezone.now() - KEPT_FOR):
-        delete(one)
+    for discard in Discard.objects.filter(recorded_at__lt=timezone.now() - KEPT_FOR):
+        delete(discard)
     # A crash or a restore leaves files with no row.
     known = set(Discard.objects.values_list("key", flat=True))
     for file in store.listing(FOLDER):

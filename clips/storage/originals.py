@@ -59,7 +59,7 @@ def among(clips: ClipQuerySet, *, deleted: bool = False) -> Iterator[Original]:
 def local_copy(clip: Clip) -> Iterator[Path]:
     """A path for `clips.media`. A burst's is a folder of links, each named by its photo's index."""
     with ExitStack() as stack:
-        paths = [stack.enter_context(store.local_copy(one.key)) for one in of(clip)]
+        paths = [stack.enter_context(store.local_copy(original.key)) for original in of(clip)]
         if not clip.is_burst:
             yield paths[0]
             return
@@ -70,7 +70,7 @@ def local_copy(clip: Clip) -> Iterator[Path]:
 
 
 def is_intact(clip: Clip) -> bool:
-    return all(store.sha256(one.key) == one.sha256 for one in of(clip))
+    return all(store.sha256(original.key) == original.sha256 for original in of(clip))
 
 
 @contextmanager
@@ -97,4 +97,6 @@ def is_known_missing(clip: Clip) -> bool:
 
 def has_original(clip: Clip) -> bool:
     """Without it, the published clip is the only copy, and nothing may replace or remove that."""
-    return not clip.is_being_deleted and all(store.size(one.key) == one.size for one in of(clip))
+    return not clip.is_being_deleted and all(
+        store.size(original.key) == original.size for original in of(clip)
+    )

@@ -35,7 +35,7 @@ def has_been_used() -> bool:
 
 def holds_files() -> bool:
     folders = (settings.MEDIA_ROOT / name for name in ("originals", "clips", "private/clips"))
-    return any(path.is_file() for one in folders for path in one.rglob("*"))
+    return any(path.is_file() for file in folders for path in file.rglob("*"))
 
 
 def mounted() -> Path:

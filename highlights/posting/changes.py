@@ -22,7 +22,9 @@ def why_to_hide(posted: EditList, span: Span, now: EditList | None, decided: Ite
     seen = spans.clip_to(span, posted.kept)
     heard = seen + _heard(posted, seen)
     reasons = {Action.PERSON: (PERSON, heard), Action.CUT: (CUT, seen), Action.MUTE: (SOUND, heard)}
-    taken_out = [(one.action, [one.span]) for one in decided if one.action in reasons]
+    taken_out = [
+        (correction.action, [correction.span]) for correction in decided if correction.action in reasons
+    ]
     if now:
         taken_out += [
             (Action.PERSON, spans.subtract(now.people, posted.people)),

@@ -78,8 +78,12 @@ def _highlights(rules: PostingRules) -> Iterator[Post]:
         .exclude(clip__in=Clip.objects.at_work())
     )
     used: set[int] = set()
-    for one in sorted(new[:CONSIDERED], key=lambda one: Reason.NEW_SPECIES not in one.reasons):
-        if one.clip_id not in used and (Reason.NEW_SPECIES in one.reasons or not rules.only_new_species):
-            used.add(one.clip_id)
-            is_short = rules.highlights_as == Post.Kind.SHORT and sources.can_be_a_short(one)
-            yield Post(highlight=one, kind=Post.Kind.SHORT if is_short else Post.Kind.WIDE)
+    for highlight in sorted(
+        new[:CONSIDERED], key=lambda highlight: Reason.NEW_SPECIES not in highlight.reasons
+    ):
+        if highlight.clip_id not in used and (
+            Reason.NEW_SPECIES in highlight.reasons or not rules.only_new_species
+        ):
+            used.add(highlight.clip_id)
+            is_short = rules.highlights_as == Post.Kind.SHORT and sources.can_be_a_short(highlight)
+            yield Post(highlight=highlight, kind=Post.Kind.SHORT if is_short else Post.Kind.WIDE)

@@ -107,7 +107,7 @@ class FilmSource:
         order, name = self.row.order_json or {}, Channel.load().name
         if order.get("is_weekly"):
             return (
-                f"{name}: {pictures.dates(*(date.fromisoformat(order[one]) for one in ('since', 'until')))}"
+                f"{name}: {pictures.dates(*(date.fromisoformat(order[end]) for end in ('since', 'until')))}"
             )
         return order.get("title") or f"{name}: {timezone.localtime(self.row.made_at):%B %Y}"
 

@@ -134,7 +134,10 @@ def _changed_parts() -> QuerySet[PostedClip]:
 def _look_through_changes(part: PostedClip) -> None:
     assert part.clip
     decisions = list(part.clip.decisions.filter(pk__gt=part.checked_decision_id))
-    posted, decided = from_json(EditList, part.edit_list_json), (one.correction for one in decisions)
+    posted, decided = (
+        from_json(EditList, part.edit_list_json),
+        (decision.correction for decision in decisions),
+    )
     begin(part.post_id, changes.why_to_hide(posted, part.span, part.clip.edit_list, decided))
     latest_id = decisions[-1].pk if decisions else part.checked_decision_id
     PostedClip.objects.filter(pk=part.pk).update(

@@ -33,14 +33,14 @@ def caption(work: Work) -> None:
         )  # which were kept in case the plan wanted a further search
         outputs.record(made)
         outputs.drop(
-            clip.outputs.exclude(IS_PHOTO).exclude(kind__in=[*Output.Kind, *(one.kind for one in made)])
+            clip.outputs.exclude(IS_PHOTO).exclude(kind__in=[*Output.Kind, *(output.kind for output in made)])
         )
 
 
 def _files(clip: Clip) -> dict[str, str]:
     own, *others = clip.area.languages
     cues = _cues(clip, own)
-    tracks = {Output.track_kind(one): subtitles.as_vtt(_cues(clip, one)) for one in others}
+    tracks = {Output.track_kind(language): subtitles.as_vtt(_cues(clip, language)) for language in others}
     return {
         Output.Kind.SRT.value: subtitles.as_srt(cues),
         Output.Kind.VTT.value: subtitles.as_vtt(cues),
@@ -52,10 +52,10 @@ def _cues(clip: Clip, language: str) -> list[subtitles.Cue]:
     assert edit_list
     on_screen: dict[str, list[Span]] = defaultdict(list)
     audible: dict[str, list[Span]] = defaultdict(list)
-    for one in records.seen_in(clip):
-        on_screen[_name(one, language)] += edit_list.timeline.spans_to_cut(one.spans)
-    for one in records.heard_in(clip):
-        audible[_name(one, language)] += edit_list.audible_in_cut(one.spans)
+    for appearance in records.seen_in(clip):
+        on_screen[_name(appearance, language)] += edit_list.timeline.spans_to_cut(appearance.spans)
+    for appearance in records.heard_in(clip):
+        audible[_name(appearance, language)] += edit_list.audible_in_cut(appearance.spans)
     return subtitles.cues(on_screen, audible)
 
 

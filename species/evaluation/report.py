@@ -29,8 +29,8 @@ def summary(scores: Sequence[Score]) -> Iterator[str]:
 
 
 def mistakes(scores: Sequence[Score], folder: Path) -> Iterator[str]:
-    for one in scores:
-        if one.needs_a_look:
-            wrong = " and ".join(name for name, naming in one.names if naming == Naming.WRONG)
-            what = f"it was named {wrong}" if wrong else one.result
-            yield f"{printable(one.example.path.relative_to(folder))}: {what}. {one.detail}".rstrip()
+    for score in scores:
+        if score.needs_a_look:
+            wrong = " and ".join(name for name, naming in score.names if naming == Naming.WRONG)
+            what = f"it was named {wrong}" if wrong else score.result
+            yield f"{printable(score.example.path.relative_to(folder))}: {what}. {score.detail}".rstrip()

@@ -60,10 +60,10 @@ class Totals:
     @classmethod
     def of(cls, scores: Sequence[Score]) -> "Totals":
         return cls(
-            Counter(one.result for one in scores),
-            Counter(naming for one in scores for _, naming in one.names),
-            sum(any(naming == Naming.RIGHT for _, naming in one.names) for one in scores),
-            sum(one.example.taxon is not None and one.result != Result.UNREADABLE for one in scores),
+            Counter(score.result for score in scores),
+            Counter(naming for score in scores for _, naming in score.names),
+            sum(any(naming == Naming.RIGHT for _, naming in score.names) for score in scores),
+            sum(score.example.taxon is not None and score.result != Result.UNREADABLE for score in scores),
         )
 
 
@@ -83,7 +83,7 @@ def score(example: Example, setup: Setup) -> Score:
         return Score(example, Result.EMPTY_KEPT if cuts.kept else Result.EMPTY_DISCARDED)
     if not cuts.kept:
         return Score(example, Result.ANIMAL_CUT if cuts.people_in_view else Result.ANIMAL_MISSED)
-    shown = sorted({one.name for one in outcome.seen.appearances}) if example.taxon else []
+    shown = sorted({appearance.name for appearance in outcome.seen.appearances}) if example.taxon else []
     judged = [(name, _judge(name, example.taxon, setup.checklist)) for name in shown if example.taxon]
     return Score(example, Result.ANIMAL_KEPT, tuple(judged))
 

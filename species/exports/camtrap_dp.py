@@ -99,7 +99,7 @@ class Package:
         for clip in with_sightings(
             published.prefetch_related(Prefetch("outputs", files, "files"), "photo_files")
         ):
-            keys, edit_list = {one.kind: one.key for one in clip.files}, clip.edit_list
+            keys, edit_list = {file.kind: file.key for file in clip.files}, clip.edit_list
             common = {
                 "deploymentID": self._deployment_of(clip).id,
                 "captureMethod": TRIGGERED,
@@ -111,7 +111,9 @@ class Package:
                 name = self._scope.file_name(clip.name, clip.camera)
                 yield common | own | {"filePath": key, "fileName": name, "fileMediatype": "video/mp4"}
             photos = list(clip.photo_files.all())  # a time-lapse video has none
-            for index in (one.index for one in edit_list.photos if Output.photo_kind(one.index) in keys):
+            for index in (
+                photo.index for photo in edit_list.photos if Output.photo_kind(photo.index) in keys
+            ):
                 yield common | {
                     "mediaID": f"clip-{clip.pk}-photo-{index + 1}",
                     "timestamp": clip.time_at(clip.photos.span_of(index).start),
@@ -140,15 +142,15 @@ class Package:
         clips = self._clips.exclude(reading.has_an_animal()).defer("edit_list_json")
         for clip in with_sightings(clips.prefetch_related("triggered_by", "triggered")):
             pair = clip.triggered_by or clip, getattr(clip, "triggered", clip)
-            if clip.animal_s or not any(one.animal_s for one in pair):
+            if clip.animal_s or not any(member.animal_s for member in pair):
                 yield {
                     "observationID": f"clip-{clip.pk}",
                     "deploymentID": self._deployment_of(clip).id,
                     "eventID": f"clip-{pair[0].pk}",
-                    "eventStart": min(one.recorded_at for one in pair).astimezone(clip.area.zone),
-                    "eventEnd": max(moment_in(one.recorded_at, one.filmed_s) for one in pair).astimezone(
-                        clip.area.zone
-                    ),
+                    "eventStart": min(member.recorded_at for member in pair).astimezone(clip.area.zone),
+                    "eventEnd": max(
+                        moment_in(member.recorded_at, member.filmed_s) for member in pair
+                    ).astimezone(clip.area.zone),
                     "observationLevel": "event",
                     "observationType": "unknown" if clip.animal_s else "blank",
                     "classificationMethod": "machine",
@@ -159,7 +161,9 @@ class Package:
         areas = dict.fromkeys(deployment.camera.area.name for deployment in self._deployments)
         title = f"Camera traps at {', '.join(areas)}" if self._scope.gives_names else "Camera traps"
         is_timed = Q(photo_files__is_timed=True) | Q(photos_json__is_time_lapse=True)
-        longitudes, latitudes = ([one[name] for one in deployments] for name in ("longitude", "latitude"))
+        longitudes, latitudes = (
+            [deployment[name] for deployment in deployments] for name in ("longitude", "latitude")
+        )
         points = sorted(set(zip(longitudes, latitudes, strict=True)))
         precision = {} if self._scope.decimals is None else {"coordinatePrecision": 10**-self._scope.decimals}
         taxa = {taxon["scientificName"]: taxon for taxon in map(_taxon, self._species.values())}
@@ -184,8 +188,8 @@ class Package:
                 "bbox": [min(longitudes), min(latitudes), max(longitudes), max(latitudes)],
             },
             "temporal": {
-                "start": str(min(one["deploymentStart"].date() for one in deployments)),
-                "end": str(max(one["deploymentEnd"].date() for one in deployments)),
+                "start": str(min(deployment["deploymentStart"].date() for deployment in deployments)),
+                "end": str(max(deployment["deploymentEnd"].date() for deployment in deployments)),
             },
             "taxonomic": [taxa[name] for name in sorted(taxa)],
             "resources": [

@@ -27,7 +27,7 @@ def stream(scope: Scope) -> Iterator[bytes]:
         raise CannotExport("Darwin Core needs the recorder's name.")
     report = Report(scope)
     # Nobody has checked the name of an animal that was cut for a person, and no scheme could.
-    visits = [one for one in report.visits if one.is_confirmed or not one.is_cut]
+    visits = [visit for visit in report.visits if visit.is_confirmed or not visit.is_cut]
     positions = [(report.camera_of(visit), report.position_of(visit)) for visit in visits]
     require_places(positions, "Darwin Core")
     places = {pair: _place(*pair, scope) for pair in set(positions)}

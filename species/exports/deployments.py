@@ -43,8 +43,8 @@ class Deployments:
         self._left_over: dict[str, Deployment] = {}
         for pk, found in effort.by_camera(scope).items():
             periods = [
-                *((one, RECORDED) for one in found.recorded),
-                *((one, INFERRED) for one in found.inferred),
+                *((part, RECORDED) for part in found.recorded),
+                *((part, INFERRED) for part in found.inferred),
             ]
             camera = self._cameras[pk]
             parts = [(part, comment) for span, comment in periods for part in _between_moves(span, camera)]
@@ -61,15 +61,15 @@ class Deployments:
             (deployment.span,) = spans.merge([deployment.span, filmed], float("inf"))
 
     def __iter__(self) -> Iterator[Deployment]:
-        yield from (one for periods in self._periods.values() for _, one in periods)
+        yield from (deployment for periods in self._periods.values() for _, deployment in periods)
         yield from self._left_over.values()
 
     def holding(self, camera_id: int, at: datetime, *, is_doubtful: bool = False) -> Deployment:
         periods, at_s = [] if is_doubtful else self._periods[camera_id], at.timestamp()
         index = bisect_right(periods, at_s, key=lambda pair: pair[0].start)
         near = [
-            (max(span.start - at_s, at_s - span.end), one)
-            for span, one in periods[max(0, index - 1) : index + 1]
+            (max(span.start - at_s, at_s - span.end), deployment)
+            for span, deployment in periods[max(0, index - 1) : index + 1]
         ]
         position = (camera := self._cameras[camera_id]).position_at(at)
         if within_reach := [pair for pair in near if pair[0] <= REACH_S and pair[1].position == position]:

@@ -65,7 +65,7 @@ def _file_names(clip: Clip, original: Clip | Photo, folder: Path | None) -> list
         ]
     arrivals = clip.arrivals.filter(sha256=original.sha256) if is_photo else clip.arrivals.all()
     sources = map(Path, arrivals.values_list("source", flat=True))
-    return sorted({str(one.relative_to(folder)) for one in sources if one.is_relative_to(folder)})
+    return sorted({str(path.relative_to(folder)) for path in sources if path.is_relative_to(folder)})
 
 
 def _entries(clip: Any) -> Iterator[tuple[Clip | Photo, dict[str, Any]]]:
@@ -77,8 +77,8 @@ def _entries(clip: Any) -> Iterator[tuple[Clip | Photo, dict[str, Any]]]:
         or (clip.is_burst and clip.status == Clip.Status.PROCESSING)
     ):
         yield from (
-            (one, {"failure": clip.reason or "It has not been examined.", "detections": None})
-            for one in originals
+            (original, {"failure": clip.reason or "It has not been examined.", "detections": None})
+            for original in originals
         )
         return
     facts, photos = facts_of(clip), clip.photos
@@ -87,8 +87,8 @@ def _entries(clip: Any) -> Iterator[tuple[Clip | Photo, dict[str, Any]]]:
         if photos and photos.is_time_lapse
         else float(clip.media.frame_rate)
     )
-    seen = [one for one in clip.found if one.kind == Sighting.Kind.SEEN]
-    trails = {one: [from_json(Trail, trail) for trail in one.trails] for one in seen}
+    seen = [sighting for sighting in clip.found if sighting.kind == Sighting.Kind.SEEN]
+    trails = {sighting: [from_json(Trail, trail) for trail in sighting.trails] for sighting in seen}
     by_frame = {
         photos.index_at(check.source_s) if photos else round(check.source_s * rate): list(
             _detections(check, facts, trails)
@@ -107,25 +107,33 @@ def _entries(clip: Any) -> Iterator[tuple[Clip | Photo, dict[str, Any]]]:
                 },
             )
         return
-    detections = [one | {"frame_number": frame} for frame, found in by_frame.items() for one in found]
+    detections = [
+        detection | {"frame_number": frame} for frame, found in by_frame.items() for detection in found
+    ]
     yield clip, {"frame_rate": rate, "frames_processed": list(by_frame), "detections": detections}
 
 
 def _detections(check: Check, facts: Facts, trails: dict[Sighting, list[Trail]]) -> Iterator[dict[str, Any]]:
     """Not what a mask, the second opinion or an operator has set aside."""
-    for one in (found for found in check.detections if found.is_by_a_detector):
-        is_animal = one.subject == Subject.ANIMAL
+    for detection in (found for found in check.detections if found.is_by_a_detector):
+        is_animal = detection.subject == Subject.ANIMAL
         if not (
-            facts.is_animal(one, check) if is_animal else not facts.people.is_set_aside(one, check.source_s)
+            facts.is_animal(detection, check)
+            if is_animal
+            else not facts.people.is_set_aside(detection, check.source_s)
         ):
             continue
-        left, top, right, bottom = (min(1, max(0, edge)) for edge in one.box)
-        detection = {
-            "category": CATEGORIES[one.subject],
-            "conf": round(one.confidence, 3),
+        left, top, right, bottom = (min(1, max(0, edge)) for edge in detection.box)
+        written = {
+            "category": CATEGORIES[detection.subject],
+            "conf": round(detection.confidence, 3),
             "bbox": [round(number, 4) for number in (left, top, right - left, bottom - top)],
         }
-        named = (of for of in trails if is_animal and any_covers(trails[of], check.source_s, one.box))
+        named = (
+            sighting
+            for sighting, own in trails.items()
+            if is_animal and any_covers(own, check.source_s, detection.box)
+        )
         if sighting := next(named, None):
-            detection["classifications"] = [[str(sighting.species_id), sighting.confidence]]
-        yield detection
+            written["classifications"] = [[str(sighting.species_id), sighting.confidence]]
+        yield written

@@ -31,7 +31,7 @@ def as_spreadsheet(report: Report) -> Iterator[bytes]:
 
 
 def as_page(report: Report) -> Iterator[bytes]:
-    pictures = [(one, _inline(one.best) if one.best else "") for one in report.visitors]
+    pictures = [(total, _inline(total.best) if total.best else "") for total in report.visitors]
     context = {"report": report, "pictures": pictures, "today": timezone.localdate()}
     return iter([render_to_string("report/page.html", context).encode()])
 

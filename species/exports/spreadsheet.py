@@ -24,22 +24,22 @@ def _rows(scope: Scope) -> Iterator[dict[str, object]]:
     for clip in with_sightings(scope.shared_clips().defer("edit_list_json", "media_json")):
         camera = cameras.get(clip.camera_id, clip.camera)  # which remembers its moves
         latitude, longitude = scope.blurred(camera.position_at(clip.recorded_at).place) or (None, None)
-        for one in (one for one in clip.found if one.is_confirmed or not scope.confirmed):
+        for sighting in (sighting for sighting in clip.found if sighting.is_confirmed or not scope.confirmed):
             yield {
-                "sighting_id": one.pk,
-                "date": one.started_at.date(),
-                "time": f"{one.started_at:%H:%M:%S}",
-                "started_at": one.started_at,
-                "duration_s": round(one.duration_s, 1),
+                "sighting_id": sighting.pk,
+                "date": sighting.started_at.date(),
+                "time": f"{sighting.started_at:%H:%M:%S}",
+                "started_at": sighting.started_at,
+                "duration_s": round(sighting.duration_s, 1),
                 "time_doubtful": clip.time_doubtful,
-                "kind": one.kind,
-                "name": one.name,
-                "english_name": one.species.name,
-                "scientific_name": one.species.scientific_name,
-                "count": one.count,
-                "named_by": "operator" if one.is_confirmed else "machine",
-                "confidence": None if one.is_confirmed else one.confidence,
-                "model": None if one.is_confirmed else one.model_name,
+                "kind": sighting.kind,
+                "name": sighting.name,
+                "english_name": sighting.species.name,
+                "scientific_name": sighting.species.scientific_name,
+                "count": sighting.count,
+                "named_by": "operator" if sighting.is_confirmed else "machine",
+                "confidence": None if sighting.is_confirmed else sighting.confidence,
+                "model": None if sighting.is_confirmed else sighting.model_name,
                 "area": scope.name_of(clip.area),
                 "camera": scope.name_of(camera),
                 "latitude": latitude,
@@ -48,5 +48,5 @@ def _rows(scope: Scope) -> Iterator[dict[str, object]]:
                 "file": scope.file_name(clip.name, camera),
                 "time_source": clip.time_source,
                 "clock_corrected": bool(clip.clock_offset),
-                "repeats_visit": one.is_repeat,
+                "repeats_visit": sighting.is_repeat,
             }

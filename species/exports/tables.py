@@ -21,7 +21,7 @@ def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iter
         text.seek(0)
         text.truncate()
         writer.writerows(
-            {name: _cell(one) for name, one in row.items()} for row in islice(rows, ROWS_AT_ONCE)
+            {name: _cell(value) for name, value in row.items()} for row in islice(rows, ROWS_AT_ONCE)
         )
 
 

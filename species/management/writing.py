@@ -50,7 +50,7 @@ class WritingCommand(BaseCommand, ABC):
         areas = [area for name in options["area"] if (area := existing_area(name))]
         try:
             scope = Scope(
-                areas, **{one.name: options[one.name] for one in fields(Scope) if one.name in options}
+                areas, **{field.name: options[field.name] for field in fields(Scope) if field.name in options}
             )
             chunks = self.stream(kind, scope)
             if output == Path("-"):

@@ -29,10 +29,13 @@ CHANGE_LEVELS, STEP = 25, 0.5
 
 def moments_in(video: Path, edit_list: EditList, sightings: Sequence[Sighting]) -> dict[int, Moment]:
     """By sighting. Only keyframes are decoded, and each one's best frame, which a brief visit needs."""
-    timeline, followers = edit_list.timeline, {one.pk: _Follower(one, edit_list) for one in sightings}
+    timeline, followers = (
+        edit_list.timeline,
+        {sighting.pk: _Follower(sighting, edit_list) for sighting in sightings},
+    )
     best = [
-        min(timeline.to_cut(one.best_point.source_s), timeline.cut_duration_s - 0.1)
-        for one in followers.values()
+        min(timeline.to_cut(follower.best_point.source_s), timeline.cut_duration_s - 0.1)
+        for follower in followers.values()
     ]
     every_s = timeline.cut_duration_s / MOST_GLANCES
     for cut_s, picture in stills.keyframes(video, every_s):
@@ -41,8 +44,8 @@ def moments_in(video: Path, edit_list: EditList, sightings: Sequence[Sighting]) 
     for follower, cut_s in zip(followers.values(), best, strict=True):
         follower.see_best(cut_s, stills.of_published(video, cut_s))
     return {
-        pk: best_moment(sorted(one.glances, key=lambda glance: glance.cut_s), timeline.cut_duration_s)
-        for pk, one in followers.items()
+        pk: best_moment(sorted(follower.glances, key=lambda glance: glance.cut_s), timeline.cut_duration_s)
+        for pk, follower in followers.items()
     }
 
 
@@ -67,7 +70,7 @@ class _Follower:
             edit_list.timeline,
             edit_list.crop or WHOLE_FRAME,
         )
-        self._trails = [from_json(Trail, one) for one in sighting.trails]
+        self._trails = [from_json(Trail, trail) for trail in sighting.trails]
         self._before: tuple[Box, np.ndarray] | None = None
 
     def see(self, cut_s: float, picture: np.ndarray) -> None:
@@ -86,7 +89,7 @@ class _Follower:
 
     def see_best(self, cut_s: float, picture: np.ndarray) -> None:
         box = self._shown(self.best_point.box)
-        nearest = min(self.glances, key=lambda one: abs(one.cut_s - cut_s), default=None)
+        nearest = min(self.glances, key=lambda glance: abs(glance.cut_s - cut_s), default=None)
         sharpness, light = sharpness_and_light(_crop(box, picture)) if box else (0, 0)
         self.glances.append(Glance(cut_s, box, sharpness, light, nearest.movement if nearest else 0))
 

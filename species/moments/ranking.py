@@ -31,12 +31,14 @@ class Rated(NamedTuple):
     @property
     def cut(self) -> Span:
         """Its best stretch of the published clip."""
-        one, clip = self.sighting, self.sighting.clip
-        if one.quality is not None and one.pictures_revision == clip.revision:
-            return Span(one.best_start_s, one.best_end_s)
+        sighting, clip = self.sighting, self.sighting.clip
+        if sighting.quality is not None and sighting.pictures_revision == clip.revision:
+            return Span(sighting.best_start_s, sighting.best_end_s)
         assert clip.edit_list
         source_s = (
-            from_json(Point, one.best_point_json).source_s if one.best_point_json else one.source_start_s
+            from_json(Point, sighting.best_point_json).source_s
+            if sighting.best_point_json
+            else sighting.source_start_s
         )
         best_s = clip.edit_list.timeline.to_cut(source_s)
         start_s = max(0, min(best_s - scoring.USUAL_S / 2, clip.kept_s - scoring.USUAL_S))
@@ -69,16 +71,16 @@ def rate(sightings: QuerySet[Sighting], rarities: Rarities | None = None) -> lis
     )
     rated = (
         Rated(
-            one,
+            sighting,
             scoring.score(
-                UNMEASURED if one.quality is None else one.quality,
-                rarities.of(one.clip.area_id, one.species_id),
-                is_starred=one.clip.starred_at is not None,
+                UNMEASURED if sighting.quality is None else sighting.quality,
+                rarities.of(sighting.clip.area_id, sighting.species_id),
+                is_starred=sighting.clip.starred_at is not None,
             ),
         )
-        for one in rows
+        for sighting in rows
     )
-    return sorted(rated, key=lambda one: (-one.score, one.sighting.pk))
+    return sorted(rated, key=lambda rating: (-rating.score, rating.sighting.pk))
 
 
 def likely_best(sightings: QuerySet[Sighting], of_each_species: int) -> QuerySet[Sighting]:

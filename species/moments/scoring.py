@@ -41,7 +41,7 @@ def quality_of(glance: Glance) -> float:
     size = min(1, math.sqrt(glance.box.area / LARGE_AREA))
     gaps = glance.box.left, glance.box.top, 1 - glance.box.right, 1 - glance.box.bottom
     wholeness = max(LEAST, CUT_OFF ** sum(gap < EDGE for gap in gaps))
-    sharpness, light = (LEAST + (1 - LEAST) * one for one in (glance.sharpness, glance.light))
+    sharpness, light = (LEAST + (1 - LEAST) * share for share in (glance.sharpness, glance.light))
     return size * wholeness * sharpness * light * (1 - MOVEMENT_COUNTS * (1 - glance.movement))
 
 
@@ -56,11 +56,11 @@ def score(quality: float, rarity: float, *, is_starred: bool) -> float:
 
 def best_moment(glances: Sequence[Glance], clip_s: float) -> Moment:
     """The best stretch of a sighting, from its glances in order. A lively one is given longer."""
-    seen = [one for one in glances if one.box] or list(glances)
-    movement = sum(one.movement for one in seen) / len(seen)
+    seen = [glance for glance in glances if glance.box] or list(glances)
+    movement = sum(glance.movement for glance in seen) / len(seen)
     on_screen_s = seen[-1].cut_s - seen[0].cut_s + 2
     length_s = min(clip_s, max(SHORTEST_S, min(on_screen_s, USUAL_S if movement < STILL else LONGEST_S)))
-    qualities = [(one.cut_s, quality_of(one)) for one in glances]
+    qualities = [(glance.cut_s, quality_of(glance)) for glance in glances]
 
     def starting_at(glance: Glance) -> Moment:
         start_s = max(0, min(glance.cut_s - 1, clip_s - length_s))

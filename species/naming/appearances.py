@@ -75,9 +75,13 @@ class _Stretch:
         """Best first."""
         animals = self._of_the_animal()
         # Those that the model has really seen come first, as only they have an embedding.
-        return sorted(animals, key=lambda one: (not one.embedding, -one.crop.quality * one.animalness))[
-            :PORTRAITS
-        ]
+        return sorted(
+            animals,
+            key=lambda classification: (
+                not classification.embedding,
+                -classification.crop.quality * classification.animalness,
+            ),
+        )[:PORTRAITS]
 
 
 def _likeness(portraits: Sequence[Classification]) -> Likeness | None:
@@ -128,7 +132,8 @@ def conclude(
                     count=count,
                     likeness=likeness,
                     portraits=tuple(
-                        Point(one.crop.source_s, one.crop.box, one.crop.quality) for one in visit.portraits()
+                        Point(portrait.crop.source_s, portrait.crop.box, portrait.crop.quality)
+                        for portrait in visit.portraits()
                     ),
                 )
             )
@@ -182,10 +187,12 @@ def _visits(stretches: list[_Stretch], tracks: Tracks, checklist: Checklist) -> 
     """Join what is close in time, unless each is surely something else."""
     visits: list[_Stretch] = []
     ongoing: list[_Stretch] = []
-    for stretch in sorted((one for one in stretches if one.spans), key=lambda one: one.spans[0]):
-        ongoing = [one for one in ongoing if stretch.spans[0].start - one.spans[-1].end < SAME_VISIT_S]
+    for stretch in sorted(
+        (stretch for stretch in stretches if stretch.spans), key=lambda stretch: stretch.spans[0]
+    ):
+        ongoing = [other for other in ongoing if stretch.spans[0].start - other.spans[-1].end < SAME_VISIT_S]
         if visit := next(
-            (one for one in reversed(ongoing) if _may_be_same(one, stretch, tracks, checklist)), None
+            (other for other in reversed(ongoing) if _may_be_same(other, stretch, tracks, checklist)), None
         ):
             visit.classifications += stretch.classifications
             visit.spans = spans.merge(visit.spans + stretch.spans)

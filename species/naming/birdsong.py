@@ -55,7 +55,7 @@ def _allowed(clip: Clip, model: BirdsongModel) -> set[str] | None:
         *clip.area.place, None if clip.time_doubtful else week_of_48(clip.local_time)
     )
     always = [*lists.parse(clip.area.always_allowed), *lists.Selection(clip.area.never_aired, clip.area).taxa]
-    return {one.scientific_name for one in expected} | {one.scientific_name for one in always}
+    return {candidate.scientific_name for candidate in expected} | {taxon.scientific_name for taxon in always}
 
 
 def _calls(

@@ -97,7 +97,9 @@ def re_embed() -> None:
             unchanged.update(crops=[])  # it stays as a record, and teaches again if its model comes back
             continue
         spec, model = model_for(Kind.SIGHT)
-        texts = [lessons.as_text(one.embedding) for one in model.classify(crops, [Candidate(ANIMAL)])]
+        texts = [
+            lessons.as_text(impression.embedding) for impression in model.classify(crops, [Candidate(ANIMAL)])
+        ]
         unchanged.update(model_name=spec.name, vector=lessons.as_bytes(lessons.mean_of(texts)))
 
 

@@ -34,7 +34,7 @@ def as_vector(stored: bytes | memoryview) -> np.ndarray:
 
 
 def mean_of(embeddings: Sequence[str]) -> str:
-    return as_text(np.mean([as_vector(as_bytes(one)) for one in embeddings], axis=0))
+    return as_text(np.mean([as_vector(as_bytes(embedding)) for embedding in embeddings], axis=0))
 
 
 class Lessons:
@@ -66,8 +66,8 @@ class Lessons:
             return None
         close = (self._taxa[index] for index in np.flatnonzero(cosines > cosine - MARGIN))
         is_clear = all(
-            one and (_may_be_within(one, best, checklist) or _may_be_within(best, one, checklist))
-            for one in close
+            taxon and (_may_be_within(taxon, best, checklist) or _may_be_within(best, taxon, checklist))
+            for taxon in close
         )
         return (best, min(cosine, 0.99)) if is_clear else None
 

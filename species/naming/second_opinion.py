@@ -21,7 +21,9 @@ def false_tracks(tracks: Tracks, by_track: Mapping[int, Sequence[Classification]
 
 def people_among(classifications: Sequence[Classification]) -> tuple[Point, ...]:
     return tuple(
-        Point(one.crop.source_s, one.crop.box, one.person) for one in classifications if one.person >= PERSON
+        Point(classification.crop.source_s, classification.crop.box, classification.person)
+        for classification in classifications
+        if classification.person >= PERSON
     )
 
 

@@ -87,8 +87,8 @@ def prepare_shipped_names() -> None:
     """The model takes minutes to read them the first time, which would otherwise hold up the first clip."""
     _, model = model_for(Kind.SIGHT)
     usual = Checklist(species_of(USUAL_REGIONS), is_local=False)
-    groups = [Candidate(one.name, "") for one in shipped().values() if not one.scientific_name]
-    own = [one for area in Area.objects.all() for one in checklist_for(area).candidates()]
+    groups = [Candidate(taxon.name, "") for taxon in shipped().values() if not taxon.scientific_name]
+    own = [candidate for area in Area.objects.all() for candidate in checklist_for(area).candidates()]
     model.classify([samples.cat()], list(dict.fromkeys([*usual.candidates(), *groups, *own])))
 
 

@@ -47,7 +47,9 @@ class NewSpecies(NamedTuple):
 def hours(activity: Activity) -> list[Hour]:
     counts = list(zip(activity.by_hour[SEEN], activity.by_hour[HEARD], strict=True))
     most = max(1, *map(sum, counts))
-    return [Hour(hour, *pair, *(-(-100 * one // most) for one in pair)) for hour, pair in enumerate(counts)]
+    return [
+        Hour(hour, *pair, *(-(-100 * count // most) for count in pair)) for hour, pair in enumerate(counts)
+    ]
 
 
 def night(activity: Activity) -> list[tuple[float, float]]:

@@ -85,7 +85,7 @@ def by_camera(scope: Scope) -> dict[int, Effort]:
     ):
         pk, zone = camera.pk, camera.area.zone
         given = spans.merge([*periods[pk, Kind.OUT], *periods[pk, Kind.CONNECTED]])
-        times = [*footage[pk], *(one.timestamp() for one in (camera.before, camera.after) if one)]
+        times = [*footage[pk], *(moment.timestamp() for moment in (camera.before, camera.after) if moment)]
         recorded = _widened(given, sorted(times))
         inferred = spans.subtract(infer(times, imports[pk], given, zone), recorded)
         window = Span(windows[pk].start, min(windows[pk].end, now.timestamp()))
@@ -99,7 +99,7 @@ def infer(
 ) -> list[Span]:
     """The days of footage that no period accounts for, those in between, and on until the card was read."""
     explained = spans.pad(recorded, SLACK_S, SLACK_S)
-    starts, times = [one.start for one in explained], sorted(footage)
+    starts, times = [span.start for span in explained], sorted(footage)
 
     def is_unexplained(start_s: float, end_s: float) -> bool:
         index = bisect_right(starts, end_s)
@@ -109,7 +109,11 @@ def infer(
     for at_s, next_s in pairwise([*times, float("inf")]):
         if is_unexplained(at_s, at_s):
             known = [next_s] if next_s - at_s <= LONGEST_QUIET_S else imports
-            later = (one for one in known if 0 < one - at_s <= LONGEST_QUIET_S and is_unexplained(at_s, one))
+            later = (
+                known_s
+                for known_s in known
+                if 0 < known_s - at_s <= LONGEST_QUIET_S and is_unexplained(at_s, known_s)
+            )
             found.append(Span(at_s, min(later, default=at_s) + 0.01))
     return spans.merge(
         Span(_midnight(start, zone), _midnight(end, zone, 1)) for start, end in spans.merge(found)

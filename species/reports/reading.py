@@ -43,7 +43,7 @@ def visits_in(scope: Scope) -> list[Visit]:
     if not (windows := {camera.pk: scope.window(camera.area) for camera in cameras}):
         return []
     # Far enough back to find a visit that was already going on.
-    start_s = min(windows[one.pk].start - (one.longest_s or 0) for one in cameras)
+    start_s = min(windows[camera.pk].start - (camera.longest_s or 0) for camera in cameras)
     end_s = max(window.end for window in windows.values())
     times = datetime.fromtimestamp(start_s, UTC) - scope.gap, datetime.fromtimestamp(end_s, UTC)
     clips = scope.clips_of_any_date().filter(recorded_at__range=times).exclude(time_doubtful=True)

@@ -41,7 +41,7 @@ class Tally:
 
     @property
     def fullest(self) -> Record:
-        return max(self.records, key=lambda one: one.animals)
+        return max(self.records, key=lambda record: record.animals)
 
     @property
     def latest(self) -> Record:
@@ -58,8 +58,10 @@ class Tally:
     @property
     def unwatched(self) -> int:
         """The visits from when its camera was marked as not working, which have no days to count against."""
-        firsts = (one.first for one in self.visits)
-        return sum(not any(map(self.effort.includes, (one.recorded_at, one.start))) for one in firsts)
+        firsts = (visit.first for visit in self.visits)
+        return sum(
+            not any(map(self.effort.includes, (record.recorded_at, record.start))) for record in firsts
+        )
 
     @property
     def first(self) -> datetime | None:
@@ -71,7 +73,7 @@ class Tally:
 
     @property
     def by_machine(self) -> int:
-        return sum(not one.is_confirmed for one in self.visits)
+        return sum(not visit.is_confirmed for visit in self.visits)
 
 
 class Row(NamedTuple):
@@ -104,11 +106,11 @@ class Report:
     def __init__(self, scope: Scope) -> None:
         self.scope, found = scope, reading.visits_in(scope)
         self.cameras = {camera.pk: camera for camera in scope.cameras().prefetch_related("former_places")}
-        self.species = Species.objects.in_bulk({one.species_id for one in found})
-        self.unnamed = [one for one in found if self.species[one.species_id].name == ANIMAL]
-        self.visits = [one for one in found if self.species[one.species_id].name != ANIMAL]
-        self.by_machine = [one for one in self.visits if not one.is_confirmed]
-        self.cut = [one for one in self.visits if one.is_cut]
+        self.species = Species.objects.in_bulk({visit.species_id for visit in found})
+        self.unnamed = [visit for visit in found if self.species[visit.species_id].name == ANIMAL]
+        self.visits = [visit for visit in found if self.species[visit.species_id].name != ANIMAL]
+        self.by_machine = [visit for visit in self.visits if not visit.is_confirmed]
+        self.cut = [visit for visit in self.visits if visit.is_cut]
         self._names = {
             language: translations.names_in(language, self.species.values())
             for language in {camera.area.language for camera in self.cameras.values()}
@@ -133,9 +135,9 @@ class Report:
     @cached_property
     def efforts(self) -> dict[Camera, Effort]:
         """Of the cameras that were watching, or had a visit."""
-        visited = {one.first.camera_id for one in self.visits}
+        visited = {visit.first.camera_id for visit in self.visits}
         found = effort.by_camera(self.scope)
-        return {one: found[pk] for pk, one in self.cameras.items() if found[pk].days or pk in visited}
+        return {camera: found[pk] for pk, camera in self.cameras.items() if found[pk].days or pk in visited}
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -156,7 +158,8 @@ class Report:
     @property
     def by_camera(self) -> list[tuple[Camera, Effort, list[Row]]]:
         return [
-            (one, days, [row for row in self.rows if row.camera == one]) for one, days in self.efforts.items()
+            (camera, days, [row for row in self.rows if row.camera == camera])
+            for camera, days in self.efforts.items()
         ]
 
     @cached_property
@@ -169,7 +172,9 @@ class Report:
         pictured = (
             queries.with_published_pictures().filter(pk__in=tried).only("species", "picture_keys", "clip")
         )
-        best = {one.species_id: one for one in pictured.order_by("merit") if one.picture_keys}
+        best = {
+            sighting.species_id: sighting for sighting in pictured.order_by("merit") if sighting.picture_keys
+        }
         return [
             SpeciesTotal(
                 self.species[pk := own[0].species_id],
@@ -184,11 +189,11 @@ class Report:
     @cached_property
     def totals(self) -> dict[str, float]:
         return {
-            "species": sum(bool(one.species.scientific_name) for one in self.visitors),
+            "species": sum(bool(total.species.scientific_name) for total in self.visitors),
             SEEN: len(_of_kind(self.visits, SEEN)),
             HEARD: len(_of_kind(self.visits, HEARD)),
-            "days": sum(one.days for one in self.efforts.values()),
-            "inferred_days": sum(one.inferred_days for one in self.efforts.values()),
+            "days": sum(effort.days for effort in self.efforts.values()),
+            "inferred_days": sum(effort.inferred_days for effort in self.efforts.values()),
         }
 
     @cached_property
@@ -204,7 +209,9 @@ class Report:
             grouped[record.camera_id, record.species_id].add(record.clip_id)
         species = Species.objects.in_bulk({species_id for _, species_id in grouped})
         found = (Doubted(self.cameras[at], species[pk], len(ids)) for (at, pk), ids in grouped.items())
-        return sorted(found, key=lambda one: (one.camera.area.name, one.camera.name, one.species.name))
+        return sorted(
+            found, key=lambda doubt: (doubt.camera.area.name, doubt.camera.name, doubt.species.name)
+        )
 
     @cached_property
     def withheld(self) -> int:
@@ -225,8 +232,8 @@ class Report:
     def charts(self) -> dict[str, object]:
         watched = [
             (start.date(), max(start, end - timedelta(seconds=1)).date())
-            for one in self.efforts.values()
-            for start, end in map(one.local, [*one.recorded, *one.inferred])
+            for effort in self.efforts.values()
+            for start, end in map(effort.local, [*effort.recorded, *effort.inferred])
         ]
         days = [self.start_of(visit).date() for visit in self.visits]
         first_days: dict[int, tuple[str, date]] = {}
@@ -251,7 +258,7 @@ class Report:
 
 
 def _of_kind(visits: Sequence[Visit], kind: str) -> list[Visit]:
-    return [one for one in visits if one.first.kind == kind]
+    return [visit for visit in visits if visit.first.kind == kind]
 
 
 def _best_sightings(visits: Sequence[Visit]) -> list[int]:
@@ -264,4 +271,4 @@ def _best_sightings(visits: Sequence[Visit]) -> list[int]:
         ),
         key=lambda record: -record.merit,
     )
-    return [one.sighting_id for one in records if one.sighting_id][:PICTURES_TRIED]
+    return [record.sighting_id for record in records if record.sighting_id][:PICTURES_TRIED]

@@ -52,7 +52,7 @@ class Scope:
     def __post_init__(self) -> None:
         if self.since and self.until and self.since.toordinal() > self.until.toordinal():
             raise CannotExport("The first day is after the last.")
-        if any(one and not EARLIEST.year <= one.year <= LATEST.year for one in (self.since, self.until)):
+        if any(day and not EARLIEST.year <= day.year <= LATEST.year for day in (self.since, self.until)):
             raise CannotExport(f"A year must be from {EARLIEST.year} to {LATEST.year}.")
 
     @property

@@ -42,4 +42,4 @@ def by_visits(seen: QuerySet[Sighting]) -> list[Visitor]:
 
 def _in_order(visitors: Iterable[Visitor]) -> list[Visitor]:
     """The commonest first, and broad groups such as "Bird" last."""
-    return sorted(visitors, key=lambda one: (is_vague(one.name), -one.times, one.name))
+    return sorted(visitors, key=lambda visitor: (is_vague(visitor.name), -visitor.times, visitor.name))

@@ -55,7 +55,7 @@ class Visit:
 
     @property
     def most_at_once(self) -> int:
-        return max(one.animals for one in self.records)
+        return max(record.animals for record in self.records)
 
     @property
     def surest(self) -> Record:
@@ -69,7 +69,7 @@ class Visit:
 
     @property
     def is_cut(self) -> bool:
-        return not any(one.sighting_id for one in self.records)
+        return not any(record.sighting_id for record in self.records)
 
 
 def independent(

@@ -20,22 +20,23 @@ def record(clip: Clip, appearances: Sequence[Appearance], model_name: str) -> No
     if not (edit_list := clip.edit_list):
         return
     cut = [
-        one
-        for one in appearances
-        if spans.intersect(one.spans, edit_list.people) and not spans.intersect(one.spans, edit_list.kept)
+        appearance
+        for appearance in appearances
+        if spans.intersect(appearance.spans, edit_list.people)
+        and not spans.intersect(appearance.spans, edit_list.kept)
     ]
     CutSighting.objects.bulk_create(
         CutSighting(
             clip=clip,
-            species=Species.objects.for_names(one.name, one.scientific_name),
-            source_start_s=one.spans[0].start,
-            source_end_s=one.spans[-1].end,
-            confidence=one.confidence,
-            count=one.count,
+            species=Species.objects.for_names(appearance.name, appearance.scientific_name),
+            source_start_s=appearance.spans[0].start,
+            source_end_s=appearance.spans[-1].end,
+            confidence=appearance.confidence,
+            count=appearance.count,
             model_name=model_name,
-            decision_id=one.decision_id,
+            decision_id=appearance.decision_id,
         )
-        for one in _not_the_person(cut, clip)
+        for appearance in _not_the_person(cut, clip)
     )
 
 
@@ -48,13 +49,17 @@ def _not_the_person(appearances: Sequence[Appearance], clip: Clip) -> Iterator[A
         return
     checklist = lists.checklist_for(clip.area)
     claimed = [claim.trail for claim in claims_in(clip).values()]
-    marked = [one.span for one in clip.decisions.corrections() if one.action == Action.PERSON]
-    for one in appearances:
+    marked = [
+        correction.span for correction in clip.decisions.corrections() if correction.action == Action.PERSON
+    ]
+    for appearance in appearances:
         name_fits = (
-            is_vague(one.name) or checklist.is_within(one.name, APE) or checklist.is_within(APE, one.name)
+            is_vague(appearance.name)
+            or checklist.is_within(appearance.name, APE)
+            or checklist.is_within(APE, appearance.name)
         )
-        place_fits = one.trails and share_covered(one.trails, claimed) >= SAME_ANIMAL_SHARE
-        whole = spans.pad([Span(one.spans[0].start, one.spans[-1].end)], 0.5, 0.5)
+        place_fits = appearance.trails and share_covered(appearance.trails, claimed) >= SAME_ANIMAL_SHARE
+        whole = spans.pad([Span(appearance.spans[0].start, appearance.spans[-1].end)], 0.5, 0.5)
         is_marked = any(not spans.subtract([span], whole) for span in marked)
-        if not name_fits and (one.decision_id or not (place_fits or is_marked)):
-            yield one
+        if not name_fits and (appearance.decision_id or not (place_fits or is_marked)):
+            yield appearance

@@ -75,10 +75,12 @@ def announce_changes(clips: ClipQuerySet) -> None:
     allowlist_of = cache(lambda area: lists.Selection(area.tuning().highlight_species, area))
     ids = list(rows.values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
-        for one in rows.filter(pk__in=ids[start : start + BATCH]):
-            before = from_json(Announcement, one.announced_json) if one.announced_json else None
-            if change := _change(one, before, is_published=one.is_published, is_reportable=one.is_reportable):
-                _write(one, _announcement(one, before, change, allowlist_of(one.clip.area)))
+        for sighting in rows.filter(pk__in=ids[start : start + BATCH]):
+            before = from_json(Announcement, sighting.announced_json) if sighting.announced_json else None
+            if change := _change(
+                sighting, before, is_published=sighting.is_published, is_reportable=sighting.is_reportable
+            ):
+                _write(sighting, _announcement(sighting, before, change, allowlist_of(sighting.clip.area)))
 
 
 def _change(
@@ -126,7 +128,7 @@ def _announcement(
         change,
         reasons=() if name in earlier or sighting.is_confirmed else _reasons(sighting, allowlist),
         is_backlog=_is_backlog(sighting.clip),
-        earlier_names=tuple(one for one in earlier if one != name),
+        earlier_names=tuple(earlier_name for earlier_name in earlier if earlier_name != name),
     )
 
 

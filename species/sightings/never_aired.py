@@ -44,4 +44,8 @@ def _listed_species(
         listed := lists.Selection(text, Area(species_list=area_list, latitude=latitude, longitude=longitude))
     ):
         return None
-    return [one.pk for one in Species.objects.all() if listed.may_include(one.name, one.scientific_name)]
+    return [
+        species.pk
+        for species in Species.objects.all()
+        if listed.may_include(species.name, species.scientific_name)
+    ]

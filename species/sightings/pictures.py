@@ -82,7 +82,7 @@ def _pictures(work: Work, sighting: Sighting, video: Output) -> list[str]:
 def _picture_times(sighting: Sighting, kept: list[Span]) -> list[float]:
     """In cut time: the best, and then some that are evenly spread over its time on screen."""
     timeline, whole = Timeline(kept), sighting.span
-    tracked = spans.clip_to(whole, spans.merge(from_json(Trail, one).span for one in sighting.trails))
+    tracked = spans.clip_to(whole, spans.merge(from_json(Trail, trail).span for trail in sighting.trails))
     on_screen = Timeline(timeline.spans_to_cut(tracked or [whole]))
     count = min(LONGEST_STORY, int(on_screen.cut_duration_s / STORY_STEP_S))
     shares = [(number + 0.5) / count for number in range(count)] if count > 1 else []

@@ -32,7 +32,11 @@ def seen_in(clip: Clip) -> list[Appearance]:
 def _kept(found: Sequence[Appearance], clip: Clip) -> list[Appearance]:
     """Within its kept spans: what is cut may be a person whom the detector also took for an animal."""
     kept = clip.edit_list.kept if clip.edit_list else []
-    return [replace(one, spans=shown) for one in found if (shown := spans.intersect(one.spans, kept))]
+    return [
+        replace(appearance, spans=shown)
+        for appearance in found
+        if (shown := spans.intersect(appearance.spans, kept))
+    ]
 
 
 def _seen_anywhere_in(clip: Clip) -> list[Appearance]:
@@ -42,9 +46,9 @@ def _seen_anywhere_in(clip: Clip) -> list[Appearance]:
 def heard_in(clip: Clip) -> list[Appearance]:
     """Without any that an operator has said is a person. Birds count whether or not their time is kept."""
     corrections = clip.decisions.corrections()
-    people = {one.span for one in corrections if one.action == Action.PERSON}
+    people = {correction.span for correction in corrections if correction.action == Action.PERSON}
     found = judged(evidence.one(clip, Heard).appearances, corrections, heard=True)
-    return [one for one in found if _extent_of(one) not in people]
+    return [appearance for appearance in found if _extent_of(appearance) not in people]
 
 
 def _extent_of(appearance: Appearance) -> Span:
@@ -94,30 +98,41 @@ def _record(
     earlier: list[Sighting],
 ) -> Iterator[Sighting]:
     unmatched = [sighting for sighting in earlier if sighting.kind == kind]
-    found = [(Species.objects.for_names(one.name, one.scientific_name), one) for one in appearances]
+    found = [
+        (Species.objects.for_names(appearance.name, appearance.scientific_name), appearance)
+        for appearance in appearances
+    ]
     # Those that keep their name choose first, so that a renamed one cannot take another's row.
     named_before = {sighting.species_id for sighting in unmatched}
-    for species, one in sorted(
+    for species, appearance in sorted(
         found, key=lambda pair: (not pair[1].decision_id, pair[0].pk not in named_before)
     ):
-        extent = _extent_of(one)
-        sighting = _same_sighting(unmatched, species, extent, one) or Sighting(clip=clip, kind=kind)
+        extent = _extent_of(appearance)
+        sighting = _same_sighting(unmatched, species, extent, appearance) or Sighting(clip=clip, kind=kind)
         unmatched = [other for other in unmatched if other is not sighting]
         if sighting.species_id != species.pk:
             elsewhere = (
                 species.sightings.current().filter(kind=kind, clip__area=clip.area_id).exclude(clip=clip)
             )
             sighting.is_new = not (is_vague(species.name) or elsewhere.exists())
-        sighting.species, sighting.confidence, sighting.model_name = species, one.confidence, model_name
+        sighting.species, sighting.confidence, sighting.model_name = (
+            species,
+            appearance.confidence,
+            model_name,
+        )
         sighting.local_name = translations.name_in(clip.area.language, species)
         sighting.source_start_s, sighting.source_end_s = extent
-        sighting.trails, sighting.heard_as = list(map(to_json, one.trails)), one.heard_as
-        best = _best_point(one) if kind == Sighting.Kind.SEEN else None
+        sighting.trails, sighting.heard_as = list(map(to_json, appearance.trails)), appearance.heard_as
+        best = _best_point(appearance) if kind == Sighting.Kind.SEEN else None
         sighting.best_point_json = best and to_json(best)
-        sighting.merit = one.confidence * (best.quality if best else 1)
-        sighting.count, sighting.decision_id, sighting.withdrawn_at = one.count, one.decision_id, None
+        sighting.merit = appearance.confidence * (best.quality if best else 1)
+        sighting.count, sighting.decision_id, sighting.withdrawn_at = (
+            appearance.count,
+            appearance.decision_id,
+            None,
+        )
         sighting.save()
-        learning.keep(sighting, one.likeness, model_name)
+        learning.keep(sighting, appearance.likeness, model_name)
         yield sighting
 
 
@@ -136,8 +151,14 @@ def _same_sighting(
 
     # A new animal named by hand is not the one that the model has found beside it.
     is_by_hand = found.decision_id is not None and not (found.trails or found.heard_as)
-    possible = [one for one in earlier if overlap_s(one) > 0 and one.heard_as == found.heard_as]
-    return max((one for one in possible if not (is_by_hand and one.trails)), key=likeness, default=None)
+    possible = [
+        sighting for sighting in earlier if overlap_s(sighting) > 0 and sighting.heard_as == found.heard_as
+    ]
+    return max(
+        (sighting for sighting in possible if not (is_by_hand and sighting.trails)),
+        key=likeness,
+        default=None,
+    )
 
 
 def _best_point(appearance: Appearance) -> Point:
@@ -148,8 +169,10 @@ def _best_point(appearance: Appearance) -> Point:
         return portrait
     points = [point for trail in appearance.trails for point in trail.points]
     middle_s = sum(appearance.spans[0]) / 2
-    nearest = min(points, key=lambda one: abs(one.source_s - middle_s), default=Point(0, WHOLE_FRAME))
-    return max(filter(is_shown, points), key=lambda one: one.quality, default=Point(middle_s, nearest.box))
+    nearest = min(points, key=lambda point: abs(point.source_s - middle_s), default=Point(0, WHOLE_FRAME))
+    return max(
+        filter(is_shown, points), key=lambda point: point.quality, default=Point(middle_s, nearest.box)
+    )
 
 
 def _model_behind(clip: Clip, finding: type) -> str:

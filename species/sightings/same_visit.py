@@ -17,7 +17,7 @@ def mark_repeats(clips: ClipQuerySet) -> ClipQuerySet:
         sightings = Sighting.objects.filter(clip__in=pair)
         standing = policy.reportable().filter(pk__in=pair).exclude(status=Clip.Status.FAILED)
         told = list(sightings.current().filter(clip__in=standing).select_related("species", "clip__area"))
-        repeats = [one.pk for one in told if any(_repeats(one, other) for other in told)]
+        repeats = [sighting.pk for sighting in told if any(_repeats(sighting, other) for other in told)]
         sightings.update(is_repeat=Q(pk__in=repeats) if repeats else False)
     partners = [pk for pair in pairs for pk in pair]
     return Clip.objects.filter(pk__in=[*clips.values_list("pk", flat=True), *partners]) if pairs else clips

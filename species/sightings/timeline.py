@@ -26,7 +26,7 @@ class ShownTimeline:
 
 def of_original(clip: Clip, sightings: Sequence[Sighting]) -> ShownTimeline:
     kept, crop = (edit_list.kept, edit_list.crop) if (edit_list := clip.edit_list) else ([], None)
-    placed = [(one, one.span) for one in sightings]
+    placed = [(sighting, sighting.span) for sighting in sightings]
     return ShownTimeline(clip.duration_s or 0, kept, crop, cut_lanes(clip) | _lanes(placed, kept), placed)
 
 
@@ -35,17 +35,17 @@ def of_published(clip: Clip, sightings: Sequence[Sighting]) -> ShownTimeline:
     assert clip.edit_list
     timeline = clip.edit_list.timeline
     whole = Span(0, timeline.cut_duration_s)
-    placed = [(one, Span(*map(timeline.to_cut, one.span))) for one in sightings]
+    placed = [(sighting, Span(*map(timeline.to_cut, sighting.span))) for sighting in sightings]
     return ShownTimeline(whole.end, [whole], None, _lanes(placed, [whole]), placed)
 
 
 def _lanes(placed: list[tuple[Sighting, Span]], kept: list[Span]) -> dict[str, list[Bar]]:
     lanes: dict[str, list[Bar]] = {}
-    for one, span in placed:
-        is_heard = one.kind == Sighting.Kind.HEARD
+    for sighting, span in placed:
+        is_heard = sighting.kind == Sighting.Kind.HEARD
         bars = (
-            Bar(part, one.kind, f"{one.name} {one.kind}")
+            Bar(part, sighting.kind, f"{sighting.name} {sighting.kind}")
             for part in ([span] if is_heard else spans.clip_to(span, kept))
         )
-        lanes.setdefault(f"♪ {one.name}" if is_heard else one.name, []).extend(bars)
+        lanes.setdefault(f"♪ {sighting.name}" if is_heard else sighting.name, []).extend(bars)
     return lanes

@@ -15,28 +15,42 @@ def judged(
     appearances: Sequence[Appearance], corrections: Sequence[Correction], *, heard: bool
 ) -> list[Appearance]:
     verdicts = [
-        one
-        for one in corrections
-        if one.action in (Action.NAME, Action.REJECT) and bool(one.heard_as) == heard
+        correction
+        for correction in corrections
+        if correction.action in (Action.NAME, Action.REJECT) and bool(correction.heard_as) == heard
     ]
-    about = [[verdict for verdict in verdicts if _is_about(verdict, one)] for one in appearances]
-    result = [one for one, own in zip(appearances, about, strict=True) if not own]
+    about = [
+        [verdict for verdict in verdicts if _is_about(verdict, appearance)] for appearance in appearances
+    ]
+    result = [appearance for appearance, own in zip(appearances, about, strict=True) if not own]
 
-    for one, own in zip(appearances, about, strict=True):
+    for appearance, own in zip(appearances, about, strict=True):
         # A later run may have joined a rejected stump to a real visit.
         if own and all(verdict.action == Action.REJECT for verdict in own) and not heard:
             rejected = [trail for verdict in own for trail in verdict.trails]
-            if trails := tuple(t for t in one.trails if share_covered([t], rejected) < SAME_ANIMAL_SHARE):
+            if trails := tuple(
+                t for t in appearance.trails if share_covered([t], rejected) < SAME_ANIMAL_SHARE
+            ):
                 result.append(
-                    replace(one, spans=spans.intersect(one.spans, [t.span for t in trails]), trails=trails)
+                    replace(
+                        appearance,
+                        spans=spans.intersect(appearance.spans, [t.span for t in trails]),
+                        trails=trails,
+                    )
                 )
 
-    for verdict in (one for one in verdicts if one.action == Action.NAME):
-        claimed = [(one, len(own)) for one, own in zip(appearances, about, strict=True) if verdict in own]
+    for verdict in (correction for correction in verdicts if correction.action == Action.NAME):
+        claimed = [
+            (appearance, len(own))
+            for appearance, own in zip(appearances, about, strict=True)
+            if verdict in own
+        ]
         times = spans.merge(
             span
-            for one, verdicts_on_it in claimed
-            for span in (one.spans if verdicts_on_it == 1 else spans.clip_to(verdict.span, one.spans))
+            for appearance, verdicts_on_it in claimed
+            for span in (
+                appearance.spans if verdicts_on_it == 1 else spans.clip_to(verdict.span, appearance.spans)
+            )
         )
         result.append(
             Appearance(
@@ -44,15 +58,21 @@ def judged(
                 verdict.scientific_name,
                 confidence=1.0,
                 spans=spans.merge([*times, verdict.span]) if verdict.is_only_animal or not times else times,
-                trails=tuple(trail for one, _ in claimed for trail in one.trails) or verdict.trails,
+                trails=tuple(trail for appearance, _ in claimed for trail in appearance.trails)
+                or verdict.trails,
                 heard_as=verdict.heard_as,
                 decision_id=verdict.id,
-                count=max((one.count for one, _ in claimed), default=1),
-                portraits=tuple(point for one, _ in claimed for point in one.portraits),
-                likeness=next((one.likeness for one, verdicts_on_it in claimed if verdicts_on_it == 1), None),
+                count=max((appearance.count for appearance, _ in claimed), default=1),
+                portraits=tuple(point for appearance, _ in claimed for point in appearance.portraits),
+                likeness=next(
+                    (appearance.likeness for appearance, verdicts_on_it in claimed if verdicts_on_it == 1),
+                    None,
+                ),
             )
         )
-    return sorted((one for one in result if one.spans), key=lambda one: one.spans[0])
+    return sorted(
+        (appearance for appearance in result if appearance.spans), key=lambda appearance: appearance.spans[0]
+    )
 
 
 def _is_about(verdict: Correction, appearance: Appearance) -> bool:

@@ -19,7 +19,7 @@ def work_out() -> None:
         assert area.place
         expected = model_for(Kind.BIRDSONG)[1].expected_at(*area.place, None)
         values = dict(zip(("latitude", "longitude"), area.place, strict=True))
-        names = sorted(one.scientific_name for one in expected)
+        names = sorted(bird.scientific_name for bird in expected)
         ExpectedBirds.objects.update_or_create(area=area, defaults={**values, "scientific_names": names})
 
 
@@ -29,7 +29,7 @@ def at(area: Area) -> list[Taxon] | None:
         return None
     taxa = list(dict.fromkeys(taxon for name in row.scientific_names for taxon in lists.known(name)))
     checklist = Checklist(taxa, is_local=True)
-    return [one for one in taxa if checklist.is_within(one.name, lists.BIRD)]
+    return [taxon for taxon in taxa if checklist.is_within(taxon.name, lists.BIRD)]
 
 
 def _current() -> QuerySet[ExpectedBirds]:

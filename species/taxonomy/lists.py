@@ -98,11 +98,11 @@ class Selection:
         same = [taxon.scientific_name for taxon in known(scientific_name)] or [scientific_name]
         group = _parent_of(same[0]) if scientific_name else name
         return any(
-            key_of(name) == key_of(one.name)
-            or self._checklist.is_within(name, one.name)
-            or self._checklist.is_within(group, one.name)
-            or "" != key_of(same[0]) == key_of(one.scientific_name)
-            for one in self.taxa
+            key_of(name) == key_of(taxon.name)
+            or self._checklist.is_within(name, taxon.name)
+            or self._checklist.is_within(group, taxon.name)
+            or "" != key_of(same[0]) == key_of(taxon.scientific_name)
+            for taxon in self.taxa
         )
 
     def may_include(self, name: str, scientific_name: str) -> bool:
@@ -110,8 +110,10 @@ class Selection:
         if self.includes(name, scientific_name):
             return True
         if scientific_name:
-            return any(_species_of(scientific_name) & _species_of(one.scientific_name) for one in self.taxa)
-        return any(self._may_be_in(name, one) for one in self.taxa)
+            return any(
+                _species_of(scientific_name) & _species_of(taxon.scientific_name) for taxon in self.taxa
+            )
+        return any(self._may_be_in(name, taxon) for taxon in self.taxa)
 
     def _may_be_in(self, group: str, listed: Taxon) -> bool:
         # Nothing is known of a species that is new to us, so any group may hold it.
@@ -122,7 +124,7 @@ class Selection:
 def _species_of(scientific_name: str) -> set[str]:
     """Its genus and species, without any subspecies, as it is given and as our lists call it."""
     binomial = " ".join(scientific_name.split()[:2])
-    return {key_of(binomial), *(key_of(one.scientific_name) for one in known(binomial))} - {""}
+    return {key_of(binomial), *(key_of(taxon.scientific_name) for taxon in known(binomial))} - {""}
 
 
 def one_taxon(text: str, area: Area) -> Taxon:

@@ -34,9 +34,9 @@ def name_in(language: str, species: Species) -> str:
 
 
 def names_in(language: str, species: Collection[Species]) -> dict[Species, str]:
-    rows = LocalName.objects.filter(language=language, key__in=[one.key for one in species])
+    rows = LocalName.objects.filter(language=language, key__in=[row.key for row in species])
     local = dict(rows.order_by("is_own").values_list("key", "name"))
-    return {one: local.get(one.key, one.name) for one in species}
+    return {row: local.get(row.key, row.name) for row in species}
 
 
 @transaction.atomic
@@ -51,7 +51,11 @@ def rename(species: Species, language: str, name: str) -> None:
 
 def missing() -> list[str]:
     wanted = {language for area in Area.objects.all() for language in area.languages} - {ENGLISH}
-    return sorted(one for one in wanted if not LocalName.objects.filter(language=one, is_own=False).exists())
+    return sorted(
+        language
+        for language in wanted
+        if not LocalName.objects.filter(language=language, is_own=False).exists()
+    )
 
 
 def fetch_missing() -> None:

@@ -67,8 +67,8 @@ def enclosing_taxon(group: str) -> tuple[str, str]:
 def groups_by_genus() -> dict[str, str]:
     """For the shipped species, and for others that belong to a narrower group than "Bird" or "Animal"."""
     heard = {genus: group for group, genera in _rows("genera.csv") for genus in genera.split()}
-    seen = (one for one in shipped().values() if one.scientific_name)
-    return heard | {one.scientific_name.split()[0]: one.parent for one in seen}
+    seen = (taxon for taxon in shipped().values() if taxon.scientific_name)
+    return heard | {taxon.scientific_name.split()[0]: taxon.parent for taxon in seen}
 
 
 def other_names() -> dict[str, list[str]]:

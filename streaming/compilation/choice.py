@@ -32,13 +32,15 @@ class Option:
 
 def choose(options: Sequence[Option], room_s: float, dissolve_s: float) -> list[Option]:
     """In no order. Each takes its length, less a dissolve, out of `room_s`."""
-    ranked, chosen = sorted(options, key=lambda one: -one.score), list[Option]()
+    ranked, chosen = sorted(options, key=lambda option: -option.score), list[Option]()
 
     def takes_s(option: Option) -> float:
         return min(option.length_s, SHORTEST_S) - dissolve_s
 
     def is_new(option: Option) -> bool:
-        return not any(one.clip_id == option.clip_id and one.cut.overlap(option.cut) > 0 for one in chosen)
+        return not any(
+            other.clip_id == option.clip_id and other.cut.overlap(option.cut) > 0 for other in chosen
+        )
 
     # Every subject at its shortest, so that as many as can be fit in.
     subjects: set[int | None] = {None}
@@ -52,14 +54,14 @@ def choose(options: Sequence[Option], room_s: float, dissolve_s: float) -> list[
         chosen[index] = option.shortened(SHORTEST_S + room_s)
         room_s -= chosen[index].length_s - dissolve_s - takes_s(option)
 
-    shown = Counter(one.subject for one in chosen)
+    shown = Counter(option.subject for option in chosen)
     while ranked:
-        option = max(ranked, key=lambda one: one.score / (1 + SAME_AGAIN * shown[one.subject]))
+        option = max(ranked, key=lambda option: option.score / (1 + SAME_AGAIN * shown[option.subject]))
         ranked.remove(option)
         if takes_s(option) <= room_s and is_new(option):
             chosen.append(option.shortened(room_s + dissolve_s))
             room_s -= chosen[-1].length_s - dissolve_s
             shown[option.subject] += 1
     if options and not chosen:  # the film is too short for one whole moment
-        return [max(options, key=lambda one: one.score).shortened(max(LEAST_S, room_s) + dissolve_s)]
+        return [max(options, key=lambda option: option.score).shortened(max(LEAST_S, room_s) + dissolve_s)]
     return chosen

@@ -33,16 +33,25 @@ class Extras:
     """Its pictures and names are all from the film's own clips, so they are withheld with it."""
 
     def __init__(self, order: Order, excerpts: Sequence[Excerpt], branding: Branding) -> None:
-        self._order, self._branding, self._clip_ids = order, branding, {one.clip.pk for one in excerpts}
+        self._order, self._branding, self._clip_ids = (
+            order,
+            branding,
+            {excerpt.clip.pk for excerpt in excerpts},
+        )
         self._best_first = [
-            one.sighting for one in sorted(excerpts, key=lambda one: -one.score) if one.sighting
+            excerpt.sighting
+            for excerpt in sorted(excerpts, key=lambda excerpt: -excerpt.score)
+            if excerpt.sighting
         ]
         everyone = visitors.by_visits(seen := selection.seen(order))
         shown = set(seen.filter(clip__in=self._clip_ids).values_list("species", flat=True))
-        self._visitors = [one for one in everyone if one.species_id in shown]
-        self._visits, self._unshown = sum(one.times for one in everyone), len(everyone) - len(self._visitors)
+        self._visitors = [visitor for visitor in everyone if visitor.species_id in shown]
+        self._visits, self._unshown = (
+            sum(visitor.times for visitor in everyone),
+            len(everyone) - len(self._visitors),
+        )
         dated = seen.filter(clip__time_doubtful=False).order_by("clip__recorded_at")
-        days = [one.clip.local_time.date() for one in (dated.first(), dated.last()) if one]
+        days = [sighting.clip.local_time.date() for sighting in (dated.first(), dated.last()) if sighting]
         if order.is_weekly and order.since and order.until:
             days = [order.since, order.until]
         self._dates = pictures.dates(min(days), max(days)) if days else ""
@@ -56,8 +65,10 @@ class Extras:
         if not self._visitors:
             return cards.title(self._best_picture, "Thank you for watching", "", self._branding, size)
         shown, others = self._visitors[: cards.MOST_TILES], self._visitors[cards.MOST_TILES :]
-        tiles = [Tile(self._picture_of(one), one.name, pictures.visits(one.times)) for one in shown]
-        names = [*(one.name for one in others), *[f"{self._unshown} more"] * bool(self._unshown)]
+        tiles = [
+            Tile(self._picture_of(visitor), visitor.name, pictures.visits(visitor.times)) for visitor in shown
+        ]
+        names = [*(visitor.name for visitor in others), *[f"{self._unshown} more"] * bool(self._unshown)]
         more = f"and {', '.join(names)}" if names else ""
         return cards.tiles("Who came", self._summary, tiles, self._branding, size, more)
 
@@ -80,7 +91,7 @@ class Extras:
         return next(filter(None, map(pictures.of, self._best_first)), None)
 
     def _picture_of(self, visitor: visitors.Visitor) -> Picture | None:
-        own = [one for one in self._best_first if one.species_id == visitor.species_id]
+        own = [sighting for sighting in self._best_first if sighting.species_id == visitor.species_id]
         beside = Sighting.objects.current().filter(
             clip__in=self._clip_ids, species=visitor.species_id, kind=Sighting.Kind.SEEN
         )
@@ -97,6 +108,6 @@ class Extras:
             "summary": self._summary,
             "branding": self._branding,
             "accent": "#{:02x}{:02x}{:02x}".format(*self._branding.accent),
-            "visitors": [(one, inline(one)) for one in self._visitors],
+            "visitors": [(visitor, inline(visitor)) for visitor in self._visitors],
         }
         return render_to_string("films/week.html", context)

@@ -48,4 +48,8 @@ def check(output: Path, order: Order) -> None:
 def _is_taken(path: Path) -> bool:
     in_a_bucket = Compilation.objects.exclude(key="").filter(output__endswith=f"/{printable(path.name)}")
     same_name = Compilation.objects.filter(output=printable(path))
-    return path.exists() or in_a_bucket.exists() or any(files.private_path(one).exists() for one in same_name)
+    return (
+        path.exists()
+        or in_a_bucket.exists()
+        or any(files.private_path(compilation).exists() for compilation in same_name)
+    )

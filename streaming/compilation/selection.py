@@ -56,36 +56,44 @@ def best_moments(order: Order, room_s: float) -> list[Excerpt]:
     """In the order of recording. Those whose date is doubtful come last."""
     sightings, enough = seen(order), min(MOST_MOMENTS, int(room_s / 3) + 5)
     rated = ranking.rate(sightings if order.clip_ids else ranking.likely_best(sightings, enough))
-    firsts = {one.sighting.species_id: one for one in reversed(rated)}
-    rated = list({one.sighting.pk: one for one in (*rated[:MOST_MOMENTS], *firsts.values())}.values())
+    firsts = {rating.sighting.species_id: rating for rating in reversed(rated)}
+    rated = list(
+        {rating.sighting.pk: rating for rating in (*rated[:MOST_MOMENTS], *firsts.values())}.values()
+    )
     options = []
-    for one in rated:
-        sighting = one.sighting
+    for rating in rated:
+        sighting = rating.sighting
         species_id = None if is_vague(sighting.species.name) else sighting.species_id
         subject = sighting.clip_id if order.clip_ids else species_id
         options.append(
-            Option(sighting.clip_id, one.cut, one.score, subject, _slowed(sighting.clip), sighting.pk)
+            Option(sighting.clip_id, rating.cut, rating.score, subject, _slowed(sighting.clip), sighting.pk)
         )
     for clip in _for_a_film(order).exclude(pk__in=sightings.values("clip")) if order.clip_ids else ():
         options.append(Option(clip.pk, Span(0, min(clip.kept_s, scoring.USUAL_S)), 0, clip.pk, _slowed(clip)))
 
     if not (chosen := choice.choose(options, room_s, DISSOLVE_FRAMES / FRAME_RATE)):
         raise _why_none(order)
-    clips = Clip.objects.select_related("area", "camera").in_bulk({one.clip_id for one in chosen})
-    by_id = {one.sighting.pk: one.sighting for one in rated}
+    clips = Clip.objects.select_related("area", "camera").in_bulk({option.clip_id for option in chosen})
+    by_id = {rating.sighting.pk: rating.sighting for rating in rated}
     excerpts = (
         Excerpt(
-            clips[one.clip_id],
-            one.cut.start,
-            int(one.length_s * FRAME_RATE + 0.01),
-            one.slowed,
-            by_id.get(one.sighting_id or 0),
-            one.score,
+            clips[option.clip_id],
+            option.cut.start,
+            int(option.length_s * FRAME_RATE + 0.01),
+            option.slowed,
+            by_id.get(option.sighting_id or 0),
+            option.score,
         )
-        for one in chosen
+        for option in chosen
     )
     return sorted(
-        excerpts, key=lambda one: (one.clip.time_doubtful, one.clip.recorded_at, one.clip.pk, one.start_s)
+        excerpts,
+        key=lambda excerpt: (
+            excerpt.clip.time_doubtful,
+            excerpt.clip.recorded_at,
+            excerpt.clip.pk,
+            excerpt.start_s,
+        ),
     )
 
 
@@ -136,7 +144,11 @@ def _species_ids(order: Order) -> list[int]:
         wanted = lists.Selection(order.species, *Area.objects.all(), named_before=True)
     except lists.ListError as error:
         raise CannotCompile(error.about_one_name()) from None
-    return [one.pk for one in Species.objects.all() if wanted.includes(one.name, one.scientific_name)]
+    return [
+        species.pk
+        for species in Species.objects.all()
+        if wanted.includes(species.name, species.scientific_name)
+    ]
 
 
 def _why_none(order: Order) -> CannotCompile:

@@ -106,10 +106,10 @@ def make_compilation(order: Order, report: Callable[[float], None] = lambda shar
 def _whole_clips(order: Order, branding: Branding) -> Contents:
     excerpts = selection.whole_clips(order)
     # The last clip's whole length counts, as it did when they were laid out.
-    dissolve = Layout.of([selection.frames_of(one.clip) for one in excerpts]).dissolve
-    layout = Layout([one.frames for one in excerpts], dissolve)
-    text = _chapters(layout, [_names(one.clip) for one in excerpts])
-    return Contents(excerpts, [_footage(one, order, branding) for one in excerpts], layout, text, {})
+    dissolve = Layout.of([selection.frames_of(excerpt.clip) for excerpt in excerpts]).dissolve
+    layout = Layout([excerpt.frames for excerpt in excerpts], dissolve)
+    text = _chapters(layout, [_names(excerpt.clip) for excerpt in excerpts])
+    return Contents(excerpts, [_footage(excerpt, order, branding) for excerpt in excerpts], layout, text, {})
 
 
 def _best_moments(order: Order, branding: Branding) -> Contents:
@@ -120,15 +120,15 @@ def _best_moments(order: Order, branding: Branding) -> Contents:
     own = extras.Extras(order, excerpts, branding)
     parts: list[film.Part] = [
         own.title_card(film.SIZE),
-        *(_footage(one, order, branding) for one in excerpts),
+        *(_footage(excerpt, order, branding) for excerpt in excerpts),
         own.tally_card(film.SIZE),
     ]
     layout = Layout.of(
-        [int(title_s * FRAME_RATE), *(one.frames for one in excerpts), int(tally_s * FRAME_RATE)]
+        [int(title_s * FRAME_RATE), *(excerpt.frames for excerpt in excerpts), int(tally_s * FRAME_RATE)]
     )
     names = [
-        [plain(one.sighting.name)] if one.sighting and one.sighting.species.name != ANIMAL else []
-        for one in excerpts
+        [plain(excerpt.sighting.name)] if excerpt.sighting and excerpt.sighting.species.name != ANIMAL else []
+        for excerpt in excerpts
     ]
     return Contents(excerpts, parts, layout, _chapters(layout, [[], *names, []]), own.side_files())
 
@@ -153,7 +153,7 @@ def _footage(excerpt: Excerpt, order: Order, branding: Branding) -> film.Footage
 
 def _names(clip: Clip) -> list[str]:
     seen = clip.sightings.current().filter(kind=Sighting.Kind.SEEN)
-    return list(dict.fromkeys(plain(one.name) for one in seen.select_related("species")))
+    return list(dict.fromkeys(plain(sighting.name) for sighting in seen.select_related("species")))
 
 
 def _check_still_published(contents: Contents, bed: Bed) -> None:
@@ -179,7 +179,7 @@ def _record(made: Compilation, order: Order, contents: Contents, bed: Bed) -> Co
         0 if order.best else round((selection.frames_of(last.clip) - last.frames) / FRAME_RATE, 2)
     )
     made.save()
-    revisions = {one.clip.pk: one.clip.revision for one in contents.excerpts}
+    revisions = {excerpt.clip.pk: excerpt.clip.revision for excerpt in contents.excerpts}
     parts = [
         CompiledClip(compilation=made, clip_id=pk, revision=revision) for pk, revision in revisions.items()
     ]

@@ -48,7 +48,7 @@ class Branding:
         """Its colour, lightened if need be, to be read on a dark ground."""
         light = np.dot(self.colour, (0.3, 0.59, 0.11))
         red, green, blue = (
-            round(one + (255 - one) * max(0, (140 - light) / (256 - light))) for one in self.colour
+            round(level + (255 - level) * max(0, (140 - light) / (256 - light))) for level in self.colour
         )
         return red, green, blue
 

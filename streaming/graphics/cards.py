@@ -31,7 +31,7 @@ class Tile(NamedTuple):
 def tiles(
     heading: str, subheading: str, shown: Sequence[Tile], branding: Branding, size: Size, more: str = ""
 ) -> np.ndarray:
-    card = _ground(next((one.picture for one in shown if one.picture), None), branding)
+    card = _ground(next((tile.picture for tile in shown if tile.picture), None), branding)
     _heading(card, heading, subheading, branding)
     shown = shown[:MOST_TILES]
     columns = max(2, len(shown)) if len(shown) <= 3 else 3 if len(shown) in (5, 6) else 4
@@ -67,7 +67,7 @@ def species(
     _put(card, text.line("MEET THE NEIGHBOURS", 28, room, Face.BOLD, branding.accent), left, 225)
     names = [text.line(name, 84, room, Face.BOLD), text.line(scientific_name, 40, room, Face.ITALIC, PALE)]
     _put(card, text.stacked(names, -12), left, 262)
-    _put(card, text.stacked([text.line(one, 38, room) for one in facts], 6), left, 480)
+    _put(card, text.stacked([text.line(fact, 38, room) for fact in facts], 6), left, 480)
     if any(by_hour):
         pen, step = ImageDraw.Draw(card), room / 24
         for hour, count in enumerate(by_hour):
@@ -90,7 +90,7 @@ def title(picture: Picture | None, words: str, dates: str, branding: Branding, s
     lines = [
         branding.logo(130),
         text.line(branding.name, 40, room, Face.BOLD, branding.accent),
-        text.stacked([text.line(one, 112, room, Face.BOLD) for one in text.in_two(words)], -22, across=0.5),
+        text.stacked([text.line(half, 112, room, Face.BOLD) for half in text.in_two(words)], -22, across=0.5),
         rule,
         text.line(dates, 46, room, colour=PALE),
     ]
@@ -104,7 +104,9 @@ def title(picture: Picture | None, words: str, dates: str, branding: Branding, s
 def thumbnail(picture: Picture, words: str, branding: Branding, size: Size) -> np.ndarray:
     """The animal, large, with the title in letters that can be read when it is small."""
     card = cropped(picture, (WIDTH, HEIGHT)).convert("RGBA")
-    lines = text.stacked([text.line(one, 140, WIDTH - 440, Face.BOLD) for one in text.in_two(words, 22)], -34)
+    lines = text.stacked(
+        [text.line(half, 140, WIDTH - 440, Face.BOLD) for half in text.in_two(words, 22)], -34
+    )
     is_above = picture.centre[1] > 0.55  # so as not to hide the animal
     top, darkness = (
         50 if is_above else HEIGHT - 70 - lines.height,

@@ -49,15 +49,18 @@ def of(clip: Clip, branding: Branding) -> Labelling:
     edit_list = clip.edit_list
     assert edit_list
     timeline, seen = edit_list.timeline, records.seen_in(clip)
-    on_screen = _by_species(clip, ((one, timeline.spans_to_cut(one.spans)) for one in seen))
+    on_screen = _by_species(
+        clip, ((appearance, timeline.spans_to_cut(appearance.spans)) for appearance in seen)
+    )
     audible = _by_species(
-        clip, ((one, edit_list.audible_in_cut(one.spans)) for one in records.heard_in(clip))
+        clip,
+        ((appearance, edit_list.audible_in_cut(appearance.spans)) for appearance in records.heard_in(clip)),
     )
     changes = [edge for times in (*on_screen.values(), *audible.values()) for span in times for edge in span]
     edges = [0.0, timeline.cut_duration_s]
     # The clock comes second, so that a new minute never displaces an animal's coming or going.
     for edge in [*sorted(changes), *(() if clip.time_doubtful else _minutes(clip, edit_list))]:
-        if min(abs(edge - one) for one in edges) >= SHORTEST_S and edge < timeline.cut_duration_s:
+        if min(abs(edge - taken) for taken in edges) >= SHORTEST_S and edge < timeline.cut_duration_s:
             edges.append(round(edge, 3))
 
     labels: list[Label] = []
@@ -73,7 +76,7 @@ def of(clip: Clip, branding: Branding) -> Labelling:
             labels[-1] = replace(labels[-1], cut=Span(labels[-1].cut.start, cut.end))
         else:
             labels.append(Label(cut, words))
-    return Labelling([one for one in labels if one.words != Words()], list(_boxes(seen, edit_list)))
+    return Labelling([label for label in labels if label.words != Words()], list(_boxes(seen, edit_list)))
 
 
 def facts_about(clip: Clip, source_s: float, branding: Branding) -> str:
@@ -92,9 +95,9 @@ Names = tuple[str, str]  # its own, and its scientific one
 
 def _by_species(clip: Clip, found: Iterable[tuple[Appearance, list[Span]]]) -> dict[Names, list[Span]]:
     times: dict[Names, list[Span]] = defaultdict(list)
-    for one, cut_spans in found:
-        if cut_spans and one.name != ANIMAL:
-            species = Species.objects.for_names(one.name, one.scientific_name)
+    for appearance, cut_spans in found:
+        if cut_spans and appearance.name != ANIMAL:
+            species = Species.objects.for_names(appearance.name, appearance.scientific_name)
             times[translations.name_in(clip.area.language, species), species.scientific_name] += cut_spans
     return {names: spans.merge(own, LINGERS_S) for names, own in times.items()}
 
@@ -123,7 +126,7 @@ def _minutes(clip: Clip, edit_list: EditList) -> Iterable[float]:
 
 def _boxes(seen: list[Appearance], edit_list: EditList) -> Iterable[tuple[Span, Box]]:
     timeline = edit_list.timeline
-    for trail in (trail for one in seen for trail in one.trails):
+    for trail in (trail for appearance in seen for trail in appearance.trails):
         ends = [*(point.source_s for point in trail.points[1:]), trail.span.end]
         for point, end_s in zip(trail.points, ends, strict=True):
             cut = Span(timeline.to_cut(point.source_s), timeline.to_cut(end_s))

@@ -37,13 +37,13 @@ def overlays_for(labelling: Labelling, branding: Branding, source: Size, size: S
                 (min(step.length, cut.overlap(step)), box) for cut, box in animals if cut.overlap(step) > 0
             ]
             hidden = [
-                sum(seconds * one.shared_area(box) for seconds, box in near) / (one.area * step.length)
-                for one in places
+                sum(seconds * place.shared_area(box) for seconds, box in near) / (place.area * step.length)
+                for place in places
             ]
             worth, place = (WORTH_STARTING_THERE, 0) if place < 0 else (WORTH_MOVING, place)
             place = place if hidden[place] - min(hidden) < worth else hidden.index(min(hidden))
             chosen.append((place, step))
-        for number, run in groupby(chosen, key=lambda one: one[0]):
+        for number, run in groupby(chosen, key=lambda pair: pair[0]):
             steps, box = [step for _, step in run], places[number]
             placed = overlay(np.asarray(panel), box.left * size[0], box.top * size[1])
             found.append(placed._replace(cut=Span(steps[0].start, steps[-1].end)))
@@ -56,9 +56,9 @@ def with_a_title(
     """For `cut` of a clip. The title has the lower third's place for the opening seconds."""
     opening = Span(cut.start, cut.start + min(TITLE_S, 0.6 * cut.length))
     later = [
-        replace(one, cut=Span(max(one.cut.start, opening.end), one.cut.end))
-        for one in labelling.labels
-        if one.cut.end > opening.end + 0.5
+        replace(label, cut=Span(max(label.cut.start, opening.end), label.cut.end))
+        for label in labelling.labels
+        if label.cut.end > opening.end + 0.5
     ]
     # It begins early, so that it is already there in the first frame, which feeds show.
     first = Label(Span(opening.start - 0.5, opening.end), Words(title=title))
@@ -71,7 +71,7 @@ def draw(words: Words, branding: Branding, size: Size) -> Image.Image:
     room = size[0] * (WIDEST_WHEN_TALL if size[1] > size[0] else WIDEST) - 2 * padding - bar
     lines = text.stacked(
         [
-            *(text.line(one, 64 * unit, room, Face.BOLD) for one in text.in_two(words.title, 24)),
+            *(text.line(half, 64 * unit, room, Face.BOLD) for half in text.in_two(words.title, 24)),
             text.line(words.name, 52 * unit, room, Face.BOLD),
             text.line(words.scientific_name, 30 * unit, room, Face.ITALIC, PALE),
             text.line(words.facts, 28 * unit, room, colour=PALE),

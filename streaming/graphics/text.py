@@ -29,7 +29,9 @@ def line(
 ) -> Image.Image:
     """As RGBA. It has no width if there is nothing that can be drawn."""
     words = " ".join(
-        "".join(one if _is_drawn(one) else " " for one in unicodedata.normalize("NFC", words)).split()
+        "".join(
+            letter if _is_drawn(letter) else " " for letter in unicodedata.normalize("NFC", words)
+        ).split()
     )
     runs, height = _runs(words, face), round(size * LINE_HEIGHT)
     px = max(1, int(size * min(1, max(SMALLEST, 0.99 * most_width / max(1, _width(runs, round(size)))))))
@@ -46,19 +48,19 @@ def line(
 
 def stacked(lines: list[Image.Image], gap: float = 0, *, across: float = 0) -> Image.Image:
     """One above another. `across` is 0 to line them up on the left, 0.5 in the middle and 1 on the right."""
-    lines = [one for one in lines if one.width]
-    width, top = max((one.width for one in lines), default=0), 0
-    image = Image.new("RGBA", (width, max(0, sum(one.height + round(gap) for one in lines) - round(gap))))
-    for one in lines:
-        image.paste(one, (round(across * (width - one.width)), top))
-        top += one.height + round(gap)
+    lines = [image for image in lines if image.width]
+    width, top = max((image.width for image in lines), default=0), 0
+    image = Image.new("RGBA", (width, max(0, sum(image.height + round(gap) for image in lines) - round(gap))))
+    for picture in lines:
+        image.paste(picture, (round(across * (width - picture.width)), top))
+        top += picture.height + round(gap)
     return image
 
 
 def in_two(words: str, longest: int = 30) -> list[str]:
     """A long title is broken at the space nearest its middle."""
     spaces = [at for at, letter in enumerate(words) if letter == " "]
-    at = min(spaces, key=lambda one: abs(one - len(words) / 2), default=0)
+    at = min(spaces, key=lambda space: abs(space - len(words) / 2), default=0)
     return [words[:at], words[at:]] if at and len(words) > longest else [words]
 
 
@@ -90,7 +92,9 @@ def _width(runs: list[tuple[str, str]], px: int) -> float:
 @lru_cache(maxsize=1000)
 def _system_font(letters: str) -> str:
     """The best of the machine's fonts for these letters."""
-    wanted = "sans-serif:scalable=true:color=false:charset=" + " ".join(f"{ord(one):x}" for one in letters)
+    wanted = "sans-serif:scalable=true:color=false:charset=" + " ".join(
+        f"{ord(letter):x}" for letter in letters
+    )
     with suppress(FileNotFoundError):
         return subprocess.run(["fc-match", "--format=%{file}", wanted], capture_output=True, text=True).stdout
     return ""

@@ -49,7 +49,7 @@ def from_the_records() -> Iterator[Contents]:
     if week := _week(seen):
         yield week
     # With more species than cards, they take turns by the day.
-    everyone = [one for one in visitors.by_sightings(seen) if not is_vague(one.name)]
+    everyone = [sighting for sighting in visitors.by_sightings(seen) if not is_vague(sighting.name)]
     first = (
         timezone.localdate().toordinal() * MOST_SPECIES % len(everyone) if len(everyone) > MOST_SPECIES else 0
     )
@@ -65,7 +65,10 @@ def coming_up(channel: Channel) -> Contents | None:
     branding = Branding.of(channel)
     if not channel.burn_captions:  # then the recipe leaves these out, so turning them off would stop no card
         branding = replace(branding, shows_camera=False, shows_area=False)
-    words = [(one.name, labels.facts_about(one.clip, one.source_start_s, branding)) for one in shown]
+    words = [
+        (sighting.name, labels.facts_about(sighting.clip, sighting.source_start_s, branding))
+        for sighting in shown
+    ]
     return Contents(
         Kind.COMING_UP, Kind.COMING_UP, "Coming up", shown, words, partial(_tiles, "Coming up", "", words, "")
     )
@@ -73,15 +76,15 @@ def coming_up(channel: Channel) -> Contents | None:
 
 def _already_announced() -> list[Sighting]:
     on_the_card = CardPicture.objects.filter(card__kind=Kind.COMING_UP).order_by("pk")
-    return [one.sighting for one in on_the_card if one.sighting]
+    return [picture.sighting for picture in on_the_card if picture.sighting]
 
 
 def _later_in_the_order(channel: Channel) -> list[Sighting]:
-    order = [one.clip_id for one in running_order(channel, 3 * MOST_LISTED, is_preview=False)]
+    order = [entry.clip_id for entry in running_order(channel, 3 * MOST_LISTED, is_preview=False)]
     later = order[max(TOO_SOON, len(order) // 2) :]
     named = _pictured(ranking.seen().filter(clip__in=later).exclude(species__name=ANIMAL))
-    best_of_each = {one.species_id: one for one in reversed(list(named))}
-    return sorted(list(best_of_each.values())[:COMING_UP], key=lambda one: later.index(one.clip_id))
+    best_of_each = {sighting.species_id: sighting for sighting in reversed(list(named))}
+    return sorted(list(best_of_each.values())[:COMING_UP], key=lambda sighting: later.index(sighting.clip_id))
 
 
 def _week(seen: QuerySet[Sighting]) -> Contents | None:
@@ -96,8 +99,8 @@ def _week(seen: QuerySet[Sighting]) -> Contents | None:
     that_week = dated.filter(clip__in=for_the_channel().recorded_between(first_day, last_day))
     everyone = visitors.by_visits(that_week)
     best = [
-        (one, _pictured(that_week.filter(species=one.species_id)).first())
-        for one in everyone[: cards.MOST_TILES]
+        (visitor, _pictured(that_week.filter(species=visitor.species_id)).first())
+        for visitor in everyone[: cards.MOST_TILES]
     ]
     if not (shown := [(visitor, sighting) for visitor, sighting in best if sighting]):
         return None
@@ -106,10 +109,12 @@ def _week(seen: QuerySet[Sighting]) -> Contents | None:
     words = (
         title,
         pictures.dates(first_day, last_day),
-        [(one.name, pictures.visits(one.times)) for one, _ in shown],
+        [(visitor.name, pictures.visits(visitor.times)) for visitor, _ in shown],
         more,
     )
-    return Contents(Kind.WEEK, Kind.WEEK, title, [one for _, one in shown], words, partial(_tiles, *words))
+    return Contents(
+        Kind.WEEK, Kind.WEEK, title, [sighting for _, sighting in shown], words, partial(_tiles, *words)
+    )
 
 
 def _species(visitor: Visitor, seen: QuerySet[Sighting]) -> Contents | None:
@@ -159,5 +164,10 @@ def _tiles(
     size: Size,
 ) -> np.ndarray:
     return cards.tiles(
-        heading, dates, [Tile(one, *own) for one, own in zip(shown, words, strict=True)], branding, size, more
+        heading,
+        dates,
+        [Tile(picture, *own) for picture, own in zip(shown, words, strict=True)],
+        branding,
+        size,
+        more,
     )

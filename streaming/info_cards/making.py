@@ -46,11 +46,11 @@ def refresh() -> None:
             pk__in=queries.allowed() if is_wanted(channel) else InfoCard.objects.none()
         ).delete()
         wanted = list(_wanted(channel)) if is_wanted(channel) else []
-        InfoCard.objects.exclude(subject__in=[one.subject for one in wanted]).delete()
+        InfoCard.objects.exclude(subject__in=[card.subject for card in wanted]).delete()
         sources = dict(InfoCard.objects.values_list("subject", "source"))
-        outdated = [one for one in wanted if sources.get(one.subject) != _source(one, channel)]
-        for one in sorted(outdated, key=lambda one: one.subject in sources)[:MADE_AT_ONCE]:
-            _make(one, channel)
+        outdated = [card for card in wanted if sources.get(card.subject) != _source(card, channel)]
+        for card in sorted(outdated, key=lambda card: card.subject in sources)[:MADE_AT_ONCE]:
+            _make(card, channel)
         in_use = {key for card in InfoCard.objects.all() for key in card.keys}
         for file in list(store.listing(FOLDER)):
             if file.key not in in_use:
@@ -64,14 +64,14 @@ def _wanted(channel: Channel) -> Iterator[Contents]:
 
 
 def _source(what: Contents, channel: Channel) -> str:
-    shown = [(one.pk, one.clip.revision) for one in what.sightings]
+    shown = [(sighting.pk, sighting.clip.revision) for sighting in what.sightings]
     return hashlib.sha256(
         ascii((what.words, shown, channel.look, channel.ambience, channel.recipe, channel.headers)).encode()
     ).hexdigest()
 
 
 def _make(what: Contents, channel: Channel) -> None:
-    shown = [picture for one in what.sightings if (picture := pictures.of(one))]
+    shown = [picture for sighting in what.sightings if (picture := pictures.of(sighting))]
     if len(shown) < len(what.sightings):  # one has just been withdrawn
         return
     profile, stem = channel.profile, f"{FOLDER}/{uuid.uuid4().hex}"
@@ -101,9 +101,13 @@ def _make(what: Contents, channel: Channel) -> None:
         )
         CardPicture.objects.bulk_create(
             CardPicture(
-                card=card, sighting=one, clip=one.clip, revision=one.clip.revision, species_id=one.species_id
+                card=card,
+                sighting=sighting,
+                clip=sighting.clip,
+                revision=sighting.clip.revision,
+                species_id=sighting.species_id,
             )
-            for one in what.sightings
+            for sighting in what.sightings
         )
 
 

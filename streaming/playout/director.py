@@ -105,7 +105,7 @@ class Director:
         elif self._next and not self._next.reader.closed.is_set():
             feeder.offer(self._next.reader)
         elif copy := self._outage_playlist.take(
-            [one.clip_id for one in self._begun if isinstance(one, ClipPlayback)]
+            [playback.clip_id for playback in self._begun if isinstance(playback, ClipPlayback)]
         ):
             self._set_next(ClipPlayback.of(copy, feeder.profile, self._clock, is_preview=False), feeder)
 
@@ -166,13 +166,17 @@ class Director:
     def _stop_what_is_withdrawn(self) -> None:
         """Also what has just ended, which a sender that lags may have yet to send."""
         now = self._clock.now()
-        self._unsent_until = {one: until for one, until in self._unsent_until.items() if until > now}
+        self._unsent_until = {
+            playback: until for playback, until in self._unsent_until.items() if until > now
+        }
         self._unsent_until |= dict.fromkeys(self._begun, now + UNSENT_FOR_S)
-        clip_ids = [pk for one in self._unsent_until for pk in one.needs]
+        clip_ids = [pk for playback in self._unsent_until for pk in playback.needs]
         allowed = (
             dict(for_the_channel().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
         )
-        for playback in [one for one in self._unsent_until if not one.needs.items() <= allowed.items()]:
+        for playback in [
+            playback for playback in self._unsent_until if not playback.needs.items() <= allowed.items()
+        ]:
             own_id = playback.clip_id if isinstance(playback, ClipPlayback) else 0
             is_pulled = Clip.objects.filter(pk=own_id, pulled_at__isnull=False).exists()
             playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
@@ -197,7 +201,7 @@ class Director:
         if due := self._outlets.due_for_restart(playback.reader.count / rate if playback else 0):
             feeder.offer(None)
             self._note_if_begun()
-            for sender in () if any(one.outcome is None for one in self._begun) else due:
+            for sender in () if any(playback.outcome is None for playback in self._begun) else due:
                 sender.reconnect("Renewed before the platforms' 48-hour limit.")
 
     def _set_next(self, playback: Playback | None, feeder: Feeder) -> None:

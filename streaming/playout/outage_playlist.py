@@ -26,11 +26,11 @@ class OutagePlaylist:
             playable = Programme(channel.recipe, headers).playable
             playable = playable if channel.reruns else playable.filter(aired_at=None)
             allowed = set(
-                playable.filter(pk__in=[one.clip_id for one in self._copies]).values_list(
+                playable.filter(pk__in=[copy.clip_id for copy in self._copies]).values_list(
                     "broadcast_copy", flat=True
                 )
             )
-            self._copies = [one for one in self._copies if one.pk in allowed]
+            self._copies = [copy for copy in self._copies if copy.pk in allowed]
         self._counts, self._reruns, self._is_in_outage = before, channel.reruns, False
 
     def is_still_safe(self) -> bool:
@@ -45,8 +45,14 @@ class OutagePlaylist:
     def take(self, begun: Sequence[int]) -> BroadcastCopy | None:
         """One that has yet to play; or, with reruns, the one that played longest ago."""
         latest = {clip_id: place for place, clip_id in enumerate(begun)}
-        choices = [one for one in self._copies if self._reruns or one.clip_id not in latest]
-        if copy := min(choices, key=lambda one: latest.get(one.clip_id, -1), default=None):
+        choices = [
+            broadcast_copy
+            for broadcast_copy in self._copies
+            if self._reruns or broadcast_copy.clip_id not in latest
+        ]
+        if copy := min(
+            choices, key=lambda broadcast_copy: latest.get(broadcast_copy.clip_id, -1), default=None
+        ):
             self._copies.remove(copy)
             self._copies += [copy] * self._reruns
         return copy

@@ -52,9 +52,13 @@ class Outlets:
         wanted = (
             {}
             if settings.DEMO
-            else {one.pk: one for one in Destination.objects.filter(enabled=True) if one.secret_url}
+            else {
+                destination.pk: destination
+                for destination in Destination.objects.filter(enabled=True)
+                if destination.secret_url
+            }
         )
-        self._dark = {pk for pk, one in wanted.items() if one.is_dark}
+        self._dark = {pk for pk, destination in wanted.items() if destination.is_dark}
         for pk in list(self.senders):
             if pk not in wanted or wanted[pk].secret_url != self._urls[pk]:
                 self._stop(pk, "The destination was changed.")
@@ -78,7 +82,11 @@ class Outlets:
     def due_for_restart(self, within_s: float) -> list[Sender]:
         oldest = time.monotonic() - LONGEST_SESSION.total_seconds() + within_s
         senders = filter(None, [*self.senders.values(), self._preview])
-        return [one for one in senders if one.is_sending and one.session and one.session.began < oldest]
+        return [
+            sender
+            for sender in senders
+            if sender.is_sending and sender.session and sender.session.began < oldest
+        ]
 
     def reconnect(self, destination_id: int, reason: str) -> None:
         """Any thread may call it."""
@@ -127,7 +135,7 @@ class Outlets:
                 row.update(bytes_sent=session.link.delivered_bytes)
                 Destination.objects.filter(pk=self.sessions[session]).update(kbps=session.link.kbps)
         states = dict.fromkeys(self._states, (Destination.State.IDLE, "")) | {
-            pk: one.status for pk, one in self.senders.items()
+            pk: sender.status for pk, sender in self.senders.items()
         }
         for pk, (state, detail) in states.items():
             if self._states.get(pk) != (state, detail):

@@ -65,13 +65,15 @@ class Picker:
             else None
         )
 
-        is_between_clips = any(isinstance(one, ClipPlayback) and one.is_on_air for one in begun)
+        is_between_clips = any(
+            isinstance(playback, ClipPlayback) and playback.is_on_air for playback in begun
+        )
         is_time_for_a_card = is_between_clips and self._clock.now() - self._card_at > CARD_EVERY_S
         fills_time = channel.reruns and not is_preview
         if channel.shows_cards and (
             is_time_for_a_card and entry.kind != "requested" if entry else fills_time
         ):
-            busy = [one.card.pk for one in begun if isinstance(one, CardPlayback)]
+            busy = [playback.card.pk for playback in begun if isinstance(playback, CardPlayback)]
             if card := next_card(channel.recipe, headers, busy):
                 is_same = isinstance(offered, CardPlayback) and offered.card == card
                 return (
@@ -107,5 +109,9 @@ class Picker:
 
 def _busy(begun: Sequence[Playback]) -> list[int]:
     """A clip that was cut off may be chosen again. The others are done, though not yet recorded as aired."""
-    clips = (one for one in begun if isinstance(one, ClipPlayback))
-    return [one.clip_id for one in clips if one.outcome != Outcome.CUT_OFF or one.reader.is_broken]
+    clips = (playback for playback in begun if isinstance(playback, ClipPlayback))
+    return [
+        playback.clip_id
+        for playback in clips
+        if playback.outcome != Outcome.CUT_OFF or playback.reader.is_broken
+    ]

@@ -48,11 +48,11 @@ class Playback:
         if end_s is not None and self.reader.remaining:
             self.end(Outcome.CUT_OFF)
         elif end_s is not None and (
-            self.is_preview or any(one.has_taken(start_s, end_s) for one in sessions)
+            self.is_preview or any(session.has_taken(start_s, end_s) for session in sessions)
         ):
-            self.carried_by = [one for one in sessions if one.has_delivered(start_s, end_s)]
+            self.carried_by = [session for session in sessions if session.has_delivered(start_s, end_s)]
             self.end(Outcome.AIRED)
-        elif not (self.is_preview or any(one.may_take(start_s) for one in sessions)):
+        elif not (self.is_preview or any(session.may_take(start_s) for session in sessions)):
             self.end(Outcome.CUT_OFF)
 
     def record(self, outlets: Outlets) -> None:

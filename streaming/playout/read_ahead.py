@@ -14,7 +14,10 @@ def coming(channel: Channel, headers: str) -> list[BroadcastCopy]:
     ids = next_hour(channel)[:MOST_CLIPS]
     playable = Programme(channel.recipe, headers).playable.filter(pk__in=ids)
     copies = BroadcastCopy.objects.filter(clip__in=playable).select_related("clip")
-    by_clip = {one.clip_id: one for one in copies.defer("clip__edit_list_json", "clip__media_json")}
+    by_clip = {
+        broadcast_copy.clip_id: broadcast_copy
+        for broadcast_copy in copies.defer("clip__edit_list_json", "clip__media_json")
+    }
     chosen, frames = [], 0
     for copy in (by_clip[pk] for pk in ids if pk in by_clip and frames < AHEAD_S * channel.frame_rate):
         chosen.append(copy)
@@ -28,7 +31,7 @@ def fetch_files() -> None:
     copies = coming(channel, channel.headers) if channel.switched_on else []
     for key in (
         *loop.keys_of(channel),
-        *(key for one in copies for key in one.keys),
+        *(key for copy in copies for key in copy.keys),
     ):
         with suppress(FileNotFoundError), store.local_copy(key):
             pass

@@ -182,7 +182,7 @@ class Sender:
                 with self._lock:
                     tags, self._queue = self._queue, []
                 unsent = memoryview(
-                    b"".join(one.as_flv(-first_ms) for one in tags if one.stream_ms >= first_ms)
+                    b"".join(tag.as_flv(-first_ms) for tag in tags if tag.stream_ms >= first_ms)
                 )
             with suppress(BlockingIOError, BrokenPipeError):
                 unsent = unsent[os.write(to_ffmpeg, unsent) :]

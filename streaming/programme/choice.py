@@ -33,10 +33,14 @@ def choose(candidates: Sequence[Candidate], played: Sequence[Played], now: datet
     """`played` ends with the latest."""
     run = played[-LONGEST_RUN:]
     just_repeated = (
-        frozenset.intersection(*(one.species for one in run)) if len(run) == LONGEST_RUN else frozenset()
+        frozenset.intersection(*(airing.species for airing in run))
+        if len(run) == LONGEST_RUN
+        else frozenset()
     )
-    others = [one for one in candidates if not one.species & just_repeated]
-    return max(others or candidates, key=lambda one: (_priority(one, played, now), -one.clip_id))
+    others = [candidate for candidate in candidates if not candidate.species & just_repeated]
+    return max(
+        others or candidates, key=lambda candidate: (_priority(candidate, played, now), -candidate.clip_id)
+    )
 
 
 def _priority(candidate: Candidate, played: Sequence[Played], now: datetime) -> float:

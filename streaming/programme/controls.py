@@ -33,7 +33,7 @@ def play_sooner(order: Sequence[int], clip_id: int) -> None:
         return
     pair = list(PlannedRerun.objects.filter(clip__in=order[place - 1 : place + 1], clip__air_request=None))
     if len(pair) == 2:
-        PlannedRerun.objects.filter(pk__in=[one.pk for one in pair]).delete()
+        PlannedRerun.objects.filter(pk__in=[rerun.pk for rerun in pair]).delete()
         first, second = pair
         first.pk, first.not_before, second.pk, second.not_before = (
             second.pk,
@@ -52,7 +52,7 @@ def play_sooner(order: Sequence[int], clip_id: int) -> None:
         .values_list("clip", flat=True)
     )
     AirRequest.objects.filter(clip__in=[*fixed, *later]).delete()
-    AirRequest.objects.bulk_create(AirRequest(clip_id=one) for one in (*fixed, *later))
+    AirRequest.objects.bulk_create(AirRequest(clip_id=pk) for pk in (*fixed, *later))
     wake_channel()
 
 

@@ -51,24 +51,27 @@ class Planner:
         # A small archive is spread over the gap, with cards between its clips.
         stretch = max(1, least_gap_s / archive_s)
         plan = _still_good(archive, now + timedelta(seconds=least_gap_s + 2 * AHEAD_S))
-        ahead_s = stretch * sum(one.length_s for one in plan)
+        ahead_s = stretch * sum(rerun.length_s for rerun in plan)
         if _is_enough(plan, ahead_s):
             return
         waiting = archive.filter(planned_rerun=None, air_request=None).exclude(pk__in=busy)
         if not waiting.exists():
             return
         candidates, parts = self._candidates(waiting, now)
-        played = _played([*_lately_aired(), *(one.clip_id for one in plan)][-RECENT_CLIPS:])
+        played = _played([*_lately_aired(), *(rerun.clip_id for rerun in plan)][-RECENT_CLIPS:])
         at = max(now, plan[-1].not_before + timedelta(seconds=stretch * plan[-1].length_s)) if plan else now
         while candidates and not _is_enough(plan, ahead_s):
-            at = max(at, min(_free_from(one, least_gap_s, now) for one in candidates))
+            at = max(at, min(_free_from(candidate, least_gap_s, now) for candidate in candidates))
             if (at - now).total_seconds() > AHEAD_S + ahead_s:
                 break
             gaps_s = max(least_gap_s, min(LONGEST_GAP_S, archive_s / 2)), least_gap_s
             free = next(
                 filter(
                     None,
-                    ([one for one in candidates if _free_from(one, gap_s, now) <= at] for gap_s in gaps_s),
+                    (
+                        [candidate for candidate in candidates if _free_from(candidate, gap_s, now) <= at]
+                        for gap_s in gaps_s
+                    ),
                 )
             )
             chosen = choice.choose(free, played, at)
@@ -110,16 +113,16 @@ class Planner:
             in_season,
         )
         clips = {
-            one.pk: one
+            clip.pk: clip
             for source in (waiting, others, *favoured)
-            for one in source.order_by("aired_at").defer("edit_list_json", "media_json")[:CHOICES]
+            for clip in source.order_by("aired_at").defer("edit_list_json", "media_json")[:CHOICES]
         }
         rated: dict[int, list[Rated]] = defaultdict(list)
-        for one in ranking.rate(ranking.seen().filter(clip__in=clips), self._rarities):
-            rated[one.sighting.clip_id].append(one)
+        for rating in ranking.rate(ranking.seen().filter(clip__in=clips), self._rarities):
+            rated[rating.sighting.clip_id].append(rating)
         candidates = [
             Candidate(
-                frozenset(one.sighting.species_id for one in rated[pk]),
+                frozenset(rating.sighting.species_id for rating in rated[pk]),
                 clip.camera_id,
                 pk,
                 rated[pk][0].score if rated[pk] else scoring.score(0, 0, is_starred=bool(clip.starred_at)),
@@ -137,12 +140,14 @@ def _is_enough(plan: list[PlannedRerun], ahead_s: float) -> bool:
 
 def _still_good(archive: QuerySet[Clip], latest_start: datetime) -> list[PlannedRerun]:
     planned = list(PlannedRerun.objects.all())
-    revisions = dict(archive.filter(pk__in=[one.clip_id for one in planned]).values_list("pk", "revision"))
-    plan = [one for one in planned if revisions.get(one.clip_id) == one.revision]
+    revisions = dict(
+        archive.filter(pk__in=[rerun.clip_id for rerun in planned]).values_list("pk", "revision")
+    )
+    plan = [rerun for rerun in planned if revisions.get(rerun.clip_id) == rerun.revision]
     if plan and plan[0].not_before > latest_start:  # the clock has been set back
         plan = []
     if len(plan) < len(planned):
-        PlannedRerun.objects.exclude(pk__in=[one.pk for one in plan]).delete()
+        PlannedRerun.objects.exclude(pk__in=[rerun.pk for rerun in plan]).delete()
     return plan
 
 
@@ -165,8 +170,12 @@ def _played(clip_ids: list[int]) -> list[Played]:
 
 def _part_to_play(clip: Clip, rated: list[Rated]) -> Span:
     """A part starts and ends on keyframes, so that it can be sent as it is."""
-    is_still = bool(rated) and all(one.sighting.movement < scoring.STILL for one in rated)
-    if clip.kept_s <= LONG_VISIT_S or not is_still or len({one.sighting.species_id for one in rated}) > 1:
+    is_still = bool(rated) and all(rating.sighting.movement < scoring.STILL for rating in rated)
+    if (
+        clip.kept_s <= LONG_VISIT_S
+        or not is_still
+        or len({rating.sighting.species_id for rating in rated}) > 1
+    ):
         return Span(0, clip.kept_s)
     start_s = min(max(0, (sum(rated[0].cut) - TRIMMED_S) / 2), clip.kept_s - TRIMMED_S - 1)
     return Span(0, TRIMMED_S).shifted(start_s // KEYFRAME_S * KEYFRAME_S)

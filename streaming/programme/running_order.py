@@ -83,7 +83,9 @@ class Programme:
                     ~_set_aside(), pk=OuterRef("clip"), revision=OuterRef("revision"), air_request=None
                 )
             )
-            yield from (Entry(one.clip_id, "rerun", one) for one in PlannedRerun.objects.filter(is_playable))
+            yield from (
+                Entry(rerun.clip_id, "rerun", rerun) for rerun in PlannedRerun.objects.filter(is_playable)
+            )
 
     def coming_in_the_preview(self, after: int) -> Iterator[Entry]:
         """With no destination, the preview plays the new clips in a loop."""
@@ -106,7 +108,7 @@ def next_hour(channel: Channel) -> list[int]:
     ]
     lengths: dict[int, float] = {}
     for pk, kept_s in chain.from_iterable(
-        one.values_list("pk", "kept_s")[:MOST_IN_AN_HOUR] for one in queues
+        queue.values_list("pk", "kept_s")[:MOST_IN_AN_HOUR] for queue in queues
     ):
         if sum(lengths.values()) >= 3600:
             break
@@ -115,7 +117,9 @@ def next_hour(channel: Channel) -> list[int]:
 
 
 def is_only_the_preview(enabled: Iterable[Destination]) -> bool:
-    return settings.DEMO or not any(one.url or one.from_environment for one in enabled)
+    return settings.DEMO or not any(
+        destination.url or destination.from_environment for destination in enabled
+    )
 
 
 def running_order(channel: Channel, most: int, *, is_preview: bool) -> list[Entry]:

@@ -38,7 +38,8 @@ def for_clip(clip: Clip, scratch: Path) -> Bed:
 def users_own(tuning: Tuning, turn: int, scratch: Path) -> Bed:
     """Their recordings take turns. Only what has been cleared of voices is used."""
     longest = (
-        (one.key, max(one.clean, key=lambda span: span.length)) for one in screened_fillers(tuning, scratch)
+        (filler.key, max(filler.clean, key=lambda span: span.length))
+        for filler in screened_fillers(tuning, scratch)
     )
     if not (usable := [(key, span) for key, span in longest if span.length >= SHORTEST_S]):
         return Bed()
@@ -66,7 +67,7 @@ def _birdsong(clip: Clip, scratch: Path) -> Bed:
         if not (edit_list and key and store.exists(key)) or edit_list.replaced:
             continue
         own = max(
-            (one.cut for one in edit_list.sound if one.origin == CLIP),
+            (piece.cut for piece in edit_list.sound if piece.origin == CLIP),
             key=lambda cut: cut.length,
             default=None,
         )

@@ -54,8 +54,8 @@ def is_receiving(stream: Resource) -> bool:
 
 def warnings_about(stream: Resource) -> str:
     health = stream["status"].get("healthStatus", {})
-    issues = [one for one in health.get("configurationIssues", ()) if one.get("severity") != "info"]
-    said = " ".join(one.get("description") or one.get("reason", "") for one in issues)
+    issues = [issue for issue in health.get("configurationIssues", ()) if issue.get("severity") != "info"]
+    said = " ".join(issue.get("description") or issue.get("reason", "") for issue in issues)
     return (
         f"YouTube warns: {said or 'the stream is in poor health.'}"
         if said or health.get("status") == "bad"
@@ -96,11 +96,11 @@ def find_spare(youtube: YouTube, live: YouTubeLive) -> Resource | None:
     """One of ours that we have lost track of, through a lost reply or a restored backup."""
     title = wanted_of(live)["snippet"]["title"]
     for state in ("active", "upcoming"):
-        for one in youtube.items("liveBroadcasts", part=PARTS, broadcastStatus=state, maxResults=50):
-            bound_to = one["contentDetails"].get("boundStreamId")
-            is_ours = bound_to == live.stream_id if bound_to else one["snippet"]["title"] == title
-            if is_ours and not has_ended(one) and keeps_no_more_than_allowed(one, live):
-                return one
+        for broadcast in youtube.items("liveBroadcasts", part=PARTS, broadcastStatus=state, maxResults=50):
+            bound_to = broadcast["contentDetails"].get("boundStreamId")
+            is_ours = bound_to == live.stream_id if bound_to else broadcast["snippet"]["title"] == title
+            if is_ours and not has_ended(broadcast) and keeps_no_more_than_allowed(broadcast, live):
+                return broadcast
     return None
 
 

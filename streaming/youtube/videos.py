@@ -32,9 +32,9 @@ def with_tag(youtube: YouTube, tag: str, likely_ids: Collection[str]) -> list[Re
         if error.reason != "playlistNotFound":  # which is what it says until there is a first video
             raise
         latest = []
-    ids = list(dict.fromkeys([*likely_ids, *(one["contentDetails"]["videoId"] for one in latest)]))
+    ids = list(dict.fromkeys([*likely_ids, *(item["contentDetails"]["videoId"] for item in latest)]))
     found = youtube.items("videos", part="snippet,status", id=",".join(ids[:MOST_LISTED])) if ids else []
-    return [one for one in found if tag in one["snippet"].get("tags", ())]
+    return [video for video in found if tag in video["snippet"].get("tags", ())]
 
 
 def has_privacy(video: Resource, privacy: str) -> bool:

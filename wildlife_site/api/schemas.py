@@ -107,7 +107,11 @@ class FootageFilter(Footage, Paging):
         except lists.ListError as error:
             raise HttpError(400, f"species: {error.about_one_name()}") from error
         return Species.objects.filter(
-            pk__in=[one.pk for one in Species.objects.all() if wanted.includes(one.name, one.scientific_name)]
+            pk__in=[
+                species.pk
+                for species in Species.objects.all()
+                if wanted.includes(species.name, species.scientific_name)
+            ]
         )
 
 

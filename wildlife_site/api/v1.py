@@ -31,7 +31,7 @@ for module in (areas, uploads, clips, sightings, highlights, compilations, event
 
 
 def _invalid(error: errors.ValidationError) -> str:
-    return " ".join(f"{one['loc'][-1]}: {one['msg']}." for one in error.errors)
+    return " ".join(f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors)
 
 
 # Every problem is {"detail": "words"}.

@@ -42,7 +42,8 @@ def current() -> list[Alert]:
 
 def of_troubles(found: health.Health) -> list[Alert]:
     return [
-        Alert(one.trouble_text, one.remedy, one.url, is_urgent=True) for one in found.troubles[:MOST_TROUBLES]
+        Alert(condition.trouble_text, condition.remedy, condition.url, is_urgent=True)
+        for condition in found.troubles[:MOST_TROUBLES]
     ]
 
 
@@ -97,7 +98,9 @@ def _deliveries() -> Iterator[Alert]:
     if failing := [name for (name,) in names[0].union(*names[1:])]:
         yield Alert(f"Events are not reaching {', '.join(failing)}.", "See why", reverse("connections"))
     if languages := translations.missing():
-        text = f"Names in {', '.join(LANGUAGES[one] for one in languages)} have yet to be downloaded."
+        text = (
+            f"Names in {', '.join(LANGUAGES[language] for language in languages)} have yet to be downloaded."
+        )
         yield Alert(text, "English stands in. PyPI is tried every ten minutes.")
 
 

@@ -33,7 +33,7 @@ class IdsField(forms.Field):
     def to_python(self, value: Any) -> list[int]:
         if len(value or ()) > self._most:
             raise forms.ValidationError(f"Select at most {self._most}.")
-        return [IdField().clean(one) for one in value or ()]
+        return [IdField().clean(typed) for typed in value or ()]
 
 
 class CameraField(forms.ModelChoiceField):
@@ -45,4 +45,4 @@ class CameraField(forms.ModelChoiceField):
 
 
 def species_published() -> QuerySet[Species]:
-    return Species.objects.filter(pk__in=[one.id for one in totals.current(published_only=True).species])
+    return Species.objects.filter(pk__in=[count.id for count in totals.current(published_only=True).species])

@@ -75,7 +75,9 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
             return None
         asked = QueryDict(self.scope["query_string"])
         clip_ids = [
-            int(one) for one in asked.getlist("clip")[:MOST_CLIPS] if one.isdecimal() and len(one) < 18
+            int(typed)
+            for typed in asked.getlist("clip")[:MOST_CLIPS]
+            if typed.isdecimal() and len(typed) < 18
         ]
         rendered = {
             name: str(panels.render(name, user)) for name in panels.PANELS if name in asked.getlist("panel")

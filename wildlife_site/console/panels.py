@@ -55,9 +55,9 @@ def channel(user: Any) -> dict[str, Any]:
     order = (
         running_order(row, COMING, is_preview=is_only_the_preview(destinations)) if row.switched_on else []
     )
-    ids = [row.now_playing_id or 0, *(one.clip_id for one in order)]
+    ids = [row.now_playing_id or 0, *(entry.clip_id for entry in order)]
     clips = {clip.pk: clip for clip in listings.of_clips(policy.publishable().filter(pk__in=ids), len(ids))}
-    coming = [(clips[one.clip_id], one.kind) for one in order if one.clip_id in clips]
+    coming = [(clips[entry.clip_id], entry.kind) for entry in order if entry.clip_id in clips]
     return {
         "channel": row,
         "now": clips.get(ids[0]),

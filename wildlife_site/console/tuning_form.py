@@ -34,10 +34,10 @@ class LanguagesField(WordsField):
         return super().prepare_value(value) if value else ""
 
     def clean(self, value: Any) -> Any:
-        typed = [one.strip() for one in re.split(r"[,;\n]", value or "")]
+        typed = [word.strip() for word in re.split(r"[,;\n]", value or "")]
         try:
             return list(
-                dict.fromkeys(languages.tag_for(one) for one in typed if one.lower() not in ("", "none"))
+                dict.fromkeys(languages.tag_for(word) for word in typed if word.lower() not in ("", "none"))
             )
         except ValueError as error:
             raise forms.ValidationError(str(error)) from error
@@ -81,7 +81,9 @@ def tuning_fieldsets(*classes: str) -> list[tuple[str, dict[str, Any]]]:
 
 
 TuningFields: Any = type(
-    "TuningFields", (forms.ModelForm,), {name: _field(name, one) for name, one in Tuning.model_fields.items()}
+    "TuningFields",
+    (forms.ModelForm,),
+    {name: _field(name, info) for name, info in Tuning.model_fields.items()},
 )
 
 

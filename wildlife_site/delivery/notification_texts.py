@@ -35,7 +35,11 @@ class Note(NamedTuple):
 def about_sightings(events: Sequence[Event]) -> Note | None:
     by_sighting = {event.details["sighting_id"]: event for event in events}
     told = {pk: from_json(Announcement, event.details) for pk, event in by_sighting.items()}
-    found = [one for one in _on_record(told) if one.species.name == told[one.pk].facts.english_name]
+    found = [
+        sighting
+        for sighting in _on_record(told)
+        if sighting.species.name == told[sighting.pk].facts.english_name
+    ]
     if len(found) != 1:
         return _summary("", found) if found else None
     news, event = told[found[0].pk], by_sighting[found[0].pk]
@@ -54,11 +58,13 @@ def about_trouble(events: Sequence[Event]) -> Note | None:
     ending = ""
     if all(event.change == Event.Change.ENDED for event in latest):
         ending = (
-            ": over now" if all(one.details.get("is_mended", True) for one in latest) else ": switched off"
+            ": over now"
+            if all(event.details.get("is_mended", True) for event in latest)
+            else ": switched off"
         )
     lines = [event.description for event in reversed(events)]
     # "Card done" would invite its owner to format it.
-    is_complete = all(one.details.get("is_complete", True) for one in events)
+    is_complete = all(event.details.get("is_complete", True) for event in events)
     title = events[-1].get_kind_display() if is_complete else "A card was not fully imported"
     return Note(f"{title}{ending}", _listed(lines))
 
@@ -89,7 +95,9 @@ def digest(wanted: Filter) -> Note:
     while cursor is not None and cursor != before:
         before, (events, cursor) = cursor, wanted.after(cursor, BATCH)
         ids += [
-            one.details["sighting_id"] for one in events if one.kind in Event.SIGHTINGS and one.revision == 1
+            event.details["sighting_id"]
+            for event in events
+            if event.kind in Event.SIGHTINGS and event.revision == 1
         ]
     found = _on_record(ids)
     return _summary(" this week", found) if found else Note("A quiet week", "Nothing was seen or heard.")
@@ -109,15 +117,17 @@ def _on_record(sighting_ids: Iterable[int]) -> list[Sighting]:
     )
     ids = list(sighting_ids)
     return [
-        one for start in range(0, len(ids), BATCH) for one in rows.filter(pk__in=ids[start : start + BATCH])
+        sighting
+        for start in range(0, len(ids), BATCH)
+        for sighting in rows.filter(pk__in=ids[start : start + BATCH])
     ]
 
 
 def _summary(when: str, found: list[Sighting]) -> Note:
-    counts, areas = Counter(one.name for one in found), defaultdict(set)
-    new = {one.name for one in found if one.is_new}
-    for one in found:
-        areas[one.name].add(one.clip.area.name)
+    counts, areas = Counter(sighting.name for sighting in found), defaultdict(set)
+    new = {sighting.name for sighting in found if sighting.is_new}
+    for sighting in found:
+        areas[sighting.name].add(sighting.clip.area.name)
     lines = [
         f"{name}{' (new)' * (name in new)}: {counts[name]:,} at {', '.join(sorted(areas[name]))}"
         for name in sorted(counts, key=lambda name: (name not in new, -counts[name], name))
@@ -132,8 +142,10 @@ def _listed(lines: list[str]) -> str:
 
 
 def _best_picture(found: list[Sighting]) -> bytes | None:
-    pictured = (one for one in found if one.pictures_revision is not None)
-    for one in sorted(pictured, key=lambda one: (not one.is_new, -one.merit))[:LONGEST_LIST]:
-        if (keys := pictures.keys_for(one.pk)) and store.exists(keys[0]):
+    pictured = (sighting for sighting in found if sighting.pictures_revision is not None)
+    for sighting in sorted(pictured, key=lambda sighting: (not sighting.is_new, -sighting.merit))[
+        :LONGEST_LIST
+    ]:
+        if (keys := pictures.keys_for(sighting.pk)) and store.exists(keys[0]):
             return store.read(keys[0])
     return None

@@ -120,7 +120,7 @@ class NotificationSender(Sender):
         from apprise.attachment.memory import AttachMemory
 
         service = apprise.Apprise(self.row.address)
-        has_picture = note.jpeg and all(one.attachment_support for one in service)
+        has_picture = note.jpeg and all(base.attachment_support for base in service)
         picture = AttachMemory(note.jpeg, name="snapshot.jpg", mimetype="image/jpeg") if has_picture else None
         if not service.notify(note.body, note.title, body_format=apprise.NotifyFormat.TEXT, attach=picture):
             raise Undelivered("The service cannot be reached, or refused the message. Check the address.")

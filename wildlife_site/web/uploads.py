@@ -69,11 +69,11 @@ def take(
         os.utime(file, (modified, modified))
     find_camera = partial(area.camera, camera) if camera else partial(camera_for, path, area, file, import_id)
     arrival = receiving.receive(file, find_camera, area, moved_as=str(path), import_id=import_id)
-    if not any(one.is_stored for one in receiving.files_in(arrival)):
+    if not any(member.is_stored for member in receiving.files_in(arrival)):
         raise Refused(" ".join([arrival.reason, *not_taken_from(arrival)]))
     return arrival
 
 
 def not_taken_from(zip_file: Arrival) -> list[str]:
     left = zip_file.members.exclude(outcome__in=Arrival.STORED).order_by("pk")
-    return [f"{one.source.removeprefix(f'{zip_file.source}/')}: {one.reason}" for one in left]
+    return [f"{arrival.source.removeprefix(f'{zip_file.source}/')}: {arrival.reason}" for arrival in left]

@@ -26,7 +26,9 @@ class Detr(network.OnNetwork):
 
         def surest(outputs: list[np.ndarray]) -> np.ndarray:
             classes = _classes(folder)
-            return np.array([outputs[1][..., classes[one]].sum(axis=2).max(axis=1) for one in Subject])
+            return np.array(
+                [outputs[1][..., classes[subject]].sum(axis=2).max(axis=1) for subject in Subject]
+            )
 
         def agree(full: list[np.ndarray], int8: list[np.ndarray]) -> bool:
             return bool(np.abs(surest(full) - surest(int8)).max() <= MOST_DISAGREEMENT)

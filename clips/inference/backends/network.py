@@ -114,7 +114,7 @@ class TorchNetwork:
             lambda some: self._run(some, size, padded), images, self.batch_size
         )
         results = [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
-        if self._half_precision and not all(np.isfinite(one).all() for one in results):
+        if self._half_precision and not all(np.isfinite(result).all() for result in results):
             self._half_precision = False  # some cards and networks overflow in half precision
             return self.run(images, size, padded)
         return results

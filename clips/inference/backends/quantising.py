@@ -40,7 +40,7 @@ def add_int8_copy(
             logging.disable(logging.NOTSET)
         # Mirrored, so that they are not the pictures that it was calibrated on.
         trials = [cv2.resize(photo[:, ::-1], size) for photo in (samples.person(), samples.cat())]
-        if agree(*(OnnxNetwork(one).run(trials, size) for one in (original, copy))):
+        if agree(*(OnnxNetwork(file).run(trials, size) for file in (original, copy))):
             copy.replace(path)
 
 
@@ -72,7 +72,9 @@ def with_outliers(source: Path, size: Size, scratch: Path) -> Path:
 
     model, done = onnx.load(source), scratch / "int8.onnx"
     narrowing = {
-        one.name for one in model.graph.initializer if len(one.dims) == 2 and one.dims[0] > one.dims[1]
+        weights.name
+        for weights in model.graph.initializer
+        if len(weights.dims) == 2 and weights.dims[0] > weights.dims[1]
     }
     others = [node.name for node in model.graph.node if not narrowing.intersection(node.input)]
     in_blocks = MatMulNBitsQuantizer(
@@ -90,7 +92,7 @@ def without_attention(source: Path, size: Size, scratch: Path) -> Path:
     import onnx
 
     graph, done = onnx.load(source).graph, scratch / "int8.onnx"
-    last = [node.name for node in graph.node if set(node.output) & {one.name for one in graph.output}]
+    last = [node.name for node in graph.node if set(node.output) & {output.name for output in graph.output}]
     kinds = ["Conv", "Sigmoid", "Mul", "Add", "Concat", "MaxPool", "Resize", "Split"]
     _with_fixed_ranges(source, done, size, kinds, nodes_to_exclude=last)
     return done

@@ -40,7 +40,7 @@ class Siglip(ZeroShot):
 
         def encode(texts: list[str]) -> Any:
             tokens = torch.tensor(
-                [one.ids for one in tokenizer.encode_batch([text.lower() for text in texts])]
+                [encoding.ids for encoding in tokenizer.encode_batch([text.lower() for text in texts])]
             )
             return model.text_model(input_ids=tokens).pooler_output
 

@@ -47,7 +47,9 @@ class YamnetListener:
         scores = {kind: plain[:, classes].max(axis=1) for kind, classes in CLASSES.items()}
         faint_voices = self._classify(silero.voice_band(sound))[:, CLASSES[Sound.VOICE]].max(axis=1)
         animals = maximum_filter1d(plain[:, SCREAMERS].max(axis=1), SCREAMER_WINDOWS)
-        whistles, screams = (one * (one > animals) for one in (plain[:, WHISTLING], scores[Sound.SCREAM]))
+        whistles, screams = (
+            heard * (heard > animals) for heard in (plain[:, WHISTLING], scores[Sound.SCREAM])
+        )
         scores[Sound.VOICE] = _confirmed(np.max([scores[Sound.VOICE], faint_voices, whistles], axis=0))
         scores[Sound.SCREAM] = _confirmed(screams)
         # An aircraft's score is spread over its classes, and a close rotor is half taken for gunfire.

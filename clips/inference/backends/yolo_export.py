@@ -56,9 +56,11 @@ class Heads(nn.Module):
                 outputs.append(layer([outputs[source] for source in layer.f]))
         features = [outputs[source] for source in self.detect.f]
         if isinstance(self.detect, yolo.Detect):
-            return tuple(layer(one) for layer, one in zip(self.detect.m, features, strict=True))
+            return tuple(layer(feature) for layer, feature in zip(self.detect.m, features, strict=True))
         levels = zip(self.detect.cv2, self.detect.cv3, features, strict=True)
-        return tuple(torch.cat([boxes(one), classes(one)], dim=1) for boxes, classes, one in levels)
+        return tuple(
+            torch.cat([boxes(feature), classes(feature)], dim=1) for boxes, classes, feature in levels
+        )
 
 
 def load_checkpoint(path: Path) -> Any:

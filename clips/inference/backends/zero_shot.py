@@ -60,20 +60,22 @@ class ZeroShot(ABC):
         quantising.add_int8_copy(folder, size, agree, cls.quantise)
 
     def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]:
-        animals = [self._describe(one) for one in candidates]
+        animals = [self._describe(candidate) for candidate in candidates]
         embeddings = self._embed(crops)
         groups = (self._describe(HUMAN), *descriptions.PEOPLE), animals, descriptions.NOT_ANIMALS
         people, named, _ = self._shares(embeddings, self._for_naming, groups)
         return [
-            Impression(dict(zip((one.name for one in candidates), scores.tolist(), strict=True)), *rest)
+            Impression(
+                dict(zip((candidate.name for candidate in candidates), scores.tolist(), strict=True)), *rest
+            )
             for scores, *rest in zip(named, embeddings, people.sum(axis=1).tolist(), strict=True)
         ]
 
     def look_at(self, images: Sequence[np.ndarray]) -> list[WitnessScores]:
         groups = descriptions.PEOPLE, descriptions.ANIMALS, descriptions.SCENERY, descriptions.UNCLEAR
         people, animals, scenery, _ = (
-            one.sum(axis=1).round(3).tolist()
-            for one in self._shares(self._embed(images), self._for_witness, groups)
+            share.sum(axis=1).round(3).tolist()
+            for share in self._shares(self._embed(images), self._for_witness, groups)
         )
         return list(map(WitnessScores, people, animals, scenery))
 

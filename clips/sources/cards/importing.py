@@ -56,7 +56,7 @@ class Importer:
         self._of_former_camera = moved_cards.check(card, contents.files) if card else {}
         self._to_do = deque((path, status.st_size) for path, status in contents.files.items())
         self._troubles = [
-            self._about(Path(one.filename or folder), "cannot be read", one) for one in contents.errors
+            self._about(Path(error.filename or folder), "cannot be read", error) for error in contents.errors
         ]
         self._counts, self._lacks_footage = contents.counts, bool(contents.errors)
         self._skipped: list[str] = []
@@ -81,7 +81,7 @@ class Importer:
             try:
                 self._take(path)
             except space.NoRoom:
-                if (smallest := min(self._to_do, key=lambda one: one[1]))[1] >= size:
+                if (smallest := min(self._to_do, key=lambda file: file[1]))[1] >= size:
                     raise space.NoRoom(
                         f"There is too little free disk space for {printable(path.name)} ({in_units(size)}), "
                         "so it waits until there is room."
@@ -123,8 +123,8 @@ class Importer:
                 import_id=row.import_id,
             )
             return
-        for one in receiving.files_in(arrival):
-            self._count(one)
+        for member in receiving.files_in(arrival):
+            self._count(member)
         if arrival.is_stored and (choices := self._choices()).wipe:
             is_video = arrival.clip and not arrival.clip.is_burst and kind_by_name(path) != Kind.PHOTO
             if is_video or choices.wipe_photos:

@@ -29,29 +29,29 @@ def cards(also_ours: Iterable[Path] = ()) -> list[Mount]:
     """Directly under a mount root, on a removable disk that holds nothing of the system's or of ours."""
     mounts = mounted()
     roots = [folder.resolve() for folder in settings.CARD_ROOTS]
-    candidates = [one for one in mounts if one.path.parent in roots]
+    candidates = [mount for mount in mounts if mount.path.parent in roots]
     if not candidates:
         return []
     ours = [path.resolve() for path in (*our_folders(), *also_ours)]
     in_use = [
-        one
-        for one in mounts
-        if one not in candidates
-        or any(path.is_relative_to(one.path) for path in ours)
-        or os.path.exists(one.path / root.MARKER)  # noqa: PTH110  (this one never raises)
+        mount
+        for mount in mounts
+        if mount not in candidates
+        or any(path.is_relative_to(mount.path) for path in ours)
+        or os.path.exists(mount.path / root.MARKER)  # noqa: PTH110  (this one never raises)
     ]
-    busy = {disk for one in in_use for disk in _disks_behind(one.device)}
+    busy = {disk for mount in in_use for disk in _disks_behind(mount.device)}
     return [
-        one
-        for one in candidates
-        if (disks := set(_disks_behind(one.device))) and not disks & busy and all(map(_is_removable, disks))
+        mount
+        for mount in candidates
+        if (disks := set(_disks_behind(mount.device))) and not disks & busy and all(map(_is_removable, disks))
     ]
 
 
 def mounted() -> list[Mount]:
     return [
-        Mount(Path(one.mountpoint), one.device, one.fstype, one.opts)
-        for one in psutil.disk_partitions(all=True)
+        Mount(Path(partition.mountpoint), partition.device, partition.fstype, partition.opts)
+        for partition in psutil.disk_partitions(all=True)
     ]
 
 

@@ -30,7 +30,11 @@ class CardWatcher:
         """Takes at most one file from each card. True if there may be more to do at once."""
         options = CardSettings.load()
         present = self._note_changes(
-            [one for one in mounts.cards(self._also_ours) if not options.ignores(printable(one.path.name))]
+            [
+                mount
+                for mount in mounts.cards(self._also_ours)
+                if not options.ignores(printable(mount.path.name))
+            ]
         )
         is_busy = False
         for mount, card_id in list(present.items()):

@@ -29,8 +29,8 @@ class PieceJudge:
         return has_more
 
     def _watch_one(self, feed: Feed) -> bool:
-        new = [one for one in self._spool.pieces() if one.verdict == Verdict.NEW]
-        new = [one for one in new if one.number not in self._watched]
+        new = [piece for piece in self._spool.pieces() if piece.verdict == Verdict.NEW]
+        new = [piece for piece in new if piece.number not in self._watched]
         if skipped := new[:-MOST_UNWATCHED]:
             motion_frames.count_dropped(feed.pk, round(visits.seconds(skipped) / SAMPLE_S))
             for piece in skipped:
@@ -53,15 +53,15 @@ class PieceJudge:
 
     def _give_verdicts(self, feed: Feed) -> None:
         """In order, since a piece with no motion may still show the animal of the one before it."""
-        pieces, answers = [one for one in self._spool.pieces() if one.number in self._watched], {}
+        pieces, answers = [piece for piece in self._spool.pieces() if piece.number in self._watched], {}
         if self._with_detector and pieces:
             motion_frames.drop_excess(feed.pk, oldest_piece=pieces[-1].number - LONGEST_WAIT)
             answers = dict.fromkeys(self._with_detector, Verdict.UNEXAMINED) | motion_frames.verdicts(feed.pk)
-        settled = takewhile(lambda one: answers.get(one.number) != Verdict.NEW, pieces)
+        settled = takewhile(lambda piece: answers.get(piece.number) != Verdict.NEW, pieces)
         for piece in settled:
             self._spool.judge(piece, self._verdict_on(feed, piece, answers.get(piece.number)))
-        waiting = {one.number for one in self._spool.pieces() if one.verdict == Verdict.NEW}
-        self._watched = {number: one for number, one in self._watched.items() if number in waiting}
+        waiting = {piece.number for piece in self._spool.pieces() if piece.verdict == Verdict.NEW}
+        self._watched = {number: watched for number, watched in self._watched.items() if number in waiting}
         if done := self._with_detector - waiting:
             feed.motion_frames.filter(piece__in=done).delete()
             self._with_detector -= done

@@ -39,8 +39,8 @@ FAINT = 0.6
 
 def enqueue(feed_id: int, piece: int, frames: Sequence[Moved]) -> None:
     MotionFrame.objects.bulk_create(
-        MotionFrame(feed_id=feed_id, piece=piece, jpeg=one.jpeg, changed_cells=one.changed_cells)
-        for one in frames
+        MotionFrame(feed_id=feed_id, piece=piece, jpeg=moved.jpeg, changed_cells=moved.changed_cells)
+        for moved in frames
     )
 
 
@@ -121,14 +121,18 @@ def _moving_animals(frame: MotionFrame) -> list[Box]:
 
     def seen_by(detector: Detector) -> list[Detection]:
         found = detector.detect([resized(picture, detector.input_size(picture.shape[1::-1]))])[0]
-        return [one for one in found if part_of(np.array(frame.changed_cells), one.box).any()]
+        return [
+            detection for detection in found if part_of(np.array(frame.changed_cells), detection.box).any()
+        ]
 
     def animals_among(found: list[Detection], least: float) -> list[Box]:
-        sure = (one for one in found if one.is_animal and one.confidence >= least)
-        return [one.box for one in sure if not masks.ignores(scenery.recognise(one, compared))]
+        sure = (detection for detection in found if detection.is_animal and detection.confidence >= least)
+        return [
+            detection.box for detection in sure if not masks.ignores(scenery.recognise(detection, compared))
+        ]
 
     found = seen_by(models.detector)
     boxes = animals_among(found, FAINT * tuning.animal_confidence)
-    if boxes or not models.finder or any(people.may_count(one, tuning) for one in found):
+    if boxes or not models.finder or any(people.may_count(detection, tuning) for detection in found):
         return boxes
     return animals_among(seen_by(models.finder), animals.MAYBE_IF_STILL)

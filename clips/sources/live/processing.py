@@ -43,8 +43,8 @@ class PieceProcessor:
 
     def is_in_a_visit(self, feed: Feed) -> bool:
         return any(
-            one.verdict == Verdict.ANIMAL and one.number > feed.last_piece_taken
-            for one in self._spool.pieces()
+            piece.verdict == Verdict.ANIMAL and piece.number > feed.last_piece_taken
+            for piece in self._spool.pieces()
         )
 
     def _store(self, feed: Feed, visit: Visit) -> None:
@@ -89,7 +89,7 @@ class PieceProcessor:
 
     def _store_apart(self, feed: Feed, visit: Visit) -> None:
         """Stores a piece that cannot be joined, marked wholly as lead-in, so that it is never published."""
-        unreadable = [one for one in visit.pieces if not feeds.is_readable(self._spool.path(one))]
+        unreadable = [piece for piece in visit.pieces if not feeds.is_readable(self._spool.path(piece))]
         for piece in unreadable or visit.own:
             space.require_room(self._spool.path(piece).stat().st_size)
             with scratch_folder() as scratch:

@@ -66,7 +66,7 @@ class Recorder(threading.Thread):
 
     def _record(self, connection: feeds.Connection) -> None:
         packets = self._checked(connection)
-        if not (first := next((one for one in packets if one.starts_afresh), None)):
+        if not (first := next((packet for packet in packets if packet.starts_afresh), None)):
             return
         self.status, self.connections = (State.WATCHING, ""), self.connections + 1
         piece = self._spool.begin(time.time_ns() // 10**6, follows_on=False)
@@ -75,11 +75,11 @@ class Recorder(threading.Thread):
             with closing(feeds.Writer(self._spool.path(piece), connection.streams, start_s)) as writer:
                 writer.write(first)
                 first = None
-                for one in packets:
-                    if one.starts_afresh and one.at_s - start_s >= PIECE_S:
-                        first = one
+                for received in packets:
+                    if received.starts_afresh and received.at_s - start_s >= PIECE_S:
+                        first = received
                         break
-                    writer.write(one)
+                    writer.write(received)
             if first:
                 # The next is begun first, so that the recording never seems to have ended.
                 finished, piece = piece, self._spool.begin(time.time_ns() // 10**6, follows_on=True)
@@ -87,20 +87,20 @@ class Recorder(threading.Thread):
 
     def _checked(self, connection: feeds.Connection) -> Iterator[Received]:
         latest_s, advanced_at, keyframe_at = None, time.monotonic(), time.monotonic()
-        for one in connection.packets():
+        for packet in connection.packets():
             now = time.monotonic()
-            if one.is_picture:
-                step_s = 1 if latest_s is None else one.at_s - latest_s
+            if packet.is_picture:
+                step_s = 1 if latest_s is None else packet.at_s - latest_s
                 if not -feeds.REORDER_S < step_s < 2 * feeds.SILENT_S:
                     raise FeedError("Its clock jumped.")
                 if step_s > 0:
-                    latest_s, advanced_at = one.at_s, now
-                keyframe_at = now if one.starts_afresh else keyframe_at
+                    latest_s, advanced_at = packet.at_s, now
+                keyframe_at = now if packet.starts_afresh else keyframe_at
             if now - advanced_at > feeds.SILENT_S or now - keyframe_at > LONGEST_PIECE_S:
                 raise FeedFrozen("It sends no new pictures.")
             if self._complaint:
                 raise FeedFrozen(self._complaint)
             if self._stopped.is_set():
                 return
-            self.frames, self.size = self.frames + one.is_picture, self.size + one.packet.size
-            yield one
+            self.frames, self.size = self.frames + packet.is_picture, self.size + packet.packet.size
+            yield packet

@@ -32,7 +32,8 @@ class Spool:
         self._lock = threading.Lock()
         found = filter(None, (NAME.fullmatch(path.name) for path in self._folder.iterdir()))
         pieces = [
-            Piece(int(one[1]), int(one[2]), int(one[3]), one[4] == "1", Verdict(one[5])) for one in found
+            Piece(int(match[1]), int(match[2]), int(match[3]), match[4] == "1", Verdict(match[5]))
+            for match in found
         ]
         self._pieces = {piece.number: piece for piece in pieces}
         self._last_number = max(self._pieces, default=0)
@@ -75,7 +76,7 @@ class Spool:
     def close_unfinished(self) -> None:
         """Finish what a crash or a lost connection left open."""
         root.mounted()
-        for piece in (one for one in self.pieces() if one.verdict == Verdict.OPEN):
+        for piece in (piece for piece in self.pieces() if piece.verdict == Verdict.OPEN):
             try:
                 self.finish(piece, feeds.length_s(self.path(piece)))
             except (BadFootage, FileNotFoundError):  # it ended before its first picture

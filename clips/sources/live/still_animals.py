@@ -53,18 +53,21 @@ class StillAnimals:
                 continue  # a stump, with something moving in front of it
             else:
                 animal = _Animal(box, picture, LONGEST_STILL_S)
-            others = [one for one in self._animals if one.box.iou(box) < SAME_ANIMAL_IOU]
+            others = [other for other in self._animals if other.box.iou(box) < SAME_ANIMAL_IOU]
             self._animals = [*others, animal][-MOST_FOLLOWED:]
 
     def are_in_view(self, length_s: float) -> bool:
         """For a piece in which the detector found no animal moving."""
-        for one in self._animals:
-            is_there = _looks_the_same(one.box, self._thumbnail, one.picture)
-            one.left_s, one.hidden_s = one.left_s - length_s, 0 if is_there else one.hidden_s + length_s
-        self._animals = [one for one in self._animals if one.left_s > 0 and one.hidden_s <= HIDDEN_FOR_S]
+        for animal in self._animals:
+            is_there = _looks_the_same(animal.box, self._thumbnail, animal.picture)
+            animal.left_s -= length_s
+            animal.hidden_s = 0 if is_there else animal.hidden_s + length_s
+        self._animals = [
+            animal for animal in self._animals if animal.left_s > 0 and animal.hidden_s <= HIDDEN_FOR_S
+        ]
         if not self._animals:
             self._empty_views.append(self._thumbnail)
-        return any(not one.hidden_s for one in self._animals)
+        return any(not animal.hidden_s for animal in self._animals)
 
 
 def _looks_the_same(box: Box, one: np.ndarray, other: np.ndarray) -> bool:

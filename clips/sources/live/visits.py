@@ -81,7 +81,7 @@ def next_discard(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Vi
     real = {piece.number: piece for piece in pieces}
     last = max(piece.number for piece in found.own if piece.is_wanted)
     lead_in, rest = (
-        [real[one.number] for one in part] for part in (found.lead_in, [*found.own, *found.lead_out])
+        [real[piece.number] for piece in part] for part in (found.lead_in, [*found.own, *found.lead_out])
     )
     after = [piece for piece in rest if piece.number > last]
     return Visit(lead_in, rest[: len(rest) - len(after)], _lasting(tuning.person_reach_s, after))
@@ -118,7 +118,7 @@ def _past_all_visits(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -
     done = []
     for run in _runs(pieces):
         needed = next(
-            (at for at, one in enumerate(run) if one.number > last_taken and not one.has_no_animal),
+            (at for at, piece in enumerate(run) if piece.number > last_taken and not piece.has_no_animal),
             None,
         )
         if needed is None:

@@ -12,9 +12,9 @@ class Command(WritingCommand):
 
     def stream(self, kind: str, scope: Scope) -> Iterator[bytes]:
         report = Report(scope)
-        for one in report.doubted:
-            where = f"{one.camera.area}: {one.camera}"
-            self.warn(f"Left out for a doubtful time: {one.species} at {where}. Clips: {one.clips:,}.")
+        for doubt in report.doubted:
+            where = f"{doubt.camera.area}: {doubt.camera}"
+            self.warn(f"Left out for a doubtful time: {doubt.species} at {where}. Clips: {doubt.clips:,}.")
         if report.unwatched:
             self.warn(
                 f"Visits to a camera marked as not working, and so not in the rates: {report.unwatched:,}."

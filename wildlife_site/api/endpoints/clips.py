@@ -112,7 +112,9 @@ def _detailed(clips: QuerySet[Clip]) -> QuerySet[Clip]:
 
 
 def _out(clip: Any) -> ClipOut:
-    kinds = [one.kind for one in clip.outputs.all() if clip.is_published and one.revision == clip.revision]
+    kinds = [
+        output.kind for output in clip.outputs.all() if clip.is_published and output.revision == clip.revision
+    ]
     return ClipOut(
         id=clip.pk,
         name=clip.name,

@@ -66,7 +66,9 @@ def list_sightings(request: Call, asked: Query[SightingFilter]) -> Any:
     }
     rows = queries.reportable().filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
     return page(
-        _detailed(rows.filter(**{name: one for name, one in wanted.items() if one is not None})), asked, _out
+        _detailed(rows.filter(**{name: value for name, value in wanted.items() if value is not None})),
+        asked,
+        _out,
     )
 
 
@@ -80,7 +82,7 @@ def list_similar(request: Call, sighting_id: Path[Id]) -> list[SightingOut]:
     """The visits that look most like this one, closest first."""
     among = _reached(request) & queries.reportable()
     ids = list(learning.similar(get_object_or_404(among, pk=sighting_id), among))
-    return sorted(map(_out, _detailed(among.filter(pk__in=ids))), key=lambda one: ids.index(one.id))
+    return sorted(map(_out, _detailed(among.filter(pk__in=ids))), key=lambda out: ids.index(out.id))
 
 
 @router.get("/sightings/{int:sighting_id}/pictures/{int:number}.jpg", auth=READ, **file_answers("image/jpeg"))

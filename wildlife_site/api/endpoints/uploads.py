@@ -68,11 +68,13 @@ async def upload_clip(request: Call, asked: Query[Upload], key: str | None = ide
 
 
 def _out(request: Call, arrival: Arrival) -> UploadOut:
-    stored = [one for one in receiving.files_in(arrival) if one.is_stored]
+    stored = [file for file in receiving.files_in(arrival) if file.is_stored]
     ours = Arrival.objects.filter(Q(pk=arrival.pk) | Q(zip_file=arrival)).values("clip")
     ids = list(clips_of(request).filter(pk__in=ours).order_by("pk").values_list("pk", flat=True))
     return UploadOut(
-        outcome="taken" if any(one.outcome == Arrival.Outcome.TAKEN for one in stored) else "duplicate",
+        outcome="taken"
+        if any(arrival.outcome == Arrival.Outcome.TAKEN for arrival in stored)
+        else "duplicate",
         clip_id=ids[0] if ids else None,
         url=url("get_clip", ids[0]) if ids else None,
         clip_ids=ids,

@@ -116,4 +116,4 @@ class FeedAdmin(ModelAdmin):
 
 
 def _hosts(*addresses: str) -> set[str | None]:
-    return {urlsplit(one).hostname for one in addresses if one}
+    return {urlsplit(address).hostname for address in addresses if address}

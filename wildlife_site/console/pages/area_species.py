@@ -23,7 +23,7 @@ HEADINGS = {"Mammal": "Mammals", "Bird": "Birds"}
 def area_species(request: HttpRequest, area_id: int) -> HttpResponse:
     area = get_object_or_404(Area, pk=area_id)
     checklist, expected = lists.own_checklist(area), expected_birds.at(area)
-    listed = {one.scientific_name for one in checklist.species}
+    listed = {taxon.scientific_name for taxon in checklist.species}
     return page(
         request,
         "area_species",
@@ -33,7 +33,8 @@ def area_species(request: HttpRequest, area_id: int) -> HttpResponse:
         groups=_under_headings(checklist),
         is_waiting=area.place and expected is None,
         offered=sorted(
-            (one for one in expected or () if one.scientific_name not in listed), key=lambda one: one.name
+            (bird for bird in expected or () if bird.scientific_name not in listed),
+            key=lambda bird: bird.name,
         ),
         version=_version(area),
     )
@@ -54,7 +55,7 @@ def save_area_species(request: HttpRequest, area_id: int) -> str:
             raise ValidationError(str(error)) from error
         ticked = set(request.POST.get("ticked", "").splitlines())
         shown = [*before, *(expected_birds.at(area) or ())]
-        if not (taxa := [*(one for one in shown if one.scientific_name in ticked), *added]):
+        if not (taxa := [*(bird for bird in shown if bird.scientific_name in ticked), *added]):
             raise ValidationError("Tick or add at least one species.")
         area.species_list = area.species_list if set(taxa) == set(before) else _as_text(taxa)
     areas.save(area)
@@ -66,14 +67,16 @@ def save_area_species(request: HttpRequest, area_id: int) -> str:
 
 def _under_headings(checklist: Checklist) -> list[tuple[str, list[Taxon]]]:
     def heading(taxon: Taxon) -> str:
-        return next((HEADINGS[one] for one in checklist.lineage(taxon.name) if one in HEADINGS), "Others")
+        return next(
+            (HEADINGS[group] for group in checklist.lineage(taxon.name) if group in HEADINGS), "Others"
+        )
 
-    ordered = sorted(checklist.species, key=lambda one: (heading(one), one.name))
+    ordered = sorted(checklist.species, key=lambda taxon: (heading(taxon), taxon.name))
     return [(name, list(taxa)) for name, taxa in groupby(ordered, heading)]
 
 
 def _as_text(taxa: Iterable[Taxon]) -> str:
-    return "\n".join(sorted({one.as_line() for one in taxa}))
+    return "\n".join(sorted({taxon.as_line() for taxon in taxa}))
 
 
 def _version(area: Area) -> str:

@@ -24,7 +24,7 @@ from wildlife_site.web.action_log import log
 Kind = CameraPeriod.Kind
 NOON, DAYS_SHOWN, CONNECTIONS_SHOWN = time(12), 30, 5
 DEGREES = forms.TextInput({"placeholder": "As its area"})
-TYPED_KINDS = [(one.value, one.label) for one in (Kind.OUT, Kind.NOT_WORKING)]
+TYPED_KINDS = [(kind.value, kind.label) for kind in (Kind.OUT, Kind.NOT_WORKING)]
 
 
 class DetailsForm(coordinates.TakesAPastedPair, forms.Form):

@@ -17,7 +17,7 @@ from wildlife_site.web.action_log import log
 
 
 class ReorderForm(forms.Form):
-    do = forms.ChoiceField(label="Action", choices=[(one, one) for one in ("sooner", "leave_out")])
+    do = forms.ChoiceField(label="Action", choices=[(word, word) for word in ("sooner", "leave_out")])
     clip = fields.IdField()
 
 
@@ -47,7 +47,7 @@ def control_channel(request: HttpRequest) -> str:
 def reorder_channel(request: HttpRequest) -> str:
     asked = cleaned(ReorderForm(request.POST))
     is_preview = is_only_the_preview(Destination.objects.filter(enabled=True))
-    order = [one.clip_id for one in running_order(Channel.load(), MOST_LISTED, is_preview=is_preview)]
+    order = [entry.clip_id for entry in running_order(Channel.load(), MOST_LISTED, is_preview=is_preview)]
     if asked["clip"] not in order:
         raise ValidationError("That clip is no longer waiting to be played.")
     if asked["do"] == "leave_out":

@@ -20,7 +20,7 @@ from wildlife_site.web.action_log import log
 class ClockForm(forms.Form):
     clip = fields.IdField()
     true_time = forms.DateTimeField(label="True time", required=False)
-    covers = forms.ChoiceField(choices=[(one, one) for one in ("clip", "import", "dates")], required=False)
+    covers = forms.ChoiceField(choices=[(word, word) for word in ("clip", "import", "dates")], required=False)
     since = fields.DayField(label="From", required=False)
     until = fields.DayField(label="To", required=False)
     from_now_on = forms.BooleanField(required=False)

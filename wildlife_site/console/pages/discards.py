@@ -21,7 +21,9 @@ ON_A_PAGE = 12
 @only(is_operator)
 def review_motion(request: HttpRequest) -> HttpResponse:
     cameras = Camera.objects.filter(pk__in=Discard.objects.values("camera")).select_related("area")
-    chosen = next((one for one in Camera.objects.all() if str(one.pk) == request.GET.get("camera")), None)
+    chosen = next(
+        (camera for camera in Camera.objects.all() if str(camera.pk) == request.GET.get("camera")), None
+    )
     rows = Discard.objects.select_related("camera__area").filter(**{"camera": chosen} if chosen else {})
     shown = Paginator(rows, ON_A_PAGE).get_page(request.GET.get("page"))
     return page(request, "review_motion", "Review", discards=shown, cameras=cameras, chosen=chosen)

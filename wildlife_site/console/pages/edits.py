@@ -29,7 +29,8 @@ MOST_AT_ONCE = 100
 class SpanForm(forms.Form):
     name = forms.CharField(required=False, max_length=250)
     do = forms.ChoiceField(
-        label="Action", choices=[(one, one) for one in ("cut", "person", "keep", "mute", "name", "highlight")]
+        label="Action",
+        choices=[(word, word) for word in ("cut", "person", "keep", "mute", "name", "highlight")],
     )
     start = forms.FloatField(label="From", min_value=0)
     end = forms.FloatField(label="To", min_value=0)
@@ -46,7 +47,7 @@ class NoteForm(forms.Form):
 class VerdictForm(forms.Form):
     name = forms.CharField(required=False, max_length=250)
     do = forms.ChoiceField(
-        label="Action", choices=[(one, one) for one in ("confirm", "rename", "reject", "person")]
+        label="Action", choices=[(word, word) for word in ("confirm", "rename", "reject", "person")]
     )
     sighting = fields.IdsField(most=MOST_AT_ONCE)
 
@@ -101,7 +102,7 @@ def judge_sightings(request: HttpRequest) -> dict[str, Any]:
             log(request, sighting.clip, f"{made[-1]}.")
     return {
         "message": f"{made[0]}." if len(made) == 1 else f"Done for {len(made)}.",
-        "decisions": [one.pk for one in made],
+        "decisions": [decision.pk for decision in made],
     }
 
 

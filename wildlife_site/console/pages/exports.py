@@ -15,7 +15,7 @@ from wildlife_site.web.action_log import log
 
 
 class ExportForm(ScopeForm):
-    format = forms.ChoiceField(choices={name: one.title for name, one in FORMATS.items()})
+    format = forms.ChoiceField(choices={name: form.title for name, form in FORMATS.items()})
     blur = forms.ChoiceField(
         label="Coordinates", choices={name: label for name, (_, label) in BLURS.items()}, initial=USUAL_BLUR
     )

@@ -37,7 +37,7 @@ def home(request: HttpRequest) -> HttpResponse:
             "welcome",
             "Welcome",
             steps=steps,
-            next_step=next(one for one in steps if not one.is_done),
+            next_step=next(step for step in steps if not step.is_done),
         )
 
     counted = totals.current(published_only=not is_operator(user))

@@ -30,7 +30,9 @@ def manual(request: HttpRequest, name: str = CONTENTS) -> HttpResponseBase:
         return FileResponse(file.open("rb"), content_type="image/webp")
     # Each page opens with its title, which is three tokens: the heading's start, its text and its end.
     _, title, _, *body = MARKDOWN.parse(file.read_text(encoding="utf-8"))
-    pages = {one["title"]: one["link"] for section in navigation.sidebar(request) for one in section["items"]}
+    pages = {
+        item["title"]: item["link"] for section in navigation.sidebar(request) for item in section["items"]
+    }
     for token, following in pairwise(body):
         if token.type == "heading_open":
             token.attrSet("id", slugify(following.content))

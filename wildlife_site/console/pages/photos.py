@@ -29,7 +29,7 @@ CAN_BE_RESCUED = (Reason.BY_HAND, Reason.NO_ANIMAL, Reason.REPEAT)
 
 
 class PhotoForm(forms.Form):
-    do = forms.ChoiceField(label="Action", choices=[(one, one) for one in ("keep", "cut", "person")])
+    do = forms.ChoiceField(label="Action", choices=[(word, word) for word in ("keep", "cut", "person")])
     number = forms.IntegerField(min_value=1)
     of = forms.IntegerField()
 
@@ -56,8 +56,11 @@ def gallery(clip: Clip, page_number: str | None, *, is_operator: bool) -> dict[s
     is_current = edit_list and not clip.stage_runs.unfinished().filter(stage=Stage.PLAN).exists()
     made = set(clip.outputs.filter(revision=clip.revision, withdrawn=False).values_list("kind", flat=True))
     shows_originals = is_operator and not clip.original_deleted_at
-    indices = [one for one in range(len(times)) if shows_originals or Output.photo_kind(one) in made]
-    names, page = [one.name for one in clip.photo_files.all()], Paginator(indices, PAGE).get_page(page_number)
+    indices = [index for index in range(len(times)) if shows_originals or Output.photo_kind(index) in made]
+    names, page = (
+        [photo.name for photo in clip.photo_files.all()],
+        Paginator(indices, PAGE).get_page(page_number),
+    )
 
     def shown(index: int) -> Shown:
         span, kind, version = times.span_of(index), Output.photo_kind(index), f"{clip.revision}-{len(times)}"

@@ -59,7 +59,7 @@ def offer(posts: PostQuerySet) -> dict[str, Any]:
         "form": PostForm(initial={"privacy": PostingRules.load().privacy}),
         "posts": rows,
         "posted_as": [
-            one.kind for one in rows if one.state in Post.ACTIVE and one.state != Post.State.PROPOSED
+            post.kind for post in rows if post.state in Post.ACTIVE and post.state != Post.State.PROPOSED
         ],
     }
 

@@ -34,8 +34,10 @@ class VisitsForm(ScopeForm):
     species = fields.IdField(required=False)
     kind = forms.ChoiceField(choices=Sighting.Kind, required=False)
     hour = forms.IntegerField(required=False)
-    phase = forms.ChoiceField(choices={one: one for one in PHASES}, required=False)
-    only = forms.ChoiceField(choices={one: one for one in ("by_machine", "cut", "unnamed")}, required=False)
+    phase = forms.ChoiceField(choices={phase: phase for phase in PHASES}, required=False)
+    only = forms.ChoiceField(
+        choices={word: word for word in ("by_machine", "cut", "unnamed")}, required=False
+    )
 
     def narrow(self, report: Report) -> list[Visit]:
         asked = self.cleaned_data
@@ -48,9 +50,9 @@ class VisitsForm(ScopeForm):
         found = {"by_machine": report.by_machine, "cut": report.cut, "unnamed": report.unnamed}
         wanted = [(fact, asked[name]) for name, fact in facts.items() if asked[name] not in (None, "")]
         return [
-            one
-            for one in found.get(asked["only"], report.visits)
-            if all(f(one) == value for f, value in wanted)
+            visit
+            for visit in found.get(asked["only"], report.visits)
+            if all(f(visit) == value for f, value in wanted)
         ]
 
 
@@ -87,21 +89,22 @@ def visits(request: HttpRequest) -> HttpResponse:
         shown = Paginator(form.narrow(found), PAGE).get_page(request.GET.get("page"))
         rows = [
             {
-                "visit": one,
-                "name": found.name_of(one),
-                "camera": found.camera_of(one),
-                "start": found.start_of(one),
-                "best": max(one.records, key=lambda record: record.merit),
-                "clips": list(dict.fromkeys(record.clip_id for record in one.records)),
+                "visit": visit,
+                "name": found.name_of(visit),
+                "camera": found.camera_of(visit),
+                "start": found.start_of(visit),
+                "best": max(visit.records, key=lambda record: record.merit),
+                "clips": list(dict.fromkeys(record.clip_id for record in visit.records)),
             }
-            for one in shown
+            for visit in shown
         ]
     return page(request, "visits", "Visits", form=form, shown=shown, rows=rows)
 
 
 def _pictures_of(found: Report) -> list[tuple[SpeciesTotal, str]]:
     return [
-        (one, reverse("sighting_picture", args=[one.best.pk]) if one.best else "") for one in found.visitors
+        (total, reverse("sighting_picture", args=[total.best.pk]) if total.best else "")
+        for total in found.visitors
     ]
 
 

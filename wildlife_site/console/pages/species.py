@@ -57,9 +57,11 @@ class FilterForm(forms.Form):
 def species_list(request: HttpRequest) -> HttpResponse:
     counts = totals.current(published_only=not is_operator(request.user)).species
     best = queries.best_first().filter(species=OuterRef("pk"), kind=Sighting.Kind.SEEN)
-    rows = Species.objects.annotate(best=Subquery(best.values("pk")[:1])).in_bulk([one.id for one in counts])
+    rows = Species.objects.annotate(best=Subquery(best.values("pk")[:1])).in_bulk(
+        [count.id for count in counts]
+    )
     names = translations.names_in(Area.objects.default().language, rows.values())
-    listed = [(rows[one.id], names[rows[one.id]], one) for one in counts if one.id in rows]
+    listed = [(rows[count.id], names[rows[count.id]], count) for count in counts if count.id in rows]
     return page(request, "species_list", "Species", listed=listed, areas=Area.objects.all())
 
 
@@ -73,8 +75,12 @@ def species_page(request: HttpRequest, species_id: int) -> HttpResponse:
     sightings = form.narrow(sightings)
     query = urlencode({name: request.GET.get(name, "") for name in form.fields})
     counted = _activity(sightings, f"activity:{species.pk}:{is_operator(request.user)}:{query[:150]}")
-    languages = list(dict.fromkeys(one for area in Area.objects.all() for one in area.languages))
-    names = [(one, LANGUAGES[one], translations.name_in(one, species)) for one in languages if one != ENGLISH]
+    languages = list(dict.fromkeys(language for area in Area.objects.all() for language in area.languages))
+    names = [
+        (language, LANGUAGES[language], translations.name_in(language, species))
+        for language in languages
+        if language != ENGLISH
+    ]
     return page(
         request,
         "species",
@@ -107,14 +113,14 @@ def similar(request: HttpRequest, sighting_id: int) -> HttpResponse:
     sighting = get_object_or_404(Sighting, pk=sighting_id)
     cosines = learning.similar(sighting, Sighting.objects.current())
     found: list[Any] = listings.of_sightings(Sighting.objects.filter(pk__in=cosines), len(cosines))
-    for one in found:
-        one.alike = cosines[one.pk]
+    for match in found:
+        match.alike = cosines[match.pk]
     return page(
         request,
         "review",
         "Similar visits",
         like=sighting,
-        sightings=sorted(found, key=lambda one: -one.alike),
+        sightings=sorted(found, key=lambda match: -match.alike),
         suggestions=lists.suggestions(Area.objects.all()),
     )
 
@@ -158,8 +164,12 @@ def _recordings(sightings: QuerySet[Sighting]) -> list[tuple[Sighting, Span | No
     """Each with where it can be heard in the published clip. Those that can be come first."""
     heard = sightings.filter(kind=Sighting.Kind.HEARD).annotate(is_published=policy.is_published("clip"))
     found: list[tuple[Sighting, Span | None]] = []
-    for one in heard.select_related("species", "clip__area").order_by("-merit")[: 5 * RECORDINGS]:
-        edit_list = one.clip.edit_list if one.is_published else None
-        times = edit_list.audible_in_cut([Span(one.source_start_s, one.source_end_s)]) if edit_list else []
-        found.append((one, max(times, key=lambda span: span.length, default=None)))
+    for sighting in heard.select_related("species", "clip__area").order_by("-merit")[: 5 * RECORDINGS]:
+        edit_list = sighting.clip.edit_list if sighting.is_published else None
+        times = (
+            edit_list.audible_in_cut([Span(sighting.source_start_s, sighting.source_end_s)])
+            if edit_list
+            else []
+        )
+        found.append((sighting, max(times, key=lambda span: span.length, default=None)))
     return sorted(found, key=lambda pair: pair[1] is None)[:RECORDINGS]

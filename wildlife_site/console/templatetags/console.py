@@ -89,10 +89,11 @@ def moment_of_day(moment: datetime | None) -> str:
 
 @register.filter
 def names(sightings: list[Sighting]) -> str:
-    seen_first = sorted(sightings, key=lambda one: one.kind == Sighting.Kind.HEARD)
+    seen_first = sorted(sightings, key=lambda sighting: sighting.kind == Sighting.Kind.HEARD)
     return ", ".join(
         dict.fromkeys(
-            "♪\N{NO-BREAK SPACE}" * (one.kind == Sighting.Kind.HEARD) + one.name for one in seen_first
+            "♪\N{NO-BREAK SPACE}" * (sighting.kind == Sighting.Kind.HEARD) + sighting.name
+            for sighting in seen_first
         )
     )
 

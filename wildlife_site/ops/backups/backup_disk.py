@@ -63,13 +63,15 @@ def find(given: Path) -> tuple[Path, Path | None]:
     if given.is_dir():
         folder = _ours_in(given) if _ours_in(given).is_dir() else given
         backups = [
-            one for one in folder.glob(f"*-{backup_file.ANY_STAMP}.zip") if not one.name.startswith("before-")
+            path
+            for path in folder.glob(f"*-{backup_file.ANY_STAMP}.zip")
+            if not path.name.startswith("before-")
         ]
         if not backups:
             raise BackupError(f"There is no backup in {given}.")
         # One that is dated ahead was made while the clock was wrong.
         now = backup_file.stamp_of(backup_file.dated_path("now"))
-        given = max(backups, key=lambda one: (backup_file.stamp_of(one) <= now, backup_file.stamp_of(one)))
+        given = max(backups, key=lambda path: (backup_file.stamp_of(path) <= now, backup_file.stamp_of(path)))
     return given, given.with_name(MEDIA) if given.with_name(MARKER).exists() else None
 
 

@@ -89,7 +89,7 @@ def take_daily(label: str, folder: Path | None = None) -> Path:
     """Keeps this one, and the first of each of the latest days. So many tries push out no older one."""
     made = take(dated_path(label, folder))
     earlier = _earlier_than(made)
-    firsts = {stamp_of(one)[:8]: one for one in reversed(earlier)}
+    firsts = {stamp_of(path)[:8]: path for path in reversed(earlier)}
     kept = sorted(firsts.values())[1 - DAYS_KEPT :]
     for older in set(earlier) - set(kept):
         older.unlink()

@@ -29,7 +29,9 @@ SAMPLED_CLIPS = 50
 def refuse_a_lost_database() -> None:
     """Before migrating, which would turn an empty file into a database that looks new."""
     tables = connection.introspection.table_names()
-    is_used = any(one._meta.db_table in tables and one._base_manager.exists() for one in (Area, MediaStorage))
+    is_used = any(
+        model._meta.db_table in tables and model._base_manager.exists() for model in (Area, MediaStorage)
+    )
     if not is_used and holds_footage():
         raise ImproperlyConfigured(
             f"The database is empty or missing, but {_where()} has footage. Put a backup back with "
@@ -107,7 +109,7 @@ def latest_files() -> list[tuple[str, int]]:
     latest = list(Clip.objects.filter(original_deleted_at=None).values_list("pk", flat=True)[:SAMPLED_CLIPS])
     stored = originals.among(Clip.objects.filter(pk__in=latest))
     videos = Output.objects.filter(kind=Output.Kind.VIDEO).order_by("-pk").values_list("key", "size")
-    return [*((one.key, one.size) for one in stored), *videos[:SAMPLED_CLIPS]]
+    return [*((original.key, original.size) for original in stored), *videos[:SAMPLED_CLIPS]]
 
 
 def _is_free_or_ours() -> bool:

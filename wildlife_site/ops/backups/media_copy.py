@@ -20,7 +20,7 @@ from wildlife_site.ops.disk import audit, clock_jumps
 from wildlife_site.ops.disk.audit import Expected
 
 # Broadcast copies are large, and are made again.
-FOLDERS = [one for one in store.FOLDERS if one != "broadcast"]
+FOLDERS = [folder for folder in store.FOLDERS if folder != "broadcast"]
 PLACES = [*FOLDERS, *map(store.private_key, store.PUBLIC_FOLDERS), store.SAFEGUARDS]
 # No row names the files in these.
 WHOLE_FOLDERS = ("standby/", "filler/", f"{store.SAFEGUARDS}/")
@@ -38,9 +38,9 @@ def copy_out(copy: Path) -> Outcome:
     expected, outcome = _expected(), Outcome()
     copy.mkdir(exist_ok=True)
     for file in _stored():
-        if (one := _record_of(file.key, expected)) and not _is_up_to_date(copy / file.key, file):
+        if (record := _record_of(file.key, expected)) and not _is_up_to_date(copy / file.key, file):
             try:
-                _copy_out(file, one, copy)
+                _copy_out(file, record, copy)
                 outcome.copied += 1
             except FileNotFoundError:
                 store.check()  # otherwise it has just been deleted or moved
@@ -57,7 +57,7 @@ def remove_outdated(copy: Path) -> None:
     deleted = Clip.objects.filter(original_deleted_at__lt=timezone.now() - TIME_TO_UNDO)
     deleted = deleted.none() if clock_jumps.deletions_wait_until() else deleted
     deleted_originals, places = (
-        {one.key for one in originals.among(deleted, deleted=True)},
+        {original.key for original in originals.among(deleted, deleted=True)},
         set(_places_in(copy)),
     )
     for place in places - stored:
@@ -73,18 +73,18 @@ def copy_in(copy: Path) -> Outcome:
     pulled = set(Clip.objects.exclude(pulled_at=None).values_list("pk", flat=True))
     # A file that is in both places was being withdrawn, so the private one is taken.
     for place in sorted(_places_in(copy), key=lambda place: place == _key_of(place)):
-        one = _record_of(place, expected)
-        if one is None or ((size := store.size(one.key)) is not None and one.size in (None, size)):
+        file = _record_of(place, expected)
+        if file is None or ((size := store.size(file.key)) is not None and file.size in (None, size)):
             continue
         space.require_room((copy / place).stat().st_size)
         with scratch_folder() as scratch:
             try:
-                _copy_and_verify(copy / place, scratch / DRAFT, one)
+                _copy_and_verify(copy / place, scratch / DRAFT, file)
             except OSError as error:
                 outcome.failures.append(f"{place}: {in_words(error)}")
                 continue
             store.backend().put(
-                store.private_key(one.key) if one.clip_id in pulled else place, scratch / DRAFT
+                store.private_key(file.key) if file.clip_id in pulled else place, scratch / DRAFT
             )
         outcome.copied += 1
     return outcome
@@ -129,7 +129,7 @@ def _is_up_to_date(path: Path, file: Stored) -> bool:
 
 
 def _expected() -> dict[str, Expected]:
-    return {one.key: one for one in audit.everything()}
+    return {file.key: file for file in audit.everything()}
 
 
 def _record_of(place: str, expected: dict[str, Expected]) -> Expected | None:

@@ -37,7 +37,9 @@ def connect(database: dict[str, Any]) -> None:
     call_command("migrate", database=TARGET, verbosity=0, interactive=False)
     # After a move that was cut short, it holds this home's own rows.
     for model, known_by in KNOWN_BY.items():
-        ours, theirs = (set(model.objects.using(one).values_list(*known_by)) for one in ("default", TARGET))
+        ours, theirs = (
+            set(model.objects.using(database).values_list(*known_by)) for database in ("default", TARGET)
+        )
         if theirs - ours:
             raise CannotMove("That database is in use. Give an empty one.")
 
@@ -46,10 +48,12 @@ def copy_files(bucket: Bucket, track: Callable[[Any], Iterable[Any]]) -> tuple[i
     """How many, and their size. Each is read back and hashed. One that is there is not sent again."""
     folders = [*store.FOLDERS, *map(store.private_key, store.PUBLIC_FOLDERS), store.SAFEGUARDS]
     files = {
-        file.key: settings.MEDIA_ROOT / file.key for one in folders for file in store.backend().listing(one)
+        file.key: settings.MEDIA_ROOT / file.key
+        for folder in folders
+        for file in store.backend().listing(folder)
     }
     files |= {store.private_key(key): video_path(film) for film, key in _films()}
-    recorded = {one.key: one.sha256 for one in originals.among(Clip.objects.all())}
+    recorded = {original.key: original.sha256 for original in originals.among(Clip.objects.all())}
     for key, path in track(files.items()):
         sha256 = hash_of(path)
         if recorded.get(key, sha256) != sha256:
@@ -94,7 +98,7 @@ def _carry_on_numbering(cursor: Any) -> None:
 
 def _verified_count(model: type[Model]) -> int:
     ours, theirs = (
-        model._base_manager.using(one).order_by("pk").values_list() for one in ("default", TARGET)
+        model._base_manager.using(database).order_by("pk").values_list() for database in ("default", TARGET)
     )
     if any(row != copy for row, copy in zip_longest(ours.iterator(), theirs.iterator())):
         raise CannotMove(f"The copied rows of {model._meta.label} differ from this home's.")
@@ -103,11 +107,15 @@ def _verified_count(model: type[Model]) -> int:
 
 def _models() -> list[type[Model]]:
     every = apps.get_models(include_auto_created=True)
-    return [one for one in every if not LEFT_BEHIND & {one._meta.app_label, one._meta.label_lower}]
+    return [model for model in every if not LEFT_BEHIND & {model._meta.app_label, model._meta.label_lower}]
 
 
 def _films() -> list[tuple[Compilation, str]]:
-    return [(one, f"films/moved-{one.pk}.mp4") for one in Compilation.objects.all() if has_its_video(one)]
+    return [
+        (compilation, f"films/moved-{compilation.pk}.mp4")
+        for compilation in Compilation.objects.all()
+        if has_its_video(compilation)
+    ]
 
 
 def _hash_in(bucket: Bucket, key: str) -> str | None:

@@ -45,18 +45,18 @@ def findings(
 ) -> Iterator[Finding]:
     """It may run beside the pipeline, so each fault is looked up again before it is reported."""
     began = min(time.time(), writing_since())
-    expected = {one.key: one for one in everything()}
-    for done, one in enumerate(expected.values(), 1):
-        if (finding := _check(one, hashes)) and _is_still_expected(one):
+    expected = {file.key: file for file in everything()}
+    for done, file in enumerate(expected.values(), 1):
+        if (finding := _check(file, hashes)) and _is_still_expected(file):
             yield finding
         on_checked(done, len(expected))
 
     strays = [file for folder in FOLDERS for file in store.listing(folder) if file.key not in expected]
-    known = {one.key for one in everything()} if strays else set()
+    known = {file.key for file in everything()} if strays else set()
     busy = StageRun.objects.unfinished().values_list("clip", flat=True).distinct()
     in_hand = {store.folder_for(folder, pk) for pk in busy for folder in CLIP_FOLDERS}
     for clip in Clip.objects.filter(is_being_deleted=True):
-        in_hand |= {one.key for one in originals.of(clip)}
+        in_hand |= {original.key for original in originals.of(clip)}
         in_hand |= {store.folder_for(folder, clip.pk) for folder in CLIP_FOLDERS}
     for key, _, stored_at in strays:
         is_settled = stored_at < began and "/".join(key.split("/")[:3]) not in in_hand
@@ -69,7 +69,7 @@ def remove_leftovers() -> None:
     finished = Clip.objects.filter(IS_UNTIDY).at_rest()
     for pk, run in list(finished.values_list("pk", "run")[:TIDIED_AT_ONCE]):
         stored = {file.key for folder in CLIP_FOLDERS for file in store.listing(store.folder_for(folder, pk))}
-        known = {one.key for one in _expected(Clip.objects.filter(pk=pk))}
+        known = {file.key for file in _expected(Clip.objects.filter(pk=pk))}
         # If no run has begun since the listing, no later one can come to need these: its keys are its own.
         if (unchanged := finished.filter(pk=pk, run=run)).exists():
             strays = stored - known

@@ -84,7 +84,9 @@ def _reset() -> None:
         clip_ids = [
             clip.pk for clip in with_originals if not clip.outputs.exists() or originals.is_intact(clip)
         ]
-        highlight_keys = [key for one in Highlight.objects.filter(clip__in=clip_ids) for key in one.keys]
+        highlight_keys = [
+            key for highlight in Highlight.objects.filter(clip__in=clip_ids) for key in highlight.keys
+        ]
         Output.objects.filter(clip__in=clip_ids).update(withdrawn=True)
         for key in highlight_keys:
             store.delete(key)

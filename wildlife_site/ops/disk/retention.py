@@ -84,8 +84,8 @@ def _covered(kind: str) -> QuerySet[Any]:
     outputs = Output.objects.filter(clip=OuterRef("pk")).values("clip").annotate(total=Sum("size"))
     original = Clip.objects.filter(pk=OuterRef("pk"), original_deleted_at=None).values("size")
     sizes = [
-        Coalesce(Subquery(one), 0, output_field=BigIntegerField())
-        for one in (outputs.values("total"), original)
+        Coalesce(Subquery(size), 0, output_field=BigIntegerField())
+        for size in (outputs.values("total"), original)
     ]
     return Clip.objects.filter(status=Status.READY, expired_at=None).annotate(freed=sizes[0] + sizes[1])
 
@@ -176,4 +176,6 @@ def _delete_files(clip: Clip) -> None:
 def _can_be_last_copy(clip: Clip) -> bool:
     current = clip.outputs.filter(IS_PHOTO | Q(kind=Output.Kind.VIDEO), revision=clip.revision)
     has_video = current.filter(kind=Output.Kind.VIDEO).exists()
-    return bool(clip.expired_at or (has_video and all(store.size(one.key) == one.size for one in current)))
+    return bool(
+        clip.expired_at or (has_video and all(store.size(output.key) == output.size for output in current))
+    )

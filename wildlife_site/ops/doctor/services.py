@@ -73,18 +73,19 @@ def running() -> Iterator[Finding]:
     if migrating.pending():
         return
     found = health.assess(asks_the_bucket=True)
-    for one in found.conditions:
-        if is_stopped and one.kind in health.NEED_THE_SERVICES:
+    for condition in found.conditions:
+        if is_stopped and condition.kind in health.NEED_THE_SERVICES:
             continue
-        if one.state == State.TROUBLE:
+        if condition.state == State.TROUBLE:
             yield fault(
-                one.trouble_text, f"{one.remedy}: {one.url} in the console." if one.url else one.remedy
+                condition.trouble_text,
+                f"{condition.remedy}: {condition.url} in the console." if condition.url else condition.remedy,
             )
-        elif one.state == State.STARTING:
+        elif condition.state == State.STARTING:
             yield note(
-                one.trouble_text, "That is to be expected while it is starting. Ask again in a minute."
+                condition.trouble_text, "That is to be expected while it is starting. Ask again in a minute."
             )
-        elif one.state != State.UNKNOWN:
-            yield ok(one.well_text)
+        elif condition.state != State.UNKNOWN:
+            yield ok(condition.well_text)
     if not (is_stopped or found.troubles):
         yield ok(found.headline)

@@ -64,9 +64,12 @@ def measure() -> Backlog:
     return Backlog(
         stages=[
             StageDepth(
-                one, depths.get((one, State.PENDING), 0), depths.get((one, State.RUNNING), 0), one in paused
+                stage,
+                depths.get((stage, State.PENDING), 0),
+                depths.get((stage, State.RUNNING), 0),
+                stage in paused,
             )
-            for one in Stage
+            for stage in Stage
         ],
         areas=[(area, by_area.get(area.pk, 0)) for area in Area.objects.all()],
         running=[Running(row, clip_left[row.clip_id] if is_known else None) for row in running],

@@ -96,20 +96,21 @@ def channel() -> Iterator[Condition]:
         "The channel is off the air, because its worker is not running.",
         _how_to_restart(),
     )
-    for one in wanted:
-        state = State.TROUBLE if one.state in Destination.UNWELL else State.STARTING
-        state = State.WELL if one.state == Destination.State.SENDING else state
-        if one.is_connected_youtube and row.worker_is_running:
-            yield from youtube_checks.broadcast(one)
-        if one.is_connected_youtube and not one.url:  # YouTube has yet to give it
+    for destination in wanted:
+        state = State.TROUBLE if destination.state in Destination.UNWELL else State.STARTING
+        state = State.WELL if destination.state == Destination.State.SENDING else state
+        if destination.is_connected_youtube and row.worker_is_running:
+            yield from youtube_checks.broadcast(destination)
+        if destination.is_connected_youtube and not destination.url:  # YouTube has yet to give it
             continue
+        detail = destination_status.detail_of(destination, row)
         yield Condition(
             Kind.CHANNEL,
-            str(one.pk),
+            str(destination.pk),
             state if row.worker_is_running else State.UNKNOWN,
-            f"The channel is being sent to {one}.",
-            f"The channel is not reaching {one}. {destination_status.detail_of(one, row)}".strip(),
-            *_remedy_for(one, row),
+            f"The channel is being sent to {destination}.",
+            f"The channel is not reaching {destination}. {detail}".strip(),
+            *_remedy_for(destination, row),
         )
 
 

@@ -25,8 +25,18 @@ def write_if_due(health: Health) -> None:
         or Event.objects.filter(subject=subject).exists()
     ):
         return
-    well = [one.well_text for one in health.conditions if one.key in ALWAYS_TOLD and one.state == State.WELL]
-    lines = [health.headline, *(one.trouble_text for one in health.troubles), *_pauses(), _last_day(), *well]
+    well = [
+        condition.well_text
+        for condition in health.conditions
+        if condition.key in ALWAYS_TOLD and condition.state == State.WELL
+    ]
+    lines = [
+        health.headline,
+        *(condition.trouble_text for condition in health.troubles),
+        *_pauses(),
+        _last_day(),
+        *well,
+    ]
     with transaction.atomic():
         Event.objects.get_or_create(
             subject=subject, defaults={"kind": Event.Kind.DAILY, "description": "\n".join(lines)}

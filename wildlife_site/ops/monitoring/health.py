@@ -17,11 +17,11 @@ class Health:
 
     @property
     def troubles(self) -> list[Condition]:
-        return [one for one in self.conditions if one.state == State.TROUBLE]
+        return [condition for condition in self.conditions if condition.state == State.TROUBLE]
 
     @property
     def is_starting(self) -> bool:
-        return any(one.state == State.STARTING for one in self.conditions)
+        return any(condition.state == State.STARTING for condition in self.conditions)
 
     @property
     def headline(self) -> str:
@@ -43,7 +43,7 @@ def assess(*, asks_the_bucket: bool = False) -> Health:
         *checks.backups(),
     ]
     reported, is_starting = events.open_troubles(), workers.have_just_started()
-    return Health([_settled(one, reported.get(one.key), is_starting) for one in found])
+    return Health([_settled(condition, reported.get(condition.key), is_starting) for condition in found])
 
 
 def _settled(found: Condition, reported: Event | None, is_starting: bool) -> Condition:

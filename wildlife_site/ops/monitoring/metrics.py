@@ -67,35 +67,41 @@ def _stages() -> Iterator[Metric]:
 
 
 def _cameras() -> Iterator[Metric]:
-    feeds = {str(one): one for one in Feed.objects.select_related("camera__area") if one.secret_url}
+    feeds = {str(feed): feed for feed in Feed.objects.select_related("camera__area") if feed.secret_url}
     working = (Feed.State.WATCHING, Feed.State.VISIT)
-    are_up = {name: one.is_leased and one.state in working for name, one in feeds.items()}
+    are_up = {name: feed.is_leased and feed.state in working for name, feed in feeds.items()}
     yield _gauge("camera_up", "Whether a live camera is being recorded.", "camera", are_up)
     for field, text in [
         ("dropped_frames", "Frames dropped under overload."),
         ("reconnects", "Connections made again."),
     ]:
         yield _counter(
-            f"camera_{field}", text, "camera", {name: getattr(one, field) for name, one in feeds.items()}
+            f"camera_{field}", text, "camera", {name: getattr(feed, field) for name, feed in feeds.items()}
         )
 
 
 def _channel() -> Iterator[Metric]:
     channel, enabled = Channel.load(), Destination.objects.filter(enabled=True)
     rows = list(enabled.annotate(sent=Sum("sessions__bytes_sent", default=0), connections=Count("sessions")))
-    sending = {one.name: channel.worker_is_running and one.state == Destination.State.SENDING for one in rows}
+    sending = {
+        destination.name: channel.worker_is_running and destination.state == Destination.State.SENDING
+        for destination in rows
+    }
     yield _gauge(
         "channel_up",
         "Whether a destination is taking the stream.",
         "destination",
         sending if channel.switched_on else {},
     )
-    rates = {one.name: 1000 * one.kbps * sending[one.name] for one in rows}
+    rates = {destination.name: 1000 * destination.kbps * sending[destination.name] for destination in rows}
     yield _gauge("channel_bits_per_second", "What it took lately.", "destination", rates)
     yield _counter(
-        "channel_sent_bytes", "What it has taken.", "destination", {one.name: one.sent for one in rows}
+        "channel_sent_bytes",
+        "What it has taken.",
+        "destination",
+        {destination.name: destination.sent for destination in rows},
     )
-    reconnects = {one.name: max(0, one.connections - 1) for one in rows}
+    reconnects = {destination.name: max(0, destination.connections - 1) for destination in rows}
     yield _counter("channel_reconnects", "Connections after its first.", "destination", reconnects)
 
 

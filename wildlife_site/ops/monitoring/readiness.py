@@ -64,7 +64,9 @@ def readyz(request: HttpRequest) -> JsonResponse:
 def _silent(queues: Collection[str]) -> list[str]:
     """The queues with no recent answer to a ping. A worker that is busy with a slice still has one."""
     dead, deadline = workers.silent(queues), time.monotonic() + PATIENCE_S
-    while waiting := [one for one in queues if one not in dead and not cache.has_key(f"round-trip:{one}")]:
+    while waiting := [
+        queue for queue in queues if queue not in dead and not cache.has_key(f"round-trip:{queue}")
+    ]:
         if time.monotonic() > deadline:
             break
         for queue in waiting:

@@ -49,7 +49,7 @@ class Totals:
 
     @property
     def species_count(self) -> int:
-        return sum(not one.is_group for one in self.species)
+        return sum(not count.is_group for count in self.species)
 
 
 def current(*, published_only: bool) -> Totals:
@@ -103,9 +103,9 @@ def count(*, published_only: bool) -> Totals:
     named = Species.objects.exclude(name=ANIMAL).in_bulk()
     rows = sightings.values_list("species").annotate(**by_kind)
     species = [
-        SpeciesCount(pk, one.name, seen, heard, not one.scientific_name)
+        SpeciesCount(pk, named[pk].name, seen, heard, not named[pk].scientific_name)
         for pk, seen, heard in rows
-        if (one := named.get(pk))
+        if pk in named
     ]
 
     zones = {area.pk: area.zone for area in Area.objects.all()}
@@ -123,7 +123,9 @@ def count(*, published_only: bool) -> Totals:
     return Totals(
         videos=sums.pop("videos"),
         seconds=sums,
-        species=sorted(species, key=lambda one: (-one.seen - one.heard, one.name)),
+        species=sorted(
+            species, key=lambda species_count: (-species_count.seen - species_count.heard, species_count.name)
+        ),
         highlights=published_highlights().count(),
         compilations=(published_compilations() if published_only else Compilation.objects).count(),
         flagged_compilations=_to_remake(),

@@ -28,20 +28,28 @@ class TroubleReporter:
         self._spells: dict[tuple[str, str], _Spell] = {}
 
     def report(self, health: Health) -> None:
-        conditions = {one.key: one for one in health.conditions if one.kind in Event.TROUBLES}
+        conditions = {
+            condition.key: condition for condition in health.conditions if condition.kind in Event.TROUBLES
+        }
         reported, now = events.open_troubles(), self._clock.now()
-        unwell = {key for key, one in conditions.items() if one.state not in (State.WELL, State.UNKNOWN)}
+        unwell = {
+            key for key, condition in conditions.items() if condition.state not in (State.WELL, State.UNKNOWN)
+        }
         lately = {key for key, spell in self._spells.items() if now - spell.last_seen < settings.BLIP_S / 2}
         self._spells = {key: self._spells[key] for key in self._spells.keys() & (unwell | lately)}
-        for key, one in conditions.items():
+        for key, condition in conditions.items():
             if key in unwell:
-                if self._has_lasted(one, now) and key not in reported:
-                    details = {"progress": one.progress}
+                if self._has_lasted(condition, now) and key not in reported:
+                    details = {"progress": condition.progress}
                     events.trouble_began(
-                        one.kind, one.name, one.trouble_text, area_id=one.area_id, details=details
+                        condition.kind,
+                        condition.name,
+                        condition.trouble_text,
+                        area_id=condition.area_id,
+                        details=details,
                     )
-            elif one.state == State.WELL and key in reported and key not in self._spells:
-                events.trouble_ended(reported[key], one.well_text, is_mended=True)
+            elif condition.state == State.WELL and key in reported and key not in self._spells:
+                events.trouble_ended(reported[key], condition.well_text, is_mended=True)
         for key in reported.keys() - conditions.keys():
             events.trouble_ended(
                 reported[key], SWITCHED_OFF.format(reported[key].description), is_mended=False

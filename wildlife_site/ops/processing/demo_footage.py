@@ -70,7 +70,7 @@ def write(folder: Path, zone: ZoneInfo) -> list[Path]:
             exif, taken = Image.Exif(), f"{moment(when):%Y:%m:%d %H:%M:%S}"
             exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
             picture().save(folder / name, quality=92, exif=exif)
-    times = {name: moment(one[0]) for name, one in (VIDEOS | PHOTOS).items()}
+    times = {name: moment(recipe[0]) for name, recipe in (VIDEOS | PHOTOS).items()}
     return [folder / name for name in sorted(times, key=times.__getitem__)]
 
 

@@ -81,7 +81,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
     for name, kind in FILES.items():
         report[name] = store.address(key) if (key := policy.published_key(clip.pk, kind)) else None
     pictures = policy.published_outputs().filter(IS_PHOTO, clip=clip).order_by("pk") if clip.photos else []
-    report["pictures"] = [store.address(one.key) for one in pictures]
+    report["pictures"] = [store.address(output.key) for output in pictures]
     made = published_highlights().filter(clip=clip)
     report["highlights"] = [store.address(highlight.folder) for highlight in made]
     report["sightings"] = [
@@ -99,7 +99,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
     done = {Stage(row.stage): row for row in clip.stage_runs.filter(state=StageRun.State.DONE)}
     report["timings"] = {stage.value: round(row.seconds, 2) for stage, row in done.items()}
     report["models"] = {
-        role: done[one].model_name or None for one, role in MODEL_ROLES.items() if one in done
+        role: done[stage].model_name or None for stage, role in MODEL_ROLES.items() if stage in done
     }
     # A further search is a gate of its own, which adds to the first.
     if gates := list(clip.stage_runs.filter(pk__in=evidence.rows(clip, Scan).values("stage_run"))):
@@ -139,7 +139,9 @@ def one_line(report: dict[str, Any]) -> str:
             report["highlights"] and f"Highlights: {len(report['highlights'])}.",
         ]
     for kind in ("seen", "heard"):
-        names = dict.fromkeys(one["name"] for one in report["sightings"] if one["kind"] == kind)
+        names = dict.fromkeys(
+            sighting["name"] for sighting in report["sightings"] if sighting["kind"] == kind
+        )
         details.append(names and f"{kind.title()}: {', '.join(names)}.")
     line = " ".join([start, *filter(None, details)])
     return "".join(character if character.isprintable() else " " for character in line)

@@ -81,7 +81,7 @@ class Services:
 
     def start(self, programs: list[Program], variables: dict[str, str] | None = None) -> None:
         self.logs.mkdir(exist_ok=True)
-        self._names = [one.name for one in programs]
+        self._names = [program.name for program in programs]
         workers.note_start(self._names)
         with (self.logs / "supervisor.err").open("w") as errors:
             self._supervisor = subprocess.Popen(

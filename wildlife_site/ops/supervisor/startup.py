@@ -88,7 +88,7 @@ def require_all_shared_or_none(roles: Collection[Role]) -> None:
     if (
         any(shared.values())
         and set(roles) != set(Role)
-        and (unset := [one for one in shared if not shared[one]])
+        and (unset := [variable for variable in shared if not shared[variable]])
     ):
         raise CommandError(f"To work with other machines, set {' and '.join(unset)} too.")
 

@@ -29,13 +29,15 @@ class Command(BaseCommand):
         with Progress(console=Console(stderr=True), transient=True) as progress:
             bar = progress.add_task("Checking", total=0)
             try:
-                for one in audit.findings(
+                for finding in audit.findings(
                     hashes=not quick,
                     on_checked=lambda done, total: progress.update(bar, completed=done, total=total),
                 ):
-                    faults[one.fault] += 1
-                    whose = f" (clip {one.clip_id})" if one.clip_id else ""
-                    self.stdout.write(f"{one.fault}: {printable(one.key)}{whose} {one.detail}".strip())
+                    faults[finding.fault] += 1
+                    whose = f" (clip {finding.clip_id})" if finding.clip_id else ""
+                    self.stdout.write(
+                        f"{finding.fault}: {printable(finding.key)}{whose} {finding.detail}".strip()
+                    )
             except (Outage, OSError) as error:
                 raise CommandError(f"The audit could not finish. {in_words(error)}") from error
             checked = f"Files checked: {progress.tasks[0].completed:,.0f}."

@@ -53,7 +53,7 @@ class Command(BaseCommand):
         specs, models = zip(*map(choice.model_for, (Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT)), strict=True)
         self.stdout.write(
             "{} finds animals, {} is the second witness, and {} names them.".format(
-                *(one.title for one in specs)
+                *(spec.title for spec in specs)
             )
         )
         self.stdout.write(f"The settings and species are those of the area {area}.\n\n")

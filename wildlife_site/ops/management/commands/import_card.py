@@ -54,10 +54,10 @@ class Command(BaseCommand):
             raise CommandError(f"{printable(path)} cannot be read: {in_words(error)}") from error
 
         self._run(importer)
-        for one in (
+        for arrival in (
             Arrival.objects.filter(import_id=row.import_id).exclude(outcome__in=Arrival.STORED).order_by("pk")
         ):
-            self.stderr.write(f"{one.source} is not taken. {one.reason}", self.style.WARNING)
+            self.stderr.write(f"{arrival.source} is not taken. {arrival.reason}", self.style.WARNING)
         if row.state == CardImport.State.FAILED or (eject and not importer.is_ejected):
             raise CommandError(row.message)
         self.stdout.write(row.message + " `wildlife up` processes the new ones." * bool(row.copied))
@@ -76,7 +76,9 @@ class Command(BaseCommand):
 def _check(folder: Path) -> None:
     if folder.is_file():
         raise CommandError(f"{printable(folder)} is a file. For single files, use `wildlife process`.")
-    below = [one.path for one in mounts.mounted() if one.path != folder and one.path.is_relative_to(folder)]
+    below = [
+        mount.path for mount in mounts.mounted() if mount.path != folder and mount.path.is_relative_to(folder)
+    ]
     if below or folder in settings.CARD_ROOTS:
         raise CommandError(f"{printable(folder)} is where drives are mounted. Give one card's own folder.")
     if not any(folder.iterdir()) and not folder.is_mount():
@@ -88,6 +90,6 @@ def _check(folder: Path) -> None:
 
 
 def _mount_of(folder: Path) -> mounts.Mount:
-    if mount := next((one for one in reversed(mounts.mounted()) if one.path == folder), None):
+    if mount := next((mount for mount in reversed(mounts.mounted()) if mount.path == folder), None):
         return mount
     raise CommandError("--eject needs the folder at which the card is mounted.")

@@ -30,7 +30,7 @@ ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 def roles_in(text: str) -> list[Role]:
     try:
-        return [Role(one) for one in text.lower().replace(",", " ").split() or [text]]
+        return [Role(word) for word in text.lower().replace(",", " ").split() or [text]]
     except ValueError:
         raise ArgumentTypeError(f"the roles are {', '.join(Role)}") from None
 
@@ -83,7 +83,7 @@ class Command(BaseCommand):
             address = ANY_ADDRESS.get(host, host)
             if Role.WEB in roles:
                 services.wait_until(lambda: _accepts(address, port), "The console")
-            urls = [f"http://{_in_url(one)}:{port}/" for one in (address, *_on_the_network(host))]
+            urls = [f"http://{_in_url(place)}:{port}/" for place in (address, *_on_the_network(host))]
             self._welcome(roles, [settings.PUBLIC_URL] if settings.PUBLIC_URL else urls, area)
             if demo:
                 from wildlife_site.ops.processing import demo as demonstration
@@ -167,17 +167,26 @@ def _accepts(address: str, port: int) -> bool:
 
 
 def _own_addresses(host: str) -> list[str]:
-    own = (one for interface in psutil.net_if_addrs().values() for one in interface if host in ANY_ADDRESS)
-    return [one.address.partition("%")[0] for one in own if one.family in (socket.AF_INET, socket.AF_INET6)]
+    own = (
+        address
+        for interface in psutil.net_if_addrs().values()
+        for address in interface
+        if host in ANY_ADDRESS
+    )
+    return [
+        address.address.partition("%")[0]
+        for address in own
+        if address.family in (socket.AF_INET, socket.AF_INET6)
+    ]
 
 
 def _on_the_network(host: str) -> list[str]:
     """The addresses that are worth typing into a phone."""
     own = map(ip_address, _own_addresses(host))
     return [
-        str(one)
-        for one in own
-        if one.version == ip_address(host).version and not (one.is_loopback or one.is_link_local)
+        str(address)
+        for address in own
+        if address.version == ip_address(host).version and not (address.is_loopback or address.is_link_local)
     ]
 
 
