@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from clips.detection.changes import part_of, thumbnail_size
-from clips.editing.boxes import Box
+from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.findings import Detection, Subject
 from clips.editing.trails import SAME_THING_IOU
 
@@ -88,6 +88,10 @@ class Scenery:
             return detection
         pixels = (picture.patch(detection.box) * 32).round().clip(-127, 127).astype(np.int8)
         return self.compare_with_views(replace(detection, pixels=b64encode(pixels.tobytes()).decode()))
+
+    def has_the_whole_of(self, picture: Picture) -> bool:
+        """Whether it is the camera's usual view, with nothing large in the way."""
+        return any(view.matches(picture.patch(WHOLE_FRAME), WHOLE_FRAME, *SAME_OBJECT) for view in self.views)
 
     def compare_with_views(self, detection: Detection) -> Detection:
         """It is scenery if it was there on two other days. This needs only what the gate has stored."""
