@@ -17,7 +17,7 @@ from clips.editing.tuning import Tuning
 from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
 from clips.models.outputs import Place
-from clips.models.stages import Stage
+from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
 from clips.pipeline.runner import LeaseLost, Work
 from clips.publishing import withdrawal
@@ -75,7 +75,7 @@ def make_highlights(work: Work) -> None:
         work.finishing() if _wanted(clip, tuning) == wanted else work.pausing(work.stage_run.checkpoint + 1),
     ):
         for later in selection.possibly_affected_by(clip, tuning):
-            rejudge(later)
+            rejudge(later, Priority.BACKLOG)
 
 
 def make_missing() -> None:
@@ -152,7 +152,7 @@ def _remove_files(highlight: Highlight) -> None:
     Highlight.objects.filter(pk=highlight.pk).update(revision=None)
 
 
-def rejudge(clip: Clip) -> None:
+def rejudge(clip: Clip, priority: Priority = Priority.URGENT) -> None:
     """Runs the stage again if the rules now give the clip other highlights than it has."""
     if (
         clip.status == Clip.Status.FAILED
@@ -161,4 +161,4 @@ def rejudge(clip: Clip) -> None:
         return
     has = {highlight.folder: highlight.reasons for highlight in clip.highlights.all()}
     if has != {folder: list(moment.reasons) for folder, moment in _wanted(clip, clip.area.tuning()).items()}:
-        dispatch.start(clip, [Stage.HIGHLIGHTS])
+        dispatch.start(clip, [Stage.HIGHLIGHTS], priority=priority)

@@ -74,7 +74,7 @@ def in_background(
     return thread
 
 
-class InTurn:
+class Schedule:
     """A step that does whichever of its jobs are due, so that they can share a thread.
 
     Each job is given with the seconds between its runs. One that fails holds up no other.
@@ -88,20 +88,19 @@ class InTurn:
     def __call__(self) -> None:
         for job, every_s in self._intervals.items():
             if self._clock.now() >= self._due_at[job]:
-                has_more = self._run(job) is True
-                self._due_at[job] = self._clock.now() + (0 if has_more else every_s)
+                self._run(job)
+                self._due_at[job] = self._clock.now() + every_s
 
     def until_next_s(self) -> float:
         return max(0, min(self._due_at.values()) - self._clock.now())
 
-    def _run(self, job: Step) -> object:
+    def _run(self, job: Step) -> None:
         try:
-            result = job()
+            job()
         except Exception as error:
             connection.close()  # it may be broken, and the next query opens another
             if self._last_errors.get(job) != repr(error):
                 log_error(error)
             self._last_errors[job] = repr(error)
-            return None
-        self._last_errors.pop(job, None)
-        return result
+        else:
+            self._last_errors.pop(job, None)

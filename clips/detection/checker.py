@@ -60,7 +60,7 @@ class Checker:
     def _start(self, request: Request, known: dict[float, Check]) -> Inspection:
         picture = self._large.upright_rgb(request.shot.frame, self._size)
         frame, earlier = (
-            Inspection(request, picture, self.media.photos),
+            Inspection(request, picture, bool(self.media.photos)),
             known.get(request.shot.source_s),
         )
         if earlier and earlier.depth and earlier.decoder == request.shot.frame.decoder:

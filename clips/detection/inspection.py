@@ -11,7 +11,6 @@ from clips.detection.scenery import Picture
 from clips.editing import animals
 from clips.editing.boxes import SAME_BOX_IOU, Box
 from clips.editing.findings import Check, Depth, Detection, WitnessScores
-from clips.editing.photo_times import PhotoTimes
 from clips.media.frames import Frame
 
 # The witness is shown at least this share of the frame's width and height, or it has nothing to go by.
@@ -52,20 +51,12 @@ class Request:
 class Inspection:
     request: Request
     picture: np.ndarray
-    photos: PhotoTimes | None  # if it is one of them
+    is_photo: bool
     depth: Depth = Depth.NONE  # how closely an earlier check of this frame has already looked
     found: list[Detection] = field(default_factory=list)
     looks: dict[Box, WitnessScores] = field(default_factory=dict)  # what the witness has said of each box
     enlarged: list[Box] = field(default_factory=list)  # the parts that the detector has seen enlarged
     possible_people: list[Box] = field(default_factory=list)  # seen in a part, and not yet in the whole frame
-
-    @property
-    def is_photo(self) -> bool:
-        return self.photos is not None
-
-    @property
-    def is_in_a_burst(self) -> bool:
-        return self.photos is not None and not self.photos.is_time_lapse
 
     @cached_property
     def change(self) -> np.ndarray | None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from clips.detection.changes import NEW, Known, part_of
 from clips.detection.inspection import Inspection
 from clips.editing import animals, people
 from clips.editing.boxes import SAME_BOX_IOU, WHOLE_FRAME, Box
@@ -59,7 +58,7 @@ def for_detector(inspection: Inspection, depth: Depth) -> Iterator[Part]:
     # With no frame of a moment ago to show where someone has come, they may be anywhere.
     is_all_new = depth > Depth.FINDER if inspection.is_photo else is_for_people and not request.before
     if is_all_new and QUARTERS[0].width * max(inspection.picture.shape) >= LEAST_PX:
-        yield from (Part(quarter, True) for quarter in _unsearched_quarters(inspection, depth))
+        yield from (Part(quarter, True) for quarter in QUARTERS if quarter not in inspection.enlarged)
         return
 
     windows = _windows(inspection) if is_for_people or len(request.changed) == 1 else {}
@@ -117,17 +116,6 @@ def for_witness(inspection: Inspection, depth: Depth, tuning: Tuning) -> list[Bo
         if request.is_on_the_beat and not (boxes and shows_every_change):
             boxes.append(WHOLE_FRAME)
     return boxes
-
-
-def _unsearched_quarters(inspection: Inspection, depth: Depth) -> Iterator[Box]:
-    """Anyone found withholds a whole burst, so what the photo before showed is not searched again."""
-    request, change = inspection.request, None
-    if request.before and inspection.is_in_a_burst and depth == Depth.PEOPLE:
-        change = Known([request.before.shot.thumbnail]).new_in(request.shot.thumbnail)
-    for quarter, corner in zip(QUARTERS, product((0, 0.5), repeat=2), strict=True):
-        is_new = change is None or part_of(change, Box(0, 0, 0.5, 0.5).moved(*corner)).max() > NEW
-        if is_new and quarter not in inspection.enlarged:
-            yield quarter
 
 
 def _smallest_part_around(place: Box) -> Box:

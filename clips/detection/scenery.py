@@ -1,17 +1,16 @@
 """Recognises a stump, a gnome or a parked car, for as long as the pixels in its box match other pictures."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import combinations
 
 import cv2
 import numpy as np
 
 from clips.detection.changes import part_of, thumbnail_size
-from clips.editing.boxes import WHOLE_FRAME, Box
+from clips.editing.boxes import Box
 from clips.editing.findings import Detection, Subject
 from clips.editing.trails import SAME_THING_IOU
 
@@ -21,6 +20,8 @@ PATCH_PX = 24
 AS_MARKED, SAME_ANIMAL, SAME_OBJECT = (0.9, 0.55), (0.9, 1.0), (0.8, 1.1)
 # Less than a day, so that a visit at any hour of the next day counts, and more than any animal's sleep.
 ANOTHER_DAY = timedelta(hours=18)
+# A camera's printed strips are the same whatever covers its lens.
+BETWEEN_THE_STRIPS = Box(0, 0.14, 1, 0.86)
 
 
 @dataclass(frozen=True)
@@ -91,15 +92,22 @@ class Scenery:
 
     def has_the_whole_of(self, picture: Picture) -> bool:
         """Whether it is the camera's usual view, with nothing large in the way."""
-        return any(view.matches(picture.patch(WHOLE_FRAME), WHOLE_FRAME, *SAME_OBJECT) for view in self.views)
+        patch = picture.patch(BETWEEN_THE_STRIPS)
+        return _are_of_two_days(
+            view for view in self.views if view.matches(patch, BETWEEN_THE_STRIPS, *SAME_OBJECT)
+        )
 
     def compare_with_views(self, detection: Detection) -> Detection:
         """It is scenery if it was there on two other days. This needs only what the gate has stored."""
         if not detection.pixels or (detection.subject == Subject.ANIMAL and not self.learns_stumps):
             return detection
-        days = [view.recorded_at for view in self.views if is_in(view, detection)]
-        is_scenery = any(abs(day - other) >= ANOTHER_DAY for day, other in combinations(days, 2))
+        is_scenery = _are_of_two_days(view for view in self.views if is_in(view, detection))
         return replace(detection, is_scenery=is_scenery or detection.is_scenery)
+
+
+def _are_of_two_days(views: Iterable[View]) -> bool:
+    days = [view.recorded_at for view in views]
+    return bool(days) and max(days) - min(days) >= ANOTHER_DAY
 
 
 def is_in(picture: Picture, detection: Detection) -> bool:

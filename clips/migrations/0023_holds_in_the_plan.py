@@ -1,3 +1,4 @@
+from django.db.models import Max
 from django.db import migrations, models
 from django.db.models import OuterRef, Q, Subquery
 
@@ -19,10 +20,18 @@ def plan_again_where_a_hold_is_undecided(apps, editor):
     )
     published = outputs.filter(kind="clip.mp4", withdrawn=False).values("clip")
     waiting = stage_runs.filter(stage="captions", state__in=["pending", "running"]).exclude(clip__in=published)
-    to_be_released = reruns.filter(stage="captions").exclude(clip__held_reason="")
-    for rows, withholds in ((waiting.filter(clip__edit_list_json__isnull=False), True), (to_be_released, False)):
-        for clip_id in set(rows.values_list("clip", flat=True)):
-            reruns.get_or_create(clip_id=clip_id, stage="plan", recut=False, withholds=withholds)
+    plans = stage_runs.filter(stage="plan", clip__in=waiting.values("clip"))
+    latest = list(plans.order_by().values("clip").annotate(last=Max("pk")).values_list("last", flat=True))
+    for pk in latest:
+        stage_runs.filter(pk=pk, state="done").update(state="pending", sent_at=None, attempts=0)
+
+    for clip_id in set(reruns.filter(stage="captions").exclude(clip__held_reason="").values_list("clip", flat=True)):
+        reruns.get_or_create(clip_id=clip_id, stage="plan", recut=False, withholds=False)
+
+
+def drop_the_looks(apps, editor):
+    """They were kept only in case a plan wanted a further search, and now have another name."""
+    apps.get_model("clips", "Evidence").objects.using(editor.connection.alias).filter(kind="Looks").delete()
 
 
 def keep_the_backlog_last(apps, editor):
@@ -37,5 +46,6 @@ class Migration(migrations.Migration):
         migrations.AddIndex("stagerun", models.Index(fields=["stage", "state", "sent_at"], name="stages_in_line")),
         migrations.RunPython(give_the_apes_to_the_plan),
         migrations.RunPython(plan_again_where_a_hold_is_undecided),
+        migrations.RunPython(drop_the_looks),
         migrations.RunPython(keep_the_backlog_last),
     ]

@@ -88,7 +88,7 @@ def start_burst(burst: Clip, priority: Priority) -> None:
     """For each photo that it gains. It waits a moment for the next, and so is usually examined only once."""
     rows = burst.stage_runs.filter(run=burst.run)
     untouched = rows.filter(stage=Stage.GATE, state=StageRun.State.PENDING, attempts=0, checkpoint=0)
-    if untouched.exists() and rows.filter(stage=Stage.INTAKE).exists():
+    if untouched.filter(priority__lte=priority).exists() and rows.filter(stage=Stage.INTAKE).exists():
         leases.release(rows, state=StageRun.State.PENDING, sent_at=None, attempts=0)
         transaction.on_commit(partial(sending.submit, burst.pk))
     else:

@@ -20,6 +20,7 @@ from clips.models.stages import Stage
 from clips.pipeline import dispatch, sending
 from clips.pipeline.runner import MAX_ATTEMPTS, retry_or_fail
 from clips.pipeline.stage_list import queue_of
+from clips.publishing.holds import UNKNOWN_CAMERA
 from clips.storage.originals import has_original
 
 # Time for a message to get from its sender to a worker.
@@ -91,7 +92,8 @@ def _start_rerun(clip: Clip, *, can_be_made_again: bool) -> None:
     # With no original, the published video is left alone, unless it may not go out as it is.
     withdraw = any(rerun.withholds for rerun in reruns)
     stages = {Stage(rerun.stage) for rerun in reruns}
-    if not (withdraw or can_be_made_again or clip.status == Clip.Status.FAILED):
+    is_unpublished = clip.status == Clip.Status.FAILED or clip.held_reason == UNKNOWN_CAMERA
+    if not (withdraw or can_be_made_again or is_unpublished):
         stages &= {Stage.CAPTIONS, Stage.EVENTS, Stage.BROADCAST}
     if stages:
         dispatch.start(clip, stages, recut=any(rerun.recut for rerun in reruns), withdraw=withdraw)

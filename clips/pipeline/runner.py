@@ -165,7 +165,7 @@ def perform(stage_run_id: int, stage: Callable[[Work], None]) -> Result:
 
 
 def _perform(stage_run: StageRun, stage: Callable[[Work], None]) -> Result:
-    is_in_line = stage_run.priority == Priority.BACKLOG and stage_run.stage in sending.TAKEN_IN_TURNS
+    is_in_line = sending.is_in_line(stage_run)
     try:
         if is_in_line:  # it has left its place in the queue
             sending.send_next(stage_run.clip.camera_id, stage_run.stage)

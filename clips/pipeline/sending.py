@@ -20,7 +20,7 @@ from clips.pipeline.stage_list import TASKS, queue_of
 logger = logging.getLogger(__name__)
 QUEUED_FOR_EACH_CAMERA = 2
 TAKEN_IN_TURNS = (Stage.INTAKE, Stage.GATE)
-WAITS_ITS_TURN = Q(stage__in=TAKEN_IN_TURNS, priority=Priority.BACKLOG, sent_at=None)
+IS_IN_LINE = Q(stage__in=TAKEN_IN_TURNS, priority=Priority.BACKLOG)
 RESENT_AT_ONCE = 200
 
 
@@ -45,11 +45,16 @@ def send_next(camera_id: int, stage: str) -> None:
 def send_what_is_unsent() -> None:
     """Whatever has come due, was held back by a pause, or could not be sent while Redis was away."""
     unsent = StageRun.objects.startable().filter(sent_at=None)
-    for clip_id in set(unsent.exclude(WAITS_ITS_TURN).values_list("clip", flat=True)[:RESENT_AT_ONCE]):
+    for clip_id in set(unsent.exclude(IS_IN_LINE).values_list("clip", flat=True)[:RESENT_AT_ONCE]):
         submit(clip_id)
-    lines = unsent.filter(WAITS_ITS_TURN).order_by().values_list("clip__camera", "stage").distinct()
+    lines = unsent.filter(IS_IN_LINE).order_by().values_list("clip__camera", "stage").distinct()
     for camera_id, stage in lines:
         send_next(camera_id, stage)
+
+
+def is_in_line(row: StageRun) -> bool:
+    """Whether it is sent only when its camera has a place free in the queue."""
+    return row.stage in TAKEN_IN_TURNS and row.priority == Priority.BACKLOG
 
 
 def canvas(rows: list[StageRun]) -> Signature:
@@ -69,7 +74,7 @@ def _pending(clip_id: int) -> list[StageRun]:
 
 
 def _waits_its_turn(row: StageRun) -> bool:
-    return row.stage in TAKEN_IN_TURNS and row.priority == Priority.BACKLOG and not row.sent_at
+    return is_in_line(row) and not row.sent_at
 
 
 def _send(rows: list[StageRun]) -> None:

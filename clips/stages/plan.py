@@ -40,13 +40,13 @@ def make_edit_list(work: Work) -> None:
     )
     needed = coverage.needed(facts, tuning)
     # After a decision, a changed setting or a second opinion, more may be kept than the gate expected.
-    more = coverage.unsearched(facts, needed, tuning)
-    if clip.second_look == SecondLook.ASKED_OF_KEPT:
-        more = spans.merge([*more, *coverage.seen_by_the_finder_alone(facts)])
+    more, priority = coverage.unsearched(facts, needed, tuning), Priority(work.stage_run.priority)
+    if not more and clip.second_look == SecondLook.ASKED_OF_KEPT:
+        more, priority = coverage.seen_by_the_finder_alone(facts), Priority.BACKLOG
 
     if more and has_original(clip):
         with work.finishing():
-            dispatch.search(clip, more, Priority(work.stage_run.priority))
+            dispatch.search(clip, more, priority)
     elif theirs := beside.to_search(needed, tuning):
         dispatch.search(*theirs)
         work.wait(WAITING.format(theirs[0].name))

@@ -80,13 +80,16 @@ class Tracks:
     def crops(self) -> list[Crop]:
         """None if the gate has found every track false.
 
-        Otherwise a false track keeps its best crop, since it may be a person.
+        Otherwise a false one may be a person. Where the witness saw nobody in it, one crop will do.
         """
         if all(verdict is False for verdict in self.verdicts.values()):
             return []
         crops = [crop for crop in self.scan.crops if crop.track in self.held_unmasked]
         best = {crop.track: crop for crop in sorted(crops, key=lambda crop: crop.quality)}
-        return [crop for crop in crops if self.verdicts[crop.track] is not False or crop is best[crop.track]]
+        detections = (found for check in self.scan.checks for found in check.detections)
+        doubtful = {found.track for found in detections if found.witness and not found.witness.sees_nobody}
+        wanted = doubtful | {track for track, verdict in self.verdicts.items() if verdict is not False}
+        return [crop for crop in crops if crop.track in wanted or crop is best[crop.track]]
 
     def most_at_once(self, tracks: Iterable[int], during: Sequence[Span]) -> int:
         """A detector often boxes an animal and also its head, and now and then sees double."""

@@ -1,4 +1,4 @@
-from clips.coordination.loops import InTurn
+from clips.coordination.loops import Schedule
 from tests.support.clocks import FastClock
 
 
@@ -8,11 +8,11 @@ def test_jobs_share_a_thread_at_their_own_intervals_and_one_that_fails_stops_no_
     def failing():
         raise ValueError("every time")
 
-    turn = InTurn(
+    schedule = Schedule(
         [(failing, 1), (lambda: done.append("often"), 2), (lambda: done.append("seldom"), 5)], clock
     )
     for _ in range(6):
-        turn()
-        clock.skip(turn.until_next_s())
+        schedule()
+        clock.skip(schedule.until_next_s())
     assert done == ["often", "seldom", "often", "often", "seldom"]
     assert len(caplog.records) == 1

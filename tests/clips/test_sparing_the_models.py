@@ -3,8 +3,6 @@
 import numpy as np
 import pytest
 
-from clips.detection.parts import QUARTERS
-from clips.detection.scans import scan_of
 from clips.editing import spans
 from clips.editing.findings import Subject
 from clips.editing.spans import Span
@@ -27,7 +25,6 @@ from tests.support.footage import (
     tone_times,
     write_video,
 )
-from tests.support.photos import write_photo
 
 SIZE = (640, 384)
 
@@ -99,27 +96,3 @@ def test_a_further_search_does_not_listen_again(driver, tmp_path):
     again = set(clip.stage_runs.filter(run=clip.run).values_list("stage", flat=True))
     assert ({"gate", "plan"} <= again, {"sound", "birdsong"} & again) == (True, set())
     assert Clip.objects.get().status == "ready"
-
-
-@pytest.mark.parametrize(
-    ("has_a_person", "quarters", "status"), [(False, [4, 1, 1], "ready"), (True, [4, 1, 2], "discarded")]
-)
-def test_a_burst_is_searched_again_only_where_it_changes(
-    driver, tmp_path, monkeypatch, has_a_person, quarters, status
-):
-    detect = fakes.Detector.detect
-
-    def short_sighted(self, images, enlarged):
-        return [[one for one in found if one.box.size > 0.12] for found in detect(self, images)]
-
-    monkeypatch.setattr(fakes.Detector, "detect", short_sighted)
-    monkeypatch.setattr(fakes.Finder, "subjects", {ANIMAL: Subject.ANIMAL})
-    for number in range(3):
-        image = patch(texture(SIZE), ANIMAL, 0.05 + number / 20, 0.1)
-        patch(image, (250, 250, 250), 0.35, number / 8, side=0.1)  # so the survey has no calm view
-        if has_a_person and number == 2:
-            patch(image, PERSON, 0.8, 0.7, side=0.08)
-        clip = driver.take(write_photo(tmp_path / f"{number}.jpg", image, number))
-    driver.drain()
-    seen = [len(set(check.enlarged) & set(QUARTERS)) for check in scan_of(Clip.objects.get()).checks]
-    assert (seen, driver.report(clip.pk)["status"]) == (quarters, status)

@@ -1,7 +1,11 @@
 import errno
+from importlib import import_module
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from clips.corrections import masks
 from clips.editing.boxes import Box
@@ -15,7 +19,7 @@ from clips.storage import store
 from clips.upgrade import first_release, published_video
 from tests.support import fakes
 from tests.support.console import catch_up
-from tests.support.footage import ANIMAL, SLEEVE, frames_of, scene, shows
+from tests.support.footage import ANIMAL, APE, SLEEVE, frames_of, scene, shows
 
 
 @pytest.fixture
@@ -96,3 +100,22 @@ def test_newer_rules_for_sound_do_not_unpublish_a_clip_with_no_original(old_clip
     dispatch.start(old_clip, [Stage.PLAN])
     driver.drain()
     assert list(policy.publishable()) == [old_clip]
+
+
+def test_a_clip_that_was_past_its_plan_at_the_upgrade_is_still_held(driver, tmp_path):
+    clip = driver.take(scene(tmp_path / "ape.mp4", 4, (APE, 0, 4)))
+    driver.drain(skip=["captions"])
+    Clip.objects.update(held_reason="", doubted_json=[])
+    opinion, seen = (Evidence.objects.get(kind=kind) for kind in ("SecondOpinion", "Seen"))
+    seen.data["unexpected_apes"] = opinion.data.pop("unexpected_apes")
+    opinion.save()
+    seen.save()
+
+    migration, editor = (
+        import_module("clips.migrations.0023_holds_in_the_plan"),
+        SimpleNamespace(connection=connection),
+    )
+    migration.give_the_apes_to_the_plan(apps, editor)
+    migration.plan_again_where_a_hold_is_undecided(apps, editor)
+    driver.drain()
+    assert (driver.report(clip.pk)["held"], policy.publishable().exists()) == (True, False)

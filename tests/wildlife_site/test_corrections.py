@@ -245,7 +245,7 @@ def test_an_approval_does_not_cover_an_ape_that_is_found_later(driver, film, ope
     clip = film(4, (APE, 0, 4))
     act(operator, "act_on_clips", do="approve", clip=clip.pk)
     driver.tune(hold_apes=True)
-    dispatch.retrigger(clip, Stage.CAPTIONS)
+    dispatch.retrigger(clip, Stage.PLAN)
     driver.drain()
     assert not policy.publishable().exists()
 

@@ -41,8 +41,8 @@ Jobs = list[tuple[Job, float]]  # each with the seconds between its runs
 
 
 def start(until: threading.Event) -> list[threading.Thread]:
-    turns = [loops.InTurn([(partial(_do, job), every_s) for job, every_s in jobs]) for jobs in _jobs()]
-    return [loops.in_background(turn, turn.until_next_s, until=until) for turn in turns]
+    schedules = [loops.Schedule([(partial(_do, job), every_s) for job, every_s in jobs]) for jobs in _jobs()]
+    return [loops.in_background(schedule, schedule.until_next_s, until=until) for schedule in schedules]
 
 
 def _jobs() -> list[Jobs]:
@@ -53,35 +53,37 @@ def _jobs() -> list[Jobs]:
         (_ask_for_a_compilation, often_s),
         (readiness.ping_all, 10 * often_s),
     ]
+    protecting: Jobs = [
+        (startup.compare_with_media_if_it_was_away, often_s),
+        (first_release.check_some, 2 * often_s),
+        (_save_safeguards, 5 * often_s),
+        (caches.drop_if_short, seldom_s / 4),
+    ]
     starting_work: Jobs = [
         (recovery.start_reruns, often_s),
-        (totals.recount_if_stale, often_s),
         (highlights.make_missing, 2 * often_s),
         (copies.remake_outdated, 2 * often_s),
         (second_looks.start_some_if_idle, 5 * often_s),
-        (_save_safeguards, 5 * often_s),
         (_ask_for_work_that_needs_a_model, seldom_s / 4),
         (_ask_for_info_cards, seldom_s / 4),
         (better_models.follow_up, seldom_s),
         (weekly.order_if_due, seldom_s),
     ]
-    reading_media: Jobs = [
-        (startup.compare_with_media_if_it_was_away, often_s),
-        (first_release.check_some, 2 * often_s),
+    tidying: Jobs = [
+        (fresh_start.carry_out, often_s),
+        (totals.recount_if_stale, often_s),
         (superseding.note_earlier_beginnings, 2 * often_s),
         (translations.fetch_missing, seldom_s / 2),
-    ]
-    freeing_space: Jobs = [
-        (fresh_start.carry_out, often_s),
-        (caches.drop_if_short, seldom_s / 4),
         (audit.remove_leftovers, seldom_s),
         (space.note_reading, seldom_s),
+    ]
+    deleting_by_age: Jobs = [
         (partial(clock.if_trusted, retention.apply_rules), seldom_s),
         (partial(clock.if_trusted, discard_cache.delete_expired), 5 * seldom_s),
         (partial(clock.if_trusted, pruning.prune), 5 * seldom_s),
     ]
     backing_up: Jobs = [(partial(_back_up, clock), often_s)]  # which can take hours
-    return [recovering, starting_work, reading_media, freeing_space, backing_up]
+    return [recovering, protecting, starting_work, tidying, deleting_by_age, backing_up]
 
 
 def _do(job: Job) -> None:
@@ -102,7 +104,7 @@ def _recover_lost_work() -> None:
 def _save_safeguards() -> None:
     """Those that could not be written when they were made."""
     site.save()
-    safeguards.save(within_s=settings.SELDOM_S)
+    safeguards.save(within_s=5 * settings.OFTEN_S)
 
 
 def _back_up(clock: ClockWatch) -> None:
