@@ -114,7 +114,12 @@ def sound_of(path):
 
 
 def mask(image, colour):
-    return (np.abs(image.astype(int) - colour) < 50).all(axis=-1)
+    """Of a picture, or a stack of them."""
+    rows = np.ascontiguousarray(image).reshape(-1, *image.shape[-2:])
+    within = cv2.inRange(
+        rows, tuple(int(level) - 49 for level in colour), tuple(int(level) + 49 for level in colour)
+    )
+    return within.reshape(image.shape[:-1]) > 0
 
 
 def shows(frames, colour):
