@@ -53,7 +53,7 @@ class Checker:
         for frame in wanted:
             frame.depth = max(depth, Depth.DETECTOR)
 
-        close = {frame: CloseObjects(frame, self.scenery) for frame in frames if depth == Depth.PEOPLE}
+        close = {frame: CloseObjects(frame) for frame in frames if depth == Depth.PEOPLE}
         self._witness(close, lambda frame: close[frame].corners)
         return [self._conclude(frame, close[frame].unnamed() if close else set(), known) for frame in frames]
 

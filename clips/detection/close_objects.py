@@ -8,7 +8,6 @@ import numpy as np
 from clips.detection.changes import Known, part_of, share_changed
 from clips.detection.inspection import Inspection
 from clips.detection.parts import QUARTERS
-from clips.detection.scenery import Scenery
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.findings import NEARLY_THE_FRAME, STILL_MOTION, SeenBy
 
@@ -19,8 +18,7 @@ STRONG, CLOSE = 3.0, 0.06
 class CloseObjects:
     """Make it once the witness has seen the frame's new places. Then show the witness its `corners`."""
 
-    def __init__(self, inspection: Inspection, scenery: Scenery) -> None:
-        self._scenery = scenery
+    def __init__(self, inspection: Inspection) -> None:
         self._inspection, self._request = inspection, inspection.request
         # Each large new place in which the witness has seen no animal, with the box that it was shown.
         self._places = {
@@ -31,8 +29,8 @@ class CloseObjects:
             and self._has_come_close(place)
         }
         # Scenery does not change so suddenly. Someone at its edge may be too small to sway the whole.
-        sudden = [place for place, look in self._places.items() if inspection.looks[look].is_scenery]
-        self.corners = [quarter.out_of(place).rounded() for place in sudden[:1] for quarter in QUARTERS]
+        scenery = [place for place, look in self._places.items() if inspection.looks[look].is_scenery]
+        self.corners = [quarter.out_of(place).rounded() for place in scenery[:1] for quarter in QUARTERS]
 
     def unnamed(self) -> set[Box]:
         """Among the boxes that the witness has seen."""
@@ -40,25 +38,13 @@ class CloseObjects:
 
     def _filling_a_photo(self) -> Iterator[Box]:
         inspection = self._inspection
-        if not (inspection.is_photo and (look := inspection.look_at(WHOLE_FRAME))):
-            return
-        whole, has_an_animal = (
-            inspection.looks[look],
-            any(scores.is_animal for scores in inspection.looks.values()),
-        )
-        if (
-            whole.is_unsure
-            and not (whole.favours_an_animal and has_an_animal)
-            and not self._is_the_usual_view()
-        ):
-            yield look
-
-    def _is_the_usual_view(self) -> bool:
-        """The witness is unsure of many a dim thicket. Other days' pictures then show that it is no cover."""
-        inspection = self._inspection
-        new = (inspection.scores_for(inspection.shown_for(place)) for place in self._request.places)
-        is_explained = not any(scores and scores.is_unsure for scores in new)
-        return is_explained and self._scenery.has_the_whole_of(inspection.thumbnail)
+        if inspection.is_photo and (look := inspection.look_at(WHOLE_FRAME)):
+            scores, has_an_animal = (
+                inspection.looks[look],
+                any(s.is_animal for s in inspection.looks.values()),
+            )
+            if scores.is_unsure and not (scores.favours_an_animal and has_an_animal):
+                yield look
 
     def _just_come(self) -> Iterator[Box]:
         request = self._request

@@ -1,10 +1,11 @@
 """Recognises a stump, a gnome or a parked car, for as long as the pixels in its box match other pictures."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -20,8 +21,6 @@ PATCH_PX = 24
 AS_MARKED, SAME_ANIMAL, SAME_OBJECT = (0.9, 0.55), (0.9, 1.0), (0.8, 1.1)
 # Less than a day, so that a visit at any hour of the next day counts, and more than any animal's sleep.
 ANOTHER_DAY = timedelta(hours=18)
-# A camera's printed strips are the same whatever covers its lens.
-BETWEEN_THE_STRIPS = Box(0, 0.14, 1, 0.86)
 
 
 @dataclass(frozen=True)
@@ -90,24 +89,13 @@ class Scenery:
         pixels = (picture.patch(detection.box) * 32).round().clip(-127, 127).astype(np.int8)
         return self.compare_with_views(replace(detection, pixels=b64encode(pixels.tobytes()).decode()))
 
-    def has_the_whole_of(self, picture: Picture) -> bool:
-        """Whether it is the camera's usual view, with nothing large in the way."""
-        patch = picture.patch(BETWEEN_THE_STRIPS)
-        return _are_of_two_days(
-            view for view in self.views if view.matches(patch, BETWEEN_THE_STRIPS, *SAME_OBJECT)
-        )
-
     def compare_with_views(self, detection: Detection) -> Detection:
         """It is scenery if it was there on two other days. This needs only what the gate has stored."""
         if not detection.pixels or (detection.subject == Subject.ANIMAL and not self.learns_stumps):
             return detection
-        is_scenery = _are_of_two_days(view for view in self.views if is_in(view, detection))
+        days = [view.recorded_at for view in self.views if is_in(view, detection)]
+        is_scenery = any(abs(day - other) >= ANOTHER_DAY for day, other in combinations(days, 2))
         return replace(detection, is_scenery=is_scenery or detection.is_scenery)
-
-
-def _are_of_two_days(views: Iterable[View]) -> bool:
-    days = [view.recorded_at for view in views]
-    return bool(days) and max(days) - min(days) >= ANOTHER_DAY
 
 
 def is_in(picture: Picture, detection: Detection) -> bool:

@@ -13,7 +13,7 @@ from clips.editing.findings import WitnessScores
 from clips.models import Camera, CameraView, Clip, Mask
 from tests.support import fakes
 from tests.support.console import act, catch_up
-from tests.support.footage import ANIMAL, PERSON, VEHICLE, mask, patch, write_video
+from tests.support.footage import ANIMAL, PERSON, VEHICLE, patch, write_video
 from tests.support.photos import painted, published, reports, write_photo
 
 DAY_S = 24 * 3600
@@ -147,27 +147,3 @@ def test_a_stump_that_the_first_release_learned_is_asked_about_and_its_clips_can
     act(operator, "forget_stump", Mask.objects.get().pk)
     catch_up(driver)
     assert len(published()) == 3
-
-
-@pytest.mark.parametrize(("cover", "is_published"), [(0, True), (0.6, False), (1, False)])
-def test_a_view_that_the_witness_cannot_name_is_no_cover_if_it_is_the_usual_one(
-    photograph, monkeypatch, cover, is_published
-):
-    look = fakes.Witness._scores
-
-    def unsure_of_the_view(self, image):
-        return self.UNSURE if 0 < mask(image, ANIMAL).mean() < 0.1 else look(self, image)
-
-    monkeypatch.setattr(fakes.Witness, "_scores", unsure_of_the_view)
-    monkeypatch.setattr(fakes.Witness, "UNSURE", WitnessScores(0.3, 0.2, 0.3))
-
-    def dim_view(day, covered=0):
-        image = (20 + painted(size=(320, 192)) * (0.8 - day / 50)).astype(np.uint8)
-        image[:, round(320 * (1 - covered)) :] = 110
-        image[:10] = image[-10:] = 255  # the camera's strips
-        return image
-
-    for day in range(2):
-        photograph(day, dim_view(4 * day))
-    photograph(2, patch(dim_view(2, cover), ANIMAL, 0.1, 0.3, side=0.12))
-    assert published() == (["2.jpg"] if is_published else [])
