@@ -34,11 +34,6 @@ def drop_the_looks(apps, editor):
     apps.get_model("clips", "Evidence").objects.using(editor.connection.alias).filter(kind="Looks").delete()
 
 
-def keep_the_backlog_last(apps, editor):
-    stage_runs = apps.get_model("clips", "StageRun").objects.using(editor.connection.alias)
-    stage_runs.filter(state__in=["pending", "running"], priority=6).update(priority=9, sent_at=None)
-
-
 class Migration(migrations.Migration):
     dependencies = [("clips", "0022_earlier_findings")]
 
@@ -47,5 +42,4 @@ class Migration(migrations.Migration):
         migrations.RunPython(give_the_apes_to_the_plan),
         migrations.RunPython(plan_again_where_a_hold_is_undecided),
         migrations.RunPython(drop_the_looks),
-        migrations.RunPython(keep_the_backlog_last),
     ]

@@ -89,7 +89,7 @@ def start_burst(burst: Clip, priority: Priority) -> None:
     rows = burst.stage_runs.filter(run=burst.run)
     untouched = rows.filter(stage=Stage.GATE, state=StageRun.State.PENDING, attempts=0, checkpoint=0)
     if untouched.filter(priority__lte=priority).exists() and rows.filter(stage=Stage.INTAKE).exists():
-        leases.release(rows, state=StageRun.State.PENDING, sent_at=None, attempts=0)
+        leases.release(rows, state=StageRun.State.PENDING, sent_at=None, attempts=0, asked_to_search=None)
         transaction.on_commit(partial(sending.submit, burst.pk))
     else:
         start(burst, priority=priority)

@@ -20,6 +20,8 @@ import psutil
 import requests
 
 ROOT = Path(__file__).resolve().parents[2]
+# For a query of clips. One is ready before its last stages have run.
+IS_AT_REST = "id NOT IN (SELECT clip_id FROM clips_stagerun WHERE state IN ('pending', 'running'))"
 
 
 def wait_for(condition, what, timeout_s=120, every_s=0.05):

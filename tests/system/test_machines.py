@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from tests.support.footage import ANIMAL, PERSON, drop_into, frames_of, noise_with, scene, shows
-from tests.support.home import Home, wait_for
+from tests.support.home import IS_AT_REST, Home, wait_for
 from tests.support.receiver import KEY, assert_seamless, clip_hz, clips_heard
 from tests.support.servers import PASSWORD, Link, shared_services
 
@@ -64,7 +64,10 @@ def test_one_takes_it_in_a_second_gates_it_and_a_third_airs_it(services, receive
         )
 
         with gpu.up("--role", "gpu"):
-            wait_for(lambda: len(query("SELECT 1 FROM clips_clip WHERE status = 'ready'")) == 5, "the clips")
+            wait_for(
+                lambda: len(query(f"SELECT 1 FROM clips_clip WHERE status = 'ready' AND {IS_AT_REST}")) == 5,
+                "the clips",
+            )
             assert requests.get(f"{site}/readyz").ok
         workers = dict(query("SELECT stage, holder FROM clips_stagerun"))
         assert len({workers["intake"], workers["gate"], holder()[0][0]}) == 3

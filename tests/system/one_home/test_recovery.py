@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, frames_of, noise_with, scene, shows
-from tests.support.home import alive, wait_for
+from tests.support.home import IS_AT_REST, alive, wait_for
 
 STAGES = [
     "intake",
@@ -35,12 +35,8 @@ def drop_in(home, name):
 
 
 def status_of(home, name):
-    return wait_for(
-        lambda: home.query(
-            "SELECT status, reason FROM clips_clip WHERE name = ? AND status != 'processing'", name
-        ),
-        name,
-    )[0]
+    sql = f"SELECT status, reason FROM clips_clip WHERE name = ? AND {IS_AT_REST}"
+    return wait_for(lambda: home.query(sql, name), name)[0]
 
 
 def assert_finished_once(home, name):
