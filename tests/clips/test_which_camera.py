@@ -16,6 +16,7 @@ from clips.models import Camera, Card, Clip
 from clips.publishing import policy, pulls
 from clips.sources.camera_folders import camera_for
 from clips.sources.cards import contents, controls
+from clips.storage import store
 from tests.support.cards import Machine
 from tests.support.console import act, catch_up, refused
 from tests.support.footage import ANIMAL, PERSON, scene
@@ -77,6 +78,14 @@ def test_a_camera_that_is_accepted_is_asked_about_once(lake, driver, operator, t
     catch_up(driver)
     assert published() == ["1.jpg", "2.jpg"] * (not needs_approval) + ["lake.jpg"]
     assert "Which camera" not in operator.get(reverse("home")).text
+
+
+def test_accepting_a_camera_releases_a_clip_whose_original_is_missing(lake, driver, operator, tmp_path):
+    clip_id = driver.process(photo(tmp_path / "1.jpg", 0, ANIMAL), "Door")["clip"]
+    store.delete(Clip.objects.get(pk=clip_id).original_key)
+    act(operator, "identify_camera", Camera.objects.get(name="Door").pk, is_new=1)
+    catch_up(driver)
+    assert published() == ["1.jpg", "lake.jpg"]
 
 
 @pytest.mark.parametrize("zip_name", ["card.zip", "Forêt.zip"])
