@@ -1,6 +1,5 @@
-from django.db.models import Max
 from django.db import migrations, models
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import Max
 
 
 def give_the_apes_to_the_plan(apps, editor):

@@ -69,9 +69,7 @@ def send_markers() -> None:
 def marker_arrived(queue: str, priority: int, sent_at: datetime) -> None:
     pacing.end_turn(_marker_key(queue, priority))
     stages = [stage for stage in Stage if queue_of(stage) == queue]
-    lost = _sent_before(sent_at).filter(stage__in=stages, priority=priority)
-    for clip_id in dict.fromkeys(lost.values_list("clip", flat=True)[: sending.RESENT_AT_ONCE]):
-        sending.submit(clip_id)
+    sending.submit_clips_of(_sent_before(sent_at).filter(stage__in=stages, priority=priority))
 
 
 def start_reruns() -> None:

@@ -14,6 +14,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
 from clips.models import StageRun
+from clips.models.runs import StageRunQuerySet
 from clips.models.stages import Priority, Stage
 from clips.pipeline.stage_list import TASKS, queue_of
 
@@ -33,6 +34,12 @@ def submit(clip_id: int) -> None:
         _send(rows)
 
 
+def submit_clips_of(rows: StageRunQuerySet) -> None:
+    """The earliest few, in order."""
+    for clip_id in dict.fromkeys(rows.values_list("clip", flat=True)[:RESENT_AT_ONCE]):
+        submit(clip_id)
+
+
 def send_next(camera_id: int, stage: str) -> None:
     """Fills that camera's places in the queue for a stage."""
     own = StageRun.objects.filter(stage=stage, priority=Priority.BACKLOG, clip__camera=camera_id)
@@ -45,8 +52,7 @@ def send_next(camera_id: int, stage: str) -> None:
 def send_what_is_unsent() -> None:
     """Whatever has come due, was held back by a pause, or could not be sent while Redis was away."""
     unsent = StageRun.objects.startable().filter(sent_at=None)
-    for clip_id in set(unsent.exclude(IS_IN_LINE).values_list("clip", flat=True)[:RESENT_AT_ONCE]):
-        submit(clip_id)
+    submit_clips_of(unsent.exclude(IS_IN_LINE))
     lines = unsent.filter(IS_IN_LINE).order_by().values_list("clip__camera", "stage").distinct()
     for camera_id, stage in lines:
         send_next(camera_id, stage)

@@ -28,9 +28,8 @@ def caption(work: Work) -> None:
     with work.finishing():
         if records.refresh(clip):
             withdrawal.follow(clip.as_queryset())
-        evidence.drop(
-            evidence.rows(clip, Classifications)
-        )  # which were kept in case the plan wanted a further search
+        # They were kept in case the plan wanted a further search.
+        evidence.drop(evidence.rows(clip, Classifications))
         outputs.record(made)
         outputs.drop(
             clip.outputs.exclude(IS_PHOTO).exclude(kind__in=[*Output.Kind, *(output.kind for output in made)])
