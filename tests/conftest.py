@@ -12,12 +12,13 @@ from hypothesis import settings as hypothesis_settings
 
 from clips.inference import cache, choice
 from clips.inference.catalogue import CATALOGUE
-from clips.models import Area
+from clips.models import Area, Clip
 from clips.storage import root
 from tests.support import encodes, fakes, once
 from tests.support.console import signed_in
 from tests.support.database import act_as_if_committing, note_storage_calls_in_transactions
 from tests.support.driver import Driver
+from tests.support.footage import ANIMAL, scene
 from tests.support.google.server import Google
 from tests.support.listeners import Hook
 from tests.support.live import Rig
@@ -126,6 +127,13 @@ def receiver(tmp_path):
 @pytest.fixture
 def driver(area):
     return Driver(area)
+
+
+@pytest.fixture
+def clip(driver, tmp_path):
+    """Four seconds of an animal, published."""
+    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
+    return Clip.objects.get()
 
 
 @pytest.fixture

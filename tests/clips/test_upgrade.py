@@ -23,9 +23,8 @@ from tests.support.footage import ANIMAL, APE, SLEEVE, frames_of, scene, shows
 
 
 @pytest.fixture
-def old_clip(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    return Clip.objects.get()
+def old_clip(clip):
+    return clip
 
 
 @pytest.mark.parametrize(

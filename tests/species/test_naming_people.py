@@ -1,18 +1,10 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from clips.models import Clip
 from species.models import Sighting
 from species.sightings import review
 from species.taxonomy import lists
 from tests.support.console import refused
-from tests.support.footage import ANIMAL, scene
-
-
-@pytest.fixture
-def clip(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    return Clip.objects.get()
 
 
 @pytest.mark.parametrize(

@@ -63,12 +63,6 @@ WORDS = {
 
 
 @pytest.fixture
-def clip(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    return Clip.objects.get()
-
-
-@pytest.fixture
 def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, rf):
     """With id 1, and a hostile name."""
     monkeypatch.setattr(film, "SIZE", (320, 180))

@@ -325,12 +325,6 @@ def test_keep_and_name_keeps_as_keep_does(driver, film, operator):
     assert (report["kept"], names(report)) == ([[2, 3]], [("Coyote", "seen")])
 
 
-@pytest.fixture
-def clip(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    return Clip.objects.get()
-
-
 def test_a_rejection_can_be_undone_and_the_name_confirmed_at_once(clip, driver, operator):
     sighting = Sighting.objects.get()
     rejected = act(operator, "judge_sightings", do="reject", sighting=sighting.pk)

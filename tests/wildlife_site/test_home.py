@@ -2,12 +2,10 @@ import os
 import subprocess
 import sys
 
-import pytest
 from django.urls import reverse
 
 from clips.models import Area, Clip, Pause
 from tests.support.console import hidden_fields
-from tests.support.footage import ANIMAL, scene
 from wildlife_site import home
 
 
@@ -40,12 +38,6 @@ print({"torch", "onnxruntime", "ai_edge_litert", "transformers", "open_clip"} & 
 """
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "wildlife_site.settings"}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "set()\n"
-
-
-@pytest.fixture
-def clip(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    return Clip.objects.get()
 
 
 def test_home_says_what_is_worth_a_look(clip, operator):

@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from django.urls import reverse
 from django.utils import timezone
 
@@ -8,14 +7,7 @@ from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.models import Clip, Mask
 from species.models import Species
-from tests.support.footage import ANIMAL, scene
 from wildlife_site.console import navigation
-
-
-@pytest.fixture
-def clip(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    return Clip.objects.get()
 
 
 def test_the_library_shows_what_a_new_blur_is_waiting_for_and_offers_only_names_in_use(clip, operator):

@@ -1,18 +1,10 @@
-import pytest
 from django.urls import reverse
 
 from clips.media.recording_time import TimeSource
 from clips.models import Area, Arrival, Clip
 from streaming.models import CompilationJob
 from tests.support.console import act, refused, signed_in
-from tests.support.footage import ANIMAL, scene
 from wildlife_site.console import panels
-
-
-@pytest.fixture
-def clip(driver, tmp_path):
-    driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)))
-    return Clip.objects.get()
 
 
 def test_a_film_that_is_ordered_twice_is_made_once(clip, operator):
