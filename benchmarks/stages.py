@@ -25,11 +25,12 @@ from clips.storage import store
 from highlights.models import HORIZONTAL, VERTICAL
 from highlights.queries import published_highlights
 from streaming.models import Channel
-from tests.support.driver import STAGES, Driver
+from tests.support.driver import Driver
 from tests.support.footage import ffmpeg, ffprobe, stored_path
 from wildlife_site.ops.processing.reports import one_line
 from wildlife_site.ops.supervisor import startup
 from wildlife_site.ops.supervisor.programs import Role
+from wildlife_site.ops.tasks import STAGES
 
 cpu_s = Counter()
 

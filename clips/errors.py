@@ -1,12 +1,16 @@
 """Errors that say whether trying again can help. Any other exception is a passing fault."""
 
 
-class BadFootage(Exception):
-    """The file itself is at fault, so another try cannot help. The message is for the user."""
+class Impossible(Exception):
+    """Another try cannot help. The message is for the user."""
+
+
+class BadFootage(Impossible):
+    """The file itself is at fault."""
 
 
 class Outage(Exception):
-    """Something outside the clip is away or full. The work waits, and no attempt is counted."""
+    """Something that the work needs is away, busy or full. The work waits, and no attempt is counted."""
 
 
 class FileMoved(Outage):

@@ -19,7 +19,8 @@ from clips.models import Clip, Output, StageRun
 from clips.models.outputs import Place
 from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
-from clips.pipeline.runner import LeaseLost, Work
+from clips.pipeline.attempts import LeaseLost
+from clips.pipeline.runner import Work
 from clips.publishing import withdrawal
 from clips.storage import store
 from highlights import files, selection, wording
@@ -94,20 +95,17 @@ def _placing(work: Work, highlight: Highlight, staging: str, names: list[str]) -
     A highlight's keys do not change when it is made again. So workers take turns, and one that has lost its
     stage's lease moves nothing over the newer files.
     """
-    try:
-        with leases.exclusive("placing-highlights", wait_s=leases.RENEW_S):
-            if not Lease.on(work.stage_run).renew():
-                raise LeaseLost
+    with leases.exclusive("placing-highlights", wait_s=leases.RENEW_S):
+        if not Lease.on(work.stage_run).renew():
+            raise LeaseLost
+        for name in names:
+            store.move(f"{staging}-{name}", highlight.key_of(name))
+        try:
+            yield
+        except LeaseLost:
             for name in names:
-                store.move(f"{staging}-{name}", highlight.key_of(name))
-            try:
-                yield
-            except LeaseLost:
-                for name in names:
-                    store.delete(highlight.key_of(name))
-                raise
-    except leases.Taken:
-        raise Outage("Waiting for another highlight to be stored.") from None
+                store.delete(highlight.key_of(name))
+            raise
 
 
 @contextmanager

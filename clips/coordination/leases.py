@@ -1,4 +1,4 @@
-"""Leases: how one process, among all machines, comes to work on a stage, a live camera or a job.
+"""Leases: how one process, among all machines, comes to work on a stage, a job, a camera or the channel.
 
 A lease is a random token on a row, with a time at which it runs out. Every change is a conditional UPDATE.
 If no row matches, another process has won.
@@ -7,11 +7,11 @@ If no row matches, another process has won.
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError
@@ -20,17 +20,19 @@ from filelock import FileLock, Timeout
 
 from clips.coordination import loops
 from clips.coordination.clock import REAL_TIME, Clock
-from clips.models import Feed, JobLease, StageRun
+from clips.errors import Outage
+from clips.models import Feed, Job, NamedLease, StageRun
 from clips.models.leases import Leased
 
 RENEW_S, POLL_S = 2, 0.02
 CHANNEL_LEASE_S = 15
 # Time in which any living holder renews its lease, with some to spare.
 UNRENEWED_S = 7.5
+Row = TypeVar("Row", bound=Leased)
 
 
-class Taken(Exception):
-    """Another process has the job."""
+class Taken(Outage):
+    """Another process has the lease."""
 
 
 @dataclass(frozen=True)
@@ -87,14 +89,12 @@ class RenewalWatch:
         self.clock, self._looked_at = clock, clock.now()
         self._unchanged_s: dict[tuple[Any, Any], float] = {}
 
-    def unrenewed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        held, now = list(rows.values_list("pk", "lease_until")), self.clock.now()
+    def unrenewed(self, rows: Iterable[Row]) -> list[Row]:
+        now, held = self.clock.now(), {(row.lease, row.lease_until): row for row in rows}
         # A long gap between two looks may have been an outage, in which nobody could renew.
         watched_s, self._looked_at = min(now - self._looked_at, RENEW_S), now
         self._unchanged_s = {lease: self._unchanged_s.get(lease, -watched_s) + watched_s for lease in held}
-        return rows.filter(
-            pk__in=[pk for (pk, _), for_s in self._unchanged_s.items() if for_s >= UNRENEWED_S]
-        )
+        return [held[lease] for lease, for_s in self._unchanged_s.items() if for_s >= UNRENEWED_S]
 
 
 @contextmanager
@@ -114,16 +114,16 @@ def renewing(renew: loops.Step) -> Iterator[None]:
         thread.join(RENEW_S)
 
 
-class Job:
-    """A named job. Its lock file dies with its process, so a successor on the same machine need not wait."""
+class Named:
+    """A lease that goes by a name. Its lock file dies with its process, so a successor here need not wait."""
 
     def __init__(self, name: str, lasts_s: float | None = None, clock: Clock = REAL_TIME) -> None:
         self._name = name
-        self._lease = Lease(JobLease.objects.filter(name=name), lasts_s=lasts_s, clock=clock)
+        self._lease = Lease(NamedLease.objects.filter(name=name), lasts_s=lasts_s, clock=clock)
         self._lock = FileLock(settings.HOME / "run" / f"{name}.lock", blocking=False, thread_local=False)
 
     def lock_this_machine(self) -> bool:
-        """False if another process on this machine has the job. It needs no database."""
+        """False if another process on this machine has it. It needs no database."""
         with suppress(Timeout):
             if not self._lock.is_locked:
                 self._lock.acquire()
@@ -134,7 +134,7 @@ class Job:
             return False
         if self._lease.take(is_alone_here=True):
             return True
-        return JobLease.objects.get_or_create(name=self._name)[1] and self._lease.take()
+        return NamedLease.objects.get_or_create(name=self._name)[1] and self._lease.take()
 
     def release(self) -> None:
         if self._lock.is_locked:
@@ -145,24 +145,24 @@ class Job:
 
 @contextmanager
 def exclusive(name: str, wait_s: float = 0) -> Iterator[None]:
-    """Holds a job's lease for the block. Raises Taken if another process has it for longer than `wait_s`."""
-    job, deadline = Job(name), time.monotonic() + wait_s
+    """Holds a named lease for the block. Raises Taken if another process has it for longer than `wait_s`."""
+    lease, deadline = Named(name), time.monotonic() + wait_s
     try:
-        while not job.take_or_renew():
+        while not lease.take_or_renew():
             if time.monotonic() >= deadline:
-                raise Taken
+                raise Taken("Waiting for another worker to finish.")
             time.sleep(POLL_S)
-        with renewing(job.take_or_renew):
+        with renewing(lease.take_or_renew):
             yield
     finally:
-        job.release()
+        lease.release()
 
 
 @contextmanager
 def shared(name: str) -> Iterator[None]:
     """Any number may hold this at once. It only lets `is_held` see them."""
-    row = JobLease.objects.create(name=f"{name} {uuid.uuid4().hex}")
-    lease = Lease(JobLease.objects.filter(pk=row.pk))
+    row = NamedLease.objects.create(name=f"{name} {uuid.uuid4().hex}")
+    lease = Lease(NamedLease.objects.filter(pk=row.pk))
     try:
         lease.take()
         with renewing(lease.renew):
@@ -175,16 +175,17 @@ def shared(name: str) -> Iterator[None]:
 def shorten_overlong() -> None:
     """After the clock was set back, a dead process's lease would last that much longer."""
     now, length = REAL_TIME.database_time(), timedelta(seconds=max(settings.LEASE_S, CHANNEL_LEASE_S))
-    running = StageRun.objects.filter(state=StageRun.State.RUNNING)
-    for rows in (JobLease.objects.all(), Feed.objects.all(), running):
+    for rows in (NamedLease.objects.all(), Feed.objects.all(), Job.objects.all(), StageRun.objects.running()):
         if (overlong := rows.filter(lease_until__gt=now + 2 * length)).exists():
             overlong.update(lease_until=now + length)
 
 
 def release_this_machines() -> None:
     """After an orderly stop, so that another machine need not wait for them to run out."""
-    release(JobLease.objects.filter(holder=settings.MACHINE, name__in=["stream", "delivery"]))
+    release(NamedLease.objects.filter(holder=settings.MACHINE, name__in=["stream", "delivery"]))
 
 
 def is_held(name: str = "") -> bool:
-    return JobLease.objects.filter(name__startswith=name, lease_until__gt=REAL_TIME.database_time()).exists()
+    return NamedLease.objects.filter(
+        name__startswith=name, lease_until__gt=REAL_TIME.database_time()
+    ).exists()

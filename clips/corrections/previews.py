@@ -6,18 +6,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from django.conf import settings
-from django.core.cache import cache
-from filelock import FileLock
 
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.spans import Span
-from clips.errors import BadFootage, Outage
+from clips.errors import BadFootage
 from clips.media import encoding, photos, stills
 from clips.media.pcm import Pcm, decode_sound, samples_in
 from clips.media.probe import MAX_SIDE_PX
-from clips.media.runner import FfmpegError
-from clips.models import Clip
+from clips.models import Clip, Job
+from clips.models.stages import Priority
+from clips.pipeline import jobs
+from clips.pipeline.attempts import Attempt
 from clips.storage import originals, store
 from clips.storage.originals import has_original
 from clips.storage.writing import permission_to_write
@@ -79,24 +78,25 @@ def viewing_key(clip: Clip) -> str:
     )
 
 
-def why_no_viewing_copy(clip: Clip) -> str:
-    """The reason is given once and then forgotten, so that a later request tries again."""
+def ask_for_viewing_copy(clip: Clip) -> bool:
+    """True once it is ready. A failure is raised once and then forgotten, so a later request tries again."""
+    if store.exists(viewing_key(clip)):
+        return True
     if not has_original(clip):
-        return "Its original is missing."
-    trouble = cache.get(viewing_key(clip), "")
-    cache.delete(viewing_key(clip))
-    return trouble
+        raise BadFootage("Its original is missing.")
+    own = Job.objects.filter(kind=Job.Kind.VIEWING_COPY, arguments__clip_id=clip.pk)
+    if failed := own.exclude(error="").first():
+        failed.delete()
+        raise BadFootage(f"The original cannot be prepared for playing. {failed.error}")
+    jobs.ask_for(Job.Kind.VIEWING_COPY, Priority.URGENT, clip_id=clip.pk)
+    return False
 
 
-def make_viewing_copy(clip: Clip) -> None:
-    """One at a time, so that a worker stays free. Raises filelock's Timeout while another is being made."""
-    with FileLock(settings.HOME / "run" / "viewing-copy.lock", blocking=False):
-        try:
-            if not store.exists(viewing_key(clip)):
-                with permission_to_write() as scratch:
-                    store.put(viewing_key(clip), _encode_for_viewing(clip, scratch))
-        except (BadFootage, FfmpegError, Outage, OSError) as error:
-            cache.set(viewing_key(clip), f"The original cannot be prepared for playing. {error}", 60)
+def make_viewing_copy(attempt: Attempt[Job]) -> None:
+    clip = Clip.objects.filter(pk=attempt.row.arguments["clip_id"]).first()
+    if clip and not store.exists(viewing_key(clip)):
+        with permission_to_write() as scratch:
+            store.put(viewing_key(clip), _encode_for_viewing(clip, scratch))
 
 
 def _encode_for_viewing(clip: Clip, scratch: Path) -> Path:

@@ -20,7 +20,6 @@ from clips.json_values import from_json, to_json
 from clips.models import ChosenModel
 
 # In the cache while the console waits for better models.
-FETCHING = "fetching-models"
 GPU_REPORT = "gpu-report"
 
 _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}

@@ -9,7 +9,8 @@ from clips.models.disk import DiskSettings, SpaceReading
 from clips.models.events import Event
 from clips.models.feeds import Discard, Feed, MotionFrame
 from clips.models.footage import Clip, Rerun
-from clips.models.leases import JobLease
+from clips.models.jobs import Job
+from clips.models.leases import NamedLease
 from clips.models.masks import Mask
 from clips.models.outputs import Output
 from clips.models.photos import Photo
@@ -34,9 +35,10 @@ __all__ = [
     "Feed",
     "FormerName",
     "FormerPlace",
-    "JobLease",
+    "Job",
     "Mask",
     "MotionFrame",
+    "NamedLease",
     "Output",
     "Pause",
     "Photo",

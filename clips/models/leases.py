@@ -17,8 +17,8 @@ class Leased(models.Model):
         return self.lease_until is not None and self.lease_until > timezone.now()
 
 
-class JobLease(Leased):
-    """For a job that has no row of its own, such as running the channel."""
+class NamedLease(Leased):
+    """For work that has no row of its own, such as running the channel."""
 
     name = models.CharField(max_length=50, unique=True)
 

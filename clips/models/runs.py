@@ -1,11 +1,10 @@
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
-from django.utils import timezone
 
+from clips.models.deferred import Deferred, DeferredQuerySet
 from clips.models.footage import Clip
-from clips.models.leases import Leased
-from clips.models.stages import Priority, Stage
+from clips.models.stages import Stage
 
 
 class Pause(models.Model):
@@ -24,46 +23,32 @@ class Pause(models.Model):
         return cls.objects.filter(models.Q(stage=stage) | models.Q(stage=cls.EVERYTHING))
 
 
-class StageRunQuerySet(models.QuerySet["StageRun"]):
-    def unfinished(self) -> "StageRunQuerySet":
-        return self.filter(state__in=[StageRun.State.PENDING, StageRun.State.RUNNING])
-
-    def due(self) -> "StageRunQuerySet":
+class StageRunQuerySet(DeferredQuerySet["StageRun"]):
+    def due(self) -> Self:
         """The stages that each clip has got to."""
-        earlier = StageRun.objects.filter(clip=models.OuterRef("clip"), step__lt=models.OuterRef("step"))
-        return self.unfinished().filter(~models.Exists(earlier.unfinished()))
+        return self.unfinished().exclude(_has_an_earlier_step_to_do())
 
-    def startable(self) -> "StageRunQuerySet":
+    def startable(self) -> Self:
         is_paused = models.Exists(Pause.holding(models.OuterRef("stage")))
-        return self.due().filter(~is_paused, state=StageRun.State.PENDING, not_before__lte=timezone.now())
+        return super().startable().exclude(_has_an_earlier_step_to_do() | is_paused)
 
 
-class StageRun(Leased):
-    """One stage of one run of a clip. This row is the record; a Celery message only points at it."""
+def _has_an_earlier_step_to_do() -> models.Exists:
+    earlier = StageRun.objects.filter(clip=models.OuterRef("clip"), step__lt=models.OuterRef("step"))
+    return models.Exists(earlier.unfinished())
 
-    class State(models.TextChoices):
-        PENDING = "pending"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
+
+class StageRun(Deferred):
+    """One stage of one run of a clip."""
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="stage_runs")
     run = models.PositiveIntegerField()
     stage = models.CharField(max_length=10, choices=Stage)
     step = models.PositiveSmallIntegerField(editable=False)
-    state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
-    priority = models.PositiveSmallIntegerField(default=Priority.STARTED)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    error = models.TextField(blank=True)
-
-    not_before = models.DateTimeField(default=timezone.now)
-    sent_at = models.DateTimeField(null=True, help_text="None when no message can be on its way.")
     asked_to_search = models.JSONField(
         null=True, help_text="For a gate that only adds these spans to the last."
     )
     checkpoint = models.FloatField(default=0, help_text="Where the next slice starts.")
-    progress = models.FloatField(default=0)
 
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
@@ -82,7 +67,11 @@ class StageRun(Leased):
         indexes = [models.Index(fields=["stage", "state", "sent_at"], name="stages_in_line")]
 
     def __str__(self) -> str:
-        return f"{self.get_stage_display()}, run {self.run}"
+        return f"{self.title}, run {self.run}"
+
+    @property
+    def title(self) -> str:
+        return self.get_stage_display()
 
 
 class StageTotal(models.Model):

@@ -1,7 +1,6 @@
 """Starts a clip's runs, as rows that `sending` then hands to the workers."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -43,7 +42,7 @@ def start(
     Unless it is a `recut`, a clip that has been planned before is planned with the same settings.
     """
     stored = clip.as_queryset()
-    if (current := stored.select_for_update().get()).is_only_a_record or current.superseded_by_id:
+    if (current := stored.get()).is_only_a_record or current.superseded_by_id:
         return
     has_failed = current.status == Clip.Status.FAILED
     # While it was failed, it was not told of people in adjoining files.
@@ -94,8 +93,8 @@ def start_burst(burst: Clip, priority: Priority) -> None:
     else:
         start(burst, priority=priority)
     if priority != Priority.URGENT:
-        gathered_at = timezone.now() + timedelta(seconds=settings.GATHER_S)
-        burst.stage_runs.filter(run=burst.run, stage=Stage.INTAKE).update(not_before=gathered_at)
+        intake = burst.stage_runs.filter(run=burst.run, stage=Stage.INTAKE)
+        intake.update(**StageRun.put_off(settings.GATHER_S))
 
 
 @transaction.atomic

@@ -1,4 +1,4 @@
-"""Sends a clip's stages to the workers. The only place that builds chains and chords.
+"""Sends stages and jobs to the workers. The only place that builds chains and chords.
 
 Redis serves its messages in order, so a card's thousands of clips would hold up every other camera. So a
 backlog waits in the database, and only a few of each camera's clips are in a queue at a time.
@@ -6,6 +6,7 @@ backlog waits in the database, and only a few of each camera's clips are in a qu
 
 import logging
 from itertools import groupby
+from typing import Any
 
 from celery import chain, chord, group, signature
 from celery.canvas import Signature
@@ -13,16 +14,29 @@ from django.db.models import Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
-from clips.models import StageRun
+from clips.models import Job, StageRun
+from clips.models.deferred import Deferred, DeferredQuerySet
 from clips.models.runs import StageRunQuerySet
 from clips.models.stages import Priority, Stage
-from clips.pipeline.stage_list import TASKS, queue_of
 
 logger = logging.getLogger(__name__)
 QUEUED_FOR_EACH_CAMERA = 2
 TAKEN_IN_TURNS = (Stage.INTAKE, Stage.GATE)
 IS_IN_LINE = Q(stage__in=TAKEN_IN_TURNS, priority=Priority.BACKLOG)
 RESENT_AT_ONCE = 200
+ON_THE_GPU = {
+    Stage.GATE,
+    Stage.SIGHT,
+    Job.Kind.MOTION_FRAMES,
+    Job.Kind.LESSONS,
+    Job.Kind.PUBLISHED_VIDEOS,
+    Job.Kind.BETTER_MODELS,
+    Job.Kind.GPU_CHECK,
+}
+
+
+def queue_of(stage_or_kind: str) -> str:
+    return "gpu" if stage_or_kind in ON_THE_GPU else "cpu"
 
 
 def submit(clip_id: int) -> None:
@@ -30,7 +44,7 @@ def submit(clip_id: int) -> None:
     rows = _pending(clip_id)
     if rows and _waits_its_turn(rows[0]):
         send_next(rows[0].clip.camera_id, rows[0].stage)
-    elif rows and rows[0].not_before <= timezone.now():
+    elif rows and rows[0].is_due:
         _send(rows)
 
 
@@ -49,7 +63,7 @@ def send_next(camera_id: int, stage: str) -> None:
             _send(_pending(clip_id))
 
 
-def send_what_is_unsent() -> None:
+def send_unsent_stages() -> None:
     """Whatever has come due, was held back by a pause, or could not be sent while Redis was away."""
     unsent = StageRun.objects.startable().filter(sent_at=None)
     submit_clips_of(unsent.exclude(IS_IN_LINE))
@@ -58,13 +72,18 @@ def send_what_is_unsent() -> None:
         send_next(camera_id, stage)
 
 
+def send_unsent_jobs() -> None:
+    for job in Job.objects.startable().filter(sent_at=None):
+        _publish(_task(job.kind, job), Job.objects.filter(pk=job.pk))
+
+
 def is_in_line(row: StageRun) -> bool:
     """Whether it is sent only when its camera has a place free in the queue."""
     return row.stage in TAKEN_IN_TURNS and row.priority == Priority.BACKLOG
 
 
 def canvas(rows: list[StageRun]) -> Signature:
-    steps = [[_task(row) for row in step] for _, step in groupby(rows, key=lambda row: row.step)]
+    steps = [[_task(row.stage, row) for row in step] for _, step in groupby(rows, key=lambda row: row.step)]
     links = []
     while steps:
         tasks = steps.pop(0)
@@ -86,17 +105,20 @@ def _waits_its_turn(row: StageRun) -> bool:
 def _send(rows: list[StageRun]) -> None:
     if any(map(_waits_its_turn, rows[1:])):  # the gate, which has a line of its own
         rows = rows[:1]
+    if rows:
+        _publish(canvas(rows), StageRun.objects.filter(pk__in=[row.pk for row in rows]))
+
+
+def _publish(message: Signature, rows: DeferredQuerySet[Any]) -> None:
     try:
-        if rows:
-            canvas(rows).apply_async()
+        message.apply_async()
     except BrokerError as error:
-        logger.info("Clip %s will be sent later: Redis is away (%s)", rows[0].clip_id, error)
+        logger.info("Work will be sent later: Redis is away (%s)", error)
     else:
-        sent = StageRun.objects.filter(pk__in=[row.pk for row in rows], state=StageRun.State.PENDING)
-        sent.update(sent_at=timezone.now())
+        rows.filter(state=Deferred.State.PENDING).update(sent_at=timezone.now())
 
 
-def _task(row: StageRun) -> Signature:
+def _task(name: str, row: Deferred) -> Signature:
     return signature(
-        TASKS[Stage(row.stage)], (row.pk,), immutable=True, queue=queue_of(row.stage), priority=row.priority
+        f"wildlife.{name}", (row.pk,), immutable=True, queue=queue_of(name), priority=row.priority
     )

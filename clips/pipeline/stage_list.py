@@ -22,26 +22,7 @@ NOT_FOR_STANDBY = EXTRAS | {Stage.BIRDSONG, Stage.CAPTIONS}
 STEP_OF = {stage: number for number, step in enumerate(STEPS) for stage in step}
 
 
-def queue_of(stage: str) -> str:
-    return "gpu" if stage in (Stage.GATE, Stage.SIGHT) else "cpu"
-
-
 def with_dependants(stages: Iterable[Stage]) -> list[Stage]:
     chosen = set(stages)
     first = min(STEP_OF[stage] for stage in chosen)
     return [stage for stage in Stage if stage in chosen or STEP_OF[stage] > first]
-
-
-TASKS = {
-    Stage.INTAKE: "clips.tasks.intake",
-    Stage.GATE: "clips.tasks.gate",
-    Stage.SIGHT: "species.tasks.sight",
-    Stage.BIRDSONG: "species.tasks.birdsong",
-    Stage.SOUND: "clips.tasks.sound",
-    Stage.PLAN: "clips.tasks.plan",
-    Stage.CAPTIONS: "species.tasks.captions",
-    Stage.RENDER: "clips.tasks.render",
-    Stage.EVENTS: "species.tasks.events",
-    Stage.BROADCAST: "streaming.tasks.broadcast",
-    Stage.HIGHLIGHTS: "highlights.tasks.highlights",
-}

@@ -26,6 +26,6 @@ def wake_channel() -> None:
         broker = current_app.connection_for_write(transport_options={"max_retries": 0})
         with suppress(BrokerError), broker:
             options = {"queue": "stream", "expires": 5, "ignore_result": True, "connection": broker}
-            current_app.send_task("streaming.tasks.wake_playout", **options)
+            current_app.send_task("wildlife.wake_playout", **options)
 
     transaction.on_commit(send)

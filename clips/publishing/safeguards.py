@@ -65,7 +65,7 @@ def save(within_s: float = LONGEST_S) -> None:
     if safeguard_files.restore_under_way().exists() or not UnsavedSafeguard.objects.exists():
         return
     deadline = time.monotonic() + within_s
-    with suppress(Outage, leases.Taken), faults.as_outages(), leases.exclusive("safeguards"):
+    with suppress(Outage), faults.as_outages(), leases.exclusive("safeguards"):
         while time.monotonic() < deadline and (
             rows := list(UnsavedSafeguard.objects.order_by("-pk")[:AT_ONCE])
         ):

@@ -63,7 +63,7 @@ def catch_up(clips: ClipQuerySet | None = None, within_s: float = LONGEST_S) -> 
     """For these clips, or for all. What it cannot do in time is left to `BackgroundMover`."""
     deadline, is_done = time.monotonic() + within_s, False
     try:
-        with suppress(Outage, leases.Taken):
+        with suppress(Outage):
             # Until nothing is left, since a clip can be pulled while its files are being published.
             while not (is_done := not (batches := _batches(clips))) and time.monotonic() < deadline:
                 _move_all(batches, deadline)

@@ -1,34 +1,40 @@
 """Looks for better models in the background, and has the sound that a weaker one passed checked again."""
 
-from celery import current_app
 from django.db.models import Exists, OuterRef
 
 from clips.audio.listening import ListenedBy
-from clips.coordination import pacing
 from clips.editing.findings import Listening
 from clips.inference import choice
 from clips.inference.catalogue import Kind, ModelSpec
-from clips.models import Clip, Evidence
+from clips.models import Clip, Evidence, Job
 from clips.models.footage import ClipQuerySet
-from clips.models.stages import Priority, Stage
+from clips.models.stages import Stage
+from clips.pipeline import jobs
 
 EVERY_S = 3600
 
 
 def follow_up() -> None:
-    """Call it often. It does each thing at once after a start, and then hourly."""
-    if pacing.take_turn("checking-the-gpu", EVERY_S):
-        _ask("clips.tasks.check_gpu", "gpu")
-    if not (listener := choice.chosen(Kind.SOUND)):
-        return
-    if listener.stand_in and pacing.take_turn("fetching-a-listener", EVERY_S):
-        _ask("clips.tasks.fetch_better_listener", "cpu")
-    if pacing.take_turn(f"listening-again:{listener.edition}", EVERY_S):
+    jobs.ask_for(Job.Kind.GPU_CHECK)
+    if (listener := choice.chosen(Kind.SOUND)) and listener.stand_in:
+        jobs.ask_for(Job.Kind.BETTER_LISTENER)
+    _listen_again()
+
+
+def fetch_all() -> None:
+    for kind in Kind:
+        choice.choose(kind, print, retry=True)
+    _listen_again()
+
+
+def fetch_listener() -> None:
+    choice.choose(Kind.SOUND, print, retry=True)
+    _listen_again()
+
+
+def _listen_again() -> None:
+    if listener := choice.chosen(Kind.SOUND):
         _not_checked_by(listener).rerun_later([Stage.SOUND])
-
-
-def _ask(task: str, queue: str) -> None:
-    current_app.send_task(task, queue=queue, priority=Priority.STARTED, expires=EVERY_S, ignore_result=True)
 
 
 def _not_checked_by(listener: ModelSpec) -> ClipQuerySet:

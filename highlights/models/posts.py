@@ -8,7 +8,7 @@ from clips.editing.spans import Span
 from clips.models import Clip
 from highlights.models.highlights import Highlight
 from streaming.models import Compilation, Privacy
-from streaming.models.youtube import Retried, watch_link
+from streaming.models.youtube import AskedOfGoogle, watch_link
 
 
 class PostState(models.TextChoices):
@@ -30,7 +30,7 @@ class PostQuerySet(models.QuerySet["Post"]):
         return self.filter(models.Q(video_id="") | models.Exists(own_parts) | ~models.Exists(with_parts))
 
 
-class Post(Retried):
+class Post(AskedOfGoogle):
     """It outlives its highlight or film, since the video on YouTube does."""
 
     class Kind(models.TextChoices):

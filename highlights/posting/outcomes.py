@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import transaction
 
+from clips.coordination import retries
 from clips.pipeline import events
 from highlights.models import Post
-from streaming.youtube.errors import YouTubeError, doubling_minutes
+from streaming.youtube.errors import FIRST_WAIT_MINUTES, YouTubeError
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def fail(post: Post, why: str) -> None:
 def retried(post: Post, longest_wait_minutes: float = 10) -> Iterator[None]:
     """Unless the block moves the post on, it waits before its next attempt, so that others get their turn."""
     state, failing = post.state, post.failing("Something unexpected went wrong. The log has the details.")
-    wait_minutes = doubling_minutes(post.attempts)
+    wait_minutes = retries.wait_after(post.attempts + 1, FIRST_WAIT_MINUTES, longest_wait_minutes)
     try:
         yield
         failing = post.failing("")

@@ -1,4 +1,4 @@
-"""Compilations that are ordered in the console. One is made at a time, so that a worker stays free."""
+"""Compilations that are ordered in the console."""
 
 import logging
 import shutil
@@ -6,95 +6,62 @@ import time
 from dataclasses import replace
 
 from django.conf import settings
-from django.db.models import F
 
-from clips.coordination import leases
-from clips.errors import BadFootage, Outage
+from clips.errors import Outage
 from clips.json_values import from_json, to_json
 from clips.media.runner import FfmpegError
-from clips.models import Pause
-from clips.pipeline.runner import MAX_ATTEMPTS
+from clips.models import Job
+from clips.models.stages import Priority
+from clips.pipeline import jobs
+from clips.pipeline.attempts import Attempt, LeaseLost
 from clips.storage import faults, store
 from streaming.compilation import service
 from streaming.compilation.orders import CannotCompile, Order
-from streaming.models import CompilationJob
 
-REPORT_EVERY_S = 1.0
 MOST_WAITING = 20
-
 log = logging.getLogger(__name__)
 
 
-class Cancelled(Exception):
-    pass
-
-
-def order(what: Order) -> CompilationJob:
-    """Records the order. Housekeeping then has a worker make the compilation."""
+def order(what: Order) -> Job:
     service.check(what)
-    if CompilationJob.objects.filter(error="").count() >= MOST_WAITING:
+    waiting = Job.objects.compilations().unfinished()
+    if waiting.count() >= MOST_WAITING:
         raise CannotCompile(f"{MOST_WAITING} compilations are waiting already.")
-    if (
-        what.remake_of
-        and CompilationJob.objects.filter(error="", order_json__remake_of=what.remake_of).exists()
-    ):
+    if what.remake_of and waiting.filter(arguments__remake_of=what.remake_of).exists():
         raise CannotCompile("It is being made again already.")
-    return CompilationJob.objects.create(order_json=to_json(what))
+    name = what.title or (what.output.name if what.output else "A film" if what.best else "A compilation")
+    return jobs.add(Job.Kind.COMPILATION, Priority.URGENT, to_json(what), name)
 
 
-def order_once(what: Order) -> CompilationJob:
+def order_once(what: Order) -> Job:
     """For a button, which may be pressed twice."""
-    waiting = CompilationJob.objects.filter(error="").values_list("order_json", flat=True)
-    if to_json(what) in list(waiting):
+    if to_json(what) in list(Job.objects.compilations().unfinished().values_list("arguments", flat=True)):
         raise CannotCompile("That one is being made already.")
     return order(what)
 
 
-def cancel(job: CompilationJob) -> None:
-    """A worker that is making it stops when it next reports its progress."""
-    job.delete()
+def make(attempt: Attempt[Job]) -> None:
+    def report(share: float) -> None:
+        if attempt.paused.is_set():  # for a fresh start, which deletes every compilation
+            raise LeaseLost
+        attempt.report(share)
 
-
-def make_next() -> None:
-    """Raises Taken while another is being made. A job whose worker died is simply the next."""
-    if not CompilationJob.objects.filter(error="").exists():
-        return
-    with leases.exclusive("compilation"):
-        if (job := CompilationJob.objects.filter(error="").first()) is None:
-            return
-        row = CompilationJob.objects.filter(pk=job.pk)
-        if job.attempts:
-            _remove_what_a_dead_worker_left()
-        if job.attempts >= MAX_ATTEMPTS:
-            row.update(error=f"Its worker died {MAX_ATTEMPTS} times, perhaps for lack of memory.")
-            return
-        row.update(attempts=F("attempts") + 1, progress=0)
-        reported_at = time.monotonic()
-
-        def report(share: float) -> None:
-            nonlocal reported_at
-            if time.monotonic() - reported_at > REPORT_EVERY_S:
-                reported_at = time.monotonic()
-                if Pause.holding(Pause.EVERYTHING).exists() or not row.update(progress=share):
-                    raise Cancelled
-
-        try:
-            ordered = from_json(Order, job.order_json)
-            # It may have been ordered on another machine.
-            output = ordered.output and settings.COMPILATIONS_DIR / ordered.output.name
-            with faults.as_outages(reads_other_drives=True):
-                service.make_compilation(replace(ordered, output=output, job_number=job.pk), report)
-        except Cancelled:
-            row.delete()
-        except Outage as error:
-            row.update(error=str(error) if _storage_answers() else "")
-            row.update(attempts=F("attempts") - 1)
-        except (CannotCompile, BadFootage) as error:
-            row.update(error=str(error))
-        except (FfmpegError, OSError) as error:
-            log.warning("Compilation %s failed: %s", job.pk, error)
-            why = error.strerror if isinstance(error, OSError) else ""
-            row.update(error=f"The video could not be made. {why or 'The log has the details'}.")
+    job, ordered = attempt.row, from_json(Order, attempt.row.arguments)
+    if job.attempts > 1 or job.progress:
+        _remove_what_a_dead_worker_left()
+    # It may have been ordered on another machine.
+    output = ordered.output and settings.COMPILATIONS_DIR / ordered.output.name
+    try:
+        with faults.as_outages(reads_other_drives=True):
+            service.make_compilation(replace(ordered, output=output, job_number=job.pk), report)
+    except Outage as error:
+        if _storage_answers():
+            raise CannotCompile(str(error)) from error
+        raise
+    except (FfmpegError, OSError) as error:
+        log.warning("Compilation %s failed: %s", job.pk, error)
+        why = error.strerror if isinstance(error, OSError) else ""
+        raise CannotCompile(f"The video could not be made. {why or 'The log has the details'}.") from error
 
 
 def _remove_what_a_dead_worker_left() -> None:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from clips.errors import Impossible
+
 LONGEST_TITLE = 200
 
 
-class CannotCompile(Exception):
+class CannotCompile(Impossible):
     """The message is for the user, and names no path. `option` is the command's option that would help."""
 
     def __init__(self, message: str, option: str = "") -> None:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from clips.errors import FileMoved
 from clips.inference.protocols import ANIMAL
 from clips.json_values import from_json, to_json
-from clips.models import Clip, Output
+from clips.models import Clip, Job, Output
 from clips.models.outputs import Place
 from clips.models.stages import Stage
 from clips.pipeline import events
@@ -33,7 +33,7 @@ from streaming.compilation.orders import CannotCompile, Order
 from streaming.compilation.selection import Excerpt
 from streaming.graphics import labels
 from streaming.graphics.branding import Branding
-from streaming.models import Channel, Compilation, CompilationJob, CompiledClip, SideFile
+from streaming.models import Channel, Compilation, CompiledClip, SideFile
 from streaming.sound import beds
 from streaming.sound.beds import Bed
 
@@ -191,7 +191,7 @@ def _record(made: Compilation, order: Order, contents: Contents, bed: Bed) -> Co
     for suffix, content in contents.side_files.items():
         made.side_files.create(suffix=suffix, content=content)
 
-    CompilationJob.objects.filter(pk=order.job_number or 0).delete()
+    Job.objects.filter(pk=order.job_number or 0).delete()
     Compilation.objects.filter(pk=order.remake_of or 0).update(is_remade=True)
     if order.mark_used and not order.best:
         made.shown_clips.exclude(pk=last.clip.pk if made.left_out_s else 0).update(used_at=timezone.now())

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from django.db import transaction
 
-from clips.coordination import leases
 from clips.media import broadcast
 from clips.media.converter import rgb_as_bt709
 from clips.media.pcm import Pcm
-from clips.models import SiteTuning
+from clips.models import Job, SiteTuning
+from clips.pipeline import jobs
 from clips.storage import store
 from clips.storage.writing import permission_to_write
 from streaming.graphics import pictures
@@ -34,27 +34,26 @@ def is_wanted(channel: Channel) -> bool:
     return is_on_air and channel.shows_cards and bool(channel.headers)
 
 
-def is_due() -> bool:
-    return is_wanted(Channel.load()) or InfoCard.objects.exists()
+def ask_for_refresh() -> None:
+    if is_wanted(Channel.load()) or InfoCard.objects.exists():
+        jobs.ask_for(Job.Kind.INFO_CARDS)
 
 
 def refresh() -> None:
-    """Raises Taken while another worker is doing so."""
-    with leases.exclusive("info-cards"):
-        channel = Channel.load()
-        InfoCard.objects.exclude(
-            pk__in=queries.allowed() if is_wanted(channel) else InfoCard.objects.none()
-        ).delete()
-        wanted = list(_wanted(channel)) if is_wanted(channel) else []
-        InfoCard.objects.exclude(subject__in=[card.subject for card in wanted]).delete()
-        sources = dict(InfoCard.objects.values_list("subject", "source"))
-        outdated = [card for card in wanted if sources.get(card.subject) != _source(card, channel)]
-        for card in sorted(outdated, key=lambda card: card.subject in sources)[:MADE_AT_ONCE]:
-            _make(card, channel)
-        in_use = {key for card in InfoCard.objects.all() for key in card.keys}
-        for file in list(store.listing(FOLDER)):
-            if file.key not in in_use:
-                store.delete(file.key)
+    channel = Channel.load()
+    InfoCard.objects.exclude(
+        pk__in=queries.allowed() if is_wanted(channel) else InfoCard.objects.none()
+    ).delete()
+    wanted = list(_wanted(channel)) if is_wanted(channel) else []
+    InfoCard.objects.exclude(subject__in=[card.subject for card in wanted]).delete()
+    sources = dict(InfoCard.objects.values_list("subject", "source"))
+    outdated = [card for card in wanted if sources.get(card.subject) != _source(card, channel)]
+    for card in sorted(outdated, key=lambda card: card.subject in sources)[:MADE_AT_ONCE]:
+        _make(card, channel)
+    in_use = {key for card in InfoCard.objects.all() for key in card.keys}
+    for file in list(store.listing(FOLDER)):
+        if file.key not in in_use:
+            store.delete(file.key)
 
 
 def _wanted(channel: Channel) -> Iterator[Contents]:

@@ -1,6 +1,6 @@
 from streaming.models.airings import Airing, AirRequest, BroadcastCopy, LeftOutClip, PlannedRerun
 from streaming.models.channel import REPORT_EVERY, Channel
-from streaming.models.compilations import Compilation, CompilationJob, CompiledClip, SideFile
+from streaming.models.compilations import Compilation, CompiledClip, SideFile
 from streaming.models.destinations import Destination, StreamSession, validate_rtmp_url
 from streaming.models.info_cards import CardPicture, InfoCard
 from streaming.models.youtube import Privacy, YouTubeAccount, YouTubeLive, YouTubeQuota, YouTubeSignIn
@@ -13,7 +13,6 @@ __all__ = [
     "CardPicture",
     "Channel",
     "Compilation",
-    "CompilationJob",
     "CompiledClip",
     "Destination",
     "InfoCard",

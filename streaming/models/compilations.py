@@ -57,27 +57,6 @@ class Compilation(HasPublishedFiles):
         return Path(self.output).is_relative_to(settings.COMPILATIONS_DIR)
 
 
-class CompilationJob(models.Model):
-    """A compilation that was ordered in the console, until it is made. Deleting the row cancels it."""
-
-    order_json = models.JSONField()
-    progress = models.FloatField(default=0)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    error = models.TextField(blank=True)
-    ordered_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        asked = self.order_json
-        return (
-            asked.get("title")
-            or Path(asked["output"] or "").name
-            or ("A film" if asked.get("best") else "A compilation")
-        )
-
-
 class CompiledClip(models.Model):
     compilation = models.ForeignKey(Compilation, models.CASCADE)
     clip = models.ForeignKey(Clip, models.CASCADE)

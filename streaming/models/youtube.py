@@ -7,6 +7,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from clips.models.deferred import Retried
+
 
 class Privacy(models.TextChoices):
     PRIVATE = "private", "Private: only you"
@@ -18,24 +20,15 @@ class Privacy(models.TextChoices):
         return cls.values.index(one) < cls.values.index(other)
 
 
-class Retried(models.Model):
-    """A row for which Google is asked something again and again, with a wait in between."""
+class AskedOfGoogle(Retried):
+    """A row for which Google is asked something again and again."""
 
-    tried_at = models.DateTimeField(null=True, editable=False)
-    wait_s = models.FloatField(default=0, editable=False)
-    attempts = models.PositiveIntegerField(default=0, editable=False, help_text="Since it last moved on.")
     failures = models.PositiveIntegerField(default=0, editable=False, help_text="In a row, of one kind.")
-    error = models.TextField(blank=True, editable=False, help_text="Why the last attempt failed.")
 
     AT_ONCE: dict[str, Any] = {"tried_at": None, "attempts": 0, "failures": 0}
 
     class Meta:
         abstract = True
-
-    @property
-    def is_due(self) -> bool:
-        """Also if the clock has been set back."""
-        return not (self.tried_at and 0 <= (timezone.now() - self.tried_at).total_seconds() < self.wait_s)
 
     @property
     def row(self) -> models.QuerySet[Self]:
@@ -48,7 +41,7 @@ class Retried(models.Model):
 
     def waiting(self, wait_s: float) -> dict[str, Any]:
         """The fields that put off the next attempt."""
-        return {"tried_at": timezone.now(), "wait_s": wait_s, "attempts": self.attempts + 1}
+        return {**self.put_off(wait_s), "attempts": self.attempts + 1}
 
     def failing(self, error: str) -> dict[str, Any]:
         """The fields that record how an attempt ended. With no error, it went well."""
@@ -56,7 +49,7 @@ class Retried(models.Model):
         return {"error": error, "failures": failures if error else 0}
 
 
-class YouTubeSignIn(Retried):
+class YouTubeSignIn(AskedOfGoogle):
     """A connection that is waiting for its owner to type a code at Google."""
 
     client_id = models.CharField(max_length=300)
@@ -74,7 +67,7 @@ class YouTubeSignIn(Retried):
         return "Connecting to YouTube"
 
 
-class YouTubeAccount(Retried):
+class YouTubeAccount(AskedOfGoogle):
     """There is at most one."""
 
     client_id = models.CharField(max_length=300)
@@ -104,7 +97,7 @@ class YouTubeQuota(models.Model):
         return f"{self.units} units on {self.day}"
 
 
-class YouTubeLive(Retried):
+class YouTubeLive(AskedOfGoogle):
     """The one row that says what the broadcast should be like, and what YouTube last said of it.
 
     Whether there should be one at all is up to the destination that has `is_connected_youtube`.

@@ -13,8 +13,8 @@ from django.db import InterfaceError, OperationalError
 
 from clips.coordination import loops
 from clips.coordination.clock import REAL_TIME, Clock
-from clips.coordination.leases import CHANNEL_LEASE_S, Job, RenewalWatch
-from clips.models import JobLease
+from clips.coordination.leases import CHANNEL_LEASE_S, Named, RenewalWatch
+from clips.models import NamedLease
 from streaming.playout import heartbeat, preview, read_ahead
 from streaming.playout.director import Director
 from streaming.youtube import live
@@ -58,7 +58,7 @@ class Playout:
     """
 
     def __init__(self, wake: threading.Event, clock: Clock = REAL_TIME) -> None:
-        self._wake, self._clock, self._job = wake, clock, Job("stream", CHANNEL_LEASE_S, clock)
+        self._wake, self._clock, self._job = wake, clock, Named("stream", CHANNEL_LEASE_S, clock)
         self._director: Director | None = None
         self._heartbeat, self._listener = heartbeat.Heartbeat(), heartbeat.Listener(clock)
         self._renewals, self._ask_at = RenewalWatch(clock), 0.0
@@ -115,8 +115,10 @@ class Playout:
         return (bool(self._director) or not self._another_renews()) and self._job.take_or_renew()
 
     def _another_renews(self) -> bool:
-        theirs = JobLease.objects.filter(name="stream", lease__isnull=False).exclude(holder=settings.MACHINE)
-        return not self._renewals.unrenewed(theirs).exists() and theirs.exists()
+        theirs = NamedLease.objects.filter(name="stream", lease__isnull=False).exclude(
+            holder=settings.MACHINE
+        )
+        return not self._renewals.unrenewed(theirs) and bool(theirs)
 
     def _take_or_give_up(self, is_ours: bool) -> None:
         if is_ours and not self._director:

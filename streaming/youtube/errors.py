@@ -2,6 +2,8 @@
 
 import json
 
+from clips.coordination import retries
+
 QUOTA = (
     "Today's allowance of requests to YouTube is used up. "
     "Google renews it at midnight in California, and we try again by ourselves."
@@ -27,6 +29,7 @@ REFUSALS = {
     "livePermissionBlocked": "YouTube has blocked this channel from going live. YouTube Studio says why.",
 }
 PASSING = {"rateLimitExceeded", "userRateLimitExceeded", "backendError"}
+FIRST_WAIT_MINUTES = 5 / 60
 
 
 class YouTubeError(Exception):
@@ -34,12 +37,7 @@ class YouTubeError(Exception):
     longest_wait_minutes: float = 60
 
     def wait_minutes(self, failures: int) -> float:
-        return min(doubling_minutes(failures), self.longest_wait_minutes)
-
-
-def doubling_minutes(attempts: int) -> float:
-    """From 5 seconds."""
-    return 2 ** min(attempts, 20) / 12
+        return retries.wait_after(failures + 1, FIRST_WAIT_MINUTES, self.longest_wait_minutes)
 
 
 class Passing(YouTubeError):

@@ -51,14 +51,14 @@ def check_if_due(reconnect: Reconnect) -> None:
             logger.warning("YouTube: %s", error)
         live.note(**live.failing(str(error)))
         if not (destination and live.is_live):
-            unchanged.update(wait_s=settings.YOUTUBE_MINUTE_S * error.wait_minutes(live.failures))
+            unchanged.update(**live.put_off(settings.YOUTUBE_MINUTE_S * error.wait_minutes(live.failures)))
         # It may well be live. If it turns out to have ended, these clips are taken back then.
         if destination and live.is_started and live.failures >= FEW_FAILURES:
             dark_time.end(destination)
     else:
         live.note(**live.failing(""), checked_at=timezone.now())
         if destination and not live.is_live and live.attempts < QUICK_CHECKS:
-            unchanged.update(wait_s=settings.YOUTUBE_MINUTE_S / QUICK_CHECKS)
+            unchanged.update(**live.put_off(settings.YOUTUBE_MINUTE_S / QUICK_CHECKS))
 
 
 def end_broadcast(youtube: YouTube, live: YouTubeLive) -> None:

@@ -44,6 +44,7 @@ def begin(client_id: str, client_secret: str) -> None:
     reply = _post("device/code", client_id=client_id, scope=SCOPE)
     with transaction.atomic():
         cancel()
+        interval_s = reply.get("interval", SLOWER_BY_S)
         YouTubeSignIn.objects.create(
             client_id=client_id,
             client_secret=client_secret,
@@ -51,9 +52,8 @@ def begin(client_id: str, client_secret: str) -> None:
             user_code=reply["user_code"],
             verification_url=reply["verification_url"],
             expires_at=timezone.now() + timedelta(seconds=reply["expires_in"]),
-            interval_s=(interval_s := reply.get("interval", SLOWER_BY_S)),
-            tried_at=timezone.now(),
-            wait_s=interval_s,
+            interval_s=interval_s,
+            **YouTubeSignIn.put_off(interval_s),
         )
 
 

@@ -10,12 +10,9 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
-from celery import current_app
-from django.core.cache import cache as django_cache
 from django.urls import reverse
 from django.utils import timezone
 
-from clips import tasks
 from clips.audio import filler
 from clips.editing.findings import Sound, SoundEvent
 from clips.editing.spans import Span
@@ -31,26 +28,20 @@ from streaming.models import Channel
 from streaming.standby import own_video
 from tests.support import fakes
 from tests.support.console import catch_up
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, VOICE_HZ, noise_with, scene
 from wildlife_site.console import alerts
 from wildlife_site.ops.doctor import machine
 
 
 @pytest.fixture
-def follow_up(area, monkeypatch):
+def follow_up(area):
     """Does the hourly round, with this process as the workers."""
-    send_task = current_app.send_task
-
-    def run_or_send(name, *arguments, **options):
-        if name in (tasks.check_gpu.name, tasks.fetch_better_listener.name):
-            return current_app.tasks[name]()
-        return send_task(name, *arguments, **options)
 
     def an_hour_later():
-        django_cache.clear()
         better_models.follow_up()
+        run_jobs()
 
-    monkeypatch.setattr(current_app, "send_task", run_or_send)
     return an_hour_later
 
 
@@ -83,8 +74,8 @@ def site(area, tmp_path, settings, monkeypatch):
 
 
 def test_yamnet_is_tried_for_hourly_until_it_arrives(site, follow_up):
-    follow_up()
     better_models.follow_up()
+    follow_up()
     assert (choice.chosen(Kind.SOUND).stand_in, len(site.asked)) == (True, 1)
     (warning,) = alerts.of_models()
     assert ("Voices" in warning.text, "animals" in warning.text) == (True, False)

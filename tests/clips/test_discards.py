@@ -17,6 +17,7 @@ from clips.storage import discard_cache, space, store
 from tests.support import fakes
 from tests.support.cameras import stream
 from tests.support.console import act, body, refused
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, PERSON, frames_of, scene, shows, stored_path, texture, write_video
 from wildlife_site.ops.disk import caches, fresh_start
 
@@ -134,5 +135,5 @@ def test_they_give_way_at_once_to_footage(disk):
 
 def test_an_erase_takes_them(disk):
     fresh_start.ask_for(erase=True)
-    fresh_start.carry_out()
+    run_jobs()
     assert (Discard.objects.count(), list(store.listing("discards"))) == (0, [])

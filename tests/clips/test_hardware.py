@@ -16,8 +16,8 @@ from clips.media.probe import probe
 from clips.models import StageRun
 from clips.models.stages import Stage
 from clips.pipeline.runner import perform
-from tests.support.driver import STAGES
 from tests.support.footage import ANIMAL, PERSON, frames_of, scene, shows
+from wildlife_site.ops.tasks import STAGES
 
 # An ffmpeg that notes its command lines, and encodes in software what it is asked to give to NVENC.
 FFMPEG = """#!/bin/bash

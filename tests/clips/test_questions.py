@@ -19,6 +19,7 @@ from clips.pipeline import dispatch
 from clips.upgrade import second_looks
 from tests.support import fakes
 from tests.support.console import act, catch_up, refused
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, APE, FAINT, PERSON, SLEEVE, frames_of, patch, scene, shows
 from tests.support.photos import painted, photo, write_photo
 from wildlife_site.ops.disk import fresh_start, retention
@@ -139,7 +140,7 @@ def test_a_person_outlasts_later_runs_until_an_operator_says_otherwise(driver, o
     dispatch.retrigger(forgotten, Stage.GATE)
     driver.drain()
     fresh_start.ask_for(erase=False)
-    fresh_start.carry_out()
+    run_jobs()
     catch_up(driver)
     forgotten.refresh_from_db()
     assert forgotten.edit_list.kept == [(0, 6)]

@@ -7,9 +7,9 @@ from clips.models.stages import Priority, Stage
 from clips.pipeline import sending
 from clips.pipeline.runner import perform
 from clips.sources import intake
-from tests.support.driver import STAGES
 from tests.support.footage import ANIMAL
 from tests.support.photos import photo
+from wildlife_site.ops.tasks import STAGES
 
 
 class Queues:
@@ -69,7 +69,7 @@ def test_a_backlog_whose_messages_were_dropped_is_sent_again(area, tmp_path, que
     send_card(area, tmp_path, "a", 4)
     queues.chains.clear()
     StageRun.objects.update(sent_at=None)
-    sending.send_what_is_unsent()
+    sending.send_unsent_stages()
     queues.run()
     assert (len(queues.examined), StageRun.objects.unfinished().count()) == (4, 0)
 
@@ -78,7 +78,7 @@ def test_a_burst_is_gathered_before_it_starts(driver, tmp_path, queues, settings
     settings.GATHER_S = 60
     for number in range(3):
         driver.take(photo(tmp_path / f"{number}.jpg", number, ANIMAL, seed=number))
-    sending.send_what_is_unsent()
+    sending.send_unsent_stages()
     assert queues.chains == []
     assert list(StageRun.objects.values_list("run", "state").order_by().distinct()) == [(1, "pending")]
 

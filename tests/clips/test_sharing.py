@@ -24,6 +24,7 @@ from streaming.compilation.files import has_its_video
 from streaming.compilation.orders import Order
 from streaming.models import Compilation
 from tests.support.clocks import FastClock
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, scene
 from tests.support.servers import S3
 from wildlife_site.ops.disk import audit, fresh_start
@@ -110,7 +111,7 @@ def test_a_clips_whole_life_in_a_bucket(bucket, driver, tmp_path, monkeypatch, s
     by_hand.pick(clip := Clip.objects.get(), Span(0, 2))
     driver.drain()
     jobs.order(Order(2))
-    jobs.make_next()
+    run_jobs()
     assert (has_its_video(Compilation.objects.get()), list(settings.COMPILATIONS_DIR.iterdir())) == (True, [])
     assert (store.exists(Highlight.objects.get().keys[0]), list(audit.findings(hashes=True))) == (True, [])
     assert not requests.get(f"{settings.STORAGE.endpoint}/{store.address(clip.original_key)[5:]}").ok
@@ -121,16 +122,19 @@ def test_a_clips_whole_life_in_a_bucket(bucket, driver, tmp_path, monkeypatch, s
     with permission_to_write():
         assert is_anyone_writing()
     fresh_start.ask_for(erase=True)
-    fresh_start.carry_out()
+    run_jobs()
     assert [file for folder in store.FOLDERS for file in store.listing(folder)] == []
 
 
 def test_a_lease_passes_on_only_when_it_has_run_out(area, settings, tmp_path):
     clock = FastClock()
-    first = leases.Job("job", 30, clock)
-    assert (first.take_or_renew(), leases.Job("job").take_or_renew()) == (True, False)  # on the same machine
+    first = leases.Named("job", 30, clock)
+    assert (first.take_or_renew(), leases.Named("job").take_or_renew()) == (
+        True,
+        False,
+    )  # on the same machine
     settings.HOME, settings.MACHINE = tmp_path, "another"
-    second = leases.Job("job", 30, clock)
+    second = leases.Named("job", 30, clock)
     clock.skip(25)
     assert not second.take_or_renew()
     clock.skip(6)

@@ -12,7 +12,8 @@ from clips.inference.catalogue import Kind
 from clips.models import Clip, StageRun
 from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch, recovery, sending
-from clips.pipeline.runner import MAX_ATTEMPTS, Result, Work, hand_back_this_machines_work, perform
+from clips.pipeline.attempts import MAX_ATTEMPTS, hand_back_this_machines_work
+from clips.pipeline.runner import Result, Work, perform
 from clips.storage import store
 from tests.support.clocks import FastClock, recover_for
 from tests.support.footage import ANIMAL, scene
@@ -120,8 +121,8 @@ def test_a_message_counts_as_lost_only_when_a_later_marker_has_passed_it(row, mo
     monkeypatch.setattr(sending, "submit", sent.append)
     monkeypatch.setattr(recovery.current_app, "send_task", lambda name, marker, **_: markers.append(marker))
     StageRun.objects.update(sent_at=now - timedelta(hours=1))
-    for _ in range(2):
-        recovery.recover_lost_work()
+    recovery.send_markers(["gpu"])  # the other worker is off
+    recovery.send_markers(["gpu", "cpu"])
     assert [marker[:2] for marker in markers] == [("cpu", Priority.FRESH)]
 
     recovery.marker_arrived("gpu", Priority.FRESH, now)
@@ -135,11 +136,7 @@ def test_a_message_counts_as_lost_only_when_a_later_marker_has_passed_it(row, mo
 def test_the_canvas_is_a_chain_around_a_chord(clip):
     intake, gate, chord = sending.canvas(list(clip.stage_runs.all())).tasks[:3]
     assert (intake.options["queue"], gate.options["queue"]) == ("cpu", "gpu")
-    assert [task.task for task in chord.tasks] == [
-        "species.tasks.sight",
-        "species.tasks.birdsong",
-        "clips.tasks.sound",
-    ]
+    assert [task.task for task in chord.tasks] == ["wildlife.sight", "wildlife.birdsong", "wildlife.sound"]
 
 
 def test_a_broken_model_publishes_nothing_and_a_rerun_recovers(driver, clip):

@@ -181,3 +181,15 @@ def test_a_home_from_0_2_is_all_there_and_what_that_got_wrong_is_mended(tmp_path
     }
     home.run("restore", made["backup"])
     assert home.query("SELECT count(*) FROM clips_clip") == [(len(before["clips_clip"]),)]
+
+
+@pytest.mark.slow
+def test_work_that_0_2_had_yet_to_do_is_still_to_be_done(tmp_path):
+    home = Home(tmp_path / "home", XDG_CACHE_HOME=str(tmp_path / "cache"))
+    run("order_work_0_2.py", home, released_code("0.2", tmp_path))
+    home.run("audit")
+    assert home.query("SELECT id, kind, state, error, arguments FROM clips_job ORDER BY id") == [
+        (7, "compilation", "pending", "", '{"title": "June"}'),
+        (8, "compilation", "failed", "No room.", '{"title": "July"}'),
+        (42, "fresh_start", "pending", "", '{"erases_footage": false}'),  # 41 was a finished one's number
+    ]

@@ -4,7 +4,7 @@ from clips.corrections import areas
 from clips.editing.spans import Span
 from clips.models import Clip, StageRun
 from clips.models.stages import Stage
-from clips.pipeline import recovery
+from clips.pipeline import reruns
 from species.captions import subtitles
 from species.models import Sighting, Species
 from species.sightings import review
@@ -54,7 +54,7 @@ def test_setting_the_place_or_list_renames_clips_and_keeps_their_sightings_ids(d
     def after(**changes):
         vars(area).update(changes)
         areas.save(area)
-        recovery.start_reruns()
+        reruns.start_some()
         driver.drain()
         return {one.pk: one.species.name for one in Sighting.objects.current()}
 

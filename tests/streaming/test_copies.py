@@ -21,7 +21,6 @@ from streaming.broadcast.frames import read_frames
 from streaming.models import BroadcastCopy, Channel
 from streaming.sound.loudness import gain_db
 from streaming.standby import loop, own_video
-from tests.support.driver import STAGES
 from tests.support.footage import (
     ANIMAL,
     APE,
@@ -38,6 +37,7 @@ from tests.support.footage import (
     tone_times,
 )
 from wildlife_site.ops.disk import audit
+from wildlife_site.ops.tasks import STAGES
 
 
 @pytest.fixture(autouse=True)

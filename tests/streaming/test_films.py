@@ -11,20 +11,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clips.editing.spans import Span
-from clips.models import Clip, Event
+from clips.models import Clip, Event, Job
 from clips.publishing import pulls, withdrawal
 from species.moments import ranking
 from species.reports import visitors
 from species.sightings import review
 from species.taxonomy.tree import shipped
-from streaming.compilation import film, jobs, selection, weekly
+from streaming.compilation import film, selection, weekly
 from streaming.compilation.choice import Option, choose
 from streaming.compilation.extras import Extras
 from streaming.compilation.orders import Order
 from streaming.graphics.branding import Branding
-from streaming.models import Channel, Compilation, CompilationJob
+from streaming.models import Channel, Compilation
 from tests.support.console import act, refused
 from tests.support.database import built_once
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, ffprobe, lufs_of, scene
 from tests.support.photos import photo
 
@@ -117,8 +118,8 @@ def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, vi
         patched.setattr(timezone, "now", lambda: monday)
         weekly.order_if_due()
         weekly.order_if_due()
-    assert CompilationJob.objects.count() == 1
-    jobs.make_next()
+    assert Job.objects.count() == 1
+    run_jobs()
     made = Compilation.objects.get()
     assert "week-of-2026-06-01.mp4" in Event.objects.get(kind="film").description
     path, url = (
@@ -136,7 +137,7 @@ def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, vi
 
 def test_the_console_orders_films_and_its_messages_name_no_flags_or_paths(clips, operator, settings):
     act(operator, "act_on_clips", do="film", clip=[one.pk for one in clips[:2]])
-    assert sorted(CompilationJob.objects.get().order_json["clip_ids"]) == sorted(one.pk for one in clips[:2])
+    assert sorted(Job.objects.get().arguments["clip_ids"]) == sorted(one.pk for one in clips[:2])
     Clip.objects.update(used_at=timezone.now())
     settings.COMPILATIONS_DIR.mkdir(parents=True, exist_ok=True)
     (settings.COMPILATIONS_DIR / "taken.mp4").touch()

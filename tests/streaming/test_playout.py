@@ -14,7 +14,7 @@ from django.db import DatabaseError, OperationalError, connection
 from django.utils import timezone
 
 from clips.coordination.leases import CHANNEL_LEASE_S
-from clips.models import Clip, JobLease
+from clips.models import Clip, NamedLease
 from clips.publishing import pulls
 from clips.storage import store
 from clips.storage.folder import Folder
@@ -123,7 +123,7 @@ def test_a_skip_skips_one_clip_and_a_pull_then_drops_what_is_unsent(
 
 def test_a_single_machine_sends_whoever_seems_to_hold_the_lease(quiet_outlets):
     until = timezone.now() + timedelta(hours=1)
-    JobLease.objects.create(name="stream", holder="its old name", lease=uuid.uuid4(), lease_until=until)
+    NamedLease.objects.create(name="stream", holder="its old name", lease=uuid.uuid4(), lease_until=until)
     step_until_sending(playout := Playout(threading.Event(), clock := FastClock()), clock)
     (rival := Playout(threading.Event(), clock)).step()
     assert rival._director is None
@@ -159,7 +159,7 @@ def test_no_worker_starts_while_the_one_whose_lease_ran_out_can_be_heard(
         assert waiting._director is None
         for _ in range(CHANNEL_LEASE_S):
             a_second_passes(is_heard=False)
-        assert JobLease.objects.get(name="stream").holder == "another machine"
+        assert NamedLease.objects.get(name="stream").holder == "another machine"
     finally:
         holder.stop()
         waiting.stop()
@@ -171,15 +171,17 @@ def test_no_worker_starts_while_another_renews_a_lease_that_keeps_running_out(
 ):
     monkeypatch.setattr(store, "backend", Folder)
     settings.STORAGE, long_ago = "a bucket", timezone.now() - timedelta(days=1)
-    JobLease.objects.create(name="stream", holder="another machine", lease=uuid.uuid4(), lease_until=long_ago)
+    NamedLease.objects.create(
+        name="stream", holder="another machine", lease=uuid.uuid4(), lease_until=long_ago
+    )
     waiting = Playout(threading.Event(), clock := FastClock())
     try:
         for second in range(30):
             if second % 4 == 0:
-                JobLease.objects.update(lease_until=long_ago + timedelta(seconds=second))
+                NamedLease.objects.update(lease_until=long_ago + timedelta(seconds=second))
             clock.skip(gap_s if second == 15 else 1)
             waiting.step()
-        assert JobLease.objects.get().holder == "another machine"
+        assert NamedLease.objects.get().holder == "another machine"
     finally:
         waiting.stop()
 

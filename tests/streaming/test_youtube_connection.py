@@ -16,7 +16,7 @@ from tests.support.console import act, refused
 from tests.support.google import discovery
 from tests.support.google.channel import Refusal
 from tests.support.google.server import CLIENT_ID, CLIENT_SECRET, DROPPED
-from tests.support.google.using import check_live, connect
+from tests.support.google.using import check_live, connect, wait_s_of
 from wildlife_site.console import settings_file
 from wildlife_site.logs import without_secrets
 from wildlife_site.ops.monitoring import youtube_checks
@@ -51,7 +51,7 @@ def test_a_channel_is_connected_by_typing_a_code(google, operator):
     google.type_code(code, "slow_down")
     poll()
     keep_connected()
-    assert (YouTubeSignIn.objects.get().wait_s, google.calls.count("token")) == (5, 2)
+    assert (wait_s_of(YouTubeSignIn.objects.get()), google.calls.count("token")) == (5, 2)
 
     google.type_code(code)
     poll()

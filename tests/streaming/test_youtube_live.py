@@ -16,7 +16,7 @@ from tests.support.console import act
 from tests.support.footage import ANIMAL, scene
 from tests.support.google.channel import Refusal
 from tests.support.google.server import DROPPED, REPLY_LOST
-from tests.support.google.using import check_live, connect
+from tests.support.google.using import check_live, connect, wait_s_of
 from wildlife_site.ops.monitoring import youtube_checks
 from wildlife_site.ops.monitoring.conditions import State
 
@@ -109,7 +109,7 @@ def test_it_goes_on_sending_while_youtube_cannot_be_asked(on_air, google, operat
 def test_a_refusal_is_explained_and_costs_little(youtube, google):
     google.faults["liveBroadcasts.insert"] = [Refusal(403, "liveStreamingNotEnabled")] * 99
     check_live(13)
-    checks_a_day = 24 * 3600 / YouTubeLive.load().wait_s
+    checks_a_day = 24 * 3600 / wait_s_of(YouTubeLive.load())
     assert (condition().state, "youtube.com/features" in condition().trouble_text) == (State.TROUBLE, True)
     assert quota.used_today() + 53 * checks_a_day < quota.DAILY_UNITS / 3
 
@@ -124,7 +124,7 @@ def test_a_channel_that_must_be_recorded_goes_live_after_one_press(youtube, oper
     check_live(2)
     assert (is_asked(), youtube.broadcasts, condition().state) == (True, {}, State.TROUBLE)
     assert "stays in the recording" in condition().trouble_text
-    assert YouTubeLive.load().wait_s > 3600
+    assert wait_s_of(YouTubeLive.load()) > 3600
 
     # The page is loaded afresh, or its form would take the consent back at the next Save.
     assert act(operator, "control_youtube", command="allow_recording")["url"] == reverse("youtube")

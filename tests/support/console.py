@@ -9,7 +9,7 @@ from django.test import Client
 from django.urls import reverse
 
 from clips.models import Rerun
-from clips.pipeline import recovery
+from clips.pipeline import reruns
 from wildlife_site.console import settings_file
 from wildlife_site.ops.disk import retention
 
@@ -50,7 +50,7 @@ def catch_up(driver):
     """Also the re-runs that `recovery` starts."""
     driver.drain()
     while Rerun.objects.exists():
-        recovery.start_reruns()
+        reruns.start_some()
         driver.drain()
 
 

@@ -1,34 +1,17 @@
 """Runs the real stages in this process. tests/system runs them in real workers."""
 
-from clips.models import Clip, StageRun
-from clips.models.stages import Stage
+from clips.models import Clip, Job, StageRun
+from clips.pipeline import jobs
 from clips.pipeline.runner import perform
 from clips.sources import intake
-from clips.stages import plan, render
-from clips.stages.gate import find_animals_and_people
-from clips.stages.intake import read_file_facts
-from clips.stages.sound import find_unwanted_sound
-from highlights.stage import make_highlights
-from species.captions.stage import caption
-from species.naming.birdsong import name_by_sound
-from species.naming.sight import name_by_sight
-from species.sightings.pictures import make_pictures_and_announce
-from streaming.broadcast.copies import make_copy
 from wildlife_site.ops.processing.reports import clip_report
+from wildlife_site.ops.tasks import JOBS, STAGES
 
-STAGES = {
-    Stage.INTAKE: read_file_facts,
-    Stage.GATE: find_animals_and_people,
-    Stage.SIGHT: name_by_sight,
-    Stage.BIRDSONG: name_by_sound,
-    Stage.SOUND: find_unwanted_sound,
-    Stage.PLAN: plan.make_edit_list,
-    Stage.CAPTIONS: caption,
-    Stage.RENDER: render.render_clip,
-    Stage.EVENTS: make_pictures_and_announce,
-    Stage.BROADCAST: make_copy,
-    Stage.HIGHLIGHTS: make_highlights,
-}
+
+def run_jobs():
+    """One attempt at each that may start."""
+    for job in Job.objects.startable():
+        jobs.perform(job.pk, JOBS[job.kind])
 
 
 class Driver:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.editing.trails import Point
-from clips.models import Card, CardImport, Clip, Discard, Feed, Mask
+from clips.models import Card, CardImport, Clip, Discard, Feed, Job, Mask
 from clips.publishing import pulls
 from clips.sources.live import cameras
 from clips.storage import store
@@ -28,7 +28,6 @@ from streaming.compilation.service import make_compilation
 from streaming.models import (
     Airing,
     Channel,
-    CompilationJob,
     Destination,
     StreamSession,
     YouTubeAccount,
@@ -77,7 +76,9 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     HandPicked.objects.create(clip=clip, source_start_s=0, source_end_s=2)
     catch_up(driver)
     make_compilation(Order(8, best=True, title=HOSTILE, output=settings.COMPILATIONS_DIR / f"{HOSTILE}.mp4"))
-    CompilationJob.objects.create(order_json={"output": HOSTILE}, error=HOSTILE)
+    Job.objects.create(
+        kind="compilation", name=HOSTILE, arguments={"output": HOSTILE}, state="failed", error=HOSTILE
+    )
     destination = Destination.objects.create(
         name=HOSTILE, url="rtmp://127.0.0.1/x", state="down", detail=HOSTILE
     )
@@ -122,7 +123,7 @@ def every_url(patterns=None, prefix=""):
 
 
 def tables():
-    models = (Clip, Sighting, Mask, Highlight, HandPicked, Destination, CompilationJob, Channel, Group, Post)
+    models = (Clip, Sighting, Mask, Highlight, HandPicked, Destination, Job, Channel, Group, Post)
     return [list(model.objects.values()) for model in models]
 
 

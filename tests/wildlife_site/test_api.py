@@ -10,11 +10,11 @@ from clips.publishing import pulls
 from highlights import files
 from highlights.models import HandPicked, Highlight
 from species.models import Sighting
-from streaming.compilation import film, jobs
+from streaming.compilation import film
 from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
 from tests.support.console import act, body, catch_up
-from tests.support.driver import Driver
+from tests.support.driver import Driver, run_jobs
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 from wildlife_site.api import auth, tokens
 from wildlife_site.api.models import Token
@@ -62,7 +62,7 @@ def one_of_everything(fox, driver, caller):
     Clip.objects.all().rerun_later(["highlights"])
     catch_up(driver)
     job = caller.post("compilations", duration_s=2).json()
-    jobs.make_next()
+    run_jobs()
     made = caller.get(job["url"]).json()["compilation"]
     return {
         "clip_id": fox.clip_id,

@@ -8,7 +8,7 @@ from django.utils import timezone
 from clips.corrections import cameras
 from clips.editing.boxes import Box
 from clips.models import Area, Camera, Clip, Feed, Mask, StageRun
-from clips.pipeline import recovery
+from clips.pipeline import reruns
 from clips.sources.camera_folders import camera_for
 from species.taxonomy import expected_birds, lists
 from tests.support import fakes
@@ -51,7 +51,7 @@ def test_the_channel_gets_a_renamed_cameras_new_name_even_with_no_original(drive
     driver.process(scene(tmp_path / "a.mp4", 4, (ANIMAL, 0, 4)), "cam1")
     act(operator, "save_camera", Clip.objects.get().camera_id, name="Gate")
     Clip.objects.update(original_deleted_at=timezone.now())
-    recovery.start_reruns()
+    reruns.start_some()
     assert [one.stage for one in StageRun.objects.unfinished()] == ["broadcast"]
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
 
 from clips.media.stills import from_jpeg
-from clips.models import Area, Clip, Event
+from clips.models import Area, Clip, Event, StageRun
 from clips.pipeline import events
 from clips.publishing import pulls
 from species.models import Sighting
@@ -160,7 +160,7 @@ def test_a_card_of_old_clips_sends_one_summary_and_holds_up_no_news(visit, hook,
     driver.tune(highlight_species="Fox")
     row = notifier(hook, **EVERY_RULE)
     last = driver.take(scene(tmp_path / "20260101_120000.mp4", 4))
-    last.stage_runs.update(not_before=timezone.now() + timedelta(hours=1))
+    last.stage_runs.update(**StageRun.put_off(3600))
     for day in range(1, 6):
         visit(timedelta(days=day))
         catch_up(row)

@@ -21,6 +21,7 @@ from streaming.broadcast import copies
 from streaming.models import BroadcastCopy, Channel
 from tests.support.console import act, catch_up, refused
 from tests.support.database import built_once
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, PERSON, scene, stored_path
 from wildlife_site.console import alerts
 from wildlife_site.ops.disk import audit, caches, clock_jumps, fresh_start, retention
@@ -79,7 +80,7 @@ def test_rules_are_off_until_set_are_previewed_and_spare_what_matters(archive, o
 
     # The published clip is now the only copy, and outlasts a reset.
     fresh_start.ask_for(erase=False)
-    fresh_start.carry_out()
+    run_jobs()
     catch_up(driver)
     assert (policy.publishable().count(), Clip.objects.filter(status="failed").count()) == (5, 0)
 

@@ -21,7 +21,7 @@ def test_a_pool_is_replaced_once_after_its_work_and_never_during_it(settings, mo
         step._free_if_idle(pool)
         return pool.shrink.call_count
 
-    running = [(), (idle_workers.PING,), (), ("clips.tasks.gate",), ("clips.tasks.gate",), (), ()]
+    running = [(), (idle_workers.PING,), (), ("wildlife.gate",), ("wildlife.gate",), (), ()]
     assert [replacements_after_a_wait(*one) for one in running] == [0, 0, 0, 0, 0, 1, 1]
     pool.grow.assert_called_once_with(2)
 

@@ -10,11 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from clips.corrections import previews
 from clips.errors import Outage
-from clips.models import Area, Clip, Decision, Pause, Rerun, SiteTuning, StageRun
+from clips.models import Area, Clip, Decision, Job, Pause, Rerun, SiteTuning, StageRun
 from clips.models.stages import Stage
-from clips.pipeline import runner
+from clips.pipeline import attempts
 from clips.publishing import policy
 from clips.sources.inbox import InboxWatcher
 from clips.storage.scratch import scratch_folder
@@ -22,9 +21,10 @@ from species.models import Sighting, Species
 from streaming.compilation import film, jobs
 from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
-from streaming.models import Compilation, CompilationJob
+from streaming.models import Compilation
 from tests.support import archive
 from tests.support.console import act, body, catch_up, refused
+from tests.support.driver import run_jobs
 from tests.support.footage import (
     ANIMAL,
     BIRD_HZ,
@@ -36,8 +36,7 @@ from tests.support.footage import (
     shows,
     stored_path,
 )
-from wildlife_site.ops.disk import fresh_start
-from wildlife_site.ops.models import CachedTotals, FreshStart
+from wildlife_site.ops.models import CachedTotals
 from wildlife_site.ops.monitoring import backlog, machine, totals
 
 
@@ -200,7 +199,7 @@ def test_a_motion_jpeg_original_is_made_playable_on_its_own_clock(driver, operat
     options = ["-c:v", "mjpeg", "-pix_fmt", "yuvj420p", "-q:v", "2"]
     clip_id = driver.process(scene(tmp_path / "a.avi", 4, (PERSON, 1, 2), options=options))["clip"]
     assert not act(operator, "prepare_original", clip_id)["ready"]
-    previews.make_viewing_copy(Clip.objects.get())
+    run_jobs()
     assert act(operator, "prepare_original", clip_id)["ready"]
 
     (tmp_path / "played.mp4").write_bytes(body(operator.get(reverse("original_to_play", args=[clip_id]))))
@@ -222,8 +221,8 @@ def test_a_compilation_is_ordered_made_and_downloaded(operator, fox, small_films
     assert "needs a unit" in refused(operator, "order_compilation", **form | {"duration": "10"})
     assert "no folder" in refused(operator, "order_compilation", **form | {"name": "../June"})
     act(operator, "order_compilation", **form)
-    CompilationJob.objects.update(attempts=1)  # as a worker that died leaves it
-    jobs.make_next()
+    Job.objects.update(attempts=1)  # as a worker that died leaves it
+    run_jobs()
 
     made = Compilation.objects.get()
     response = operator.get(reverse("compilation_media", args=[made.pk]), {"download": ""})
@@ -231,17 +230,20 @@ def test_a_compilation_is_ordered_made_and_downloaded(operator, fox, small_films
         Path(made.output).read_bytes(),
         'attachment; filename="June.mp4"',
     )
-    assert (made.duration_s, CompilationJob.objects.count(), Clip.objects.get().used_at) == (2, 0, None)
+    assert (made.duration_s, Job.objects.count(), Clip.objects.get().used_at) == (2, 0, None)
     assert "exists" in refused(operator, "order_compilation", **form, include_used="on")
 
     act(operator, "order_compilation", **form | {"name": "July"}, include_used="on")
-    monkeypatch.setattr(jobs, "REPORT_EVERY_S", 0)
-    monkeypatch.setattr(
-        film,
-        "_sound",
-        lambda *given, sound=film._sound: (CompilationJob.objects.all().delete(), sound(*given))[1],
-    )
-    jobs.make_next()
+    attempt = attempts.Attempt(attempts.claim(Job.objects.all()))
+
+    def cancel_meanwhile(*given, sound=film._sound):
+        act(operator, "cancel_compilation", attempt.row.pk)
+        attempt.renew()
+        return sound(*given)
+
+    monkeypatch.setattr(film, "_sound", cancel_meanwhile)
+    with pytest.raises(attempts.LeaseLost):
+        jobs.make(attempt)
     assert sorted(path.name for path in Path(made.output).parent.iterdir()) == [
         "June.chapters.txt",
         "June.mp4",
@@ -250,7 +252,7 @@ def test_a_compilation_is_ordered_made_and_downloaded(operator, fox, small_films
 
 def start_afresh(client, mode, phrase):
     client.post(reverse("fresh_start"), {"mode": mode, "phrase": phrase})
-    fresh_start.carry_out()
+    run_jobs()
 
 
 def files_under(folder):
@@ -295,19 +297,19 @@ def test_an_erase_waits_for_all_that_is_writing_and_leaves_settings_and_users(
     driver.tune(keep_after_s=9)
     site = SiteTuning.tuning()
     driver.take(scene(tmp_path / "b.mp4", 4))
-    running = runner._claim(StageRun.objects.startable().get().pk)
+    running = attempts.claim(StageRun.objects.all())
 
     start_afresh(admin_client, "erase", "erase all footage")
     with pytest.raises(Outage, match="fresh start"):
         driver.take(scene(tmp_path / "c.mp4", 4, seed=3))
-    runner.retry_or_fail(running, "Its slice has ended.")
+    attempts.retry_or_fail(running, "Its slice has ended.")
     assert not StageRun.objects.startable().exists()
     with scratch_folder():
-        fresh_start.carry_out()
+        run_jobs()
     assert Clip.objects.count() == 2
 
-    fresh_start.carry_out()
-    assert not any(model.objects.exists() for model in (Clip, Sighting, Decision, Pause, FreshStart))
+    run_jobs()
+    assert not any(model.objects.exists() for model in (Clip, Sighting, Decision, Pause, Job))
     assert files_under(settings.MEDIA_ROOT) == []
     assert (SiteTuning.tuning(), Area.objects.get().overrides) == (site, {"keep_after_s": 9})
     assert fox().status == "ready"

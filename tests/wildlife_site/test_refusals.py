@@ -1,8 +1,7 @@
 from django.urls import reverse
 
 from clips.media.recording_time import TimeSource
-from clips.models import Area, Arrival, Clip
-from streaming.models import CompilationJob
+from clips.models import Area, Arrival, Clip, Job
 from tests.support.console import act, refused, signed_in
 from wildlife_site.console import panels
 
@@ -10,7 +9,7 @@ from wildlife_site.console import panels
 def test_a_film_that_is_ordered_twice_is_made_once(clip, operator):
     act(operator, "order_compilation", duration="1m", source="all", best="on")
     assert "already" in refused(operator, "order_compilation", duration="1m", source="all", best="on")
-    assert CompilationJob.objects.count() == 1
+    assert Job.objects.count() == 1
 
 
 def test_what_cannot_be_deleted_says_why(clip, operator, admin_client):

@@ -17,12 +17,12 @@ from clips.storage.folder import Folder
 from streaming.models import Channel
 from streaming.standby import loop
 from tests.support.console import act, refused
-from tests.support.driver import STAGES
 from tests.support.footage import ANIMAL, scene
 from tests.support.home import wait_for
 from wildlife_site.ops.backups import migrating
 from wildlife_site.ops.models import BackupPlan
 from wildlife_site.ops.supervisor import startup
+from wildlife_site.ops.tasks import STAGES
 
 
 def failing_with(number):

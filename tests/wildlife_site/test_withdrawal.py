@@ -13,7 +13,6 @@ from clips.publishing import changes, policy, pulls, withdrawal
 from clips.storage import store
 from highlights.models import Highlight
 from species.models import Sighting
-from streaming.compilation import jobs
 from streaming.compilation.files import has_its_video
 from streaming.compilation.orders import Order
 from streaming.compilation.queries import published_compilations
@@ -21,6 +20,7 @@ from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
 from tests.support import fakes
 from tests.support.console import act, body, refused
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, APE, frames_of, scene
 from wildlife_site.ops.disk import audit
 
@@ -88,7 +88,7 @@ def test_its_a_person_withdraws_at_once_and_the_compilation_can_be_made_again(fo
     assert "is withheld" in operator.get(reverse("home")).text
     act(operator, "remake_compilation", old.pk)
     assert "already" in refused(operator, "remake_compilation", old.pk)
-    jobs.make_next()
+    run_jobs()
 
     new = published_compilations().get()
     assert (len(frames_of(new.output)), Path(old.output).exists(), has_its_video(old)) == (150, False, True)

@@ -1,19 +1,16 @@
 """The parts of pages that keep themselves up to date. A page and its websocket render them alike."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from typing import Any
 
-from django.core.cache import cache
 from django.db.models import F
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
-from redis import RedisError
 
 from clips.inference import choice
-from clips.models import Clip, Photo, StageRun
+from clips.models import Clip, Job, Photo, StageRun
 from clips.publishing import policy
-from streaming.models import Airing, Channel, CompilationJob, Destination
+from streaming.models import Airing, Channel, Destination
 from streaming.programme import destination_status
 from streaming.programme.running_order import is_only_the_preview, running_order
 from wildlife_site.console import alerts, listings
@@ -87,18 +84,16 @@ def work(user: Any) -> dict[str, Any]:
 
 def compilations(user: Any) -> dict[str, Any]:
     return {
-        "jobs": CompilationJob.objects.all(),
+        "jobs": Job.objects.compilations(),
         "made": listings.of_compilations(listings.compilations_for(user), LISTED),
     }
 
 
 def models(user: Any) -> dict[str, Any]:
-    rows, is_fetching = choice.in_use(), False
-    with suppress(RedisError):
-        is_fetching = cache.has_key(choice.FETCHING)
+    rows = choice.in_use()
     return {
         "models": rows,
-        "is_fetching": is_fetching,
+        "is_fetching": Job.objects.unfinished().filter(kind=Job.Kind.BETTER_MODELS).exists(),
         "has_stand_ins": any(row.has_a_better for row in rows),
     }
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from clips.coordination import loops
-from clips.coordination.leases import Job
+from clips.coordination.leases import Named
 from clips.errors import Outage
 from species.taxonomy.lists import ListError
 from wildlife_site.delivery.email import EmailSender
@@ -39,7 +39,7 @@ class Dispatcher:
     """Only the machine that holds the lease delivers events."""
 
     def __init__(self) -> None:
-        self._job = Job("delivery")
+        self._job = Named("delivery")
         self._threads: dict[Subscriber, SenderThread] = {}
         self.holds_lease = False
 

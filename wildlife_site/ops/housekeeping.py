@@ -4,21 +4,20 @@ They wait by the monotonic clock. Heavy work is only asked for here, on a queue.
 """
 
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from celery import current_app
 from django.conf import settings
 from django.db import connection
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
-from clips.coordination import leases, loops
+from clips.coordination import loops
 from clips.corrections import superseding
 from clips.errors import Outage
+from clips.models import Job
 from clips.models.stages import Priority
-from clips.pipeline import recovery
+from clips.pipeline import jobs, recovery, reruns
 from clips.publishing import safeguards
 from clips.storage import discard_cache, space
 from clips.upgrade import better_models, first_release, published_video, second_looks
@@ -28,20 +27,18 @@ from species.taxonomy import expected_birds, translations
 from streaming.broadcast import copies
 from streaming.compilation import weekly
 from streaming.info_cards import making
-from streaming.models import CompilationJob
 from wildlife_site.ops.backups import nightly
 from wildlife_site.ops.backups.safeguards import site
-from wildlife_site.ops.disk import audit, caches, fresh_start, pruning, retention
+from wildlife_site.ops.disk import audit, caches, pruning, retention
 from wildlife_site.ops.disk.clock_jumps import ClockWatch
 from wildlife_site.ops.monitoring import readiness, totals
 from wildlife_site.ops.supervisor import startup, workers
 
-Job = Callable[[], object]
-Jobs = list[tuple[Job, float]]  # each with the seconds between its runs
+Jobs = list[tuple[loops.Step, float]]  # each with the seconds between its runs
 
 
 def start(until: threading.Event) -> list[threading.Thread]:
-    schedules = [loops.Schedule([(partial(_do, job), every_s) for job, every_s in jobs]) for jobs in _jobs()]
+    schedules = [loops.Schedule([(partial(_do, job), every_s) for job, every_s in own]) for own in _jobs()]
     return [loops.in_background(schedule, schedule.until_next_s, until=until) for schedule in schedules]
 
 
@@ -50,7 +47,7 @@ def _jobs() -> list[Jobs]:
     often_s, seldom_s, clock = settings.OFTEN_S, settings.SELDOM_S, ClockWatch()
     recovering: Jobs = [
         (_recover_lost_work, often_s),
-        (_ask_for_a_compilation, often_s),
+        (_send_markers, 3 * often_s),
         (readiness.ping_all, 10 * often_s),
     ]
     protecting: Jobs = [
@@ -60,17 +57,16 @@ def _jobs() -> list[Jobs]:
         (caches.drop_if_short, seldom_s / 4),
     ]
     starting_work: Jobs = [
-        (recovery.start_reruns, often_s),
+        (reruns.start_some, often_s),
         (highlights.make_missing, 2 * often_s),
         (copies.remake_outdated, 2 * often_s),
         (second_looks.start_some_if_idle, 5 * often_s),
         (_ask_for_work_that_needs_a_model, seldom_s / 4),
-        (_ask_for_info_cards, seldom_s / 4),
-        (better_models.follow_up, seldom_s),
+        (making.ask_for_refresh, seldom_s / 4),
+        (better_models.follow_up, better_models.EVERY_S),
         (weekly.order_if_due, seldom_s),
     ]
     tidying: Jobs = [
-        (fresh_start.carry_out, often_s),
         (totals.recount_if_stale, often_s),
         (superseding.note_earlier_beginnings, 2 * often_s),
         (translations.fetch_missing, seldom_s / 2),
@@ -86,10 +82,10 @@ def _jobs() -> list[Jobs]:
     return [recovering, protecting, starting_work, tidying, deleting_by_age, backing_up]
 
 
-def _do(job: Job) -> None:
+def _do(job: loops.Step) -> None:
     try:
         # The health checks report what is away, and what is taken is being done by another machine.
-        with suppress(Outage, RedisError, BrokerError, leases.Taken):
+        with suppress(Outage, RedisError, BrokerError):
             job()
     finally:
         if connection.vendor == "postgresql":  # or each idle thread would keep one of the server's
@@ -112,25 +108,14 @@ def _back_up(clock: ClockWatch) -> None:
     nightly.back_up_if_due()
 
 
-def _ask_for_a_compilation() -> None:
-    if CompilationJob.objects.filter(error="").exists() and not leases.is_held("compilation"):
-        _ask("streaming.tasks.compile_next", "cpu", Priority.URGENT)
-
-
-def _ask_for_info_cards() -> None:
-    if making.is_due():
-        _ask("streaming.tasks.refresh_cards", "cpu", Priority.STARTED)
+def _send_markers() -> None:
+    recovery.send_markers(set(workers.QUEUES) - set(workers.silent()))
 
 
 def _ask_for_work_that_needs_a_model() -> None:
     if learning.outdated().exists():
-        _ask("species.tasks.re_embed", "gpu", Priority.STARTED)
+        jobs.ask_for(Job.Kind.LESSONS)
     if expected_birds.outdated().exists():
-        _ask("species.tasks.find_expected_birds", "cpu", Priority.URGENT)
+        jobs.ask_for(Job.Kind.EXPECTED_BIRDS, Priority.URGENT)
     if published_video.waiting().exists():
-        _ask("clips.tasks.check_published_videos", "gpu", Priority.BACKLOG)
-
-
-def _ask(task: str, queue: str, priority: Priority) -> None:
-    """A message that has waited for long is dropped, since another is on its way."""
-    current_app.send_task(task, queue=queue, priority=priority, expires=settings.SELDOM_S, ignore_result=True)
+        jobs.ask_for(Job.Kind.PUBLISHED_VIDEOS, Priority.BACKLOG)

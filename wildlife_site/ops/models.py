@@ -20,19 +20,6 @@ class CachedTotals(models.Model):
         return "Published totals" if self.published_only else "Totals"
 
 
-class FreshStart(models.Model):
-    """It exists from the moment that one is asked for until it has been carried out."""
-
-    erases_footage = models.BooleanField()
-    asked_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_fresh_start")]
-
-    def __str__(self) -> str:
-        return "Erase" if self.erases_footage else "Reset"
-
-
 class RetentionRule(models.Model):
     """With no row for a kind, nothing of that kind is ever deleted."""
 

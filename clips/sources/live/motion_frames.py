@@ -3,17 +3,12 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
-from celery import current_app
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Max
-from kombu.exceptions import OperationalError as BrokerError
-from redis import RedisError
 
-from clips.coordination import pacing
 from clips.detection import views
 from clips.detection.changes import part_of
 from clips.detection.crops import resized
@@ -24,15 +19,13 @@ from clips.editing.findings import Detection
 from clips.inference.choice import gate_models
 from clips.inference.protocols import Detector
 from clips.media import stills
-from clips.models import Feed, MotionFrame, Pause
+from clips.models import Feed, Job, MotionFrame, Pause
 from clips.models.stages import Priority, Stage
+from clips.pipeline import jobs
 from clips.sources.live.motion import Moved
 from clips.sources.live.visits import Verdict
 
 MOST_WAITING = 120
-TURN = "detector-turn-for-cameras"
-# After its turn, the worker is given this long to pick up a slice of the backlog.
-REST_S = 1
 # A detection of this share of `animal_confidence` opens a visit, as the gate judges the clip again.
 FAINT = 0.6
 
@@ -75,30 +68,18 @@ def animals_in(feed_id: int, piece: int) -> tuple[list[Box], np.ndarray] | None:
 
 
 def ask_detector() -> None:
-    """Sends one message at a time for all cameras. If it is lost, its cache key expires and another goes."""
-    with suppress(RedisError, BrokerError):
-        if pacing.take_turn(TURN, lapse_s := 4 * settings.SLICE_S):
-            current_app.send_task(
-                "clips.tasks.check_motion_frames",
-                queue="gpu",
-                priority=Priority.URGENT,
-                expires=lapse_s,
-                ignore_result=True,
-            )
+    jobs.ask_for(Job.Kind.MOTION_FRAMES, Priority.URGENT)
 
 
 def check_waiting() -> None:
     """Works for at most one slice, taking the cameras in turn, and each one's newest frame first."""
     deadline = time.monotonic() + settings.SLICE_S
-    try:
-        while time.monotonic() < deadline and not Pause.holding(Stage.GATE).exists():
-            newest = MotionFrame.objects.filter(has_animal=None).values("feed").annotate(newest=Max("pk"))
-            if not (ids := list(newest.values_list("newest", flat=True))):
-                break
-            for frame in MotionFrame.objects.filter(pk__in=ids).select_related("feed__camera__area"):
-                _answer(frame, _moving_animals(frame))
-    finally:
-        pacing.end_turn(TURN, after_s=REST_S)
+    while time.monotonic() < deadline and not Pause.holding(Stage.GATE).exists():
+        newest = MotionFrame.objects.filter(has_animal=None).values("feed").annotate(newest=Max("pk"))
+        if not (ids := list(newest.values_list("newest", flat=True))):
+            break
+        for frame in MotionFrame.objects.filter(pk__in=ids).select_related("feed__camera__area"):
+            _answer(frame, _moving_animals(frame))
 
 
 @transaction.atomic

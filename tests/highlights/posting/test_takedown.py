@@ -19,11 +19,12 @@ from highlights.posting import changes, jobs, orders, takedown
 from streaming.models import YouTubeAccount
 from streaming.youtube import quota
 from tests.support.console import act, catch_up
+from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, scene
 from tests.support.google.channel import Refusal
 from tests.support.google.posts import news
 from tests.support.google.server import DROPPED, REPLY_LOST
-from tests.support.google.using import work_on_posts
+from tests.support.google.using import wait_s_of, work_on_posts
 from wildlife_site.ops.backups import preserved_state
 from wildlife_site.ops.disk import fresh_start
 from wildlife_site.ops.monitoring import youtube_checks
@@ -110,7 +111,7 @@ def test_a_re_run_a_reset_and_an_erase_hide_nothing(posted, highlight, google, d
     driver.drain()
     for erase in (False, True):
         fresh_start.ask_for(erase=erase)
-        fresh_start.carry_out()
+        run_jobs()
         jobs.change_privacy()
         catch_up(driver)
         jobs.change_privacy()
@@ -137,7 +138,7 @@ def test_hiding_is_tried_until_it_works_and_is_trouble_meanwhile(posted, google,
     google.faults["videos.update"] = [fault] * 99
     pulls.pull(Clip.objects.all())
     work_on_posts(12)
-    assert (is_trouble(), google.channel.privacies(), Post.objects.get().wait_s <= 300) == (
+    assert (is_trouble(), google.channel.privacies(), wait_s_of(Post.objects.get()) <= 300) == (
         True,
         ["public"],
         True,
@@ -232,7 +233,7 @@ def test_a_video_that_is_made_public_in_studio_is_hidden_when_a_second_clip_in_i
 def test_a_pull_just_before_an_erase_is_not_forgotten(posted, google):
     pulls.pull(Clip.objects.all())
     fresh_start.ask_for(erase=True)
-    fresh_start.carry_out()
+    run_jobs()
     jobs.change_privacy()
     assert google.channel.privacies() == ["private"]
 
@@ -241,4 +242,4 @@ def test_a_standing_refusal_to_hide_leaves_quota_for_the_rest(posted, google):
     google.faults["videos.update"] = [Refusal(403, "forbidden")] * 99
     pulls.pull(Clip.objects.all())
     work_on_posts(18)
-    assert Post.objects.get().wait_s == 3600
+    assert wait_s_of(Post.objects.get()) == 3600

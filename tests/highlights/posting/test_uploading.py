@@ -21,7 +21,7 @@ from tests.support.console import act, catch_up, refused
 from tests.support.google.channel import Refusal
 from tests.support.google.posts import PIECE, add_highlight, news, wide_file
 from tests.support.google.server import DROPPED, REPLY_LOST
-from tests.support.google.using import work_on_posts
+from tests.support.google.using import wait_s_of, work_on_posts
 
 
 def test_one_press_posts_a_highlight_with_its_words_and_thumbnail(highlight, google, operator, viewer):
@@ -220,7 +220,7 @@ def test_thumbnails_wait_for_youtubes_limit_and_their_videos_do_not(
     assert google.channel.privacies() == ["public", "public"]
     assert "only a few thumbnails" in operator.get(reverse("youtube")).text
     # Each try costs quota, so the second thumbnail waits behind the first.
-    assert (google.calls.count("thumbnails.set"), Post.objects.last().wait_s) == (1, 3 * 3600)
+    assert (google.calls.count("thumbnails.set"), wait_s_of(Post.objects.last())) == (1, 3 * 3600)
 
     google.channel.thumbnails_left = 3
     if is_pulled_meanwhile:

@@ -17,7 +17,7 @@ def check_live(times=1, reconnect=lambda *arguments: None):
     """Returns the seconds that it wanted to wait in all, before the last check."""
     waited_s = 0
     for _ in range(times):
-        waited_s += YouTubeLive.load().wait_s
+        waited_s += wait_s_of(YouTubeLive.load())
         YouTubeLive.objects.update(tried_at=None)
         live.check_if_due(reconnect)
     return waited_s
@@ -28,3 +28,7 @@ def work_on_posts(rounds=4):
         Post.objects.update(tried_at=None)
         uploading.send_next()
         jobs.change_privacy()
+
+
+def wait_s_of(row):
+    return (row.not_before - row.tried_at).total_seconds() if row.tried_at else 0

@@ -9,11 +9,12 @@ from ninja.errors import HttpError
 from pydantic import BeforeValidator, Strict, StrictBool, StrictFloat
 
 from clips.durations import LONGEST_S
+from clips.models import Job
 from species.models import Sighting
 from streaming.compilation import jobs
 from streaming.compilation.orders import Order
 from streaming.compilation.queries import published_compilations
-from streaming.models import Compilation, CompilationJob, CompiledClip
+from streaming.models import Compilation, CompiledClip
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import ANY, OPERATE, READ, Call
 from wildlife_site.api.schemas import (
@@ -106,10 +107,10 @@ def start_compilation(request: Call, asked: CompilationIn, key: str | None = ide
 @router.get("/compilation-jobs/{int:job_id}", auth=ANY, response=answers(200, JobOut, 404))
 def get_compilation_job(request: Call, job_id: Path[Id]) -> JobOut:
     known: dict[str, Any] = {"id": job_id, "url": url("get_compilation_job", job_id)}
-    job = CompilationJob.objects.filter(pk=job_id).first()
-    if job and (not request.auth.area_ids or job.order_json["area_id"] in request.auth.area_ids):
-        state: Any = "failed" if job.error else "making" if job.attempts else "waiting"
-        return JobOut(**known, state=state, progress=job.progress, error=job.error or None)
+    job = Job.objects.compilations().filter(pk=job_id).first()
+    if job and (not request.auth.area_ids or job.arguments["area_id"] in request.auth.area_ids):
+        state: Any = "failed" if job.failure else "making" if job.attempts else "waiting"
+        return JobOut(**known, state=state, progress=job.progress, error=job.failure or None)
     made = get_object_or_404(_reached(request), job_number=job_id)
     return JobOut(**known, state="done", progress=1, compilation=_out(made))
 

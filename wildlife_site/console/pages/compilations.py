@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from clips.durations import parse_duration
-from clips.models import Area
+from clips.models import Area, Job
 from clips.models.footage import ClipQuerySet
 from highlights.posting import sources
 from species.models import Species
@@ -19,7 +19,7 @@ from streaming.compilation import extras, jobs, service
 from streaming.compilation.files import has_its_video
 from streaming.compilation.orders import LONGEST_TITLE, Order
 from streaming.compilation.queries import withdrawn_parts
-from streaming.models import Compilation, CompilationJob
+from streaming.models import Compilation
 from streaming.youtube.texts import TITLE_CHARACTERS
 from wildlife_site.console import fields, listings
 from wildlife_site.console.pages import posts
@@ -136,9 +136,9 @@ def remake_compilation(request: HttpRequest, compilation_id: int) -> dict[str, A
 
 @action
 def cancel_compilation(request: HttpRequest, job_id: int) -> str:
-    job = get_object_or_404(CompilationJob, pk=job_id)
-    jobs.cancel(job)
-    return "Cleared." if job.error else log(request, str(job), "Cancelled a compilation.")
+    job = get_object_or_404(Job.objects.compilations(), pk=job_id)
+    Job.objects.filter(pk=job_id).delete()
+    return "Cleared." if job.failure else log(request, str(job), "Cancelled a compilation.")
 
 
 @action

@@ -16,13 +16,12 @@ from clips.errors import BadFootage, Outage
 from clips.json_values import from_json
 from clips.models import Clip, Mask, Output
 from clips.publishing import policy
-from clips.storage import originals, store
+from clips.storage import originals
 from highlights.queries import published_highlights
 from species.models import Sighting
 from streaming.compilation.queries import published_compilations
 from streaming.models import SideFile
 from streaming.playout import preview
-from wildlife_site import celery_app
 from wildlife_site.console import listings
 from wildlife_site.console.responses import action
 from wildlife_site.web.access import is_operator, is_viewer, only
@@ -134,12 +133,7 @@ def original_to_play(request: HttpRequest, clip_id: int) -> HttpResponseBase:
 @action
 def prepare_original(request: HttpRequest, clip_id: int) -> dict[str, object]:
     """The player asks until it is ready."""
-    clip = _readable(clip_id)
-    if not (is_ready := store.exists(previews.viewing_key(clip))):
-        if trouble := previews.why_no_viewing_copy(clip):
-            raise BadFootage(trouble)
-        celery_app.send_task("clips.tasks.make_viewing_copy", [clip.pk], expires=5, ignore_result=True)
-    return {"message": "", "ready": is_ready}
+    return {"message": "", "ready": previews.ask_for_viewing_copy(_readable(clip_id))}
 
 
 @only(is_operator)

@@ -2,7 +2,6 @@
 
 import httpx
 from django.contrib import messages
-from django.core.cache import cache
 from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
@@ -12,11 +11,12 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from clips.inference import choice
-from clips.models import Clip, StageRun
+from clips.models import Clip, Job, StageRun
 from clips.models.stages import Priority, Stage
+from clips.pipeline import jobs
 from highlights.models import Highlight
 from streaming.models import Compilation
-from wildlife_site import celery_app, home
+from wildlife_site import home
 from wildlife_site.console import settings_file
 from wildlife_site.console.responses import action, page
 from wildlife_site.console.settings_reading import as_text
@@ -44,8 +44,7 @@ def system(request: HttpRequest) -> HttpResponse:
 
 @action
 def fetch_models(request: HttpRequest) -> str:
-    if cache.add(choice.FETCHING, True, 3600):
-        celery_app.send_task("clips.tasks.fetch_better_models", queue="gpu", priority=Priority.URGENT)
+    jobs.ask_for(Job.Kind.BETTER_MODELS, Priority.URGENT)
     return log(request, "Models", "Trying for the better models.")
 
 

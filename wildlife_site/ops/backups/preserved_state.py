@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from clips.corrections.safeguards import apply as apply_to_clips
-from clips.models import Clip, Event, JobLease, Pause
+from clips.models import Clip, Event, Job, NamedLease, Pause
 from clips.models.footage import IS_HELD
 from clips.publishing import pulls, safeguards
 from clips.publishing.safeguards import Safeguards
@@ -21,7 +21,7 @@ from streaming.models import Channel, Compilation
 from wildlife_site.ops.backups.numbering import number_after
 from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.backups.safeguards.site import SiteSafeguards
-from wildlife_site.ops.models import BackupPlan, FreshStart, MediaStorage, Restore, RetentionRule
+from wildlife_site.ops.models import BackupPlan, MediaStorage, Restore, RetentionRule
 
 # Others have seen these ids, so none may be given out again.
 NUMBERED = (Clip, Sighting, Event, Compilation)
@@ -62,8 +62,9 @@ def is_yet_to_be_applied() -> bool:
 def apply(preserved: PreservedState) -> None:
     for table, last_id in preserved.last_ids.items():
         number_after(table, last_id)
-    for model in (JobLease, RetentionRule, FreshStart, Session, Restore):
+    for model in (NamedLease, RetentionRule, Session, Restore):
         model.objects.all().delete()
+    Job.objects.filter(kind=Job.Kind.FRESH_START).delete()
     Restore.objects.create()
     Pause.objects.filter(stage=Pause.EVERYTHING).delete()
     Channel.change(switched_on=False)

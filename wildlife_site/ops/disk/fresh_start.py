@@ -9,6 +9,7 @@ from django.utils import timezone
 from clips.coordination import leases
 from clips.corrections import previews
 from clips.detection import earlier_people
+from clips.errors import Outage
 from clips.models import (
     Arrival,
     Camera,
@@ -17,6 +18,7 @@ from clips.models import (
     Clip,
     Discard,
     Event,
+    Job,
     Mask,
     Output,
     Pause,
@@ -24,7 +26,9 @@ from clips.models import (
     StageRun,
 )
 from clips.models.footage import ClipQuerySet
-from clips.models.stages import Stage
+from clips.models.stages import Priority, Stage
+from clips.pipeline import jobs
+from clips.pipeline.attempts import Attempt
 from clips.publishing import safeguards
 from clips.storage import discard_cache, originals, store
 from clips.storage.writing import is_anyone_writing
@@ -37,12 +41,11 @@ from streaming.models import (
     AirRequest,
     BroadcastCopy,
     Compilation,
-    CompilationJob,
     PlannedRerun,
     StreamSession,
 )
 from streaming.standby import own_video
-from wildlife_site.ops.models import CachedTotals, FreshStart
+from wildlife_site.ops.models import CachedTotals
 
 DERIVED_FOLDERS = ("clips", "evidence", "broadcast", previews.FOLDER)
 
@@ -50,31 +53,34 @@ DERIVED_FOLDERS = ("clips", "evidence", "broadcast", previews.FOLDER)
 @transaction.atomic
 def ask_for(*, erase: bool) -> bool:
     """False if one is already under way."""
+    if Job.objects.filter(kind=Job.Kind.FRESH_START).exists():
+        return False
     Pause.objects.get_or_create(stage=Pause.EVERYTHING)
-    return FreshStart.objects.get_or_create(pk=1, defaults={"erases_footage": erase})[1]
+    jobs.ask_for(Job.Kind.FRESH_START, Priority.URGENT, erases_footage=erase)
+    return True
 
 
-def carry_out() -> None:
-    """Does nothing until it is safe to. Call it again and again."""
-    if not FreshStart.objects.exists():
-        return
+def carry_out(attempt: Attempt[Job]) -> None:
+    # A worker that has lost the job may still be deleting, and would delete what arrives after the pause.
     with leases.exclusive("fresh-start"):
-        asked = FreshStart.objects.first()
-        if not asked or StageRun.objects.filter(state=StageRun.State.RUNNING).exists() or is_anyone_writing():
-            return
-        if asked.erases_footage:
+        attempt.renew()
+        attempt.report(0)
+        if StageRun.objects.running().exists() or is_anyone_writing():
+            raise Outage("Waiting for the work in hand to stop.")
+        if attempt.row.arguments["erases_footage"]:
             _erase()
         else:
             _reset()
         with transaction.atomic():
-            for model in (CachedTotals, CompilationJob, AirRequest, PlannedRerun, Airing):
+            for model in (CachedTotals, AirRequest, PlannedRerun, Airing):
                 model.objects.all().delete()
             StreamSession.objects.exclude(ended_at=None).delete()
             Camera.objects.update(false_person_json=None)
             Mask.objects.filter(kind=Mask.Kind.SUGGESTED).delete()
-            StageRun.objects.unfinished().update(sent_at=None)
+            for rows in (StageRun.objects.unfinished(), Job.objects.unfinished()):
+                rows.update(sent_at=None)  # their messages were dropped during the pause
             Pause.objects.filter(stage=Pause.EVERYTHING).delete()
-            asked.delete()
+            Job.objects.filter(kind__in=[Job.Kind.COMPILATION, Job.Kind.FRESH_START]).delete()
 
 
 def _reset() -> None:

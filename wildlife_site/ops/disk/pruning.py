@@ -8,7 +8,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from django_celery_results.models import GroupResult, TaskResult
 
-from clips.models import Event, JobLease
+from clips.models import Event, NamedLease
 from streaming.models import Airing
 from wildlife_site.api.models import Receipt
 
@@ -18,7 +18,7 @@ KEPT: list[tuple[Any, str, int]] = [
     (TaskResult, "date_done", 1),
     (GroupResult, "date_done", 1),
     (Receipt, "written_at", 1),
-    (JobLease, "lease_until", 1),
+    (NamedLease, "lease_until", 1),
     (Session, "expire_date", 0),
     (Event, "written_at", 30),
     (Airing, "started_at", 90),

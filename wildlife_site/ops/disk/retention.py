@@ -149,7 +149,7 @@ def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
         return None
     in_force = RetentionRule.objects.filter(kind=rule.kind, days=rule.days, gigabytes=rule.gigabytes)
     with transaction.atomic():
-        clip = due.filter(run=before.run).select_for_update(of=["self"]).first()
+        clip = due.filter(run=before.run).first()
         if not (clip and in_force.exists()) or Pause.holding(Pause.EVERYTHING).exists():
             return None
         clip.is_being_deleted, clip.original_deleted_at = True, clip.original_deleted_at or timezone.now()

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clips.models import Area, Pause, Rerun, StageRun
 from clips.models.stages import Stage
-from clips.pipeline.stage_list import queue_of
+from clips.pipeline.sending import queue_of
 
 # A stage's speed is judged from its part in this many of the latest rows.
 RECENT_ROWS = 500

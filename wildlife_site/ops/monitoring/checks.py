@@ -14,7 +14,7 @@ from clips import folders
 from clips.errors import Outage
 from clips.models import Area, Card, CardImport, Event, Feed, Pause, StageRun, StageTotal
 from clips.models.stages import Stage
-from clips.pipeline.stage_list import queue_of
+from clips.pipeline.sending import queue_of
 from clips.sizes import in_units
 from clips.storage import faults, space, store
 from streaming.models import Channel, Destination

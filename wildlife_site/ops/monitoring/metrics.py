@@ -15,7 +15,7 @@ from redis import RedisError
 from clips.errors import Outage
 from clips.models import Feed, StageRun, StageTotal
 from clips.models.stages import Stage
-from clips.pipeline.stage_list import queue_of
+from clips.pipeline.sending import queue_of
 from clips.storage import space
 from streaming.models import Channel, Destination
 from wildlife_site.api import tokens

@@ -12,7 +12,6 @@ from django.views.decorators.cache import never_cache
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
-from clips.coordination import pacing
 from clips.errors import Outage
 from clips.models import Area
 from clips.models.stages import Priority
@@ -70,7 +69,7 @@ def _silent(queues: Collection[str]) -> list[str]:
         if time.monotonic() > deadline:
             break
         for queue in waiting:
-            if pacing.take_turn(f"pinged:{queue}", PATIENCE_S):
+            if cache.add(f"pinged:{queue}", True, PATIENCE_S):  # anyone may ask, however often
                 ping(queue)
         time.sleep(0.1)
     return [*dead, *waiting]

@@ -20,7 +20,7 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from clips.child_processes import ending_with_parent
 from clips.coordination import leases
-from clips.pipeline.runner import hand_back_this_machines_work
+from clips.pipeline.attempts import hand_back_this_machines_work
 from streaming.playout import preview
 from wildlife_site import celery_app, home
 from wildlife_site.ops.supervisor import workers

@@ -58,7 +58,7 @@ def save() -> None:
         or _digest(read()) == known.safeguards_digest
     ):
         return
-    with suppress(Outage, leases.Taken), faults.as_outages(), leases.exclusive("site-safeguards", wait_s=1):
+    with suppress(Outage), faults.as_outages(), leases.exclusive("site-safeguards", wait_s=1):
         if store.marker() == known.marker:
             write(current := read())
             MediaStorage.objects.update(safeguards_digest=_digest(current))

@@ -1,0 +1,35 @@
+"""What becomes of a clip when its stages end. Call these within the transaction that ends one."""
+
+from django.utils import timezone
+
+from clips.coordination import leases
+from clips.models import Clip, StageRun, StageTotal
+from clips.pipeline import events
+from clips.pipeline.stage_list import EXTRAS
+from clips.publishing import withdrawal
+
+State = StageRun.State
+
+
+def stage_failed(stage_run: StageRun, reason: str) -> None:
+    clip = stage_run.clip
+    StageRun.objects.filter(pk=stage_run.pk).update(finished_at=timezone.now())
+    StageTotal.add(stage_run.stage, failed=1)
+    if not clip.is_standby:
+        events.stage_failed(stage_run, reason)
+    if stage_run.stage in EXTRAS:
+        settle(clip)
+    else:
+        leases.release(clip.stage_runs.unfinished(), state=State.CANCELLED)
+        clip.as_queryset().update(status=Clip.Status.FAILED, reason=reason)
+        withdrawal.follow(clip.as_queryset())
+
+
+def settle(clip: Clip) -> None:
+    """A clip is ready as soon as it is published, whatever is still to be made from it."""
+    if edit_list := clip.edit_list:
+        failures = clip.stage_runs.filter(run=clip.run, state=State.FAILED).values_list("error", flat=True)
+        clip.as_queryset().update(
+            status=Clip.Status.READY if edit_list.kept else Clip.Status.DISCARDED,
+            reason=edit_list.discard_reason or " ".join(failures),
+        )
