@@ -6,18 +6,18 @@ import cv2
 import numpy as np
 
 from clips.editing.boxes import Box
+from clips.media.sizes import Size, even
 
 CELLS = 6
 
 
-def cells(size: tuple[int, int]) -> tuple[int, int]:
-    """A blur is averaged down to so few that no face can be brought back. They are even, for ffmpeg."""
-    across, down = (max(2, int(CELLS * side / max(size)) // 2 * 2) for side in size)
-    return across, down
+def cells(size: Size) -> Size:
+    """The size that a blurred part is shrunk to, which is too small for a face to be recovered from."""
+    return even((CELLS * size[0] / max(size), CELLS * size[1] / max(size)))
 
 
 def blur(picture: np.ndarray, boxes: Iterable[Box]) -> None:
-    """In place."""
+    """Changes the picture itself."""
     for box in boxes:
         left, top, right, bottom = box.pixels((picture.shape[1], picture.shape[0]), 2)
         patch, size = picture[top:bottom, left:right], (right - left, bottom - top)

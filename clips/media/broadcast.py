@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import av
-import ffmpeg
 import numpy as np
 
 from clips.editing.spans import Span
 from clips.media import conforming, runner
 from clips.media.conforming import Overlay
 from clips.media.encoding import BT709, KEYFRAME_S, raw_frames, tagged
-from clips.media.pcm import CHANNELS, RATE, RAW_INPUT, Pcm
+from clips.media.hardware import HIGH_PROFILE
+from clips.media.pcm import CHANNELS, RATE, Pcm
 from clips.media.probe import open_untrusted
+from clips.media.sizes import Size
 
 PART_TIMEOUT_S = 1800
 # x264's rate factor. A copy takes only the bits that this needs, up to the channel's rate.
@@ -28,7 +29,7 @@ FILLER_TYPE, FILLER_END, SMALLEST_FILLER = b"\x0c", b"\x80", 6
 
 @dataclass(frozen=True)
 class Profile:
-    size: tuple[int, int]
+    size: Size
     rate: int
     video_kbps: int
 
@@ -53,11 +54,11 @@ def encode_part(
     fades: tuple[float, float],
     path: Path,
 ) -> None:
-    """Some frames of a published clip. `fades` is their length, and the time at which the clip ends."""
+    """Encodes some frames of a published clip. `fades` is the length of a fade, and the clip's end."""
     shown = Span(frames.start / profile.rate, frames.stop / profile.rate)
     picture = conforming.with_graphics(video, overlays, profile.size, profile.rate, shown, path.parent)
     fade_s, end_s = fades
-    if fade_s and frames.start < fade_s * profile.rate:
+    if frames.start < fade_s * profile.rate:
         picture = picture.filter("fade", "in", start_time=0, duration=fade_s)
     if fade_s:
         picture = picture.filter("fade", "out", start_time=end_s - fade_s - 1 / profile.rate, duration=fade_s)
@@ -78,15 +79,9 @@ def _output(picture: Any, profile: Profile, path: Path, **options: Any) -> Any:
     # copy can be left at any frame.
     keyint, rate = KEYFRAME_S * profile.rate, f"{profile.video_kbps}k"
     x264 = f"keyint={keyint}:min-keyint={keyint}:scenecut=0:open-gop=0:force-cfr=1:stitchable=1"
-    options |= {"vcodec": "libx264", "preset": "veryfast", "profile:v": "high", "x264-params": x264, "bf": 0}
-    options |= {
-        "pix_fmt": "yuv420p",
-        "r": profile.rate,
-        "crf": QUALITY,
-        "maxrate": rate,
-        "bufsize": f"{profile.video_kbps // 2}k",
-    }
-    options["chroma_sample_location"] = "left"
+    options |= {"vcodec": "libx264", "preset": "veryfast", "x264-params": x264, "bf": 0, "r": profile.rate}
+    options |= {"crf": QUALITY, "maxrate": rate, "bufsize": f"{profile.video_kbps // 2}k"}
+    options |= {"chroma_sample_location": "left", **HIGH_PROFILE}
     return tagged(picture).filter("setsar", 1).output(path.name, f="mp4", **options, **BT709)
 
 
@@ -96,7 +91,7 @@ class Padder:
     def __init__(self, profile: Profile) -> None:
         self._bytes_a_frame = profile.video_kbps * 125 // profile.rate
         self._most_ahead = self._bytes_a_frame * profile.rate
-        self._ahead = 0  # what large frames have taken from the following ones
+        self._ahead = 0  # bytes by which large frames have exceeded the rate
 
     def pad(self, picture: bytes) -> bytes:
         self._ahead = min(self._ahead + len(picture) - self._bytes_a_frame, self._most_ahead)
@@ -109,7 +104,7 @@ class Padder:
 
 def encode_sound(sound: Pcm, path: Path) -> None:
     options = {"f": "mp4", "acodec": "aac", "audio_bitrate": f"{SOUND_KBPS}k", "aac_coder": "fast"}
-    command = ffmpeg.input(f"file:{sound.path}", **RAW_INPUT).output(path.name, **options)
+    command = sound.as_input().output(path.name, **options)
     runner.run(command, path.parent, PART_TIMEOUT_S)
 
 

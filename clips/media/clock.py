@@ -1,6 +1,7 @@
 """One steady clock for a file, whatever its own timestamps do."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import av
 from av.container import InputContainer
@@ -17,6 +18,12 @@ RAW_FORMATS = ("h264", "hevc")
 BY_DECODING_ORDER = ("avi", "asf", *RAW_FORMATS)
 
 
+def readable_packets(container: InputContainer, *streams: Stream) -> Iterator[Packet]:
+    """Up to the end of the file, or of what can be read."""
+    with suppress(av.InvalidDataError, av.EOFError):
+        yield from (packet for packet in container.demux(*streams) if packet.size)
+
+
 class PacketClock:
     """Demuxes a file and closes the jumps in its picture's clock, moving the sound with them."""
 
@@ -31,9 +38,9 @@ class PacketClock:
         self.jumped = False
 
     def packets(self, stream: Stream) -> Iterator[Packet]:
-        """The packets of `stream`, restamped, up to the end of the file or of what can be read."""
+        """The packets of `stream`, restamped."""
         position = 0
-        for packet in self._demux({self._video, stream}):
+        for packet in readable_packets(self._container, *{self._video, stream}):
             if packet.stream is self._video:
                 self._follow(packet)
             if packet.stream is stream:
@@ -44,12 +51,6 @@ class PacketClock:
                 packet.pts = None if packet.pts is None else packet.pts + ticks
                 packet.dts = None if packet.dts is None else packet.dts + ticks
                 yield packet
-
-    def _demux(self, streams: set[Stream]) -> Iterator[Packet]:
-        try:
-            yield from (packet for packet in self._container.demux(*streams) if packet.size)
-        except (av.InvalidDataError, av.EOFError):
-            return
 
     def _follow(self, packet: Packet) -> None:
         if packet.dts is None and packet.pts is None:

@@ -12,12 +12,11 @@ from clips.editing.boxes import Box
 from clips.media import blurring, tone_mapping
 from clips.media.frames import Frame
 from clips.media.probe import MediaInfo
+from clips.media.sizes import Size
 
 # Matrices by their number in a stream (ITU-T H.273). Untagged footage goes by its size, as in players.
 MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9: Colorspace.BT2020}
 SAME_SHAPE = 0.03
-
-Size = tuple[int, int]
 
 
 def is_same_shape(one: Size, other: Size) -> bool:
@@ -25,7 +24,7 @@ def is_same_shape(one: Size, other: Size) -> bool:
 
 
 def rgb_as_bt709(rgb: np.ndarray, reformatter: VideoReformatter | None = None) -> np.ndarray:
-    """For many pictures of one size, pass the same reformatter."""
+    """As yuv420p. For many pictures of one size, pass the same reformatter."""
     picture = VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
     return _convert(reformatter or VideoReformatter(), picture, (picture.width, picture.height), "yuv420p")
 
@@ -34,7 +33,7 @@ class Converter:
     """For one file. Keep one for each size, as setting up a conversion is slow."""
 
     def __init__(self, info: MediaInfo, hidden: Sequence[Box] = ()) -> None:
-        """`hidden` is blurred in frames of another shape, whose bars move it out from under its mask."""
+        """`hidden` is blurred here in any frame that gets bars, since the encoder's mask would miss it."""
         self._hidden = hidden
         self._orientation, self._stored_size = info.orientation, info.stored_size
         self._to_rgb, self._to_yuv = VideoReformatter(), VideoReformatter()

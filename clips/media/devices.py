@@ -15,7 +15,7 @@ MAKE_TAGS = ("make", "model", "com.apple.quicktime.make", "com.apple.quicktime.m
 
 @dataclass(frozen=True)
 class Device:
-    """What a file does not say is empty."""
+    """A field is empty if the file does not give it."""
 
     is_photo: bool
     make: str = ""
@@ -23,7 +23,7 @@ class Device:
     size: str = ""
 
     def differs_from(self, other: "Device") -> bool:
-        """A camera's photos and videos have different sizes, and name its make in different ways."""
+        """A photo and a video are compared by serial number alone, as one camera tags them differently."""
         pairs = [(self.serial, other.serial)]
         if self.is_photo == other.is_photo:
             pairs += [(self.make, other.make), (self.size, other.size)]

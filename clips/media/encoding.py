@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager, closing
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,9 @@ from clips.editing.spans import Span
 from clips.media import blurring, hardware, runner
 from clips.media.converter import Converter
 from clips.media.frames import read_frames
-from clips.media.pcm import RAW_INPUT, Pcm
+from clips.media.pcm import Pcm
 from clips.media.probe import MediaInfo
+from clips.media.sizes import Size, even
 
 BT709 = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709", "color_range": "tv"}
 AAC_IN_MP4 = {
@@ -31,17 +32,15 @@ KEYFRAME_S = 2
 THUMBNAIL_PX = 640
 JOIN_TIMEOUT_S = 3600
 
-
-def even(size: tuple[float, float]) -> tuple[int, int]:
-    return max(2, int(size[0]) // 2 * 2), max(2, int(size[1]) // 2 * 2)
+Encoder = AbstractContextManager[runner.Ffmpeg]
 
 
-def published_size(media: MediaInfo, max_width: int) -> tuple[int, int]:
+def published_size(media: MediaInfo, max_width: int) -> Size:
     scale = min(Fraction(1), Fraction(max_width, media.size[0]))
     return even((float(media.size[0] * scale), float(media.size[1] * scale)))
 
 
-def raw_frames(size: tuple[int, int], rate: Fraction) -> Any:
+def raw_frames(size: Size, rate: Fraction) -> Any:
     """An ffmpeg input of BT.709 yuv420p frames on standard input."""
     shape = {"pix_fmt": "yuv420p", "s": "{}x{}".format(*size), "framerate": str(rate)}
     return tagged(ffmpeg.input("pipe:", f="rawvideo", **shape))
@@ -71,7 +70,6 @@ def kept_frames(
             yield pixels
 
 
-@contextmanager
 def picture_encoder(
     media: MediaInfo,
     max_width: int,
@@ -79,7 +77,7 @@ def picture_encoder(
     codec: dict[str, Any],
     blurred: Sequence[Box] = (),
     crop: Box | None = None,
-) -> Iterator[runner.Ffmpeg]:
+) -> Encoder:
     """Takes `kept_frames`, and writes them upright, progressive and in square pixels."""
     picture = raw_frames(even(media.stored_size), media.frame_rate)
     if media.interlaced:
@@ -95,18 +93,15 @@ def picture_encoder(
     if crop:
         left, top, width, height = crop_rectangle(crop, size)
         picture = picture.filter("crop", width, height, left, top)
-    with writing(picture, media.frame_rate, path, codec) as encoder:
-        yield encoder
+    return encoder_of(picture, media.frame_rate, path, codec)
 
 
-@contextmanager
-def writing(picture: Any, rate: Fraction, path: Path, codec: dict[str, Any]) -> Iterator[runner.Ffmpeg]:
+def encoder_of(picture: Any, rate: Fraction, path: Path, codec: dict[str, Any]) -> Encoder:
     command = picture.filter("setsar", 1).output(path.name, g=round(KEYFRAME_S * rate), **codec, **BT709)
-    with runner.running(command, path.parent) as encoder:
-        yield encoder
+    return runner.running(command, path.parent)
 
 
-def crop_rectangle(crop: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
+def crop_rectangle(crop: Box, size: Size) -> tuple[int, int, int, int]:
     """Its left, top, width and height. They are rounded inwards, so nothing that is cropped away shows."""
     left, top = (2 * math.ceil(edge * side / 2) for edge, side in zip(crop[:2], size, strict=True))
     return left, top, *even((crop.right * size[0] - left, crop.bottom * size[1] - top))
@@ -136,17 +131,12 @@ def join(pictures: Sequence[Path], sound: Pcm, path: Path) -> None:
     """One MP4 of the `picture_encoder` parts and the sound."""
     quoted = (str(picture).replace("'", r"'\''") for picture in pictures)
     (path.parent / "parts.txt").write_bytes(os.fsencode("".join(f"file 'file:{name}'\n" for name in quoted)))
-    inputs = ffmpeg.input("parts.txt", f="concat", safe=0), ffmpeg.input(f"file:{sound.path}", **RAW_INPUT)
+    inputs = ffmpeg.input("parts.txt", f="concat", safe=0), sound.as_input()
     runner.run(ffmpeg.output(*inputs, path.name, vcodec="copy", **AAC_IN_MP4), path.parent, JOIN_TIMEOUT_S)
 
 
 def thumbnail(video: Path, cut_s: float, path: Path, width: int = THUMBNAIL_PX) -> None:
-    picture = ffmpeg.input(f"file:{video}", ss=f"{max(0.0, cut_s - 0.005):.3f}").filter(
-        "scale",
-        f"min({width},iw)",
-        -2,
-        in_color_matrix="bt709",
-        out_color_matrix="bt601",
-        out_range="pc",
-    )
+    picture = ffmpeg.input(f"file:{video}", ss=f"{max(0.0, cut_s - 0.005):.3f}")
+    to_jpeg_colours = {"in_color_matrix": "bt709", "out_color_matrix": "bt601", "out_range": "pc"}
+    picture = picture.filter("scale", f"min({width},iw)", -2, **to_jpeg_colours)
     runner.run(picture.output(path.name, vframes=1, pix_fmt="yuvj420p", **{"q:v": 3}), path.parent)

@@ -9,7 +9,7 @@ from PIL import ExifTags
 
 Tag = ExifTags.Base
 Tags = Mapping[int, object]
-# These write the time of editing.
+# These programs overwrite DateTime with the time of editing.
 EDITORS = re.compile(
     r"(?i)gimp|photoshop|lightroom|paint|picasa|snapseed|photo ?(editor|viewer|s\b)|darktable"
 )
@@ -54,11 +54,8 @@ def _created(tags: Tags) -> str:
             fraction = re.match(r"[0-9]{1,3}", str(tags.get(fraction_tag, "")))
             # A camera that knows no zone writes +00:00.
             offset = re.match(r"[+-](?!00:00)[01][0-9]:[0-5][0-9]", str(tags.get(offset_tag, "")))
-            return (
-                _in_iso(*numbers[:6])
-                + (f".{fraction[0]}" if fraction else "")
-                + (offset[0] if offset else "")
-            )
+            created = _in_iso(*numbers[:6]) + (f".{fraction[0]}" if fraction else "")
+            return created + (offset[0] if offset else "")
     return ""
 
 

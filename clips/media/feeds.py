@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,15 +15,17 @@ from av.packet import Packet
 from av.video.reformatter import VideoReformatter
 
 from clips.errors import BadFootage
+from clips.media.clock import readable_packets
 from clips.media.orientation import Orientation
 from clips.media.probe import MAX_SIDE_PX, open_untrusted
+from clips.media.sizes import Size, shrunk_to
 
 CONNECT_S, SILENT_S = 15.0, 10.0
 NETWORK_OPTIONS = {
     "protocol_whitelist": "rtsp,rtp,udp,tcp,tls,http,https",
     "format_whitelist": "rtsp,mpjpeg,mjpeg,mpegts,flv,matroska,mov",
     "rtsp_transport": "tcp",
-    "http_proxy": "",  # which would be shown the password
+    "http_proxy": "",  # a proxy would see the camera's password
 }
 # A stream shows nothing until its next keyframe. Some kinds are always read for the whole time that is
 # given here, so the longer one is only a second try.
@@ -31,10 +33,12 @@ PROBES_S, PROBED_BYTES = (1, 30), 100 * 10**6
 # Frames are stored out of order by less than this.
 REORDER_S = 1.0
 COPIED_SOUND = ("aac", "mp2", "mp3", "opus", "pcm_s16be", "pcm_s16le")
+# G.711, G.722 and G.726. Matroska has no place for these, so they are unpacked, which loses nothing.
+TELEPHONE_SOUND = ("pcm_mulaw", "pcm_alaw", "adpcm_g72")
 MILLISECOND = Fraction(1, 1000)
 # Up to 720p at 30 frames a second, decoding every frame costs little.
 CHEAP_PIXELS_PER_S = 32e6
-# Keyframes that come this often show any visitor who stays so long.
+# If keyframes come more often than this, they alone show any animal that stays this long.
 SHORTEST_VISIT_S = 1.0
 
 
@@ -62,13 +66,7 @@ class Connection:
         self._container, self._now_s = container, now_s
         if (video := _picture_stream(container)) is None or max(video.width, video.height) > MAX_SIDE_PX:
             raise FeedError("It sends no picture that can be read.")
-        audio = [stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate]
-        audio = [
-            stream
-            for stream in audio
-            if _is_telephone_sound(stream) or stream.codec.canonical_name in COPIED_SOUND
-        ]
-        self.streams = [video, *audio[:1]]
+        self.streams = [video, *islice(filter(_can_be_stored, container.streams.audio), 1)]
         # Motion JPEG has no clock of its own.
         self._has_clock = container.format.name not in ("mpjpeg", "mjpeg")
 
@@ -132,9 +130,9 @@ class Writer:
         ]
         self._origin_s, self._latest_ms = origin_s, [0] * len(streams)
 
-    def write(self, one: Received) -> None:
-        index, packet = 0 if one.is_picture else 1, one.packet
-        at_ms, reorder_ms = round(1000 * (one.at_s - self._origin_s)), round(1000 * REORDER_S)
+    def write(self, received: Received) -> None:
+        index, packet = 0 if received.is_picture else 1, received.packet
+        at_ms, reorder_ms = round(1000 * (received.at_s - self._origin_s)), round(1000 * REORDER_S)
         if at_ms < max(0, self._latest_ms[index] - reorder_ms):
             return
         self._latest_ms[index] = max(self._latest_ms[index], at_ms)
@@ -167,10 +165,8 @@ def join(pieces: Sequence[tuple[Path, float]], destination: Path) -> None:
 def length_s(path: Path) -> float:
     """The length of a piece that a crash left unfinished."""
     with open_untrusted(path) as container:
-        times = [
-            float(packet.pts * packet.time_base)
-            for packet in _stored_packets(container, *container.streams.video)
-        ]
+        packets = _stored_packets(container, *container.streams.video)
+        times = [float(packet.pts * packet.time_base) for packet in packets]
     if not times:
         raise BadFootage("It holds no picture.")
     return max(times) * len(times) / max(1, len(times) - 1)
@@ -191,7 +187,7 @@ class Viewer:
         self._small, self._large = VideoReformatter(), VideoReformatter()
 
     def frames(self, path: Path, has_motion: Callable[[], bool]) -> Iterator[tuple[float, av.VideoFrame]]:
-        """A large, calm picture with frequent keyframes is seen at those alone. May raise BadFootage."""
+        """While nothing moves in a large picture, only its keyframes are decoded. May raise BadFootage."""
         with open_untrusted(path) as container:
             video, due_s = container.streams.video[0], 0.0
             video.codec_context.thread_count = 1
@@ -209,13 +205,12 @@ class Viewer:
             except av.FFmpegError as error:
                 raise BadFootage("A piece cannot be decoded.") from error
 
-    def thumbnail(self, frame: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:
+    def thumbnail(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
         pixels = self._small.reformat(frame, *size, "rgb24", interpolation="AREA").to_ndarray()
         return Orientation.of(frame).upright(pixels)
 
     def picture(self, frame: av.VideoFrame, longest_side: int) -> np.ndarray:
-        scale = min(1, longest_side / max(frame.width, frame.height))
-        size = round(frame.width * scale), round(frame.height * scale)
+        size = shrunk_to((frame.width, frame.height), longest_side)
         return Orientation.of(frame).upright(self._large.reformat(frame, *size, "rgb24").to_ndarray())
 
 
@@ -228,20 +223,21 @@ def _picture_stream(container: InputContainer) -> Any:
     return next((stream for stream in container.streams.video if stream.codec_context and stream.width), None)
 
 
+def _can_be_stored(audio: Any) -> bool:
+    is_readable = audio.codec_context and audio.sample_rate
+    return bool(is_readable) and (_is_telephone_sound(audio) or audio.codec.canonical_name in COPIED_SOUND)
+
+
 def _is_telephone_sound(stream: Any) -> bool:
-    """G.711, G.722 or G.726. Matroska has no place for these, so they are unpacked, which loses nothing."""
-    return stream.type == "audio" and stream.codec.canonical_name.startswith(
-        ("pcm_mulaw", "pcm_alaw", "adpcm_g72")
-    )
+    return stream.type == "audio" and stream.codec.canonical_name.startswith(TELEPHONE_SOUND)
 
 
 def _stored_packets(container: InputContainer, *streams: Any) -> Iterator[Any]:
-    with contextlib.suppress(av.InvalidDataError, av.EOFError):
-        yield from (packet for packet in container.demux(*streams) if packet.size and packet.pts is not None)
+    return (packet for packet in readable_packets(container, *streams) if packet.pts is not None)
 
 
 def _groups(packets: Iterator[Any]) -> Iterator[list[Any]]:
-    """Each starts at a keyframe."""
+    """Splits the packets into groups that each start at a keyframe."""
     group: list[Any] = []
     for packet in packets:
         if packet.is_keyframe and group:

@@ -105,7 +105,7 @@ def _decode(path: Path, info: MediaInfo, decoder: str, seek_s: float = 0.0) -> G
             except av.FFmpegError:
                 return
         by_decoding_order = container.format.name in BY_DECODING_ORDER
-        if decoder and by_decoding_order:  # which the GPU does not report
+        if decoder and by_decoding_order:  # the GPU's frames have no decoding times
             return
         frame_s = float(1 / info.frame_rate)
         previous_s, damaged, lost = -frame_s, False, False
@@ -134,13 +134,13 @@ def _named_decoder(name: str, video: VideoStream) -> Any:
     codec: Any = av.CodecContext.create(name, "r")
     codec.extradata, codec.width, codec.height = video.codec_context.extradata, video.width, video.height
     if (scale := GPU_FRAME_PX / max(video.width, video.height)) < 1:
-        codec.options = {
-            "resize": "x".join(str(round(side * scale / 2) * 2) for side in (video.width, video.height))
-        }
+        width, height = (round(side * scale / 2) * 2 for side in (video.width, video.height))
+        codec.options = {"resize": f"{width}x{height}"}
     return codec
 
 
 def _with_ends(frames: Iterator[Frame], info: MediaInfo) -> Iterator[Frame]:
+    """Makes each frame last until the next one starts."""
     held = next(frames, None)
     for frame in frames:
         assert held

@@ -39,11 +39,9 @@ IN_THE_FOLDERS = [
              (?P<minute>\d\d) (?:[-_.m] (?P<second>\d\d) (?:s\d*)?)? \.\w+$""",
     )
 ]
-# From 2015, as a smaller number is more likely to be a serial number.
-UNIX_TIME, EARLIEST_UNIX_TIME = (
-    re.compile(r"(?<![\da-z])(1\d{9})(?:\d{3})?(?![\da-z])", re.IGNORECASE),
-    1_420_070_400,
-)
+UNIX_TIME = re.compile(r"(?<![\da-z])(1\d{9})(?:\d{3})?(?![\da-z])", re.IGNORECASE)
+# The start of 2015. A smaller number is more likely to be a serial number.
+EARLIEST_UNIX_TIME = 1_420_070_400
 # These name a file for when it was sent or saved.
 SENT_OR_SAVED = re.compile(r"(?i)whatsapp|signal-|screen[ _]?(shot|recording)")
 
@@ -54,7 +52,7 @@ def from_path(path: str) -> datetime | None:
 
 
 def with_year_last(path: str) -> str:
-    """Such a time in the name, written as `printed_time` writes one, since its order is settled likewise."""
+    """A time in the name whose day and month may be in either order, in the form of `Printed.text`."""
     name = PurePath(path).name
     for match in () if SENT_OR_SAVED.match(name) else YEAR_LAST.finditer(name):
         first, second = filter(None, match.groups()[:4])
@@ -65,7 +63,7 @@ def with_year_last(path: str) -> str:
 
 
 def is_spelled_out(path: str) -> bool:
-    """Otherwise what passes for its time may only be a serial number."""
+    """False if the time in the name is a bare run of digits, which may only be a serial number."""
     return bool(IN_THE_NAME.search(name := PurePath(path).name) or not re.search(r"\d{6}", name))
 
 

@@ -1,14 +1,13 @@
 """The one sound decoder. Sound goes to a file on the source's clock, so length costs no memory."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
+import ffmpeg
 import numpy as np
-from av.audio.frame import AudioFrame
 from av.audio.stream import AudioStream
 from av.packet import Packet
 
@@ -20,7 +19,6 @@ RATE = 48_000
 CHANNELS = 2
 FULL_SCALE = 32768
 FRAME_BYTES = CHANNELS * 2
-RAW_INPUT = {"f": "s16le", "ar": RATE, "ac": CHANNELS}
 SOUND_FORMATS = f"wav,flac,ogg,mp3,aiff,aac,{VIDEO_FORMATS}"
 # Timestamps wobble by less than this; following them exactly would click.
 WOBBLE_S = 0.04
@@ -49,6 +47,9 @@ class Pcm:
 
     def __len__(self) -> int:
         return self.path.stat().st_size // FRAME_BYTES
+
+    def as_input(self) -> Any:
+        return ffmpeg.input(f"file:{self.path}", f="s16le", ar=RATE, ac=CHANNELS)
 
     def read(self, start: int, count: int) -> np.ndarray:
         with self.path.open("rb") as file:
@@ -91,9 +92,10 @@ def _decode(audio: AudioStream, packets: Iterable[Packet]) -> Iterator[tuple[flo
     """Runs of 48 kHz stereo, each with its time on the container's clock."""
     resampler, shape = None, None
     for packet in chain(packets, [None]):
-        frames: list[AudioFrame] = []
-        with contextlib.suppress(av.FFmpegError):
+        try:
             frames = audio.decode(packet)
+        except av.FFmpegError:
+            continue
         for frame in frames:
             if resampler is None or shape != (frame.format.name, frame.layout.name, frame.rate):
                 shape = (frame.format.name, frame.layout.name, frame.rate)

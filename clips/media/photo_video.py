@@ -1,22 +1,22 @@
 """Makes what is published of a burst: its photos, masked, and a video that moves gently in on each animal."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import closing
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.edit_list import EditList, ShownPhoto
 from clips.errors import BadFootage
-from clips.media import blurring, encoding, runner
-from clips.media.converter import Converter, Size, rgb_as_bt709
+from clips.media import blurring, encoding
+from clips.media.converter import Converter, rgb_as_bt709
 from clips.media.frames import read_frames
 from clips.media.probe import MediaInfo
+from clips.media.sizes import Size, even
 
 VIDEO_PX = 1920
 MOST_ZOOM, FADE_S = 1.15, 0.3
@@ -25,7 +25,7 @@ MOST_ZOOM, FADE_S = 1.15, 0.3
 def published_photos(
     original: Path, media: MediaInfo, edit_list: EditList, first: int = 0
 ) -> Generator[tuple[ShownPhoto, np.ndarray], None, None]:
-    """As upright RGB, with the blurs and the crop. `first` counts among those that are shown."""
+    """As upright RGB, with the blurs and the crop. It leaves out the first `first` of them."""
     assert media.photos
     wanted = {media.photos.span_of(photo.index): photo for photo in edit_list.photos[first:]}
     size, converter = encoding.published_size(media, edit_list.max_width), Converter(media, edit_list.hidden)
@@ -42,7 +42,7 @@ def video_size(media: MediaInfo, edit_list: EditList) -> Size:
     size = encoding.published_size(media, edit_list.max_width)
     _, _, width, height = encoding.crop_rectangle(edit_list.crop or WHOLE_FRAME, size)
     scale = min(1, VIDEO_PX / max(width, height))
-    return encoding.even((width * scale, height * scale))
+    return even((width * scale, height * scale))
 
 
 def frames(
@@ -51,21 +51,12 @@ def frames(
     """BT.709 yuv420p, less the first `skip`."""
     assert media.photos
     count, size = round(media.photos.shown_s * media.frame_rate), video_size(media, edit_list)
-    is_still, reformatter = media.photos.is_brief, VideoReformatter()
-    fade_frames, (first, from_frame) = (
-        0 if is_still else round(FADE_S * media.frame_rate),
-        divmod(skip, count),
-    )
+    most_zoom = 1 if media.photos.is_brief else MOST_ZOOM
+    fade_frames = 0 if media.photos.is_brief else round(FADE_S * media.frame_rate)
+    first, from_frame = divmod(skip, count)
+    window = edit_list.crop or WHOLE_FRAME
     with closing(published_photos(original, media, edit_list, first)) as photos:
-        zooms = (
-            Zoom(
-                picture,
-                photo.animals.within(edit_list.crop or WHOLE_FRAME),
-                size,
-                1 if is_still else MOST_ZOOM,
-            )
-            for photo, picture in photos
-        )
+        zooms = (Zoom(picture, photo.animals.within(window), size, most_zoom) for photo, picture in photos)
         for zoom, following in pairwise(chain(zooms, [None])):
             assert zoom
             for number in range(from_frame, count):
@@ -73,38 +64,50 @@ def frames(
                 # The fade ends as the next photo's own time begins, so that a snapshot is of one photo.
                 if following and (faded := number + 1 - (count - fade_frames)) > 0:
                     share = faded / (fade_frames + 1)
-                    picture = cv2.addWeighted(picture, 1 - share, following.at(0), share, 0)
-                yield rgb_as_bt709(picture, reformatter)
+                    picture = cv2.addWeighted(picture, 1 - share, following.start, share, 0)
+                yield picture
             from_frame = 0
 
 
-@contextmanager
-def encoder(
-    media: MediaInfo, edit_list: EditList, path: Path, codec: dict[str, Any]
-) -> Iterator[runner.Ffmpeg]:
+def encoder(media: MediaInfo, edit_list: EditList, path: Path, codec: dict[str, Any]) -> encoding.Encoder:
     picture = encoding.raw_frames(video_size(media, edit_list), media.frame_rate)
-    with encoding.writing(picture, media.frame_rate, path, codec) as running:
-        yield running
+    return encoding.encoder_of(picture, media.frame_rate, path, codec)
 
 
 class Zoom:
-    """The animal's centre keeps its place on the screen, so boxes that were found in the photo still fit."""
+    """The animal's centre keeps its place on the screen, so boxes that were found in the photo still fit.
+
+    The photo is converted to yuv420p once and its planes are zoomed, which costs half as much as zooming RGB.
+    """
 
     def __init__(self, picture: np.ndarray, animals: Box, size: Size, most: float) -> None:
         animals = shown if (shown := animals.shared(WHOLE_FRAME)).area else WHOLE_FRAME
         self._size, self._centre = size, np.array(animals.centre)
-        # No further than keeps the animals in the picture. One at its edge may lose a little.
+        # It zooms no further than keeps the animals in the picture. One at the edge may lose a little.
         room = np.minimum(self._centre, 1 - self._centre) / (self._centre - np.array(animals[:2]))
         self._most = float(np.clip(room.min(), 1 + (most - 1) / 3, most))
-        self._spare = min(self._most, picture.shape[1] / size[0])
-        source_size = round(size[0] * self._spare), round(size[1] * self._spare)
-        self._picture = cv2.resize(picture, source_size, interpolation=cv2.INTER_AREA)
+        detail = min(self._most, picture.shape[1] / size[0])
+        width, height = even((size[0] * detail + 0.5, size[1] * detail + 0.5))
+        yuv = rgb_as_bt709(cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA))
+        self._luma, self._chroma = yuv[:height], yuv[height:].reshape(2, height // 2, width // 2)
+        self.start = self._frame(1)
 
     def at(self, progress: float) -> np.ndarray:
         zoom = 1 + (self._most - 1) * progress**2 * (3 - 2 * progress)
-        scale, (x, y) = zoom / self._spare, self._centre * self._size * (1 - zoom)
-        matrix = np.array([[scale, 0, x], [0, scale, y]])
-        return cv2.warpAffine(self._picture, matrix, self._size, borderMode=cv2.BORDER_REPLICATE)
+        return self.start if zoom == 1 else self._frame(zoom)
+
+    def _frame(self, zoom: float) -> np.ndarray:
+        half = self._size[0] // 2, self._size[1] // 2
+        luma = self._plane(self._luma, self._size, zoom, cv2.INTER_LINEAR)
+        # The colour planes have half the resolution, so linear interpolation would soften them.
+        chroma = (self._plane(plane, half, zoom, cv2.INTER_CUBIC) for plane in self._chroma)
+        return np.concatenate([luma, *chroma], axis=None)
+
+    def _plane(self, plane: np.ndarray, size: Size, zoom: float, method: int) -> np.ndarray:
+        across, down = zoom * np.divide(size, plane.shape[::-1])
+        left, top = self._centre * size * (1 - zoom)
+        matrix = np.array([[across, 0, left], [0, down, top]])
+        return cv2.warpAffine(plane, matrix, size, flags=method, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _masked(picture: np.ndarray, edit_list: EditList) -> np.ndarray:

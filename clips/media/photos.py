@@ -17,6 +17,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from clips.errors import BadFootage
 from clips.media import exif
+from clips.media.sizes import Size, shrunk_to
 
 pillow_heif.register_heif_opener(thumbnails=False)
 # The limit below takes the place of Pillow's own, whose refusal does not say what the limit is.
@@ -31,12 +32,12 @@ START_OF_SCAN, END_OF_JPEG = b"\xff\xda", b"\xff\xd9"
 DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
 DAMAGED = "The photo is damaged, so it cannot be read. The camera may have lost power while writing it."
 Tag = ExifTags.Base
-# A longer strip than this makes no video.
+# A photo that is more times as long as it is wide than this cannot be made into a video.
 MOST_TIMES_AS_LONG = 50
 
 
 class Checked(NamedTuple):
-    upright_size: tuple[int, int]
+    upright_size: Size
     picture_hash: str  # the same for a copy whose tags alone differ
 
 
@@ -50,7 +51,7 @@ def is_photo(path: Path) -> bool:
         return bool(STARTS.match(file.read(12)))
 
 
-def stored_size(path: Path) -> tuple[int, int]:
+def stored_size(path: Path) -> Size:
     """It decodes nothing."""
     with _opened(path) as photo:
         return photo.size
@@ -87,24 +88,21 @@ def check(path: Path) -> Checked:
 def read(path: Path, longest_side: int = WORKING_PX) -> np.ndarray:
     """Upright, in sRGB."""
     with _opened(path, to_decode=True) as photo:
-        size = working_size(photo.size, longest_side)
+        size = shrunk_to(photo.size, longest_side)
         photo.draft("RGB", size)
         photo.load()
         orientation, profile = _tags_of(photo).get(Tag.Orientation), photo.info.get("icc_profile")
         is_16_bit = photo.mode.startswith("I")
         picture = (photo.point(lambda level: level / 256) if is_16_bit else photo).convert("RGB")
-    picture = picture.resize(size, Image.Resampling.BICUBIC)
+    if picture.size != size:
+        picture = picture.resize(size, Image.Resampling.BICUBIC)
     if profile and (transform := _to_srgb(profile)):
         picture = transform.apply(picture)
     # Only this tag is passed on, as Pillow fails on some cameras' other tags when it turns a picture.
     picture.info.clear()
     picture.getexif()[Tag.Orientation] = orientation if orientation in range(1, 9) else 1
-    return np.asarray(ImageOps.exif_transpose(picture))
-
-
-def working_size(size: tuple[int, int], longest_side: int = WORKING_PX) -> tuple[int, int]:
-    scale = min(1, longest_side / max(size))
-    return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
+    ImageOps.exif_transpose(picture, in_place=True)
+    return np.asarray(picture)
 
 
 @contextmanager
@@ -127,10 +125,8 @@ def _opened(path: Path, *, to_decode: bool = False) -> Iterator[Image.Image]:
 
 def _with_its_end(photo: Image.Image, path: Path) -> Image.Image:
     """A JPEG that lacks only its end marker is whole. One that lacks more is left to fail."""
-    if (
-        photo.format != "JPEG"
-        or END_OF_JPEG in (content := path.read_bytes())[content.rfind(START_OF_SCAN) :]
-    ):
+    content = path.read_bytes() if photo.format == "JPEG" else None
+    if content is None or END_OF_JPEG in content[content.rfind(START_OF_SCAN) :]:
         return photo
 
     def ending_in(padding: bytes) -> Image.Image:

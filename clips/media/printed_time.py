@@ -44,9 +44,8 @@ def find(words: str) -> Printed | None:
             is_clear = (is_named or min(map(len, numbers)) > 1) and bool(half or len(hour) > 1)
             if half and 0 < int(hour) <= 12:
                 hour = int(hour) % 12 + 12 * (half.lower() == "p")
-            text = f"{'/'.join(numbers)} {0 if int(hour) == 24 else int(hour):02}:{minute}" + (
-                f":{second}" if second else ""
-            )
+            clock = filter(None, [f"{0 if int(hour) == 24 else int(hour):02}", minute, second])
+            text = f"{'/'.join(numbers)} {':'.join(clock)}"
             if readings(text):
                 return Printed(text, is_clear)
     return None

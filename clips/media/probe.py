@@ -18,6 +18,7 @@ from clips.errors import BadFootage
 from clips.media import avchd, photos
 from clips.media.clock import BY_DECODING_ORDER, RAW_FORMATS, PacketClock
 from clips.media.orientation import Orientation
+from clips.media.sizes import Size, shrunk_to
 
 MAX_DURATION_S = 4 * 3600
 MAX_SIDE_PX = 8192
@@ -31,19 +32,21 @@ STANDARD_RATES = [
     *map(Fraction, (10, 12, 15, 20, 24, 25, 30, 48, 50, 60)),
     *(Fraction(rate * 1000, 1001) for rate in (24, 30, 60)),
 ]
+NO_INDEX = "The video has no index, so it cannot be read. The camera may have lost power while writing it."
+UNRECOGNISED = "This is not a video or a photo, or it is too damaged to be recognised."
 
 
 @dataclass(frozen=True)
 class MediaInfo:
     video_stream: int
     audio_stream: int | None
-    stored_size: tuple[int, int]
-    size: tuple[int, int]  # upright, in square pixels
+    stored_size: Size
+    size: Size  # upright, in square pixels
     quarter_turns: int  # anticlockwise, to make it upright
     interlaced: bool
     frame_rate: Fraction  # the constant rate at which it is published
     clock_origin_s: float  # the container's time at source time 0
-    clock_jumps: bool  # so a time does not say where in the file it is
+    clock_jumps: bool  # if so, it cannot be sought by time
     duration_s: float  # of what can be read
     created: str = ""  # the recording time, as the camera wrote it
     damage: str = ""
@@ -66,19 +69,11 @@ def open_untrusted(path: Path, formats: str = VIDEO_FORMATS) -> Iterator[InputCo
     try:
         container = av.open(f"file:{path.absolute()}", options=options, metadata_errors="replace")
     except (av.InvalidDataError, av.ArgumentError, av.EOFError, av.PatchWelcomeError) as error:
-        raise BadFootage(_why_unreadable(path)) from error
+        with path.open("rb") as file:
+            is_mp4 = file.read(8)[4:] in (b"ftyp", b"mdat", b"wide")
+        raise BadFootage(NO_INDEX if is_mp4 else UNRECOGNISED) from error
     with container:
         yield container
-
-
-def _why_unreadable(path: Path) -> str:
-    with path.open("rb") as file:
-        is_mp4 = file.read(8)[4:] in (b"ftyp", b"mdat", b"wide")
-    if is_mp4:
-        return (
-            "The video has no index, so it cannot be read. The camera may have lost power while writing it."
-        )
-    return "This is not a video or a photo, or it is too damaged to be recognised."
 
 
 def holds_video(path: Path) -> bool:
@@ -89,8 +84,8 @@ def holds_video(path: Path) -> bool:
     return False
 
 
-def of_photos(sizes: Sequence[tuple[int, int]], times: PhotoTimes, created: str = "") -> MediaInfo:
-    size = photos.working_size(max(sizes))
+def of_photos(sizes: Sequence[Size], times: PhotoTimes, created: str = "") -> MediaInfo:
+    size = shrunk_to(max(sizes), photos.WORKING_PX)
     return MediaInfo(
         video_stream=0,
         audio_stream=None,
@@ -123,12 +118,8 @@ def _probe_video(path: Path) -> MediaInfo:
         audio = next((stream.index for stream in container.streams.audio if stream.codec_context), None)
         tags = {key.lower(): value for key, value in (video.metadata | container.metadata).items()}
         pixel_shape = video.sample_aspect_ratio or Fraction(1)
-
-        codecs = sorted(
-            stream.codec_context.name
-            for stream in (*container.streams.video, *container.streams.audio)
-            if stream.codec_context
-        )
+        streams = *container.streams.video, *container.streams.audio
+        codecs = sorted(stream.codec_context.name for stream in streams if stream.codec_context)
         is_plain_mp4 = container.format.name.startswith("mov") and codecs in (["h264"], ["aac", "h264"])
         clock, format_name = PacketClock(container, video), container.format.name
         is_raw = format_name in RAW_FORMATS

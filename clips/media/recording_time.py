@@ -63,7 +63,7 @@ def _from_metadata(created: str, named: datetime | None, video: MediaInfo | None
 
 
 def _named_start(stamp: datetime, named: datetime, media: MediaInfo) -> datetime | None:
-    """The time in the name, if the stamp is its start or end in another zone. That shows true UTC."""
+    """The time in the name, if the stamp is the same video's start or end, and so is in true UTC."""
     ahead_s = (stamp - (named if named.tzinfo else named.replace(tzinfo=UTC))).total_seconds()
     for after_s in (0, media.duration_s):
         if (zone_s := zone_difference_s(ahead_s - after_s)) is not None:

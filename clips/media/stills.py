@@ -14,14 +14,13 @@ from clips.errors import BadFootage
 from clips.media.converter import Converter
 from clips.media.frames import read_frames
 from clips.media.probe import MediaInfo, open_untrusted
+from clips.media.sizes import Size, shrunk_to
 
 
 def of_original(path: Path, media: MediaInfo, source_s: float, longest_side: int) -> np.ndarray:
-    scale = min(1, longest_side / max(media.size))
-    size = max(2, round(media.size[0] * scale)), max(2, round(media.size[1] * scale))
     with closing(read_frames(path, media, source_s)) as frames:
         for frame in frames:
-            return Converter(media).upright_rgb(frame, size)
+            return Converter(media).upright_rgb(frame, shrunk_to(media.size, longest_side))
     raise BadFootage(f"No picture can be decoded at {source_s:.1f} s.")
 
 
@@ -38,7 +37,7 @@ def of_published(path: Path, cut_s: float) -> np.ndarray:
 
 
 def keyframes(path: Path, every_s: float) -> Iterator[tuple[float, np.ndarray]]:
-    """Those of a published video that are at least this far apart, with their times."""
+    """A published video's keyframes, at least `every_s` apart, with their times."""
     with open_untrusted(path) as container:
         video, next_s = container.streams.video[0], 0.0
         for packet in container.demux(video):
@@ -49,7 +48,7 @@ def keyframes(path: Path, every_s: float) -> Iterator[tuple[float, np.ndarray]]:
                 video.codec_context.flush_buffers()
 
 
-def size_of_published(path: Path) -> tuple[int, int]:
+def size_of_published(path: Path) -> Size:
     with open_untrusted(path) as container:
         return container.streams.video[0].width, container.streams.video[0].height
 
@@ -68,7 +67,7 @@ def from_jpeg(jpeg: bytes | memoryview) -> np.ndarray:
 
 
 def as_text(image: np.ndarray) -> str:
-    """With no loss, for a JSON column."""
+    """A PNG in base64, for a JSON column."""
     return b64encode(cv2.imencode(".png", image)[1].tobytes()).decode()
 
 

@@ -34,9 +34,8 @@ def _hlg_nits(signal: np.ndarray) -> np.ndarray:
 
 def _pq_nits(signal: np.ndarray) -> np.ndarray:
     power = signal ** (1 / 78.84375)
-    return PQ_PEAK * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (
-        1 / 0.1593017578125
-    )
+    share = np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)
+    return PQ_PEAK * share ** (1 / 0.1593017578125)
 
 
 NITS: dict[int, Callable[[np.ndarray], np.ndarray]] = {HLG: _hlg_nits, PQ: _pq_nits}
