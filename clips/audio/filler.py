@@ -52,12 +52,8 @@ def signature() -> str:
 
 
 def _recordings() -> list[Path]:
-    paths = sorted(settings.FILLER_DIR.rglob("*"))
-    return [
-        path
-        for path in paths
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
-    ]
+    visible = sorted(settings.FILLER_DIR.rglob("[!.]*"))
+    return [path for path in visible if path.suffix.lower() in SUFFIXES and path.is_file()]
 
 
 def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:

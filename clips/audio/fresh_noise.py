@@ -59,9 +59,8 @@ def _renewed_channel(sound: np.ndarray, highest_hz: float, random: np.random.Gen
     floor = np.median(power, axis=1, keepdims=True) / np.log(2)
     whole = np.median(scipy.ndimage.uniform_filter1d(power.sum(axis=0), SMOOTH_FRAMES // 2))
     voice = whole * 10 ** (np.interp(hertz, VOICE_HZ, VOICE_DB)[:, None] / 10)
-    stays = scipy.ndimage.binary_dilation(
-        power > np.maximum(floor * 10 ** (STANDS_OUT_DB / 10), voice), np.ones((3, 3))
-    )
+    stands_out = power > np.maximum(floor * 10 ** (STANDS_OUT_DB / 10), voice)
+    stays = scipy.ndimage.binary_dilation(stands_out, np.ones((3, 3)))
     # A noise that gets louder is followed, but the birds are left out of its level.
     rest = scipy.ndimage.uniform_filter(np.where(stays, floor, power), (SMOOTH_BINS, SMOOTH_FRAMES))
     white = scipy.signal.stft(random.normal(size=len(sound)), nperseg=FRAME)[2]

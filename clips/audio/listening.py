@@ -24,7 +24,7 @@ SILENCE_STEP_S, SHORTEST_SILENCE_S = 0.05, 0.25
 
 @dataclass(frozen=True)
 class ListenedBy:
-    """Evidence of its own, so that the clips to listen to again are found without reading all they heard."""
+    """Stored apart from the `Listening`, so that the clips which an older model heard are quick to find."""
 
     edition: str
 
@@ -42,19 +42,13 @@ def listen_to(
         steps = (Span(0, SILENCE_STEP_S).shifted(start / RATE + step * SILENCE_STEP_S) for step in sounding)
         listening.audible += spans.merge(steps)
         for channel in _distinct_channels(stereo) if sounding else ():
-            listening.events += [
-                replace(
-                    event,
-                    span=event.span.shifted((start - lead) / RATE),
-                    confidence=round(event.confidence, 3),
-                )
-                for event in listener.listen(_raised(channel))
-            ]
+            for event in listener.listen(_raised(channel)):
+                span = event.span.shifted((start - lead) / RATE)
+                listening.events.append(replace(event, span=span, confidence=round(event.confidence, 3)))
     # A brief hush, as where a codec starts, is not a hole to fill.
     hush_s = SHORTEST_SILENCE_S / 2
-    listening.audible = spans.clip_to(
-        Span(0, len(pcm) / RATE + hush_s), spans.pad(listening.audible, hush_s, hush_s)
-    )
+    whole = Span(0, len(pcm) / RATE + hush_s)
+    listening.audible = spans.clip_to(whole, spans.pad(listening.audible, hush_s, hush_s))
     return listening
 
 

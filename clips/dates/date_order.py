@@ -60,13 +60,10 @@ def settle(clip: Clip) -> None:
 
 
 def _possible(printed: str, clip: Clip) -> dict[DateOrder, datetime]:
-    found = readings(printed)
-    past = {
-        order: at
-        for order, at in found.items()
-        if not is_impossible(at.replace(tzinfo=clip.area.zone), clip.arrived_at)
-    }
-    return past or found
+    """Its readings, without those that lie in the future or too far back, unless all do."""
+    found, zone = readings(printed).items(), clip.area.zone
+    past = {order: at for order, at in found if not is_impossible(at.replace(tzinfo=zone), clip.arrived_at)}
+    return past or dict(found)
 
 
 def _by_its_camera(possible: dict[DateOrder, datetime], proven: list[DateOrder], area: Area) -> Choice:
@@ -98,8 +95,6 @@ def _is_month_first(zone: str) -> bool:
     """A zone that belongs to no country, such as UTC, is given the order that most cameras come with."""
     table = files("tzdata").joinpath("zoneinfo/zone.tab").read_text(encoding="utf-8")
     found = re.search(rf"^(\w\w)\t\S+\t{re.escape(zone)}(?!\S)", table, re.MULTILINE)
-    return (
-        found[1] in MONTH_FIRST_COUNTRIES
-        if found
-        else not zone.startswith(("Europe/", "Asia/", "Australia/"))
-    )
+    if found:
+        return found[1] in MONTH_FIRST_COUNTRIES
+    return not zone.startswith(("Europe/", "Asia/", "Australia/"))

@@ -23,7 +23,7 @@ SAME_TIME_S, DAY_S = 120, 86400
 
 
 def is_settled(clip: Clip) -> bool:
-    """An operator's correction is measured from the time that it has, and so are a burst's other photos."""
+    """Whether its time must stay, because a correction or a burst's later photos are measured from it."""
     has_been_corrected = clip.is_time_confirmed or bool(clip.revision and clip.clock_offset)
     has_more_photos = clip.is_burst and len(clip.photos or ()) > 1
     return has_been_corrected or has_more_photos or clip.is_standby or clip.time_source == TimeSource.LIVE
@@ -47,9 +47,8 @@ def read(clip: Clip, original: Path, media: MediaInfo) -> None:
     path = clip.arrivals.values_list("source", flat=True).last() or clip.name
     take_from_camera(clip, path, media.created, media)
     may_be_a_number = clip.time_source == TimeSource.NAME and not named_time.is_spelled_out(path)
-    if (clip.time_source == TimeSource.FILE or clip.time_doubt or may_be_a_number) and max(
-        media.size
-    ) >= LEGIBLE_PX:
+    is_unsure = clip.time_source == TimeSource.FILE or clip.time_doubt or may_be_a_number
+    if is_unsure and max(media.size) >= LEGIBLE_PX:
         _take_from_picture(clip, stills.of_original(original, media, 0, 2 * printed_text.WIDTH_PX))
 
 
@@ -57,10 +56,8 @@ def compare_with_its_cameras_other_files(clip: Clip) -> None:
     """Each can settle another's time, or cast doubt on it. Call it once the clip is saved."""
     if clip.time_source == TimeSource.FILE and clip.file_time and not clip.photos:
         if copies := adjoining_files.copied_with(clip):
-            ours = Clip.objects.filter(
-                pk__in=[other.pk for other in (clip, *copies)], time_source=TimeSource.FILE
-            )
-            ours.doubt(TimeDoubt.COPIED)
+            ids = [other.pk for other in (clip, *copies)]
+            Clip.objects.filter(pk__in=ids, time_source=TimeSource.FILE).doubt(TimeDoubt.COPIED)
     elif clip.printed_time:
         date_order.settle(clip)
     unset_clocks.mark_those_that_ran_on(clip)
@@ -71,10 +68,8 @@ def _take_from_picture(clip: Clip, picture: np.ndarray) -> None:
     for texts in printed_text.strips_of(picture):
         if printed := printed_time.find(" ".join(text.words for text in texts)):
             moment, order, is_sure = date_order.choose(printed.text, clip)
-            confidence = min(
-                (text.confidence for text in texts if printed_time.is_a_part(text.words)), default=0
-            )
-            is_clear = printed.is_clear and confidence >= CLEAR_TEXT_CONFIDENCE
+            confidences = [text.confidence for text in texts if printed_time.is_a_part(text.words)]
+            is_clear = printed.is_clear and min(confidences, default=0) >= CLEAR_TEXT_CONFIDENCE
             if not _is_better(moment, clip, is_clear=is_clear):
                 return
             clip.printed_time, clip.date_order = printed.text, order
@@ -87,7 +82,7 @@ def _take_from_picture(clip: Clip, picture: np.ndarray) -> None:
 
 
 def _is_better(printed: datetime, clip: Clip, *, is_clear: bool) -> bool:
-    """Than the time that the clip has."""
+    """Whether the printed time should replace the one that the clip has."""
     if clip.time_source == TimeSource.FILE:
         return True
     moment = clip.area.moment(printed, printed.time())

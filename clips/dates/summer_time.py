@@ -17,9 +17,7 @@ def note_if_ignored(clip: Clip) -> None:
         return
     right_at = moment - timedelta(hours=3)  # before the clocks changed
     Camera.objects.filter(pk=clip.camera_id, clock_offset=timedelta()).update(clock_right_at=right_at)
-    later = clip.camera.clips.filter(
-        uncorrected_at__gt=right_at, clock_right_at=None, is_time_confirmed=False
-    )
-    for batch in later.filter(clock_offset=timedelta()).in_batches():
+    uncorrected = clip.camera.clips.filter(clock_right_at=None, clock_offset=timedelta())
+    for batch in uncorrected.filter(uncorrected_at__gt=right_at, is_time_confirmed=False).in_batches():
         batch.update(clock_right_at=right_at)
         batch.retime()

@@ -10,7 +10,7 @@ from clips.models.footage import ClipQuerySet, TimeDoubt
 RECORDING_BEFORE = timedelta(days=14)
 # Footage that reaches us this soon is from the New Year that has just come.
 FRESH = timedelta(days=2)
-# For about this long a card is left in a camera, and it is copied within a day.
+# A card stays in a camera for up to about 120 days, and all its files arrive within a day of each other.
 RUNS_ON, ONE_IMPORT = timedelta(days=120), timedelta(days=1)
 
 
@@ -22,24 +22,18 @@ def seems_unset(clip: Clip) -> bool:
     # The first animal may come hours after the reset. But on a recent 1 January that is more likely true.
     is_years_ago = new_year.year < clip.arrived_at.year - 1
     if moment - new_year < timedelta(hours=24 if is_years_ago else 1) and clip.arrived_at - moment > FRESH:
-        return not clip.camera.clips.filter(
-            uncorrected_at__range=(new_year - RECORDING_BEFORE, new_year - timedelta(seconds=1))
-        ).exists()
+        just_before = new_year - RECORDING_BEFORE, new_year - timedelta(seconds=1)
+        return not clip.camera.clips.filter(uncorrected_at__range=just_before).exists()
     resets = _same_import(clip, new_year, new_year + timedelta(days=1)).filter(time_doubt=TimeDoubt.UNSET)
     return moment - new_year < RUNS_ON and resets.filter(sort_name__lt=clip.sort_name).exists()
 
 
 def mark_those_that_ran_on(clip: Clip) -> None:
     """The later files of a card may have been read before the one that shows the reset."""
-    new_year = _new_year_before(clip)
-    if (
-        clip.time_doubt == TimeDoubt.UNSET
-        and clip.uncorrected_at
-        and clip.uncorrected_at - new_year < timedelta(days=1)
-    ):
-        later = _same_import(clip, clip.uncorrected_at, new_year + RUNS_ON).filter(
-            sort_name__gt=clip.sort_name
-        )
+    assert clip.uncorrected_at
+    moment, new_year = clip.uncorrected_at, _new_year_before(clip)
+    if clip.time_doubt == TimeDoubt.UNSET and moment - new_year < timedelta(days=1):
+        later = _same_import(clip, moment, new_year + RUNS_ON).filter(sort_name__gt=clip.sort_name)
         later.exclude(time_source=TimeSource.LIVE).doubt(TimeDoubt.UNSET)
 
 

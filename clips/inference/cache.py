@@ -46,18 +46,14 @@ def prepare(spec: ModelSpec, *, again: bool = False) -> None:
         jobs = _accepted_for(spec)
         if again or not jobs:
             (folder / ACCEPTED).unlink(missing_ok=True)
-            _fetch_and_convert(spec, folder)
+            for weights in spec.files:
+                fetch(spec, weights, folder)
+            with _as_unavailable():
+                if hasattr(backend := import_string(spec.backend), "convert"):
+                    backend.convert(spec, folder)
         for kind in (jobs | {spec.kind}) - _accepted_for(spec):
             try_out(replace(spec, kind=kind))
             accept(replace(spec, kind=kind))
-
-
-def _fetch_and_convert(spec: ModelSpec, folder: Path) -> None:
-    for weights in spec.files:
-        fetch(spec, weights, folder)
-    with _as_unavailable():
-        if hasattr(backend := import_string(spec.backend), "convert"):
-            backend.convert(spec, folder)
 
 
 def try_out(spec: ModelSpec) -> None:

@@ -48,16 +48,16 @@ class ModelSpec:
     stand_in: bool = False
     superseded: bool = False  # it is used only where it has been chosen
     for_cpu: bool = False  # a machine with CUDA can run a larger one
-    # Raise this when a listener comes to hear more, so that the sound which it has passed is checked again.
+    # Raise this when a sound model is made to find more, so that the sound which it passed is checked again.
     revision: int = 0
     input_px: int = 640
     # The model's own scores that count as the settings' 0.35 for animals and 0.15 for people and vehicles.
     thresholds: dict[Subject, float] = field(default_factory=dict)
     # The same, in an enlarged part of a frame.
     enlarged_thresholds: dict[Subject, float] = field(default_factory=dict)
-    # For a species model: its own score that is as good as the setting's 0.5.
+    # For a species model: the score of its own that a setting of 0.5 stands for.
     even_odds: float = 0.5
-    # For a species model: the cosine of two visits' embeddings from which they are one species.
+    # For a species model: two visits are one species if their embeddings have at least this cosine.
     same_species: float = 0.9
 
     def own_score(self, confidence: float) -> float:
@@ -254,33 +254,14 @@ BIRDNET = ModelSpec(
     files=(BIRDNET_MODEL, BIRDNET_LABELS, BIRDNET_RANGES),
 )
 
-CATALOGUE = {
-    spec.name: spec
-    for spec in (
-        MEGADETECTOR_V5A,
-        MEGADETECTOR_SORREL,
-        MEGADETECTOR_SPRUCE,
-        MEGADETECTOR_LITE,
-        DETR,
-        BIOCLIP,
-        SIGLIP_2,
-        SIGLIP,
-        YAMNET,
-        BIRDNET_LISTENER,
-        BIRDNET,
-    )
-}
+DETECTORS = MEGADETECTOR_V5A, MEGADETECTOR_SORREL, MEGADETECTOR_SPRUCE, DETR
+OTHERS = MEGADETECTOR_LITE, BIOCLIP, SIGLIP_2, SIGLIP, YAMNET, BIRDNET_LISTENER, BIRDNET
+CATALOGUE = {spec.name: spec for spec in (*DETECTORS, *OTHERS)}
 
 
 def find(kind: Kind, name: str) -> ModelSpec | None:
-    return next(
-        (
-            spec
-            for spec in (WITNESS, OLDER_WITNESS, *CATALOGUE.values())
-            if (spec.kind, spec.name) == (kind, name)
-        ),
-        None,
-    )
+    specs = WITNESS, OLDER_WITNESS, *CATALOGUE.values()
+    return next((spec for spec in specs if (spec.kind, spec.name) == (kind, name)), None)
 
 
 def preferences(kind: Kind, *, cuda: bool) -> list[ModelSpec]:

@@ -13,17 +13,16 @@ from redis import RedisError
 from clips.errors import ModelUnavailable, Outage
 from clips.inference import cache
 from clips.inference.backends import cuda
-from clips.inference.catalogue import CATALOGUE, Kind, ModelSpec, find, own_detector, preferences
+from clips.inference.catalogue import CATALOGUE, DETECTORS, Kind, ModelSpec, find, own_detector, preferences
 from clips.inference.download import own_copy
 from clips.inference.protocols import GateModels
 from clips.json_values import from_json, to_json
 from clips.models import ChosenModel
 
-# In the cache while the console waits for better models.
 GPU_REPORT = "gpu-report"
+NO_FINDER = "Until it can be had, the detector looks at all footage, which is slower and finds fewer animals."
 
 _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
-
 
 JOBS = {
     Kind.FINDER: "Says quickly where there may be an animal",
@@ -89,9 +88,8 @@ def _spec_of(row: ChosenModel) -> ModelSpec:
 
 
 def use(spec: ModelSpec, note: str = "") -> None:
-    ChosenModel.objects.update_or_create(
-        kind=spec.kind, defaults={"description": to_json(spec), "note": note}
-    )
+    values = {"description": to_json(spec), "note": note}
+    ChosenModel.objects.update_or_create(kind=spec.kind, defaults=values)
 
 
 def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
@@ -105,6 +103,7 @@ def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
                 cache.prepare(spec)
             except ModelUnavailable as error:
                 raise Outage(f"{settings.MACHINE} cannot set up {spec.title}: {error}.") from error
+        # One model may do two jobs, and is then loaded once.
         twins = [model for other, model in _loaded.values() if other.folder_name == spec.folder_name]
         _loaded[kind] = spec, twins[0] if twins and cache.is_prepared(spec) else cache.load(spec)
     return _loaded[kind]
@@ -139,9 +138,7 @@ def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> No
                 use(spec, note=" ".join(refusals))
             return
     if kind == Kind.FINDER and not current:
-        say(
-            "Until it can be had, the detector looks at all footage, which is slower and finds fewer animals."
-        )
+        say(NO_FINDER)
         return
     raise ModelUnavailable(f"No {kind} model could be set up. {' '.join(refusals)}")
 
@@ -169,11 +166,8 @@ def _asked_for(kind: Kind, preferred: ModelSpec | None) -> ModelSpec | None:
     """The model that the user named, or whose weights they put in their models folder."""
     if kind == Kind.DETECTOR and settings.DETECTOR:
         return _named_detector(settings.DETECTOR)
-    supplied = [
-        spec
-        for spec in CATALOGUE.values()
-        if spec.kind == kind and not spec.stand_in and any(own_copy(spec, file) for file in spec.files)
-    ]
+    first_choices = (spec for spec in CATALOGUE.values() if spec.kind == kind and not spec.stand_in)
+    supplied = [spec for spec in first_choices if any(own_copy(spec, file) for file in spec.files)]
     if len(supplied) > 1:
         liked = (preferred, *preferences(kind, cuda=_has_cuda_for(kind)), *supplied)
         return next(spec for spec in liked if spec in supplied)
@@ -181,7 +175,7 @@ def _asked_for(kind: Kind, preferred: ModelSpec | None) -> ModelSpec | None:
 
 
 def _named_detector(name: str) -> ModelSpec:
-    detectors = {spec.name: spec for spec in CATALOGUE.values() if spec.kind == Kind.DETECTOR}
+    detectors = {spec.name: spec for spec in DETECTORS}
     checkpoint = (settings.MODELS_DIR or Path.cwd()) / Path(name).expanduser()
     if name in detectors:
         return detectors[name]

@@ -30,14 +30,8 @@ SCENERY = (
     *("grass", "leaves", "plants", "a bush", "undergrowth", "branches", "a tree trunk", "a tree stump"),
     *("moss and stones", "a blurry forest", "sunlight through trees", "a shadow", "fog", "darkness"),
     *("snow", "water", "a stream", "the sky", "an empty garden at night", "an empty forest at night"),
-    *(
-        "a fence",
-        "a wall",
-        "an empty bird feeder",
-        "a garden ornament",
-        "a parked car",
-        "a date and time stamp",
-    ),
+    *("a fence", "a wall", "an empty bird feeder", "a garden ornament", "a parked car"),
+    "a date and time stamp",
 )
 UNCLEAR = ("something blurry covering the lens", "an out of focus object close to the camera")
 # What a detector takes for animals. Words such as "shadow" or "darkness" would win over a dim animal.

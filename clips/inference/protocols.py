@@ -23,7 +23,7 @@ class Detector(Protocol):
         """The width and height at which to hand over a whole frame of this size."""
 
     def detect(self, images: Sequence[np.ndarray], *, enlarged: bool = False) -> list[list[Detection]]:
-        """Frames or parts of them, at the sizes that they have. Enlarged leaves look like many things."""
+        """Takes frames or parts of them, at any size. Enlarged parts have stricter thresholds."""
 
 
 class Candidate(NamedTuple):

@@ -9,13 +9,8 @@ from skimage import data
 
 from clips.media.pcm import RATE
 
-VOWEL_FORMANTS_HZ = [
-    (730, 1090, 2440),
-    (270, 2290, 3010),
-    (530, 1840, 2480),
-    (300, 870, 2240),
-    (570, 840, 2410),
-]
+# The three resonances of each of five vowels.
+VOWELS_HZ = [(730, 1090, 2440), (270, 2290, 3010), (530, 1840, 2480), (300, 870, 2240), (570, 840, 2410)]
 SYLLABLE_S = 0.22
 SCENE_SIZE = (960, 540)
 
@@ -29,13 +24,12 @@ def person() -> np.ndarray:
 
 
 def grass() -> np.ndarray:
-    return np.repeat(data.grass()[..., None], 3, axis=2)
+    return _in_rgb(data.grass())
 
 
 def lawn(size: tuple[int, int]) -> np.ndarray:
-    return (cv2.resize(grass(), size, interpolation=cv2.INTER_AREA) * np.array([0.55, 0.85, 0.4])).astype(
-        np.uint8
-    )
+    green = np.array([0.55, 0.85, 0.4])
+    return (cv2.resize(grass(), size, interpolation=cv2.INTER_AREA) * green).astype(np.uint8)
 
 
 def animal_scenes() -> Iterator[np.ndarray]:
@@ -51,7 +45,7 @@ def person_scenes() -> Iterator[np.ndarray]:
     photo = data.camera()[50:, :340]
     outline = scipy.ndimage.binary_fill_holes(scipy.ndimage.binary_closing(photo < 90, iterations=4))
     for share in (0.5, 0.3, 0.7):
-        yield _on_lawn(np.repeat(photo[..., None], 3, axis=2), outline, share)
+        yield _on_lawn(_in_rgb(photo), outline, share)
     yield person()
 
 
@@ -70,14 +64,11 @@ def _on_lawn(photo: np.ndarray, outline: np.ndarray, share_of_height: float) -> 
 
 
 def assorted() -> list[np.ndarray]:
-    return [
-        person(),
-        cat(),
-        data.coffee(),
-        data.rocket(),
-        np.repeat(data.camera()[..., None], 3, axis=2),
-        grass(),
-    ]
+    return [person(), cat(), data.coffee(), data.rocket(), _in_rgb(data.camera()), grass()]
+
+
+def _in_rgb(grey: np.ndarray) -> np.ndarray:
+    return np.repeat(grey[..., None], 3, axis=2)
 
 
 def babble(seconds: float) -> np.ndarray:
@@ -87,7 +78,7 @@ def babble(seconds: float) -> np.ndarray:
     syllables = np.arange(0, seconds + SYLLABLE_S, SYLLABLE_S)
     pitch_hz = np.interp(time_s, syllables, random.uniform(105, 150, len(syllables)))
     buzz = scipy.signal.sawtooth(2 * np.pi * np.cumsum(pitch_hz) / RATE) + random.normal(0, 0.02, len(time_s))
-    vowels = np.array(VOWEL_FORMANTS_HZ)[random.integers(len(VOWEL_FORMANTS_HZ), size=len(syllables))]
+    vowels = np.array(VOWELS_HZ)[random.integers(len(VOWELS_HZ), size=len(syllables))]
 
     step = RATE // 200
     for formant in vowels.T:
@@ -95,9 +86,8 @@ def babble(seconds: float) -> np.ndarray:
         for start in range(0, len(buzz), step):
             angle = 2 * np.pi * np.interp(time_s[start], syllables, formant) / RATE
             poles = [1, -2 * 0.994 * np.cos(angle), 0.994**2]
-            buzz[start : start + step], state = scipy.signal.lfilter(
-                [sum(poles)], poles, buzz[start : start + step], zi=state
-            )
+            part = buzz[start : start + step]
+            part[:], state = scipy.signal.lfilter([sum(poles)], poles, part, zi=state)
     voice = buzz * (0.1 + np.abs(np.cos(np.pi * time_s / SYLLABLE_S)))
     return (0.3 * voice / np.abs(voice).max()).astype(np.float32)
 

@@ -30,19 +30,13 @@ def try_detector(detector: Detector) -> None:
     _require_to_find(detector, Subject.PERSON, Tuning().person_confidence, samples.person_scenes())
 
 
-def _require_to_find(
-    detector: Detector, subject: Subject, least: float, scenes: Iterable[np.ndarray]
-) -> None:
+def _require_to_find(model: Detector, subject: Subject, least: float, scenes: Iterable[np.ndarray]) -> None:
     """Any one of the pictures will do, since a camera-trap model knows nothing of portraits."""
-    images = (
-        cv2.resize(scene, detector.input_size(scene.shape[1::-1]), interpolation=cv2.INTER_AREA)
-        for scene in scenes
-    )
-    found = (detection for image in images for detection in detector.detect([image])[0])
-    _require(
-        any(detection.subject == subject and detection.confidence >= least for detection in found),
-        f"did not find any {subject}",
-    )
+    for scene in scenes:
+        image = cv2.resize(scene, model.input_size(scene.shape[1::-1]), interpolation=cv2.INTER_AREA)
+        if any(found.subject == subject and found.confidence >= least for found in model.detect([image])[0]):
+            return
+    raise ModelUnavailable(f"in its trial it did not find any {subject}")
 
 
 def try_witness(witness: Witness) -> None:

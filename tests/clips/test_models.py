@@ -266,22 +266,13 @@ def test_megadetectors_networks_answer_as_in_their_own_packages(
     detector = yolo.Yolo(spec, folder)
     assert detector.trained_on_camera_traps
     assert detector.input_size((1920, 1080)) == input_size
-    assert (
-        len(
-            detector.candidates_in(
-                detector.network, [np.zeros((*input_size[::-1], 3), np.uint8)] * 2, input_size
-            )
-        )
-        == 2
-    )
+    assert len(detector.candidates_in([np.zeros((*input_size[::-1], 3), np.uint8)] * 2, input_size)) == 2
 
-    monkeypatch.setattr(yolo, "LEAST_SCORE", 1e-12)
-    monkeypatch.setattr(detector, "network_size", lambda size: size)
+    monkeypatch.setattr(yolo.promising, "__defaults__", (1e-12,))
     made = np.load(folder / "model.npz")
     own = made["answer"].T if shape.startswith("yolo11") else made["answer"]
     own = own if shape.startswith("yolo11") else np.hstack([own[:, :4], own[:, 5:] * own[:, 4:5]])
-    (ours,) = detector.candidates_in(
-        detector.network, [made["picture"].round().astype(np.uint8)], made["picture"].shape[1::-1]
-    )
+    size = made["picture"].shape[1::-1]
+    (ours,) = detector.candidates_in([made["picture"].round().astype(np.uint8)], size)
     assert own[:, 2].std() > 1
-    assert ours == pytest.approx(own, rel=1e-2, abs=1e-5)
+    assert ours == pytest.approx(yolo.in_shares(own, size), rel=1e-2, abs=1e-5)

@@ -12,8 +12,8 @@ from clips.inference.backends import faint_voices, silero
 from clips.inference.backends.litert import LiteModel
 from clips.inference.catalogue import BIRDNET_LABELS, BIRDNET_MODEL, BIRDNET_RANGES, ModelSpec
 from clips.inference.protocols import Candidate
+from clips.media.pcm import RATE
 
-RATE = 48_000
 LEAST_OCCURRENCE = 0.03
 WHISTLE = "Human whistle"
 NOISES = {

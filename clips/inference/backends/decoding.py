@@ -1,12 +1,18 @@
-"""From a detector's raw boxes and class scores to detections on MegaDetector's scale."""
+"""What all detectors share: from raw boxes and class scores to detections on MegaDetector's scale."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from clips.editing.boxes import Box
 from clips.editing.findings import SCORE_FLOOR, Detection, Subject
 from clips.errors import ModelUnavailable
+from clips.inference.backends.network import best_network
+from clips.inference.catalogue import ModelSpec
+from clips.media.sizes import Size
 
 MEGADETECTOR_THRESHOLDS = {Subject.ANIMAL: 0.35, Subject.PERSON: 0.15, Subject.VEHICLE: 0.15}
 PEOPLE = {"person", "human", "people"}
@@ -16,12 +22,40 @@ SAME_OBJECT_IOU = 0.5
 # Each box is compared with all that are surer, so a poor model that boxes everything must be stopped.
 MOST_BOXES = 1000
 
+Classes = Mapping[Subject, list[int]]
+
+
+class NetworkDetector(ABC):
+    def __init__(
+        self, spec: ModelSpec, folder: Path, torch_module: Callable[[Path], Any], classes: Classes
+    ) -> None:
+        self.spec, self._classes = spec, classes
+        self.network = best_network(folder, torch_module)
+
+    @property
+    def device(self) -> str:
+        return self.network.device
+
+    @abstractmethod
+    def candidates_in(self, images: Sequence[np.ndarray], size: Size) -> list[np.ndarray]:
+        """For each image, a row for each possible box: its centre and size in shares, and class scores."""
+
+    def detect(self, images: Sequence[np.ndarray], *, enlarged: bool = False) -> list[list[Detection]]:
+        thresholds = self.spec.thresholds | (self.spec.enlarged_thresholds if enlarged else {})
+        found = {}
+        for shape in {image.shape for image in images}:  # a batch must be of one size
+            batch = {index: image for index, image in enumerate(images) if image.shape == shape}
+            candidates = self.candidates_in(list(batch.values()), (shape[1], shape[0]))
+            for index, rows in zip(batch, candidates, strict=True):
+                found[index] = to_detections(rows[:, :4], rows[:, 4:], self._classes, thresholds)
+        return [found[index] for index in range(len(images))]
+
 
 def is_coco(class_names: Sequence[str]) -> bool:
     return "toothbrush" in class_names
 
 
-def classes_by_subject(class_names: Sequence[str]) -> dict[Subject, list[int]]:
+def classes_by_subject(class_names: Sequence[str]) -> Classes:
     """By name, never by number: MegaDetector's network counts from 0, and its JSON from 1."""
     names = [name.lower() for name in class_names]
     if names == ["0", "1", "2"]:
@@ -34,10 +68,7 @@ def classes_by_subject(class_names: Sequence[str]) -> dict[Subject, list[int]]:
 
 
 def to_detections(
-    centred_boxes: np.ndarray,
-    class_scores: np.ndarray,
-    classes: Mapping[Subject, list[int]],
-    thresholds: Mapping[Subject, float],
+    centred_boxes: np.ndarray, class_scores: np.ndarray, classes: Classes, thresholds: Mapping[Subject, float]
 ) -> list[Detection]:
     """Each subject is scored and suppressed by itself, so an animal's box never hides a person's."""
     if not (np.isfinite(class_scores).all() and np.isfinite(centred_boxes).all()):

@@ -21,8 +21,8 @@ def run_python(doing: str, *arguments: str, variables: Mapping[str, str] = {}, s
         raise ModelUnavailable(f"{doing} failed ({last_line})")
 
 
-def installed_in(folder: Path, packages: Sequence[str]) -> Path:
-    """Installs them there on first use, without their own dependencies."""
+def environment_with(packages: Sequence[str], folder: Path) -> dict[str, str]:
+    """Variables under which Python can import the packages. They go into `folder` on first use."""
     partial = folder.with_name(f"{folder.name}-partial")
     with FileLock(folder.with_name(f"{folder.name}.lock")):
         if not folder.exists():
@@ -30,8 +30,4 @@ def installed_in(folder: Path, packages: Sequence[str]) -> Path:
             install = "-m", "pip", "install", "--no-deps", "--target", str(partial), *packages
             run_python(f"installing {packages[0]}", *install)
             partial.rename(folder)
-    return folder
-
-
-def importing_from(folder: Path) -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}

@@ -3,65 +3,24 @@
 import contextlib
 import logging
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import cv2
 import numpy as np
 
-from clips.editing.findings import Detection, Subject
 from clips.errors import Outage
 from clips.inference.backends.cuda import has_cuda
-from clips.inference.catalogue import ModelSpec
+from clips.media.sizes import Size
 
 ONNX_FILE, INT8_FILE = "model.onnx", "model-int8.onnx"
 CUDA_BATCH = 16
 PADDING_GREY = 114
 
-Size = tuple[int, int]
-Thresholds = Mapping[Subject, float]
 
-
-class Network(Protocol):
-    batch_size: int
-
-    @property
-    def device(self) -> str: ...
-
-    def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
-        """The outputs for the whole batch. Padding goes to the right and below."""
-
-
-class OnNetwork(ABC):
-    """What every detector that runs on a `Network` shares."""
-
-    network: Network
-    spec: ModelSpec
-
-    @property
-    def device(self) -> str:
-        return self.network.device
-
-    def detect(self, images: Sequence[np.ndarray], *, enlarged: bool = False) -> list[list[Detection]]:
-        thresholds = self.spec.thresholds | (self.spec.enlarged_thresholds if enlarged else {})
-        found: dict[int, list[Detection]] = {}
-        for shape in {image.shape for image in images}:  # a batch must be of one size
-            indices = [index for index, image in enumerate(images) if image.shape == shape]
-            batch = [images[index] for index in indices]
-            found.update(
-                zip(indices, self.detect_batch(batch, (shape[1], shape[0]), thresholds), strict=True)
-            )
-        return [found[index] for index in range(len(images))]
-
-    @abstractmethod
-    def detect_batch(
-        self, images: Sequence[np.ndarray], size: Size, thresholds: Thresholds
-    ) -> list[list[Detection]]: ...
-
-
-def best_network(folder: Path, torch_module: Callable[[Path], Any]) -> Network:
+def best_network(folder: Path, torch_module: Callable[[Path], Any]) -> "OnnxNetwork | TorchNetwork":
+    """Either one's `run` gives the outputs for the whole batch. Padding goes to the right and below."""
     if has_cuda():
         return TorchNetwork(torch_module(folder), "cuda", half_precision=True)
     return OnnxNetwork(folder / (INT8_FILE if (folder / INT8_FILE).exists() else ONNX_FILE))
@@ -83,8 +42,6 @@ def as_onnx_input(images: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
 
 
 class OnnxNetwork:
-    batch_size = 1
-
     def __init__(self, path: Path) -> None:
         self.device = "CPU, int8" if path.name == INT8_FILE else "CPU"
         self._session = onnx_session(path)
@@ -110,14 +67,29 @@ class TorchNetwork:
         return f"{self._device.upper()}, FP{16 if self._half_precision else 32}"
 
     def run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None = None) -> list[np.ndarray]:
-        parts, self.batch_size = in_batches(
-            lambda some: self._run(some, size, padded), images, self.batch_size
-        )
+        parts = self._in_batches(images, size, padded)
         results = [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
         if self._half_precision and not all(np.isfinite(result).all() for result in results):
             self._half_precision = False  # some cards and networks overflow in half precision
             return self.run(images, size, padded)
         return results
+
+    def _in_batches(self, images: Sequence[np.ndarray], size: Size, padded: Size | None) -> list[Any]:
+        """Halves the batch until the GPU has memory for it, and keeps the size that worked."""
+        import torch
+
+        count = self.batch_size
+        while True:
+            try:
+                starts = range(0, len(images), count)
+                parts = [self._run(images[at : at + count], size, padded) for at in starts]
+                self.batch_size = count
+                return parts
+            except torch.OutOfMemoryError:
+                if not (count := min(count, len(images)) // 2):
+                    raise Outage("The GPU has no memory free. Is another program using it?") from None
+            # Outside the `except` block, since the error holds on to the failed batch's memory.
+            torch.cuda.empty_cache()
 
     def _run(self, images: Sequence[np.ndarray], size: Size, padded: Size | None) -> list[np.ndarray]:
         import torch
@@ -126,29 +98,21 @@ class TorchNetwork:
         with torch.inference_mode():
             batch = torch.from_numpy(np.stack(images)).to(self._device).permute(0, 3, 1, 2).float()
             if batch.shape[2:] != size[::-1]:
-                batch = functional.interpolate(batch, size[::-1], mode="bicubic", antialias=True).clamp(
-                    0, 255
-                )
+                batch = functional.interpolate(batch, size[::-1], mode="bicubic", antialias=True)
+                batch = batch.clamp(0, 255)
             if padded:
-                batch = functional.pad(
-                    batch, (0, padded[0] - size[0], 0, padded[1] - size[1]), value=PADDING_GREY
-                )
+                margins = 0, padded[0] - size[0], 0, padded[1] - size[1]
+                batch = functional.pad(batch, margins, value=PADDING_GREY)
             with torch.autocast(self._device, torch.float16, enabled=self._half_precision):
                 return [output.float().cpu().numpy() for output in self._module(batch / 255)]
 
 
-def in_batches(run: Callable[[Any], Any], items: Any, batch_size: int) -> tuple[list[Any], int]:
-    """Each batch's result, and the size of batch that the GPU had memory for."""
-    import torch
+def from_transformers(class_name: str, folder: Path) -> Any:
+    import transformers
 
-    while True:
-        try:
-            return [run(items[at : at + batch_size]) for at in range(0, len(items), batch_size)], batch_size
-        except torch.OutOfMemoryError:
-            if not (batch_size := min(batch_size, len(items)) // 2):
-                raise Outage("The GPU has no memory free. Is another program using it?") from None
-        # Outside the `except` block, since the error holds on to the failed batch's memory.
-        torch.cuda.empty_cache()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return getattr(transformers, class_name).from_pretrained(folder, local_files_only=True).eval()
 
 
 def export_onnx(module: Any, example: Any, dynamic_axes: dict[int, Any], folder: Path) -> None:

@@ -10,29 +10,26 @@ import cv2
 import numpy as np
 
 from clips.inference import samples
-from clips.inference.backends.network import (
-    INT8_FILE,
-    ONNX_FILE,
-    OnnxNetwork,
-    Size,
-    as_onnx_input,
-)
+from clips.inference.backends.network import INT8_FILE, ONNX_FILE, OnnxNetwork, as_onnx_input
+from clips.media.sizes import Size
 
 Outputs = list[np.ndarray]
 Agree = Callable[[Outputs, Outputs], bool]
+Quantise = Callable[[Path, Size, Path], Path]
 
 
-def add_int8_copy(
-    folder: Path, size: Size, agree: Agree, quantise: Callable[[Path, Size, Path], Path]
-) -> None:
+def scores_within(most: float, scores_in: Callable[[Outputs], Any]) -> Agree:
+    return lambda full, int8: bool(np.abs(np.subtract(scores_in(full), scores_in(int8))).max() <= most)
+
+
+def add_int8_copy(folder: Path, size: Size, agree: Agree, quantise: Quantise) -> None:
     """`agree` is given the original's outputs and the copy's.
 
     Some x86 processors overflow in int8 sums, which shows here as disagreement.
     """
-    path = folder / INT8_FILE
+    path, original = folder / INT8_FILE, folder / ONNX_FILE
     path.unlink(missing_ok=True)
-    original = path.with_name(ONNX_FILE)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
         logging.disable(logging.WARNING)  # it gives general advice through the root logger
         try:
             copy = quantise(original, size, Path(scratch))
@@ -71,11 +68,8 @@ def with_outliers(source: Path, size: Size, scratch: Path) -> Path:
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
     model, done = onnx.load(source), scratch / "int8.onnx"
-    narrowing = {
-        weights.name
-        for weights in model.graph.initializer
-        if len(weights.dims) == 2 and weights.dims[0] > weights.dims[1]
-    }
+    matrices = (weights for weights in model.graph.initializer if len(weights.dims) == 2)
+    narrowing = {weights.name for weights in matrices if weights.dims[0] > weights.dims[1]}
     others = [node.name for node in model.graph.node if not narrowing.intersection(node.input)]
     in_blocks = MatMulNBitsQuantizer(
         model, bits=8, block_size=256, is_symmetric=True, accuracy_level=4, nodes_to_exclude=others
@@ -88,7 +82,7 @@ def with_outliers(source: Path, size: Size, scratch: Path) -> Path:
 
 
 def without_attention(source: Path, size: Size, scratch: Path) -> Path:
-    """All but the layers that give the scores."""
+    """Quantises all but the last layers, which give the scores."""
     import onnx
 
     graph, done = onnx.load(source).graph, scratch / "int8.onnx"

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from clips.inference.backends import quantising
+from clips.inference.backends import network, quantising
 from clips.inference.backends.zero_shot import ZeroShot
 
 # It was trained on texts that were padded to this length, and reads its answer from the last token.
@@ -19,7 +19,7 @@ class Siglip(ZeroShot):
         class Encoder(torch.nn.Module):
             def __init__(self) -> None:
                 super().__init__()
-                self.vision = _load(folder).vision_model
+                self.vision = network.from_transformers("SiglipModel", folder).vision_model
 
             def forward(self, images: Any) -> tuple[Any]:
                 embeddings = self.vision(pixel_values=images * 2 - 1).pooler_output
@@ -32,16 +32,15 @@ class Siglip(ZeroShot):
         import torch
         from tokenizers import Tokenizer
 
-        model, tokenizer = _load(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
+        model = network.from_transformers("SiglipModel", folder)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.enable_truncation(TOKENS)
-        tokenizer.enable_padding(
-            length=TOKENS, pad_token=cls.padding, pad_id=tokenizer.token_to_id(cls.padding)
-        )
+        padding_id = tokenizer.token_to_id(cls.padding)
+        tokenizer.enable_padding(length=TOKENS, pad_token=cls.padding, pad_id=padding_id)
 
         def encode(texts: list[str]) -> Any:
-            tokens = torch.tensor(
-                [encoding.ids for encoding in tokenizer.encode_batch([text.lower() for text in texts])]
-            )
+            encodings = tokenizer.encode_batch([text.lower() for text in texts])
+            tokens = torch.tensor([encoding.ids for encoding in encodings])
             return model.text_model(input_ids=tokens).pooler_output
 
         return encode, model.logit_scale.exp().item()
@@ -50,11 +49,3 @@ class Siglip(ZeroShot):
 class Siglip2(Siglip):
     padding, person_bias = "<pad>", -1.0
     quantise = staticmethod(quantising.with_outliers)
-
-
-def _load(folder: Path) -> Any:
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    return transformers.SiglipModel.from_pretrained(folder, local_files_only=True).eval()

@@ -67,7 +67,7 @@ class VoiceDetector:
         self._session = onnx_session(folder / SILERO_MODEL.name, threads=1)
 
     def listen(self, sound_16k: np.ndarray) -> list[SoundEvent]:
-        """Voices, and where it could not have heard one."""
+        """Voices, and the steady noise under which it could not have heard one."""
         plain = self.speech(sound_16k, remembered=len(sound_16k))
         flattened = self.speech(voice_band(sound_16k), FRAMES_REMEMBERED)
         denoised = self.speech(voice_band(sound_16k, denoise=True), FRAMES_REMEMBERED)
@@ -83,7 +83,6 @@ class VoiceDetector:
         scores = []
         for start in range(0, len(frames) - SETTLING_FRAMES, remembered):
             run = frames[start : start + SETTLING_FRAMES + remembered]
-            scores.append(
-                self._session.run(None, {"input": run, "h": blank, "c": blank})[0][SETTLING_FRAMES:]
-            )
+            probabilities = self._session.run(None, {"input": run, "h": blank, "c": blank})[0]
+            scores.append(probabilities[SETTLING_FRAMES:])
         return np.concatenate(scores)[shift:]

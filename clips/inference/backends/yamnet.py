@@ -18,7 +18,7 @@ STANDS_ALONE = 0.3
 # A score that does not hold is halved, and capped at this. That counts only in a clip with a voice or person.
 UNCONFIRMED = 0.09
 WHISTLING = 35
-# Wild animals, birds and canids. One accounts for a scream or a whistle by scoring as high within 0.5 s.
+# Wild animals, birds and canids. A scream or whistle is ignored if one of these scores as high within 0.5 s.
 SCREAMERS, SCREAMER_WINDOWS = [103, *range(106, 118)], 5
 GUNFIRE = [420, 421, 422]
 # Numbers in AudioSet's class list, which is zipped inside the model file.
@@ -47,9 +47,8 @@ class YamnetListener:
         scores = {kind: plain[:, classes].max(axis=1) for kind, classes in CLASSES.items()}
         faint_voices = self._classify(silero.voice_band(sound))[:, CLASSES[Sound.VOICE]].max(axis=1)
         animals = maximum_filter1d(plain[:, SCREAMERS].max(axis=1), SCREAMER_WINDOWS)
-        whistles, screams = (
-            heard * (heard > animals) for heard in (plain[:, WHISTLING], scores[Sound.SCREAM])
-        )
+        cries = plain[:, WHISTLING], scores[Sound.SCREAM]
+        whistles, screams = (heard * (heard > animals) for heard in cries)
         scores[Sound.VOICE] = _confirmed(np.max([scores[Sound.VOICE], faint_voices, whistles], axis=0))
         scores[Sound.SCREAM] = _confirmed(screams)
         # An aircraft's score is spread over its classes, and a close rotor is half taken for gunfire.

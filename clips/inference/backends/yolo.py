@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from clips.editing.findings import Detection
 from clips.inference.backends import decoding, network
-from clips.inference.backends.helper_process import importing_from, installed_in, run_python
-from clips.inference.catalogue import ModelSpec
+from clips.inference.backends.helper_process import environment_with, run_python
+from clips.inference.catalogue import BACKENDS, ModelSpec
+from clips.media.sizes import Size, scaled_to
 
 HEADS_FILE = "heads.json"
 PROGRAM_FILE = "model.pt2"
@@ -28,49 +28,28 @@ CONVERTER_PACKAGES = [
 ]
 
 
-class Yolo(network.OnNetwork):
+class Yolo(decoding.NetworkDetector):
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         heads = json.loads((folder / HEADS_FILE).read_bytes())
+        super().__init__(spec, folder, torch_module, decoding.classes_by_subject(heads["names"]))
         self._strides: list[int] = heads["strides"]
         self._anchors_px = np.array(heads.get("anchors_px", []))  # YOLO11 has none
         self._class_count = len(heads["names"])
-        self._classes = decoding.classes_by_subject(heads["names"])
-        self.spec = spec
-        self.network = network.best_network(folder, torch_module)
         self.trained_on_camera_traps = not decoding.is_coco(heads["names"])
 
     @staticmethod
     def convert(spec: ModelSpec, folder: Path) -> None:
-        program = "-m", "clips.inference.backends.yolo_export", str(folder / spec.files[0].name), str(folder)
-        run_python("converting it", *program, variables=converter_environment(folder.parent))
+        run_converter("yolo_export", spec, folder, converter_environment(folder.parent))
 
-    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+    def input_size(self, size: Size) -> Size:
         # Networks with a fourth head, of stride 64, are trained at 1280.
-        scale = max(self.spec.input_px, 20 * self._strides[-1]) / max(size)
-        return max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
+        return scaled_to(size, max(self.spec.input_px, 20 * self._strides[-1]))
 
-    def detect_batch(
-        self, images: Sequence[np.ndarray], size: tuple[int, int], thresholds: network.Thresholds
-    ) -> list[list[Detection]]:
-        width, height = size
-        return [
-            decoding.to_detections(
-                rows[:, :4] / [width, height, width, height],
-                rows[:, 4:],
-                self._classes,
-                thresholds,
-            )
-            for rows in self.candidates_in(images, size)
-        ]
-
-    def candidates_in(self, images: Sequence[np.ndarray], size: tuple[int, int]) -> list[np.ndarray]:
-        """For each image, a row for each possible box: its centre and size in pixels, and class scores."""
-        return self._decoded(self.network.run(images, size, padded(size, self._strides[-1])))
-
-    def _decoded(self, outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def candidates_in(self, images: Sequence[np.ndarray], size: Size) -> list[np.ndarray]:
+        outputs = self.network.run(images, size, padded(size, self._strides[-1]))
         decode = self._decode_v5 if self._anchors_px.size else self._decode_v11
         return [
-            np.vstack([decode(head, level) for level, head in enumerate(heads)])
+            in_shares(np.vstack([decode(head, level) for level, head in enumerate(heads)]), size)
             for heads in zip(*outputs, strict=True)
         ]
 
@@ -93,6 +72,11 @@ class Yolo(network.OnNetwork):
         return np.hstack([boxes * self._strides[level], expit(classes[:, row, column].T)])
 
 
+def in_shares(rows: np.ndarray, size: Size) -> np.ndarray:
+    """The same candidates, with their boxes in shares of the picture instead of pixels."""
+    return np.hstack([rows[:, :4] / [*size, *size], rows[:, 4:]])
+
+
 def promising(logits: np.ndarray, least: float = LEAST_SCORE) -> tuple[np.ndarray, ...]:
     # Written so that NaN passes, and is refused later instead of looking like an empty frame.
     return np.nonzero(~(logits < logit(least)))
@@ -110,7 +94,7 @@ def export(heads: Any, stride: int, folder: Path) -> None:
     network.export_onnx(program, example, axes, folder)
 
 
-def padded(size: tuple[int, int], stride: int) -> tuple[int, int]:
+def padded(size: Size, stride: int) -> Size:
     width, height = (max(side + -side % stride, 2 * stride) for side in size)
     return width, height
 
@@ -121,11 +105,15 @@ def torch_module(folder: Path) -> Any:
     return torch.export.load(folder / PROGRAM_FILE).module()
 
 
+def run_converter(module: str, spec: ModelSpec, folder: Path, variables: dict[str, str]) -> None:
+    program = "-m", f"{BACKENDS}.{module}", str(folder / spec.files[0].name), str(folder)
+    run_python("converting it", *program, variables=variables)
+
+
 def converter_environment(cache: Path) -> dict[str, str]:
-    """Variables under which Python can import yolov5, which is installed on first use."""
-    packages = installed_in(cache / "yolov5-7.0.14", CONVERTER_PACKAGES)
+    packages = cache / "yolov5-7.0.14"
     return {
-        **importing_from(packages),
+        **environment_with(CONVERTER_PACKAGES, packages),
         # Without these, importing it probes the network, installs packages and writes to ~/.config.
         "YOLO_OFFLINE": "true",
         "YOLO_AUTOINSTALL": "false",

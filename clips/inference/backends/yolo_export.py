@@ -15,16 +15,14 @@ from yolov5.models import common, yolo
 from clips.inference.backends.yolo import HEADS_FILE, export
 
 TORCH_LAYERS = "BatchNorm2d Conv2d Hardswish Identity LeakyReLU MaxPool2d ModuleList Sequential SiLU Upsample"
+V5_LAYERS = "Bottleneck BottleneckCSP C3 Concat Conv DWConv Focus SPP SPPF"
+V5_MODELS = "Detect DetectionModel Model"
 # Each module as checkpoints name it, with the layers that are let in from it.
 LAYERS = [
-    *(
-        (f"{package}models.{name}", module, layers)
-        for package in ("", "yolov5.")
-        for name, module, layers in [
-            ("common", common, "Bottleneck BottleneckCSP C3 Concat Conv DWConv Focus SPP SPPF"),
-            ("yolo", yolo, "Detect DetectionModel Model"),
-        ]
-    ),
+    ("models.common", common, V5_LAYERS),
+    ("yolov5.models.common", common, V5_LAYERS),
+    ("models.yolo", yolo, V5_MODELS),
+    ("yolov5.models.yolo", yolo, V5_MODELS),
     (tasks.__name__, tasks, "DetectionModel"),
     (conv.__name__, conv, "Concat Conv DWConv"),
     (block.__name__, block, "Attention Bottleneck C2PSA C2f C3k C3k2 DFL PSABlock SPPF"),
@@ -58,17 +56,14 @@ class Heads(nn.Module):
         if isinstance(self.detect, yolo.Detect):
             return tuple(layer(feature) for layer, feature in zip(self.detect.m, features, strict=True))
         levels = zip(self.detect.cv2, self.detect.cv3, features, strict=True)
-        return tuple(
-            torch.cat([boxes(feature), classes(feature)], dim=1) for boxes, classes, feature in levels
-        )
+        return tuple(torch.cat([boxes(level), classes(level)], dim=1) for boxes, classes, level in levels)
 
 
 def load_checkpoint(path: Path) -> Any:
     """A checkpoint is a pickle, which could run any code. So only the classes of layers are let in."""
     allowed = {f"{getattr(nn, name).__module__}.{name}": getattr(nn, name) for name in TORCH_LAYERS.split()}
-    allowed |= {
-        f"{at}.{name}": getattr(module, name) for at, module, names in LAYERS for name in names.split()
-    }
+    for package, module, names in LAYERS:
+        allowed |= {f"{package}.{name}": getattr(module, name) for name in names.split()}
     named = torch.serialization.get_unsafe_globals_in_checkpoint(path)
     with torch.serialization.safe_globals([(allowed.get(name, Ignored), name) for name in named]):
         try:
@@ -77,9 +72,8 @@ def load_checkpoint(path: Path) -> Any:
             sys.exit("the checkpoint holds more than YOLO layers, and cannot be loaded safely")
     model = checkpoint.get("ema") or checkpoint["model"]
     if not _is_whole(model):
-        sys.exit(
-            f"the checkpoint holds more than YOLO layers: {', '.join(sorted(set(named) - set(allowed)))}"
-        )
+        refused = ", ".join(sorted(set(named) - set(allowed)))
+        sys.exit(f"the checkpoint holds more than YOLO layers: {refused}")
     model = model.float().eval()
     for layer in model.modules():
         if isinstance(layer, nn.Upsample):
@@ -98,14 +92,11 @@ def convert(checkpoint: Path, folder: Path) -> None:
     model = load_checkpoint(checkpoint)
     heads, strides = Heads(model), [int(stride) for stride in model.stride]
     export(heads, strides[-1], folder)
-    description: dict[str, Any] = {
-        "names": [str(model.names[index]) for index in range(len(model.names))],
-        "strides": strides,
-    }
+    names = [str(model.names[index]) for index in range(len(model.names))]
+    description = {"names": names, "strides": strides}
     if isinstance(heads.detect, yolo.Detect):
-        description["anchors_px"] = (
-            heads.detect.anchors.float() * torch.tensor(strides).view(-1, 1, 1)
-        ).tolist()
+        anchors_px = heads.detect.anchors.float() * torch.tensor(strides).view(-1, 1, 1)
+        description["anchors_px"] = anchors_px.tolist()
     (folder / HEADS_FILE).write_text(json.dumps(description))
 
 

@@ -64,19 +64,14 @@ class ZeroShot(ABC):
         embeddings = self._embed(crops)
         groups = (self._describe(HUMAN), *descriptions.PEOPLE), animals, descriptions.NOT_ANIMALS
         people, named, _ = self._shares(embeddings, self._for_naming, groups)
-        return [
-            Impression(
-                dict(zip((candidate.name for candidate in candidates), scores.tolist(), strict=True)), *rest
-            )
-            for scores, *rest in zip(named, embeddings, people.sum(axis=1).tolist(), strict=True)
-        ]
+        names = [candidate.name for candidate in candidates]
+        scores = (dict(zip(names, row, strict=True)) for row in named.tolist())
+        return list(map(Impression, scores, embeddings, people.sum(axis=1).tolist()))
 
     def look_at(self, images: Sequence[np.ndarray]) -> list[WitnessScores]:
         groups = descriptions.PEOPLE, descriptions.ANIMALS, descriptions.SCENERY, descriptions.UNCLEAR
-        people, animals, scenery, _ = (
-            share.sum(axis=1).round(3).tolist()
-            for share in self._shares(self._embed(images), self._for_witness, groups)
-        )
+        shares = self._shares(self._embed(images), self._for_witness, groups)
+        people, animals, scenery, _ = (share.sum(axis=1).round(3).tolist() for share in shares)
         return list(map(WitnessScores, people, animals, scenery))
 
     def _describe(self, candidate: Candidate) -> str:
@@ -86,9 +81,8 @@ class ZeroShot(ABC):
     def _embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """The latest are remembered, as most pictures that are named have just been shown by the gate."""
         keys = [hashlib.sha256(image.tobytes()).digest() for image in images]
-        if new := {
-            key: image for key, image in zip(keys, images, strict=True) if key not in self._embeddings
-        }:
+        new = {key: image for key, image in zip(keys, images, strict=True) if key not in self._embeddings}
+        if new:
             (embeddings,) = self._network.run(list(new.values()), self._size)
             if not np.isfinite(embeddings).all():
                 raise ModelUnavailable("The picture model's scores are not numbers, so it cannot be trusted.")
@@ -101,7 +95,7 @@ class ZeroShot(ABC):
     def _shares(
         self, embeddings: np.ndarray, texts: TextCache, groups: Sequence[Sequence[str]]
     ) -> list[np.ndarray]:
-        """For each group, people first, each picture's probability of each description. They all compete."""
+        """Each picture's probability of each description, split by group. The first group is of people."""
         logits = embeddings.astype(float) @ texts.vectors_for([text for group in groups for text in group]).T
         logits[:, : len(groups[0])] += self.person_bias
         return np.split(softmax(logits, axis=1), np.cumsum([len(group) for group in groups[:-1]]), axis=1)
