@@ -68,13 +68,12 @@ class DryRun:
             with around_gate():
                 examination.run(still_to_search)
             self.calls.update(checker.calls)
-            outcome = self.outcome_with(examination.scan, checker.crops)
-            if not (
-                asked := coverage.unsearched(outcome.facts, coverage.needed(outcome.facts, tuning), tuning)
-            ):
+            outcome = self._outcome_with(examination.scan, checker.crops)
+            asked = coverage.unsearched(outcome.facts, coverage.needed(outcome.facts, tuning), tuning)
+            if not asked:
                 return outcome
 
-    def outcome_with(self, found: Scan, pictures: dict[Crop, bytes]) -> Outcome:
+    def _outcome_with(self, found: Scan, pictures: dict[Crop, bytes]) -> Outcome:
         """Adds what has been found to what is known."""
         self._pictures |= {crop.name: picture for crop, picture in pictures.items()}
         self._parts.append(replace(found, crops=list(pictures)))
@@ -88,10 +87,8 @@ class DryRun:
     def _classify(self, tracks: Tracks) -> list[Classification]:
         wanted = worth_classifying(tracks.crops())
         new = [crop for crop in wanted if crop.name not in self._classifications]
-        for classification in self._classifier.classify(
-            new, lambda crop: from_jpeg(self._pictures[crop.name])
-        ):
-            self._classifications[classification.crop.name] = classification
+        for result in self._classifier.classify(new, lambda crop: from_jpeg(self._pictures[crop.name])):
+            self._classifications[result.crop.name] = result
         # A further search may have given a crop to another track.
         return [replace(self._classifications[crop.name], crop=crop) for crop in wanted]
 

@@ -52,14 +52,15 @@ def _meaning_of(label: str, area: Area) -> tuple[Subject | None, Taxon | None]:
         return Subject.PERSON, None
     if plain in NO_ANIMAL | VEHICLES:
         return None, None
-    for singular in (re.sub(f"(?i){plural}$", "", words) for plural in ("", "s", "es")):
-        with suppress(lists.ListError):
-            return _animal(lists.one_taxon(singular, area))
-    return _animal(lists.one_taxon(words, area))  # which raises, about the name as it was typed
-
-
-def _animal(taxon: Taxon) -> tuple[Subject, Taxon | None]:
+    taxon = _taxon_called(words, area)
     return Subject.ANIMAL, None if taxon.name == ANIMAL else taxon
+
+
+def _taxon_called(words: str, area: Area) -> Taxon:
+    for plural in ("", "s", "es"):
+        with suppress(lists.ListError):
+            return lists.one_taxon(re.sub(f"(?i){plural}$", "", words), area)
+    return lists.one_taxon(words, area)  # which raises, about the name as it was typed
 
 
 def _refuse(error: OSError) -> None:

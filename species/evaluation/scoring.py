@@ -9,7 +9,7 @@ from pathlib import Path
 from clips.editing.findings import Subject
 from clips.editing.spans import Span
 from clips.errors import BadFootage
-from species.evaluation.dry_run import DryRun, Outcome, Setup
+from species.evaluation.dry_run import DryRun, Setup
 from species.taxonomy.tree import Checklist, Taxon
 
 
@@ -69,7 +69,9 @@ class Totals:
 
 def score(example: Example, setup: Setup) -> Score:
     try:
-        outcome = outcome_of(example.path, setup, search_all=example.shows == Subject.PERSON)
+        dry_run = DryRun(example.path, setup)
+        # A file of people is searched throughout, as it would be if an animal were there too.
+        outcome = dry_run.run([Span(0, dry_run.media.duration_s)] if example.shows == Subject.PERSON else [])
     except (BadFootage, OSError) as error:
         return Score(example, Result.UNREADABLE, detail=str(error))
     cuts = outcome.edit_list
@@ -83,15 +85,9 @@ def score(example: Example, setup: Setup) -> Score:
         return Score(example, Result.EMPTY_KEPT if cuts.kept else Result.EMPTY_DISCARDED)
     if not cuts.kept:
         return Score(example, Result.ANIMAL_CUT if cuts.people_in_view else Result.ANIMAL_MISSED)
-    shown = sorted({appearance.name for appearance in outcome.seen.appearances}) if example.taxon else []
+    shown = sorted({appearance.name for appearance in outcome.seen.appearances})
     judged = [(name, _judge(name, example.taxon, setup.checklist)) for name in shown if example.taxon]
     return Score(example, Result.ANIMAL_KEPT, tuple(judged))
-
-
-def outcome_of(path: Path, setup: Setup, *, search_all: bool = False) -> Outcome:
-    """With `search_all`, people are sought throughout, as they would be if an animal were there."""
-    dry_run = DryRun(path, setup)
-    return dry_run.run([Span(0, dry_run.media.duration_s)] if search_all else [])
 
 
 def _judge(name: str, truth: Taxon, checklist: Checklist) -> Naming:

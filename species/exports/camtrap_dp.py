@@ -18,15 +18,15 @@ from clips.models.outputs import IS_PHOTO
 from clips.publishing import policy
 from species.exports.deployments import LEFT_OVER, Deployment, Deployments
 from species.exports.tables import as_csv
-from species.exports.taxa import name_and_rank
 from species.exports.zipping import zipped
 from species.models import Species
 from species.reports import reading
 from species.reports.scope import CannotExport, Scope, require_places, with_sightings
 from species.reports.visits import Visit
+from species.taxonomy.tree import scientific_name_and_rank
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
-# Media belong to an event by their times, so it begins with its first clip, if that is no earlier than this.
+# Media belong to an event by their times. So an event begins when its first clip does, up to this much early.
 LEAD = timedelta(minutes=1)
 TRIGGERED, TIMED = "activityDetection", "timeLapse"
 # The standard wants every column, in this order.
@@ -95,10 +95,8 @@ class Package:
 
     def _media(self) -> Iterator[Row]:
         files = policy.published_outputs().filter(IS_PHOTO | Q(kind=Output.Kind.VIDEO)).order_by("pk")
-        published = self._clips.filter(policy.is_published())
-        for clip in with_sightings(
-            published.prefetch_related(Prefetch("outputs", files, "files"), "photo_files")
-        ):
+        published = self._clips.filter(policy.is_published()).prefetch_related("photo_files")
+        for clip in with_sightings(published.prefetch_related(Prefetch("outputs", files, "files"))):
             keys, edit_list = {file.kind: file.key for file in clip.files}, clip.edit_list
             common = {
                 "deploymentID": self._deployment_of(clip).id,
@@ -111,9 +109,8 @@ class Package:
                 name = self._scope.file_name(clip.name, clip.camera)
                 yield common | own | {"filePath": key, "fileName": name, "fileMediatype": "video/mp4"}
             photos = list(clip.photo_files.all())  # a time-lapse video has none
-            for index in (
-                photo.index for photo in edit_list.photos if Output.photo_kind(photo.index) in keys
-            ):
+            indices = (photo.index for photo in edit_list.photos)
+            for index in (index for index in indices if Output.photo_kind(index) in keys):
                 yield common | {
                     "mediaID": f"clip-{clip.pk}-photo-{index + 1}",
                     "timestamp": clip.time_at(clip.photos.span_of(index).start),
@@ -143,14 +140,13 @@ class Package:
         for clip in with_sightings(clips.prefetch_related("triggered_by", "triggered")):
             pair = clip.triggered_by or clip, getattr(clip, "triggered", clip)
             if clip.animal_s or not any(member.animal_s for member in pair):
+                end = max(moment_in(member.recorded_at, member.filmed_s) for member in pair)
                 yield {
                     "observationID": f"clip-{clip.pk}",
                     "deploymentID": self._deployment_of(clip).id,
                     "eventID": f"clip-{pair[0].pk}",
                     "eventStart": min(member.recorded_at for member in pair).astimezone(clip.area.zone),
-                    "eventEnd": max(
-                        moment_in(member.recorded_at, member.filmed_s) for member in pair
-                    ).astimezone(clip.area.zone),
+                    "eventEnd": end.astimezone(clip.area.zone),
                     "observationLevel": "event",
                     "observationType": "unknown" if clip.animal_s else "blank",
                     "classificationMethod": "machine",
@@ -161,10 +157,8 @@ class Package:
         areas = dict.fromkeys(deployment.camera.area.name for deployment in self._deployments)
         title = f"Camera traps at {', '.join(areas)}" if self._scope.gives_names else "Camera traps"
         is_timed = Q(photo_files__is_timed=True) | Q(photos_json__is_time_lapse=True)
-        longitudes, latitudes = (
-            [deployment[name] for deployment in deployments] for name in ("longitude", "latitude")
-        )
-        points = sorted(set(zip(longitudes, latitudes, strict=True)))
+        points = sorted({(deployment["longitude"], deployment["latitude"]) for deployment in deployments})
+        longitudes, latitudes = zip(*points, strict=True)
         precision = {} if self._scope.decimals is None else {"coordinatePrecision": 10**-self._scope.decimals}
         taxa = {taxon["scientificName"]: taxon for taxon in map(_taxon, self._species.values())}
         return {
@@ -217,7 +211,7 @@ def _observation(visit: Visit, species: Species, deployment: Deployment) -> Row:
         "eventEnd": visit.end.astimezone(zone),
         "observationLevel": "event",
         "observationType": "animal",
-        "scientificName": name_and_rank(species)[0],
+        "scientificName": _taxon(species)["scientificName"],
         "count": visit.most_at_once,
         "observationTags": f"detection:{first.kind}|timeSource:{first.time_source}",
         "observationComments": species.name,
@@ -236,5 +230,6 @@ def _observation(visit: Visit, species: Species, deployment: Deployment) -> Row:
 
 
 def _taxon(species: Species) -> Row:
-    taxon = dict(zip(("scientificName", "taxonRank"), name_and_rank(species), strict=True))
+    name, rank = scientific_name_and_rank(species.name, species.scientific_name)
+    taxon = {"scientificName": name, "taxonRank": rank}
     return taxon | ({"vernacularNames": {"eng": species.name}} if species.scientific_name else {})

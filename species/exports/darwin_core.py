@@ -7,10 +7,10 @@ from clips.models import Camera
 from clips.models.areas import Position
 from species.exports.grid_references import LETTER_M, square_at
 from species.exports.tables import as_csv
-from species.exports.taxa import name_and_rank
 from species.reports.report import Report
 from species.reports.scope import HALF_DIAGONAL, CannotExport, Scope, require_places
 from species.reports.visits import HEARD, Visit
+from species.taxonomy.tree import scientific_name_and_rank
 
 COLUMNS = """
     occurrenceID basisOfRecord occurrenceStatus eventDate eventTime kingdom scientificName taxonRank
@@ -38,10 +38,10 @@ def stream(scope: Scope) -> Iterator[bytes]:
 def _occurrence(visit: Visit, report: Report) -> dict[str, object]:
     first, start, recorder = visit.first, report.start_of(visit), report.scope.recorder
     species = report.species[visit.species_id]
-    scientific_name, rank = name_and_rank(species)
-    is_heard = first.kind == HEARD
+    scientific_name, rank = scientific_name_and_rank(species.name, species.scientific_name)
+    is_heard, is_confirmed = first.kind == HEARD, visit.is_confirmed
     return {
-        # That of its first record, so that a scheme updates its record and does not add another.
+        # Made from the visit's first record, so that a scheme updates its record and does not add another.
         "occurrenceID": uuid.uuid5(uuid.NAMESPACE_OID, f"{first.clip_hash} {first.label}").urn,
         "basisOfRecord": "MachineObservation",
         "occurrenceStatus": "present",
@@ -53,13 +53,10 @@ def _occurrence(visit: Visit, report: Report) -> dict[str, object]:
         "vernacularName": report.name_of(visit),
         "individualCount": None if is_heard else visit.most_at_once,
         "recordedBy": recorder,
-        "identifiedBy": recorder if visit.is_confirmed else visit.surest.model_name,
-        "identificationVerificationStatus": "Confirmed by the recorder"
-        if visit.is_confirmed
-        else "Unconfirmed",
+        "identifiedBy": recorder if is_confirmed else visit.surest.model_name,
+        "identificationVerificationStatus": "Confirmed by the recorder" if is_confirmed else "Unconfirmed",
         "samplingProtocol": "sound recording by a camera trap" if is_heard else "camera trap",
-        "occurrenceRemarks": f"{first.kind.capitalize()}."
-        + " Named by a machine." * (not visit.is_confirmed),
+        "occurrenceRemarks": f"{first.kind.capitalize()}." + ("" if is_confirmed else " Named by a machine."),
     }
 
 

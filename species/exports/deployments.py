@@ -42,20 +42,15 @@ class Deployments:
         self._periods: dict[int, list[tuple[Span, Deployment]]] = defaultdict(list)
         self._left_over: dict[str, Deployment] = {}
         for pk, found in effort.by_camera(scope).items():
-            periods = [
-                *((part, RECORDED) for part in found.recorded),
-                *((part, INFERRED) for part in found.inferred),
-            ]
             camera = self._cameras[pk]
-            parts = [(part, comment) for span, comment in periods for part in _between_moves(span, camera)]
+            parts = [(part, RECORDED) for part in _split_at_moves(found.recorded, camera)]
+            parts += [(part, INFERRED) for part in _split_at_moves(found.inferred, camera)]
             for number, (span, comment) in enumerate(sorted(parts), 1):
                 position = camera.position_at(datetime.fromtimestamp(sum(span) / 2, UTC))
-                self._periods[pk].append(
-                    (span, Deployment(f"camera-{pk}-{number}", camera, span, comment, position))
-                )
-        for pk, at, filmed_s, is_doubtful in clips.values_list(
-            "camera", "recorded_at", "filmed_s", "time_doubtful"
-        ).iterator():
+                deployment = Deployment(f"camera-{pk}-{number}", camera, span, comment, position)
+                self._periods[pk].append((span, deployment))
+        rows = clips.values_list("camera", "recorded_at", "filmed_s", "time_doubtful")
+        for pk, at, filmed_s, is_doubtful in rows.iterator():
             deployment = self.holding(pk, at, is_doubtful=is_doubtful)
             filmed = Span(at.timestamp(), at.timestamp() + (filmed_s or 0) + 1)
             (deployment.span,) = spans.merge([deployment.span, filmed], float("inf"))
@@ -75,13 +70,11 @@ class Deployments:
         if within_reach := [pair for pair in near if pair[0] <= REACH_S and pair[1].position == position]:
             return min(within_reach, key=lambda pair: pair[0])[1]
         name = f"camera-{camera_id}{position.suffix}-other"
-        return self._left_over.setdefault(
-            name, Deployment(name, camera, Span(at_s, at_s + 1), LEFT_OVER, position)
-        )
+        new = Deployment(name, camera, Span(at_s, at_s + 1), LEFT_OVER, position)
+        return self._left_over.setdefault(name, new)
 
 
-def _between_moves(span: Span, camera: Camera) -> Iterator[Span]:
-    moves = (former.until.timestamp() for former in camera.moves)
-    return starmap(
-        Span, pairwise([span.start, *(at_s for at_s in moves if span.start < at_s < span.end), span.end])
-    )
+def _split_at_moves(periods: list[Span], camera: Camera) -> Iterator[Span]:
+    moves = [former.until.timestamp() for former in camera.moves]
+    for start, end in periods:
+        yield from starmap(Span, pairwise([start, *(at_s for at_s in moves if start < at_s < end), end]))

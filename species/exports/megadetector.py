@@ -22,6 +22,7 @@ from species.models import Sighting, Species
 from species.reports.scope import CannotExport, Scope, with_sightings
 
 CATEGORIES = {Subject.ANIMAL: "1", Subject.PERSON: "2", Subject.VEHICLE: "3"}
+Entry = dict[str, Any]
 
 
 def stream(scope: Scope) -> Iterator[bytes]:
@@ -58,70 +59,48 @@ def _document(scope: Scope, clips: Iterator[Any]) -> Iterator[str]:
 
 
 def _file_names(clip: Clip, original: Clip | Photo, folder: Path | None) -> list[str]:
-    is_photo = isinstance(original, Photo)
     if folder is None:
-        return [
-            (original.key if isinstance(original, Photo) else clip.original_key).removeprefix("originals/")
-        ]
-    arrivals = clip.arrivals.filter(sha256=original.sha256) if is_photo else clip.arrivals.all()
+        key = original.key if isinstance(original, Photo) else clip.original_key
+        return [key.removeprefix("originals/")]
+    arrivals = clip.arrivals.filter(sha256=original.sha256) if clip.is_burst else clip.arrivals.all()
     sources = map(Path, arrivals.values_list("source", flat=True))
     return sorted({str(path.relative_to(folder)) for path in sources if path.is_relative_to(folder)})
 
 
-def _entries(clip: Any) -> Iterator[tuple[Clip | Photo, dict[str, Any]]]:
+def _entries(clip: Any) -> list[tuple[Clip | Photo, Entry]]:
     """One for a video, or one for each photo of a burst."""
     originals = list(clip.photo_files.all()) if clip.is_burst else [clip]
-    if (
-        clip.status == Clip.Status.FAILED
-        or not evidence.rows(clip, SecondOpinion).exists()
-        or (clip.is_burst and clip.status == Clip.Status.PROCESSING)
-    ):
-        yield from (
-            (original, {"failure": clip.reason or "It has not been examined.", "detections": None})
-            for original in originals
-        )
-        return
-    facts, photos = facts_of(clip), clip.photos
-    rate = (
-        (len(photos) - 1) / photos.taken_s[-1]
-        if photos and photos.is_time_lapse
-        else float(clip.media.frame_rate)
-    )
+    is_growing = clip.is_burst and clip.status == Clip.Status.PROCESSING
+    if clip.status == Clip.Status.FAILED or is_growing or not evidence.rows(clip, SecondOpinion).exists():
+        failure = {"failure": clip.reason or "It has not been examined.", "detections": None}
+        return [(original, failure) for original in originals]
+    facts, photos, rate = facts_of(clip), clip.photos, float(clip.media.frame_rate)
+    if photos and photos.is_time_lapse:
+        rate = (len(photos) - 1) / photos.taken_s[-1]
     seen = [sighting for sighting in clip.found if sighting.kind == Sighting.Kind.SEEN]
     trails = {sighting: [from_json(Trail, trail) for trail in sighting.trails] for sighting in seen}
-    by_frame = {
-        photos.index_at(check.source_s) if photos else round(check.source_s * rate): list(
-            _detections(check, facts, trails)
-        )
-        for check in facts.scan.checks
-    }
+    by_frame = {}
+    for check in facts.scan.checks:
+        frame = photos.index_at(check.source_s) if photos else round(check.source_s * rate)
+        by_frame[frame] = list(_detections(check, facts, trails))
     if clip.is_burst:
-        for index, photo in enumerate(originals):
-            taken = clip.time_at(photos.span_of(index).start)
-            yield (
-                photo,
-                {
-                    "datetime": f"{taken:%Y:%m:%d %H:%M:%S}",
-                    "time_source": clip.time_source,
-                    "detections": by_frame.get(index, []),
-                },
-            )
-        return
-    detections = [
-        detection | {"frame_number": frame} for frame, found in by_frame.items() for detection in found
-    ]
-    yield clip, {"frame_rate": rate, "frames_processed": list(by_frame), "detections": detections}
+        return [(photo, _photo_entry(clip, at, by_frame.get(at, []))) for at, photo in enumerate(originals)]
+    detections = [box | {"frame_number": frame} for frame, boxes in by_frame.items() for box in boxes]
+    return [(clip, {"frame_rate": rate, "frames_processed": list(by_frame), "detections": detections})]
 
 
-def _detections(check: Check, facts: Facts, trails: dict[Sighting, list[Trail]]) -> Iterator[dict[str, Any]]:
-    """Not what a mask, the second opinion or an operator has set aside."""
+def _photo_entry(clip: Any, index: int, detections: list[Entry]) -> Entry:
+    taken = f"{clip.time_at(clip.photos.span_of(index).start):%Y:%m:%d %H:%M:%S}"
+    return {"datetime": taken, "time_source": clip.time_source, "detections": detections}
+
+
+def _detections(check: Check, facts: Facts, trails: dict[Sighting, list[Trail]]) -> Iterator[Entry]:
+    """Leaves out what a mask, the second opinion or an operator has set aside."""
     for detection in (found for found in check.detections if found.is_by_a_detector):
         is_animal = detection.subject == Subject.ANIMAL
-        if not (
-            facts.is_animal(detection, check)
-            if is_animal
-            else not facts.people.is_set_aside(detection, check.source_s)
-        ):
+        if is_animal and not facts.is_animal(detection, check):
+            continue
+        if not is_animal and facts.people.is_set_aside(detection, check.source_s):
             continue
         left, top, right, bottom = (min(1, max(0, edge)) for edge in detection.box)
         written = {
@@ -129,11 +108,7 @@ def _detections(check: Check, facts: Facts, trails: dict[Sighting, list[Trail]])
             "conf": round(detection.confidence, 3),
             "bbox": [round(number, 4) for number in (left, top, right - left, bottom - top)],
         }
-        named = (
-            sighting
-            for sighting, own in trails.items()
-            if is_animal and any_covers(own, check.source_s, detection.box)
-        )
-        if sighting := next(named, None):
+        named = (seen for seen, own in trails.items() if any_covers(own, check.source_s, detection.box))
+        if is_animal and (sighting := next(named, None)):
             written["classifications"] = [[str(sighting.species_id), sighting.confidence]]
         yield written

@@ -1,11 +1,9 @@
 """The report as a spreadsheet, and as one page that holds its own pictures."""
 
 import base64
-import codecs
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -13,7 +11,7 @@ from PIL import Image
 
 from clips.errors import Outage
 from clips.storage import store
-from species.exports.tables import as_csv
+from species.exports.tables import as_excel_csv
 from species.models import Sighting
 from species.reports.report import Report, Row, Tally
 
@@ -27,7 +25,7 @@ PICTURE_PX = 640
 
 def as_spreadsheet(report: Report) -> Iterator[bytes]:
     total = {"all_camera_days": round(report.totals["days"], 2)}
-    return chain([codecs.BOM_UTF8], as_csv(COLUMNS, (_cells(row) | total for row in report.rows)))
+    return as_excel_csv(COLUMNS, (_cells(row) | total for row in report.rows))
 
 
 def as_page(report: Report) -> Iterator[bytes]:

@@ -1,10 +1,8 @@
 """A row for each sighting."""
 
-import codecs
 from collections.abc import Iterator
-from itertools import chain
 
-from species.exports.tables import as_csv
+from species.exports.tables import as_excel_csv
 from species.reports.scope import Scope, with_sightings
 
 COLUMNS = [
@@ -16,7 +14,7 @@ COLUMNS = [
 
 
 def stream(scope: Scope) -> Iterator[bytes]:
-    return chain([codecs.BOM_UTF8], as_csv(COLUMNS, _rows(scope)))  # without the mark, Excel garbles accents
+    return as_excel_csv(COLUMNS, _rows(scope))
 
 
 def _rows(scope: Scope) -> Iterator[dict[str, object]]:

@@ -1,13 +1,14 @@
 """CSV in which users' text stays text."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 
-# A spreadsheet runs a cell that starts so, also where it splits a line at a semicolon or a tab.
+# A spreadsheet runs a cell that starts like this as a formula. It may also split cells at a semicolon.
 FORMULA = re.compile(r"(^|;)(?=[\s\"']*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 ROWS_AT_ONCE = 500
 
@@ -20,9 +21,13 @@ def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iter
         yield text.getvalue().encode()
         text.seek(0)
         text.truncate()
-        writer.writerows(
-            {name: _cell(value) for name, value in row.items()} for row in islice(rows, ROWS_AT_ONCE)
-        )
+        for row in islice(rows, ROWS_AT_ONCE):
+            writer.writerow({name: _cell(value) for name, value in row.items()})
+
+
+def as_excel_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[bytes]:
+    """Without a byte order mark, Excel garbles accents."""
+    return chain([codecs.BOM_UTF8], as_csv(columns, rows))
 
 
 def _cell(value: object) -> object:

@@ -29,29 +29,21 @@ class WritingCommand(BaseCommand, ABC):
     def stream(self, kind: str, scope: Scope) -> Iterator[bytes]: ...
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--format", dest="kind", type=str.lower, choices=self.formats, required=True)
-        parser.add_argument(
-            "--output", type=Path, required=True, metavar="PATH", help="- for standard output"
-        )
-        parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
-        parser.add_argument(
-            "--area", action="append", default=[], metavar="NAME", help="repeat it for several"
-        )
-        parser.add_argument("--since", type=day_or_moment, metavar="DATE", help="recorded on or after this")
-        parser.add_argument("--until", type=day_or_moment, metavar="DATE", help="recorded on or before this")
-        parser.add_argument(
-            "--gap", type=gap, default=USUAL_GAP, help="the absence that ends a visit (default: 30m)"
-        )
-        parser.add_argument(
-            "--confirmed", action="store_true", help="only names that an operator has confirmed"
-        )
+        add = parser.add_argument
+        add("--format", dest="kind", type=str.lower, choices=self.formats, required=True)
+        add("--output", type=Path, required=True, metavar="PATH", help="- for standard output")
+        add("--overwrite", action="store_true", help="replace the output if it exists")
+        add("--area", action="append", default=[], metavar="NAME", help="repeat it for several")
+        add("--since", type=day_or_moment, metavar="DATE", help="recorded on or after this")
+        add("--until", type=day_or_moment, metavar="DATE", help="recorded on or before this")
+        add("--gap", type=gap, default=USUAL_GAP, help="the absence that ends a visit (default: 30m)")
+        add("--confirmed", action="store_true", help="only names that an operator has confirmed")
 
     def handle(self, *args: Any, kind: str, output: Path, overwrite: bool, **options: Any) -> None:
         areas = [area for name in options["area"] if (area := existing_area(name))]
+        asked = {field.name: options[field.name] for field in fields(Scope) if field.name in options}
         try:
-            scope = Scope(
-                areas, **{field.name: options[field.name] for field in fields(Scope) if field.name in options}
-            )
+            scope = Scope(areas, **asked)
             chunks = self.stream(kind, scope)
             if output == Path("-"):
                 sys.stdout.buffer.writelines(chunks)
@@ -64,9 +56,8 @@ class WritingCommand(BaseCommand, ABC):
             raise CommandError(f"{output} cannot be written: {in_words(error)}") from error
         if waiting := scope.count_waiting():
             self.warn(f"Clips still being processed, and so left out: {waiting:,}.")
-        self.stdout.write(
-            f"Wrote {output}." + " No footage matches, so it is empty." * (not scope.all_clips().exists())
-        )
+        remark = "" if scope.all_clips().exists() else " No footage matches, so it is empty."
+        self.stdout.write(f"Wrote {output}.{remark}")
 
     def warn(self, text: str) -> None:
         self.stderr.write(text, self.style.WARNING)

@@ -1,6 +1,6 @@
 """Measures each sighting's sharpness, light and movement in the published video."""
 
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,29 +28,19 @@ CHANGE_LEVELS, STEP = 25, 0.5
 
 
 def moments_in(video: Path, edit_list: EditList, sightings: Sequence[Sighting]) -> dict[int, Moment]:
-    """By sighting. Only keyframes are decoded, and each one's best frame, which a brief visit needs."""
-    timeline, followers = (
-        edit_list.timeline,
-        {sighting.pk: _Follower(sighting, edit_list) for sighting in sightings},
-    )
-    best = [
-        min(timeline.to_cut(follower.best_point.source_s), timeline.cut_duration_s - 0.1)
-        for follower in followers.values()
-    ]
-    every_s = timeline.cut_duration_s / MOST_GLANCES
-    for cut_s, picture in stills.keyframes(video, every_s):
+    """By sighting's id. It decodes only keyframes, and each one's best frame, as a brief visit has none."""
+    duration_s = edit_list.timeline.cut_duration_s
+    followers = {sighting.pk: _Follower(sighting, edit_list) for sighting in sightings}
+    for cut_s, picture in stills.keyframes(video, duration_s / MOST_GLANCES):
         for follower in followers.values():
             follower.see(cut_s, picture)
-    for follower, cut_s in zip(followers.values(), best, strict=True):
-        follower.see_best(cut_s, stills.of_published(video, cut_s))
-    return {
-        pk: best_moment(sorted(follower.glances, key=lambda glance: glance.cut_s), timeline.cut_duration_s)
-        for pk, follower in followers.items()
-    }
+    for follower in followers.values():
+        follower.see_best(video)
+    return {pk: best_moment(follower.glances, duration_s) for pk, follower in followers.items()}
 
 
 def sharpness_and_light(crop: np.ndarray) -> tuple[float, float]:
-    """Of RGB at CROP_PX, to which a far animal is enlarged, and so is found to be soft."""
+    """Takes an RGB crop of CROP_PX. A distant animal was enlarged to that size, and so scores as blurred."""
     grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
     # Smoothed first, so that a night picture's grain does not pass for detail.
     detail = cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 1), cv2.CV_32F).std() / (grey.std() + 5)
@@ -64,12 +54,8 @@ class _Follower:
 
     def __init__(self, sighting: Sighting, edit_list: EditList) -> None:
         self.glances: list[Glance] = []
-        self.best_point = from_json(Point, sighting.best_point_json)
-        self._span, self._timeline, self._window = (
-            sighting.span,
-            edit_list.timeline,
-            edit_list.crop or WHOLE_FRAME,
-        )
+        self._span, self._best = sighting.span, from_json(Point, sighting.best_point_json)
+        self._timeline, self._window = edit_list.timeline, edit_list.crop or WHOLE_FRAME
         self._trails = [from_json(Trail, trail) for trail in sighting.trails]
         self._before: tuple[Box, np.ndarray] | None = None
 
@@ -87,11 +73,13 @@ class _Follower:
         self.glances.append(Glance(cut_s, box, *sharpness_and_light(crop), movement))
         self._before = box, crop
 
-    def see_best(self, cut_s: float, picture: np.ndarray) -> None:
-        box = self._shown(self.best_point.box)
-        nearest = min(self.glances, key=lambda glance: abs(glance.cut_s - cut_s), default=None)
+    def see_best(self, video: Path) -> None:
+        cut_s = min(self._timeline.to_cut(self._best.source_s), self._timeline.cut_duration_s - 0.1)
+        box, picture = self._shown(self._best.box), stills.of_published(video, cut_s)
         sharpness, light = sharpness_and_light(_crop(box, picture)) if box else (0, 0)
-        self.glances.append(Glance(cut_s, box, sharpness, light, nearest.movement if nearest else 0))
+        nearest = min(self.glances, key=lambda glance: abs(glance.cut_s - cut_s), default=None)
+        best = Glance(cut_s, box, sharpness, light, nearest.movement if nearest else 0)
+        insort(self.glances, best, key=lambda glance: glance.cut_s)
 
     def _box_at(self, source_s: float) -> Box | None:
         if not self._span.start <= source_s < self._span.end:

@@ -15,7 +15,7 @@ from species.moments import scoring
 
 # What a sighting is taken to be worth until it has been measured.
 UNMEASURED = 0.25
-# Among one species, whose rarity is all the same.
+# The order within one species, where rarity makes no difference.
 BEST_FIRST = (
     F("clip__starred_at").desc(nulls_last=True),
     F("quality").desc(nulls_last=True),
@@ -35,11 +35,8 @@ class Rated(NamedTuple):
         if sighting.quality is not None and sighting.pictures_revision == clip.revision:
             return Span(sighting.best_start_s, sighting.best_end_s)
         assert clip.edit_list
-        source_s = (
-            from_json(Point, sighting.best_point_json).source_s
-            if sighting.best_point_json
-            else sighting.source_start_s
-        )
+        point = sighting.best_point_json
+        source_s = from_json(Point, point).source_s if point else sighting.source_start_s
         best_s = clip.edit_list.timeline.to_cut(source_s)
         start_s = max(0, min(best_s - scoring.USUAL_S / 2, clip.kept_s - scoring.USUAL_S))
         return Span(start_s, min(clip.kept_s, start_s + scoring.USUAL_S))
@@ -65,21 +62,13 @@ def seen() -> QuerySet[Sighting]:
 
 def rate(sightings: QuerySet[Sighting], rarities: Rarities | None = None) -> list[Rated]:
     """The best first."""
-    rarities = rarities or Rarities()
-    rows = sightings.select_related("species", "clip").defer(
-        "trails", "announced_json", "clip__edit_list_json", "clip__media_json"
-    )
-    rated = (
-        Rated(
-            sighting,
-            scoring.score(
-                UNMEASURED if sighting.quality is None else sighting.quality,
-                rarities.of(sighting.clip.area_id, sighting.species_id),
-                is_starred=sighting.clip.starred_at is not None,
-            ),
-        )
-        for sighting in rows
-    )
+    rarities, rated = rarities or Rarities(), []
+    large = "trails", "announced_json", "clip__edit_list_json", "clip__media_json"
+    for sighting in sightings.select_related("species", "clip").defer(*large):
+        quality = UNMEASURED if sighting.quality is None else sighting.quality
+        rarity = rarities.of(sighting.clip.area_id, sighting.species_id)
+        score = scoring.score(quality, rarity, is_starred=sighting.clip.starred_at is not None)
+        rated.append(Rated(sighting, score))
     return sorted(rated, key=lambda rating: (-rating.score, rating.sighting.pk))
 
 

@@ -65,10 +65,9 @@ def best_moment(glances: Sequence[Glance], clip_s: float) -> Moment:
     def starting_at(glance: Glance) -> Moment:
         start_s = max(0, min(glance.cut_s - 1, clip_s - length_s))
         inside = [quality for at_s, quality in qualities if start_s <= at_s <= start_s + length_s]
-        # A fine second or two make a moment, but less of one than a fine whole.
+        # Half is for its best frame, and half for its average.
         quality = (max(inside) + sum(inside) / len(inside)) / 2
-        return Moment(
-            Span(round(start_s, 3), round(start_s + length_s, 3)), round(quality, 4), round(movement, 3)
-        )
+        cut = Span(round(start_s, 3), round(start_s + length_s, 3))
+        return Moment(cut, round(quality, 4), round(movement, 3))
 
     return max(map(starting_at, seen), key=lambda moment: moment.quality)

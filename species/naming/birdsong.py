@@ -51,9 +51,8 @@ def week_of_48(moment: datetime) -> int:
 def _allowed(clip: Clip, model: BirdsongModel) -> set[str] | None:
     if clip.area.place is None:
         return None
-    expected = model.expected_at(
-        *clip.area.place, None if clip.time_doubtful else week_of_48(clip.local_time)
-    )
+    week = None if clip.time_doubtful else week_of_48(clip.local_time)
+    expected = model.expected_at(*clip.area.place, week)
     always = [*lists.parse(clip.area.always_allowed), *lists.Selection(clip.area.never_aired, clip.area).taxa]
     return {candidate.scientific_name for candidate in expected} | {taxon.scientific_name for taxon in always}
 

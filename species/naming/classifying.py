@@ -18,7 +18,7 @@ from species.taxonomy.tree import Checklist
 CROPS_TO_SETTLE, SETTLING_SCORE = 3, 0.9
 # Another animal may take the same perch, so crops are skipped only while their colours stay alike.
 COLOUR_BINS, ALIKE = 6, 0.75
-# So that a herd does not cost by the head, the rest of a moment's animals are named by those that look alike.
+# In a herd, the model sees this many animals at a moment. The rest take the name of one that looks alike.
 CROPS_AT_A_MOMENT = 2
 
 
@@ -29,12 +29,10 @@ class Classifier:
         self._latest: dict[int, list[tuple[Classification, np.ndarray]]] = defaultdict(list)
         self._at_moment: dict[float, list[tuple[Classification, np.ndarray]]] = defaultdict(list)
 
-    def classify(
-        self, crops: Sequence[Crop], picture_of: Callable[[Crop], np.ndarray]
-    ) -> Iterator[Classification]:
+    def classify(self, crops: Sequence[Crop], load: Callable[[Crop], np.ndarray]) -> Iterator[Classification]:
         """One for each crop. Once a track's name is settled, its later crops are given the same scores."""
         for crop in crops:
-            picture, latest = picture_of(crop), self._latest[crop.track]
+            picture, latest = load(crop), self._latest[crop.track]
             colours = _colours_in(picture)
             neighbours = self._at_moment[crop.source_s // CROP_WINDOW_S]
             if self._is_settled([known for known, _ in latest]):
@@ -45,25 +43,21 @@ class Classifier:
                 yield replace(alike[-1], crop=crop, embedding="", person=0)
                 continue
             self.calls += 1
-            classification = Classification.at(
-                crop, self._model.classify([picture], self._checklist.candidates())[0]
-            )
+            (impression,) = self._model.classify([picture], self._checklist.candidates())
+            classification = Classification.at(crop, impression)
             latest[:] = [*latest, (classification, colours)][-CROPS_TO_SETTLE:]
             neighbours.append((classification, colours))
             yield classification
 
-    def _is_settled(self, classifications: Sequence[Classification]) -> bool:
-        if len(classifications) < CROPS_TO_SETTLE:
+    def _is_settled(self, results: Sequence[Classification]) -> bool:
+        if len(results) < CROPS_TO_SETTLE:
             return False
-        name, *others = {
-            self._checklist.deepest(classification.scores, SETTLING_SCORE)
-            for classification in classifications
-        }
+        name, *others = {self._checklist.deepest(result.scores, SETTLING_SCORE) for result in results}
         return not others and self._checklist[name].rank in ("species", "narrow")
 
 
 def _colours_in(picture: np.ndarray) -> np.ndarray:
-    """Of its middle, which is mostly the animal. They sum to 1."""
+    """A colour histogram of its middle, which is mostly the animal. It sums to 1."""
     height, width = picture.shape[:2]
     middle = picture[height // 4 : -height // 4, width // 4 : -width // 4]
     counts = cv2.calcHist([middle], [0, 1, 2], None, [COLOUR_BINS] * 3, [0, 256] * 3)

@@ -29,11 +29,8 @@ def keep(sighting: Sighting, likeness: Likeness | None, model_name: str) -> None
         stored.delete()
     # One that `re_embed` has made is newer than the evidence.
     elif not stored.filter(model_name=_model_name(), crops=list(likeness.crops)).exists():
-        made = {
-            "model_name": model_name,
-            "crops": likeness.crops,
-            "vector": lessons.as_bytes(likeness.embedding),
-        }
+        vector = lessons.as_bytes(likeness.embedding)
+        made = {"model_name": model_name, "crops": likeness.crops, "vector": vector}
         Embedding.objects.update_or_create(sighting=sighting, defaults=made)
 
 
@@ -69,16 +66,14 @@ def similar(sighting: Sighting, among: QuerySet[Sighting]) -> dict[int, float]:
     if (own := Embedding.objects.filter(sighting=sighting).first()) is None:
         return {}
     others = among.filter(embedding__model_name=own.model_name).exclude(pk=sighting.pk).order_by("-pk")
-    vector, rows = (
-        lessons.as_vector(own.vector),
-        others.values_list("pk", "embedding__vector")[:MOST_COMPARED],
-    )
+    vector = lessons.as_vector(own.vector)
+    rows = others.values_list("pk", "embedding__vector")[:MOST_COMPARED]
     cosines = ((float(vector @ lessons.as_vector(other)), pk) for pk, other in rows.iterator())
     return {pk: min(1, max(0, cosine)) for cosine, pk in heapq.nlargest(MOST_SIMILAR, cosines)}
 
 
 def outdated() -> QuerySet[Embedding]:
-    # Two ranges, since "not equal" would pass the index by.
+    # Two ranges, since "not equal" would not use the index.
     is_anothers = Q(model_name__lt=_model_name()) | Q(model_name__gt=_model_name())
     return Embedding.objects.filter(is_anothers).exclude(crops=[])
 
@@ -97,9 +92,7 @@ def re_embed() -> None:
             unchanged.update(crops=[])  # it stays as a record, and teaches again if its model comes back
             continue
         spec, model = model_for(Kind.SIGHT)
-        texts = [
-            lessons.as_text(impression.embedding) for impression in model.classify(crops, [Candidate(ANIMAL)])
-        ]
+        texts = [lessons.as_text(seen.embedding) for seen in model.classify(crops, [Candidate(ANIMAL)])]
         unchanged.update(model_name=spec.name, vector=lessons.as_bytes(lessons.mean_of(texts)))
 
 

@@ -54,13 +54,10 @@ class Lessons:
         best, cosine = self._taxa[cosines.argmax()], float(cosines.max())
         if best is None or cosine < self._threshold:
             return None
-        # A confirmed "Fox" takes nothing away from a taught "Red Fox", or from the model's.
+        # A lesson that says "Fox" gives way to a more exact "Red Fox", from another lesson or from the model.
         for index in np.argsort(-cosines)[: np.count_nonzero(cosines >= self._threshold)]:
-            if (
-                (other := self._taxa[index])
-                and other.name != best.name
-                and _may_be_within(other, best, checklist)
-            ):
+            other = self._taxa[index]
+            if other and other.name != best.name and _may_be_within(other, best, checklist):
                 best, cosine = other, float(cosines[index])
         if untaught and untaught != best.name and checklist.is_within(untaught, best.name):
             return None

@@ -1,6 +1,7 @@
 """What the species model says of the gate's animals: that some are none, or are people."""
 
 from collections.abc import Mapping, Sequence
+from heapq import nlargest
 
 from clips.editing.trails import Point
 from species.naming.tracks import Classification, Tracks
@@ -20,16 +21,10 @@ def false_tracks(tracks: Tracks, by_track: Mapping[int, Sequence[Classification]
 
 
 def people_among(classifications: Sequence[Classification]) -> tuple[Point, ...]:
-    return tuple(
-        Point(classification.crop.source_s, classification.crop.box, classification.person)
-        for classification in classifications
-        if classification.person >= PERSON
-    )
+    return tuple(result.point(result.person) for result in classifications if result.person >= PERSON)
 
 
 def _animalness(classifications: Sequence[Classification]) -> float:
     """The score of the better half of the crops, since an animal half out of the frame looks like nothing."""
-    best = sorted((classification.animalness for classification in classifications), reverse=True)[
-        : max(2, len(classifications) // 2)
-    ]
+    best = nlargest(max(2, len(classifications) // 2), (result.animalness for result in classifications))
     return sum(best) / len(best) if best else 0.0

@@ -43,12 +43,8 @@ def name_by_sight(work: Work) -> None:
     spec = chosen(Kind.SIGHT)
     # Two models' embeddings cannot be mixed, so a change between slices starts it afresh.
     model_name = spec.name if spec else ""
-    known = {
-        classification.crop.name: classification
-        for part in _earlier_classifications(work)
-        if part.model_name == model_name
-        for classification in part.classifications
-    }
+    earlier = (part for part in _earlier_classifications(work) if part.model_name == model_name)
+    known = {result.crop.name: result for part in earlier for result in part.classifications}
     new, classifications = [crop for crop in wanted if crop.name not in known], []
     for classification in _classified(work, new, checklist):
         classifications.append(classification)
@@ -65,7 +61,7 @@ def name_by_sight(work: Work) -> None:
     confidence = confidence_needed(spec, tuning, has_place=bool(clip.area.place))
     seen, opinion = conclude(tracks, classifications, checklist, confidence, lessons_for(clip, checklist))
     with work.finishing():
-        evidence.drop(work.stage_run.evidence.all())  # the earlier slices' looks
+        evidence.drop(work.stage_run.evidence.all())  # the earlier slices' classifications
         for finding in (seen, opinion, Classifications(classifications, model_name)):
             evidence.add(work.stage_run, finding)
         if opinion.people:
@@ -77,10 +73,8 @@ def _earlier_classifications(work: Work) -> list[Classifications]:
     this_run = work.clip.stage_runs.filter(run=work.stage_run.run, stage=Stage.GATE)
     is_further_search = this_run.filter(asked_to_search__isnull=False).exists()
     before = evidence.rows(work.clip, Classifications) if is_further_search else ()
-    return [
-        *(from_json(Classifications, row.data) for row in before),
-        *evidence.so_far(work.stage_run, Classifications),
-    ]
+    slices = evidence.so_far(work.stage_run, Classifications)
+    return [*(from_json(Classifications, row.data) for row in before), *slices]
 
 
 def prepare_shipped_names() -> None:

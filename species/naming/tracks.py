@@ -15,9 +15,9 @@ from clips.inference.protocols import Impression
 from species.naming.lessons import as_text
 
 CROPS_FOR_EACH_TRACK = 3
-# Verdicts rest on sums of scores, so what is left out must not add up to anything.
+# Lower scores are not stored. Names rest on sums of scores, so it is small enough not to change a sum.
 LEAST_SCORE = 0.00001
-# A count must hold at this many checks, of boxes that share no more than this.
+# A number of animals must be seen at this many checks, in boxes that overlap by no more than this share.
 CHECKS_APART, MOST_SHARED = 2, 0.5
 
 
@@ -36,6 +36,9 @@ class Classification:
     @property
     def animalness(self) -> float:
         return sum(self.scores.values())
+
+    def point(self, score: float) -> Point:
+        return Point(self.crop.source_s, self.crop.box, score)
 
 
 def worth_classifying(crops: Sequence[Crop]) -> list[Crop]:
@@ -78,9 +81,10 @@ class Tracks:
                 yield Trail.through((point for point, _ in inside), inside[-1][1].end)
 
     def crops(self) -> list[Crop]:
-        """None if the gate has found every track false.
+        """The crops to name. There are none if the gate has found that no track is an animal.
 
-        Otherwise a false one may be a person. Where the witness saw nobody in it, one crop will do.
+        Otherwise even a false track is included, as it may be a person. Its best crop is enough if the
+        witness saw nobody in it.
         """
         if all(verdict is False for verdict in self.verdicts.values()):
             return []

@@ -38,7 +38,7 @@ class Activity:
     first: datetime | None
     last: datetime | None
     by_hour: dict[str, list[int]]
-    # The middle ones among the days that it was about, in hours. None with no coordinates, or near a pole.
+    # The median over the days with a record, in hours. None with no coordinates, or near a pole.
     sunrise_h: float | None
     sunset_h: float | None
     by_phase: dict[str, int]
@@ -47,7 +47,7 @@ class Activity:
 
 
 def summarise(records: Iterable[Occurrence]) -> Activity:
-    """One whose camera's clock was not set counts only for its area."""
+    """A record whose time is doubtful counts only in `by_area`."""
     areas, hours, weeks = Counter[tuple[str, str]](), Counter[tuple[str, int]](), Counter[tuple[str, date]]()
     phases, days = Counter[str](), set[tuple[Place, date]]()
     first = last = None
@@ -66,10 +66,9 @@ def summarise(records: Iterable[Occurrence]) -> Activity:
     latest = max((monday for _, monday in weeks), default=None)
     mondays = [latest - timedelta(weeks=back) for back in reversed(range(WEEKS))] if latest else []
     sample = sorted(days, key=lambda pair: pair[1])[:: max(1, len(days) // SAMPLED_DAYS)]
+    area_names = sorted({name for name, _ in areas})
     return Activity(
-        by_area=[
-            (name, areas[name, "seen"], areas[name, "heard"]) for name in sorted({name for name, _ in areas})
-        ],
+        by_area=[(name, areas[name, "seen"], areas[name, "heard"]) for name in area_names],
         first=first,
         last=last,
         by_hour={kind: [hours[kind, hour] for hour in range(24)] for kind in ("seen", "heard")},

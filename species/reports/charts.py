@@ -1,9 +1,11 @@
 """Lays out a report's charts. Sizes are in percent, so that a page draws them with no script."""
 
 import calendar
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from species.reports.activity import Activity
@@ -33,7 +35,7 @@ class Month(NamedTuple):
 
 
 class NewSpecies(NamedTuple):
-    """It was first there on that day. Its step reaches to the next one's."""
+    """A step in the chart of species so far, from the day on which it first came to the next species' day."""
 
     day: date
     species_id: int
@@ -47,9 +49,8 @@ class NewSpecies(NamedTuple):
 def hours(activity: Activity) -> list[Hour]:
     counts = list(zip(activity.by_hour[SEEN], activity.by_hour[HEARD], strict=True))
     most = max(1, *map(sum, counts))
-    return [
-        Hour(hour, *pair, *(-(-100 * count // most) for count in pair)) for hour, pair in enumerate(counts)
-    ]
+    percents = [[math.ceil(100 * count / most) for count in pair] for pair in counts]
+    return [Hour(hour, *counts[hour], *percents[hour]) for hour in range(24)]
 
 
 def night(activity: Activity) -> list[tuple[float, float]]:
@@ -61,42 +62,26 @@ def night(activity: Activity) -> list[tuple[float, float]]:
 
 
 def months(visit_days: Iterable[date], watched: Iterable[tuple[date, date]]) -> list[Month]:
-    visits = Counter(visit_days)
-    watched_days = {
-        first + timedelta(days=later)
-        for first, last in set(watched)
-        for later in range((last - first).days + 1)
-    }
+    visits, watched_days = Counter(visit_days), set[date]()
+    for first, last in set(watched):
+        watched_days.update(first + timedelta(days=later) for later in range((last - first).days + 1))
     most = max(visits.values(), default=1)
-    firsts = sorted({day.replace(day=1) for day in (*visits, *watched_days)})[-MOST_MONTHS:]
-    return [
-        Month(
-            first,
-            [
-                Day(day, visits[day], 100 * visits[day] // most, day in watched_days)
-                if day.month == first.month
-                else None
-                for day in calendar.Calendar().itermonthdates(first.year, first.month)
-            ],
-        )
-        for first in firsts
-    ]
+
+    def month(first: date) -> Month:
+        weeks = calendar.Calendar().itermonthdates(first.year, first.month)
+        days = (Day(day, visits[day], 100 * visits[day] // most, day in watched_days) for day in weeks)
+        return Month(first, [cell if cell.day.month == first.month else None for cell in days])
+
+    return list(map(month, sorted({day.replace(day=1) for day in (*visits, *watched_days)})[-MOST_MONTHS:]))
 
 
-def species_over_time(first_days: Mapping[tuple[int, str], date], ends: Sequence[date]) -> list[NewSpecies]:
-    """From each species' id and name. The chart reaches from the earliest of `ends` to the latest."""
-    if not (found := sorted(first_days.items(), key=lambda pair: pair[1])):
+def species_over_time(firsts: Iterable[tuple[date, int, str]], ends: Sequence[date]) -> list[NewSpecies]:
+    """From each species' first day, id and name. The chart reaches from the first of `ends` to the last."""
+    if not (found := sorted(firsts, key=lambda first: first[0])):
         return []
     start, days = min(ends), (max(ends) - min(ends)).days + 1
-    lefts = [100 * (day - start).days / days for _, day in found] + [100]
+    lefts = [100 * (day - start).days / days for day, _, _ in found] + [100]
     return [
-        NewSpecies(
-            day,
-            *species,
-            number,
-            lefts[number - 1],
-            lefts[number] - lefts[number - 1],
-            100 * number / len(found),
-        )
-        for number, (species, day) in enumerate(found, 1)
+        NewSpecies(*first, number, left, right - left, 100 * number / len(found))
+        for number, (first, (left, right)) in enumerate(zip(found, pairwise(lefts), strict=True), 1)
     ]

@@ -74,15 +74,10 @@ def by_camera(scope: Scope) -> dict[int, Effort]:
     imports = _by_camera(read.values_list("camera", "started_at"))
 
     own = trusted.filter(camera=OuterRef("pk")).values("recorded_at")
+    before = Subquery(own.filter(recorded_at__lt=first).order_by("-recorded_at")[:1])
+    after = Subquery(own.filter(recorded_at__gt=last).order_by("recorded_at")[:1])
     efforts = {}
-    for camera in (
-        scope.cameras()
-        .filter(pk__in=windows)
-        .annotate(
-            before=Subquery(own.filter(recorded_at__lt=first).order_by("-recorded_at")[:1]),
-            after=Subquery(own.filter(recorded_at__gt=last).order_by("recorded_at")[:1]),
-        )
-    ):
+    for camera in scope.cameras().filter(pk__in=windows).annotate(before=before, after=after):
         pk, zone = camera.pk, camera.area.zone
         given = spans.merge([*periods[pk, Kind.OUT], *periods[pk, Kind.CONNECTED]])
         times = [*footage[pk], *(moment.timestamp() for moment in (camera.before, camera.after) if moment)]
@@ -109,15 +104,11 @@ def infer(
     for at_s, next_s in pairwise([*times, float("inf")]):
         if is_unexplained(at_s, at_s):
             known = [next_s] if next_s - at_s <= LONGEST_QUIET_S else imports
-            later = (
-                known_s
-                for known_s in known
-                if 0 < known_s - at_s <= LONGEST_QUIET_S and is_unexplained(at_s, known_s)
-            )
-            found.append(Span(at_s, min(later, default=at_s) + 0.01))
-    return spans.merge(
-        Span(_midnight(start, zone), _midnight(end, zone, 1)) for start, end in spans.merge(found)
-    )
+            soon = (known_s for known_s in known if 0 < known_s - at_s <= LONGEST_QUIET_S)
+            end_s = min((known_s for known_s in soon if is_unexplained(at_s, known_s)), default=at_s)
+            found.append(Span(at_s, end_s + 0.01))
+    days = (Span(_midnight(start, zone), _midnight(end, zone, 1)) for start, end in spans.merge(found))
+    return spans.merge(days)
 
 
 def _widened(periods: Sequence[Span], footage: Sequence[float]) -> list[Span]:

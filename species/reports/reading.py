@@ -47,11 +47,10 @@ def visits_in(scope: Scope) -> list[Visit]:
     end_s = max(window.end for window in windows.values())
     times = datetime.fromtimestamp(start_s, UTC) - scope.gap, datetime.fromtimestamp(end_s, UTC)
     clips = scope.clips_of_any_date().filter(recorded_at__range=times).exclude(time_doubtful=True)
+    visits = visits_among(records_in(clips & policy.reportable()), scope.gap, confirmed=scope.confirmed)
     return [
         visit
-        for visit in visits_among(
-            records_in(clips & policy.reportable()), scope.gap, confirmed=scope.confirmed
-        )
+        for visit in visits
         if (window := windows.get(visit.first.camera_id))
         and window.start <= visit.first.start.timestamp() <= window.end
     ]
@@ -71,9 +70,8 @@ def visits_among(records: Iterable[Record], gap: timedelta, *, confirmed: bool =
 def records_in(clips: ClipQuerySet) -> Iterator[Record]:
     ids = clips.order_by().values("pk")
     yield from records_of(Sighting.objects.current().filter(clip__in=ids))
-    yield from map(
-        _record, CutSighting.objects.filter(clip__in=ids).values(*COLUMNS, kind=Value(SEEN), **ALIASES)
-    )
+    cut = CutSighting.objects.filter(clip__in=ids)
+    yield from map(_record, cut.values(*COLUMNS, kind=Value(SEEN), **ALIASES))
 
 
 def records_of(sightings: QuerySet[Sighting]) -> Iterator[Record]:

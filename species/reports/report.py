@@ -1,7 +1,7 @@
 """What visited, where and how often, and what was left out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -58,10 +58,8 @@ class Tally:
     @property
     def unwatched(self) -> int:
         """The visits from when its camera was marked as not working, which have no days to count against."""
-        firsts = (visit.first for visit in self.visits)
-        return sum(
-            not any(map(self.effort.includes, (record.recorded_at, record.start))) for record in firsts
-        )
+        starts = ((visit.first.recorded_at, visit.first.start) for visit in self.visits)
+        return sum(not any(map(self.effort.includes, times)) for times in starts)
 
     @property
     def first(self) -> datetime | None:
@@ -107,8 +105,8 @@ class Report:
         self.scope, found = scope, reading.visits_in(scope)
         self.cameras = {camera.pk: camera for camera in scope.cameras().prefetch_related("former_places")}
         self.species = Species.objects.in_bulk({visit.species_id for visit in found})
-        self.unnamed = [visit for visit in found if self.species[visit.species_id].name == ANIMAL]
-        self.visits = [visit for visit in found if self.species[visit.species_id].name != ANIMAL]
+        self.unnamed = [visit for visit in found if self.species_of(visit).name == ANIMAL]
+        self.visits = [visit for visit in found if self.species_of(visit).name != ANIMAL]
         self.by_machine = [visit for visit in self.visits if not visit.is_confirmed]
         self.cut = [visit for visit in self.visits if visit.is_cut]
         self._names = {
@@ -116,8 +114,11 @@ class Report:
             for language in {camera.area.language for camera in self.cameras.values()}
         }
 
+    def species_of(self, visit: Visit) -> Species:
+        return self.species[visit.species_id]
+
     def name_of(self, visit: Visit) -> str:
-        return self._names[self.camera_of(visit).area.language][self.species[visit.species_id]]
+        return self._names[self.camera_of(visit).area.language][self.species_of(visit)]
 
     def camera_of(self, visit: Visit) -> Camera:
         return self.cameras[visit.first.camera_id]
@@ -140,51 +141,31 @@ class Report:
         return {camera: found[pk] for pk, camera in self.cameras.items() if found[pk].days or pk in visited}
 
     @cached_property
-    def rows(self) -> list[Row]:
-        grouped: dict[Camera, dict[int, list[Visit]]] = {camera: defaultdict(list) for camera in self.efforts}
-        for visit in self.visits:
-            grouped[self.camera_of(visit)][visit.species_id].append(visit)
-        return [
-            Row(
-                camera,
-                self.species[own[0].species_id],
-                self.name_of(own[0]),
-                *(Tally(_of_kind(own, kind), self.efforts[camera]) for kind in (SEEN, HEARD)),
-            )
-            for camera, by_species in grouped.items()
-            for own in sorted(by_species.values(), key=self._commonest_first)
-        ]
+    def by_camera(self) -> list[tuple[Camera, Effort, list[Row]]]:
+        rows: dict[Camera, list[Row]] = {camera: [] for camera in self.efforts}
+        for own in self._grouped(lambda visit: (visit.first.camera_id, visit.species_id)):
+            camera = self.camera_of(own[0])
+            seen, heard = (Tally(_of_kind(own, kind), self.efforts[camera]) for kind in (SEEN, HEARD))
+            rows[camera].append(Row(camera, self.species_of(own[0]), self.name_of(own[0]), seen, heard))
+        return [(camera, days, rows[camera]) for camera, days in self.efforts.items()]
 
     @property
-    def by_camera(self) -> list[tuple[Camera, Effort, list[Row]]]:
-        return [
-            (camera, days, [row for row in self.rows if row.camera == camera])
-            for camera, days in self.efforts.items()
-        ]
+    def rows(self) -> list[Row]:
+        return [row for _, _, rows in self.by_camera for row in rows]
 
     @cached_property
     def visitors(self) -> list[SpeciesTotal]:
         """Each species and group, with its best picture from within the report."""
-        grouped = defaultdict(list)
-        for visit in self.visits:
-            grouped[visit.species_id].append(visit)
-        tried = [pk for own in grouped.values() for pk in _best_sightings(own)]
-        pictured = (
-            queries.with_published_pictures().filter(pk__in=tried).only("species", "picture_keys", "clip")
-        )
-        best = {
-            sighting.species_id: sighting for sighting in pictured.order_by("merit") if sighting.picture_keys
-        }
-        return [
-            SpeciesTotal(
-                self.species[pk := own[0].species_id],
-                self.name_of(own[0]),
-                len(_of_kind(own, SEEN)),
-                len(_of_kind(own, HEARD)),
-                best.get(pk),
-            )
-            for own in sorted(grouped.values(), key=self._commonest_first)
-        ]
+        grouped = self._grouped(lambda visit: visit.species_id)
+        tried = [pk for own in grouped for pk in _best_sightings(own)]
+        pictured = queries.with_published_pictures().filter(pk__in=tried).order_by("merit")
+        pictured = pictured.only("species", "picture_keys", "clip")
+        best = {sighting.species_id: sighting for sighting in pictured if sighting.picture_keys}
+        totals = []
+        for own in grouped:
+            species, counts = self.species_of(own[0]), (len(_of_kind(own, SEEN)), len(_of_kind(own, HEARD)))
+            totals.append(SpeciesTotal(species, self.name_of(own[0]), *counts, best.get(species.pk)))
+        return totals
 
     @cached_property
     def totals(self) -> dict[str, float]:
@@ -209,9 +190,7 @@ class Report:
             grouped[record.camera_id, record.species_id].add(record.clip_id)
         species = Species.objects.in_bulk({species_id for _, species_id in grouped})
         found = (Doubted(self.cameras[at], species[pk], len(ids)) for (at, pk), ids in grouped.items())
-        return sorted(
-            found, key=lambda doubt: (doubt.camera.area.name, doubt.camera.name, doubt.species.name)
-        )
+        return sorted(found, key=lambda row: (row.camera.area.name, row.camera.name, row.species.name))
 
     @cached_property
     def withheld(self) -> int:
@@ -236,24 +215,29 @@ class Report:
             for start, end in map(effort.local, [*effort.recorded, *effort.inferred])
         ]
         days = [self.start_of(visit).date() for visit in self.visits]
-        first_days: dict[int, tuple[str, date]] = {}
+        firsts: dict[int, tuple[date, int, str]] = {}
         for visit, day in zip(self.visits, days, strict=True):
-            if self.species[visit.species_id].scientific_name:
-                first_days.setdefault(visit.species_id, (self.name_of(visit), day))
+            if self.species_of(visit).scientific_name:
+                firsts.setdefault(visit.species_id, (day, visit.species_id, self.name_of(visit)))
         ends = [*days, *(day for pair in watched for day in pair)]
         return {
             "hours": charts.hours(self.activity),
             "night": charts.night(self.activity),
             "months": charts.months(days, watched),
-            "species": charts.species_over_time(
-                {(pk, name): day for pk, (name, day) in first_days.items()}, ends
-            ),
+            "species": charts.species_over_time(firsts.values(), ends),
             "first_day": min(ends, default=None),
             "last_day": max(ends, default=None),
         }
 
+    def _grouped(self, key: Callable[[Visit], object]) -> list[list[Visit]]:
+        """The commonest species first, and groups such as "Bird" last."""
+        grouped = defaultdict(list)
+        for visit in self.visits:
+            grouped[key(visit)].append(visit)
+        return sorted(grouped.values(), key=self._commonest_first)
+
     def _commonest_first(self, visits: Sequence[Visit]) -> tuple[bool, int, int, str]:
-        is_group = not self.species[visits[0].species_id].scientific_name
+        is_group = not self.species_of(visits[0]).scientific_name
         return is_group, -len(_of_kind(visits, SEEN)), -len(visits), self.name_of(visits[0])
 
 
@@ -262,13 +246,6 @@ def _of_kind(visits: Sequence[Visit], kind: str) -> list[Visit]:
 
 
 def _best_sightings(visits: Sequence[Visit]) -> list[int]:
-    records = sorted(
-        (
-            record
-            for visit in _of_kind(visits, SEEN)
-            for record in visit.records
-            if record.species_id == visit.species_id
-        ),
-        key=lambda record: -record.merit,
-    )
+    records = [record for visit in _of_kind(visits, SEEN) for record in visit.exactly_named]
+    records.sort(key=lambda record: -record.merit)
     return [record.sighting_id for record in records if record.sighting_id][:PICTURES_TRIED]

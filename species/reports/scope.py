@@ -16,7 +16,7 @@ from clips.publishing import policy
 from species.models import Sighting
 
 BATCH = 200
-# Decimal places, and what they leave of a position. It is often somebody's home.
+# Each blur's decimal places and label. Positions are blurred as a camera is often at somebody's home.
 BLURS = {
     "exact": (None, "Exact"),
     "1km": (2, "To about 1 km"),
@@ -66,9 +66,9 @@ class Scope:
     @property
     def uncertainty_m(self) -> int | None:
         """How far the blur may have moved a place."""
-        return (
-            None if self.decimals is None else round(HALF_DIAGONAL * METRES_IN_A_DEGREE / 10**self.decimals)
-        )
+        if self.decimals is None:
+            return None
+        return round(HALF_DIAGONAL * METRES_IN_A_DEGREE / 10**self.decimals)
 
     def blurred(self, place: tuple[float, float] | None) -> tuple[float, ...] | None:
         if place is None or self.decimals is None:
@@ -84,7 +84,7 @@ class Scope:
         return named.name if self.gives_names else f"{named._meta.model_name}-{named.pk}"
 
     def file_name(self, name: str, camera: Camera) -> str:
-        """Nothing, if it holds a name that is left out. Recorders put the camera's in each file's."""
+        """Empty if it would give away an area's or a camera's name, as recorders' file names often do."""
         left_out = () if self.gives_names else (camera.area.name, *camera.name.split("/"))
         return "" if any(_letters(own) in _letters(name) for own in left_out if _letters(own)) else name
 

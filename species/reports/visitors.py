@@ -23,12 +23,9 @@ class Visitor(NamedTuple):
 def by_sightings(seen: QuerySet[Sighting]) -> list[Visitor]:
     """The database does the counting, so this suits a whole archive. "Animal" is left out."""
     named = seen.filter(is_repeat=False).exclude(species__name=ANIMAL).order_by()
-    rows = named.values_list("species", "species__name", "species__scientific_name").annotate(
-        Max("local_name"), Count("pk")
-    )
-    return _in_order(
-        Visitor(pk, local or name, scientific, count) for pk, name, scientific, local, count in rows
-    )
+    columns = named.values_list("species", "species__name", "species__scientific_name")
+    rows = columns.annotate(Max("local_name"), Count("pk"))
+    return _in_order(Visitor(pk, local or name, latin, count) for pk, name, latin, local, count in rows)
 
 
 def by_visits(seen: QuerySet[Sighting]) -> list[Visitor]:

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from types import MappingProxyType
 from typing import NamedTuple
 
 SEEN, HEARD = "seen", "heard"
 # By id, the groups that hold each species or group, as “Deer” holds “Roe Deer”.
 Groups = Mapping[int, Collection[int]]
-NO_GROUPS: Groups = MappingProxyType({})
 
 
 class Record(NamedTuple):
@@ -35,7 +33,7 @@ class Record(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Tells it from every other record."""
+        """An id that no other record has."""
         if self.sighting_id:
             return f"sighting-{self.sighting_id}"
         return f"clip-{self.clip_id}-cut-{self.species_id}-{self.start.timestamp():.0f}"
@@ -58,10 +56,13 @@ class Visit:
         return max(record.animals for record in self.records)
 
     @property
+    def exactly_named(self) -> list[Record]:
+        return [record for record in self.records if record.species_id == self.species_id]
+
+    @property
     def surest(self) -> Record:
         """The record that its name rests on."""
-        named = (record for record in self.records if record.species_id == self.species_id)
-        return max(named, key=lambda record: (record.confirmed_at is not None, record.confidence))
+        return max(self.exactly_named, key=lambda record: (bool(record.confirmed_at), record.confidence))
 
     @property
     def is_confirmed(self) -> bool:
@@ -72,9 +73,7 @@ class Visit:
         return not any(record.sighting_id for record in self.records)
 
 
-def independent(
-    records: Iterable[Record], gap: timedelta, groups: Groups = NO_GROUPS, *, confirmed: bool = False
-) -> list[Visit]:
+def independent(records: Iterable[Record], gap: timedelta, groups: Groups, *, confirmed: bool) -> list[Visit]:
     """In order of time. A visit is over once its species has been away from that camera for the gap.
 
     With `confirmed`, the unconfirmed records still join the others, so that no visit is counted twice.
@@ -92,12 +91,9 @@ def independent(
     for record in sorted(records, key=lambda record: (record.start, record.clip_id)):
         here = latest[record.camera_id, record.kind]
         ids = here.keys() & {record.species_id, *relatives[record.species_id]}
-        ongoing = (
-            here[species_id] for species_id in sorted(ids) if _continues(here[species_id], record, gap)
-        )
-        if visit := max(
-            ongoing, key=lambda visit: (visit.species_id == record.species_id, visit.end), default=None
-        ):
+        ongoing = [here[pk] for pk in sorted(ids) if _continues(here[pk], record, gap)]
+        if ongoing:
+            visit = max(ongoing, key=lambda visit: (visit.species_id == record.species_id, visit.end))
             del here[visit.species_id]
             visit.records.append(record)
             visit.end = max(visit.end, record.end)
@@ -120,6 +116,5 @@ def _continues(visit: Visit, record: Record, gap: timedelta) -> bool:
     if last.clip_id != record.clip_id and last.recorded_at == record.recorded_at:
         return True  # a photo, and the video that it triggered
     are_in_view_together = last.clip_id == record.clip_id and record.start < last.end
-    return record.start - visit.end < gap and (
-        visit.species_id == record.species_id or not are_in_view_together
-    )
+    is_another_animal = are_in_view_together and visit.species_id != record.species_id
+    return record.start - visit.end < gap and not is_another_animal

@@ -12,18 +12,8 @@ from clips.inference.download import packaged
 from clips.inference.protocols import ANIMAL
 from clips.models import Area
 from species.models import LocalName, Species
-from species.taxonomy.tree import (
-    APE,
-    REGIONS,
-    USUAL_REGIONS,
-    Checklist,
-    Taxon,
-    groups_by_genus,
-    other_names,
-    region_at,
-    shipped,
-    species_of,
-)
+from species.taxonomy import tree
+from species.taxonomy.tree import APE, Checklist, Taxon, shipped, species_of
 
 MAX_CHARACTERS = 500_000
 MAX_NAME_LENGTH = 100
@@ -47,22 +37,18 @@ NO_ONE_SPECIES = re.compile(r" spp?$|^[A-Z][a-z]+ [a-z]+/[a-z]| x ")
 
 class ListError(ValueError):
     def about_one_name(self) -> str:
-        """For a field that is no list."""
+        """The message for a field that takes one name, and so has no lines or comments."""
         return re.sub(r"^Line \d+: ", "", str(self)).removesuffix(" Start a title or a comment with #.")
 
 
 def checklist_for(area: Area) -> Checklist:
-    """With the species that it never airs, or the model would give one of those a name that does air."""
+    """It includes the species that never air, or the model would give one of them a name that does air."""
     own = own_checklist(area)
     if not area.never_aired:
         return own
-    # An area that lists an ape no longer holds the clips that seem to show one.
-    never_aired = [
-        taxon
-        for taxon in Selection(area.never_aired, area).taxa
-        if not (_is_human(taxon) or taxon.parent == APE)
-    ]
-    return own.with_candidates(never_aired)
+    # Apes are left out, since an area that lists one no longer holds the clips that seem to show one.
+    listed = Selection(area.never_aired, area).taxa
+    return own.with_candidates([taxon for taxon in listed if not (_is_human(taxon) or taxon.parent == APE)])
 
 
 def own_checklist(area: Area) -> Checklist:
@@ -72,11 +58,11 @@ def own_checklist(area: Area) -> Checklist:
     listed = [taxon for taxon in parse(area.species_list, local=regional) if not _is_human(taxon)]
     if own := listed or regional:
         return Checklist(own, is_local=True)
-    return Checklist(species_of(USUAL_REGIONS), is_local=False)
+    return Checklist(species_of(tree.USUAL_REGIONS), is_local=False)
 
 
 def regional_species(area: Area) -> list[Taxon]:
-    region = region_at(*area.place) if area.place else None
+    region = tree.region_at(*area.place) if area.place else None
     return species_of([region] if region else [])
 
 
@@ -110,9 +96,8 @@ class Selection:
         if self.includes(name, scientific_name):
             return True
         if scientific_name:
-            return any(
-                _species_of(scientific_name) & _species_of(taxon.scientific_name) for taxon in self.taxa
-            )
+            own = _species_of(scientific_name)
+            return any(own & _species_of(taxon.scientific_name) for taxon in self.taxa)
         return any(self._may_be_in(name, taxon) for taxon in self.taxa)
 
     def _may_be_in(self, group: str, listed: Taxon) -> bool:
@@ -171,18 +156,15 @@ def groups_above(name: str, scientific_name: str) -> list[str]:
 
 def called(name: str, taxa: Iterable[Taxon]) -> list[Taxon]:
     """Those whose names end in these words, as “Eurasian Red Squirrel” ends in “red squirrel”."""
-    return list(
-        dict.fromkeys(taxon for taxon in taxa if f" {key_of(taxon.name)}".endswith(f" {key_of(name)}"))
-    )
+    ending = f" {key_of(name)}"
+    return [taxon for taxon in dict.fromkeys(taxa) if f" {key_of(taxon.name)}".endswith(ending)]
 
 
 def parse(text: str, also_known: Iterable[Taxon] = (), local: Collection[Taxon] = ()) -> list[Taxon]:
     """A short name that is shared by species of several continents means the `local` one."""
     if not text:
         return []
-    extra = {
-        key_of(name): taxon for taxon in also_known for name in (taxon.name, taxon.scientific_name) if name
-    }
+    extra = {key_of(name): own for own in also_known for name in (own.name, own.scientific_name) if name}
     if len(text) > MAX_CHARACTERS:
         raise ListError(f"The list is longer than {MAX_CHARACTERS:,} characters.")
     headings, rows = _table(text.splitlines())
@@ -214,16 +196,16 @@ def _table(lines: list[str]) -> tuple[list[str], list[tuple[int, list[str]]]]:
     if all(kind.intersection(map(key_of, rows[0][1])) for kind in (COMMON_HEADINGS, SCIENTIFIC_HEADINGS)):
         rows = [(number, _cells(FORM_OR_RACE.sub(r"\1", lines[number - 1]), number)) for number, _ in rows]
     headings = [key_of(cell) for cell in rows[0][1]]
-    # Only the names are looked at, as another column may say “species” in every row.
-    names = (
-        [cell for cell, heading in zip(cells, headings, strict=False) if heading in NAME_HEADINGS]
-        for _, cells in rows
-    )
-    return headings, [
-        row
-        for row, own in zip(rows, names, strict=True)
-        if not (_is_header(own) or any(map(NO_ONE_SPECIES.search, own)))
-    ]
+    return headings, [row for row in rows if _names_one_species(_under(NAME_HEADINGS, headings, row[1]))]
+
+
+def _names_one_species(names: list[str]) -> bool:
+    """It is given only a row's names, as another column may say “species” in every row."""
+    return not (_is_header(names) or any(map(NO_ONE_SPECIES.search, names)))
+
+
+def _under(wanted: set[str], headings: list[str], cells: list[str]) -> list[str]:
+    return [cell for cell, heading in zip(cells, headings, strict=False) if cell and heading in wanted]
 
 
 def _cells(line: str, number: int) -> list[str]:
@@ -246,13 +228,9 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Taxon]:
-    scientific_column = [
-        cell
-        for cell, heading in zip(cells, headings, strict=False)
-        if heading in SCIENTIFIC_HEADINGS and cell
-    ]
+    scientific_column = _under(SCIENTIFIC_HEADINGS, headings, cells)
     if headings:  # other columns hold counts and notes
-        cells = [c for c, h in zip(cells, headings, strict=False) if h in NAME_HEADINGS]
+        cells = _under(NAME_HEADINGS, headings, cells)
     names = [cell for cell in cells if any(letter.isalpha() for letter in cell)]
     unknown = [name for name in names if not known(name)]
     if any(len(name) > MAX_NAME_LENGTH for name in unknown):
@@ -269,14 +247,11 @@ def _species_in(cells: list[str], headings: list[str], line: int) -> Iterator[Ta
                 f"Line {line}: which of “{names[0]}” and “{names[1]}” is the scientific name? "
                 "Capitalise each word of the common one."
             )
-        yield _new_species(
-            names[1] if names[0] == binomials[0] else names[0], binomials[0].capitalize(), line
-        )
+        common_name = names[1] if names[0] == binomials[0] else names[0]
+        yield _new_species(common_name, binomials[0].capitalize(), line)
     else:
-        hint = "".join(
-            f" Is it {_index()[key][0].name}?"
-            for key in get_close_matches(key_of(unknown[0]), _index(), 1, 0.8)
-        )
+        closest = get_close_matches(key_of(unknown[0]), _index(), 1, 0.8)
+        hint = f" Is it {_index()[closest[0]][0].name}?" if closest else ""
         raise ListError(
             f"Line {line}: “{unknown[0]}” is not a species that we know.{hint} Check the spelling, or "
             "give both names, as in “Quokka, Setonix brachyurus”. Start a title or a comment with #."
@@ -313,7 +288,7 @@ def _parent_of(scientific_name: str) -> str:
 
 @cache
 def _genera() -> dict[str, str]:
-    return {scientific.split()[0]: BIRD for scientific, _ in _birdnet_species()} | groups_by_genus()
+    return {scientific.split()[0]: BIRD for scientific, _ in _birdnet_species()} | tree.groups_by_genus()
 
 
 def _birdnet_species() -> list[list[str]]:
@@ -335,13 +310,13 @@ def _index() -> dict[str, list[Taxon]]:
         for taxon in (*heard, *seen.values())
         for name in (taxon.name, taxon.scientific_name)
     }
-    for scientific_name, names in other_names().items():
+    for scientific_name, names in tree.other_names().items():
         index |= {key_of(name): index[key_of(scientific_name)] for name in names}
     for taxon in seen.values():  # "Blue Tit" for "Eurasian Blue Tit", where that is not a group's name
         short = re.sub(r"^(Eurasian|European|Common|Domestic) ", "", taxon.name)
         if short not in shipped():
             index.setdefault(key_of(short), [taxon])
-    return index | {key_of(region): species_of([region]) for region in REGIONS}
+    return index | {key_of(region): species_of([region]) for region in tree.REGIONS}
 
 
 def key_of(name: str) -> str:

@@ -55,12 +55,14 @@ def shipped() -> dict[str, Taxon]:
 
 
 @cache
-def enclosing_taxon(group: str) -> tuple[str, str]:
-    """The scientific name and rank of the smallest taxon that surely holds a group such as "Fox"."""
-    known = {name: (scientific_name, rank) for name, scientific_name, rank in _rows("groups.csv")}
-    while group not in known:
-        group = shipped()[group].parent if group in shipped() else ANIMAL
-    return known[group]
+def scientific_name_and_rank(name: str, scientific_name: str) -> tuple[str, str]:
+    """A group such as "Fox" has no scientific name, so it gets that of the smallest taxon that holds it."""
+    if scientific_name:
+        return scientific_name, "subspecies" if scientific_name.count(" ") > 1 else "species"
+    known = {group: (taxon, rank) for group, taxon, rank in _rows("groups.csv")}
+    while name not in known:
+        name = shipped()[name].parent if name in shipped() else ANIMAL
+    return known[name]
 
 
 @cache
@@ -86,19 +88,16 @@ def is_vague(name: str) -> bool:
     return taxon is not None and taxon.rank != "species" and taxon.parent in ("", ANIMAL)
 
 
-def species_of(regions: Iterable[str]) -> list[Taxon]:
-    wanted = set(regions)
-    return [
-        taxon for taxon in shipped().values() if taxon.scientific_name and wanted.intersection(taxon.regions)
-    ]
+def species_of(regions: Collection[str]) -> list[Taxon]:
+    species = (taxon for taxon in shipped().values() if taxon.scientific_name)
+    return [taxon for taxon in species if any(region in regions for region in taxon.regions)]
 
 
 def region_at(latitude: float, longitude: float) -> str | None:
     for region, boxes in REGIONS.items():
-        if any(
-            south <= latitude <= north and west <= longitude <= east for south, north, west, east in boxes
-        ):
-            return region
+        for south, north, west, east in boxes:
+            if south <= latitude <= north and west <= longitude <= east:
+                return region
     return None
 
 
@@ -160,9 +159,8 @@ class Checklist:
     def deepest(self, scores: Mapping[str, float], confidence: float) -> str:
         """Walk down the tree for as long as one branch has `confidence` behind it."""
         totals, here = self.totals(scores), ANIMAL
-        while below := [
-            name for name in totals if self._all[name].parent == here and totals[name] >= confidence
-        ]:
+        likely = [name for name, total in totals.items() if total >= confidence]
+        while below := [name for name in likely if self._all[name].parent == here]:
             here = max(below, key=totals.__getitem__)
         return here
 

@@ -1,7 +1,6 @@
 """Works out which species an operator means by a name, looking among the area's own first."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 
 from clips.models import Area, Decision
@@ -83,9 +82,7 @@ class LocalSpecies:
     def fitting(self, name: str, known: Taxon | None) -> list[Taxon]:
         """From its list, or else from the others that live near."""
         for taxa in (self._listed, self._nearby):
-            if found := list(
-                dict.fromkeys([*lists.called(name, taxa), *(own for own in taxa if own == known)])
-            ):
+            if found := list(dict.fromkeys(lists.called(name, taxa) + [own for own in taxa if own == known])):
                 # Nobody who types “dog” means a Raccoon Dog.
                 return [own for own in found if key_of(own.name) == key_of(f"Domestic {name}")] or found
         return []
@@ -101,9 +98,9 @@ class LocalSpecies:
         if not group:
             return fitting[:MOST_CHOICES]
         members = [taxon for taxon in self._listed if self._checklist.is_within(taxon.name, group.name)]
-        species = (
-            fitting if len(fitting) > 1 else list(dict.fromkeys([*fitting, *self._ending_in(name), *members]))
-        )
+        species = fitting
+        if len(fitting) <= 1:
+            species = list(dict.fromkeys([*fitting, *self._ending_in(name), *members]))
         return [*species[:MOST_CHOICES], *[group] * (self._may_live_here(group) or not species)]
 
     def _ending_in(self, letters: str) -> list[Taxon]:
@@ -119,12 +116,11 @@ class LocalSpecies:
 
 def _group_called(name: str) -> Taxon | None:
     """“Rabbit or Hare” for “rabbit”."""
-
-    def words_for(group: Taxon) -> Iterable[str]:
-        yield from map(key_of, re.split(r", | or ", group.name))
-        yield from (word for word, meant in GROUP_WORDS.items() if meant == group.name)
-
-    return next((group for group in lists.groups() if key_of(name) in words_for(group)), None)
+    for group in lists.groups():
+        words = map(key_of, re.split(r", | or ", group.name))
+        if key_of(name) in words or GROUP_WORDS.get(key_of(name)) == group.name:
+            return group
+    return None
 
 
 def _has_both_names(text: str, taxon: Taxon) -> bool:

@@ -6,6 +6,8 @@ from species.exports import FORMATS
 from species.management.writing import WritingCommand
 from species.reports.scope import BLURS, USUAL_BLUR, Scope
 
+BLUR_HELP = "of coordinates (default: %(default)s)"
+
 
 class Command(WritingCommand):
     help = "Write the sightings out. For camtrap-dp, the output is a folder unless it ends in .zip."
@@ -13,18 +15,11 @@ class Command(WritingCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument(
-            "--blur",
-            type=str.lower,
-            choices=BLURS,
-            default=USUAL_BLUR,
-            help="of coordinates (default: %(default)s)",
-        )
-        parser.add_argument(
-            "--names", action="store_true", help="of areas and cameras, even where places are blurred"
-        )
-        parser.add_argument("--recorder", default="", metavar="NAME", help="darwin-core: your name")
-        parser.add_argument(
+        add = parser.add_argument
+        add("--blur", type=str.lower, choices=BLURS, default=USUAL_BLUR, help=BLUR_HELP)
+        add("--names", action="store_true", help="of areas and cameras, even where places are blurred")
+        add("--recorder", default="", metavar="NAME", help="darwin-core: your name")
+        add(
             "--relative-to",
             type=lambda text: Path(text).resolve(),
             metavar="FOLDER",

@@ -15,10 +15,8 @@ class Command(WritingCommand):
         for doubt in report.doubted:
             where = f"{doubt.camera.area}: {doubt.camera}"
             self.warn(f"Left out for a doubtful time: {doubt.species} at {where}. Clips: {doubt.clips:,}.")
-        if report.unwatched:
-            self.warn(
-                f"Visits to a camera marked as not working, and so not in the rates: {report.unwatched:,}."
-            )
+        if unwatched := report.unwatched:
+            self.warn(f"Visits to a camera marked as not working, and so not in the rates: {unwatched:,}.")
         if report.withheld:
             self.warn(f"Clips that are held or pulled, and so left out: {report.withheld:,}.")
         return report_files.as_spreadsheet(report) if kind == "csv" else report_files.as_page(report)
