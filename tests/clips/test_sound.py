@@ -70,7 +70,7 @@ def test_joins_neither_click_nor_dip_nor_reach_outside_their_pieces(tmp_path):
     assert np.abs(mixed).max() < 0.15
     assert np.abs(np.diff(mixed)).max() < 0.005
     assert mixed.reshape(-1, RATE // 20).std(axis=1).min() > 1e-3
-    assert mixed[5 * RATE : 15 * RATE] == pytest.approx(source[5 * RATE : 15 * RATE], abs=1e-4)
+    assert np.abs(mixed[5 * RATE : 15 * RATE] - source[5 * RATE : 15 * RATE]).max() <= 1e-4
 
 
 @pytest.mark.parametrize(("left", "right"), [(1, 1), (0, 1), (1, -1), (0.005, 0.005)])
@@ -176,7 +176,7 @@ def test_steady_noise_is_made_afresh_at_every_pitch_even_where_it_is_also_low_no
 def test_birdsong_over_a_rumble_is_no_steady_noise(tmp_path):
     rumble = signal.sosfilt(signal.butter(4, 80, fs=RATE, output="sos"), noise_with(10, level=0.2))
     sound = rumble + noise_with(10, *((3000 + 300 * n, n, n + 0.6) for n in range(10)), level=1e-4) / 10
-    assert renewed(tmp_path, sound) == pytest.approx(sound, abs=1e-4)
+    assert np.abs(renewed(tmp_path, sound) - sound).max() <= 1e-4
 
 
 @pytest.mark.parametrize(("foxes", "expected"), [([], [(4, 7)]), ([Span(0, 10)], [])])

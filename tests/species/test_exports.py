@@ -15,6 +15,7 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT4
 
 from clips.models import Area, Clip
+from clips.models.stages import Stage
 from clips.publishing import pulls
 from clips.storage import store
 from species.exports.tables import as_csv
@@ -40,14 +41,15 @@ def card(driver, area, tmp_path):
         (PERSON, 0, 1),
         sound=noise_with(12, (BIRD_HZ, 6, 9)),
     )
-    driver.process(first, camera=FORMULA)
+    driver.take(first, camera=FORMULA)
     for day, visitors in enumerate([[(ANIMAL, 0, 4)], [], [(PERSON, 0, 4)], [(ANIMAL, 0, 4)]], 2):
-        driver.process(scene(folder / f"2026060{day}_010000.mp4", 4, *visitors, seed=day))
+        driver.take(scene(folder / f"2026060{day}_010000.mp4", 4, *visitors, seed=day))
     (folder / "20260606_010000.mp4").write_bytes(b"no video")
-    driver.process(folder / "20260606_010000.mp4")
+    driver.take(folder / "20260606_010000.mp4")
+    driver.drain(skip=[Stage.RENDER])
     review.give("rename", Sighting.objects.get(clip__name__startswith="20260602"), None, "owl")
     pulls.pull(Clip.objects.filter(name__startswith="20260605"))
-    driver.drain()
+    driver.drain(skip=[Stage.EVENTS, Stage.BROADCAST, Stage.HIGHLIGHTS])
     return folder
 
 

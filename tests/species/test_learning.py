@@ -34,8 +34,9 @@ class WiderSight(fakes.Sight):
 def visit(driver, tmp_path):
     def process(colour, through=driver):
         number = Clip.objects.count()
-        report = through.process(scene(tmp_path / f"{number}.mp4", 4, (colour, 0, 4), seed=number))
-        return Sighting.objects.get(clip=report["clip"])
+        clip = through.take(scene(tmp_path / f"{number}.mp4", 4, (colour, 0, 4), seed=number))
+        through.drain(skip=[Stage.RENDER])  # names need no video
+        return Sighting.objects.get(clip=clip)
 
     return process
 
@@ -85,7 +86,7 @@ def test_which_lesson_applies(taught, untaught, expected):
 def test_changing_the_model_re_embeds_and_the_lessons_hold(visit, driver):
     taught, _ = visit(OTHER_ANIMAL), visit(ANIMAL)
     review.give("rename", taught, None, QUOKKA)
-    driver.drain()
+    driver.drain(skip=[Stage.RENDER])
     spec = replace(choice.chosen(Kind.SIGHT), name="wider", backend=f"{__name__}.WiderSight")
     cache.folder_of(spec).mkdir()
     cache.accept(spec)
@@ -95,14 +96,14 @@ def test_changing_the_model_re_embeds_and_the_lessons_hold(visit, driver):
     assert [row.sighting.name for row in learning.outdated()] == ["Fox"]  # lessons go first
     learning.re_embed()
     dispatch.retrigger(taught.clip, Stage.CAPTIONS)  # whose evidence is still the old model's
-    driver.drain()
+    driver.drain(skip=[Stage.RENDER])
     assert {len(lessons.as_vector(row.vector)) for row in Embedding.objects.all()} == {3}
     assert visit(OTHER_ANIMAL).name == "Quokka"
 
 
 def test_a_lesson_whose_crops_are_gone_stays_as_a_record(visit, driver):
     review.give("rename", visit(OTHER_ANIMAL), None, QUOKKA)
-    driver.drain()
+    driver.drain(skip=[Stage.RENDER])
     Embedding.objects.update(model_name="vit-base-patch16-224", crops=["deleted.jpg"])
     learning.re_embed()
     assert (Embedding.objects.get().sighting.name, learning.outdated().exists()) == ("Quokka", False)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from clips.editing.boxes import Box
+from clips.models.stages import Stage
 from species.models import Sighting
 from species.moments import ranking, scoring
 from species.moments.measuring import CROP_PX, sharpness_and_light
@@ -53,7 +54,7 @@ def test_clips_are_scored_as_they_are_published(driver, tmp_path):
         driver.take(
             write_video(tmp_path / f"{name}.mp4", [patch(texture((160, 96)), ANIMAL, *place)] * 30), name
         )
-    driver.drain()
+    driver.drain(skip=[Stage.BROADCAST, Stage.HIGHLIGHTS])
     rated = ranking.rate(Sighting.objects.all())
     assert (len(rated), rated[0].sighting.clip.name) == (3, "good.mp4")
     assert rated[0].score > 1.5 * rated[1].score
