@@ -17,12 +17,33 @@ logger = logging.getLogger(__name__)
 Step = Callable[[], object]
 # In seconds. A function is asked afresh after each step.
 Interval = float | Callable[[], float]
+Jobs = Sequence[tuple[Step, float]]  # each with the seconds between its runs
 LONGEST_REST_S = 30
 
 
 def log_error(error: Exception) -> None:
     if not isinstance(error, Outage):  # the console reports those
         logger.error("This will be tried again", exc_info=error)
+
+
+class _Guarded:
+    """A step that never raises. An error is reported once, however often it repeats."""
+
+    def __init__(self, step: Step, on_new_error: Callable[[Exception], None] = log_error) -> None:
+        self._step, self._on_new_error, self._reported = step, on_new_error, ""
+
+    def __call__(self) -> object:
+        """What the step returns, or else its error."""
+        try:
+            result, self._reported = self._step(), ""
+        except Exception as error:
+            with suppress(Exception):
+                connection.close()  # it may be broken, and the next query opens another
+                if repr(error) != self._reported:
+                    self._on_new_error(error)
+                    self._reported = repr(error)
+            return error
+        return result
 
 
 def repeat(
@@ -38,28 +59,22 @@ def repeat(
 ) -> None:
     """Calls `step` every so often, or again at once if it returns True, until that event is set.
 
-    An error is reported once, however often it repeats. With `back_off_to_s`, each failure doubles the wait,
-    up to that. Setting `wake` cuts a wait short; then set it along with `until`, too.
+    With `back_off_to_s`, each failure doubles the wait, up to that. Setting `wake` cuts a wait short, so
+    whoever sets `until` must set `wake` too.
     """
     every_s = interval if callable(interval) else lambda: interval
-    until, last_error, wait_after_failure_s = until or threading.Event(), "", every_s()
+    until, attempt, backed_off_s = until or threading.Event(), _Guarded(step, on_new_error), 0.0
     while not until.is_set():
         began, began_cpu = clock.now(), time.thread_time()
         if wake:
             wake.clear()
-        try:
-            wait_s = 0 if step() is True else every_s()
-            last_error, wait_after_failure_s = "", every_s()
-        except Exception as error:
-            if clock.now() - began > back_off_to_s:  # it had been working for a good while
-                wait_after_failure_s = every_s()
-            wait_s = wait_after_failure_s = max(every_s(), min(2 * wait_after_failure_s, back_off_to_s))
-            with suppress(Exception):  # nothing may end this loop
-                connection.close()  # it may be broken, and the next query opens another
-                if repr(error) != last_error:
-                    on_new_error(error)
-                    last_error = repr(error)
-        if wait_s:
+        result = attempt()
+        has_failed = isinstance(result, Exception)
+        if not has_failed or clock.now() - began > back_off_to_s:  # it had been working for a good while
+            backed_off_s = 0
+        if has_failed:
+            backed_off_s = min(2 * max(backed_off_s, every_s()), back_off_to_s)
+        if result is not True and (wait_s := max(every_s(), backed_off_s)):
             rest_s = min(LONGEST_REST_S, (time.thread_time() - began_cpu) * (1 / share_of_core - 1))
             clock.wait(wake or until, max(wait_s, rest_s))
     connection.close()
@@ -75,32 +90,25 @@ def in_background(
 
 
 class Schedule:
-    """A step that does whichever of its jobs are due, so that they can share a thread.
+    """Jobs that share a thread, each at its own interval. One that fails holds up no other."""
 
-    Each job is given with the seconds between its runs. One that fails holds up no other.
-    """
-
-    def __init__(self, jobs: Sequence[tuple[Step, float]], clock: Clock = REAL_TIME) -> None:
-        self._intervals, self._clock = dict(jobs), clock
+    def __init__(self, jobs: Jobs, clock: Clock = REAL_TIME) -> None:
+        self._intervals, self._clock = {_Guarded(job): every_s for job, every_s in jobs}, clock
         self._due_at = dict.fromkeys(self._intervals, clock.now())
-        self._last_errors: dict[Step, str] = {}
 
     def __call__(self) -> None:
+        """Does the jobs that are due. One that returns True is due again at once."""
         for job, every_s in self._intervals.items():
             if self._clock.now() >= self._due_at[job]:
-                self._run(job)
-                self._due_at[job] = self._clock.now() + every_s
+                wait_s = 0 if job() is True else every_s
+                self._due_at[job] = self._clock.now() + wait_s
 
     def until_next_s(self) -> float:
         return max(0, min(self._due_at.values()) - self._clock.now())
 
-    def _run(self, job: Step) -> None:
-        try:
-            job()
-        except Exception as error:
-            connection.close()  # it may be broken, and the next query opens another
-            if self._last_errors.get(job) != repr(error):
-                log_error(error)
-            self._last_errors[job] = repr(error)
-        else:
-            self._last_errors.pop(job, None)
+
+def run_for_ever(*threads: Jobs) -> None:
+    """Gives each list of jobs a thread, so that a job that hangs holds up only those in its own list."""
+    schedules = map(Schedule, filter(None, threads))
+    for thread in [in_background(schedule, schedule.until_next_s) for schedule in schedules]:
+        thread.join()

@@ -3,7 +3,6 @@
 They wait by the monotonic clock. Heavy work is only asked for here, on a queue.
 """
 
-import threading
 from contextlib import suppress
 from functools import partial
 
@@ -34,61 +33,52 @@ from wildlife_site.ops.disk.clock_jumps import ClockWatch
 from wildlife_site.ops.monitoring import readiness, totals
 from wildlife_site.ops.supervisor import startup, workers
 
-Jobs = list[tuple[loops.Step, float]]  # each with the seconds between its runs
 
-
-def start(until: threading.Event) -> list[threading.Thread]:
-    schedules = [loops.Schedule([(partial(_do, job), every_s) for job, every_s in own]) for own in _jobs()]
-    return [loops.in_background(schedule, schedule.until_next_s, until=until) for schedule in schedules]
-
-
-def _jobs() -> list[Jobs]:
-    """A list for each thread, so that a hung disk stops no recovery."""
+def run() -> None:
     often_s, seldom_s, clock = settings.OFTEN_S, settings.SELDOM_S, ClockWatch()
-    recovering: Jobs = [
+    # These touch no media, so a disk that hangs stops no recovery.
+    recovering: loops.Jobs = [
         (_recover_lost_work, often_s),
         (_send_markers, 3 * often_s),
         (readiness.ping_all, 10 * often_s),
-    ]
-    protecting: Jobs = [
-        (startup.compare_with_media_if_it_was_away, often_s),
-        (first_release.check_some, 2 * often_s),
-        (_save_safeguards, 5 * often_s),
-        (caches.drop_if_short, seldom_s / 4),
-    ]
-    starting_work: Jobs = [
-        (reruns.start_some, often_s),
-        (highlights.make_missing, 2 * often_s),
-        (copies.remake_outdated, 2 * often_s),
-        (second_looks.start_some_if_idle, 5 * often_s),
         (_ask_for_work_that_needs_a_model, seldom_s / 4),
+    ]
+    # Each of these takes a few seconds at most.
+    following_up: loops.Jobs = [
+        (startup.compare_with_media_if_it_was_away, often_s),
+        (reruns.start_some, often_s),
+        (first_release.check_some, 2 * often_s),
+        (copies.remake_outdated, 2 * often_s),
+        (_save_safeguards, 5 * often_s),
+        (highlights.make_missing, 5 * often_s),
+        (second_looks.start_some_if_idle, 5 * often_s),
+        (caches.drop_if_short, seldom_s / 4),
         (making.ask_for_refresh, seldom_s / 4),
         (better_models.follow_up, better_models.EVERY_S),
         (weekly.order_if_due, seldom_s),
     ]
-    tidying: Jobs = [
-        (totals.recount_if_stale, often_s),
+    tidying: loops.Jobs = [
+        (totals.recount_if_stale, 2 * often_s),
         (superseding.note_earlier_beginnings, 2 * often_s),
         (translations.fetch_missing, seldom_s / 2),
         (audit.remove_leftovers, seldom_s),
         (space.note_reading, seldom_s),
-    ]
-    deleting_by_age: Jobs = [
         (partial(clock.if_trusted, retention.apply_rules), seldom_s),
         (partial(clock.if_trusted, discard_cache.delete_expired), 5 * seldom_s),
         (partial(clock.if_trusted, pruning.prune), 5 * seldom_s),
     ]
-    backing_up: Jobs = [(partial(_back_up, clock), often_s)]  # which can take hours
-    return [recovering, protecting, starting_work, tidying, deleting_by_age, backing_up]
+    backing_up: loops.Jobs = [(partial(_back_up, clock), often_s)]  # which can take hours
+    threads = recovering, following_up, tidying, backing_up
+    loops.run_for_ever(*([(partial(_do, job), every_s) for job, every_s in own] for own in threads))
 
 
 def _do(job: loops.Step) -> None:
     try:
-        # The health checks report what is away, and what is taken is being done by another machine.
+        # The health checks report these. A job whose lease is taken is being done elsewhere.
         with suppress(Outage, RedisError, BrokerError):
             job()
     finally:
-        if connection.vendor == "postgresql":  # or each idle thread would keep one of the server's
+        if connection.vendor == "postgresql":  # or each idle thread would hold one of its connections
             connection.close()
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from django.conf import settings
 from django.db.models import Exists, Q
 from django.template.defaultfilters import pluralize
-from django.urls import reverse
+from django.urls import reverse_lazy
 from redis import RedisError
 
 from clips import folders
@@ -79,7 +79,7 @@ def _progress_of(queue: str) -> Condition:
         f"{job} is not held up.",
         f"{job} has stalled: footage is waiting, and none has moved on for a long time.",
         "See what it is waiting for",
-        reverse("status"),
+        reverse_lazy("status"),
         progress=progress,
     )
 
@@ -118,10 +118,10 @@ def _remedy_for(destination: Destination, channel: Channel) -> tuple[str, str]:
     if destination.state == Destination.State.SLOW:
         if channel.sends_its_least:
             return "See whether something else is using your connection.", ""
-        return "Change the channel's picture", reverse("admin:streaming_channel_changelist")
+        return "Change the channel's picture", reverse_lazy("admin:streaming_channel_changelist")
     if destination.is_connected_youtube:
-        return "Check this machine's internet connection", reverse("youtube")
-    return "Check its address and stream key", reverse(
+        return "Check this machine's internet connection", reverse_lazy("youtube")
+    return "Check its address and stream key", reverse_lazy(
         "admin:streaming_destination_change", args=[destination.pk]
     )
 
@@ -142,7 +142,7 @@ def cameras() -> Iterator[Condition]:
             state,
             *texts,
             "See the cameras",
-            reverse("cameras"),
+            reverse_lazy("cameras"),
             feed.camera.area_id,
         )
 
@@ -151,7 +151,9 @@ def cards() -> Iterator[Condition]:
     for card in Card.objects.exclude(mount=""):
         if (latest := card.imports.first()) and latest.state == CardImport.State.FAILED:
             text = f"The card {card} was not fully imported."
-            yield Condition(Kind.CARD, str(card.pk), State.TROUBLE, "", text, "See why", reverse("sd_cards"))
+            yield Condition(
+                Kind.CARD, str(card.pk), State.TROUBLE, "", text, "See why", reverse_lazy("sd_cards")
+            )
 
 
 def disk(*, asks_the_bucket: bool) -> Iterator[Condition]:
@@ -180,7 +182,7 @@ def inboxes() -> Iterator[Condition]:
     for area in Area.objects.all():
         if overlap := folders.overlap(area.inbox_path, ours, follow_links=False):
             text = f"The inbox of {area} overlaps {overlap}, so nothing is taken from it."
-            remedy = "Choose another inbox", reverse("admin:clips_area_change", args=[area.pk])
+            remedy = "Choose another inbox", reverse_lazy("admin:clips_area_change", args=[area.pk])
             yield Condition(Kind.DISK, f"inbox_{area.pk}", State.TROUBLE, "", text, *remedy)
 
 
@@ -189,11 +191,14 @@ def _room_on(disk: space.Space) -> Iterator[Condition]:
     low = State.TROUBLE if disk.is_tight else State.WELL if disk.free > 2.5 * disk.floor else State.UNKNOWN
     filling = State.WELL if days is None or days > ENOUGH_DAYS else State.UNKNOWN
     filling = State.TROUBLE if days is not None and days < FEW_DAYS and not disk.is_tight else filling
-    remedy = "Make room, or tighten the retention rules", reverse("disk")
+    remedy = "Make room, or tighten the retention rules", reverse_lazy("disk")
     if {low, filling} != {State.WELL} and not RetentionRule.objects.filter(
         kind=OFFERED_RULE["kind"]
     ).exists():
-        remedy = "Make room, or delete discarded footage after a week", reverse("disk", query=OFFERED_RULE)
+        remedy = (
+            "Make room, or delete discarded footage after a week",
+            reverse_lazy("disk", query=OFFERED_RULE),
+        )
     paused = ", so new footage is waiting. The channel plays on" if disk.shortfall else ""
     yield Condition(Kind.DISK, "low", low, f"{free}.", f"Only {free}{paused}.", *remedy)
     whole_days = max(1, round(days or 0))
@@ -212,7 +217,7 @@ def backups() -> Iterator[Condition]:
     if not plan.error and nightly.is_overdue(plan):
         state, text = State.TROUBLE, "No backup has been finished for two days."
     latest = plan.summary if plan.made_at else "The first backup is still to come."
-    yield Condition(Kind.BACKUP, "nightly", state, latest, text, "See the backups", reverse("backups"))
+    yield Condition(Kind.BACKUP, "nightly", state, latest, text, "See the backups", reverse_lazy("backups"))
 
 
 def _how_to_restart() -> str:

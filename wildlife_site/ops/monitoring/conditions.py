@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 from clips.models import Event
 
@@ -22,7 +23,8 @@ class Condition:
     well_text: str
     trouble_text: str
     remedy: str = ""
-    url: str = ""  # of the console's page for the remedy
+    # The console's page for the remedy. It is lazy, so that `deliver` need not load every page.
+    url: Any = ""
     area_id: int | None = None
     progress: str = ""
 

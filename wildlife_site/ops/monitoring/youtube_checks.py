@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
-from django.urls import reverse
+from django.urls import reverse_lazy
 from django.utils import timezone
 
 from clips.models import Event
@@ -20,7 +20,7 @@ REMINDED_AHEAD = timedelta(days=2)
 
 
 def connection() -> Iterator[Condition]:
-    condition = partial(Condition, Event.Kind.YOUTUBE, url=reverse("youtube"))
+    condition = partial(Condition, Event.Kind.YOUTUBE, url=reverse_lazy("youtube"))
     if account := YouTubeAccount.objects.first():
         lost = f"Google no longer lets us use your YouTube channel, {account}."
         texts = "Your YouTube channel is connected.", lost, "Connect it again"
@@ -41,7 +41,7 @@ def _expiry(account: YouTubeAccount) -> Condition:
         at = timezone.localtime(account.token_expires_at)
         text = f"Google ends the connection to your YouTube channel on {at:%A} at {at:%H:%M}."
     texts = "The connection to your YouTube channel is not about to end.", text, "Connect it again"
-    return Condition(Event.Kind.YOUTUBE, "expiry", state, *texts, reverse("youtube"))
+    return Condition(Event.Kind.YOUTUBE, "expiry", state, *texts, reverse_lazy("youtube"))
 
 
 def broadcast(destination: Destination) -> Iterator[Condition]:
@@ -64,5 +64,5 @@ def broadcast(destination: Destination) -> Iterator[Condition]:
         "The channel is live on YouTube.",
         text,
         "See why",
-        reverse("youtube"),
+        reverse_lazy("youtube"),
     )

@@ -10,7 +10,7 @@ from django.conf import settings
 from clips.inference.catalogue import Kind
 from wildlife_site import home
 from wildlife_site.ops.supervisor.program import Program
-from wildlife_site.ops.supervisor.workers import DELIVERY, HOUSEKEEPING, SOURCES
+from wildlife_site.ops.supervisor.workers import DELIVERY, HEARTBEAT_S, HOUSEKEEPING, SOURCES
 
 # -P keeps the current folder's own modules out.
 PYTHON = [sys.executable, "-P", "-m"]
@@ -41,13 +41,13 @@ def programs_for(
     roles: Collection[Role], host: str = "", port: int = 0, folder: Path | None = None
 ) -> list[Program]:
     by_role = {
-        Role.GPU: [_worker("gpu", processes=1)],
+        Role.GPU: [_worker("gpu", "--concurrency", "1")],
         # Any periodic job may run twice, so each machine does its own and none depends on another's.
         Role.CPU: [
-            _worker("cpu", processes=settings.CPU_WORKERS),
+            _worker("cpu", "--concurrency", str(settings.CPU_WORKERS)),
             Program(HOUSEKEEPING, [WILDLIFE, "housekeeping"]),
         ],
-        Role.STREAM: [Program("stream", _worker_command("stream", "--pool", "solo"))],
+        Role.STREAM: [_worker("stream", "--pool", "solo", niceness=0)],
         Role.WEB: [_web(host, port), Program(DELIVERY, [WILDLIFE, "deliver"])],
         Role.SOURCES: [Program(SOURCES, [WILDLIFE, "watch", *([str(folder)] if folder else [])])],
     }
@@ -65,27 +65,13 @@ def _redis() -> Program:
     socket = home.socket_of("redis")
     socket.parent.mkdir(mode=0o700, exist_ok=True)
     options = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
-    return Program(
-        "redis", ["redis-server", *options, "--dir", str(socket.parent)], is_python=False, stop_signal="TERM"
-    )
+    options += ["--dir", str(socket.parent), "--hz", "1"]  # by default it wakes ten times a second to tidy up
+    return Program("redis", ["redis-server", *options], is_python=False, stop_signal="TERM")
 
 
-def _worker(queue: str, processes: int) -> Program:
-    # The channel and the console go first when the cores are full.
-    return Program(queue, _worker_command(queue, "--concurrency", str(processes)), niceness=10)
-
-
-def _worker_command(queue: str, *options: str) -> list[str]:
-    alone = ["--without-gossip", "--without-mingle"]
+def _worker(queue: str, *options: str, niceness: int = 10) -> Program:
+    """Its niceness lets the channel and the console go first when the cores are full."""
     # Quiet, as its banner would put the broker's address in the log.
-    return [
-        *CELERY,
-        "--quiet",
-        "worker",
-        "--queues",
-        queue,
-        "--hostname",
-        f"{queue}@{settings.MACHINE}",
-        *options,
-        *alone,
-    ]
+    command = [*CELERY, "--quiet", "worker", "--queues", queue, "--hostname", f"{queue}@{settings.MACHINE}"]
+    command += ["--without-gossip", "--without-mingle", "--heartbeat-interval", str(HEARTBEAT_S), *options]
+    return Program(queue, command, niceness=niceness)

@@ -12,8 +12,8 @@ from redis import RedisError
 
 QUEUES = ("gpu", "cpu", "stream")
 HOUSEKEEPING, SOURCES, DELIVERY = "housekeeping", "sources", "delivery"
-# Celery beats every 2 s, from the loop that also takes the worker's messages.
-SILENT_FOR_S = 20
+# Celery sends a worker's heartbeat from the loop that also takes its messages.
+HEARTBEAT_S, SILENT_FOR_S = 5, 20
 STARTED = "run/started"
 
 
@@ -27,7 +27,7 @@ def note_alive(names: Collection[str]) -> None:
 
 
 def forget_heartbeats(queues: Collection[str]) -> None:
-    """After an orderly stop. Another machine's worker beats again within two seconds."""
+    """After an orderly stop. Another machine's worker beats again within a few seconds."""
     with suppress(RedisError):
         cache.delete_many([f"worker:{queue}" for queue in queues])
 

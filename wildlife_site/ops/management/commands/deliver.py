@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand
 from clips.coordination import loops
 from clips.publishing import withdrawal
 from highlights.posting import jobs as posting_jobs
+from highlights.posting import uploading
 from streaming.standby import own_video
 from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.dispatcher import Dispatcher
@@ -20,24 +21,30 @@ class Command(BaseCommand):
     requires_system_checks = []  # they would load every page
 
     def handle(self, *args: Any, **options: Any) -> None:
-        dispatcher = Dispatcher()
-        reporter = TroubleReporter()
+        dispatcher, reporter = Dispatcher(), TroubleReporter()
 
         def dispatch() -> None:
             dispatcher.step()
             workers.note_alive([workers.DELIVERY])
 
-        def watch() -> None:
+        def check_health() -> None:
             reporter.report(found := health.assess(asks_the_bucket=True))
             daily_report.write_if_due(found)
             watchdog.note_checked()
 
-        def if_ours(job: loops.Step) -> object:
+        def with_the_lease(jobs: loops.Jobs) -> loops.Jobs:
+            return [(partial(if_leased, job), every_s) for job, every_s in jobs]
+
+        def if_leased(job: loops.Step) -> object:
             return dispatcher.holds_lease and job()
 
-        # Apart, so that storage that hangs does not cost the lease.
-        jobs = [(watch, settings.SELDOM_S / 6), (own_video.follow_setting, settings.OFTEN_S)]
-        for job, every_s in [*jobs, *posting_jobs.with_intervals()]:
-            loops.in_background(partial(if_ours, job), every_s)
-        loops.in_background(withdrawal.BackgroundMover().step, settings.OFTEN_S)
-        loops.repeat(dispatch, 2)
+        often_s, posting = settings.OFTEN_S, posting_jobs.with_intervals()
+        uploads = [(job, every_s) for job, every_s in posting if job is uploading.send_next]
+        # Storage that hangs must not cost the lease, and no upload may delay hiding a file or a video.
+        loops.run_for_ever(
+            [(dispatch, often_s)],
+            [(withdrawal.BackgroundMover().step, often_s)],
+            with_the_lease([(check_health, settings.SELDOM_S / 4), (own_video.follow_setting, often_s)]),
+            with_the_lease([job for job in posting if job not in uploads]),
+            with_the_lease(uploads),
+        )

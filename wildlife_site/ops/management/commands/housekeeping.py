@@ -1,4 +1,3 @@
-import threading
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -11,5 +10,4 @@ class Command(BaseCommand):
     requires_system_checks = []  # they would load every page
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for thread in housekeeping.start(until=threading.Event()):
-            thread.join()
+        housekeeping.run()

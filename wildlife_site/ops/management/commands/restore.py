@@ -30,7 +30,7 @@ from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.models import Restore
 from wildlife_site.ops.supervisor import workers
 from wildlife_site.ops.supervisor.services import Services
-from wildlife_site.settings.environment import env
+from wildlife_site.settings import env
 
 
 class Command(BaseCommand):

@@ -22,14 +22,13 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, folder: Path | None, **options: Any) -> None:
-        # A thread each, so that a hung share or card holds up nothing else.
-        loops.in_background(Inboxes(folder).step, settings.OFTEN_S)
-        if not settings.DEMO:
-            loops.in_background(CardWatcher([folder] if folder else []).look, settings.OFTEN_S)
         cameras = CameraSupervisor()
 
-        def step() -> None:
+        def supervise_cameras() -> None:
             cameras.step()
             workers.note_alive([workers.SOURCES])
 
-        loops.repeat(step, REPORT_S)
+        # Each camera and inbox gets a thread from these, and the cards have one, as any of them may hang.
+        supervising: loops.Jobs = [(supervise_cameras, REPORT_S), (Inboxes(folder).step, settings.OFTEN_S)]
+        cards = [] if settings.DEMO else [(CardWatcher([folder] if folder else []).look, settings.OFTEN_S)]
+        loops.run_for_ever(supervising, cards)
