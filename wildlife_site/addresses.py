@@ -7,7 +7,6 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from clips.addresses import is_address
-from clips.storage.address import BucketAddress
 
 # A machine that is cut off must notice, and must not keep every other waiting for its transaction.
 POSTGRESQL_OPTIONS = {
@@ -28,20 +27,10 @@ def database(url: str) -> dict[str, Any]:
     except ValueError:
         found = {}
     if not (found.get("ENGINE", "").endswith("postgresql") and found["NAME"]):
-        raise ImproperlyConfigured(
-            "The database's address must look like postgresql://user:password@host/name."
-        )
-    return found | {
-        "ENGINE": "wildlife_site.postgresql",
-        "OPTIONS": POSTGRESQL_OPTIONS | found.get("OPTIONS", {}),
-    }
-
-
-def storage(url: str) -> BucketAddress:
-    try:
-        return BucketAddress.parse(url)
-    except ValueError as error:
-        raise ImproperlyConfigured(f"The storage's address {error}") from None
+        example = "postgresql://user:password@host/name"
+        raise ImproperlyConfigured(f"The database's address must look like {example}.")
+    options = POSTGRESQL_OPTIONS | found.get("OPTIONS", {})
+    return found | {"ENGINE": "wildlife_site.postgresql", "OPTIONS": options}
 
 
 def broker(redis_url: str) -> str:

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import sys
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError
@@ -26,25 +27,19 @@ USAGE = """usage: wildlife COMMAND [--help]
   restore      put a backup back
   move         move this home to PostgreSQL and a bucket, for several machines
   help         list Django's own commands too"""
-# These work on a home that has never been used.
-NEED_DATABASE = {
+# The home is set up for these commands first, so they work on one that has never been used.
+WORK_WITHOUT_MEDIA = {"up", "models", "createsuperuser", "changepassword"}
+NEED_MEDIA = {
     "audit",
     "evaluate",
     "export",
     "import_card",
-    "models",
     "move",
     "process",
     "render_file",
     "report",
-    "up",
-    "createsuperuser",
-    "changepassword",
     "shell",
 }
-
-
-WORK_WITHOUT_MEDIA = {"up", "models", "createsuperuser", "changepassword"}
 SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -75,9 +70,7 @@ def _prepare(command: str) -> None:
         home.create()
     except OSError as error:
         raise ImproperlyConfigured(f"The home {home.location()} cannot be used: {error.strerror}.") from error
-    if command in NEED_DATABASE:
-        import django
-
+    if command in WORK_WITHOUT_MEDIA | NEED_MEDIA:
         django.setup()
         from wildlife_site.ops.supervisor.startup import prepare_home
 

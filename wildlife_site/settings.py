@@ -14,6 +14,7 @@ import platformdirs
 import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 
+from clips.storage.address import BucketAddress
 from wildlife_site import addresses, home
 
 env = home.variables()
@@ -36,7 +37,7 @@ MACHINE = home.machine_name()
 MEDIA_ROOT = env_path("WILDLIFE_MEDIA_ROOT") or HOME / "media"
 COMPILATIONS_DIR = (env_path("WILDLIFE_MEDIA_ROOT") or HOME) / "compilations"
 # With a bucket, the media folder holds only this machine's cache and its working files.
-STORAGE = addresses.storage(env["WILDLIFE_STORAGE_URL"]) if "WILDLIFE_STORAGE_URL" in env else None
+STORAGE = BucketAddress.parse(env["WILDLIFE_STORAGE_URL"]) if "WILDLIFE_STORAGE_URL" in env else None
 CACHE_BYTES = env_number("WILDLIFE_CACHE_GB", 10) * 10**9
 FILLER_DIR = HOME / "filler"
 PREVIEW_DIR = home.preview_folder()
@@ -65,11 +66,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.get("WILDLIFE_REDIS_URL", "")
 CELERY_BROKER_URL = addresses.broker(REDIS_URL) if REDIS_URL else f"redis+socket://{home.socket_of('redis')}"
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
-    "queue_order_strategy": "priority",
-    "socket_timeout": 10,
-    "polling_interval": 5,  # how long a worker's blocking read lasts; a message ends it at once
-}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"queue_order_strategy": "priority", "socket_timeout": 10}
 if REDIS_URL.startswith("redis"):
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 3, "socket_keepalive": True}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -251,11 +248,19 @@ STATIC_URL = "static/"
 SERVESTATIC_USE_FINDERS = True  # straight from the packages: nothing to collect
 SERVESTATIC_USE_MANIFEST = False
 
-# The console's green, from its lightest shade to its darkest
-_weights = [50, *range(100, 1000, 100), 950]
-_lightness = [97, 94, 89, 83, 75, 68, 53, 46, 40, 34, 25]
-_chroma = [0.02, 0.05, 0.08, 0.12, 0.15, 0.15, 0.12, 0.1, 0.09, 0.07, 0.05]
-_shades = zip(_weights, _lightness, _chroma, strict=True)
+_green = {
+    "50": "oklch(97% 0.02 160)",
+    "100": "oklch(94% 0.05 160)",
+    "200": "oklch(89% 0.08 160)",
+    "300": "oklch(83% 0.12 160)",
+    "400": "oklch(75% 0.15 160)",
+    "500": "oklch(68% 0.15 160)",
+    "600": "oklch(53% 0.12 160)",
+    "700": "oklch(46% 0.1 160)",
+    "800": "oklch(40% 0.09 160)",
+    "900": "oklch(34% 0.07 160)",
+    "950": "oklch(25% 0.05 160)",
+}
 UNFOLD = {
     "SITE_TITLE": "Wildlife Pipeline",
     "SITE_HEADER": "Wildlife Pipeline",
@@ -264,7 +269,5 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/console/icon.svg"}],
     "STYLES": ["/static/console/console.css"],
     "SIDEBAR": {"navigation": "wildlife_site.console.navigation.sidebar"},
-    "COLORS": {
-        "primary": {str(weight): f"oklch({light}% {chroma} 160)" for weight, light, chroma in _shades}
-    },
+    "COLORS": {"primary": _green},
 }

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from django.core.exceptions import ImproperlyConfigured
+
 from clips.addresses import WEB_SCHEMES, is_address
 
 FORM = "https://KEY:SECRET@host/bucket, with any / ? or # in the secret written as %2F, %3F or %23"
@@ -19,10 +21,10 @@ class BucketAddress:
 
     @classmethod
     def parse(cls, url: str) -> "BucketAddress":
-        """Raises ValueError, whose message never repeats the address."""
+        """The message of its error never repeats the address, which holds a secret."""
         parts = urlsplit(url) if is_address(url, WEB_SCHEMES, with_path=True) else None
         if not (parts and parts.username and parts.password):
-            raise ValueError(f"must look like {FORM}.")
+            raise ImproperlyConfigured(f"The storage's address must look like {FORM}.")
         bucket, _, prefix = unquote(parts.path).strip("/").partition("/")
         return cls(
             f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",

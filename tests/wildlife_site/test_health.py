@@ -21,10 +21,10 @@ from tests.support.footage import scene
 from tests.support.subscribers import catch_up, notifier
 from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.models import Notifier, Watchdog
-from wildlife_site.ops import doctor
+from wildlife_site.ops.management.commands import doctor
 from wildlife_site.ops.models import BackupPlan
-from wildlife_site.ops.monitoring import daily_report, health, readiness
-from wildlife_site.ops.monitoring.trouble import TroubleReporter
+from wildlife_site.ops.monitoring import health, readiness
+from wildlife_site.ops.monitoring.reporting import TroubleReporter, write_daily_report_if_due
 from wildlife_site.ops.supervisor import workers
 
 ALL = [*workers.QUEUES, workers.HOUSEKEEPING]
@@ -234,7 +234,7 @@ def test_work_has_stalled_only_if_none_is_done_for_half_an_hour(site, driver, tm
 
 def test_the_daily_report_comes_once_and_says_what_is_wrong(site, driver, tmp_path):
     def report():
-        daily_report.write_if_due(health.assess())
+        write_daily_report_if_due(health.assess())
         return site.messages_within(0)
 
     driver.process(scene(tmp_path / "a.mp4", 1))

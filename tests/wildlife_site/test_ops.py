@@ -15,6 +15,7 @@ from django_celery_results.models import TaskResult
 from prometheus_client.parser import text_string_to_metric_families
 
 from clips.models import Event, Feed
+from clips.storage.address import BucketAddress
 from species.models import Sighting
 from streaming.models import Channel, Destination, StreamSession
 from tests.support.footage import ANIMAL, scene
@@ -81,7 +82,7 @@ def test_old_results_and_events_are_pruned_and_a_sighting_keeps_its_revision(dri
     assert (TaskResult.objects.count(), Event.objects.count(), Sighting.objects.get().revision) == (1, 0, 1)
 
 
-@pytest.mark.parametrize("read", [addresses.database, addresses.storage, addresses.broker])
+@pytest.mark.parametrize("read", [addresses.database, BucketAddress.parse, addresses.broker])
 @pytest.mark.parametrize(
     "url", ["mysql://user:hunter2@host/name", "https://key:hun/ter2@host/bucket", "hunter2"]
 )

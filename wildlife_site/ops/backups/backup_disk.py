@@ -11,7 +11,7 @@ from wildlife_site.ops.models import BackupPlan
 
 # Ours is a folder inside the one that is chosen, so that we never tidy away the user's own files.
 FOLDER, MEDIA = "wildlife-backup", "media"
-# It holds the media's own marker. An unmounted drive lacks it, and another home's differs.
+# This file holds the same text as the media's marker, so an unmounted drive or another home's is noticed.
 MARKER = folders.BACKUP_MARKER
 NAME = "the backup folder"
 
@@ -44,9 +44,8 @@ def back_up(chosen: Path, *, is_nightly: bool = False) -> tuple[Path, int]:
     # The long copy comes first, and a short one after, so that the records and the media match.
     first = media_copy.copy_out(ours / MEDIA)
     _require_ours(chosen)  # its drive may have gone meanwhile
-    made = (
-        backup_file.take_daily("wildlife", ours) if is_nightly else backup_file.take_latest(ASKED_FOR, ours)
-    )
+    take, label = (backup_file.take_daily, "wildlife") if is_nightly else (backup_file.take_latest, ASKED_FOR)
+    made = take(label, ours)
     second = media_copy.copy_out(ours / MEDIA)
     _require_ours(chosen)
     media_copy.remove_outdated(ours / MEDIA)
@@ -62,11 +61,8 @@ def find(given: Path) -> tuple[Path, Path | None]:
     """The backup that a file or a folder means, and the media that goes with it, if any."""
     if given.is_dir():
         folder = _ours_in(given) if _ours_in(given).is_dir() else given
-        backups = [
-            path
-            for path in folder.glob(f"*-{backup_file.ANY_STAMP}.zip")
-            if not path.name.startswith("before-")
-        ]
+        dated = folder.glob(f"*-{backup_file.ANY_STAMP}.zip")
+        backups = [path for path in dated if not path.name.startswith("before-")]
         if not backups:
             raise BackupError(f"There is no backup in {given}.")
         # One that is dated ahead was made while the clock was wrong.

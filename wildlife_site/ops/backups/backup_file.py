@@ -27,13 +27,6 @@ LATEST_KEPT, DAYS_KEPT = 5, 7
 ASKED_FOR = "asked-for"  # the label of a backup that an operator made, which no nightly one replaces
 ANY_STAMP = "????????-??????"
 DRAFTS = ".backing-up-"
-LIBPQ_VARIABLES = {
-    "HOST": "PGHOST",
-    "PORT": "PGPORT",
-    "USER": "PGUSER",
-    "PASSWORD": "PGPASSWORD",
-    "NAME": "PGDATABASE",
-}
 
 
 class BackupError(Exception):
@@ -86,7 +79,7 @@ def take_latest(label: str, folder: Path | None = None) -> Path:
 
 
 def take_daily(label: str, folder: Path | None = None) -> Path:
-    """Keeps this one, and the first of each of the latest days. So many tries push out no older one."""
+    """Keeps this one and the first of each recent day, so that many tries in a day push out no older one."""
     made = take(dated_path(label, folder))
     earlier = _earlier_than(made)
     firsts = {stamp_of(path)[:8]: path for path in reversed(earlier)}
@@ -144,18 +137,12 @@ def restore_database(folder: Path) -> None:
         shutil.move(dump, live)
         return
     # One transaction, which also drops the tables that later migrations made.
-    _run("pg_restore", "--no-owner", "--no-privileges", f"--file={folder / 'restore.sql'}", str(dump))
+    script = f"--file={folder / 'restore.sql'}"
+    _run("pg_restore", "--no-owner", "--no-privileges", script, str(dump))
     tables = ", ".join(map(connection.ops.quote_name, connection.introspection.table_names()))
     connection.close()
     dropping = [f"--command=DROP TABLE {tables} CASCADE"] if tables else []
-    _run(
-        "psql",
-        "--no-psqlrc",
-        "--single-transaction",
-        "--set=ON_ERROR_STOP=1",
-        *dropping,
-        f"--file={folder / 'restore.sql'}",
-    )
+    _run("psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", *dropping, script)
 
 
 def restore_settings(folder: Path, *, is_media_here: bool) -> str:
@@ -192,18 +179,11 @@ def _run(program: str, *arguments: str) -> None:
     if not shutil.which(program):
         raise BackupError(f"A backup needs {program}. Install PostgreSQL's client, no older than the server.")
     database = connection.settings_dict
-    variables = {
-        variable: str(database[name]) for name, variable in LIBPQ_VARIABLES.items() if database[name]
-    }
-    variables |= {
-        f"PG{name.upper()}": value for name, value in database["OPTIONS"].items() if name.startswith("ssl")
-    }
-    done = subprocess.run(
-        [program, *arguments],
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-    )
+    given = {name: database[name] for name in ("HOST", "PORT", "USER", "PASSWORD")}
+    given["DATABASE"] = database["NAME"]
+    given |= {name.upper(): value for name, value in database["OPTIONS"].items() if name.startswith("ssl")}
+    env = os.environ | {f"PG{name}": str(value) for name, value in given.items() if value}
+    command = [program, *arguments]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode:
         raise BackupError(f"{program} failed: {done.stderr.strip()[-500:]}")

@@ -9,7 +9,7 @@ from itertools import count
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Max, Q
 
 from clips.coordination import leases
@@ -20,7 +20,6 @@ from clips.publishing import policy, pulls, withdrawal
 from clips.storage import originals, root, store
 from streaming.compilation import files
 from streaming.models import Compilation, CompiledClip
-from wildlife_site.ops.backups.numbering import number_after
 from wildlife_site.ops.models import MediaStorage
 
 SAMPLED_CLIPS = 50
@@ -29,9 +28,8 @@ SAMPLED_CLIPS = 50
 def refuse_a_lost_database() -> None:
     """Before migrating, which would turn an empty file into a database that looks new."""
     tables = connection.introspection.table_names()
-    is_used = any(
-        model._meta.db_table in tables and model._base_manager.exists() for model in (Area, MediaStorage)
-    )
+    present = [model for model in (Area, MediaStorage) if model._meta.db_table in tables]
+    is_used = any(model._base_manager.exists() for model in present)
     if not is_used and holds_footage():
         raise ImproperlyConfigured(
             f"The database is empty or missing, but {_where()} has footage. Put a backup back with "
@@ -84,8 +82,27 @@ def catch_up_with_storage(*, is_restored: bool = False) -> int:
     return sum(pulls.pull(Clip.objects.filter(pk=pk)) for pk in withdrawn)
 
 
+@transaction.atomic
+def number_after(table: str, last_id: int) -> bool:
+    """Gives the table's next row a higher id than this. False if it would have had one anyway."""
+    names: dict[str, str | int] = {"table": table, "id": last_id}
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %(table)s", names)
+        else:
+            cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%(table)s, 'id'))", names)
+        if (cursor.fetchone()[0] or 0) >= last_id:
+            return False
+        if connection.vendor == "sqlite":
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %(table)s", names)
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%(table)s, %(id)s)", names)
+        else:
+            cursor.execute("SELECT setval(pg_get_serial_sequence(%(table)s, 'id'), %(id)s)", names)
+    return True
+
+
 def _withhold_compilations_found_private() -> bool:
-    """Whether there were any that the database took to be public. It has forgotten why they are not."""
+    """Whether any private film is public by the database, which must have forgotten why it was withdrawn."""
     public = Compilation.objects.filter(place=Place.PUBLIC)
     private_keys = [file.key for file in store.private_listing("films")]
     found = public.filter(Q(pk__in=files.ids_in_private_folder()) | Q(key__in=private_keys))
@@ -94,7 +111,7 @@ def _withhold_compilations_found_private() -> bool:
 
 
 def holds_footage() -> bool:
-    """Also while its drive is not mounted."""
+    """It gives the right answer even while the media's drive is not mounted."""
     return holds_files() if settings.STORAGE else root.has_been_used()
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from clips.errors import in_words
 from clips.models import Clip
 from clips.models.footage import TIME_TO_UNDO
-from clips.storage import originals, space, store
+from clips.storage import faults, originals, space, store
 from clips.storage.backend import Stored, flush, hash_of
 from clips.storage.scratch import scratch_folder
 from wildlife_site.ops.disk import audit, clock_jumps
@@ -45,7 +45,7 @@ def copy_out(copy: Path) -> Outcome:
             except FileNotFoundError:
                 store.check()  # otherwise it has just been deleted or moved
             except OSError as error:
-                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                if error.errno in faults.FULL:
                     raise
                 outcome.failures.append(f"{file.key}: {in_words(error)}")
     return outcome
@@ -56,10 +56,8 @@ def remove_outdated(copy: Path) -> None:
     stored, expected = {file.key for file in _stored()}, _expected()
     deleted = Clip.objects.filter(original_deleted_at__lt=timezone.now() - TIME_TO_UNDO)
     deleted = deleted.none() if clock_jumps.deletions_wait_until() else deleted
-    deleted_originals, places = (
-        {original.key for original in originals.among(deleted, deleted=True)},
-        set(_places_in(copy)),
-    )
+    deleted_originals = {original.key for original in originals.among(deleted, deleted=True)}
+    places = set(_places_in(copy))
     for place in places - stored:
         key = _key_of(place)
         has_moved = bool({key, store.private_key(key)} & stored & places)
@@ -68,7 +66,7 @@ def remove_outdated(copy: Path) -> None:
 
 
 def copy_in(copy: Path) -> Outcome:
-    """Those that the records name and the media lacks."""
+    """Copies back the files that the records name and the media lacks."""
     expected, outcome = _expected(), Outcome()
     pulled = set(Clip.objects.exclude(pulled_at=None).values_list("pk", flat=True))
     # A file that is in both places was being withdrawn, so the private one is taken.
@@ -83,9 +81,8 @@ def copy_in(copy: Path) -> Outcome:
             except OSError as error:
                 outcome.failures.append(f"{place}: {in_words(error)}")
                 continue
-            store.backend().put(
-                store.private_key(file.key) if file.clip_id in pulled else place, scratch / DRAFT
-            )
+            destination = store.private_key(file.key) if file.clip_id in pulled else place
+            store.backend().put(destination, scratch / DRAFT)
         outcome.copied += 1
     return outcome
 

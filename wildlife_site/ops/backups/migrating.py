@@ -14,18 +14,14 @@ from filelock import FileLock
 
 from wildlife_site.ops.backups import backup_file, upgrade_marker
 
+OUR_APPS = ("clips", "species", "highlights", "streaming", "ops", "api", "delivery")
 MIGRATION_LOCK_ID = 0x77696C65  # any number that no other advisory lock has
 
 
 def pending() -> list[Any]:
     """Raises ImproperlyConfigured for a database that a later version has migrated."""
     loader = (executor := MigrationExecutor(connection)).loader
-    ours = {
-        key
-        for key in loader.applied_migrations
-        if key[0] in ("clips", "species", "highlights", "streaming", "ops", "api", "delivery")
-    }
-    if ours - loader.disk_migrations.keys():
+    if any(app in OUR_APPS for app, _ in loader.applied_migrations.keys() - loader.disk_migrations.keys()):
         raise ImproperlyConfigured(
             "A later version has changed this database. Upgrade this machine, or restore a backup."
         )
@@ -38,9 +34,8 @@ def bring_up_to_date() -> None:
         if not (pending() or is_carrying_on):
             return
         if "clips_clip" in connection.introspection.table_names() and not is_carrying_on:
-            print(
-                f"Backed up to {backup_file.take_latest('before-upgrade')} before migrating.", file=sys.stderr
-            )
+            backup = backup_file.take_latest("before-upgrade")
+            print(f"Backed up to {backup} before migrating.", file=sys.stderr)
         with upgrade_marker.upgrading():
             call_command("migrate", verbosity=0, interactive=False)
 

@@ -18,7 +18,7 @@ from clips.storage import safeguard_files
 from highlights.posting import restoring
 from species.models import Sighting
 from streaming.models import Channel, Compilation
-from wildlife_site.ops.backups.numbering import number_after
+from wildlife_site.ops.backups.media_check import number_after
 from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.backups.safeguards.site import SiteSafeguards
 from wildlife_site.ops.models import BackupPlan, MediaStorage, Restore, RetentionRule

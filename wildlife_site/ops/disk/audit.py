@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from clips.errors import in_words
@@ -54,12 +55,12 @@ def findings(
     strays = [file for folder in FOLDERS for file in store.listing(folder) if file.key not in expected]
     known = {file.key for file in everything()} if strays else set()
     busy = StageRun.objects.unfinished().values_list("clip", flat=True).distinct()
-    in_hand = {store.folder_for(folder, pk) for pk in busy for folder in CLIP_FOLDERS}
+    in_use = {store.folder_for(folder, pk) for pk in busy for folder in CLIP_FOLDERS}
     for clip in Clip.objects.filter(is_being_deleted=True):
-        in_hand |= {original.key for original in originals.of(clip)}
-        in_hand |= {store.folder_for(folder, clip.pk) for folder in CLIP_FOLDERS}
+        in_use |= {original.key for original in originals.of(clip)}
+        in_use |= {store.folder_for(folder, clip.pk) for folder in CLIP_FOLDERS}
     for key, _, stored_at in strays:
-        is_settled = stored_at < began and "/".join(key.split("/")[:3]) not in in_hand
+        is_settled = stored_at < began and "/".join(key.split("/")[:3]) not in in_use
         if is_settled and key not in known and store.exists(key):
             yield Finding(Fault.ORPHANED, key)
 
@@ -70,7 +71,7 @@ def remove_leftovers() -> None:
     for pk, run in list(finished.values_list("pk", "run")[:TIDIED_AT_ONCE]):
         stored = {file.key for folder in CLIP_FOLDERS for file in store.listing(store.folder_for(folder, pk))}
         known = {file.key for file in _expected(Clip.objects.filter(pk=pk))}
-        # If no run has begun since the listing, no later one can come to need these: its keys are its own.
+        # Each run has keys of its own, so unless one has begun since the listing, none can need these.
         if (unchanged := finished.filter(pk=pk, run=run)).exists():
             strays = stored - known
             if strays and not originals.has_original(unchanged.get()):
@@ -87,45 +88,42 @@ def everything() -> Iterator[Expected]:
 
 
 def _films() -> list[Expected]:
-    return [
-        Expected(key, None, size)
-        for key, size in Compilation.objects.exclude(key="").values_list("key", "size")
-    ]
+    films = Compilation.objects.exclude(key="").values_list("key", "size")
+    return [Expected(key, None, size) for key, size in films]
 
 
 def _expected(clips: ClipQuerySet) -> Iterator[Expected]:
     yield from map(Expected._make, originals.among(clips))
-    yield from map(
-        Expected._make, Output.objects.filter(clip__in=clips).values_list("key", "clip", "size", "sha256")
-    )
+    outputs = Output.objects.filter(clip__in=clips)
+    yield from map(Expected._make, outputs.values_list("key", "clip", "size", "sha256"))
     evidence = Evidence.objects.filter(stage_run__clip__in=clips).exclude(key="")
     yield from (Expected(*row) for row in evidence.values_list("key", "stage_run__clip"))
     pictured = Sighting.objects.filter(clip__in=clips, pictures_revision__isnull=False).order_by()
-    yield from (
-        Expected(key, pk) for pk, keys in pictured.values_list("clip", "picture_keys") for key in keys
-    )
+    for clip_id, keys in pictured.values_list("clip", "picture_keys"):
+        yield from (Expected(key, clip_id) for key in keys)
     for copy in BroadcastCopy.objects.filter(clip__in=clips):
         yield from (Expected(key, copy.clip_id) for key in copy.keys)
     for made in Highlight.objects.filter(clip__in=clips).exclude(revision=None):
         yield from (Expected(made.key_of(name), made.clip_id) for name in made.files)
 
 
-def _check(one: Expected, hashes: bool) -> Finding | None:
+def _check(file: Expected, hashes: bool) -> Finding | None:
+    finding = partial(Finding, key=file.key, clip_id=file.clip_id)
     try:
-        if (size := store.size(one.key)) is None:
-            return Finding(Fault.MISSING, one.key, one.clip_id)
-        if one.size is not None and size != one.size:
-            return Finding(Fault.CHANGED, one.key, one.clip_id, f"It has {size:,} bytes, not {one.size:,}.")
-        if hashes and one.sha256 and store.sha256(one.key) != one.sha256:
-            return Finding(Fault.CHANGED, one.key, one.clip_id, "Its hash differs.")
+        if (size := store.size(file.key)) is None:
+            return finding(Fault.MISSING)
+        if file.size is not None and size != file.size:
+            return finding(Fault.CHANGED, detail=f"It has {size:,} bytes, not {file.size:,}.")
+        if hashes and file.sha256 and store.sha256(file.key) != file.sha256:
+            return finding(Fault.CHANGED, detail="Its hash differs.")
     except OSError as error:
-        return Finding(Fault.UNREADABLE, one.key, one.clip_id, in_words(error))
+        return finding(Fault.UNREADABLE, detail=in_words(error))
     return None
 
 
-def _is_still_expected(one: Expected) -> bool:
-    if one.clip_id is None:
-        return one in _films()
-    running = StageRun.objects.filter(clip=one.clip_id, state=StageRun.State.RUNNING)
-    may_be_rewritten = not one.key.startswith("originals/") and running.exists()
-    return not may_be_rewritten and one in _expected(Clip.objects.filter(pk=one.clip_id))
+def _is_still_expected(file: Expected) -> bool:
+    if file.clip_id is None:
+        return file in _films()
+    running = StageRun.objects.filter(clip=file.clip_id, state=StageRun.State.RUNNING)
+    may_be_rewritten = not file.key.startswith("originals/") and running.exists()
+    return not may_be_rewritten and file in _expected(Clip.objects.filter(pk=file.clip_id))

@@ -69,7 +69,7 @@ def apply_rules() -> None:
         for rule in rules:
             store.check()
             due = list(_to_delete(rule))[:DELETED_AT_ONCE]
-            unseen = Clip.objects.filter(_needs_a_look(rule.kind), pk__in=due)
+            unseen = Clip.objects.filter(_needs_a_second_look(rule.kind), pk__in=due)
             second_looks.ask_for(unseen.values_list("pk", flat=True))
             for clip_id in due:
                 if clip := _record_deletion(rule, clip_id):
@@ -109,11 +109,10 @@ def _deletable(kind: str) -> QuerySet[Any]:
     return clips.filter(~IS_HELD)  # one that waits for an operator may yet need cutting again
 
 
-def _needs_a_look(kind: str) -> Q:
-    """By the main detector. The archive rule deletes the animals too, so it waits for none."""
-    return Q(
-        second_look__in=[] if kind == Kind.ARCHIVE else [SecondLook.BEFORE_DELETING, SecondLook.WHEN_IDLE]
-    )
+def _needs_a_second_look(kind: str) -> Q:
+    """The main detector must see these first, except for the archive rule, which deletes animals too."""
+    awaited = [] if kind == Kind.ARCHIVE else [SecondLook.BEFORE_DELETING, SecondLook.WHEN_IDLE]
+    return Q(second_look__in=awaited)
 
 
 def _to_delete(rule: RetentionRule) -> dict[int, int]:
@@ -144,7 +143,7 @@ def _best_of_each_species() -> set[int]:
 
 def _record_deletion(rule: RetentionRule, clip_id: int) -> Clip | None:
     """The record comes first, so that from then on nobody can make a decision that needs the files."""
-    due = _deletable(rule.kind).filter(pk=clip_id).exclude(_needs_a_look(rule.kind))
+    due = _deletable(rule.kind).filter(pk=clip_id).exclude(_needs_a_second_look(rule.kind))
     if not (before := due.first()) or (rule.kind == Kind.ORIGINALS and not _can_be_last_copy(before)):
         return None
     in_force = RetentionRule.objects.filter(kind=rule.kind, days=rule.days, gigabytes=rule.gigabytes)

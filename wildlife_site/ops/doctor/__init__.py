@@ -1,35 +1,20 @@
-"""Checks what the product needs, and says how to mend each fault. It changes nothing."""
+"""The checks of `wildlife doctor`. Each says what it finds and how to mend it, and changes nothing."""
 
-from collections.abc import Callable, Iterator
-
-from django.db import DatabaseError
-
-from wildlife_site.ops.doctor import machine, services
-from wildlife_site.ops.doctor.findings import Finding, fault, note
-
-CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
-    "Programs": machine.programs,
-    "Database": services.database,
-    "Encoders": machine.encoders,
-    "GPU": machine.gpu,
-    "Fonts": machine.fonts,
-    "Models": machine.models,
-    "Disk": services.disk,
-    "Health": services.running,
-}
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
 
 
-def examine() -> Iterator[tuple[str, Finding]]:
-    for subject, check in CHECKS.items():
-        try:
-            for finding in check():
-                yield subject, finding
-        except DatabaseError:
-            yield subject, note("The rest of this check needs the database.", "Mend that first.")
-        except Exception as error:
-            yield (
-                subject,
-                fault(
-                    f"It could not be checked: {' '.join(str(error).split())}", "Mend the faults above first."
-                ),
-            )
+class Level(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    FAULT = "FAULT"
+
+
+class Finding(NamedTuple):
+    level: Level
+    text: str
+    remedy: str = ""
+
+
+ok, note, fault = partial(Finding, Level.OK), partial(Finding, Level.NOTE), partial(Finding, Level.FAULT)

@@ -22,7 +22,7 @@ from streaming.graphics.branding import Branding
 from streaming.models import Channel
 from streaming.standby import scene
 from wildlife_site.ops.backups import migrating
-from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
+from wildlife_site.ops.doctor import Finding, fault, note, ok
 from wildlife_site.ops.supervisor import workers
 
 FULL_FFMPEG = "Install an ffmpeg that has libx264: `sudo apt-get install ffmpeg`."
@@ -47,11 +47,8 @@ def encoders() -> Iterator[Finding]:
             return
         yield ok("libx264 and AAC work.")
         if settings.STORAGE and (channel := Channel.load()).headers:
-            broadcast.encode_frames(
-                scene.frames(channel.profile.size, 2, Branding.of(channel)),
-                channel.profile,
-                part := Path(folder, "part.mp4"),
-            )
+            frames = scene.frames(channel.profile.size, 2, Branding.of(channel))
+            broadcast.encode_frames(frames, channel.profile, part := Path(folder, "part.mp4"))
             if broadcast.read_headers(part).hex() != channel.headers:
                 text = "This x264 writes other headers than the one that made the channel's copies."
                 yield fault(text, "Run the same ffmpeg on every cpu and stream machine.")
@@ -75,35 +72,29 @@ def gpu() -> Iterator[Finding]:
 def fonts() -> Iterator[Finding]:
     is_drawn = text.line("♪ Robin", 40, 400).getbbox()
     yield ok("Names are drawn.") if is_drawn else fault("Names come out blank.", "Run `scripts/setup` again.")
-    for language in set(Area.objects.values_list("language", flat=True)) - {ENGLISH} if _is_set_up() else ():
+    languages = set() if migrating.pending() else set(Area.objects.values_list("language", flat=True))
+    for language in languages - {ENGLISH}:
         if shutil.which("fc-list") and not subprocess.check_output(["fc-list", f":lang={language[:2]}"]):
-            yield fault(
-                f"No font covers {LANGUAGES[language]}.",
-                "`sudo apt-get install fonts-noto-core fonts-noto-cjk`",
-            )
+            remedy = "`sudo apt-get install fonts-noto-core fonts-noto-cjk`"
+            yield fault(f"No font covers {LANGUAGES[language]}.", remedy)
 
 
 def models() -> Iterator[Finding]:
-    for kind in Kind:
-        if not (spec := choice.chosen(kind) if _is_set_up() else None):
-            yield note(
-                f"No {kind} model is set up yet.", "`wildlife up` does that, and so does `wildlife models`."
-            )
-        elif not cache.is_prepared(spec):
-            # A machine that has only some roles has only their models.
-            yield (note if settings.STORAGE else fault)(
-                f"{spec.title} is not on this machine.", f"`wildlife models {kind}`"
-            )
-        else:
-            try:
-                cache.try_out(spec)
-            except ModelUnavailable as error:
-                yield fault(f"{spec.title}: {error}.", "`wildlife models --repair`")
-            else:
-                weak = note(f"{spec.title} works, but there is a better model.", "`wildlife models --retry`")
-                has_a_better = spec.has_a_better(cuda=cuda.has_cuda())
-                yield weak if has_a_better else ok(f"{spec.title} passes its trial.")
+    yield from map(_model, Kind)
 
 
-def _is_set_up() -> bool:
-    return not migrating.pending()
+def _model(kind: Kind) -> Finding:
+    if migrating.pending() or not (spec := choice.chosen(kind)):
+        return note(
+            f"No {kind} model is set up yet.", "`wildlife up` does that, and so does `wildlife models`."
+        )
+    if not cache.is_prepared(spec):
+        finding = note if settings.STORAGE else fault  # a machine with only some roles has only their models
+        return finding(f"{spec.title} is not on this machine.", f"`wildlife models {kind}`")
+    try:
+        cache.try_out(spec)
+    except ModelUnavailable as error:
+        return fault(f"{spec.title}: {error}.", "`wildlife models --repair`")
+    if spec.has_a_better(cuda=cuda.has_cuda()):
+        return note(f"{spec.title} works, but there is a better model.", "`wildlife models --retry`")
+    return ok(f"{spec.title} passes its trial.")

@@ -11,7 +11,7 @@ from django.utils import timezone
 from clips.errors import Outage
 from clips.storage import faults, root, store
 from wildlife_site.ops.backups import media_check, migrating
-from wildlife_site.ops.doctor.findings import Finding, fault, note, ok
+from wildlife_site.ops.doctor import Finding, fault, note, ok
 from wildlife_site.ops.monitoring import health
 from wildlife_site.ops.monitoring.conditions import State
 from wildlife_site.ops.supervisor.services import Services
@@ -34,9 +34,8 @@ def database() -> Iterator[Finding]:
     if is_sqlite and answer != "ok":
         yield fault(f"It is damaged: {answer}", "`wildlife restore` a backup.")
     elif not is_sqlite and abs(timezone.now() - answer) > MOST_CLOCK_ERROR:
-        yield fault(
-            "This machine's clock and the database's differ.", "`sudo timedatectl set-ntp true` on both."
-        )
+        remedy = "`sudo timedatectl set-ntp true` on both."
+        yield fault("This machine's clock and the database's differ.", remedy)
     elif is_behind:
         yield note("It has yet to be set up for this version.", "`wildlife up` does that.")
     else:
@@ -59,10 +58,11 @@ def disk() -> Iterator[Finding]:
         except (Outage, httpx.HTTPError) as error:
             yield fault(str(error), "Start the storage, and check WILDLIFE_STORAGE_URL.")
             return
-        public = fault(
-            "Anyone can read the bucket, and its originals show people.", "Turn off anonymous access to it."
-        )
-        yield public if unsigned.is_success else ok("The bucket answers, and is private.")
+        if unsigned.is_success:
+            remedy = "Turn off anonymous access to it."
+            yield fault("Anyone can read the bucket, and its originals show people.", remedy)
+        else:
+            yield ok("The bucket answers, and is private.")
 
 
 def running() -> Iterator[Finding]:
@@ -77,14 +77,11 @@ def running() -> Iterator[Finding]:
         if is_stopped and condition.kind in health.NEED_THE_SERVICES:
             continue
         if condition.state == State.TROUBLE:
-            yield fault(
-                condition.trouble_text,
-                f"{condition.remedy}: {condition.url} in the console." if condition.url else condition.remedy,
-            )
+            where = f": {condition.url} in the console." if condition.url else ""
+            yield fault(condition.trouble_text, condition.remedy + where)
         elif condition.state == State.STARTING:
-            yield note(
-                condition.trouble_text, "That is to be expected while it is starting. Ask again in a minute."
-            )
+            remedy = "That is to be expected while it is starting. Ask again in a minute."
+            yield note(condition.trouble_text, remedy)
         elif condition.state != State.UNKNOWN:
             yield ok(condition.well_text)
     if not (is_stopped or found.troubles):

@@ -41,15 +41,12 @@ class Backlog:
 
 def measure() -> Backlog:
     rows = StageRun.objects.order_by()
-    depths = {
-        (stage, state): n
-        for stage, state, n in rows.due().values_list("stage", "state").annotate(Count("pk"))
-    }
+    due = rows.due().values_list("stage", "state").annotate(Count("pk"))
+    depths = Counter({(stage, state): count for stage, state, count in due})
     paused = set(Pause.objects.values_list("stage", flat=True))
     by_area = dict(rows.unfinished().values_list("clip__area").annotate(Count("clip", distinct=True)))
-    running = list(
-        rows.filter(state=State.RUNNING).select_related("clip").defer("clip__edit_list_json").order_by("pk")
-    )
+    with_clips = rows.select_related("clip").defer("clip__edit_list_json")
+    running = list(with_clips.filter(state=State.RUNNING).order_by("pk"))
 
     paces = _paces_so_far(running) | _paces()
     footage_left = Sum(F("clip__duration_s") * (1 - F("progress")), default=0)
@@ -59,39 +56,31 @@ def measure() -> Backlog:
         clip_left[clip_id] += seconds * paces.get(stage, 0)
     for stage, seconds in rows.unfinished().values_list("stage").annotate(left=footage_left):
         queue_left[queue_of(stage)] += seconds * paces.get(stage, 0)
+    left_s = max([0, *queue_left.values(), *clip_left.values()])  # the queues run side by side
     is_known = Stage.GATE in paces
 
     return Backlog(
         stages=[
-            StageDepth(
-                stage,
-                depths.get((stage, State.PENDING), 0),
-                depths.get((stage, State.RUNNING), 0),
-                stage in paused,
-            )
+            StageDepth(stage, depths[stage, State.PENDING], depths[stage, State.RUNNING], stage in paused)
             for stage in Stage
         ],
         areas=[(area, by_area.get(area.pk, 0)) for area in Area.objects.all()],
         running=[Running(row, clip_left[row.clip_id] if is_known else None) for row in running],
         clips=sum(by_area.values()),
         reruns=Rerun.objects.values("clip").distinct().count(),
-        left_s=max([0, *queue_left.values(), *clip_left.values()])
-        if is_known
-        else None,  # the queues run side by side
+        left_s=left_s if is_known else None,
     )
 
 
 def _paces() -> dict[str, float]:
     """Seconds of work for each second of footage."""
-    latest = (
-        StageRun.objects.filter(state=State.DONE).order_by("-pk").values_list("pk", flat=True)[:RECENT_ROWS]
-    )
+    latest = StageRun.objects.filter(state=State.DONE).order_by("-pk").values("pk")[:RECENT_ROWS]
     rows = StageRun.objects.filter(pk__in=latest, clip__duration_s__gt=0).order_by().values_list("stage")
     return dict(rows.annotate(pace=Sum("seconds") / Sum("clip__duration_s")))
 
 
 def _paces_so_far(running: list[StageRun]) -> dict[str, float]:
-    """For the very first clip."""
+    """Judged from stages that are still running, since none has finished before the very first clip."""
     return {
         row.stage: (timezone.now() - row.started_at).total_seconds() / (row.progress * row.clip.duration_s)
         for row in running

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, Q
@@ -48,9 +49,8 @@ def work() -> Iterator[Condition]:
     except RedisError:
         silent = None
     condition = partial(Condition, Kind.WORK, remedy=_how_to_restart())
-    yield condition(
-        "redis", well_if(silent is not None), "Redis answers.", "Redis is not answering, so all work waits."
-    )
+    texts = "Redis answers.", "Redis is not answering, so all work waits."
+    yield condition("redis", well_if(silent is not None), *texts)
     unused = OPTIONAL - set(workers.started_here())
     for name, (title, loss) in SERVICES.items():
         if name in unused:
@@ -65,65 +65,58 @@ def work() -> Iterator[Condition]:
 
 def _progress_of(queue: str) -> Condition:
     stages = [stage for stage in Stage if queue_of(stage) == queue]
-    job = "Examining footage" if queue == "gpu" else "Making clips"
     # A plan may be waiting for the gate of an adjoining file, which can take hours.
     may_wait = Q(stage=Stage.PLAN) & Exists(StageRun.objects.unfinished().filter(stage=Stage.GATE))
-    is_wanted, progress = StageRun.objects.due().filter(~may_wait, stage__in=stages).exists(), ""
-    if is_wanted:  # every slice that ends adds to one of these
+    state, progress = State.WELL, ""
+    if StageRun.objects.due().filter(~may_wait, stage__in=stages).exists():
+        # Every slice that ends adds to one of these.
         totals = StageTotal.objects.filter(stage__in=stages).values_list("seconds", "failed")
-        progress = f"{sum(map(sum, totals)):.3f}"
-    return Condition(
-        Kind.WORK,
-        f"{queue}_progress",
-        State.WORKING if is_wanted else State.WELL,
-        f"{job} is not held up.",
-        f"{job} has stalled: footage is waiting, and none has moved on for a long time.",
-        "See what it is waiting for",
-        reverse_lazy("status"),
-        progress=progress,
-    )
+        state, progress = State.WORKING, f"{sum(map(sum, totals)):.3f}"
+    job = "Examining footage" if queue == "gpu" else "Making clips"
+    stalled = f"{job} has stalled: footage is waiting, and none has moved on for a long time."
+    texts = f"{job} is not held up.", stalled, "See what it is waiting for"
+    return Condition(Kind.WORK, f"{queue}_progress", state, *texts, reverse_lazy("status"), progress=progress)
 
 
 def channel() -> Iterator[Condition]:
     row = Channel.objects.first() or Channel()
     if settings.DEMO or not (row.switched_on and (wanted := list(Destination.objects.filter(enabled=True)))):
         return
-    yield Condition(
-        Kind.CHANNEL,
-        "worker",
-        well_if(row.worker_is_running),
+    texts = (
         "The channel's worker is running.",
         "The channel is off the air, because its worker is not running.",
-        _how_to_restart(),
     )
+    yield Condition(Kind.CHANNEL, "worker", well_if(row.worker_is_running), *texts, _how_to_restart())
     for destination in wanted:
-        state = State.TROUBLE if destination.state in Destination.UNWELL else State.STARTING
-        state = State.WELL if destination.state == Destination.State.SENDING else state
         if destination.is_connected_youtube and row.worker_is_running:
             yield from youtube_checks.broadcast(destination)
-        if destination.is_connected_youtube and not destination.url:  # YouTube has yet to give it
-            continue
-        detail = destination_status.detail_of(destination, row)
-        yield Condition(
-            Kind.CHANNEL,
-            str(destination.pk),
-            state if row.worker_is_running else State.UNKNOWN,
-            f"The channel is being sent to {destination}.",
-            f"The channel is not reaching {destination}. {detail}".strip(),
-            *_remedy_for(destination, row),
-        )
+        if destination.url or not destination.is_connected_youtube:  # or YouTube has yet to give its address
+            yield _sending_to(destination, row)
 
 
-def _remedy_for(destination: Destination, channel: Channel) -> tuple[str, str]:
+def _sending_to(destination: Destination, channel: Channel) -> Condition:
+    state = State.TROUBLE if destination.state in Destination.UNWELL else State.STARTING
+    state = State.WELL if destination.state == Destination.State.SENDING else state
+    detail = destination_status.detail_of(destination, channel)
+    return Condition(
+        Kind.CHANNEL,
+        str(destination.pk),
+        state if channel.worker_is_running else State.UNKNOWN,
+        f"The channel is being sent to {destination}.",
+        f"The channel is not reaching {destination}. {detail}".strip(),
+        *_remedy_for(destination, channel),
+    )
+
+
+def _remedy_for(destination: Destination, channel: Channel) -> tuple[str, Any]:
     if destination.state == Destination.State.SLOW:
         if channel.sends_its_least:
             return "See whether something else is using your connection.", ""
         return "Change the channel's picture", reverse_lazy("admin:streaming_channel_changelist")
     if destination.is_connected_youtube:
         return "Check this machine's internet connection", reverse_lazy("youtube")
-    return "Check its address and stream key", reverse_lazy(
-        "admin:streaming_destination_change", args=[destination.pk]
-    )
+    page = reverse_lazy("admin:streaming_destination_change", args=[destination.pk])
+    return "Check its address and stream key", page
 
 
 def cameras() -> Iterator[Condition]:
@@ -135,25 +128,17 @@ def cameras() -> Iterator[Condition]:
         elif feed.state in (Feed.State.OFF, Feed.State.CONNECTING):
             state = State.STARTING
         camera = f"The camera {feed.camera} at {feed.camera.area}"
-        texts = f"{camera} is recording.", f"{camera} is not recording. {why}".strip()
+        texts = f"{camera} is recording.", f"{camera} is not recording. {why}".strip(), "See the cameras"
         yield Condition(
-            Kind.CAMERA,
-            str(feed.pk),
-            state,
-            *texts,
-            "See the cameras",
-            reverse_lazy("cameras"),
-            feed.camera.area_id,
+            Kind.CAMERA, str(feed.pk), state, *texts, reverse_lazy("cameras"), feed.camera.area_id
         )
 
 
 def cards() -> Iterator[Condition]:
     for card in Card.objects.exclude(mount=""):
         if (latest := card.imports.first()) and latest.state == CardImport.State.FAILED:
-            text = f"The card {card} was not fully imported."
-            yield Condition(
-                Kind.CARD, str(card.pk), State.TROUBLE, "", text, "See why", reverse_lazy("sd_cards")
-            )
+            texts = "", f"The card {card} was not fully imported.", "See why"
+            yield Condition(Kind.CARD, str(card.pk), State.TROUBLE, *texts, reverse_lazy("sd_cards"))
 
 
 def disk(*, asks_the_bucket: bool) -> Iterator[Condition]:
@@ -192,18 +177,15 @@ def _room_on(disk: space.Space) -> Iterator[Condition]:
     filling = State.WELL if days is None or days > ENOUGH_DAYS else State.UNKNOWN
     filling = State.TROUBLE if days is not None and days < FEW_DAYS and not disk.is_tight else filling
     remedy = "Make room, or tighten the retention rules", reverse_lazy("disk")
-    if {low, filling} != {State.WELL} and not RetentionRule.objects.filter(
-        kind=OFFERED_RULE["kind"]
-    ).exists():
-        remedy = (
-            "Make room, or delete discarded footage after a week",
-            reverse_lazy("disk", query=OFFERED_RULE),
-        )
+    offered_rule = RetentionRule.objects.filter(kind=OFFERED_RULE["kind"])
+    if {low, filling} != {State.WELL} and not offered_rule.exists():
+        page = reverse_lazy("disk", query=OFFERED_RULE)
+        remedy = "Make room, or delete discarded footage after a week", page
     paused = ", so new footage is waiting. The channel plays on" if disk.shortfall else ""
     yield Condition(Kind.DISK, "low", low, f"{free}.", f"Only {free}{paused}.", *remedy)
-    whole_days = max(1, round(days or 0))
-    soon = f"At this rate, the disk will be full in about {whole_days} day{pluralize(whole_days)}."
     if not settings.STORAGE:  # a bucket's room is not known
+        whole_days = max(1, round(days or 0))
+        soon = f"At this rate, the disk will be full in about {whole_days} day{pluralize(whole_days)}."
         yield Condition(
             Kind.DISK, "filling", filling, "The disk will last for more than a week.", soon, *remedy
         )

@@ -46,7 +46,7 @@ def _disk() -> Gauge:
 
 @lru_cache(maxsize=1)
 def _cpu_percent(period: int) -> int:
-    """Since the last period in which anyone asked. psutil's own shortcut counts for each thread apart."""
+    """Since the last period in which anyone asked. psutil's `cpu_percent` would give each thread its own."""
     times = psutil.cpu_times()
     _readings.append((sum(times[:8]), times.idle + getattr(times, "iowait", 0)))
     total, idle = (now - before for before, now in zip(*_readings, strict=True))
@@ -56,10 +56,8 @@ def _cpu_percent(period: int) -> int:
 def _gpu() -> list[Gauge]:
     with suppress(pynvml.NVMLError):
         if card := _first_card():
-            load, memory = (
-                pynvml.nvmlDeviceGetUtilizationRates(card).gpu,
-                pynvml.nvmlDeviceGetMemoryInfo(card),
-            )
+            load = pynvml.nvmlDeviceGetUtilizationRates(card).gpu
+            memory = pynvml.nvmlDeviceGetMemoryInfo(card)
             vram = Gauge("VRAM", _of(memory.used, memory.total), round(100 * memory.used / memory.total))
             return [Gauge("GPU", f"{load}%", load), vram]
     return [Gauge("GPU", "none")]

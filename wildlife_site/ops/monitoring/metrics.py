@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, Min, Sum
@@ -23,8 +25,6 @@ from wildlife_site.api.models import Token
 from wildlife_site.delivery.models import SUBSCRIBERS
 from wildlife_site.ops.monitoring import readiness
 from wildlife_site.ops.supervisor import workers
-
-Values = Mapping[str, float]
 
 
 def metrics(request: HttpRequest) -> HttpResponse:
@@ -59,10 +59,8 @@ def _stages() -> Iterator[Metric]:
         ("stage_failures", "failed", "Stages that failed for good."),
     ]:
         yield _counter(name, text, "stage", {stage: getattr(row, field) for stage, row in totals.items()})
-    calls = {
-        "files": totals[Stage.GATE].model_calls,
-        "live": Feed.objects.aggregate(n=Sum("checks", default=0))["n"],
-    }
+    live_checks = Feed.objects.aggregate(n=Sum("checks", default=0))["n"]
+    calls = {"files": totals[Stage.GATE].model_calls, "live": live_checks}
     yield _counter("detector_calls", "Pictures shown to the gate's models.", "source", calls)
 
 
@@ -71,37 +69,23 @@ def _cameras() -> Iterator[Metric]:
     working = (Feed.State.WATCHING, Feed.State.VISIT)
     are_up = {name: feed.is_leased and feed.state in working for name, feed in feeds.items()}
     yield _gauge("camera_up", "Whether a live camera is being recorded.", "camera", are_up)
-    for field, text in [
-        ("dropped_frames", "Frames dropped under overload."),
-        ("reconnects", "Connections made again."),
-    ]:
-        yield _counter(
-            f"camera_{field}", text, "camera", {name: getattr(feed, field) for name, feed in feeds.items()}
-        )
+    dropped = {name: feed.dropped_frames for name, feed in feeds.items()}
+    yield _counter("camera_dropped_frames", "Frames dropped under overload.", "camera", dropped)
+    reconnects = {name: feed.reconnects for name, feed in feeds.items()}
+    yield _counter("camera_reconnects", "Connections made again.", "camera", reconnects)
 
 
 def _channel() -> Iterator[Metric]:
     channel, enabled = Channel.load(), Destination.objects.filter(enabled=True)
     rows = list(enabled.annotate(sent=Sum("sessions__bytes_sent", default=0), connections=Count("sessions")))
-    sending = {
-        destination.name: channel.worker_is_running and destination.state == Destination.State.SENDING
-        for destination in rows
-    }
-    yield _gauge(
-        "channel_up",
-        "Whether a destination is taking the stream.",
-        "destination",
-        sending if channel.switched_on else {},
-    )
-    rates = {destination.name: 1000 * destination.kbps * sending[destination.name] for destination in rows}
+    sending = {row.name: channel.worker_is_running and row.state == Destination.State.SENDING for row in rows}
+    are_up = sending if channel.switched_on else {}
+    yield _gauge("channel_up", "Whether a destination is taking the stream.", "destination", are_up)
+    rates = {row.name: 1000 * row.kbps * sending[row.name] for row in rows}
     yield _gauge("channel_bits_per_second", "What it took lately.", "destination", rates)
-    yield _counter(
-        "channel_sent_bytes",
-        "What it has taken.",
-        "destination",
-        {destination.name: destination.sent for destination in rows},
-    )
-    reconnects = {destination.name: max(0, destination.connections - 1) for destination in rows}
+    sent = {row.name: row.sent for row in rows}
+    yield _counter("channel_sent_bytes", "What it has taken.", "destination", sent)
+    reconnects = {row.name: max(0, row.connections - 1) for row in rows}
     yield _counter("channel_reconnects", "Connections after its first.", "destination", reconnects)
 
 
@@ -123,15 +107,11 @@ def _services() -> Iterator[Metric]:
             yield _gauge(f"disk_{name}_bytes", text, "machine", {settings.MACHINE: getattr(disk, name)})
 
 
-def _gauge(name: str, text: str, label: str, values: Values) -> Metric:
-    return _filled(GaugeMetricFamily(f"wildlife_{name}", text, labels=[label]), values)
+def _metric(family: Any, name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:
+    metric = family(f"wildlife_{name}", text, labels=[label])
+    for labelled, value in values.items():
+        metric.add_metric([labelled], float(value))
+    return metric
 
 
-def _counter(name: str, text: str, label: str, values: Values) -> Metric:
-    return _filled(CounterMetricFamily(f"wildlife_{name}", text, labels=[label]), values)
-
-
-def _filled(family: GaugeMetricFamily | CounterMetricFamily, values: Values) -> Metric:
-    for label, value in values.items():
-        family.add_metric([label], float(value))
-    return family
+_gauge, _counter = partial(_metric, GaugeMetricFamily), partial(_metric, CounterMetricFamily)

@@ -58,11 +58,8 @@ def current(*, published_only: bool) -> Totals:
 
 
 def flagged_compilations() -> int:
-    stored = (
-        CachedTotals.objects.filter(published_only=False)
-        .values_list("data__flagged_compilations", flat=True)
-        .first()
-    )
+    row = CachedTotals.objects.filter(published_only=False)
+    stored = row.values_list("data__flagged_compilations", flat=True).first()
     return _to_remake() if stored is None else stored
 
 
@@ -86,15 +83,10 @@ def recount_if_stale() -> None:
 
 
 def count(*, published_only: bool) -> Totals:
-    clips = (
-        policy.publishable()
-        if published_only
-        else Clip.objects.exclude(status=Clip.Status.PROCESSING, edit_list_json__isnull=True)
-    )
-    sums = clips.aggregate(
-        videos=Count("pk"),
-        **{name: Sum(f"{name}_s", default=0) for name in ("kept", "animal", "people", "shaky")},
-    )
+    processed = Clip.objects.exclude(status=Clip.Status.PROCESSING, edit_list_json__isnull=True)
+    clips = policy.publishable() if published_only else processed
+    seconds = {name: Sum(f"{name}_s", default=0) for name in ("kept", "animal", "people", "shaky")}
+    sums = clips.aggregate(videos=Count("pk"), **seconds)
     sums |= for_the_channel().filter(aired_at=None).aggregate(ready=Sum("kept_s", default=0))
     sightings = Sighting.objects.current().filter(is_repeat=False).order_by()
     sightings = sightings.filter(clip__in=clips) if published_only else sightings
@@ -123,9 +115,7 @@ def count(*, published_only: bool) -> Totals:
     return Totals(
         videos=sums.pop("videos"),
         seconds=sums,
-        species=sorted(
-            species, key=lambda species_count: (-species_count.seen - species_count.heard, species_count.name)
-        ),
+        species=sorted(species, key=lambda counted: (-counted.seen - counted.heard, counted.name)),
         highlights=published_highlights().count(),
         compilations=(published_compilations() if published_only else Compilation.objects).count(),
         flagged_compilations=_to_remake(),

@@ -49,20 +49,11 @@ def broadcast(destination: Destination) -> Iterator[Condition]:
     live, state = YouTubeLive.objects.first() or YouTubeLive(), State.WELL
     text = f"The channel is not live on YouTube. {live.error or live.detail}".strip()
     if live.is_live and not live.was_checked_within(UNCHECKED_MINUTES):
-        state, text = (
-            State.TROUBLE,
-            f"We cannot tell whether the channel is live on YouTube. {live.error}".strip(),
-        )
+        state = State.TROUBLE
+        text = f"We cannot tell whether the channel is live on YouTube. {live.error}".strip()
     elif destination.state in Destination.UNWELL:  # which has a condition of its own
         state = State.UNKNOWN
     elif not live.is_live:
         state = State.TROUBLE if live.error or live.attempts > QUICK_CHECKS else State.STARTING
-    yield Condition(
-        Event.Kind.CHANNEL,
-        "youtube",
-        state,
-        "The channel is live on YouTube.",
-        text,
-        "See why",
-        reverse_lazy("youtube"),
-    )
+    texts = "The channel is live on YouTube.", text, "See why"
+    yield Condition(Event.Kind.CHANNEL, "youtube", state, *texts, reverse_lazy("youtube"))

@@ -90,9 +90,8 @@ class Batch:
         try:
             self.items += [item] if item.status else list(self._items_of(item))
         except OSError as error:
-            self.items.append(
-                replace(item, status="failed", reason=f"The file cannot be read: {error.strerror}.")
-            )
+            reason = f"The file cannot be read: {error.strerror}."
+            self.items.append(replace(item, status="failed", reason=reason))
         except (intake.StillChanging, Outage) as error:
             self.items.append(replace(item, status="failed", reason=str(error)))
 
@@ -120,9 +119,8 @@ class Batch:
         is_retried = clip.status == Clip.Status.FAILED and not is_ours
         # Offering a file again is how one retries it, or picks up a run that was interrupted.
         if arrival.outcome == Outcome.DUPLICATE and is_retried:
-            dispatch.start(
-                clip, priority=Priority.URGENT if self._is_urgent else Priority.BACKLOG, recut=True
-            )
+            priority = Priority.URGENT if self._is_urgent else Priority.BACKLOG
+            dispatch.start(clip, priority=priority, recut=True)
         self._hashes.add(arrival.sha256)
         self._clip_ids.add(clip.pk)
         is_duplicate = arrival.outcome == Outcome.DUPLICATE and (is_ours or not (is_running or is_retried))

@@ -17,6 +17,7 @@ from clips.storage.scratch import scratch_folder
 
 SIZE, FRAME_RATE, VOICE_S = (768, 432), 10, 3
 Picture = Callable[[], Image.Image]
+Shots = list[tuple[Picture, int]]  # each with its seconds
 When = tuple[int, time]  # how many days ago, and the time of day
 
 
@@ -40,8 +41,8 @@ def _lawn() -> Image.Image:
     return Image.fromarray(samples.lawn(SIZE))
 
 
-# Each video's time, what it shows for how many seconds, and when a voice is heard.
-VIDEOS: dict[str, tuple[When, list[tuple[Picture, int]], float | None]] = {
+# Each video's time, what it shows, and when a voice is heard.
+VIDEOS: dict[str, tuple[When, Shots, float | None]] = {
     "Back door/cat-person-cat.mp4": ((1, time(7, 42)), [(_cat, 9), (_person, 2), (_cat, 9)], None),
     "Back door/cat-and-a-voice.mp4": ((3, time(18, 5)), [(_cat_turned, 12)], 5.0),
     "Back door/empty-lawn.mp4": ((4, time(13, 20)), [(_lawn, 6)], None),
@@ -74,9 +75,7 @@ def write(folder: Path, zone: ZoneInfo) -> list[Path]:
     return [folder / name for name in sorted(times, key=times.__getitem__)]
 
 
-def _write_video(
-    path: Path, shots: list[tuple[Picture, int]], voice_at_s: float | None, at: datetime
-) -> None:
+def _write_video(path: Path, shots: Shots, voice_at_s: float | None, at: datetime) -> None:
     with scratch_folder() as scratch:
         sound, video = Pcm.silence(scratch / "sound.pcm"), scratch / path.name
         sound.add(0, samples.breeze(sum(seconds for _, seconds in shots))[:, None].repeat(2, axis=1))

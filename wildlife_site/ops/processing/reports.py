@@ -1,12 +1,15 @@
 """What became of a file: as `process --json` gives it, and as one line for people."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
+
+from django.db.models import Max
 
 from clips.editing import reasons, spans
 from clips.editing.findings import Scan
 from clips.editing.spans import Span
-from clips.models import Clip, Output, Photo, StageRun
+from clips.models import Arrival, Clip, Output, Photo, StageRun
 from clips.models.outputs import IS_PHOTO
 from clips.models.stages import Stage
 from clips.pipeline import evidence
@@ -14,6 +17,7 @@ from clips.publishing import policy
 from clips.publishing.holds import UNKNOWN_CAMERA
 from clips.storage import store
 from highlights.queries import published_highlights
+from wildlife_site.ops.supervisor.startup import command_line
 
 MODEL_ROLES = {Stage.GATE: "detector", Stage.SIGHT: "sight", Stage.SOUND: "sound", Stage.BIRDSONG: "birdsong"}
 FILES = {
@@ -22,6 +26,7 @@ FILES = {
     "vtt": Output.Kind.VTT,
     "thumbnail": Output.Kind.THUMBNAIL,
 }
+SPANS = ("kept", "people", "shaky", "audio_replaced", "steady_noise")
 
 
 def bare_report(source: str, status: str, reason: str | None, clip_id: int | None = None) -> dict[str, Any]:
@@ -31,19 +36,7 @@ def bare_report(source: str, status: str, reason: str | None, clip_id: int | Non
         "reason": reason,
         "clip": clip_id,
         **dict.fromkeys(("camera", "recorded_at", "time_source", "time_doubtful", "duration", "damage")),
-        **{
-            name: []
-            for name in (
-                "kept",
-                "people",
-                "shaky",
-                "audio_replaced",
-                "steady_noise",
-                "sightings",
-                "highlights",
-                "pictures",
-            )
-        },
+        **{name: [] for name in (*SPANS, "sightings", "highlights", "pictures")},
         **dict.fromkeys(FILES),
         "held": False,
         "maybe": False,
@@ -101,7 +94,7 @@ def clip_report(source: str, clip: Clip) -> dict[str, Any]:
     report["models"] = {
         role: done[stage].model_name or None for stage, role in MODEL_ROLES.items() if stage in done
     }
-    # A further search is a gate of its own, which adds to the first.
+    # Each further search for people is another run of the gate, so they are all added up.
     if gates := list(clip.stage_runs.filter(pk__in=evidence.rows(clip, Scan).values("stage_run"))):
         report["detector_calls"] = sum(row.model_calls for row in gates)
         report["timings"][Stage.GATE.value] = round(sum(row.seconds for row in gates), 2)
@@ -127,10 +120,7 @@ def one_line(report: dict[str, Any]) -> str:
     if report["pictures"]:
         details.append(f"Photos published: {len(report['pictures'])}.")
     elif report["status"] == Clip.Status.READY:
-        seconds = {
-            name: spans.total(Span(*span) for span in report[name])
-            for name in ("kept", "people", "shaky", "audio_replaced")
-        }
+        seconds = {name: spans.total(map(Span._make, report[name])) for name in SPANS}
         details += [
             f"Kept {seconds['kept']:.1f} s of {report['duration']:.1f} s.",
             seconds["people"] and f"Cut {seconds['people']:.1f} s around people.",
@@ -139,12 +129,39 @@ def one_line(report: dict[str, Any]) -> str:
             report["highlights"] and f"Highlights: {len(report['highlights'])}.",
         ]
     for kind in ("seen", "heard"):
-        names = dict.fromkeys(
-            sighting["name"] for sighting in report["sightings"] if sighting["kind"] == kind
-        )
+        names = dict.fromkeys(found["name"] for found in report["sightings"] if found["kind"] == kind)
         details.append(names and f"{kind.title()}: {', '.join(names)}.")
     line = " ".join([start, *filter(None, details)])
     return "".join(character if character.isprintable() else " " for character in line)
+
+
+class FinishedFiles:
+    """Follows the pipeline for `up`, which prints a line for each file as it is finished."""
+
+    def __init__(self) -> None:
+        self._last_arrival = Arrival.objects.aggregate(last=Max("pk"))["last"] or 0
+        self._busy = _processing()
+
+    def lines(self) -> list[str]:
+        lines = []
+        for arrival in Arrival.objects.filter(pk__gt=self._last_arrival).order_by("pk"):
+            self._last_arrival = arrival.pk
+            if arrival.outcome == Arrival.Outcome.TAKEN and arrival.clip_id:
+                self._busy.add(arrival.clip_id)
+            else:
+                report = bare_report(Path(arrival.source).name, arrival.outcome, arrival.reason)
+                lines.append(one_line(report))
+        busy = _processing()
+        for _, clip in sorted(Clip.objects.in_bulk(self._busy - busy).items()):
+            lines.append(one_line(clip_report(clip.name, clip)) + (f" ({len(busy)} to go)" if busy else ""))
+        if self._busy and not busy:
+            lines.append(f"All footage is processed. To make a compilation: {command_line('render_file')}")
+        self._busy = busy
+        return lines
+
+
+def _processing() -> set[int]:
+    return set(Clip.objects.at_work().values_list("pk", flat=True))
 
 
 def _rounded(times: Iterable[Span]) -> list[list[float]]:

@@ -12,7 +12,7 @@ from celery.signals import task_received
 from celery.worker import state
 from django.conf import settings
 
-# It comes all the time, and loads nothing.
+# This task does not count as work, as it comes all the time and loads no model.
 PING = "wildlife_site.ops.tasks.pong"
 
 

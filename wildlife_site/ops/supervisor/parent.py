@@ -18,21 +18,20 @@ from importlib import import_module
 from logging.handlers import RotatingFileHandler
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import Any
 
 import django
 from setproctitle import setproctitle
 
 from clips.child_processes import end_with_parent
 from wildlife_site import celery_app
-from wildlife_site.ops.supervisor.program import Program
+from wildlife_site.ops.supervisor.programs import Program
 
 SHARED_MODULES = ["celery.bin.celery", "celery.apps.worker", "wildlife_site.ops.housekeeping"]
 LOG_BYTES, OLDER_LOGS = 10 * 2**20, 3
-LOOK_EVERY_S, STOP_WITHIN_S, LONGEST_RESTART_S = 0.5, 3, 30
+LOOK_EVERY_S, STOP_WITHIN_S, LONGEST_RESTART_S = 1, 3, 30
 # macOS's own libraries do not survive a fork, so there each service loads the application for itself.
-PROCESSES = (
-    multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
-)
+PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
 class Log:
@@ -46,6 +45,9 @@ class Log:
         self._file.emit(logging.makeLogRecord({"msg": output.decode("latin-1")}))
 
 
+SUPERVISORS_LOG = Log("supervisor")
+
+
 class Service:
     def __init__(self, program: Program) -> None:
         self.program, self._log = program, Log(program.name)
@@ -56,7 +58,8 @@ class Service:
     def keep_running(self) -> None:
         now = time.monotonic()
         if self.process and not self.process.is_alive():
-            _note(f"{self.program.name} has ended with status {self.process.exitcode}.")
+            news = f"{self.program.name} has ended with status {self.process.exitcode}."
+            SUPERVISORS_LOG.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {news}\n".encode())
             self._signal(signal.SIGKILL)  # whatever it has left behind
             # One that cannot start is tried less and less often.
             is_failing = now - self._started_at < 2
@@ -101,13 +104,6 @@ def _become(program: Program, log: Connection) -> None:
     sys.argv = list(program.command)
     setproctitle(" ".join(program.command))
     runpy.run_module(program.command[0], run_name="__main__")
-
-
-def _note(news: str) -> None:
-    _own_log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {news}\n".encode())
-
-
-_own_log = Log("supervisor")
 
 
 def main() -> None:

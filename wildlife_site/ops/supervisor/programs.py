@@ -2,20 +2,31 @@
 
 import sys
 from collections.abc import Collection
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from django.conf import settings
 
-from clips.inference.catalogue import Kind
 from wildlife_site import home
-from wildlife_site.ops.supervisor.program import Program
 from wildlife_site.ops.supervisor.workers import DELIVERY, HEARTBEAT_S, HOUSEKEEPING, SOURCES
 
 # -P keeps the current folder's own modules out.
 PYTHON = [sys.executable, "-P", "-m"]
 CELERY = ["celery", "--app", "wildlife_site"]
 WILDLIFE = "wildlife_site.cli"
+
+
+@dataclass(frozen=True)
+class Program:
+    """What one service runs."""
+
+    name: str
+    command: list[str]
+    is_python: bool = True  # then the command starts with a module, as it would after `python -m`
+    niceness: int = 0
+    # Most are simply killed: the database is the record, and their work is resumed from it.
+    stop_signal: str = "KILL"
 
 
 class Role(StrEnum):
@@ -27,14 +38,6 @@ class Role(StrEnum):
 
 
 PIPELINE = (Role.GPU, Role.CPU)
-MODELS = {
-    Role.GPU: (Kind.FINDER, Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT),
-    Role.CPU: (Kind.SOUND, Kind.BIRDSONG),
-}
-
-
-def models_for(roles: Collection[Role]) -> list[Kind]:
-    return [kind for kind in Kind if any(kind in MODELS.get(role, ()) for role in roles)]
 
 
 def programs_for(

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from types import TracebackType
 from typing import Self
 
 import psutil
@@ -24,8 +23,7 @@ from clips.pipeline.attempts import hand_back_this_machines_work
 from streaming.playout import preview
 from wildlife_site import celery_app, home
 from wildlife_site.ops.supervisor import workers
-from wildlife_site.ops.supervisor.program import Program
-from wildlife_site.ops.supervisor.programs import PYTHON
+from wildlife_site.ops.supervisor.programs import PYTHON, Program
 
 PARENT = [*PYTHON, "wildlife_site.ops.supervisor.parent"]
 # Django's checks would load every page into each worker.
@@ -47,7 +45,7 @@ class Services:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if self._supervisor:
@@ -67,13 +65,11 @@ class Services:
                 "(`wildlife up` or `wildlife process`). Stop it first, or use another WILDLIFE_HOME."
             )
 
-    def claim(self, wait_s: float = 0) -> bool:
+    def claim(self) -> bool:
         """False if another process is running the services."""
-        try:
-            self._lock.acquire(timeout=wait_s)
-        except Timeout:
-            return False
-        return True
+        with suppress(Timeout):
+            self._lock.acquire(blocking=False)
+        return self._lock.is_locked
 
     @property
     def started(self) -> bool:
@@ -126,9 +122,7 @@ class Services:
 
 
 def _broker_answers() -> bool:
-    try:
-        with celery_app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0)
-    except BrokerError:
-        return False
-    return True
+    with suppress(BrokerError), celery_app.connection_for_write() as broker:
+        broker.ensure_connection(max_retries=0)
+        return True
+    return False

@@ -17,14 +17,19 @@ from django.db import OperationalError, connection
 
 from clips.errors import ModelUnavailable, Outage, in_words
 from clips.inference import choice
+from clips.inference.catalogue import Kind
 from wildlife_site import home
 from wildlife_site.ops.backups import backup_file, media_check, migrating, preserved_state, restored_media
 from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.models import MediaStorage
-from wildlife_site.ops.supervisor.programs import PYTHON, WILDLIFE, Role, models_for
+from wildlife_site.ops.supervisor.programs import PYTHON, WILDLIFE, Role
 from wildlife_site.web.access import active_superusers
 
 FIRST_ADMIN = "admin"
+MODELS = {
+    Role.GPU: (Kind.FINDER, Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT),
+    Role.CPU: (Kind.SOUND, Kind.BIRDSONG),
+}
 
 
 def command_line(arguments: str) -> str:
@@ -72,7 +77,7 @@ def _waiting_for_media() -> Path:
 
 
 def require_a_sound_database() -> None:
-    """Before the services start, so that damage does not meet each of them later by itself."""
+    """Checked before the services start, or each of them would fail on the damage later."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             if (answer := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
@@ -85,11 +90,8 @@ def require_all_shared_or_none(roles: Collection[Role]) -> None:
         "WILDLIFE_REDIS_URL": settings.REDIS_URL,
         "WILDLIFE_STORAGE_URL": settings.STORAGE,
     }
-    if (
-        any(shared.values())
-        and set(roles) != set(Role)
-        and (unset := [variable for variable in shared if not shared[variable]])
-    ):
+    unset = [variable for variable, is_set in shared.items() if not is_set]
+    if unset and any(shared.values()) and set(roles) != set(Role):
         raise CommandError(f"To work with other machines, set {' and '.join(unset)} too.")
 
 
@@ -103,16 +105,14 @@ def require_programs() -> None:
 
 
 def require_models(roles: Collection[Role]) -> None:
-    kinds = models_for(roles)
+    kinds = [kind for kind in Kind if any(kind in MODELS.get(role, ()) for role in roles)]
     try:
-        settled = all(map(choice.is_settled, kinds))
+        if all(map(choice.is_settled, kinds)):
+            return
     except ModelUnavailable as error:
         raise CommandError(error) from error
     # In a process of its own, which takes torch's gigabyte with it when it ends.
-    if (
-        not settled
-        and subprocess.run([*PYTHON, WILDLIFE, "models", *kinds], stdout=sys.__stderr__).returncode
-    ):
+    if subprocess.run([*PYTHON, WILDLIFE, "models", *kinds], stdout=sys.__stderr__).returncode:
         raise CommandError("Nothing can be checked for people without its models, so nothing was started.")
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from clips.models import Feed
@@ -36,12 +37,7 @@ def read() -> State:
     return State(
         {_key(user): _read_user(user) for user in users},
         list(Token.objects.filter(revoked_at=None).values_list("pk", flat=True)),
-        {
-            model._meta.label: list(
-                model.objects.filter(enabled=True).order_by("pk").values_list("pk", flat=True)
-            )
-            for model in SWITCHABLE
-        },
+        {model._meta.label: list(_switched_on(model).values_list("pk", flat=True)) for model in SWITCHABLE},
     )
 
 
@@ -59,11 +55,13 @@ def apply(saved: State) -> Iterator[str]:
         user.user_permissions.remove(*user.user_permissions.exclude(codename__in=state.permissions))
     Token.objects.filter(revoked_at=None).exclude(pk__in=saved.token_ids).update(revoked_at=timezone.now())
     for model in SWITCHABLE:
-        stopped = model.objects.filter(enabled=True).exclude(
-            pk__in=saved.switched_on.get(model._meta.label, ())
-        )
+        stopped = _switched_on(model).exclude(pk__in=saved.switched_on.get(model._meta.label, ()))
         yield from (f"The {model._meta.verbose_name} {row} stays switched off." for row in stopped)
         stopped.update(enabled=False)
+
+
+def _switched_on(model: Any) -> QuerySet[Any]:
+    return model.objects.filter(enabled=True).order_by("pk")
 
 
 def _key(user: User) -> str:

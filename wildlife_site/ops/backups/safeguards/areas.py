@@ -51,17 +51,7 @@ class State:
 
 def read() -> State:
     site = SiteTuning.tuning()
-    return State(
-        site.model_dump(include=set(SAFER)),
-        [
-            AreaState(
-                {name: getattr(area, name) for name in (*PLAIN_FIELDS, *SWITCHES)},
-                site.overridden(area.overrides).model_dump(include=set(SAFER)),
-                list(map(_read_camera, area.cameras.filter(masks__isnull=False).distinct())),
-            )
-            for area in Area.objects.all()
-        ],
-    )
+    return State(site.model_dump(include=set(SAFER)), [_read_area(area, site) for area in Area.objects.all()])
 
 
 def apply(saved: State) -> Iterator[str]:
@@ -110,12 +100,18 @@ def _first_that_reads(texts: list[str], area: Area) -> str:
 
 
 def _safer(tuning: Tuning, saved: dict[str, Any]) -> dict[str, Any]:
+    """The saved settings that are safer than this tuning's."""
     own = tuning.model_dump()
-    return {
-        name: value
-        for name, value in saved.items()
-        if name in SAFER and SAFER[name](own[name], value) != own[name]
-    }
+    safest = {name: SAFER[name](own[name], value) for name, value in saved.items() if name in SAFER}
+    return {name: value for name, value in safest.items() if value != own[name]}
+
+
+def _read_area(area: Area, site: Tuning) -> AreaState:
+    return AreaState(
+        {name: getattr(area, name) for name in (*PLAIN_FIELDS, *SWITCHES)},
+        site.overridden(area.overrides).model_dump(include=set(SAFER)),
+        list(map(_read_camera, area.cameras.filter(masks__isnull=False).distinct())),
+    )
 
 
 def _read_camera(camera: Camera) -> CameraState:

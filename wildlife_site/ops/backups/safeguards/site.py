@@ -1,4 +1,4 @@
-"""Keeps them all in one file beside the media, and puts them back on a restored database."""
+"""Keeps the site's safeguards in one file beside the media, and puts them back on a restored database."""
 
 import hashlib
 from contextlib import suppress
@@ -50,13 +50,10 @@ def write(safeguards: SiteSafeguards) -> None:
 
 
 def save() -> None:
-    """If they have changed. What it cannot write now, a later call does."""
+    """Writes them if they have changed. If the storage is away, a later call does."""
     known = MediaStorage.objects.first()
-    if (
-        not known
-        or safeguard_files.restore_under_way().exists()
-        or _digest(read()) == known.safeguards_digest
-    ):
+    is_restoring = safeguard_files.restore_under_way().exists()
+    if not known or is_restoring or _digest(read()) == known.safeguards_digest:
         return
     with suppress(Outage), faults.as_outages(), leases.exclusive("site-safeguards", wait_s=1):
         if store.marker() == known.marker:
@@ -76,7 +73,7 @@ def apply(saved: SiteSafeguards) -> list[str]:
 
 
 class SaveAfterChanges(MiddlewareMixin):
-    """They are changed on many pages, the admin's among them, so every form that is sent is followed."""
+    """Safeguards are changed on many pages, the admin's among them, so they are saved after every form."""
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if request.method == "POST" and response.status_code < 400 and request.user.is_authenticated:

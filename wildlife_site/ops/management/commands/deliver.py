@@ -11,8 +11,8 @@ from highlights.posting import uploading
 from streaming.standby import own_video
 from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.dispatcher import Dispatcher
-from wildlife_site.ops.monitoring import daily_report, health
-from wildlife_site.ops.monitoring.trouble import TroubleReporter
+from wildlife_site.ops.monitoring import health
+from wildlife_site.ops.monitoring.reporting import TroubleReporter, write_daily_report_if_due
 from wildlife_site.ops.supervisor import workers
 
 
@@ -29,7 +29,7 @@ class Command(BaseCommand):
 
         def check_health() -> None:
             reporter.report(found := health.assess(asks_the_bucket=True))
-            daily_report.write_if_due(found)
+            write_daily_report_if_due(found)
             watchdog.note_checked()
 
         def with_the_lease(jobs: loops.Jobs) -> loops.Jobs:

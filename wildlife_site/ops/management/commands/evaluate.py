@@ -51,10 +51,9 @@ class Command(BaseCommand):
 
     def _setup_for(self, area: Area) -> Setup:
         specs, models = zip(*map(choice.model_for, (Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT)), strict=True)
+        detector, witness, sight = (spec.title for spec in specs)
         self.stdout.write(
-            "{} finds animals, {} is the second witness, and {} names them.".format(
-                *(spec.title for spec in specs)
-            )
+            f"{detector} finds animals, {witness} is the second witness, and {sight} names them."
         )
         self.stdout.write(f"The settings and species are those of the area {area}.\n\n")
         confidence = confidence_needed(specs[-1], area.tuning(), has_place=bool(area.place))

@@ -38,12 +38,11 @@ class Command(BaseCommand):
         try:
             _check(folder)
             card = contents.known_card(folder)
-            own = card.camera if card and not area else None
-            given = (own.area if own else area_or_new(area, self.stderr.write)).camera
-            card = card if own and not camera else None
-            row = CardImport(
-                card=card, name=printable(folder.name), camera=(card and card.camera) or given(camera)
-            )
+            own_camera = card.camera if card and not area else None
+            chosen_area = own_camera.area if own_camera else area_or_new(area, self.stderr.write)
+            if camera or not own_camera:  # the footage does not go to the card's own camera
+                card, own_camera = None, chosen_area.camera(camera)
+            row = CardImport(card=card, name=printable(folder.name), camera=own_camera)
             mount = _mount_of(folder) if eject else None
 
             def choices() -> Choices:
@@ -54,9 +53,8 @@ class Command(BaseCommand):
             raise CommandError(f"{printable(path)} cannot be read: {in_words(error)}") from error
 
         self._run(importer)
-        for arrival in (
-            Arrival.objects.filter(import_id=row.import_id).exclude(outcome__in=Arrival.STORED).order_by("pk")
-        ):
+        left = Arrival.objects.filter(import_id=row.import_id).exclude(outcome__in=Arrival.STORED)
+        for arrival in left.order_by("pk"):
             self.stderr.write(f"{arrival.source} is not taken. {arrival.reason}", self.style.WARNING)
         if row.state == CardImport.State.FAILED or (eject and not importer.is_ejected):
             raise CommandError(row.message)
@@ -76,16 +74,12 @@ class Command(BaseCommand):
 def _check(folder: Path) -> None:
     if folder.is_file():
         raise CommandError(f"{printable(folder)} is a file. For single files, use `wildlife process`.")
-    below = [
-        mount.path for mount in mounts.mounted() if mount.path != folder and mount.path.is_relative_to(folder)
-    ]
-    if below or folder in settings.CARD_ROOTS:
+    if folder in settings.CARD_ROOTS or any(folder in mount.path.parents for mount in mounts.mounted()):
         raise CommandError(f"{printable(folder)} is where drives are mounted. Give one card's own folder.")
     if not any(folder.iterdir()) and not folder.is_mount():
         raise CommandError(f"{printable(folder)} has nothing in it at all. Is the card mounted?")
-    if own := folders.overlap(
-        folder, {"our own folder": settings.HOME} | folders.ours()
-    ) or folders.danger_to(folder):
+    ours = {"our own folder": settings.HOME} | folders.ours()
+    if own := folders.overlap(folder, ours) or folders.danger_to(folder):
         raise CommandError(f"{printable(folder)} is no card: it overlaps {own}.")
 
 

@@ -13,10 +13,12 @@ from rich.progress import track
 from clips.errors import Outage
 from clips.sizes import in_units
 from clips.storage import store
+from clips.storage.address import BucketAddress
 from clips.storage.bucket import Bucket
 from clips.storage.writing import is_anyone_writing
 from wildlife_site import addresses, home
 from wildlife_site.ops.backups import backup_file, moving
+from wildlife_site.ops.backups.backup_file import BackupError
 from wildlife_site.ops.supervisor.services import Services
 
 
@@ -35,7 +37,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, database: str, redis_url: str, storage: str, **options: Any) -> None:
         if connection.vendor != "sqlite" or settings.STORAGE:
             raise CommandError("Only a home that has its own SQLite database and media folder can be moved.")
-        target, bucket = addresses.database(database), Bucket(addresses.storage(storage))
+        target, bucket = addresses.database(database), Bucket(BucketAddress.parse(storage))
         addresses.broker(redis_url)
         with Services() as services:
             services.claim_or_refuse()
@@ -49,16 +51,9 @@ class Command(BaseCommand):
                 progress = partial(track, description="Copying", console=Console(stderr=True), transient=True)
                 files, size = moving.copy_files(bucket, progress)
                 rows = moving.copy_rows(marker)
-            except (
-                moving.CannotMove,
-                backup_file.BackupError,
-                Outage,
-                DatabaseError,
-                OSError,
-            ) as error:
-                raise CommandError(
-                    f"{error}\nThis home is as it was. Run the command again to carry on."
-                ) from error
+            except (BackupError, Outage, DatabaseError, OSError) as error:
+                advice = "This home is as it was. Run the command again to carry on."
+                raise CommandError(f"{error}\n{advice}") from error
             home.save(
                 WILDLIFE_DATABASE_URL=database, WILDLIFE_REDIS_URL=redis_url, WILDLIFE_STORAGE_URL=storage
             )
@@ -75,4 +70,4 @@ def _require_redis(url: str) -> None:
         with closing(redis.from_url(url, socket_timeout=5)) as client:
             client.ping()
     except redis.RedisError as error:
-        raise moving.CannotMove(f"Redis cannot be used: {error}") from error
+        raise BackupError(f"Redis cannot be used: {error}") from error

@@ -43,10 +43,10 @@ class Command(BaseCommand):
         reports = [item.report() for item in items]
         if as_json:
             self.stdout.write(json.dumps(reports, indent=2))
-        for report in () if as_json else reports:
-            self.stdout.write(
-                "\n  ".join([one_line(report), *filter(None, [*report["pictures"], report["video"]])])
-            )
+        else:
+            for report in reports:
+                files = filter(None, [*report["pictures"], report["video"]])
+                self.stdout.write("\n  ".join([one_line(report), *files]))
         if failures := sum(report["status"] == "failed" for report in reports):
             raise CommandError(f"{failures} of {len(reports)} failed.")
         if passed_over.footage and not reports:
@@ -73,9 +73,8 @@ class Command(BaseCommand):
 
             def tick(share: float, waiting_for: str) -> None:
                 keep_services_up()
-                progress.update(
-                    bar, completed=share, description=escape((waiting_for or _lacking())[:60]) or "Processing"
-                )
+                doing = escape((waiting_for or _lacking())[:60]) or "Processing"
+                progress.update(bar, completed=share, description=doing)
 
             batch.wait(tick)
 

@@ -119,9 +119,8 @@ class Command(BaseCommand):
             connection.close()
             kept = backup_file.dated_path("damaged").with_suffix(".sqlite3")
             kept.parent.mkdir(exist_ok=True)
-            self.stdout.write(
-                f"The damaged database is now {Path(connection.settings_dict['NAME']).replace(kept)}."
-            )
+            Path(connection.settings_dict["NAME"]).replace(kept)
+            self.stdout.write(f"The damaged database is now {kept}.")
             return PreservedState()
         return self._read_what_is_there()
 
@@ -141,10 +140,8 @@ class Command(BaseCommand):
 
 
 def _require_all_stopped() -> None:
-    is_in_use = False
     with suppress(DatabaseError, RedisError):
-        is_in_use = bool(settings.STORAGE) and (
-            leases.is_held() or len(workers.silent()) < len(workers.QUEUES)
-        )
-    if is_in_use:
-        raise CommandError("Other machines are using this database. Stop them all, and wait half a minute.")
+        if settings.STORAGE and (leases.is_held() or len(workers.silent()) < len(workers.QUEUES)):
+            raise CommandError(
+                "Other machines are using this database. Stop them all, and wait half a minute."
+            )

@@ -5,6 +5,7 @@ import time
 from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from ipaddress import ip_address
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from clips.inference import choice
 from clips.models import Area
 from clips.storage import scratch
 from streaming.models import validate_rtmp_url
-from wildlife_site.ops.processing.finished_files import FinishedFiles
+from wildlife_site.ops.processing.reports import FinishedFiles
 from wildlife_site.ops.supervisor import startup
 from wildlife_site.ops.supervisor.programs import Role, programs_for
 from wildlife_site.ops.supervisor.services import Services
@@ -79,7 +80,8 @@ class Command(BaseCommand):
             startup.require_models(roles)
             area, news = Area.objects.default(), FinishedFiles()
             programs = programs_for(roles, host, port, folder and folder.resolve())
-            services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(_names_for(host))})
+            host_names = [*settings.ALLOWED_HOSTS, *map(_in_url, [host, *_own_addresses(host)])]
+            services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(host_names)})
             address = ANY_ADDRESS.get(host, host)
             if Role.WEB in roles:
                 services.wait_until(lambda: _accepts(address, port), "The console")
@@ -100,12 +102,11 @@ class Command(BaseCommand):
         with suppress(Outage, OSError):
             scratch.remove_abandoned()
         try:
-            for line in news.lines():
-                self._say(line)
+            with suppress(Outage):
+                for line in news.lines():
+                    self._say(line)
         except (OperationalError, InterfaceError):
             connection.close()
-        except Outage:
-            pass
 
     def _welcome(self, roles: list[Role], urls: list[str], area: Area) -> None:
         part = "" if set(roles) == set(Role) else f" as {', '.join(roles)}"
@@ -113,15 +114,11 @@ class Command(BaseCommand):
         if part and not settings.STORAGE:
             lines.append("  It works alone: no shared database, Redis or storage is set.")
         if Role.WEB in roles:
-            lines += [
-                f"  Console:  {urls[0]}",
-                *(f"            {url}   (from other devices)" for url in urls[1:]),
-            ]
+            lines.append(f"  Console:  {urls[0]}")
+            lines += [f"            {url}   (from other devices)" for url in urls[1:]]
             if password := startup.ensure_an_admin():
-                lines += [
-                    f"  Username: {startup.FIRST_ADMIN}",
-                    f"  Password: {password}   (shown only this once)",
-                ]
+                lines.append(f"  Username: {startup.FIRST_ADMIN}")
+                lines.append(f"  Password: {password}   (shown only this once)")
             else:
                 admin = access.active_superusers().earliest("pk").username
                 reset = startup.command_line(f"changepassword {shlex.quote(admin)}")
@@ -153,11 +150,9 @@ def _require_free(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise CommandError(
-                f"Port {port} is already in use. Choose another, such as --port {port + 1}."
-            ) from error
-        raise CommandError(f"The console cannot listen on {host}, port {port}: {error.strerror}.") from error
+        in_use = f"Port {port} is already in use. Choose another, such as --port {port + 1}."
+        other = f"The console cannot listen on {host}, port {port}: {error.strerror}."
+        raise CommandError(in_use if error.errno == errno.EADDRINUSE else other) from error
 
 
 def _accepts(address: str, port: int) -> bool:
@@ -167,32 +162,17 @@ def _accepts(address: str, port: int) -> bool:
 
 
 def _own_addresses(host: str) -> list[str]:
-    own = (
-        address
-        for interface in psutil.net_if_addrs().values()
-        for address in interface
-        if host in ANY_ADDRESS
-    )
+    """All of this machine's, if the console listens on all of them."""
+    listed = chain(*psutil.net_if_addrs().values()) if host in ANY_ADDRESS else ()
     return [
-        address.address.partition("%")[0]
-        for address in own
-        if address.family in (socket.AF_INET, socket.AF_INET6)
+        own.address.partition("%")[0] for own in listed if own.family in (socket.AF_INET, socket.AF_INET6)
     ]
 
 
 def _on_the_network(host: str) -> list[str]:
     """The addresses that are worth typing into a phone."""
-    own = map(ip_address, _own_addresses(host))
-    return [
-        str(address)
-        for address in own
-        if address.version == ip_address(host).version and not (address.is_loopback or address.is_link_local)
-    ]
-
-
-def _names_for(host: str) -> list[str]:
-    """What a browser may call this machine."""
-    return [*settings.ALLOWED_HOSTS, *map(_in_url, [host, *_own_addresses(host)])]
+    own = (ip for ip in map(ip_address, _own_addresses(host)) if ip.version == ip_address(host).version)
+    return [str(ip) for ip in own if not (ip.is_loopback or ip.is_link_local)]
 
 
 def _in_url(address: str) -> str:
