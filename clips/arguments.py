@@ -11,17 +11,16 @@ from django.core.management import CommandError
 from clips.durations import parse_duration
 from clips.models import Area
 
+YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+
 
 def day_or_moment(text: str) -> date:
-    text = re.sub(
-        r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text.strip()
-    )
+    text = YEAR_FIRST.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", text.strip())
     try:
         return date.fromisoformat(text) if len(text) <= len("2026-06-01") else datetime.fromisoformat(text)
     except ValueError:
-        raise ArgumentTypeError(
-            f"write {text!r} with the year first, as in 2026-06-01 or '2026-06-01 18:00'"
-        ) from None
+        advice = f"write {text!r} with the year first, as in 2026-06-01 or '2026-06-01 18:00'"
+        raise ArgumentTypeError(advice) from None
 
 
 def duration(text: str) -> float:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
@@ -42,14 +43,15 @@ KNOWN = {
 }
 TIMEOUT_S, AUTOFOCUS_TIMEOUT_S = 5, 45
 LARGEST_REPLY = 20 * 10**6
+REFUSED = "The camera refuses the user name or password, or that user may not do this."
 
 
 class AxisError(Outage):
-    """For the operator. It holds no password."""
+    """Its message is shown to the operator, and never holds the password."""
 
 
 class NotOffered(AxisError):
-    pass
+    """This model of camera lacks the feature."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,8 @@ class Control:
             return value in self.choices
         if not (value.isascii() and value.removeprefix("-").isdecimal() and len(value) < 12):
             return False
-        return (self.least is None or self.least <= int(value)) and (
-            self.most is None or int(value) <= self.most
-        )
+        number = int(value)
+        return (self.least is None or self.least <= number) and (self.most is None or number <= self.most)
 
 
 @dataclass(frozen=True)
@@ -94,21 +95,16 @@ class Axis:
             found = dict(_parameters(ElementTree.fromstring(self._param_cgi(asked))))
         except (ElementTree.ParseError, LookupError, ValueError):
             raise AxisError("The answer is not an AXIS camera's list of settings.") from None
-        groups = {
-            group: [
-                control
-                for name, label in labels.items()
-                if (control := _control(name, label, found.get(name)))
-            ]
-            for group, labels in KNOWN.items()
-        }
-        return {group: controls for group, controls in groups.items() if controls}
+        groups: dict[str, list[Control]] = {}
+        for group, labels in KNOWN.items():
+            for name, label in labels.items():
+                if name in found and (control := _control(name, label, found[name])):
+                    groups.setdefault(group, []).append(control)
+        return groups
 
     def set(self, name: str, value: str) -> Control:
-        control = next(
-            (control for group in self.controls().values() for control in group if control.name == name), None
-        )
-        if control is None:
+        offered = {control.name: control for group in self.controls().values() for control in group}
+        if not (control := offered.get(name)):
             raise AxisError("This camera has no such control.")
         if not control.accepts(value):
             raise AxisError(f"{control.label} does not take that value.")
@@ -118,23 +114,13 @@ class Axis:
 
     def lens(self) -> Lens | None:
         """None unless it can be focused from here."""
-        try:
-            able = [
-                optic["opticsId"]
-                for optic in self._optics("getCapabilities")["optics"]
-                if "focus" in optic["capabilities"]
-            ]
-            lenses = self._optics("getOptics")["optics"] if able else []
-            return next(
-                (
-                    Lens(optic["opticsId"], float(optic["focusPosition"]))
-                    for optic in lenses
-                    if optic["opticsId"] in able
-                ),
-                None,
-            )
-        except (NotOffered, LookupError, TypeError, ValueError):
-            return None
+        with suppress(NotOffered, LookupError, TypeError, ValueError):
+            optics = self._optics("getCapabilities")["optics"]
+            can_focus = [optic["opticsId"] for optic in optics if "focus" in optic["capabilities"]]
+            for optic in self._optics("getOptics")["optics"] if can_focus else []:
+                if optic["opticsId"] in can_focus:
+                    return Lens(optic["opticsId"], float(optic["focusPosition"]))
+        return None
 
     def focus(self, position: float | None) -> None:
         """With no position, the camera finds one."""
@@ -163,21 +149,13 @@ class Axis:
 
     def _request(self, method: str, script: str, **options: Any) -> bytes:
         feed, reply = self._feed, bytearray()
+        url, tracing = f"{feed.axis_address}/axis-cgi/{script}", {"trace": self._check_certificate}
         try:
             # No authority has signed a camera's certificate, so `_check_certificate` is the check.
-            with (
-                httpx.Client(auth=_Login(feed), timeout=TIMEOUT_S, trust_env=False, verify=False) as client,
-                client.stream(
-                    method,
-                    f"{feed.axis_address}/axis-cgi/{script}",
-                    extensions={"trace": self._check_certificate},
-                    **options,
-                ) as response,
-            ):
+            client = httpx.Client(auth=_Login(feed), timeout=TIMEOUT_S, trust_env=False, verify=False)
+            with client, client.stream(method, url, extensions=tracing, **options) as response:
                 if response.status_code in (401, 403):
-                    raise AxisError(
-                        "The camera refuses the user name or password, or that user may not do this."
-                    )
+                    raise AxisError(REFUSED)
                 if response.status_code == 404:
                     raise NotOffered(f"There is no {script} at this address. Is it an AXIS camera?")
                 if response.status_code != 200:
@@ -226,29 +204,16 @@ def _parameters(group: ElementTree.Element, prefix: str = "") -> Iterator[tuple[
         yield from _parameters(subgroup, f"{prefix}{subgroup.get('name')}.")
 
 
-def _control(name: str, label: str, parameter: ElementTree.Element | None) -> Control | None:
-    kind = None if parameter is None else parameter.find("{*}type")
-    if parameter is None or kind is None or "true" in (kind.get("readonly"), kind.get("const")):
+def _control(name: str, label: str, parameter: ElementTree.Element) -> Control | None:
+    kind = parameter.find("{*}type")
+    if kind is None or "true" in (kind.get("readonly"), kind.get("const")):
         return None
-    value = parameter.get("value", "")
+    control = partial(Control, name, label, parameter.get("value", ""))
     if entries := kind.findall("{*}enum/{*}entry"):
-        return Control(
-            name,
-            label,
-            value,
-            {(text := element.get("value", "")): element.get("niceValue", text) for element in entries},
-        )
+        return control({(text := entry.get("value", "")): entry.get("niceValue", text) for entry in entries})
     if (switch := kind.find("{*}bool")) is not None:
-        return Control(
-            name,
-            label,
-            value,
-            {text: text for text in (switch.get("true", "yes"), switch.get("false", "no"))},
-        )
+        return control({text: text for text in (switch.get("true", "yes"), switch.get("false", "no"))})
     if (number := kind.find("{*}int")) is not None:
-        least, most = (
-            int(text) if (text := number.get(end, "")).lstrip("-").isdecimal() else None
-            for end in ("min", "max")
-        )
-        return Control(name, label, value, {}, least, most)
+        limits = number.get("min", ""), number.get("max", "")
+        return control({}, *(int(text) if text.lstrip("-").isdecimal() else None for text in limits))
     return None

@@ -27,9 +27,8 @@ def of(path: Path, *, is_photo: bool) -> FileTime:
     mount = max(holding, key=lambda mount: len(mount.path.parts), default=None)
     if mount and mount.file_system in WALL_TIME_SYSTEMS:
         offset = re.search(r"time_offset=(-?\d+)", mount.options)
-        return FileTime(
-            moment.replace(tzinfo=None) + timedelta(minutes=int(offset[1]) if offset else 0), False
-        )
+        wall_time = moment.replace(tzinfo=None) + timedelta(minutes=int(offset[1]) if offset else 0)
+        return FileTime(wall_time, False)
     # A program that keeps a file's time sets it afterwards, which shows in the time of its last change.
     was_written_here = abs(status.st_ctime - status.st_mtime) < UNTOUCHED_S
     # Cameras write EXIF, so a photo that needs its file time has been saved again by some program.

@@ -18,7 +18,7 @@ from clips import folders
 from clips.coordination import loops
 from clips.errors import Outage, in_words
 from clips.models import Area, Arrival, Pause
-from clips.sources import intake, receiving, removal, set_aside
+from clips.sources import intake, receiving, removal
 from clips.sources.camera_folders import camera_for
 from clips.sources.files import files_under, printable
 from clips.storage import faults
@@ -83,14 +83,14 @@ class InboxWatcher:
         # A missing folder outside the home may be a drive that is not mounted.
         if area.inbox_path.is_relative_to(settings.HOME):
             area.inbox_path.mkdir(parents=True, exist_ok=True)
-        set_aside.review(area)
+        removal.review_set_aside(area)
         return self._look_in(area.inbox_path, area, is_inbox=True)
 
     def _look_in(self, folder: Path, area: Area, *, is_inbox: bool) -> set[Path]:
         if area.inbox_paused or Pause.holding(Pause.EVERYTHING).exists():
             return set()
-        settle_s = area.tuning().settle_s
         paths = list(files_under(folder, lambda error: self._report(Path(error.filename), area, error)))
+        settle_s = area.tuning().settle_s if paths else 0
         settled = [path for path in paths if self._has_settled(path, area, settle_s)]
         being_written = _open_for_writing() if settled else set()
         for path in settled:
@@ -127,7 +127,7 @@ class InboxWatcher:
                 arrival = receiving.receive(path, camera, area, import_id=import_id)
                 self._last_taken_at = self._clock()
                 if not must_stay and removal.may_remove(path, arrival):
-                    set_aside.put(path, area, arrival)
+                    removal.set_aside(path, area, arrival)
             seen.handled = True
         except intake.StillChanging:
             pass

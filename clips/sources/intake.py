@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from django.db import transaction
@@ -42,7 +41,6 @@ CHUNK_BYTES = 1 << 20
 # So many files of each import go ahead of any backlog, since someone is waiting to see a first result.
 FEW_FILES = 10
 SPARED_FOR = timedelta(days=1)
-NO_FACTS: Mapping[str, Any] = MappingProxyType({})
 
 
 class StillChanging(Exception):
@@ -65,7 +63,7 @@ def take(
     zip_file: Arrival | None = None,
     file_time: FileTime | None = None,
     on_read: Callable[[int], None] = lambda size: None,
-    facts: Mapping[str, Any] = NO_FACTS,
+    facts: Mapping[str, Any] | None = None,
     on_record: Callable[[], object] = lambda: None,
 ) -> Arrival:
     """Store a video or photo, and start its pipeline.
@@ -78,9 +76,10 @@ def take(
         with faults.as_outages(reads_other_drives=True), permission_to_write() as scratch:
             copy = source if moved_as else scratch / "original"
             status = _copy_in(source, copy, arrival, on_read)
-            clip, photo = _describe(copy, arrival, camera, status, file_time or _file_time(source, copy))
+            file_time = file_time or file_times.of(source, is_photo=photos.is_photo(copy))
+            clip, photo = _describe(copy, arrival, camera, status, file_time)
             _store(copy, arrival)
-            for name, value in facts.items():
+            for name, value in (facts or {}).items():
                 setattr(clip, name, value)
             decided = safeguards.read(arrival.sha256)  # by an operator, before a restore forgot the file
             with transaction.atomic():
@@ -130,10 +129,6 @@ def _copy_in(source: Path, copy: Path, arrival: Arrival, on_read: Callable[[int]
     return status
 
 
-def _file_time(source: Path, copy: Path) -> FileTime:
-    return file_times.of(source, is_photo=photos.is_photo(copy))
-
-
 def _describe(
     copy: Path, arrival: Arrival, camera: Camera, status: os.stat_result, file_time: FileTime
 ) -> tuple[Clip, Photo | None]:
@@ -179,7 +174,7 @@ def _suffix(name: str) -> str:
 
 @transaction.atomic
 def _known_and_spared(sha256: str) -> str:
-    """Its key. No retention rule may delete it between our finding it whole and the card being wiped."""
+    """The key of an earlier copy, if any. It is spared from retention, as its card may now be wiped."""
     clip, photo = originals.find(sha256)
     if clip is None:
         return ""

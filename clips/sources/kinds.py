@@ -14,52 +14,28 @@ from clips.media import photos
 from clips.media.probe import holds_video
 from clips.models import Arrival
 
+Outcome = Arrival.Outcome
 # A file with one of these names is kept even if it cannot be read, as its camera may have lost power.
 TWIN_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")  # which cameras save beside a small copy
 VIDEO_SUFFIXES = (*TWIN_VIDEO_SUFFIXES, ".mts", ".m2ts", ".asf")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif")
-OTHER_VIDEO_SUFFIXES = (
-    ".m4v",
-    ".wmv",
-    ".mpg",
-    ".mpeg",
-    ".3gp",
-    ".webm",
-    ".flv",
-    ".ts",
-    ".dav",
-    ".h264",
-    ".264",
-    ".h265",
-)
+OTHER_VIDEO_SUFFIXES = (".m4v", ".wmv", ".mpg", ".mpeg", ".3gp", ".webm", ".flv", ".ts")
+RECORDER_SUFFIXES = (".dav", ".h264", ".264", ".h265")
 # Their first bytes pass for a photo's or a video's.
 UNREADABLE_SUFFIXES = (".cr3", ".avif", ".mjpg", ".mjpeg")
 OTHER_FOOTAGE_SUFFIXES = (".cr2", ".nef", ".arw", ".dng", ".raf", ".orf", ".rw2", ".tls", ".tlv", ".webp")
 UNFINISHED_SUFFIXES = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
-NO_FOOTAGE_SUFFIXES = (
-    ".bin",
-    ".brn",
-    ".db",
-    ".log",
-    ".txt",
-    ".csv",
-    ".json",
-    ".xml",
-    ".pdf",
-    ".cfg",
-    ".m3u8",
-    ".ini",
-)
+DOCUMENT_SUFFIXES = (".txt", ".csv", ".json", ".xml", ".pdf", ".m3u8")
+SYSTEM_SUFFIXES = (".bin", ".brn", ".db", ".log", ".cfg", ".ini")  # a camera's firmware, settings and logs
 # A file that cannot be recognised may be footage in a maker's own format if it is this large.
 LARGE_BYTES = 256_000
 
 THUMBNAIL_SUFFIXES = (".thm", ".thumb")
 THUMBNAIL_FOLDER = re.compile(r"(?i)thumb(nail)?s?|thmbnl|thm")
 THUMBNAIL_NAME = re.compile(r"(?i)^thumb(nail)?[-_]|[-_.]thumb(nail)?$")
-TWIN_SUFFIXES, TWIN_ENDING = (
-    (".lrv", ".lrf"),
-    re.compile(r"(?i)[-_.](thumb(nail)?|tn|small|low|sub|preview|s)$"),
-)
+# Small copies of a video or photo have one of these suffixes, or a name that ends like this.
+TWIN_SUFFIXES = (".lrv", ".lrf")
+TWIN_ENDING = re.compile(r"(?i)[-_.](thumb(nail)?|tn|small|low|sub|preview|s)$")
 # With more pixels a side than these, it is a photo of its own: among thumbnails, or beside a video.
 THUMBNAIL_PX, BESIDE_PX = 640, 320
 SONY_THUMBNAIL_FOLDER = "THMBNL"  # whose pictures are larger
@@ -77,21 +53,21 @@ class Kind(Enum):
 
 
 class NotTaken(NamedTuple):
-    outcome: Arrival.Outcome
+    outcome: Outcome
     reason: str
 
 
-SMALL_COPY = NotTaken(Arrival.Outcome.SKIPPED, "It is the camera's thumbnail or small copy of another file.")
+SMALL_COPY = NotTaken(Outcome.SKIPPED, "It is the camera's thumbnail or small copy of another file.")
+NO_FILE = NotTaken(Outcome.UNSUPPORTED, "This is not an ordinary file. A link to a folder is not followed.")
+DAMAGED_ZIP = NotTaken(Outcome.REFUSED, "The zip file is damaged or unfinished, so it cannot be opened.")
 
 
 def kind_by_name(name: PurePath) -> Kind | None:
     """Only for summaries, where opening every file would be too slow."""
-    suffixes = {
-        Kind.VIDEO: VIDEO_SUFFIXES + OTHER_VIDEO_SUFFIXES,
-        Kind.PHOTO: PHOTO_SUFFIXES,
-        Kind.ZIP: (".zip",),
-    }
-    return next((kind for kind in Kind if name.suffix.lower() in suffixes[kind]), None)
+    suffix = name.suffix.lower()
+    if suffix in VIDEO_SUFFIXES + OTHER_VIDEO_SUFFIXES + RECORDER_SUFFIXES:
+        return Kind.VIDEO
+    return Kind.PHOTO if suffix in PHOTO_SUFFIXES else Kind.ZIP if suffix == ".zip" else None
 
 
 def judge(file: Path, name: PurePath, sibling_size: SiblingSize | None) -> Kind | NotTaken:
@@ -99,13 +75,11 @@ def judge(file: Path, name: PurePath, sibling_size: SiblingSize | None) -> Kind 
     suffix = name.suffix.lower()
     if not file.is_file():
         file.stat()  # which says so if it has gone
-        return NotTaken(
-            Arrival.Outcome.UNSUPPORTED, "This is not an ordinary file. A link to a folder is not followed."
-        )
+        return NO_FILE
     if name.name.startswith("."):
-        return _left(file, name, "It is hidden.")
+        return _not_taken(file, name, "It is hidden.")
     if suffix in UNFINISHED_SUFFIXES:
-        return _left(file, name, "Its name says that it is still being copied.")
+        return _not_taken(file, name, "Its name says that it is still being copied.")
     is_photo = suffix not in UNREADABLE_SUFFIXES and photos.is_photo(file)
     if _is_small_copy(file, name, sibling_size) or (is_photo and _is_thumbnail(file, name, sibling_size)):
         return SMALL_COPY
@@ -118,18 +92,18 @@ def judge(file: Path, name: PurePath, sibling_size: SiblingSize | None) -> Kind 
     if suffix in PHOTO_SUFFIXES:
         return Kind.PHOTO
     if suffix == ".zip":
-        return NotTaken(
-            Arrival.Outcome.REFUSED, "The zip file is damaged or unfinished, so it cannot be opened."
-        )
-    return _left(file, name, "It is not a video or a photo of a kind that can be read.")
+        return DAMAGED_ZIP
+    return _not_taken(file, name, "It is not a video or a photo of a kind that can be read.")
 
 
-def _left(file: Path, name: PurePath, reason: str) -> NotTaken:
+def _not_taken(file: Path, name: PurePath, reason: str) -> NotTaken:
     suffix, media_type = name.suffix.lower(), mimetypes.guess_type(f"file{name.suffix}")[0] or ""
     is_named_as_footage = kind_by_name(name) or suffix in (*UNREADABLE_SUFFIXES, *OTHER_FOOTAGE_SUFFIXES)
     may_be_media = file.stat().st_size >= LARGE_BYTES or media_type.startswith(("video/", "image/", "audio/"))
-    may_be_footage = is_named_as_footage or (may_be_media and suffix not in NO_FOOTAGE_SUFFIXES)
-    return NotTaken(Arrival.Outcome.UNSUPPORTED if may_be_footage else Arrival.Outcome.SKIPPED, reason)
+    may_be_footage = is_named_as_footage or (
+        may_be_media and suffix not in DOCUMENT_SUFFIXES + SYSTEM_SUFFIXES
+    )
+    return NotTaken(Outcome.UNSUPPORTED if may_be_footage else Outcome.SKIPPED, reason)
 
 
 def _is_small_copy(file: Path, name: PurePath, sibling_size: SiblingSize | None) -> bool:
@@ -158,9 +132,5 @@ def _is_thumbnail(file: Path, name: PurePath, sibling_size: SiblingSize | None) 
 
 
 def _video_names(*stems: str) -> list[str]:
-    return [
-        stem + spelling
-        for stem in stems
-        for suffix in TWIN_VIDEO_SUFFIXES
-        for spelling in (suffix.upper(), suffix)
-    ]
+    spellings = (*TWIN_VIDEO_SUFFIXES, *map(str.upper, TWIN_VIDEO_SUFFIXES))
+    return [stem + suffix for stem in stems for suffix in spellings]

@@ -10,7 +10,7 @@ from clips.sources import intake, kinds, zips
 from clips.sources.files import printable
 from clips.sources.kinds import Kind, NotTaken
 
-# So many are searched for a twin that has already left its folder.
+# This many of the latest arrivals are searched for a file's twin, which may have left its folder.
 RECENT_ARRIVALS = 100
 
 
@@ -35,16 +35,14 @@ def receive(
     return intake.take(source, camera(), moved_as=moved_as, import_id=import_id, **options)
 
 
-def judge(source: Path) -> Kind | NotTaken:
-    return kinds.judge(source, source, _siblings_of(source))
-
-
 def files_in(arrival: Arrival) -> list[Arrival]:
     """A zip file's members, or else the file itself."""
     return list(arrival.members.select_related("clip").order_by("pk")) or [arrival]
 
 
-def _siblings_of(source: Path) -> kinds.SiblingSize:
+def judge(source: Path) -> Kind | NotTaken:
+    """What a file is, taking account of the files that lie beside it."""
+
     @cache
     def just_taken() -> dict[str, int]:
         """They may have left their inbox, or been wiped from their card."""
@@ -57,4 +55,4 @@ def _siblings_of(source: Path) -> kinds.SiblingSize:
         except OSError:
             return just_taken().get(printable(sibling), 0)
 
-    return sibling_size
+    return kinds.judge(source, source, sibling_size)

@@ -9,15 +9,16 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
+from zipfile import ZipFile, ZipInfo
 
 from clips.errors import BadFootage
 from clips.models import Area, Arrival, Camera
 from clips.sizes import in_units
-from clips.sources import camera_folders, intake, kinds
+from clips.sources import intake, kinds
+from clips.sources.camera_folders import camera_for, is_a_site, name_in
 from clips.sources.file_times import FileTime
 from clips.sources.files import LITTER_FILE, is_litter
 from clips.sources.kinds import Kind, NotTaken
-from clips.sources.shared_folders import is_a_site
 from clips.storage import faults, space
 from clips.storage.backend import hash_of
 from clips.storage.scratch import scratch_folder
@@ -34,13 +35,13 @@ IN_A_BIN = NotTaken(Outcome.SKIPPED, "It lies in a hidden folder or a bin.")
 
 
 def take(source: Path, arrival: Arrival, camera: Camera, **options: Any) -> Arrival:
-    """It counts as stored only if every file in it is, since nothing else would let it be deleted."""
+    """The zip file counts as stored only if every file in it is, since it may then be deleted."""
     signature, arrival.signature = arrival.signature, ""  # so that it is tried again after a crash
     arrival.outcome, arrival.reason = Outcome.REFUSED, "It has not been unpacked to its end."
     arrival.save()
     try:
-        with zipfile.ZipFile(source) as archive:
-            _take_members(archive, _members(archive, source.stat().st_size), arrival, camera, **options)
+        with ZipFile(source) as archive:
+            _take_members(archive, source.stat().st_size, arrival, camera, **options)
         arrival.sha256, arrival.size = hash_of(source), source.stat().st_size
         if intake.signature_of(source) != signature:
             raise intake.StillChanging("The file is still being written.")
@@ -48,7 +49,7 @@ def take(source: Path, arrival: Arrival, camera: Camera, **options: Any) -> Arri
     except BadFootage as error:
         arrival.reason = str(error)
     except DAMAGE:
-        arrival.reason = "The zip file is damaged or unfinished, so it cannot be opened."
+        arrival.reason = kinds.DAMAGED_ZIP.reason
     except Exception:
         if not arrival.members.exists():  # it will be offered again
             arrival.delete()
@@ -58,7 +59,7 @@ def take(source: Path, arrival: Arrival, camera: Camera, **options: Any) -> Arri
     return arrival
 
 
-def _members(archive: zipfile.ZipFile, size: int) -> dict[zipfile.ZipInfo, PurePosixPath]:
+def _members(archive: ZipFile, size: int) -> dict[ZipInfo, PurePosixPath]:
     if (count := len(archive.infolist())) > MOST_FILES:
         raise BadFootage(f"The zip file holds {count:,} files. The limit is {MOST_FILES:,}.")
     limit = min(intake.MAX_BYTES, max(ANY_GROWTH_UP_TO_BYTES, MOST_GROWTH * size))
@@ -66,22 +67,18 @@ def _members(archive: zipfile.ZipFile, size: int) -> dict[zipfile.ZipInfo, PureP
         raise BadFootage(
             f"The zip file unpacks to {in_units(total)}. The limit for one of its size is {in_units(limit)}."
         )
-    names = {
-        zip_info: PurePosixPath(
-            *(part[-255:] for part in _name_of(zip_info).replace("\\", "/").split("/") if part.strip("."))
-        )
-        for zip_info in sorted(archive.infolist(), key=lambda info: info.filename)
-        if not zip_info.is_dir()
-    }
+    files = (info for info in archive.infolist() if not info.is_dir())
+    names = {info: _name_of(info) for info in sorted(files, key=lambda info: info.filename)}
     return {info: name for info, name in names.items() if name.parts and not LITTER_FILE.fullmatch(name.name)}
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    """Linux's and macOS's programs write UTF-8 without saying so, and Python then reads it as DOS's code."""
+def _name_of(member: ZipInfo) -> PurePosixPath:
+    name = member.filename
+    # Linux's and macOS's programs write UTF-8 without saying so, and Python then reads it as DOS's code.
     if not member.flag_bits & SAYS_UTF8:
         with suppress(UnicodeError):
-            return member.filename.encode("cp437").decode()
-    return member.filename
+            name = name.encode("cp437").decode()
+    return PurePosixPath(*(part[-255:] for part in name.replace("\\", "/").split("/") if part.strip(".")))
 
 
 def _wrapper(names: set[PurePosixPath], arrival: Arrival) -> str:
@@ -90,22 +87,17 @@ def _wrapper(names: set[PurePosixPath], arrival: Arrival) -> str:
     if len(tops) != 1 or any(len(name.parts) == 1 for name in names):
         return ""
     (top,) = tops
-    within = {camera_folders.name_in(name.relative_to(top)) for name in names}
+    within = {name_in(name.relative_to(top)) for name in names}
     if arrival.area.find_camera(top) or any(is_a_site(arrival.area, top, inner) for inner in within):
         return ""
     return top if any(within) or top == PurePosixPath(arrival.source).stem else ""
 
 
-def _take_members(
-    archive: zipfile.ZipFile,
-    members: dict[zipfile.ZipInfo, PurePosixPath],
-    zip_file: Arrival,
-    outer: Camera,
-    **options: Any,
-) -> None:
-    area, import_id = outer.area, zip_file.import_id
+def _take_members(archive: ZipFile, size: int, zip_file: Arrival, outer: Camera, **options: Any) -> None:
+    members, area, import_id = _members(archive, size), outer.area, zip_file.import_id
     sizes = {name: member.file_size for member, name in members.items() if not is_litter(name)}
     wrapper = _wrapper(set(sizes), zip_file)
+    options |= {"import_id": import_id, "zip_file": zip_file}
     for member, name in members.items():
         space.require_room(member.file_size)
         with faults.as_outages(reads_other_drives=True), scratch_folder() as scratch:
@@ -118,26 +110,16 @@ def _take_members(
                 zip_file.members.create(area=area, source=known_as, import_id=import_id, **kind._asdict())
                 continue
             # Its folders name cameras only if nothing else has said which camera it is from.
-            path = (
-                name.relative_to(wrapper) if outer.name == Camera.DEFAULT_NAME else PurePosixPath(name.name)
-            )
-            camera = camera_folders.camera_for(path, area, file, import_id, outer)
-            intake.take(
-                file,
-                camera,
-                moved_as=known_as,
-                import_id=import_id,
-                zip_file=zip_file,
-                file_time=_date(file, member, area),
-                **options,
-            )
+            path = name.relative_to(wrapper if outer.name == Camera.DEFAULT_NAME else name.parent)
+            camera = camera_for(path, area, file, import_id, outer)
+            intake.take(file, camera, moved_as=known_as, file_time=_date(file, member, area), **options)
 
 
 def _sibling_size(name: PurePosixPath, sizes: dict[PurePosixPath, int], other: str) -> int:
     return sizes.get(name.with_name(other), 0)
 
 
-def _date(file: Path, member: zipfile.ZipInfo, area: Area) -> FileTime | None:
+def _date(file: Path, member: ZipInfo, area: Area) -> FileTime | None:
     """A zip file holds wall times, which are often those of the export."""
     with suppress(ValueError):
         moment = datetime(*member.date_time, tzinfo=area.zone)
@@ -146,7 +128,7 @@ def _date(file: Path, member: zipfile.ZipInfo, area: Area) -> FileTime | None:
     return None
 
 
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: Path) -> NotTaken | None:
+def _unpack(archive: ZipFile, member: ZipInfo, file: Path) -> NotTaken | None:
     if member.flag_bits & 1:
         return NotTaken(Outcome.REFUSED, "It needs a password. Unpack the zip file yourself.")
     if member.compress_type not in METHODS:

@@ -6,7 +6,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +39,10 @@ class Bucket:
     def __init__(self, address: BucketAddress) -> None:
         self._address = address
         session = boto3.Session(address.key_id, address.secret, region_name=address.region)
-        self._s3: Any = session.client("s3", endpoint_url=address.endpoint, config=CLIENT)
+        client = partial(session.client, "s3", endpoint_url=address.endpoint)
+        self._s3: Any = client(config=CLIENT)
         # For questions that move no data, so that a server that hangs is soon known to be away.
-        self._brisk: Any = session.client(
-            "s3", endpoint_url=address.endpoint, config=CLIENT.merge(Config(read_timeout=3))
-        )
+        self._impatient: Any = client(config=CLIENT.merge(Config(read_timeout=3)))
 
     def create(self) -> str:
         """Makes it if it is not there, and marks it as ours. Returns the marker."""
@@ -55,12 +54,8 @@ class Bucket:
                 if not _is_missing(error):
                     raise
                 if error.response["Error"].get("Code") == "NoSuchBucket":
-                    placed = (
-                        {}
-                        if region == "us-east-1"
-                        else {"CreateBucketConfiguration": {"LocationConstraint": region}}
-                    )
-                    self._s3.create_bucket(Bucket=bucket, **placed)
+                    placed = {"CreateBucketConfiguration": {"LocationConstraint": region}}
+                    self._s3.create_bucket(Bucket=bucket, **({} if region == "us-east-1" else placed))
             self._s3.put_object(**self._at(root.MARKER), Body=(marker := secrets.token_hex(8)).encode())
         return marker
 
@@ -68,7 +63,7 @@ class Bucket:
         """Like an unmounted drive, the wrong bucket must not pass for one that has lost every file."""
         with _outages():
             try:
-                self._brisk.head_object(**self._at(root.MARKER))
+                self._impatient.head_object(**self._at(root.MARKER))
             except ClientError as error:
                 if _is_missing(error):
                     raise Outage(f"{self.address('')} lacks {root.MARKER}. Is it the right bucket?") from None
@@ -91,9 +86,8 @@ class Bucket:
             yield path
 
     def read(self, key: str, start: int, count: int) -> bytes:
-        part = (
-            {"Range": f"bytes={start}-{start + count - 1 if count > 0 else ''}"} if start or count > 0 else {}
-        )
+        last = start + count - 1 if count > 0 else ""
+        part = {"Range": f"bytes={start}-{last}"} if start or count > 0 else {}
         with self._reading(key):
             return self._s3.get_object(**self._at(key), **part)["Body"].read()
 
@@ -105,17 +99,11 @@ class Bucket:
         return digest.hexdigest()
 
     def listing(self, folder: str) -> Iterator[Stored]:
-        under = self._at(f"{folder}/")
         with _outages():
-            for page in self._s3.get_paginator("list_objects_v2").paginate(
-                Bucket=under["Bucket"], Prefix=under["Key"]
-            ):
+            for page in self._pages("list_objects_v2", f"{folder}/"):
                 for entry in page.get("Contents", ()):
-                    yield Stored(
-                        entry["Key"].removeprefix(self._address.prefix),
-                        entry["Size"],
-                        entry["LastModified"].timestamp(),
-                    )
+                    key = entry["Key"].removeprefix(self._address.prefix)
+                    yield Stored(key, entry["Size"], entry["LastModified"].timestamp())
 
     def put(self, key: str, source: Path) -> None:
         self.upload(key, source)
@@ -144,8 +132,7 @@ class Bucket:
         with _outages():
             if not (self._s3.delete_object(**place).get("DeleteMarker") or self._has_versions):
                 return
-            paginator = self._s3.get_paginator("list_object_versions")
-            pages = list(paginator.paginate(Bucket=place["Bucket"], Prefix=place["Key"]))
+            pages = list(self._pages("list_object_versions", key))
             # The markers that hide them go last, so that an interruption brings nothing back.
             for kind in ("Versions", "DeleteMarkers"):
                 for version in (version for page in pages for version in page.get(kind, ())):
@@ -163,9 +150,13 @@ class Bucket:
     def _at(self, key: str) -> dict[str, str]:
         return {"Bucket": self._address.bucket, "Key": self._address.prefix + key}
 
+    def _pages(self, listing: str, start: str) -> Any:
+        prefix = self._address.prefix + start
+        return self._s3.get_paginator(listing).paginate(Bucket=self._address.bucket, Prefix=prefix)
+
     def _head(self, key: str) -> Any:
         with self._reading(key):
-            return self._brisk.head_object(**self._at(key))
+            return self._impatient.head_object(**self._at(key))
 
     def _fetch(self, key: str, path: Path) -> None:
         try:

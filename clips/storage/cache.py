@@ -13,9 +13,8 @@ from django.conf import settings
 
 from clips.storage import root
 
-# These are dropped last, so that the channel keeps what it has read ahead.
-FOR_THE_CHANNEL = ("broadcast/", "standby/")
-CHANNEL_PREFIX = "air"  # begins the names of those files here, so that they are dropped last
+# Their copies' names have this prefix, and are dropped last, so the channel keeps what it has read ahead.
+FOR_THE_CHANNEL, CHANNEL_PREFIX = ("broadcast/", "standby/"), "air"
 
 
 def take(key: str, version: str | None, destination: Path) -> bool:
@@ -40,14 +39,11 @@ def trim(*, to_make_room_for: int = 0) -> None:
     files = []
     for path in _folder().iterdir():
         with suppress(FileNotFoundError):
-            files.append(
-                (path.name.startswith(CHANNEL_PREFIX), (status := path.stat()).st_mtime, status.st_size, path)
-            )
+            status = path.stat()
+            files.append((path.name.startswith(CHANNEL_PREFIX), status.st_mtime, status.st_size, path))
     disk = shutil.disk_usage(_folder())
-    excess = to_make_room_for + max(
-        sum(size for _, _, size, _ in files) - settings.CACHE_BYTES,
-        2 * root.usual_floor(disk.total) - disk.free,
-    )
+    over_limit = sum(size for _, _, size, _ in files) - settings.CACHE_BYTES
+    excess = to_make_room_for + max(over_limit, 2 * root.usual_floor(disk.total) - disk.free)
     for _, _, size, path in sorted(files):
         if excess <= 0:
             return

@@ -38,9 +38,8 @@ def as_outages(*, reads_other_drives: bool = False) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError):
             is_in_media = Path(str(error.filename)).is_relative_to(settings.MEDIA_ROOT)
-            if error.errno in OF_THE_DRIVE and (is_in_media or not reads_other_drives):
-                raise _drive_fault(error) from error
-            if isinstance(error, PermissionError) and is_in_media:
+            has_failed = error.errno in OF_THE_DRIVE and (is_in_media or not reads_other_drives)
+            if has_failed or (isinstance(error, PermissionError) and is_in_media):
                 raise _drive_fault(error) from error
             if error.errno in FULL:
                 raise Outage("The disk is full.") from error

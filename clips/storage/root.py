@@ -22,20 +22,20 @@ def create(known_as: str = "") -> None:
 
 
 def adopt() -> None:
-    """Renews the marker with the first original, so that one left in a bare mount point no longer matches."""
+    """Notes the marker in the home with the first original, after which no other folder will do."""
     if not _text_of(_adopted()):
         _adopted().write_text(_text_of(mounted() / MARKER) or "")
         flush(_adopted())
 
 
 def has_been_used() -> bool:
-    """Also while its drive is not mounted, or its marker is lost."""
+    """It gives the right answer even while the drive is not mounted, or its marker is lost."""
     return bool(_text_of(_adopted())) or holds_files()
 
 
 def holds_files() -> bool:
     folders = (settings.MEDIA_ROOT / name for name in ("originals", "clips", "private/clips"))
-    return any(path.is_file() for file in folders for path in file.rglob("*"))
+    return any(path.is_file() for folder in folders for path in folder.rglob("*"))
 
 
 def mounted() -> Path:

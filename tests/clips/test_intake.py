@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 
 from clips.errors import Outage
 from clips.models import Area, Arrival, Clip
-from clips.sources import intake, removal, set_aside
+from clips.sources import intake, removal
 from clips.sources.inbox import InboxWatcher
 from clips.storage import scratch, store
 from tests.support.footage import stored_path
@@ -81,7 +81,7 @@ def test_a_stalled_upload_whose_writer_cannot_be_seen_loses_nothing(area, monkey
         inbox.settle()
         assert stored() == [b"footage", b"footage and more"]
 
-        monkeypatch.setattr("clips.sources.set_aside.KEPT_FOR_S", -1)
+        monkeypatch.setattr("clips.sources.removal.SET_ASIDE_FOR_S", -1)
         inbox.look()
         assert [*inbox.path.rglob("*.mp4"), *stored_path("set-aside").rglob("*.mp4")] == []
 
@@ -169,7 +169,7 @@ def test_the_same_bytes_are_a_duplicate_and_the_same_name_is_not(inbox):
 def test_a_stored_file_leaves_its_inbox_once_a_passing_fault_is_over(inbox, monkeypatch, fault, is_left):
     path = inbox.put("a.mp4")
     with monkeypatch.context() as patched:
-        patched.setattr(set_aside, "put", Mock(side_effect=fault))
+        patched.setattr(removal, "set_aside", Mock(side_effect=fault))
         inbox.settle()
     inbox.look(after_s=600)
     assert (stored(), path.exists()) == ([b"footage"], is_left)
@@ -273,7 +273,7 @@ def test_a_file_that_takes_a_stored_ones_name_at_the_last_moment_is_stored_too(i
     with monkeypatch.context() as racing:
         racing.setattr(removal, "may_remove", replaced_after)
         inbox.settle()
-    monkeypatch.setattr("clips.sources.set_aside.KEPT_FOR_S", -1)
+    monkeypatch.setattr("clips.sources.removal.SET_ASIDE_FOR_S", -1)
     inbox.settle()
     inbox.look()
     assert (stored(), list(inbox.path.iterdir())) == ([b"another", b"footage"], [])

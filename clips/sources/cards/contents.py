@@ -1,4 +1,4 @@
-"""What is on a card, and the marker file by which it is known again. Volume ids repeat."""
+"""What is on a card, and the marker file by which it is known again, since volume ids are not unique."""
 
 import errno
 import hashlib
@@ -49,12 +49,8 @@ class Contents:
     def counts(self) -> str:
         """Such as "2 videos and 1 photo"."""
         found = Counter(map(kind_by_name, self.files))
-        parts = [
-            f"{found[kind]:,} {name}{pluralize(found[kind])}"
-            for kind, name in KIND_NAMES.items()
-            if found[kind]
-        ]
-        return str(get_text_list(parts, "and"))
+        counted = [(found[kind], name) for kind, name in KIND_NAMES.items() if found[kind]]
+        return str(get_text_list([f"{count:,} {name}{pluralize(count)}" for count, name in counted], "and"))
 
     @property
     def fingerprint(self) -> str:

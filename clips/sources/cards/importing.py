@@ -29,6 +29,8 @@ REPORT_EVERY_S = 1.0
 TROUBLES_SHOWN, NAMES_SHOWN = 10, 20
 DO_NOT_FORMAT = "Do not format the card: some of its footage is not in the library."
 PULLED_OUT = "The card was pulled out. Put it back in, and the rest is imported."
+NO_ROOM = "There is too little free disk space for {} ({}), so it waits until there is room."
+PHOTOS_STAY = "Its photos are stored, but stay on it until you confirm that they are to be deleted too."
 READ_ONLY = "The card is read-only, so its files are still on it. Is its lock switch on?"
 
 
@@ -73,27 +75,27 @@ class Importer:
         """Takes one file, or finishes. After an Outage, the next step tries the same file again."""
         if not self._is_still_there():
             self.give_up(PULLED_OUT)
-        elif not self._to_do:
-            self._finish()
+        elif self._to_do:
+            self._take_next()
         else:
-            (path, size), read_before = self._to_do[0], self.row.read_size
-            self.row.state, self.row.message = State.COPYING, printable(path.relative_to(self._folder))
-            try:
-                self._take(path)
-            except space.NoRoom:
-                if (smallest := min(self._to_do, key=lambda file: file[1]))[1] >= size:
-                    raise space.NoRoom(
-                        f"There is too little free disk space for {printable(path.name)} ({in_units(size)}), "
-                        "so it waits until there is room."
-                    ) from None
-                self._to_do.remove(smallest)
-                self._to_do.appendleft(smallest)
-                return
-            finally:
-                self.row.read_size = read_before
-            self._to_do.popleft()
-            self.row.read_size += size
-            self.row.save()
+            self._finish()
+
+    def _take_next(self) -> None:
+        (path, size), read_before = self._to_do[0], self.row.read_size
+        self.row.state, self.row.message = State.COPYING, printable(path.relative_to(self._folder))
+        try:
+            self._take(path)
+        except space.NoRoom:
+            if (smallest := min(self._to_do, key=lambda file: file[1]))[1] >= size:
+                raise space.NoRoom(NO_ROOM.format(printable(path.name), in_units(size))) from None
+            self._to_do.remove(smallest)
+            self._to_do.appendleft(smallest)
+            return
+        finally:
+            self.row.read_size = read_before
+        self._to_do.popleft()
+        self.row.read_size += size
+        self.row.save()
 
     def wait(self, reason: str) -> None:
         if (self.row.state, self.row.message) != (State.WAITING, reason):
@@ -115,13 +117,9 @@ class Importer:
                 path, lambda: camera, camera.area, import_id=row.import_id, on_read=self._note_progress
             )
         except (OSError, intake.StillChanging) as error:
+            refusal = {"source": printable(path), "outcome": Outcome.REFUSED, "reason": in_words(error)}
             self._note_not_taken(printable(path), f"cannot be copied: {in_words(error)}")
-            camera.area.arrivals.create(
-                source=printable(path),
-                outcome=Outcome.REFUSED,
-                reason=in_words(error),
-                import_id=row.import_id,
-            )
+            camera.area.arrivals.create(import_id=row.import_id, **refusal)
             return
         for member in receiving.files_in(arrival):
             self._count(member)
@@ -193,14 +191,10 @@ class Importer:
         elif not troubles:
             lines.append("It holds no files.")
         if names := ", ".join(self._skipped[:NAMES_SHOWN]):
-            more = len(self._skipped[NAMES_SHOWN:])
-            lines.append(
-                f"Passed over as no footage, or as small copies: {names}{f' and {more:,} more' * bool(more)}."
-            )
+            names += f" and {more:,} more" if (more := len(self._skipped[NAMES_SHOWN:])) else ""
+            lines.append(f"Passed over as no footage, or as small copies: {names}.")
         if self._photos_stay:
-            lines.append(
-                "Its photos are stored, but stay on it until you confirm that they are to be deleted too."
-            )
+            lines.append(PHOTOS_STAY)
         return lines
 
     def _finish(self) -> None:

@@ -32,15 +32,15 @@ def cards(also_ours: Iterable[Path] = ()) -> list[Mount]:
     candidates = [mount for mount in mounts if mount.path.parent in roots]
     if not candidates:
         return []
-    ours = [path.resolve() for path in (*our_folders(), *also_ours)]
-    in_use = [
-        mount
-        for mount in mounts
-        if mount not in candidates
-        or any(path.is_relative_to(mount.path) for path in ours)
-        or os.path.exists(mount.path / root.MARKER)  # noqa: PTH110  (this one never raises)
-    ]
-    busy = {disk for mount in in_use for disk in _disks_behind(mount.device)}
+    our_folders = (folders.ours() | Area.objects.inboxes()).values()
+    ours = [path.resolve() for path in (settings.HOME, *our_folders, *also_ours)]
+
+    def is_in_use(mount: Mount) -> bool:
+        holds_ours = any(path.is_relative_to(mount.path) for path in ours)
+        # Unlike `Path.exists`, this never raises.
+        return mount not in candidates or holds_ours or os.path.exists(mount.path / root.MARKER)  # noqa: PTH110
+
+    busy = {disk for mount in filter(is_in_use, mounts) for disk in _disks_behind(mount.device)}
     return [
         mount
         for mount in candidates
@@ -49,14 +49,8 @@ def cards(also_ours: Iterable[Path] = ()) -> list[Mount]:
 
 
 def mounted() -> list[Mount]:
-    return [
-        Mount(Path(partition.mountpoint), partition.device, partition.fstype, partition.opts)
-        for partition in psutil.disk_partitions(all=True)
-    ]
-
-
-def our_folders() -> list[Path]:
-    return [settings.HOME, *(folders.ours() | Area.objects.inboxes()).values()]
+    partitions = psutil.disk_partitions(all=True)
+    return [Mount(Path(part.mountpoint), part.device, part.fstype, part.opts) for part in partitions]
 
 
 def eject(mount: Mount) -> None:
@@ -75,7 +69,7 @@ def eject(mount: Mount) -> None:
 
 
 def _disks_behind(device: str) -> Iterator[Path]:
-    """Through partitions, encryption and volume groups."""
+    """The physical disks that a device lies on, through partitions, encryption and volume groups."""
     entry = settings.SYS_BLOCK / Path(device).resolve().name
     if not (device.startswith("/dev/") and entry.exists()):
         return

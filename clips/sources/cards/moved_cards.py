@@ -34,19 +34,14 @@ def check(card: Card, files: Iterable[Path]) -> dict[Path, Camera]:
             if receiving.judge(path) in (Kind.PHOTO, Kind.VIDEO):
                 found[path] = devices.of(path)
     strange = {path: device for path, device in found.items() if _is_strange(device, known)}
-    new_devices = {
-        device
-        for device in set(strange.values())
-        if any(_is_new(path) for path in strange if strange[path] == device)
-    }
+    new_devices: set[Device] = set()
+    for path, device in strange.items():
+        if device not in new_devices and _is_new(path):
+            new_devices.add(device)
     if not new_devices:
         return {}
     _give_to_a_new_camera(card, camera)
-    return {
-        path: camera
-        for path, device in found.items()
-        if path not in strange and _is_strange(device, new_devices)
-    }
+    return {path: camera for path in found.keys() - strange.keys() if _is_strange(found[path], new_devices)}
 
 
 def _needs_checking(card: Card, camera: Camera) -> bool:
@@ -58,7 +53,7 @@ def _needs_checking(card: Card, camera: Camera) -> bool:
 
 
 def _is_strange(device: Device, others: set[Device]) -> bool:
-    """Those of its own kind are compared if there are any, as they have more to tell."""
+    """Whether it differs from them all. Those of its kind, or with a serial number, count first if any."""
     comparable = {other for other in others if other.is_photo == device.is_photo} or others
     telling = {other for other in comparable if other.serial and device.serial} or comparable
     return bool(telling) and all(map(device.differs_from, telling))

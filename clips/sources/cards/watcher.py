@@ -23,21 +23,23 @@ CUT_SHORT = "It was cut short by a restart. It carries on while the card is in."
 class CardWatcher:
     def __init__(self, also_ours: Iterable[Path] = ()) -> None:
         self._also_ours = list(also_ours)
-        self._present: dict[Mount, int] | None = None
+        self._has_started = False
+        self._present: dict[Mount, int] = {}
         self._importers: dict[Mount, Importer] = {}
 
     def look(self) -> bool:
         """Takes at most one file from each card. True if there may be more to do at once."""
-        options = CardSettings.load()
-        present = self._note_changes(
-            [
-                mount
-                for mount in mounts.cards(self._also_ours)
-                if not options.ignores(printable(mount.path.name))
-            ]
-        )
-        is_busy = False
-        for mount, card_id in list(present.items()):
+        if not self._has_started:
+            _close_what_a_restart_cut_short()
+            self._has_started = True
+        options, is_busy = CardSettings.load(), False
+        mounted = mounts.cards(self._also_ours)
+        found = {mount for mount in mounted if not options.ignores(printable(mount.path.name))}
+        for mount in self._present.keys() - found:
+            self._leave(mount, PULLED_OUT)
+        for mount in found - self._present.keys():
+            self._present[mount] = _register(mount).pk
+        for mount, card_id in list(self._present.items()):
             card = Card.objects.filter(pk=card_id).select_related("camera__area").first()
             if card is None:  # an operator has forgotten it, so it is new again
                 self._leave(mount, "An operator stopped it.")
@@ -47,22 +49,7 @@ class CardWatcher:
                 is_busy |= self._begin(mount, card)
         return is_busy
 
-    def _note_changes(self, found: list[Mount]) -> dict[Mount, int]:
-        if self._present is None:
-            ours = Card.objects.filter(machine=settings.MACHINE) if settings.STORAGE else Card.objects.all()
-            unfinished = CardImport.objects.filter(finished_at=None, card__in=ours)
-            unfinished.update(state=CardImport.State.FAILED, message=CUT_SHORT, finished_at=timezone.now())
-            ours.filter(marker=None).delete()
-            ours.exclude(mount="").update(mount="")
-            self._present = {}
-        for mount in self._present.keys() - set(found):
-            self._leave(mount, PULLED_OUT)
-        for mount in set(found) - self._present.keys():
-            self._present[mount] = _register(mount).pk
-        return self._present
-
     def _leave(self, mount: Mount, reason: str) -> None:
-        assert self._present is not None
         if importer := self._importers.pop(mount, None):
             importer.row.card = Card.objects.filter(pk=importer.row.card_id or 0).first()
             importer.give_up(reason)
@@ -102,6 +89,14 @@ class CardWatcher:
         if importer.is_over:
             del self._importers[mount]
         return True
+
+
+def _close_what_a_restart_cut_short() -> None:
+    ours = Card.objects.filter(machine=settings.MACHINE) if settings.STORAGE else Card.objects.all()
+    unfinished = CardImport.objects.filter(finished_at=None, card__in=ours)
+    unfinished.update(state=CardImport.State.FAILED, message=CUT_SHORT, finished_at=timezone.now())
+    ours.filter(marker=None).delete()
+    ours.exclude(mount="").update(mount="")
 
 
 def _choices_now(row: CardImport, mount: Mount) -> Choices:

@@ -41,7 +41,7 @@ def keep(camera: Camera, files: list[tuple[Path, float]], began: datetime, leads
 
 
 def make_room(size: int = 0) -> bool:
-    """Deletes the oldest, until so much more would be within their share and clear of the floor."""
+    """Deletes the oldest discards until one of this size fits their share of the disk. False if it cannot."""
     disk, used = space.measure(), discard_cache.size()
     limit = settings.CACHE_BYTES if settings.STORAGE else min(LARGEST_SHARE * disk.total, used + disk.spare)
     fits = size <= limit and disk.free - size > disk.floor
@@ -70,6 +70,5 @@ def strip(discard: Discard) -> bytes:
     with store.local_copy(discard.key) as path:
         media = probe(path)
         times_s = (min(discard.lead_in_s + share * discard.length_s, media.duration_s) for share in shares)
-        return stills.as_jpeg(
-            np.hstack([stills.of_original(path, media, at, STRIP_FRAME_PX) for at in times_s])
-        )
+        frames = [stills.of_original(path, media, at_s, STRIP_FRAME_PX) for at_s in times_s]
+    return stills.as_jpeg(np.hstack(frames))

@@ -61,10 +61,8 @@ class Motion:
 
     def _changed_cells(self, thumbnail: np.ndarray, at_s: float) -> np.ndarray | None:
         previous, self._previous = self._previous, thumbnail
-        # No sensor gives the same picture twice.
-        self.identical_for_s = (self.identical_for_s + at_s - self._seen_s) * np.array_equal(
-            previous, thumbnail
-        )
+        is_identical = np.array_equal(previous, thumbnail)  # which no working sensor gives
+        self.identical_for_s = self.identical_for_s + at_s - self._seen_s if is_identical else 0
         self._seen_s = at_s
         if self._checked is None or previous.shape != thumbnail.shape:
             self._checked, self._checked_s = Known([thumbnail], reach_px=1), -np.inf
@@ -75,10 +73,8 @@ class Motion:
             return None
         is_a_clock = _is_only_a_clock(changed)
         self._moved_s = self._moved_s if is_a_clock else at_s
-        if (
-            at_s - self._checked_s
-            < (CLOCK_EVERY_S if is_a_clock else feeds.SHORTEST_VISIT_S - SAMPLE_S) - 0.1
-        ):
+        check_every_s = CLOCK_EVERY_S if is_a_clock else feeds.SHORTEST_VISIT_S - SAMPLE_S
+        if at_s - self._checked_s < check_every_s - 0.1:
             return None
         self._checked, self._checked_s = Known([thumbnail], reach_px=1), at_s
         return changed

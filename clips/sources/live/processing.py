@@ -3,6 +3,7 @@
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from django.db.models import F
@@ -42,28 +43,22 @@ class PieceProcessor:
         return has_more or bool(visit or discard)
 
     def is_in_a_visit(self, feed: Feed) -> bool:
-        return any(
-            piece.verdict == Verdict.ANIMAL and piece.number > feed.last_piece_taken
-            for piece in self._spool.pieces()
-        )
+        new = (piece for piece in self._spool.pieces() if piece.number > feed.last_piece_taken)
+        return any(piece.verdict == Verdict.ANIMAL for piece in new)
 
     def _store(self, feed: Feed, visit: Visit) -> None:
         files = self._files_of(visit)
         space.require_room(sum(path.stat().st_size for path, _ in files))
         taken = {"last_piece_taken": visit.own[-1].number, "visits": F("visits") + 1}
+        note_taken = partial(Feed.objects.filter(pk=feed.pk).update, **taken)
         with scratch_folder() as scratch:
             try:
-                feeds.join(files, scratch / "visit.mkv")
+                feeds.join(files, joined := scratch / "visit.mkv")
             except BadFootage:
                 self._store_apart(feed, visit)
                 return
-            storing.take(
-                scratch / "visit.mkv",
-                feed.camera,
-                _start_of(visit.pieces[0]),
-                self._leads_of(feed, visit),
-                on_record=lambda: Feed.objects.filter(pk=feed.pk).update(**taken),
-            )
+            began, leads = _start_of(visit.pieces[0]), self._leads_of(feed, visit)
+            storing.take(joined, feed.camera, began, leads, on_record=note_taken)
         self._note_motion_is_stored(visit)
 
     def _keep_discard(self, feed: Feed, discard: Visit) -> None:

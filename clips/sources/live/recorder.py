@@ -27,17 +27,11 @@ class Recorder(threading.Thread):
         self.url, self._spool, self._before_connecting = url, spool, before_connecting
         self.status: tuple[Feed.State, str] = State.CONNECTING, ""
         self.frames = self.size = self.connections = 0
-        self._stopped = threading.Event()
-        self._complaint = ""
-
-    def stop(self) -> None:
-        self._stopped.set()
-
-    def reconnect(self, complaint: str) -> None:
-        self._complaint = complaint
+        self.stopped = threading.Event()
+        self.complaint = ""  # setting this makes it connect again, and is the reason that it gives
 
     def run(self) -> None:
-        loops.repeat(self._connect, RETRY_S, until=self._stopped, back_off_to_s=LONGEST_WAIT_S)
+        loops.repeat(self._connect, RETRY_S, until=self.stopped, back_off_to_s=LONGEST_WAIT_S)
 
     def _connect(self) -> None:
         if trouble := self._record_while_it_lasts():
@@ -47,7 +41,7 @@ class Recorder(threading.Thread):
             raise Outage(trouble[1])
 
     def _record_while_it_lasts(self) -> tuple[Feed.State, str] | None:
-        self._complaint = ""
+        self.complaint = ""
         try:
             try:
                 self._spool.close_unfinished()
@@ -62,7 +56,7 @@ class Recorder(threading.Thread):
             return State.DOWN, in_words(error)
         except Exception as error:  # its message could hold the address
             return State.DOWN, f"Recording failed with {type(error).__name__}."
-        return None if self._stopped.is_set() else (State.DOWN, "It ended the stream.")
+        return None if self.stopped.is_set() else (State.DOWN, "It ended the stream.")
 
     def _record(self, connection: feeds.Connection) -> None:
         packets = self._checked(connection)
@@ -98,9 +92,9 @@ class Recorder(threading.Thread):
                 keyframe_at = now if packet.starts_afresh else keyframe_at
             if now - advanced_at > feeds.SILENT_S or now - keyframe_at > LONGEST_PIECE_S:
                 raise FeedFrozen("It sends no new pictures.")
-            if self._complaint:
-                raise FeedFrozen(self._complaint)
-            if self._stopped.is_set():
+            if self.complaint:
+                raise FeedFrozen(self.complaint)
+            if self.stopped.is_set():
                 return
             self.frames, self.size = self.frames + packet.is_picture, self.size + packet.packet.size
             yield packet

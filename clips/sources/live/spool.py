@@ -64,9 +64,8 @@ class Spool:
         root.mounted()
         with self._lock:
             self._last_number += 1
-            piece = self._pieces[self._last_number] = Piece(
-                self._last_number, started_ms, 0, follows_on, Verdict.OPEN
-            )
+            piece = Piece(self._last_number, started_ms, 0, follows_on, Verdict.OPEN)
+            self._pieces[piece.number] = piece
         return piece
 
     def finish(self, piece: Piece, length_s: float) -> None:

@@ -47,12 +47,9 @@ class StillAnimals:
         """The detector has found these animals in that picture."""
         picture = cv2.resize(picture, self._thumbnail.shape[1::-1], interpolation=cv2.INTER_AREA)
         for box in boxes:
-            if not self._empty_views:
-                animal = _Animal(box, picture, LONGEST_UNPROVEN_S)
-            elif all(_looks_the_same(box, picture, view) for view in self._empty_views):
+            if self._empty_views and all(_looks_the_same(box, picture, view) for view in self._empty_views):
                 continue  # a stump, with something moving in front of it
-            else:
-                animal = _Animal(box, picture, LONGEST_STILL_S)
+            animal = _Animal(box, picture, LONGEST_STILL_S if self._empty_views else LONGEST_UNPROVEN_S)
             others = [other for other in self._animals if other.box.iou(box) < SAME_ANIMAL_IOU]
             self._animals = [*others, animal][-MOST_FOLLOWED:]
 
@@ -70,5 +67,5 @@ class StillAnimals:
         return any(not animal.hidden_s for animal in self._animals)
 
 
-def _looks_the_same(box: Box, one: np.ndarray, other: np.ndarray) -> bool:
-    return share_changed(difference(other, one), box, 2) < SAME_SHARE
+def _looks_the_same(box: Box, picture: np.ndarray, other: np.ndarray) -> bool:
+    return share_changed(difference(other, picture), box, 2) < SAME_SHARE

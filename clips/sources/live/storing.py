@@ -30,9 +30,8 @@ def take(file: Path, camera: Camera, began: datetime, leads: Leads, **options: A
         "lead_in_s": leads.before_s,
         "lead_out_s": leads.after_s,
     }
-    arrival = intake.take(
-        file, camera, moved_as=f"live-{named_for:%Y%m%d-%H%M%S}.mkv", facts=facts, **options
-    )
+    name = f"live-{named_for:%Y%m%d-%H%M%S}.mkv"
+    arrival = intake.take(file, camera, moved_as=name, facts=facts, **options)
     if arrival.clip is None:
         raise BadFootage(arrival.reason)
     return arrival.clip

@@ -143,7 +143,7 @@ class CameraThread(threading.Thread):
 
     def _stop_recorder(self) -> None:
         if self._recorder:
-            self._recorder.stop()
+            self._recorder.stopped.set()
             self._recorder.join()
             self._recorder = None
             self._readings.clear()
@@ -154,12 +154,12 @@ class CameraThread(threading.Thread):
         if not identical_s:
             self._frozen_after_s = FROZEN_AFTER_S
         elif self._recorder and identical_s > self._frozen_after_s:
-            self._recorder.reconnect(f"Its picture has been exactly the same for {identical_s:.0f} s.")
+            self._recorder.complaint = f"Its picture has been exactly the same for {identical_s:.0f} s."
             self._frozen_after_s *= 2
 
     def _rates(self, recorder: Recorder) -> dict[str, float]:
         self._readings.append(now := (time.monotonic(), recorder.frames, recorder.size))
         seconds, frames, size = (new - old for old, new in zip(self._readings[0], now, strict=True))
-        return (
-            {"frames_per_s": frames / seconds, "kbps": size / 125 / seconds} if seconds and frames > 0 else {}
-        )
+        if not (seconds and frames > 0):
+            return {}
+        return {"frames_per_s": frames / seconds, "kbps": size / 125 / seconds}

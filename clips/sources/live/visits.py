@@ -80,9 +80,8 @@ def next_discard(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -> Vi
         return None
     real = {piece.number: piece for piece in pieces}
     last = max(piece.number for piece in found.own if piece.is_wanted)
-    lead_in, rest = (
-        [real[piece.number] for piece in part] for part in (found.lead_in, [*found.own, *found.lead_out])
-    )
+    lead_in = [real[piece.number] for piece in found.lead_in]
+    rest = [real[piece.number] for piece in (*found.own, *found.lead_out)]
     after = [piece for piece in rest if piece.number > last]
     return Visit(lead_in, rest[: len(rest) - len(after)], _lasting(tuning.person_reach_s, after))
 
@@ -117,11 +116,8 @@ def _past_all_visits(pieces: Sequence[Piece], last_taken: int, tuning: Tuning) -
     """The pieces that have no animal or are in a clip, and are too early to be part of any visit to come."""
     done = []
     for run in _runs(pieces):
-        needed = next(
-            (at for at, piece in enumerate(run) if piece.number > last_taken and not piece.has_no_animal),
-            None,
-        )
-        if needed is None:
+        wanted = (at for at, piece in enumerate(run) if piece.number > last_taken and not piece.has_no_animal)
+        if (needed := next(wanted, None)) is None:
             done += run
         else:
             needed -= len(_lasting(tuning.visit_before_s, reversed(run[:needed])))

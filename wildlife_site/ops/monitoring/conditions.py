@@ -29,7 +29,7 @@ class Condition:
     progress: str = ""
 
     @property
-    def key(self) -> tuple[Event.Kind, str]:
+    def key(self) -> tuple[str, str]:
         return self.kind, self.name
 
 

@@ -44,8 +44,8 @@ class TroubleReporter:
         self._spells = {key: self._spells[key] for key in self._spells.keys() & (unwell | lately)}
         for key, found in conditions.items():
             if key in unwell and self._has_lasted(found, now) and key not in reported:
-                details = {"progress": found.progress}
-                events.trouble_began(*found.key, found.trouble_text, area_id=found.area_id, details=details)
+                text, details = found.trouble_text, {"progress": found.progress}
+                events.trouble_began(found.kind, found.name, text, area_id=found.area_id, details=details)
             elif found.state == State.WELL and key in reported and key not in self._spells:
                 events.trouble_ended(reported[key], found.well_text, is_mended=True)
         for key in reported.keys() - conditions.keys():

@@ -1,8 +1,8 @@
 """A week at two made-up cameras, from scikit-image's public-domain photos."""
 
 import os
-from collections.abc import Callable
 from datetime import datetime, time, timedelta
+from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -16,42 +16,21 @@ from clips.media.pcm import Pcm, samples_in
 from clips.storage.scratch import scratch_folder
 
 SIZE, FRAME_RATE, VOICE_S = (768, 432), 10, 3
-Picture = Callable[[], Image.Image]
-Shots = list[tuple[Picture, int]]  # each with its seconds
+Shots = list[tuple[str, int]]  # the names of pictures, each with its seconds
 When = tuple[int, time]  # how many days ago, and the time of day
-
-
-def _cat() -> Image.Image:
-    return _filling(samples.cat())
-
-
-def _cat_turned() -> Image.Image:
-    return ImageOps.mirror(_cat())
-
-
-def _cat_at_night() -> Image.Image:
-    return ImageOps.grayscale(_cat()).convert("RGB")
-
-
-def _person() -> Image.Image:
-    return _filling(samples.person()[:320])
-
-
-def _lawn() -> Image.Image:
-    return Image.fromarray(samples.lawn(SIZE))
 
 
 # Each video's time, what it shows, and when a voice is heard.
 VIDEOS: dict[str, tuple[When, Shots, float | None]] = {
-    "Back door/cat-person-cat.mp4": ((1, time(7, 42)), [(_cat, 9), (_person, 2), (_cat, 9)], None),
-    "Back door/cat-and-a-voice.mp4": ((3, time(18, 5)), [(_cat_turned, 12)], 5.0),
-    "Back door/empty-lawn.mp4": ((4, time(13, 20)), [(_lawn, 6)], None),
+    "Back door/cat-person-cat.mp4": ((1, time(7, 42)), [("cat", 9), ("person", 2), ("cat", 9)], None),
+    "Back door/cat-and-a-voice.mp4": ((3, time(18, 5)), [("turned cat", 12)], 5.0),
+    "Back door/empty-lawn.mp4": ((4, time(13, 20)), [("lawn", 6)], None),
 }
-PHOTOS: dict[str, tuple[When, Picture]] = {
-    "Hedge/burst-1.jpg": ((2, time(6, 31, 0)), _cat),
-    "Hedge/burst-2.jpg": ((2, time(6, 31, 2)), _cat_turned),
-    "Hedge/cat-at-night.jpg": ((5, time(23, 14)), _cat_at_night),
-    "Hedge/neighbour.jpg": ((6, time(11, 2)), _person),
+PHOTOS: dict[str, tuple[When, str]] = {
+    "Hedge/burst-1.jpg": ((2, time(6, 31, 0)), "cat"),
+    "Hedge/burst-2.jpg": ((2, time(6, 31, 2)), "turned cat"),
+    "Hedge/cat-at-night.jpg": ((5, time(23, 14)), "cat at night"),
+    "Hedge/neighbour.jpg": ((6, time(11, 2)), "person"),
 }
 
 
@@ -70,7 +49,7 @@ def write(folder: Path, zone: ZoneInfo) -> list[Path]:
         if not (folder / name).exists():
             exif, taken = Image.Exif(), f"{moment(when):%Y:%m:%d %H:%M:%S}"
             exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
-            picture().save(folder / name, quality=92, exif=exif)
+            _pictures()[picture].save(folder / name, quality=92, exif=exif)
     times = {name: moment(recipe[0]) for name, recipe in (VIDEOS | PHOTOS).items()}
     return [folder / name for name in sorted(times, key=times.__getitem__)]
 
@@ -83,12 +62,21 @@ def _write_video(path: Path, shots: Shots, voice_at_s: float | None, at: datetim
             sound.add(samples_in(voice_at_s), samples.babble(VOICE_S)[:, None])
         with film_encoder(SIZE, FRAME_RATE, sound, video) as encoder:
             for picture, seconds in shots:
-                frame = rgb_as_bt709(np.asarray(picture()))
+                frame = rgb_as_bt709(np.asarray(_pictures()[picture]))
                 for _ in range(seconds * FRAME_RATE):
                     encoder.write(frame)
         os.utime(video, (at.timestamp(), at.timestamp()))
         video.replace(path)
 
 
-def _filling(photo: np.ndarray) -> Image.Image:
-    return ImageOps.fit(Image.fromarray(photo), SIZE, Image.Resampling.LANCZOS)
+@cache
+def _pictures() -> dict[str, Image.Image]:
+    photos = map(Image.fromarray, (samples.cat(), samples.person()[:320]))
+    cat, person = (ImageOps.fit(photo, SIZE, Image.Resampling.LANCZOS) for photo in photos)
+    return {
+        "cat": cat,
+        "turned cat": ImageOps.mirror(cat),
+        "cat at night": ImageOps.grayscale(cat).convert("RGB"),
+        "person": person,
+        "lawn": Image.fromarray(samples.lawn(SIZE)),
+    }

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand
 from clips.coordination import loops
 from clips.publishing import withdrawal
 from highlights.posting import jobs as posting_jobs
-from highlights.posting import uploading
+from highlights.posting import rules, uploading
 from streaming.standby import own_video
 from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.dispatcher import Dispatcher
@@ -39,7 +39,7 @@ class Command(BaseCommand):
             return dispatcher.holds_lease and job()
 
         often_s, posting = settings.OFTEN_S, posting_jobs.with_intervals()
-        uploads = [(job, every_s) for job, every_s in posting if job is uploading.send_next]
+        uploads = [(job, every_s) for job, every_s in posting if job in (rules.apply, uploading.send_next)]
         # Storage that hangs must not cost the lease, and no upload may delay hiding a file or a video.
         loops.run_for_ever(
             [(dispatch, often_s)],
