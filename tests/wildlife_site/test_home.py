@@ -33,7 +33,7 @@ def test_the_demo_shares_nothing_with_the_real_home(tmp_path, monkeypatch):
 
 def test_no_model_library_loads_in_the_web_process_or_before_a_fork():
     code = """
-import sys, wildlife_site.asgi, wildlife_site.urls, clips.tasks, species.tasks, streaming.tasks
+import sys, wildlife_site.asgi, wildlife_site.urls, wildlife_site.ops.tasks
 print({"torch", "onnxruntime", "ai_edge_litert", "transformers", "open_clip"} & set(sys.modules))
 """
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "wildlife_site.settings"}
