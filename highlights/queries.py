@@ -1,10 +1,9 @@
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import QuerySet
 
+from clips.publishing import policy
 from highlights.models import Highlight
 from species.sightings.never_aired import airable
 
 
 def published_highlights() -> QuerySet[Highlight]:
-    return Highlight.objects.filter(
-        Exists(airable().filter(pk=OuterRef("clip"))), revision=F("clip__revision")
-    )
+    return Highlight.objects.filter(policy.is_current(airable()))

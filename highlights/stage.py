@@ -21,7 +21,6 @@ from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
 from clips.pipeline.attempts import LeaseLost
 from clips.pipeline.runner import Work
-from clips.publishing import withdrawal
 from clips.storage import store
 from highlights import files, selection, wording
 from highlights.models import FILES, Highlight
@@ -67,7 +66,6 @@ def make_highlights(work: Work) -> None:
                 description=about["description"],
                 has_vertical=tuning.vertical_highlights,
             )
-            withdrawal.follow(clip.as_queryset())
         return
 
     # An earlier sighting may have come in meanwhile, and its clip leaves us to notice that.

@@ -2,10 +2,12 @@
 
 from django.db import transaction
 
+from clips.dates import retiming
 from clips.models import Area, Clip
 from clips.models.stages import Stage
+from clips.pipeline import reruns
 from clips.pipeline.stage_list import NAMING
-from clips.publishing import changes
+from clips.publishing import reconciler
 
 NAMING_FIELDS = ("latitude", "longitude", "species_list", "always_allowed", "never_aired")
 
@@ -18,15 +20,15 @@ def save(area: Area) -> None:
         return
     clips = area.clips.exclude(status=Clip.Status.FAILED)
     if any(getattr(before, name) != getattr(area, name) for name in NAMING_FIELDS):
-        clips.rerun_later(NAMING)
+        reruns.ask_for(clips, NAMING)
     if before.languages != area.languages:
-        clips.rerun_later([Stage.CAPTIONS])
+        reruns.ask_for(clips, [Stage.CAPTIONS])
     if before.name != area.name:  # which the channel may show
-        clips.filter(status=Clip.Status.READY).rerun_later([Stage.BROADCAST])
+        reruns.ask_for(clips.filter(status=Clip.Status.READY), [Stage.BROADCAST])
     if before.time_zone != area.time_zone:
-        area.clips.all().retime()
+        retiming.retime(area.clips.all())
     if (before.never_aired, before.species_list) != (area.never_aired, area.species_list):
-        changes.follow(area.clips.all())
+        reconciler.reconcile(area.clips.all())
 
 
 def pause_inbox(area: Area, *, paused: bool) -> None:

@@ -9,6 +9,7 @@ from clips.corrections import masks, moves
 from clips.detection import adjoining_people
 from clips.models import Camera, CameraPeriod, Card, CardImport, Clip, Discard, Feed, FormerName, Mask
 from clips.models.stages import Stage
+from clips.pipeline import reruns
 from clips.publishing.holds import UNKNOWN_CAMERA
 
 
@@ -25,7 +26,9 @@ def rename(camera: Camera, name: str) -> None:
     camera.save(update_fields=["name"])
     if camera.area.find_camera(former) != camera:  # it is still found if only its capitals changed
         camera.former_names.create(name=former)
-    camera.clips.filter(status=Clip.Status.READY).rerun_later([Stage.BROADCAST])  # which may show the name
+    reruns.ask_for(
+        camera.clips.filter(status=Clip.Status.READY), [Stage.BROADCAST]
+    )  # which may show the name
 
 
 @transaction.atomic
@@ -49,7 +52,7 @@ def take_back_move(camera: Camera) -> None:
 def accept(camera: Camera) -> int:
     """An operator says that it really is a new camera. Returns how many clips were held for that."""
     Camera.objects.filter(pk=camera.pk).update(standing=Camera.Standing.KNOWN)
-    return camera.clips.filter(held_reason=UNKNOWN_CAMERA).rerun_later([Stage.PLAN])
+    return reruns.ask_for(camera.clips.filter(held_reason=UNKNOWN_CAMERA), [Stage.PLAN])
 
 
 def merge(camera: Camera, into: Camera) -> int:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 from django.utils import timezone
 
+from clips.dates import retiming
 from clips.media.recording_time import TimeSource
 from clips.models import Arrival, Camera, Clip
 from clips.models.areas import LARGEST_OFFSET
@@ -83,6 +84,6 @@ def _set_offset(
     count, latest = 0, datetime.min.replace(tzinfo=UTC)
     for batch in clips.in_batches():
         count += batch.update(clock_offset=offset, clock_right_at=right_at, is_time_confirmed=is_confirmed)
-        batch.retime()
+        retiming.retime(batch)
         latest = max(latest, batch.aggregate(last=Max("recorded_at"))["last"])
     return count, latest

@@ -11,7 +11,7 @@ from clips.editing.corrections import Masks
 from clips.editing.trails import Point
 from clips.models import Camera, Clip, Mask
 from clips.models.stages import Stage
-from clips.publishing import changes
+from clips.pipeline import reruns
 
 Kind = Mask.Kind
 Drawn = Collection[tuple[Mask.Kind, Box]]
@@ -36,8 +36,7 @@ def redraw(camera: Camera, seen: Drawn, drawn: Drawn) -> int:
 
     hides_more = any(kind != Kind.IGNORE for kind, _ in after - before)
     stage = Stage.SIGHT if Kind.IGNORE in changed else Stage.PLAN
-    changes.follow(clips := Clip.objects.possibly_from(camera))
-    return clips.rerun_later([stage], withhold=hides_more)
+    return reruns.ask_for(Clip.objects.possibly_from(camera), [stage], withhold=hides_more)
 
 
 @transaction.atomic
@@ -77,12 +76,11 @@ def mark_fixed_object(clip: Clip, point: Point) -> int:
         with_people = clip.camera.clips.exclude(
             people_s=0, status__in=[Clip.Status.READY, Clip.Status.DISCARDED]
         )
-        return with_people.rerun_later([Stage.GATE])
+        return reruns.ask_for(with_people, [Stage.GATE])
 
 
 @transaction.atomic
 def forget_fixed_object(mask: Mask) -> int:
     mask.delete()
     mask.camera.note_changed_masks()
-    changes.follow(mask.camera.clips.all())
-    return mask.camera.clips.all().rerun_later([Stage.PLAN], withhold=True)
+    return reruns.ask_for(mask.camera.clips.all(), [Stage.PLAN], withhold=True)

@@ -2,14 +2,16 @@
 
 from django.db import transaction
 
+from clips.dates import retiming
 from clips.detection import adjoining_people
 from clips.editing.corrections import Masks
 from clips.json_values import to_json
 from clips.models import Arrival, Camera, Clip
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
+from clips.pipeline import reruns
 from clips.pipeline.stage_list import NAMING
-from clips.publishing import changes, safeguards
+from clips.publishing import reconciler, safeguards
 
 
 def move(clips: ClipQuerySet, camera: Camera) -> int:
@@ -31,14 +33,14 @@ def drop_brought_masks(clips: ClipQuerySet) -> int:
     count = 0
     for batch in clips.filter(brought_masks_json__isnull=False).in_batches():
         count += batch.update(brought_masks_json=None)
-        batch.rerun_later([Stage.PLAN])
+        reruns.ask_for(batch, [Stage.PLAN])
         safeguards.note(batch)
     return count
 
 
 @transaction.atomic
 def _move(clips: ClipQuerySet, camera: Camera) -> int:
-    theirs = camera.masks.as_values()
+    theirs, must_hide_more = camera.masks.as_values(), []
     for clip in clips.select_related("camera").defer("edit_list_json", "media_json"):
         own = clip.masks
         hidden = Masks(blurred=own.blurred, crop=own.crop)
@@ -46,15 +48,18 @@ def _move(clips: ClipQuerySet, camera: Camera) -> int:
             brought_masks_json=to_json(hidden) if own.blurred or own.crop else None,
             moved_from=clip.moved_from_id or clip.camera_id,
         )
-        # It is named afresh for its new area. It stays published meanwhile, unless more must now be hidden.
-        clip.as_queryset().rerun_later(NAMING, withhold=hidden.also_hiding(theirs) != hidden)
+        if hidden.also_hiding(theirs) != hidden:
+            must_hide_more.append(clip.pk)
+    # Each is named afresh for its new area. It stays published meanwhile, unless more must now be hidden.
+    reruns.ask_for(clips.exclude(pk__in=must_hide_more), NAMING)
+    reruns.ask_for(clips.filter(pk__in=must_hide_more), NAMING, withhold=True)
     count = clips.update(camera=camera, area=camera.area)
     clips.filter(moved_from=camera).update(moved_from=None)
     Arrival.objects.filter(clip__in=clips).update(area=camera.area)
     clips.spare()
     safeguards.note(clips)
-    clips.retime()
-    changes.follow(clips)
+    retiming.retime(clips)
+    reconciler.reconcile(clips)  # its new area may never air a species
     for clip in clips.filter(people_s__gt=0):
         adjoining_people.withdraw_adjoining(clip)
     return count

@@ -12,7 +12,8 @@ from clips.editing.spans import Span
 from clips.json_values import to_json
 from clips.models import Clip, Decision
 from clips.models.stages import Stage
-from clips.publishing import changes, pulls, safeguards
+from clips.pipeline import reruns
+from clips.publishing import pulls, safeguards
 from clips.publishing.safeguards import Safeguards
 from clips.storage import originals
 
@@ -36,10 +37,9 @@ def apply(saved: Safeguards) -> None:
         ):
             # One that has yet to be planned will read them anyway.
             if clip.edit_list_json:
-                stored.rerun_later([Stage.PLAN], withhold=True)
+                reruns.ask_for(stored, [Stage.PLAN], withhold=True)
                 adjoining_people.withdraw_adjoining(clip, by_operator=True)
             safeguards.note(stored)
-            changes.follow(stored)
 
 
 def _may_have_been_rescued(saved: Safeguards, clip: Clip) -> bool:

@@ -21,7 +21,7 @@ from clips.media.recording_time import TimeSource
 from clips.models import Clip, Photo, StageRun
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from clips.publishing import changes, holds, pulls, safeguards
+from clips.publishing import holds, pulls, reconciler, safeguards
 from clips.storage import store
 
 # `Clip.beginning` has a hash for each of these lengths that the file reaches. So if one file is the beginning
@@ -106,7 +106,7 @@ def supersede(clip: Clip, by: Clip) -> None:
         safeguards.note(by.as_queryset())
     for listener in pulls.LISTENERS:
         listener(clip.as_queryset())
-    changes.follow(clip.as_queryset())
+    reconciler.reconcile(Clip.objects.filter(pk__in=[clip.pk, by.pk]))
 
 
 def _carry_over(clip: Clip, by: Clip) -> None:
@@ -125,4 +125,3 @@ def _carry_over(clip: Clip, by: Clip) -> None:
         if not by.stage_runs.filter(stage=Stage.INTAKE).unfinished().exists():
             dispatch.start(by, [Stage.PLAN])
         adjoining_people.withdraw_adjoining(by, by_operator=True)
-    changes.follow(by.as_queryset())

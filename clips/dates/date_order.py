@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from clips.dates import retiming
 from clips.detection import adjoining_files, adjoining_people
 from clips.media.printed_time import DateOrder, readings
 from clips.media.recording_time import TimeSource, is_impossible
@@ -55,7 +56,7 @@ def settle(clip: Clip) -> None:
         moment, _, is_sure = _by_its_camera(_possible(other.printed_time, other), proven, other.area)
         changes = {"camera_time": moment.isoformat(), "time_doubt": "" if is_sure else TimeDoubt.DAY_OR_MONTH}
         if other.as_queryset().exclude(**changes).update(**changes):
-            other.as_queryset().retime()
+            retiming.retime(other.as_queryset())
             adjoining_people.withdraw_adjoining(other.as_queryset().get())
 
 

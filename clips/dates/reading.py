@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clips.dates import date_order, summer_time, unset_clocks
+from clips.dates import date_order, retiming, summer_time, unset_clocks
 from clips.detection import adjoining_files
 from clips.inference.backends import printed_text
 from clips.media import named_time, printed_time, recording_time, stills
@@ -57,7 +57,7 @@ def compare_with_its_cameras_other_files(clip: Clip) -> None:
     if clip.time_source == TimeSource.FILE and clip.file_time and not clip.photos:
         if copies := adjoining_files.copied_with(clip):
             ids = [other.pk for other in (clip, *copies)]
-            Clip.objects.filter(pk__in=ids, time_source=TimeSource.FILE).doubt(TimeDoubt.COPIED)
+            retiming.doubt(Clip.objects.filter(pk__in=ids, time_source=TimeSource.FILE), TimeDoubt.COPIED)
     elif clip.printed_time:
         date_order.settle(clip)
     unset_clocks.mark_those_that_ran_on(clip)

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from clips.dates import retiming
 from clips.media.recording_time import TimeSource
 from clips.models import Camera, Clip
 
@@ -20,4 +21,4 @@ def note_if_ignored(clip: Clip) -> None:
     uncorrected = clip.camera.clips.filter(clock_right_at=None, clock_offset=timedelta())
     for batch in uncorrected.filter(uncorrected_at__gt=right_at, is_time_confirmed=False).in_batches():
         batch.update(clock_right_at=right_at)
-        batch.retime()
+        retiming.retime(batch)

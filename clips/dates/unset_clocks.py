@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from clips.dates import retiming
 from clips.media.recording_time import TimeSource, is_impossible
 from clips.models import Clip
 from clips.models.footage import ClipQuerySet, TimeDoubt
@@ -34,7 +35,7 @@ def mark_those_that_ran_on(clip: Clip) -> None:
     moment, new_year = clip.uncorrected_at, _new_year_before(clip)
     if clip.time_doubt == TimeDoubt.UNSET and moment - new_year < timedelta(days=1):
         later = _same_import(clip, moment, new_year + RUNS_ON).filter(sort_name__gt=clip.sort_name)
-        later.exclude(time_source=TimeSource.LIVE).doubt(TimeDoubt.UNSET)
+        retiming.doubt(later.exclude(time_source=TimeSource.LIVE), TimeDoubt.UNSET)
 
 
 def _new_year_before(clip: Clip) -> datetime:

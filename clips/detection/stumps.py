@@ -12,6 +12,7 @@ from clips.json_values import from_json
 from clips.media import stills
 from clips.models import Clip, Mask
 from clips.models.stages import Stage
+from clips.pipeline import reruns
 from clips.storage import originals
 
 PICTURE_PX = 640
@@ -37,7 +38,7 @@ def confirm(mask: Mask) -> int:
     """It is ignored from now on, wherever its pixels match. Returns how many clips will be examined again."""
     Mask.objects.filter(pk=mask.pk).update(kind=Mask.Kind.STUMP)
     mask.camera.note_changed_masks()
-    return Clip.objects.filter(pk__in=_clips_with_a_still_animal_at(mask)).rerun_later([Stage.GATE])
+    return reruns.ask_for(Clip.objects.filter(pk__in=_clips_with_a_still_animal_at(mask)), [Stage.GATE])
 
 
 @transaction.atomic
@@ -49,8 +50,8 @@ def forget(mask: Mask) -> int:
     same_place.update(kind=Mask.Kind.NO_STUMP)
     mask.camera.note_changed_masks()
     clips = mask.camera.clips.all()
-    return (clips if was_ignored else clips.filter(pk__in=_clips_with_a_still_animal_at(mask))).rerun_later(
-        [Stage.SIGHT]
+    return reruns.ask_for(
+        clips if was_ignored else clips.filter(pk__in=_clips_with_a_still_animal_at(mask)), [Stage.SIGHT]
     )
 
 

@@ -18,7 +18,7 @@ from clips.json_values import from_json, to_json
 from clips.media import stills
 from clips.models import Camera, CameraView, Clip, Mask
 from clips.models.stages import Stage
-from clips.pipeline import evidence
+from clips.pipeline import evidence, reruns
 from clips.storage import originals
 
 MOST_KEPT, MOST_A_DAY, MOST_COMPARED, MOST_RECONSIDERED = 300, 4, 8, 500
@@ -125,7 +125,7 @@ def reconsider(clip: Clip) -> None:
         earlier = [to_json(EarlierPerson(span, compare(person))) for span, person in clip.earlier_people]
         clip.as_queryset().update(earlier_people_json=earlier)
         note_what_is_still(clip, scans.scan_parts(clip), clip.area.tuning())
-        clip.as_queryset().rerun_later([Stage.SIGHT])
+        reruns.ask_for(clip.as_queryset(), [Stage.SIGHT])
 
 
 def _differences(one: bytes, other: bytes | memoryview) -> np.ndarray:

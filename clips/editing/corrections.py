@@ -12,6 +12,7 @@ from clips.editing.trails import SAME_THING_IOU, Trail
 
 # An animal is ignored when this much of its box is masked, so a big one that passes in front is not.
 IGNORED_SHARE = 0.6
+HIDES_MORE = "Its camera's masks have been changed to hide more."
 SMALLEST_CROP = 0.25  # of each side of the frame
 
 

@@ -8,13 +8,13 @@ from clips.models.decisions import Decision, UnsavedSafeguard
 from clips.models.disk import DiskSettings, SpaceReading
 from clips.models.events import Event
 from clips.models.feeds import Discard, Feed, MotionFrame
-from clips.models.footage import Clip, Rerun
+from clips.models.footage import Clip
 from clips.models.jobs import Job
 from clips.models.leases import NamedLease
 from clips.models.masks import Mask
 from clips.models.outputs import Output
 from clips.models.photos import Photo
-from clips.models.runs import Evidence, Pause, StageRun, StageTotal
+from clips.models.runs import Evidence, Pause, Rerun, StageRun, StageTotal
 
 __all__ = [
     "Area",

@@ -36,7 +36,7 @@ class Retried(models.Model):
 
 class DeferredQuerySet(models.QuerySet[Row]):
     def unfinished(self) -> Self:
-        return self.filter(state__in=[Deferred.State.PENDING, Deferred.State.RUNNING])
+        return self.filter(state__in=UNFINISHED)
 
     def running(self) -> Self:
         return self.filter(state=Deferred.State.RUNNING)
@@ -67,3 +67,6 @@ class Deferred(Leased, Retried):
     @property
     def title(self) -> str:
         raise NotImplementedError
+
+
+UNFINISHED = (Deferred.State.PENDING, Deferred.State.RUNNING)

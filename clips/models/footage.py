@@ -1,13 +1,10 @@
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from datetime import timezone as FixedZone  # noqa: N812
 from functools import reduce
-from itertools import islice
 from operator import or_
-from typing import Any
 
-from django.apps import apps
-from django.db import models, transaction
+from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
@@ -23,7 +20,7 @@ from clips.media.devices import Device
 from clips.media.probe import MediaInfo
 from clips.media.recording_time import TimeSource, is_impossible
 from clips.models.areas import Area, Camera
-from clips.models.stages import Stage
+from clips.models.deferred import UNFINISHED
 
 BATCH, CHANGED_AT_ONCE, SORT_NAME_LENGTH = 1000, 200, 500
 STANDBY_S = 120  # how much of a standby video is shown
@@ -32,6 +29,7 @@ TIME_TO_UNDO = timedelta(days=7)
 IS_HELD = ~Q(held_reason="") & Q(approved_at=None)
 HAS_A_QUESTION = ~Q(question="")
 WORKED_OUT_TIMES = ["recorded_at", "uncorrected_at", "time_doubtful"]  # by `set_recorded_at`
+HAS_A_STAGE_TO_RUN = Q(stage_runs__state__in=UNFINISHED)
 IS_UNTIDY = Q(tidied_run__lt=models.F("run"))
 
 
@@ -57,10 +55,6 @@ def filmed_at(photos_json: object, source_s: float) -> float:
     return photos.taken_s[photos.index_at(source_s)] if photos else source_s
 
 
-def _with_unfinished_stages() -> models.QuerySet[Any, Any]:
-    return apps.get_model("clips", "StageRun").objects.unfinished().values("clip")
-
-
 class ClipQuerySet(models.QuerySet["Clip"]):
     def recorded_between(self, since: date | None, until: date | None) -> "ClipQuerySet":
         """Both ends count. A day, or a time without a zone, is each area's own."""
@@ -75,33 +69,12 @@ class ClipQuerySet(models.QuerySet["Clip"]):
             clips = clips.exclude(reduce(or_, (Q(area=pk, recorded_at__gt=at) for pk, at in ends.items())))
         return clips
 
-    def retime(self) -> None:
-        """Work out the recording times again, after a time zone or a clock offset has changed."""
-        clips = (
-            self.select_related("area", "moved_from__area").defer("edit_list_json", "media_json").iterator()
-        )
-        with transaction.atomic():
-            while batch := list(islice(clips, BATCH)):
-                for clip in batch:
-                    clip.set_recorded_at()
-                Clip.objects.bulk_update(batch, WORKED_OUT_TIMES, batch_size=100)
-            # They all carry the date, and which sighting is the first depends on it.
-            self.filter(status=Clip.Status.READY).rerun_later(
-                [Stage.EVENTS, Stage.BROADCAST, Stage.HIGHLIGHTS]
-            )
-
-    def doubt(self, why: TimeDoubt) -> None:
-        """Marks the times of those that were trusted until now."""
-        for batch in self.filter(time_doubt="").in_batches():
-            batch.update(time_doubt=why)
-            batch.retime()
-
     def at_work(self) -> "ClipQuerySet":
         """Those with a stage still to run. A clip is ready before its broadcast copy and highlights are."""
-        return self.filter(pk__in=_with_unfinished_stages())
+        return self.filter(pk__in=Clip.with_standby.filter(HAS_A_STAGE_TO_RUN).values("pk"))
 
     def at_rest(self) -> "ClipQuerySet":
-        return self.exclude(pk__in=_with_unfinished_stages())
+        return self.exclude(HAS_A_STAGE_TO_RUN)
 
     def in_batches(self) -> Iterator["ClipQuerySet"]:
         """By id, so that a change to them does not take them out of their batch."""
@@ -124,17 +97,6 @@ class ClipQuerySet(models.QuerySet["Clip"]):
     def spare(self) -> None:
         """Keeps retention rules off these clips for a week, so that a change to them can still be undone."""
         self.update(spared_until=timezone.now() + TIME_TO_UNDO)
-
-    def rerun_later(self, stages: Collection[Stage], *, recut: bool = False, withhold: bool = False) -> int:
-        """Queues these stages for any number of clips. See `Rerun`."""
-        ids = list(self.order_by("-pk").values_list("pk", flat=True))
-        rows = (
-            Rerun(clip_id=pk, stage=stage, recut=recut, withholds=withhold) for pk in ids for stage in stages
-        )
-        with transaction.atomic():
-            while batch := list(islice(rows, BATCH)):
-                Rerun.objects.bulk_create(batch, ignore_conflicts=True)
-        return len(ids)
 
 
 class LibraryManager(models.Manager["Clip"]):
@@ -401,22 +363,3 @@ class Clip(models.Model):
         self.time_doubtful = is_impossible(self.recorded_at, self.arrived_at) or bool(
             self.time_doubt and not is_settled
         )
-
-
-class Rerun(models.Model):
-    """A stage that is due to run again. Recovery starts a few at a time, so new footage need not wait."""
-
-    clip = models.ForeignKey(Clip, models.CASCADE, related_name="reruns")
-    stage = models.CharField(max_length=10, choices=Stage)
-    recut = models.BooleanField(help_text="Plan with today's settings.")
-    withholds = models.BooleanField(help_text="Publish nothing of the clip meanwhile.")
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["clip", "stage", "recut", "withholds"], name="one_rerun_of_a_kind"
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.clip} from {self.get_stage_display()}"

@@ -12,7 +12,7 @@ class Place(models.TextChoices):
 
 
 class HasPublishedFiles(models.Model):
-    """A row whose files are in a public folder only while they may go out. See `publishing.withdrawal`."""
+    """A row whose files are in a public folder only while they may go out. See `publishing.reconciler`."""
 
     place = models.CharField(max_length=7, choices=Place, default=Place.PRIVATE, editable=False)
 

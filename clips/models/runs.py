@@ -74,6 +74,25 @@ class StageRun(Deferred):
         return self.get_stage_display()
 
 
+class Rerun(models.Model):
+    """A stage that is due to run again. See `clips.pipeline.reruns`."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="reruns")
+    stage = models.CharField(max_length=10, choices=Stage)
+    recut = models.BooleanField(help_text="Plan with today's settings.")
+    withholds = models.BooleanField(help_text="Publish nothing of the clip meanwhile.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["clip", "stage", "recut", "withholds"], name="one_rerun_of_a_kind"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.clip} from {self.get_stage_display()}"
+
+
 class StageTotal(models.Model):
     """Counters for the metrics, which only ever rise."""
 

@@ -16,7 +16,7 @@ from clips.coordination import leases, loops, retries
 from clips.coordination.leases import Lease
 from clips.errors import Impossible, Outage
 from clips.models import Job, Pause, StageRun
-from clips.models.deferred import Deferred, DeferredQuerySet, Row
+from clips.models.deferred import UNFINISHED, Deferred, DeferredQuerySet, Row
 from clips.pipeline import outcomes
 
 logger = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def _postpone(row: Deferred, reason: str) -> None:
     lease = Lease.on(row)
     if not _requeue(lease.held, reason, **row.put_off(settings.RETRY_S), **GIVE_BACK_ATTEMPT):
         # Its lease ran out, and `recovery` counted that as an attempt, although the worker was alive.
-        lease.row.filter(state__in=[State.PENDING, State.RUNNING]).update(**GIVE_BACK_ATTEMPT)
+        lease.row.filter(state__in=UNFINISHED).update(**GIVE_BACK_ATTEMPT)
 
 
 def _once_the_database_answers(write: Callable[[], None]) -> None:

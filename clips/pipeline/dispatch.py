@@ -23,7 +23,7 @@ from clips.pipeline.stage_list import (
     STEP_OF,
     with_dependants,
 )
-from clips.publishing import changes, outputs
+from clips.publishing import outputs, reconciler
 from clips.storage import originals
 
 
@@ -63,7 +63,7 @@ def start(
 
     may_change_the_cut = not asked <= NAMING | EXTRAS | {Stage.CAPTIONS}
     if (withdraw or may_change_the_cut) and outputs.withdraw(clip):
-        changes.follow(stored)
+        reconciler.reconcile(stored)
     rows = [
         StageRun(
             clip=clip, run=clip.run, stage=stage, step=STEP_OF[stage], priority=_priority(stage, priority)

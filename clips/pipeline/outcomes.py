@@ -4,9 +4,10 @@ from django.utils import timezone
 
 from clips.coordination import leases
 from clips.models import Clip, StageRun, StageTotal
+from clips.models.stages import Stage
 from clips.pipeline import events
-from clips.pipeline.stage_list import EXTRAS
-from clips.publishing import withdrawal
+from clips.pipeline.stage_list import EXTRAS, STEP_OF
+from clips.publishing import reconciler
 
 State = StageRun.State
 
@@ -22,7 +23,14 @@ def stage_failed(stage_run: StageRun, reason: str) -> None:
     else:
         leases.release(clip.stage_runs.unfinished(), state=State.CANCELLED)
         clip.as_queryset().update(status=Clip.Status.FAILED, reason=reason)
-        withdrawal.follow(clip.as_queryset())
+    reconciler.reconcile(clip.as_queryset())
+
+
+def slice_ended(stage_run: StageRun) -> None:
+    """From the plan on, any stage may have changed what can go out, unless the clip never kept anything."""
+    clip = stage_run.clip
+    if stage_run.step >= STEP_OF[Stage.PLAN] and (clip.kept_s or clip.revision > 1):
+        reconciler.reconcile(clip.as_queryset(), wakes_channel=False)
 
 
 def settle(clip: Clip) -> None:

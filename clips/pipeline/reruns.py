@@ -1,15 +1,34 @@
 """Runs stages again for any number of clips, a few at a time, so that new footage need not wait."""
 
+from collections.abc import Collection
+from itertools import islice
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from clips.models import Clip, Pause, Rerun, StageRun
+from clips.models.footage import BATCH, ClipQuerySet
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
+from clips.publishing import reconciler
 from clips.publishing.holds import UNKNOWN_CAMERA
 from clips.storage.originals import has_original
 
 AT_ONCE = 20
+
+
+@transaction.atomic
+def ask_for(
+    clips: ClipQuerySet, stages: Collection[Stage], *, recut: bool = False, withhold: bool = False
+) -> int:
+    """Returns for how many clips. With `withhold`, nothing of them is published meanwhile."""
+    ids = list(clips.order_by("-pk").values_list("pk", flat=True))
+    rows = (Rerun(clip_id=pk, stage=stage, recut=recut, withholds=withhold) for pk in ids for stage in stages)
+    while batch := list(islice(rows, BATCH)):
+        Rerun.objects.bulk_create(batch, ignore_conflicts=True)
+    if withhold and ids:
+        reconciler.reconcile(clips)
+    return len(ids)
 
 
 def start_some() -> None:

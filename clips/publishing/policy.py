@@ -2,21 +2,36 @@
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from clips.editing.corrections import HIDES_MORE
 from clips.models import Clip, Output, Rerun
 from clips.models.footage import IS_HELD, ClipQuerySet
 
 
+def objections() -> dict[str, Q]:
+    """What keeps back everything that was ever made from a clip. Each is under its words for the user."""
+    return {
+        "A clip in it has been pulled.": ~Q(pulled_at=None),
+        "A clip in it is held, as it may show a person.": IS_HELD,
+        "A clip in it has been replaced by its whole file.": ~Q(superseded_by=None),
+        "A clip in it could not be checked again.": Q(status=Clip.Status.FAILED),
+        HIDES_MORE: Q(_is_withheld_until_rerun("pk")),
+    }
+
+
 def publishable() -> ClipQuerySet:
-    """Not held, pulled or withheld until a re-run, and with a video made from the current edit list."""
+    """With no objection, and with a video that was made from the current edit list."""
     return Clip.objects.filter(
-        ~IS_HELD,
-        ~_is_withheld_until_rerun("pk"),
-        ~Q(status__in=[Clip.Status.DISCARDED, Clip.Status.FAILED]),
-        pulled_at=None,
+        *(~objection for objection in objections().values()),
+        ~Q(status=Clip.Status.DISCARDED),
         outputs__kind=Output.Kind.VIDEO,
         outputs__revision=F("revision"),
         outputs__withdrawn=False,
     )
+
+
+def is_current(among: ClipQuerySet, clip_field: str = "clip", revision_field: str = "revision") -> Exists:
+    """A filter for outputs that were made from one of those clips, as it is cut now."""
+    return Exists(among.filter(pk=OuterRef(clip_field), revision=OuterRef(revision_field)))
 
 
 def reportable() -> ClipQuerySet:
@@ -33,7 +48,7 @@ def is_published(clip_field: str = "pk") -> Exists:
 
 
 def published_outputs() -> QuerySet[Output]:
-    return Output.objects.filter(is_published("clip"), revision=F("clip__revision"))
+    return Output.objects.filter(is_current(publishable()))
 
 
 def published_key(clip_id: int, kind: str) -> str | None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clips.models import Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
-from clips.publishing import changes, holds, safeguards
+from clips.publishing import holds, reconciler, safeguards
 
 BATCH = 100
 # With more clips than this, it is quicker to look over the whole archive than to name each.
@@ -48,5 +48,5 @@ def _change(clips: ClipQuerySet, **fields: Any) -> int:
             safeguards.note(Clip.objects.filter(pk__in=batch))
             for listener in LISTENERS:
                 listener(Clip.objects.filter(pk__in=batch))
-    changes.follow(Clip.objects.filter(pk__in=ids) if len(ids) <= MOST_IDS else Clip.objects.all())
+    reconciler.reconcile(Clip.objects.filter(pk__in=ids) if len(ids) <= MOST_IDS else Clip.objects.all())
     return count

@@ -20,7 +20,7 @@ from clips.models.footage import SecondLook
 from clips.models.stages import Priority
 from clips.pipeline import dispatch
 from clips.pipeline.runner import Work
-from clips.publishing import holds, withdrawal
+from clips.publishing import holds
 from clips.storage.originals import has_original
 
 # After a first plan that comes this late, retention counts from the plan, not from the arrival.
@@ -94,8 +94,6 @@ def _store(work: Work, facts: Facts, edit_list: EditList) -> None:
         if not clip.is_standby:
             holds.hold_or_release(clip.pk, spans.intersect(facts.opinion.unexpected_apes, edit_list.kept))
         _note_for_retention(clip, before, edit_list)
-        if before:
-            withdrawal.follow(clip.as_queryset())
         false_people.update_warning(clip.camera)
 
 

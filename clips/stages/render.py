@@ -20,7 +20,7 @@ from clips.models import Output
 from clips.models.outputs import IS_PHOTO
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
-from clips.publishing import outputs, withdrawal
+from clips.publishing import outputs
 from clips.storage import originals, store
 
 MADE_HERE = (Output.Kind.VIDEO, Output.Kind.THUMBNAIL)
@@ -45,14 +45,12 @@ def render_clip(work: Work) -> None:
     elif _is_already_rendered(work, edit_list):
         with work.finishing():
             outputs.reinstate(clip)
-            withdrawal.follow(clip.as_queryset())
     elif _encode_picture(work, edit_list):
         made = [*_assemble(work, edit_list), *_publish_photos(work, edit_list)]
         with work.finishing():
             evidence.drop(work.stage_run.evidence.all())
             outputs.drop(clip.outputs.filter(IS_PHOTO))
             outputs.record(made)
-            withdrawal.follow(clip.as_queryset())
 
 
 def _is_already_rendered(work: Work, edit_list: EditList) -> bool:

@@ -9,7 +9,7 @@ from clips.inference.catalogue import Kind, ModelSpec
 from clips.models import Clip, Evidence, Job
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
-from clips.pipeline import jobs
+from clips.pipeline import jobs, reruns
 
 EVERY_S = 3600
 
@@ -34,7 +34,7 @@ def fetch_listener() -> None:
 
 def _listen_again() -> None:
     if listener := choice.chosen(Kind.SOUND):
-        _not_checked_by(listener).rerun_later([Stage.SOUND])
+        reruns.ask_for(_not_checked_by(listener), [Stage.SOUND])
 
 
 def _not_checked_by(listener: ModelSpec) -> ClipQuerySet:

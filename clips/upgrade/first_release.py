@@ -20,7 +20,7 @@ from clips.media.orientation import Orientation
 from clips.media.probe import orientation_of
 from clips.models import Camera, Clip, Mask
 from clips.models.stages import Stage
-from clips.publishing import changes
+from clips.pipeline import reruns
 from clips.storage import store
 
 AT_ONCE = 200
@@ -49,15 +49,14 @@ def _check(clip: Clip) -> None:
             return
         if orientation and orientation.flipped and not clip.media.flipped:
             _mirror_masks(clip.camera, orientation)
-            stored.rerun_later([Stage.INTAKE], withhold=True)
+            reruns.ask_for(stored, [Stage.INTAKE], withhold=True)
         elif is_unreadable:
-            stored.rerun_later([Stage.INTAKE], withhold=True)
+            reruns.ask_for(stored, [Stage.INTAKE], withhold=True)
         elif near_person or (clip.kept_s and orientation):
             # The plan asks for a search with the witness, and the clip airs until that begins.
-            stored.rerun_later([Stage.PLAN], withhold=near_person)
+            reruns.ask_for(stored, [Stage.PLAN], withhold=near_person)
         elif clip.kept_s:
             stored.update(video_checked_s=0)
-        changes.follow(stored)
 
 
 def _orientation(clip: Clip) -> Orientation | None:

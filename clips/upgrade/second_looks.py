@@ -10,6 +10,7 @@ from django.db import transaction
 from clips.models import Clip, Pause, Rerun, StageRun
 from clips.models.footage import SecondLook
 from clips.models.stages import Stage
+from clips.pipeline import reruns
 
 AT_ONCE = 20
 
@@ -23,7 +24,7 @@ def ask_for(clip_ids: Iterable[int]) -> None:
         (Clip.Status.READY, Stage.PLAN, SecondLook.ASKED_OF_KEPT),
     ):
         due = Clip.objects.filter(pk__in=ids, status=status)
-        due.rerun_later([stage])
+        reruns.ask_for(due, [stage])
         due.update(second_look=asked)
 
 

@@ -6,14 +6,13 @@ A video is not hidden for every new cut: a longer lead-in or a new name is no re
 from collections.abc import Iterable
 
 from clips.editing import spans
-from clips.editing.corrections import Action, Correction
+from clips.editing.corrections import HIDES_MORE, Action, Correction
 from clips.editing.edit_list import CLIP, EditList
 from clips.editing.spans import Span
 
 PERSON = "A part of it has been cut for a person."
 CUT = "A part of it has been cut by hand."
 SOUND = "Some of its sound has been replaced, as it may hold a voice."
-MASK = "Its camera's masks have been changed to hide more."
 ROUNDING_S = 0.011
 
 
@@ -35,7 +34,7 @@ def why_to_hide(posted: EditList, span: Span, now: EditList | None, decided: Ite
         reason, used = reasons[action]
         if spans.total(spans.intersect(times, used)) > ROUNDING_S:
             return reason
-    return MASK if now and set(now.hidden) - set(posted.hidden) else ""
+    return HIDES_MORE if now and set(now.hidden) - set(posted.hidden) else ""
 
 
 def _heard(edit_list: EditList, seen: list[Span]) -> list[Span]:

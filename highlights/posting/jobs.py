@@ -24,7 +24,6 @@ def with_intervals() -> list[tuple[Callable[[], object], float]]:
 
 def change_privacy() -> bool:
     """One thread does all three, so that a request to publish can never overtake one to hide."""
-    takedown.mark_affected()
     return takedown.hide_next() or finishing.finish_next() or thumbnails.send_next()
 
 

@@ -1,7 +1,4 @@
-"""Makes a posted video private once something in it may no longer be published, and keeps trying until it is.
-
-It looks at the clips themselves rather than wait to be told, so no way of changing one is missed.
-"""
+"""Makes a posted video private once something in it may no longer go out, and keeps trying until it is."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -12,8 +9,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from clips.editing.edit_list import EditList
 from clips.json_values import from_json
 from clips.models import Clip, Decision
-from clips.models.footage import IS_HELD
+from clips.models.footage import ClipQuerySet
 from clips.pipeline import events
+from clips.publishing import policy
 from highlights.models import Post, PostedClip
 from highlights.posting import changes, outcomes
 from species.sightings import never_aired
@@ -26,21 +24,26 @@ State = Post.State
 # Each try costs 50 units of quota. So after an hour of the same failure, they are an hour apart.
 AT_FIRST_MINUTES, FIRST_TRIES, LATER_MINUTES = 5, 16, 60
 BY_HAND = "You asked for that."
+NEVER_AIRED = "A clip in it may show a species that is never aired."
 
 
-def mark_affected() -> None:
+def mark_affected(clips: ClipQuerySet | None = None) -> None:
     """Also those that are private as far as we know, since they can be made public in YouTube Studio."""
-    if not (acted_on := dict(Post.objects.exclude(video_id="").values_list("pk", "standing_reasons"))):
-        return
+    posts = Post.objects.exclude(video_id="")
+    if (posts if clips is None else posts.filter(parts__clip__in=clips)).exists():
+        _mark_affected(posts)
+
+
+@transaction.atomic
+def _mark_affected(posts: QuerySet[Post]) -> None:
     standing: dict[int, list[str]] = defaultdict(list)
     for post_id, why in _of_withdrawn_clips():
         standing[post_id].append(why)
-    for post_id, known in acted_on.items():
+    for post_id, known in posts.values_list("pk", "standing_reasons"):
         if (reasons := standing[post_id]) != known:
-            with transaction.atomic():
-                Post.objects.filter(pk=post_id).update(standing_reasons=reasons)
-                # Counted, since a second clip of a film may have the same reason as the first.
-                begin(post_id, next(iter(Counter(reasons) - Counter(known)), ""))
+            Post.objects.filter(pk=post_id).update(standing_reasons=reasons)
+            # Counted, since a second clip of a film may have the same reason as the first.
+            begin(post_id, next(iter(Counter(reasons) - Counter(known)), ""))
     for part in _changed_parts():
         _look_through_changes(part)
 
@@ -105,19 +108,10 @@ def _note_hidden(post: Post, *, is_there: bool) -> None:
 
 
 def _of_withdrawn_clips() -> Iterator[tuple[int, str]]:
-    parts, clips = _posted_parts(), Clip.objects.all()
-    reasons = [
-        ("A clip in it has been pulled.", clips.exclude(pulled_at=None)),
-        ("A clip in it is held, as it may show a person.", clips.filter(IS_HELD)),
-        ("A clip in it has been replaced by its whole file.", clips.exclude(superseded_by=None)),
-        ("A clip in it could not be checked again.", clips.filter(status=Clip.Status.FAILED)),
-        (
-            "A clip in it may show a species that is never aired.",
-            never_aired.kept_off_air().at_rest().filter(status=Clip.Status.READY),
-        ),
-        (changes.MASK, clips.filter(reruns__withholds=True)),
-    ]
-    for why, withdrawn in reasons:
+    parts = _posted_parts()
+    reasons = {why: Clip.objects.filter(objection) for why, objection in policy.objections().items()}
+    reasons[NEVER_AIRED] = never_aired.kept_off_air().at_rest().filter(status=Clip.Status.READY)
+    for why, withdrawn in reasons.items():
         affected = parts.filter(Exists(withdrawn.filter(pk=OuterRef("clip"))))
         yield from ((post_id, why) for post_id in affected.values_list("post", flat=True))
     for post_id in parts.filter(clip=None).values_list("post", flat=True):
@@ -130,7 +124,6 @@ def _changed_parts() -> QuerySet[PostedClip]:
     return _posted_parts().filter(is_changed).exclude(clip=None).select_related("clip")
 
 
-@transaction.atomic
 def _look_through_changes(part: PostedClip) -> None:
     assert part.clip
     decisions = list(part.clip.decisions.filter(pk__gt=part.checked_decision_id))

@@ -7,7 +7,7 @@ from clips.models import Clip, Output
 from clips.models.outputs import IS_PHOTO
 from clips.pipeline import evidence
 from clips.pipeline.runner import Work
-from clips.publishing import outputs, withdrawal
+from clips.publishing import outputs
 from species.captions import subtitles
 from species.models import Species
 from species.naming.appearances import Appearance
@@ -26,8 +26,7 @@ def caption(work: Work) -> None:
         made.append(outputs.put(clip, kind, work.scratch / kind))
 
     with work.finishing():
-        if records.refresh(clip):
-            withdrawal.follow(clip.as_queryset())
+        records.refresh(clip)
         # They were kept in case the plan wanted a further search.
         evidence.drop(evidence.rows(clip, Classifications))
         outputs.record(made)

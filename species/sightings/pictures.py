@@ -15,7 +15,7 @@ from clips.media import stills
 from clips.models import Output
 from clips.models.outputs import Place
 from clips.pipeline.runner import Work
-from clips.publishing import outputs, withdrawal
+from clips.publishing import outputs
 from clips.storage import store
 from species.models import Sighting
 from species.moments import measuring
@@ -54,7 +54,6 @@ def make_pictures_and_announce(work: Work) -> None:
                 place=F("place") if made.get(pk) == keys else Place.PRIVATE,  # where new files are stored
             )
         events.announce_changes(clip.as_queryset())
-        withdrawal.follow(clip.as_queryset())
 
 
 def keys_for(sighting_id: int) -> list[str]:

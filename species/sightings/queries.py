@@ -1,6 +1,6 @@
 """Which sightings may be shown to others."""
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, OuterRef
 
 from clips.publishing import policy
 from species.models import Sighting, SightingQuerySet
@@ -13,7 +13,7 @@ def reportable() -> SightingQuerySet:
 
 def with_published_pictures() -> SightingQuerySet:
     return Sighting.objects.current().filter(
-        policy.is_published("clip"), pictures_revision=F("clip__revision")
+        policy.is_current(policy.publishable(), "clip", "pictures_revision")
     )
 
 

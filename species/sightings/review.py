@@ -19,7 +19,7 @@ from clips.json_values import from_json
 from clips.models import Area, Clip, Decision, StageRun
 from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
-from clips.publishing import changes
+from clips.publishing import reconciler
 from species.models import Sighting, Species
 from species.sightings import events, records
 from species.taxonomy import lists, typed_names
@@ -147,7 +147,7 @@ def _follow(verdict: Decision) -> None:
     """Redoes only what it changes, or its undoing does."""
     clip = verdict.clip
     if records.refresh(clip):
-        changes.follow(clip.as_queryset())  # a new name can be that of a species that is never aired
+        reconciler.reconcile(clip.as_queryset())  # a new name can be that of a species that is never aired
         if not verdict.may_change_the_cut:  # or else the clip has been sent back to its plan
             dispatch.start(clip, [Stage.CAPTIONS], priority=Priority.URGENT)
     else:

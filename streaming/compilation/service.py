@@ -18,7 +18,7 @@ from clips.models import Clip, Job, Output
 from clips.models.outputs import Place
 from clips.models.stages import Stage
 from clips.pipeline import events
-from clips.publishing import policy, withdrawal
+from clips.publishing import policy, reconciler
 from clips.sources.files import printable
 from clips.storage import store
 from clips.storage.backend import flush
@@ -197,7 +197,7 @@ def _record(made: Compilation, order: Order, contents: Contents, bed: Bed) -> Co
         made.shown_clips.exclude(pk=last.clip.pk if made.left_out_s else 0).update(used_at=timezone.now())
     if order.is_weekly and not order.remake_of:
         events.film_made(made.pk, f"This week's film is ready, with a web page of its visitors: {made}.")
-    withdrawal.follow(made.clips.all())
+    reconciler.reconcile(made.clips.all(), wakes_channel=False)
     return made
 
 

@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from clips.publishing import policy
 from streaming.models import CardPicture, InfoCard
 from streaming.programme.running_order import for_the_channel
 
@@ -14,7 +15,7 @@ RESTS_FOR = timedelta(seconds=60)
 
 def allowed() -> QuerySet[InfoCard]:
     """Those whose pictures may all go out as they are, and still have the names that they are given."""
-    may_air = Exists(for_the_channel().filter(pk=OuterRef("clip"), revision=OuterRef("revision")))
+    may_air = policy.is_current(for_the_channel())
     stands = Q(sighting__isnull=False, sighting__withdrawn_at=None, sighting__species=F("species_id"))
     is_coming = (
         Q(clip__planned_rerun__isnull=False) | Q(clip__aired_at=None) | Q(clip__air_request__isnull=False)

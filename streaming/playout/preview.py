@@ -13,7 +13,7 @@ from django.utils import timezone
 from redis import RedisError
 
 from clips.media import live
-from clips.publishing.changes import wake_channel
+from clips.publishing.reconciler import wake_channel
 from streaming.models import Channel
 from streaming.playout.sender import Sender
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clips.models import Clip
-from clips.publishing.changes import wake_channel
+from clips.publishing.reconciler import wake_channel
 from streaming.models import Airing, AirRequest, Channel, Destination, LeftOutClip, PlannedRerun, YouTubeLive
 from streaming.programme.running_order import for_the_channel
 

@@ -9,11 +9,12 @@ from django.test import Client
 from django.urls import reverse
 
 from clips.corrections import masks
+from clips.dates import retiming
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.models import Area, Clip
 from clips.pipeline import sending
-from clips.publishing import withdrawal
+from clips.publishing import reconciler
 from clips.upgrade import first_release
 from streaming.models import Channel
 from streaming.standby import own_video
@@ -30,13 +31,13 @@ driver, client = Driver(area := Area.objects.get()), Client()
 for kind in (Kind.DETECTOR, Kind.SIGHT, Kind.SOUND, Kind.BIRDSONG):  # as `up` does, by their trials
     cache.accept(choice.chosen(kind))
 fakes.use(Kind.WITNESS)
-Clip.objects.all().retime()
+retiming.retime(Clip.objects.all())
 catch_up(driver)
 first_release.check_some()
 own_video.follow_setting()
 catch_up(driver)
 own_video.follow_setting()
-withdrawal.catch_up()
+reconciler.catch_up()
 
 client.force_login(operator := User.objects.get(username="olive"))
 pages = [

@@ -10,6 +10,7 @@ from django.test import Client
 from django.urls import reverse
 
 from clips.corrections import superseding
+from clips.dates import retiming
 from clips.models import Area, Clip
 from clips.pipeline import dispatch, sending
 from clips.publishing import policy, safeguards
@@ -28,7 +29,7 @@ safeguards.save(within_s=60)
 later = Path(os.environ["FOOTAGE"], "later.jpg")
 driver.take(later, camera_for(Path("wood/cam02/later.jpg"), area, later).name)
 dispatch.start(Clip.objects.get(name="neighbour.jpg"), ["captions"])
-Clip.objects.all().retime()
+retiming.retime(Clip.objects.all())
 catch_up(driver)
 
 client.force_login(User.objects.get(username="olive"))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from clips.editing.spans import Span
 from clips.models import Clip, Event, Job
-from clips.publishing import pulls, withdrawal
+from clips.publishing import pulls, reconciler
 from species.moments import ranking
 from species.reports import visitors
 from species.sightings import review
@@ -131,7 +131,7 @@ def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, vi
     assert all(words in page for words in ("Raccoon", "2 visits", "&lt;b&gt;Copse", "1 to 7 June 2026"))
     assert (page.count('src="data:image/jpeg'), page.count("src="), ">Den<" in page) == (2, 2, False)
     pulls.pull(clips[0].as_queryset())
-    withdrawal.catch_up()
+    reconciler.catch_up()
     assert (list(path.parent.iterdir()), viewer.get(url).status_code) == ([], 404)
 
 

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from clips.models import Rerun
 from clips.pipeline import reruns
+from clips.publishing import reconciler
 from wildlife_site.console import settings_file
 from wildlife_site.ops.disk import retention
 
@@ -28,8 +29,10 @@ def _post(client, action, arguments, fields):
 
 
 def act(client, action, /, *arguments, **fields):
+    """Whatever it does, it must leave nothing in the public folders that may no longer go out."""
     response = _post(client, action, arguments, fields)
     assert response.status_code == 200, response.text
+    assert not [kind.model for kind in reconciler.public_files() if kind.misplaced(None)[0]]
     return response.json()
 
 

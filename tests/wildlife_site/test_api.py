@@ -6,6 +6,7 @@ from django.test import Client
 from django.urls import reverse
 
 from clips.models import Area, Clip, Decision
+from clips.pipeline import reruns
 from clips.publishing import pulls
 from highlights import files
 from highlights.models import HandPicked, Highlight
@@ -59,7 +60,7 @@ def fox(driver, tmp_path, monkeypatch):
 @pytest.fixture
 def one_of_everything(fox, driver, caller):
     HandPicked.objects.create(clip=fox.clip, source_start_s=0, source_end_s=2)
-    Clip.objects.all().rerun_later(["highlights"])
+    reruns.ask_for(Clip.objects.all(), ["highlights"])
     catch_up(driver)
     job = caller.post("compilations", duration_s=2).json()
     run_jobs()

@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from clips.models import Clip
-from clips.publishing import policy, pulls, withdrawal
+from clips.publishing import policy, pulls, reconciler
 from clips.storage import root
 from streaming.compilation import files
 from streaming.compilation.orders import Order
@@ -94,6 +94,6 @@ def test_a_compilation_that_the_database_has_forgotten_withholding_stays_withhel
     (settings.MEDIA_ROOT / "private/compilations/70").mkdir()
     (settings.MEDIA_ROOT / "private/compilations/70/forgotten.mp4").touch()
     media_check.catch_up_with_storage()
-    withdrawal.catch_up()
+    reconciler.catch_up()
     assert (list(withheld_compilations()), Path(made.output).exists()) == ([made], False)
     assert Compilation.objects.create(duration_s=1).pk > 70

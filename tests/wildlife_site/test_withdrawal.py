@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from clips.errors import Outage
 from clips.models import Clip, Output, StageRun
-from clips.publishing import changes, policy, pulls, withdrawal
+from clips.publishing import policy, pulls, reconciler
 from clips.storage import store
 from highlights.models import Highlight
 from species.models import Sighting
@@ -122,9 +122,9 @@ def test_a_move_that_was_cut_short_is_finished_and_holds_up_no_other(fox, operat
 
     with monkeypatch.context() as failing:
         failing.setattr(store, "set_public", set_public)
-        act(operator, "act_on_clips", do="pull", clip=fox.pk)
+        pulls.pull(fox.as_queryset())
     assert [name for name, _ in files()[0]] == ["clip.srt"]
-    withdrawal.catch_up()
+    reconciler.catch_up()
     assert (files()[0], set(Output.objects.values_list("place", flat=True))) == (set(), {"private"})
 
 
@@ -183,5 +183,5 @@ def test_a_file_that_is_withdrawn_while_it_is_read_is_an_outage_and_no_fault(dri
 def test_a_redis_that_is_away_does_not_hold_up_a_withdrawal(area, monkeypatch, tmp_path):
     monkeypatch.setitem(current_app.conf, "broker_write_url", f"redis+socket://{tmp_path}/nothing.sock")
     monkeypatch.setattr("kombu.utils.functional.sleep", waits := Mock())
-    changes.wake_channel()
+    reconciler.wake_channel()
     waits.assert_not_called()

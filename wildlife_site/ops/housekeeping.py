@@ -17,15 +17,12 @@ from clips.errors import Outage
 from clips.models import Job
 from clips.models.stages import Priority
 from clips.pipeline import jobs, recovery, reruns
-from clips.publishing import safeguards
+from clips.publishing import reconciler, safeguards
 from clips.storage import discard_cache, space
 from clips.upgrade import better_models, first_release, published_video, second_looks
-from highlights import stage as highlights
 from species.naming import learning
 from species.taxonomy import expected_birds, translations
-from streaming.broadcast import copies
 from streaming.compilation import weekly
-from streaming.info_cards import making
 from wildlife_site.ops.backups import nightly
 from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.disk import audit, caches, pruning, retention
@@ -48,12 +45,10 @@ def run() -> None:
         (startup.compare_with_media_if_it_was_away, often_s),
         (reruns.start_some, often_s),
         (first_release.check_some, 2 * often_s),
-        (copies.remake_outdated, 2 * often_s),
+        *reconciler.remakers(),
         (_save_safeguards, 5 * often_s),
-        (highlights.make_missing, 5 * often_s),
         (second_looks.start_some_if_idle, 5 * often_s),
         (caches.drop_if_short, seldom_s / 4),
-        (making.ask_for_refresh, seldom_s / 4),
         (better_models.follow_up, better_models.EVERY_S),
         (weekly.order_if_due, seldom_s),
     ]

@@ -9,7 +9,7 @@ from clips.editing.boxes import Box
 from clips.editing.findings import Subject
 from clips.editing.photo_times import MOST_IN_A_BURST
 from clips.models import Clip, Mask, Photo
-from clips.publishing import withdrawal
+from clips.publishing import reconciler
 from tests.support import fakes
 from tests.support.console import act, catch_up
 from tests.support.footage import ANIMAL, PERSON, SLEEVE, STRANGE, VEHICLE, patch, scene, write_video
@@ -31,7 +31,7 @@ def test_a_person_in_any_photo_withholds_the_burst_even_if_it_is_out(driver, tak
     driver.drain()
     (picture,) = reports()["1.jpg"]["pictures"]
     driver.take(write_photo(tmp_path / "2.jpg", image, 14))
-    withdrawal.catch_up()
+    reconciler.catch_up()
     assert not Path(picture).exists()
     driver.drain()
     assert (published(), reports()["1.jpg"]["status"]) == ([], "discarded")

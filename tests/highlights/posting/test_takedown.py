@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from django.urls import reverse
 
-from clips.corrections import decisions, masks
+from clips.corrections import areas, decisions, masks
 from clips.editing.boxes import Box
 from clips.editing.corrections import Action
 from clips.editing.edit_list import CLIP, EditList, SoundPiece
@@ -13,7 +13,7 @@ from clips.editing.spans import Span
 from clips.models import Clip, Mask
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from clips.publishing import pulls
+from clips.publishing import pulls, reconciler
 from highlights.models import Post, PostedClip
 from highlights.posting import changes, jobs, orders, takedown
 from streaming.models import YouTubeAccount
@@ -41,7 +41,12 @@ def mark_a_person(clip):
 
 def never_air(clip):
     clip.area.never_aired = "Fox"
-    clip.area.save()
+    areas.save(clip.area)
+
+
+def hold_and_crash_before_anything_follows(clip):
+    clip.as_queryset().update(held_reason="It may be a person.")
+    reconciler.Sweeper().step()
 
 
 @pytest.mark.parametrize(
@@ -50,7 +55,7 @@ def never_air(clip):
         (lambda clip: pulls.pull(clip.as_queryset()), "pulled"),
         (mark_a_person, "person"),
         (lambda clip: decisions.decide(clip, Action.MUTE, Span(1, 2), None), "voice"),
-        (lambda clip: clip.as_queryset().update(held_reason="It may be a person."), "held"),
+        (hold_and_crash_before_anything_follows, "held"),
         (blur, "masks"),
         (never_air, "never aired"),
     ],

@@ -14,7 +14,7 @@ from clips.models import Area, Clip
 from clips.models.areas import NAME_LENGTH
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
-from clips.pipeline import dispatch
+from clips.pipeline import dispatch, reruns
 from clips.publishing import pulls
 from streaming.programme import controls
 from wildlife_site.console import fields
@@ -90,7 +90,7 @@ def _mover(asked: dict[str, Any]) -> Change:
 
 def _on_all(what: str, change: Change | None, clips: ClipQuerySet) -> int:
     if what in RERUNS:
-        return clips.rerun_later([RERUNS[what]], recut=True)
+        return reruns.ask_for(clips, [RERUNS[what]], recut=True)
     if not change:
         raise ValidationError("Select the clips for this one by one.")
     return change(clips)

@@ -16,7 +16,7 @@ from clips.coordination import leases
 from clips.errors import Outage
 from clips.models import Area, Clip, Output
 from clips.models.outputs import Place
-from clips.publishing import policy, pulls, withdrawal
+from clips.publishing import policy, pulls, reconciler, withdrawal
 from clips.storage import originals, root, store
 from streaming.compilation import files
 from streaming.models import Compilation, CompiledClip
@@ -78,7 +78,9 @@ def catch_up_with_storage(*, is_restored: bool = False) -> int:
         # A video that is gone has been cut again, perhaps for a person.
         withdrawn = [pk for pk, key, size in rows if key in private or (is_behind and sizes.get(key) != size)]
     if is_behind:
-        withdrawal.forget_places()
+        # A file that the database holds to be private may be public.
+        for kind in reconciler.public_files():
+            kind.model.objects.filter(place=Place.PRIVATE).update(place=Place.MOVING)
     return sum(pulls.pull(Clip.objects.filter(pk=pk)) for pk in withdrawn)
 
 

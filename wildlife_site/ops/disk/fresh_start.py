@@ -27,7 +27,7 @@ from clips.models import (
 )
 from clips.models.footage import ClipQuerySet
 from clips.models.stages import Priority, Stage
-from clips.pipeline import jobs
+from clips.pipeline import jobs, reruns
 from clips.pipeline.attempts import Attempt
 from clips.publishing import safeguards
 from clips.storage import discard_cache, originals, store
@@ -120,7 +120,7 @@ def _forget_results(clips: ClipQuerySet) -> None:
         **dict.fromkeys(("edit_list_json", "main_claim_json", "aired_at", "used_at")),
         **dict.fromkeys(("kept_s", "animal_s", "people_s", "shaky_s", "animal_cut_for_people_s"), 0),
     )
-    clips.rerun_later([Stage.INTAKE], recut=True)
+    reruns.ask_for(clips, [Stage.INTAKE], recut=True)
 
 
 def _erase() -> None:

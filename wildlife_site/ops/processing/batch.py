@@ -14,7 +14,7 @@ from clips.errors import Outage
 from clips.models import Area, Arrival, Camera, Clip, Pause, Photo, Rerun, StageRun
 from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
-from clips.publishing import withdrawal
+from clips.publishing import reconciler
 from clips.sources import intake, receiving
 from clips.sources.camera_folders import camera_for
 from clips.sources.files import files_under, printable
@@ -139,7 +139,7 @@ class Batch:
                 break
             tick(share, waiting_for)
             time.sleep(max(POLL_S, (time.monotonic() - began) / SHARE_OF_TIME))
-        withdrawal.catch_up()  # no console may be running to finish this
+        reconciler.catch_up()  # no console may be running to finish this
         failed = set(Clip.objects.filter(status=Clip.Status.FAILED).values_list("sha256", flat=True))
         for item in self.items:
             if item.sha256 in failed:  # a copy of a file that failed is no better

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from clips.coordination import loops
-from clips.publishing import withdrawal
+from clips.publishing import reconciler
 from highlights.posting import jobs as posting_jobs
 from highlights.posting import rules, uploading
 from streaming.standby import own_video
@@ -43,7 +43,7 @@ class Command(BaseCommand):
         # Storage that hangs must not cost the lease, and no upload may delay hiding a file or a video.
         loops.run_for_ever(
             [(dispatch, often_s)],
-            [(withdrawal.BackgroundMover().step, often_s)],
+            [(reconciler.Sweeper().step, often_s)],
             with_the_lease([(check_health, settings.SELDOM_S / 4), (own_video.follow_setting, often_s)]),
             with_the_lease([job for job in posting if job not in uploads]),
             with_the_lease(uploads),
