@@ -30,7 +30,7 @@ def is_settled(clip: Clip) -> bool:
 
 
 def take_from_camera(clip: Clip, path: str, created: str, video: MediaInfo | None = None) -> None:
-    """From its metadata or its name, if either has a time."""
+    """Sets the clip's time from the file's metadata or name, if either has one."""
     found = recording_time.from_camera(path, created, video)
     # A time that may be a serial number waits until the picture can be read too.
     if found and (video or found[1] != TimeSource.NAME or named_time.is_spelled_out(path)):
@@ -53,7 +53,7 @@ def read(clip: Clip, original: Path, media: MediaInfo) -> None:
 
 
 def compare_with_its_cameras_other_files(clip: Clip) -> None:
-    """Each can settle another's time, or cast doubt on it. Call it once the clip is saved."""
+    """One file can settle another's time, or cast doubt on it. Call it once the clip is saved."""
     if clip.time_source == TimeSource.FILE and clip.file_time and not clip.photos:
         if copies := adjoining_files.copied_with(clip):
             ids = [other.pk for other in (clip, *copies)]

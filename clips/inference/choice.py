@@ -47,7 +47,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class GpuReport:
-    """From a `gpu` worker, since the console loads no torch, and may be on another machine."""
+    """A `gpu` worker writes it, since the console loads no torch, and may be on another machine."""
 
     problem: str = ""
     allows_a_larger_detector: bool = False
@@ -81,7 +81,7 @@ def chosen(kind: Kind) -> ModelSpec | None:
 
 
 def _spec_of(row: ChosenModel) -> ModelSpec:
-    """One of ours is read from the catalogue, so that it gets this version's calibration."""
+    """A model that we ship is read from the catalogue, so that it gets this version's calibration."""
     is_users_own = any(file["path"] for file in row.description["files"])
     ours = None if is_users_own else find(Kind(row.kind), row.description["name"])
     return ours or from_json(ModelSpec, row.description)
@@ -158,7 +158,7 @@ def _options(kind: Kind, *, retry: bool) -> list[ModelSpec]:
 
 
 def _has_cuda_for(kind: Kind) -> bool:
-    """Only the detector's choice depends on it, and to ask loads torch."""
+    """Asking loads torch, so it is asked only for the detector, whose choice depends on it."""
     return kind == Kind.DETECTOR and cuda.has_cuda()
 
 

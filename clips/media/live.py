@@ -83,7 +83,7 @@ def _app_and_key(path: str) -> dict[str, str]:
 
 
 def to_hls(name: str) -> Any:
-    """Into the working folder. Fragmented MP4 has no clock that wraps, as MPEG-TS does after 26 hours."""
+    """Writes fragmented MP4 into the working folder. MPEG-TS's clock would wrap after 26 hours."""
     return _passed_on(
         PLAYLIST,
         f="hls",

@@ -8,7 +8,7 @@ from av.video.frame import VideoFrame
 
 
 class Orientation(NamedTuple):
-    """One of the eight. The picture is flipped first, and then turned."""
+    """The picture is flipped first, and then turned."""
 
     flipped: bool  # top to bottom
     quarter_turns: int  # anticlockwise

@@ -25,7 +25,7 @@ MOST_ZOOM, FADE_S = 1.15, 0.3
 def published_photos(
     original: Path, media: MediaInfo, edit_list: EditList, first: int = 0
 ) -> Generator[tuple[ShownPhoto, np.ndarray], None, None]:
-    """As upright RGB, with the blurs and the crop. It leaves out the first `first` of them."""
+    """The photos that are shown, from number `first` on, as upright RGB with the blurs and the crop."""
     assert media.photos
     wanted = {media.photos.span_of(photo.index): photo for photo in edit_list.photos[first:]}
     size, converter = encoding.published_size(media, edit_list.max_width), Converter(media, edit_list.hidden)

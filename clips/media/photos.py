@@ -144,7 +144,7 @@ def _rough_pixels(photo: Image.Image) -> bytes:
 
 @lru_cache(maxsize=4)
 def _to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
-    """None for sRGB itself, and for a profile that is damaged or not of RGB."""
+    """The conversion to sRGB. It is None for sRGB itself, and for a profile that is damaged or not of RGB."""
     with suppress(OSError, ImageCms.PyCMSError):
         own = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if "sRGB" not in ImageCms.getProfileDescription(own):

@@ -135,7 +135,7 @@ class Package:
         yield from self._unnamed()
 
     def _unnamed(self) -> Iterator[Row]:
-        """Each clip with no sighting, unless the other half of its visit has the animal."""
+        """A row for each clip with no sighting, unless the photo or video paired with it has an animal."""
         clips = self._clips.exclude(reading.has_an_animal()).defer("edit_list_json")
         for clip in with_sightings(clips.prefetch_related("triggered_by", "triggered")):
             pair = clip.triggered_by or clip, getattr(clip, "triggered", clip)

@@ -35,7 +35,7 @@ class Deployment:
 
 
 class Deployments:
-    """Each is widened to hold its clips to their ends."""
+    """All the deployments of a scope. Each is widened until it holds the whole of its clips."""
 
     def __init__(self, scope: Scope, clips: ClipQuerySet) -> None:
         self._cameras = scope.cameras().in_bulk()

@@ -28,7 +28,7 @@ CHANGE_LEVELS, STEP = 25, 0.5
 
 
 def moments_in(video: Path, edit_list: EditList, sightings: Sequence[Sighting]) -> dict[int, Moment]:
-    """By sighting's id. It decodes only keyframes, and each one's best frame, as a brief visit has none."""
+    """By sighting's id. It decodes the keyframes, and each best frame, as a brief visit may span none."""
     duration_s = edit_list.timeline.cut_duration_s
     followers = {sighting.pk: _Follower(sighting, edit_list) for sighting in sightings}
     for cut_s, picture in stills.keyframes(video, duration_s / MOST_GLANCES):

@@ -73,6 +73,6 @@ def rate(sightings: QuerySet[Sighting], rarities: Rarities | None = None) -> lis
 
 
 def likely_best(sightings: QuerySet[Sighting], of_each_species: int) -> QuerySet[Sighting]:
-    """Few enough to rate in memory, however large the archive."""
+    """Each species' best sightings, which are few enough to rate in memory however large the archive."""
     ranked = sightings.annotate(rank=Window(RowNumber(), partition_by="species", order_by=BEST_FIRST))
     return Sighting.objects.filter(pk__in=ranked.filter(rank__lte=of_each_species).order_by().values("pk"))

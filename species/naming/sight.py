@@ -69,7 +69,7 @@ def name_by_sight(work: Work) -> None:
 
 
 def _earlier_classifications(work: Work) -> list[Classifications]:
-    """Of earlier slices. After a further search for people, also those from before it."""
+    """What earlier slices found, and after a further search for people, what was found before that."""
     this_run = work.clip.stage_runs.filter(run=work.stage_run.run, stage=Stage.GATE)
     is_further_search = this_run.filter(asked_to_search__isnull=False).exists()
     before = evidence.rows(work.clip, Classifications) if is_further_search else ()

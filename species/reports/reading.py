@@ -37,7 +37,7 @@ def has_an_animal() -> Q:
 
 
 def visits_in(scope: Scope) -> list[Visit]:
-    """Those that begin within its dates. Clips whose time is doubtful are left out."""
+    """The visits that begin within the scope's dates. Clips whose time is doubtful are left out."""
     longest = Clip.objects.filter(camera=OuterRef("pk"), filmed_s__isnull=False).order_by("-filmed_s")
     cameras = list(scope.cameras().annotate(longest_s=Subquery(longest.values("filmed_s")[:1])))
     if not (windows := {camera.pk: scope.window(camera.area) for camera in cameras}):

@@ -135,7 +135,7 @@ class Report:
 
     @cached_property
     def efforts(self) -> dict[Camera, Effort]:
-        """Of the cameras that were watching, or had a visit."""
+        """The effort of each camera that was watching, or had a visit."""
         visited = {visit.first.camera_id for visit in self.visits}
         found = effort.by_camera(self.scope)
         return {camera: found[pk] for pk, camera in self.cameras.items() if found[pk].days or pk in visited}
@@ -183,7 +183,7 @@ class Report:
 
     @cached_property
     def doubted(self) -> list[Doubted]:
-        """Of any date, since their dates are not known."""
+        """Counts the clips whose time is doubtful, whatever their date, since it cannot be trusted."""
         clips = (self.scope.clips_of_any_date() & policy.reportable()).filter(time_doubtful=True)
         grouped = defaultdict(set)
         for record in reading.records_in(clips):

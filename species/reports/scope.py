@@ -109,7 +109,7 @@ class Scope:
         return self.all_clips().filter(status=Clip.Status.PROCESSING, edit_list_json__isnull=True).count()
 
     def shared_clips(self) -> ClipQuerySet:
-        """Not those that are held or pulled, or that have yet to be examined."""
+        """Leaves out the clips that are held or pulled, or that have yet to be examined."""
         return (self.all_clips() & policy.reportable()).filter(edit_list_json__isnull=False)
 
 
@@ -123,7 +123,7 @@ def require_places(positions: Iterable[tuple[Camera, Position]], standard: str) 
 
 
 def with_sightings(clips: QuerySet[Clip]) -> Iterator[Any]:
-    """In order, each with its sightings as `found`. No query stays open while a slow reader reads."""
+    """Each clip with its sightings as `found`, in batches, so that a slow download holds no query open."""
     sightings = Sighting.objects.current().select_related("species", "decision").defer("decision__trails")
     clips = clips.select_related("area", "camera__area").order_by("pk")
     clips, last = clips.prefetch_related(Prefetch("sightings", sightings, "found")), 0

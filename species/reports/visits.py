@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
 @dataclass
 class Visit:
-    """Of one species at one camera, either seen or heard. Some records may have only its group's name."""
+    """One species at one camera, either seen or heard. Some records may have only its group's name."""
 
     records: list[Record]
     end: datetime

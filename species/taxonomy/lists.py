@@ -148,14 +148,14 @@ def groups() -> list[Taxon]:
 
 
 def groups_above(name: str, scientific_name: str) -> list[str]:
-    """From the nearest upwards."""
+    """The groups that hold a species or a group, the narrowest first."""
     taxon = next(iter(known(scientific_name)), None) or shipped().get(name)
     group = taxon.parent if taxon else _parent_of(scientific_name) if scientific_name else ""
     return list(Checklist([], is_local=False).lineage(group))
 
 
 def called(name: str, taxa: Iterable[Taxon]) -> list[Taxon]:
-    """Those whose names end in these words, as “Eurasian Red Squirrel” ends in “red squirrel”."""
+    """The taxa whose names end in these words, as “Eurasian Red Squirrel” ends in “red squirrel”."""
     ending = f" {key_of(name)}"
     return [taxon for taxon in dict.fromkeys(taxa) if f" {key_of(taxon.name)}".endswith(ending)]
 

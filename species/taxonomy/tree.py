@@ -67,7 +67,7 @@ def scientific_name_and_rank(name: str, scientific_name: str) -> tuple[str, str]
 
 @cache
 def groups_by_genus() -> dict[str, str]:
-    """For the shipped species, and for others that belong to a narrower group than "Bird" or "Animal"."""
+    """The group of each shipped genus, and of others that have a narrower one than "Bird" or "Animal"."""
     heard = {genus: group for group, genera in _rows("genera.csv") for genus in genera.split()}
     seen = (taxon for taxon in shipped().values() if taxon.scientific_name)
     return heard | {taxon.scientific_name.split()[0]: taxon.parent for taxon in seen}

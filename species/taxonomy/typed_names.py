@@ -72,7 +72,7 @@ class LocalSpecies:
         self._nearby += lists.parse(area.always_allowed)
 
     def includes(self, taxon: Taxon) -> bool:
-        """In an area with no place, anything may be. So may a species that was named here before."""
+        """Whether it may live here. Anything may in an area with no place, or if it was named here before."""
         if not taxon.scientific_name:
             return self._may_live_here(taxon) or not self._ending_in(taxon.name)
         if taxon in self._nearby or not self._checklist.is_local:
@@ -80,7 +80,7 @@ class LocalSpecies:
         return Decision.objects.filter(clip__area=self._area, scientific_name=taxon.scientific_name).exists()
 
     def fitting(self, name: str, known: Taxon | None) -> list[Taxon]:
-        """From its list, or else from the others that live near."""
+        """The species on the area's list that the name fits, or else those that live nearby."""
         for taxa in (self._listed, self._nearby):
             if found := list(dict.fromkeys(lists.called(name, taxa) + [own for own in taxa if own == known])):
                 # Nobody who types “dog” means a Raccoon Dog.
@@ -104,7 +104,7 @@ class LocalSpecies:
         return [*species[:MOST_CHOICES], *[group] * (self._may_live_here(group) or not species)]
 
     def _ending_in(self, letters: str) -> list[Taxon]:
-        """As “Virginia Opossum” ends in “possum”."""
+        """The listed species that end in these letters, as “Virginia Opossum” ends in “possum”."""
         return [taxon for taxon in self._listed if key_of(taxon.name).endswith(key_of(letters))]
 
     def _may_live_here(self, group: Taxon) -> bool:

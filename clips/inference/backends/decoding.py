@@ -56,7 +56,7 @@ def is_coco(class_names: Sequence[str]) -> bool:
 
 
 def classes_by_subject(class_names: Sequence[str]) -> Classes:
-    """By name, never by number: MegaDetector's network counts from 0, and its JSON from 1."""
+    """Classes are matched by name, since MegaDetector's network counts from 0, and its JSON from 1."""
     names = [name.lower() for name in class_names]
     if names == ["0", "1", "2"]:
         names = ["animal", "person", "vehicle"]

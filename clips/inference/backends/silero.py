@@ -52,7 +52,7 @@ def smoothed_power(spectrum: np.ndarray, bins_and_hops: tuple[int, int] = (3, 7)
 
 
 def voice_events(scores: np.ndarray) -> list[SoundEvent]:
-    """From a score for each frame."""
+    """Turns a score for each frame into an event for each few frames."""
     peaks = np.maximum.reduceat(scores, np.arange(0, len(scores), FRAMES_IN_EVENT))
     step_s = FRAMES_IN_EVENT * FRAME / RATE
     return [
