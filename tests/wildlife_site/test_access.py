@@ -51,7 +51,7 @@ FOR_VIEWERS = {
     *("index", "logout", "password_change", "password_change_done", "jsi18n", "search"),
 }
 WORDS = {
-    "species_id": "2",
+    "species": "2",
     "kind": "clip.mp4",
     "name": "thumb.jpg",
     "path": "",

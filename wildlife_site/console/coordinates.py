@@ -48,14 +48,6 @@ class DegreesField(forms.Field):
         return round(-degrees if sign not in "+" or side == self._compass[1] else degrees, 7)
 
 
-def latitude(**options: Any) -> DegreesField:
-    return DegreesField(90, "NS", **options)
-
-
-def longitude(**options: Any) -> DegreesField:
-    return DegreesField(180, "EW", **options)
-
-
 class TakesAPastedPair(forms.BaseForm):
     """A map copies both numbers at once, and they are pasted into the first box."""
 

@@ -1,15 +1,45 @@
 """Form fields that several pages share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import QuerySet
 
-from clips.models import Camera
-from species.models import Species
+from clips.models import Area, Camera
+from clips.models.areas import NAME_LENGTH
 from species.reports.scope import EARLIEST, LATEST
-from wildlife_site.ops.monitoring import totals
+
+camera_name = partial(forms.CharField, max_length=NAME_LENGTH, required=False)
+areas = partial(
+    forms.ModelMultipleChoiceField, Area.objects.all(), required=False, widget=forms.CheckboxSelectMultiple
+)
+
+
+def optional_text(max_length: int, **options: Any) -> forms.CharField:
+    return forms.CharField(max_length=max_length, required=False, **options)
+
+
+def checkbox(label: str | None = None, **options: Any) -> forms.BooleanField:
+    return forms.BooleanField(label=label, required=False, **options)
+
+
+def one_of(*words: str, **options: Any) -> forms.ChoiceField:
+    return forms.ChoiceField(choices={word: word for word in words}, **options)
+
+
+def as_id(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) < 18 else None
+
+
+@contextmanager
+def as_validation_error(kind: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except kind as error:
+        raise forms.ValidationError(str(error)) from error
 
 
 class DayField(forms.DateField):
@@ -44,5 +74,10 @@ class CameraField(forms.ModelChoiceField):
         return f"{obj.area}: {obj}"
 
 
-def species_published() -> QuerySet[Species]:
-    return Species.objects.filter(pk__in=[count.id for count in totals.current(published_only=True).species])
+class DaysForm(forms.Form):
+    since = DayField(label="From", required=False)
+    until = DayField(label="To", required=False)
+
+
+class FootageForm(DaysForm):
+    camera = CameraField(required=False, empty_label="Every camera")

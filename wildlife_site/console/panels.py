@@ -14,102 +14,82 @@ from streaming.models import Airing, Channel, Destination
 from streaming.programme import destination_status
 from streaming.programme.running_order import is_only_the_preview, running_order
 from wildlife_site.console import alerts, listings
-from wildlife_site.console.pages import (
-    backups,
-    connections,
-    live_cameras,
-    new_cameras,
-    posts,
-    sd_cards,
-    youtube,
-)
+from wildlife_site.console.pages import camera_history, connections, live_cameras, sd_cards, storage, youtube
+from wildlife_site.console.routes import Context
 from wildlife_site.ops.monitoring import backlog, health, machine
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
 LISTED, COMING = 8, 5
 
 
-def header(user: Any) -> dict[str, Any]:
+def header(user: Any) -> Context:
     return gauges(user) | {"alerts": alerts.current() if is_operator(user) else []}
 
 
-def gauges(user: Any) -> dict[str, Any]:
+def gauges(user: Any) -> Context:
     return {"gauges": machine.gauges()}
 
 
-def all_is_well(user: Any) -> dict[str, Any]:
+def all_is_well(user: Any) -> Context:
     found = health.assess()
     return {"health": found, "alerts": alerts.of_troubles(found)}
 
 
-def notices(user: Any) -> dict[str, Any]:
+def notices(user: Any) -> Context:
     return {"alerts": [*alerts.notices(), *alerts.of_models()]}
 
 
-def channel(user: Any) -> dict[str, Any]:
-    row = Channel.objects.first() or Channel()
-    destinations = list(Destination.objects.filter(enabled=True))
-    order = (
-        running_order(row, COMING, is_preview=is_only_the_preview(destinations)) if row.switched_on else []
-    )
+def channel(user: Any) -> Context:
+    row, destinations = Channel.objects.first() or Channel(), list(Destination.objects.filter(enabled=True))
+    is_preview = is_only_the_preview(destinations)
+    order = running_order(row, COMING, is_preview=is_preview) if row.switched_on else []
     ids = [row.now_playing_id or 0, *(entry.clip_id for entry in order)]
     clips = {clip.pk: clip for clip in listings.of_clips(policy.publishable().filter(pk__in=ids), len(ids))}
-    coming = [(clips[entry.clip_id], entry.kind) for entry in order if entry.clip_id in clips]
     return {
         "channel": row,
         "now": clips.get(ids[0]),
-        "coming": coming,
+        "coming": [(clips[entry.clip_id], entry.kind) for entry in order if entry.clip_id in clips],
         "destinations": destinations,
         "statuses": [destination_status.of(destination, row) for destination in destinations],
     }
 
 
-def work(user: Any) -> dict[str, Any]:
-    rows = (
-        StageRun.objects.filter(clip__is_standby=False)
-        .select_related("clip")
-        .defer("clip__edit_list_json", "clip__media_json")
-        .order_by("-pk")
-    )
+def work(user: Any) -> Context:
+    rows = listings.with_clips(StageRun.objects.filter(clip__is_standby=False)).order_by("-pk")
+    airings = Airing.objects.select_related("clip").annotate(is_published=policy.is_published("clip"))
     return {
         "backlog": backlog.measure(),
         "failures": rows.filter(state=StageRun.State.FAILED, run=F("clip__run"))[:LISTED],
         "held_up": rows.filter(state=StageRun.State.PENDING).exclude(error="")[:LISTED],
         "finished": listings.of_clips(Clip.objects.exclude(status=Clip.Status.PROCESSING), LISTED),
-        "airings": Airing.objects.select_related("clip").annotate(is_published=policy.is_published("clip"))[
-            :LISTED
-        ],
+        "airings": airings[:LISTED],
     }
 
 
-def compilations(user: Any) -> dict[str, Any]:
-    return {
-        "jobs": Job.objects.compilations(),
-        "made": listings.of_compilations(listings.compilations_for(user), LISTED),
-    }
+def compilations(user: Any) -> Context:
+    made = listings.of_compilations(listings.compilations_for(user), LISTED)
+    return {"jobs": Job.objects.compilations(), "made": made}
 
 
-def models(user: Any) -> dict[str, Any]:
+def models(user: Any) -> Context:
     rows = choice.in_use()
-    return {
-        "models": rows,
-        "is_fetching": Job.objects.unfinished().filter(kind=Job.Kind.BETTER_MODELS).exists(),
-        "has_stand_ins": any(row.has_a_better for row in rows),
-    }
+    is_fetching = Job.objects.unfinished().filter(kind=Job.Kind.BETTER_MODELS).exists()
+    has_stand_ins = any(row.has_a_better for row in rows)
+    return {"models": rows, "is_fetching": is_fetching, "has_stand_ins": has_stand_ins}
 
 
-PANELS: dict[str, tuple[Test, Callable[[Any], dict[str, Any]]]] = {
+PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "header": (is_viewer, header),
     "gauges": (is_viewer, gauges),
     "health": (is_operator, all_is_well),
     "notices": (is_operator, notices),
-    "new_cameras": (is_operator, new_cameras.panel),
-    "backups": (is_operator, backups.panel),
-    "restore": (is_operator, backups.restore_panel),
+    "new_cameras": (is_operator, camera_history.new_cameras_panel),
+    "backups": (is_operator, storage.backups_panel),
+    "restore": (is_operator, storage.restore_panel),
     "channel": (is_viewer, channel),
     "youtube_connection": (is_operator, youtube.connection_panel),
     "youtube_live": (is_operator, youtube.live_panel),
-    "posts": (is_operator, posts.panel),
+    "posts": (is_operator, youtube.posts_panel),
     "work": (is_operator, work),
     "compilations": (is_operator, compilations),
     "models": (is_operator, models),
@@ -127,12 +107,11 @@ def render(name: str, user: Any) -> SafeString:
 
 
 def clip_states(ids: Collection[int], user: Any) -> dict[str, str]:
-    """A photo that has since joined a burst is given the burst's."""
+    """Each clip's badges. A photo that has since joined a burst is given the burst's."""
     if not ids:
         return {}
-    now = {pk: pk for pk in ids} | dict(
-        Photo.objects.filter(first_clip_id__in=ids).values_list("first_clip_id", "clip")
-    )
+    joined = dict(Photo.objects.filter(first_clip_id__in=ids).values_list("first_clip_id", "clip"))
+    now = {pk: joined.get(pk, pk) for pk in ids}
     clips = listings.of_clips(listings.clips_for(user).filter(pk__in=now.values()), len(ids))
     template, shared = "console/panels/clip_state.html", {"operator": is_operator(user)}
     states = {clip.pk: render_to_string(template, shared | {"clip": clip}) for clip in clips}

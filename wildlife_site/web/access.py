@@ -3,15 +3,11 @@
 from collections.abc import Callable
 from functools import reduce
 from operator import or_
-from typing import Any, TypeVar
+from typing import Any
 
-from django.contrib.admin.views.decorators import staff_member_required
-from django.contrib.auth.decorators import user_passes_test
 from django.contrib.auth.models import Group, Permission, User
-from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 
-View = TypeVar("View", bound=Callable[..., Any])
 Test = Callable[[Any], bool]
 
 GROUPS = {
@@ -48,17 +44,6 @@ def is_viewer(user: Any) -> bool:
 
 def is_superuser(user: Any) -> bool:
     return user.is_staff and user.is_active and user.is_superuser
-
-
-def only(test: Test) -> Callable[[View], View]:
-    """Sends strangers to sign in, and refuses those who have and still fail the test."""
-
-    def passes(user: Any) -> bool:
-        if not test(user):
-            raise PermissionDenied
-        return True
-
-    return lambda view: staff_member_required(user_passes_test(passes)(view))
 
 
 def create_groups(**signal: Any) -> None:

@@ -42,12 +42,16 @@ class RefusesStalePage(forms.ModelForm):
 
 
 class AreaPageForm(coordinates.TakesAPastedPair, RefusesStalePage, AreaForm):
-    latitude = coordinates.latitude(
+    latitude = coordinates.DegreesField(
+        90,
+        "NS",
         widget=UnfoldAdminTextInputWidget,
         help_text="You can paste both numbers here from a map, and they can be rough. They say which species "
         "to expect, and no video shows them.",
     )
-    longitude = coordinates.longitude(
+    longitude = coordinates.DegreesField(
+        180,
+        "EW",
         widget=UnfoldAdminTextInputWidget,
         help_text="West of Greenwich it has a minus sign, or a W: -1.26 or 1.26 W.",
     )

@@ -1,4 +1,4 @@
-"""A camera's name, place and notes, when it was out, what it sees, and merging it with another."""
+"""A camera's name, place and notes, when it was out, and whether it is really another camera."""
 
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -6,41 +6,33 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
 from clips.corrections import cameras
 from clips.models import Camera, CameraPeriod, FormerName
-from clips.models.areas import NAME_LENGTH
 from species.reports import effort
 from species.reports.report import Report
 from species.reports.scope import Scope
-from wildlife_site.console import coordinates, fields
-from wildlife_site.console.responses import action, cleaned
+from wildlife_site.console import coordinates, fields, listings
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned
 from wildlife_site.web.action_log import log
 
-Kind = CameraPeriod.Kind
-NOON, DAYS_SHOWN, CONNECTIONS_SHOWN = time(12), 30, 5
+Kind, IN_DOUBT = CameraPeriod.Kind, Camera.Standing.IN_DOUBT
+NOON, DAYS_SHOWN, CONNECTIONS_SHOWN, QUESTIONS_SHOWN = time(12), 30, 5, 3
 DEGREES = forms.TextInput({"placeholder": "As its area"})
 TYPED_KINDS = [(kind.value, kind.label) for kind in (Kind.OUT, Kind.NOT_WORKING)]
 
 
 class DetailsForm(coordinates.TakesAPastedPair, forms.Form):
-    name = forms.CharField(max_length=NAME_LENGTH)
-    latitude, longitude = coordinates.latitude(widget=DEGREES), coordinates.longitude(widget=DEGREES)
-    notes = forms.CharField(required=False, max_length=5000, widget=forms.Textarea({"rows": 2}))
-
-    def clean(self) -> None:
-        if not self.errors and (self.cleaned_data["latitude"] is None) != (
-            self.cleaned_data["longitude"] is None
-        ):
-            raise ValidationError("Give both latitude and longitude, or neither.")
+    name = fields.camera_name(required=True)
+    latitude = coordinates.DegreesField(90, "NS", widget=DEGREES)
+    longitude = coordinates.DegreesField(180, "EW", widget=DEGREES)
+    notes = fields.optional_text(5000, widget=forms.Textarea({"rows": 2}))
 
 
 class MoveForm(forms.Form):
-    why = forms.ChoiceField(choices=[(why, why) for why in ("moved", "wrong")], required=False)
+    why = fields.one_of("moved", "wrong", required=False)
     moved_on = fields.DayField(label="The day of the move", required=False)
 
 
@@ -53,15 +45,15 @@ class PeriodForm(forms.Form):
     end_time = forms.TimeField(label="Time", required=False)
 
 
-def section(camera: Camera) -> dict[str, Any]:
+def section(camera: Camera) -> Context:
     """What the camera's page shows of all this."""
     zone, periods = camera.area.zone, camera.periods.all()
     newest = camera.clips.exclude(time_doubtful=True).order_by("-recorded_at").first()
     last_day = newest and newest.recorded_at.astimezone(zone).date()
     watched = effort.by_camera(Scope(camera=camera))[camera.pk]
 
-    def local(one: CameraPeriod) -> tuple[CameraPeriod, datetime, datetime | None]:
-        return one, one.start.astimezone(zone), one.end and one.end.astimezone(zone)
+    def local(period: CameraPeriod) -> tuple[CameraPeriod, datetime, datetime | None]:
+        return period, period.start.astimezone(zone), period.end and period.end.astimezone(zone)
 
     return {
         "details": DetailsForm(initial={name: getattr(camera, name) for name in DetailsForm.base_fields}),
@@ -78,46 +70,45 @@ def section(camera: Camera) -> dict[str, Any]:
     }
 
 
-@action
+@action("save-camera/<int:camera>")
 @transaction.atomic
-def save_camera(request: HttpRequest, camera_id: int) -> str:
-    camera, asked = get_object_or_404(Camera, pk=camera_id), cleaned(DetailsForm(request.POST))
-    cameras.rename(camera, asked.pop("name"))
-    Camera.objects.filter(pk=camera.pk).update(notes=asked["notes"])
-    if (asked["latitude"], asked["longitude"]) != (camera.latitude, camera.longitude):
-        cameras.place(
-            camera, asked["latitude"], asked["longitude"], _moved_at(camera, cleaned(MoveForm(request.POST)))
-        )
+def save_camera(request: Request, camera: Camera) -> Answer:
+    camera.refresh_from_db()
+    name, latitude, longitude, notes = cleaned(DetailsForm(request.POST)).values()
+    if (latitude is None) != (longitude is None):
+        raise ValidationError("Give both latitude and longitude, or neither.")
+    cameras.rename(camera, name)
+    Camera.objects.filter(pk=camera.pk).update(notes=notes)
+    if (latitude, longitude) != (camera.latitude, camera.longitude):
+        cameras.place(camera, latitude, longitude, _moved_at(camera, **cleaned(MoveForm(request.POST))))
     return log(request, camera, "Saved its name, place and notes.")
 
 
-def _moved_at(camera: Camera, asked: dict[str, Any]) -> datetime | None:
-    if not asked["why"] and camera.latitude is not None and camera.clips.exists():
+def _moved_at(camera: Camera, why: str, moved_on: Any) -> datetime | None:
+    if not why and camera.latitude is not None and camera.clips.exists():
         raise ValidationError("Say whether the camera has been moved, or its coordinates were wrong.")
-    if asked["why"] != "moved":
+    if why != "moved":
         return None
-    if asked["moved_on"] and asked["moved_on"] > timezone.localdate(timezone=camera.area.zone):
+    if moved_on and moved_on > timezone.localdate(timezone=camera.area.zone):
         raise ValidationError("The day of the move is in the future.")
-    return camera.area.moment(asked["moved_on"], NOON) if asked["moved_on"] else timezone.now()
+    return camera.area.moment(moved_on, NOON) if moved_on else timezone.now()
 
 
-@action
-def take_back_move(request: HttpRequest, camera_id: int) -> str:
-    cameras.take_back_move(camera := get_object_or_404(Camera, pk=camera_id))
+@action("take-back-move/<int:camera>")
+def take_back_move(request: Request, camera: Camera) -> Answer:
+    cameras.take_back_move(camera)
     return log(request, camera, "Took back its latest move.")
 
 
-@action
-def forget_former_name(request: HttpRequest, name_id: int) -> str:
-    former = get_object_or_404(FormerName, pk=name_id)
+@action("forget-former-name/<int:former>")
+def forget_former_name(request: Request, former: FormerName) -> Answer:
     former.delete()
     return log(request, former.camera, f"Footage under the name {former} will make a new camera.")
 
 
-@action
-def save_period(request: HttpRequest, camera_id: int) -> str:
-    camera, asked = get_object_or_404(Camera, pk=camera_id), cleaned(PeriodForm(request.POST))
-    typed = camera.periods.exclude(kind=Kind.CONNECTED)
+@action("save-period/<int:camera>")
+def save_period(request: Request, camera: Camera) -> Answer:
+    asked, typed = cleaned(PeriodForm(request.POST)), camera.periods.exclude(kind=Kind.CONNECTED)
     if "remove" in request.POST:
         typed.filter(pk=asked["period"]).delete()
         return log(request, camera, "Removed a period.")
@@ -133,10 +124,32 @@ def save_period(request: HttpRequest, camera_id: int) -> str:
     return log(request, camera, "Saved a period.")
 
 
-@action
-def merge_camera(request: HttpRequest, camera_id: int) -> dict[str, str]:
-    camera = get_object_or_404(Camera, pk=camera_id)
+@action("merge-camera/<int:camera>")
+def merge_camera(request: Request, camera: Camera) -> Answer:
     into, name = fields.CameraField().clean(request.POST.get("into")), camera.name
     count = cameras.merge(camera, into)
     message = log(request, into, f"Merged {name} into it. Clips that came with it: {count:,}.")
     return {"message": message, "url": reverse("camera", args=[into.pk])}
+
+
+def new_cameras_panel(user: Any) -> Context:
+    """Asks on Home which of the known cameras some held footage is from."""
+    questions = []
+    in_doubt = listings.of_cameras(Camera.objects.filter(standing=IN_DOUBT))
+    for camera in in_doubt.filter(picture__isnull=False)[:QUESTIONS_SHOWN]:
+        others = listings.of_cameras(camera.area.cameras.exclude(standing=IN_DOUBT))
+        known = [other for other in others if other.picture or other.masks.hiding().exists()]
+        questions.append((camera, camera.clips.count(), known))
+    return {"questions": questions}
+
+
+@action("identify-camera/<int:camera_id>")
+def identify_camera(request: Request, camera_id: int) -> Answer:
+    if not (camera := Camera.objects.filter(pk=camera_id, standing=IN_DOUBT).first()):
+        raise ValidationError("That has been answered already.")
+    if "is_new" in request.POST:
+        cameras.accept(camera)
+        return log(request, camera, f"{camera} is a new camera. Its clips are being published.")
+    into, name = fields.CameraField().clean(request.POST.get("into")), camera.name
+    cameras.merge(camera, into)
+    return log(request, into, f"{name} is {into}. Its clips are being made again, as that camera's.")

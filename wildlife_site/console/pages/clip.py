@@ -1,83 +1,66 @@
-"""A clip's page: the player, the timeline, and why each stretch was cut."""
+"""A clip's page: the player, the timeline, a burst's photos, and why each stretch was cut."""
 
 import hashlib
-from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from clips.corrections.timeline import claims_in, detected_boxes
-from clips.editing.reasons import explain
-from clips.models import Area, Camera, Clip, Output
+from clips.editing.reasons import Reason, explain, for_photo
+from clips.models import Clip, Output
 from clips.models.languages import LANGUAGES
+from clips.models.stages import Stage
 from clips.publishing import policy
 from clips.storage.originals import has_original
 from highlights.queries import published_highlights
 from species.sightings import never_aired, timeline
 from species.taxonomy import lists
 from wildlife_site.console import listings
-from wildlife_site.console.pages import photos
-from wildlife_site.console.responses import page
-from wildlife_site.web.access import is_operator, is_viewer, only
+from wildlife_site.console.routes import Context, Request, page, route
+from wildlife_site.web.access import is_operator, is_viewer
 
 MOST_CLAIMS = 24
+PHOTOS_ON_A_PAGE = 100  # only a time-lapse has more
 
 
-@only(is_viewer)
-def clip_page(request: HttpRequest, clip_id: int) -> HttpResponse:
-    clip = get_object_or_404(
-        listings.clips_for(request.user).now_holding(clip_id).select_related("area", "camera")
-    )
+@page("library/<int:clip_id>/", "Clip {clip.name}", is_viewer)
+def clip_page(request: Request, clip_id: int) -> Context:
+    clips, operator = listings.clips_for(request.user), is_operator(request.user)
+    clip = get_object_or_404(clips.now_holding(clip_id).select_related("area", "camera"))
     sightings = list(clip.sightings.current().select_related("species").defer("trails"))
-    operator = is_operator(request.user)
     shown = (timeline.of_original if operator else timeline.of_published)(clip, sightings)
-    output_keys = list(clip.outputs.order_by("kind").values_list("key"))
-    return page(
-        request,
-        "clip",
-        f"Clip {clip.name}",
-        clip=listings.of_clips(clip.as_queryset())[0],
-        timeline=shown,
-        timing={"duration": shown.duration_s, "kept": shown.kept, "crop": shown.crop},
-        highlights=listings.of_highlights(published_highlights().filter(clip=clip), 100),
-        tracks=_tracks(clip),
-        gallery=photos.gallery(clip, request.GET.get("page"), is_operator=operator) if clip.photos else None,
-        same_visit=listings.clips_for(request.user)
-        .filter(Q(pk=clip.triggered_by_id or 0) | Q(triggered_by=clip))
-        .first(),
-        version=hashlib.sha256(ascii(output_keys).encode()).hexdigest()[:16],
-        **(_for_operators(clip) if operator else {}),
-    )
-
-
-@only(is_operator)
-def boxes(request: HttpRequest, clip_id: int) -> JsonResponse:
-    return JsonResponse(
-        {"checks": detected_boxes(get_object_or_404(Clip, pk=clip_id, edit_list_json__isnull=False))}
-    )
-
-
-def _tracks(clip: Clip) -> list[dict[str, str]]:
+    outputs = dict(clip.outputs.order_by("kind").values_list("kind", "key"))
     own, *others = clip.area.languages
-    kinds = {own: Output.Kind.VTT, **{language: Output.track_kind(language) for language in others}}
-    made = set(clip.outputs.values_list("kind", flat=True))
-    return [
-        {
-            "srclang": language,
-            "label": LANGUAGES[language],
-            "src": reverse("clip_media", args=[clip.pk, kind]),
-        }
-        for language, kind in kinds.items()
-        if kind in made
-    ]
+    tracks = {own: Output.Kind.VTT, **{language: Output.track_kind(language) for language in others}}
+    return (_for_operators(clip) if operator else {}) | {
+        "clip": listings.of_clips(clip.as_queryset(), 1)[0],
+        "timeline": shown,
+        "timing": {"duration": shown.duration_s, "kept": shown.kept, "crop": shown.crop},
+        "highlights": listings.of_highlights(published_highlights().filter(clip=clip), 100),
+        "tracks": [
+            {"srclang": tag, "label": LANGUAGES[tag], "src": reverse("clip_media", args=[clip.pk, kind])}
+            for tag, kind in tracks.items()
+            if kind in outputs
+        ],
+        "gallery": _gallery(clip, request.GET.get("page"), operator=operator) if clip.photos else None,
+        "same_visit": clips.filter(Q(pk=clip.triggered_by_id or 0) | Q(triggered_by=clip)).first(),
+        "version": hashlib.sha256(ascii(outputs).encode()).hexdigest()[:16],
+    }
 
 
-def _for_operators(clip: Clip) -> dict[str, Any]:
+@route("admin/library/<int:clip_id>/boxes")
+def boxes(request: Request, clip_id: int) -> JsonResponse:
+    clip = get_object_or_404(Clip, pk=clip_id, edit_list_json__isnull=False)
+    return JsonResponse({"checks": detected_boxes(clip)})
+
+
+def _for_operators(clip: Clip) -> Context:
     claims = claims_in(clip) if clip.people_s else {}
     longest = sorted(claims, key=lambda key: -claims[key].trail.span.length)[:MOST_CLAIMS]
-    return {
+    return listings.camera_choices() | {
         "reasons": explain(clip.edit_list, clip.duration_s or 0) if clip.edit_list else [],
         "claims": {key: claim for key, claim in claims.items() if key in longest},
         "more_claims": len(claims) - len(longest),
@@ -88,7 +71,42 @@ def _for_operators(clip: Clip) -> dict[str, Any]:
         "has_original": has_original(clip),
         "is_published": policy.publishable().filter(pk=clip.pk).exists(),
         "is_kept_off_air": clip.kept_s and never_aired.kept_off_air().filter(pk=clip.pk).exists(),
-        "camera_names": Camera.objects.values_list("name", flat=True).distinct(),
-        "areas": Area.objects.all(),
         "suggestions": lists.suggestions([clip.area]),
+    }
+
+
+def _gallery(clip: Clip, page_number: str | None, *, operator: bool) -> Context:
+    """Operators see every original, and viewers only what is published."""
+    times, edit_list = clip.photos, clip.edit_list
+    assert times
+    count, names = len(times), [photo.name for photo in clip.photo_files.all()]
+    shows_reasons = operator and not clip.stage_runs.unfinished().filter(stage=Stage.PLAN).exists()
+    shows_originals = operator and not clip.original_deleted_at
+    made = set(clip.outputs.filter(revision=clip.revision, withdrawn=False).values_list("kind", flat=True))
+    indices = [index for index in range(count) if shows_originals or Output.photo_kind(index) in made]
+    shown = Paginator(indices, PHOTOS_ON_A_PAGE).get_page(page_number)
+
+    def photo(index: int) -> Context:
+        span, kind = times.span_of(index), Output.photo_kind(index)
+        published = f"{reverse('clip_media', args=[clip.pk, kind])}?{clip.revision}-{count}"
+        full = f"{reverse('original_photo', args=[clip.pk, index + 1])}?{count}"
+        small = reverse("original_picture", args=[clip.pk], query={"at": span.start, "of": count})
+        reason = for_photo(edit_list, span) if edit_list and shows_reasons else None
+        return {
+            "number": index + 1,
+            "name": names[index] if names else f"Photo {index + 1}",
+            "taken_at": clip.time_at(span.start),
+            "url": full if shows_originals else published,
+            "small_url": small if shows_originals else published,
+            "published_url": published if kind in made else "",
+            "reason": reason,
+            "can_be_rescued": reason in (Reason.BY_HAND, Reason.NO_ANIMAL, Reason.REPEAT),
+        }
+
+    return {
+        "photos": list(map(photo, shown)),
+        "page": shown,
+        "count": count,
+        "has_originals": shows_originals,
+        "is_examined": bool(edit_list),
     }

@@ -2,7 +2,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.urls import reverse
 
 from clips.models import Area, Clip
@@ -12,101 +12,70 @@ from species.sightings import answers
 from streaming.models import Destination
 from wildlife_site.console import listings
 from wildlife_site.console.pages.library import STATES
-from wildlife_site.console.responses import page
+from wildlife_site.console.routes import Context, Request, page, render_page
 from wildlife_site.ops.monitoring import totals
-from wildlife_site.web.access import is_operator, is_viewer, only
+from wildlife_site.web.access import is_operator, is_viewer
 
-CLIPS_TO_LOOK_AT = {"Held clips": "held", "Clips that failed": "failed", "Doubtful times": "doubtful"}
 MOST_COUNTED = 100
 
 
 class Step(NamedTuple):
     title: str
-    text: str
     url: str
     is_done: bool
+    text: str
 
 
-@only(is_viewer)
-def home(request: HttpRequest) -> HttpResponse:
-    user = request.user
-    if is_operator(user) and not Clip.objects.exists():
-        steps = _first_steps()
-        return page(
-            request,
-            "welcome",
-            "Welcome",
-            steps=steps,
-            next_step=next(step for step in steps if not step.is_done),
-        )
-
-    counted = totals.current(published_only=not is_operator(user))
-    seen = listings.sightings_for(user).filter(kind=Sighting.Kind.SEEN).order_by("-pk")
-    days = [f"{day.day} {day:%b}" for day in counted.days]
-    return page(
-        request,
-        "home",
-        "Home",
-        totals=counted,
-        to_look_at=_to_look_at() if is_operator(user) else [],
-        sightings=sorted(listings.of_sightings(seen, 12), key=attrgetter("clip.local_time"), reverse=True),
-        highlights=listings.of_highlights(published_highlights().order_by("-pk"), 4),
-        charts={
+@page("", "Home", is_viewer)
+def home_page(request: Request) -> Context | HttpResponse:
+    operator = is_operator(request.user)
+    if operator and not Clip.objects.exists():
+        return render_page(request, "welcome", "Welcome", _first_steps())
+    counted = totals.current(published_only=not operator)
+    seen = listings.sightings_for(request.user).filter(kind=Sighting.Kind.SEEN).order_by("-pk")
+    return {
+        "totals": counted,
+        "to_look_at": _to_look_at() if operator else [],
+        "sightings": sorted(listings.of_sightings(seen, 12), key=attrgetter("clip.local_time"), reverse=True),
+        "highlights": listings.of_highlights(published_highlights().order_by("-pk"), 4),
+        "charts": {
             "hour": {"labels": [f"{hour:02d}" for hour in range(24)], **counted.by_hour},
-            "day": {"labels": days, **counted.by_day},
+            "day": {"labels": [f"{day.day} {day:%b}" for day in counted.days], **counted.by_day},
         },
-    )
+    }
 
 
 def _to_look_at() -> list[tuple[str, str]]:
-    waiting: dict[str, tuple[QuerySet, str]] = {
+    def in_library(state: str) -> tuple[QuerySet, str]:
+        return Clip.objects.filter(STATES[state][1]), reverse("library", query={"state": state})
+
+    unplaced = Area.objects.filter(latitude=None)
+    waiting = {
         "Names to confirm": (Sighting.objects.filter(TO_REVIEW), reverse("review")),
         "Clips that may hold an animal": (answers.waiting(), reverse("review_questions")),
+        "Held clips": in_library("held"),
+        "Clips that failed": in_library("failed"),
+        "Doubtful times": in_library("doubtful"),
+        "Areas with no latitude and longitude": (unplaced, reverse("admin:clips_area_changelist")),
     }
-    waiting |= {
-        text: (Clip.objects.filter(STATES[state][1]), reverse("library", query={"state": state}))
-        for text, state in CLIPS_TO_LOOK_AT.items()
-    }
-    waiting["Areas with no latitude and longitude"] = (
-        Area.objects.filter(latitude=None),
-        reverse("admin:clips_area_changelist"),
-    )
-    counts = (
-        (text, rows.order_by()[: MOST_COUNTED + 1].count(), url) for text, (rows, url) in waiting.items()
-    )
     return [
         (f"{text}: {count if count <= MOST_COUNTED else f'over {MOST_COUNTED}'}", url)
-        for text, count, url in counts
-        if count
+        for text, (rows, url) in waiting.items()
+        if (count := rows.order_by()[: MOST_COUNTED + 1].count())
     ]
 
 
-def _first_steps() -> list[Step]:
+def _first_steps() -> Context:
     area = Area.objects.default()
-    area_page = reverse("admin:clips_area_change", args=[area.pk])
-    return [
-        Step(
-            "Name your area",
-            f"An area is a place with cameras: a garden, a wood, a creek. Yours is called {area}.",
-            area_page,
-            area.name != Area.objects.FIRST_NAME or bool(area.place),
-        ),
-        Step(
-            "Set its place",
-            "Rough coordinates and the time zone make species names more exact. No video shows them.",
-            area_page,
-            bool(area.place),
-        ),
-        Step(
-            "Add footage",
-            f"Plug in a card and open SD cards, upload files, or put them in {area.inbox_path}.",
-            reverse("upload"),
-            False,
-        ),
-        Step(
-            "Go on air",
-            "Connect YouTube, or add a stream key, if you want a channel. Films and highlights need neither.",
-            reverse("youtube"),
-            Destination.objects.exists(),
-        ),
+    area_page, has_a_place = reverse("admin:clips_area_change", args=[area.pk]), bool(area.place)
+    naming = f"An area is a place with cameras: a garden, a wood, a creek. Yours is called {area}."
+    placing = "Rough coordinates and the time zone make species names more exact. No video shows them."
+    adding = f"Plug in a card and open SD cards, upload files, or put them in {area.inbox_path}."
+    airing = "Connect YouTube, or add a stream key, if you want a channel. Films and highlights need neither."
+    steps = [
+        Step("Name your area", area_page, has_a_place or area.name != Area.objects.FIRST_NAME, naming),
+        Step("Set its place", area_page, has_a_place, placing),
+        Step("Add footage", reverse("upload"), False, adding),
+        Step("Go on air", reverse("youtube"), Destination.objects.exists(), airing),
     ]
+    return {"steps": steps, "next_step": next(step for step in steps if not step.is_done)}

@@ -1,21 +1,34 @@
-"""Clips, highlights and compilations, newest arrival first. A page starts where the last one ended."""
+"""The library of clips, highlights and compilations, and the actions on the clips that are selected in it.
 
+The newest arrival comes first, and a page starts where the last one ended.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q
-from django.http import HttpRequest, HttpResponse
+from django.http import QueryDict
 
-from clips.models import Area, Camera, Clip
+from clips.corrections import decisions, marks, moves
+from clips.errors import BadFootage
+from clips.models import Area, Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.models.stages import Stage
+from clips.pipeline import dispatch, reruns
+from clips.publishing import pulls
 from highlights import weekly
 from highlights.queries import published_highlights
 from species.models import Sighting, Species
 from streaming.models import CompiledClip
+from streaming.programme import controls
 from wildlife_site.console import fields, listings
-from wildlife_site.console.responses import page
-from wildlife_site.web.access import is_operator, is_viewer, only
+from wildlife_site.console.pages.compilations import order_film_of
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
+from wildlife_site.ops.monitoring import totals
+from wildlife_site.web.access import is_operator, is_viewer
+from wildlife_site.web.action_log import log
 
 PAGE = 48
 Status = Clip.Status
@@ -38,17 +51,32 @@ STATES = PUBLISHED_STATES | {
     "failed": ("Failed", Q(status=Status.FAILED)),
 }
 
+Change = Callable[[ClipQuerySet], int]
+RERUNS = {f"rerun_{stage}": stage for stage in Stage}
+# For each action: what is said once it is done, and the function that does it to any number of clips.
+ACTIONS: dict[str, tuple[str, Change | None]] = {
+    "approve": ("Approved", pulls.approve),
+    "pull": ("Pulled", pulls.pull),
+    "restore": ("Put back", pulls.restore),
+    "lock": ("Locked", marks.lock),
+    "unlock": ("Unlocked", marks.unlock),
+    "star": ("Starred", marks.star),
+    "unstar": ("Removed the star", marks.unstar),
+    "free": ("Freed for another compilation", marks.free_for_compilation),
+    "drop_masks": ("Removed the blurs and crop that came from another camera", moves.drop_brought_masks),
+    "move": ("Moved", None),
+    "no_animal": ("Said that there is no animal", None),
+    "play_next": ("Queued to play next", None),
+    **{name: (f"Re-running from “{stage.label}”", None) for name, stage in RERUNS.items()},
+}
 
-class FilterForm(forms.Form):
-    state = forms.ChoiceField(
-        choices=[(name, name) for name in STATES], required=False, widget=forms.HiddenInput
-    )
+
+class FilterForm(fields.FootageForm):
+    state = fields.one_of(*STATES, required=False, widget=forms.HiddenInput)
     area = forms.ModelChoiceField(Area.objects.all(), required=False, empty_label="Every area")
-    camera = fields.CameraField(required=False, empty_label="Every camera")
     species = forms.ModelChoiceField(Species.objects.all(), required=False, empty_label="Every species")
-    since = fields.DayField(required=False, label="From")
-    until = fields.DayField(required=False, label="To")
     before = fields.IdField(required=False)
+    field_order = ["state", "area", "camera", "species"]
 
     def narrow(self, clips: ClipQuerySet) -> ClipQuerySet:
         """Applies every filter but the species and the page."""
@@ -62,70 +90,130 @@ class FilterForm(forms.Form):
         return self.narrow(clips).filter(shown) if species else self.narrow(clips)
 
 
-@only(is_viewer)
-def library(request: HttpRequest) -> HttpResponse:
-    form, user = FilterForm(request.GET), request.user
-    states = STATES if is_operator(user) else PUBLISHED_STATES
-    if not is_operator(user):
-        form.fields["state"].choices = [(name, name) for name in states]  # type: ignore[attr-defined]
-        form.fields["species"].queryset = fields.species_published()  # type: ignore[attr-defined]
-    # An old link may still name a species that is no longer offered.
-    names: Any = form.fields["species"]
-    in_use = names.queryset.filter(Exists(Sighting.objects.current().filter(species=OuterRef("pk"))))
-    names.widget.choices = [("", names.empty_label), *in_use.values_list("pk", "name")]
-    rows: list[Any] = _page_of(form, user) if form.is_valid() else []
-    return page(
-        request,
-        "library",
-        "Library",
-        form=form,
-        areas=Area.objects.all(),
-        camera_names=Camera.objects.values_list("name", flat=True).distinct(),
-        state=request.GET.get("state", ""),
-        states={name: label for name, (label, _) in states.items()},
-        rows=rows[:PAGE],
-        older=rows[PAGE - 1].pk if len(rows) > PAGE else None,
-        newest=Clip.objects.values_list("pk", flat=True).first(),
-        stages=Stage,
-        offers=weekly.offers() if is_operator(user) and request.GET.dict() == {"state": "highlights"} else [],
-    )
+class BulkForm(forms.Form):
+    do = fields.one_of(*ACTIONS, "film", label="Action")
+    clip = fields.IdsField(required=False, most=PAGE)
+    # The filters, in place of a list of clips.
+    matching = forms.CharField(required=False)
+    newest = fields.IdField(required=False)
+    # Where to move them.
+    area = forms.ModelChoiceField(Area.objects.all(), required=False)
+    camera = fields.camera_name()
+
+
+@page("library/", "Library", is_viewer)
+def library_page(request: Request) -> Context:
+    form: Any = FilterForm(request.GET)
+    operator, species = is_operator(request.user), form.fields["species"]
+    states = {name: label for name, (label, _) in (STATES if operator else PUBLISHED_STATES).items()}
+    form.fields["state"].choices = states
+    if not operator:
+        published = totals.current(published_only=True).species
+        species.queryset = Species.objects.filter(pk__in=[count.id for count in published])
+    # Only the widget's choices are narrowed, as an old link may still name a species that is not in use.
+    in_use = species.queryset.filter(Exists(Sighting.objects.current().filter(species=OuterRef("pk"))))
+    species.widget.choices = [("", species.empty_label), *in_use.values_list("pk", "name")]
+    rows = _page_of(form, request.user) if form.is_valid() else []
+    return listings.camera_choices() | {
+        "form": form,
+        "state": request.GET.get("state", ""),
+        "states": states,
+        "rows": rows[:PAGE],
+        "older": rows[PAGE - 1].pk if len(rows) > PAGE else None,
+        "newest": Clip.objects.values_list("pk", flat=True).first(),
+        "stages": Stage,
+        "offers": weekly.offers() if operator and request.GET.dict() == {"state": "highlights"} else [],
+    }
 
 
 def _page_of(form: FilterForm, user: Any) -> list[Any]:
-    asked, clips = form.cleaned_data, listings.clips_for(user)
-    earlier = Q(pk__lt=asked["before"]) if asked["before"] else Q()
-    is_narrowed = any(asked[name] for name in ("area", "camera", "species", "since", "until"))
+    """With one row more than is shown, which tells whether there is another page."""
+    asked, clips, most = form.cleaned_data, listings.clips_for(user), PAGE + 1
+    species, before = asked["species"], asked["before"]
+    earlier = Q(pk__lt=before) if before else Q()
 
     if asked["state"] == "highlights":
-        made = published_highlights().filter(earlier)
-        made = made.filter(name=asked["species"].name) if asked["species"] else made
-        return listings.of_highlights(
-            made.filter(Exists(form.narrow(clips).filter(pk=OuterRef("clip")))).order_by("-pk"),
-            PAGE + 1,
-        )
+        made = published_highlights().filter(earlier, _has_clip_in(form.narrow(clips))).order_by("-pk")
+        return listings.of_highlights(made.filter(name=species.name) if species else made, most)
     if asked["state"] == "compilations":
-        parts = CompiledClip.objects.filter(
-            Exists(form.matching(clips).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk"), is_bed=False
-        )
-        return listings.of_compilations(
-            listings.compilations_for(user).filter(earlier, Exists(parts) if is_narrowed else Q()), PAGE + 1
-        )
-
+        films = listings.compilations_for(user).filter(earlier)
+        if any(asked[name] for name in ("area", "camera", "species", "since", "until")):
+            parts = CompiledClip.objects.filter(compilation=OuterRef("pk"), is_bed=False)
+            films = films.filter(Exists(parts.filter(_has_clip_in(form.matching(clips)))))
+        return listings.of_compilations(films, most)
     if asked["since"] or asked["until"]:
-        return _by_recording_time(form.matching(clips), asked["before"])
+        clips = form.matching(clips)
+        if last := Clip.objects.filter(pk=before or 0).values_list("recorded_at", flat=True).first():
+            clips = clips.filter(recorded_at__lte=last).exclude(recorded_at=last, pk__gte=before)
+        return listings.of_clips(clips.order_by("-recorded_at", "-pk"), most)
 
-    clips = form.narrow(clips)
-    if asked["species"]:
+    if species:
         # From the sightings' side, so that a rare species is found as quickly as a common one.
-        sightings = asked["species"].sightings.current().filter(Exists(clips.filter(pk=OuterRef("clip"))))
-        sightings = sightings.filter(clip__lt=asked["before"]) if asked["before"] else sightings
+        sightings = species.sightings.current().filter(_has_clip_in(form.narrow(clips)))
+        sightings = sightings.filter(clip__lt=before) if before else sightings
         ids = sightings.order_by("-clip_id").values_list("clip", flat=True).distinct()
     else:
-        ids = clips.filter(earlier).values_list("pk", flat=True)
-    return listings.of_clips(Clip.objects.filter(pk__in=list(ids[: PAGE + 1])), PAGE + 1)
+        ids = form.narrow(clips).filter(earlier).values_list("pk", flat=True)
+    return listings.of_clips(Clip.objects.filter(pk__in=list(ids[:most])), most)
 
 
-def _by_recording_time(clips: ClipQuerySet, before: int | None) -> list[Clip]:
-    if last := Clip.objects.filter(pk=before or 0).values_list("recorded_at", flat=True).first():
-        clips = clips.filter(recorded_at__lte=last).exclude(recorded_at=last, pk__gte=before)
-    return listings.of_clips(clips.order_by("-recorded_at", "-pk"), PAGE + 1)
+def _has_clip_in(clips: ClipQuerySet) -> Exists:
+    return Exists(clips.filter(pk=OuterRef("clip")))
+
+
+@action("clips")
+def act_on_clips(request: Request) -> Answer:
+    asked = cleaned(BulkForm(request.POST))
+    name, matching, clips = asked["do"], asked["matching"], Clip.objects.filter(pk__in=asked["clip"])
+    if matching:
+        cleaned(filters := FilterForm(QueryDict(matching.removeprefix("?"))))
+        # Not those that have come in since, which the operator has not seen.
+        clips = filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0))
+    if name == "film":
+        return order_film_of(request, clips)
+    done, change = ACTIONS[name]
+    if name == "move":
+        if not (asked["area"] and asked["camera"]):
+            raise forms.ValidationError("Choose the area, and give the name of the camera to move to.")
+        change = partial(moves.move, camera=asked["area"].camera(asked["camera"]))
+    if matching:
+        return log(request, f"Clips matching {matching}", _summary(done, _act_on_all(name, change, clips)))
+
+    if not (selected := list(clips.order_by("pk"))):
+        raise forms.ValidationError("Select some clips first.")
+    count, refusals = 0, []
+    for clip in selected:
+        try:
+            if _act_on_one(name, change, clip, request.user):
+                log(request, clip, f"{done}.")
+                count += 1
+        except BadFootage as error:
+            refusals.append(f"{clip}: {error}")
+    if refusals and not count:
+        raise forms.ValidationError(refusals)
+    return " ".join([_summary(done, count), *refusals])
+
+
+def _act_on_all(name: str, change: Change | None, clips: ClipQuerySet) -> int:
+    if name in RERUNS:
+        return reruns.ask_for(clips, [RERUNS[name]], recut=True)
+    if not change:
+        raise forms.ValidationError("Select the clips for this one by one.")
+    return change(clips)
+
+
+def _act_on_one(name: str, change: Change | None, clip: Clip, user: Any) -> bool:
+    """False if there was nothing to change."""
+    if change:
+        return bool(change(clip.as_queryset()))
+    if name in RERUNS:
+        dispatch.retrigger(clip, RERUNS[name])
+    elif name == "no_animal":
+        decisions.reject_all_animals(clip, user)
+    elif not controls.play_next(clip):
+        raise BadFootage("It is not published, or its area keeps its species, or photos, off the channel.")
+    return True
+
+
+def _summary(done: str, count: int) -> str:
+    return f"{done}: {count:,} clip{'s' * (count != 1)}."

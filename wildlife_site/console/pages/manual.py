@@ -6,23 +6,22 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from django.http import FileResponse, Http404, HttpRequest
-from django.http.response import HttpResponseBase
+from django.http import FileResponse, Http404
 from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from wildlife_site.console import navigation
-from wildlife_site.console.responses import page
-from wildlife_site.web.access import is_operator, only
+from wildlife_site.console.routes import Context, Request, page
 
 FOLDER, CONTENTS = Path(__file__).resolve().parents[3] / "docs", "README.md"
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
-@only(is_operator)
-def manual(request: HttpRequest, name: str = CONTENTS) -> HttpResponseBase:
+@page("help/", "{heading}")
+@page("help/<path:name>", "{heading}")
+def help_page(request: Request, name: str = CONTENTS) -> Context | FileResponse:
     """Its addresses are the files' own paths, so the links between them work as they are."""
     if (file := files().get(name)) is None:
         raise Http404
@@ -30,15 +29,13 @@ def manual(request: HttpRequest, name: str = CONTENTS) -> HttpResponseBase:
         return FileResponse(file.open("rb"), content_type="image/webp")
     # Each page opens with its title, which is three tokens: the heading's start, its text and its end.
     _, title, _, *body = MARKDOWN.parse(file.read_text(encoding="utf-8"))
-    pages = {
-        item["title"]: item["link"] for section in navigation.sidebar(request) for item in section["items"]
-    }
+    pages = {link["title"]: link["link"] for group in navigation.sidebar(request) for link in group["items"]}
     for token, following in pairwise(body):
         if token.type == "heading_open":
             token.attrSet("id", slugify(following.content))
         token.children = token.children and list(_linked(token.children, file.parent, pages))
     text = mark_safe(MARKDOWN.renderer.render(body, MARKDOWN.options, {}))
-    return page(request, "manual", title.content, text=text, is_contents=name == CONTENTS)
+    return {"heading": title.content, "text": text, "is_contents": name == CONTENTS}
 
 
 @cache

@@ -1,129 +1,160 @@
-"""The report, and the visits behind each of its numbers."""
+"""The report, the visits behind each of its numbers, and exports."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Iterator
 from datetime import date, timedelta
-from typing import Any
 from urllib.parse import urlencode
 
+from asgiref.sync import sync_to_async
 from django import forms
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.http import QueryDict, StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import content_disposition_header
 
 from clips.models import Clip
-from species.exports import report_files
+from species.exports import FORMATS, report_files
 from species.models import Sighting
 from species.reports.activity import PHASES
-from species.reports.report import Report, SpeciesTotal
+from species.reports.report import Report
+from species.reports.scope import BLURS, USUAL_BLUR, USUAL_GAP, CannotExport, Scope
 from species.reports.visits import Visit
 from wildlife_site.console import fields
-from wildlife_site.console.pages.exports import download
-from wildlife_site.console.responses import page
-from wildlife_site.console.scope_form import ScopeForm
-from wildlife_site.web.access import is_operator, only
+from wildlife_site.console.routes import Context, Request, page
+from wildlife_site.web.action_log import log
 
-PAGE = 48
+PAGE, MINUTE = 48, timedelta(minutes=1)
+PASSED_TO_SCOPE = {"since", "until", "camera", "confirmed", "blur", "names", "recorder"}
 DOWNLOADS = {
     "csv": (report_files.as_spreadsheet, "text/csv; charset=utf-8"),
     "html": (report_files.as_page, "text/html; charset=utf-8"),
 }
 
 
+class ScopeForm(fields.FootageForm):
+    """Once it is valid, `scope` holds the answer."""
+
+    scope: Scope
+    gap = forms.IntegerField(label="Minutes between visits", min_value=1, max_value=24 * 60, required=False)
+    gap.widget.attrs["placeholder"] = USUAL_GAP // MINUTE
+    area = fields.areas()
+    confirmed = fields.checkbox("Confirmed names only")
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        asked = self.cleaned_data
+        given = {name: asked[name] for name in asked.keys() & PASSED_TO_SCOPE}
+        with fields.as_validation_error(CannotExport):
+            self.scope = Scope(list(asked["area"]), gap=(asked["gap"] or 0) * MINUTE or USUAL_GAP, **given)
+
+
 class VisitsForm(ScopeForm):
     species = fields.IdField(required=False)
     kind = forms.ChoiceField(choices=Sighting.Kind, required=False)
     hour = forms.IntegerField(required=False)
-    phase = forms.ChoiceField(choices={phase: phase for phase in PHASES}, required=False)
-    only = forms.ChoiceField(
-        choices={word: word for word in ("by_machine", "cut", "unnamed")}, required=False
-    )
+    phase = fields.one_of(*PHASES, required=False)
+    only = fields.one_of("by_machine", "cut", "unnamed", required=False)
 
     def narrow(self, report: Report) -> list[Visit]:
         asked = self.cleaned_data
-        facts: dict[str, Callable[[Visit], Any]] = {
-            "species": lambda visit: visit.species_id,
-            "kind": lambda visit: visit.first.kind,
-            "hour": lambda visit: report.start_of(visit).hour,
-            "phase": report.phase_of,
-        }
-        found = {"by_machine": report.by_machine, "cut": report.cut, "unnamed": report.unnamed}
-        wanted = [(fact, asked[name]) for name, fact in facts.items() if asked[name] not in (None, "")]
         return [
             visit
-            for visit in found.get(asked["only"], report.visits)
-            if all(f(visit) == value for f, value in wanted)
+            for visit in getattr(report, asked["only"] or "visits")
+            if asked["species"] in (None, visit.species_id)
+            and asked["kind"] in ("", visit.first.kind)
+            and (asked["hour"] is None or asked["hour"] == report.start_of(visit).hour)
+            and (not asked["phase"] or asked["phase"] == report.phase_of(visit))
         ]
 
 
-@only(is_operator)
-def report(request: HttpRequest) -> HttpResponseBase:
-    asked = request.GET.copy() or QueryDict(_newest_month(), mutable=True)
-    suffix = asked.get("download", "")
-    form, found = ScopeForm(asked), None
-    if form.is_valid():
-        found = Report(form.scope)
-        if suffix in DOWNLOADS:
-            stream, media_type = DOWNLOADS[suffix]
-            return download(stream(found), media_type, f"wildlife-report-{timezone.localdate()}.{suffix}")
-    query = urlencode({name: asked.getlist(name) or "" for name in form.fields if name in asked}, doseq=True)
-    return page(
-        request,
-        "report",
-        "Report",
-        form=form,
-        report=found,
-        pictures=_pictures_of(found) if found else [],
-        query=query,
-        link=f"{reverse('visits')}?{query}",
-        ranges=_ranges(timezone.localdate()),
+class ExportForm(ScopeForm):
+    format = forms.ChoiceField(choices={name: form.title for name, form in FORMATS.items()})
+    blur = forms.ChoiceField(
+        label="Coordinates", choices={name: label for name, (_, label) in BLURS.items()}, initial=USUAL_BLUR
     )
+    names = fields.checkbox("Give the areas' and cameras' names, even with blurred coordinates")
+    recorder = fields.optional_text(200, label="The recorder's name, for Darwin Core")
 
 
-@only(is_operator)
-def visits(request: HttpRequest) -> HttpResponse:
-    form, shown = VisitsForm(request.GET), None
-    rows = []
-    if form.is_valid():
-        found = Report(form.scope)
-        shown = Paginator(form.narrow(found), PAGE).get_page(request.GET.get("page"))
-        rows = [
-            {
-                "visit": visit,
-                "name": found.name_of(visit),
-                "camera": found.camera_of(visit),
-                "start": found.start_of(visit),
-                "best": max(visit.records, key=lambda record: record.merit),
-                "clips": list(dict.fromkeys(record.clip_id for record in visit.records)),
-            }
-            for visit in shown
-        ]
-    return page(request, "visits", "Visits", form=form, shown=shown, rows=rows)
-
-
-def _pictures_of(found: Report) -> list[tuple[SpeciesTotal, str]]:
-    return [
+@page("report/", "Report")
+def report_page(request: Request) -> Context | StreamingHttpResponse:
+    asked, today = request.GET or QueryDict(_newest_month()), timezone.localdate()
+    form = ScopeForm(asked)
+    report = Report(form.scope) if form.is_valid() else None
+    if report and (suffix := asked.get("download", "")) in DOWNLOADS:
+        stream, media_type = DOWNLOADS[suffix]
+        return _as_file(stream(report), media_type, f"wildlife-report-{today}.{suffix}")
+    query = urlencode({name: asked.getlist(name) or "" for name in form.fields if name in asked}, doseq=True)
+    pictures = [
         (total, reverse("sighting_picture", args=[total.best.pk]) if total.best else "")
-        for total in found.visitors
+        for total in (report.visitors if report else ())
     ]
-
-
-def _newest_month() -> str:
-    """That of the newest footage, which may be from a card that was filled long ago."""
-    newest = Clip.objects.exclude(time_doubtful=True).select_related("area").order_by("-recorded_at").first()
-    return _month_of(newest.local_time.date() if newest else timezone.localdate())
-
-
-def _ranges(today: date) -> dict[str, str]:
-    return {
+    ranges = {
         "This month": _month_of(today),
         "Last month": _month_of(today.replace(day=1) - timedelta(days=1)),
         "This year": f"since={today.year}-01-01&until={today.year}-12-31",
         "Last year": f"since={today.year - 1}-01-01&until={today.year - 1}-12-31",
         "All time": "since=&until=",
     }
+    links = {"query": query, "link": f"{reverse('visits')}?{query}", "ranges": ranges}
+    return {"form": form, "report": report, "pictures": pictures, **links}
+
+
+def _newest_month() -> str:
+    """The month of the newest footage, which may be from a card that was filled long ago."""
+    newest = Clip.objects.exclude(time_doubtful=True).select_related("area").order_by("-recorded_at").first()
+    return _month_of(newest.local_time.date() if newest else timezone.localdate())
 
 
 def _month_of(day: date) -> str:
     first = day.replace(day=1)
     return f"since={first}&until={(first + timedelta(days=31)).replace(day=1) - timedelta(days=1)}"
+
+
+@page("report/visits/", "Visits")
+def visits_page(request: Request) -> Context:
+    if not (form := VisitsForm(request.GET)).is_valid():
+        return {"form": form, "shown": None}
+    report = Report(form.scope)
+    shown = Paginator(form.narrow(report), PAGE).get_page(request.GET.get("page"))
+    rows = [
+        {
+            "visit": visit,
+            "name": report.name_of(visit),
+            "camera": report.camera_of(visit),
+            "start": report.start_of(visit),
+            "best": max(visit.records, key=lambda record: record.merit),
+            "clips": list(dict.fromkeys(record.clip_id for record in visit.records)),
+        }
+        for visit in shown
+    ]
+    return {"form": form, "shown": shown, "rows": rows}
+
+
+@page("export/", "Export")
+def export_page(request: Request) -> Context | StreamingHttpResponse:
+    # A link from the report brings its choices along.
+    initial = {"recorder": request.session.get("recorder"), **request.GET.dict()}
+    form = ExportForm(request.POST or None, initial=initial | {"area": request.GET.getlist("area")})
+    if not form.is_valid():
+        return {"form": form}
+    chosen = FORMATS[name := form.cleaned_data["format"]]
+    try:
+        chunks = chosen.stream(form.scope)
+    except CannotExport as error:
+        form.add_error(None, str(error))
+        return {"form": form}
+    request.session["recorder"] = form.scope.recorder
+    log(request, ", ".join(map(str, form.scope.areas)) or "Every area", f"Exported as {name}.")
+    return _as_file(chunks, chosen.media_type, f"wildlife-{name}-{timezone.localdate()}{chosen.suffix}")
+
+
+def _as_file(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingHttpResponse:
+    # Under ASGI, Django would read a plain iterator whole before it sent any.
+    async def one_by_one() -> AsyncIterator[bytes]:
+        while (chunk := await sync_to_async(lambda: next(chunks, None))()) is not None:
+            yield chunk
+
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(one_by_one(), media_type, headers=headers)

@@ -4,17 +4,13 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, Sum
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from clips.models import Area, Camera, Card, CardImport, CardSettings
-from clips.models.areas import NAME_LENGTH
+from clips.models import Area, Card, CardImport, CardSettings
 from clips.sources.cards import controls
-from wildlife_site.console.responses import action, cleaned, page
-from wildlife_site.web.access import is_operator, only
+from wildlife_site.console import fields, listings
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
 from wildlife_site.web.action_log import log
 
 HISTORY = 10
@@ -22,25 +18,18 @@ HISTORY = 10
 
 class CardForm(forms.Form):
     area = forms.ModelChoiceField(Area.objects.all())
-    camera = forms.CharField(required=False, max_length=NAME_LENGTH)
-    wipe = forms.BooleanField(required=False)
-    eject = forms.BooleanField(required=False)
+    camera = fields.camera_name()
+    wipe = fields.checkbox()
+    eject = fields.checkbox()
 
 
-@only(is_operator)
-def sd_cards(request: HttpRequest) -> HttpResponse:
+@page("sd-cards/", "SD cards")
+def sd_cards_page(request: Request) -> Context:
     Area.objects.default()
-    return page(
-        request,
-        "sd_cards",
-        "SD cards",
-        options=CardSettings.load(),
-        roots=settings.CARD_ROOTS,
-        camera_names=Camera.objects.values_list("name", flat=True).distinct(),
-    )
+    return listings.camera_choices() | {"options": CardSettings.load(), "roots": settings.CARD_ROOTS}
 
 
-def panel(user: Any) -> dict[str, Any]:
+def panel(user: Any) -> Context:
     cards = list(Card.objects.select_related("camera__area"))
     imports = CardImport.objects.select_related("camera__area", "card")
     return {
@@ -58,8 +47,8 @@ def panel(user: Any) -> dict[str, Any]:
     }
 
 
-@action
-def set_up_card(request: HttpRequest, card_id: int) -> str:
+@action("set-up-card/<int:card_id>")
+def set_up_card(request: Request, card_id: int) -> Answer:
     asked = cleaned(CardForm(request.POST))
     camera = asked["area"].camera(asked["camera"])
     card = controls.set_up(card_id, camera, wipe=asked["wipe"], eject=asked["eject"])
@@ -67,9 +56,8 @@ def set_up_card(request: HttpRequest, card_id: int) -> str:
     return log(request, f"Card {card}", f"It belongs to {camera.area}: {camera}, and its footage is {fate}.")
 
 
-@action
-def control_card(request: HttpRequest, card_id: int) -> str | dict[str, str]:
-    card = get_object_or_404(Card, pk=card_id)
+@action("control-card/<int:card>")
+def control_card(request: Request, card: Card) -> Answer:
     match request.POST.get("do"):
         case "again":
             controls.import_again(card)
@@ -79,22 +67,19 @@ def control_card(request: HttpRequest, card_id: int) -> str | dict[str, str]:
             return log(request, f"Card {card}", "Forgot it. It will wait like a new one.")
         case "ignore":
             controls.ignore(card)
-            # Afresh, or saving the list as the page still has it would drop this name.
-            return {
-                "message": log(request, f"Card {card}", "Drives with this name are ignored."),
-                "url": reverse("sd_cards"),
-            }
-    raise ValidationError("Choose what to do with the card.")
+            message = log(request, f"Card {card}", "Drives with this name are ignored.")
+            # The page is loaded afresh, since saving the list that it still shows would drop this name.
+            return {"message": message, "url": reverse("sd_cards")}
+    raise forms.ValidationError("Choose what to do with the card.")
 
 
-@action
-def pause_cards(request: HttpRequest) -> str:
+@action("pause-cards")
+def pause_cards(request: Request) -> Answer:
     controls.pause(paused=(is_paused := bool(request.POST.get("paused"))))
     return log(request, "Cards", "Paused imports." if is_paused else "Resumed imports.")
 
 
-@action
-def save_ignored_cards(request: HttpRequest) -> str:
-    ignored = forms.CharField(required=False, max_length=10_000).clean(request.POST.get("ignored"))
-    controls.save_ignore_list(ignored)
+@action("save-ignored-cards")
+def save_ignored_cards(request: Request) -> Answer:
+    controls.save_ignore_list(fields.optional_text(10_000).clean(request.POST.get("ignored")))
     return log(request, "Cards", "Saved the ignore list.")

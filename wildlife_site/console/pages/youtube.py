@@ -1,47 +1,60 @@
-"""Connecting a YouTube channel, and the live broadcast on it."""
+"""Connecting a YouTube channel, its live broadcast, and posting highlights and films to it."""
 
 import re
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Case, When
 from django.urls import reverse
 
-from highlights.models import Post, PostingRules
-from highlights.posting import orders
-from streaming.models import Channel, Destination, YouTubeAccount, YouTubeLive, YouTubeSignIn
+from highlights.models import Highlight, Post, PostingRules
+from highlights.models.posts import PostQuerySet
+from highlights.posting import orders, rules
+from streaming.models import (
+    Channel,
+    Compilation,
+    Destination,
+    Privacy,
+    YouTubeAccount,
+    YouTubeLive,
+    YouTubeSignIn,
+)
 from streaming.programme import destination_status
 from streaming.youtube import broadcasts, errors, live_settings, quota, sign_in
-from wildlife_site.console.pages.posts import RulesForm
-from wildlife_site.console.responses import action, cleaned, page
-from wildlife_site.web.access import is_operator, only
+from streaming.youtube.texts import TITLE_CHARACTERS
+from wildlife_site.console import fields
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
 from wildlife_site.web.action_log import log
 
 CLIENT_ID = re.compile(r"[\w-]+\.apps\.googleusercontent\.com", re.ASCII)
+POSTS_LISTED = 50
+POST_COMMANDS = {
+    "approve": (orders.approve, "Approved the post."),
+    "cancel": (orders.cancel, "Cancelled the post."),
+    "retry": (orders.retry, "The post is being tried again."),
+    "hide": (orders.hide, "The video is being made private."),
+    "hidden": (orders.note_hidden_by_hand, "Noted that the video is private."),
+}
+RULES = ["privacy", "highlights_as", "only_new_species", "weekly_film", "daily_cap", "needs_approval"]
+RulesForm = forms.modelform_factory(PostingRules, fields=RULES)
 
 
 class ClientForm(forms.Form):
     client_id = forms.CharField(label="Client ID", max_length=300)
-    client_secret = forms.CharField(label="Client secret", max_length=300, required=False)
+    client_secret = fields.optional_text(300)
 
     def clean_client_id(self) -> str:
         """Copying can bring along quotes, a line break or “https://”."""
-        if not (found := CLIENT_ID.search("".join(self.cleaned_data["client_id"].split()))):
-            raise ValidationError(
-                "It should end in “.apps.googleusercontent.com”. Copy it again from Google."
-            )
-        return found[0]
+        if found := CLIENT_ID.search("".join(self.cleaned_data["client_id"].split())):
+            return found[0]
+        raise ValidationError("It should end in “.apps.googleusercontent.com”. Copy it again from Google.")
 
     def clean_client_secret(self) -> str:
-        known = YouTubeAccount.objects.filter(client_id=self.cleaned_data.get("client_id", ""))
-        secret = (
-            self.cleaned_data["client_secret"].strip("\"' ,")
-            or known.values_list("client_secret", flat=True).first()
-        )
-        if not secret:
-            raise ValidationError("Copy it from Google too.")
-        return secret
+        known = YouTubeAccount.objects.filter(client_id=self.cleaned_data.get("client_id", "")).first()
+        if secret := self.cleaned_data["client_secret"].strip("\"' ,") or (known and known.client_secret):
+            return secret
+        raise ValidationError("Copy it from Google too.")
 
 
 class LiveForm(forms.ModelForm):
@@ -51,20 +64,29 @@ class LiveForm(forms.ModelForm):
         widgets = {"description": forms.Textarea({"rows": 3})}
 
 
-@only(is_operator)
-def youtube(request: HttpRequest) -> HttpResponse:
-    return page(
-        request,
-        "youtube",
-        "YouTube",
-        account=YouTubeAccount.objects.first(),
-        has_posts=Post.objects.exists(),
-        live_form=LiveForm(instance=YouTubeLive.objects.first(), auto_id="live_%s"),
-        rules_form=RulesForm(instance=PostingRules.load(), auto_id="rules_%s"),
-    )
+class PostForm(forms.Form):
+    privacy = forms.ChoiceField(label="Who can watch", choices=Privacy.choices)
 
 
-def connection_panel(user: Any) -> dict[str, Any]:
+class HighlightPostForm(PostForm):
+    kind = forms.ChoiceField(label="Shape", choices=Post.Kind.choices[:2])
+
+
+class FilmPostForm(PostForm):
+    title = fields.optional_text(TITLE_CHARACTERS)
+
+
+@page("youtube/", "YouTube")
+def youtube_page(request: Request) -> Context:
+    return {
+        "account": YouTubeAccount.objects.first(),
+        "has_posts": Post.objects.exists(),
+        "live_form": LiveForm(instance=YouTubeLive.objects.first(), auto_id="live_%s"),
+        "rules_form": RulesForm(instance=PostingRules.load(), auto_id="rules_%s"),
+    }
+
+
+def connection_panel(user: Any) -> Context:
     return {
         "account": YouTubeAccount.objects.first(),
         "sign_in": YouTubeSignIn.objects.first(),
@@ -73,10 +95,9 @@ def connection_panel(user: Any) -> dict[str, Any]:
     }
 
 
-def live_panel(user: Any) -> dict[str, Any]:
-    channel = Channel.objects.first() or Channel()
+def live_panel(user: Any) -> Context:
+    channel, live = Channel.objects.first() or Channel(), YouTubeLive.objects.first()
     destination = Destination.objects.filter(is_connected_youtube=True, enabled=True).first()
-    live = YouTubeLive.objects.first()
     return {
         "live": live,
         "needs_consent": live and live.error == broadcasts.CANNOT_STOP_RECORDING,
@@ -85,8 +106,26 @@ def live_panel(user: Any) -> dict[str, Any]:
     }
 
 
-@action
-def connect_youtube(request: HttpRequest) -> dict[str, str]:
+def posts_panel(user: Any) -> Context:
+    hiding, proposed = When(state=Post.State.HIDING, then=0), When(state=Post.State.PROPOSED, then=1)
+    urgency = Case(hiding, proposed, When(is_news=True, then=2), default=3)
+    return {"posts": Post.objects.current().defer("thumbnail").order_by(urgency, "-pk")[:POSTS_LISTED]}
+
+
+def posting_section(posts: PostQuerySet) -> Context:
+    """For the part of a highlight's or film's page from which it is posted."""
+    rows = list(posts.current().exclude(state=Post.State.CANCELLED).defer("thumbnail"))
+    approved = [post for post in rows if post.state in Post.ACTIVE and post.state != Post.State.PROPOSED]
+    return {
+        "is_connected": YouTubeAccount.objects.exists(),
+        "form": PostForm(initial={"privacy": PostingRules.load().privacy}),
+        "posts": rows,
+        "posted_as": [post.kind for post in approved],
+    }
+
+
+@action("connect-youtube")
+def connect_youtube(request: Request) -> Answer:
     try:
         sign_in.begin(**cleaned(ClientForm(request.POST)))
     except errors.YouTubeError as error:
@@ -95,23 +134,18 @@ def connect_youtube(request: HttpRequest) -> dict[str, str]:
     return {"message": log(request, "YouTube", "Began to connect a channel."), "url": reverse("youtube")}
 
 
-@action
-def control_youtube(request: HttpRequest) -> str | dict[str, str]:
-    command = request.POST.get("command")
-    if command == "cancel":
+@action("control-youtube")
+def control_youtube(request: Request) -> Answer:
+    if (command := request.POST.get("command")) == "cancel":
         sign_in.cancel()
         return "Cancelled."
     if not (account := YouTubeAccount.objects.first()):
         raise ValidationError("No YouTube channel is connected.")
     match command:
         case "disconnect":
+            advice = " Google could not be told, so remove our access at myaccount.google.com/connections."
             is_revoked = sign_in.disconnect(account)
-            more = (
-                ""
-                if is_revoked
-                else " Google could not be told, so remove our access at myaccount.google.com/connections."
-            )
-            return log(request, "YouTube", f"Disconnected {account}.{more}")
+            return log(request, "YouTube", f"Disconnected {account}.{'' if is_revoked else advice}")
         case "stop":
             live_settings.stop()
             return log(request, "YouTube", "The broadcast is being ended.")
@@ -127,8 +161,8 @@ def control_youtube(request: HttpRequest) -> str | dict[str, str]:
     raise ValidationError("That is not something that can be done.")
 
 
-@action
-def save_broadcast(request: HttpRequest) -> str:
+@action("save-broadcast")
+def save_broadcast(request: Request) -> Answer:
     if not YouTubeAccount.objects.exists():
         raise ValidationError("Connect a YouTube channel first.")
     cleaned(form := LiveForm(request.POST, instance=YouTubeLive.load()))
@@ -137,3 +171,34 @@ def save_broadcast(request: HttpRequest) -> str:
         return log(request, "YouTube", "Saved the broadcast's settings.")
     live_settings.go_live()
     return log(request, "YouTube", "The channel is going live.")
+
+
+@action("post-highlight/<int:highlight>")
+def post_highlight(request: Request, highlight: Highlight) -> Answer:
+    post = orders.post_highlight(highlight, **cleaned(HighlightPostForm(request.POST)))
+    return log(request, str(post), f"It is being posted to YouTube, as {post.privacy}.")
+
+
+@action("post-film/<int:film>")
+def post_film(request: Request, film: Compilation) -> Answer:
+    post = orders.post_film(film, **cleaned(FilmPostForm(request.POST)))
+    return log(request, str(post), f"It is being posted to YouTube, as {post.privacy}.")
+
+
+@action("control-post/<int:post>")
+def control_post(request: Request, post: Post) -> Answer:
+    if (command := request.POST.get("command", "")) == "seen":
+        post.note(is_news=False)
+        return ""
+    if command not in POST_COMMANDS:
+        raise ValidationError("That is not something that can be done to a post.")
+    do, message = POST_COMMANDS[command]
+    do(post)
+    return log(request, str(post), message)
+
+
+@action("save-posting-rules")
+def save_posting_rules(request: Request) -> Answer:
+    cleaned(form := RulesForm(request.POST, instance=PostingRules.load()))
+    rules.save(form.instance)
+    return log(request, "YouTube", "Saved the posting rules.")
