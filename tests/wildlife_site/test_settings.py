@@ -8,7 +8,7 @@ from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning
 from streaming.models import Channel, Destination
 from tests.support.console import hidden_fields, import_settings
-from wildlife_site.console import settings_file, settings_schema
+from wildlife_site.console import settings_file, settings_reading
 
 
 def post_area(client, area, **fields):
@@ -210,12 +210,12 @@ def test_yes_and_no_are_read_alike_in_every_field(area, word, meaning):
 def test_default_clears_every_field(area):
     Area.objects.update(airs_photos=False, latitude=1, longitude=2, language="de", more_languages=["fr"])
     Area.objects.update(species_list="Coyote", never_aired="Owl", overrides={"cut_shake": False})
-    site = "".join(f"{name}: default\n" for name in settings_schema.SETTINGS)
+    site = "".join(f"{name}: default\n" for name in settings_reading.SETTINGS)
     import_settings(
-        f"{site}areas:\n Creek:\n" + "".join(f"  {name}: Default\n" for name in settings_schema.SCHEMA)
+        f"{site}areas:\n Creek:\n" + "".join(f"  {name}: Default\n" for name in settings_reading.READERS)
     )
     Area.objects.create(name="New")
-    creek, new = Area.objects.values("overrides", *settings_schema.AREA_FIELDS)
+    creek, new = Area.objects.values("overrides", *settings_reading.AREA_FIELDS)
     assert (creek, SiteTuning.tuning()) == (new, Tuning())
 
 

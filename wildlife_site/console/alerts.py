@@ -1,7 +1,7 @@
 """What needs an operator's attention, each with its remedy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Count, Exists
 from django.template.defaultfilters import pluralize
@@ -27,8 +27,7 @@ POST_NEWS: dict[str, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Alert:
+class Alert(NamedTuple):
     text: str
     remedy: str
     url: str = ""
@@ -41,43 +40,37 @@ def current() -> list[Alert]:
 
 
 def of_troubles(found: health.Health) -> list[Alert]:
-    return [
-        Alert(condition.trouble_text, condition.remedy, condition.url, is_urgent=True)
-        for condition in found.troubles[:MOST_TROUBLES]
-    ]
+    troubles = found.troubles[:MOST_TROUBLES]
+    return [Alert(trouble.trouble_text, trouble.remedy, trouble.url, is_urgent=True) for trouble in troubles]
 
 
-def notices() -> list[Alert]:
+def notices() -> Iterator[Alert]:
     """What is worth knowing, but is no trouble."""
-    return [*_disk(), *_publishing(), *_posts(), *_birdnet(), *_sources(), *_deliveries(), *_footage()]
-
-
-def _disk() -> Iterator[Alert]:
     if until := clock_jumps.deletions_wait_until():
         text = f"This machine's clock leapt ahead, so retention rules wait until {until.day} {until:%B %Y}."
         yield Alert(text, "Check that its date is right.")
-
-
-def _sources() -> Iterator[Alert]:
+    yield from _about_publishing()
     for card in Card.objects.exclude(mount="").filter(camera=None):
         yield Alert(f"A new card, {card}, is waiting.", "Say what to do with it", reverse("sd_cards"))
+    in_error = (model.objects.filter(enabled=True).exclude(error="").order_by() for model in SUBSCRIBERS)
+    first, *others = (rows.values_list("name", flat=True) for rows in in_error)
+    if failing := ", ".join(first.union(*others)):
+        yield Alert(f"Events are not reaching {failing}.", "See why", reverse("connections"))
+    if languages := ", ".join(LANGUAGES[language] for language in translations.missing()):
+        text = f"Names in {languages} have yet to be downloaded."
+        yield Alert(text, "English stands in. PyPI is tried every ten minutes.")
+    yield from _about_footage()
 
 
-def _publishing() -> Iterator[Alert]:
+def _about_publishing() -> Iterator[Alert]:
     if flagged := totals.flagged_compilations():
         text = f"{flagged} compilation{pluralize(flagged, ' is,s are')} withheld for a changed clip."
         yield Alert(text, "Have a look", reverse("library", query={"state": "compilations"}))
-
-
-def _posts() -> Iterator[Alert]:
     unseen = Post.objects.current().filter(is_news=True, state__in=POST_NEWS)
     for state, count in unseen.values_list("state").annotate(Count("pk")).order_by("state"):
         text = f"{count} video{pluralize(count)} {POST_NEWS[state].format(has=pluralize(count, 'has,have'))}."
         yield Alert(text, "Have a look", f"{reverse('youtube')}#posts")
-
-
-def _birdnet() -> Iterator[Alert]:
-    """From when there is somewhere to publish, until it has been acknowledged."""
+    # BirdNET's licence matters only once there is somewhere to publish.
     can_publish = Exists(Destination.objects.filter(enabled=True)) | Exists(YouTubeAccount.objects.all())
     if Channel.objects.filter(can_publish, knows_birdnet_licence=False).exists() and any(
         area.tuning().name_by_sound or area.language != "en" or area.more_languages
@@ -90,21 +83,7 @@ def _birdnet() -> Iterator[Alert]:
         yield Alert(text, "I understand", reverse("note_birdnet_licence"), is_button=True)
 
 
-def _deliveries() -> Iterator[Alert]:
-    names = [
-        model.objects.filter(enabled=True).exclude(error="").order_by().values_list("name")
-        for model in SUBSCRIBERS
-    ]
-    if failing := [name for (name,) in names[0].union(*names[1:])]:
-        yield Alert(f"Events are not reaching {', '.join(failing)}.", "See why", reverse("connections"))
-    if languages := translations.missing():
-        text = (
-            f"Names in {', '.join(LANGUAGES[language] for language in languages)} have yet to be downloaded."
-        )
-        yield Alert(text, "English stands in. PyPI is tried every ten minutes.")
-
-
-def _footage() -> Iterator[Alert]:
+def _about_footage() -> Iterator[Alert]:
     pauses = {pause.stage: str(pause) for pause in Pause.objects.all()}
     if pauses.pop(Pause.EVERYTHING, None):
         yield Alert("A fresh start is under way.", "It begins once the current work has stopped.")

@@ -19,7 +19,7 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, QueryDict
 
-from wildlife_site.console import panels
+from wildlife_site.console import fields, panels
 from wildlife_site.web.access import is_viewer
 
 logger = logging.getLogger(__name__)
@@ -33,14 +33,14 @@ MOST_CLIPS = 200
 class LiveConsumer(AsyncJsonWebsocketConsumer):
     """`?panel=…&clip=…` says what to follow. Each message maps those that have changed to their HTML."""
 
+    _pushing: asyncio.Task[None] | None = None
+
     async def connect(self) -> None:
-        self._pushing: asyncio.Task[None] | None = None
         headers = dict(self.scope["headers"])
         # Another port of this machine is another site.
         is_own_page = urlsplit(headers.get(b"origin", b"")).netloc == headers.get(b"host")
-        if not (
-            self.scope["path"] == "/live" and is_own_page and await database_sync_to_async(self._viewer)()
-        ):
+        is_ours = self.scope["path"] == "/live" and is_own_page
+        if not (is_ours and await database_sync_to_async(self._viewer)()):
             await self.close()
             return
         await self.accept()
@@ -52,17 +52,14 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 
     async def _push(self) -> None:
         sent: dict[str, str] = {}
+        take_snapshot = database_sync_to_async(self._snapshot, thread_sensitive=False)
         try:
             while True:
                 began = time.monotonic()
-                if (
-                    snapshot := await database_sync_to_async(self._snapshot, thread_sensitive=False)()
-                ) is None:
+                if (now := await take_snapshot()) is None:
                     break
-                await self.send_json(
-                    {name: html for name, html in snapshot.items() if sent.get(name) != html}
-                )
-                sent = snapshot
+                await self.send_json({name: html for name, html in now.items() if sent.get(name) != html})
+                sent = now
                 await asyncio.sleep(max(EVERY_S, min(10, (time.monotonic() - began) / SHARE_OF_TIME)))
         except OSError:  # the page has gone
             return
@@ -74,15 +71,9 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         if (user := self._viewer()) is None:
             return None
         asked = QueryDict(self.scope["query_string"])
-        clip_ids = [
-            int(typed)
-            for typed in asked.getlist("clip")[:MOST_CLIPS]
-            if typed.isdecimal() and len(typed) < 18
-        ]
-        rendered = {
-            name: str(panels.render(name, user)) for name in panels.PANELS if name in asked.getlist("panel")
-        }
-        return rendered | panels.clip_states(clip_ids, user)
+        clip_ids = list(filter(None, map(fields.as_id, asked.getlist("clip")[:MOST_CLIPS])))
+        names = [name for name in panels.PANELS if name in asked.getlist("panel")]
+        return {name: str(panels.render(name, user)) for name in names} | panels.clip_states(clip_ids, user)
 
     def _viewer(self) -> Any:
         """Asked afresh each time, so that signing out or losing a right takes effect on an open socket."""

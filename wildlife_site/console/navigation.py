@@ -62,20 +62,10 @@ GUIDES = {
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     sections = []
     for heading, links in SECTIONS.items():
-        items = [
-            {"title": title, "icon": icon, "link": reverse(url)}
-            for title, icon, url, may in links
-            if may(request.user)
-        ]
-        if items:
-            sections.append(
-                {
-                    "title": heading,
-                    "items": items,
-                    "separator": bool(heading),
-                    "collapsible": heading in FOLDED,
-                }
-            )
+        shown = [(title, icon, url) for title, icon, url, may_see in links if may_see(request.user)]
+        if items := [{"title": title, "icon": icon, "link": reverse(url)} for title, icon, url in shown]:
+            style = {"separator": bool(heading), "collapsible": heading in FOLDED}
+            sections.append({"title": heading, "items": items, **style})
     return sections
 
 

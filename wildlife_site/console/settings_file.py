@@ -2,9 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from textwrap import indent
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from django.core.exceptions import ValidationError
@@ -14,8 +13,8 @@ from django.forms import model_to_dict, modelform_factory
 from clips.corrections.areas import save as save_area
 from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning
-from wildlife_site.console.settings_reading import entries_of, parse, problem, values_of
-from wildlife_site.console.settings_schema import AREA_FIELDS, SETTINGS, species
+from wildlife_site.console import settings_reading as reading
+from wildlife_site.console.settings_reading import AREA_FIELDS, SETTINGS, entries_of
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, shown
 
 MOST_AREAS = 500
@@ -23,10 +22,11 @@ HEADING = """\
 # Wildlife Pipeline's settings. It holds no stream keys, but it does hold each area's coordinates.
 # On import, what is left out stays as it is; but an area's `settings` are all of its differences.
 """
+SiteForm = modelform_factory(SiteTuning, TuningForm, fields=[])
+ListedAreaForm = modelform_factory(Area, AreaForm, fields=["name", *AREA_FIELDS])
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     where: str
     name: str
     before: str
@@ -66,7 +66,7 @@ def load(text: str, *, agreed: str = "") -> list[Change]:
 
     All or nothing. Raises ValidationError, with the line of each problem.
     """
-    top = entries_of(parse(text), [*SETTINGS, "settings", "areas"])
+    top = entries_of(reading.parse(text), [*SETTINGS, "settings", "areas"])
     listed = entries_of(top.pop("areas", None))
     given = entries_of(top.pop("settings", None), list(SETTINGS)) | top
     if len(listed) > MOST_AREAS:
@@ -98,10 +98,7 @@ def _stored() -> list[object]:
 
 def _load_site(site: SiteTuning, given: dict[str, yaml.Node]) -> Iterator[Change]:
     before = SiteTuning.tuning()
-    form = modelform_factory(SiteTuning, TuningForm, fields=[])(
-        _as_typed(site.overrides | values_of(given)), instance=site
-    )
-    _check(form, given)
+    _check(SiteForm(_as_typed(site.overrides, given), instance=site), given)
     defaults = Tuning().model_dump(mode="json")
     site.overrides = {name: value for name, value in site.overrides.items() if value != defaults[name]}
     yield from _differences("Every area", dict(before), dict(Tuning.model_validate(site.overrides)))
@@ -114,15 +111,15 @@ def _load_area(area: Area, node: yaml.Node) -> Iterator[Change]:
     given |= entries_of(given.pop("settings", None), list(SETTINGS))
     if area.pk is None:
         yield Change(area.name, "area", "none", "new")
-    defaults = model_to_dict(Area(), AREA_FIELDS)
-    values = {name: defaults.get(name) if text is None else text for name, text in values_of(given).items()}
-    data = _as_typed(kept | {"name": area.name} | values)
-    form = modelform_factory(Area, AreaForm, fields=["name", *AREA_FIELDS])(data, instance=area)
-    _check(form, given, node)
+    _check(ListedAreaForm(_as_typed(kept | {"name": area.name}, given), instance=area), given, node)
     yield from _differences(area.name, before, model_to_dict(area, AREA_FIELDS) | area.overrides)
 
 
-def _as_typed(values: dict[str, Any]) -> dict[str, str]:
+def _as_typed(kept: dict[str, Any], given: dict[str, yaml.Node]) -> dict[str, str]:
+    """What a browser would send if the given values were typed over those that are kept."""
+    values, defaults = dict(kept), model_to_dict(Area(), AREA_FIELDS)
+    for name, node in given.items():
+        values[name] = defaults.get(name) if (text := reading.value_of(name, node)) is None else text
     return {
         name: shown(value) if isinstance(value, list) else "" if value is None else str(value)
         for name, value in values.items()
@@ -130,12 +127,11 @@ def _as_typed(values: dict[str, Any]) -> dict[str, str]:
 
 
 def _check(form: Any, given: dict[str, yaml.Node], whole: yaml.Node | None = None) -> None:
-    if not form.is_valid():
-        problems = [
-            problem(given.get(name, whole), f"{name}: {message}".removeprefix("__all__: "))
-            for name, errors in form.errors.items()
-            for message in dict.fromkeys(errors)
-        ]
+    if problems := [
+        reading.problem(given.get(name, whole), f"{name}: {message}".removeprefix("__all__: "))
+        for name, errors in form.errors.items()
+        for message in dict.fromkeys(errors)
+    ]:
         raise ValidationError(problems)
 
 
@@ -145,7 +141,7 @@ def _differences(where: str, before: dict[str, Any], after: dict[str, Any]) -> I
             "not set" if values.get(name) in (None, "") else ", ".join(shown(values[name]).splitlines())
             for values in (before, after)
         )
-        if old != new and AREA_FIELDS.get(name) is species and before.get(name) and after.get(name):
+        if old != new and AREA_FIELDS.get(name) is reading.species and before.get(name) and after.get(name):
             was, now = (dict.fromkeys(values[name].splitlines()) for values in (before, after))
             old = f"Removes: {'; '.join(line for line in was if line not in now) or 'nothing'}"
             new = f"Adds: {'; '.join(line for line in now if line not in was) or 'nothing'}"

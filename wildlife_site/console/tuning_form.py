@@ -1,6 +1,7 @@
 """A form field for each setting, built from `Tuning`. An empty field inherits its value."""
 
 import re
+from collections.abc import Callable
 from typing import Any, Literal, get_args, get_origin
 
 import pydantic
@@ -13,6 +14,7 @@ from unfold import widgets
 from clips.editing.tuning import Tuning
 from clips.models import Area, SiteTuning, languages
 from species.taxonomy import lists
+from wildlife_site.console.fields import as_validation_error
 
 IN_LABELS = {"s": "(seconds)", "ms": "(milliseconds)", "min": "minimum", "max": "maximum"}
 
@@ -29,18 +31,15 @@ class WordsField(forms.CharField):
         return [word for word in dict.fromkeys(words) if word != "none"] if words else None
 
 
-class LanguagesField(WordsField):
+class LanguagesField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
-        return super().prepare_value(value) if value else ""
+        return ", ".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> Any:
         typed = [word.strip() for word in re.split(r"[,;\n]", value or "")]
-        try:
-            return list(
-                dict.fromkeys(languages.tag_for(word) for word in typed if word.lower() not in ("", "none"))
-            )
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from error
+        with as_validation_error(ValueError):
+            tags = [languages.tag_for(word) for word in typed if word.lower() not in ("", "none")]
+        return list(dict.fromkeys(tags))
 
 
 def shown(value: Any) -> str:
@@ -57,18 +56,16 @@ def _field(name: str, setting: FieldInfo) -> forms.Field:
     kind = setting.annotation
     if kind is bool or get_origin(kind) is Literal:
         values = {str(value): value for value in get_args(kind) or (True, False)}
-        choices = [("", ""), *((text, shown(value)) for text, value in values.items())]
-        widget = widgets.UnfoldAdminSelectWidget
+        common |= {"coerce": values.get, "empty_value": None, "widget": widgets.UnfoldAdminSelectWidget}
         return forms.TypedChoiceField(
-            choices=choices, coerce=values.get, empty_value=None, widget=widget, **common
+            choices={text: shown(value) for text, value in values.items()}, **common
         )
     if kind in (int, float):
         number = forms.IntegerField if kind is int else forms.FloatField
         return number(widget=widgets.UnfoldAdminDecimalFieldWidget, **common)
     if kind is str:
-        return forms.CharField(
-            empty_value=None, widget=widgets.UnfoldAdminTextareaWidget({"rows": 4}), **common
-        )
+        widget = widgets.UnfoldAdminTextareaWidget({"rows": 4})
+        return forms.CharField(empty_value=None, widget=widget, **common)
     return WordsField(widget=widgets.UnfoldAdminTextInputWidget, **common)
 
 
@@ -80,11 +77,8 @@ def tuning_fieldsets(*classes: str) -> list[tuple[str, dict[str, Any]]]:
     return [(group, {"fields": names, "classes": classes}) for group, names in groups.items()]
 
 
-TuningFields: Any = type(
-    "TuningFields",
-    (forms.ModelForm,),
-    {name: _field(name, info) for name, info in Tuning.model_fields.items()},
-)
+_FIELDS = {name: _field(name, setting) for name, setting in Tuning.model_fields.items()}
+TuningFields: Any = type("TuningFields", (forms.ModelForm,), _FIELDS)
 
 
 class TuningForm(TuningFields):
@@ -94,30 +88,28 @@ class TuningForm(TuningFields):
         super().__init__(*args, **kwargs)
         self.initial |= self.instance.overrides
         for name, value in self.inherited():
-            if field := self.fields.get(name):
-                field.widget.attrs["placeholder"] = shown(value)
-                field.help_text = format_html(
-                    "{} Default: {}.", field.help_text, Truncator(shown(value) or "none").chars(80)
-                )
-                if hasattr(field, "choices"):
-                    field.choices = [("", f"Default ({shown(value)})"), *field.choices[1:]]
+            field, default = self.fields[name], shown(value)
+            field.widget.attrs["placeholder"] = default
+            shortened = Truncator(default or "none").chars(80)
+            field.help_text = format_html("{} Default: {}.", field.help_text, shortened)
+            if hasattr(field, "choices"):
+                field.choices = [("", f"Default ({default})"), *field.choices]
 
     def inherited(self) -> Tuning:
         return Tuning()
 
-    def check_selection(self, field: str, area: Area | None = None) -> None:
+    def check_list(self, field: str, read: Callable[[str], object]) -> None:
         try:
-            lists.Selection(self.cleaned_data.get(field) or "", area)
+            read(self.cleaned_data.get(field) or "")
         except lists.ListError as error:
             self.add_error(field, str(error))
 
-    def area(self) -> Area | None:
-        """The one whose own species may be named here."""
-        return None
+    def selection(self, text: str) -> lists.Selection:
+        return lists.Selection(text)
 
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean()
-        self.check_selection("highlight_species", self.area())
+        self.check_list("highlight_species", self.selection)
         overrides = {name: cleaned[name] for name in Tuning.model_fields if cleaned.get(name) is not None}
         try:
             Tuning.model_validate(overrides)
@@ -140,25 +132,15 @@ class AreaForm(TuningForm):
     def inherited(self) -> Tuning:
         return SiteTuning.tuning()
 
-    def area(self) -> Area:
-        return Area(species_list=self.cleaned_data.get("species_list", ""))
+    def selection(self, text: str) -> lists.Selection:
+        """It may also name the species in the area's own list."""
+        return lists.Selection(text, Area(species_list=self.cleaned_data.get("species_list", "")))
 
     def clean(self) -> dict[str, Any]:
-        self.check_selection("never_aired", self.area())
+        self.check_list("species_list", lists.parse)
+        self.check_list("always_allowed", lists.parse)
+        self.check_list("never_aired", self.selection)
         return super().clean()
 
     def clean_language(self) -> str:
         return self.cleaned_data["language"] or languages.ENGLISH
-
-    def clean_species_list(self) -> str:
-        return self._readable_list("species_list")
-
-    def clean_always_allowed(self) -> str:
-        return self._readable_list("always_allowed")
-
-    def _readable_list(self, field: str) -> str:
-        try:
-            lists.parse(self.cleaned_data[field])
-        except lists.ListError as error:
-            raise forms.ValidationError(str(error)) from error
-        return self.cleaned_data[field]

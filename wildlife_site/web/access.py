@@ -1,35 +1,20 @@
 """Who may do what. Viewers see published material only; operators see everything, and act."""
 
 from collections.abc import Callable
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from django.contrib.auth.models import Group, Permission, User
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 Test = Callable[[Any], bool]
 
+OPERATORS_MANAGE = ("feed", "destination", "webhook", "broker", "notifier", "email", "watchdog")
 GROUPS = {
-    "Viewers": {"clips": ["view_clip"]},
-    "Operators": {
-        "clips": [
-            "view_clip",
-            "operate",
-            "add_area",
-            "change_area",
-            "change_sitetuning",
-            "add_feed",
-            "change_feed",
-            "delete_feed",
-        ],
-        "delivery": [
-            f"{verb}_{model}"
-            for verb in ("add", "change", "delete")
-            for model in ("webhook", "broker", "notifier", "email", "watchdog")
-        ],
-        "streaming": ["change_channel", "add_destination", "change_destination", "delete_destination"],
-    },
+    "Viewers": ["view_clip"],
+    "Operators": [
+        *("view_clip", "operate", "add_area", "change_area", "change_sitetuning", "change_channel"),
+        *(f"{verb}_{model}" for verb in ("add", "change", "delete") for model in OPERATORS_MANAGE),
+    ],
 }
 
 
@@ -47,11 +32,9 @@ def is_superuser(user: Any) -> bool:
 
 
 def create_groups(**signal: Any) -> None:
-    for name, by_app in GROUPS.items():
-        wanted = (Q(content_type__app_label=app, codename__in=codes) for app, codes in by_app.items())
-        Group.objects.get_or_create(name=name)[0].permissions.add(
-            *Permission.objects.filter(reduce(or_, wanted))
-        )
+    ours = Permission.objects.filter(content_type__app_label__in=["clips", "delivery", "streaming"])
+    for name, codenames in GROUPS.items():
+        Group.objects.get_or_create(name=name)[0].permissions.add(*ours.filter(codename__in=codenames))
 
 
 def active_superusers() -> QuerySet[User]:

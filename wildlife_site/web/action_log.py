@@ -21,9 +21,8 @@ def log_for(token: Any, about: Model | str, message: str) -> str:
 def _log(user_id: Any, about: Model | str, message: str) -> str:
     about = f"{about.area}: {about}" if isinstance(about, Camera) else about
     if isinstance(about, str):
-        LogEntry.objects.create(
-            user_id=user_id, object_repr=about[:200], action_flag=CHANGE, change_message=message
-        )
+        entry = LogEntry(user_id=user_id, object_repr=about[:200], action_flag=CHANGE, change_message=message)
+        entry.save()
     else:
         LogEntry.objects.log_actions(user_id, [about], CHANGE, message)
     return message

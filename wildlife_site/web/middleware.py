@@ -20,6 +20,5 @@ class OutageMiddleware(MiddlewareMixin):
 
 
 def _text(text: str, status: int) -> HttpResponse:
-    return HttpResponse(
-        f"{text}\n", "text/plain; charset=utf-8", status, headers={"Cache-Control": "no-store"}
-    )
+    headers = {"Cache-Control": "no-store"}
+    return HttpResponse(f"{text}\n", "text/plain; charset=utf-8", status, headers=headers)

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 UNREAD_BODY = "unread_body"
 UPLOADS = {"PUT": "upload_file", "POST": "v1:upload_clip"}
+TOO_LARGE = b'{"detail": "A request may have at most 2.5 MB."}'
 
 
 class BodyGuard:
@@ -32,16 +33,9 @@ class BodyGuard:
                 received += len(message.get("body", b""))
                 if received <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
                     return message
-            await send(
-                {
-                    "type": "http.response.start",
-                    "status": 413,
-                    "headers": [(b"content-type", b"application/json")],
-                }
-            )
-            await send(
-                {"type": "http.response.body", "body": b'{"detail": "A request may have at most 2.5 MB."}'}
-            )
+            headers = [(b"content-type", b"application/json")]
+            await send({"type": "http.response.start", "status": 413, "headers": headers})
+            await send({"type": "http.response.body", "body": TOO_LARGE})
             return {"type": "http.disconnect"}
 
         await self._application(scope, receive_within_limit, send)

@@ -17,13 +17,22 @@ from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from clips.corrections import areas
 from clips.models import Area, Clip, Discard, Feed, SiteTuning
-from wildlife_site.console import coordinates
-from wildlife_site.console.admin.base import Singleton, refusal_to_delete
+from wildlife_site.console.admin.base import Singleton, link, refusal_to_delete
+from wildlife_site.console.coordinates import DegreesField, TakesAPastedPair
 from wildlife_site.console.tuning_form import AreaForm, TuningForm, tuning_fieldsets
 
+ABOUT_LATITUDE = (
+    "You can paste both numbers here from a map, and they can be rough. They say which species to expect, "
+    "and no video shows them."
+)
+ABOUT_LONGITUDE = "West of Greenwich it has a minus sign, or a W: -1.26 or 1.26 W."
+PLACE = ["name", "time_zone", "latitude", "longitude", ("language", "more_languages")]
+FOOTAGE = ["inbox", ("new_cards", "wipes_photos"), "airs_photos"]
+VERSION = (None, {"fields": ["version"], "classes": ["hidden"]})
 
-class RefusesStalePage(forms.ModelForm):
-    """A form sends every field, so one that was left open would undo whatever has been saved since."""
+
+class SettingsPageForm(TuningForm):
+    """It refuses a page that was left open, which would undo whatever has been saved since."""
 
     version = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -38,23 +47,12 @@ class RefusesStalePage(forms.ModelForm):
                 "These settings have been saved elsewhere since this page was opened, so nothing was "
                 "changed. Open the page again, and repeat your change."
             )
-        return super().clean() or {}
+        return super().clean()
 
 
-class AreaPageForm(coordinates.TakesAPastedPair, RefusesStalePage, AreaForm):
-    latitude = coordinates.DegreesField(
-        90,
-        "NS",
-        widget=UnfoldAdminTextInputWidget,
-        help_text="You can paste both numbers here from a map, and they can be rough. They say which species "
-        "to expect, and no video shows them.",
-    )
-    longitude = coordinates.DegreesField(
-        180,
-        "EW",
-        widget=UnfoldAdminTextInputWidget,
-        help_text="West of Greenwich it has a minus sign, or a W: -1.26 or 1.26 W.",
-    )
+class AreaPageForm(TakesAPastedPair, SettingsPageForm, AreaForm):
+    latitude = DegreesField(90, "NS", widget=UnfoldAdminTextInputWidget, help_text=ABOUT_LATITUDE)
+    longitude = DegreesField(180, "EW", widget=UnfoldAdminTextInputWidget, help_text=ABOUT_LONGITUDE)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -72,15 +70,7 @@ class AreaPageForm(coordinates.TakesAPastedPair, RefusesStalePage, AreaForm):
         return inbox
 
 
-class SettingsPageForm(RefusesStalePage, TuningForm):
-    pass
-
-
-HAS_FOOTAGE = "It has footage. Move its clips to another area first, in the library."
-VERSION = (None, {"fields": ["version"], "classes": ["hidden"]})
-
-
-class OffersRerun:
+class OffersRerun(ModelAdmin):
     def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
         if not Clip.objects.exists() and "_save" in request.POST:  # the welcome then shows the next step
             messages.success(request, "Saved.")
@@ -91,50 +81,26 @@ class OffersRerun:
             '<a class="link" href="{}">select them in the library</a> and re-run them.'
         )
         messages.info(request, format_html(offer, library))
-        return super().response_change(request, obj)  # type: ignore[misc]
+        return super().response_change(request, obj)
 
 
 @admin.register(Area)
-class AreaAdmin(OffersRerun, ModelAdmin):
+class AreaAdmin(OffersRerun):
     form = AreaPageForm
     list_display = ["name", "time_zone", "latitude", "longitude", "inbox_path", "species"]
     fieldsets = [
-        (
-            None,
-            {
-                "fields": [
-                    "name",
-                    "time_zone",
-                    "latitude",
-                    "longitude",
-                    ("language", "more_languages"),
-                    "inbox",
-                    ("new_cards", "wipes_photos"),
-                    "airs_photos",
-                    "species_list",
-                    "always_allowed",
-                    "never_aired",
-                ]
-            },
-        ),
-        *(
-            (f"Settings for this area: {title.lower()}", options)
-            for title, options in tuning_fieldsets("collapse")
-        ),
+        (None, {"fields": [*PLACE, *FOOTAGE, "species_list", "always_allowed", "never_aired"]}),
+        *((f"Settings for this area: {name.lower()}", rows) for name, rows in tuning_fieldsets("collapse")),
         VERSION,
     ]
 
     def species(self, area: Area) -> str:
-        return format_html(
-            '<a class="link" href="{}">Choose species</a>', reverse("area_species", args=[area.pk])
-        )
+        return link("Choose species", "area_species", area.pk)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        if (
-            Clip.objects.filter(area__in=objs).exists()
-            or Discard.objects.filter(camera__area__in=objs).exists()
-        ):
-            return refusal_to_delete(HAS_FOOTAGE)
+        discards = Discard.objects.filter(camera__area__in=objs)
+        if Clip.objects.filter(area__in=objs).exists() or discards.exists():
+            return refusal_to_delete("It has footage. Move its clips to another area first, in the library.")
         if Feed.objects.filter(camera__area__in=objs).exists():
             return refusal_to_delete("It has a live camera. Delete that first, under Cameras.")
         # Its records of arrivals and imports go with it, although nobody may delete one alone.
@@ -146,7 +112,7 @@ class AreaAdmin(OffersRerun, ModelAdmin):
 
 
 @admin.register(SiteTuning)
-class SiteTuningAdmin(OffersRerun, Singleton, ModelAdmin):
+class SiteTuningAdmin(OffersRerun, Singleton):
     form = SettingsPageForm
     change_form_outer_before_template = "console/settings_top.html"
     fieldsets = [*tuning_fieldsets(), VERSION]

@@ -14,19 +14,17 @@ from streaming.models import Channel, Destination, validate_rtmp_url
 from streaming.programme import controls, destination_status
 from streaming.standby.own_video import path_of
 from wildlife_site.console.admin.base import Singleton
-from wildlife_site.console.admin.kept_input import KeptFileField
-from wildlife_site.console.admin.secret_fields import SecretField
+from wildlife_site.console.admin.fields import KeptFileField, SecretField, switch
+from wildlife_site.console.fields import as_validation_error
 
 MOST_LOGO_BYTES = 10_000_000
+LOGO = ["new_logo", "remove_logo"]
+BRANDING = ["name", "line", "colour", *LOGO, "burn_captions", "shows_camera", "shows_area"]
 
 
 class ChannelForm(forms.ModelForm):
     new_logo = KeptFileField(label="Logo", required=False, help_text="A PNG, JPEG or WebP picture.")
-    remove_logo = forms.BooleanField(
-        label="Use the paw print in place of my logo",
-        required=False,
-        widget=widgets.UnfoldBooleanSwitchWidget,
-    )
+    remove_logo = switch("Use the paw print in place of my logo")
 
     class Meta:
         widgets = {"colour": widgets.UnfoldAdminColorInputWidget}
@@ -36,10 +34,8 @@ class ChannelForm(forms.ModelForm):
             return b""
         if upload.size > MOST_LOGO_BYTES:
             raise ValidationError(f"The logo may be at most {MOST_LOGO_BYTES // 10**6} MB.")
-        try:
+        with as_validation_error(BadFootage):
             return as_logo(upload.read())
-        except BadFootage as error:
-            raise ValidationError(str(error)) from None
 
     def clean_standby_video(self) -> str:
         name = self.cleaned_data["standby_video"]
@@ -49,31 +45,17 @@ class ChannelForm(forms.ModelForm):
 
 
 @admin.register(Channel)
-class ChannelAdmin(Singleton, ModelAdmin):
+class ChannelAdmin(Singleton):
     form = ChannelForm
     fieldsets = [
-        (
-            "Branding",
-            {
-                "fields": [
-                    "name",
-                    "line",
-                    "colour",
-                    "new_logo",
-                    "remove_logo",
-                    "burn_captions",
-                    "shows_camera",
-                    "shows_area",
-                ]
-            },
-        ),
+        ("Branding", {"fields": BRANDING}),
         ("Programme", {"fields": ["reruns", "rerun_gap_min", "shows_cards", "standby_video", "weekly_film"]}),
         ("Picture", {"fields": ["height", "frame_rate", "video_kbps"]}),
     ]
     change_form_outer_before_template = "console/channel_top.html"
 
     def save_model(self, request: HttpRequest, obj: Channel, form: forms.ModelForm, change: bool) -> None:
-        changed = [name for name in form.changed_data if not name.endswith("_logo")]
+        changed = [name for name in form.changed_data if name not in LOGO]
         if (logo := form.cleaned_data["new_logo"]) or form.cleaned_data["remove_logo"]:
             obj.logo, changed = logo, [*changed, "logo"]
         controls.save_settings(obj, changed)
@@ -82,21 +64,19 @@ class ChannelAdmin(Singleton, ModelAdmin):
 class DestinationForm(forms.ModelForm):
     """The address is never shown again, as it may hold the key."""
 
-    address = SecretField(help_text="Such as rtmps://a.rtmps.youtube.com/live2. Leave it empty to keep it.")
-    key = SecretField(
-        label="Stream key",
-        help_text=(
-            "Unless it is part of the address. Leave it empty to keep it. "
-            "For YouTube, turn auto-stop off, or any outage ends the broadcast for good. In YouTube Studio, "
-            "press Create, Go live and Manage, and schedule a stream. Then turn off “Enable Auto-stop” "
-            "in its settings. Or connect your channel on the YouTube page, which needs no key."
-        ),
+    address = SecretField(
+        "Address", "Such as rtmps://a.rtmps.youtube.com/live2. Leave it empty to keep it.", max_length=1000
     )
-    reruns = forms.BooleanField(
-        required=False,
-        label="Play reruns when there is nothing new",
-        help_text="For the whole channel. Otherwise it shows the standby loop.",
-        widget=widgets.UnfoldBooleanSwitchWidget,
+    key = SecretField(
+        "Stream key",
+        "Unless it is part of the address. Leave it empty to keep it. "
+        "For YouTube, turn auto-stop off, or any outage ends the broadcast for good. In YouTube Studio, "
+        "press Create, Go live and Manage, and schedule a stream. Then turn off “Enable Auto-stop” "
+        "in its settings. Or connect your channel on the YouTube page, which needs no key.",
+        max_length=1000,
+    )
+    reruns = switch(
+        "Play reruns when there is nothing new", "For the whole channel. Otherwise it shows the standby loop."
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -133,9 +113,8 @@ class DestinationAdmin(ModelAdmin):
     list_display = ["name", "host", "enabled", "status", "details"]
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        if self.has_view_or_change_permission(request) and getattr(
-            self.get_object(request, object_id), "is_connected_youtube", False
-        ):
+        destination = self.has_view_or_change_permission(request) and self.get_object(request, object_id)
+        if destination and destination.is_connected_youtube:
             return redirect("youtube")
         return super().change_view(request, object_id, *args, **kwargs)
 

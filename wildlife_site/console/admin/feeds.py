@@ -6,15 +6,15 @@ from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from unfold import widgets
 from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldAdminSelectWidget
 
 from clips.addresses import WEB_SCHEMES, validate_address
 from clips.models import Area, Feed
 from clips.models.areas import NAME_LENGTH
 from clips.models.feeds import STREAM_SCHEMES
 from clips.sources.live import cameras
-from wildlife_site.console.admin.secret_fields import SecretField
+from wildlife_site.console.admin.fields import SecretField, text
 
 CONNECTION = ["camera", "address", "username", "password", "axis_address", "enabled"]
 
@@ -22,27 +22,20 @@ CONNECTION = ["camera", "address", "username", "password", "axis_address", "enab
 class FeedForm(forms.ModelForm):
     """The stream's address is never shown again, as it may hold the password."""
 
-    area = forms.ModelChoiceField(
-        Area.objects.all(), empty_label=None, widget=widgets.UnfoldAdminSelectWidget
-    )
-    name = forms.CharField(
-        label="Camera",
-        max_length=NAME_LENGTH,
-        widget=widgets.UnfoldAdminTextInputWidget,
-        help_text="A name for it, such as Pond.",
-    )
+    area = forms.ModelChoiceField(Area.objects.all(), empty_label=None, widget=UnfoldAdminSelectWidget)
+    name = text("Camera", "A name for it, such as Pond.", NAME_LENGTH)
     stream = SecretField(
-        label="Stream address",
-        help_text="Starting with rtsp:// or http://. It is not shown again; leave it empty to keep it.",
+        "Stream address",
+        "Starting with rtsp:// or http://. It is not shown again; leave it empty to keep it.",
+        max_length=1000,
     )
-    secret = SecretField(label="Password", max_length=200, help_text="Leave it empty to keep it.")
-    axis_address = forms.CharField(
-        label="AXIS address",
-        required=False,
-        max_length=200,
-        widget=widgets.UnfoldAdminTextInputWidget,
-        help_text="For an AXIS camera's controls: the address of its own web page.",
+    secret = SecretField("Password", "Leave it empty to keep it.")
+    axis_address = text(
+        "AXIS address", "For an AXIS camera's controls: the address of its own web page.", 200, required=False
     )
+
+    class Meta:
+        help_texts = {"enabled": "To blur a part of its picture first, leave this off until you have."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -96,11 +89,6 @@ class FeedAdmin(ModelAdmin):
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         Area.objects.default()
         return super().add_view(request, *args, **kwargs)
-
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
-        if db_field.name == "enabled":
-            kwargs["help_text"] = "To blur a part of its picture first, leave this off until you have."
-        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Feed, form: forms.ModelForm, change: bool) -> None:
         area, name = form.cleaned_data["area"], form.cleaned_data["name"]

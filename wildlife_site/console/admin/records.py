@@ -6,22 +6,32 @@ from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.urls import reverse
-from django.utils.html import format_html
 from unfold.admin import ModelAdmin
+from unfold.paginator import InfinitePaginator
 
 from clips.models import Arrival, CardImport, Event
 from streaming.models import Airing, StreamSession
-from wildlife_site.console.admin.base import Record
+from wildlife_site.console.admin.base import link, never
+from wildlife_site.web.access import is_operator
+
+
+class Record(ModelAdmin):
+    """A read-only list, which is never counted, since it grows without end."""
+
+    list_display_links = None
+    list_per_page = 50
+    paginator = InfinitePaginator
+    show_full_result_count = False
+    sortable_by = ()
+    has_add_permission = has_change_permission = has_delete_permission = never
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return is_operator(request.user)
 
 
 @admin.display(description="Clip")
 def clip_link(row: Any) -> str:
-    return (
-        format_html('<a class="link" href="{}">{}</a>', reverse("clip", args=[row.clip_id]), row.clip)
-        if row.clip
-        else "-"
-    )
+    return link(row.clip, "clip", row.clip_id) if row.clip else "-"
 
 
 class TakenFilter(admin.SimpleListFilter):
@@ -35,20 +45,20 @@ class TakenFilter(admin.SimpleListFilter):
 
 
 @admin.register(Arrival)
-class ArrivalAdmin(Record, ModelAdmin):
+class ArrivalAdmin(Record):
     list_display = ["source", "outcome", "reason", clip_link, "area", "arrived_at"]
     list_filter = [TakenFilter, "outcome", "area"]
     list_select_related = ["clip", "area"]
 
 
 @admin.register(CardImport)
-class CardImportAdmin(Record, ModelAdmin):
+class CardImportAdmin(Record):
     list_display = ["started_at", "name", "camera", "state", "message"]
     list_select_related = ["camera"]
 
 
 @admin.register(Event)
-class EventAdmin(Record, ModelAdmin):
+class EventAdmin(Record):
     list_display = ["written_at", "description", "change", "subject", "revision", clip_link]
     list_filter = ["kind"]
     list_select_related = ["clip"]
@@ -56,13 +66,13 @@ class EventAdmin(Record, ModelAdmin):
 
 
 @admin.register(Airing)
-class AiringAdmin(Record, ModelAdmin):
+class AiringAdmin(Record):
     list_display = ["started_at", clip_link, "outcome", "is_rerun"]
     list_select_related = ["clip"]
 
 
 @admin.register(StreamSession)
-class SessionAdmin(Record, ModelAdmin):
+class SessionAdmin(Record):
     list_display = ["destination_name", "started_at", "ended_at", "end_reason", "sent"]
 
     def sent(self, session: StreamSession) -> str:
@@ -70,17 +80,14 @@ class SessionAdmin(Record, ModelAdmin):
 
 
 @admin.register(LogEntry)
-class LogAdmin(Record, ModelAdmin):
+class LogAdmin(Record):
     list_display = ["action_time", "user", "subject", "what"]
     list_select_related = ["user", "content_type"]
     ordering = ["-pk"]
 
     def subject(self, entry: LogEntry) -> str:
-        if entry.content_type and entry.content_type.model == "clip":
-            return format_html(
-                '<a class="link" href="{}">{}</a>', reverse("clip", args=[entry.object_id]), entry.object_repr
-            )
-        return entry.object_repr
+        is_clip = entry.content_type and entry.content_type.model == "clip"
+        return link(entry.object_repr, "clip", entry.object_id) if is_clip else entry.object_repr
 
     def what(self, entry: LogEntry) -> str:
         return entry.get_change_message() or entry.get_action_flag_display()

@@ -11,19 +11,16 @@ from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.urls import reverse
-from django.utils.html import format_html
 from django_celery_results import admin as results_admin
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from wildlife_site.console.admin.base import refusal_to_delete
+from wildlife_site.console.admin.base import link, refusal_to_delete
 from wildlife_site.web.access import active_superusers
 
 # Celery's results only serve its chords; a clip's stages say what happened.
 admin.site.unregister([User, Group, results_admin.TaskResult, results_admin.GroupResult])
-
 
 LAST_SUPERUSER = "That would leave no active superuser to manage the users. Make someone else one first."
 HAS_ACTED = "The log must keep what this user has done. To shut them out, untick Active on their page."
@@ -36,9 +33,8 @@ def _are_the_last(users: Iterable[User]) -> bool:
 
 def role_field(**options: Any) -> forms.ModelChoiceField:
     help_text = "Viewers see published material only. Operators see everything, and can act."
-    return forms.ModelChoiceField(
-        Group.objects.order_by("pk"), widget=UnfoldAdminSelectWidget, help_text=help_text, **options
-    )
+    groups = Group.objects.order_by("pk")
+    return forms.ModelChoiceField(groups, widget=UnfoldAdminSelectWidget, help_text=help_text, **options)
 
 
 class NewUserForm(UserCreationForm):
@@ -66,9 +62,8 @@ class UserForm(forms.ModelForm):
 class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
     form, add_form, change_password_form = UserForm, NewUserForm, AdminPasswordChangeForm
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "role"]})]
-    fieldsets = [
-        (None, {"fields": ["username", "new_password", "role", "is_active", "is_superuser", "last_login"]})
-    ]
+    fieldsets = None
+    fields = ["username", "new_password", "role", "is_active", "is_superuser", "last_login"]
     readonly_fields = ["new_password", "last_login"]
     list_display = ["username", "role", "is_active", "last_login"]
     list_filter = []
@@ -81,10 +76,7 @@ class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
 
     @admin.display(description="Password")
     def new_password(self, user: User) -> str:
-        return format_html(
-            '<a class="link" href="{}">Set a new one</a>',
-            reverse("admin:auth_user_password_change", args=[user.pk]),
-        )
+        return link("Set a new one", "admin:auth_user_password_change", user.pk)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         if _are_the_last(objs):

@@ -54,9 +54,8 @@ def lasting(seconds: float | None) -> str:
 @register.filter
 def clock(seconds: float | None) -> str:
     minutes, seconds = divmod(round(seconds or 0), 60)
-    return (
-        f"{minutes // 60}:{minutes % 60:02d}:{seconds:02d}" if minutes >= 60 else f"{minutes}:{seconds:02d}"
-    )
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02d}:{seconds:02d}" if hours else f"{minutes}:{seconds:02d}"
 
 
 @register.filter
@@ -89,13 +88,9 @@ def moment_of_day(moment: datetime | None) -> str:
 
 @register.filter
 def names(sightings: list[Sighting]) -> str:
-    seen_first = sorted(sightings, key=lambda sighting: sighting.kind == Sighting.Kind.HEARD)
-    return ", ".join(
-        dict.fromkeys(
-            "♪\N{NO-BREAK SPACE}" * (sighting.kind == Sighting.Kind.HEARD) + sighting.name
-            for sighting in seen_first
-        )
-    )
+    seen = [sighting.name for sighting in sightings if sighting.kind != Sighting.Kind.HEARD]
+    heard = [sighting.name for sighting in sightings if sighting.kind == Sighting.Kind.HEARD]
+    return ", ".join(dict.fromkeys([*seen, *(f"♪\N{NO-BREAK SPACE}{name}" for name in heard)]))
 
 
 @register.filter
