@@ -33,9 +33,8 @@ def earlier_answer(request: Call, key: str | None, content: bytes) -> Any:
 
 def remember(request: Call, key: str | None, content: bytes, answer: Schema) -> Any:
     fields = {"request_digest": _digest(request, content), "answer": answer.model_dump(mode="json")}
-    return (
-        request.auth.receipts.get_or_create(key=key, defaults=fields)[0].answer if key else fields["answer"]
-    )
+    receipt = request.auth.receipts.get_or_create(key=key, defaults=fields)[0] if key else None
+    return receipt.answer if receipt else fields["answer"]
 
 
 def _digest(request: Call, content: bytes) -> str:

@@ -3,7 +3,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from clips.models import Area
+from clips.models import Area, Clip
+from clips.models.footage import ClipQuerySet
 
 
 class Token(models.Model):
@@ -32,6 +33,11 @@ class Token(models.Model):
     @property
     def areas(self) -> models.QuerySet[Area]:
         return Area.objects.filter(self.reaches("pk"))
+
+    @property
+    def clips(self) -> ClipQuerySet:
+        """The API's queries start here, so that no token reads beyond its areas."""
+        return Clip.objects.filter(self.reaches("area"))
 
     def reaches(self, area_field: str) -> Q:
         return Q(**{f"{area_field}__in": self.area_ids}) if self.area_ids else Q()

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable
 from datetime import date
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import QueryDict
 from django.urls import reverse
 from ninja import Field, Schema
 from ninja.errors import HttpError
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from clips.models import Area, Clip
+from clips.models import Area
 from clips.models.footage import ClipQuerySet
 from species.models import Species
 from species.taxonomy import lists
@@ -43,6 +43,13 @@ class Command(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class Out(Schema):
+    @classmethod
+    def of(cls, row: Any, **given: Any) -> Self:
+        """Each field that is not given is the row's attribute of the same name."""
+        return cls(**{name: getattr(row, name) for name in cls.model_fields if name not in given}, **given)
+
+
 class Problem(Schema):
     detail: str
 
@@ -51,8 +58,12 @@ def answers(status: int, schema: Any, *problems: int) -> dict[Any, Any]:
     return {status: schema, **dict.fromkeys((400, 401, 403, 422, 429, 503, *problems), Problem)}
 
 
+def binary_content(*media_types: str) -> dict[str, Any]:
+    return {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
+
+
 def file_answers(*media_types: str) -> dict[str, Any]:
-    content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
+    content = binary_content(*media_types)
     files = {
         200: {"description": "The file", "content": content},
         206: {"description": "The range asked for", "content": content},
@@ -64,18 +75,17 @@ class Paging(BaseModel):
     cursor: Id | None = Field(None, description="The `next` of the page before.")
     limit: int = Field(50, ge=1, le=LARGEST_PAGE)
 
+    def page(self, rows: QuerySet[Any], shape: Callable[[Any], Schema]) -> dict[str, Any]:
+        """Newest first. Rows that come in meanwhile shift nothing."""
+        rows = rows if self.cursor is None else rows.filter(pk__lt=self.cursor)
+        found = list(rows.order_by("-pk")[: self.limit + 1])
+        shown = found[: self.limit]
+        return {"items": list(map(shape, shown)), "next": shown[-1].pk if len(found) > len(shown) else None}
+
 
 class Page(Schema, Generic[Item]):
     items: list[Item]
     next: int | None = Field(description="Null on the last page.")
-
-
-def page(rows: QuerySet[Any], paging: Paging, shape: Callable[[Any], Schema]) -> dict[str, Any]:
-    """Newest first. Rows that come in meanwhile shift nothing."""
-    rows = rows if paging.cursor is None else rows.filter(pk__lt=paging.cursor)
-    found = list(rows.order_by("-pk")[: paging.limit + 1])
-    shown = found[: paging.limit]
-    return {"items": list(map(shape, shown)), "next": shown[-1].pk if len(found) > len(shown) else None}
 
 
 class Footage(BaseModel):
@@ -83,12 +93,9 @@ class Footage(BaseModel):
     since: Day | None = Field(None, description="The first day of recording, in the area's own time.")
     until: Day | None = Field(None, description="The last day.")
 
-    def days(self) -> tuple[date | None, date | None]:
+    def days(self) -> list[date | None]:
         """Kept clear of the calendar's ends, where no time zone can be applied."""
-        first, last = (
-            day and min(max(day, date(1900, 1, 1)), date(2200, 1, 1)) for day in (self.since, self.until)
-        )
-        return first, last
+        return [day and min(max(day, date(1900, 1, 1)), date(2200, 1, 1)) for day in (self.since, self.until)]
 
 
 class FootageFilter(Footage, Paging):
@@ -99,33 +106,23 @@ class FootageFilter(Footage, Paging):
         """The clips that match every filter but the species."""
         refuse_unknown_parameters(request.GET, type(self))
         asked = {name: pk for name, pk in (("area", self.area), ("camera", self.camera)) if pk is not None}
-        return clips_of(request).filter(**asked).recorded_between(*self.days())
+        return request.auth.clips.filter(**asked).recorded_between(*self.days())
+
+    def has_clip(self, request: Call) -> Exists:
+        """For rows that belong to a clip: whether it is one of `clips`."""
+        return Exists(self.clips(request).filter(pk=OuterRef("clip")))
 
     def matching_species(self) -> QuerySet[Species]:
-        try:
-            wanted = lists.Selection(self.species or "", *Area.objects.all(), named_before=True)
-        except lists.ListError as error:
-            raise HttpError(400, f"species: {error.about_one_name()}") from error
-        return Species.objects.filter(
-            pk__in=[
-                species.pk
-                for species in Species.objects.all()
-                if wanted.includes(species.name, species.scientific_name)
-            ]
-        )
-
-
-def clips_of(request: Call) -> ClipQuerySet:
-    """Every query starts here, so that no token reads beyond its areas."""
-    return Clip.objects.filter(request.auth.reaches("area"))
+        wanted = lists.Selection(self.species or "", *Area.objects.all(), named_before=True)
+        ids = [row.pk for row in Species.objects.all() if wanted.includes(row.name, row.scientific_name)]
+        return Species.objects.filter(pk__in=ids)
 
 
 def refuse_unknown_parameters(query: QueryDict, known: type[BaseModel]) -> None:
     """A misspelt filter must not pass for no filter."""
     if unknown := sorted(query.keys() - known.model_fields.keys()):
-        raise HttpError(
-            400, f"There is no parameter {unknown[0]!r}. There are: {', '.join(known.model_fields)}."
-        )
+        names = ", ".join(known.model_fields)
+        raise HttpError(400, f"There is no parameter {unknown[0]!r}. There are: {names}.")
 
 
 def url(name: str, *arguments: object) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 import pydantic
 from channels.db import database_sync_to_async
@@ -14,6 +14,7 @@ from django.http import QueryDict
 from ninja.errors import HttpError
 
 from clips.errors import Outage
+from species.taxonomy.lists import ListError
 from wildlife_site.api import tokens
 from wildlife_site.api.auth import count_request
 from wildlife_site.api.endpoints.events import EventFilter
@@ -28,6 +29,7 @@ POLL_S = 0.5
 SOCKETS_A_TOKEN = 20
 BAD_REQUEST, REVOKED = 4400, 4401
 LONGEST_REASON_BYTES = 120
+_in_thread = partial(database_sync_to_async, thread_sensitive=False)
 
 
 class EventConsumer(AsyncWebsocketConsumer):
@@ -67,9 +69,11 @@ class EventConsumer(AsyncWebsocketConsumer):
         refuse_unknown_parameters(query, EventFilter)
         try:
             asked = EventFilter.model_validate(dict(query.lists()) | {"after": query.get("after")})
+            self._filter = asked.within(token)
         except pydantic.ValidationError as error:
             raise HttpError(422, "{loc[0]}: {msg}".format(**error.errors()[0])) from error
-        self._filter = asked.within(token)
+        except ListError as error:
+            raise HttpError(400, f"species: {error.about_one_name()}") from error
         self._cursor = latest_event_id() if asked.after is None else asked.after
 
     async def _push(self) -> None:
@@ -95,10 +99,6 @@ class EventConsumer(AsyncWebsocketConsumer):
         if self._token() is None:
             raise PermissionError
         events, cursor = self._filter.after(self._cursor)
-        return (
-            (messages.self_contained(events[0]).model_dump_json(), events[0].pk) if events else ("", cursor)
-        )
-
-
-def _in_thread(function: Any) -> Any:
-    return database_sync_to_async(function, thread_sensitive=False)
+        if not events:
+            return "", cursor
+        return messages.self_contained(events[0]).model_dump_json(), events[0].pk

@@ -10,6 +10,7 @@ from ninja import NinjaAPI, errors
 
 from clips.errors import BadFootage, Outage
 from clips.sources.intake import MAX_BYTES
+from species.taxonomy.lists import ListError
 from streaming.compilation.orders import CannotCompile
 from wildlife_site.api.auth import ANY, REQUESTS_A_MINUTE
 from wildlife_site.api.endpoints import areas, clips, compilations, events, highlights, sightings, uploads
@@ -41,6 +42,7 @@ PROBLEMS: dict[type[Exception], Callable[[Any], tuple[int, str]]] = {
     errors.Throttled: lambda error: (429, f"A token may make {REQUESTS_A_MINUTE} requests a minute."),
     Http404: lambda error: (404, "There is no such thing within this token's areas, or it is not published."),
     ValidationError: lambda error: (400, " ".join(error.messages)),
+    ListError: lambda error: (400, f"species: {error.about_one_name()}"),
     Refused: lambda error: (error.status, str(error)),
     BadFootage: lambda error: (409, str(error)),
     CannotCompile: lambda error: (409, str(error)),

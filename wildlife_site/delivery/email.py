@@ -41,15 +41,13 @@ class EmailSender(NotificationSender):
             timeout=TIMEOUT_S,
         )
         sender = row.sender or (row.username if "@" in row.username else row.recipient)
-        message = EmailMessage(
-            " ".join(note.title.split()), note.body, sender, [row.recipient], connection=server
-        )
+        subject = " ".join(note.title.split())
+        message = EmailMessage(subject, note.body, sender, [row.recipient], connection=server)
         if note.jpeg:
             message.attach("snapshot.jpg", note.jpeg, "image/jpeg")
         try:
             message.send()
         except (OSError, UnicodeError) as error:
             reasons = (reason for kind, reason in REASONS.items() if isinstance(error, kind))
-            raise Undelivered(
-                next(reasons, f"The mail server cannot be reached. {in_words(error)}")
-            ) from None
+            unreachable = f"The mail server cannot be reached. {in_words(error)}"
+            raise Undelivered(next(reasons, unreachable)) from None

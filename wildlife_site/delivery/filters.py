@@ -43,12 +43,9 @@ class Filter:
 
     def latest_sighting(self, area_id: int, up_to: int) -> Event | None:
         """By the time of recording, among those that still stood at that cursor."""
-        revised = Event.objects.filter(
-            subject=OuterRef("subject"), revision__gt=OuterRef("revision"), pk__lte=up_to
-        )
-        standing = self._events.filter(
-            ~Exists(revised), area=area_id, kind__in=Event.SIGHTINGS, pk__lte=up_to
-        )
+        so_far = Event.objects.filter(pk__lte=up_to)
+        revised = Exists(so_far.filter(subject=OuterRef("subject"), revision__gt=OuterRef("revision")))
+        standing = self._events.filter(~revised, area=area_id, kind__in=Event.SIGHTINGS, pk__lte=up_to)
         newest = standing.exclude(change__in=Event.RETRACTIONS).order_by("-occurred_at", "-pk")[: 5 * PAGE]
         return next(filter(self._has_species, newest), None)
 

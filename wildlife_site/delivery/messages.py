@@ -59,11 +59,6 @@ class EventMessage(BaseModel):
     story: list[str] = Field(default=[], description="The addresses of a longer visit's frames, in order.")
 
 
-def about(event: Event) -> EventMessage:
-    """Without the snapshot's bytes."""
-    return _about(event, _picture_keys(event))
-
-
 def with_jpeg(event: Event) -> tuple[EventMessage, bytes | None]:
     """Raises Outage while the storage is away."""
     keys = _picture_keys(event)
@@ -71,7 +66,7 @@ def with_jpeg(event: Event) -> tuple[EventMessage, bytes | None]:
         jpeg = store.read(keys[0]) if keys else None
     except FileNotFoundError:
         keys, jpeg = [], None
-    return _about(event, keys), jpeg
+    return about(event, keys), jpeg
 
 
 def self_contained(event: Event) -> EventMessage:
@@ -105,7 +100,9 @@ def _picture_keys(event: Event) -> list[str]:
     return pictures.keys_for(event.details["sighting_id"]) if is_shown else []
 
 
-def _about(event: Event, picture_keys: list[str]) -> EventMessage:
+def about(event: Event, picture_keys: list[str] | None = None) -> EventMessage:
+    """Without the snapshot's bytes."""
+    picture_keys = _picture_keys(event) if picture_keys is None else picture_keys
     message = EventMessage(
         id=event.subject,
         revision=event.revision,

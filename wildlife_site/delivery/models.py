@@ -1,6 +1,6 @@
 import base64
 import secrets
-from typing import Any
+from typing import Any, get_args
 from urllib.parse import urlsplit
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -53,14 +53,11 @@ class Subscriber(models.Model):
 
     def note(self, **fields: Any) -> None:
         """Only these fields: the sender and the operator both write to this row."""
-        onward = (
-            {"cursor": Greatest("cursor", fields["cursor"], output_field=models.BigIntegerField())}
-            if "cursor" in fields
-            else {}
-        )
-        type(self)._default_manager.filter(pk=self.pk).update(**fields | onward)
-        for name, value in fields.items():
-            setattr(self, name, value)
+        stored = dict(fields)
+        if "cursor" in fields:  # it never goes back
+            stored["cursor"] = Greatest("cursor", fields["cursor"], output_field=models.BigIntegerField())
+        type(self)._default_manager.filter(pk=self.pk).update(**stored)
+        vars(self).update(fields)
 
 
 class Webhook(Subscriber):
@@ -157,18 +154,11 @@ class Watchdog(Subscriber):
     """A service elsewhere, which raises the alarm when it stops hearing from us."""
 
 
-SUBSCRIBERS: tuple[type[Notifier | Email | Watchdog | Broker | Webhook], ...] = (
-    Notifier,
-    Email,
-    Watchdog,
-    Broker,
-    Webhook,
-)
+AnySubscriber = Notifier | Email | Watchdog | Broker | Webhook
+SUBSCRIBERS: tuple[type[AnySubscriber], ...] = get_args(AnySubscriber)
 
 
 def is_wanted(rule: PersonSubscriber.Rule, **filters: Any) -> bool:
     """Whether anyone is to be told under this rule."""
-    return any(
-        model.objects.filter(enabled=True, rules__has_key=rule.value, **filters).exists()
-        for model in (Notifier, Email)
-    )
+    wanted = {"enabled": True, "rules__has_key": rule.value, **filters}
+    return Notifier.objects.filter(**wanted).exists() or Email.objects.filter(**wanted).exists()

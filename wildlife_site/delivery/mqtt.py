@@ -1,16 +1,22 @@
-"""Publishes each event to a broker, and waits for the broker to take it."""
+"""Publishes each event to a broker, and waits for the broker to take it. Home Assistant gets more topics."""
 
 import json
 import queue
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
+from django.utils.text import slugify
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from clips.media import stills
 from clips.models import Area, Event
-from wildlife_site.delivery import home_assistant, messages
+from wildlife_site.delivery import messages
+from wildlife_site.delivery.filters import Filter
 from wildlife_site.delivery.sender import TIMEOUT_S, EventSender, Undelivered
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -30,7 +36,9 @@ class MqttSender(EventSender):
             self.row.note(error="")
         for area in self.row.areas if self.row.discovery else ():
             if self._described.get(area.pk) != area.name:
-                self._describe(area)
+                for topic, entity in _entities(area, self.row.topic):
+                    self._publish(topic, json.dumps(entity), retain=True)
+                self._described[area.pk] = area.name
         return super().step()
 
     def deliver(self, event: Event) -> None:
@@ -40,10 +48,11 @@ class MqttSender(EventSender):
         if jpeg:
             self._publish(self._topic(place, "snapshot"), jpeg)
         elif self.row.discovery and event.kind == Event.Kind.SEEN and event.change in Event.RETRACTIONS:
-            self._publish(self._topic(place, "snapshot"), home_assistant.blank_picture())
+            # Home Assistant shows its last picture until it is given another, so it is given a black one.
+            self._publish(self._topic(place, "snapshot"), stills.as_jpeg(np.zeros((90, 160, 3), np.uint8)))
         self._publish(self._topic(place, "event"), message.model_dump_json())
         if message.sighting and self.row.discovery:
-            for name, state, retain in home_assistant.states(message, self.filter):
+            for name, state, retain in _states(message, self.filter):
                 self._publish(self._topic(place, name), json.dumps(state), retain=retain)
 
     def send_test(self) -> None:
@@ -81,11 +90,6 @@ class MqttSender(EventSender):
         if answer.is_failure:
             raise Undelivered(f"It refused the connection: {answer}.")
 
-    def _describe(self, area: Area) -> None:
-        for topic, entity in home_assistant.entities(area, self.row.topic):
-            self._publish(topic, json.dumps(entity), retain=True)
-        self._described[area.pk] = area.name
-
     def _publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
         assert self._client
         sent = self._client.publish(topic, payload, qos=1, retain=retain)
@@ -97,3 +101,40 @@ class MqttSender(EventSender):
 
     def _topic(self, *parts: object) -> str:
         return "/".join(map(str, (self.row.topic, *parts)))
+
+
+def _entities(area: Area, root: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """What makes the area a device in Home Assistant, through its MQTT discovery."""
+    device_id, topic = f"{slugify(root.replace('/', '-')) or 'wildlife'}-area-{area.pk}", f"{root}/{area.pk}"
+    device = {"identifiers": [device_id], "name": area.name, "manufacturer": "Wildlife Pipeline"}
+    own: dict[str, dict[str, Any]] = {
+        "event": {"name": "Sighting", "state_topic": f"{topic}/visit", "event_types": list(Event.SIGHTINGS)},
+        "image": {"name": "Snapshot", "image_topic": f"{topic}/snapshot", "content_type": "image/jpeg"},
+        "sensor": {
+            "name": "Latest species",
+            "icon": "mdi:paw",
+            "state_topic": f"{topic}/latest",
+            "json_attributes_topic": f"{topic}/latest",
+            "value_template": "{{ value_json.name }}",
+        },
+    }
+    shared = {"device": device, "availability_topic": f"{root}/status"}
+    for platform, entity in own.items():
+        unique = {"unique_id": f"{device_id}-{platform}"}
+        yield f"homeassistant/{platform}/{device_id}/config", entity | unique | shared
+
+
+def _states(message: messages.EventMessage, wanted: Filter) -> Iterator[tuple[str, dict[str, Any], bool]]:
+    """Each topic, its value, and whether it is retained. Old footage sets off no automation."""
+    assert message.sighting
+    assert message.area
+    if message.change == Event.Change.NEW and not message.sighting.is_backlog:
+        yield "visit", _state(message) | {"event_type": message.kind}, False
+    latest = wanted.latest_sighting(message.area.id, up_to=message.cursor)
+    yield "latest", _state(messages.about(latest)) if latest else {"name": None}, True
+
+
+def _state(message: messages.EventMessage) -> dict[str, Any]:
+    assert message.sighting
+    state = message.sighting.model_dump(mode="json", include={"name", "scientific_name", "camera", "count"})
+    return state | {"description": message.description, "at": message.occurred_at.isoformat()}

@@ -19,11 +19,7 @@ from wildlife_site.delivery.filters import Filter
 
 LONGEST_LIST, BATCH = 12, 1000
 MORNING_HOUR, WEEK = 8, timedelta(weeks=1)
-TITLES = {
-    Reason.NEW_SPECIES: "New species: {}",
-    Reason.ALLOWLISTED: "{}",
-    Reason.FIRST_OF_DAY: "First today: {}",
-}
+TITLES = {Reason.NEW_SPECIES: "New species: {}", Reason.FIRST_OF_DAY: "First today: {}"}
 
 
 class Note(NamedTuple):
@@ -35,11 +31,7 @@ class Note(NamedTuple):
 def about_sightings(events: Sequence[Event]) -> Note | None:
     by_sighting = {event.details["sighting_id"]: event for event in events}
     told = {pk: from_json(Announcement, event.details) for pk, event in by_sighting.items()}
-    found = [
-        sighting
-        for sighting in _on_record(told)
-        if sighting.species.name == told[sighting.pk].facts.english_name
-    ]
+    found = [row for row in _on_record(told) if row.species.name == told[row.pk].facts.english_name]
     if len(found) != 1:
         return _summary("", found) if found else None
     news, event = told[found[0].pk], by_sighting[found[0].pk]
@@ -47,21 +39,16 @@ def about_sightings(events: Sequence[Event]) -> Note | None:
         title = TITLES[Reason.NEW_SPECIES] if Reason.NEW_SPECIES in news.reasons else "{}"
         body = f"{event.description}, on {news.facts.started_at.day} {news.facts.started_at:%B %Y}"
     else:
-        title, body = TITLES[news.reasons[0]] if news.reasons else "{}", event.description
+        title, body = TITLES.get(news.reasons[0], "{}") if news.reasons else "{}", event.description
     return Note(title.format(news.facts.name), body, _best_picture(found))
 
 
-def about_trouble(events: Sequence[Event]) -> Note | None:
-    if not events:
-        return None
+def about_trouble(events: Sequence[Event]) -> Note:
     latest = {event.subject: event for event in events}.values()
     ending = ""
     if all(event.change == Event.Change.ENDED for event in latest):
-        ending = (
-            ": over now"
-            if all(event.details.get("is_mended", True) for event in latest)
-            else ": switched off"
-        )
+        is_mended = all(event.details.get("is_mended", True) for event in latest)
+        ending = ": over now" if is_mended else ": switched off"
     lines = [event.description for event in reversed(events)]
     # "Card done" would invite its owner to format it.
     is_complete = all(event.details.get("is_complete", True) for event in events)
@@ -69,10 +56,8 @@ def about_trouble(events: Sequence[Event]) -> Note | None:
     return Note(f"{title}{ending}", _listed(lines))
 
 
-def about_the_day(events: Sequence[Event]) -> Note | None:
+def about_the_day(events: Sequence[Event]) -> Note:
     """Only the latest, as the others are out of date."""
-    if not events:
-        return None
     headline, _, rest = events[-1].description.partition("\n")
     return Note(f"Wildlife Pipeline: {headline}", rest)
 
@@ -83,44 +68,27 @@ def latest_morning() -> datetime:
     return today if today <= now else today - timedelta(days=1)
 
 
-def latest_digest_time() -> datetime:
-    morning = latest_morning()
-    return morning - timedelta(days=morning.weekday())
-
-
 def digest(wanted: Filter) -> Note:
     """Of what came in during the week, whenever it was recorded."""
     first = Event.objects.filter(written_at__gte=timezone.now() - WEEK).order_by("written_at").first()
     ids, cursor, before = [], first.pk - 1 if first else None, None
     while cursor is not None and cursor != before:
         before, (events, cursor) = cursor, wanted.after(cursor, BATCH)
-        ids += [
-            event.details["sighting_id"]
-            for event in events
-            if event.kind in Event.SIGHTINGS and event.revision == 1
-        ]
+        first_told = [event for event in events if event.kind in Event.SIGHTINGS and event.revision == 1]
+        ids += [event.details["sighting_id"] for event in first_told]
     found = _on_record(ids)
     return _summary(" this week", found) if found else Note("A quiet week", "Nothing was seen or heard.")
 
 
 def for_a_test(areas: QuerySet[Area]) -> Note:
-    latest = queries.with_published_pictures().filter(clip__area__in=areas).order_by("-pk")[:1]
-    return Note(
-        "Wildlife Pipeline", "This is a test. Notifications will come here.", _best_picture(list(latest))
-    )
+    latest = list(queries.with_published_pictures().filter(clip__area__in=areas).order_by("-pk")[:1])
+    return Note("Wildlife Pipeline", "This is a test. Notifications will come here.", _best_picture(latest))
 
 
 def _on_record(sighting_ids: Iterable[int]) -> list[Sighting]:
-    rows = queries.reportable().select_related("species", "clip__area")
-    rows = rows.only(
-        "local_name", "is_new", "merit", "pictures_revision", "species__name", "clip__area__name"
-    )
-    ids = list(sighting_ids)
-    return [
-        sighting
-        for start in range(0, len(ids), BATCH)
-        for sighting in rows.filter(pk__in=ids[start : start + BATCH])
-    ]
+    columns = ("local_name", "is_new", "merit", "pictures_revision", "species__name", "clip__area__name")
+    rows = queries.reportable().select_related("species", "clip__area").only(*columns)
+    return list(rows.in_bulk(list(sighting_ids)).values())
 
 
 def _summary(when: str, found: list[Sighting]) -> Note:
@@ -142,10 +110,9 @@ def _listed(lines: list[str]) -> str:
 
 
 def _best_picture(found: list[Sighting]) -> bytes | None:
-    pictured = (sighting for sighting in found if sighting.pictures_revision is not None)
-    for sighting in sorted(pictured, key=lambda sighting: (not sighting.is_new, -sighting.merit))[
-        :LONGEST_LIST
-    ]:
+    pictured = [sighting for sighting in found if sighting.pictures_revision is not None]
+    pictured.sort(key=lambda sighting: (not sighting.is_new, -sighting.merit))
+    for sighting in pictured[:LONGEST_LIST]:
         if (keys := pictures.keys_for(sighting.pk)) and store.exists(keys[0]):
             return store.read(keys[0])
     return None

@@ -45,7 +45,10 @@ class NotificationSender(Sender):
     def step(self) -> bool:
         events, cursor = self.filter.after(self.row.cursor)
         for event in events:
-            self._enqueue(event)
+            if group := self._group_of(event):
+                ids = self.row.waiting.setdefault(group, [])
+                if len(ids) < MOST_WAITING and event.pk not in ids:
+                    ids.append(event.pk)
         if cursor != self.row.cursor:
             self.row.note(cursor=cursor, waiting=self.row.waiting)
             return True
@@ -54,13 +57,6 @@ class NotificationSender(Sender):
         if Rule.DIGEST in self.row.rules and self._digest_is_due():
             self._send(Rule.DIGEST, notification_texts.digest(self.filter))
         return False
-
-    def _enqueue(self, event: Event) -> None:
-        if (group := self._group_of(event)) is None:
-            return
-        ids = self.row.waiting.setdefault(group, [])
-        if len(ids) < MOST_WAITING and event.pk not in ids:
-            ids.append(event.pk)
 
     def send_test(self) -> None:
         self._notify(notification_texts.for_a_test(self.row.areas))
@@ -80,6 +76,8 @@ class NotificationSender(Sender):
 
     def _note_for(self, group: str) -> Note | None:
         waiting = list(Event.objects.filter(pk__in=self.row.waiting[group]).select_related("area"))
+        if not waiting:  # they have been deleted since
+            return None
         if group == Event.Kind.DAILY:
             return notification_texts.about_the_day(waiting)
         if group in Event.Kind.values:
@@ -104,16 +102,18 @@ class NotificationSender(Sender):
     def _digest_is_due(self) -> bool:
         if self.row.sent_at.get(Rule.DIGEST, math.inf) > time.time():  # it is new, or the clock was set back
             self.row.note(sent_at=self.row.sent_at | {Rule.DIGEST: time.time()})
-        return self.row.sent_at[Rule.DIGEST] < notification_texts.latest_digest_time().timestamp()
+        morning = notification_texts.latest_morning()
+        monday_morning = morning - timedelta(days=morning.weekday())
+        return self.row.sent_at[Rule.DIGEST] < monday_morning.timestamp()
 
     def _send(self, group: str, note: Note | None) -> None:
-        done = {"waiting": {name: ids for name, ids in self.row.waiting.items() if name != group}}
+        waiting = {name: ids for name, ids in self.row.waiting.items() if name != group}
         if note:
             self._notify(note)
-            now = {"delivered_at": timezone.now(), "sent_at": self.row.sent_at | {group: time.time()}}
-            self.row.note(**done, **now, error="")
+            sent_at = self.row.sent_at | {group: time.time()}
+            self.row.note(waiting=waiting, sent_at=sent_at, delivered_at=timezone.now(), error="")
         else:
-            self.row.note(**done)
+            self.row.note(waiting=waiting)
 
     def _notify(self, note: Note) -> None:
         import apprise
@@ -141,10 +141,6 @@ def _backlog_is_through() -> bool:
     """A live camera's visits never end, so they do not count."""
     from_files = Clip.objects.exclude(time_source=TimeSource.LIVE)
     newest = from_files.values_list("arrived_at", flat=True).first()
-    return not (
-        from_files.at_work().exists()
-        or CardImport.objects.filter(
-            finished_at=None, started_at__gt=timezone.now() - timedelta(days=1)
-        ).exists()
-        or (newest and abs(timezone.now() - newest).total_seconds() < settings.BLIP_S / 2)
-    )
+    has_just_come = newest and abs(timezone.now() - newest).total_seconds() < settings.BLIP_S / 2
+    imports = CardImport.objects.filter(finished_at=None, started_at__gt=timezone.now() - timedelta(days=1))
+    return not (has_just_come or from_files.at_work().exists() or imports.exists())

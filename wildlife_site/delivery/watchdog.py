@@ -10,8 +10,8 @@ from redis import RedisError
 
 from clips.pipeline import events
 from wildlife_site.delivery.models import PersonSubscriber, is_wanted
-from wildlife_site.delivery.requests import request
 from wildlife_site.delivery.sender import Sender
+from wildlife_site.delivery.webhooks import request
 
 CHECKED = "health-was-checked"
 
@@ -27,12 +27,10 @@ class WatchdogSender(Sender):
 
     def step(self) -> bool:
         if time.monotonic() >= self._due_at:
-            if _should_ping():
+            if should_ping := _should_ping():
                 self.send_test()
                 self.row.note(delivered_at=timezone.now(), error="")
-                self._due_at = time.monotonic() + settings.PING_S
-            else:
-                self._due_at = time.monotonic() + settings.OFTEN_S
+            self._due_at = time.monotonic() + (settings.PING_S if should_ping else settings.OFTEN_S)
         return False
 
     def send_test(self) -> None:
@@ -45,8 +43,6 @@ def _should_ping() -> bool:
     Otherwise a disk that stays low would hide a power cut for days.
     """
     with suppress(RedisError):
-        is_watched = cache.has_key(CHECKED)
-        return is_watched and (
-            not events.open_troubles() or is_wanted(PersonSubscriber.Rule.TROUBLE, error="")
-        )
+        if cache.has_key(CHECKED):
+            return not events.open_troubles() or is_wanted(PersonSubscriber.Rule.TROUBLE, error="")
     return False

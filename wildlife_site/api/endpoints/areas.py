@@ -3,7 +3,7 @@ from typing import Any
 from ninja import Query, Router, Schema
 
 from wildlife_site.api.auth import ANY, Call
-from wildlife_site.api.schemas import Page, Paging, answers, page
+from wildlife_site.api.schemas import Page, Paging, answers
 
 router = Router(tags=["Areas"])
 
@@ -24,4 +24,4 @@ class AreaOut(Schema):
 @router.get("/areas", auth=ANY, response=answers(200, Page[AreaOut]))
 def list_areas(request: Call, paging: Query[Paging]) -> Any:
     """Those that the token reaches. Coordinates are never given out."""
-    return page(request.auth.areas.prefetch_related("cameras"), paging, AreaOut.from_orm)
+    return paging.page(request.auth.areas.prefetch_related("cameras"), AreaOut.from_orm)

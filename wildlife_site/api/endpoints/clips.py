@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Field, Path, Query, Router, Schema, Status
+from ninja import Field, Path, Query, Router, Status
 
 from clips.media.recording_time import TimeSource
 from clips.models import Clip, StageRun
@@ -15,25 +15,15 @@ from clips.storage import originals
 from species.sightings import queries
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import ANY, OPERATE, READ, Call
-from wildlife_site.api.schemas import (
-    Command,
-    FootageFilter,
-    Id,
-    Page,
-    Text,
-    answers,
-    clips_of,
-    file_answers,
-    page,
-    url,
-)
+from wildlife_site.api.schemas import Command, FootageFilter, Id, Out, Page, Text, answers, file_answers, url
 from wildlife_site.web.action_log import log_for
 from wildlife_site.web.ranges import send_stored
 
 router = Router(tags=["Clips"])
+FILE_TYPES = ("video/mp4", "image/jpeg", "text/vtt", "text/plain", "application/x-subrip")
 
 
-class ClipOut(Schema):
+class ClipOut(Out):
     id: int
     name: str
     area_id: int
@@ -69,23 +59,20 @@ def list_clips(request: Call, asked: Query[ClipFilter]) -> Any:
     if asked.species:
         sightings = queries.reportable().filter(species__in=asked.matching_species())
         clips = clips.filter(Exists(sightings.filter(clip=OuterRef("pk"))))
-    return page(_detailed(clips), asked, _out)
+    return asked.page(_detailed(clips), _out)
 
 
 @router.get("/clips/{int:clip_id}", auth=ANY, response=answers(200, ClipOut, 404))
 def get_clip(request: Call, clip_id: Path[Id]) -> ClipOut:
     """Ask until `status` is no longer `processing`. A photo that has joined a burst gives that burst."""
-    return _out(get_object_or_404(_detailed(clips_of(request).now_holding(clip_id))))
+    return _out(get_object_or_404(_detailed(request.auth.clips.now_holding(clip_id))))
 
 
-@router.get(
-    "/clips/{int:clip_id}/files/{name}",
-    auth=READ,
-    **file_answers("video/mp4", "image/jpeg", "text/vtt", "text/plain", "application/x-subrip"),
-)
+@router.get("/clips/{int:clip_id}/files/{name}", auth=READ, **file_answers(*FILE_TYPES))
 def get_clip_file(request: Call, clip_id: Path[Id], name: Path[Text]) -> HttpResponseBase:
     """Only while the clip is published. Originals are not given out."""
-    if not (clips_of(request).filter(pk=clip_id).exists() and (key := policy.published_key(clip_id, name))):
+    get_object_or_404(request.auth.clips.only("pk"), pk=clip_id)
+    if not (key := policy.published_key(clip_id, name)):
         raise Http404
     return send_stored(request, key, name)
 
@@ -94,7 +81,7 @@ def get_clip_file(request: Call, clip_id: Path[Id], name: Path[Text]) -> HttpRes
 def retrigger_clip(
     request: Call, clip_id: Path[Id], asked: Rerun = FROM_THE_START, key: str | None = idempotency.Key
 ) -> Any:
-    clip = get_object_or_404(clips_of(request), pk=clip_id)
+    clip = get_object_or_404(request.auth.clips, pk=clip_id)
 
     def retrigger() -> ClipOut:
         dispatch.retrigger(clip, asked.stage)
@@ -112,24 +99,16 @@ def _detailed(clips: QuerySet[Clip]) -> QuerySet[Clip]:
 
 
 def _out(clip: Any) -> ClipOut:
-    kinds = [
-        output.kind for output in clip.outputs.all() if clip.is_published and output.revision == clip.revision
-    ]
-    return ClipOut(
-        id=clip.pk,
-        name=clip.name,
-        area_id=clip.area_id,
+    outputs = clip.outputs.all() if clip.is_published else []
+    kinds = [output.kind for output in outputs if output.revision == clip.revision]
+    return ClipOut.of(
+        clip,
         camera=clip.camera.name,
-        status=clip.status,
         stage=clip.to_do[0].stage if clip.to_do else None,
         reason=clip.reason or (clip.held_reason if clip.is_held else None),
         held=clip.is_held,
         pulled=clip.pulled_at is not None,
         recorded_at=clip.local_time,
-        time_source=clip.time_source,
-        time_doubtful=clip.time_doubtful,
         photos=len(clip.photos or ()),
-        duration_s=clip.duration_s,
-        kept_s=clip.kept_s,
         files={kind: url("get_clip_file", clip.pk, kind) for kind in kinds},
     )

@@ -22,17 +22,17 @@ from wildlife_site.api.schemas import (
     Footage,
     FootageFilter,
     Id,
+    Out,
     Page,
     answers,
-    clips_of,
     file_answers,
-    page,
     url,
 )
 from wildlife_site.web.action_log import log_for
 from wildlife_site.web.ranges import send_compilation
 
 router = Router(tags=["Compilations"])
+FILE_TYPES = ("video/mp4", "video/quicktime", "video/x-m4v")
 
 
 def _whole(value: object) -> object:
@@ -40,7 +40,7 @@ def _whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-class CompilationOut(Schema):
+class CompilationOut(Out):
     id: int
     name: str
     made_at: datetime
@@ -72,29 +72,25 @@ class JobOut(Schema):
 @router.get("/compilations", auth=READ, response=answers(200, Page[CompilationOut]))
 def list_compilations(request: Call, asked: Query[FootageFilter]) -> Any:
     """Those whose clips are all still published, and all within the token's areas."""
-    parts = CompiledClip.objects.filter(
-        Exists(asked.clips(request).filter(pk=OuterRef("clip"))), is_bed=False
-    )
+    parts = CompiledClip.objects.filter(asked.has_clip(request), compilation=OuterRef("pk"), is_bed=False)
     if asked.species:
         shown = Sighting.objects.current().filter(species__in=asked.matching_species())
         parts = parts.filter(Exists(shown.filter(clip=OuterRef("clip"))))
-    return page(_reached(request).filter(Exists(parts.filter(compilation=OuterRef("pk")))), asked, _out)
+    return asked.page(_reached(request).filter(Exists(parts)), _out)
 
 
 @router.post("/compilations", auth=OPERATE, response=answers(202, JobOut, 404, 409))
 def start_compilation(request: Call, asked: CompilationIn, key: str | None = idempotency.Key) -> Any:
     """A token for some areas must name one, unless it has only one."""
-    area_id = (
-        asked.area if asked.area is not None or len(request.auth.area_ids) != 1 else request.auth.area_ids[0]
-    )
+    reached = request.auth.area_ids
+    area_id = reached[0] if asked.area is None and len(reached) == 1 else asked.area
     if area_id is not None:
         get_object_or_404(request.auth.areas, pk=area_id)
-    elif request.auth.area_ids:
+    elif reached:
         raise HttpError(400, "Say which area it is of, with `area`.")
     since, until = asked.days()
-    order = Order(
-        area_id=area_id, since=since, until=until, **asked.model_dump(exclude={"area", "since", "until"})
-    )
+    options = asked.model_dump(exclude={"area", "since", "until"})
+    order = Order(area_id=area_id, since=since, until=until, **options)
 
     def start() -> JobOut:
         job = jobs.order(order)
@@ -115,28 +111,15 @@ def get_compilation_job(request: Call, job_id: Path[Id]) -> JobOut:
     return JobOut(**known, state="done", progress=1, compilation=_out(made))
 
 
-@router.get(
-    "/compilations/{int:compilation_id}/video.mp4",
-    auth=READ,
-    **file_answers("video/mp4", "video/quicktime", "video/x-m4v"),
-)
+@router.get("/compilations/{int:compilation_id}/video.mp4", auth=READ, **file_answers(*FILE_TYPES))
 def get_compilation_video(request: Call, compilation_id: Path[Id]) -> HttpResponseBase:
     return send_compilation(request, get_object_or_404(_reached(request), pk=compilation_id))
 
 
 def _reached(request: Call) -> QuerySet[Compilation]:
-    beyond = CompiledClip.objects.filter(
-        ~Exists(clips_of(request).filter(pk=OuterRef("clip"))), compilation=OuterRef("pk")
-    )
-    return published_compilations().exclude(Exists(beyond))
+    beyond = CompiledClip.objects.filter(~Exists(request.auth.clips.filter(pk=OuterRef("clip"))))
+    return published_compilations().exclude(Exists(beyond.filter(compilation=OuterRef("pk"))))
 
 
-def _out(one: Compilation) -> CompilationOut:
-    return CompilationOut(
-        id=one.pk,
-        name=str(one),
-        made_at=one.made_at,
-        duration_s=one.duration_s,
-        chapters=one.chapters,
-        video=url("get_compilation_video", one.pk),
-    )
+def _out(film: Compilation) -> CompilationOut:
+    return CompilationOut.of(film, name=str(film), video=url("get_compilation_video", film.pk))

@@ -1,10 +1,8 @@
 from typing import Any
 
 from ninja import Field, Query, Router, Schema
-from ninja.errors import HttpError
 
 from clips.models import Event
-from species.taxonomy.lists import ListError
 from wildlife_site.api.auth import READ, Call
 from wildlife_site.api.models import Token
 from wildlife_site.api.schemas import LARGEST_PAGE, Id, Text, answers, refuse_unknown_parameters
@@ -21,10 +19,7 @@ class EventFilter(Schema):
     kind: list[Event.Kind] = Field([], max_length=50)
 
     def within(self, token: Token) -> Filter:
-        try:
-            return Filter(self.area, "\n".join(self.species), self.kind).confined_to(token.area_ids)
-        except ListError as error:
-            raise HttpError(400, f"species: {error.about_one_name()}") from error
+        return Filter(self.area, "\n".join(self.species), self.kind).confined_to(token.area_ids)
 
 
 class EventQuery(EventFilter):

@@ -4,7 +4,7 @@ from typing import Any, Literal
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Field, Path, Query, Router, Schema
+from ninja import Field, Path, Query, Router
 from ninja.errors import HttpError
 
 from clips.models import Clip
@@ -14,7 +14,7 @@ from species.naming import learning
 from species.sightings import pictures, queries, review
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import OPERATE, READ, Call
-from wildlife_site.api.schemas import Command, FootageFilter, Id, Page, Text, answers, file_answers, page
+from wildlife_site.api.schemas import Command, FootageFilter, Id, Out, Page, Text, answers, file_answers
 from wildlife_site.delivery.messages import picture_urls
 from wildlife_site.web.action_log import log_for
 from wildlife_site.web.ranges import send_stored
@@ -24,7 +24,7 @@ router = Router(tags=["Sightings"])
 SightingKind = Literal["seen", "heard"]
 
 
-class SightingOut(Schema):
+class SightingOut(Out):
     id: int
     revision: int = Field(description="That of its latest event, or 0 before the first.")
     clip_id: int
@@ -64,12 +64,8 @@ def list_sightings(request: Call, asked: Query[SightingFilter]) -> Any:
         "decision__isnull": None if asked.confirmed is None else not asked.confirmed,
         "species__in": asked.matching_species() if asked.species else None,
     }
-    rows = queries.reportable().filter(Exists(asked.clips(request).filter(pk=OuterRef("clip"))))
-    return page(
-        _detailed(rows.filter(**{name: value for name, value in wanted.items() if value is not None})),
-        asked,
-        _out,
-    )
+    given = {name: value for name, value in wanted.items() if value is not None}
+    return asked.page(_detailed(queries.reportable().filter(asked.has_clip(request), **given)), _out)
 
 
 @router.get("/sightings/{int:sighting_id}", auth=READ, response=answers(200, SightingOut, 404))
@@ -95,15 +91,12 @@ def get_picture(request: Call, sighting_id: Path[Id], number: Path[Id]) -> HttpR
 
 
 @router.post(
-    "/sightings/{int:sighting_id}/corrections",
-    auth=OPERATE,
-    response=answers(200, SightingOut, 404, 409),
+    "/sightings/{int:sighting_id}/corrections", auth=OPERATE, response=answers(200, SightingOut, 404, 409)
 )
 def correct_sighting(
     request: Call, sighting_id: Path[Id], asked: Correction, key: str | None = idempotency.Key
 ) -> Any:
     """The sighting changes at once. Its captions and highlights follow."""
-
     get_object_or_404(_reached(request), pk=sighting_id)
     if bool(asked.name.strip()) != (asked.verdict == "rename"):
         raise HttpError(400, "Give a name with the verdict `rename`, and with no other.")
@@ -128,24 +121,16 @@ def _detailed(rows: QuerySet[Sighting]) -> QuerySet[Sighting]:
     return rows.annotate(has_pictures=Exists(queries.with_published_pictures().filter(pk=OuterRef("pk"))))
 
 
-def _out(one: Any) -> SightingOut:
-    urls = picture_urls(one.pk, len(one.picture_keys) if one.has_pictures else 0)
-    return SightingOut(
-        id=one.pk,
-        revision=one.revision,
-        clip_id=one.clip_id,
-        area_id=one.clip.area_id,
-        camera=one.clip.camera.name,
-        kind=one.kind,
-        name=one.name,
-        english_name=one.species.name,
-        scientific_name=one.species.scientific_name or None,
-        started_at=one.started_at,
-        duration_s=one.duration_s,
-        count=one.count,
-        confidence=one.confidence,
-        confirmed=one.is_confirmed,
-        withdrawn=one.withdrawn_at is not None,
+def _out(sighting: Any) -> SightingOut:
+    urls = picture_urls(sighting.pk, len(sighting.picture_keys) if sighting.has_pictures else 0)
+    return SightingOut.of(
+        sighting,
+        area_id=sighting.clip.area_id,
+        camera=sighting.clip.camera.name,
+        english_name=sighting.species.name,
+        scientific_name=sighting.species.scientific_name or None,
+        confirmed=sighting.is_confirmed,
+        withdrawn=sighting.withdrawn_at is not None,
         snapshot=urls[0] if urls else None,
         story=urls[1:],
     )

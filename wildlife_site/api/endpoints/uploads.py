@@ -10,14 +10,11 @@ from clips.models import Arrival
 from clips.sources import receiving
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import UPLOAD, Call
-from wildlife_site.api.schemas import Id, Text, answers, clips_of, url
+from wildlife_site.api.schemas import Id, Text, answers, binary_content, url
 from wildlife_site.web import uploads
 
 router = Router(tags=["Clips"])
-BODY = {
-    "required": True,
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-}
+BODY = {"required": True, "content": binary_content("application/octet-stream")}
 
 
 class Upload(Schema):
@@ -46,9 +43,8 @@ class UploadOut(Schema):
 async def upload_clip(request: Call, asked: Query[Upload], key: str | None = idempotency.Key) -> Any:
     """The body is the video, photo or zip file itself. Once this has answered, the file is safely stored."""
     if request.content_type == "multipart/form-data":
-        raise HttpError(
-            415, "Send the file itself as the body, as `curl -X POST -T FILE` does, and not a form."
-        )
+        advice = "Send the file itself as the body, as `curl -X POST -T FILE` does, and not a form."
+        raise HttpError(415, advice)
     areas = request.auth.areas
     if asked.area is None and await areas.acount() != 1:
         raise HttpError(400, "Say which area it is for, with `area`.")
@@ -68,13 +64,11 @@ async def upload_clip(request: Call, asked: Query[Upload], key: str | None = ide
 
 
 def _out(request: Call, arrival: Arrival) -> UploadOut:
-    stored = [file for file in receiving.files_in(arrival) if file.is_stored]
+    is_new = any(file.outcome == Arrival.Outcome.TAKEN for file in receiving.files_in(arrival))
     ours = Arrival.objects.filter(Q(pk=arrival.pk) | Q(zip_file=arrival)).values("clip")
-    ids = list(clips_of(request).filter(pk__in=ours).order_by("pk").values_list("pk", flat=True))
+    ids = list(request.auth.clips.filter(pk__in=ours).order_by("pk").values_list("pk", flat=True))
     return UploadOut(
-        outcome="taken"
-        if any(arrival.outcome == Arrival.Outcome.TAKEN for arrival in stored)
-        else "duplicate",
+        outcome="taken" if is_new else "duplicate",
         clip_id=ids[0] if ids else None,
         url=url("get_clip", ids[0]) if ids else None,
         clip_ids=ids,
