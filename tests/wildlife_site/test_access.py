@@ -40,7 +40,7 @@ from wildlife_site.api import tokens
 from wildlife_site.console import urls as console_urls
 from wildlife_site.delivery.models import SUBSCRIBERS
 from wildlife_site.ops.models import BackupPlan
-from wildlife_site.web.action_log import log
+from wildlife_site.web import action_log
 
 HOSTILE = """=1+1"><img src=x onerror='alert(1)'>"""
 OPEN_TO_ALL = {"", "admin/login/", "readyz", "metrics"}
@@ -62,7 +62,7 @@ WORDS = {
 
 
 @pytest.fixture
-def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, rf):
+def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator):
     """With id 1, and a hostile name."""
     monkeypatch.setattr(film, "SIZE", (320, 180))
     monkeypatch.setattr(files, "WIDE", (320, 180))
@@ -99,9 +99,7 @@ def one_of_everything(driver, area, tmp_path, settings, monkeypatch, operator, r
     sources = {"highlight": Highlight.objects.first(), "compilation_id": 1}
     Post.objects.create(title=HOSTILE, state="hiding", error=HOSTILE, video_id=HOSTILE, **sources)
     tokens.issue(name=HOSTILE, scopes=[], area_ids=[area.pk], made_by=operator.user)
-    request = rf.get("/")
-    request.user = operator.user
-    log(request, clip, HOSTILE)
+    action_log.record(operator.user.pk, clip, HOSTILE)
     return clip
 
 

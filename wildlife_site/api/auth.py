@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.core.cache import cache
+from django.db.models import Model
 from django.http import HttpRequest
 from ninja.errors import HttpError, Throttled
 from ninja.security import HttpBearer
@@ -12,6 +13,7 @@ from redis import RedisError
 
 from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
+from wildlife_site.web import action_log
 
 REQUESTS_A_MINUTE = settings.API_REQUESTS_A_MINUTE
 
@@ -36,6 +38,10 @@ class Bearer(HttpBearer):
         if not set(self._scopes) & set(found.scopes):
             raise HttpError(403, f"This needs a token with the scope “{self._scopes[0]}”.")
         return found
+
+
+def log(request: Call, about: Model | str, message: str) -> None:
+    action_log.record(request.auth.made_by_id, about, f"{message} (With the token {request.auth}.)")
 
 
 def count_request(token: Token) -> None:

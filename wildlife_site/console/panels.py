@@ -23,20 +23,12 @@ LISTED, COMING = 8, 5
 
 
 def header(user: Any) -> Context:
-    return gauges(user) | {"alerts": alerts.current() if is_operator(user) else []}
-
-
-def gauges(user: Any) -> Context:
-    return {"gauges": machine.gauges()}
+    return {"gauges": machine.gauges(), "alerts": alerts.current() if is_operator(user) else []}
 
 
 def all_is_well(user: Any) -> Context:
     found = health.assess()
     return {"health": found, "alerts": alerts.of_troubles(found)}
-
-
-def notices(user: Any) -> Context:
-    return {"alerts": [*alerts.notices(), *alerts.of_models()]}
 
 
 def channel(user: Any) -> Context:
@@ -80,9 +72,9 @@ def models(user: Any) -> Context:
 
 PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "header": (is_viewer, header),
-    "gauges": (is_viewer, gauges),
+    "gauges": (is_viewer, lambda user: {"gauges": machine.gauges()}),
     "health": (is_operator, all_is_well),
-    "notices": (is_operator, notices),
+    "notices": (is_operator, lambda user: {"alerts": [*alerts.notices(), *alerts.of_models()]}),
     "new_cameras": (is_operator, camera_history.new_cameras_panel),
     "backups": (is_operator, storage.backups_panel),
     "restore": (is_operator, storage.restore_panel),

@@ -15,7 +15,7 @@ from django.contrib.admin.views.decorators import staff_member_required
 from django.contrib.auth.decorators import user_passes_test
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db.models.base import ModelBase
+from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, re_path
@@ -31,6 +31,7 @@ from species.taxonomy.lists import ListError
 from streaming.compilation.orders import CannotCompile
 from wildlife_site.delivery.sender import Undelivered
 from wildlife_site.ops.backups.backup_file import BackupError
+from wildlife_site.web import action_log
 from wildlife_site.web.access import Test, is_operator
 
 View = Callable[..., Any]
@@ -57,7 +58,7 @@ def route(address: str, who: Test = is_operator, wrap: Decorator = lambda view: 
         return True
 
     def register(view: View) -> View:
-        guarded = staff_member_required(user_passes_test(is_allowed)(wrap(_given_rows(view))))
+        guarded = staff_member_required(user_passes_test(is_allowed)(wrap(_given_rows(view, address))))
         pattern = re_path if address.startswith("^") else path
         urlpatterns.append(pattern(address, guarded, name=view.__name__.removesuffix("_page")))
         return view
@@ -92,16 +93,18 @@ def render_page(request: Request, template: str, title: str, context: Context) -
     return response
 
 
-def action(address: str) -> Decorator:
-    """A POST. The view returns an `Answer`, or raises an error that is meant for the operator.
+def action(address: str, /, **fields: forms.Field) -> Decorator:
+    """A POST. The view is given the cleaned value of each of these fields, by its name.
 
-    A script gets that as JSON, and a plain form is sent back to its page.
+    It returns an `Answer`, or raises an error that is meant for the operator. A script gets that as JSON,
+    and a plain form is sent back to its page.
     """
+    form = type("ActionForm", (forms.Form,), fields)
 
     def wrap(view: View) -> View:
         @require_POST
         def respond(request: Request, **arguments: Any) -> HttpResponse:
-            result, status = _outcome(view, request, arguments)
+            result, status = _outcome(lambda: view(request, **arguments, **cleaned(form(request.POST))))
             answer = {"message": result} if isinstance(result, str) else result
             if request.headers.get("Accept") == "application/json":
                 return JsonResponse(answer, status=status)
@@ -115,9 +118,9 @@ def action(address: str) -> Decorator:
     return route(f"admin/do/{address}", is_operator, wrap)
 
 
-def _outcome(view: View, request: Request, arguments: dict[str, Any]) -> tuple[Answer, int]:
+def _outcome(act: Callable[[], Answer]) -> tuple[Answer, int]:
     try:
-        return view(request, **arguments), 200
+        return act(), 200
     except Question as question:
         return {"message": question.message, "choices": question.choices}, 400
     except ValidationError as error:
@@ -130,8 +133,9 @@ def _outcome(view: View, request: Request, arguments: dict[str, Any]) -> tuple[A
         return "Redis is not answering. Try again in a moment.", 503
 
 
-def _given_rows(view: View) -> View:
-    models: Any = {name: kind for name, kind in get_annotations(view).items() if isinstance(kind, ModelBase)}
+def _given_rows(view: View, address: str) -> View:
+    in_address = {name: kind for name, kind in get_annotations(view).items() if f"<int:{name}>" in address}
+    models = {name: kind for name, kind in in_address.items() if issubclass(kind, Model)}
 
     @wraps(view)
     def call(request: Request, **arguments: Any) -> Any:
@@ -148,3 +152,7 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
         errors = form.errors.items()
         raise ValidationError([f"{labels.get(name, '')}{text}" for name, texts in errors for text in texts])
     return form.cleaned_data
+
+
+def log(request: Request, about: Model | str, message: str) -> str:
+    return action_log.record(request.user.pk, about, message)

@@ -14,9 +14,8 @@ from clips.publishing import policy
 from clips.storage import originals
 from species.sightings import queries
 from wildlife_site.api import idempotency
-from wildlife_site.api.auth import ANY, OPERATE, READ, Call
+from wildlife_site.api.auth import ANY, OPERATE, READ, Call, log
 from wildlife_site.api.schemas import Command, FootageFilter, Id, Out, Page, Text, answers, file_answers, url
-from wildlife_site.web.action_log import log_for
 from wildlife_site.web.ranges import send_stored
 
 router = Router(tags=["Clips"])
@@ -85,7 +84,7 @@ def retrigger_clip(
 
     def retrigger() -> ClipOut:
         dispatch.retrigger(clip, asked.stage)
-        log_for(request.auth, clip, f"Re-running from “{asked.stage.label}”.")
+        log(request, clip, f"Re-running from “{asked.stage.label}”.")
         return get_clip(request, clip_id)
 
     with originals.looked_up([clip]):

@@ -16,7 +16,7 @@ from streaming.compilation.orders import Order
 from streaming.compilation.queries import published_compilations
 from streaming.models import Compilation, CompiledClip
 from wildlife_site.api import idempotency
-from wildlife_site.api.auth import ANY, OPERATE, READ, Call
+from wildlife_site.api.auth import ANY, OPERATE, READ, Call, log
 from wildlife_site.api.schemas import (
     Command,
     Footage,
@@ -28,7 +28,6 @@ from wildlife_site.api.schemas import (
     file_answers,
     url,
 )
-from wildlife_site.web.action_log import log_for
 from wildlife_site.web.ranges import send_compilation
 
 router = Router(tags=["Compilations"])
@@ -94,7 +93,7 @@ def start_compilation(request: Call, asked: CompilationIn, key: str | None = ide
 
     def start() -> JobOut:
         job = jobs.order(order)
-        log_for(request.auth, str(job), "Ordered a compilation.")
+        log(request, str(job), "Ordered a compilation.")
         return get_compilation_job(request, job.pk)
 
     return Status(202, idempotency.once(request, key, start))

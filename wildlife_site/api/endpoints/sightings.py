@@ -13,10 +13,9 @@ from species.models import Sighting, SightingQuerySet
 from species.naming import learning
 from species.sightings import pictures, queries, review
 from wildlife_site.api import idempotency
-from wildlife_site.api.auth import OPERATE, READ, Call
+from wildlife_site.api.auth import OPERATE, READ, Call, log
 from wildlife_site.api.schemas import Command, FootageFilter, Id, Out, Page, Text, answers, file_answers
 from wildlife_site.delivery.messages import picture_urls
-from wildlife_site.web.action_log import log_for
 from wildlife_site.web.ranges import send_stored
 
 router = Router(tags=["Sightings"])
@@ -104,7 +103,7 @@ def correct_sighting(
     def correct() -> SightingOut:
         sighting = get_object_or_404(_reached(request).current(), pk=sighting_id)
         decision = review.give(asked.verdict, sighting, request.auth.made_by, asked.name)
-        log_for(request.auth, sighting.clip, f"{decision}.")
+        log(request, sighting.clip, f"{decision}.")
         return _out(_detailed(Sighting.objects.all()).get(pk=sighting_id))
 
     with originals.looked_up(Clip.objects.filter(sightings=sighting_id)):

@@ -15,8 +15,7 @@ from species.reports import effort
 from species.reports.report import Report
 from species.reports.scope import Scope
 from wildlife_site.console import coordinates, fields, listings
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, log
 
 Kind, IN_DOUBT = CameraPeriod.Kind, Camera.Standing.IN_DOUBT
 NOON, DAYS_SHOWN, CONNECTIONS_SHOWN, QUESTIONS_SHOWN = time(12), 30, 5, 3
@@ -34,15 +33,6 @@ class DetailsForm(coordinates.TakesAPastedPair, forms.Form):
 class MoveForm(forms.Form):
     why = fields.one_of("moved", "wrong", required=False)
     moved_on = fields.DayField(label="The day of the move", required=False)
-
-
-class PeriodForm(forms.Form):
-    period = fields.IdField(required=False)
-    kind = forms.ChoiceField(choices=TYPED_KINDS)
-    start_day = fields.DayField(label="From")
-    start_time = forms.TimeField(label="Time", required=False)
-    end_day = fields.DayField(label="To", required=False)
-    end_time = forms.TimeField(label="Time", required=False)
 
 
 def section(camera: Camera) -> Context:
@@ -106,9 +96,17 @@ def forget_former_name(request: Request, former: FormerName) -> Answer:
     return log(request, former.camera, f"Footage under the name {former} will make a new camera.")
 
 
-@action("save-period/<int:camera>")
-def save_period(request: Request, camera: Camera) -> Answer:
-    asked, typed = cleaned(PeriodForm(request.POST)), camera.periods.exclude(kind=Kind.CONNECTED)
+@action(
+    "save-period/<int:camera>",
+    period=fields.IdField(required=False),
+    kind=forms.ChoiceField(choices=TYPED_KINDS),
+    start_day=fields.DayField(label="From"),
+    start_time=forms.TimeField(label="Time", required=False),
+    end_day=fields.DayField(label="To", required=False),
+    end_time=forms.TimeField(label="Time", required=False),
+)
+def save_period(request: Request, camera: Camera, **asked: Any) -> Answer:
+    typed = camera.periods.exclude(kind=Kind.CONNECTED)
     if "remove" in request.POST:
         typed.filter(pk=asked["period"]).delete()
         return log(request, camera, "Removed a period.")

@@ -18,8 +18,7 @@ from clips.models import Camera, Clip, Feed, Mask
 from clips.sources.live.cameras import latest_picture
 from wildlife_site.console import fields, listings
 from wildlife_site.console.pages import camera_history
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, log, page
 
 MOST_MASKS = 30
 SMALLEST_SIDE = 0.005

@@ -9,16 +9,10 @@ from streaming.models import Channel, Destination
 from streaming.programme import controls
 from streaming.programme.running_order import MOST_LISTED, is_only_the_preview, running_order
 from wildlife_site.console import fields
-from wildlife_site.console.routes import Answer, Request, action, cleaned, download
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Request, action, download, log
 
 BRANDING = ["name", "line", "colour", "shows_camera", "shows_area"]
 BrandingForm = forms.modelform_factory(Channel, fields=BRANDING)
-
-
-class ReorderForm(forms.Form):
-    do = fields.one_of("sooner", "leave_out", label="Action")
-    clip = fields.IdField()
 
 
 @action("control-channel")
@@ -34,17 +28,16 @@ def control_channel(request: Request) -> Answer:
     raise forms.ValidationError("Choose skip, start or stop.")
 
 
-@action("reorder-channel")
-def reorder_channel(request: Request) -> Answer:
-    asked = cleaned(ReorderForm(request.POST))
+@action("reorder-channel", do=fields.one_of("sooner", "leave_out", label="Action"), clip=fields.IdField())
+def reorder_channel(request: Request, do: str, clip: int) -> Answer:
     is_preview = is_only_the_preview(Destination.objects.filter(enabled=True))
     order = [entry.clip_id for entry in running_order(Channel.load(), MOST_LISTED, is_preview=is_preview)]
-    if asked["clip"] not in order:
+    if clip not in order:
         raise forms.ValidationError("That clip is no longer waiting to be played.")
-    if asked["do"] == "leave_out":
-        controls.leave_out(asked["clip"])
+    if do == "leave_out":
+        controls.leave_out(clip)
         return log(request, "Channel", "Left a clip out for an hour.")
-    controls.play_sooner(order, asked["clip"])
+    controls.play_sooner(order, clip)
     return log(request, "Channel", "Moved a clip up.")
 
 

@@ -21,9 +21,8 @@ from streaming.models import Compilation
 from streaming.youtube.texts import TITLE_CHARACTERS
 from wildlife_site.console import fields, listings
 from wildlife_site.console.pages import youtube
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, log, page
 from wildlife_site.web.access import is_operator, is_viewer
-from wildlife_site.web.action_log import log
 
 MOST_CHOSEN = 300
 KINDS = {"on": "Best moments", "": "Whole clips"}

@@ -12,10 +12,9 @@ from clips.models import Area
 from wildlife_site.api import tokens
 from wildlife_site.api.models import Token
 from wildlife_site.console import fields
-from wildlife_site.console.routes import Answer, Context, Request, action, page
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page
 from wildlife_site.delivery.dispatcher import sender_for
 from wildlife_site.delivery.models import Broker, Email, Notifier, Subscriber, Watchdog, Webhook
-from wildlife_site.web.action_log import log
 
 # The session keeps a new webhook's id under this key until its secret has been shown.
 NEW_WEBHOOK = "new_webhook"

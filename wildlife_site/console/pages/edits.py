@@ -1,5 +1,7 @@
 """What an operator can decide about a clip, a photo or a sighting."""
 
+from typing import Any
+
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -15,81 +17,56 @@ from highlights import by_hand
 from highlights.models import HandPicked
 from species.sightings import answers, review
 from wildlife_site.console import fields
-from wildlife_site.console.routes import Answer, Request, action, cleaned
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Request, action, log
 
-MOST_AT_ONCE = 100
-
-
-class NamingForm(forms.Form):
-    name = fields.optional_text(250)
+NAME, IDS = fields.optional_text(250), fields.IdsField(most=100)
+VERDICT = fields.one_of("confirm", "rename", "reject", "person", label="Action")
 
 
-class SpanForm(NamingForm):
-    do = fields.one_of("cut", "person", "keep", "mute", "name", "highlight", label="Action")
-    start = forms.FloatField(label="From", min_value=0)
-    end = forms.FloatField(label="To", min_value=0)
-
-
-class VerdictForm(NamingForm):
-    do = fields.one_of("confirm", "rename", "reject", "person", label="Action")
-    sighting = fields.IdsField(most=MOST_AT_ONCE)
-
-
-class MaybeForm(NamingForm):
-    is_animal = fields.checkbox()
-
-
-class PhotoForm(forms.Form):
-    do = fields.one_of("keep", "cut", "person", label="Action")
-    number = forms.IntegerField(min_value=1)
-    of = forms.IntegerField()
-
-
-class NoteForm(forms.Form):
-    note = fields.optional_text(2000)
-
-
-class UndoForm(forms.Form):
-    decision = fields.IdsField(most=MOST_AT_ONCE)
-
-
-@action("edit-span/<int:clip>")
-def edit_span(request: Request, clip: Clip) -> Answer:
-    asked, user = cleaned(SpanForm(request.POST)), request.user
-    do = "person" if asked["do"] == "name" and review.names_a_person(asked["name"]) else asked["do"]
-    span, edit_list = decisions.checked_span(clip, asked["start"], asked["end"]), clip.edit_list
+@action(
+    "edit-span/<int:clip>",
+    name=NAME,
+    do=fields.one_of("cut", "person", "keep", "mute", "name", "highlight", label="Action"),
+    start=forms.FloatField(label="From", min_value=0),
+    end=forms.FloatField(label="To", min_value=0),
+)
+def edit_span(request: Request, clip: Clip, name: str, do: str, start: float, end: float) -> Answer:
+    do = "person" if do == "name" and review.names_a_person(name) else do
+    span, edit_list = decisions.checked_span(clip, start, end), clip.edit_list
     assert edit_list
     with originals.looked_up([clip]), transaction.atomic():
         if do == "highlight":
             return log(request, clip, f"{by_hand.pick(clip, span)}.")
         if do == "name":
-            decision = review.name_span(clip, span, review.taxon_named(asked["name"], clip.area), user)
+            decision = review.name_span(clip, span, review.taxon_named(name, clip.area), request.user)
         else:
-            decision = decisions.decide(clip, Action(do), span, user)
+            decision = decisions.decide(clip, Action(do), span, request.user)
         message = log(request, clip, f"{decision}.")
     if do in ("keep", "name") and (near_people := spans.total(spans.clip_to(span, edit_list.people))):
         return f"{message} {near_people:.1f} s of that is too close to a person, and stays cut."
     return message
 
 
-@action("edit-photo/<int:clip>")
-def edit_photo(request: Request, clip: Clip) -> Answer:
-    asked = cleaned(PhotoForm(request.POST))
+@action(
+    "edit-photo/<int:clip>",
+    do=fields.one_of("keep", "cut", "person", label="Action"),
+    number=forms.IntegerField(min_value=1),
+    of=forms.IntegerField(),
+)
+def edit_photo(request: Request, clip: Clip, do: str, number: int, of: int) -> Answer:
     with originals.looked_up([clip]), transaction.atomic():
         clip.refresh_from_db()
-        if not (clip.photos and asked["number"] <= asked["of"] == len(clip.photos)):
+        if not (clip.photos and number <= of == len(clip.photos)):
             raise ValidationError("More photos have joined this burst since this page was made. Reload it.")
-        span = decisions.checked_span(clip, *clip.photos.span_of(asked["number"] - 1))
-        message = log(request, clip, f"{decisions.decide(clip, Action(asked['do']), span, request.user)}.")
-    if asked["do"] == "keep" and clip.edit_list and spans.clip_to(span, clip.edit_list.people):
+        span = decisions.checked_span(clip, *clip.photos.span_of(number - 1))
+        message = log(request, clip, f"{decisions.decide(clip, Action(do), span, request.user)}.")
+    if do == "keep" and clip.edit_list and spans.clip_to(span, clip.edit_list.people):
         return f"{message} It is too close to a person, and stays cut."
     return message
 
 
-@action("answer-maybe/<int:clip>")
-def answer_maybe(request: Request, clip: Clip) -> Answer:
-    asked = cleaned(MaybeForm(request.POST))
+@action("answer-maybe/<int:clip>", is_animal=fields.checkbox(), name=NAME)
+def answer_maybe(request: Request, clip: Clip, **asked: Any) -> Answer:
     with originals.looked_up([clip]):
         return log(request, clip, f"{answers.about_an_animal(clip, request.user, **asked)}.")
 
@@ -122,29 +99,28 @@ def _chosen_claims(request: Request, clip: Clip) -> list[Claim]:
     return [claim for key, claim in claims.items() if key in keys]
 
 
-@action("judge-sightings")
-def judge_sightings(request: Request) -> Answer:
-    asked, made = cleaned(VerdictForm(request.POST)), []
-    with originals.looked_up(Clip.objects.filter(sightings__in=asked["sighting"])), transaction.atomic():
-        for pk in asked["sighting"]:
+@action("judge-sightings", name=NAME, do=VERDICT, sighting=IDS)
+def judge_sightings(request: Request, name: str, do: Any, sighting: list[int]) -> Answer:
+    made = []
+    with originals.looked_up(Clip.objects.filter(sightings__in=sighting)), transaction.atomic():
+        for pk in sighting:
             # One at a time, as a verdict can change the other sightings of its clip.
-            if (sighting := review.judgeable().filter(pk=pk).first()) is None:
+            if (row := review.judgeable().filter(pk=pk).first()) is None:
                 raise ValidationError("That sighting has been withdrawn since this page was made. Reload it.")
-            made.append(review.give(asked["do"], sighting, request.user, asked["name"]))
-            log(request, sighting.clip, f"{made[-1]}.")
+            made.append(review.give(do, row, request.user, name))
+            log(request, row.clip, f"{made[-1]}.")
     message = f"{made[0]}." if len(made) == 1 else f"Done for {len(made)}."
     return {"message": message, "decisions": [decision.pk for decision in made]}
 
 
-@action("undo")
-def undo_decisions(request: Request) -> Answer:
-    ids = cleaned(UndoForm(request.POST))["decision"]
-    with originals.looked_up(Clip.objects.filter(decisions__in=ids)), transaction.atomic():
-        if not (found := list(Decision.objects.filter(pk__in=ids).order_by("-pk"))):
+@action("undo", decision=IDS)
+def undo_decisions(request: Request, decision: list[int]) -> Answer:
+    with originals.looked_up(Clip.objects.filter(decisions__in=decision)), transaction.atomic():
+        if not (found := list(Decision.objects.filter(pk__in=decision).order_by("-pk"))):
             raise ValidationError("That has been undone already.")
-        for decision in found:
-            review.undo(decision)
-            message = log(request, decision.clip, f"Undone: {decision}.")
+        for row in found:
+            review.undo(row)
+            message = log(request, row.clip, f"Undone: {row}.")
     return message
 
 
@@ -154,7 +130,7 @@ def unpick_highlight(request: Request, picked: HandPicked) -> Answer:
     return log(request, picked.clip, f"Undone: {picked}.")
 
 
-@action("write-note/<int:clip>")
-def write_note(request: Request, clip: Clip) -> Answer:
-    marks.write_note(clip.as_queryset(), cleaned(NoteForm(request.POST))["note"])
+@action("write-note/<int:clip>", note=fields.optional_text(2000))
+def write_note(request: Request, clip: Clip, note: str) -> Answer:
+    marks.write_note(clip.as_queryset(), note)
     return log(request, clip, "Saved the note.")

@@ -11,18 +11,10 @@ from highlights.queries import published_highlights
 from highlights.rules import Moment, Reason
 from wildlife_site.console import fields
 from wildlife_site.console.pages import youtube
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page
 from wildlife_site.web.access import is_operator, is_viewer
-from wildlife_site.web.action_log import log
 
 EDITABLE = Highlight.objects.filter(clip__edit_list_json__isnull=False)
-
-
-class EditForm(forms.Form):
-    title = fields.optional_text(100)
-    description = fields.optional_text(4000, label="Text")
-    start = forms.FloatField(label="From", min_value=0)
-    end = forms.FloatField(label="To", min_value=0)
 
 
 @page("highlights/<int:highlight_id>/", "{name}", is_viewer)
@@ -39,14 +31,19 @@ def highlight_page(request: Request, highlight_id: int) -> Context:
     }
 
 
-@action("edit-highlight/<int:highlight_id>")
-def edit_highlight(request: Request, highlight_id: int) -> Answer:
-    row, asked = get_object_or_404(EDITABLE, pk=highlight_id), cleaned(EditForm(request.POST))
-    text = asked["description"].replace("\r\n", "\n")
+@action(
+    "edit-highlight/<int:pk>",
+    title=fields.optional_text(100),
+    description=fields.optional_text(4000, label="Text"),
+    start=forms.FloatField(label="From", min_value=0),
+    end=forms.FloatField(label="To", min_value=0),
+)
+def edit_highlight(request: Request, pk: int, title: str, description: str, **span: float) -> Answer:
+    row, text = get_object_or_404(EDITABLE, pk=pk), description.replace("\r\n", "\n")
     # Suggested words that were left alone are not saved, so that they still change when a name is corrected.
-    title = "" if asked["title"] == row.title and not (row.edit and row.edit.title) else asked["title"]
+    title = "" if title == row.title and not (row.edit and row.edit.title) else title
     text = "" if text == row.description and not (row.edit and row.edit.description) else text
-    by_hand.edit(row, Span(asked["start"], asked["end"]), title, text)
+    by_hand.edit(row, Span(**span), title, text)
     return log(request, row.clip, "Edited a highlight. It is being made again.")
 
 

@@ -25,10 +25,9 @@ from streaming.models import CompiledClip
 from streaming.programme import controls
 from wildlife_site.console import fields, listings
 from wildlife_site.console.pages.compilations import order_film_of
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, log, page
 from wildlife_site.ops.monitoring import totals
 from wildlife_site.web.access import is_operator, is_viewer
-from wildlife_site.web.action_log import log
 
 PAGE = 48
 Status = Clip.Status
@@ -88,17 +87,6 @@ class FilterForm(fields.FootageForm):
         species = self.cleaned_data["species"]
         shown = Exists(Sighting.objects.current().filter(clip=OuterRef("pk"), species=species))
         return self.narrow(clips).filter(shown) if species else self.narrow(clips)
-
-
-class BulkForm(forms.Form):
-    do = fields.one_of(*ACTIONS, "film", label="Action")
-    clip = fields.IdsField(required=False, most=PAGE)
-    # The filters, in place of a list of clips.
-    matching = forms.CharField(required=False)
-    newest = fields.IdField(required=False)
-    # Where to move them.
-    area = forms.ModelChoiceField(Area.objects.all(), required=False)
-    camera = fields.camera_name()
 
 
 @page("library/", "Library", is_viewer)
@@ -161,30 +149,37 @@ def _has_clip_in(clips: ClipQuerySet) -> Exists:
     return Exists(clips.filter(pk=OuterRef("clip")))
 
 
-@action("clips")
-def act_on_clips(request: Request) -> Answer:
-    asked = cleaned(BulkForm(request.POST))
-    name, matching, clips = asked["do"], asked["matching"], Clip.objects.filter(pk__in=asked["clip"])
+@action(
+    "clips",
+    do=fields.one_of(*ACTIONS, "film", label="Action"),
+    clip=fields.IdsField(required=False, most=PAGE),
+    matching=forms.CharField(required=False),  # the filters, in place of a list of clips
+    newest=fields.IdField(required=False),
+    area=forms.ModelChoiceField(Area.objects.all(), required=False),  # with the camera, where to move them
+    camera=fields.camera_name(),
+)
+def act_on_clips(request: Request, do: str, matching: str, **asked: Any) -> Answer:
+    clips = Clip.objects.filter(pk__in=asked["clip"])
     if matching:
         cleaned(filters := FilterForm(QueryDict(matching.removeprefix("?"))))
         # Not those that have come in since, which the operator has not seen.
         clips = filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0))
-    if name == "film":
+    if do == "film":
         return order_film_of(request, clips)
-    done, change = ACTIONS[name]
-    if name == "move":
+    done, change = ACTIONS[do]
+    if do == "move":
         if not (asked["area"] and asked["camera"]):
             raise forms.ValidationError("Choose the area, and give the name of the camera to move to.")
         change = partial(moves.move, camera=asked["area"].camera(asked["camera"]))
     if matching:
-        return log(request, f"Clips matching {matching}", _summary(done, _act_on_all(name, change, clips)))
+        return log(request, f"Clips matching {matching}", _summary(done, _act_on_all(do, change, clips)))
 
     if not (selected := list(clips.order_by("pk"))):
         raise forms.ValidationError("Select some clips first.")
     count, refusals = 0, []
     for clip in selected:
         try:
-            if _act_on_one(name, change, clip, request.user):
+            if _act_on_one(do, change, clip, request.user):
                 log(request, clip, f"{done}.")
                 count += 1
         except BadFootage as error:
@@ -194,21 +189,21 @@ def act_on_clips(request: Request) -> Answer:
     return " ".join([_summary(done, count), *refusals])
 
 
-def _act_on_all(name: str, change: Change | None, clips: ClipQuerySet) -> int:
-    if name in RERUNS:
-        return reruns.ask_for(clips, [RERUNS[name]], recut=True)
+def _act_on_all(do: str, change: Change | None, clips: ClipQuerySet) -> int:
+    if do in RERUNS:
+        return reruns.ask_for(clips, [RERUNS[do]], recut=True)
     if not change:
         raise forms.ValidationError("Select the clips for this one by one.")
     return change(clips)
 
 
-def _act_on_one(name: str, change: Change | None, clip: Clip, user: Any) -> bool:
+def _act_on_one(do: str, change: Change | None, clip: Clip, user: Any) -> bool:
     """False if there was nothing to change."""
     if change:
         return bool(change(clip.as_queryset()))
-    if name in RERUNS:
-        dispatch.retrigger(clip, RERUNS[name])
-    elif name == "no_animal":
+    if do in RERUNS:
+        dispatch.retrigger(clip, RERUNS[do])
+    elif do == "no_animal":
         decisions.reject_all_animals(clip, user)
     elif not controls.play_next(clip):
         raise BadFootage("It is not published, or its area keeps its species, or photos, off the channel.")

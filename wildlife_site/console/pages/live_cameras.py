@@ -17,19 +17,9 @@ from clips.sources import certificates
 from clips.sources.axis import Axis
 from clips.sources.certificates import CertificateChanged
 from clips.sources.live import cameras
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, download, page
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Context, Request, action, download, log, page
 
 NEW_PICTURE_S = 4
-
-
-class ControlForm(forms.Form):
-    name = forms.CharField()
-    value = forms.CharField()
-
-
-class FocusForm(forms.Form):
-    position = forms.FloatField(required=False, min_value=0, max_value=1)
 
 
 def panel(user: Any) -> Context:
@@ -78,17 +68,17 @@ def trust_certificate(request: Request, feed_id: int) -> Answer:
     return log(request, feed.camera, "Its new certificate is trusted.")
 
 
-@action("set-axis-control/<int:feed_id>")
-def set_axis_control(request: Request, feed_id: int) -> Answer:
-    feed, (name, value) = _axis_feed(feed_id), cleaned(ControlForm(request.POST)).values()
+@action("set-axis-control/<int:feed_id>", name=forms.CharField(), value=forms.CharField())
+def set_axis_control(request: Request, feed_id: int, name: str, value: str) -> Answer:
+    feed = _axis_feed(feed_id)
     control = Axis(feed).set(name, value)
     return log(request, feed.camera, f"{control.label} is now {control.choices.get(value, value)}.")
 
 
-@action("focus-axis/<int:feed_id>")
-def focus_axis(request: Request, feed_id: int) -> Answer:
+@action("focus-axis/<int:feed_id>", position=forms.FloatField(required=False, min_value=0, max_value=1))
+def focus_axis(request: Request, feed_id: int, position: float | None) -> Answer:
     """With no position, the camera focuses by itself."""
-    feed, position = _axis_feed(feed_id), cleaned(FocusForm(request.POST))["position"]
+    feed = _axis_feed(feed_id)
     Axis(feed).focus(position)
     if position is not None:
         return {"message": log(request, feed.camera, f"Its focus is now {position:g}."), "position": position}

@@ -20,8 +20,7 @@ from species.reports.report import Report
 from species.reports.scope import BLURS, USUAL_BLUR, USUAL_GAP, CannotExport, Scope
 from species.reports.visits import Visit
 from wildlife_site.console import fields
-from wildlife_site.console.routes import Context, Request, page
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Context, Request, log, page
 
 PAGE, MINUTE = 48, timedelta(minutes=1)
 PASSED_TO_SCOPE = {"since", "until", "camera", "confirmed", "blur", "names", "recorder"}

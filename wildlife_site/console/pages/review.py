@@ -16,8 +16,7 @@ from species.naming import learning
 from species.sightings import answers
 from species.taxonomy import lists
 from wildlife_site.console import fields, listings
-from wildlife_site.console.routes import Answer, Context, Request, action, page
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page
 
 SIGHTINGS_SHOWN, CLIPS_SHOWN, CLAIMS_SHOWN = 48, 12, 3
 

@@ -10,17 +10,9 @@ from django.urls import reverse
 from clips.models import Area, Card, CardImport, CardSettings
 from clips.sources.cards import controls
 from wildlife_site.console import fields, listings
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page
 
 HISTORY = 10
-
-
-class CardForm(forms.Form):
-    area = forms.ModelChoiceField(Area.objects.all())
-    camera = fields.camera_name()
-    wipe = fields.checkbox()
-    eject = fields.checkbox()
 
 
 @page("sd-cards/", "SD cards")
@@ -47,13 +39,17 @@ def panel(user: Any) -> Context:
     }
 
 
-@action("set-up-card/<int:card_id>")
-def set_up_card(request: Request, card_id: int) -> Answer:
-    asked = cleaned(CardForm(request.POST))
-    camera = asked["area"].camera(asked["camera"])
-    card = controls.set_up(card_id, camera, wipe=asked["wipe"], eject=asked["eject"])
+@action(
+    "set-up-card/<int:card_id>",
+    area=forms.ModelChoiceField(Area.objects.all()),
+    camera=fields.camera_name(),
+    wipe=fields.checkbox(),
+    eject=fields.checkbox(),
+)
+def set_up_card(request: Request, card_id: int, area: Area, camera: str, wipe: bool, eject: bool) -> Answer:
+    card = controls.set_up(card_id, owner := area.camera(camera), wipe=wipe, eject=eject)
     fate = "deleted from it" if card.wipe else "left on it"
-    return log(request, f"Card {card}", f"It belongs to {camera.area}: {camera}, and its footage is {fate}.")
+    return log(request, f"Card {card}", f"It belongs to {owner.area}: {owner}, and its footage is {fate}.")
 
 
 @action("control-card/<int:card>")
@@ -73,13 +69,13 @@ def control_card(request: Request, card: Card) -> Answer:
     raise forms.ValidationError("Choose what to do with the card.")
 
 
-@action("pause-cards")
-def pause_cards(request: Request) -> Answer:
-    controls.pause(paused=(is_paused := bool(request.POST.get("paused"))))
-    return log(request, "Cards", "Paused imports." if is_paused else "Resumed imports.")
+@action("pause-cards", paused=fields.checkbox())
+def pause_cards(request: Request, paused: bool) -> Answer:
+    controls.pause(paused=paused)
+    return log(request, "Cards", "Paused imports." if paused else "Resumed imports.")
 
 
-@action("save-ignored-cards")
-def save_ignored_cards(request: Request) -> Answer:
-    controls.save_ignore_list(fields.optional_text(10_000).clean(request.POST.get("ignored")))
+@action("save-ignored-cards", ignored=fields.optional_text(10_000))
+def save_ignored_cards(request: Request, ignored: str) -> Answer:
+    controls.save_ignore_list(ignored)
     return log(request, "Cards", "Saved the ignore list.")

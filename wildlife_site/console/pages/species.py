@@ -24,20 +24,15 @@ from species.sightings import queries
 from species.taxonomy import expected_birds, lists, translations
 from species.taxonomy.tree import Taxon, region_at
 from wildlife_site.console import fields, listings
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page
 from wildlife_site.ops.monitoring import totals
 from wildlife_site.web.access import is_operator, is_viewer
-from wildlife_site.web.action_log import log
 
 PICTURES, RECORDINGS = 12, 6
 # Counting more sightings than this is slow, so the result is cached.
 MOST_UNCACHED, CACHED_S = 2000, 900
+LANGUAGE = forms.ChoiceField(choices=LANGUAGES)
 HEADINGS = {"Mammal": "Mammals", "Bird": "Birds"}
-
-
-class NameForm(forms.Form):
-    language = forms.ChoiceField(choices=LANGUAGES)
-    name = fields.optional_text(100)
 
 
 class FilterForm(fields.FootageForm):
@@ -119,10 +114,9 @@ def _recordings(sightings: QuerySet[Sighting]) -> list[tuple[Sighting, Span | No
     return sorted(found, key=lambda pair: pair[1] is None)[:RECORDINGS]
 
 
-@action("translate-species/<int:species>")
-def translate_species(request: Request, species: Species) -> Answer:
-    language, typed = cleaned(NameForm(request.POST)).values()
-    translations.rename(species, language, " ".join(typed.split()))
+@action("translate-species/<int:species>", language=LANGUAGE, name=fields.optional_text(100))
+def translate_species(request: Request, species: Species, language: str, name: str) -> Answer:
+    translations.rename(species, language, " ".join(name.split()))
     name = translations.name_in(language, species)
     return log(request, species, f"In {LANGUAGES[language]} it is {name}. Its captions will follow.")
 

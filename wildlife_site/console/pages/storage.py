@@ -11,12 +11,11 @@ from clips.errors import Outage
 from clips.models import Clip, DiskSettings
 from clips.storage import space
 from wildlife_site.console import fields
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, log, page
 from wildlife_site.ops.backups import backup_file, media_copy, nightly
 from wildlife_site.ops.disk import retention
 from wildlife_site.ops.models import BackupPlan, Restore, RetentionRule
 from wildlife_site.ops.supervisor.startup import command_line
-from wildlife_site.web.action_log import log
 
 Kind = RetentionRule.Kind
 CONSEQUENCES = {
@@ -34,11 +33,6 @@ class RuleForm(forms.ModelForm):
 
     def validate_unique(self) -> None:
         """A new rule takes the place of the one of its kind."""
-
-
-class PlanForm(forms.Form):
-    is_nightly = fields.checkbox()
-    folder = fields.optional_text(1000)
 
 
 @page("disk/", "Disk")
@@ -105,12 +99,12 @@ def note_restore_checked(request: Request) -> Answer:
     return log(request, "Backups", "The restore has been checked.")
 
 
-@action("plan-backups")
-def plan_backups(request: Request) -> Answer:
-    nightly.choose(**(asked := cleaned(PlanForm(request.POST))))
-    if not asked["is_nightly"]:
+@action("plan-backups", is_nightly=fields.checkbox(), folder=fields.optional_text(1000))
+def plan_backups(request: Request, is_nightly: bool, folder: str) -> Answer:
+    nightly.choose(is_nightly=is_nightly, folder=folder)
+    if not is_nightly:
         return log(request, "Backups", "Nightly backups are off.")
-    what = f"and the media are backed up to {asked['folder']}" if asked["folder"] else "are backed up"
+    what = f"and the media are backed up to {folder}" if folder else "are backed up"
     return log(request, "Backups", f"The records {what} every night.")
 
 

@@ -19,22 +19,16 @@ from highlights.models import Highlight
 from streaming.models import Compilation
 from wildlife_site import home
 from wildlife_site.console import fields, settings_file
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page, route
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page, route
 from wildlife_site.console.settings_reading import as_text
 from wildlife_site.ops.disk import fresh_start
 from wildlife_site.ops.supervisor import workers
 from wildlife_site.ops.supervisor.flower import FLOWER
 from wildlife_site.web.access import is_superuser
-from wildlife_site.web.action_log import log
 
 PHRASES = {"reset": "reset everything", "erase": "erase all footage"}
 USES = {Stage.GATE: "Decoding and detecting", Stage.SIGHT: "Naming by sight", Stage.RENDER: "Encoding"}
 NO_FLOWER = "The task monitor could not be started. It needs “wildlife up”, whose log web.log may say more."
-
-
-class PauseForm(forms.Form):
-    stage = forms.TypedChoiceField(choices=Stage.choices, coerce=Stage)
-    paused = fields.checkbox()
 
 
 @page("status/", "Status")
@@ -42,16 +36,15 @@ def status_page(request: Request) -> Context:
     return {}
 
 
-@action("pause-stage")
-def pause_stage(request: Request) -> Answer:
-    stage, paused = cleaned(PauseForm(request.POST)).values()
+@action("pause-stage", stage=forms.TypedChoiceField(choices=Stage, coerce=Stage), paused=fields.checkbox())
+def pause_stage(request: Request, stage: Stage, paused: bool) -> Answer:
     (dispatch.pause if paused else dispatch.resume)(stage)
     return log(request, "Pipeline", f"{'Paused' if paused else 'Resumed'} “{stage.label}”.")
 
 
-@action("pause-inbox/<int:area>")
-def pause_inbox(request: Request, area: Area) -> Answer:
-    areas.pause_inbox(area, paused=(paused := bool(request.POST.get("paused"))))
+@action("pause-inbox/<int:area>", paused=fields.checkbox())
+def pause_inbox(request: Request, area: Area, paused: bool) -> Answer:
+    areas.pause_inbox(area, paused=paused)
     return log(request, area, f"{'Paused' if paused else 'Resumed'} the inbox.")
 
 

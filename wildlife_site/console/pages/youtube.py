@@ -24,11 +24,12 @@ from streaming.programme import destination_status
 from streaming.youtube import broadcasts, errors, live_settings, quota, sign_in
 from streaming.youtube.texts import TITLE_CHARACTERS
 from wildlife_site.console import fields
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, page
-from wildlife_site.web.action_log import log
+from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, log, page
 
 CLIENT_ID = re.compile(r"[\w-]+\.apps\.googleusercontent\.com", re.ASCII)
 POSTS_LISTED = 50
+PRIVACY = forms.ChoiceField(label="Who can watch", choices=Privacy.choices)
+SHAPE = forms.ChoiceField(label="Shape", choices=Post.Kind.choices[:2])
 POST_COMMANDS = {
     "approve": (orders.approve, "Approved the post."),
     "cancel": (orders.cancel, "Cancelled the post."),
@@ -65,15 +66,7 @@ class LiveForm(forms.ModelForm):
 
 
 class PostForm(forms.Form):
-    privacy = forms.ChoiceField(label="Who can watch", choices=Privacy.choices)
-
-
-class HighlightPostForm(PostForm):
-    kind = forms.ChoiceField(label="Shape", choices=Post.Kind.choices[:2])
-
-
-class FilmPostForm(PostForm):
-    title = fields.optional_text(TITLE_CHARACTERS)
+    privacy = PRIVACY
 
 
 @page("youtube/", "YouTube")
@@ -173,15 +166,15 @@ def save_broadcast(request: Request) -> Answer:
     return log(request, "YouTube", "The channel is going live.")
 
 
-@action("post-highlight/<int:highlight>")
-def post_highlight(request: Request, highlight: Highlight) -> Answer:
-    post = orders.post_highlight(highlight, **cleaned(HighlightPostForm(request.POST)))
+@action("post-highlight/<int:highlight>", privacy=PRIVACY, kind=SHAPE)
+def post_highlight(request: Request, highlight: Highlight, **choices: Any) -> Answer:
+    post = orders.post_highlight(highlight, **choices)
     return log(request, str(post), f"It is being posted to YouTube, as {post.privacy}.")
 
 
-@action("post-film/<int:film>")
-def post_film(request: Request, film: Compilation) -> Answer:
-    post = orders.post_film(film, **cleaned(FilmPostForm(request.POST)))
+@action("post-film/<int:film>", privacy=PRIVACY, title=fields.optional_text(TITLE_CHARACTERS))
+def post_film(request: Request, film: Compilation, **choices: Any) -> Answer:
+    post = orders.post_film(film, **choices)
     return log(request, str(post), f"It is being posted to YouTube, as {post.privacy}.")
 
 
