@@ -7,7 +7,6 @@ from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 from clips.models import Area, Camera, Clip, Output, Rerun, StageRun
 from clips.models.footage import ClipQuerySet
 from clips.publishing import policy
-from highlights.models import Highlight
 from species.models import Sighting
 from streaming.compilation.queries import is_withheld
 from streaming.models import Compilation, CompiledClip
@@ -53,10 +52,6 @@ def of_clips(clips: QuerySet[Clip], most: int) -> list[Clip]:
 
 def of_sightings(sightings: QuerySet[Sighting], most: int) -> list[Sighting]:
     return list(with_clips(sightings).select_related("species", "clip__camera").defer("trails")[:most])
-
-
-def of_highlights(highlights: QuerySet[Highlight], most: int) -> list[Highlight]:
-    return list(with_clips(highlights)[:most])
 
 
 def of_compilations(compilations: QuerySet[Compilation], most: int) -> list[Compilation]:

@@ -57,9 +57,8 @@ def _field(name: str, setting: FieldInfo) -> forms.Field:
     if kind is bool or get_origin(kind) is Literal:
         values = {str(value): value for value in get_args(kind) or (True, False)}
         common |= {"coerce": values.get, "empty_value": None, "widget": widgets.UnfoldAdminSelectWidget}
-        return forms.TypedChoiceField(
-            choices={text: shown(value) for text, value in values.items()}, **common
-        )
+        choices = {text: shown(value) for text, value in values.items()}
+        return forms.TypedChoiceField(choices=choices, **common)
     if kind in (int, float):
         number = forms.IntegerField if kind is int else forms.FloatField
         return number(widget=widgets.UnfoldAdminDecimalFieldWidget, **common)

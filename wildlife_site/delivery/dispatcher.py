@@ -9,10 +9,9 @@ from clips.coordination import loops
 from clips.coordination.leases import Named
 from clips.errors import Outage
 from species.taxonomy.lists import ListError
-from wildlife_site.delivery.email import EmailSender
 from wildlife_site.delivery.models import SUBSCRIBERS, Broker, Email, Notifier, Subscriber, Watchdog, Webhook
 from wildlife_site.delivery.mqtt import MqttSender
-from wildlife_site.delivery.notifications import NotificationSender
+from wildlife_site.delivery.notifications import EmailSender, NotificationSender
 from wildlife_site.delivery.sender import Sender, Undelivered
 from wildlife_site.delivery.watchdog import WatchdogSender
 from wildlife_site.delivery.webhooks import WebhookSender

@@ -1,33 +1,51 @@
-"""Turns events into few messages, and sends them. This sender uses Apprise.
+"""Turns events into few messages, and sends them through Apprise or by e-mail.
 
 Each event that a rule wants waits in one group. When a group is due, all of it goes as one message.
 """
 
 import logging
 import math
+import smtplib
+import ssl
 import time
 from datetime import timedelta
 from functools import cached_property
 
 from django.conf import settings
+from django.core.mail import EmailMessage, get_connection
 from django.utils import timezone
 
+from clips.errors import in_words
 from clips.json_values import from_json
 from clips.media.recording_time import TimeSource
 from clips.models import CardImport, Clip, Event
 from species.sightings.events import Announcement, Reason
 from wildlife_site.delivery import notification_texts
 from wildlife_site.delivery.filters import Filter
-from wildlife_site.delivery.models import PersonSubscriber
+from wildlife_site.delivery.models import Email, PersonSubscriber
 from wildlife_site.delivery.notification_texts import Note
-from wildlife_site.delivery.sender import Sender, Undelivered
+from wildlife_site.delivery.sender import TIMEOUT_S, Sender, Undelivered
 
 Rule = PersonSubscriber.Rule
 # Sightings in old footage get a notification if one of them meets a rule, or if there are this many.
 BACKLOG, MANY_SIGHTINGS = "backlog", 10
 MOST_WAITING = 10_000
+# The first that matches is the reason. A server's own words are not repeated, as they may hold the login.
+MAIL_FAULTS = {
+    smtplib.SMTPAuthenticationError: (
+        "The mail server refuses the user name or password. Many want a special “app password”."
+    ),
+    smtplib.SMTPSenderRefused: "The mail server will not send from that address, or wants a password first.",
+    smtplib.SMTPRecipientsRefused: "The mail server will not send to that address.",
+    smtplib.SMTPNotSupportedError: "The mail server does not offer that security, or takes no password.",
+    ssl.SSLCertVerificationError: "The mail server's certificate is not trusted. Check the server's name.",
+    ssl.SSLError: "No secure connection could be made. Check the security and the port.",
+    smtplib.SMTPServerDisconnected: "The mail server did not answer. Check the security and the port.",
+    smtplib.SMTPException: "The mail server refused the message.",
+    UnicodeError: "The server's name, the user name or the password has a letter that cannot be sent.",
+}
 
-# It logs addresses, which hold keys.
+# Apprise logs addresses, which hold keys.
 logging.getLogger("apprise").propagate = False
 
 
@@ -124,6 +142,34 @@ class NotificationSender(Sender):
         picture = AttachMemory(note.jpeg, name="snapshot.jpg", mimetype="image/jpeg") if has_picture else None
         if not service.notify(note.body, note.title, body_format=apprise.NotifyFormat.TEXT, attach=picture):
             raise Undelivered("The service cannot be reached, or refused the message. Check the address.")
+
+
+class EmailSender(NotificationSender):
+    """Sends the same messages through the user's own mail server."""
+
+    def _notify(self, note: Note) -> None:
+        row = self.row
+        server = get_connection(
+            "django.core.mail.backends.smtp.EmailBackend",
+            host=row.address,
+            port=row.port or Email.USUAL_PORTS[row.security],
+            username=row.username,
+            password=row.password,
+            use_tls=row.security == Email.Security.STARTTLS,
+            use_ssl=row.security == Email.Security.TLS,
+            timeout=TIMEOUT_S,
+        )
+        sender = row.sender or (row.username if "@" in row.username else row.recipient)
+        subject = " ".join(note.title.split())
+        message = EmailMessage(subject, note.body, sender, [row.recipient], connection=server)
+        if note.jpeg:
+            message.attach("snapshot.jpg", note.jpeg, "image/jpeg")
+        try:
+            message.send()
+        except (OSError, UnicodeError) as error:
+            reasons = (reason for kind, reason in MAIL_FAULTS.items() if isinstance(error, kind))
+            unreachable = f"The mail server cannot be reached. {in_words(error)}"
+            raise Undelivered(next(reasons, unreachable)) from None
 
 
 def _rule_for(group: str) -> str:

@@ -50,7 +50,7 @@ class SettingsPageForm(TuningForm):
         return super().clean()
 
 
-class AreaPageForm(TakesAPastedPair, SettingsPageForm, AreaForm):
+class AreaPageForm(SettingsPageForm, AreaForm, TakesAPastedPair):
     latitude = DegreesField(90, "NS", widget=UnfoldAdminTextInputWidget, help_text=ABOUT_LATITUDE)
     longitude = DegreesField(180, "EW", widget=UnfoldAdminTextInputWidget, help_text=ABOUT_LONGITUDE)
 

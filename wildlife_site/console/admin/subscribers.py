@@ -32,6 +32,7 @@ RULES = {
 }
 RULES_AND_FILTERS: list[Any] = [("Tell me of", RULES), (None, {"fields": ["areas", "species"]})]
 FILTERS = ["areas", "species", "kinds"]
+MAIL_ACCOUNT = ["address", "security", "port", ("username", "new_password"), "sender"]
 AddressField = partial(SecretField, max_length=2000)
 
 
@@ -246,9 +247,6 @@ class EmailAdmin(SubscriberAdmin):
     form = EmailForm
     fieldsets = [
         (None, {"fields": ["name", "recipient", "enabled"]}),
-        (
-            "Your mail account",
-            {"fields": ["address", "security", "port", ("username", "new_password"), "sender"]},
-        ),
+        ("Your mail account", {"fields": MAIL_ACCOUNT}),
         *RULES_AND_FILTERS,
     ]

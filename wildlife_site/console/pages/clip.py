@@ -39,7 +39,7 @@ def clip_page(request: Request, clip_id: int) -> Context:
         "clip": listings.of_clips(clip.as_queryset(), 1)[0],
         "timeline": shown,
         "timing": {"duration": shown.duration_s, "kept": shown.kept, "crop": shown.crop},
-        "highlights": listings.of_highlights(published_highlights().filter(clip=clip), 100),
+        "highlights": listings.with_clips(published_highlights()).filter(clip=clip)[:100],
         "tracks": [
             {"srclang": tag, "label": LANGUAGES[tag], "src": reverse("clip_media", args=[clip.pk, kind])}
             for tag, kind in tracks.items()

@@ -37,7 +37,7 @@ def home_page(request: Request) -> Context | HttpResponse:
         "totals": counted,
         "to_look_at": _to_look_at() if operator else [],
         "sightings": sorted(listings.of_sightings(seen, 12), key=attrgetter("clip.local_time"), reverse=True),
-        "highlights": listings.of_highlights(published_highlights().order_by("-pk"), 4),
+        "highlights": listings.with_clips(published_highlights()).order_by("-pk")[:4],
         "charts": {
             "hour": {"labels": [f"{hour:02d}" for hour in range(24)], **counted.by_hour},
             "day": {"labels": [f"{day.day} {day:%b}" for day in counted.days], **counted.by_day},

@@ -122,7 +122,7 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
 
     if asked["state"] == "highlights":
         made = published_highlights().filter(earlier, _has_clip_in(form.narrow(clips))).order_by("-pk")
-        return listings.of_highlights(made.filter(name=species.name) if species else made, most)
+        return list(listings.with_clips(made.filter(name=species.name) if species else made)[:most])
     if asked["state"] == "compilations":
         films = listings.compilations_for(user).filter(earlier)
         if any(asked[name] for name in ("area", "camera", "species", "since", "until")):
