@@ -1,6 +1,6 @@
 """Reads a broadcast copy, frame by frame."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice, repeat
 from typing import BinaryIO, NamedTuple
@@ -24,16 +24,12 @@ def _opened(key: str) -> BinaryIO:
 
 
 def read_frames(
-    picture_keys: Sequence[str],
-    sound_key: str,
-    profile: Profile,
-    first: int = 0,
-    open_file: Callable[[str], BinaryIO] = _opened,
+    picture_keys: Sequence[str], sound_key: str, profile: Profile, first: int = 0
 ) -> Iterator[Frame]:
     """All its files are opened at the start, so a copy that is remade while it is on air plays to its end."""
     step = profile.samples_per_frame
     with ExitStack() as stack:
-        sound, *parts = (stack.enter_context(open_file(key)) for key in (sound_key, *picture_keys))
+        sound, *parts = (stack.enter_context(_opened(key)) for key in (sound_key, *picture_keys))
         sounds = _sounds(sound, sound_key, first * step, step)
         while first and len(parts) > 1 and (count := count_pictures(parts[0])) <= first:
             parts, first = parts[1:], first - count
@@ -43,7 +39,7 @@ def read_frames(
 
 
 def _sounds(file: BinaryIO, key: str, start: int, count: int) -> Iterator[np.ndarray]:
-    """A clip's sound is compressed. That of the standby loop must loop exactly, and cards are few."""
+    """A clip's sound is compressed. A card's is not, as there are few of them."""
     if key.endswith(".m4a"):
         return read_sound(file, start, count)
     file.seek(start * FRAME_BYTES)
@@ -56,7 +52,6 @@ def read_part(
     """It must start at a keyframe. The sound fades in and out, as it is cut from the middle."""
     rise = np.linspace(0, 1, profile.samples_per_frame, dtype=np.float32)[:, None]
     fades = {frames[0]: rise, frames[-1]: rise[::-1]}
-    for number, frame in zip(
-        frames, read_frames(picture_keys, sound_key, profile, frames.start), strict=False
-    ):
+    from_there = read_frames(picture_keys, sound_key, profile, frames.start)
+    for number, frame in zip(frames, from_there, strict=False):
         yield frame._replace(sound=frame.sound * fades[number]) if number in fades else frame

@@ -97,6 +97,10 @@ class BroadcastCopy(models.Model):
     def __str__(self) -> str:
         return f"{self.clip} as {self.recipe}"
 
+    @classmethod
+    def with_clips(cls) -> models.QuerySet["BroadcastCopy"]:
+        return cls.objects.select_related("clip").defer("clip__edit_list_json", "clip__media_json")
+
     @property
     def keys(self) -> list[str]:
         return [*self.picture_keys, *filter(None, (self.sound_key, self.bed_sound_key))]

@@ -5,49 +5,57 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 
-from clips.coordination.clock import REAL_TIME, Clock
 from clips.errors import Outage
 from streaming.broadcast.frames import Frame
 
 logger = logging.getLogger(__name__)
 
-READ_AHEAD_S, REFILL_S = 8, 2.0
+READ_AHEAD_S, REFILL_BELOW_S = 8, 6
 
 
-class ClipReader:
-    """The feeder notes on it when it starts and ends, in stream time."""
-
-    def __init__(self, frames: Iterator[Frame], count: int, rate: int, clock: Clock = REAL_TIME) -> None:
-        self.count = self.remaining = count
+class ClipReader(threading.Thread):
+    def __init__(self, frames: Iterator[Frame], count: int, rate: int) -> None:
+        super().__init__(target=self._read, args=[frames], daemon=True, name="reader")
+        self.length_s, self._count, self._remaining = count / rate, count, count
+        # The feeder notes here when the clip starts and ends, in stream time.
         self.start_s: float | None = None
         self.end_s: float | None = None
-        self.is_broken = False
-        self.closed = threading.Event()
-        self._rate, self._clock = rate, clock
+        self.is_broken = self.is_closed = False
+        self._rate, self._wake = rate, threading.Event()
         self._buffer: deque[Frame] = deque()
-        threading.Thread(target=self._read, args=[frames], daemon=True, name="reader").start()
 
     @property
     def is_ready(self) -> bool:
-        return len(self._buffer) >= min(self.count, self._rate)
+        return len(self._buffer) >= min(self._count, self._rate)
+
+    @property
+    def remaining_s(self) -> float:
+        return self._remaining / self._rate
 
     def take(self) -> Frame | None:
         """None at the end, or when the disk has not kept up."""
+        if len(self._buffer) < REFILL_BELOW_S * self._rate:
+            self._wake.set()
         if not self._buffer:
             return None
-        self.remaining -= 1
+        self._remaining -= 1
         return self._buffer.popleft()
+
+    def close(self) -> None:
+        self.is_closed = True
+        self._wake.set()
 
     def _read(self, frames: Iterator[Frame]) -> None:
         try:
-            for _ in range(self.count):
-                while len(self._buffer) >= READ_AHEAD_S * self._rate and not self.closed.is_set():
-                    self._clock.wait(self.closed, REFILL_S)
-                if self.closed.is_set():
+            for _ in range(self._count):
+                while len(self._buffer) >= READ_AHEAD_S * self._rate and not self.is_closed:
+                    self._wake.wait()
+                    self._wake.clear()
+                if self.is_closed:
                     return
                 self._buffer.append(next(frames))
         except Outage:
-            self.closed.set()
+            self.close()
         except Exception:
             logger.exception("A broadcast copy cannot be read")
             self.is_broken = True

@@ -11,10 +11,11 @@ from streaming.models import REPORT_EVERY, Airing, Channel, Destination, StreamS
 from streaming.playout.feeder import Feeder
 from streaming.playout.outage_playlist import OutagePlaylist
 from streaming.playout.outlets import Outlets, note_environment
-from streaming.playout.picker import LOOK_AHEAD_S, Picker
-from streaming.playout.playback import CardPlayback, ClipPlayback, Outcome, Playback
+from streaming.playout.picker import LOOK_AHEAD_S, Picker, busy_clip_ids
+from streaming.playout.playback import ClipPlayback, Outcome, Playback
 from streaming.playout.sender import Session
-from streaming.programme.running_order import for_the_channel
+from streaming.programme.reruns import Planner
+from streaming.programme.running_order import Programme, for_the_channel
 from streaming.standby import loop
 from streaming.standby.maker import StandbyMaker
 
@@ -25,44 +26,42 @@ UNSENT_FOR_S = 20
 
 class Director:
     def __init__(self, wake: Callable[[], None], clock: Clock = REAL_TIME) -> None:
+        self.outlets = Outlets(wake)
+        self.is_idle = self.is_watched = False
         self._wake, self._clock = wake, clock
-        self._outlets = Outlets(wake)
         self._feeder: Feeder | None = None
         self._standby_maker, self._outage_playlist = StandbyMaker(wake), OutagePlaylist()
-        self._next: Playback | None = None
-        self._begun: list[Playback] = []
+        self._picker, self._planner = Picker(clock), Planner()
+        self._next: Playback | None = None  # what the feeder is offered
+        self._begun: list[Playback] = []  # until their outcomes are recorded
         self._unsent_until: dict[Playback, float] = {}
-        self._picker = Picker(clock)
-        self._silence_counts_from = self._clock.now()
+        self._silence_counts_from = clock.now()
         self._latest_skip: datetime | None = None
-        self.is_idle = False
 
     @staticmethod
     def take_over() -> None:
         """Close what the last worker left open. Its clips were not marked as aired, so they play again."""
         Airing.objects.filter(outcome=Outcome.PLAYING).update(outcome=Outcome.CUT_OFF)
-        open_sessions = StreamSession.objects.filter(ended_at=None)
-        open_sessions.update(
-            ended_at=Channel.load().reported_at or timezone.now(), end_reason="The worker stopped."
-        )
+        last_heard = Channel.load().reported_at or timezone.now()
+        left_open = StreamSession.objects.filter(ended_at=None)
+        left_open.update(ended_at=last_heard, end_reason="The worker stopped.")
         Destination.objects.update(state=Destination.State.IDLE, detail="")
         note_environment()
 
     def step(self) -> None:
         channel = Channel.load()
-        self.is_idle = not channel.has_an_audience()
+        self.is_idle, self.is_watched = not channel.has_an_audience(), channel.is_watched
         if self.is_idle:
             self._silence_counts_from = self._clock.now()
-            self.shut_down(
-                "It rests, as nobody is watching." if channel.switched_on else "The channel was stopped."
-            )
-        elif self._feeder and not self._feeder.is_running:
+            why = "It rests, as nobody is watching." if channel.switched_on else "The channel was stopped."
+            self.shut_down(why)
+        elif self._feeder and not self._feeder.is_alive():
             self.shut_down("The feeder failed.")
         if self._feeder:
-            self._outlets.match_settings(self._feeder)
+            self.outlets.match_settings(self._feeder)
         # Listed first, so that a session that ends during this step is kept until the next.
-        ended = [session for session in self._outlets.sessions if session.end_reason]
-        self._follow(channel)
+        ended = [session for session in self.outlets.sessions if session.end_reason]
+        self._review_begun(channel)
         if self._feeder:
             self._choose_next(channel, self._feeder)
         self._record(channel, ended)
@@ -70,18 +69,18 @@ class Director:
         have = self._feeder.standby if self._feeder else None
         if not self.is_idle and (standby := self._standby_maker.newly_made(channel, have)):
             self._use(standby)
-        if self._feeder and self._outlets.senders:
-            self._picker.plan_reruns(channel, self._feeder.standby.headers.hex(), self._begun)
-            self._outage_playlist.refresh(channel, self._feeder.standby.headers.hex())
+        if self._feeder and self.outlets.senders:
+            headers = self._feeder.standby.headers.hex()
+            if channel.reruns and self._planner.is_due:
+                archive = Programme(channel.recipe, headers).archive
+                self._planner.plan(channel, archive, busy_clip_ids(self._begun), timezone.now())
+            self._outage_playlist.refresh(channel, headers)
 
     @property
     def is_sending(self) -> bool:
         """Any thread may ask."""
         feeder = self._feeder
         return bool(feeder and self._clock.now() - feeder.sent_at < SILENT_FOR_S)
-
-    def reconnect(self, destination_id: int, reason: str) -> None:
-        self._outlets.reconnect(destination_id, reason)
 
     def has_fallen_silent(self) -> bool:
         """It should be sending frames, and for some time it has not, whatever the cause."""
@@ -93,25 +92,17 @@ class Director:
 
     def step_without_database(self) -> None:
         """Plays on from the outage playlist. What airs is recorded when the database is back."""
+        self.is_watched = False
         if not (feeder := self._feeder):
             return
-        self._outlets.collect()
         self._note_if_begun()
-        for playback in self._begun:
-            playback.judge(self._outlets.sessions)
-        on_air, is_safe = self._on_air, self._outage_playlist.is_still_safe()
-        if not (is_safe and self._outlets.any_is_showing) or (on_air and not self._is_ending(on_air, feeder)):
+        self._judge_begun()
+        if not (self._outage_playlist.is_still_safe() and self.outlets.any_is_showing and self._needs_next):
             self._set_next(None, feeder)
-        elif self._next and not self._next.reader.closed.is_set():
+        elif self._next and not self._next.reader.is_closed:
             feeder.offer(self._next.reader)
-        elif copy := self._outage_playlist.take(
-            [playback.clip_id for playback in self._begun if isinstance(playback, ClipPlayback)]
-        ):
-            self._set_next(ClipPlayback.of(copy, feeder.profile, self._clock, is_preview=False), feeder)
-
-    @staticmethod
-    def _is_ending(playback: Playback, feeder: Feeder) -> bool:
-        return playback.reader.remaining <= LOOK_AHEAD_S * feeder.profile.rate
+        elif copy := self._outage_playlist.take([playback.clip_id for playback in self._begun]):
+            self._set_next(ClipPlayback(copy, feeder.profile), feeder)
 
     def shut_down(self, reason: str) -> None:
         feeder, self._feeder = self._feeder, None
@@ -121,98 +112,96 @@ class Director:
                 feeder.stop()
                 self._set_next(None, feeder)
         finally:
-            self._outlets.stop(reason)  # whatever else fails, or the next playout would publish beside them
+            self.outlets.stop(reason)  # whatever else fails, or the next playout would publish beside them
+        self._judge_begun()
         for playback in self._begun:
-            playback.judge(self._outlets.sessions)
             playback.end(Outcome.CUT_OFF)
 
     @property
     def _on_air(self) -> Playback | None:
         return next((playback for playback in self._begun if playback.is_on_air), None)
 
+    @property
+    def _needs_next(self) -> bool:
+        on_air = self._on_air
+        return not on_air or on_air.reader.remaining_s <= LOOK_AHEAD_S
+
+    def _judge_begun(self) -> None:
+        for playback in self._begun:
+            playback.judge(self.outlets.sessions)
+
     def _use(self, standby: loop.Standby) -> None:
         Channel.change(headers=standby.headers.hex())
-        if self._feeder and (self._feeder.profile, self._feeder.standby.headers) == (
-            standby.profile,
-            standby.headers,
-        ):
-            self._feeder.standby = standby
+        feeder = self._feeder
+        if feeder and feeder.profile == standby.profile and feeder.standby.headers == standby.headers:
+            feeder.standby = standby
         else:
             self.shut_down("The channel's settings were changed.")
-            self._feeder, self._silence_counts_from = (
-                Feeder(standby, self._wake, self._clock),
-                self._clock.now(),
-            )
+            self._silence_counts_from = self._clock.now()
+            self._feeder = Feeder(standby, self._wake, self._clock)
             self._feeder.start()
-            self._outlets.match_settings(self._feeder)
+            self.outlets.match_settings(self._feeder)
 
-    def _follow(self, channel: Channel) -> None:
+    def _review_begun(self, channel: Channel) -> None:
+        """Ends whatever has aired, was skipped or may no longer be sent."""
         # A Skip is known by its time having changed, since the clock may have been set back.
-        is_asked = channel.skip_requested_at != self._latest_skip
-        if (
-            is_asked
-            and isinstance(skipped := self._on_air, ClipPlayback)
-            and skipped.clip_id == channel.skip_clip_id
-        ):
-            skipped.end(Outcome.SKIPPED)
+        is_skipped, on_air = channel.skip_requested_at != self._latest_skip, self._on_air
+        if is_skipped and on_air and on_air.clip_id and on_air.clip_id == channel.skip_clip_id:
+            on_air.end(Outcome.SKIPPED)
         self._latest_skip = channel.skip_requested_at
         self._note_if_begun()
         self._stop_what_is_withdrawn()
-        if (on_air := self._on_air) and on_air.is_preview and self._outlets.senders:
+        if (on_air := self._on_air) and on_air.is_preview and self.outlets.senders:
             on_air.end(Outcome.CUT_OFF)
-        for playback in self._begun:
-            playback.judge(self._outlets.sessions)
+        self._judge_begun()
 
     def _stop_what_is_withdrawn(self) -> None:
         """Also what has just ended, which a sender that lags may have yet to send."""
         now = self._clock.now()
-        self._unsent_until = {
-            playback: until for playback, until in self._unsent_until.items() if until > now
-        }
         self._unsent_until |= dict.fromkeys(self._begun, now + UNSENT_FOR_S)
-        clip_ids = [pk for playback in self._unsent_until for pk in playback.needs]
-        allowed = (
-            dict(for_the_channel().filter(pk__in=clip_ids).values_list("pk", "revision")) if clip_ids else {}
-        )
-        for playback in [
-            playback for playback in self._unsent_until if not playback.needs.items() <= allowed.items()
-        ]:
-            own_id = playback.clip_id if isinstance(playback, ClipPlayback) else 0
-            is_pulled = Clip.objects.filter(pk=own_id, pulled_at__isnull=False).exists()
-            playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
-            self._outlets.drop_unsent(playback.reader.end_s)
-            del self._unsent_until[playback]
+        if not (clip_ids := [pk for playback in self._unsent_until for pk in playback.needs]):
+            return
+        allowed = set(for_the_channel().filter(pk__in=clip_ids).values_list("pk", "revision"))
+        for playback, until in list(self._unsent_until.items()):
+            if until <= now:
+                del self._unsent_until[playback]
+            elif not allowed.issuperset(playback.needs.items()):
+                is_pulled = Clip.objects.filter(pk=playback.clip_id or 0, pulled_at__isnull=False).exists()
+                playback.end(Outcome.PULLED if is_pulled else Outcome.CUT_OFF)
+                self.outlets.drop_unsent(playback.reader.end_s)
+                del self._unsent_until[playback]
 
     def _choose_next(self, channel: Channel, feeder: Feeder) -> None:
-        on_air, rate = self._on_air, feeder.profile.rate
-        is_preview = not self._outlets.senders
-        if (on_air and not self._is_ending(on_air, feeder)) or not (
-            is_preview or self._outlets.any_is_showing
-        ):
+        is_preview = not self.outlets.senders
+        if not (self._needs_next and (is_preview or self.outlets.any_is_showing)):
             self._set_next(None, feeder)
             return
 
-        headers = feeder.standby.headers.hex()
-        playback = self._picker.pick(
-            channel, feeder.profile, headers, self._begun, self._next, is_preview=is_preview
-        )
+        headers, offered = feeder.standby.headers.hex(), self._next
+        playback = self._picker.pick(channel, feeder.profile, headers, self._begun, is_preview=is_preview)
+        if playback:
+            playback.is_preview = is_preview
+            if offered and offered.is_same_as(playback) and not offered.reader.is_closed:
+                offered.request_id, playback = playback.request_id, offered  # it has been read ahead
         self._set_next(playback, feeder)
         # An old connection is renewed between clips, once all that it carried has been confirmed.
-        if due := self._outlets.due_for_restart(playback.reader.count / rate if playback else 0):
+        if due := self.outlets.due_for_restart(playback.reader.length_s if playback else 0):
             feeder.offer(None)
             self._note_if_begun()
-            for sender in () if any(playback.outcome is None for playback in self._begun) else due:
-                sender.reconnect("Renewed before the platforms' 48-hour limit.")
+            if all(playback.outcome for playback in self._begun):
+                for sender in due:
+                    sender.reconnect("Renewed before the platforms' 48-hour limit.")
 
     def _set_next(self, playback: Playback | None, feeder: Feeder) -> None:
         if playback is not self._next:
             feeder.offer(None)
             # The feeder may have begun the old one while we chose, and then our choice is out of date.
             if self._note_if_begun() and playback:
-                playback.end(Outcome.CUT_OFF)
                 return
             if self._next:
                 self._next.end(Outcome.CUT_OFF)
+            if playback:
+                playback.reader.start()
         self._next = playback
         feeder.offer(playback.reader if playback else None)
 
@@ -230,16 +219,16 @@ class Director:
         return True
 
     def _record(self, channel: Channel, ended: list[Session]) -> None:
+        is_due = not channel.reported_at or abs(timezone.now() - channel.reported_at) > REPORT_EVERY
+        self.outlets.record(ended, with_bytes=is_due)  # first, as airings refer to the sessions' rows
         for playback in list(self._begun):
-            playback.record(self._outlets)
+            playback.record()
             if playback.outcome:
                 self._begun.remove(playback)
-        is_due = not channel.reported_at or abs(timezone.now() - channel.reported_at) > REPORT_EVERY
-        self._outlets.record(ended, with_bytes=is_due)
         on_air = self._on_air
         state = {
-            "now_playing_id": on_air.clip_id if isinstance(on_air, ClipPlayback) else None,
-            "card_showing": on_air.card.title if isinstance(on_air, CardPlayback) else "",
+            "now_playing_id": on_air.clip_id if on_air else None,
+            "card_showing": on_air.card.title if on_air and on_air.card else "",
             "last_played_id": self._picker.last_clip_id,
         }
         if is_due or any(getattr(channel, name) != value for name, value in state.items()):

@@ -3,15 +3,15 @@
 import threading
 from collections.abc import Callable, Sequence
 from itertools import cycle
-from typing import Protocol
 
 import numpy as np
 
 from clips.coordination.clock import REAL_TIME, Clock
 from clips.media.broadcast import Padder
-from clips.media.live import SoundEncoder, Tag, picture_tag
+from clips.media.live import SoundEncoder, picture_tag
 from streaming.broadcast.frames import Frame
 from streaming.playout.clip_reader import ClipReader
+from streaming.playout.sender import Sender
 from streaming.standby.loop import Standby
 
 STEP_S = 0.1
@@ -22,35 +22,22 @@ CATCH_UP_S = 5.0
 STOP_WITHIN_S = 2.0
 
 
-class Outlet(Protocol):
-    def put(self, tags: Sequence[Tag]) -> None: ...
-
-
-class Feeder:
+class Feeder(threading.Thread):
     def __init__(self, standby: Standby, on_change: Callable[[], None], clock: Clock = REAL_TIME) -> None:
-        self._clock = clock
+        super().__init__(daemon=True, name="feeder")
         self.standby, self.profile = standby, standby.profile
-        self.outlets: Sequence[Outlet] = ()
-        self._on_change = on_change
+        self.outlets: Sequence[Sender] = ()
+        self.sent_at = 0.0  # when an outlet was last given frames, on the monotonic clock
+        self._on_change, self._clock = on_change, clock
         self._sound, self._padder = SoundEncoder(), Padder(standby.profile)
         self.opening_tags = self._sound.opening_tags(standby.headers)
         self._frames_sent = 0
-        self._lock = threading.Lock()
+        self._lock, self._stopped = threading.Lock(), threading.Event()
         self._offered: ClipReader | None = None
         self._offered_at = 0.0
         self._playing: ClipReader | None = None
         self._looping, self._loop = standby, cycle(standby.frames)
         self._after_keyframe = False
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True, name="feeder")
-        self.sent_at = 0.0  # when an outlet was last given frames, on the monotonic clock
-
-    def start(self) -> None:
-        self._thread.start()
-
-    @property
-    def is_running(self) -> bool:
-        return self._thread.is_alive()
 
     def offer(self, reader: ClipReader | None) -> None:
         """What to play next, in place of any earlier offer that has not begun. Renew it every second."""
@@ -60,8 +47,15 @@ class Feeder:
 
     def stop(self) -> None:
         self._stopped.set()
-        if self.is_running:
-            self._thread.join(STOP_WITHIN_S)
+        if self.is_alive():
+            self.join(STOP_WITHIN_S)
+
+    def run(self) -> None:
+        began, wait_s = self._clock.now(), 0.0
+        while not self._clock.wait(self._stopped, wait_s):
+            wait_s = began + self.send_next_frames() - self._clock.now()
+            if wait_s < -CATCH_UP_S:
+                began -= wait_s
 
     def send_next_frames(self) -> float:
         """Send the next few frames. Returns the stream time that has been reached."""
@@ -83,19 +77,11 @@ class Feeder:
     def _stream_s(self) -> float:
         return self._frames_sent / self.profile.rate
 
-    def _run(self) -> None:
-        zero = self._clock.now()
-        while not self._clock.wait(
-            self._stopped, wait_s := zero + self.send_next_frames() - self._clock.now()
-        ):
-            if wait_s < -CATCH_UP_S:
-                zero -= wait_s
-
     def _next_frame(self) -> Frame:
         # Everything begins with a keyframe, and two of those in a row can carry the same id.
         may_leave = not self._after_keyframe
         if reader := self._playing:
-            if not (may_leave and reader.closed.is_set()) and (frame := reader.take()):
+            if not (may_leave and reader.is_closed) and (frame := reader.take()):
                 return frame
             reader.end_s, self._playing = self._stream_s, None
             self._loop, may_leave = cycle(self._looping.frames), True

@@ -15,7 +15,6 @@ from redis import RedisError
 from clips.coordination.clock import Clock
 
 KEY = "stream-heartbeat"
-EVERY_S = 1
 # Long enough for the sender to connect again after Redis has restarted.
 SILENT_AFTER_S = 5
 

@@ -14,6 +14,7 @@ from streaming.playout import preview
 from streaming.playout.feeder import Feeder
 from streaming.playout.sender import Sender, Session
 
+State = Destination.State
 ENVIRONMENT_NAME = "WILDLIFE_RTMP_URL"
 # Twitch ends a broadcast at 48 hours.
 LONGEST_SESSION = timedelta(hours=47)
@@ -25,59 +26,51 @@ def note_environment() -> None:
     if settings.RTMP_URL:
         Destination.objects.get_or_create(from_environment=True, defaults={"name": ENVIRONMENT_NAME})
     elif settings.STORAGE:  # it is another machine that has it
-        for pk in Destination.objects.filter(from_environment=True).values_list("pk", flat=True):
-            _record_state(pk, Destination.State.DOWN, f"{ENVIRONMENT_NAME} is not set on {settings.MACHINE}.")
+        detail = f"{ENVIRONMENT_NAME} is not set on {settings.MACHINE}."
+        Destination.objects.filter(from_environment=True).update(state=State.DOWN, detail=detail)
     else:
         Destination.objects.filter(from_environment=True).delete()
 
 
 class Outlets:
     def __init__(self, on_change: Callable[[], None]) -> None:
-        self.senders: dict[int, Sender] = {}
-        # Each with its destination's id, until it has ended and been recorded.
-        self.sessions: dict[Session, int] = {}
+        self.senders: dict[int, Sender] = {}  # by their destination's id
+        # The senders add to these. Each stays until it has ended and been recorded.
+        self.sessions: list[Session] = []
         self._on_change = on_change
-        self._urls: dict[int, str] = {}
-        self._dark: set[int] = set()
+        self._destinations: dict[int, Destination] = {}
         self._preview: Sender | None = None
-        self._rows: dict[Session, int] = {}
-        self._states: dict[int, tuple[Destination.State, str]] = {}
+        self._recorded_states: dict[int, tuple[Destination.State, str]] = {}
 
     @property
     def any_is_showing(self) -> bool:
         """As far as we know, viewers can see what is sent."""
-        return any(sender.is_sending for pk, sender in self.senders.items() if pk not in self._dark)
+        senders = self.senders.items()
+        return any(sender.is_sending and not self._destinations[pk].is_dark for pk, sender in senders)
 
     def match_settings(self, feeder: Feeder) -> None:
-        wanted = (
-            {}
-            if settings.DEMO
-            else {
-                destination.pk: destination
-                for destination in Destination.objects.filter(enabled=True)
-                if destination.secret_url
-            }
-        )
-        self._dark = {pk for pk, destination in wanted.items() if destination.is_dark}
+        enabled = [] if settings.DEMO else list(Destination.objects.filter(enabled=True))
+        wanted = {destination.pk: destination for destination in enabled if destination.secret_url}
         for pk in list(self.senders):
-            if pk not in wanted or wanted[pk].secret_url != self._urls[pk]:
-                self._stop(pk, "The destination was changed.")
-            elif not self.senders[pk].is_running:
-                self._stop(pk, "Its sender failed.")
+            if pk not in wanted or wanted[pk].secret_url != self._destinations[pk].secret_url:
+                self.senders.pop(pk).stop("The destination was changed.")
+            elif not self.senders[pk].is_alive():
+                self.senders.pop(pk).stop("Its sender failed.")
+        self._destinations = wanted
         for pk in wanted.keys() - self.senders.keys():
-            self._urls[pk] = wanted[pk].secret_url
-            command = partial(live.to_rtmp, self._urls[pk], feeder.profile.rate, settings.STREAM_OFFSET_S)
-            self.senders[pk] = Sender(
-                wanted[pk].name, command, settings.HOME, feeder.opening_tags, self._on_change
-            )
-        if not (self._preview and self._preview.is_running):
+            self.senders[pk] = self._start_sender(wanted[pk], feeder)
+        if not (self._preview and self._preview.is_alive()):
             self._preview = preview.start(feeder.opening_tags)
         feeder.outlets = [*self.senders.values(), self._preview]
-        self.collect()
 
-    def collect(self) -> None:
-        for pk in self.senders:
-            self._collect(pk)
+    def _start_sender(self, destination: Destination, feeder: Feeder) -> Sender:
+        def on_connected(session: Session) -> None:
+            session.destination_id = destination.pk
+            self.sessions.append(session)
+
+        name, tags = destination.name, feeder.opening_tags
+        command = partial(live.to_rtmp, destination.secret_url, feeder.profile.rate, settings.STREAM_OFFSET_S)
+        return Sender(name, command, settings.HOME, tags, self._on_change, on_connected)
 
     def due_for_restart(self, within_s: float) -> list[Sender]:
         oldest = time.monotonic() - LONGEST_SESSION.total_seconds() + within_s
@@ -105,52 +98,29 @@ class Outlets:
 
     def stop(self, reason: str) -> None:
         for pk in list(self.senders):
-            self._stop(pk, reason)
+            self.senders.pop(pk).stop(reason)
         if self._preview:
             self._preview.stop(reason)
             self._preview = None
             preview.clear()
 
-    def row_of(self, session: Session) -> int:
-        if session not in self._rows:
-            destination = Destination.objects.filter(pk=self.sessions[session]).first()
-            self._rows[session] = StreamSession.objects.create(
-                destination=destination,
-                destination_name=str(destination or ""),
-                started_at=session.started_at,
-            ).pk
-        return self._rows[session]
-
     def record(self, ended: list[Session], *, with_bytes: bool) -> None:
         for session in list(self.sessions):
-            row = StreamSession.objects.filter(pk=self.row_of(session))
+            destination = Destination.objects.filter(pk=session.destination_id)
+            if not session.row_id:
+                to = destination.first()  # it may have been deleted
+                session.row_id = StreamSession.objects.create(
+                    destination=to, destination_name=str(to or ""), started_at=session.started_at
+                ).pk
+            row, sent = StreamSession.objects.filter(pk=session.row_id), session.link.delivered_bytes
             if session in ended:
-                row.update(
-                    ended_at=timezone.now(),
-                    end_reason=session.end_reason,
-                    bytes_sent=session.link.delivered_bytes,
-                )
-                del self.sessions[session], self._rows[session]
+                row.update(ended_at=timezone.now(), end_reason=session.end_reason, bytes_sent=sent)
+                self.sessions.remove(session)
             elif with_bytes:
-                row.update(bytes_sent=session.link.delivered_bytes)
-                Destination.objects.filter(pk=self.sessions[session]).update(kbps=session.link.kbps)
-        states = dict.fromkeys(self._states, (Destination.State.IDLE, "")) | {
-            pk: sender.status for pk, sender in self.senders.items()
-        }
-        for pk, (state, detail) in states.items():
-            if self._states.get(pk) != (state, detail):
-                _record_state(pk, state, detail)
-                self._states[pk] = state, detail
-
-    def _stop(self, pk: int, reason: str) -> None:
-        self.senders[pk].stop(reason)
-        self._collect(pk)
-        del self.senders[pk], self._urls[pk]
-
-    def _collect(self, pk: int) -> None:
-        while self.senders[pk].connected:
-            self.sessions[self.senders[pk].connected.popleft()] = pk
-
-
-def _record_state(destination_id: int, state: Destination.State, detail: str) -> None:
-    Destination.objects.filter(pk=destination_id).update(state=state, detail=detail)
+                row.update(bytes_sent=sent)
+                destination.update(kbps=session.link.kbps)
+        for pk in self._recorded_states.keys() | self.senders.keys():
+            state, detail = self.senders[pk].status if pk in self.senders else (State.IDLE, "")
+            if self._recorded_states.get(pk) != (state, detail):
+                Destination.objects.filter(pk=pk).update(state=state, detail=detail)
+                self._recorded_states[pk] = state, detail

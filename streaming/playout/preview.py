@@ -21,7 +21,7 @@ WATCHED_FOR, RELAYED_FOR_S = timedelta(minutes=1), 5
 
 
 def start(opening_tags: Sequence[live.Tag]) -> Sender:
-    return Sender("Preview", _clear_and_build_command, settings.PREVIEW_DIR, opening_tags, lambda: None)
+    return Sender("Preview", _clear_and_build_command, settings.PREVIEW_DIR, opening_tags)
 
 
 def note_watched() -> None:
@@ -49,10 +49,9 @@ class Relay:
     def __init__(self) -> None:
         self._sent: set[str] = set()
 
-    def step(self) -> None:
+    def step(self, is_watched: bool) -> None:
         with suppress(RedisError, FileNotFoundError):
-            files = {f"preview:{path.name}": path for path in settings.PREVIEW_DIR.glob("*")}
-            files = files if files and Channel.load().is_watched else {}
+            files = {f"preview:{path.name}": path for path in settings.PREVIEW_DIR.glob("*") if is_watched}
             cache.delete_many(self._sent - files.keys())
             # The playlist changes, and goes last.
             for key, path in sorted(files.items(), key=lambda pair: pair[1].suffix == ".m3u8"):

@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -52,54 +51,48 @@ class Fault(Exception):
 
 @dataclass(eq=False)
 class Session:
-    """One connection. Its link's times count from `first_s`, which is in stream time."""
+    """One connection. Its times are in stream time, and those of its link count from `first_s`."""
 
     first_s: float
     link: Link
     started_at: datetime = field(default_factory=timezone.now)
     began: float = field(default_factory=time.monotonic)
     end_reason: str = ""
+    destination_id: int = 0
+    row_id: int = 0  # of its StreamSession, once the director has made that
 
     @property
     def delivered_until_s(self) -> float:
-        """In stream time."""
         return self.first_s + self.link.delivered_s
 
-    def has_taken(self, start_s: float, end_s: float) -> bool:
-        return self.first_s <= start_s + 1e-3 and self.first_s + self.link.taken_s >= end_s
-
-    def has_delivered(self, start_s: float, end_s: float) -> bool:
-        return self.first_s <= start_s + 1e-3 and self.delivered_until_s >= end_s
-
-    def may_take(self, start_s: float) -> bool:
-        return self.first_s <= start_s + 1e-3 and not self.end_reason
+    @property
+    def taken_until_s(self) -> float:
+        return self.first_s + self.link.taken_s
 
 
-class Sender:
+class Sender(threading.Thread):
+    """It starts at once, and connects again after every fault. The callbacks run in its own thread."""
+
     def __init__(
         self,
         name: str,
         command: Callable[[], Any],
         cwd: Path,
         opening_tags: Sequence[Tag],
-        on_change: Callable[[], None],
+        on_change: Callable[[], None] = lambda: None,
+        on_connected: Callable[[Session], None] = lambda session: None,
     ) -> None:
-        self.name, self.status = name, (State.CONNECTING, "")
+        super().__init__(daemon=True, name=name)
+        self.status = State.CONNECTING, ""
         self.session: Session | None = None  # the latest that connected
-        self.connected: deque[Session] = deque()  # for the director to collect
-        self._command, self._cwd, self._opening_tags, self._on_change = command, cwd, opening_tags, on_change
-        self._lock = threading.Lock()
+        self._command, self._cwd, self._opening_tags = command, cwd, opening_tags
+        self._on_change, self._on_connected = on_change, on_connected
         self._queue: list[Tag] = []
         self._newest_s = 0.0
         self._is_draining = False
         self._interruption = ""
-        self._has_tags, self._stopped = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True, name=f"sender {name}")
-        self._thread.start()
-
-    @property
-    def is_running(self) -> bool:
-        return self._thread.is_alive()
+        self._changed, self._stopped = threading.Condition(), threading.Event()
+        self.start()
 
     @property
     def is_sending(self) -> bool:
@@ -112,25 +105,26 @@ class Sender:
 
     def put(self, tags: Sequence[Tag]) -> None:
         """Never waits. Between connections it keeps the frames since the last keyframe, to start quickly."""
-        with self._lock:
+        with self._changed:
             for tag in tags:
                 if tag.is_keyframe and not self._is_draining:
                     self._queue = []
                 if self._queue or self._is_draining or tag.is_keyframe:
                     self._queue.append(tag)
             self._newest_s = tags[-1].stream_ms / 1000
-        self._has_tags.set()
+            self._changed.notify()
 
     def reconnect(self, reason: str) -> None:
         self._interruption = reason
 
     def stop(self, reason: str) -> None:
-        with self._lock:  # or a new connection could clear the reason, and never end
+        with self._changed:  # or a new connection could clear the reason, and never end
             self._interruption = reason
             self._stopped.set()
-        self._thread.join(STOP_WITHIN_S)
+            self._changed.notify()
+        self.join(STOP_WITHIN_S)
 
-    def _run(self) -> None:
+    def run(self) -> None:
         while not self._stopped.is_set():
             try:
                 self._connect()
@@ -141,13 +135,11 @@ class Sender:
             self._stopped.wait(0 if self.status[0] == State.CONNECTING else RETRY_S)
 
     def _connect(self) -> None:
-        with self._lock:
-            if not self._stopped.is_set():
-                self._interruption = ""
-        while not self._queue:
-            if self._stopped.wait(0.05):
+        with self._changed:
+            self._interruption = ""
+            self._changed.wait_for(lambda: self._queue or self._stopped.is_set())
+            if self._stopped.is_set():
                 return
-        with self._lock:
             self._is_draining, first_ms = True, self._queue[0].stream_ms
         session = Session(first_ms / 1000, Link(time.monotonic()))
         try:
@@ -161,7 +153,7 @@ class Sender:
             raise
         finally:
             session.end_reason = session.end_reason or "It ended unexpectedly."
-            with self._lock:
+            with self._changed:
                 self._is_draining, self._queue = False, []
 
     def _send_until_fault(
@@ -177,13 +169,10 @@ class Sender:
         reports, judged_at = runner.ProgressReader(), 0.0
         while not self._interruption:
             if not unsent:
-                self._has_tags.wait(0.5)
-                self._has_tags.clear()
-                with self._lock:
-                    tags, self._queue = self._queue, []
-                unsent = memoryview(
-                    b"".join(tag.as_flv(-first_ms) for tag in tags if tag.stream_ms >= first_ms)
-                )
+                with self._changed:
+                    self._changed.wait_for(lambda: self._queue, 0.5)
+                    tags, self._queue = [tag for tag in self._queue if tag.stream_ms >= first_ms], []
+                unsent = memoryview(b"".join(tag.as_flv(-first_ms) for tag in tags))
             with suppress(BlockingIOError, BrokenPipeError):
                 unsent = unsent[os.write(to_ffmpeg, unsent) :]
             if unsent:
@@ -194,10 +183,8 @@ class Sender:
                 news = reports.feed(os.read(from_ffmpeg, 65536))
             for total_bytes, out_s in news:
                 # Some versions of ffmpeg count the offset in.
-                offset_s = settings.STREAM_OFFSET_S
-                session.link.wrote(
-                    total_bytes, out_s - offset_s if out_s >= offset_s else out_s, time.monotonic()
-                )
+                offset_s = settings.STREAM_OFFSET_S if out_s >= settings.STREAM_OFFSET_S else 0
+                session.link.wrote(total_bytes, out_s - offset_s, time.monotonic())
             if process.poll() is not None:
                 raise Fault(State.DOWN, _cause(log))
             if news or time.monotonic() - judged_at > 1.5:
@@ -212,17 +199,15 @@ class Sender:
         link = session.link
         link.update(unacknowledged, now)
         if link.is_connected and self.session is not session:
+            self._on_connected(session)
             self.session = session
-            self.connected.append(session)
             self._report(*(self.status if self.status[0] == State.SLOW else (State.SENDING, "")))
         # A slow uplink connects well enough, so the warning stands until it has kept up for a while.
         if self.status[0] == State.SLOW and link.delivered_s > PROOF_S and self.behind_s < MOST_BEHIND_S / 3:
             self._report(State.SENDING, "")
         if link.is_stalled(now):
-            detail = (
-                "The receiver has stopped reading." if link.is_connected else "The receiver does not answer."
-            )
-            raise Fault(State.STALLED, detail)
+            fault = "has stopped reading" if link.is_connected else "does not answer"
+            raise Fault(State.STALLED, f"The receiver {fault}.")
         # This also bounds the queue. A link that is not moving is about to be called stalled.
         if self.behind_s > MOST_BEHIND_S and link.is_moving(now):
             raise Fault(State.SLOW, f"The uplink carries only {link.kbps:.0f} kbps.")

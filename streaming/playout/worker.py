@@ -15,7 +15,7 @@ from clips.coordination import loops
 from clips.coordination.clock import REAL_TIME, Clock
 from clips.coordination.leases import CHANNEL_LEASE_S, Named, RenewalWatch
 from clips.models import NamedLease
-from streaming.playout import heartbeat, preview, read_ahead
+from streaming.playout import heartbeat, outage_playlist, preview
 from streaming.playout.director import Director
 from streaming.youtube import live
 
@@ -34,14 +34,9 @@ class PlayoutStep(bootsteps.StartStopStep):
         return "stream" in worker.app.amqp.queues.consume_from
 
     def start(self, worker: Any) -> None:
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(
-            target=Playout(self.wake).run, args=[self._stopped], daemon=True, name="director"
-        )
+        self._stopped, run = threading.Event(), Playout(self.wake).run
+        self._thread = threading.Thread(target=run, args=[self._stopped], daemon=True, name="director")
         self._thread.start()
-        if settings.STORAGE:
-            loops.in_background(read_ahead.fetch_files, FETCH_S, until=self._stopped)
-            loops.in_background(preview.Relay().step, POLL_S, until=self._stopped)
 
     def stop(self, worker: Any) -> None:
         self._stopped.set()
@@ -62,10 +57,13 @@ class Playout:
         self._director: Director | None = None
         self._heartbeat, self._listener = heartbeat.Heartbeat(), heartbeat.Listener(clock)
         self._renewals, self._ask_at = RenewalWatch(clock), 0.0
+        self._relay = preview.Relay()
 
     def run(self, stopped: threading.Event) -> None:
-        if settings.STORAGE:  # in a thread of its own, as this one may be waiting for the database
-            loops.in_background(self.beat, heartbeat.EVERY_S, until=stopped, clock=self._clock)
+        """The other loops have threads, as each waits on something else: Redis, the bucket or Google."""
+        if settings.STORAGE:
+            loops.in_background(self.tell_other_machines, POLL_S, until=stopped, clock=self._clock)
+            loops.in_background(outage_playlist.fetch_files, FETCH_S, until=stopped, clock=self._clock)
         loops.in_background(self.watch_youtube, self.interval_s, until=stopped, clock=self._clock)
         loops.repeat(self.step, self.interval_s, until=stopped, wake=self._wake, clock=self._clock)
         self.stop()
@@ -73,14 +71,14 @@ class Playout:
     def interval_s(self) -> float:
         return IDLE_POLL_S if self._director and self._director.is_idle else POLL_S
 
-    def beat(self) -> None:
+    def tell_other_machines(self) -> None:
         if (director := self._director) and director.is_sending:
             self._heartbeat.beat()
+        self._relay.step(is_watched=bool(director and director.is_watched))
 
     def watch_youtube(self) -> None:
-        """In a thread of its own, so that the channel never waits for Google."""
         if director := self._director:
-            live.check_if_due(director.reconnect)
+            live.check_if_due(director.outlets.reconnect)
 
     def step(self) -> None:
         if self._director and self._director.has_fallen_silent():

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +15,7 @@ from clips.media.probe import probe
 from clips.storage import faults, store
 from clips.storage.scratch import scratch_folder
 from streaming.broadcast.copies import even_sound
-from streaming.broadcast.frames import Frame, read_frames
+from streaming.broadcast.frames import Frame
 from streaming.graphics.branding import Branding
 from streaming.models import Channel
 from streaming.sound import levelling
@@ -35,13 +34,15 @@ class Standby:
     headers: bytes
     frames: list[Frame]
 
+    def suits(self, channel: Channel) -> bool:
+        wanted = channel.profile, channel.standby_key, channel.look, channel.headers
+        return (self.profile, self.own_key, self.look, self.headers.hex()) == wanted
+
 
 def keys_of(channel: Channel) -> tuple[str, str]:
     """Its picture's and its sound's."""
-    profile = channel.profile
-    stem = (
-        f"{_stem(channel.standby_key)}{profile.size[1]}p{profile.rate}-{profile.video_kbps}k-{channel.look}"
-    )
+    quality = f"{channel.height}p{channel.frame_rate}-{channel.profile.video_kbps}k"
+    stem = f"{_stem(channel.standby_key)}{quality}-{channel.look}"
     return f"{stem}.mp4", f"{stem}.pcm"
 
 
@@ -50,37 +51,23 @@ def load_first(channel: Channel) -> Standby:
     with suppress(Outage):
         return load(channel)
     with TemporaryDirectory(dir=settings.HOME / "run") as folder:
-        sound = _generated(channel, picture := Path(folder, "picture.mp4"))
-        levelling.add_bed(sound, Bed(), is_loop=True)
-        frames = read_frames(
-            [str(picture)],
-            str(sound.path),
-            channel.profile,
-            open_file=lambda path: BytesIO(Path(path).read_bytes()),
-        )
-        return Standby(channel.profile, "", channel.look, broadcast.read_headers(picture), list(frames))
+        sound = _encode(channel, "", picture := Path(folder, "picture.mp4"))
+        return _read(channel, "", picture, sound)
 
 
 @faults.as_outages()
 def load(channel: Channel) -> Standby:
     """Slow the first time."""
-    profile, own_key, (picture_key, sound_key) = channel.profile, channel.standby_key, keys_of(channel)
+    own_key, (picture_key, sound_key) = channel.standby_key, keys_of(channel)
     if not _is_current(picture_key, channel.headers):
         with scratch_folder() as scratch:
-            picture = scratch / "picture.mp4"
-            sound = _from_own(own_key, profile, picture) if own_key else _generated(channel, picture)
-            levelling.add_bed(sound, Bed(), is_loop=True)
+            sound = _encode(channel, own_key, picture := scratch / "picture.mp4")
             store.delete_starting(_stem(own_key))  # those for other profiles
             store.put(sound_key, sound.path)
             store.put(picture_key, picture)
     try:
-        return Standby(
-            profile,
-            own_key,
-            channel.look,
-            _headers(picture_key),
-            list(read_frames([picture_key], sound_key, profile)),
-        )
+        with store.local_copy(picture_key) as picture, store.local_copy(sound_key) as sound_path:
+            return _read(channel, own_key, picture, Pcm(sound_path))
     except Outage:
         raise
     except Exception:
@@ -92,31 +79,35 @@ def _stem(own_key: str) -> str:
     return f"standby/{Path(own_key).stem or 'generated'}-"
 
 
-def _is_current(picture_key: str, newest_headers: str) -> bool:
+def _is_current(picture_key: str, headers: str) -> bool:
     """It reads the file to find out, which a cached copy allows even while the storage is away."""
     try:
         with store.local_copy(picture_key) as path:
-            return path.exists() and (
-                not newest_headers or broadcast.read_headers(path).hex() == newest_headers
-            )
+            return path.exists() and (not headers or broadcast.read_headers(path).hex() == headers)
     except FileNotFoundError:
         return False
 
 
-def _headers(key: str) -> bytes:
-    with store.local_copy(key) as path:
-        return broadcast.read_headers(path)
+def _encode(channel: Channel, own_key: str, picture: Path) -> Pcm:
+    """Writes the picture, from the user's own video or the generated scene. Returns the sound."""
+    profile = channel.profile
+    if own_key:
+        with store.local_copy(own_key) as video:
+            video.stat()  # a missing file is not a bad one
+            count = profile.frames_in(probe(video).duration_s)
+            broadcast.encode_part(video, [], profile, range(count), (0, 0), picture)
+            sound = even_sound(video, profile, count, SEAM_FADE_S, picture.parent)
+    else:
+        count = profile.frames_in(GENERATED_S)
+        broadcast.encode_frames(scene.frames(profile.size, count, Branding.of(channel)), profile, picture)
+        sound = Pcm.silence(picture.with_suffix(".pcm"), count * profile.samples_per_frame)
+    levelling.add_bed(sound, Bed(), is_loop=True)
+    return sound
 
 
-def _generated(channel: Channel, picture: Path) -> Pcm:
-    profile, count = channel.profile, channel.profile.frames_in(GENERATED_S)
-    broadcast.encode_frames(scene.frames(profile.size, count, Branding.of(channel)), profile, picture)
-    return Pcm.silence(picture.with_suffix(".pcm"), count * profile.samples_per_frame)
-
-
-def _from_own(key: str, profile: Profile, picture: Path) -> Pcm:
-    with store.local_copy(key) as video:
-        video.stat()  # a missing file is not a bad one
-        count = profile.frames_in(probe(video).duration_s)
-        broadcast.encode_part(video, [], profile, range(count), (0, 0), picture)
-        return even_sound(video, profile, count, SEAM_FADE_S, picture.parent)
+def _read(channel: Channel, own_key: str, picture: Path, sound: Pcm) -> Standby:
+    headers, step = broadcast.read_headers(picture), channel.profile.samples_per_frame
+    with picture.open("rb") as file:
+        pictures = enumerate(broadcast.read_pictures(file))
+        frames = [Frame(*encoded, sound.read(number * step, step)) for number, encoded in pictures]
+    return Standby(channel.profile, own_key, channel.look, headers, frames)

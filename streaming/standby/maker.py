@@ -26,10 +26,7 @@ class StandbyMaker:
                 if isinstance(error, FileNotFoundError):
                     own_video.check_again()
             return made.result() if made.result().profile == channel.profile else None
-        wanted = (channel.profile, channel.standby_key, channel.look, channel.headers)
-        if not self._coming and not (
-            have and (have.profile, have.own_key, have.look, have.headers.hex()) == wanted
-        ):
+        if not (self._coming or (have and have.suits(channel))):
             self._coming = self._maker.submit(loop.load if have else loop.load_first, channel)
             self._coming.add_done_callback(lambda made: made.exception() or self._on_made())
         return None

@@ -33,7 +33,10 @@ pytestmark = pytest.mark.django_db(transaction=True)
 class Outlet:
     """Only notes when it was last given frames."""
 
-    is_running, is_sending, session, put_at = True, False, None, 0
+    is_sending, session, put_at = False, None, 0
+
+    def is_alive(self):
+        return True
 
     def put(self, tags):
         Outlet.put_at = time.monotonic()
@@ -145,7 +148,7 @@ def test_no_worker_starts_while_the_one_whose_lease_ran_out_can_be_heard(
         clock.skip(1)
         settings.HOME, settings.MACHINE = first
         if is_heard:
-            holder.beat()
+            holder.tell_other_machines()
         settings.HOME, settings.MACHINE = second
         waiting.step()
         time.sleep(0.01)
@@ -203,7 +206,7 @@ def test_a_worker_that_is_cut_off_stops_once_it_hears_that_another_has_taken_ove
         settings.MACHINE = "another"
         second.beat()
         settings.MACHINE = own_name
-        first.beat()
+        first.tell_other_machines()
     step_while_cut_off()
     assert (first._director, second.has_a_successor) == (None, False)
     first.stop()
@@ -218,7 +221,7 @@ def test_old_beats_of_a_machine_whose_clock_is_ahead_do_not_stop_the_leases_hold
     try:
         for token in "ab":
             cache.set(heartbeat.KEY, heartbeat.Beat("another", time.time() + 3600, token))
-            holder.beat()
+            holder.tell_other_machines()
         clock.skip(CHANNEL_LEASE_S / 2)
         holder.step()  # which renews the lease
         with connection.execute_wrapper(Mock(side_effect=OperationalError)), pytest.raises(OperationalError):

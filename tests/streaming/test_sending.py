@@ -44,9 +44,7 @@ def feeder(area):
 
 @contextmanager
 def sending(feeder, url, tmp_path, offset_s=0):
-    sender = Sender(
-        "Test", partial(live.to_rtmp, url, 30, offset_s), tmp_path, feeder.opening_tags, lambda: None
-    )
+    sender = Sender("Test", partial(live.to_rtmp, url, 30, offset_s), tmp_path, feeder.opening_tags)
     feeder.outlets = [*feeder.outlets, sender]
     try:
         yield sender
@@ -127,15 +125,14 @@ def play_fast(feeder, sender, copies, count):
         time.sleep(0.1)
     for copy, _ in zip(cycle(copies), range(count)):
         reader = ClipReader(read_frames(copy.picture_keys, copy.sound_key, feeder.profile), copy.frames, 30)
+        reader.start()
         while not reader.is_ready:
             time.sleep(0.002)
         while reader.start_s is None:
             feeder.offer(reader)
             send()
     # Until the receiver has taken it all; its recording is judged, not ours.
-    wait_for(
-        lambda: send() or (reader.end_s and sender.session.has_taken(reader.start_s, reader.end_s)), "the end"
-    )
+    wait_for(lambda: send() or (reader.end_s and sender.session.taken_until_s >= reader.end_s), "the end")
 
 
 @pytest.mark.parametrize(

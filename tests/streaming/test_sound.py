@@ -59,12 +59,9 @@ def test_a_silent_clip_borrows_birdsong_only_while_that_clip_may_air(driver, tmp
     def has_birdsong():
         channel, copy = Channel.load(), BroadcastCopy.objects.get(clip=silent)
         controls.play_next(silent)
-        playback = Picker(REAL_TIME).pick(
-            channel, channel.profile, channel.headers, [], None, is_preview=False
-        )
-        playback.end(None)
+        playback = Picker(REAL_TIME).pick(channel, channel.profile, channel.headers, [], is_preview=False)
         assert playback.clip_id == silent.pk
-        key = (playback.with_bed and copy.bed_sound_key) or copy.sound_key
+        key = playback.sound_key
         sound = np.concatenate(
             [one.sound[:, 0] for one in read_frames(copy.picture_keys, key, channel.profile)]
         )
