@@ -1,21 +1,21 @@
 """What a film of best moments has besides them: its title, closing tally, thumbnail and web page."""
 
 import base64
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from django.template.loader import render_to_string
 
 from clips.media import stills
 from species.models import Sighting
+from species.moments import ranking
 from species.reports import visitors
 from streaming.compilation import selection
 from streaming.compilation.orders import Order
 from streaming.compilation.selection import Excerpt
 from streaming.graphics import cards, pictures
 from streaming.graphics.branding import Branding, Size
-from streaming.graphics.cards import Picture, Tile
+from streaming.graphics.cards import Picture
 from streaming.models import SideFile
 
 TITLE_S, TALLY_S, SHORTEST_CARD_S = 4.5, 7.0, 2.5
@@ -33,28 +33,22 @@ class Extras:
     """Its pictures and names are all from the film's own clips, so they are withheld with it."""
 
     def __init__(self, order: Order, excerpts: Sequence[Excerpt], branding: Branding) -> None:
-        self._order, self._branding, self._clip_ids = (
-            order,
-            branding,
-            {excerpt.clip.pk for excerpt in excerpts},
-        )
-        self._best_first = [
-            excerpt.sighting
-            for excerpt in sorted(excerpts, key=lambda excerpt: -excerpt.score)
-            if excerpt.sighting
-        ]
+        self._order, self._branding = order, branding
+        self._clip_ids = {excerpt.clip.pk for excerpt in excerpts}
+        by_score = sorted(excerpts, key=lambda excerpt: -excerpt.score)
+        self._best_first = [excerpt.sighting for excerpt in by_score if excerpt.sighting]
+        self._best_picture = _first_picture(self._best_first)
         everyone = visitors.by_visits(seen := selection.seen(order))
         shown = set(seen.filter(clip__in=self._clip_ids).values_list("species", flat=True))
         self._visitors = [visitor for visitor in everyone if visitor.species_id in shown]
-        self._visits, self._unshown = (
-            sum(visitor.times for visitor in everyone),
-            len(everyone) - len(self._visitors),
-        )
+        self._unshown = len(everyone) - len(self._visitors)
         dated = seen.filter(clip__time_doubtful=False).order_by("clip__recorded_at")
         days = [sighting.clip.local_time.date() for sighting in (dated.first(), dated.last()) if sighting]
         if order.is_weekly and order.since and order.until:
             days = [order.since, order.until]
         self._dates = pictures.dates(min(days), max(days)) if days else ""
+        visits = pictures.visits(sum(visitor.times for visitor in everyone))
+        self._summary = " · ".join(filter(None, (visits, self._dates)))
         only = self._visitors[0].name if len(self._visitors) == len(everyone) == 1 else ""
         self._title = order.title or only or "The best moments"
 
@@ -65,37 +59,24 @@ class Extras:
         if not self._visitors:
             return cards.title(self._best_picture, "Thank you for watching", "", self._branding, size)
         shown, others = self._visitors[: cards.MOST_TILES], self._visitors[cards.MOST_TILES :]
-        tiles = [
-            Tile(self._picture_of(visitor), visitor.name, pictures.visits(visitor.times)) for visitor in shown
-        ]
+        captions = [(visitor.name, pictures.visits(visitor.times)) for visitor in shown]
         names = [*(visitor.name for visitor in others), *[f"{self._unshown} more"] * bool(self._unshown)]
         more = f"and {', '.join(names)}" if names else ""
-        return cards.tiles("Who came", self._summary, tiles, self._branding, size, more)
+        tiles = [self._picture_of(visitor) for visitor in shown]
+        return cards.tiles("Who came", self._summary, captions, more, tiles, self._branding, size)
 
     def side_files(self) -> dict[SideFile.Suffix, bytes]:
-        picture, branding = self._best_picture, self._branding
-        thumbnail = (
-            cards.thumbnail(picture, self._title, branding, THUMBNAIL)
-            if picture
-            else self.title_card(THUMBNAIL)
-        )
+        if self._best_picture:
+            thumbnail = cards.thumbnail(self._best_picture, self._title, self._branding, THUMBNAIL)
+        else:
+            thumbnail = self.title_card(THUMBNAIL)
         page = {SideFile.Suffix.PAGE: self._page().encode()} if self._order.is_weekly else {}
         return {SideFile.Suffix.THUMBNAIL: stills.as_jpeg(thumbnail), **page}
 
-    @property
-    def _summary(self) -> str:
-        return " · ".join(filter(None, (pictures.visits(self._visits), self._dates)))
-
-    @cached_property
-    def _best_picture(self) -> Picture | None:
-        return next(filter(None, map(pictures.of, self._best_first)), None)
-
     def _picture_of(self, visitor: visitors.Visitor) -> Picture | None:
         own = [sighting for sighting in self._best_first if sighting.species_id == visitor.species_id]
-        beside = Sighting.objects.current().filter(
-            clip__in=self._clip_ids, species=visitor.species_id, kind=Sighting.Kind.SEEN
-        )
-        return next(filter(None, map(pictures.of, own or beside)), None)
+        beside = ranking.seen().filter(clip__in=self._clip_ids, species=visitor.species_id)
+        return _first_picture(own or beside)
 
     def _page(self) -> str:
         def inline(visitor: visitors.Visitor) -> str:
@@ -111,3 +92,7 @@ class Extras:
             "visitors": [(visitor, inline(visitor)) for visitor in self._visitors],
         }
         return render_to_string("films/week.html", context)
+
+
+def _first_picture(sightings: Iterable[Sighting]) -> Picture | None:
+    return next(filter(None, map(pictures.of, sightings)), None)

@@ -14,6 +14,7 @@ from streaming.models import Channel
 
 LOGO_PX, MOST_LOGO_PIXELS = 512, 25_000_000
 INK = (14, 18, 22)
+LIGHTNESS = (0.3, 0.59, 0.11)  # of red, green and blue
 # Cameras print their strip within the outer eleventh of the picture.
 CLEAR_OF_STRIP, SIDE_MARGIN = 0.105, 0.04
 # Phones draw their own buttons and titles over this much of a tall picture's top and bottom.
@@ -33,49 +34,29 @@ class Branding:
 
     @classmethod
     def of(cls, channel: Channel) -> "Branding":
-        red, green, blue, *_ = ImageColor.getrgb(channel.colour)
-        return cls(
-            channel.name,
-            channel.line,
-            (red, green, blue),
-            bytes(channel.logo),
-            channel.shows_camera,
-            channel.shows_area,
-        )
+        colour, logo = ImageColor.getrgb(channel.colour)[:3], bytes(channel.logo)
+        return cls(channel.name, channel.line, colour, logo, channel.shows_camera, channel.shows_area)
 
     @property
     def accent(self) -> Colour:
         """Its colour, lightened if need be, to be read on a dark ground."""
-        light = np.dot(self.colour, (0.3, 0.59, 0.11))
-        red, green, blue = (
-            round(level + (255 - level) * max(0, (140 - light) / (256 - light))) for level in self.colour
-        )
-        return red, green, blue
+        light = np.dot(self.colour, LIGHTNESS)
+        lift = max(0, (140 - light) / (256 - light))
+        return tuple(round(level + (255 - level) * lift) for level in self.colour)
 
     def logo(self, height: float) -> Image.Image:
         """It is at most three times as wide."""
-        logo = (
-            Image.open(io.BytesIO(self.logo_png)).convert("RGBA")
-            if self.logo_png
-            else _paw_print(self.colour)
-        )
+        logo = Image.open(io.BytesIO(self.logo_png)) if self.logo_png else _paw_print(self.colour)
         scale = min(height / logo.height, 3 * height / logo.width)
-        return logo.resize(
-            (max(1, round(logo.width * scale)), max(1, round(logo.height * scale))), Image.Resampling.LANCZOS
-        )
+        size = max(1, round(logo.width * scale)), max(1, round(logo.height * scale))
+        return logo.convert("RGBA").resize(size, Image.Resampling.LANCZOS)
 
     def signature(self, unit: float, most_width: float) -> Image.Image:
         """The name and the line, with the logo to their right."""
         logo, gap = self.logo(60 * unit), round(14 * unit)
         room = most_width - logo.width - gap
-        words = text.stacked(
-            [
-                text.line(self.name, 27 * unit, room, Face.BOLD),
-                text.line(self.line, 21 * unit, room, colour=PALE),
-            ],
-            -4 * unit,
-            across=1,
-        )
+        name = text.line(self.name, 27 * unit, room, Face.BOLD)
+        words = text.stacked([name, text.line(self.line, 21 * unit, room, colour=PALE)], -4 * unit, across=1)
         image = Image.new("RGBA", (words.width + gap + logo.width, max(words.height, logo.height)))
         image.paste(words, (0, (image.height - words.height) // 2))
         image.paste(logo, (words.width + gap, (image.height - logo.height) // 2))
@@ -84,15 +65,10 @@ class Branding:
     def corner_mark(self, size: Size) -> Overlay:
         unit, (top, _) = unit_of(size), margins(size)
         signature, gap = self.signature(unit, 0.42 * max(size[0], 0.9 * size[1])), round(8 * unit)
-        # On a dark ground, or it could not be read against leaves. Drawn large, for smooth ends.
         before = 3 * gap if signature.width > 1.5 * signature.height else gap
-        mark = Image.new(
-            "RGBA", (3 * (signature.width + before + gap), 3 * (signature.height + 2 * gap)), (*INK, 0)
-        )
-        ImageDraw.Draw(mark).rounded_rectangle(
-            (0, 0, mark.width - 1, mark.height - 1), mark.height // 2 - 1, (*INK, 140)
-        )
-        mark = mark.reduce(3)
+        height = signature.height + 2 * gap
+        # On a dark ground, or it could not be read against leaves.
+        mark = dark_panel((signature.width + before + gap, height), height / 2 - 0.4, 140)
         mark.alpha_composite(signature, (before, gap))
         return overlay(np.asarray(mark), size[0] * (1 - SIDE_MARGIN) - mark.width, top)
 
@@ -116,14 +92,18 @@ def overlay(rgba: np.ndarray, left: float, top: float) -> Overlay:
 def with_shadow(image: Image.Image, unit: float) -> Image.Image:
     """So that white text can be read against snow or sky. It is 12 units larger on each side."""
     padded = ImageOps.expand(image, round(12 * unit))
-    shade = (
-        padded.getchannel("A")
-        .filter(ImageFilter.GaussianBlur(3.5 * unit))
-        .point(lambda level: min(170, 1.6 * level))
-    )
+    blurred = padded.getchannel("A").filter(ImageFilter.GaussianBlur(3.5 * unit))
     shadow = Image.new("RGBA", padded.size, INK)
-    shadow.putalpha(shade)
+    shadow.putalpha(blurred.point(lambda level: min(170, 1.6 * level)))
     return Image.alpha_composite(shadow, padded)
+
+
+def dark_panel(size: Size, radius: float, opacity: int = 255, *, only_right: bool = False) -> Image.Image:
+    """With rounded corners. It is drawn large and scaled down, so that they are smooth."""
+    panel = Image.new("RGBA", (3 * size[0], 3 * size[1]), (*INK, 0))
+    box, corners = (0, 0, panel.width - 1, panel.height - 1), (not only_right, True, True, not only_right)
+    ImageDraw.Draw(panel).rounded_rectangle(box, round(3 * radius), (*INK, opacity), corners=corners)
+    return panel.reduce(3)
 
 
 def as_logo(upload: bytes) -> bytes:
@@ -142,20 +122,12 @@ def as_logo(upload: bytes) -> bytes:
 
 def _paw_print(colour: Colour) -> Image.Image:
     image = Image.new("RGBA", (LOGO_PX, LOGO_PX), (*colour, 0))
-    draw, ink = ImageDraw.Draw(image), INK if np.dot(colour, (0.3, 0.59, 0.11)) > 110 else text.WHITE
+    draw, ink = ImageDraw.Draw(image), INK if np.dot(colour, LIGHTNESS) > 110 else text.WHITE
     draw.ellipse((0, 0, LOGO_PX - 1, LOGO_PX - 1), colour)
-    # Each is a centre and two radii: four toes, and a pad of three.
-    toes = [
-        (0.27, 0.45, 0.065, 0.085),
-        (0.41, 0.31, 0.07, 0.1),
-        (0.59, 0.31, 0.07, 0.1),
-        (0.73, 0.45, 0.065, 0.085),
-    ]
-    for x, y, wide, high in (
-        *toes,
-        (0.5, 0.6, 0.125, 0.125),
-        (0.41, 0.68, 0.1, 0.085),
-        (0.59, 0.68, 0.1, 0.085),
-    ):
+    # Each is a centre and two radii.
+    outer_toes = (0.27, 0.45, 0.065, 0.085), (0.73, 0.45, 0.065, 0.085)
+    inner_toes = (0.41, 0.31, 0.07, 0.1), (0.59, 0.31, 0.07, 0.1)
+    pad = (0.5, 0.6, 0.125, 0.125), (0.41, 0.68, 0.1, 0.085), (0.59, 0.68, 0.1, 0.085)
+    for x, y, wide, high in (*outer_toes, *inner_toes, *pad):
         draw.ellipse([LOGO_PX * edge for edge in (x - wide, y - high, x + wide, y + high)], ink)
     return image

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from streaming.graphics import text
-from streaming.graphics.branding import INK, Branding, Size, with_shadow
+from streaming.graphics.branding import INK, Branding, Size, dark_panel, with_shadow
 from streaming.graphics.text import PALE, Face
 
 WIDTH, HEIGHT, MARGIN = 1920, 1080, 110
@@ -22,48 +22,49 @@ class Picture(NamedTuple):
     animal_size: float
 
 
-class Tile(NamedTuple):
-    picture: Picture | None
-    name: str
-    detail: str
-
-
 def tiles(
-    heading: str, subheading: str, shown: Sequence[Tile], branding: Branding, size: Size, more: str = ""
+    heading: str,
+    subheading: str,
+    captions: Sequence[tuple[str, str]],
+    footnote: str,
+    pictures: Sequence[Picture | None],
+    branding: Branding,
+    size: Size,
 ) -> np.ndarray:
-    card = _ground(next((tile.picture for tile in shown if tile.picture), None), branding)
-    _heading(card, heading, subheading, branding)
-    shown = shown[:MOST_TILES]
-    columns = max(2, len(shown)) if len(shown) <= 3 else 3 if len(shown) in (5, 6) else 4
-    rows, gap = -(-len(shown) // columns), 36
+    """At most MOST_TILES pictures, each captioned with a name and a detail."""
+    card, count = _ground(next(filter(None, pictures), None), branding), len(pictures)
+    lines = [text.line(heading, 76, 1150, Face.BOLD), text.line(subheading, 36, 1150, colour=branding.accent)]
+    _put(card, text.stacked(lines, -8), MARGIN, 85)
+    _sign(card, branding)
+    columns = max(2, count) if count <= 3 else 3 if count in (5, 6) else 4
+    rows, gap = -(-count // columns), 36
     width = min(760, (WIDTH - 2 * MARGIN - gap * (columns - 1)) // columns)
     height = min(round(0.72 * width), 690 // max(1, rows) - 110)
     width, step = min(width, round(1.78 * height)), height + 116
-    for number, tile in enumerate(shown):
+    for number, (picture, (name, detail)) in enumerate(zip(pictures, captions, strict=True)):
         row, column = divmod(number, columns)
-        in_row = min(columns, len(shown) - row * columns)
+        in_row = min(columns, count - row * columns)
         left = (WIDTH - in_row * (width + gap) + gap) // 2 + column * (width + gap)
         top = 290 + (700 - rows * step) // 2 + row * step
-        card.alpha_composite(_framed(tile.picture, (width, height), branding), (left, top))
-        words = [text.line(tile.name, 38, width, Face.BOLD), text.line(tile.detail, 28, width, colour=PALE)]
+        card.alpha_composite(_framed(picture, (width, height), branding), (left, top))
+        words = [text.line(name, 38, width, Face.BOLD), text.line(detail, 28, width, colour=PALE)]
         _put(card, text.stacked(words, -6), left + 2, top + height + 8)
-    footnote = text.line(more, 30, WIDTH - 2 * MARGIN, colour=PALE)
-    _put(card, footnote, (WIDTH - footnote.width) // 2, 985)
+    _put_centred(card, text.line(footnote, 30, WIDTH - 2 * MARGIN, colour=PALE), 985)
     return _finished(card, size)
 
 
 def species(
-    picture: Picture,
     name: str,
     scientific_name: str,
     facts: Sequence[str],
     by_hour: Sequence[int],
+    pictures: Sequence[Picture],
     branding: Branding,
     size: Size,
 ) -> np.ndarray:
-    card, left = _ground(picture, branding), 1150
+    card, left = _ground(pictures[0], branding), 1150
     room = WIDTH - MARGIN - left
-    card.alpha_composite(_framed(picture, (970, 730), branding), (MARGIN, 215))
+    card.alpha_composite(_framed(pictures[0], (970, 730), branding), (MARGIN, 215))
     _put(card, text.line("MEET THE NEIGHBOURS", 28, room, Face.BOLD, branding.accent), left, 225)
     names = [text.line(name, 84, room, Face.BOLD), text.line(scientific_name, 40, room, Face.ITALIC, PALE)]
     _put(card, text.stacked(names, -12), left, 262)
@@ -71,12 +72,8 @@ def species(
     if any(by_hour):
         pen, step = ImageDraw.Draw(card), room / 24
         for hour, count in enumerate(by_hour):
-            bar = (
-                left + hour * step,
-                900 - max(5, 210 * count / max(by_hour)),
-                left + (hour + 0.78) * step,
-                900,
-            )
+            top = 900 - max(5, 210 * count / max(by_hour))
+            bar = left + hour * step, top, left + (hour + 0.78) * step, 900
             pen.rounded_rectangle(bar, 4, branding.accent if count else (84, 90, 96))
         for hour in range(0, 24, 6):
             _put(card, text.line(f"{hour:02}:00", 26, room, colour=PALE), left + hour * step, 912)
@@ -95,27 +92,22 @@ def title(picture: Picture | None, words: str, dates: str, branding: Branding, s
         text.line(dates, 46, room, colour=PALE),
     ]
     block = with_shadow(text.stacked(lines, 22, across=0.5), 1)
-    _put(card, block, (WIDTH - block.width) // 2, (HEIGHT - block.height) // 2 - 20)
-    address = text.line(branding.line, 32, room, colour=PALE)
-    _put(card, address, (WIDTH - address.width) // 2, 960)
+    _put_centred(card, block, (HEIGHT - block.height) // 2 - 20)
+    _put_centred(card, text.line(branding.line, 32, room, colour=PALE), 960)
     return _finished(card, size)
 
 
 def thumbnail(picture: Picture, words: str, branding: Branding, size: Size) -> np.ndarray:
     """The animal, large, with the title in letters that can be read when it is small."""
     card = cropped(picture, (WIDTH, HEIGHT)).convert("RGBA")
-    lines = text.stacked(
-        [text.line(half, 140, WIDTH - 440, Face.BOLD) for half in text.in_two(words, 22)], -34
-    )
-    is_above = picture.centre[1] > 0.55  # so as not to hide the animal
-    top, darkness = (
-        50 if is_above else HEIGHT - 70 - lines.height,
-        np.interp(range(HEIGHT), (560, HEIGHT), (0, 235)),
-    )
+    halves = text.in_two(words, 22)
+    lines = text.stacked([text.line(half, 140, WIDTH - 440, Face.BOLD) for half in halves], -34)
+    darkness = np.interp(range(HEIGHT), (560, HEIGHT), (0, 235)).astype(np.uint8)
+    top = HEIGHT - 70 - lines.height
+    if picture.centre[1] > 0.55:  # so as not to hide the animal
+        top, darkness = 50, darkness[::-1]
     shade = Image.new("RGBA", card.size, INK)
-    shade.putalpha(
-        Image.fromarray(darkness[:: -1 if is_above else 1, None].astype(np.uint8)).resize(card.size)
-    )
+    shade.putalpha(Image.fromarray(darkness[:, None]).resize(card.size))
     card.alpha_composite(shade)
     _put(card, with_shadow(lines, 1), 110, top)
     ImageDraw.Draw(card).rectangle((70, top + 35, 86, top + lines.height - 5), branding.colour)
@@ -124,19 +116,12 @@ def thumbnail(picture: Picture, words: str, branding: Branding, size: Size) -> n
 
 
 def _ground(picture: Picture | None, branding: Branding, blur: float = 40, light: float = 0.3) -> Image.Image:
-    tinted = Image.blend(
-        Image.new("RGB", (WIDTH, HEIGHT), INK), Image.new("RGB", (WIDTH, HEIGHT), branding.colour), 0.05
-    )
+    ink, colour = (Image.new("RGB", (WIDTH, HEIGHT), fill) for fill in (INK, branding.colour))
+    tinted = Image.blend(ink, colour, 0.05)
     if picture:
         soft = cropped(picture, (WIDTH // 4, HEIGHT // 4)).filter(ImageFilter.GaussianBlur(blur / 4))
         tinted = Image.blend(tinted, soft.resize(tinted.size, Image.Resampling.BICUBIC), light)
     return tinted.convert("RGBA")
-
-
-def _heading(card: Image.Image, heading: str, subheading: str, branding: Branding) -> None:
-    lines = [text.line(heading, 76, 1150, Face.BOLD), text.line(subheading, 36, 1150, colour=branding.accent)]
-    _put(card, text.stacked(lines, -8), MARGIN, 85)
-    _sign(card, branding)
 
 
 def _sign(card: Image.Image, branding: Branding) -> None:
@@ -152,24 +137,25 @@ def cropped(picture: Picture, size: Size) -> Image.Image:
     height = width * size[1] / size[0]
     left = min(max(0, x * image.width - width / 2), image.width - width)
     top = min(max(strip, y * image.height - height / 2), image.height - strip - height)
-    return image.resize(
-        size, Image.Resampling.LANCZOS, (left, max(0, top), left + width, min(image.height, top + height))
-    )
+    box = left, max(0, top), left + width, min(image.height, top + height)
+    return image.resize(size, Image.Resampling.LANCZOS, box)
 
 
 def _framed(picture: Picture | None, size: Size, branding: Branding) -> Image.Image:
     image = cropped(picture, size).convert("RGBA") if picture else Image.new("RGBA", size, (40, 46, 52))
     if not picture:
         image.alpha_composite(logo := branding.logo(size[1] / 3), ((size[0] - logo.width) // 2, size[1] // 3))
-    mask = Image.new("L", (3 * size[0], 3 * size[1]))
-    ImageDraw.Draw(mask).rounded_rectangle((0, 0, mask.width - 1, mask.height - 1), 48, 255)
-    image.putalpha(mask.reduce(3))
+    image.putalpha(dark_panel(size, 16).getchannel("A"))
     return image
 
 
 def _put(card: Image.Image, image: Image.Image, left: float, top: float) -> None:
     if image.width:
         card.alpha_composite(image, (max(0, round(left)), max(0, round(top))))
+
+
+def _put_centred(card: Image.Image, image: Image.Image, top: float) -> None:
+    _put(card, image, (WIDTH - image.width) // 2, top)
 
 
 def _finished(card: Image.Image, size: Size) -> np.ndarray:

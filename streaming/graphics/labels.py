@@ -1,7 +1,7 @@
 """What the lower third says at each moment of a published clip, and where its animals are."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import pairwise
@@ -49,13 +49,8 @@ def of(clip: Clip, branding: Branding) -> Labelling:
     edit_list = clip.edit_list
     assert edit_list
     timeline, seen = edit_list.timeline, records.seen_in(clip)
-    on_screen = _by_species(
-        clip, ((appearance, timeline.spans_to_cut(appearance.spans)) for appearance in seen)
-    )
-    audible = _by_species(
-        clip,
-        ((appearance, edit_list.audible_in_cut(appearance.spans)) for appearance in records.heard_in(clip)),
-    )
+    on_screen = _by_species(clip, seen, timeline.spans_to_cut)
+    audible = _by_species(clip, records.heard_in(clip), edit_list.audible_in_cut)
     changes = [edge for times in (*on_screen.values(), *audible.values()) for span in times for edge in span]
     edges = [0.0, timeline.cut_duration_s]
     # The clock comes second, so that a new minute never displaces an animal's coming or going.
@@ -93,10 +88,12 @@ def facts_about(clip: Clip, source_s: float, branding: Branding) -> str:
 Names = tuple[str, str]  # its own, and its scientific one
 
 
-def _by_species(clip: Clip, found: Iterable[tuple[Appearance, list[Span]]]) -> dict[Names, list[Span]]:
+def _by_species(
+    clip: Clip, appearances: Iterable[Appearance], to_cut: Callable[..., list[Span]]
+) -> dict[Names, list[Span]]:
     times: dict[Names, list[Span]] = defaultdict(list)
-    for appearance, cut_spans in found:
-        if cut_spans and appearance.name != ANIMAL:
+    for appearance in appearances:
+        if appearance.name != ANIMAL and (cut_spans := to_cut(appearance.spans)):
             species = Species.objects.for_names(appearance.name, appearance.scientific_name)
             times[translations.name_in(clip.area.language, species), species.scientific_name] += cut_spans
     return {names: spans.merge(own, LINGERS_S) for names, own in times.items()}

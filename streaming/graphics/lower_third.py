@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.spans import Span
 from clips.media.conforming import Overlay, fitted_size
 from streaming.graphics import text
-from streaming.graphics.branding import INK, SIDE_MARGIN, Branding, Size, margins, overlay, unit_of
+from streaming.graphics.branding import SIDE_MARGIN, Branding, Size, dark_panel, margins, overlay, unit_of
 from streaming.graphics.labels import Label, Labelling, Words
 from streaming.graphics.text import PALE, Face
 
@@ -27,27 +27,25 @@ TITLE_S = 3.0
 def overlays_for(labelling: Labelling, branding: Branding, source: Size, size: Size) -> list[Overlay]:
     """With the corner mark. A wide `size` shows all of the source, and a tall one a moving part of it."""
     animals = [(cut, _on_screen(box, source, size)) for cut, box in labelling.animals]
-    found, place = [branding.corner_mark(size)], -1
+    overlays, place = [branding.corner_mark(size)], None
     for label in labelling.labels:
-        if not (panel := draw(label.words, branding, size)).width:
+        if (panel := _panel(label.words, branding, size)) is None:
             continue
-        places, chosen = _places(panel.size, size), list[tuple[int, Span]]()
+        places, steps = _places(panel.size, size), {}
         for step in _steps(label.cut):
-            near = [
-                (min(step.length, cut.overlap(step)), box) for cut, box in animals if cut.overlap(step) > 0
-            ]
-            hidden = [
-                sum(seconds * place.shared_area(box) for seconds, box in near) / (place.area * step.length)
-                for place in places
-            ]
-            worth, place = (WORTH_STARTING_THERE, 0) if place < 0 else (WORTH_MOVING, place)
-            place = place if hidden[place] - min(hidden) < worth else hidden.index(min(hidden))
-            chosen.append((place, step))
-        for number, run in groupby(chosen, key=lambda pair: pair[0]):
-            steps, box = [step for _, step in run], places[number]
+            steps[step] = place = _best_place(places, place, step, animals)
+        for number, run in groupby(steps, key=steps.__getitem__):
+            box, times = places[number], list(run)
             placed = overlay(np.asarray(panel), box.left * size[0], box.top * size[1])
-            found.append(placed._replace(cut=Span(steps[0].start, steps[-1].end)))
-    return found
+            overlays.append(placed._replace(cut=Span(times[0].start, times[-1].end)))
+    return overlays
+
+
+def _best_place(places: list[Box], current: int | None, step: Span, animals: list[tuple[Span, Box]]) -> int:
+    near = [(cut.overlap(step) / step.length, box) for cut, box in animals if cut.overlap(step) > 0]
+    hidden = [sum(share * place.shared_area(box) for share, box in near) / place.area for place in places]
+    worth, current = (WORTH_STARTING_THERE, 0) if current is None else (WORTH_MOVING, current)
+    return current if hidden[current] - min(hidden) < worth else hidden.index(min(hidden))
 
 
 def with_a_title(
@@ -65,9 +63,9 @@ def with_a_title(
     return overlays_for(replace(labelling, labels=[first, *later]), branding, source, size)
 
 
-def draw(words: Words, branding: Branding, size: Size) -> Image.Image:
+def _panel(words: Words, branding: Branding, size: Size) -> Image.Image | None:
     unit = unit_of(size)
-    padding, bar = round(PADDING * unit), max(1, round(BAR * unit))
+    padding, bar, above = round(PADDING * unit), max(1, round(BAR * unit)), round(12 * unit)
     room = size[0] * (WIDEST_WHEN_TALL if size[1] > size[0] else WIDEST) - 2 * padding - bar
     lines = text.stacked(
         [
@@ -80,21 +78,10 @@ def draw(words: Words, branding: Branding, size: Size) -> Image.Image:
         -2 * unit,
     )
     if not lines.width:
-        return lines
-    return _on_a_panel(lines, branding, unit)
-
-
-def _on_a_panel(lines: Image.Image, branding: Branding, unit: float) -> Image.Image:
-    padding, bar, above = round(PADDING * unit), max(1, round(BAR * unit)), round(12 * unit)
+        return None
     width, height = lines.width + 2 * padding + bar, lines.height + 2 * above + round(4 * unit)
-    # Drawn large and scaled down, for smooth corners.
-    panel = Image.new("RGBA", (3 * width, 3 * height), (*INK, 0))
-    pen, corners = ImageDraw.Draw(panel), (False, True, True, False)
-    pen.rounded_rectangle(
-        (0, 0, 3 * width - 1, 3 * height - 1), round(30 * unit), (*INK, 185), corners=corners
-    )
-    pen.rectangle((0, 0, 3 * bar - 1, 3 * height), branding.colour)
-    panel = panel.reduce(3)
+    panel = dark_panel((width, height), 10 * unit, 185, only_right=True)
+    panel.paste((*branding.colour, 255), (0, 0, bar, height))
     panel.alpha_composite(lines, (bar + padding, above))
     return panel
 
@@ -112,9 +99,8 @@ def _places(panel: Size, size: Size) -> list[Box]:
 def _on_screen(box: Box, source: Size, size: Size) -> Box:
     if size[1] > size[0]:  # the window follows the animal, so it may be anywhere across it
         return box._replace(left=0, right=1)
-    across, down = (
-        (1 - side / whole) / 2 for side, whole in zip(fitted_size(source, size), size, strict=True)
-    )
+    width, height = fitted_size(source, size)
+    across, down = (1 - width / size[0]) / 2, (1 - height / size[1]) / 2
     return box.shared(WHOLE_FRAME).out_of(Box(across, down, 1 - across, 1 - down))
 
 

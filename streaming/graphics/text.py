@@ -11,7 +11,7 @@ from font_source_sans_pro import font_files_otf
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFont
 
-Colour = tuple[int, int, int]
+Colour = tuple[int, ...]  # red, green and blue
 WHITE, PALE = (255, 255, 255), (214, 219, 222)
 # Text that is too wide is made smaller, down to this share of its size, and only then cut short.
 SMALLEST = 0.6
@@ -28,11 +28,8 @@ def line(
     words: str, size: float, most_width: float, face: Face = Face.REGULAR, colour: Colour = WHITE
 ) -> Image.Image:
     """As RGBA. It has no width if there is nothing that can be drawn."""
-    words = " ".join(
-        "".join(
-            letter if _is_drawn(letter) else " " for letter in unicodedata.normalize("NFC", words)
-        ).split()
-    )
+    letters = (letter if _is_drawn(letter) else " " for letter in unicodedata.normalize("NFC", words))
+    words = " ".join("".join(letters).split())
     runs, height = _runs(words, face), round(size * LINE_HEIGHT)
     px = max(1, int(size * min(1, max(SMALLEST, 0.99 * most_width / max(1, _width(runs, round(size)))))))
     while words and _width(runs, px) > most_width:
@@ -92,9 +89,8 @@ def _width(runs: list[tuple[str, str]], px: int) -> float:
 @lru_cache(maxsize=1000)
 def _system_font(letters: str) -> str:
     """The best of the machine's fonts for these letters."""
-    wanted = "sans-serif:scalable=true:color=false:charset=" + " ".join(
-        f"{ord(letter):x}" for letter in letters
-    )
+    codes = " ".join(f"{ord(letter):x}" for letter in letters)
+    wanted = f"sans-serif:scalable=true:color=false:charset={codes}"
     with suppress(FileNotFoundError):
         return subprocess.run(["fc-match", "--format=%{file}", wanted], capture_output=True, text=True).stdout
     return ""

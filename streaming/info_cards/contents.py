@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import partial
+from typing import Any
 
 import numpy as np
 from django.db.models import F, Max, QuerySet
@@ -19,7 +19,7 @@ from species.reports.visitors import Visitor
 from species.taxonomy.tree import is_vague
 from streaming.graphics import cards, labels, pictures
 from streaming.graphics.branding import Branding, Size
-from streaming.graphics.cards import Picture, Tile
+from streaming.graphics.cards import Picture
 from streaming.models import CardPicture, Channel, InfoCard
 from streaming.programme.running_order import MOST_LISTED, for_the_channel, running_order
 
@@ -40,8 +40,11 @@ class Contents:
     subject: str
     title: str
     sightings: list[Sighting]  # whose pictures it shows
-    words: object  # all else that it shows, by which a change is noticed
-    draw: Callable[[list[Picture], Branding, Size], np.ndarray]
+    words: tuple[Any, ...]  # all else that it shows, as the first arguments of the function that draws it
+
+    def draw(self, shown: list[Picture], branding: Branding, size: Size) -> np.ndarray:
+        draw: Callable[..., np.ndarray] = cards.species if self.kind == Kind.SPECIES else cards.tiles
+        return draw(*self.words, shown, branding, size)
 
 
 def from_the_records() -> Iterator[Contents]:
@@ -49,11 +52,11 @@ def from_the_records() -> Iterator[Contents]:
     if week := _week(seen):
         yield week
     # With more species than cards, they take turns by the day.
-    everyone = [sighting for sighting in visitors.by_sightings(seen) if not is_vague(sighting.name)]
-    first = (
-        timezone.localdate().toordinal() * MOST_SPECIES % len(everyone) if len(everyone) > MOST_SPECIES else 0
-    )
-    for visitor in (everyone * 2)[first : first + min(MOST_SPECIES, len(everyone))]:
+    everyone = [visitor for visitor in visitors.by_sightings(seen) if not is_vague(visitor.name)]
+    if len(everyone) > MOST_SPECIES:
+        first = timezone.localdate().toordinal() * MOST_SPECIES % len(everyone)
+        everyone = (everyone * 2)[first : first + MOST_SPECIES]
+    for visitor in everyone:
         if card := _species(visitor, seen.filter(species=visitor.species_id)):
             yield card
 
@@ -65,13 +68,11 @@ def coming_up(channel: Channel) -> Contents | None:
     branding = Branding.of(channel)
     if not channel.burn_captions:  # then the recipe leaves these out, so turning them off would stop no card
         branding = replace(branding, shows_camera=False, shows_area=False)
-    words = [
+    captions = [
         (sighting.name, labels.facts_about(sighting.clip, sighting.source_start_s, branding))
         for sighting in shown
     ]
-    return Contents(
-        Kind.COMING_UP, Kind.COMING_UP, "Coming up", shown, words, partial(_tiles, "Coming up", "", words, "")
-    )
+    return Contents(Kind.COMING_UP, Kind.COMING_UP, "Coming up", shown, ("Coming up", "", captions, ""))
 
 
 def _already_announced() -> list[Sighting]:
@@ -98,23 +99,15 @@ def _week(seen: QuerySet[Sighting]) -> Contents | None:
     first_day = last_day - WEEK + timedelta(days=1)
     that_week = dated.filter(clip__in=for_the_channel().recorded_between(first_day, last_day))
     everyone = visitors.by_visits(that_week)
-    best = [
-        (visitor, _pictured(that_week.filter(species=visitor.species_id)).first())
-        for visitor in everyone[: cards.MOST_TILES]
-    ]
-    if not (shown := [(visitor, sighting) for visitor, sighting in best if sighting]):
-        return None
+    shown, captions = [], []
+    for visitor in everyone[: cards.MOST_TILES]:
+        if best := _pictured(that_week.filter(species=visitor.species_id)).first():
+            shown.append(best)
+            captions.append((visitor.name, pictures.visits(visitor.times)))
     title = "This week's visitors" if is_this_week else "The latest visitors"
     more = f"and {len(everyone) - len(shown)} more" * (len(everyone) > len(shown))
-    words = (
-        title,
-        pictures.dates(first_day, last_day),
-        [(visitor.name, pictures.visits(visitor.times)) for visitor, _ in shown],
-        more,
-    )
-    return Contents(
-        Kind.WEEK, Kind.WEEK, title, [sighting for _, sighting in shown], words, partial(_tiles, *words)
-    )
+    words = title, pictures.dates(first_day, last_day), captions, more
+    return Contents(Kind.WEEK, Kind.WEEK, title, shown, words) if shown else None
 
 
 def _species(visitor: Visitor, seen: QuerySet[Sighting]) -> Contents | None:
@@ -122,52 +115,21 @@ def _species(visitor: Visitor, seen: QuerySet[Sighting]) -> Contents | None:
         return None
     zones, by_hour = {area.pk: area.zone for area in Area.objects.all()}, [0] * 24
     dated = seen.filter(clip__time_doubtful=False, is_repeat=False).order_by("-clip__recorded_at")
-    moments = [
-        at.astimezone(zones[area])
-        for area, at in dated.values_list("clip__area", "clip__recorded_at")[:MOST_COUNTED]
-    ]
-    facts = [
-        f"{visitor.times:,} sighting{pluralize(visitor.times)} so far",
-        *(f"Last seen on {pictures.dates(at.date(), at.date())}" for at in moments[:1]),
-    ]
-    for at in moments if len(moments) >= ENOUGH_FOR_HOURS else ():
-        by_hour[at.hour] += 1
-    if any(by_hour):
-        start = max(
-            range(24), key=lambda hour: (sum(by_hour[(hour + n) % 24] for n in range(3)), by_hour[hour])
-        )
+    rows = dated.values_list("clip__area", "clip__recorded_at")[:MOST_COUNTED]
+    moments = [at.astimezone(zones[area]) for area, at in rows]
+    facts = [f"{visitor.times:,} sighting{pluralize(visitor.times)} so far"]
+    if moments:
+        facts.append(f"Last seen on {pictures.dates(moments[0].date(), moments[0].date())}")
+    if len(moments) >= ENOUGH_FOR_HOURS:
+        for at in moments:
+            by_hour[at.hour] += 1
+        start = max(range(24), key=lambda hour: (sum((by_hour * 2)[hour : hour + 3]), by_hour[hour]))
         facts.append(f"Busiest from {start:02}:00 to {(start + 3) % 24:02}:00")
     words = visitor.name, visitor.scientific_name, facts, by_hour
-
-    def draw(shown: list[Picture], branding: Branding, size: Size) -> np.ndarray:
-        return cards.species(shown[0], *words, branding, size)
-
-    return Contents(Kind.SPECIES, f"species-{visitor.species_id}", visitor.name, [best], words, draw)
+    return Contents(Kind.SPECIES, f"species-{visitor.species_id}", visitor.name, [best], words)
 
 
 def _pictured(seen: QuerySet[Sighting]) -> QuerySet[Sighting]:
     """The best first."""
-    return (
-        seen.filter(pictures_revision=F("clip__revision"))
-        .order_by(*ranking.BEST_FIRST)
-        .select_related("species", "clip__area", "clip__camera")
-    )
-
-
-def _tiles(
-    heading: str,
-    dates: str,
-    words: list[tuple[str, str]],
-    more: str,
-    shown: list[Picture],
-    branding: Branding,
-    size: Size,
-) -> np.ndarray:
-    return cards.tiles(
-        heading,
-        dates,
-        [Tile(picture, *own) for picture, own in zip(shown, words, strict=True)],
-        branding,
-        size,
-        more,
-    )
+    pictured = seen.filter(pictures_revision=F("clip__revision")).order_by(*ranking.BEST_FIRST)
+    return pictured.select_related("species", "clip__area", "clip__camera")

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from streaming.graphics import text
 from streaming.graphics.branding import Branding
-from streaming.graphics.text import Face
+from streaming.graphics.text import Colour, Face
 
 MESSAGE = "Waiting for the next visitor"
 SKY = {0.0: (9, 16, 42), 0.35: (34, 52, 96), 0.58: (132, 96, 122), 0.72: (240, 164, 112)}
@@ -46,15 +46,12 @@ def _backdrop(size: tuple[int, int], random: np.random.Generator, branding: Bran
     # Drawn large and scaled down, for smooth edges.
     width, height = 2 * size[0], 2 * size[1]
     rows = np.linspace(0, 1, height)
-    sky = np.column_stack(
-        [np.interp(rows, list(SKY), channel) for channel in zip(*SKY.values(), strict=True)]
-    )
+    sky = np.column_stack([np.interp(rows, list(SKY), levels) for levels in zip(*SKY.values(), strict=True)])
     image = Image.fromarray(sky.astype(np.uint8)[:, None]).resize((width, height))
     draw = ImageDraw.Draw(image, "RGBA")
     for x, y, shine in random.uniform((0, 0, 0.2), (1, 0.5, 1), (140, 3)):
-        draw.circle(
-            (x * width, y * height), shine * height / 800, (255, 250, 235, int(255 * shine * (1 - 2 * y)))
-        )
+        starlight = 255, 250, 235, int(255 * shine * (1 - 2 * y))
+        draw.circle((x * width, y * height), shine * height / 800, starlight)
     draw.circle((0.82 * width, 0.18 * height), 0.04 * height, (250, 242, 218))
 
     across = np.linspace(0, 1, 200)
@@ -63,13 +60,8 @@ def _backdrop(size: tuple[int, int], random: np.random.Generator, branding: Bran
         ground = (level + 0.022 * waves) * height
         draw.polygon([(0, height), *zip(across * width, ground, strict=True), (width, height)], colour)
         for x in random.uniform(0, 1, round(7 / tree) if tree else 0):
-            _pine(
-                draw,
-                x * width,
-                float(np.interp(x, across, ground)),
-                tree * height * random.uniform(0.55, 1.1),
-                colour,
-            )
+            tall = tree * height * random.uniform(0.55, 1.1)
+            _pine(draw, x * width, float(np.interp(x, across, ground)), tall, colour)
     unit, room = height / 1080, 0.6 * width
     lines = [
         branding.logo(110 * unit),
@@ -82,9 +74,7 @@ def _backdrop(size: tuple[int, int], random: np.random.Generator, branding: Bran
     return np.asarray(image.resize(size, Image.Resampling.LANCZOS))
 
 
-def _pine(
-    draw: ImageDraw.ImageDraw, x: float, ground: float, tall: float, colour: tuple[int, int, int]
-) -> None:
+def _pine(draw: ImageDraw.ImageDraw, x: float, ground: float, tall: float, colour: Colour) -> None:
     for tier in np.linspace(0, 0.75, 6):
         bottom, half = ground - tall * (tier - 0.08), 0.22 * tall * (1 - tier)
         draw.polygon([(x - half, bottom), (x, bottom - 0.36 * tall), (x + half, bottom)], colour)
@@ -93,11 +83,6 @@ def _pine(
 def _to_yuv420(rgb: np.ndarray) -> np.ndarray:
     # A little grain keeps the sky from banding.
     yuv = rgb @ RGB_TO_BT709.T + (16, 128, 128) + np.random.default_rng(0).uniform(0, 1, rgb.shape)
-    colours = [
-        cv2.resize(yuv[..., plane], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for plane in (1, 2)
-    ]
-    return (
-        np.concatenate([plane.ravel() for plane in (yuv[..., 0], *colours)])
-        .astype(np.uint8)
-        .reshape(-1, rgb.shape[1])
-    )
+    halved = cv2.resize(yuv, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    planes = yuv[..., 0], halved[..., 1], halved[..., 2]
+    return np.concatenate(planes, axis=None).astype(np.uint8).reshape(-1, rgb.shape[1])

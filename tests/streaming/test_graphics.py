@@ -143,7 +143,7 @@ def test_the_coming_up_card_keeps_its_animals_and_follows_a_cameras_new_name(dri
     assert card() == first
     cameras.rename(fox.clip.camera, "Lane")
     assert card() not in (None, first)
-    assert ["Lane" in facts for _, facts in contents.coming_up(Channel.load()).words] == [True, True]
+    assert ["Lane" in facts for _, facts in contents.coming_up(Channel.load()).words[2]] == [True, True]
     fox.clip.as_queryset().update(aired_at=timezone.now())
     assert card() is None
 
