@@ -28,11 +28,9 @@ def animal_positions(
             and detection.confidence >= confidence
             and is_subject(detection, check)
         ]
-        if best := max(
-            animals,
-            key=lambda detection: (detection.track == following, detection.confidence * detection.box.area),
-            default=None,
-        ):
+        if animals:
+            followed = [animal for animal in animals if animal.track == following]
+            best = max(followed or animals, key=lambda animal: animal.confidence * animal.box.area)
             following = best.track
             yield holds, best.box
 
@@ -43,8 +41,7 @@ def follow(centres: Sequence[tuple[float, float]], times_s: np.ndarray, window: 
     step_s = float(times_s[1] - times_s[0])
     middle = target
     for smoothing_s in SMOOTHING_S:
-        within_reach = middle.clip(target - SLACK * window, target + SLACK * window).clip(
-            window / 2, 1 - window / 2
-        )
+        near_the_animal = middle.clip(target - SLACK * window, target + SLACK * window)
+        within_reach = near_the_animal.clip(window / 2, 1 - window / 2)
         middle = scipy.ndimage.gaussian_filter1d(within_reach, smoothing_s / step_s, mode="nearest")
     return (middle - window / 2).clip(0, 1 - window)

@@ -61,13 +61,11 @@ def moments(
     wanted: dict[tuple[str, str], list[tuple[Span, Reason]]] = defaultdict(list)
     for stretch in stretches if tuning.highlights else ():
         # The lead-in and lead-out do not jump a cut, to footage from another time.
-        around = Span(
-            stretch.span.start - tuning.highlight_before_s, stretch.span.end + tuning.highlight_after_s
-        )
-        parts = spans.clip_to(around, [span for span in kept if span.overlap(stretch.span) > 0])
-        wanted[stretch.name, stretch.scientific_name] += [
-            (_extent(parts), reason) for reason in _reasons(stretch, tuning) if parts
-        ]
+        start, end = stretch.span
+        around = Span(start - tuning.highlight_before_s, end + tuning.highlight_after_s)
+        if parts := spans.clip_to(around, [span for span in kept if span.overlap(stretch.span) > 0]):
+            for reason in _reasons(stretch, tuning):
+                wanted[stretch.name, stretch.scientific_name].append((_extent(parts), reason))
     found = []
     for names, claims in wanted.items():
         for span in spans.merge(own for own, _ in claims):
@@ -91,14 +89,11 @@ def edited(found: Sequence[Moment], edits: Iterable[Edit], kept: Sequence[Span])
     """Each edit goes to the moment that is most like the one that it was made on."""
     result = list(found)
     for edit in edits:
-        shares = (
-            moment.span.overlap(edit.span) / max(moment.span.length, edit.span.length) for moment in found
-        )
-        likeness = {
-            index: (moment.name == edit.name, share)
-            for index, (moment, share) in enumerate(zip(result, shares, strict=True))
-            if not moment.edit and share > (0 if moment.name == edit.name else SAME_BUT_RENAMED)
-        }
+        likeness = {}
+        for index, moment in enumerate(result):
+            share = moment.span.overlap(edit.span) / max(moment.span.length, edit.span.length)
+            if not moment.edit and share > (0 if moment.name == edit.name else SAME_BUT_RENAMED):
+                likeness[index] = moment.name == edit.name, share
         if likeness:
             index = max(likeness, key=likeness.__getitem__)
             parts = spans.clip_to(edit.trimmed, kept)

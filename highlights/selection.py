@@ -61,11 +61,8 @@ def _is_new(sighting: Sighting, clip: Clip, checklist: Checklist, tuning: Tuning
     if is_vague(name):
         return False
     # "Fox" is no news after a Red Fox.
-    same = [
-        species.pk
-        for species in Species.objects.all()
-        if species.name == name or checklist.is_within(species.name, name)
-    ]
+    names = Species.objects.values_list("pk", "name")
+    same = [pk for pk, other in names if other == name or checklist.is_within(other, name)]
     own = (moment_in(clip.recorded_at, sighting.source_start_s), clip.sha256)
     since = own[0] - timedelta(days=tuning.new_species_days)
     nearby = ranking.seen().filter(
@@ -73,9 +70,8 @@ def _is_new(sighting: Sighting, clip: Clip, checklist: Checklist, tuning: Tuning
         clip__area=clip.area_id,
         clip__recorded_at__range=(since - timedelta(seconds=MAX_DURATION_S), own[0]),
     )
-    rows = nearby.order_by("-clip__recorded_at").values_list(
-        "clip__recorded_at", "source_start_s", "clip__sha256"
-    )
+    rows = nearby.values_list("clip__recorded_at", "source_start_s", "clip__sha256")
+    rows = rows.order_by("-clip__recorded_at")
     # The hash settles a tie the same way in whatever order the clips came.
     times = ((moment_in(recorded_at, start_s), sha256) for recorded_at, start_s, sha256 in rows.iterator(50))
     return not any(since <= other[0] and other < own for other in times)

@@ -43,6 +43,6 @@ def suggest(facts: Facts, seed: int) -> list[str]:
 
 
 def _part_of_day(hour: int) -> str:
-    return (
-        "night" if not 5 <= hour < 22 else "morning" if hour < 12 else "afternoon" if hour < 18 else "evening"
-    )
+    if not 5 <= hour < 22:
+        return "night"
+    return "morning" if hour < 12 else "afternoon" if hour < 18 else "evening"

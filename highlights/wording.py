@@ -10,22 +10,13 @@ from species.models import Sighting
 
 def suggested_titles(clip: Clip, moment: Moment) -> list[str]:
     assert clip.edit_list
-    during = [
-        sighting
-        for sighting in clip.sightings.current().select_related("species")
-        if sighting.span.overlap(moment.span) > 0
-    ]
-    own = [
-        sighting
-        for sighting in during
-        if sighting.kind == Sighting.Kind.SEEN and sighting.species.name == moment.name
-    ]
-    heard = [
-        sighting
-        for sighting in during
-        if sighting.kind == Sighting.Kind.HEARD
-        and clip.edit_list.audible_in_cut(spans.clip_to(sighting.span, [moment.span]))
-    ]
+    own, heard = [], []
+    for sighting in clip.sightings.current().select_related("species"):
+        during = spans.clip_to(sighting.span, [moment.span])
+        if sighting.kind == Sighting.Kind.HEARD and clip.edit_list.audible_in_cut(during):
+            heard.append(sighting)
+        elif sighting.kind == Sighting.Kind.SEEN and sighting.species.name == moment.name and during:
+            own.append(sighting)
     whole = [sighting for sighting in own if sighting.span.overlap(moment.span) > sighting.span.length - 1]
     facts = titles.Facts(
         _name(clip, moment),

@@ -38,9 +38,7 @@ def choose(options: Sequence[Option], room_s: float, dissolve_s: float) -> list[
         return min(option.length_s, SHORTEST_S) - dissolve_s
 
     def is_new(option: Option) -> bool:
-        return not any(
-            other.clip_id == option.clip_id and other.cut.overlap(option.cut) > 0 for other in chosen
-        )
+        return all(other.clip_id != option.clip_id or other.cut.overlap(option.cut) <= 0 for other in chosen)
 
     # Every subject at its shortest, so that as many as can be fit in.
     subjects: set[int | None] = {None}

@@ -84,13 +84,11 @@ def _frames(part: Part, count: int, branding: Branding) -> Iterator[Iterator[np.
         yield repeat(rgb_as_bt709(part).ravel(), count)
         return
     with scratch_folder() as scratch, store.local_copy(part.video_key) as video:
-        rate, labelling = FRAME_RATE * part.slowed, part.labelling
-        overlays = (
-            lower_third.overlays_for(labelling, branding, size_of_published(video), SIZE) if labelling else []
-        )
-        picture = conforming.with_graphics(
-            video, overlays, SIZE, rate, Span(0, count / rate).shifted(part.start_s), scratch
-        )
+        rate, overlays = FRAME_RATE * part.slowed, []
+        if part.labelling:
+            overlays = lower_third.overlays_for(part.labelling, branding, size_of_published(video), SIZE)
+        cut = Span(0, count / rate).shifted(part.start_s)
+        picture = conforming.with_graphics(video, overlays, SIZE, rate, cut, scratch)
         with conforming.frames_of(picture, SIZE, rate, count, scratch) as frames:
             yield frames
 

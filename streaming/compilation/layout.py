@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate
 
 FRAME_RATE = 30
 DISSOLVE_FRAMES = int(0.75 * FRAME_RATE)
@@ -23,10 +24,7 @@ class Layout:
         return sum(self.lengths) - self.dissolve * max(0, len(self.lengths) - 1)
 
     def starts(self) -> list[int]:
-        starts = [0]
-        for length in self.lengths[:-1]:
-            starts.append(starts[-1] + length - self.dissolve)
-        return starts
+        return list(accumulate((length - self.dissolve for length in self.lengths[:-1]), initial=0))
 
 
 def lay_out(clip_lengths: Iterable[int], wanted_frames: int) -> Layout:

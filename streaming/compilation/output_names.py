@@ -34,22 +34,16 @@ def check(output: Path, order: Order) -> None:
     if any(map(output.resolve().is_relative_to, ours)):
         raise CannotCompile(f"{name} is among the stored footage. Choose another folder.")
     if any(output.resolve().is_relative_to(area.inbox_path.resolve()) for area in Area.objects.all()):
-        raise CannotCompile(
-            f"{name} is in an inbox, so it would be taken in as footage. Choose another folder."
-        )
+        why = f"{name} is in an inbox, so it would be taken in as footage."
+        raise CannotCompile(f"{why} Choose another folder.")
     suffixes = [SideFile.Suffix.THUMBNAIL] * order.best + [SideFile.Suffix.PAGE] * order.is_weekly
     for path in (output, *files.beside(output, suffixes)):
         if _is_taken(path) and not order.overwrite:
-            raise CannotCompile(
-                f"{printable(path.name)} exists. Choose another name, or overwrite it.", "--overwrite"
-            )
+            why = f"{printable(path.name)} exists."
+            raise CannotCompile(f"{why} Choose another name, or overwrite it.", "--overwrite")
 
 
 def _is_taken(path: Path) -> bool:
     in_a_bucket = Compilation.objects.exclude(key="").filter(output__endswith=f"/{printable(path.name)}")
-    same_name = Compilation.objects.filter(output=printable(path))
-    return (
-        path.exists()
-        or in_a_bucket.exists()
-        or any(files.private_path(compilation).exists() for compilation in same_name)
-    )
+    withheld = map(files.private_path, Compilation.objects.filter(output=printable(path)))
+    return path.exists() or in_a_bucket.exists() or any(map(Path.exists, withheld))

@@ -56,45 +56,27 @@ def best_moments(order: Order, room_s: float) -> list[Excerpt]:
     """In the order of recording. Those whose date is doubtful come last."""
     sightings, enough = seen(order), min(MOST_MOMENTS, int(room_s / 3) + 5)
     rated = ranking.rate(sightings if order.clip_ids else ranking.likely_best(sightings, enough))
-    firsts = {rating.sighting.species_id: rating for rating in reversed(rated)}
-    rated = list(
-        {rating.sighting.pk: rating for rating in (*rated[:MOST_MOMENTS], *firsts.values())}.values()
-    )
+    best_of_each = {rating.sighting.species_id: rating for rating in reversed(rated)}
+    by_id = {rating.sighting.pk: rating for rating in (*rated[:MOST_MOMENTS], *best_of_each.values())}
     options = []
-    for rating in rated:
-        sighting = rating.sighting
+    for pk, rating in by_id.items():
+        sighting, clip = rating.sighting, rating.sighting.clip
         species_id = None if is_vague(sighting.species.name) else sighting.species_id
-        subject = sighting.clip_id if order.clip_ids else species_id
-        options.append(
-            Option(sighting.clip_id, rating.cut, rating.score, subject, _slowed(sighting.clip), sighting.pk)
-        )
+        subject = clip.pk if order.clip_ids else species_id
+        options.append(Option(clip.pk, rating.cut, rating.score, subject, _slowed(clip), pk))
     for clip in _for_a_film(order).exclude(pk__in=sightings.values("clip")) if order.clip_ids else ():
         options.append(Option(clip.pk, Span(0, min(clip.kept_s, scoring.USUAL_S)), 0, clip.pk, _slowed(clip)))
 
     if not (chosen := choice.choose(options, room_s, DISSOLVE_FRAMES / FRAME_RATE)):
         raise _why_none(order)
-    clips = Clip.objects.select_related("area", "camera").in_bulk({option.clip_id for option in chosen})
-    by_id = {rating.sighting.pk: rating.sighting for rating in rated}
-    excerpts = (
-        Excerpt(
-            clips[option.clip_id],
-            option.cut.start,
-            int(option.length_s * FRAME_RATE + 0.01),
-            option.slowed,
-            by_id.get(option.sighting_id or 0),
-            option.score,
-        )
-        for option in chosen
-    )
-    return sorted(
-        excerpts,
-        key=lambda excerpt: (
-            excerpt.clip.time_doubtful,
-            excerpt.clip.recorded_at,
-            excerpt.clip.pk,
-            excerpt.start_s,
-        ),
-    )
+    clips = Clip.objects.filter(pk__in={option.clip_id for option in chosen}).select_related("area", "camera")
+    excerpts = []
+    for clip in clips.order_by("time_doubtful", "recorded_at", "pk"):
+        for option in sorted((own for own in chosen if own.clip_id == clip.pk), key=lambda own: own.cut):
+            frames = int(option.length_s * FRAME_RATE + 0.01)
+            shown = by_id[option.sighting_id].sighting if option.sighting_id else None
+            excerpts.append(Excerpt(clip, option.cut.start, frames, option.slowed, shown, option.score))
+    return excerpts
 
 
 def seen(order: Order) -> QuerySet[Sighting]:
@@ -117,9 +99,7 @@ def _matching(order: Order) -> QuerySet[Clip]:
         parts = CompiledClip.objects.filter(compilation=order.remake_of, is_bed=False)
         clips = clips.filter(pk__in=parts.values("clip"))
     if order.species:
-        clips = clips.filter(
-            Exists(ranking.seen().filter(clip=OuterRef("pk"), species__in=_species_ids(order)))
-        )
+        clips = clips.filter(_has_a_sighting(species__in=_species_ids(order)))
     if order.is_weekly:
         clips = clips.filter(time_doubtful=False)
     clips = clips.filter(pk__in=order.clip_ids) if order.clip_ids else clips
@@ -128,7 +108,11 @@ def _matching(order: Order) -> QuerySet[Clip]:
 
 def _for_a_film(order: Order) -> QuerySet[Clip]:
     clips = _matching(order)
-    return clips if order.clip_ids else clips.filter(Exists(ranking.seen().filter(clip=OuterRef("pk"))))
+    return clips if order.clip_ids else clips.filter(_has_a_sighting())
+
+
+def _has_a_sighting(**lookups: object) -> Exists:
+    return Exists(ranking.seen().filter(clip=OuterRef("pk"), **lookups))
 
 
 def _unused(order: Order) -> QuerySet[Clip]:
@@ -144,26 +128,19 @@ def _species_ids(order: Order) -> list[int]:
         wanted = lists.Selection(order.species, *Area.objects.all(), named_before=True)
     except lists.ListError as error:
         raise CannotCompile(error.about_one_name()) from None
-    return [
-        species.pk
-        for species in Species.objects.all()
-        if wanted.includes(species.name, species.scientific_name)
-    ]
+    names = Species.objects.values_list("pk", "name", "scientific_name")
+    return [pk for pk, name, scientific_name in names if wanted.includes(name, scientific_name)]
 
 
 def _why_none(order: Order) -> CannotCompile:
     if not order.best and (used := _matching(order).count()):
-        return CannotCompile(
-            f"There is no new footage: all {used} clip(s) are used. Include used ones.", "--include-used"
-        )
+        why = f"There is no new footage: all {used} clip(s) are used."
+        return CannotCompile(f"{why} Include used ones.", "--include-used")
     if order.clip_ids:
         return CannotCompile("None of those clips is published, or may be aired.")
     if airable().exists():
-        return CannotCompile(
-            f"There is no footage that matches the source, area{', species' * bool(order.species)} and dates."
-        )
-    if policy.publishable().exists():
-        return CannotCompile(
-            "There is no footage to compile: every clip may show a species that is never aired."
-        )
-    return CannotCompile("There is no footage to compile: no clip is ready.")
+        species = ", species" if order.species else ""
+        return CannotCompile(f"There is no footage that matches the source, area{species} and dates.")
+    is_any_ready = policy.publishable().exists()
+    why = "every clip may show a species that is never aired" if is_any_ready else "no clip is ready"
+    return CannotCompile(f"There is no footage to compile: {why}.")

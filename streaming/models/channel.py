@@ -131,9 +131,8 @@ class Channel(models.Model):
     @property
     def look(self) -> str:
         """A hash. A copy with another look is made again, but plays until then."""
-        return hashlib.sha256(ascii((self.name, self.line, self.colour)).encode() + self.logo).hexdigest()[
-            :16
-        ]
+        shown = ascii((self.name, self.line, self.colour)).encode() + self.logo
+        return hashlib.sha256(shown).hexdigest()[:16]
 
     @property
     def is_watched(self) -> bool:

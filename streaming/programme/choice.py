@@ -31,16 +31,10 @@ class Candidate(Played):
 
 def choose(candidates: Sequence[Candidate], played: Sequence[Played], now: datetime) -> Candidate:
     """`played` ends with the latest."""
-    run = played[-LONGEST_RUN:]
-    just_repeated = (
-        frozenset.intersection(*(airing.species for airing in run))
-        if len(run) == LONGEST_RUN
-        else frozenset()
-    )
-    others = [candidate for candidate in candidates if not candidate.species & just_repeated]
-    return max(
-        others or candidates, key=lambda candidate: (_priority(candidate, played, now), -candidate.clip_id)
-    )
+    run = [airing.species for airing in played[-LONGEST_RUN:]]
+    just_repeated = frozenset.intersection(*run) if len(run) == LONGEST_RUN else frozenset()
+    choices = [candidate for candidate in candidates if not candidate.species & just_repeated] or candidates
+    return max(choices, key=lambda candidate: (_priority(candidate, played, now), -candidate.clip_id))
 
 
 def _priority(candidate: Candidate, played: Sequence[Played], now: datetime) -> float:
@@ -53,9 +47,9 @@ def _priority(candidate: Candidate, played: Sequence[Played], now: datetime) -> 
 
 
 def _timeliness(recorded_at: datetime | None, now: datetime) -> float:
-    days = (now - recorded_at).total_seconds() / 86400 if recorded_at else None
     # Each is 0 for the same hour or season, and 1 for the opposite.
-    hour, season = (
-        0.5 if days is None else 1 - abs(2 * (days % period) / period - 1) for period in (1, 365.25)
-    )
+    hour = season = 0.5
+    if recorded_at:
+        days = (now - recorded_at).total_seconds() / 86400
+        hour, season = (1 - abs(2 * (days % period) / period - 1) for period in (1, 365.25))
     return (1 - (1 - AT_THE_OTHER_HOUR) * hour) * (1 - (1 - IN_THE_OTHER_SEASON) * season)

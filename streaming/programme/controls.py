@@ -10,6 +10,8 @@ from clips.publishing.reconciler import wake_channel
 from streaming.models import Airing, AirRequest, Channel, Destination, LeftOutClip, PlannedRerun, YouTubeLive
 from streaming.programme.running_order import for_the_channel
 
+Outcome = Airing.Outcome
+
 
 def switch(*, on: bool) -> None:
     Channel.change(switched_on=on)
@@ -33,26 +35,17 @@ def play_sooner(order: Sequence[int], clip_id: int) -> None:
         return
     pair = list(PlannedRerun.objects.filter(clip__in=order[place - 1 : place + 1], clip__air_request=None))
     if len(pair) == 2:
-        PlannedRerun.objects.filter(pk__in=[rerun.pk for rerun in pair]).delete()
         first, second = pair
-        first.pk, first.not_before, second.pk, second.not_before = (
-            second.pk,
-            second.not_before,
-            first.pk,
-            first.not_before,
-        )
+        PlannedRerun.objects.filter(pk__in=[first.pk, second.pk]).delete()
+        first.pk, second.pk = second.pk, first.pk
+        first.not_before, second.not_before = second.not_before, first.not_before
         PlannedRerun.objects.bulk_create(pair)
-        wake_channel()
-        return
-    fixed = [*order[: place - 1], clip_id, order[place - 1]]
-    later = list(
-        AirRequest.objects.exclude(clip__in=fixed)
-        .exclude(clip__airings__outcome=Airing.Outcome.PLAYING)
-        .order_by("pk")
-        .values_list("clip", flat=True)
-    )
-    AirRequest.objects.filter(clip__in=[*fixed, *later]).delete()
-    AirRequest.objects.bulk_create(AirRequest(clip_id=pk) for pk in (*fixed, *later))
+    else:
+        ahead = [*order[: place - 1], clip_id, order[place - 1]]
+        later = AirRequest.objects.exclude(clip__in=ahead).exclude(clip__airings__outcome=Outcome.PLAYING)
+        clip_ids = [*ahead, *later.order_by("pk").values_list("clip", flat=True)]
+        AirRequest.objects.filter(clip__in=clip_ids).delete()
+        AirRequest.objects.bulk_create(AirRequest(clip_id=pk) for pk in clip_ids)
     wake_channel()
 
 
@@ -76,18 +69,14 @@ def play_next(clip: Clip) -> bool:
 def save_settings(channel: Channel, changed_fields: list[str]) -> None:
     """Only those fields: the worker writes to the same row."""
     channel.save(update_fields=changed_fields)
-    _drop_plan_unless(reruns=channel.reruns)
+    if not channel.reruns:
+        PlannedRerun.objects.all().delete()
     wake_channel()
 
 
 def save_destination(destination: Destination, *, reruns: bool) -> None:
     typed = ["name", "url", "stream_key", "needs_no_key", "enabled"]
     destination.save(update_fields=typed if destination.pk else None)
-    Channel.change(reruns=reruns)
-    _drop_plan_unless(reruns=reruns)
-    wake_channel()
-
-
-def _drop_plan_unless(*, reruns: bool) -> None:
-    if not reruns:
-        PlannedRerun.objects.all().delete()
+    channel = Channel.load()
+    channel.reruns = reruns
+    save_settings(channel, ["reruns"])

@@ -57,81 +57,60 @@ class Planner:
         waiting = archive.filter(planned_rerun=None, air_request=None).exclude(pk__in=busy)
         if not waiting.exists():
             return
-        candidates, parts = self._candidates(waiting, now)
-        played = _played([*_lately_aired(), *(rerun.clip_id for rerun in plan)][-RECENT_CLIPS:])
+        candidates = self._candidates(waiting, now)
+        played = _last_played(plan)
+        usual_gap_s = max(least_gap_s, min(LONGEST_GAP_S, archive_s / 2))
         at = max(now, plan[-1].not_before + timedelta(seconds=stretch * plan[-1].length_s)) if plan else now
         while candidates and not _is_enough(plan, ahead_s):
             at = max(at, min(_free_from(candidate, least_gap_s, now) for candidate in candidates))
             if (at - now).total_seconds() > AHEAD_S + ahead_s:
                 break
-            gaps_s = max(least_gap_s, min(LONGEST_GAP_S, archive_s / 2)), least_gap_s
-            free = next(
-                filter(
-                    None,
-                    (
-                        [candidate for candidate in candidates if _free_from(candidate, gap_s, now) <= at]
-                        for gap_s in gaps_s
-                    ),
-                )
-            )
-            chosen = choice.choose(free, played, at)
-            revision, part = parts[chosen.clip_id]
-            not_before = at if stretch > 1 else max(now, _free_from(chosen, least_gap_s, now))
-            plan.append(
-                PlannedRerun.objects.create(
-                    clip_id=chosen.clip_id,
-                    revision=revision,
-                    not_before=not_before,
-                    start_s=part.start,
-                    end_s=part.end,
-                )
-            )
-            candidates.remove(chosen)
-            played = [*played, chosen][-RECENT_CLIPS:]
-            at, ahead_s = at + timedelta(seconds=stretch * part.length), ahead_s + stretch * part.length
+            free = [candidate for candidate in candidates if _free_from(candidate, least_gap_s, now) <= at]
+            rested = [candidate for candidate in free if _free_from(candidate, usual_gap_s, now) <= at]
+            chosen = choice.choose(rested or free, played[-RECENT_CLIPS:], at)
+            rerun = candidates.pop(chosen)
+            rerun.not_before = at if stretch > 1 else max(now, _free_from(chosen, least_gap_s, now))
+            rerun.save()
+            plan.append(rerun)
+            played.append(chosen)
+            at += timedelta(seconds=stretch * rerun.length_s)
+            ahead_s += stretch * rerun.length_s
 
-    def _candidates(
-        self, waiting: QuerySet[Clip], now: datetime
-    ) -> tuple[list[Candidate], dict[int, tuple[int, Span]]]:
-        """And for each, its revision and the part of it to play."""
-        in_season = waiting.filter(
-            recorded_at__month__in={(now + side * SEASON).month for side in (-1, 0, 1)}
-        )
+    def _candidates(self, waiting: QuerySet[Clip], now: datetime) -> dict[Candidate, PlannedRerun]:
+        """Each with the unsaved rerun that would play it."""
         if not self._rarities or time.monotonic() - self._counted_at > COUNTED_EVERY_S:
             self._rarities, self._counted_at = Rarities(), time.monotonic()
             best = ranking.seen().filter(quality__isnull=False).order_by("-quality")
             self._best_clip_ids = list(best.values_list("clip", flat=True)[:BEST_KNOWN])
-        # Those that have waited longest may be one card's, and all of one species.
-        longest = ranking.seen().filter(
-            clip__in=list(waiting.order_by("aired_at").values_list("pk", flat=True)[:CHOICES])
-        )
-        commonest = [pk for pk, _ in Counter(longest.values_list("species", flat=True)).most_common(1)]
-        others = waiting.exclude(Exists(ranking.seen().filter(clip=OuterRef("pk"), species__in=commonest)))
-        favoured = (
-            waiting.filter(starred_at__isnull=False),
-            waiting.filter(pk__in=self._best_clip_ids),
-            in_season,
-        )
-        clips = {
-            clip.pk: clip
-            for source in (waiting, others, *favoured)
-            for clip in source.order_by("aired_at").defer("edit_list_json", "media_json")[:CHOICES]
-        }
+        clips = _shortlist(waiting, self._best_clip_ids, now)
         rated: dict[int, list[Rated]] = defaultdict(list)
         for rating in ranking.rate(ranking.seen().filter(clip__in=clips), self._rarities):
             rated[rating.sighting.clip_id].append(rating)
-        candidates = [
-            Candidate(
-                frozenset(rating.sighting.species_id for rating in rated[pk]),
-                clip.camera_id,
-                pk,
-                rated[pk][0].score if rated[pk] else scoring.score(0, 0, is_starred=bool(clip.starred_at)),
-                clip.aired_at or now,
-                None if clip.time_doubtful else clip.recorded_at,
-            )
-            for pk, clip in clips.items()
-        ]
-        return candidates, {pk: (clip.revision, _part_to_play(clip, rated[pk])) for pk, clip in clips.items()}
+        candidates = {}
+        for pk, clip in clips.items():
+            species = frozenset(rating.sighting.species_id for rating in rated[pk])
+            score = rated[pk][0].score if rated[pk] else scoring.score(0, 0, is_starred=bool(clip.starred_at))
+            recorded_at = None if clip.time_doubtful else clip.recorded_at
+            candidate = Candidate(species, clip.camera_id, pk, score, clip.aired_at or now, recorded_at)
+            start_s, end_s = _part_to_play(clip, rated[pk])
+            rerun = PlannedRerun(clip_id=pk, revision=clip.revision, start_s=start_s, end_s=end_s)
+            candidates[candidate] = rerun
+        return candidates
+
+
+def _shortlist(waiting: QuerySet[Clip], best_ids: list[int], now: datetime) -> dict[int, Clip]:
+    waiting = waiting.order_by("aired_at").defer("edit_list_json", "media_json")
+    # Those that have waited longest may be one card's, and all of one species.
+    longest = ranking.seen().filter(clip__in=list(waiting.values_list("pk", flat=True)[:CHOICES]))
+    commonest = [pk for pk, _ in Counter(longest.values_list("species", flat=True)).most_common(1)]
+    kinds = (
+        waiting,
+        waiting.exclude(Exists(ranking.seen().filter(clip=OuterRef("pk"), species__in=commonest))),
+        waiting.filter(starred_at__isnull=False),
+        waiting.filter(pk__in=best_ids),
+        waiting.filter(recorded_at__month__in={(now + side * SEASON).month for side in (-1, 0, 1)}),
+    )
+    return {clip.pk: clip for kind in kinds for clip in kind[:CHOICES]}
 
 
 def _is_enough(plan: list[PlannedRerun], ahead_s: float) -> bool:
@@ -140,9 +119,8 @@ def _is_enough(plan: list[PlannedRerun], ahead_s: float) -> bool:
 
 def _still_good(archive: QuerySet[Clip], latest_start: datetime) -> list[PlannedRerun]:
     planned = list(PlannedRerun.objects.all())
-    revisions = dict(
-        archive.filter(pk__in=[rerun.clip_id for rerun in planned]).values_list("pk", "revision")
-    )
+    clip_ids = [rerun.clip_id for rerun in planned]
+    revisions = dict(archive.filter(pk__in=clip_ids).values_list("pk", "revision"))
     plan = [rerun for rerun in planned if revisions.get(rerun.clip_id) == rerun.revision]
     if plan and plan[0].not_before > latest_start:  # the clock has been set back
         plan = []
@@ -156,11 +134,10 @@ def _free_from(candidate: Candidate, gap_s: float, now: datetime) -> datetime:
     return now if candidate.aired_at > now else candidate.aired_at + timedelta(seconds=gap_s)
 
 
-def _lately_aired() -> list[int]:
-    return list(reversed(Airing.objects.values_list("clip", flat=True)[:RECENT_CLIPS]))
-
-
-def _played(clip_ids: list[int]) -> list[Played]:
+def _last_played(plan: list[PlannedRerun]) -> list[Played]:
+    """The latest clips, as they will be once the plan has played."""
+    aired = reversed(Airing.objects.values_list("clip", flat=True)[:RECENT_CLIPS])
+    clip_ids = [*aired, *(rerun.clip_id for rerun in plan)][-RECENT_CLIPS:]
     species: dict[int, set[int]] = defaultdict(set)
     for clip_id, species_id in ranking.seen().filter(clip__in=clip_ids).values_list("clip", "species"):
         species[clip_id].add(species_id)
@@ -170,12 +147,9 @@ def _played(clip_ids: list[int]) -> list[Played]:
 
 def _part_to_play(clip: Clip, rated: list[Rated]) -> Span:
     """A part starts and ends on keyframes, so that it can be sent as it is."""
-    is_still = bool(rated) and all(rating.sighting.movement < scoring.STILL for rating in rated)
-    if (
-        clip.kept_s <= LONG_VISIT_S
-        or not is_still
-        or len({rating.sighting.species_id for rating in rated}) > 1
-    ):
+    is_still = all(rating.sighting.movement < scoring.STILL for rating in rated)
+    is_one_species = len({rating.sighting.species_id for rating in rated}) == 1
+    if not (clip.kept_s > LONG_VISIT_S and is_still and is_one_species):
         return Span(0, clip.kept_s)
     start_s = min(max(0, (sum(rated[0].cut) - TRIMMED_S) / 2), clip.kept_s - TRIMMED_S - 1)
     return Span(0, TRIMMED_S).shifted(start_s // KEYFRAME_S * KEYFRAME_S)

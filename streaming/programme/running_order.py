@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from django.conf import settings
@@ -61,37 +61,26 @@ class Programme:
     def coming(self, busy: Collection[int], *, with_reruns: bool) -> Iterator[Entry]:
         """What an operator asked for, then new clips as they arrived, then reruns. It asks lazily."""
         waiting = self.playable.exclude(pk__in=busy)
+        unrequested = waiting.filter(~_set_aside(), air_request=None)
         # The channel asks each second, and these first queries cost far less than those that they spare.
         if AirRequest.objects.exists():
-            yield from _entries(
-                "requested",
-                waiting.filter(pk__in=AirRequest.objects.values("clip")).order_by("air_request__pk"),
-            )
+            yield from _entries("requested", _requested(waiting))
         if BroadcastCopy.objects.filter(clip__aired_at=None).exists():
-            new = waiting.filter(~_set_aside(), aired_at=None, air_request=None)
             # On a poor uplink, a long clip that keeps being cut off lets the others have a turn.
-            laps = F("broadcast_copy__cut_offs") / TRIES_IN_A_TURN
-            yield from _entries(
-                "new", new.filter(broadcast_copy__cut_offs__lt=TRIES_IN_A_TURN).order_by("pk")
-            )
-            yield from _entries(
-                "new", new.filter(broadcast_copy__cut_offs__gte=TRIES_IN_A_TURN).order_by(laps, "pk")
-            )
+            new = unrequested.filter(aired_at=None).alias(cut_offs=F("broadcast_copy__cut_offs"))
+            yield from _entries("new", new.filter(cut_offs__lt=TRIES_IN_A_TURN).order_by("pk"))
+            turns = F("cut_offs") / TRIES_IN_A_TURN
+            yield from _entries("new", new.filter(cut_offs__gte=TRIES_IN_A_TURN).order_by(turns, "pk"))
         if with_reruns:
-            is_playable = Exists(
-                waiting.filter(
-                    ~_set_aside(), pk=OuterRef("clip"), revision=OuterRef("revision"), air_request=None
-                )
-            )
-            yield from (
-                Entry(rerun.clip_id, "rerun", rerun) for rerun in PlannedRerun.objects.filter(is_playable)
-            )
+            is_playable = Exists(unrequested.filter(pk=OuterRef("clip"), revision=OuterRef("revision")))
+            for rerun in PlannedRerun.objects.filter(is_playable):
+                yield Entry(rerun.clip_id, "rerun", rerun)
 
     def coming_in_the_preview(self, after: int) -> Iterator[Entry]:
         """With no destination, the preview plays the new clips in a loop."""
-        requested = self.playable.filter(pk__in=AirRequest.objects.values("clip")).exclude(pk=after)
+        requested = _requested(self.playable).exclude(pk=after)
         new = self.playable.filter(aired_at=None).exclude(pk__in=requested).order_by("pk")
-        yield from _entries("requested", requested.order_by("air_request__pk"))
+        yield from _entries("requested", requested)
         yield from _entries("new", new.filter(pk__gt=after))
         yield from _entries("new", new.filter(pk__lte=after))
 
@@ -107,19 +96,17 @@ def next_hour(channel: Channel) -> list[int]:
         clips.exclude(aired_at=None).order_by("aired_at") if channel.reruns else clips.none(),
     ]
     lengths: dict[int, float] = {}
-    for pk, kept_s in chain.from_iterable(
-        queue.values_list("pk", "kept_s")[:MOST_IN_AN_HOUR] for queue in queues
-    ):
-        if sum(lengths.values()) >= 3600:
-            break
-        lengths[pk] = kept_s
+    for queue in queues:
+        for pk, kept_s in queue.values_list("pk", "kept_s")[:MOST_IN_AN_HOUR]:
+            if sum(lengths.values()) >= 3600:
+                return list(lengths)
+            lengths[pk] = kept_s
     return list(lengths)
 
 
 def is_only_the_preview(enabled: Iterable[Destination]) -> bool:
-    return settings.DEMO or not any(
-        destination.url or destination.from_environment for destination in enabled
-    )
+    has_an_address = any(destination.url or destination.from_environment for destination in enabled)
+    return settings.DEMO or not has_an_address
 
 
 def running_order(channel: Channel, most: int, *, is_preview: bool) -> list[Entry]:
@@ -129,9 +116,12 @@ def running_order(channel: Channel, most: int, *, is_preview: bool) -> list[Entr
         return list(islice(programme.coming_in_the_preview(channel.last_played_id), most))
     # A clip that has ended is not marked as aired until a destination has confirmed all of it.
     begun = Airing.objects.filter(outcome=Airing.Outcome.PLAYING).values_list("clip", flat=True)
-    return list(
-        islice(programme.coming([channel.now_playing_id or 0, *begun], with_reruns=channel.reruns), most)
-    )
+    coming = programme.coming([channel.now_playing_id or 0, *begun], with_reruns=channel.reruns)
+    return list(islice(coming, most))
+
+
+def _requested(clips: QuerySet[Clip]) -> QuerySet[Clip]:
+    return clips.filter(pk__in=AirRequest.objects.values("clip")).order_by("air_request__pk")
 
 
 def _entries(kind: str, clips: QuerySet[Clip]) -> Iterator[Entry]:

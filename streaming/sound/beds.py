@@ -1,5 +1,6 @@
 """Chooses the ambience that plays under quiet footage: the user's own, or else the area's birdsong."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,11 +38,8 @@ def for_clip(clip: Clip, scratch: Path) -> Bed:
 
 def users_own(tuning: Tuning, turn: int, scratch: Path) -> Bed:
     """Their recordings take turns. Only what has been cleared of voices is used."""
-    longest = (
-        (filler.key, max(filler.clean, key=lambda span: span.length))
-        for filler in screened_fillers(tuning, scratch)
-    )
-    if not (usable := [(key, span) for key, span in longest if span.length >= SHORTEST_S]):
+    fillers = screened_fillers(tuning, scratch)
+    if not (usable := [(filler.key, span) for filler in fillers if (span := _longest(filler.clean))]):
         return Bed()
     key, span = usable[turn % len(usable)]
     with store.local_copy(key) as path:
@@ -51,12 +49,9 @@ def users_own(tuning: Tuning, turn: int, scratch: Path) -> Bed:
 def _birdsong(clip: Clip, scratch: Path) -> Bed:
     """From a published clip with no person or voice in it, recorded at the nearest time of day."""
     calm = airable().filter(area=clip.area_id, people_s=0, kept_s__gte=SHORTEST_S).exclude(pk=clip.pk)
-    heard = (
-        Sighting.objects.current().filter(kind=Sighting.Kind.HEARD, clip__in=calm).order_by("-merit", "pk")
-    )
-    donors = Clip.objects.filter(pk__in=list(heard.values_list("clip", flat=True)[:CHOICES])).select_related(
-        "area"
-    )
+    heard = Sighting.objects.current().filter(kind=Sighting.Kind.HEARD, clip__in=calm)
+    donor_ids = list(heard.order_by("-merit", "pk").values_list("clip", flat=True)[:CHOICES])
+    donors = Clip.objects.filter(pk__in=donor_ids).select_related("area")
 
     def hours_apart(other: Clip) -> tuple[int, int]:
         hours = abs(other.local_time.hour - clip.local_time.hour)
@@ -66,19 +61,17 @@ def _birdsong(clip: Clip, scratch: Path) -> Bed:
         edit_list, key = donor.edit_list, policy.published_key(donor.pk, Output.Kind.VIDEO)
         if not (edit_list and key and store.exists(key)) or edit_list.replaced:
             continue
-        own = max(
-            (piece.cut for piece in edit_list.sound if piece.origin == CLIP),
-            key=lambda cut: cut.length,
-            default=None,
-        )
-        if own and own.length >= SHORTEST_S:
+        if own := _longest(piece.cut for piece in edit_list.sound if piece.origin == CLIP):
             with store.local_copy(key) as video:
-                return Bed(
-                    _loop(decode_published(video, scratch / "donor.pcm"), own, scratch),
-                    donor.pk,
-                    donor.revision,
-                )
+                sound = decode_published(video, scratch / "donor.pcm")
+            return Bed(_loop(sound, own, scratch), donor.pk, donor.revision)
     return Bed()
+
+
+def _longest(spans: Iterable[Span]) -> Span | None:
+    """None if none is long enough for a bed."""
+    usable = (span for span in spans if span.length >= SHORTEST_S)
+    return max(usable, key=lambda span: span.length, default=None)
 
 
 def _loop(source: Pcm, span: Span, scratch: Path) -> Pcm:

@@ -46,6 +46,5 @@ def _add(track: Pcm, loop: np.ndarray, start: int, gains: np.ndarray, edge: int)
 def _breeze(samples: int) -> np.ndarray:
     """With a weighted power of 1."""
     breeze = ambience_loop(samples)
-    return breeze / np.sqrt(
-        np.square(scipy.signal.sosfilt(K_WEIGHTING, breeze, axis=0)).sum(axis=1).mean()
-    ).astype(np.float32)
+    weighted = scipy.signal.sosfilt(K_WEIGHTING, breeze, axis=0)
+    return breeze / np.sqrt(np.square(weighted).sum(axis=1).mean()).astype(np.float32)

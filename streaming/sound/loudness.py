@@ -30,9 +30,8 @@ def powers(pcm: Pcm) -> np.ndarray:
         stereo = pcm.read(start, min(20 * STEP, len(pcm) - start))
         weighted, state = scipy.signal.sosfilt(K_WEIGHTING, stereo, axis=0, zi=state)
         starts = np.arange(0, len(stereo), STEP)
-        found.append(
-            np.add.reduceat(np.square(weighted).sum(axis=1), starts) / np.diff([*starts, len(stereo)])
-        )
+        energies = np.add.reduceat(np.square(weighted).sum(axis=1), starts)
+        found.append(energies / np.diff([*starts, len(stereo)]))
     return np.concatenate(found)
 
 

@@ -4,7 +4,7 @@ A *stream* is an address and key that take our video, and it lasts. A *broadcast
 watch a stream. Once it has ended, it can never be started again.
 """
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
@@ -42,10 +42,8 @@ def find_or_make_stream(youtube: YouTube, live: YouTubeLive) -> Resource:
 def address_of(stream: Resource) -> dict[str, str]:
     """As a destination's fields."""
     info = stream["cdn"]["ingestionInfo"]
-    return {
-        "url": info.get("rtmpsIngestionAddress") or info["ingestionAddress"],
-        "stream_key": info["streamName"],
-    }
+    url = info.get("rtmpsIngestionAddress") or info["ingestionAddress"]
+    return {"url": url, "stream_key": info["streamName"]}
 
 
 def is_receiving(stream: Resource) -> bool:
@@ -56,11 +54,8 @@ def warnings_about(stream: Resource) -> str:
     health = stream["status"].get("healthStatus", {})
     issues = [issue for issue in health.get("configurationIssues", ()) if issue.get("severity") != "info"]
     said = " ".join(issue.get("description") or issue.get("reason", "") for issue in issues)
-    return (
-        f"YouTube warns: {said or 'the stream is in poor health.'}"
-        if said or health.get("status") == "bad"
-        else ""
-    )
+    is_poor = said or health.get("status") == "bad"
+    return f"YouTube warns: {said or 'the stream is in poor health.'}" if is_poor else ""
 
 
 def fetch(youtube: YouTube, broadcast_id: str) -> Resource | None:
@@ -73,11 +68,6 @@ def state_of(broadcast: Resource) -> str:
 
 def has_ended(broadcast: Resource) -> bool:
     return state_of(broadcast) in ("complete", "revoked")
-
-
-def time_of(broadcast: Resource | None, name: str) -> datetime | None:
-    text = broadcast and broadcast["snippet"].get(name)
-    return datetime.fromisoformat(text) if text else None
 
 
 def keeps_no_more_than_allowed(broadcast: Resource, live: YouTubeLive) -> bool:

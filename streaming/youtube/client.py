@@ -79,10 +79,8 @@ class YouTube:
 
         plain, account = build_http(), self.account
         plain.timeout = TIMEOUT_S
-        token_url = oauth_url("token")
-        return AuthorizedHttp(
-            _credentials(account.client_id, account.client_secret, account.refresh_token, token_url), plain
-        )
+        secrets = account.client_id, account.client_secret, account.refresh_token
+        return AuthorizedHttp(_credentials(*secrets, oauth_url("token")), plain)
 
     @cached_property
     def _service(self) -> Any:
@@ -108,13 +106,11 @@ def _discovery_document(stand_in_url: str) -> str:
 
 
 @lru_cache(maxsize=2)
-def _credentials(client_id: str, client_secret: str, refresh_token: str, token_url: str) -> Any:
+def _credentials(client_id: str, client_secret: str, refresh_token: str, url: str) -> Any:
     """They hold the access token, which lasts an hour and is never stored."""
     from google.oauth2.credentials import Credentials
 
-    return Credentials(
-        None, refresh_token, token_uri=token_url, client_id=client_id, client_secret=client_secret
-    )
+    return Credentials(None, refresh_token, token_uri=url, client_id=client_id, client_secret=client_secret)
 
 
 @contextmanager

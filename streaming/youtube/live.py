@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -70,22 +71,23 @@ def end_broadcast(youtube: YouTube, live: YouTubeLive) -> None:
     live.note(**FORGOTTEN, attempts=0)
 
 
+@dataclass
 class _Check:
     """Each step is noted as it is done, and can be repeated, so any request may fail."""
 
-    def __init__(
-        self, youtube: YouTube, live: YouTubeLive, destination: Destination, reconnect: Reconnect
-    ) -> None:
-        self._youtube, self._live, self._destination, self._reconnect = youtube, live, destination, reconnect
+    youtube: YouTube
+    live: YouTubeLive
+    destination: Destination
+    reconnect: Reconnect
 
     def run(self) -> None:
-        live, broadcast = self._live, self._current_broadcast()
-        stream = broadcasts.find_or_make_stream(self._youtube, live)
+        live, broadcast = self.live, self._current_broadcast()
+        stream = broadcasts.find_or_make_stream(self.youtube, live)
         live.note(stream_id=stream["id"])
         # Each time, as the key can be changed in YouTube Studio.
-        Destination.objects.filter(pk=self._destination.pk).update(**broadcasts.address_of(stream))
+        Destination.objects.filter(pk=self.destination.pk).update(**broadcasts.address_of(stream))
         if broadcast and self._must_be_replaced(broadcast):
-            end_broadcast(self._youtube, live)
+            end_broadcast(self.youtube, live)
             broadcast = None
         if not broadcasts.is_receiving(stream):
             self._note_not_receiving()
@@ -96,83 +98,86 @@ class _Check:
             self._start(broadcast)
 
     def _current_broadcast(self) -> Resource | None:
-        live = self._live
+        live = self.live
         if not live.broadcast_id:
             return None
-        broadcast = broadcasts.fetch(self._youtube, live.broadcast_id)
+        broadcast = broadcasts.fetch(self.youtube, live.broadcast_id)
         if broadcast and not broadcasts.has_ended(broadcast):
             is_stuck = live.attempts > STUCK_AFTER if live.is_started else live.failures >= FEW_FAILURES
             if broadcasts.state_of(broadcast) == "live" or not is_stuck:
                 return broadcast
-            broadcasts.end(self._youtube, broadcast)
-        self._note_lost(broadcasts.time_of(broadcast, "actualEndTime"))
+            broadcasts.end(self.youtube, broadcast)
+        ended_at = broadcast and broadcast["snippet"].get("actualEndTime")
+        self._note_lost(datetime.fromisoformat(ended_at) if ended_at else None)
         return None
 
     def _must_be_replaced(self, broadcast: Resource) -> bool:
         """Neither its recording nor its stream can be changed once it is live."""
-        is_on_our_stream = broadcast["contentDetails"].get("boundStreamId") == self._live.stream_id
+        is_on_our_stream = broadcast["contentDetails"].get("boundStreamId") == self.live.stream_id
         is_elsewhere = broadcasts.state_of(broadcast) == "live" and not is_on_our_stream
-        return is_elsewhere or not broadcasts.keeps_no_more_than_allowed(broadcast, self._live)
+        return is_elsewhere or not broadcasts.keeps_no_more_than_allowed(broadcast, self.live)
 
     def _send_settings(self, broadcast: Resource) -> None:
         """Only when they have been changed here, so that what is changed in YouTube Studio stays."""
-        if (wanted := broadcasts.wanted_of(self._live)) != self._live.sent_json:
+        if (wanted := broadcasts.wanted_of(self.live)) != self.live.sent_json:
             try:
-                broadcast = broadcasts.update(self._youtube, broadcast, wanted)
+                broadcast = broadcasts.update(self.youtube, broadcast, wanted)
             except errors.Refused as error:
-                if not self._live.is_live:
+                if not self.live.is_live:
                     raise
                 # Asking again each minute would use up the quota.
                 events.youtube_news(f"The broadcast's title, description or privacy was not changed. {error}")
-                if Privacy.is_stricter(self._live.privacy, broadcast["status"]["privacyStatus"]):
-                    end_broadcast(self._youtube, self._live)  # the next one has the right privacy
+                if Privacy.is_stricter(self.live.privacy, broadcast["status"]["privacyStatus"]):
+                    end_broadcast(self.youtube, self.live)  # the next one has the right privacy
                     return
-        self._live.note(sent_json=wanted, actual_privacy=broadcast["status"]["privacyStatus"])
+        self.live.note(sent_json=wanted, actual_privacy=broadcast["status"]["privacyStatus"])
 
     def _new_broadcast(self) -> Resource | None:
-        live, now = self._live, time.time()
+        live, now = self.live, time.time()
         self._note_dark("A new broadcast is being made.", timezone.now())
         if (allowed_at := restarts.allowed_at(live.lost_times, now)) > now:
             at = timezone.localtime(datetime.fromtimestamp(allowed_at, UTC))
             when = f"{at:%A} at {at:%H:%M}, or until you press “Save and go live”"
             live.note(detail=f"{KEEPS_ENDING} waits until {when}.")
             return None
-        if spare := broadcasts.find_spare(self._youtube, live):
+        if spare := broadcasts.find_spare(self.youtube, live):
             live.note(broadcast_id=spare["id"])
             return spare
-        made = broadcasts.make(self._youtube, live)
+        made = broadcasts.make(self.youtube, live)
         live.note(broadcast_id=made["id"], sent_json=broadcasts.wanted_of(live))
         return made
 
     def _start(self, broadcast: Resource) -> None:
-        live = self._live
+        live = self.live
         self._note_dark("YouTube is starting the broadcast.", live.checked_at or timezone.now())
         if not live.is_started:
             self._send_settings(broadcast)
             if broadcasts.state_of(broadcast) not in ("liveStarting", "live"):
-                broadcasts.start(self._youtube, broadcast, live.stream_id)
+                broadcasts.start(self.youtube, broadcast, live.stream_id)
             live.note(is_started=True, attempts=0)
 
     def _note_live(self, broadcast: Resource, stream: Resource) -> None:
-        viewers = int(broadcast.get("statistics", {}).get("concurrentViewers", 0))
-        facts = {
-            "viewers": viewers,
-            "actual_privacy": broadcast["status"]["privacyStatus"],
-            "detail": broadcasts.warnings_about(stream),
-        }
-        dark_time.end(self._destination)
-        self._live.note(**facts, is_live=True, is_started=True, seen_live_at=timezone.now(), attempts=0)
+        dark_time.end(self.destination)
+        self.live.note(
+            is_live=True,
+            is_started=True,
+            seen_live_at=timezone.now(),
+            attempts=0,
+            viewers=int(broadcast.get("statistics", {}).get("concurrentViewers", 0)),
+            actual_privacy=broadcast["status"]["privacyStatus"],
+            detail=broadcasts.warnings_about(stream),
+        )
 
     def _note_not_receiving(self) -> None:
         # YouTube does not say since when. A longer fault that we could not ask about is not held against it.
         a_check_ago = timezone.now() - timedelta(seconds=settings.YOUTUBE_MINUTE_S)
         self._note_dark("YouTube is not receiving the video yet.", a_check_ago)
-        if self._live.attempts % RECONNECT_AFTER == 0:
-            self._reconnect(self._destination.pk, "YouTube said that nothing was arriving.")
+        if self.live.attempts % RECONNECT_AFTER == 0:
+            self.reconnect(self.destination.pk, "YouTube said that nothing was arriving.")
 
     @transaction.atomic
     def _note_lost(self, ended_at: datetime | None) -> None:
-        live, now = self._live, timezone.now()
+        live, now = self.live, timezone.now()
         # YouTube's clock and ours may differ, so its time is kept within what we know.
         seen_live_at = min(live.seen_live_at or now, now)
         since = max(seen_live_at, min(ended_at or seen_live_at, now))
@@ -189,5 +194,5 @@ class _Check:
         live.note(**FORGOTTEN, lost_times=lost_times, attempts=0, failures=0)
 
     def _note_dark(self, why: str, since: datetime) -> None:
-        dark_time.begin(self._destination, since)
-        self._live.note(is_live=False, detail=why)
+        dark_time.begin(self.destination, since)
+        self.live.note(is_live=False, detail=why)

@@ -34,9 +34,7 @@ def go_live() -> None:
     )
     if not Destination.objects.filter(is_connected_youtube=True).update(enabled=True):
         names = ("YouTube" if number == 1 else f"YouTube {number}" for number in count(1))
-        name = next(
-            candidate for candidate in names if not Destination.objects.filter(name=candidate).exists()
-        )
+        name = next(name for name in names if not Destination.objects.filter(name=name).exists())
         Destination.objects.create(name=name, is_connected_youtube=True, dark_since=timezone.now())
     controls.switch(on=True)
     try_again()

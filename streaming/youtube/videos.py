@@ -52,6 +52,5 @@ def set_privacy(youtube: YouTube, video: Resource, privacy: str) -> str:
 def set_thumbnail(youtube: YouTube, video_id: str, jpeg: bytes) -> None:
     from googleapiclient.http import MediaIoBaseUpload
 
-    youtube.call(
-        "thumbnails.set", videoId=video_id, media_body=MediaIoBaseUpload(io.BytesIO(jpeg), "image/jpeg")
-    )
+    picture = MediaIoBaseUpload(io.BytesIO(jpeg), "image/jpeg")
+    youtube.call("thumbnails.set", videoId=video_id, media_body=picture)
