@@ -1,6 +1,7 @@
-"""How the stream worker that is sending makes itself heard through Redis, on several machines.
+"""On several machines, the stream worker that is sending says so through Redis.
 
-Its lease runs out if it cannot reach the database, although it sends on. This keeps another from starting.
+This is no lock: only the channel's lease lets a worker start. But a worker that cannot reach the database
+sends on while its lease runs out, and the others leave that lease alone for as long as they hear it.
 """
 
 import secrets
@@ -26,8 +27,14 @@ class Beat(NamedTuple):
 
 
 class Heartbeat:
-    def __init__(self) -> None:
-        self._since, self._later_ones_heard = time.time(), 0
+    def __init__(self, clock: Clock) -> None:
+        self._clock, self._since = clock, time.time()
+        self._heard: Beat | None = None
+        self._heard_at, self._later_ones_heard = clock.now(), 0
+
+    def note_lease(self, *, is_new: bool) -> None:
+        """The lease is ours, so whoever seemed to have begun later had a clock that was ahead."""
+        self._since, self._later_ones_heard = time.time() if is_new else self._since, 0
 
     def beat(self) -> None:
         with suppress(RedisError):
@@ -36,26 +43,14 @@ class Heartbeat:
                 self._later_ones_heard += 1
             cache.set(KEY, Beat(settings.MACHINE, self._since, secrets.token_hex(4)), None)
 
-    def forget_successors(self) -> None:
-        """The lease is still ours, so whoever seemed to have begun later had a clock that was ahead."""
-        self._later_ones_heard = 0
-
     @property
     def has_a_successor(self) -> bool:
         """Another took over while we could not be heard. One beat might be the last of one that has died."""
         return self._later_ones_heard > 1
 
-
-class Listener:
-    """It goes by whether the value changes, as an expiry would depend on the time of day."""
-
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._heard: Beat | None = None
-        self._heard_at = clock.now()
-
     def hears_another(self) -> bool:
         """Call it every second. It says yes until it has listened for long enough to know."""
+        # It goes by whether the value changes, as an expiry would depend on the time of day.
         with suppress(RedisError):
             if (latest := cache.get(KEY)) != self._heard:
                 self._heard, self._heard_at = latest, self._clock.now()

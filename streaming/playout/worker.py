@@ -53,11 +53,10 @@ class Playout:
     """
 
     def __init__(self, wake: threading.Event, clock: Clock = REAL_TIME) -> None:
-        self._wake, self._clock, self._job = wake, clock, Named("stream", CHANNEL_LEASE_S, clock)
+        self._wake, self._clock, self._lease = wake, clock, Named("stream", CHANNEL_LEASE_S, clock)
         self._director: Director | None = None
-        self._heartbeat, self._listener = heartbeat.Heartbeat(), heartbeat.Listener(clock)
+        self._heartbeat, self._relay = heartbeat.Heartbeat(clock), preview.Relay()
         self._renewals, self._ask_at = RenewalWatch(clock), 0.0
-        self._relay = preview.Relay()
 
     def run(self, stopped: threading.Event) -> None:
         """The other loops have threads, as each waits on something else: Redis, the bucket or Google."""
@@ -85,7 +84,7 @@ class Playout:
             logger.error("The channel has stopped sending, so its playout starts over")
             silent, self._director, self._ask_at = self._director, None, 0
             silent.shut_down("The playout started over.")
-        if settings.STORAGE and not self._director and self._listener.hears_another():
+        if settings.STORAGE and not self._director and self._heartbeat.hears_another():
             return
         try:
             if self._clock.now() > self._ask_at:
@@ -104,27 +103,25 @@ class Playout:
     def stop(self) -> None:
         if self._director:
             self._director.shut_down("The worker stopped.")
-        self._job.release()
+        self._lease.release()
 
     def _may_send(self) -> bool:
         """Without a bucket there is only this machine, so its file lock is enough."""
         if not settings.STORAGE:
-            return self._job.lock_this_machine()
-        return (bool(self._director) or not self._another_renews()) and self._job.take_or_renew()
+            return self._lease.lock_this_machine()
+        return (bool(self._director) or not self._another_renews()) and self._lease.take_or_renew()
 
     def _another_renews(self) -> bool:
-        theirs = NamedLease.objects.filter(name="stream", lease__isnull=False).exclude(
-            holder=settings.MACHINE
-        )
+        held = NamedLease.objects.filter(name="stream", lease__isnull=False)
+        theirs = held.exclude(holder=settings.MACHINE)
         return not self._renewals.unrenewed(theirs) and bool(theirs)
 
     def _take_or_give_up(self, is_ours: bool) -> None:
-        if is_ours and not self._director:
-            Director.take_over()
-            self._heartbeat = heartbeat.Heartbeat()
-            self._director = Director(self._wake.set, self._clock)
-        elif is_ours:
-            self._heartbeat.forget_successors()
+        if is_ours:
+            self._heartbeat.note_lease(is_new=not self._director)
+            if not self._director:
+                Director.take_over()
+                self._director = Director(self._wake.set, self._clock)
         elif self._director:
             logger.warning("Another worker has taken over the channel")
             self._director.shut_down("Another worker has taken over.")
