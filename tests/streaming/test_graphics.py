@@ -81,7 +81,7 @@ def test_what_the_lower_third_says(driver, tmp_path):
 
 def test_a_new_minute_does_not_move_the_label_of_a_bird(driver, tmp_path):
     sound = noise_with(10, (BIRD_HZ, 8.5, 8.9))
-    driver.process(scene(tmp_path / "20260620_221456.mp4", 10, (ANIMAL, 0, 10), sound=sound))
+    driver.process(scene(tmp_path / "20260620_221456.mp4", 10, (ANIMAL, 0, 10), sound=sound, fps=2))
     found = labels.of(Clip.objects.get(), LOOK).labels
     assert [(one.cut, bool(one.words.heard)) for one in found] == [(Span(0, 6), False), (Span(6, 10), True)]
 

@@ -22,7 +22,6 @@ from streaming.models import Channel
 from streaming.playout import heartbeat, outlets
 from streaming.playout.sender import Session
 from streaming.playout.worker import Playout
-from streaming.standby import loop
 from tests.support.clocks import FastClock
 from tests.support.footage import ANIMAL, scene
 from tests.support.home import wait_for
@@ -46,10 +45,7 @@ class Outlet:
 
 
 @pytest.fixture
-def quiet_outlets(area, monkeypatch):
-    Channel.change(switched_on=True)
-    standby = loop.load(Channel.load())
-    monkeypatch.setattr(loop, "load", lambda *wanted: standby)
+def quiet_outlets(ready_standby, monkeypatch):
     monkeypatch.setattr(outlets.preview, "start", lambda opening_tags: Outlet())
 
 
@@ -199,7 +195,7 @@ def test_a_worker_that_is_cut_off_stops_once_it_hears_that_another_has_taken_ove
     monkeypatch.setattr(store, "backend", Folder)
     settings.STORAGE, own_name = "a bucket", settings.MACHINE
     step_until_sending(first := Playout(threading.Event(), clock := FastClock()), clock)
-    second = heartbeat.Heartbeat()
+    second = heartbeat.Heartbeat(clock)
     for _ in range(2):
         step_while_cut_off()
         assert first._director.is_sending

@@ -37,9 +37,8 @@ BYTES_A_SECOND = 750_000
 
 
 @pytest.fixture
-def feeder(area):
-    Channel.change(switched_on=True)
-    return Feeder(loop.load(Channel.load()), lambda: None)
+def feeder(standby):
+    return Feeder(standby, lambda: None)
 
 
 @contextmanager
@@ -240,7 +239,9 @@ def add_clip(driver, tmp_path, number, seconds=3):
     ]
 
 
-def test_with_no_destination_the_preview_goes_round_and_the_clips_stay_ready(driver, tmp_path, settings):
+def test_with_no_destination_the_preview_goes_round_and_the_clips_stay_ready(
+    ready_standby, driver, tmp_path, settings
+):
     first, second = (add_clip(driver, tmp_path, number) for number in (0, 1))
     with directed():
         for clip_id in (first, second, first):
@@ -271,7 +272,7 @@ def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, 
 
 
 @pytest.mark.slow
-def test_a_broken_copy_is_dropped_and_the_next_clip_plays(driver, tmp_path, settings):
+def test_a_broken_copy_is_dropped_and_the_next_clip_plays(ready_standby, driver, tmp_path, settings):
     _, second = (add_clip(driver, tmp_path, number) for number in (0, 1))
     stored_path(BroadcastCopy.objects.earliest("pk").picture_keys[0]).write_bytes(b"rot")
     with directed():
@@ -296,7 +297,8 @@ def test_a_pull_drops_what_a_lagging_connection_has_yet_to_send(driver, receiver
             assert first.stat().st_size - size < 250_000
 
 
-def test_the_generated_standby_takes_the_place_of_one_that_is_broken(area, settings, tmp_path):
+def test_the_generated_standby_takes_the_place_of_one_that_is_broken(area, settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "GENERATED_S", 2)
     (tmp_path / "rot").write_bytes(b"rot")
     store.put("standby/own-rot.mp4", tmp_path / "rot")
     Channel.change(standby_key="standby/own-rot.mp4")

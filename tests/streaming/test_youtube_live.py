@@ -13,10 +13,10 @@ from streaming.models import Airing, Channel, Destination, StreamSession, YouTub
 from streaming.programme import controls, dark_time
 from streaming.youtube import live_settings, quota, restarts
 from tests.support.console import act
-from tests.support.footage import ANIMAL, scene
 from tests.support.google.channel import Refusal
 from tests.support.google.server import DROPPED, REPLY_LOST
 from tests.support.google.using import check_live, connect, wait_s_of
+from tests.support.records import clip_at
 from wildlife_site.ops.monitoring import youtube_checks
 from wildlife_site.ops.monitoring.conditions import State
 
@@ -243,13 +243,8 @@ def test_no_day_has_more_than_its_share_of_new_broadcasts(lifetimes_s):
         assert len(restarts.of_the_last_day(started, now)) <= restarts.MOST_A_DAY + 1
 
 
-def test_clips_that_were_sent_in_the_dark_have_not_aired(on_air, driver, tmp_path):
-    Channel.change(switched_on=False)
-    clips = [
-        driver.process(scene(tmp_path / f"{n}.mp4", 3, (ANIMAL, 0, 3), seed=n), str(n))["clip"]
-        for n in range(4)
-    ]
-    Channel.change(switched_on=True)
+def test_clips_that_were_sent_in_the_dark_have_not_aired(on_air, area):
+    clips = [clip_at(area.camera(), f"2026-06-20T22:0{minute}").pk for minute in range(4)]
     start, last_week = timezone.now() - timedelta(hours=1), timezone.now() - timedelta(days=7)
     ours, twitch = (
         StreamSession.objects.create(destination=one, started_at=start)
