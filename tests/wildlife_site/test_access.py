@@ -36,6 +36,7 @@ from streaming.models import (
 from tests.support.console import act, body, catch_up, signed_in
 from tests.support.footage import ANIMAL, PERSON, scene
 from tests.support.home import free_port
+from tests.support.records import clip_at
 from wildlife_site.api import tokens
 from wildlife_site.console import urls as console_urls
 from wildlife_site.delivery.models import SUBSCRIBERS
@@ -203,10 +204,29 @@ def test_video_can_be_sought_and_is_asked_for_again_each_time(clip, viewer, oper
     assert viewer.get(url, headers=known).status_code == 404
 
 
-def test_an_action_needs_the_pages_token(clip, operator):
+def test_an_action_needs_the_pages_token(area, operator):
+    clip = clip_at(area.camera(), "2026-06-01 10:00")
     client = Client(enforce_csrf_checks=True)
     client.force_login(operator.user)
     assert client.post(reverse("act_on_clips"), {"do": "pull", "clip": clip.pk}).status_code == 403
+
+
+def test_operators_may_change_settings_but_not_users_or_records(operator):
+    managed = {
+        "clips": "feed",
+        "streaming": "destination",
+        "delivery": "webhook broker notifier email watchdog",
+    }
+    assert operator.user.get_all_permissions() == {
+        *("clips.view_clip", "clips.operate", "clips.add_area", "clips.change_area"),
+        *("clips.change_sitetuning", "streaming.change_channel"),
+        *(
+            f"{app}.{verb}_{model}"
+            for app, models in managed.items()
+            for model in models.split()
+            for verb in ("add", "change", "delete")
+        ),
+    }
 
 
 def test_signing_in_is_rate_limited(viewer):

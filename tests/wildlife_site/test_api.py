@@ -8,15 +8,14 @@ from django.urls import reverse
 from clips.models import Area, Clip, Decision
 from clips.pipeline import reruns
 from clips.publishing import pulls
-from highlights import files
 from highlights.models import HandPicked, Highlight
 from species.models import Sighting
-from streaming.compilation import film
 from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
 from tests.support.console import act, body, catch_up
 from tests.support.driver import Driver, run_jobs
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
+from tests.support.records import sighted
 from wildlife_site.api import auth, tokens
 from wildlife_site.api.models import Token
 from wildlife_site.api.v1 import api
@@ -49,9 +48,7 @@ def caller(operator):
 
 
 @pytest.fixture
-def fox(driver, tmp_path, monkeypatch):
-    monkeypatch.setattr(film, "SIZE", (320, 180))
-    monkeypatch.setattr(files, "WIDE", (320, 180))
+def fox(driver, tmp_path, small_outputs):
     driver.tune(vertical_highlights=False)
     driver.process(scene(tmp_path / "20260601_234100.mp4", 4, (ANIMAL, 0, 4)))
     return Sighting.objects.get()
@@ -121,7 +118,8 @@ def test_nothing_of_a_pulled_clip_is_given_out(one_of_everything, caller):
 @pytest.mark.parametrize(
     ("scope", "allowed"), [("read", "clips"), ("upload", "uploads"), ("operate", "retrigger")]
 )
-def test_scopes(fox, operator, scope, allowed):
+def test_scopes(area, operator, scope, allowed):
+    fox = sighted(area.camera(), "2026-06-01 23:41")
     caller = Caller(operator.user, [scope])
     answers = {
         "clips": caller.get("clips"),

@@ -81,7 +81,7 @@ def test_a_blur_that_is_drawn_while_a_clip_is_rendering_is_not_missed(driver, op
 
 
 def test_a_mask_ignores_animals_but_never_people(driver, operator, tmp_path):
-    clip_id = driver.process(scene(tmp_path / "a.mp4", 12, (ANIMAL, 0, 12), (PERSON, 11, 12)))["clip"]
+    clip_id = driver.process(scene(tmp_path / "a.mp4", 12, (ANIMAL, 0, 12), (PERSON, 11, 12), fps=5))["clip"]
     draw(operator, ["ignore", AROUND_THE_ANIMAL], ["ignore", [0.6, 0, 1, 1]])
     catch_up(driver)
     report = driver.report(clip_id)
@@ -120,7 +120,7 @@ def test_a_gnome_is_pointed_out_and_ignored_only_while_its_pixels_match(driver, 
             image[np.s_[21:41, 121:127] if at_s >= someone_at_s else np.s_[28:34, 114:134]] = 240
             return image
 
-        return driver.process(write_video(tmp_path / name, (frame(n / 10) for n in range(seconds * 10))))
+        return driver.process(write_video(tmp_path / name, (frame(n / 5) for n in range(seconds * 5)), fps=5))
 
     def warns():
         return "are being cut for people" in operator.get(reverse("home")).text

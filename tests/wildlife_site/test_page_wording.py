@@ -7,6 +7,7 @@ from clips.corrections import masks
 from clips.editing.boxes import Box
 from clips.models import Clip, Mask
 from species.models import Species
+from tests.support.records import clip_at
 from wildlife_site.console import navigation
 
 
@@ -17,7 +18,9 @@ def test_the_library_shows_what_a_new_blur_is_waiting_for_and_offers_only_names_
     assert ("Being made again" in page, "Dodo" in page, ">Fox</option>" in page) == (True, False, True)
 
 
-def test_a_reset_does_not_count_a_clip_that_it_would_keep(clip, admin_client):
+def test_a_reset_does_not_count_a_clip_that_it_would_keep(area, admin_client):
+    clip_at(area.camera(), "2026-06-01 10:00", kept_s=4)
+
     def warning():
         return re.search("made from (.*?) of", admin_client.get(reverse("fresh_start")).text)[1]
 

@@ -3,6 +3,7 @@ from django.urls import reverse
 from clips.media.recording_time import TimeSource
 from clips.models import Area, Arrival, Clip, Job
 from tests.support.console import act, refused, signed_in
+from tests.support.records import clip_at
 from wildlife_site.console import panels
 
 
@@ -12,7 +13,8 @@ def test_a_film_that_is_ordered_twice_is_made_once(clip, operator):
     assert Job.objects.count() == 1
 
 
-def test_what_cannot_be_deleted_says_why(clip, operator, admin_client):
+def test_what_cannot_be_deleted_says_why(area, operator, admin_client):
+    clip = clip_at(area.camera(), "2026-06-01 10:00")
     act(operator, "write_note", clip.pk, note="Nice")
     empty = Area.objects.create(name="Empty")
     Arrival.objects.create(area=empty, source="a.txt", outcome="refused")
@@ -40,7 +42,9 @@ def test_a_viewer_is_not_shown_why_a_stage_failed(clip, operator):
         assert ["/srv/media" in text for text in (*pages, live)] == [is_shown] * 3
 
 
-def test_only_a_clip_whose_time_can_be_corrected_offers_that(clip, operator):
+def test_only_a_clip_whose_time_can_be_corrected_offers_that(area, operator):
+    clip = clip_at(area.camera(), "2026-06-01 10:00")
+
     def is_offered(**fields):
         Clip.objects.update(**fields)
         return "Correct it" in operator.get(reverse("clip", args=[clip.pk])).text
