@@ -4,6 +4,7 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.test import Client
 from django.urls import reverse
+from ninja.errors import HttpError
 
 from clips.models import Area, Clip, Decision
 from clips.pipeline import reruns
@@ -18,6 +19,7 @@ from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 from tests.support.records import sighted
 from wildlife_site.api import auth, tokens
 from wildlife_site.api.models import Token
+from wildlife_site.api.socket import EventConsumer
 from wildlife_site.api.v1 import api
 
 LISTS = ["areas", "clips", "sightings", "highlights", "compilations", "events"]
@@ -192,3 +194,13 @@ def test_the_rate_limit(caller, monkeypatch):
     monkeypatch.setattr(auth, "time", type("Clock", (), {"time": lambda: 6020.0}))
     answers = [caller.get("areas") for _ in range(4)]
     assert ([one.status_code for one in answers], answers[-1]["Retry-After"]) == ([200, 200, 200, 429], "40")
+
+
+def test_an_unknown_species_is_refused_in_the_same_words_by_the_lists_and_the_websocket(caller):
+    socket = EventConsumer()
+    socket.scope = {"query_string": b"species=Linx"}
+    with pytest.raises(HttpError, match=r"^species: ") as refusal:
+        socket._subscribe(caller.token)
+    for path in ("clips", "events"):
+        answer = caller.get(path, species="Linx")
+        assert (answer.status_code, answer.json()) == (400, {"detail": str(refusal.value)})
