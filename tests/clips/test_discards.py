@@ -17,6 +17,7 @@ from clips.storage import discard_cache, space, store
 from tests.support import fakes
 from tests.support.cameras import stream
 from tests.support.console import act, body, refused
+from tests.support.database import built_once
 from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, PERSON, frames_of, scene, shows, stored_path, texture, write_video
 from wildlife_site.ops.disk import caches, fresh_start
@@ -83,7 +84,8 @@ def test_a_discard_that_cannot_be_stored_holds_up_nothing(rig, tmp_path, monkeyp
 @pytest.fixture
 def disk(driver, tmp_path, monkeypatch):
     """Of 1,000 MB with a floor of 100. It has a discarded clip, and three discards of 20 MB."""
-    clip = Clip.objects.get(pk=driver.process(scene(tmp_path / "wind.mp4", 1))["clip"])
+    built_once(driver.area, lambda: driver.process(scene(tmp_path / "wind.mp4", 1)))
+    clip = Clip.objects.get()
     disk = SimpleNamespace(others=0, total=10**9)
 
     def usage(path):

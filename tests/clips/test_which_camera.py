@@ -19,6 +19,7 @@ from clips.sources.cards import contents, controls
 from clips.storage import store
 from tests.support.cards import Machine
 from tests.support.console import act, catch_up, refused
+from tests.support.database import built_once
 from tests.support.footage import ANIMAL, PERSON, scene
 from tests.support.photos import photo, published
 from wildlife_site.ops.processing.batch import Batch, PassedOver, find
@@ -39,9 +40,12 @@ def take_in(area, driver):
 
 @pytest.fixture
 def lake(area, driver, tmp_path):
-    masks.redraw(camera := area.camera("Lake"), [], [("blur", WINDOW)])
-    driver.process(photo(tmp_path / "lake.jpg", -900, ANIMAL, serial="A1"), "Lake")
-    return area.camera(camera.name)
+    def build():
+        masks.redraw(area.camera("Lake"), [], [("blur", WINDOW)])
+        driver.process(photo(tmp_path / "lake.jpg", -900, ANIMAL, serial="A1"), "Lake")
+
+    built_once(area, build)
+    return area.camera("Lake")
 
 
 def cameras():

@@ -19,7 +19,7 @@ from clips.publishing import policy, pulls
 from clips.storage import root
 from species.sightings import never_aired
 from tests.support.console import act, catch_up, signed_in
-from tests.support.database import put_back, rows
+from tests.support.database import built_once, put_back, rows
 from tests.support.footage import ANIMAL, PERSON, scene
 from tests.support.home import Home
 from tests.support.photos import photo
@@ -31,9 +31,10 @@ from wildlife_site.ops.supervisor import startup
 from wildlife_site.web.access import is_viewer
 
 
-def fox(driver, tmp_path, seed=0):
-    report = driver.process(scene(tmp_path / f"{seed}.mp4", 4, (ANIMAL, 0, 4), seed=seed), str(seed))
-    return Clip.objects.get(pk=report["clip"])
+@pytest.fixture
+def fox(driver, tmp_path):
+    built_once(driver.area, lambda: driver.process(scene(tmp_path / "0.mp4", 4, (ANIMAL, 0, 4)), "0"))
+    return Clip.objects.get()
 
 
 FILL = """
@@ -160,10 +161,15 @@ def restored(request, area):
 
 
 def test_what_was_decided_about_a_clip_outlasts_a_restore(restored, driver, operator, tmp_path):
-    marked, pulled, locked, named = (fox(driver, tmp_path, seed) for seed in range(4))
-    overruled = driver.process(scene(tmp_path / "p.mp4", 4, (ANIMAL, 0, 4), (PERSON, 0, 4)))["clip"]
-    decisions.overrule(clip := Clip.objects.get(pk=overruled), claims_in(clip).values(), None)
-    driver.drain()
+    def build():
+        for seed in range(4):
+            driver.process(scene(tmp_path / f"{seed}.mp4", 4, (ANIMAL, 0, 4), seed=seed), str(seed))
+        overruled = driver.process(scene(tmp_path / "p.mp4", 4, (ANIMAL, 0, 4), (PERSON, 0, 4)))["clip"]
+        decisions.overrule(clip := Clip.objects.get(pk=overruled), claims_in(clip).values(), None)
+        driver.drain()
+
+    built_once(driver.area, build)
+    marked, pulled, locked, named, _ = Clip.objects.order_by("pk")
     with restored():
         act(operator, "edit_span", marked.pk, do="person", start=1, end=2)
         act(operator, "act_on_clips", do="pull", clip=pulled.pk)
@@ -215,8 +221,8 @@ def test_users_cards_and_settings_stay_as_tight_as_they_were_made(restored, area
     assert "A backup was put back" not in operator.get(reverse("home")).text
 
 
-def test_a_clip_that_was_moved_or_rescued_is_not_aired_or_deleted(restored, driver, operator, tmp_path):
-    moved, missed = fox(driver, tmp_path), driver.process(scene(tmp_path / "missed.mp4", 4))["clip"]
+def test_a_clip_that_was_moved_or_rescued_is_not_aired_or_deleted(restored, fox, driver, operator, tmp_path):
+    moved, missed = fox, driver.process(scene(tmp_path / "missed.mp4", 4))["clip"]
     with restored():
         moves.move(moved.as_queryset(), Area.objects.create(name="Den", never_aired="Fox").camera())
         act(operator, "edit_span", missed, do="name", name="Coyote", start=0, end=4)
@@ -251,12 +257,12 @@ def test_a_new_homes_users_shut_out_none_of_the_backups(area, operator):
     assert User.objects.get().is_active
 
 
-def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_merged_or_new(driver, area, tmp_path):
+def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_merged_or_new(fox, area):
     def draw(name, kind, box):
         Mask.objects.create(camera=area.camera(name), kind=kind, **box._asdict())
 
     window, path, middle = Box(0, 0, 0.2, 0.2), Box(0.8, 0, 1, 1), Box(0.1, 0.1, 0.9, 0.9)
-    cameras.rename(fox(driver, tmp_path).camera, "Gate")
+    cameras.rename(fox.camera, "Gate")
     for name in ("Pond", "Oak", "Old oak"):
         area.camera(name)
     draw("Gate", "blur", path)
@@ -285,8 +291,8 @@ def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_merged_or
     assert not policy.publishable().exists()  # until it has been blurred
 
 
-def test_a_blur_finds_its_camera_by_a_clip_when_every_name_has_changed(driver, tmp_path):
-    camera, window = fox(driver, tmp_path).camera, Box(0, 0, 0.2, 0.2)
+def test_a_blur_finds_its_camera_by_a_clip_when_every_name_has_changed(fox):
+    camera, window = fox.camera, Box(0, 0, 0.2, 0.2)
     with transaction.atomic():
         Area.objects.update(name="Renamed", inbox="elsewhere")
         Camera.objects.update(name="Lane")
@@ -298,8 +304,8 @@ def test_a_blur_finds_its_camera_by_a_clip_when_every_name_has_changed(driver, t
     assert camera.area.camera("Lane") == camera
 
 
-def test_a_clip_that_was_moved_since_keeps_its_masks_to_itself(driver, tmp_path):
-    camera = fox(driver, tmp_path).camera
+def test_a_clip_that_was_moved_since_keeps_its_masks_to_itself(fox):
+    camera = fox.camera
     with transaction.atomic():
         moves.move(Clip.objects.all(), barn := Area.objects.create(name="Farm").camera("Barn"))
         masks.redraw(barn, [], [("crop", Box(0.3, 0.3, 0.6, 0.6))])
