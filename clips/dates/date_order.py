@@ -81,7 +81,7 @@ def _proven_orders(clip: Clip) -> list[DateOrder]:
 
 def _hints(clip: Clip) -> list[datetime]:
     """Wall times that are likely to be near the true one."""
-    neighbours = adjoining_files.in_name_order(clip)
+    neighbours = adjoining_files.Neighbours(clip).in_name_order
     known = [
         other.uncorrected_at
         for other in neighbours

@@ -55,7 +55,7 @@ def read(clip: Clip, original: Path, media: MediaInfo) -> None:
 def compare_with_its_cameras_other_files(clip: Clip) -> None:
     """One file can settle another's time, or cast doubt on it. Call it once the clip is saved."""
     if clip.time_source == TimeSource.FILE and clip.file_time and not clip.photos:
-        if copies := adjoining_files.copied_with(clip):
+        if copies := adjoining_files.Neighbours(clip).copied_with():
             ids = [other.pk for other in (clip, *copies)]
             retiming.doubt(Clip.objects.filter(pk__in=ids, time_source=TimeSource.FILE), TimeDoubt.COPIED)
     elif clip.printed_time:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from clips.detection import adjoining_files, scans
+from clips.detection import scans
+from clips.detection.adjoining_files import Neighbours, are_numbered_alike
 from clips.detection.facts import facts_for_the_gate
 from clips.editing import people, spans
 from clips.editing.corrections import Action, spans_of
@@ -42,13 +43,14 @@ class AdjoiningPeople:
 
 
 def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
-    for other in adjoining_files.in_name_order(clip):
+    neighbours = Neighbours(clip)
+    for other in neighbours.in_name_order:
         # Until it has been read, nothing but a time in its name can tell that it does not adjoin.
         has_times = TimeSource.FILE not in (clip.time_source, other.time_source)
         if not has_times and other.stage_runs.unfinished().filter(stage=Stage.INTAKE).exists():
             return AdjoiningPeople(unexamined=other)
     found = AdjoiningPeople()
-    for other, extents in adjoining_files.find(clip, _reach_s(clip, tuning)).items():
+    for other, extents in neighbours.adjoining(_reach_s(clip, tuning)).items():
         there = spans_of(other.decisions.corrections(), Action.PERSON)
         unsearched: list[Span] = []
         if not _lead_covers(clip, other, tuning):
@@ -106,15 +108,15 @@ def _people_in(other: Clip, whole: Span, tuning: Tuning) -> tuple[list[Span], li
 def withdraw_adjoining(clip: Clip, *, by_operator: bool = False) -> None:
     """Withdraw the clips that adjoin one whose people may change. Their plans wait for its gate."""
     tuning = clip.area.tuning()
-    for other in adjoining_files.find(clip, _reach_s(clip, tuning)):
+    for other in Neighbours(clip).adjoining(_reach_s(clip, tuning)):
         if by_operator or not _lead_covers(other, clip, tuning):
             _plan_again(other)
 
 
 def withdraw_beside_unreadable(clip: Clip) -> None:
     """It may be a recording that was cut short, with a person in it."""
-    for other in adjoining_files.in_name_order(clip):
-        if adjoining_files.are_numbered_alike(clip, other):
+    for other in Neighbours(clip).in_name_order:
+        if are_numbered_alike(clip, other):
             _plan_again(other)
 
 

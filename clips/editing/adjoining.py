@@ -1,9 +1,12 @@
-"""Where another of a camera's files lies in time, so that a person's buffer can reach into it.
+"""Where another of a camera's files may lie in time, so that a person's buffer can reach into it.
 
-Each function gives the other file's extent in seconds from the start of `own`.
+A file's times can be read in several ways, and each gives an interval in which it may have been recorded.
+Two files are compared by each reading that both have. A place is in seconds from the start of `own`.
 """
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from clips.editing.spans import Span
 
@@ -11,92 +14,79 @@ from clips.editing.spans import Span
 FILE_TIME_ERROR_S, STAMP_ERROR_S = 2.0, 1.0
 
 
+class Reading(Enum):
+    CAMERA = auto()  # its recording time, as the camera gave it
+    CAMERA_AT_END = auto()  # as phones stamp a video when it ends
+    NAME = auto()  # the time in its name
+    CORRECTED = auto()  # which alone can be compared with a live camera's visit
+    FILE_AT_START = auto()  # cameras date a file by its start,
+    FILE_AT_END = auto()  # or by its end
+
+
 @dataclass(frozen=True)
 class Recording:
-    """What is known of when a file was recorded. Times are Unix times."""
-
     duration_s: float
-    camera_s: float | None = None  # its recording time, if that came from the camera
-    is_from_metadata: bool = False
-    is_doubtful: bool = False
-    named_s: float | None = None  # the time in its name
-    file_s: float | None = None  # when the file was last written
+    intervals: Mapping[Reading, Span]  # in Unix time
+    is_clock_doubtful: bool = False
     is_of_photos: bool = False
-    error_s: float = 0  # how much later than `camera_s` it may have begun, if that lacks seconds
+
+    def offset_s(self, other: "Recording", reading: Reading) -> float:
+        return other.intervals[reading].start - self.intervals[reading].start
 
 
 def have_one_clock(own: Recording, other: Recording) -> bool:
     """Both times came from the camera, and its clock was not reset between them."""
-    return own.camera_s is not None and other.camera_s is not None and own.is_doubtful == other.is_doubtful
+    have_times = Reading.CAMERA in own.intervals and Reading.CAMERA in other.intervals
+    return have_times and own.is_clock_doubtful == other.is_clock_doubtful
 
 
 def clock_cannot_tell(own: Recording, other: Recording) -> bool:
-    """Whether their times overlap, which one camera's cannot.
-
-    It happens when a long video's chapters share one time, and after a clock has been reset.
-    """
-    offset_s = _difference(own.camera_s, other.camera_s)
-    return offset_s == 0 or _gap_s(own, _at(other, offset_s)) < -FILE_TIME_ERROR_S
+    """Their times overlap, as when a long video's chapters share one time, or a clock has been reset."""
+    place = as_stamped(own, other, Reading.CAMERA)
+    return place.start == 0 or place.overlap(Span(0, own.duration_s)) > FILE_TIME_ERROR_S
 
 
-def by_camera_clock(own: Recording, other: Recording, clock_change_s: float = 0) -> list[Span]:
+def by_camera_clock(own: Recording, other: Recording, clock_change_s: float) -> Iterator[Span]:
     """Every place that the camera's times allow. `clock_change_s` is for the night when the clocks change."""
-    offset_s = _difference(own.camera_s, other.camera_s)
-    is_meaningless = offset_s == 0 or (own.is_doubtful and clock_cannot_tell(own, other))
+    ours, theirs = own.intervals[Reading.CAMERA], other.intervals[Reading.CAMERA]
+    is_meaningless = ours.start == theirs.start or (own.is_clock_doubtful and clock_cannot_tell(own, other))
     # A photo can share its second with the video that it triggers.
-    places = [] if is_meaningless and not (own.is_of_photos or other.is_of_photos) else [_at(other, offset_s)]
-    if error_s := max(own.error_s, other.error_s):
-        nearest_s = max(0, _gap_s(own, _at(other, offset_s)) - error_s)
-        sides = [offset_s > 0] if offset_s else [False, True]
-        places += [beside(own, other, is_later=is_later, gap_s=nearest_s) for is_later in sides]
+    if not is_meaningless or own.is_of_photos or other.is_of_photos:
+        yield as_stamped(own, other, Reading.CAMERA)
+    if ours.length + theirs.length > own.duration_s + other.duration_s + STAMP_ERROR_S:  # it lacks seconds
+        for is_later in {theirs.start > ours.start, theirs.start >= ours.start}:  # both, in the same minute
+            yield _nearest(own, other, ours, theirs, is_later=is_later)
+    alternatives = [(ours, theirs.shifted(by_s)) for by_s in (-clock_change_s, clock_change_s) if by_s]
+    for reading in {Reading.CAMERA_AT_END, Reading.NAME} & own.intervals.keys() & other.intervals.keys():
+        alternatives.append((own.intervals[reading], other.intervals[reading]))
+    for ours, theirs in alternatives:
+        unsure_s = ours.length + theirs.length - own.duration_s - other.duration_s
+        # One camera cannot record two files at once, so a reading by which it did is the wrong one.
+        if ours.end != theirs.end and ours.overlap(theirs) <= unsure_s + STAMP_ERROR_S:
+            yield _nearest(own, other, ours, theirs, is_later=theirs.end > ours.end)
 
-    offsets_s = [offset_s - clock_change_s, offset_s + clock_change_s] if clock_change_s else []
-    if own.named_s is not None and other.named_s is not None:
-        offsets_s.append(other.named_s - own.named_s)
-    possible = (_at(other, offset_s) for offset_s in offsets_s if offset_s)
-    places += [place for place in possible if _gap_s(own, place) >= -STAMP_ERROR_S]
 
-    # Phones stamp a video when it ends.
-    from_ends = _at(other, offset_s + own.duration_s - other.duration_s)
-    if (
-        own.is_from_metadata
-        and other.is_from_metadata
-        and offset_s
-        and (gap_s := _gap_s(own, from_ends)) > -STAMP_ERROR_S
-    ):
-        places.append(
-            beside(own, other, is_later=from_ends.start > 0, gap_s=gap_s * (gap_s >= STAMP_ERROR_S))
-        )
-    return places
+def by_file_times(own: Recording, other: Recording) -> Span:
+    readings = Reading.FILE_AT_START, Reading.FILE_AT_END
+    gap_s = min(-own.intervals[reading].overlap(other.intervals[reading]) for reading in readings)
+    return beside(own, other, is_later=own.offset_s(other, Reading.FILE_AT_START) > 0, gap_s=max(0, gap_s))
 
 
 def were_copied_together(own: Recording, other: Recording) -> bool:
     """Their file times are too close for both to have been recorded, so they are times of copying."""
     shorter_s = min(own.duration_s, other.duration_s)
-    return abs(_difference(own.file_s, other.file_s)) < max(shorter_s / 2, shorter_s - FILE_TIME_ERROR_S)
+    return abs(own.offset_s(other, Reading.FILE_AT_START)) < max(shorter_s / 2, shorter_s - FILE_TIME_ERROR_S)
 
 
-def by_file_times(own: Recording, other: Recording) -> Span:
-    """The nearest position that the file times allow: cameras date a file by its start or its end."""
-    offset_s = _difference(own.file_s, other.file_s)
-    gap_s = abs(offset_s) - max(own.duration_s, other.duration_s) - FILE_TIME_ERROR_S
-    return beside(own, other, is_later=offset_s > 0, gap_s=max(0, gap_s))
+def as_stamped(own: Recording, other: Recording, reading: Reading) -> Span:
+    return Span(0, other.duration_s).shifted(own.offset_s(other, reading))
 
 
 def beside(own: Recording, other: Recording, *, is_later: bool, gap_s: float = 0) -> Span:
-    return _at(other, own.duration_s + gap_s if is_later else -gap_s - other.duration_s)
-
-
-def _at(other: Recording, start_s: float) -> Span:
+    start_s = own.duration_s + gap_s if is_later else -gap_s - other.duration_s
     return Span(start_s, start_s + other.duration_s)
 
 
-def _gap_s(own: Recording, place: Span) -> float:
-    """Negative where they overlap."""
-    return -place.overlap(Span(0, own.duration_s))
-
-
-def _difference(own_s: float | None, other_s: float | None) -> float:
-    assert own_s is not None
-    assert other_s is not None
-    return other_s - own_s
+def _nearest(own: Recording, other: Recording, ours: Span, theirs: Span, *, is_later: bool) -> Span:
+    gap_s = -ours.overlap(theirs)
+    return beside(own, other, is_later=is_later, gap_s=gap_s if gap_s >= STAMP_ERROR_S else 0)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from clips.dates import reading
-from clips.detection import adjoining_files
+from clips.detection.adjoining_files import Neighbours
 from clips.models import Clip
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
@@ -36,8 +36,8 @@ def add(area):
 def gaps(clip):
     """By name, the least time between it and each file that is within 4 s. That must hold both ways."""
     found = {}
-    for other, extents in adjoining_files.find(clip, 4).items():
-        assert clip in adjoining_files.find(other, 4)
+    for other, extents in Neighbours(clip).adjoining(4).items():
+        assert clip in Neighbours(other).adjoining(4)
         found[other.name] = min(max(one.start - clip.duration_s, -one.end) for one in extents)
     return found
 
