@@ -21,7 +21,7 @@ def begin(clip: Clip, photo: Photo) -> None:
     """Makes a new clip the burst of this one photo."""
     photo.clip = clip
     photo.save()
-    _measure(clip)
+    _measure(clip, [photo])
     clip.save()
 
 
@@ -31,7 +31,7 @@ def burst_for(lone: Clip, photo: Photo) -> Clip | None:
         return None
     assert lone.uncorrected_at
     gap = timedelta(seconds=max(lone.area.tuning().burst_gap_s, lone.time_error_s))
-    nearby = lone.camera.clips.filter(
+    nearby = lone.camera.clips.select_related("area").filter(
         uncorrected_at__range=(lone.uncorrected_at - MOST_IN_A_BURST * gap, lone.uncorrected_at + gap),
         photos_json__isnull=False,
         original_deleted_at=None,
@@ -49,16 +49,17 @@ def join(burst: Clip, lone: Clip, photo: Photo, priority: Priority) -> None:
     """The burst is withdrawn until all its photos have been examined again."""
     photo.clip, photo.taken_s = burst, _offset_s(burst, lone)
     photo.save()
-    if burst.photo_files.first() == photo:
+    photos = list(burst.photo_files.all())
+    if photos[0] == photo:
         burst.photo_files.update(taken_s=F("taken_s") - photo.taken_s)
         start = datetime.fromisoformat(burst.camera_time) + timedelta(seconds=photo.taken_s)
         burst.camera_time, burst.name, burst.sort_name = start.isoformat(), lone.name, lone.sort_name
         burst.file_time, burst.printed_time = lone.file_time, lone.printed_time or burst.printed_time
         burst.set_recorded_at()
-    if burst.photo_files.last() != photo:  # the same stretch of source time now holds another photo
+    if photos[-1] != photo:  # the same stretch of source time now holds another photo
         burst.revision += 1
     burst.approved_at, burst.under_rule_since = None, timezone.now()
-    _measure(burst)
+    _measure(burst, photos)
     burst.save()
     dispatch.start_burst(burst, priority)
     adjoining_people.withdraw_adjoining(burst)
@@ -101,8 +102,8 @@ def _may_join(burst: Clip, lone: Clip, photo: Photo, gap_s: float) -> bool:
     return is_same_shape((photo.width, photo.height), (last.width, last.height))
 
 
-def _are_numbered_in_turn(one: Photo, other: Photo) -> bool:
-    first, second = (re.findall(r"[0-9]+", photo.name) for photo in (one, other))
+def _are_numbered_in_turn(earlier: Photo, later: Photo) -> bool:
+    first, second = (re.findall(r"[0-9]+", photo.name) for photo in (earlier, later))
     return bool(first and second) and abs(int(first[-1]) - int(second[-1])) <= 2
 
 
@@ -110,8 +111,7 @@ def _offset_s(burst: Clip, lone: Clip) -> float:
     return round(lone.seconds_after(burst), 3)
 
 
-def _measure(burst: Clip) -> None:
-    photos = list(burst.photo_files.all())
-    times = PhotoTimes(tuple(round(photo.taken_s, 3) for photo in photos))
+def _measure(burst: Clip, photos: list[Photo]) -> None:
+    times = PhotoTimes(tuple(round(photo.taken_s - photos[0].taken_s, 3) for photo in photos))
     burst.set_media(probe.of_photos([(photo.width, photo.height) for photo in photos], times))
     burst.size = sum(photo.size for photo in photos)

@@ -51,11 +51,11 @@ class Attempt(Generic[Row]):
             self.paused.set()
 
 
-def claim(row: DeferredQuerySet[Row]) -> Row | None:
+def claim(row: DeferredQuerySet[Row], **changes: Any) -> Row | None:
     """None if it may not start yet, or another worker has it."""
     # The attempt is counted first, as work that kills its worker gets no chance to say so.
     lease = Lease(row.startable())
-    is_ours = lease.take(state=State.RUNNING, attempts=F("attempts") + 1)
+    is_ours = lease.take(state=State.RUNNING, attempts=F("attempts") + 1, **changes)
     return row.filter(lease=lease.token).first() if is_ours else None
 
 

@@ -22,11 +22,17 @@ def one(clip: Clip, kind: type[Value]) -> Value:
     return from_json(kind, rows(clip, kind).get().data)
 
 
+def one_with_its_model(clip: Clip, kind: type[Value]) -> tuple[Value, str]:
+    data, model_name = rows(clip, kind).values_list("data", "stage_run__model_name").get()
+    return from_json(kind, data), model_name
+
+
 def so_far(stage_run: StageRun, kind: type[Value]) -> list[Value]:
     """The evidence from the earlier slices of a stage that is still running."""
     return [from_json(kind, row.data) for row in stage_run.evidence.filter(kind=kind.__name__)]
 
 
 def drop(evidence: QuerySet[Evidence]) -> None:
-    store.delete_on_commit(evidence.exclude(key="").values_list("key", flat=True))
-    evidence.delete()
+    if keys := dict(evidence.values_list("pk", "key")):
+        store.delete_on_commit(filter(None, keys.values()))
+        Evidence.objects.filter(pk__in=keys).delete()

@@ -19,21 +19,39 @@ def stage_failed(stage_run: StageRun, reason: str) -> None:
     if not clip.is_standby:
         events.stage_failed(stage_run, reason)
     if stage_run.stage in EXTRAS:
-        settle(clip)
+        _settle(clip)
     else:
         leases.release(clip.stage_runs.unfinished(), state=State.CANCELLED)
         clip.as_queryset().update(status=Clip.Status.FAILED, reason=reason)
     reconciler.reconcile(clip.as_queryset())
 
 
+def stage_done(stage_run: StageRun) -> bool:
+    """False if the later stages have nothing to do, as for most discards. They are then marked as done."""
+    clip, later = stage_run.clip, stage_run.clip.stage_runs.unfinished()
+    if stage_run.stage == Stage.CAPTIONS and not _has_ever_kept_anything(clip):
+        later.update(state=State.DONE, finished_at=timezone.now(), progress=1)
+        _settle(clip)
+        return False
+    if stage_run.stage not in EXTRAS:
+        # The next stages' messages leave now, so `recovery` must not yet take them for lost.
+        later.exclude(sent_at=None).update(sent_at=timezone.now())
+    if stage_run.step >= STEP_OF[Stage.RENDER] and (clip.status == Clip.Status.PROCESSING or clip.reason):
+        _settle(clip)
+    return True
+
+
 def slice_ended(stage_run: StageRun) -> None:
-    """From the plan on, any stage may have changed what can go out, unless the clip never kept anything."""
-    clip = stage_run.clip
-    if stage_run.step >= STEP_OF[Stage.PLAN] and (clip.kept_s or clip.revision > 1):
-        reconciler.reconcile(clip.as_queryset(), wakes_channel=False)
+    """From the plan on, any stage may have changed what can go out."""
+    if stage_run.step >= STEP_OF[Stage.PLAN] and _has_ever_kept_anything(stage_run.clip):
+        reconciler.reconcile(stage_run.clip.as_queryset(), wakes_channel=False)
 
 
-def settle(clip: Clip) -> None:
+def _has_ever_kept_anything(clip: Clip) -> bool:
+    return clip.kept_s > 0 or clip.revision > 1
+
+
+def _settle(clip: Clip) -> None:
     """A clip is ready as soon as it is published, whatever is still to be made from it."""
     if edit_list := clip.edit_list:
         failures = clip.stage_runs.filter(run=clip.run, state=State.FAILED).values_list("error", flat=True)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from celery import Task
 from celery.exceptions import Ignore
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Case, F, When
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from clips.coordination import leases
@@ -24,7 +26,6 @@ from clips.models import Evidence, StageRun, StageTotal
 from clips.models.stages import Priority, Stage
 from clips.pipeline import attempts, evidence, log_context, outcomes, sending
 from clips.pipeline.attempts import Attempt, LeaseLost
-from clips.pipeline.stage_list import EXTRAS
 from clips.storage import faults
 from clips.storage.scratch import scratch_folder
 
@@ -35,6 +36,7 @@ SLOW_START_S = 10
 
 class Result(Enum):
     DONE = auto()  # go on to the next stage
+    LAST = auto()  # the clip needs none of the later stages
     MORE = auto()  # run another slice
     STOP = auto()  # drop this message; `recovery` sends another if one is needed
 
@@ -46,11 +48,16 @@ class Work(Attempt[StageRun]):
         super().__init__(stage_run, paused_by=stage_run.stage)
         self.stage_run = stage_run
         self.clip = stage_run.clip
-        self.tuning = Tuning.model_validate(stage_run.tuning)
         self.scratch = scratch
         self.result = Result.STOP
         self._began, self._start_up_s = time.monotonic(), 0.0
         self._calls_before = stage_run.model_calls
+
+    @cached_property
+    def tuning(self) -> Tuning:
+        """Today's, unless an earlier slice or run has used others."""
+        self.stage_run.tuning = self.stage_run.tuning or self.clip.area.tuning().model_dump(mode="json")
+        return Tuning.model_validate(self.stage_run.tuning)
 
     @property
     def seconds(self) -> float:
@@ -75,17 +82,15 @@ class Work(Attempt[StageRun]):
     def finishing(self) -> Iterator[None]:
         """A transaction in which to write the stage's results. Do the slow work before it."""
         with self._committing(state=State.DONE, finished_at=timezone.now(), progress=1):
-            earlier = Evidence.objects.filter(
-                stage_run__clip=self.clip, stage_run__stage=self.stage_run.stage
-            )
-            if self.stage_run.asked_to_search is None:  # a further search adds to what is known
-                evidence.drop(earlier.exclude(stage_run=self.stage_run))
+            # A further search adds to what is known. Any other run replaces it.
+            if self.stage_run.run > 1 and self.stage_run.asked_to_search is None:
+                of_stage = Evidence.objects.filter(
+                    stage_run__clip=self.clip, stage_run__stage=self.stage_run.stage
+                )
+                evidence.drop(of_stage.exclude(stage_run=self.stage_run))
             yield
-            # The next stages' messages leave now, so `recovery` must not yet take them for lost.
-            self.clip.stage_runs.unfinished().exclude(sent_at=None).update(sent_at=timezone.now())
-            if self.stage_run.stage == Stage.RENDER or self.stage_run.stage in EXTRAS:
-                outcomes.settle(self.clip)
-        self.result = Result.DONE
+            has_more_stages = outcomes.stage_done(self.stage_run)
+        self.result = Result.DONE if has_more_stages else Result.LAST
 
     @contextmanager
     def pausing(self, checkpoint: float) -> Iterator[None]:
@@ -106,6 +111,7 @@ class Work(Attempt[StageRun]):
         with transaction.atomic():
             if not Lease.on(self.stage_run).release(
                 error="",
+                tuning=self.stage_run.tuning,
                 seconds=F("seconds") + self.seconds,
                 model_name=self.stage_run.model_name,
                 device=self.stage_run.device,
@@ -129,13 +135,16 @@ def run_as_task(task: Task, stage_run_id: int, stage: Callable[[Work], None]) ->
             priority = min((task.request.delivery_info or {}).get("priority") or 0, Priority.FRESH)
             task.signature_from_request(priority=priority).apply_async()
             raise Ignore
-        case Result.STOP:
+        case Result.LAST | Result.STOP:
             raise Ignore
 
 
 def perform(stage_run_id: int, stage: Callable[[Work], None]) -> Result:
     row = StageRun.objects.filter(pk=stage_run_id)
-    if not (stage_run := attempts.claim(row.select_related("clip__area"))):
+    started_at = Case(When(checkpoint=0, then=Now()), default=F("started_at"))
+    if not (
+        stage_run := attempts.claim(row.select_related("clip__area", "clip__camera"), started_at=started_at)
+    ):
         return Result.DONE if row.filter(state=State.DONE).exists() else Result.STOP
     with log_context.about_clip(stage_run.clip_id), attempts.noting_trouble(stage_run):
         return _perform(stage_run, stage)
@@ -145,9 +154,6 @@ def perform(stage_run_id: int, stage: Callable[[Work], None]) -> Result:
 def _perform(stage_run: StageRun, stage: Callable[[Work], None]) -> Result:
     if is_in_line := sending.is_in_line(stage_run):  # it has left its place in the queue
         sending.send_next(stage_run.clip.camera_id, stage_run.stage)
-    if not stage_run.checkpoint:
-        stage_run.tuning = stage_run.tuning or stage_run.clip.area.tuning().model_dump(mode="json")
-        Lease.on(stage_run).held.update(tuning=stage_run.tuning, started_at=timezone.now())
     with faults.as_outages(), scratch_folder() as scratch:
         work = Work(stage_run, scratch)
         with leases.renewing(work.renew):

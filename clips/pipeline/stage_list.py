@@ -15,6 +15,7 @@ STEPS = [
     [Stage.EVENTS, Stage.BROADCAST, Stage.HIGHLIGHTS],
 ]
 NAMING = {Stage.SIGHT, Stage.BIRDSONG}
+IN_THE_CHORD = {*NAMING, Stage.SOUND}
 # A clip is ready even if these fail.
 EXTRAS = set(STEPS[-1])
 # The standby video is checked and cut like any clip, but nothing in it is recorded as a sighting.

@@ -19,10 +19,7 @@ def hold_or_release(clip_id: int, apes: list[Span]) -> None:
     clip = Clip.objects.select_related("area", "camera").get(pk=clip_id)
     tuning = clip.area.tuning()  # today's, whichever settings the clip is cut with
     apes = apes if tuning.hold_apes else []
-    is_out = not clip.held_reason and clip.outputs.filter(kind=Output.Kind.VIDEO).exists()
-    waits = clip.held_reason == AWAITING_APPROVAL or (
-        tuning.hold_for_approval and not is_out and clip.kept_s > 0
-    )
+    waits = clip.held_reason == AWAITING_APPROVAL or (tuning.hold_for_approval and _is_new(clip))
     clip.held_reason = APE_WARNING if apes else AWAITING_APPROVAL if waits else ""
     # An approval is for the apes that the operator was shown.
     shown = spans.pad((Span(*span) for span in clip.doubted_json), SAME_APE_S, SAME_APE_S)
@@ -31,6 +28,12 @@ def hold_or_release(clip_id: int, apes: list[Span]) -> None:
     if _is_in_doubt(clip.camera):
         clip.held_reason, clip.approved_at = UNKNOWN_CAMERA, None
     clip.save(update_fields=["held_reason", "approved_at", "doubted_json"])
+
+
+def _is_new(clip: Clip) -> bool:
+    """It has something to publish, and is not out already."""
+    is_out = not clip.held_reason and clip.outputs.filter(kind=Output.Kind.VIDEO).exists()
+    return clip.kept_s > 0 and not is_out
 
 
 def _is_in_doubt(camera: Camera) -> bool:

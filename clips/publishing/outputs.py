@@ -33,8 +33,9 @@ def record(outputs: Iterable[Output]) -> None:
 
 
 def drop(outputs: QuerySet[Output]) -> None:
-    store.delete_on_commit(outputs.values_list("key", flat=True))
-    outputs.delete()
+    if keys := list(outputs.values_list("key", flat=True)):
+        store.delete_on_commit(keys)
+        outputs.delete()
 
 
 def withdraw(clip: Clip) -> bool:

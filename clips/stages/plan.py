@@ -94,7 +94,8 @@ def _store(work: Work, facts: Facts, edit_list: EditList) -> None:
         if not clip.is_standby:
             holds.hold_or_release(clip.pk, spans.intersect(facts.opinion.unexpected_apes, edit_list.kept))
         _note_for_retention(clip, before, edit_list)
-        false_people.update_warning(clip.camera)
+        if edit_list.animals or before:
+            false_people.update_warning(clip.camera)
 
 
 def _second_look(clip: Clip, facts: Facts, edit_list: EditList) -> str:

@@ -102,15 +102,15 @@ def _change(
     return Change.CONFIRMED if facts == replace(before.facts, confirmed=True) else Change.CORRECTED
 
 
-def _facts(one: Sighting) -> Facts:
+def _facts(sighting: Sighting) -> Facts:
     return Facts(
-        one.name,
-        one.species.name,
-        one.species.scientific_name,
-        one.started_at.replace(microsecond=0),
-        round(one.duration_s, 1),
-        one.count,
-        one.is_confirmed,
+        sighting.name,
+        sighting.species.name,
+        sighting.species.scientific_name,
+        sighting.started_at.replace(microsecond=0),
+        round(sighting.duration_s, 1),
+        sighting.count,
+        sighting.is_confirmed,
     )
 
 

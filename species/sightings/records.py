@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clips.editing import spans
 from clips.editing.boxes import WHOLE_FRAME
-from clips.editing.corrections import Action
+from clips.editing.corrections import Action, Correction
 from clips.editing.spans import Span
 from clips.editing.trails import Point
 from clips.json_values import to_json
@@ -26,7 +26,12 @@ from species.taxonomy.tree import is_vague
 
 
 def seen_in(clip: Clip) -> list[Appearance]:
-    return _kept(_seen_anywhere_in(clip), clip)
+    found = evidence.one(clip, Seen).appearances
+    return _kept(judged(found, clip.decisions.corrections(), heard=False), clip)
+
+
+def heard_in(clip: Clip) -> list[Appearance]:
+    return _birds(evidence.one(clip, Heard), clip.decisions.corrections())
 
 
 def _kept(found: Sequence[Appearance], clip: Clip) -> list[Appearance]:
@@ -39,15 +44,10 @@ def _kept(found: Sequence[Appearance], clip: Clip) -> list[Appearance]:
     ]
 
 
-def _seen_anywhere_in(clip: Clip) -> list[Appearance]:
-    return judged(evidence.one(clip, Seen).appearances, clip.decisions.corrections(), heard=False)
-
-
-def heard_in(clip: Clip) -> list[Appearance]:
+def _birds(heard: Heard, corrections: Sequence[Correction]) -> list[Appearance]:
     """Without any that an operator has said is a person. Birds count whether or not their time is kept."""
-    corrections = clip.decisions.corrections()
     people = {correction.span for correction in corrections if correction.action == Action.PERSON}
-    found = judged(evidence.one(clip, Heard).appearances, corrections, heard=True)
+    found = judged(heard.appearances, corrections, heard=True)
     return [appearance for appearance in found if _extent_of(appearance) not in people]
 
 
@@ -60,10 +60,13 @@ def refresh(clip: Clip) -> bool:
     """True if its captions or pictures must follow. Confirming a name changes neither."""
     sightings = list(clip.sightings.select_related("species"))
     before = _as_shown(sightings)
-    seen, sight_model = _seen_anywhere_in(clip), _model_behind(clip, Seen)
+    corrections = clip.decisions.corrections()
+    found, sight_model = evidence.one_with_its_model(clip, Seen)
+    heard, sound_model = evidence.one_with_its_model(clip, Heard)
+    seen = judged(found.appearances, corrections, heard=False)
     recorded = [
         *_record(clip, Sighting.Kind.SEEN, _kept(seen, clip), sight_model, sightings),
-        *_record(clip, Sighting.Kind.HEARD, heard_in(clip), _model_behind(clip, Heard), sightings),
+        *_record(clip, Sighting.Kind.HEARD, _birds(heard, corrections), sound_model, sightings),
     ]
     if gone := [
         sighting.pk for sighting in sightings if sighting not in recorded and not sighting.withdrawn_at
@@ -115,22 +118,15 @@ def _record(
                 species.sightings.current().filter(kind=kind, clip__area=clip.area_id).exclude(clip=clip)
             )
             sighting.is_new = not (is_vague(species.name) or elsewhere.exists())
-        sighting.species, sighting.confidence, sighting.model_name = (
-            species,
-            appearance.confidence,
-            model_name,
-        )
+        sighting.species, sighting.model_name = species, model_name
+        sighting.confidence, sighting.count = appearance.confidence, appearance.count
         sighting.local_name = translations.name_in(clip.area.language, species)
         sighting.source_start_s, sighting.source_end_s = extent
         sighting.trails, sighting.heard_as = list(map(to_json, appearance.trails)), appearance.heard_as
         best = _best_point(appearance) if kind == Sighting.Kind.SEEN else None
         sighting.best_point_json = best and to_json(best)
         sighting.merit = appearance.confidence * (best.quality if best else 1)
-        sighting.count, sighting.decision_id, sighting.withdrawn_at = (
-            appearance.count,
-            appearance.decision_id,
-            None,
-        )
+        sighting.decision_id, sighting.withdrawn_at = appearance.decision_id, None
         sighting.save()
         learning.keep(sighting, appearance.likeness, model_name)
         yield sighting
@@ -145,9 +141,14 @@ def _same_sighting(
     def overlap_s(sighting: Sighting) -> float:
         return sighting.span.overlap(extent)
 
-    def likeness(one: Sighting) -> tuple[bool, bool, bool, float]:
-        has_its_verdict = found.decision_id is not None and one.decision_id == found.decision_id
-        return has_its_verdict, one.trails == trails, one.species_id == species.pk, overlap_s(one)
+    def likeness(sighting: Sighting) -> tuple[bool, bool, bool, float]:
+        has_its_verdict = found.decision_id is not None and sighting.decision_id == found.decision_id
+        return (
+            has_its_verdict,
+            sighting.trails == trails,
+            sighting.species_id == species.pk,
+            overlap_s(sighting),
+        )
 
     # A new animal named by hand is not the one that the model has found beside it.
     is_by_hand = found.decision_id is not None and not (found.trails or found.heard_as)
@@ -173,7 +174,3 @@ def _best_point(appearance: Appearance) -> Point:
     return max(
         filter(is_shown, points), key=lambda point: point.quality, default=Point(middle_s, nearest.box)
     )
-
-
-def _model_behind(clip: Clip, finding: type) -> str:
-    return evidence.rows(clip, finding).values_list("stage_run__model_name", flat=True).get()

@@ -56,7 +56,8 @@ def judgeable() -> QuerySet[Sighting]:
             clip=OuterRef("clip"), action=Action.PERSON, source_start_s=OuterRef("source_start_s")
         )
     )
-    return Sighting.objects.filter(Q(withdrawn_at=None) | Q(is_running, ~is_a_person, decision=None))
+    sightings = Sighting.objects.select_related("species", "clip__area")
+    return sightings.filter(Q(withdrawn_at=None) | Q(is_running, ~is_a_person, decision=None))
 
 
 def names_a_person(text: str) -> bool:

@@ -9,6 +9,7 @@ from clips.detection.adjoining_files import Neighbours
 from clips.models import Clip
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
+from clips.publishing import reconciler
 from clips.sources.files import sort_name
 from tests.support.console import act
 from tests.support.footage import ANIMAL, PERSON, dated, frames_of, scene
@@ -143,6 +144,7 @@ def test_a_failed_clip_that_is_run_again_gets_the_buffer_of_a_person_marked_mean
         for n in (1, 2)
     )
     Clip.objects.filter(pk=second["clip"]).update(status="failed")
+    reconciler.catch_up()
     act(operator, "edit_span", first["clip"], do="person", start=7, end=8)
     dispatch.retrigger(Clip.objects.get(pk=second["clip"]), Stage.CAPTIONS)
     assert driver.report(second["clip"])["video"] is None

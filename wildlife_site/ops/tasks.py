@@ -9,6 +9,7 @@ from clips.inference import choice
 from clips.models import Job
 from clips.models.stages import Stage
 from clips.pipeline import jobs, recovery, runner
+from clips.pipeline.stage_list import IN_THE_CHORD
 from clips.sources.live import motion_frames
 from clips.stages import gate, intake, plan, render, sound
 from clips.upgrade import better_models, published_video
@@ -57,7 +58,8 @@ TIME_LIMITS_S = dict.fromkeys([Job.Kind.COMPILATION, Job.Kind.FRESH_START], 10 *
 
 
 def _register_stage(stage: Stage) -> None:
-    @shared_task(name=f"wildlife.{stage}", bind=True)
+    # The rows are the record, so Celery need only keep the results that its chord counts.
+    @shared_task(name=f"wildlife.{stage}", bind=True, ignore_result=stage not in IN_THE_CHORD)
     def run(task: Task, stage_run_id: int) -> None:
         runner.run_as_task(task, stage_run_id, STAGES[stage])
 
