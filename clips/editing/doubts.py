@@ -7,7 +7,7 @@ from clips.editing import animals, people, spans
 from clips.editing.edit_list import Doubt, EditList, Question
 from clips.editing.facts import Facts
 from clips.editing.findings import Detection
-from clips.editing.plan import cuts_if_searched
+from clips.editing.footage_rules import cuts_if_searched, rules_for
 from clips.editing.spans import Span
 from clips.editing.trails import Point
 from clips.editing.tuning import Tuning
@@ -15,18 +15,18 @@ from clips.editing.tuning import Tuning
 
 def doubt_about(facts: Facts, tuning: Tuning) -> Doubt | None:
     """It tries each answer that an operator could give, and asks only if that would keep more."""
-    kept = cuts_if_searched(facts, tuning).kept
+    kept, is_withheld_whole = cuts_if_searched(facts, tuning).kept, rules_for(facts, tuning).is_withheld_whole
     without_people = replace(facts, has_only_sure_people=True, publishes_nothing_new=False)
     with_maybes = replace(without_people, opinion=replace(facts.opinion, false_tracks=_hopeless(facts)))
     with_stumps = replace(with_maybes, masks=replace(facts.masks, unasked_scenery_counts=True))
 
     def gained_by(hopeful: Facts) -> list[Span]:
         gained = spans.subtract(cuts_if_searched(hopeful, tuning).kept, kept)
-        return gained if facts.photos or not kept or spans.total(gained) >= tuning.min_kept_s else []
+        return gained if is_withheld_whole or not kept or spans.total(gained) >= tuning.min_kept_s else []
 
     gained = gained_by(without_people)
     if claims := people.claims_that_cut(
-        gained, facts.people.claims(tuning), tuning, everywhere=bool(gained and facts.photos)
+        gained, facts.people.claims(tuning), tuning, everywhere=bool(gained) and is_withheld_whole
     ):
         surest = max((claim.surest for claim in claims), key=lambda point: point.quality)
         return Doubt(
