@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db import connection
 
+from clips.coordination import retries
 from clips.coordination.clock import REAL_TIME, Clock
 from clips.errors import Outage
 
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 Step = Callable[[], object]
 # In seconds. A function is asked afresh after each step.
 Interval = float | Callable[[], float]
-Jobs = Sequence[tuple[Step, float]]  # each with the seconds between its runs
+Steps = Sequence[tuple[Step, float]]  # each with the seconds between its runs
 LONGEST_REST_S = 30
 
 
@@ -63,17 +64,15 @@ def repeat(
     whoever sets `until` must set `wake` too.
     """
     every_s = interval if callable(interval) else lambda: interval
-    until, attempt, backed_off_s = until or threading.Event(), _Guarded(step, on_new_error), 0.0
+    until, attempt, failures = until or threading.Event(), _Guarded(step, on_new_error), 0
     while not until.is_set():
         began, began_cpu = clock.now(), time.thread_time()
         if wake:
             wake.clear()
         result = attempt()
-        has_failed = isinstance(result, Exception)
-        if not has_failed or clock.now() - began > back_off_to_s:  # it had been working for a good while
-            backed_off_s = 0
-        if has_failed:
-            backed_off_s = min(2 * max(backed_off_s, every_s()), back_off_to_s)
+        was_working = clock.now() - began > back_off_to_s  # for a good while, so it is no failure in a row
+        failures = (1 if was_working else failures + 1) if isinstance(result, Exception) else 0
+        backed_off_s = retries.wait_after(failures, 2 * every_s(), back_off_to_s) if failures else 0
         if result is not True and (wait_s := max(every_s(), backed_off_s)):
             rest_s = min(LONGEST_REST_S, (time.thread_time() - began_cpu) * (1 / share_of_core - 1))
             clock.wait(wake or until, max(wait_s, rest_s))
@@ -90,25 +89,25 @@ def in_background(
 
 
 class Schedule:
-    """Jobs that share a thread, each at its own interval. One that fails holds up no other."""
+    """Steps that share a thread, each at its own interval. One that fails holds up no other."""
 
-    def __init__(self, jobs: Jobs, clock: Clock = REAL_TIME) -> None:
-        self._intervals, self._clock = {_Guarded(job): every_s for job, every_s in jobs}, clock
+    def __init__(self, steps: Steps, clock: Clock = REAL_TIME) -> None:
+        self._intervals, self._clock = {_Guarded(step): every_s for step, every_s in steps}, clock
         self._due_at = dict.fromkeys(self._intervals, clock.now())
 
     def __call__(self) -> None:
-        """Does the jobs that are due. One that returns True is due again at once."""
-        for job, every_s in self._intervals.items():
-            if self._clock.now() >= self._due_at[job]:
-                wait_s = 0 if job() is True else every_s
-                self._due_at[job] = self._clock.now() + wait_s
+        """Does the steps that are due. One that returns True is due again at once."""
+        for step, every_s in self._intervals.items():
+            if self._clock.now() >= self._due_at[step]:
+                wait_s = 0 if step() is True else every_s
+                self._due_at[step] = self._clock.now() + wait_s
 
     def until_next_s(self) -> float:
         return max(0, min(self._due_at.values()) - self._clock.now())
 
 
-def run_for_ever(*threads: Jobs) -> None:
-    """Gives each list of jobs a thread, so that a job that hangs holds up only those in its own list."""
+def run_for_ever(*threads: Steps) -> None:
+    """Gives each list of steps a thread, so that a step that hangs holds up only those in its own list."""
     schedules = map(Schedule, filter(None, threads))
     for thread in [in_background(schedule, schedule.until_next_s) for schedule in schedules]:
         thread.join()

@@ -10,7 +10,6 @@ from datetime import datetime, timedelta
 from celery import current_app
 from django.db.models import Q
 from django.utils import timezone
-from django_celery_results.models import ChordCounter
 
 from clips.coordination import activity, leases
 from clips.models import Job, StageRun
@@ -23,14 +22,12 @@ _renewals = leases.RenewalWatch()
 
 
 def recover_lost_work() -> None:
-    leases.shorten_overlong()
-    reclaim_expired_leases()
+    has_work = StageRun.objects.unfinished().exists() or Job.objects.unfinished().exists()
     activity.count(activity.RECOVERY_RUNS)
-    sending.send_unsent_jobs()
-    if StageRun.objects.unfinished().exists():
+    if has_work:
+        reclaim_expired_leases()
+        sending.send_unsent_jobs()
         sending.send_unsent_stages()
-    else:
-        ChordCounter.objects.all().delete()  # Celery never clears those of a chord that was cut short
 
 
 def reclaim_expired_leases(watch: leases.RenewalWatch = _renewals) -> None:

@@ -1,30 +1,26 @@
-"""The work on posts that `wildlife deliver` does, each job in a thread of its own."""
-
-from collections.abc import Callable
+"""The work on posts that `wildlife deliver` does."""
 
 from django.conf import settings
 
+from clips.coordination import loops
+from highlights.models import Post
 from highlights.posting import finishing, orders, rules, takedown, thumbnails, uploading
 from streaming.youtube import sign_in
 
-POLL_S = 2
 
-
-def with_intervals() -> list[tuple[Callable[[], object], float]]:
-    """A job that returns True is run again at once."""
-    if settings.DEMO:
-        return []
-    return [
-        (change_privacy, POLL_S),
-        (uploading.send_next, POLL_S),
-        (keep_connected, POLL_S),
-        (rules.apply, settings.YOUTUBE_MINUTE_S),
-    ]
+def threads() -> list[loops.Steps]:
+    """Uploads have their own, so that none delays hiding a video."""
+    often_s = settings.OFTEN_S
+    quick = [(change_privacy, often_s), (keep_connected, often_s)]
+    slow = [(uploading.send_next, often_s), (rules.apply, settings.YOUTUBE_MINUTE_S)]
+    return [] if settings.DEMO else [quick, slow]
 
 
 def change_privacy() -> bool:
     """One thread does all three, so that a request to publish can never overtake one to hide."""
-    return takedown.hide_next() or finishing.finish_next() or thumbnails.send_next()
+    return Post.objects.exists() and (
+        takedown.hide_next() or finishing.finish_next() or thumbnails.send_next()
+    )
 
 
 def keep_connected() -> None:

@@ -7,9 +7,10 @@ from django.db import migrations, models
 
 def orders_become_jobs(apps, editor):
     """They keep their numbers, and no later job gets a number that a compilation was ordered under."""
-    jobs = apps.get_model("clips", "Job")
-    for order in apps.get_model("streaming", "CompilationJob").objects.all():
-        jobs.objects.create(
+    alias = editor.connection.alias
+    jobs = apps.get_model("clips", "Job").objects.using(alias)
+    for order in apps.get_model("streaming", "CompilationJob").objects.using(alias):
+        jobs.create(
             pk=order.pk,
             kind="compilation",
             name=order.order_json.get("title") or Path(order.order_json.get("output") or "").name,
@@ -19,9 +20,9 @@ def orders_become_jobs(apps, editor):
             priority=0,
             progress=order.progress,
         )
-    made = apps.get_model("streaming", "Compilation").objects.aggregate(last=models.Max("job_number"))
-    placeholder, is_new = jobs.objects.get_or_create(pk=made["last"]) if made["last"] else (None, False)
-    for statement in editor.connection.ops.sequence_reset_sql(no_style(), [jobs]):
+    made = apps.get_model("streaming", "Compilation").objects.using(alias).aggregate(last=models.Max("job_number"))
+    placeholder, is_new = jobs.get_or_create(pk=made["last"]) if made["last"] else (None, False)
+    for statement in editor.connection.ops.sequence_reset_sql(no_style(), [jobs.model]):
         editor.execute(statement)
     if is_new:
         placeholder.delete()

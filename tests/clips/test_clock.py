@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from clips.coordination import leases
 from clips.models import NamedLease, StageRun
 from clips.models.stages import Priority
 from clips.pipeline import recovery
@@ -20,6 +21,7 @@ def test_waiting_work_is_sent_and_a_dead_workers_is_taken_back(driver, tmp_path)
     running.stage_runs.filter(stage="intake").update(state="running", **lease)
     NamedLease.objects.create(name="delivery", **lease)
 
+    leases.shorten_overlong()
     recovery.recover_lost_work()
     recovery.marker_arrived("cpu", Priority.FRESH, timezone.now())
     assert StageRun.objects.startable().get(sent_at__lte=timezone.now()).clip == waiting

@@ -20,12 +20,11 @@ def act_as_if_committing(monkeypatch):
     ours = transaction.get_connection()
 
     def run_hooks():
-        while (
-            transaction.get_connection() is ours and len(ours.atomic_blocks) == depth and ours.run_on_commit
-        ):
-            _, hook, is_robust = ours.run_on_commit.pop(0)
-            with suppress(Exception) if is_robust else nullcontext():
-                hook()
+        if transaction.get_connection() is ours and len(ours.atomic_blocks) == depth:
+            hooks, ours.run_on_commit = ours.run_on_commit, []
+            for _, hook, is_robust in hooks:
+                with suppress(Exception) if is_robust else nullcontext():
+                    hook()
 
     monkeypatch.setattr(ours, "on_commit", lambda *hook: (on_commit(*hook), run_hooks()))
     monkeypatch.setattr(transaction.Atomic, "__exit__", lambda *ending: leave(*ending) or run_hooks())

@@ -1,4 +1,4 @@
-"""The periodic jobs. They have a process of their own, so that no busy worker holds them up.
+"""The periodic steps. They have a process of their own, so that no busy worker holds them up.
 
 They wait by the monotonic clock. Heavy work is only asked for here, on a queue.
 """
@@ -11,7 +11,7 @@ from django.db import connection
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
-from clips.coordination import loops
+from clips.coordination import leases, loops
 from clips.corrections import superseding
 from clips.errors import Outage
 from clips.models import Job
@@ -34,14 +34,15 @@ from wildlife_site.ops.supervisor import startup, workers
 def run() -> None:
     often_s, seldom_s, clock = settings.OFTEN_S, settings.SELDOM_S, ClockWatch()
     # These touch no media, so a disk that hangs stops no recovery.
-    recovering: loops.Jobs = [
+    recovering: loops.Steps = [
         (_recover_lost_work, often_s),
         (_send_markers, 3 * often_s),
+        (leases.shorten_overlong, 5 * often_s),
         (readiness.ping_all, 10 * often_s),
         (_ask_for_work_that_needs_a_model, seldom_s / 4),
     ]
     # Each of these takes a few seconds at most.
-    following_up: loops.Jobs = [
+    following_up: loops.Steps = [
         (startup.compare_with_media_if_it_was_away, often_s),
         (reruns.start_some, often_s),
         (first_release.check_some, 2 * often_s),
@@ -52,7 +53,7 @@ def run() -> None:
         (better_models.follow_up, better_models.EVERY_S),
         (weekly.order_if_due, seldom_s),
     ]
-    tidying: loops.Jobs = [
+    tidying: loops.Steps = [
         (totals.recount_if_stale, 2 * often_s),
         (superseding.note_earlier_beginnings, 2 * often_s),
         (translations.fetch_missing, seldom_s / 2),
@@ -62,16 +63,16 @@ def run() -> None:
         (partial(clock.if_trusted, discard_cache.delete_expired), 5 * seldom_s),
         (partial(clock.if_trusted, pruning.prune), 5 * seldom_s),
     ]
-    backing_up: loops.Jobs = [(partial(_back_up, clock), often_s)]  # which can take hours
+    backing_up: loops.Steps = [(partial(_back_up, clock), often_s)]  # which can take hours
     threads = recovering, following_up, tidying, backing_up
-    loops.run_for_ever(*([(partial(_do, job), every_s) for job, every_s in own] for own in threads))
+    loops.run_for_ever(*([(partial(_do, step), every_s) for step, every_s in own] for own in threads))
 
 
-def _do(job: loops.Step) -> None:
+def _do(step: loops.Step) -> None:
     try:
-        # The health checks report these. A job whose lease is taken is being done elsewhere.
+        # The health checks report these. A step whose lease is taken is being done elsewhere.
         with suppress(Outage, RedisError, BrokerError):
-            job()
+            step()
     finally:
         if connection.vendor == "postgresql":  # or each idle thread would hold one of its connections
             connection.close()

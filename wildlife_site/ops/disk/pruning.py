@@ -6,9 +6,9 @@ from typing import Any
 from axes.models import AccessLog
 from django.contrib.sessions.models import Session
 from django.utils import timezone
-from django_celery_results.models import GroupResult, TaskResult
+from django_celery_results.models import ChordCounter, GroupResult, TaskResult
 
-from clips.models import Event, NamedLease
+from clips.models import Event, NamedLease, StageRun
 from streaming.models import Airing
 from wildlife_site.api.models import Receipt
 
@@ -28,6 +28,8 @@ KEPT: list[tuple[Any, str, int]] = [
 
 def prune() -> None:
     """A little at a time, so that no other writer waits long."""
+    if not StageRun.objects.unfinished().exists():
+        ChordCounter.objects.all().delete()  # Celery never clears those of a chord that was cut short
     for model, dated_by, days in KEPT:
         old = model.objects.filter(**{f"{dated_by}__lt": timezone.now() - timedelta(days=days)}).order_by()
         for _ in range(MOST_BATCHES):

@@ -2,9 +2,10 @@ from django.db import migrations
 
 
 def fresh_start_becomes_a_job(apps, editor):
-    for asked in apps.get_model("ops", "FreshStart").objects.all():
-        arguments = {"erases_footage": asked.erases_footage}
-        apps.get_model("clips", "Job").objects.create(kind="fresh_start", arguments=arguments, priority=0)
+    alias = editor.connection.alias
+    jobs = apps.get_model("clips", "Job").objects.using(alias)
+    for asked in apps.get_model("ops", "FreshStart").objects.using(alias):
+        jobs.create(kind="fresh_start", arguments={"erases_footage": asked.erases_footage}, priority=0)
 
 
 class Migration(migrations.Migration):

@@ -7,7 +7,6 @@ from django.core.management.base import BaseCommand
 from clips.coordination import loops
 from clips.publishing import reconciler
 from highlights.posting import jobs as posting_jobs
-from highlights.posting import rules, uploading
 from streaming.standby import own_video
 from wildlife_site.delivery import watchdog
 from wildlife_site.delivery.dispatcher import Dispatcher
@@ -32,19 +31,17 @@ class Command(BaseCommand):
             write_daily_report_if_due(found)
             watchdog.note_checked()
 
-        def with_the_lease(jobs: loops.Jobs) -> loops.Jobs:
-            return [(partial(if_leased, job), every_s) for job, every_s in jobs]
+        def with_the_lease(steps: loops.Steps) -> loops.Steps:
+            return [(partial(if_leased, step), every_s) for step, every_s in steps]
 
-        def if_leased(job: loops.Step) -> object:
-            return dispatcher.holds_lease and job()
+        def if_leased(step: loops.Step) -> object:
+            return dispatcher.holds_lease and step()
 
-        often_s, posting = settings.OFTEN_S, posting_jobs.with_intervals()
-        uploads = [(job, every_s) for job, every_s in posting if job in (rules.apply, uploading.send_next)]
-        # Storage that hangs must not cost the lease, and no upload may delay hiding a file or a video.
+        often_s = settings.OFTEN_S
+        # Storage that hangs must not cost the lease, and nothing may delay withdrawing a file.
         loops.run_for_ever(
             [(dispatch, often_s)],
             [(reconciler.Sweeper().step, often_s)],
             with_the_lease([(check_health, settings.SELDOM_S / 4), (own_video.follow_setting, often_s)]),
-            with_the_lease([job for job in posting if job not in uploads]),
-            with_the_lease(uploads),
+            *map(with_the_lease, posting_jobs.threads()),
         )

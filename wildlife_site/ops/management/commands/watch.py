@@ -29,6 +29,6 @@ class Command(BaseCommand):
             workers.note_alive([workers.SOURCES])
 
         # Each camera and inbox gets a thread from these, and the cards have one, as any of them may hang.
-        supervising: loops.Jobs = [(supervise_cameras, REPORT_S), (Inboxes(folder).step, settings.OFTEN_S)]
+        supervising: loops.Steps = [(supervise_cameras, REPORT_S), (Inboxes(folder).step, settings.OFTEN_S)]
         cards = [] if settings.DEMO else [(CardWatcher([folder] if folder else []).look, settings.OFTEN_S)]
         loops.run_for_ever(supervising, cards)
