@@ -1,6 +1,5 @@
 """The highlights stage: brings a clip's highlights into line with the rules, one render to a slice."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from clips.coordination import leases
 from clips.coordination.leases import Lease
 from clips.editing.tuning import Tuning
 from clips.errors import Outage
+from clips.fingerprints import fingerprint
 from clips.models import Clip, Output, StageRun
 from clips.models.outputs import Place
 from clips.models.stages import Priority, Stage
@@ -42,7 +42,7 @@ def make_highlights(work: Work) -> None:
     labelling = labels.of(clip, branding) if wanted and tuning.highlight_captions else None
     common = video_key, labelling and labelling.labels, tuning.vertical_highlights, str(clip.local_time)
     sources = {
-        folder: hashlib.sha256(ascii((moment, wording.title(clip, moment), common)).encode()).hexdigest()
+        folder: fingerprint((moment, wording.title(clip, moment), common))
         for folder, moment in wanted.items()
     }
     _match_rows(clip, wanted, sources)
@@ -78,7 +78,7 @@ def make_highlights(work: Work) -> None:
 
 
 def make_missing() -> None:
-    """Those that were not rendered, because their clip could not go out at the time."""
+    """Asks for the highlights that were not rendered because their clip could not go out at the time."""
     waiting = never_aired.airable().at_rest().filter(highlights__isnull=False, highlights__revision=None)
     for clip in waiting.distinct()[:REMADE_AT_ONCE]:
         latest = clip.stage_runs.filter(stage=Stage.HIGHLIGHTS).last()
@@ -117,7 +117,7 @@ def _only_render() -> Iterator[None]:
 
 
 def _wanted(clip: Clip, tuning: Tuning) -> dict[str, Moment]:
-    """By folder, which is named for the footage and not for its place in the queue."""
+    """The clip's highlights by folder. A folder's name does not depend on the order of arrival."""
     label = f"{slugify(Path(clip.name).stem)[:40] or 'clip'}-{clip.sha256[:8]}"
     wanted, counts = {}, Counter[str]()
     for moment in selection.moments_of(clip, tuning):
@@ -142,7 +142,7 @@ def _match_rows(clip: Clip, wanted: dict[str, Moment], sources: dict[str, str]) 
 
 
 def _remove_files(highlight: Highlight) -> None:
-    """The files first, so that after a crash they are still due to go."""
+    """The files are deleted before the row is changed, so that a crash leaves none behind."""
     for key in highlight.keys:
         store.delete(key)
     Highlight.objects.filter(pk=highlight.pk).update(revision=None)

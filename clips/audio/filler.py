@@ -1,6 +1,5 @@
 """The user's own ambience. It gets published, so it is listened to like any clip's sound."""
 
-import hashlib
 import json
 import logging
 from pathlib import Path
@@ -15,6 +14,7 @@ from clips.editing.findings import Listening
 from clips.editing.soundtrack import SHORTEST_DONOR_S, Filler
 from clips.editing.tuning import Tuning
 from clips.errors import BadFootage
+from clips.fingerprints import fingerprint
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen, model_for
 from clips.json_values import from_json, to_json
@@ -48,7 +48,7 @@ def signature() -> str:
     facts = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in _recordings()]
     if not (facts and (listener := chosen(Kind.SOUND))):
         return ""
-    return hashlib.sha256(ascii([*facts, listener.edition]).encode()).hexdigest()[:16]
+    return fingerprint([*facts, listener.edition])[:16]
 
 
 def _recordings() -> list[Path]:
@@ -60,7 +60,7 @@ def _listened(path: Path, scratch: Path) -> tuple[str, Listening]:
     """Checks a file once for each model. The decoded sound is stored, so what plays is what was checked."""
     spec, listener = model_for(Kind.SOUND)
     facts = (path.name, path.stat().st_size, path.stat().st_mtime_ns, spec.edition, LISTENING_VERSION)
-    stem = f"filler/{hashlib.sha256(ascii(facts).encode()).hexdigest()}"
+    stem = f"filler/{fingerprint(facts)}"
     if not store.exists(f"{stem}.json"):
         pcm = decode_recording(path, scratch / "filler.pcm", USED_OF_EACH_S)
         listening = listen_to(pcm, listener)

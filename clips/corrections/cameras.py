@@ -73,7 +73,7 @@ def merge(camera: Camera, into: Camera) -> int:
         )
     with transaction.atomic():
         masks.hide_as_well(into, camera.masks.as_values())
-        # Not the places where animals are ignored, which could discard clips that the other has kept.
+        # Places where animals are ignored are not copied, as they could discard the other's clips.
         camera.masks.exclude(kind__in=Mask.DRAWN).update(camera=into)
     with_people = list(into.clips.filter(people_s__gt=0).values_list("pk", flat=True))
     count = moves.move(camera.clips.all(), into) + _take_over(camera, into)

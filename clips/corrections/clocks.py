@@ -18,7 +18,7 @@ ONE_IMPORT = timedelta(hours=1)
 
 
 def imported_with(clip: Clip) -> ClipQuerySet:
-    """Its camera's clips from the same card, upload, command or drop into an inbox, whose times err alike."""
+    """The camera's clips that came in the same import as this one, and so have the same clock error."""
     if clip.time_doubt == TimeDoubt.COPIED:  # which says nothing of any other file's time
         return clip.as_queryset()
     clips, is_unset = clip.camera.clips.exclude(time_doubt=TimeDoubt.COPIED), Q(time_doubt=TimeDoubt.UNSET)
@@ -73,7 +73,7 @@ def remove_correction(clips: ClipQuerySet) -> int:
 
 
 def stop_correcting_new_footage(camera: Camera) -> None:
-    """For when its clock has been set right."""
+    """Call it when the camera's own clock has been set right."""
     Camera.objects.filter(pk=camera.pk).update(clock_offset=timedelta(), clock_right_at=None)
 
 

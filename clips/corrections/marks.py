@@ -35,6 +35,6 @@ def free_for_compilation(clips: ClipQuerySet) -> int:
 
 @transaction.atomic
 def _change(clips: ClipQuerySet, **fields: object) -> int:
-    """For the marks that keep a clip from retention rules."""
+    """These marks keep a clip from retention rules, so they are written down to outlast a restore."""
     safeguards.note(clips)
     return clips.update(**fields)

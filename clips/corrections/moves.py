@@ -20,7 +20,7 @@ def move(clips: ClipQuerySet, camera: Camera) -> int:
 
 
 def bring_masks(clip: Clip, masks: Masks) -> bool:
-    """Has it hide these blurs and this crop too. False if it did already. The caller has it cut again."""
+    """Adds these blurs and this crop to a clip. False if it had them. The caller must have it cut again."""
     own = clip.masks
     if hides_more := own.also_hiding(masks) != own:
         clip.brought_masks_json = to_json(Masks().also_hiding(own).also_hiding(masks))

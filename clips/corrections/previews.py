@@ -1,6 +1,5 @@
 """Pictures and viewing copies for the console. They are made when first asked for, and are only a cache."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.spans import Span
 from clips.errors import BadFootage
+from clips.fingerprints import fingerprint
 from clips.media import encoding, photos, stills
 from clips.media.pcm import Pcm, decode_sound, samples_in
 from clips.media.probe import MAX_SIDE_PX
@@ -116,7 +116,7 @@ def _folder(clip: Clip) -> str:
 
 def _cached(clip: Clip, made_from: object, draw: Callable[[], np.ndarray]) -> str:
     facts = clip.sha256, clip.size, made_from  # the size changes when a burst grows
-    key = f"{_folder(clip)}/{hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]}.jpg"
+    key = f"{_folder(clip)}/{fingerprint(facts)[:24]}.jpg"
     if not store.exists(key):
         with permission_to_write() as scratch:
             (scratch / "picture.jpg").write_bytes(stills.as_jpeg(draw(), 85))

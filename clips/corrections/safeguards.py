@@ -22,7 +22,7 @@ HIDING, NAMING = {Action.PERSON, Action.CUT, Action.MUTE}, {Action.NAME, Action.
 
 @transaction.atomic
 def apply(saved: Safeguards) -> None:
-    """It only ever hides or keeps more. Applying them twice changes nothing."""
+    """This only ever hides more, or keeps more from deletion. Applying them twice changes nothing."""
     for clip in {clip for sha256 in saved.hashes if (clip := originals.find(sha256)[0])}:
         stored = clip.as_queryset()
         # The area that it had been moved to may never air its species.
@@ -43,7 +43,7 @@ def apply(saved: Safeguards) -> None:
 
 
 def _may_have_been_rescued(saved: Safeguards, clip: Clip) -> bool:
-    """It is not published again unasked, but no rule for discarded footage may delete it."""
+    """Whether an operator may have rescued this discard. If so, no retention rule may delete it."""
     if clip.status != Clip.Status.DISCARDED or clip.superseded_by_id:
         return False
     return saved.decisions != Safeguards.of(clip).decisions

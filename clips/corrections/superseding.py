@@ -53,7 +53,7 @@ def note_beginning(video: Clip) -> None:
 
 
 def note_earlier_beginnings() -> None:
-    """For a few of the videos that were stored without one."""
+    """Notes the beginnings of a few videos that an earlier release stored without them."""
     for video in Clip.objects.filter(beginning=None).exclude(status=Clip.Status.PROCESSING)[:AT_ONCE]:
         note_beginning(video)
 
@@ -110,7 +110,7 @@ def supersede(clip: Clip, by: Clip) -> None:
 
 
 def _carry_over(clip: Clip, by: Clip) -> None:
-    """All that an operator has said of it, except that it may go out, or that someone in it is no person."""
+    """Gives the other clip all that an operator has said of this one, except what would publish more."""
     marks = {name: at for name in ("locked_at", "starred_at", "note") if (at := getattr(clip, name))}
     by.as_queryset().update(**{name: getattr(by, name) or value for name, value in marks.items()})
     theirs = [replace(correction, id=None) for correction in by.decisions.corrections()]

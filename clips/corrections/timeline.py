@@ -1,6 +1,5 @@
 """What a clip's page draws: why each stretch was kept or cut, and what the detector found."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from clips.editing.edit_list import Question
 from clips.editing.findings import Subject
 from clips.editing.reasons import Reason, explain
 from clips.editing.spans import Span
+from clips.fingerprints import fingerprint
 from clips.models import Clip
 
 
@@ -70,7 +70,7 @@ def claims_in(clip: Clip) -> dict[str, people.Claim]:
     if not clip.edit_list:
         return {}
     found = facts_of(clip).people.claims(tuning_of(clip))
-    return {hashlib.sha256(ascii(claim).encode()).hexdigest()[:16]: claim for claim in found}
+    return {fingerprint(claim)[:16]: claim for claim in found}
 
 
 def claims_in_question(clip: Clip) -> dict[str, people.Claim]:

@@ -114,7 +114,7 @@ def withdraw_adjoining(clip: Clip, *, by_operator: bool = False) -> None:
 
 
 def withdraw_beside_unreadable(clip: Clip) -> None:
-    """It may be a recording that was cut short, with a person in it."""
+    """An unreadable file may be a recording of a person, so the files beside it are planned again."""
     for other in Neighbours(clip).in_name_order:
         if are_numbered_alike(clip, other):
             _plan_again(other)

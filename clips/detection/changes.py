@@ -44,9 +44,9 @@ def thumbnail_size(size: tuple[int, int]) -> tuple[int, int]:
     return width, height
 
 
-def difference(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """With no allowance for movement."""
-    return Known([other], reach_px=0).new_in(one)
+def difference(first: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Compares two thumbnails pixel by pixel, with no allowance for wind."""
+    return Known([other], reach_px=0).new_in(first)
 
 
 def part_of(picture: np.ndarray, box: Box) -> np.ndarray:

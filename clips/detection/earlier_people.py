@@ -40,7 +40,7 @@ def keep(clip: Clip) -> None:
     for span, person in found:
         if any(mark.box.shared_area(person.box) for mark in marks.marked):
             with suppress(BadFootage, FileNotFoundError):
-                # One picture speaks for a few seconds of video, which the new run searches anyway.
+                # One picture is used for 5 s of video, which the new run searches anyway.
                 picture = picture_near(span.start if clip.photos or span.start < 5 else span.start // 5 * 5)
                 person = replace(person, fixed_object=marks.mark_for(person, picture) or person.fixed_object)
         kept[span, person.box, person.seen_by] = EarlierPerson(span, replace(person, track=None))

@@ -60,7 +60,7 @@ class Inspection:
 
     @cached_property
     def change(self) -> np.ndarray | None:
-        """Since the check before."""
+        """How much each pixel has changed since the previous check."""
         before = self.request.before
         return changes.difference(self.request.shot.thumbnail, before.shot.thumbnail) if before else None
 

@@ -49,7 +49,7 @@ def may_show_an_animal(inspection: Inspection, tuning: Tuning) -> bool:
 
 
 def for_detector(inspection: Inspection, depth: Depth) -> Iterator[Part]:
-    """It misses small people, so it sees some parts enlarged."""
+    """The parts to show the detector. It misses small people, so some are enlarged."""
     request, is_for_people = inspection.request, depth == Depth.PEOPLE
     sees_it_whole = request.is_on_the_beat or not is_for_people
     if sees_it_whole and inspection.depth < Depth.DETECTOR:
@@ -91,7 +91,7 @@ def for_witness(inspection: Inspection, depth: Depth, tuning: Tuning) -> list[Bo
         and detection.fixed_object is None
         and (animals.is_likely(detection) or inspection.belongs_to_an_animal(detection.box))
     ]
-    # Its word is needed to set aside a "person" who may be scenery or an animal.
+    # Only the witness can set aside a "person" who may be scenery or an animal.
     doubtful_people = [
         detection.box
         for detection in found

@@ -37,7 +37,7 @@ class Picture:
         return cv2.GaussianBlur(grey, (0, 0), 1.5) - cv2.GaussianBlur(grey, (0, 0), 10)
 
     def patch(self, box: Box) -> np.ndarray:
-        """With a mean of 0 and a spread of 1, unless it is so flat that it could be anything."""
+        """Scales it to a mean of 0 and a spread of 1, unless it is too flat to be compared."""
         patch = cv2.resize(
             part_of(self.details, box.grown(0.01)), (PATCH_PX,) * 2, interpolation=cv2.INTER_AREA
         )

@@ -19,7 +19,7 @@ PICTURE_PX = 640
 
 
 def picture_of(clip: Clip, point: Point) -> bytes:
-    """For a mark, whose box is known again by its pixels. Do not call it within a transaction."""
+    """The frame to store with a mark, to know its box by later. Do not call it within a transaction."""
     with originals.local_copy(clip) as original:
         return stills.as_jpeg(stills.of_original(original, clip.media, point.source_s, PICTURE_PX), 95)
 

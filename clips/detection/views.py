@@ -128,5 +128,5 @@ def reconsider(clip: Clip) -> None:
         reruns.ask_for(clip.as_queryset(), [Stage.SIGHT])
 
 
-def _differences(one: bytes, other: bytes | memoryview) -> np.ndarray:
-    return np.abs(np.frombuffer(one, np.uint8).astype(int) - np.frombuffer(other, np.uint8))
+def _differences(first: bytes, other: bytes | memoryview) -> np.ndarray:
+    return np.abs(np.frombuffer(first, np.uint8).astype(int) - np.frombuffer(other, np.uint8))

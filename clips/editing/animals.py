@@ -92,7 +92,7 @@ def is_supported(found: Detection, least: float = DEFAULT_CONFIDENCE) -> bool:
 
 
 def is_likely(found: Detection) -> bool:
-    """It is borne out, or else the detector is sure of it and the witness has not been asked."""
+    """Whether a second model agrees, or the detector is sure and the witness has not been asked."""
     is_sure = found.seen_by == SeenBy.DETECTOR and found.confidence >= MAYBE_IF_STILL and not found.witness
     return has_a_place(found) and (is_supported(found) or is_sure)
 
@@ -159,7 +159,7 @@ def verdicts(scan: Scan, tuning: Tuning) -> dict[int, bool | None]:
 
 
 def may_be_one(found: Detection, *, is_in_a_photo: bool) -> bool:
-    """For a box that no second model bears out. A general detector is sure even of shadows."""
+    """Whether a box that no second model agrees with should still be offered in Review."""
     by_finder = found.confidence if found.seen_by == SeenBy.FINDER else found.agreement
     if found.witness and found.witness.animal < 0.05:
         return False
@@ -169,7 +169,7 @@ def may_be_one(found: Detection, *, is_in_a_photo: bool) -> bool:
 
 
 def chance_of(found: Detection) -> float:
-    """Only for putting the likeliest first."""
+    """A rough chance that it is an animal. It only decides the order in Review."""
     return round(
         (found.confidence + max(found.agreement, found.witness.animal if found.witness else 0)) / 2, 3
     )

@@ -34,7 +34,7 @@ def unsearched(facts: Facts, wanted: Iterable[Span], tuning: Tuning) -> list[Spa
 
 
 def still_to_search(facts: Facts, tuning: Tuning, asked: Iterable[Span]) -> list[Span]:
-    """For the gate, which comes before the species model. Where that differs, the plan asks for more."""
+    """What the gate has yet to search. If the species model later keeps more, the plan asks for that."""
     scan = facts.scan
     false_tracks = frozenset(
         track for track, is_animal in animals.verdicts(scan, tuning).items() if not is_animal

@@ -67,7 +67,7 @@ class Facts:
 
     @property
     def is_only_offered(self) -> bool:
-        """Until an operator asks for some of it."""
+        """Whether its animals are only offered in Review, since no operator has yet asked for them."""
         wanting = Action.KEEP, Action.NAME, Action.NO_PERSON
         return self.publishes_nothing_new and not any(
             correction.action in wanting and not correction.heard_as for correction in self.corrections

@@ -29,7 +29,7 @@ def taken_for_people(scan: Scan, tuning: Tuning) -> frozenset[tuple[int, float]]
     return frozenset(
         (track, source_s)
         for track, looks in as_person.items()
-        # One look that stands speaks for the rest of its track.
+        # If any look at the track still counts as a person, all of them do.
         if len(looks) <= max(1, len(as_animal[track]) // 2) and all(looks.values())
         for source_s in looks
         if any(abs(animal_s - source_s) <= NEAR_S for animal_s in as_animal[track])

@@ -56,7 +56,7 @@ class People:
     only_the_sure: bool = False
 
     def all(self, tuning: Tuning) -> list[tuple[Span, Detection]]:
-        """Each detection of a person or a moving vehicle that counts, with the time that it speaks for."""
+        """Each detection of a person or a moving vehicle that counts, with the time that it covers."""
         found = [person for person in self.earlier if _is_sure_enough(person.detection, tuning)]
         for check, holds in self.scan.verdicts():
             found += [
@@ -136,7 +136,7 @@ class Claim:
 
     @property
     def other_views(self) -> list[Point]:
-        """Its start, middle and end."""
+        """The points at the claim's start, middle and end, other than the surest."""
         points = self.trail.points
         return sorted({points[0], points[len(points) // 2], points[-1]} - {self.surest})
 
@@ -152,7 +152,7 @@ def seen_by_the_witness(box: Box, scores: WitnessScores, *, is_unnamed: bool) ->
 
 
 def may_count(found: Detection, tuning: Tuning) -> bool:
-    """As a person or a vehicle, as far as one check can tell."""
+    """Whether it may count as a person or a vehicle, as far as one check can tell."""
     return _is_sure_enough(found, tuning) and found.fixed_object is None and not _is_scenery(found)
 
 

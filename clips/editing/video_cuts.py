@@ -116,7 +116,7 @@ class VideoRules:
 def _animals(facts: Facts, tuning: Tuning) -> list[Span]:
     """One span for each check that found an animal. They are not merged, as they are counted.
 
-    A check of an unchanged picture speaks for the time since the one before it too.
+    A check of an unchanged picture also covers the time since the check before it.
     """
     verdicts = list(facts.scan.verdicts())
     return [

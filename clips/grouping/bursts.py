@@ -38,7 +38,7 @@ def burst_for(lone: Clip, photo: Photo) -> Clip | None:
         moved_from=None,
         superseded_by=None,
     )
-    # Only the nearest, as a clock that has stopped gives a whole card one time.
+    # Only the nearest bursts are tried, as a clock that has stopped gives a whole card one time.
     before = nearby.filter(uncorrected_at__lte=lone.uncorrected_at).order_by("-uncorrected_at", "-pk")
     after = nearby.filter(uncorrected_at__gt=lone.uncorrected_at).order_by("uncorrected_at")
     candidates = (clip for side in (before, after) for clip in side.exclude(pk=lone.pk or 0)[:2])
@@ -66,7 +66,7 @@ def join(burst: Clip, lone: Clip, photo: Photo, priority: Priority) -> None:
 
 
 def merge_into_its_burst(lone: Clip, priority: Priority) -> bool:
-    """For a photo whose time has only now been read. If it belongs to a burst, its own clip is deleted."""
+    """Once a photo's time has been read, moves it into any burst that it is part of, and deletes its clip."""
     is_untouched = not (
         lone.revision or lone.pulled_at or lone.locked_at or lone.moved_from_id or lone.decisions.exists()
     )

@@ -19,8 +19,8 @@ MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9:
 SAME_SHAPE = 0.03
 
 
-def is_same_shape(one: Size, other: Size) -> bool:
-    return math.isclose(one[0] / one[1], other[0] / other[1], rel_tol=SAME_SHAPE)
+def is_same_shape(first: Size, other: Size) -> bool:
+    return math.isclose(first[0] / first[1], other[0] / other[1], rel_tol=SAME_SHAPE)
 
 
 def rgb_as_bt709(rgb: np.ndarray, reformatter: VideoReformatter | None = None) -> np.ndarray:

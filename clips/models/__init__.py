@@ -15,37 +15,3 @@ from clips.models.masks import Mask
 from clips.models.outputs import Output
 from clips.models.photos import Photo
 from clips.models.runs import Evidence, Pause, Rerun, StageRun, StageTotal
-
-__all__ = [
-    "Area",
-    "Arrival",
-    "Camera",
-    "CameraPeriod",
-    "CameraView",
-    "Card",
-    "CardImport",
-    "CardSettings",
-    "ChosenModel",
-    "Clip",
-    "Decision",
-    "Discard",
-    "DiskSettings",
-    "Event",
-    "Evidence",
-    "Feed",
-    "FormerName",
-    "FormerPlace",
-    "Job",
-    "Mask",
-    "MotionFrame",
-    "NamedLease",
-    "Output",
-    "Pause",
-    "Photo",
-    "Rerun",
-    "SiteTuning",
-    "SpaceReading",
-    "StageRun",
-    "StageTotal",
-    "UnsavedSafeguard",
-]

@@ -20,6 +20,7 @@ from django.utils.text import slugify
 from clips import folders
 from clips.editing.tuning import Tuning
 from clips.models.languages import ENGLISH, LANGUAGES
+from clips.models.single_row import SingleRow
 
 NAME_LENGTH = 100
 LARGEST_OFFSET = timedelta(days=100 * 365)
@@ -49,7 +50,7 @@ def machine_time_zone() -> str:
     return settings.TIME_ZONE
 
 
-class SiteTuning(models.Model):
+class SiteTuning(SingleRow):
     """The one row that holds the settings changed from their defaults, for every area."""
 
     overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])
@@ -187,7 +188,7 @@ class Area(models.Model):
 
     @property
     def languages(self) -> list[str]:
-        """Its own first."""
+        """The area's own language comes first."""
         return list(dict.fromkeys([self.language, *self.more_languages]))
 
     @property

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from clips.models.areas import Camera
+from clips.models.single_row import SingleRow
 
 
 def _plain(name: str) -> str:
@@ -13,7 +14,7 @@ def _plain(name: str) -> str:
     return " ".join(text.casefold().split()).removeprefix("- ")
 
 
-class CardSettings(models.Model):
+class CardSettings(SingleRow):
     paused = models.BooleanField(default=False)
     ignored = models.TextField(
         "ignore list", blank=True, help_text="The names of drives that are never to be touched, one a line."
@@ -25,10 +26,6 @@ class CardSettings(models.Model):
 
     def __str__(self) -> str:
         return "Cards"
-
-    @classmethod
-    def load(cls) -> "CardSettings":
-        return cls.objects.first() or cls(pk=1)
 
     def ignores(self, name: str) -> bool:
         """The name matches however it is typed. That is safe, since an ignored card loses nothing."""

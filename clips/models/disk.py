@@ -2,8 +2,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from clips.models.single_row import SingleRow
 
-class DiskSettings(models.Model):
+
+class DiskSettings(SingleRow):
     floor_gb = models.FloatField(
         "floor (GB)",
         null=True,

@@ -269,7 +269,7 @@ class Clip(models.Model):
 
     @property
     def possible_cameras(self) -> list[Camera]:
-        """Its own, and any that may have recorded it, as it lay among their photos with no serial number."""
+        """Its own camera. If it has no serial number, also the cameras whose photos share that folder."""
         return [self.camera, *(() if self.serial else self.camera.others_in_its_folder)]
 
     @property
@@ -282,7 +282,7 @@ class Clip(models.Model):
 
     @property
     def is_burst(self) -> bool:
-        """Its originals are its `photo_files`."""
+        """Whether it is made of separate photos, which are its `photo_files`."""
         return bool(self.photos_json and not self.photos_json["is_time_lapse"])
 
     @property

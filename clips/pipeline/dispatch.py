@@ -84,7 +84,7 @@ def start(
 
 @transaction.atomic
 def start_burst(burst: Clip, priority: Priority) -> None:
-    """For each photo that it gains. It waits a moment for the next, and so is usually examined only once."""
+    """Call it for each new photo. The burst waits a moment for the next, so it is usually examined once."""
     rows = burst.stage_runs.filter(run=burst.run)
     untouched = rows.filter(stage=Stage.GATE, state=StageRun.State.PENDING, attempts=0, checkpoint=0)
     if untouched.filter(priority__lte=priority).exists() and rows.filter(stage=Stage.INTAKE).exists():

@@ -31,7 +31,7 @@ def hold_or_release(clip_id: int, apes: list[Span]) -> None:
 
 
 def _is_new(clip: Clip) -> bool:
-    """It has something to publish, and is not out already."""
+    """Whether the clip has something to publish, and is not out already."""
     is_out = not clip.held_reason and clip.outputs.filter(kind=Output.Kind.VIDEO).exists()
     return clip.kept_s > 0 and not is_out
 

@@ -19,7 +19,7 @@ def objections() -> dict[str, Q]:
 
 
 def publishable() -> ClipQuerySet:
-    """With no objection, and with a video that was made from the current edit list."""
+    """The clips that have no objection, and have a video that was made from the current edit list."""
     return Clip.objects.filter(
         *(~objection for objection in objections().values()),
         ~Q(status=Clip.Status.DISCARDED),

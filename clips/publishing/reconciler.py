@@ -42,14 +42,14 @@ KINDS = [Kind(Files(Output, policy.published_outputs))]
 
 
 def reconcile(clips: ClipQuerySet, *, wakes_channel: bool = True) -> None:
-    """For a change to what may go out of these clips. It acts as soon as that is committed."""
+    """Call it with a change to what may go out of these clips. It acts once that is committed."""
     if wakes_channel:
         wake_channel()
     transaction.on_commit(lambda: catch_up(clips), robust=True)
 
 
 def catch_up(clips: ClipQuerySet | None = None, within_s: float = LONGEST_S) -> None:
-    """For these clips, or for all. It never waits in a queue."""
+    """Withdraws and puts back the outputs of these clips, or of all. It never waits in a queue."""
     is_done = False
     try:
         is_done = withdrawal.move_misplaced(public_files(), clips, within_s)
@@ -81,12 +81,12 @@ def public_files() -> list[Files]:
 
 
 def remakers() -> list[tuple[Callable[[], object], float]]:
-    """For housekeeping to call, each with the seconds between its calls."""
+    """The functions for housekeeping to call, each with the seconds between its calls."""
     return [(kind.remake, kind.remake_every_s) for kind in KINDS if kind.remake]
 
 
 def wake_channel() -> None:
-    """It reads the database each second anyway, so a lost message costs only that."""
+    """The channel reads the database each second anyway, so a lost message costs only that second."""
 
     def send() -> None:
         activity.count(activity.COMMANDS)

@@ -27,7 +27,7 @@ LONGEST_S, AT_ONCE = 1, 20
 
 @dataclass(frozen=True)
 class Safeguards:
-    """Of one clip. Each of a burst's photos has a copy."""
+    """What has been decided about one clip. Each of a burst's photos has a copy."""
 
     hashes: tuple[str, ...]  # of its originals, in order
     decisions: tuple[Correction, ...] = ()
@@ -91,7 +91,7 @@ def in_storage() -> Iterator[Safeguards]:
 
 
 def in_database() -> Iterator[Safeguards]:
-    """Each that has any, or has had: whatever changes one spares its clip from retention for a while."""
+    """The safeguards of each clip that has or had any. One that had any was spared from retention then."""
     marks = (
         "pulled_at",
         "locked_at",

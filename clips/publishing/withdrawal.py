@@ -45,7 +45,7 @@ def move_misplaced(kinds: Sequence[Files], clips: ClipQuerySet | None, within_s:
     """False if some are left, for lack of time or because the storage is away."""
     deadline = time.monotonic() + within_s
     with suppress(Outage):
-        # Until nothing is left, since a clip can be pulled while its files are being published.
+        # It looks again until nothing is left, as a clip can be pulled while it is being published.
         while (batches := _batches(kinds, clips)) and time.monotonic() < deadline:
             _move_all(batches, deadline)
         return not batches

@@ -19,6 +19,7 @@ from clips.corrections.safeguards import apply as apply_safeguards
 from clips.dates import reading
 from clips.detection import adjoining_people
 from clips.errors import BadFootage, Outage
+from clips.fingerprints import fingerprint
 from clips.grouping import bursts
 from clips.json_values import to_json
 from clips.media import devices, photos
@@ -50,7 +51,7 @@ class StillChanging(Exception):
 def signature_of(source: Path) -> str:
     status = source.stat()
     facts = (source.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+    return fingerprint(facts)
 
 
 def take(

@@ -56,7 +56,7 @@ def make_edit_list(work: Work) -> None:
 
 
 def _following_on(edit_list: EditList, clip: Clip) -> EditList:
-    """With as little changed from the clip's last edit list as may be."""
+    """Keeps what it can of the clip's last edit list, so that it is not published again needlessly."""
     if not (before := clip.edit_list):
         return edit_list
     if spans.clip_to(spans.moment(before.poster_source_s), edit_list.animals):

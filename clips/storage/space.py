@@ -50,7 +50,7 @@ class Space:
 def measure() -> Space:
     """Raises Outage if the drive is not mounted."""
     disk, waiting = shutil.disk_usage(root.mounted()), 0
-    chosen_gb = DiskSettings.objects.values_list("floor_gb", flat=True).first()
+    chosen_gb = DiskSettings.load().floor_gb
     floor = chosen_gb * 1e9 if chosen_gb else root.usual_floor(disk.total)
     with suppress(RedisError):
         waiting = cache.get(WAITING_SIZE, 0)
@@ -60,7 +60,7 @@ def measure() -> Space:
 def set_floor(floor_gb: float | None) -> None:
     if floor_gb and floor_gb * 1e9 >= measure().total:
         raise ValidationError("That is more than the whole disk, so nothing could ever be taken in.")
-    DiskSettings.objects.update_or_create(pk=1, defaults={"floor_gb": floor_gb})
+    DiskSettings.change(floor_gb=floor_gb)
 
 
 def require_room(size: int = 0) -> None:

@@ -27,7 +27,7 @@ AT_ONCE = 200
 
 
 def check_some() -> None:
-    """For a few seconds, and those that are published first."""
+    """Checks clips for a few seconds, starting with those that are published."""
     deadline = time.monotonic() + settings.OFTEN_S
     due = Clip.objects.filter(is_from_first_release=True).at_rest()
     for clip in due.select_related("area", "camera").order_by("-kept_s")[:AT_ONCE]:

@@ -35,7 +35,7 @@ def waiting() -> QuerySet[Clip]:
 
 
 def check_some() -> None:
-    """For one slice. A long video is carried on from where this stops."""
+    """Searches for the length of one slice. The next call carries on from where this stops."""
     deadline = time.monotonic() + settings.SLICE_S
     while time.monotonic() < deadline and (clip := waiting().order_by("pk").first()):
         reason, checked_s = "", None

@@ -10,18 +10,3 @@ from highlights.models.highlights import (
     HighlightEdit,
 )
 from highlights.models.posts import Post, PostedClip, PostingRules
-
-__all__ = [
-    "FILES",
-    "HORIZONTAL",
-    "LONGEST_BY_HAND_S",
-    "METADATA",
-    "THUMBNAIL",
-    "VERTICAL",
-    "HandPicked",
-    "Highlight",
-    "HighlightEdit",
-    "Post",
-    "PostedClip",
-    "PostingRules",
-]

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from clips.editing.spans import Span
 from clips.models import Clip
+from clips.models.single_row import SingleRow
 from highlights.models.highlights import Highlight
 from streaming.models import Compilation, Privacy
 from streaming.models.youtube import AskedOfGoogle, watch_link
@@ -24,7 +25,7 @@ class PostState(models.TextChoices):
 
 class PostQuerySet(models.QuerySet["Post"]):
     def current(self) -> "PostQuerySet":
-        """One for each video. A post that brings a video back takes over its parts, and speaks for it."""
+        """One for each video. A post that brings a video back takes over its parts, and replaces the earlier one."""
         with_parts = PostedClip.objects.filter(post__video_id=models.OuterRef("video_id"))
         own_parts = PostedClip.objects.filter(post=models.OuterRef("pk"))
         return self.filter(models.Q(video_id="") | models.Exists(own_parts) | ~models.Exists(with_parts))
@@ -79,7 +80,7 @@ class Post(AskedOfGoogle):
 
     @property
     def named(self) -> str:
-        """For the news. A highlight's Short and its wide video have the same title."""
+        """Its name in the news, with its kind, as a highlight's Short and wide video share a title."""
         return f"“{self.title}” ({self.get_kind_display()})"
 
     @property
@@ -118,7 +119,7 @@ class PostedClip(models.Model):
         return Span(self.source_start_s, self.source_end_s)
 
 
-class PostingRules(models.Model):
+class PostingRules(SingleRow):
     """The one row that says what is posted by itself."""
 
     # Then a day of posts and of live checks stays within half of the usual quota.
@@ -157,7 +158,3 @@ class PostingRules(models.Model):
 
     def __str__(self) -> str:
         return "Posting rules"
-
-    @classmethod
-    def load(cls) -> "PostingRules":
-        return cls.objects.first() or cls(pk=1)

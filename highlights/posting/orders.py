@@ -45,7 +45,7 @@ def add(post: Post) -> Post:
 
 
 def posts_of(highlight: Highlight) -> PostQuerySet:
-    """With those of the highlight whose place it has taken, as when its species was renamed."""
+    """A highlight's posts, with those of any that it has replaced, as when its species was renamed."""
     same_moment = PostedClip.objects.filter(
         clip=highlight.clip_id,
         source_start_s__lt=highlight.source_end_s,
@@ -73,7 +73,7 @@ def cancel(post: Post) -> None:
 
 @transaction.atomic
 def retry(post: Post) -> None:
-    """It keeps its session, in case that did make a video."""
+    """The post keeps its upload session, in case that did make a video after all."""
     if post.state != State.FAILED or post.video_id or _like(post).filter(state__in=Post.ACTIVE).exists():
         raise ValidationError("This one cannot be tried again. Post it afresh from its own page.")
     post.move(State.SENDING)
@@ -95,6 +95,6 @@ def try_all_again() -> None:
 
 
 def forget_finished() -> None:
-    """Before their clips are erased, or each video would be made private for lack of its clip."""
+    """Call it before erasing the clips, or each video would be made private for lack of its clip."""
     takedown.mark_affected()
     Post.objects.exclude(state=State.HIDING).delete()

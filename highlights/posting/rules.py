@@ -44,7 +44,7 @@ def apply() -> None:
 @transaction.atomic
 def _add_posts(rules: PostingRules) -> None:
     now, proposed = timezone.now(), Post.objects.filter(state=Post.State.PROPOSED)
-    # With those that still wait to be sent, or a week's outage would end in a flood.
+    # Posts that still wait to be sent count too, or a week's outage would end in a flood.
     todays = Post.objects.filter(
         Q(made_at__range=(now - DAY, now + DAY)) | Q(state=Post.State.SENDING), by_rule=True
     )
@@ -68,7 +68,7 @@ def _films(rules: PostingRules) -> Iterator[Post]:
 
 
 def _highlights(rules: PostingRules) -> Iterator[Post]:
-    """One for each clip, ever. A highlight that is renamed or made again is then not posted twice."""
+    """At most one for each clip, so that a highlight that is renamed or made again is not posted twice."""
     if not rules.highlights_as:
         return
     is_posted = Exists(PostedClip.objects.filter(clip=OuterRef("clip")).exclude(post__kind=Post.Kind.FILM))

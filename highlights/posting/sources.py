@@ -33,7 +33,7 @@ class Source(Protocol):
     def description(self) -> str: ...
 
     def may_go_out(self) -> bool:
-        """Asked afresh, and false if it has been made again since it was read."""
+        """Asks the policy afresh. It is also false if the source has been made again since it was read."""
 
     def shown(self) -> list[tuple[Clip, Span]]:
         """Each clip that is seen or heard in it, with that part of its source time."""
@@ -103,7 +103,7 @@ class FilmSource:
 
     @property
     def title(self) -> str:
-        """Never its file's name, which may say where the camera is."""
+        """The title is never the file's name, which may say where the camera is."""
         order, name = self.row.order_json or {}, Channel.load().name
         if order.get("is_weekly"):
             return (

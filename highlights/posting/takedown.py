@@ -28,7 +28,7 @@ NEVER_AIRED = "A clip in it may show a species that is never aired."
 
 
 def mark_affected(clips: ClipQuerySet | None = None) -> None:
-    """Also those that are private as far as we know, since they can be made public in YouTube Studio."""
+    """Marks the posts to hide. Private ones count too, as they can be made public in YouTube Studio."""
     posts = Post.objects.exclude(video_id="")
     if (posts if clips is None else posts.filter(parts__clip__in=clips)).exists():
         _mark_affected(posts)

@@ -106,7 +106,7 @@ def _still_ours(post: Post) -> QuerySet[Post]:
 
 
 def _tag(post: Post) -> str:
-    """By which the same file is known on YouTube, even when its session or our record of it has been lost."""
+    """A tag by which we know the same file on YouTube, even if we have lost our record of sending it."""
     return f"wp{post.sha256[:16]}"
 
 

@@ -35,7 +35,7 @@ def about_an_animal(clip: Clip, by: User, *, is_animal: bool, name: str) -> Deci
         raise ValidationError("That has been answered since this page was made. Reload it.")
     at_stake, (source_s, box, _) = clip.edit_list.doubt.at_stake, clip.edit_list.doubt.where
     if not is_animal:
-        # This speaks only for what the operator was shown, so anything else is asked about next.
+        # The answer covers only what the operator was shown, so anything else is asked about next.
         if photos := clip.photos:
             return decisions.reject_animals(clip, photos.span_of(photos.index_at(source_s)), WHOLE_FRAME, by)
         shown = min(at_stake, key=lambda span: max(span.start - source_s, source_s - span.end))

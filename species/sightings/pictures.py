@@ -1,6 +1,5 @@
 """The events stage: takes each sighting's pictures from the published clip, scores it, and announces it."""
 
-import hashlib
 from pathlib import Path
 
 import cv2
@@ -10,6 +9,7 @@ from clips.editing import spans
 from clips.editing.spans import Span
 from clips.editing.timeline import Timeline
 from clips.editing.trails import Point, Trail
+from clips.fingerprints import fingerprint
 from clips.json_values import from_json
 from clips.media import stills
 from clips.models import Output
@@ -65,7 +65,7 @@ def keys_for(sighting_id: int) -> list[str]:
 def _pictures(work: Work, sighting: Sighting, video: Output) -> list[str]:
     assert work.clip.edit_list
     times_s = _picture_times(sighting, work.clip.edit_list.kept)
-    stem = f"sighting-{sighting.pk}-{hashlib.sha256(ascii((video.key, times_s)).encode()).hexdigest()[:8]}"
+    stem = f"sighting-{sighting.pk}-{fingerprint((video.key, times_s))[:8]}"
     if sighting.picture_keys and all(stem in key and store.exists(key) for key in sighting.picture_keys):
         return sighting.picture_keys
     keys = [outputs.new_key(work.clip, f"{stem}-{number}.jpg") for number in range(len(times_s))]

@@ -35,7 +35,7 @@ def heard_in(clip: Clip) -> list[Appearance]:
 
 
 def _kept(found: Sequence[Appearance], clip: Clip) -> list[Appearance]:
-    """Within its kept spans: what is cut may be a person whom the detector also took for an animal."""
+    """Trims them to the kept spans, since what is cut may be a person who was also taken for an animal."""
     kept = clip.edit_list.kept if clip.edit_list else []
     return [
         replace(appearance, spans=shown)
@@ -45,7 +45,7 @@ def _kept(found: Sequence[Appearance], clip: Clip) -> list[Appearance]:
 
 
 def _birds(heard: Heard, corrections: Sequence[Correction]) -> list[Appearance]:
-    """Without any that an operator has said is a person. Birds count whether or not their time is kept."""
+    """Leaves out any call that an operator has said is a person. The rest count even in a cut stretch."""
     people = {correction.span for correction in corrections if correction.action == Action.PERSON}
     found = judged(heard.appearances, corrections, heard=True)
     return [appearance for appearance in found if _extent_of(appearance) not in people]
@@ -87,7 +87,7 @@ def _as_shown(sightings: Sequence[Sighting]) -> dict[int, tuple[object, ...]]:
 
 
 def withdraw_superseded(clips: ClipQuerySet) -> None:
-    """The clip that stands for each has its own sightings."""
+    """Withdraws the sightings of superseded clips, since the clip that stands for each has its own."""
     superseded = clips.exclude(superseded_by=None)
     Sighting.objects.current().filter(clip__in=superseded).update(withdrawn_at=timezone.now(), decision=None)
     CutSighting.objects.filter(clip__in=superseded).delete()

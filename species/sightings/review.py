@@ -118,7 +118,7 @@ def name_span(clip: Clip, span: Span, taxon: Taxon, by: User | None) -> Decision
 
 @transaction.atomic
 def undo(decision: Decision) -> None:
-    """Any kind of decision."""
+    """Undoes a decision of any kind."""
     if Decision.objects.filter(replaces=decision).exists():
         raise ValidationError("A later decision has replaced this one. Undo that first.")
     decisions.undo(decision)
@@ -145,7 +145,7 @@ def _judge(sighting: Sighting, action: Action, by: User | None, **names: str) ->
 
 
 def _follow(verdict: Decision) -> None:
-    """Redoes only what it changes, or its undoing does."""
+    """Redoes only what the verdict changes, whether it has just been given or undone."""
     clip = verdict.clip
     if records.refresh(clip):
         reconciler.reconcile(clip.as_queryset())  # a new name can be that of a species that is never aired

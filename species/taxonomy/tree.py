@@ -136,8 +136,8 @@ class Checklist:
     def is_within(self, name: str, group: str) -> bool:
         return name == group or (name in self._all and group in self.lineage(name))
 
-    def agree(self, one: str, other: str) -> bool:
-        return one in self.lineage(other) or other in self.lineage(one)
+    def agree(self, first: str, other: str) -> bool:
+        return first in self.lineage(other) or other in self.lineage(first)
 
     def candidates(self) -> list[Candidate]:
         """The names to choose from, with a decoy for each group and each ape that the area lacks.

@@ -1,6 +1,5 @@
 """Makes broadcast copies a minute at a time, remakes outdated ones, and drops them when the disk is short."""
 
-import hashlib
 from pathlib import Path
 
 from django.conf import settings
@@ -9,6 +8,7 @@ from django.db.models import F, Q
 
 from clips.audio import filler
 from clips.audio.mixer import excerpt
+from clips.fingerprints import fingerprint
 from clips.media import broadcast
 from clips.media.broadcast import Profile
 from clips.media.pcm import RATE, Pcm, decode_published
@@ -48,9 +48,7 @@ def make_copy(work: Work) -> None:
 
     branding = Branding.of(channel)
     labelling = labels.of(clip, branding) if channel.burn_captions else None
-    source = hashlib.sha256(
-        ascii((keys[Output.Kind.VIDEO], labelling and labelling.labels)).encode()
-    ).hexdigest()
+    source = fingerprint((keys[Output.Kind.VIDEO], labelling and labelling.labels))
     if not channel.has_an_audience():
         with work.finishing():
             if not BroadcastCopy.objects.filter(clip=clip, source=source, frames__gt=0).exists():
@@ -87,7 +85,7 @@ def make_copy(work: Work) -> None:
 
 
 def _renew_bed(work: Work, copy: BroadcastCopy, channel: Channel, video_key: str) -> None:
-    """Only the sound is made again, and the copy can play meanwhile."""
+    """Makes only the sound again, so the copy can play meanwhile."""
     before, row = copy.keys, BroadcastCopy.objects.filter(pk=copy.pk)
     if not row.filter(has_a_good_bed(channel)).exists():
         with store.local_copy(video_key) as video:
@@ -137,7 +135,7 @@ def remake_outdated() -> None:
     """Makes the copies that will be played and are missing or outdated: new clips first, a few at a time."""
     if not (channel := Channel.load()).has_an_audience():
         return
-    # With several machines, each has a folder of its own, and none speaks for the channel.
+    # With several machines, each has a folder of its own, so none can set it for the channel.
     if not settings.STORAGE and channel.ambience != (ambience := filler.signature()):
         channel.ambience = ambience
         Channel.change(ambience=ambience)

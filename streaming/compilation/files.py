@@ -73,7 +73,7 @@ def move(compilation: Compilation, is_public: bool) -> None:
 
 
 def delete_stored(compilation: Compilation) -> None:
-    """All but the file that it was asked for as, which a newer compilation may have replaced."""
+    """Deletes its stored copies, but not its output file, which a newer compilation may have replaced."""
     shutil.rmtree(private_path(compilation).parent, ignore_errors=True)
     for key in compilation.keys:
         store.delete(key)

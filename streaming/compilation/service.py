@@ -56,7 +56,7 @@ def check(order: Order) -> None:
 
 
 def order_to_remake(withheld: Compilation) -> Order:
-    """Its clips that may still go out, as they are cut now. The new file takes a new name."""
+    """An order for its clips that may still go out, as they are cut now. The new file takes a new name."""
     if withheld.shown_clips.filter(status=Clip.Status.PROCESSING).exists():
         raise CannotCompile("One of its clips is still being cut again. Try again when that is done.")
     if not airable().filter(pk__in=withheld.shown_clips).exists():
@@ -202,7 +202,7 @@ def _record(made: Compilation, order: Order, contents: Contents, bed: Bed) -> Co
 
 
 def _shared(film_path: Path, order: Order) -> str:
-    """Put it where every machine's console can play it. Only `render_file` wants it here as well."""
+    """Stores it where every machine's console can play it. Only `render_file` also keeps a local copy."""
     key = f"films/{order.job_number or uuid.uuid4().hex}.mp4"
     store.put(
         key, film_path if order.job_number else Path(shutil.copy(film_path, film_path.with_stem("copy")))

@@ -1,6 +1,5 @@
 """Keeps the channel's cards in step with the records. One is encoded only when what it shows changes."""
 
-import hashlib
 import uuid
 from collections.abc import Iterator
 
@@ -8,6 +7,7 @@ import cv2
 import numpy as np
 from django.db import transaction
 
+from clips.fingerprints import fingerprint
 from clips.media import broadcast
 from clips.media.converter import rgb_as_bt709
 from clips.media.pcm import Pcm
@@ -64,9 +64,7 @@ def _wanted(channel: Channel) -> Iterator[Contents]:
 
 def _source(what: Contents, channel: Channel) -> str:
     shown = [(sighting.pk, sighting.clip.revision) for sighting in what.sightings]
-    return hashlib.sha256(
-        ascii((what.words, shown, channel.look, channel.ambience, channel.recipe, channel.headers)).encode()
-    ).hexdigest()
+    return fingerprint((what.words, shown, channel.look, channel.ambience, channel.recipe, channel.headers))
 
 
 def _make(what: Contents, channel: Channel) -> None:

@@ -4,26 +4,3 @@ from streaming.models.compilations import Compilation, CompiledClip, SideFile
 from streaming.models.destinations import Destination, StreamSession, validate_rtmp_url
 from streaming.models.info_cards import CardPicture, InfoCard
 from streaming.models.youtube import Privacy, YouTubeAccount, YouTubeLive, YouTubeQuota, YouTubeSignIn
-
-__all__ = [
-    "REPORT_EVERY",
-    "AirRequest",
-    "Airing",
-    "BroadcastCopy",
-    "CardPicture",
-    "Channel",
-    "Compilation",
-    "CompiledClip",
-    "Destination",
-    "InfoCard",
-    "LeftOutClip",
-    "PlannedRerun",
-    "Privacy",
-    "SideFile",
-    "StreamSession",
-    "YouTubeAccount",
-    "YouTubeLive",
-    "YouTubeQuota",
-    "YouTubeSignIn",
-    "validate_rtmp_url",
-]

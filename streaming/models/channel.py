@@ -1,6 +1,5 @@
 import hashlib
 from datetime import timedelta
-from typing import Any
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -10,13 +9,14 @@ from django.utils.text import slugify
 
 from clips.media.broadcast import Profile
 from clips.models import Clip
+from clips.models.single_row import SingleRow
 from streaming.models.destinations import Destination
 
 # The stream worker reports at least this often. Older news means that it is not running.
 REPORT_EVERY = timedelta(seconds=10)
 
 
-class Channel(models.Model):
+class Channel(SingleRow):
     """The one row that says how the channel should run, and what its worker last reported."""
 
     SIZES = [(1080, "1080p"), (720, "720p, for slow uplinks"), (480, "480p"), (360, "360p"), (1440, "1440p")]
@@ -105,12 +105,6 @@ class Channel(models.Model):
     @classmethod
     def load(cls) -> "Channel":
         return cls.objects.get_or_create(pk=1)[0]
-
-    @classmethod
-    def change(cls, **fields: Any) -> None:
-        """Only these fields: the worker and the operator both write to this row."""
-        if not cls.objects.update(**fields):
-            cls.objects.update_or_create(pk=1, defaults=fields)
 
     @property
     def profile(self) -> Profile:

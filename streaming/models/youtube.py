@@ -16,8 +16,8 @@ class Privacy(models.TextChoices):
     PUBLIC = "public", "Public: everyone"
 
     @classmethod
-    def is_stricter(cls, one: str, other: str) -> bool:
-        return cls.values.index(one) < cls.values.index(other)
+    def is_stricter(cls, first: str, other: str) -> bool:
+        return cls.values.index(first) < cls.values.index(other)
 
 
 class AskedOfGoogle(Retried):

@@ -3,7 +3,6 @@
 Once that has finished, the cut is kept as the standby video or is refused, and the clip is deleted.
 """
 
-import hashlib
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from clips.editing import spans
 from clips.editing.corrections import Action
 from clips.editing.findings import SecondOpinion
 from clips.editing.spans import Span
+from clips.fingerprints import fingerprint
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen
 from clips.media.probe import MAX_DURATION_S
@@ -72,7 +72,7 @@ def _signature(channel: Channel) -> str:
     with suppress(OSError):
         status = path_of(channel.standby_video).stat()
         facts += [status.st_size, status.st_mtime_ns]
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+    return fingerprint(facts)
 
 
 def _offer(path: Path, signature: str) -> None:

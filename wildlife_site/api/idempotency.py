@@ -1,6 +1,5 @@
 """A request that is sent again with the same `Idempotency-Key` is answered as before, and not done again."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,7 @@ from django.db import transaction
 from ninja import Header, Schema
 from ninja.errors import HttpError
 
+from clips.fingerprints import fingerprint
 from wildlife_site.api.auth import Call
 
 Key: Any = Header(
@@ -38,4 +38,4 @@ def remember(request: Call, key: str | None, content: bytes, answer: Schema) -> 
 
 
 def _digest(request: Call, content: bytes) -> str:
-    return hashlib.sha256(ascii((request.path, sorted(request.GET.lists()), content)).encode()).hexdigest()
+    return fingerprint((request.path, sorted(request.GET.lists()), content))

@@ -1,6 +1,5 @@
 """The settings as a YAML file. An import is checked by the same forms as the console's pages."""
 
-import hashlib
 from collections.abc import Iterator
 from textwrap import indent
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from django.forms import model_to_dict, modelform_factory
 
 from clips.corrections.areas import save as save_area
 from clips.editing.tuning import Tuning
+from clips.fingerprints import fingerprint
 from clips.models import Area, SiteTuning
 from wildlife_site.console import settings_reading as reading
 from wildlife_site.console.settings_reading import AREA_FIELDS, SETTINGS, entries_of
@@ -58,7 +58,7 @@ def export() -> str:
 
 
 def digest(changes: list[Change]) -> str:
-    return hashlib.sha256(ascii(changes).encode()).hexdigest()
+    return fingerprint(changes)
 
 
 def load(text: str, *, agreed: str = "") -> list[Change]:
@@ -75,7 +75,7 @@ def load(text: str, *, agreed: str = "") -> list[Change]:
         raise ValidationError("Two of its areas have the same name.")
     # Checking a long species list is slow, so it is done before the transaction, where it holds up no work.
     stored = _stored()
-    site = SiteTuning.objects.first() or SiteTuning()
+    site = SiteTuning.load()
     areas = {name: Area.objects.named(name) or Area(name=name) for name in listed}
     changes = list(_load_site(site, given))
     changes += [change for name, node in listed.items() for change in _load_area(areas[name], node)]

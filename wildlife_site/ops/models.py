@@ -1,9 +1,9 @@
-from typing import Any
-
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
+
+from clips.models.single_row import SingleRow
 
 
 class CachedTotals(models.Model):
@@ -89,7 +89,7 @@ class Restore(models.Model):
             restore.save()
 
 
-class BackupPlan(models.Model):
+class BackupPlan(SingleRow):
     """The one row that says what is backed up each night, and how that last went."""
 
     is_nightly = models.BooleanField(default=True)
@@ -108,15 +108,6 @@ class BackupPlan(models.Model):
 
     def __str__(self) -> str:
         return "Backups"
-
-    @classmethod
-    def current(cls) -> "BackupPlan":
-        return cls.objects.first() or cls()
-
-    @classmethod
-    def change(cls, **fields: Any) -> None:
-        """Only these fields: housekeeping and the operator both write to this row."""
-        cls.objects.update_or_create(pk=1, defaults=fields)
 
     @property
     def summary(self) -> str:

@@ -3,7 +3,6 @@
 New ones are made by a process of its own, which takes torch's memory with it when it ends.
 """
 
-import hashlib
 import json
 import sys
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import numpy as np
 from django.utils.module_loading import import_string
 from filelock import FileLock
 
+from clips.fingerprints import fingerprint
 from clips.inference.backends.helper_process import run_python
 
 
@@ -39,7 +39,7 @@ class TextCache:
         return [template.format(text) for template in self._templates]
 
     def _path_of(self, text: str) -> Path:
-        name = hashlib.sha256(ascii(self._prompts_for(text)).encode()).hexdigest()[:32]
+        name = fingerprint(self._prompts_for(text))[:32]
         return self._folder / "texts" / f"{name}.npy"
 
 

@@ -1,7 +1,6 @@
 """What is on a card, and the marker file by which it is known again, since volume ids are not unique."""
 
 import errno
-import hashlib
 import os
 import shutil
 import uuid
@@ -14,6 +13,7 @@ from django.template.defaultfilters import pluralize
 from django.utils.text import get_text_list
 
 from clips.errors import in_words
+from clips.fingerprints import fingerprint
 from clips.models import Card
 from clips.sizes import in_units
 from clips.sources.files import files_under, printable
@@ -55,7 +55,7 @@ class Contents:
     @property
     def fingerprint(self) -> str:
         facts = [(path, status.st_size, status.st_mtime_ns) for path, status in self.files.items()]
-        return hashlib.sha256(ascii((facts, len(self.errors))).encode()).hexdigest()
+        return fingerprint((facts, len(self.errors)))
 
     def __str__(self) -> str:
         trouble = f"Not all of it can be read: {in_words(self.errors[0])}" if self.errors else ""

@@ -1,7 +1,5 @@
 """A clip's page: the player, the timeline, a burst's photos, and why each stretch was cut."""
 
-import hashlib
-
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import JsonResponse
@@ -10,6 +8,7 @@ from django.urls import reverse
 
 from clips.corrections.timeline import claims_in, detected_boxes
 from clips.editing.reasons import Reason, explain, for_photo
+from clips.fingerprints import fingerprint
 from clips.models import Clip, Output
 from clips.models.languages import LANGUAGES
 from clips.models.stages import Stage
@@ -47,7 +46,7 @@ def clip_page(request: Request, clip_id: int) -> Context:
         ],
         "gallery": _gallery(clip, request.GET.get("page"), operator=operator) if clip.photos else None,
         "same_visit": clips.filter(Q(pk=clip.triggered_by_id or 0) | Q(triggered_by=clip)).first(),
-        "version": hashlib.sha256(ascii(outputs).encode()).hexdigest()[:16],
+        "version": fingerprint(outputs)[:16],
     }
 
 

@@ -1,6 +1,5 @@
 """The list of species, a page for each, and the species that an area may name."""
 
-import hashlib
 from contextlib import suppress
 from urllib.parse import urlencode
 
@@ -12,6 +11,7 @@ from redis import RedisError
 
 from clips.corrections import areas
 from clips.editing.spans import Span
+from clips.fingerprints import fingerprint
 from clips.media.recording_time import moment_in
 from clips.models import Area, Clip
 from clips.models.footage import filmed_at
@@ -164,4 +164,4 @@ def save_area_species(request: Request, area: Area) -> Answer:
 
 
 def _version(area: Area) -> str:
-    return hashlib.sha256(ascii((area.species_list, area.place)).encode()).hexdigest()
+    return fingerprint((area.species_list, area.place))

@@ -72,14 +72,14 @@ def set_floor(request: Request) -> Answer:
 
 @page("backups/", "Backups")
 def backups_page(request: Request) -> Context:
-    plan, own_folder = BackupPlan.current(), backup_file.own_folder()
+    plan, own_folder = BackupPlan.load(), backup_file.own_folder()
     restore = command_line(f"restore {shlex.quote(str(plan.folder or own_folder))}")
     facts = {"own_folder": own_folder, "kept": backup_file.DAYS_KEPT, "hour": nightly.HOUR}
     return {"plan": plan, "restore": restore, **facts}
 
 
 def backups_panel(user: Any) -> Context:
-    plan = BackupPlan.current()
+    plan = BackupPlan.load()
     return {
         "plan": plan,
         "is_on_the_same_disk": plan.folder and media_copy.is_on_the_medias_disk(Path(plan.folder)),

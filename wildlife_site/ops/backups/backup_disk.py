@@ -17,7 +17,7 @@ NAME = "the backup folder"
 
 
 def in_use() -> folders.Folders:
-    chosen = BackupPlan.current().folder
+    chosen = BackupPlan.load().folder
     return {NAME: _ours_in(Path(chosen))} if chosen else {}
 
 

@@ -19,7 +19,7 @@ TRY_AGAIN_AFTER, OVERDUE_AFTER = timedelta(hours=1), timedelta(hours=50)
 
 def choose(*, is_nightly: bool, folder: str) -> None:
     """Raises BackupError for a folder that will not do."""
-    chosen, before = Path(folder).expanduser(), BackupPlan.current()
+    chosen, before = Path(folder).expanduser(), BackupPlan.load()
     is_new = bool(folder) and str(chosen) != before.folder
     if is_new:  # not again for the same, or saving while its drive is away would fill the empty mount point
         backup_disk.prepare(chosen)
@@ -36,10 +36,10 @@ def ask_for_one() -> None:
 
 def back_up_if_due() -> None:
     """Raises Taken while another backup is being made."""
-    if not _is_due(BackupPlan.current()):
+    if not _is_due(BackupPlan.load()):
         return
     with leases.exclusive(JOB):
-        if not _is_due(plan := BackupPlan.current()):
+        if not _is_due(plan := BackupPlan.load()):
             return
         began = timezone.now()
         BackupPlan.change(is_asked_for=False, tried_at=began, unfinished_since=plan.unfinished_since or began)

@@ -22,7 +22,7 @@ class ClockWatch:
     def look(self) -> None:
         with self._lock:
             if (offset_s := _offset_s()) - self._offset_s > LEAP_S:
-                DiskSettings.objects.update_or_create(pk=1, defaults={"clock_leapt_at": timezone.now()})
+                DiskSettings.change(clock_leapt_at=timezone.now())
             self._offset_s = offset_s
 
     def if_trusted(self, delete_by_age: Callable[[], object]) -> None:

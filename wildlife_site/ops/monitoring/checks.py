@@ -192,7 +192,7 @@ def _room_on(disk: space.Space) -> Iterator[Condition]:
 
 
 def backups() -> Iterator[Condition]:
-    plan = BackupPlan.current()
+    plan = BackupPlan.load()
     if settings.DEMO or not (plan.is_nightly or plan.error):
         return
     state, text = well_if(not plan.error), f"The last backup failed. {plan.error}"

@@ -57,7 +57,7 @@ def read() -> State:
 def apply(saved: State) -> Iterator[str]:
     """Yields what an operator should be told."""
     if safer := _safer(SiteTuning.tuning(), saved.settings):
-        SiteTuning(overrides=(SiteTuning.objects.first() or SiteTuning()).overrides | safer).save()
+        SiteTuning(overrides=SiteTuning.load().overrides | safer).save()
     for state in saved.areas:
         fields = state.fields
         found = {

@@ -12,6 +12,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from clips.coordination import leases
 from clips.errors import Outage
+from clips.fingerprints import fingerprint
 from clips.models import Clip
 from clips.storage import faults, safeguard_files, store
 from wildlife_site.ops.backups.safeguards import access, areas, cards
@@ -87,4 +88,4 @@ def _marks() -> list[str]:
 
 
 def _digest(safeguards: SiteSafeguards) -> str:
-    return hashlib.sha256(ascii(safeguards).encode()).hexdigest()
+    return fingerprint(safeguards)
