@@ -85,7 +85,7 @@ def measure(scratch, count, write):
 if __name__ == "__main__":
     write, usual = (write_photos, (500, 5000)) if "--photos" in sys.argv else (write_files, (1000, 10_000))
     with tempfile.TemporaryDirectory() as folder:
-        counts = [int(one) for one in sys.argv[1:] if one.isdecimal()] or usual
+        counts = [int(argument) for argument in sys.argv[1:] if argument.isdecimal()] or usual
         results = [measure(Path(folder), count, write) for count in counts]
     headings = [
         "Files",

@@ -95,7 +95,9 @@ def soak(footage, scratch, minutes="10"):
     """Each feed is an empty night, its visitor, and the night again, over and over."""
     files = []
     for name in ("fox", "person"):
-        parts = [footage / f"video/{one}.mp4" for one in ("empty-night", f"{name}-night", "empty-night-long")]
+        parts = [
+            footage / f"video/{label}.mp4" for label in ("empty-night", f"{name}-night", "empty-night-long")
+        ]
         graph = (
             "".join(f"[{n}:v:0]scale=640:360,setsar=1,fps=15[v{n}];" for n in range(3))
             + "[v0][v1][v2]concat=n=3"
@@ -132,7 +134,7 @@ def soak(footage, scratch, minutes="10"):
                     minute,
                     f"{memory / 1e6:.0f}",
                     waiting,
-                    *(" / ".join(map(str, one)) for one in zip(*feeds, strict=True)),
+                    *(" / ".join(map(str, figures)) for figures in zip(*feeds, strict=True)),
                 ]
             )
         home.query("UPDATE clips_feed SET enabled = 0")

@@ -50,11 +50,11 @@ def on_air(folder, *, reruns):
 
 
 def cpu_s(worker):
-    return sum(sum(one.cpu_times()[:4]) for one in [worker, *worker.children()])
+    return sum(sum(process.cpu_times()[:4]) for process in [worker, *worker.children()])
 
 
 def memory_mb(worker):
-    return sum(one.memory_info().rss for one in [worker, *worker.children()]) / 1e6
+    return sum(process.memory_info().rss for process in [worker, *worker.children()]) / 1e6
 
 
 def cost(folder, video):

@@ -74,4 +74,4 @@ def main(footage, lengths_s):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [float(one) for one in sys.argv[2:]] or [0.2, 1])
+    main(Path(sys.argv[1]), [float(argument) for argument in sys.argv[2:]] or [0.2, 1])

@@ -23,7 +23,7 @@ def processes_of(running):
 
 
 def cpu_s(running):
-    return {one: sum(one.cpu_times()[:4]) for one in processes_of(running)}
+    return {process: sum(process.cpu_times()[:4]) for process in processes_of(running)}
 
 
 def main(footage, release):
@@ -40,13 +40,16 @@ def main(footage, release):
         time.sleep(MEASURED_FOR_S)
         rows = []
         for name, running in sites.items():
-            used_s = {one: now - before[name].get(one, 0) for one, now in cpu_s(running).items()}
-            memory = {one: one.memory_full_info().pss / 1e6 for one in used_s}
+            used_s = {seconds: now - before[name].get(seconds, 0) for seconds, now in cpu_s(running).items()}
+            memory = {seconds: seconds.memory_full_info().pss / 1e6 for seconds in used_s}
             share = sum(used_s.values()) / MEASURED_FOR_S
             rows.append([name, len(used_s), f"{sum(memory.values()):,.0f} MB", f"{share:.1%}"])
-            for one in used_s:
-                words = " ".join(one.cmdline())[-150:]
-                print(f"{memory[one]:5.0f} MB {used_s[one] / MEASURED_FOR_S:6.2%} {words}", file=sys.stderr)
+            for seconds in used_s:
+                words = " ".join(seconds.cmdline())[-150:]
+                print(
+                    f"{memory[seconds]:5.0f} MB {used_s[seconds] / MEASURED_FOR_S:6.2%} {words}",
+                    file=sys.stderr,
+                )
     table(["Code", "Processes", "Memory (PSS)", "Of one core"], rows)
 
 

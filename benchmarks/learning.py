@@ -53,9 +53,9 @@ class Namer:
         size = self._detector.input_size(picture.shape[1::-1])
         (found,) = self._detector.detect([cv2.resize(picture, size, interpolation=cv2.INTER_AREA)])
         animals = [
-            one
-            for one in found
-            if one.subject == Subject.ANIMAL and one.confidence >= TUNING.animal_confidence
+            item
+            for item in found
+            if item.subject == Subject.ANIMAL and item.confidence >= TUNING.animal_confidence
         ]
         return [as_stored(max(animals, key=lambda one: one.quality).box, picture)] if animals else []
 
@@ -113,22 +113,26 @@ def main(footage):
 
     rows = []
     for name, visits in videos.items():
-        vectors = (lessons.mean_of([one.embedding for one in looks[id(crops)]]) for crops in visits[:TAUGHT])
+        vectors = (
+            lessons.mean_of([look.embedding for look in looks[id(crops)]]) for crops in visits[:TAUGHT]
+        )
         taught = lessons.Lessons(
-            [(Taxon(name, "", "Animal"), lessons.as_vector(lessons.as_bytes(one))) for one in vectors],
+            [(Taxon(name, "", "Animal"), lessons.as_vector(lessons.as_bytes(vector))) for vector in vectors],
             catalogue.SIGLIP_2.same_species,
         )
         own = [looks[id(crops)] for crops in visits[TAUGHT:]]
         elsewhere = [
             looks[id(crops)]
             for truth, crops in everyone
-            if truth == name and not any(crops is one for one in visits)
+            if truth == name and not any(crops is visit for visit in visits)
         ]
         others = [crops for truth, crops in everyone if truth != name]
         in_its_scene = [namer.classify([pasted(crop, visits[0][0]) for crop in crops]) for crops in others]
 
         def gained(tested, name=name, taught=taught):
-            before, after = (sum(name_of(one, known) == name for one in tested) for known in (None, taught))
+            before, after = (
+                sum(name_of(visit, known) == name for visit in tested) for known in (None, taught)
+            )
             return f"{before} to {after} of {len(tested)}" if tested else ""
 
         rows.append(

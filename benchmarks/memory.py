@@ -24,7 +24,10 @@ def peak_mb(home, *arguments):
     while command.poll() is None:
         with suppress(psutil.Error):
             peak = max(
-                peak, sum(one.memory_full_info().pss for one in [command, *command.children(recursive=True)])
+                peak,
+                sum(
+                    process.memory_full_info().pss for process in [command, *command.children(recursive=True)]
+                ),
             )
         time.sleep(0.25)
     assert command.returncode == 0

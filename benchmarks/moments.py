@@ -52,7 +52,10 @@ def main(scratch, footage):
     )
     faults = list(next(iter(copies.values())))
     rows = [
-        [name, *(found.get(one, ("none",))[0] for one in (name, *(f"{name} {fault}" for fault in faults)))]
+        [
+            name,
+            *(found.get(label, ("none",))[0] for label in (name, *(f"{name} {fault}" for fault in faults))),
+        ]
         for name in clear
     ]
     table(["Still", "As it is", *faults], rows)

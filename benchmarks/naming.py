@@ -33,7 +33,7 @@ def halves(rows):
 
 def figures(scores):
     totals = Totals.of(scores)
-    no_name = sum(not one.names for one in scores)
+    no_name = sum(not score.names for score in scores)
     wrong = totals.names[Naming.WRONG]
     return [
         len(scores),

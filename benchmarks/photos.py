@@ -49,8 +49,8 @@ def kept(folder, rows, scratch):
     home = Home(scratch / "home", PYTHONPATH=str(ROOT), TZ=ZONE)
     home.python("from tests.support import fakes; fakes.spare_encodes()")
     reports = {
-        Path(one["source"]).name: one
-        for one in json.loads(home.run("process", folder, "--json", timeout_s=7200).stdout)
+        Path(report["source"]).name: report
+        for report in json.loads(home.run("process", folder, "--json", timeout_s=7200).stdout)
     }
     published = Counter(kind_of(row) for row in rows if reports[row["file"]]["pictures"])
     right = Counter(
@@ -87,7 +87,10 @@ def printed(folder, rows, scratch):
             print(row["file"], row["taken_at"], found[row["file"]], file=sys.stderr)
     table(
         ["Printed time", "Trusted", "Marked doubtful"],
-        [[one, results[one, False], results[one, True]] for one in ("right", "wrong", "not read")],
+        [
+            [outcome, results[outcome, False], results[outcome, True]]
+            for outcome in ("right", "wrong", "not read")
+        ],
     )
 
 

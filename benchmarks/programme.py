@@ -77,8 +77,8 @@ def report(home, receiver):
     gaps_s = [later - earlier for times in starts.values() for earlier, later in pairwise(times)]
     runs = [
         len(list(run))
-        for one in set().union(*species.values())
-        for is_in, run in groupby(one in species[clip_id] for clip_id, _, _ in airings)
+        for each_species in set().union(*species.values())
+        for is_in, run in groupby(each_species in species[clip_id] for clip_id, _, _ in airings)
         if is_in
     ]
     ((clips, archive_s),) = home.query(

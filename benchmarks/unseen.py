@@ -72,7 +72,10 @@ def animals(footage, rows, process):
             [name, len(own), *shares(own, *tests), f"{sum(map(is_published, others))} of {len(others)}"]
         )
         print(
-            name, "cut for people:", *(one["source"][-30:] for one in own if one["people"]), file=sys.stderr
+            name,
+            "cut for people:",
+            *(item["source"][-30:] for item in own if item["people"]),
+            file=sys.stderr,
         )
     headings = [
         "Animal photos",
@@ -174,7 +177,11 @@ def videos(footage, rows, process):
         all_heights = [height for own in people.values() for _, height, _ in own]
         kept_s = sum(end - start for report in reports.values() for start, end in report["kept"])
         lines.append(
-            [name, *(f"{out.count(one)} of {all_heights.count(one)}" for one in HEIGHTS), f"{kept_s:.0f}"]
+            [
+                name,
+                *(f"{out.count(height)} of {all_heights.count(height)}" for height in HEIGHTS),
+                f"{kept_s:.0f}",
+            ]
         )
     table(
         [

@@ -73,7 +73,7 @@ def report_videos(runs, gates):
         [[name, *verdicts(part, gates)] for name, part in parts.items()],
     )
     peaks = (
-        f"{one} {max(results[one].peak_bytes for _, results in runs) / 1e6:,.0f} MB" for one in runs[0][1]
+        f"{item} {max(results[item].peak_bytes for _, results in runs) / 1e6:,.0f} MB" for item in runs[0][1]
     )
     print("\nPeak memory:", ", ".join(peaks))
 

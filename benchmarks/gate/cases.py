@@ -187,9 +187,11 @@ class Studio:
         media = probe(path)
         converter = Converter(media)
         on_a_tick = (
-            one for one in read_frames(path, media) if one.span.start * FPS // 1 < one.span.end * FPS // 1
+            frame
+            for frame in read_frames(path, media)
+            if frame.span.start * FPS // 1 < frame.span.end * FPS // 1
         )
-        return cycle(converter.upright_rgb(one, SIZE) for one in on_a_tick)
+        return cycle(converter.upright_rgb(frame, SIZE) for frame in on_a_tick)
 
     def paste(self, subject, left, top, height, times, speed=0.0):
         """With soft edges. `speed` is in widths of the frame a second."""

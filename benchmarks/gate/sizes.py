@@ -108,7 +108,7 @@ def main():
     for size, price in prices.items():
         detector_s = detector.counts["frames"] * price
         spent_s = [detector_s, gate.wall_s - detector.seconds, sight.counts["named"] * name_s]
-        minutes = [f"{60 * one / footage_s:.0f}" for one in (*spent_s, sum(spent_s))]
+        minutes = [f"{60 * seconds / footage_s:.0f}" for seconds in (*spent_s, sum(spent_s))]
         rows.append([size, f"{price:.2f} / {name_s:.2f}", *minutes])
     headings = ["Detector's size", "Seconds for a frame / a name"]
     table([*headings, "Minutes: detector", "Witness and the rest of the gate", "Names", "All"], rows)

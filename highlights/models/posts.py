@@ -25,7 +25,7 @@ class PostState(models.TextChoices):
 
 class PostQuerySet(models.QuerySet["Post"]):
     def current(self) -> "PostQuerySet":
-        """One for each video. A post that brings a video back takes over its parts, and replaces the earlier one."""
+        """One for each video. A post that brings a video back takes over the earlier post's parts."""
         with_parts = PostedClip.objects.filter(post__video_id=models.OuterRef("video_id"))
         own_parts = PostedClip.objects.filter(post=models.OuterRef("pk"))
         return self.filter(models.Q(video_id="") | models.Exists(own_parts) | ~models.Exists(with_parts))

@@ -39,7 +39,7 @@ def gaps(clip):
     found = {}
     for other, extents in Neighbours(clip).adjoining(4).items():
         assert clip in Neighbours(other).adjoining(4)
-        found[other.name] = min(max(one.start - clip.duration_s, -one.end) for one in extents)
+        found[other.name] = min(max(span.start - clip.duration_s, -span.end) for span in extents)
     return found
 
 
@@ -105,7 +105,7 @@ def test_true_file_times_reach_through_a_short_file(add):
 def test_files_that_share_one_time_adjoin_in_name_order(add, created):
     chapters = [add(f"GX0{number}0042.MP4", created=created) for number in (1, 2, 3)]
     add("GX010043.MP4", created=created.replace(":00:00", ":30:00"), file_s=1800)
-    assert [gaps(one) for one in chapters[:2]] == [
+    assert [gaps(clip) for clip in chapters[:2]] == [
         {"GX020042.MP4": 0},
         {"GX010042.MP4": 0, "GX030042.MP4": 0},
     ]

@@ -35,7 +35,7 @@ times = st.lists(
 def test_kept_time_is_a_whole_buffer_from_anything_unsearched(animals, people, searched):
     full, searched = (
         facts(animals, people),
-        spans.clip_to(Span(0, 60), spans.merge(Span(*one) for one in searched)),
+        spans.clip_to(Span(0, 60), spans.merge(Span(*span) for span in searched)),
     )
     partly = replace(full, scan=replace(full.scan, searched=searched, examined=searched, surveyed_s=60))
     kept = make_plan(partly, Tuning()).kept

@@ -15,7 +15,7 @@ from clips.sources.cards import mounts
 from tests.support.footage import ANIMAL, PERSON, dated, scene, write_video
 from tests.support.photos import painted, published, with_strip, write_photo
 
-ALL_BUT_INTAKE = [one for one in Stage if one != Stage.INTAKE]
+ALL_BUT_INTAKE = [stage for stage in Stage if stage != Stage.INTAKE]
 
 
 def times():

@@ -77,7 +77,7 @@ def test_an_unreadable_piece_holds_up_nothing(spool, area, driver):
         processor.step(Feed.objects.get())
     driver.drain()
     clips = Clip.objects.order_by("recorded_at")
-    assert [one.status for one in clips] == ["ready", "failed", "ready"]
+    assert [clip.status for clip in clips] == ["ready", "failed", "ready"]
 
 
 def test_the_buffer_holds_across_a_quick_reconnection(spool, area):
@@ -91,7 +91,7 @@ def test_the_buffer_holds_across_a_quick_reconnection(spool, area):
 
 def test_pieces_left_from_before_another_machine_had_the_camera_still_become_clips(spool):
     spool.renumber_after(50)
-    assert [(one.number, spool.path(one).exists()) for one in spool.pieces()] == [
+    assert [(piece.number, spool.path(piece).exists()) for piece in spool.pieces()] == [
         (51, True),
         (52, True),
         (53, True),

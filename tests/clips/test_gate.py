@@ -43,7 +43,9 @@ def scan(path, still_to_search=everything, pauses=lambda: False, models=None, ca
 
 def times_of(found, subject):
     return [
-        check.source_s for check in found.checks if any(one.subject == subject for one in check.detections)
+        check.source_s
+        for check in found.checks
+        if any(detection.subject == subject for detection in check.detections)
     ]
 
 
@@ -69,7 +71,7 @@ def test_a_motionless_animal_is_found_with_few_calls(tmp_path):
 def test_a_slow_animal_is_checked_only_on_the_beat(tmp_path):
     found = filmed(tmp_path, lambda at_s: 0, 8, lambda image, at_s: patch(image, ANIMAL, at_s / 20, 0.3))
     assert [check.source_s for check in found.checks] == [0, 2, 4, 6, 7.95]
-    assert {one.track for check in found.checks for one in check.detections} == {1}
+    assert {detection.track for check in found.checks for detection in check.detections} == {1}
 
 
 @pytest.mark.parametrize(("overrides", "longest_s"), [({}, 0.21), ({"checks_per_second": 10}, 0.11)])
@@ -239,7 +241,7 @@ def test_a_small_still_person_is_found_by_a_closer_look_and_not_forgotten(
     detect = fakes.Detector.detect
 
     def short_sighted(self, images, enlarged):
-        return [[one for one in found if one.box.size > 0.12] for found in detect(self, images)]
+        return [[item for item in found if item.box.size > 0.12] for found in detect(self, images)]
 
     def frame(at_s):
         image = patch(texture((560, 320)), ANIMAL, 0.1 + at_s / 50, 0.3)
@@ -250,5 +252,10 @@ def test_a_small_still_person_is_found_by_a_closer_look_and_not_forgotten(
     found = scan(path, pauses=lambda: pauses)
     seen_at = times_of(found, Subject.PERSON)
     assert (seen_at[0], seen_at[-1] >= 8) == (arrives_s, True)
-    boxes = [one.box for check in found.checks for one in check.detections if one.subject == Subject.PERSON]
+    boxes = [
+        detection.box
+        for check in found.checks
+        for detection in check.detections
+        if detection.subject == Subject.PERSON
+    ]
     assert boxes[0] == pytest.approx((0.8, 0.7, 0.845, 0.78), abs=0.01)

@@ -107,7 +107,7 @@ def test_a_camera_that_is_split_off_inherits_its_blurs_and_crop_once(area):
 def test_two_spellings_of_a_name_are_one_camera_with_the_blurs_of_both(area):
     first, second = (Camera.objects.create(area=area, name=name) for name in ("F\xf6hre", "Fo\u0308hre"))
     masks.redraw(second, [], [BLUR])
-    assert {camera_for(PurePath(one.name, "a.mp4"), area) for one in (first, second)} == {first}
+    assert {camera_for(PurePath(report.name, "a.mp4"), area) for report in (first, second)} == {first}
     assert masks.drawn_on(first) == [BLUR]
 
 
@@ -140,7 +140,7 @@ def test_a_zip_file_leaves_its_inbox_only_if_all_of_it_is_stored(area, tmp_path)
     ]
     assert (whole.exists(), partly.exists()) == (False, True)
     members = Arrival.objects.get(source=str(partly)).members.order_by("source")
-    assert [one.outcome for one in members] == ["skipped", "duplicate", "unsupported"]
+    assert [member.outcome for member in members] == ["skipped", "duplicate", "unsupported"]
 
 
 def test_process_reports_each_member_and_a_damaged_one_stops_no_other(area, tmp_path):
@@ -150,7 +150,8 @@ def test_process_reports_each_member_and_a_damaged_one_stops_no_other(area, tmp_
     batch = Batch(list(find([path], PassedOver(print))), area, "", PassedOver(print))
     batch.take(batch.offered[0])
     assert [
-        (one["source"], one["status"], one["reason"]) for one in (item.report() for item in batch.items)
+        (report["source"], report["status"], report["reason"])
+        for report in (item.report() for item in batch.items)
     ] == [
         (f"{path}/1.jpg", "failed", "It is damaged within the zip file."),
         (f"{path}/2.jpg", "processing", None),

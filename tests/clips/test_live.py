@@ -122,7 +122,7 @@ def test_under_overload_frames_are_dropped_and_counted_but_no_animal_is_lost(
     monkeypatch.setattr(module, limit, 5 if module is motion_frames else 2)
     rig.record(stream(tmp_path / "a.mkv", 40, (ANIMAL, 1, 5), (PERSON, 24, 40)), monkeypatch)
     rig.tend()
-    assert len({one.piece for one in MotionFrame.objects.all()}) <= 3
+    assert len({frame.piece for frame in MotionFrame.objects.all()}) <= 3
     assert MotionFrame.objects.order_by("pk").last().piece == 10
     rig.settle()
     driver.drain()
@@ -134,9 +134,9 @@ def test_the_detector_takes_cameras_in_turn_newest_first_and_then_gives_way(
     rig, area, tmp_path, monkeypatch, settings
 ):
     quiet = Rig(area, "Quiet")
-    for one, until_s in ((rig, 20), (quiet, 8)):
-        one.record(stream(tmp_path / "a.mkv", until_s, (PERSON, 1, until_s)), monkeypatch)
-        one.tend()
+    for camera, until_s in ((rig, 20), (quiet, 8)):
+        camera.record(stream(tmp_path / "a.mkv", until_s, (PERSON, 1, until_s)), monkeypatch)
+        camera.tend()
     order = []
 
     def look(frame):

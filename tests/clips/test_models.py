@@ -115,7 +115,10 @@ def test_an_animals_box_never_suppresses_a_persons():
     classes = decoding.classes_by_subject(["deer", "Human", "fox"])
     scores = np.array([[0.9, 0, 0], [0, 0, 0.8], [0, 0.16, 0]])
     found = decoding.to_detections(np.full((3, 4), 0.5), scores, classes, {})
-    assert [(one.subject, one.confidence) for one in found] == [(Subject.ANIMAL, 0.9), (Subject.PERSON, 0.16)]
+    assert [(item.subject, item.confidence) for item in found] == [
+        (Subject.ANIMAL, 0.9),
+        (Subject.PERSON, 0.16),
+    ]
 
 
 def test_a_detector_that_cannot_see_people_is_refused():
@@ -177,10 +180,10 @@ def test_the_torch_path_agrees_with_onnx(real_model):
     by_torch = network.TorchNetwork(detr.torch_module(folder), "cpu", half_precision=False).run(
         images, size := images[0].shape[1::-1]
     )
-    for one, other in zip(
+    for expected, other in zip(
         by_torch, network.OnnxNetwork(folder / network.ONNX_FILE).run(images, size), strict=True
     ):
-        assert one == pytest.approx(other, abs=2e-3)
+        assert expected == pytest.approx(other, abs=2e-3)
 
 
 @pytest.mark.slow
@@ -233,7 +236,7 @@ def test_a_real_yolov5_checkpoint_is_converted_and_finds_a_person(shared, tmp_pa
     picture = np.full((360, 640, 3), 114, np.uint8)
     picture[:, 280:] = cv2.resize(samples.person(), (360, 360))
     person = max(
-        (one for one in detector.detect([picture])[0] if one.subject == Subject.PERSON),
+        (detection for detection in detector.detect([picture])[0] if detection.subject == Subject.PERSON),
         key=lambda one: one.confidence,
     )
     assert person.box.centre == pytest.approx((0.66, 0.5), abs=0.1)
@@ -243,10 +246,10 @@ def test_a_real_yolov5_checkpoint_is_converted_and_finds_a_person(shared, tmp_pa
     by_torch = network.TorchNetwork(yolo.torch_module(folder), "cpu", half_precision=False).run(
         images, size := images[0].shape[1::-1]
     )
-    for one, other in zip(
+    for expected, other in zip(
         by_torch, network.OnnxNetwork(folder / network.ONNX_FILE).run(images, size), strict=True
     ):
-        assert np.abs(one - other).max() < 0.01
+        assert np.abs(expected - other).max() < 0.01
 
 
 @pytest.mark.long

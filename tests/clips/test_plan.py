@@ -181,20 +181,20 @@ stretches = st.lists(
 @given(animals=stretches, people=stretches, voices=stretches)
 def test_no_plan_shows_a_person_or_plays_a_voice(animals, people, voices):
     edit_list = plan(facts(animals, people, [(Sound.VOICE, *voice, 0.9) for voice in voices]))
-    around_people = spans.pad([Span(*one) for one in people], 4, 4)
+    around_people = spans.pad([Span(*span) for span in people], 4, 4)
     assert not spans.intersect(edit_list.kept, around_people)
     assert not spans.subtract(edit_list.kept, edit_list.cleared)
-    assert not edit_list.audible_in_cut([*around_people, *(Span(*one) for one in voices)])
+    assert not edit_list.audible_in_cut([*around_people, *(Span(*span) for span in voices)])
     assert sum(piece.cut.length for piece in edit_list.sound) == pytest.approx(spans.total(edit_list.kept))
-    assert all(one.cut.end == pytest.approx(other.cut.start) for one, other in pairwise(edit_list.sound))
+    assert all(piece.cut.end == pytest.approx(other.cut.start) for piece, other in pairwise(edit_list.sound))
 
 
 def test_every_setting_is_in_the_docs():
     manual = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     assert [
         name
-        for name, one in Tuning.model_fields.items()
-        if f"`{name}`" not in manual or one.description not in manual
+        for name, field in Tuning.model_fields.items()
+        if f"`{name}`" not in manual or field.description not in manual
     ] == []
 
 

@@ -74,7 +74,7 @@ def test_a_maybe_that_is_kept_is_searched_for_people_first(driver, operator, tmp
     act(operator, "answer_maybe", clip_id, is_animal="on", name=name)
     driver.drain()
     report = driver.report(clip_id)
-    assert (report["kept"], [one["name"] for one in report["sightings"]]) == ([[0, 7.1]], [named])
+    assert (report["kept"], [sighting["name"] for sighting in report["sightings"]]) == ([[0, 7.1]], [named])
     assert not shows(frames_of(report["video"]), SLEEVE).any()
 
 

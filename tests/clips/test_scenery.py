@@ -106,7 +106,7 @@ def test_a_stump_is_confirmed_and_taken_back(driver, photograph, operator):
     assert "Is this an animal?" in operator.get(page).text
     act(operator, "confirm_stump", Mask.objects.get().pk)
     photograph(3, on_day(3, ANIMAL))
-    assert {(one["maybe"], "stump or ornament" in one["reason"]) for one in reports().values()} == {
+    assert {(report["maybe"], "stump or ornament" in report["reason"]) for report in reports().values()} == {
         (False, True)
     }
     assert "Marked as no animal" in operator.get(page).text

@@ -70,7 +70,7 @@ def test_both_back_ends_behave_alike(place, request, put, area):
         b"89",
     )
     store.move("clips/1/a", "clips/1/c")
-    assert [(one.key, one.size) for one in store.listing("clips/1")] == [("clips/1/c", 10)]
+    assert [(clip.key, clip.size) for clip in store.listing("clips/1")] == [("clips/1/c", 10)]
     store.delete_folder("clips/1")
     assert (store.size("clips/1/c"), store.sha256("clips/1/c"), store.exists("clips/10/b")) == (
         None,

@@ -36,7 +36,11 @@ def searched(tmp_path, draw, seconds=4, fps=10):
 
 def seen_at(found, subject):
     return sorted(
-        {check.source_s for check in found.checks if any(one.subject == subject for one in check.detections)}
+        {
+            check.source_s
+            for check in found.checks
+            if any(detection.subject == subject for detection in check.detections)
+        }
     )
 
 
@@ -70,7 +74,7 @@ def test_an_animal_too_small_for_a_whole_frame_is_found_by_its_movement(tmp_path
 
     def short_sighted(self, images, enlarged):
         return [
-            [one for one in found if one.box.size * max(image.shape) > 50]
+            [item for item in found if item.box.size * max(image.shape) > 50]
             for image, found in zip(images, detect(self, images), strict=True)
         ]
 

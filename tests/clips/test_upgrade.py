@@ -74,7 +74,10 @@ def test_published_clips_air_until_the_witness_has_seen_them(driver, published_b
     assert policy.publishable().count() == 2
     catch_up(driver)
     reports = [driver.report(clip.pk) for clip in published_by_the_release]
-    assert [(one["status"], one["kept"]) for one in reports] == [("ready", [[0, 5]]), ("ready", [[0, 10]])]
+    assert [(report["status"], report["kept"]) for report in reports] == [
+        ("ready", [[0, 5]]),
+        ("ready", [[0, 10]]),
+    ]
     assert not shows(frames_of(reports[0]["video"]), SLEEVE).any()
 
 

@@ -30,7 +30,7 @@ def pieces(text):
 def shape(text, last_taken=0):
     visit = visits.next_visit(pieces(text), last_taken, TUNING)
     return visit and tuple(
-        [one.number for one in part] for part in (visit.lead_in, visit.own, visit.lead_out)
+        [piece.number for piece in part] for part in (visit.lead_in, visit.own, visit.lead_out)
     )
 
 
@@ -56,18 +56,18 @@ def test_each_animal_and_each_motion_is_stored_exactly_once_and_the_spool_stays_
     def at_time(now):
         ended = now >= len(everything)
         spool = [
-            one
-            if ended or one.number < now - lag
+            piece
+            if ended or piece.number < now - lag
             else Piece(
-                one.number, 0, 4000, one.follows_on, Verdict.OPEN if one.number == now else Verdict.NEW
+                piece.number, 0, 4000, piece.follows_on, Verdict.OPEN if piece.number == now else Verdict.NEW
             )
-            for one in everything[:now]
+            for piece in everything[:now]
         ]
         is_done = lambda one: one.number in stored and one.verdict == Verdict.MOTION  # noqa: E731
         return [
-            replace(one, verdict=Verdict.IDLE) if is_done(one) else one
-            for one in spool
-            if one.number not in gone
+            replace(piece, verdict=Verdict.IDLE) if is_done(piece) else piece
+            for piece in spool
+            if piece.number not in gone
         ]
 
     for now in range(1, len(everything) + 1):
@@ -75,19 +75,19 @@ def test_each_animal_and_each_motion_is_stored_exactly_once_and_the_spool_stays_
             # Nothing that it needed has been deleted.
             first = visit.pieces[0]
             assert not first.follows_on or visits.seconds(visit.lead_in) >= TUNING.person_reach_s
-            owned += [one.number for one in visit.own]
+            owned += [piece.number for piece in visit.own]
             last_taken = owned[-1]
             stored.update(owned)
         while discard := visits.next_discard(at_time(now), last_taken, TUNING):
             first = discard.pieces[0]
             assert not first.follows_on or visits.seconds(discard.lead_in) >= TUNING.person_reach_s
-            discarded += [one.number for one in discard.own]
+            discarded += [piece.number for piece in discard.own]
             stored.update(discarded)
-        gone |= {one.number for one in visits.deletable(at_time(now), last_taken, TUNING)}
+        gone |= {piece.number for piece in visits.deletable(at_time(now), last_taken, TUNING)}
         assert len(at_time(now)) <= 60 + lag
 
     assert owned == sorted(set(owned))
     assert len(owned) + len(discarded) == len(stored)
-    assert {one.number for one in everything if one.verdict == Verdict.MOTION} <= stored
-    assert {one.number for one in everything if one.is_wanted} <= set(owned)
+    assert {piece.number for piece in everything if piece.verdict == Verdict.MOTION} <= stored
+    assert {piece.number for piece in everything if piece.is_wanted} <= set(owned)
     assert len(gone) == len(everything)

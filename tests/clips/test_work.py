@@ -108,7 +108,7 @@ def test_a_stage_that_a_rerun_has_overtaken_cannot_commit(row):
         == Result.STOP
     )
     assert state_of(row)[0] == "cancelled"
-    assert [one.stage for one in StageRun.objects.unfinished()] == list(Stage)
+    assert [row.stage for row in StageRun.objects.unfinished()] == list(Stage)
 
 
 def test_an_orderly_stop_costs_no_attempt(row):

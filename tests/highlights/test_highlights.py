@@ -52,7 +52,7 @@ def days_with_highlights(settings):
     on_disk = sorted(
         int(path.parts[-3][-2:]) for path in settings.MEDIA_ROOT.glob("highlights/*/*/horizontal.mp4")
     )
-    assert on_disk == sorted(one.clip.local_time.day for one in published_highlights())
+    assert on_disk == sorted(highlight.clip.local_time.day for highlight in published_highlights())
     return on_disk
 
 
@@ -143,7 +143,7 @@ def test_vague_names_and_heard_birds_make_none_unless_allowlisted(driver, tmp_pa
     driver.tune(highlight_species="ERITHACUS RUBECULA")
     for day in (2, 3):
         driver.process(visit(tmp_path, day))
-    assert [one.reasons for one in Highlight.objects.order_by("clip_id")] == [
+    assert [highlight.reasons for highlight in Highlight.objects.order_by("clip_id")] == [
         ["allowlist", "new_species"],
         ["allowlist"],
     ]
@@ -165,7 +165,7 @@ def test_an_operator_confirms_a_weak_first_sighting_and_picks_one_by_hand(
     act(admin_client, "edit_span", clip_id, do="highlight", start=1, end=9)
     dispatch.retrigger(Clip.objects.get(), Stage.SIGHT)
     driver.drain()
-    assert [(one.reasons, one.source_start_s) for one in published_highlights()] == [
+    assert [(highlight.reasons, highlight.source_start_s) for highlight in published_highlights()] == [
         (["new_species"], 0),
         (["by_hand"], 1),
     ]
@@ -211,7 +211,7 @@ def test_the_weeks_best_moments_are_offered_until_they_are_taken(driver, operato
     for day in (1, 20, 21):
         driver.process(visit(tmp_path, day))
     offers = operator.get(reverse("library"), {"state": "highlights"}).context["offers"]
-    assert sorted(one.sighting.clip.local_time.day for one in offers) == [20, 21]
+    assert sorted(offer.sighting.clip.local_time.day for offer in offers) == [20, 21]
     sighting, (start, end) = offers[0]
     act(operator, "edit_span", sighting.clip_id, do="highlight", start=start, end=end)
     assert weekly.offers() == offers[1:]

@@ -31,7 +31,7 @@ def skunk(start, end, confidence=0.9, **facts):
     ],
 )
 def test_which_stretches_qualify(stretches, expected):
-    assert [one.span for one in moments(stretches, [], KEPT, Tuning())] == expected
+    assert [moment.span for moment in moments(stretches, [], KEPT, Tuning())] == expected
 
 
 def test_the_switch_leaves_only_those_picked_by_hand():
@@ -65,7 +65,7 @@ def test_an_edit_follows_its_highlight_through_a_renaming_and_goes_to_no_other()
     edit = rules.Edit(1, "Raccoon", Span(18, 40), Span(30, 38), "Paws", "")
     fox, renamed = (rules.Moment("Red Fox", "", span, ()) for span in (Span(0, 20), Span(18, 40)))
     assert rules.edited([fox], [edit], [Span(0, 60)]) == [fox]
-    assert [one.span for one in rules.edited([fox, renamed], [edit], [Span(0, 60)])] == [
+    assert [moment.span for moment in rules.edited([fox, renamed], [edit], [Span(0, 60)])] == [
         fox.span,
         edit.trimmed,
     ]

@@ -48,7 +48,8 @@ def comparable(row):
                 found.pop(name, None)
     for name in row.keys() & {"still_animals_json", "still_json"}:
         row["still_boxes"] = [
-            one[1] if isinstance(one, list) else one["box"] for one in json.loads(row.pop(name))
+            each_row[1] if isinstance(each_row, list) else each_row["box"]
+            for each_row in json.loads(row.pop(name))
         ]
     return row
 

@@ -34,7 +34,7 @@ def test_the_midnight_sun_has_no_sunset():
 
 def test_a_species_page_shows_a_viewer_only_what_is_published(driver, viewer, tmp_path):
     driver.process(scene(tmp_path / "a.mp4", 8, (ANIMAL, 2, 8), sound=noise_with(8, (BIRD_HZ, 3, 6))))
-    robin, fox = (reverse("species", args=[one.pk]) for one in Species.objects.all())
+    robin, fox = (reverse("species", args=[species.pk]) for species in Species.objects.all())
     assert "clip.mp4#t=3.0,6.0" in viewer.get(robin).text
     assert len(viewer.get(fox).context["pictures"]) == 1
     pulls.pull(Clip.objects.all())

@@ -25,14 +25,14 @@ def test_a_name_is_never_markup():
 def test_a_bird_under_a_voice_is_a_sighting_but_has_no_caption(driver, tmp_path):
     sound = noise_with(20, (VOICE_HZ, 3, 6), (BIRD_HZ, 3, 5.9))
     report = driver.process(scene(tmp_path / "a.mp4", 20, (ANIMAL, 0, 20), sound=sound))
-    assert "European Robin" in [one["name"] for one in report["sightings"]]
+    assert "European Robin" in [sighting["name"] for sighting in report["sightings"]]
     assert "♪" not in Path(report["vtt"]).read_text()
 
 
 def test_a_bird_heard_in_a_discarded_clip_is_a_sighting(driver, tmp_path):
     report = driver.process(scene(tmp_path / "a.mp4", 6, sound=noise_with(6, (BIRD_HZ, 3.2, 5))))
     assert report["status"] == "discarded"
-    assert [(one["kind"], one["start"]) for one in report["sightings"]] == [("heard", 3)]
+    assert [(sighting["kind"], sighting["start"]) for sighting in report["sightings"]] == [("heard", 3)]
 
 
 def test_a_bird_that_turns_out_to_be_a_person_whistling_stays_withdrawn_until_that_is_undone(
@@ -56,7 +56,7 @@ def test_setting_the_place_or_list_renames_clips_and_keeps_their_sightings_ids(d
         areas.save(area)
         reruns.start_some()
         driver.drain()
-        return {one.pk: one.species.name for one in Sighting.objects.current()}
+        return {sighting.pk: sighting.species.name for sighting in Sighting.objects.current()}
 
     assert after() == {ids["seen"]: "Fox", ids["heard"]: "European Robin"}
     assert after(latitude=30, longitude=-97) == {ids["seen"]: "Red Fox"}

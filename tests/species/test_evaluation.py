@@ -75,6 +75,6 @@ def test_everyday_names_are_known_and_every_unknown_one_is_named(area, tmp_path)
             (tmp_path / "sorted" / name / "a.jpg").touch()
         return folders.examples_in(tmp_path / "sorted", area)
 
-    assert [one.taxon.name for one in sort_into("Cows", "mountain_lion")] == ["Cattle", "Cougar"]
+    assert [item.taxon.name for item in sort_into("Cows", "mountain_lion")] == ["Cattle", "Cougar"]
     with pytest.raises(ValidationError, match=r"“cuogar”.*“peple”"):
         sort_into("cuogar", "peple")

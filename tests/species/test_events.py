@@ -89,7 +89,7 @@ def test_a_crash_before_the_commit_shows_nothing_and_its_files_are_reaped(driver
     driver.drain()
 
     def staged():
-        return [one for one in store.listing("clips") if "sighting" in one.key]
+        return [clip for clip in store.listing("clips") if "sighting" in clip.key]
 
     assert ([event.kind for event in Event.objects.all()], len(staged())) == (["failure"], 1)
     audit.remove_leftovers()

@@ -64,7 +64,7 @@ def rows(path):
 
 def test_csv(card, tmp_path):
     found = rows(export("csv", tmp_path / "all.csv", "--names"))
-    assert [(one["name"], one["named_by"], one["started_at"]) for one in found] == [
+    assert [(item["name"], item["named_by"], item["started_at"]) for item in found] == [
         ("Red Fox", "machine", "2026-06-01T23:41:05-05:00"),
         ("European Robin", "machine", "2026-06-01T23:41:06-05:00"),
         ("Owl", "operator", "2026-06-02T01:00:00-05:00"),
@@ -102,15 +102,15 @@ def test_no_text_becomes_a_formula_whatever_the_spreadsheet_splits_at(text):
 def test_camtrap_dp_says_who_named_what_and_has_no_person(card, tmp_path):
     package = export("camtrap-dp", tmp_path / "package", "--blur=10km")
     assert [
-        (one["observationType"], one["scientificName"], one["classificationMethod"])
-        for one in rows(package / "observations.csv")
+        (row["observationType"], row["scientificName"], row["classificationMethod"])
+        for row in rows(package / "observations.csv")
     ] == [
         ("animal", "Vulpes vulpes", "machine"),
         ("animal", "Erithacus rubecula", "machine"),
         ("animal", "Strigiformes", "human"),
         ("blank", "", "machine"),
     ]
-    media = [frames_of(stored_path(one["filePath"])) for one in rows(package / "media.csv")]
+    media = [frames_of(stored_path(row["filePath"])) for row in rows(package / "media.csv")]
     assert [shows(frames, PERSON).any() for frames in media] == [False, False]
     assert not any(re.search(r"51\.12|1\.9[89]", path.read_text()) for path in package.iterdir())
 
@@ -144,15 +144,15 @@ def test_megadetector_json(card, tmp_path):
     found = json.loads(export("megadetector", tmp_path / "md.json", "--relative-to", card).read_text())
     first, _, empty, person, _, broken = found["images"]
     assert (found["info"]["format_version"], found["detection_categories"]["2"]) == ("1.6", "person")
-    assert all((card / one["file"]).is_file() for one in found["images"])
+    assert all((card / image["file"]).is_file() for image in found["images"])
     assert (empty["detections"], broken["detections"], bool(broken["failure"])) == ([], None, True)
-    assert {one["category"] for one in person["detections"]} == {"2"}
-    fox = next(one for one in first["detections"] if "classifications" in one)
+    assert {detection["category"] for detection in person["detections"]} == {"2"}
+    fox = next(detection for detection in first["detections"] if "classifications" in detection)
     assert fox["bbox"] == pytest.approx([0.1, 0.3, 0.15, 0.25], abs=0.02)
     assert found["classification_categories"][fox["classifications"][0][0]] == "Red Fox"
     assert (first["frame_rate"], fox["frame_number"] in first["frames_processed"]) == (10, True)
     in_library = json.loads(export("megadetector", tmp_path / "library.json").read_text())["images"]
-    assert all(store.exists(f"originals/{one['file']}") for one in in_library)
+    assert all(store.exists(f"originals/{report['file']}") for report in in_library)
 
 
 @pytest.mark.parametrize("kind", ["csv", "darwin-core", "camtrap-dp"])

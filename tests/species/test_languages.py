@@ -46,7 +46,7 @@ def test_captions_and_events_follow_the_areas_languages(clip, driver, operator):
     )
     assert Event.objects.get(kind="heard").description.startswith("Rotkehlchen heard at Creek")
     tracks = operator.get(reverse("clip", args=[clip.pk])).context["tracks"]
-    assert [one["srclang"] for one in tracks] == ["de", "fr", "en"]
+    assert [track["srclang"] for track in tracks] == ["de", "fr", "en"]
 
     act(operator, "translate_species", Species.objects.get(name="Fox").pk, language="de", name="Fuchs")
     review.give("rename", Sighting.objects.get(kind="heard"), None, "blaumeise")

@@ -26,18 +26,18 @@ EXPECTED = [
     ],
 )
 def test_a_list_is_read_however_it_is_typed(text):
-    assert [(one.name, one.scientific_name) for one in parse(text)] == EXPECTED
+    assert [(species.name, species.scientific_name) for species in parse(text)] == EXPECTED
 
 
 def test_a_column_of_scientific_names_is_enough():
-    assert [one.name for one in parse("Latin name\nVulpes vulpes\nSetonix brachyurus")] == [
+    assert [species.name for species in parse("Latin name\nVulpes vulpes\nSetonix brachyurus")] == [
         "Red Fox",
         "Setonix brachyurus",
     ]
 
 
 def test_a_region_stands_for_its_list():
-    names = {one.name for one in parse("europe\nGrey Fox")}
+    names = {species.name for species in parse("europe\nGrey Fox")}
     assert {"Roe Deer", "Gray Fox"} <= names
     assert "Coyote" not in names
 
@@ -100,4 +100,4 @@ def test_a_listed_subspecies_may_be_any_of_its_species():
     "text", ["Species\tCount\nRed Fox\t3\nTotal\t3", "Total,Species,Notes\n3,Red Fox,Shy\n3,TOTAL,"]
 )
 def test_a_pasted_list_may_end_in_a_total(text):
-    assert [one.name for one in lists.parse(text)] == ["Red Fox"]
+    assert [species.name for species in lists.parse(text)] == ["Red Fox"]

@@ -78,7 +78,7 @@ def watched(scores_in_turn, detected=lambda index: True, speed=0.0, people=(), i
 
 
 def timeline(*arguments):
-    return [(one.name, one.spans) for one in watched(*arguments)[0].appearances]
+    return [(argument.name, argument.spans) for argument in watched(*arguments)[0].appearances]
 
 
 def test_one_visit_gets_one_name_despite_stray_answers():
@@ -218,14 +218,16 @@ def test_an_ape_is_not_outvoted():
     ],
 )
 def test_two_animals_in_view_are_counted_or_named_apart(box, scores, expected):
-    both = tuple(Detection(Subject.ANIMAL, 0.9, one, track=track) for track, one in enumerate((BOX, box), 1))
+    both = tuple(
+        Detection(Subject.ANIMAL, 0.9, each_box, track=track) for track, each_box in enumerate((BOX, box), 1)
+    )
     scan = Scan([Check(n / 4, True, both) for n in range(8)], [Span(0, 2)])
     looks = [
-        Classification(Crop("", 0, one.box, 1, track=one.track), own)
-        for one, own in zip(both, (FOX, scores), strict=True)
+        Classification(Crop("", 0, score.box, 1, track=score.track), own)
+        for score, own in zip(both, (FOX, scores), strict=True)
     ]
     seen, _ = conclude(Tracks(scan, Tuning()), looks, ANYWHERE, 0.5)
-    assert [(one.name, one.count) for one in seen.appearances] == expected
+    assert [(appearance.name, appearance.count) for appearance in seen.appearances] == expected
 
 
 @pytest.mark.parametrize(("confidence", "count"), [(0.4, 1), (0.8, 2)])

@@ -46,7 +46,7 @@ def test_no_known_species_is_taken_for_a_person_and_no_listed_human_for_a_specie
 
 def test_an_areas_list_gives_no_human_to_the_species_model_and_an_orangutan_is_an_ape(area):
     area.species_list = "Human, Homo sapiens\nBornean Orangutan, Pongo pygmaeus"
-    assert [(one.name, one.parent) for one in lists.checklist_for(area).species] == [
+    assert [(species.name, species.parent) for species in lists.checklist_for(area).species] == [
         ("Bornean Orangutan", "Ape")
     ]
 

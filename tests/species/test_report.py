@@ -44,7 +44,7 @@ def test_a_real_survey_gives_camtrapr_s_visits_and_its_camera_days(shared, opera
             act(operator, "save_period", camera_id, kind="not_working", **days)
 
     found = rows("--gap=60m", "--area=sabah")
-    assert {(one["camera"][-1], one["name"]): int(one["visits"]) for one in found} == {
+    assert {(item["camera"][-1], item["name"]): int(item["visits"]) for item in found} == {
         ("A", "Leopard Cat"): 4,
         ("A", "Malay Civet"): 2,
         ("B", "Leopard Cat"): 8,
@@ -55,7 +55,7 @@ def test_a_real_survey_gives_camtrapr_s_visits_and_its_camera_days(shared, opera
         ("C", "Moonrat"): 6,
         ("C", "Mouse-deer"): 8,
     }
-    days = {one["camera"][-1]: (float(one["camera_days"]), float(one["inferred_days"])) for one in found}
+    days = {item["camera"][-1]: (float(item["camera_days"]), float(item["inferred_days"])) for item in found}
     assert (days, found[0]["visits_per_100_days"]) == ({"A": (42, 0), "B": (43, 0), "C": (38, 0)}, "9.52")
 
 
@@ -74,7 +74,7 @@ def test_a_real_survey_gives_camtrapr_s_visits_and_its_camera_days(shared, opera
 def test_a_visit_ends_after_the_gap_since_its_last_record(camera, rows, times, visits):
     for when in times:
         sighted(camera, when)
-    assert [one["visits"] for one in rows()] == [str(visits)]
+    assert [row["visits"] for row in rows()] == [str(visits)]
 
 
 def test_a_visit_belongs_to_the_dates_in_which_it_began(camera, rows):
@@ -105,7 +105,7 @@ def test_what_is_counted_apart_and_what_is_left_out(area, camera, rows, capsys):
     warnings = capsys.readouterr().err
     assert "doubtful time: European Robin at Creek: Gate" in warnings
     assert "held or pulled, and so left out: 1" in warnings
-    assert [(one["visits"], one["heard_visits"]) for one in rows("--confirmed")] == [("1", "0")]
+    assert [(row["visits"], row["heard_visits"]) for row in rows("--confirmed")] == [("1", "0")]
     for options, cause in [("--gap=30", "needs a unit"), ("--since=0001-01-01", "year must be")]:
         with pytest.raises(CommandError, match=cause):
             rows(options)
@@ -123,7 +123,7 @@ def test_effort_is_inferred_from_footage_and_cards_until_a_period_is_given(camer
     CardImport.objects.create(camera=camera, started_at=datetime(2026, 3, 31, 18, tzinfo=UTC))
     assert days_of(camera) == (31, 31)
     weeks = [date(2026, 2, 23) + timedelta(weeks=number) for number in range(20)]
-    assert sum(days_of(camera, one, one + timedelta(6))[0] for one in weeks) == pytest.approx(31)
+    assert sum(days_of(camera, week, week + timedelta(6))[0] for week in weeks) == pytest.approx(31)
 
     act(operator, "save_period", camera.pk, kind="out", start_day="2026-03-01", end_day="2026-04-10")
     assert days_of(camera) == (41, 1)
@@ -151,7 +151,7 @@ def test_a_live_camera_s_effort_is_when_it_was_connected(camera):
 def test_an_animal_that_was_cut_for_a_person_counts_and_has_no_picture(driver, tmp_path, rows):
     for day, animal in ((1, ANIMAL), (2, APE)):
         driver.process(scene(tmp_path / f"2026060{day}_100000.mp4", 4, (animal, 0, 4), (PERSON, 0, 4)))
-    assert ([(one["name"], one["visits"]) for one in rows()], Sighting.objects.count()) == (
+    assert ([(row["name"], row["visits"]) for row in rows()], Sighting.objects.count()) == (
         [("Fox", "1")],
         0,
     )
@@ -201,14 +201,14 @@ def test_home_and_the_species_pages(area, camera, operator):
     for group in ("Animal", "Deer"):
         sighted(camera, "2026-06-02 10:00", (group, ""))
     totals = operator.get(reverse("home")).context["totals"]
-    assert ([one.name for one in totals.species], totals.species_count) == (["Red Fox", "Deer"], 1)
+    assert ([species.name for species in totals.species], totals.species_count) == (["Red Fox", "Deer"], 1)
     filters = [
         {},
         {"camera": camera.pk},
         {"since": "2026-06-02"},
         {"camera": camera.pk, "since": "2026-06-02"},
     ]
-    assert [operator.get(reverse("species", args=[fox.pk]), one).context["seen"] for one in filters] == [
+    assert [operator.get(reverse("species", args=[fox.pk]), asked).context["seen"] for asked in filters] == [
         2,
         1,
         1,

@@ -77,7 +77,7 @@ def test_camtrap_dp_has_true_deployments_and_an_event_for_each_visit(area, opera
 
     def table(name, *columns):
         rows = csv.DictReader((tmp_path / f"package/{name}.csv").read_text().splitlines())
-        return [tuple(row[one][:16] for one in columns) for row in rows]
+        return [tuple(row[column][:16] for column in columns) for row in rows]
 
     columns = "deploymentID", "deploymentStart", "deploymentEnd", "latitude", "timestampIssues"
     own = f"camera-{feeder.pk}"

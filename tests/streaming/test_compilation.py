@@ -127,12 +127,12 @@ def test_it_is_1080p30_and_as_long_as_asked(clips, monkeypatch, settings):
 
 def test_a_clip_that_is_longer_than_the_film_does_not_open_every_one(clips):
     made = [make_compilation(Order(2)) for _ in range(3)]
-    assert ([one.clips.get() for one in made], Clip.objects.exclude(used_at=None).count()) == (clips, 0)
+    assert ([item.clips.get() for item in made], Clip.objects.exclude(used_at=None).count()) == (clips, 0)
 
 
 def test_the_next_compilation_is_new_and_has_the_clip_that_was_cut_short(clips):
     made = [make_compilation(Order(duration_s)) for duration_s in (7, 60)]
-    assert [set(one.clips.all()) for one in made] == [set(clips[:2]), set(clips[1:])]
+    assert [set(item.clips.all()) for item in made] == [set(clips[:2]), set(clips[1:])]
     assert made[0].output != made[1].output
     with pytest.raises(CommandError, match="no new footage"):
         render_file()

@@ -72,7 +72,7 @@ def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_pa
     assert len(standbys[1].frames) == 120
     assert (
         {copy.headers for copy in BroadcastCopy.objects.all()}
-        == {one.headers.hex() for one in standbys}
+        == {standby.headers.hex() for standby in standbys}
         == {channel.headers}
     )
     assert [len(frames_in(copy)) for copy in BroadcastCopy.objects.all()] == [120] * 3

@@ -38,11 +38,11 @@ def test_every_species_is_chosen_where_time_allows(moments, room_s):
     options = [
         Option(n, Span(0, length_s), score, species) for n, (length_s, score, species) in enumerate(moments)
     ]
-    chosen, everyone = choose(options, room_s, 0.75), {one.subject for one in options}
-    assert sum(one.length_s - 0.75 for one in chosen) <= room_s + 1e-6
-    assert all(6 - 1e-6 <= one.length_s <= 12 for one in chosen)
-    assert len({one.clip_id for one in chosen}) == len(chosen)
-    assert len({one.subject for one in chosen}) == min(len(everyone), room_s // 5.25)
+    chosen, everyone = choose(options, room_s, 0.75), {option.subject for option in options}
+    assert sum(excerpt.length_s - 0.75 for excerpt in chosen) <= room_s + 1e-6
+    assert all(6 - 1e-6 <= excerpt.length_s <= 12 for excerpt in chosen)
+    assert len({excerpt.clip_id for excerpt in chosen}) == len(chosen)
+    assert len({excerpt.subject for excerpt in chosen}) == min(len(everyone), room_s // 5.25)
 
 
 @pytest.fixture
@@ -69,10 +69,10 @@ def test_moments_are_in_date_order_and_a_species_or_some_clips_can_be_asked_for(
     def chosen(**asked):
         return selection.best_moments(Order(60, best=True, **asked), 50)
 
-    assert [one.clip for one in chosen()] == clips
-    assert all(6 * 30 <= one.frames <= 12 * 30 for one in chosen())
-    assert [one.clip for one in chosen(species="raccoon")] == clips[:1]
-    assert [one.clip for one in chosen(clip_ids=(clips[2].pk,))] == clips[2:]
+    assert [excerpt.clip for excerpt in chosen()] == clips
+    assert all(6 * 30 <= excerpt.frames <= 12 * 30 for excerpt in chosen())
+    assert [each_species.clip for each_species in chosen(species="raccoon")] == clips[:1]
+    assert [clip.clip for clip in chosen(clip_ids=(clips[2].pk,))] == clips[2:]
     with pytest.raises(CommandError, match="no footage that matches the source, area, species"):
         call_command("render_file", "--best", "--species", "Bobcat")
     with pytest.raises(CommandError, match="Snark"):
@@ -81,7 +81,7 @@ def test_moments_are_in_date_order_and_a_species_or_some_clips_can_be_asked_for(
 
 def test_a_tally_names_only_what_the_film_shows(clips):
     order = Order(60, best=True, is_weekly=True)
-    foxes = [one for one in selection.best_moments(order, 50) if one.clip != clips[0]]
+    foxes = [moment for moment in selection.best_moments(order, 50) if moment.clip != clips[0]]
     page = Extras(order, foxes, Branding.of(Channel.load())).side_files()[".html"]
     assert (b"Fox" in page, b"Raccoon" in page) == (True, False)
 
@@ -100,7 +100,7 @@ def test_a_film_has_its_cards_chapters_thumbnail_and_loudness(clips, tmp_path):
 
 def test_a_film_counts_visits_as_the_report_does(clips):
     def counted():
-        return {one.name: one.times for one in visitors.by_visits(ranking.seen())}
+        return {visitor.name: visitor.times for visitor in visitors.by_visits(ranking.seen())}
 
     assert counted() == {"Fox": 2, "Raccoon": 1}
     foxes = Clip.objects.filter(sightings__species__name="Fox")
@@ -136,8 +136,8 @@ def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, vi
 
 
 def test_the_console_orders_films_and_its_messages_name_no_flags_or_paths(clips, operator, settings):
-    act(operator, "act_on_clips", do="film", clip=[one.pk for one in clips[:2]])
-    assert sorted(Job.objects.get().arguments["clip_ids"]) == sorted(one.pk for one in clips[:2])
+    act(operator, "act_on_clips", do="film", clip=[clip.pk for clip in clips[:2]])
+    assert sorted(Job.objects.get().arguments["clip_ids"]) == sorted(clip.pk for clip in clips[:2])
     Clip.objects.update(used_at=timezone.now())
     settings.COMPILATIONS_DIR.mkdir(parents=True, exist_ok=True)
     (settings.COMPILATIONS_DIR / "taken.mp4").touch()
@@ -155,7 +155,9 @@ def test_a_star_and_a_note(clips, operator, viewer):
     act(operator, "write_note", clips[1].pk, note="The vixen from the bank")
     assert list(operator.get(reverse("library"), {"state": "starred"}).context["rows"]) == clips[1:2]
     assert selection.best_moments(Order(9, best=True), 6)[0].clip == clips[1]
-    assert ["vixen" in one.get(reverse("clip", args=[clips[1].pk])).text for one in (operator, viewer)] == [
+    assert [
+        "vixen" in client.get(reverse("clip", args=[clips[1].pk])).text for client in (operator, viewer)
+    ] == [
         True,
         False,
     ]

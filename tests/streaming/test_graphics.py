@@ -59,7 +59,7 @@ def test_long_names_fit(size):
 def test_users_text_is_drawn_as_it_is(words):
     widths = [text.line(words[:count], 40, 2000).width for count in range(len(words) + 1)]
     assert widths == sorted(widths)
-    assert widths[-1] > 12 * len([one for one in words if one.isprintable()])
+    assert widths[-1] > 12 * len([word for word in words if word.isprintable()])
 
 
 def test_what_the_lower_third_says(driver, tmp_path):
@@ -83,7 +83,10 @@ def test_a_new_minute_does_not_move_the_label_of_a_bird(driver, tmp_path):
     sound = noise_with(10, (BIRD_HZ, 8.5, 8.9))
     driver.process(scene(tmp_path / "20260620_221456.mp4", 10, (ANIMAL, 0, 10), sound=sound, fps=2))
     found = labels.of(Clip.objects.get(), LOOK).labels
-    assert [(one.cut, bool(one.words.heard)) for one in found] == [(Span(0, 6), False), (Span(6, 10), True)]
+    assert [(item.cut, bool(item.words.heard)) for item in found] == [
+        (Span(0, 6), False),
+        (Span(6, 10), True),
+    ]
 
 
 def test_a_logo_is_uploaded_and_previewed(operator):
@@ -110,7 +113,7 @@ def test_cards_are_made_once_and_a_pulled_clips_picture_is_off_them_at_once(driv
     driver.process(scene(tmp_path / "20260620_221400.mp4", 3, (ANIMAL, 0, 3)))
     making.refresh()
     made = list(queries.allowed())
-    assert {(one.title, one.headers) for one in made} == {
+    assert {(item.title, item.headers) for item in made} == {
         (title, Channel.load().headers) for title in ("The latest visitors", "Fox")
     }
     making.refresh()

@@ -52,7 +52,7 @@ def add(area):
 
 
 def running_order():
-    return [one.clip_id for one in Programme("usual", "aa").coming([], with_reruns=True)]
+    return [entry.clip_id for entry in Programme("usual", "aa").coming([], with_reruns=True)]
 
 
 def rerun_for(seconds, **settings):
@@ -118,16 +118,18 @@ def yesterday():
 def test_reruns_vary_by_species_and_keep_their_gap(add, kept_s):
     names = ["Red Fox"] * 4 + ["Raccoon"] * 4 + ["Bobcat"] * 4
     species = {add(name, kept_s=kept_s, aired_at=yesterday()).pk: name for name in names}
-    played = [(at_s, one.clip_id) for at_s, one in rerun_for(1800)]
+    played = [(at_s, airing.clip_id) for at_s, airing in rerun_for(1800)]
     assert {pk for _, pk in played} == set(species)
-    assert all(later - at_s >= 600 for (at_s, one), (later, other) in combinations(played, 2) if one == other)
+    assert all(
+        later - at_s >= 600 for (at_s, airing), (later, other) in combinations(played, 2) if airing == other
+    )
     assert max(len(list(run)) for _, run in groupby(species[pk] for _, pk in played)) <= 2
 
 
 def test_a_starred_clip_comes_first_and_a_poor_one_last(add):
     poor, good = (add(quality=quality, aired_at=yesterday()) for quality in (0.05, 0.8))
     starred = add(quality=0.05, aired_at=yesterday(), starred_at=yesterday())
-    assert [one.clip_id for _, one in rerun_for(600)][:3] == [starred.pk, good.pk, poor.pk]
+    assert [airing.clip_id for _, airing in rerun_for(600)][:3] == [starred.pk, good.pk, poor.pk]
 
 
 def test_reruns_favour_this_time_of_day_and_year():
@@ -185,7 +187,10 @@ def test_a_long_run_of_one_species_in_the_archive_is_broken_up(add, monkeypatch)
     monkeypatch.setattr("streaming.programme.reruns.CHOICES", 3)
     names = ["Raccoon"] * 12 + ["Bobcat"] * 4
     species = {add(name, aired_at=yesterday()).pk: name for name in names}
-    assert max(len(list(run)) for _, run in groupby(species[one.clip_id] for _, one in rerun_for(480))) <= 2
+    assert (
+        max(len(list(run)) for _, run in groupby(species[airing.clip_id] for _, airing in rerun_for(480)))
+        <= 2
+    )
 
 
 def test_a_rerun_that_is_moved_up_stays_a_rerun_and_the_plan_goes_when_reruns_do(add):

@@ -197,10 +197,10 @@ def test_rtmps_needs_a_certificate_that_is_trusted(feeder, receiver, tmp_path, m
 def test_the_stream_key_arrives_and_is_in_no_processs_arguments(feeder, receiver, tmp_path):
     with sending(feeder, receiver.url, tmp_path) as sender, paced(feeder):
         wait_for(lambda: sender.is_sending and receiver.received_bytes(), "the stream", 30)
-        arguments = [" ".join(one.cmdline()) for one in psutil.Process().children(recursive=True)]
+        arguments = [" ".join(process.cmdline()) for process in psutil.Process().children(recursive=True)]
     assert receiver.recordings()[0].name.startswith(KEY)
-    assert any("rtmp://" in one for one in arguments)
-    assert not any(KEY in one for one in arguments)
+    assert any("rtmp://" in argument for argument in arguments)
+    assert not any(KEY in argument for argument in arguments)
 
 
 @pytest.mark.parametrize(
@@ -268,7 +268,7 @@ def test_an_old_connection_is_renewed_between_clips(driver, receiver, tmp_path, 
     assert "48-hour" in StreamSession.objects.last().end_reason
     name = Destination.objects.get().name
     Destination.objects.all().delete()
-    assert {one.destination_name for one in StreamSession.objects.all()} == {name}
+    assert {session.destination_name for session in StreamSession.objects.all()} == {name}
 
 
 @pytest.mark.slow

@@ -63,7 +63,7 @@ def test_a_silent_clip_borrows_birdsong_only_while_that_clip_may_air(driver, tmp
         assert playback.clip_id == silent.pk
         key = playback.sound_key
         sound = np.concatenate(
-            [one.sound[:, 0] for one in read_frames(copy.picture_keys, key, channel.profile)]
+            [frame.sound[:, 0] for frame in read_frames(copy.picture_keys, key, channel.profile)]
         )
         return tone_level(sound, BIRD_HZ) > 0.005
 

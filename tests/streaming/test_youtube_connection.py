@@ -38,7 +38,7 @@ def page(operator):
 
 
 def troubles():
-    return [one.name for one in youtube_checks.connection() if one.state == State.TROUBLE]
+    return [condition.name for condition in youtube_checks.connection() if condition.state == State.TROUBLE]
 
 
 def test_a_channel_is_connected_by_typing_a_code(google, operator):
@@ -63,7 +63,9 @@ def test_a_channel_is_connected_by_typing_a_code(google, operator):
     assert "Connected to Creek Cam" in pages[1]
     assert not YouTubeSignIn.objects.exists()
     assert not [secret for secret in google.secrets for text in pages if secret in text]
-    assert {without_secrets(one) for one in google.secrets if not one.startswith("AH-")} == {"[secret]"}
+    assert {without_secrets(secret) for secret in google.secrets if not secret.startswith("AH-")} == {
+        "[secret]"
+    }
 
 
 @pytest.mark.parametrize(

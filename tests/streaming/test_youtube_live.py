@@ -137,7 +137,7 @@ def test_a_channel_that_must_be_recorded_goes_live_after_one_press(youtube, oper
     youtube.may_stop_recording = True
     act(operator, "save_broadcast", privacy="public")
     check_live(4)
-    assert [one["contentDetails"]["recordFromStart"] for one in youtube.live] == [False]
+    assert [broadcast["contentDetails"]["recordFromStart"] for broadcast in youtube.live] == [False]
 
 
 def test_another_refusal_is_not_blamed_on_the_recording(youtube, google):
@@ -202,7 +202,7 @@ def test_a_stream_that_is_deleted_in_studio_is_made_again(on_air):
     on_air.stream_key = "another"
     check_live(5)
     assert Destination.objects.get().stream_key == "another"
-    assert [one["contentDetails"]["boundStreamId"] for one in on_air.live] == list(on_air.streams)
+    assert [broadcast["contentDetails"]["boundStreamId"] for broadcast in on_air.live] == list(on_air.streams)
 
 
 @pytest.mark.parametrize("stop", [live_settings.stop, lambda: controls.switch(on=False)])
@@ -247,8 +247,8 @@ def test_clips_that_were_sent_in_the_dark_have_not_aired(on_air, area):
     clips = [clip_at(area.camera(), f"2026-06-20T22:0{minute}").pk for minute in range(4)]
     start, last_week = timezone.now() - timedelta(hours=1), timezone.now() - timedelta(days=7)
     ours, twitch = (
-        StreamSession.objects.create(destination=one, started_at=start)
-        for one in (Destination.objects.get(), Destination.objects.create(name="Twitch"))
+        StreamSession.objects.create(destination=each_destination, started_at=start)
+        for each_destination in (Destination.objects.get(), Destination.objects.create(name="Twitch"))
     )
 
     def air(clip_id, minute, *sessions, earlier=None):
@@ -299,7 +299,7 @@ def test_clips_play_again_if_youtube_cannot_be_asked_after_a_dark_moment(on_air,
 def test_a_broadcast_is_never_more_open_than_was_last_wanted(on_air, google, operator):
     def privacies():
         check_live(5)
-        return [one["status"]["privacyStatus"] for one in on_air.live]
+        return [broadcast["status"]["privacyStatus"] for broadcast in on_air.live]
 
     act(operator, "save_broadcast", privacy="public")
     assert privacies() == ["public"]

@@ -85,7 +85,9 @@ PERCENT = '<int min="0" max="100" maxlen="3" />'
 
 def choice_of(*values):
     return (
-        "<enum>" + "".join(f'<entry value="{one}" niceValue="{one.title()}" />' for one in values) + "</enum>"
+        "<enum>"
+        + "".join(f'<entry value="{value}" niceValue="{value.title()}" />' for value in values)
+        + "</enum>"
     )
 
 

@@ -52,7 +52,7 @@ class Machine:
         return card
 
     def pull_out(self, card):
-        self.table = [one for one in self.table if one.path != card]
+        self.table = [row for row in self.table if row.path != card]
         return card.rename(self.folder / f"out-{len(list(self.folder.iterdir()))}")
 
     def settle(self):

@@ -42,7 +42,7 @@ def note_storage_calls_in_transactions(monkeypatch):
         if len(current.atomic_blocks) > (depth if current is ours else 0):
             stack = traceback.extract_stack()
             stacks.extend(
-                [[one for one in stack if "site-packages" not in one.filename]]
+                [[frame for frame in stack if "site-packages" not in frame.filename]]
                 * (stack[-2].name != "address")
             )
         return backend()

@@ -10,7 +10,7 @@ from tests.support.once import made_once
 
 def join(pictures, sound, path, real=encoding.join):
     made_once(
-        path, [one.read_bytes() for one in (*pictures, sound.path)], lambda: real(pictures, sound, path)
+        path, [image.read_bytes() for image in (*pictures, sound.path)], lambda: real(pictures, sound, path)
     )
 
 

@@ -52,7 +52,10 @@ def with_strip(image, text):
 
 def reports():
     """By each photo's name."""
-    return {one.name: photo_report("", Clip.objects.get(pk=one.clip_id), one) for one in Photo.objects.all()}
+    return {
+        photo.name: photo_report("", Clip.objects.get(pk=photo.clip_id), photo)
+        for photo in Photo.objects.all()
+    }
 
 
 def published():

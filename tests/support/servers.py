@@ -124,9 +124,9 @@ class Link(Server):
 
     def stop(self):
         for _ in range(2):  # one may be accepted meanwhile
-            for one in list(self._sockets):
+            for connection in list(self._sockets):
                 with suppress(OSError):
-                    one.shutdown(socket.SHUT_RDWR)
+                    connection.shutdown(socket.SHUT_RDWR)
             self._accepting.join()
 
     def _accept(self, listener):

@@ -343,7 +343,9 @@ def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_work
             browser.post(
                 f"{site}/admin/do/restart-workers", {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
             )
-        wait_for(lambda: [one.is_running() for one in workers] == [False, False, True], "the workers to stop")
+        wait_for(
+            lambda: [worker.is_running() for worker in workers] == [False, False, True], "the workers to stop"
+        )
         for service in ("redis-server", "uvicorn"):
             running.service(service).kill()
 

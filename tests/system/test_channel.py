@@ -33,7 +33,7 @@ class Studio:
         wait_for(lambda: self.home.query("SELECT state FROM streaming_destination") == [(state,)], state)
 
     def heard(self):
-        return [one for recording in self.receiver.recordings() for one in clips_heard(recording)]
+        return [clip for recording in self.receiver.recordings() for clip in clips_heard(recording)]
 
     def assert_aired_whole_once_after(self, number, *earlier):
         self.wait_until(number, "aired")

@@ -63,7 +63,7 @@ def test_process_does_all_it_can_and_exits_1_for_the_rest(home, tmp_path):
     )
     reports = json.loads(done.stdout)
     assert done.returncode == 1
-    assert [(one["source"], one["status"]) for one in reports] == [
+    assert [(report["source"], report["status"]) for report in reports] == [
         ("card/a.mp4", "ready"),
         ("card/b.AVI", "failed"),
         ("card/c.mp4", "duplicate"),
@@ -74,7 +74,7 @@ def test_process_does_all_it_can_and_exits_1_for_the_rest(home, tmp_path):
     assert home.query("SELECT name FROM clips_camera") == [("Gate",)]
     assert len(list((tmp_path / "card").iterdir())) == 4
     assert not [
-        one
-        for one in psutil.process_iter(["cmdline"])
-        if str(home.path) in " ".join(one.info["cmdline"] or ())
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if str(home.path) in " ".join(process.info["cmdline"] or ())
     ]

@@ -32,7 +32,7 @@ class Site:
         )
 
     def outcomes(self):
-        return [one for (one,) in self.home.query("SELECT outcome FROM streaming_airing ORDER BY id")]
+        return [row for (row,) in self.home.query("SELECT outcome FROM streaming_airing ORDER BY id")]
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +115,7 @@ def test_a_video_is_made_private_through_every_kind_of_refusal(site):
     wait_for(lambda: google.channel.privacies() == ["public"], "the video")
 
     replies = [(500, "backendError"), (403, "quotaExceeded"), (403, "forbidden"), *[(401, "authError")] * 3]
-    google.faults["videos.update"] = [Refusal(*one) for one in replies]
+    google.faults["videos.update"] = [Refusal(*reply) for reply in replies]
     site.do("clips", do="pull", clip=1)
     wait_for(lambda: google.channel.privacies() == ["private"], "it to be made private")
     assert google.faults["videos.update"] == []

@@ -28,7 +28,7 @@ LISTS = ["areas", "clips", "sightings", "highlights", "compilations", "events"]
 class Caller:
     def __init__(self, user, scopes=Token.Scope.values, areas=()):
         self.token, secret = tokens.issue(
-            name="Script", made_by=user, scopes=scopes, area_ids=[one.pk for one in areas]
+            name="Script", made_by=user, scopes=scopes, area_ids=[area.pk for area in areas]
         )
         self.client = Client(headers={"Authorization": f"Bearer {secret}"})
 
@@ -90,7 +90,7 @@ def test_a_token_for_one_area_reads_and_changes_nothing_of_another(one_of_everyt
             assert outsider.client.generic(method, path, "{}", "application/json").status_code == 404, path
     assert all(caller.items(name) for name in LISTS)
     assert [name for name in LISTS if outsider.items(name) or outsider.items(name, area=area.pk)] == ["areas"]
-    assert [one["name"] for one in outsider.items("areas")] == ["Wood"]
+    assert [area["name"] for area in outsider.items("areas")] == ["Wood"]
     assert outsider.post("compilations", area=area.pk).status_code == 404
     assert outsider.post("compilations", include_used=True).status_code == 409  # its own has no footage
     wood.delete()
@@ -113,7 +113,7 @@ def test_nothing_of_a_pulled_clip_is_given_out(one_of_everything, caller):
     assert [path for path, status in statuses.items() if status != 404] == [
         f"/api/v1/clips/{one_of_everything['clip_id']}"
     ]
-    assert [one["snapshot"] for one in caller.items("events")] == [None, None]
+    assert [event["snapshot"] for event in caller.items("events")] == [None, None]
     assert (caller.items("clips")[0]["files"], caller.items("sightings")) == ({}, [])
 
 
@@ -160,10 +160,10 @@ def test_paging_and_filters(fox, caller, driver, tmp_path):
     first = caller.get("sightings", limit=2).json()
     add(3)  # it shifts nothing
     last = caller.get("sightings", limit=2, cursor=first["next"]).json()
-    assert ([one["id"] for one in last["items"]], last["next"]) == ([fox.pk], None)
+    assert ([item["id"] for item in last["items"]], last["next"]) == ([fox.pk], None)
     assert len(caller.items("sightings", species="erithacus RUBECULA")) == 2
     assert len(caller.items("sightings", kind="seen", since="2026-06-01", until="2026-06-02")) == 2
-    assert [one["name"][:8] for one in caller.items("clips", species="european robin")] == [
+    assert [clip["name"][:8] for clip in caller.items("clips", species="european robin")] == [
         "20260603",
         "20260602",
     ]
@@ -193,7 +193,10 @@ def test_the_rate_limit(caller, monkeypatch):
     monkeypatch.setattr(auth, "REQUESTS_A_MINUTE", 3)
     monkeypatch.setattr(auth, "time", type("Clock", (), {"time": lambda: 6020.0}))
     answers = [caller.get("areas") for _ in range(4)]
-    assert ([one.status_code for one in answers], answers[-1]["Retry-After"]) == ([200, 200, 200, 429], "40")
+    assert ([reply.status_code for reply in answers], answers[-1]["Retry-After"]) == (
+        [200, 200, 200, 429],
+        "40",
+    )
 
 
 def test_an_unknown_species_is_refused_in_the_same_words_by_the_lists_and_the_websocket(caller):

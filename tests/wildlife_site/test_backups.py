@@ -168,7 +168,7 @@ def test_a_clip_whose_crops_were_not_restored_is_examined_again(driver, tmp_path
     Evidence.objects.update(key="")
     dispatch.start(clip, ["sight"])
     driver.drain()
-    assert [one["name"] for one in driver.report(clip.pk)["sightings"]] == ["Fox"]
+    assert [sighting["name"] for sighting in driver.report(clip.pk)["sightings"]] == ["Fox"]
 
 
 def test_a_backup_that_is_dated_ahead_is_not_taken_for_the_latest(tmp_path):

@@ -43,7 +43,7 @@ def test_a_change_of_capitals_leaves_no_former_name(area):
 
 def test_cameras_that_already_differ_only_in_capitals_stay_apart(area):
     both = [area.cameras.create(name=name) for name in ("Pond", "pond")]
-    assert [area.camera(one.name) for one in both] == both
+    assert [area.camera(item.name) for item in both] == both
     assert area.camera("Pond 2") not in both
 
 
@@ -52,7 +52,7 @@ def test_the_channel_gets_a_renamed_cameras_new_name_even_with_no_original(drive
     act(operator, "save_camera", Clip.objects.get().camera_id, name="Gate")
     Clip.objects.update(original_deleted_at=timezone.now())
     reruns.start_some()
-    assert [one.stage for one in StageRun.objects.unfinished()] == ["broadcast"]
+    assert [row.stage for row in StageRun.objects.unfinished()] == ["broadcast"]
 
 
 def test_periods_are_suggested_accepted_corrected_and_removed(area, operator):
@@ -62,8 +62,8 @@ def test_periods_are_suggested_accepted_corrected_and_removed(area, operator):
     camera = area.camera("Gate")
     for when in ("2026-06-01 10:00", "2026-06-10 10:00"):
         sighted(camera, when)
-    assert [f"{one:%d %H}" for one in history()["suggested"][0]] == ["01 00", "11 00"]
-    assert [one.seen for one in history()["report"].visitors] == [2]
+    assert [f"{period:%d %H}" for period in history()["suggested"][0]] == ["01 00", "11 00"]
+    assert [visitor.seen for visitor in history()["report"].visitors] == [2]
     days = {"kind": "out", "start_day": "2026-06-01", "start_time": "00:00", "end_day": "2026-06-11"}
     for _ in range(2):
         act(operator, "save_period", camera.pk, **days)
@@ -101,7 +101,7 @@ def test_an_area_elsewhere_has_its_continent_s_mammals_and_is_offered_its_birds(
         return operator.get(reverse("area_species", args=[area.pk]))
 
     def names():
-        return {one.name for one in lists.checklist_for(Area.objects.get()).species}
+        return {species.name for species in lists.checklist_for(Area.objects.get()).species}
 
     Area.objects.update(latitude=5, longitude=117)
     assert ({"Leopard Cat", "Coyote", "Chimpanzee"} & names(), page().context["is_waiting"]) == (
@@ -109,7 +109,7 @@ def test_an_area_elsewhere_has_its_continent_s_mammals_and_is_offered_its_birds(
         True,
     )
     expected_birds.work_out()
-    assert [one.name for one in page().context["offered"]] == [fakes.ROBIN.name]
+    assert [offer.name for offer in page().context["offered"]] == [fakes.ROBIN.name]
 
     asked = {"ticked": "Erithacus rubecula\r\nPanthera tigris", "version": hidden_fields(page())["version"]}
     assert "Line 1" in refused(operator, "save_area_species", area.pk, added="Tigre", **asked)
@@ -122,5 +122,5 @@ def test_an_area_elsewhere_has_its_continent_s_mammals_and_is_offered_its_birds(
 
 
 def test_every_known_species_survives_being_written_to_a_list():
-    taxa = {one for found in lists._index().values() for one in found}
-    assert [one for one in taxa if lists.parse(one.as_line()) != [one]] == []
+    taxa = {item for found in lists._index().values() for item in found}
+    assert [species for species in taxa if lists.parse(species.as_line()) != [species]] == []

@@ -35,7 +35,7 @@ AROUND_THE_ANIMAL = [0.05, 0.25, 0.3, 0.6]
 
 
 def draw(client, *masks):
-    before = [(one.kind, one.box) for one in Mask.objects.all()]
+    before = [(mask.kind, mask.box) for mask in Mask.objects.all()]
     return act(
         client, "save_masks", Camera.objects.get().pk, masks=json.dumps(masks), before=json.dumps(before)
     )

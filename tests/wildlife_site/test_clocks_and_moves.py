@@ -105,7 +105,7 @@ def test_two_crops_together_show_nothing_that_either_hides(crop):
     for spot in (
         Box(x / 20, y / 20, (x + 1) / 20, (y + 1) / 20).grown(-0.01) for x in range(20) for y in range(20)
     ):
-        is_shown = both.crop.shared_area(spot) and not any(one.shared_area(spot) for one in both.blurred)
+        is_shown = both.crop.shared_area(spot) and not any(box.shared_area(spot) for box in both.blurred)
         assert bool(is_shown) == bool(own.shared_area(spot) and crop.shared_area(spot))
 
 

@@ -59,7 +59,7 @@ def after_a_rerun(driver, clip):
 
 
 def names(report):
-    return [(one["name"], one["kind"]) for one in report["sightings"]]
+    return [(sighting["name"], sighting["kind"]) for sighting in report["sightings"]]
 
 
 def test_a_corrected_species_reaches_the_captions_and_the_broadcast_copy(driver, film, operator):
@@ -256,14 +256,17 @@ def test_review_puts_new_species_first_and_then_the_least_certain(driver, film, 
         film(4, (ANIMAL, 0, 4), seed=seed)
 
     def waiting():
-        return [(one.confidence, one.is_new) for one in operator.get(reverse("review")).context["sightings"]]
+        return [
+            (sighting.confidence, sighting.is_new)
+            for sighting in operator.get(reverse("review")).context["sightings"]
+        ]
 
     assert waiting() == [(0.9, True), (0.99, True), (0.85, False), (0.95, False)]
     act(
         operator,
         "judge_sightings",
         do="confirm",
-        sighting=[one.pk for one in Sighting.objects.filter(is_new=True)],
+        sighting=[sighting.pk for sighting in Sighting.objects.filter(is_new=True)],
     )
     assert waiting() == [(0.85, False), (0.95, False)]
 

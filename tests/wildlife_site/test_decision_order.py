@@ -40,7 +40,10 @@ def test_correcting_a_name_does_not_bring_back_a_cut(driver, operator, tmp_path)
     driver.drain()
     after = driver.report(clip_id)
     assert (after["kept"], after["video"]) == ([[2, 4], [6.5, 9]], before["video"])
-    assert ([one["name"] for one in after["sightings"]], len(frames_of(after["video"]))) == (["Bobcat"], 45)
+    assert ([sighting["name"] for sighting in after["sightings"]], len(frames_of(after["video"]))) == (
+        ["Bobcat"],
+        45,
+    )
 
 
 def take(clip, what, target):

@@ -51,7 +51,7 @@ def test_filters(visit, area):
     review.give("rename", fox, None, "coyote")
 
     def kinds(*arguments):
-        return [f"{one.kind} {one.revision}" for one in Filter(*arguments).after(0)[0]]
+        return [f"{argument.kind} {argument.revision}" for argument in Filter(*arguments).after(0)[0]]
 
     assert kinds() == ["heard 1", "seen 1", "seen 1", "disk 1", "seen 2"]
     assert kinds([wood.pk]) == ["seen 1"]
@@ -82,7 +82,10 @@ def test_a_webhook_is_signed_and_catches_up_in_order(visit, hook, operator):
     catch_up(row)
     catch_up(row)
     first, second = (Verifier(row.secret).verify(body, headers) for headers, body in hook.requests)
-    assert [(one["id"], one["revision"]) for one in (first, second)] == [(first["id"], 1), (first["id"], 2)]
+    assert [(report["id"], report["revision"]) for report in (first, second)] == [
+        (first["id"], 1),
+        (first["id"], 2),
+    ]
     assert base64.b64decode(first["snapshot"]["base64"])[:2] == b"\xff\xd8"
     for page in (reverse("connections"), reverse("admin:delivery_webhook_change", args=[row.pk])):
         assert ("a-secret-path" in operator.get(page).text, row.secret in operator.get(page).text) == (
@@ -118,7 +121,7 @@ def test_one_message_with_the_picture_however_many_rules_it_meets(visit, hook, d
     catch_up(row)
     (message,) = hook.messages
     assert (message["title"], message["message"][:14]) == ("New species: Fox", "Fox at Creek, ")
-    assert [one["mimetype"] for one in message["attachments"]] == ["image/jpeg"]
+    assert [attachment["mimetype"] for attachment in message["attachments"]] == ["image/jpeg"]
 
 
 def test_only_the_first_of_the_day(visit, hook):
@@ -139,7 +142,7 @@ def test_a_notifiers_own_species_are_told_of_each_time_but_not_an_operators_corr
     assert hook.messages == []  # the one that it would have told of has been corrected
     visit()
     catch_up(row)
-    assert [one["title"] for one in hook.messages] == ["Red Fox"]
+    assert [message["title"] for message in hook.messages] == ["Red Fox"]
 
 
 def test_a_cool_down_gathers_what_comes_meanwhile_but_not_what_is_pulled(visit, hook, driver):
@@ -152,7 +155,7 @@ def test_a_cool_down_gathers_what_comes_meanwhile_but_not_what_is_pulled(visit, 
     assert len(hook.messages) == 1
     row.note(sent_at={"allowlisted": row.sent_at["allowlisted"] - 1801})
     catch_up(row)
-    assert [one["title"] for one in hook.messages] == ["New species: Fox", "2 sightings of 1 species"]
+    assert [message["title"] for message in hook.messages] == ["New species: Fox", "2 sightings of 1 species"]
 
 
 def test_a_card_of_old_clips_sends_one_summary_and_holds_up_no_news(visit, hook, driver, tmp_path, settings):
@@ -166,11 +169,11 @@ def test_a_card_of_old_clips_sends_one_summary_and_holds_up_no_news(visit, hook,
         catch_up(row)
     visit()
     catch_up(row)
-    assert [one["title"] for one in hook.messages] == ["Fox"]
+    assert [message["title"] for message in hook.messages] == ["Fox"]
     last.stage_runs.update(not_before=timezone.now())
     driver.drain()
     catch_up(row)
-    assert [one["message"] for one in hook.messages[1:]] == ["Fox (new): 5 at Creek"]
+    assert [message["message"] for message in hook.messages[1:]] == ["Fox (new): 5 at Creek"]
 
 
 def test_the_digest_comes_once_a_week(visit, hook):
@@ -181,7 +184,7 @@ def test_the_digest_comes_once_a_week(visit, hook):
     row.note(sent_at={"digest": (timezone.now() - timedelta(days=7)).timestamp()})
     catch_up(row)
     catch_up(row)
-    assert [(one["title"], len(one["attachments"])) for one in hook.messages] == [
+    assert [(message["title"], len(message["attachments"])) for message in hook.messages] == [
         ("2 sightings of 2 species this week", 1)
     ]
 

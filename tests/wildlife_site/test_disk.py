@@ -57,7 +57,7 @@ def without_original():
 
 
 def faults():
-    return sorted((one.fault, one.key) for one in audit.findings(hashes=True))
+    return sorted((finding.fault, finding.key) for finding in audit.findings(hashes=True))
 
 
 def test_rules_are_off_until_set_are_previewed_and_spare_what_matters(archive, operator, driver, tmp_path):

@@ -43,7 +43,7 @@ def test_trouble_and_pictures_are_sent_by_mail(operator, driver, tmp_path, tls, 
         events.trouble_began(Event.Kind.CAMERA, "1", "The camera Łąka <b> is not recording.")
         catch_up(row)
     test, trouble = server.messages
-    assert [one.get_content_type() for one in test.iter_attachments()] == ["image/jpeg"]
+    assert [attachment.get_content_type() for attachment in test.iter_attachments()] == ["image/jpeg"]
     assert [trouble[name] for name in ("From", "To", "Subject")] == [USER, "me@example.org", "Camera down"]
     assert (trouble.get_content_type(), "Łąka <b>" in trouble.get_content()) == ("text/plain", True)
 

@@ -134,7 +134,7 @@ def test_an_import_applies_only_what_it_showed(operator):
     preview = operator.post(url, {"text": text})
     SiteTuning(overrides={"hold_for_approval": True}).save()
     again = operator.post(url, hidden_fields(preview) | {"apply": ""})
-    assert [one.name for one in again.context["changes"]] == ["keep_after_s", "hold_for_approval"]
+    assert [change.name for change in again.context["changes"]] == ["keep_after_s", "hold_for_approval"]
     assert SiteTuning.objects.get().overrides == {"hold_for_approval": True}
     operator.post(url, hidden_fields(again) | {"apply": ""})
     assert SiteTuning.objects.get().overrides == {"keep_after_s": 9}

@@ -55,7 +55,7 @@ class Site:
             self._clock.skip(seconds / 4)
         catch_up(self._phone)
         messages, self._hook.requests = self._hook.messages, []
-        return [(one["title"], one["message"]) for one in messages]
+        return [(message["title"], message["message"]) for message in messages]
 
 
 @pytest.fixture
@@ -116,7 +116,9 @@ TROUBLES = [
 ]
 
 
-@pytest.mark.parametrize(("title", "words", "begin", "end"), TROUBLES, ids=[one[1][:30] for one in TROUBLES])
+@pytest.mark.parametrize(
+    ("title", "words", "begin", "end"), TROUBLES, ids=[condition[1][:30] for condition in TROUBLES]
+)
 def test_home_the_doctor_and_the_messages_agree(
     site, operator, settings, monkeypatch, title, words, begin, end
 ):
@@ -161,7 +163,7 @@ def test_stopping_a_channel_that_is_down_is_not_over_now(site, stop):
     site.messages_within(70)
     stop()
     assert [title for title, _ in site.messages_within(70)] == ["Channel down: switched off"]
-    assert [one.change for one in Event.objects.all()] == ["new", "ended"]
+    assert [event.change for event in Event.objects.all()] == ["new", "ended"]
 
 
 def test_the_end_of_trouble_does_not_wait_for_the_cool_down(site):
@@ -177,7 +179,7 @@ def test_the_end_of_trouble_does_not_wait_for_the_cool_down(site):
 def test_the_watcher_of_inboxes_is_missed_where_it_was_started(site, settings):
     settings.STARTING_S = 0
     workers.note_start([workers.SOURCES])
-    assert [one.name for one in health.assess().troubles] == [workers.SOURCES]
+    assert [condition.name for condition in health.assess().troubles] == [workers.SOURCES]
 
 
 def test_a_plan_that_waits_for_a_long_gate_has_not_stalled(site, driver, tmp_path):

@@ -22,7 +22,7 @@ def test_a_pool_is_replaced_once_after_its_work_and_never_during_it(settings, mo
         return pool.shrink.call_count
 
     running = [(), (idle_workers.PING,), (), ("wildlife.gate",), ("wildlife.gate",), (), ()]
-    assert [replacements_after_a_wait(*one) for one in running] == [0, 0, 0, 0, 0, 1, 1]
+    assert [replacements_after_a_wait(*process) for process in running] == [0, 0, 0, 0, 0, 1, 1]
     pool.grow.assert_called_once_with(2)
 
 

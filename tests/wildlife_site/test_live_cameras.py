@@ -44,14 +44,14 @@ def test_a_password_is_never_shown_again_or_sent_to_a_new_host(operator, area):
         assert words in pages[-1].text
     assert operator.post(change, form | {"axis_address": "127.0.0.1/#settings"}).status_code == 302
     assert not any(
-        "s3cret" in text for text in [*(one.text for one in pages), str(LogEntry.objects.values())]
+        "s3cret" in text for text in [*(page.text for page in pages), str(LogEntry.objects.values())]
     )
     assert Feed.objects.values_list("password", "axis_address").get() == ("s3cret@x", "http://127.0.0.1")
 
 
 def test_only_known_controls_that_the_camera_has_are_shown(camera, operator):
     page = operator.get(reverse("axis", args=[camera.pk]))
-    assert {group: [one.label for one in own] for group, own in page.context["groups"].items()} == {
+    assert {group: [item.label for item in own] for group, own in page.context["groups"].items()} == {
         "Exposure": ["Mode", "Level", "Wide dynamic range"],
         "White balance": ["Light"],
         "Image": ["Brightness", "Contrast"],

@@ -30,12 +30,12 @@ def test_every_link_leads_somewhere_and_every_file_is_linked():
 
 def test_whatever_the_guide_says_to_press_is_in_the_console():
     sources = [*ROOT.glob("templates/**/*.html"), *ROOT.glob("wildlife_site/console/**/*.py")]
-    console = "".join(one.read_text() for one in [*sources, *ROOT.glob("clips/models/*.py")])
-    guide = "".join(one.read_text() for one in ROOT.glob("docs/guide/*.md"))
+    console = "".join(clip.read_text() for clip in [*sources, *ROOT.glob("clips/models/*.py")])
+    guide = "".join(path.read_text() for path in ROOT.glob("docs/guide/*.md"))
     labels = set(re.findall(r"\*\*(.+?)\*\*", guide))
     assert len(labels) > 50
     assert {
-        one for one in labels if not re.search(rf"[>}}\"']\s*{re.escape(one)}\s*[<{{\"']", console)
+        label for label in labels if not re.search(rf"[>}}\"']\s*{re.escape(label)}\s*[<{{\"']", console)
     } == set()
 
 

@@ -51,7 +51,7 @@ def fox(driver, tmp_path):
 
 
 def depths():
-    return {one.stage: one.waiting for one in backlog.measure().stages if one.waiting}
+    return {stage.stage: stage.waiting for stage in backlog.measure().stages if stage.waiting}
 
 
 def test_a_paused_stage_holds_its_work_and_then_drains(driver, operator, fox):
@@ -126,7 +126,7 @@ def test_totals(driver, tmp_path, monkeypatch):
         2,
         {"kept": 6, "animal": 12, "people": 2, "shaky": 0, "ready": 6},
     )
-    assert [(one.name, one.seen, one.heard) for one in counted.species] == [
+    assert [(species.name, species.seen, species.heard) for species in counted.species] == [
         ("European Robin", 0, 2),
         ("Fox", 1, 0),
     ]
@@ -170,7 +170,7 @@ def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
         newest=waiting.pk,
         matching=f"?state=ready&species={Species.objects.get().pk}",
     )
-    assert {one.clip for one in Rerun.objects.all()} == {ready, used}
+    assert {rerun.clip for rerun in Rerun.objects.all()} == {ready, used}
 
 
 @pytest.mark.slow
@@ -206,7 +206,7 @@ def test_a_motion_jpeg_original_is_made_playable_on_its_own_clock(driver, operat
     assert ffprobe(tmp_path / "played.mp4")["streams"][0]["codec_name"] == "h264"
     assert shows(frames_of(tmp_path / "played.mp4"), PERSON).tolist() == [10 <= n < 20 for n in range(40)]
     start_s, _, found = operator.get(reverse("boxes", args=[clip_id])).json()["checks"][0]
-    assert (start_s, [one["subject"] for one in found if one["counts"]]) == (1, ["person"])
+    assert (start_s, [item["subject"] for item in found if item["counts"]]) == (1, ["person"])
 
 
 @pytest.fixture

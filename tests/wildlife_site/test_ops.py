@@ -47,13 +47,13 @@ def test_metrics_need_their_own_token_and_serve_the_example_rules(driver, area, 
         StreamSession.objects.create(destination=twitch, started_at=timezone.now(), bytes_sent=10)
 
     assert [
-        one.status_code for one in (operator.get("/metrics"), scrape("read"), scrape("metrics", area.pk))
+        reply.status_code for reply in (operator.get("/metrics"), scrape("read"), scrape("metrics", area.pk))
     ] == [401] * 3
     families = text_string_to_metric_families(scrape("metrics").text)
     values = {
-        (one.name.removeprefix("wildlife_"), *one.labels.values()): one.value
+        (sample.name.removeprefix("wildlife_"), *sample.labels.values()): sample.value
         for family in families
-        for one in family.samples
+        for sample in family.samples
     }
     expected = {
         ("queue_depth", "cpu"): 1,

@@ -48,7 +48,7 @@ def test_one_photo_is_rescued_or_cut_and_no_later_arrival_moves_that(burst, driv
 
 def test_operators_see_every_photo_and_viewers_only_those_that_are_published(burst, operator, viewer):
     page, second = reverse("clip", args=[burst.pk]), reverse("original_photo", args=[burst.pk, 2])
-    assert [one.get(page).text.count("<figure") for one in (operator, viewer)] == [3, 2]
+    assert [client.get(page).text.count("<figure") for client in (operator, viewer)] == [3, 2]
     assert "2.jpg" not in viewer.get(page).text.replace("sightings/2.jpg", "")  # its id may be 2
     assert Image.open(io.BytesIO(body(operator.get(second)))).size == (160, 96)
     assert body(operator.get(f"{second}?download")) == store.read(Photo.objects.get(name="2.jpg").key)
@@ -81,7 +81,7 @@ def test_the_exports_give_each_photo_and_one_event_for_a_visit(burst, driver, ar
         ("12:00:02", "12:00:12")
     ]
     images = json.loads((tmp_path / "a.json").read_text())["images"][:3]
-    assert [(one["original_name"], len(one["detections"])) for one in images] == [
+    assert [(image["original_name"], len(image["detections"])) for image in images] == [
         ("1.jpg", 1),
         ("2.jpg", 0),
         ("3.jpg", 1),

@@ -280,7 +280,7 @@ def test_blurs_and_crops_outlast_a_restore_on_cameras_that_are_renamed_merged_or
     Rerun.objects.all().delete()
     assert policy.publishable().exists()
     preserved_state.apply(preserved)
-    assert {one.name: masks.drawn_on(one) for one in area.cameras.all()} == {
+    assert {camera.name: masks.drawn_on(camera) for camera in area.cameras.all()} == {
         "Gate": [("blur", path), ("blur", window)],
         "Oak": [("blur", path)],
         "Old oak": [("blur", path)],

@@ -251,7 +251,7 @@ def test_a_preview_of_an_import_writes_nothing_and_says_how_a_list_changes(
     with django_assert_max_num_queries(100) as queries:
         (change,) = settings_file.load("areas:\n  Creek:\n    species_list: |\n      Europe\n      Bobcat\n")
     assert (change.before, change.after) == ("Removes: Coyote", "Adds: Bobcat")
-    assert not [one for one in queries if one["sql"].startswith(("UPDATE", "INSERT", "DELETE"))]
+    assert not [query for query in queries if query["sql"].startswith(("UPDATE", "INSERT", "DELETE"))]
 
 
 def test_an_import_is_checked_outside_its_transaction_and_undoes_no_other_save(area, monkeypatch):

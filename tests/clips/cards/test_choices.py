@@ -38,7 +38,7 @@ def test_only_a_removable_drive_that_is_not_ours_is_a_card(machine, settings):
     paths = {name: machine.plug_in({}, name, device) for name, device in devices.items()}
     settings.MEDIA_ROOT = paths["library"] / "wildlife"
     Area.objects.update(inbox=paths["inbox"] / "in")
-    assert [one.path.name for one in mounts.cards([paths["given to up"]])] == ["reader", "slot"]
+    assert [mount.path.name for mount in mounts.cards([paths["given to up"]])] == ["reader", "slot"]
 
 
 def test_a_new_card_waits_untouched_and_is_automatic_once_it_has_a_camera(machine, operator, area):

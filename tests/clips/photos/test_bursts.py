@@ -26,7 +26,9 @@ def test_a_burst_is_one_clip_with_its_photos_and_a_video(driver, take):
     take("1.jpg", 0, ANIMAL), take("2.png", 1), take("3.heic", 9, ANIMAL, seed=1)
     driver.drain()
     first, empty, last = reports().values()
-    assert [(one["clip"], one["status"], one["recorded_at"][11:19]) for one in (first, empty, last)] == [
+    assert [
+        (report["clip"], report["status"], report["recorded_at"][11:19]) for report in (first, empty, last)
+    ] == [
         (first["clip"], "ready", "12:00:00"),
         (first["clip"], "discarded", "12:00:01"),
         (first["clip"], "ready", "12:00:09"),
@@ -46,14 +48,14 @@ def test_a_burst_is_one_clip_with_its_photos_and_a_video(driver, take):
 def test_which_photos_are_one_burst(take):
     clips = [take("2.jpg", 5), take("1.jpg", 0), take("3.jpg", 20), take("4.jpg", 36)]
     clips += [take("5.jpg", 6, camera="Other"), take("6.jpg", 7, size=(96, 160))]
-    assert [[one.pk for one in clips].index(clip.pk) for clip in clips] == [0, 0, 0, 3, 4, 5]
+    assert [[clip.pk for clip in clips].index(clip.pk) for clip in clips] == [0, 0, 0, 3, 4, 5]
     burst = Clip.objects.get(pk=clips[0].pk)
     assert (burst.name, f"{burst.local_time:%X}", burst.photos.taken_s) == ("1.jpg", "12:00:00", (0, 5, 20))
 
 
 def test_a_burst_has_a_limit(take):
     clips = [take(f"{number}.jpg", 0) for number in range(MOST_IN_A_BURST + 2)]
-    assert [len(one.photos) for one in Clip.objects.all()] == [2, MOST_IN_A_BURST]
+    assert [len(clip.photos) for clip in Clip.objects.all()] == [2, MOST_IN_A_BURST]
     assert clips[-1] == clips[-2]
 
 
@@ -90,7 +92,7 @@ def test_a_small_animal_is_found_in_a_large_photo(driver, tmp_path, monkeypatch)
     report = driver.process(
         write_photo(tmp_path / "a.png", patch(texture((1600, 960)), ANIMAL, 0.6, 0.5, 0.035), 0)
     )
-    assert [one["name"] for one in report["sightings"]] == ["Fox"]
+    assert [sighting["name"] for sighting in report["sightings"]] == ["Fox"]
 
 
 @pytest.mark.parametrize("video_first", [False, True])

@@ -108,7 +108,7 @@ def test_a_person_who_shows_only_in_an_enlarged_part_is_cut(
     detect = fakes.Detector.detect
 
     def short_sighted(self, images, enlarged):
-        return [[one for one in found if enlarged or one.box.size > 0.1] for found in detect(self, images)]
+        return [[item for item in found if enlarged or item.box.size > 0.1] for found in detect(self, images)]
 
     monkeypatch.setattr(fakes.Detector, "detect", short_sighted)
     monkeypatch.setattr(fakes.Detector, "confidence", confidence)

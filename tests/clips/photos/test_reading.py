@@ -28,7 +28,7 @@ STORED_AS = {
 
 @pytest.mark.parametrize(
     ("suffix", "orientation"),
-    [*((".jpg", one) for one in STORED_AS), (".png", 6), (".heic", 6), (".heic", 7)],
+    [*((".jpg", stored) for stored in STORED_AS), (".png", 6), (".heic", 6), (".heic", 7)],
 )
 def test_it_is_read_upright_with_its_time(tmp_path, suffix, orientation):
     upright = painted(ANIMAL)

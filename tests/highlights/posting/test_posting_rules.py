@@ -85,7 +85,7 @@ def test_the_busiest_day_takes_less_than_half_of_the_quota(highlight, google):
     live_settings.allow_recording()
     live_settings.go_live()
     check_live(3)
-    costs = [units_for(one) for one in (check_live, replace_the_broadcast, post)]
+    costs = [units_for(step) for step in (check_live, replace_the_broadcast, post)]
     pulls.pull(Clip.objects.all())
     counts = [24 * 60, restarts.MOST_A_DAY + 1, PostingRules.MOST_A_DAY]
     day = (

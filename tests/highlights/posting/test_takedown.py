@@ -66,7 +66,7 @@ def test_a_posted_video_is_made_private_with_no_worker(posted, highlight, google
     jobs.change_privacy()
     status = google.channel.videos[posted.video_id]["status"]
     assert (status["privacyStatus"], "publishAt" in status) == ("private", False)
-    assert ["is now private on YouTube" in one and words in one for one in news()] == [True]
+    assert ["is now private on YouTube" in text and words in text for text in news()] == [True]
     assert "1 video on YouTube has been made private" in operator.get(reverse("home")).text
     act(operator, "control_post", posted.pk, command="seen")
     assert "made private" not in operator.get(reverse("home")).text
@@ -138,7 +138,10 @@ def test_sound_that_was_borrowed_from_elsewhere_in_the_clip_counts():
 )
 def test_hiding_is_tried_until_it_works_and_is_trouble_meanwhile(posted, google, fault):
     def is_trouble():
-        return any(one.name == "hiding" and one.state == State.TROUBLE for one in youtube_checks.connection())
+        return any(
+            condition.name == "hiding" and condition.state == State.TROUBLE
+            for condition in youtube_checks.connection()
+        )
 
     google.faults["videos.update"] = [fault] * 99
     pulls.pull(Clip.objects.all())

@@ -118,7 +118,7 @@ def test_an_upload_goes_on_from_where_it_was(highlight, google, operator):
     orders.post_highlight(highlight, "wide", "private")
     uploading.send_next()
     page = operator.get(reverse("youtube")).text
-    assert ("Being sent: 4" in page, [one for one in google.secrets if one in page]) == (True, [])
+    assert ("Being sent: 4" in page, [secret for secret in google.secrets if secret in page]) == (True, [])
     assert not uploading.send_next()  # it waits
     work_on_posts()
     pieces = len(wide_file(highlight)) // PIECE + 1
@@ -133,7 +133,7 @@ def test_a_highlight_that_is_edited_midway_is_sent_afresh(highlight, google, dri
     driver.drain()
     work_on_posts()
     assert list(google.channel.files.values()) == [wide_file(highlight)]
-    assert [one["snippet"]["title"] for one in google.channel.videos.values()] == ["A new title"]
+    assert [video["snippet"]["title"] for video in google.channel.videos.values()] == ["A new title"]
 
 
 @pytest.mark.parametrize("after_pieces", [0, 2, 5])
@@ -152,7 +152,7 @@ def test_a_clip_that_is_pulled_on_its_way_is_never_seen(highlight, google, monke
     work_on_posts()
     assert google.channel.privacies() == ["private"] * (after_pieces == 5)
     assert not google.channel.was_ever_open
-    assert sum(len(one["content"]) for one in google.sessions.values()) <= after_pieces * PIECE
+    assert sum(len(session["content"]) for session in google.sessions.values()) <= after_pieces * PIECE
     assert Post.objects.get().state == ("hidden" if after_pieces == 5 else "failed")
 
 

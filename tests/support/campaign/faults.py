@@ -42,7 +42,7 @@ class Faults:
         return [*outages, *others, self.kill, self.kill, self.kill]
 
     def kill(self, chance):
-        processes = [one for machine in self._site.machines for one in machine.processes()]
+        processes = [process for machine in self._site.machines for process in machine.processes()]
         with suppress(psutil.Error, IndexError):
             victim = processes[int(chance.random() * len(processes))]
             self._site.latest_fault = f"kill {name_of(victim)}"

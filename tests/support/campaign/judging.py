@@ -32,7 +32,7 @@ def problems_of(site, hashes, with_animals, decided):
     done = dict(query("SELECT stage, count(*) FROM clips_stagerun WHERE state = 'done' GROUP BY stage"))
     events = query("SELECT subject, revision FROM clips_event WHERE kind = 'seen'")
     visits = {subject for subject, _ in events}
-    delivered = {(one["id"], one["revision"]) for one in site.hook.messages}
+    delivered = {(message["id"], message["revision"]) for message in site.hook.messages}
     failures = query("SELECT clip_id, error FROM clips_stagerun WHERE state = 'failed'")
     gone = decided & {
         pk for (pk,) in query("SELECT id FROM clips_clip WHERE original_deleted_at IS NOT NULL")

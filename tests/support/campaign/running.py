@@ -37,7 +37,7 @@ class Campaign:
 
     def run(self, clips, faults, apart_s=3):
         videos = [self._paint(number) for number in range(clips)]
-        hashes = {hashlib.sha256(one.read_bytes()).hexdigest() for one in videos}
+        hashes = {hashlib.sha256(video.read_bytes()).hexdigest() for video in videos}
         with_animals = sum(bool(SCENES[number % len(SCENES)][1]) for number in range(clips))
         with ExitStack() as stack:
             site = self._site = Site(stack, self._folder, **self._options)
@@ -73,7 +73,7 @@ class Campaign:
                     self._site.latest_fault = fault.__name__.replace("_", " ")
                     under_way[fault] = pool.submit(fault, chance)
                 time.sleep(self._chance.uniform(0, 2 * apart_s))
-                for fault in [one for one in under_way if under_way[one].done()]:
+                for fault in [item for item in under_way if under_way[item].done()]:
                     if under_way.pop(fault).result():
                         self._struck[name := fault.__name__.replace("_", " ")] += 1
                         self._say(f"{time.strftime('%X')} {self._struck.total()}: {name}")

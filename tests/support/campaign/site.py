@@ -70,8 +70,8 @@ class Site:
         set_up = SET_UP.format(hook=self.hook.address, highlights=highlights)
         self._cookies = json.loads(self.home.python(set_up)) | {"csrftoken": CSRF_TOKEN}
         self.machines = [
-            Machine(home, stack.enter_context(home.small_disk("600m")), ["--role", one])
-            for home, one in zip(homes, roles, strict=True)
+            Machine(home, stack.enter_context(home.small_disk("600m")), ["--role", machine])
+            for home, machine in zip(homes, roles, strict=True)
         ]
         self._ended, self._watcher = threading.Event(), threading.Thread(target=self._watch)
         self._watcher.start()

@@ -40,7 +40,11 @@ class Channel:
 
     @property
     def live(self):
-        return [one for one in self.broadcasts.values() if one["status"]["lifeCycleStatus"] == "live"]
+        return [
+            broadcast
+            for broadcast in self.broadcasts.values()
+            if broadcast["status"]["lifeCycleStatus"] == "live"
+        ]
 
     def end_broadcast(self, at=None):
         (broadcast,) = self.live
@@ -50,7 +54,7 @@ class Channel:
         )
 
     def privacies(self):
-        return [one["status"]["privacyStatus"] for one in self.videos.values()]
+        return [video["status"]["privacyStatus"] for video in self.videos.values()]
 
     def answer(self, name, query, body):
         reply = getattr(self, name.replace(".", "_").lower())(query, body)
@@ -80,7 +84,7 @@ class Channel:
         active = {"streamStatus": "active", "healthStatus": health}
         inactive = {"streamStatus": "inactive", "healthStatus": {"status": "noData"}}
         status = active if self.is_receiving() else inactive
-        return [one | {"status": status} for one in self._chosen(self.streams, query)]
+        return [stream | {"status": status} for stream in self._chosen(self.streams, query)]
 
     def livebroadcasts_insert(self, query, body):
         _check_words(body["snippet"])
@@ -101,14 +105,17 @@ class Channel:
     def livebroadcasts_list(self, query, body):
         states = {"active": ["live"], "upcoming": ["created", "ready", "liveStarting"]}
         found = deepcopy(self._chosen(self.broadcasts, query))
-        for one in self.broadcasts.values():
-            if one["status"]["lifeCycleStatus"] == "liveStarting" and self.starts_broadcasts:
-                one["status"]["lifeCycleStatus"], one["snippet"]["actualStartTime"] = "live", now()
+        for broadcast in self.broadcasts.values():
+            if broadcast["status"]["lifeCycleStatus"] == "liveStarting" and self.starts_broadcasts:
+                broadcast["status"]["lifeCycleStatus"], broadcast["snippet"]["actualStartTime"] = (
+                    "live",
+                    now(),
+                )
         return [
-            one | {"statistics": {"concurrentViewers": str(self.viewers)}}
-            for one in found
+            item | {"statistics": {"concurrentViewers": str(self.viewers)}}
+            for item in found
             if "broadcastStatus" not in query
-            or one["status"]["lifeCycleStatus"] in states[query["broadcastStatus"]]
+            or item["status"]["lifeCycleStatus"] in states[query["broadcastStatus"]]
         ]
 
     def livebroadcasts_bind(self, query, body):
@@ -162,10 +169,10 @@ class Channel:
 
     def videos_list(self, query, body):
         found = self._chosen(self.videos, query)
-        for one in found:
-            self._times_listed[one["id"]] += 1
-            if self._times_listed[one["id"]] == 2:
-                one["status"] |= self.processed_as
+        for item in found:
+            self._times_listed[item["id"]] += 1
+            if self._times_listed[item["id"]] == 2:
+                item["status"] |= self.processed_as
         return found
 
     def videos_update(self, query, body):
@@ -178,7 +185,7 @@ class Channel:
     def playlistitems_list(self, query, body):
         _require(self.videos, 404, "playlistNotFound")
         latest = list(reversed(self.videos))[: int(query.get("maxResults", 5))]
-        return [{"id": f"item-{one}", "contentDetails": {"videoId": one}} for one in latest]
+        return [{"id": f"item-{item}", "contentDetails": {"videoId": item}} for item in latest]
 
     def thumbnails_set(self, query, content):
         _require(self.may_set_thumbnails, 403, "forbidden")
@@ -199,4 +206,4 @@ class Channel:
         assert len(query.keys() & {"id", "mine", "broadcastStatus"}) == 1, "It takes exactly one filter."
         ids = query["id"].split(",") if "id" in query else things
         assert "id" not in query or len(ids) <= 50
-        return [things[one] for one in ids if one in things]
+        return [things[pk] for pk in ids if pk in things]

@@ -8,7 +8,7 @@ import jsonschema
 from googleapiclient.discovery_cache import get_static_doc
 
 DOCUMENT = json.loads(get_static_doc("youtube", "v3"))
-METHODS = [one for group in DOCUMENT["resources"].values() for one in group.get("methods", {}).values()]
+METHODS = [method for group in DOCUMENT["resources"].values() for method in group.get("methods", {}).values()]
 SCOPE = "https://www.googleapis.com/auth/youtube"
 
 
@@ -61,15 +61,15 @@ def _schema(node, request_id=None):
     if "properties" not in node:
         return {name: node[name] for name in ("type", "enum") if name in node and node[name] != "any"}
     properties = {
-        name: one
-        for name, one in node["properties"].items()
-        if not (request_id and name != "id" and _is_youtubes_own(one))
+        name: field
+        for name, field in node["properties"].items()
+        if not (request_id and name != "id" and _is_youtubes_own(field))
     }
     return {
         "type": "object",
-        "properties": {name: _schema(one, request_id) for name, one in properties.items()},
+        "properties": {name: _schema(field, request_id) for name, field in properties.items()},
         "additionalProperties": False,
-        "required": [name for name, one in properties.items() if _is_required(one, request_id)],
+        "required": [name for name, field in properties.items() if _is_required(field, request_id)],
     }
 
 

@@ -40,7 +40,7 @@ class Google(ThreadingHTTPServer):
         assert not self.violations, self.violations
 
     def type_code(self, user_code, answer="allowed"):
-        (code,) = [one for one in self.device_codes.values() if one["user_code"] == user_code]
+        (code,) = [code for code in self.device_codes.values() if code["user_code"] == user_code]
         is_barred = answer == "allowed" and not (self.is_published or self.is_test_user)
         code["answer"] = "access_denied" if is_barred else answer
 

@@ -105,7 +105,7 @@ Broker.objects.create(**plain, area_ids=[{WOOD}], topic="wood")
         corrections = f"sightings/{event['sighting']['id']}/corrections"
         for name in ("coyote", "bobcat"):
             assert api.post(corrections, json={"name": name}).ok
-        assert [(one["id"], one["revision"]) for one in (receive(socket), receive(socket))] == [
+        assert [(message["id"], message["revision"]) for message in (receive(socket), receive(socket))] == [
             (event["id"], 2),
             (event["id"], 3),
         ]
@@ -124,7 +124,7 @@ Broker.objects.create(**plain, area_ids=[{WOOD}], topic="wood")
 
         stalled.answers.set()
         wait_for(lambda: stalled.messages and stalled.messages[-1]["revision"] == 3, "the stalled webhook")
-        assert list(dict.fromkeys(one["revision"] for one in stalled.messages)) == [1, 2, 3]
+        assert list(dict.fromkeys(message["revision"] for message in stalled.messages)) == [1, 2, 3]
         with api.events(f"after={event['cursor']}") as returning:
             assert receive(returning)["revision"] == 2
         for silent in (socket, owls, elsewhere):

@@ -43,7 +43,7 @@ def assert_finished_once(home, name):
     assert status_of(home, name) == ("ready", "")
     of_clip = "WHERE clip_id = (SELECT id FROM clips_clip WHERE name = ?)"
     assert home.query(f"SELECT stage, state FROM clips_stagerun {of_clip} ORDER BY id", name) == [
-        (one, "done") for one in STAGES
+        (stage, "done") for stage in STAGES
     ]
     assert home.query(f"SELECT kind FROM species_sighting {of_clip} ORDER BY kind", name) == [
         ("heard",),
@@ -61,7 +61,7 @@ def at_each_stage(home, name, fault):
     drop_in(home, name)
     while traps:
         caught = wait_for(
-            lambda: [one for one in traps if traps[one].with_suffix(".caught").exists()], "a stage"
+            lambda: [trap for trap in traps if traps[trap].with_suffix(".caught").exists()], "a stage"
         )
         trap = traps.pop(caught[0])
         fault(psutil.Process(int(trap.with_suffix(".caught").read_text())))
