@@ -8,7 +8,7 @@ import numpy as np
 
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.spans import Span
-from clips.errors import BadFootage
+from clips.errors import BadFootage, Impossible, Outage
 from clips.fingerprints import fingerprint
 from clips.media import encoding, photos, stills
 from clips.media.pcm import Pcm, decode_sound, samples_in
@@ -95,8 +95,11 @@ def ask_for_viewing_copy(clip: Clip) -> bool:
 def make_viewing_copy(attempt: Attempt[Job]) -> None:
     clip = Clip.objects.filter(pk=attempt.row.arguments["clip_id"]).first()
     if clip and not store.exists(viewing_key(clip)):
-        with permission_to_write() as scratch:
-            store.put(viewing_key(clip), _encode_for_viewing(clip, scratch))
+        try:
+            with permission_to_write() as scratch:
+                store.put(viewing_key(clip), _encode_for_viewing(clip, scratch))
+        except Outage as error:  # someone is waiting, and would rather be told
+            raise Impossible(str(error)) from error
 
 
 def _encode_for_viewing(clip: Clip, scratch: Path) -> Path:

@@ -63,7 +63,8 @@ def by_camera_clock(own: Recording, other: Recording, clock_change_s: float) -> 
         unsure_s = ours.length + theirs.length - own.duration_s - other.duration_s
         # One camera cannot record two files at once, so a reading by which it did is the wrong one.
         if ours.end != theirs.end and ours.overlap(theirs) <= unsure_s + STAMP_ERROR_S:
-            yield _nearest(own, other, ours, theirs, is_later=theirs.end > ours.end)
+            yield Span(0, other.duration_s).shifted(theirs.start - ours.start)
+            yield _nearest(own, other, ours, theirs, is_later=theirs.start > ours.start)
 
 
 def by_file_times(own: Recording, other: Recording) -> Span:

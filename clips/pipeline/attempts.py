@@ -69,7 +69,7 @@ def noting_trouble(row: Deferred) -> Iterator[None]:
 
 
 def _note_trouble(row: Deferred, error: Exception) -> None:
-    if isinstance(error, Impossible):
+    if isinstance(error, Impossible) and not _is_never_given_up(row):
         logger.warning("%s failed: %s", row, error)
         fail(row, str(error))
     elif isinstance(error, (Outage, LeaseLost, *DATABASE_IS_AWAY)):
@@ -105,11 +105,15 @@ def _once_the_database_answers(write: Callable[[], None]) -> None:
 
 
 def retry_or_fail(row: Deferred, error: str, wait_s: float = 0) -> None:
-    # Everything is paused until a fresh start is done, so that one is never given up.
-    if row.attempts < MAX_ATTEMPTS or (isinstance(row, Job) and row.kind == Job.Kind.FRESH_START):
+    if row.attempts < MAX_ATTEMPTS or _is_never_given_up(row):
         _requeue(Lease.on(row).held, error, **row.put_off(wait_s))
     else:
         fail(row, f"{row.title} failed {MAX_ATTEMPTS} times: {error}")
+
+
+def _is_never_given_up(row: Deferred) -> bool:
+    """Everything is paused until a fresh start is done."""
+    return isinstance(row, Job) and row.kind == Job.Kind.FRESH_START
 
 
 @transaction.atomic

@@ -41,7 +41,7 @@ def stage_done(stage_run: StageRun) -> bool:
     return True
 
 
-def slice_ended(stage_run: StageRun) -> None:
+def reconcile_outputs(stage_run: StageRun) -> None:
     """From the plan on, any stage may have changed what can go out."""
     if stage_run.step >= STEP_OF[Stage.PLAN] and _has_ever_kept_anything(stage_run.clip):
         reconciler.reconcile(stage_run.clip.as_queryset(), wakes_channel=False)

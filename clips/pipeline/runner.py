@@ -120,7 +120,7 @@ class Work(Attempt[StageRun]):
             ):
                 raise LeaseLost
             yield
-            outcomes.slice_ended(self.stage_run)
+            outcomes.reconcile_outputs(self.stage_run)
             calls, is_done = self.stage_run.model_calls - self._calls_before, changes["state"] == State.DONE
             StageTotal.add(
                 self.stage_run.stage, seconds=self.seconds, model_calls=calls, finished=int(is_done)

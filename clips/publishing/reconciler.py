@@ -33,7 +33,7 @@ class Kind:
     """
 
     files: Files | None = None  # if it has any in the public folders
-    withdraw_elsewhere: Callable[[ClipQuerySet | None], None] | None = None  # for those clips, or for all
+    withdraw_elsewhere: Callable[[], None] | None = None  # from another site, with no use of the storage
     remake: Callable[[], None] | None = None  # asks for those that are missing or outdated
     remake_every_s: float = 0
 
@@ -49,7 +49,7 @@ def reconcile(clips: ClipQuerySet, *, wakes_channel: bool = True) -> None:
 
 
 def catch_up(clips: ClipQuerySet | None = None, within_s: float = LONGEST_S) -> None:
-    """Withdraws and puts back the outputs of these clips, or of all. It never waits in a queue."""
+    """Withdraws and puts back the files of these clips, or of all. It never waits in a queue."""
     is_done = False
     try:
         is_done = withdrawal.move_misplaced(public_files(), clips, within_s)
@@ -57,8 +57,6 @@ def catch_up(clips: ClipQuerySet | None = None, within_s: float = LONGEST_S) -> 
         if not is_done:
             with suppress(RedisError):
                 cache.set(UNFINISHED, True, SWEEP_EVERY_S)
-        for withdraw in filter(None, (kind.withdraw_elsewhere for kind in KINDS)):
-            withdraw(clips)
 
 
 class Sweeper:
@@ -74,6 +72,13 @@ class Sweeper:
         if is_asked or time.monotonic() > self._due_at:
             self._due_at = time.monotonic() + SWEEP_EVERY_S
             catch_up(within_s=SWEEP_EVERY_S / 2)
+
+
+def withdraw_elsewhere() -> None:
+    """Call it every few seconds. It looks at the clips themselves, so no way of changing one is missed."""
+    for kind in KINDS:
+        if kind.withdraw_elsewhere:
+            kind.withdraw_elsewhere()
 
 
 def public_files() -> list[Files]:

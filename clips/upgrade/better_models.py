@@ -1,5 +1,7 @@
 """Looks for better models in the background, and has the sound that a weaker one passed checked again."""
 
+import time
+
 from django.db.models import Exists, OuterRef
 
 from clips.audio.listening import ListenedBy
@@ -18,23 +20,24 @@ def follow_up() -> None:
     jobs.ask_for(Job.Kind.GPU_CHECK)
     if (listener := choice.chosen(Kind.SOUND)) and listener.stand_in:
         jobs.ask_for(Job.Kind.BETTER_LISTENER)
-    _listen_again()
 
 
 def fetch_all() -> None:
     for kind in Kind:
         choice.choose(kind, print, retry=True)
-    _listen_again()
 
 
-def fetch_listener() -> None:
-    choice.choose(Kind.SOUND, print, retry=True)
-    _listen_again()
+class ListeningAgain:
+    """Searching the archive is slow, so it is done when the listener changes, and otherwise hourly."""
 
+    def __init__(self) -> None:
+        self._edition, self._due_at = "", 0.0
 
-def _listen_again() -> None:
-    if listener := choice.chosen(Kind.SOUND):
-        reruns.ask_for(_not_checked_by(listener), [Stage.SOUND])
+    def step(self) -> None:
+        listener = choice.chosen(Kind.SOUND)
+        if listener and (listener.edition != self._edition or time.monotonic() > self._due_at):
+            reruns.ask_for(_not_checked_by(listener), [Stage.SOUND])
+            self._edition, self._due_at = listener.edition, time.monotonic() + EVERY_S
 
 
 def _not_checked_by(listener: ModelSpec) -> ClipQuerySet:

@@ -3,21 +3,22 @@
 from django.conf import settings
 
 from clips.coordination import loops
+from clips.publishing import reconciler
 from highlights.models import Post
 from highlights.posting import finishing, orders, rules, takedown, thumbnails, uploading
 from streaming.youtube import sign_in
 
 
 def threads() -> list[loops.Steps]:
-    """Uploads have their own, so that none delays hiding a video."""
+    """An upload can take hours, and no other request to Google may delay hiding a video."""
     often_s = settings.OFTEN_S
-    quick = [(change_privacy, often_s), (keep_connected, often_s)]
-    slow = [(uploading.send_next, often_s), (rules.apply, settings.YOUTUBE_MINUTE_S)]
-    return [] if settings.DEMO else [quick, slow]
+    uploads = [(uploading.send_next, often_s), (rules.apply, settings.YOUTUBE_MINUTE_S)]
+    return [] if settings.DEMO else [[(change_privacy, often_s)], [(keep_connected, often_s)], uploads]
 
 
 def change_privacy() -> bool:
-    """One thread does all three, so that a request to publish can never overtake one to hide."""
+    """One thread does all of these, so that a request to publish can never overtake one to hide."""
+    reconciler.withdraw_elsewhere()
     return Post.objects.exists() and (
         takedown.hide_next() or finishing.finish_next() or thumbnails.send_next()
     )

@@ -9,7 +9,6 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from clips.editing.edit_list import EditList
 from clips.json_values import from_json
 from clips.models import Clip, Decision
-from clips.models.footage import ClipQuerySet
 from clips.pipeline import events
 from clips.publishing import policy
 from highlights.models import Post, PostedClip
@@ -27,23 +26,19 @@ BY_HAND = "You asked for that."
 NEVER_AIRED = "A clip in it may show a species that is never aired."
 
 
-def mark_affected(clips: ClipQuerySet | None = None) -> None:
+def mark_affected() -> None:
     """Marks the posts to hide. Private ones count too, as they can be made public in YouTube Studio."""
-    posts = Post.objects.exclude(video_id="")
-    if (posts if clips is None else posts.filter(parts__clip__in=clips)).exists():
-        _mark_affected(posts)
-
-
-@transaction.atomic
-def _mark_affected(posts: QuerySet[Post]) -> None:
+    if not (acted_on := dict(Post.objects.exclude(video_id="").values_list("pk", "standing_reasons"))):
+        return
     standing: dict[int, list[str]] = defaultdict(list)
     for post_id, why in _of_withdrawn_clips():
         standing[post_id].append(why)
-    for post_id, known in posts.values_list("pk", "standing_reasons"):
+    for post_id, known in acted_on.items():
         if (reasons := standing[post_id]) != known:
-            Post.objects.filter(pk=post_id).update(standing_reasons=reasons)
-            # Counted, since a second clip of a film may have the same reason as the first.
-            begin(post_id, next(iter(Counter(reasons) - Counter(known)), ""))
+            with transaction.atomic():
+                Post.objects.filter(pk=post_id).update(standing_reasons=reasons)
+                # Counted, since a second clip of a film may have the same reason as the first.
+                begin(post_id, next(iter(Counter(reasons) - Counter(known)), ""))
     for part in _changed_parts():
         _look_through_changes(part)
 
@@ -124,6 +119,7 @@ def _changed_parts() -> QuerySet[PostedClip]:
     return _posted_parts().filter(is_changed).exclude(clip=None).select_related("clip")
 
 
+@transaction.atomic
 def _look_through_changes(part: PostedClip) -> None:
     assert part.clip
     decisions = list(part.clip.decisions.filter(pk__gt=part.checked_decision_id))

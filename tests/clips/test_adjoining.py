@@ -82,6 +82,13 @@ def test_a_pair(add, first, second, gap_s):
     assert gaps(first) == ({} if gap_s is None else {second.name: gap_s})
 
 
+def test_a_photo_that_was_taken_during_a_phones_video_lies_within_it(add):
+    video = add("VID_20260601_120000.mp4", 30, "2026-06-01T17:00:30Z")
+    photo = add("IMG_20260601_120020.jpg", 0.1, "2026-06-01T17:00:20Z")
+    assert (-20, 10) in Neighbours(photo).adjoining(4)[video]
+    assert (20, 20.1) in Neighbours(video).adjoining(4)[photo]
+
+
 def test_copied_files_adjoin_in_name_order_and_no_others(add):
     paths = ["100/img_8.avi", "100/IMG_9.avi", "100/IMG_10.avi", "101/IMG_1.avi", "101/IMG_2.avi"]
     clips = [add(path, 3, file_s=at_s) for path, at_s in zip(paths, [300, 0, 301, 1, 0.5], strict=True)]

@@ -41,6 +41,7 @@ def follow_up(area):
     def an_hour_later():
         better_models.follow_up()
         run_jobs()
+        better_models.ListeningAgain().step()
 
     return an_hour_later
 

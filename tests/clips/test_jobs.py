@@ -64,7 +64,7 @@ def test_a_fresh_start_runs_during_its_pause_and_is_never_given_up(job):
     Pause.objects.create(stage=Pause.EVERYTHING)
     jobs.ask_for(Kind.FRESH_START, erases_footage=False)
     fresh_start = Job.objects.startable().get()
-    assert [fail_with(RuntimeError(), fresh_start) for _ in range(5)][-1] == ("pending", 5)
+    assert [fail_with(Impossible(), fresh_start) for _ in range(5)][-1] == ("pending", 5)
 
 
 def test_a_dead_workers_job_is_taken_back(job, settings):

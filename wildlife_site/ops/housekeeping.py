@@ -51,6 +51,7 @@ def run() -> None:
         (second_looks.start_some_if_idle, 5 * often_s),
         (caches.drop_if_short, seldom_s / 4),
         (better_models.follow_up, better_models.EVERY_S),
+        (better_models.ListeningAgain().step, seldom_s),
         (weekly.order_if_due, seldom_s),
     ]
     tidying: loops.Steps = [

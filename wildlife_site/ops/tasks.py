@@ -6,6 +6,7 @@ from celery.signals import heartbeat_sent
 from clips.corrections import previews
 from clips.durations import LONGEST_S
 from clips.inference import choice
+from clips.inference.catalogue import Kind
 from clips.models import Job
 from clips.models.stages import Stage
 from clips.pipeline import jobs, recovery, runner
@@ -50,7 +51,7 @@ JOBS: dict[Job.Kind, jobs.JobFunction] = {
     Job.Kind.EXPECTED_BIRDS: lambda _: expected_birds.work_out(),
     Job.Kind.PUBLISHED_VIDEOS: lambda _: published_video.check_some(),
     Job.Kind.BETTER_MODELS: lambda _: better_models.fetch_all(),
-    Job.Kind.BETTER_LISTENER: lambda _: better_models.fetch_listener(),
+    Job.Kind.BETTER_LISTENER: lambda _: choice.choose(Kind.SOUND, print, retry=True),
     Job.Kind.GPU_CHECK: lambda _: choice.report_on_gpu(),
 }
 # These may take longer than the usual limit.

@@ -13,7 +13,7 @@ from clips.editing.spans import Span
 from clips.models import Clip, Mask
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from clips.publishing import pulls, reconciler
+from clips.publishing import pulls
 from highlights.models import Post, PostedClip
 from highlights.posting import changes, jobs, orders, takedown
 from streaming.models import YouTubeAccount
@@ -44,9 +44,8 @@ def never_air(clip):
     areas.save(clip.area)
 
 
-def hold_and_crash_before_anything_follows(clip):
+def hold_without_telling_anyone(clip):
     clip.as_queryset().update(held_reason="It may be a person.")
-    reconciler.Sweeper().step()
 
 
 @pytest.mark.parametrize(
@@ -55,7 +54,7 @@ def hold_and_crash_before_anything_follows(clip):
         (lambda clip: pulls.pull(clip.as_queryset()), "pulled"),
         (mark_a_person, "person"),
         (lambda clip: decisions.decide(clip, Action.MUTE, Span(1, 2), None), "voice"),
-        (hold_and_crash_before_anything_follows, "held"),
+        (hold_without_telling_anyone, "held"),
         (blur, "masks"),
         (never_air, "never aired"),
     ],
