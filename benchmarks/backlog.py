@@ -79,7 +79,8 @@ def measure(scratch, count, write):
                 )
         each_s = (time.monotonic() - began) / count
     pages = f"{statistics.median(page_ms):.0f} ms", f"{max(page_ms):.0f} ms"
-    return each_s, [f"{count:,}", f"{each_s:.2f} s", *pages, f"{max(memory):,.0f} MB"]
+    ((published,),) = home.query("SELECT count(*) FROM clips_output WHERE kind = 'clip.mp4'")
+    return each_s, [f"{count:,}", f"{published:,}", f"{each_s:.2f} s", *pages, f"{max(memory):,.0f} MB"]
 
 
 if __name__ == "__main__":
@@ -89,6 +90,7 @@ if __name__ == "__main__":
         results = [measure(Path(folder), count, write) for count in counts]
     headings = [
         "Files",
+        "Clips published",
         "For each",
         "Median page",
         "Slowest page",

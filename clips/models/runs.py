@@ -1,3 +1,4 @@
+from functools import cache
 from typing import Any, Self
 
 from django.db import models
@@ -26,16 +27,21 @@ class Pause(models.Model):
 class StageRunQuerySet(DeferredQuerySet["StageRun"]):
     def due(self) -> Self:
         """The stages that each clip has got to."""
-        return self.unfinished().exclude(_has_an_earlier_step_to_do())
+        return self.unfinished().filter(_is_next())
 
     def startable(self) -> Self:
-        is_paused = models.Exists(Pause.holding(models.OuterRef("stage")))
-        return super().startable().exclude(_has_an_earlier_step_to_do() | is_paused)
+        return super().startable().filter(_is_next(), _is_not_paused())
 
 
-def _has_an_earlier_step_to_do() -> models.Exists:
+@cache  # as building these takes longer than running them
+def _is_next() -> models.Exists:
     earlier = StageRun.objects.filter(clip=models.OuterRef("clip"), step__lt=models.OuterRef("step"))
-    return models.Exists(earlier.unfinished())
+    return ~models.Exists(earlier.unfinished())
+
+
+@cache
+def _is_not_paused() -> models.Exists:
+    return ~models.Exists(Pause.holding(models.OuterRef("stage")))
 
 
 class StageRun(Deferred):

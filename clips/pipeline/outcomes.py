@@ -42,8 +42,9 @@ def stage_done(stage_run: StageRun) -> bool:
 
 
 def reconcile_outputs(stage_run: StageRun) -> None:
-    """From the plan on, any stage may have changed what can go out."""
-    if stage_run.step >= STEP_OF[Stage.PLAN] and _has_ever_kept_anything(stage_run.clip):
+    """From the plan on, a stage may have changed what can go out. A broadcast copy is never public."""
+    may_have = stage_run.step >= STEP_OF[Stage.PLAN] and stage_run.stage != Stage.BROADCAST
+    if may_have and _has_ever_kept_anything(stage_run.clip):
         reconciler.reconcile(stage_run.clip.as_queryset(), wakes_channel=False)
 
 

@@ -1,5 +1,7 @@
 """Decides what may be published. Ask just before sending, since the answer can change while work waits."""
 
+from functools import cache
+
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from clips.editing.corrections import HIDES_MORE
@@ -20,6 +22,11 @@ def objections() -> dict[str, Q]:
 
 def publishable() -> ClipQuerySet:
     """The clips that have no objection, and have a video that was made from the current edit list."""
+    return _publishable().all()
+
+
+@cache  # as building the query takes longer than running it
+def _publishable() -> ClipQuerySet:
     return Clip.objects.filter(
         *(~objection for objection in objections().values()),
         ~Q(status=Clip.Status.DISCARDED),
@@ -48,6 +55,11 @@ def is_published(clip_field: str = "pk") -> Exists:
 
 
 def published_outputs() -> QuerySet[Output]:
+    return _published_outputs().all()
+
+
+@cache
+def _published_outputs() -> QuerySet[Output]:
     return Output.objects.filter(is_current(publishable()))
 
 

@@ -34,11 +34,11 @@ class Files:
     def misplaced(self, clips: ClipQuerySet | None) -> tuple[list[int], list[int]]:
         """The ids of the rows whose files must be withdrawn, and of those whose files may be published."""
         scope = {} if clips is None else {f"{self.clip_field}__in": clips}
-        if not (rows := self.model.objects.filter(**scope).order_by()).exists():
+        if not (places := dict(self.model.objects.filter(**scope).order_by().values_list("pk", "place"))):
             return [], []
         allowed = set(self.allowed().filter(**scope).order_by().values_list("pk", flat=True))
-        places = dict(rows.exclude(place=Place.PRIVATE).values_list("pk", "place"))
-        return sorted(places.keys() - allowed), sorted(pk for pk in allowed if places.get(pk) != Place.PUBLIC)
+        out = {pk for pk, place in places.items() if place != Place.PRIVATE}
+        return sorted(out - allowed), sorted(pk for pk in allowed if places.get(pk) != Place.PUBLIC)
 
 
 def move_misplaced(kinds: Sequence[Files], clips: ClipQuerySet | None, within_s: float) -> bool:

@@ -1,7 +1,6 @@
 """Many tests publish the same few painted clips. ffmpeg encodes each once, and after that it is copied."""
 
 from contextlib import contextmanager
-from dataclasses import replace
 from types import SimpleNamespace
 
 from clips.media import encoding
@@ -21,17 +20,17 @@ def thumbnail(video, cut_s, path, *width, real=encoding.thumbnail):
 
 
 @contextmanager
-def picture_encoder(media, max_width, path, *options, real=encoding.picture_encoder):
+def encoder_of(picture, rate, path, codec, real=encoding.encoder_of):
     def encode():
-        with real(media, max_width, path, *options) as encoder:
+        with real(picture, rate, path, codec) as encoder:
             for frame in frames:
                 encoder.write(frame)
 
     frames = []
     yield SimpleNamespace(write=lambda frame: frames.append(frame.copy()))
-    made_once(path, [*frames, ascii((replace(media, created=""), max_width, options)).encode()], encode)
+    made_once(path, [*frames, ascii((picture.output("-").get_args(), rate, codec)).encode()], encode)
 
 
 def reuse(monkeypatch):
-    for function in (join, thumbnail, picture_encoder):
+    for function in (join, thumbnail, encoder_of):
         monkeypatch.setattr(encoding, function.__name__, function)
