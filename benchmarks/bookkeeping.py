@@ -1,9 +1,10 @@
 """What a photo and a Confirm cost apart from the models: processor time, queries and disk.
 
-usage: python -m benchmarks.bookkeeping [PHOTOS...]
+usage: python -m benchmarks.bookkeeping [--empty] [PHOTOS...]
 
 A card of full-size photos, in bursts of three, goes through real workers with fake models. One burst in ten
-has an animal. Its sightings are then confirmed in the console, a page at a time.
+has an animal. Its sightings are then confirmed in the console, a page at a time. With `--empty` none has,
+so nothing is rendered.
 """
 
 import sys
@@ -19,6 +20,7 @@ from tests.support.home import Home, alive, wait_for
 from tests.support.photos import write_photo
 
 SIZE, CONFIRMED_AT_ONCE = (2560, 1440), 48
+IS_EMPTY = "--empty" in sys.argv
 
 
 def write_card(folder, count):
@@ -28,7 +30,7 @@ def write_card(folder, count):
     for number in range(count):
         burst, place = divmod(number, 3)
         picture = patch(view.copy(), (250, 250, 250), number % 97 / 100, 0.9, 0.01)
-        if not burst % 10:
+        if not (burst % 10 or IS_EMPTY):
             patch(picture, ANIMAL, 0.2 + place / 10, 0.3)
         write_photo(folder / f"IMAG{number:05d}.JPG", picture, 600 * burst + place)
 
@@ -73,14 +75,14 @@ def measure(count):
         each_s, size = (cpu_s(running) - began_s) / count, megabytes(home.path) / originals_mb
         states = dict(home.query("SELECT state, count(*) FROM clips_stagerun GROUP BY state"))
         cancelled = states.get("cancelled", 0) / sum(states.values())
-        confirm_ms = confirm_all(home, running)
+        confirm = "" if IS_EMPTY else f"{confirm_all(home, running):.0f} ms"
     return [
         count,
         f"{first_s:.0f} s",
         f"{each_s:.2f}",
         f"{cancelled:.0%}",
         f"{size:.1f}",
-        f"{confirm_ms:.0f} ms",
+        confirm,
     ]
 
 
@@ -93,4 +95,5 @@ if __name__ == "__main__":
         "Home / originals",
         "A Confirm",
     ]
-    table(headings, [measure(int(count)) for count in sys.argv[1:] or (300, 3000)])
+    counts = [int(argument) for argument in sys.argv[1:] if argument.isdecimal()]
+    table(headings, [measure(count) for count in counts or (300, 3000)])

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from types import MappingProxyType
 
+import cv2
 import numpy as np
 from django.utils import timezone
 
@@ -53,10 +54,9 @@ class Detector(Fake):
 
     def _patches(self, image):
         for colour, subject in self.subjects.items():
-            rows, columns = np.nonzero(mask(image, colour))
-            if len(rows) > 20:
-                height, width = image.shape[:2]
-                edges = columns.min() / width, rows.min() / height, columns.max() / width, rows.max() / height
+            if cv2.countNonZero(found := mask(image, colour).view(np.uint8)) > 20:
+                (left, top, across, down), (height, width) = cv2.boundingRect(found), image.shape[:2]
+                edges = left / width, top / height, (left + across - 1) / width, (top + down - 1) / height
                 yield Detection(subject, self.confidence, Box(*map(float, edges)))
 
 
