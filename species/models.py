@@ -179,13 +179,55 @@ class ExpectedBirds(models.Model):
         return f"The birds of {self.area}"
 
 
-class Embedding(models.Model):
-    """What a visit looks like to the species model. Once its sighting is confirmed, it is a lesson."""
+class Described(models.Model):
+    """What the species model makes of an animal, before any lesson."""
+
+    model_name = models.CharField("model", max_length=255, db_index=True)
+    vector = models.BinaryField(help_text="Float16, of length 1.")
+    scores = models.JSONField(null=True, help_text="By name. An earlier release stored none.")
+    failed_with = models.CharField(max_length=255, blank=True, help_text="A model that had no picture.")
+
+    class Meta:
+        abstract = True
+
+
+class Embedding(Described):
+    """Of a visit. Once its sighting is confirmed, it is a lesson."""
 
     sighting = models.OneToOneField(Sighting, models.CASCADE, primary_key=True, related_name="embedding")
-    model_name = models.CharField("model", max_length=255, db_index=True)
-    crops = models.JSONField(help_text="The names of the gate's crops that it is made from.")
-    vector = models.BinaryField(help_text="Float16, of length 1.")
+    crops = models.JSONField(help_text="The names of the gate's crops. A box that was drawn has none.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["sighting"], condition=models.Q(scores__isnull=True), name="unscored")
+        ]
 
     def __str__(self) -> str:
         return f"Of sighting {self.pk}"
+
+
+class DoubtEmbedding(Described):
+    """Of the box that Review asks about in a clip."""
+
+    clip = models.OneToOneField(Clip, models.CASCADE, primary_key=True, related_name="doubt_embedding")
+    run = models.PositiveIntegerField(help_text="Of the clip, as each run may ask about another box.")
+
+    def __str__(self) -> str:
+        return f"Of the doubt in clip {self.pk}"
+
+
+class Learned(models.Model):
+    """An area's trained classifier. It is only a cache of what its lessons give."""
+
+    area = models.OneToOneField(Area, models.CASCADE, primary_key=True, related_name="+")
+    model_name = models.CharField("model", max_length=255)
+    made_from = models.CharField(max_length=64, help_text="A hash of the lessons.")
+    is_applied = models.BooleanField(default=False, help_text="To the names that are not yet confirmed.")
+    taught_json = models.JSONField(default=list)
+    arrays = models.BinaryField()
+
+    class Meta:
+        verbose_name_plural = "learned"
+
+    def __str__(self) -> str:
+        return f"What was learned in {self.area}"

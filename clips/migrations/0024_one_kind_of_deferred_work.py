@@ -1,3 +1,4 @@
+import clips.models.jobs
 import clips.models.stages
 import django.utils.timezone
 from django.db import migrations, models
@@ -25,7 +26,7 @@ class Migration(migrations.Migration):
                 ('priority', models.PositiveSmallIntegerField(default=clips.models.stages.Priority['STARTED'])),
                 ('sent_at', models.DateTimeField(help_text='None when no message can be on its way.', null=True)),
                 ('progress', models.FloatField(default=0)),
-                ('kind', models.CharField(choices=[('compilation', 'Making the video'), ('fresh_start', 'The fresh start'), ('motion_frames', "Checking the live cameras' motion"), ('viewing_copy', 'Preparing the original'), ('info_cards', "Making the channel's cards"), ('lessons', 'Teaching a new model the names that operators gave'), ('expected_birds', 'Listing the birds of an area'), ('published_videos', 'Searching old published videos for people'), ('better_models', 'Fetching better models'), ('better_listener', 'Fetching a better model for voices'), ('gpu_check', 'Trying the GPU')], max_length=20)),
+                ('kind', models.CharField(choices=clips.models.jobs._kinds, max_length=20)),
                 ('name', models.CharField(blank=True, help_text='If the user ordered it by one.', max_length=255)),
                 ('arguments', models.JSONField(default=dict)),
             ],

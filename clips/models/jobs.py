@@ -6,6 +6,11 @@ from clips.models.deferred import Deferred, DeferredQuerySet
 from clips.models.runs import Pause
 
 
+def _kinds() -> list[tuple[str, str]]:
+    """As a function, so that a new kind needs no migration."""
+    return [(kind.value, str(kind.label)) for kind in Job.Kind]
+
+
 class JobQuerySet(DeferredQuerySet["Job"]):
     def compilations(self) -> Self:
         return self.filter(kind=Job.Kind.COMPILATION)
@@ -26,14 +31,15 @@ class Job(Deferred):
         MOTION_FRAMES = "motion_frames", "Checking the live cameras' motion"
         VIEWING_COPY = "viewing_copy", "Preparing the original"
         INFO_CARDS = "info_cards", "Making the channel's cards"
-        LESSONS = "lessons", "Teaching a new model the names that operators gave"
+        EMBEDDINGS = "embeddings", "Showing the species model what it has not seen"
+        LEARNING = "learning", "Learning from the names that operators gave"
         EXPECTED_BIRDS = "expected_birds", "Listing the birds of an area"
         PUBLISHED_VIDEOS = "published_videos", "Searching old published videos for people"
         BETTER_MODELS = "better_models", "Fetching better models"
         BETTER_LISTENER = "better_listener", "Fetching a better model for voices"
         GPU_CHECK = "gpu_check", "Trying the GPU"
 
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=20, choices=_kinds)
     name = models.CharField(max_length=255, blank=True, help_text="If the user ordered it by one.")
     arguments = models.JSONField(default=dict)
 

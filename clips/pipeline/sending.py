@@ -28,7 +28,7 @@ ON_THE_GPU = {
     Stage.GATE,
     Stage.SIGHT,
     Job.Kind.MOTION_FRAMES,
-    Job.Kind.LESSONS,
+    Job.Kind.EMBEDDINGS,
     Job.Kind.PUBLISHED_VIDEOS,
     Job.Kind.BETTER_MODELS,
     Job.Kind.GPU_CHECK,

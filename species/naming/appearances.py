@@ -1,7 +1,7 @@
 """From the names given to single crops, to one name for each appearance of an animal in a clip."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,9 +12,9 @@ from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.inference.protocols import ANIMAL
 from species.naming import second_opinion
-from species.naming.lessons import Lessons, Likeness, mean_of
+from species.naming.embeddings import Likeness, best_of, mean_of
 from species.naming.tracks import Classification, Tracks
-from species.taxonomy.tree import APE, WILD_CANID, Checklist
+from species.taxonomy.tree import APE, WILD_CANID, Checklist, Taxon
 
 # The name changes within a track only after this many crops in a row that clearly show something else.
 CROPS_TO_CHANGE, CLEAR_SCORE = 2, 0.7
@@ -84,7 +84,7 @@ def conclude(
     classifications: Sequence[Classification],
     checklist: Checklist,
     confidence: float,
-    lessons: Lessons | None = None,
+    name_as_taught: Callable[[Likeness], tuple[Taxon, float] | None] | None = None,
 ) -> tuple[Seen, SecondOpinion]:
     """Lessons change names alone: never what is kept, cut or held."""
     by_track: dict[int, list[Classification]] = defaultdict(list)
@@ -99,9 +99,9 @@ def conclude(
     for visit in _visits(stretches, tracks, checklist):
         votes, on_screen, portraits = visit.vote(), spans.merge(visit.spans, FLICKER_S), visit.portraits()
         canids += on_screen if checklist.totals(votes)[WILD_CANID] >= 0.5 else []
-        named, likeness = checklist.name(votes, confidence), _likeness(portraits)
-        if lessons and likeness:
-            named = lessons.name(likeness, checklist, named[0].name if named else None) or named
+        named, likeness = checklist.name(votes, confidence), _likeness(portraits, votes)
+        if name_as_taught and likeness:
+            named = name_as_taught(likeness) or named
         if named:
             taxon, score = named
             appearance = Appearance(
@@ -131,9 +131,9 @@ def conclude(
     return Seen(appearances), opinion
 
 
-def _likeness(portraits: Sequence[Classification]) -> Likeness | None:
+def _likeness(portraits: Sequence[Classification], votes: dict[str, float]) -> Likeness | None:
     if embeddings := [result.embedding for result in portraits if result.embedding]:
-        return Likeness(tuple(result.crop.name for result in portraits), mean_of(embeddings))
+        return Likeness(tuple(result.crop.name for result in portraits), mean_of(embeddings), best_of(votes))
     return None
 
 

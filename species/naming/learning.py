@@ -1,100 +1,107 @@
-"""Keeps each visit's embedding, and turns operators' verdicts on them into lessons."""
+"""Trains each area's classifier on operators' verdicts, and stores it for every process to use."""
 
-import heapq
-import time
-from contextlib import suppress
+import io
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
-from django.conf import settings
-from django.db.models import Q, QuerySet
+import numpy as np
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
-from clips.detection.scans import CropArchives
 from clips.editing.corrections import Action
+from clips.fingerprints import fingerprint
 from clips.inference.catalogue import Kind
-from clips.inference.choice import chosen, model_for
-from clips.inference.protocols import ANIMAL, Candidate
-from clips.models import Clip
-from species.models import Embedding, Sighting
-from species.naming import lessons
-from species.naming.lessons import Lessons, Likeness
-from species.taxonomy.tree import Checklist, Taxon, is_vague
+from clips.inference.choice import chosen
+from clips.inference.protocols import ANIMAL
+from clips.json_values import from_json, to_json
+from clips.models import Area, Clip
+from species.models import Embedding, Learned
+from species.naming import describing, embeddings
+from species.naming.lessons import NO_ANIMAL, Examples, Learner
+from species.taxonomy.lists import checklist_for
+from species.taxonomy.tree import Checklist, Taxon, shipped
 
-MOST_LESSONS = 5_000
-MOST_COMPARED, MOST_SIMILAR = 50_000, 48
-AT_ONCE = 200
-
-
-def keep(sighting: Sighting, likeness: Likeness | None, model_name: str) -> None:
-    stored = Embedding.objects.filter(sighting=sighting)
-    if likeness is None:
-        stored.delete()
-    # One that `re_embed` has made is newer than the evidence.
-    elif not stored.filter(model_name=_model_name(), crops=list(likeness.crops)).exists():
-        vector = lessons.as_bytes(likeness.embedding)
-        made = {"model_name": model_name, "crops": likeness.crops, "vector": vector}
-        Embedding.objects.update_or_create(sighting=sighting, defaults=made)
+MOST_LESSONS = 2_000
 
 
-def lessons_for(clip: Clip, checklist: Checklist) -> Lessons:
-    """The lessons of a clip's area, and other areas' about species on its list.
-
-    A clip's own lessons are left out, or a verdict on it could never be undone.
-    """
-    if (spec := chosen(Kind.SIGHT)) is None:
-        return Lessons()
-    in_area = Q(sighting__clip__area=clip.area_id)
-    named = Q(sighting__withdrawn_at=None, sighting__decision__action=Action.NAME) & (
-        in_area | Q(sighting__species__name__in=[taxon.name for taxon in checklist.species])
+def examples_of(vectors: Iterable[bytes | memoryview], clips: Sequence[Clip]) -> Examples:
+    return Examples(
+        np.array([embeddings.as_vector(vector) for vector in vectors]),
+        np.array([clip.camera_id for clip in clips]),
+        np.array([math.nan if clip.time_doubtful else clip.recorded_at.timestamp() for clip in clips]),
     )
-    rejected = in_area & Q(sighting__decision__action=Action.REJECT)
-    rows = Embedding.objects.filter(named | rejected, model_name=spec.name).exclude(sighting__clip=clip)
-    latest = rows.order_by("-sighting__decision").values_list(
-        "sighting__decision__action",
-        "sighting__species__name",
-        "sighting__species__scientific_name",
-        "vector",
-    )
-    taught = [
-        (Taxon(name, scientific_name, ANIMAL) if action == Action.NAME else None, lessons.as_vector(vector))
-        for action, name, scientific_name, vector in latest[:MOST_LESSONS]
-        if action != Action.NAME or not is_vague(name)
-    ]
-    return Lessons(taught, spec.same_species)
 
 
-def similar(sighting: Sighting, among: QuerySet[Sighting]) -> dict[int, float]:
-    """Ids and cosines, closest first, from the latest visits."""
-    if (own := Embedding.objects.filter(sighting=sighting).first()) is None:
+def learner_for(area: Area) -> Learner | None:
+    """None while it has no lessons that the present species model can use."""
+    stored = Learned.objects.filter(area=area, model_name=describing.model_name()).exclude(taught_json=[])
+    made_from = stored.values_list("made_from", flat=True).first()
+    return _loaded(area.pk, made_from) if made_from else None
+
+
+@lru_cache(maxsize=4)
+def _loaded(area_id: int, made_from: str) -> Learner | None:
+    row, spec = Learned.objects.filter(area=area_id).exclude(taught_json=[]).first(), chosen(Kind.SIGHT)
+    if not (row and spec):
+        return None
+    arrays = np.load(io.BytesIO(row.arrays))
+    lessons = Examples(arrays["vectors"].astype(np.float32), arrays["cameras"], arrays["times_s"])
+    taught = [from_json(Taxon, taxon) for taxon in row.taught_json]
+    return Learner(lessons, taught, spec.same_species, arrays["weights"])
+
+
+def untrained() -> dict[Area, str]:
+    """The areas whose classifier is behind the verdicts, each with the hash that it should have."""
+    state = _lessons().aggregate(Count("pk"), Sum("sighting__decision"), Max("pk"), Count("scores"))
+    stored = dict(Learned.objects.values_list("area", "made_from"))
+    if not (stored or state["pk__count"]):
         return {}
-    others = among.filter(embedding__model_name=own.model_name).exclude(pk=sighting.pk).order_by("-pk")
-    vector = lessons.as_vector(own.vector)
-    rows = others.values_list("pk", "embedding__vector")[:MOST_COMPARED]
-    cosines = ((float(vector @ lessons.as_vector(other)), pk) for pk, other in rows.iterator())
-    return {pk: min(1, max(0, cosine)) for cosine, pk in heapq.nlargest(MOST_SIMILAR, cosines)}
+    state["model"] = describing.model_name()
+    wanted = {area: fingerprint((state, area.species_list, area.place)) for area in Area.objects.all()}
+    return {area: made_from for area, made_from in wanted.items() if stored.get(area.pk) != made_from}
 
 
-def outdated() -> QuerySet[Embedding]:
-    # Two ranges, since "not equal" would not use the index.
-    is_anothers = Q(model_name__lt=_model_name()) | Q(model_name__gt=_model_name())
-    return Embedding.objects.filter(is_anothers).exclude(crops=[])
+def train(area: Area, made_from: str) -> None:
+    """On the area's own lessons, and on other areas' about the species on its list."""
+    spec, checklist = chosen(Kind.SIGHT), checklist_for(area)
+    is_listed = Q(
+        sighting__withdrawn_at=None, sighting__species__name__in=[taxon.name for taxon in checklist.species]
+    )
+    rows = (
+        _lessons()
+        .filter(Q(sighting__clip__area=area) | is_listed)
+        .select_related("sighting__clip", "sighting__species")
+    )
+    latest = list(
+        rows.defer("sighting__trails", "sighting__clip__edit_list_json").order_by("-sighting__decision")[
+            :MOST_LESSONS
+        ]
+    )
+    taught, arrays = [], io.BytesIO()
+    if spec and latest:
+        lessons = examples_of((row.vector for row in latest), [row.sighting.clip for row in latest])
+        answers = [_answer(row, checklist) for row in latest]
+        scores = [row.scores or {} for row in latest]
+        learner = Learner.trained(lessons, scores, answers, checklist, spec.same_species)
+        taught = list(map(to_json, learner.taught))
+        compact = lessons._replace(vectors=lessons.vectors.astype(np.float16))
+        np.savez(arrays, weights=learner.weights, **compact._asdict())
+    made = {"model_name": spec.name if spec else "", "taught_json": taught, "arrays": arrays.getvalue()}
+    Learned.objects.update_or_create(
+        area=area, defaults={"made_from": made_from, "is_applied": False, **made}
+    )
 
 
-def re_embed() -> None:
-    """Makes embeddings with a new model for one slice, lessons first. No name or published file changes."""
-    until, rows = time.monotonic() + settings.SLICE_S / 4, outdated().select_related("sighting__clip")
-    for row in list(rows.exclude(sighting__decision=None)[:AT_ONCE]) or list(rows.order_by("-pk")[:AT_ONCE]):
-        if time.monotonic() > until:
-            return
-        archives, crops = CropArchives(row.sighting.clip), []
-        with suppress(KeyError, FileNotFoundError):  # a retention rule has taken them
-            crops = list(map(archives.load, row.crops))
-        unchanged = Embedding.objects.filter(pk=row.pk, model_name=row.model_name)
-        if not crops:
-            unchanged.update(crops=[])  # it stays as a record, and teaches again if its model comes back
-            continue
-        spec, model = model_for(Kind.SIGHT)
-        texts = [lessons.as_text(seen.embedding) for seen in model.classify(crops, [Candidate(ANIMAL)])]
-        unchanged.update(model_name=spec.name, vector=lessons.as_bytes(lessons.mean_of(texts)))
+def _lessons() -> QuerySet[Embedding]:
+    named = Q(sighting__withdrawn_at=None, sighting__decision__action=Action.NAME)
+    rows = Embedding.objects.filter(named | Q(sighting__decision__action=Action.REJECT))
+    return rows.filter(sighting__decision__isnull=False, model_name=describing.model_name())
 
 
-def _model_name() -> str:
-    return spec.name if (spec := chosen(Kind.SIGHT)) else ""
+def _answer(row: Embedding, checklist: Checklist) -> Taxon:
+    species = row.sighting.species
+    if row.sighting.withdrawn_at:
+        return NO_ANIMAL
+    if species.name in checklist:
+        return checklist[species.name]
+    return shipped().get(species.name) or Taxon(species.name, species.scientific_name, ANIMAL)

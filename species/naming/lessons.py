@@ -1,75 +1,112 @@
-"""Names a visit after the confirmed one that it looks most like. Nothing is trained."""
+"""A small classifier that corrects the species model's scores by what operators have said.
 
-import base64
-from collections.abc import Sequence
-from dataclasses import dataclass
+It is a kernel logistic regression. Each lesson raises its own name and lowers the others, for animals that
+look like it, and a little for those at the same camera, hour or visit. With no lessons, it changes nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from species.taxonomy.tree import Checklist, Taxon
 
-# How much closer the best lesson must be than any that says otherwise.
-MARGIN = 0.03
+NO_ANIMAL = Taxon("", "", "")
+# These were chosen on half of the cameras of a public data set. See the figures.
+LOOKS_WEIGHT, CAMERA_WEIGHT, HOUR_WEIGHT, VISIT_WEIGHT = 100.0, 0.5, 0.5, 2.0
+REACH = 1.5  # a lesson fades over this many times the distance between two crops of one species
+SAME_VISIT_S, DAY_S = 300, 86400
+# The least chance that the model is taken to give any name, so that a lesson can overrule it.
+LEAST_CHANCE = 2e-4
+
+
+class Examples(NamedTuple):
+    """Some animals' embeddings, and where and when each was seen. Each array has a row for each."""
+
+    vectors: np.ndarray
+    cameras: np.ndarray
+    times_s: np.ndarray  # Unix times, or NaN where the camera's clock is in doubt
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """A visit's embedding, and the crops from which another model can make it again."""
+class Learner:
+    """`weights` has a row for each lesson, and a column for each of the taught taxa."""
 
-    crops: tuple[str, ...]
-    embedding: str
+    lessons: Examples
+    taught: Sequence[Taxon]
+    same_species: float  # the cosine that two crops of one species reach, with this model
+    weights: np.ndarray
+
+    @classmethod
+    def trained(
+        cls,
+        lessons: Examples,
+        scores: Sequence[Mapping[str, float]],
+        answers: Sequence[Taxon],
+        checklist: Checklist,
+        same_species: float,
+    ) -> "Learner":
+        """An answer may be a group, such as "Fox". Then any of its members counts as right."""
+        learner = cls(lessons, list(dict.fromkeys(answers)), same_species, np.zeros(0))
+        names, members = learner._classes(checklist, scores)
+        logits, is_right = _logits(scores, names), members[[learner.taught.index(taxon) for taxon in answers]]
+        # In this basis the penalty is a plain sum of squares, and the fit takes few steps.
+        kernel = learner._kernel(lessons) + 1e-2 * np.eye(len(answers), dtype=np.float32)
+        features = scipy.linalg.cholesky(kernel, lower=True)
+
+        def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            weights = flat.reshape(len(answers), -1).astype(np.float32)
+            chances = scipy.special.softmax(logits + features @ weights @ members, axis=1)
+            right = (chances * is_right).sum(axis=1, keepdims=True) + 1e-30
+            gradient = features.T @ ((chances - chances * is_right / right) @ members.T) + weights
+            return -np.log(right).sum() + (flat**2).sum() / 2, gradient.ravel().astype(float)
+
+        start = np.zeros(len(answers) * len(learner.taught))
+        fitted = scipy.optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-5).x
+        weights = scipy.linalg.solve_triangular(features.T, fitted.reshape(len(answers), -1))
+        return replace(learner, weights=weights.astype(np.float32))
+
+    def chances(
+        self, examples: Examples, scores: Sequence[Mapping[str, float]], checklist: Checklist
+    ) -> list[dict[str, float]]:
+        """By name, for each. What they lack of 1 is the chance that it is no animal."""
+        names, members = self._classes(checklist, scores)
+        logits = _logits(scores, names) + self._kernel(examples) @ self.weights @ members
+        rows = scipy.special.softmax(logits, axis=1)[:, :-1].tolist()
+        return [dict(zip(names, row, strict=False)) for row in rows]
+
+    def checklist(self, own: Checklist) -> Checklist:
+        """With the species that it has been taught, which the area need not list."""
+        new = [taxon for taxon in self.taught if taxon.scientific_name and not own.has(taxon.name)]
+        return own.with_candidates(new) if new else own
+
+    def _classes(self, own: Checklist, scores: Sequence[Mapping[str, float]]) -> tuple[list[str], np.ndarray]:
+        """The names to choose from, and which of them each taught taxon covers. The last is no animal."""
+        checklist = self.checklist(own)
+        names = [candidate.name for candidate in checklist.candidates()]
+        names += sorted({name for own_scores in scores for name in own_scores if name in checklist})
+        names += [taxon.name for taxon in self.taught if taxon.name and not checklist.has(taxon.name)]
+        names = [*dict.fromkeys(names), NO_ANIMAL.name]
+        covers = [[checklist.is_within(name, taxon.name) for name in names] for taxon in self.taught]
+        return names, np.array(covers, np.float32)
+
+    def _kernel(self, examples: Examples) -> np.ndarray:
+        """How much each lesson has to say about each of these."""
+        distance = np.maximum(0, 1 - examples.vectors @ self.lessons.vectors.T)
+        looks = np.exp(-distance / (REACH * (1 - self.same_species)))
+        apart_s = np.abs(examples.times_s[:, None] - self.lessons.times_s)
+        hour = np.exp(2 * (np.cos(2 * np.pi * apart_s / DAY_S) - 1))
+        when = np.nan_to_num(HOUR_WEIGHT * hour + VISIT_WEIGHT * np.exp(-apart_s / SAME_VISIT_S))
+        where = (examples.cameras[:, None] == self.lessons.cameras) * (CAMERA_WEIGHT + when)
+        return (LOOKS_WEIGHT * looks + where).astype(np.float32)
 
 
-def as_text(vector: np.ndarray) -> str:
-    """The vector scaled to length 1, in a form that is small enough to store for every crop."""
-    return base64.b64encode((vector / (np.linalg.norm(vector) or 1)).astype("<f2").tobytes()).decode()
+def _logits(scores: Sequence[Mapping[str, float]], names: Sequence[str]) -> np.ndarray:
+    chances = np.array([[own.get(name, 0) for name in names] for own in scores], np.float32)
+    chances[:, -1] = 1 - chances.sum(axis=1)
+    return TRUST * np.log(np.maximum(chances, LEAST_CHANCE))
 
 
-def as_bytes(text: str) -> bytes:
-    return base64.b64decode(text)
-
-
-def as_vector(stored: bytes | memoryview) -> np.ndarray:
-    return np.frombuffer(stored, "<f2").astype(np.float32)
-
-
-def mean_of(embeddings: Sequence[str]) -> str:
-    return as_text(np.mean([as_vector(as_bytes(embedding)) for embedding in embeddings], axis=0))
-
-
-class Lessons:
-    """Each is a vector with its taxon, or with None for a thing that an operator said is no animal."""
-
-    def __init__(self, taught: Sequence[tuple[Taxon | None, np.ndarray]] = (), threshold: float = 1) -> None:
-        self._taxa, self._threshold = [taxon for taxon, _ in taught], threshold
-        self._vectors = np.array([vector for _, vector in taught])
-
-    def name(
-        self, likeness: Likeness, checklist: Checklist, untaught: str | None
-    ) -> tuple[Taxon, float] | None:
-        """None leaves the visit with the model's own name, `untaught`."""
-        if not self._taxa:
-            return None
-        cosines = self._vectors @ as_vector(as_bytes(likeness.embedding))
-        best, cosine = self._taxa[cosines.argmax()], float(cosines.max())
-        if best is None or cosine < self._threshold:
-            return None
-        # A lesson that says "Fox" gives way to a more exact "Red Fox", from another lesson or from the model.
-        for index in np.argsort(-cosines)[: np.count_nonzero(cosines >= self._threshold)]:
-            other = self._taxa[index]
-            if other and other.name != best.name and _may_be_within(other, best, checklist):
-                best, cosine = other, float(cosines[index])
-        if untaught and untaught != best.name and checklist.is_within(untaught, best.name):
-            return None
-        close = (self._taxa[index] for index in np.flatnonzero(cosines > cosine - MARGIN))
-        is_clear = all(
-            taxon and (_may_be_within(taxon, best, checklist) or _may_be_within(best, taxon, checklist))
-            for taxon in close
-        )
-        return (best, min(cosine, 0.99)) if is_clear else None
-
-
-def _may_be_within(taxon: Taxon, group: Taxon, checklist: Checklist) -> bool:
-    """A species that is on no list may be in any group."""
-    is_unlisted = taxon.name not in checklist and group.name in checklist and not group.scientific_name
-    return is_unlisted or checklist.is_within(taxon.name, group.name)
+TRUST = 1.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from clips.detection import adjoining_people, scans
 from clips.detection.scans import CropArchives
@@ -18,7 +19,8 @@ from clips.pipeline.runner import Work
 from clips.storage.originals import has_original
 from species.naming.appearances import conclude
 from species.naming.classifying import Classifier, confidence_needed
-from species.naming.learning import lessons_for
+from species.naming.guesses import Guesser
+from species.naming.learning import learner_for
 from species.naming.tracks import Classification, Tracks, worth_classifying
 from species.taxonomy.lists import checklist_for
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
@@ -59,7 +61,8 @@ def name_by_sight(work: Work) -> None:
     # A further search may have given a crop to another track.
     classifications = [replace(known[crop.name], crop=crop) for crop in wanted]
     confidence = confidence_needed(spec, tuning, has_place=bool(clip.area.place))
-    seen, opinion = conclude(tracks, classifications, checklist, confidence, lessons_for(clip, checklist))
+    as_taught = partial(Guesser(clip.area).name_at, clip) if wanted and learner_for(clip.area) else None
+    seen, opinion = conclude(tracks, classifications, checklist, confidence, as_taught)
     with work.finishing():
         evidence.drop(work.stage_run.evidence.all())  # the earlier slices' classifications
         for finding in (seen, opinion, Classifications(classifications, model_name)):

@@ -12,7 +12,7 @@ from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
 from clips.editing.tuning import Tuning
 from clips.inference.protocols import Impression
-from species.naming.lessons import as_text
+from species.naming.embeddings import as_text
 
 CROPS_FOR_EACH_TRACK = 3
 # Lower scores are not stored. Names rest on sums of scores, so it is small enough not to change a sum.

@@ -16,7 +16,7 @@ from clips.models import Clip
 from clips.models.footage import ClipQuerySet
 from clips.pipeline import evidence
 from species.models import CutSighting, Sighting, Species
-from species.naming import learning
+from species.naming import describing
 from species.naming.appearances import Appearance, Seen
 from species.naming.birdsong import Heard
 from species.sightings import cut_for_people, events
@@ -128,7 +128,7 @@ def _record(
         sighting.merit = appearance.confidence * (best.quality if best else 1)
         sighting.decision_id, sighting.withdrawn_at = appearance.decision_id, None
         sighting.save()
-        learning.keep(sighting, appearance.likeness, model_name)
+        describing.keep(sighting, appearance.likeness, model_name)
         yield sighting
 
 

@@ -21,7 +21,7 @@ from clips.models.stages import Priority, Stage
 from clips.pipeline import dispatch
 from clips.publishing import reconciler
 from species.models import Sighting, Species
-from species.sightings import events, records
+from species.sightings import events, records, renaming
 from species.taxonomy import lists, typed_names
 from species.taxonomy.tree import Taxon
 
@@ -147,6 +147,7 @@ def _judge(sighting: Sighting, action: Action, by: User | None, **names: str) ->
 def _follow(verdict: Decision) -> None:
     """Redoes only what the verdict changes, whether it has just been given or undone."""
     clip = verdict.clip
+    transaction.on_commit(renaming.ask)
     if records.refresh(clip):
         reconciler.reconcile(clip.as_queryset())  # a new name can be that of a species that is never aired
         if not verdict.may_change_the_cut:  # or else the clip has been sent back to its plan

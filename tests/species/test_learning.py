@@ -4,23 +4,28 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
-from clips.editing.boxes import WHOLE_FRAME
+from clips.corrections import areas, decisions
+from clips.editing.boxes import WHOLE_FRAME, Box
+from clips.editing.corrections import Action
 from clips.editing.findings import Crop
+from clips.editing.spans import Span
+from clips.editing.trails import Point, Trail
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from clips.inference.protocols import Impression
-from clips.models import Area, Clip
+from clips.models import Area, Clip, Job, Output
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from species.models import Embedding, Sighting
-from species.naming import learning, lessons
-from species.naming.lessons import Lessons, Likeness
+from species.naming import describing, embeddings, guesses
+from species.naming.lessons import Examples, Learner
 from species.naming.tracks import Classification
-from species.sightings import review
+from species.sightings import never_aired, renaming, review
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
 from tests.support import fakes
-from tests.support.driver import Driver
-from tests.support.footage import ANIMAL, APE, OTHER_ANIMAL, scene
+from tests.support.console import catch_up
+from tests.support.driver import Driver, run_jobs
+from tests.support.footage import ANIMAL, APE, FAINT, OTHER_ANIMAL, scene, stored_path
 
 QUOKKA = "Quokka, Setonix brachyurus"
 
@@ -35,7 +40,8 @@ def visit(driver, tmp_path):
     def process(colour, through=driver):
         number = Clip.objects.count()
         clip = through.take(scene(tmp_path / f"{number}.mp4", 4, (colour, 0, 4), seed=number))
-        through.drain(skip=[Stage.RENDER])  # names need no video
+        run_jobs()
+        through.drain()
         return Sighting.objects.get(clip=clip)
 
     return process
@@ -49,6 +55,58 @@ def test_a_correction_teaches_an_unknown_species_at_once_and_no_other(visit):
     assert visit(OTHER_ANIMAL, elsewhere).name == "Fox"  # it is not on that area's list
     review.undo(decision)
     assert visit(OTHER_ANIMAL).name == "Fox"
+    assert set(Sighting.objects.current().values_list("species__name", flat=True)) == {"Fox"}
+
+
+def test_unconfirmed_names_improve_by_themselves_and_so_do_their_captions(visit, driver):
+    earlier, fox, taught = visit(OTHER_ANIMAL), visit(ANIMAL), visit(OTHER_ANIMAL)
+    review.give("rename", taught, None, QUOKKA)
+    run_jobs()
+    assert [Sighting.objects.get(pk=row.pk).name for row in (earlier, fox)] == ["Quokka", "Fox"]
+    best = guesses.of_sightings([earlier])[earlier.pk].best
+    assert [guess.name for guess in best] == ["Quokka", "Red Fox", "Fox"]
+    catch_up(driver)
+    assert "Quokka" in stored_path(earlier.clip.outputs.get(kind=Output.Kind.SRT).key).read_text()
+    renaming.ask_if_due()
+    assert not Job.objects.exists()
+
+
+def test_a_lesson_never_lifts_the_never_aired_rule(visit, driver, area):
+    area.never_aired = "Red Fox"
+    areas.save(area)
+    earlier, taught = visit(OTHER_ANIMAL), visit(OTHER_ANIMAL)
+    review.give("rename", taught, None, QUOKKA)
+    later = visit(OTHER_ANIMAL)
+    catch_up(driver)
+    assert list(never_aired.airable()) == [taught.clip]
+    assert guesses.of_sightings([earlier, later])[later.pk].best[0].name == "Quokka"  # it is only offered
+
+
+def test_a_box_that_was_drawn_teaches_too(visit, driver, tmp_path, monkeypatch):
+    with monkeypatch.context() as blind:
+        for model in (fakes.Finder, fakes.Detector):
+            blind.setattr(model, "subjects", {})
+        driver.process(scene(tmp_path / "missed.mp4", 4, (OTHER_ANIMAL, 0, 4), seed=9))
+        drawn = Trail.through([Point(0, Box(0.1, 0.3, 0.25, 0.55))], 4)
+        decisions.decide(clip := Clip.objects.get(), Action.KEEP, Span(0, 4), None)
+        decisions.decide(
+            clip, Action.NAME, Span(0, 4), None, [drawn], name="Coyote", scientific_name="Canis latrans"
+        )
+        driver.drain()
+    assert describing.is_any_missing()
+    describing.make_missing()
+    renaming.ask_if_due()
+    assert (describing.is_any_missing(), visit(OTHER_ANIMAL).name) == (False, "Coyote")
+
+
+def test_a_maybe_gets_its_guesses(driver, tmp_path):
+    driver.process(scene(tmp_path / "faint.mp4", 4, (FAINT, 0, 4)))
+    assert guesses.of_doubts([clip := Clip.objects.get(question="animal")]) == {}
+    describing.make_missing()
+    assert (guesses.of_doubts([clip])[clip.pk].best[0].name, describing.is_any_missing()) == (
+        "Red Fox",
+        False,
+    )
 
 
 def test_a_lesson_releases_no_ape(visit, driver):
@@ -59,54 +117,72 @@ def test_a_lesson_releases_no_ape(visit, driver):
 def test_a_rejected_lookalike_stops_a_lesson(visit):
     review.give("rename", visit(OTHER_ANIMAL), None, QUOKKA)
     review.give("reject", visit(OTHER_ANIMAL), None)
-    assert visit(OTHER_ANIMAL).name == "Fox"
+    assert visit(OTHER_ANIMAL).name == "Animal"
+
+
+def examples(angles, camera=1, at_s=np.nan):
+    vectors = np.array([[np.cos(angle), np.sin(angle)] for angle in angles])
+    return Examples(vectors, np.full(len(angles), camera), np.full(len(angles), at_s))
+
+
+def chances_at(example, lessons, answers, scores):
+    checklist = Checklist(species_of(USUAL_REGIONS), is_local=False)
+    taxa = [shipped()[name] for name in answers]
+    learner = Learner.trained(lessons, [scores] * len(taxa), taxa, checklist, 0.9)
+    return checklist, learner.chances(example, [scores], checklist)[0]
 
 
 @pytest.mark.parametrize(
-    ("taught", "untaught", "expected"),
+    ("taught", "expected"),
     [
-        ({"Coyote": 0.1}, "Fox", "Coyote"),
-        ({"Coyote": 0.9}, "Fox", None),  # too far
-        ({"Coyote": 0.1, "Red Fox": -0.11}, "Fox", None),  # too close to call
-        ({"Coyote": 0.1, "Red Fox": 0.5}, None, "Coyote"),
-        ({"Red Fox": 0.1, "Fox": 0.11}, "Animal", "Red Fox"),  # these agree
-        ({"Red Fox": 0.5, "Fox": 0.1}, "Fox", "Red Fox"),
-        ({"Fox": 0.1}, "Red Fox", None),  # the model is more exact
+        ({"Coyote": 0.1}, "Coyote"),
+        ({"Coyote": 1.4}, "Red Fox"),  # too unlike it
+        ({"Coyote": 0.05, "Raccoon": -0.05}, "Animal"),  # too close to call
+        ({"Coyote": 0.1, "Raccoon": 0.9}, "Coyote"),
+        ({"Fox": 0.1}, "Red Fox"),  # the model is more exact
     ],
 )
-def test_which_lesson_applies(taught, untaught, expected):
-    known = Lessons(
-        [(shipped()[name], np.array([np.cos(at), np.sin(at)])) for name, at in taught.items()], 0.75
+def test_a_lesson_counts_for_what_looks_like_it(taught, expected):
+    checklist, chances = chances_at(
+        examples([0], 2), examples(taught.values()), taught, {"Red Fox": 0.9, "Coyote": 0.01, "Raccoon": 0.01}
     )
-    visit = Likeness((), lessons.as_text(np.array([1.0, 0])))
-    named = known.name(visit, Checklist(species_of(USUAL_REGIONS), is_local=False), untaught)
-    assert (named and named[0].name) == expected
+    assert checklist.name(chances, 0.7)[0].name == expected
 
 
-def test_changing_the_model_re_embeds_and_the_lessons_hold(visit, driver):
+def test_a_lesson_counts_for_more_at_its_camera_its_hour_and_its_visit():
+    places = [(2, 0), (1, 12 * 3600), (1, 24 * 3600), (1, 30)]
+    lesson, scores = examples([0.8], 1, 0), {"Red Fox": 0.5, "Coyote": 0.1}
+    coyote = [chances_at(examples([0], *place), lesson, ["Coyote"], scores)[1]["Coyote"] for place in places]
+    assert coyote == sorted(set(coyote))
+
+
+def test_changing_the_model_re_embeds_and_the_lessons_hold(visit, driver, settings):
     taught, _ = visit(OTHER_ANIMAL), visit(ANIMAL)
     review.give("rename", taught, None, QUOKKA)
-    driver.drain(skip=[Stage.RENDER])
+    driver.drain()
     spec = replace(choice.chosen(Kind.SIGHT), name="wider", backend=f"{__name__}.WiderSight")
     cache.folder_of(spec).mkdir()
     cache.accept(spec)
     choice.use(spec)
 
-    learning.re_embed()
-    assert [row.sighting.name for row in learning.outdated()] == ["Fox"]  # lessons go first
-    learning.re_embed()
+    settings.SLICE_S = 0
+    describing.make_missing()
+    assert Embedding.objects.get(model_name="wider").sighting == taught  # lessons go first
+    describing.make_missing()
+    settings.SLICE_S = 60
+    renaming.ask_if_due()
     dispatch.retrigger(taught.clip, Stage.CAPTIONS)  # whose evidence is still the old model's
-    driver.drain(skip=[Stage.RENDER])
-    assert {len(lessons.as_vector(row.vector)) for row in Embedding.objects.all()} == {3}
+    driver.drain()
+    assert {len(embeddings.as_vector(row.vector)) for row in Embedding.objects.all()} == {3}
     assert visit(OTHER_ANIMAL).name == "Quokka"
 
 
 def test_a_lesson_whose_crops_are_gone_stays_as_a_record(visit, driver):
     review.give("rename", visit(OTHER_ANIMAL), None, QUOKKA)
-    driver.drain(skip=[Stage.RENDER])
+    driver.drain()
     Embedding.objects.update(model_name="vit-base-patch16-224", crops=["deleted.jpg"])
-    learning.re_embed()
-    assert (Embedding.objects.get().sighting.name, learning.outdated().exists()) == ("Quokka", False)
+    describing.make_missing()
+    assert (Embedding.objects.get().sighting.name, describing.is_any_missing()) == ("Quokka", False)
     assert visit(OTHER_ANIMAL).name == "Fox"  # its vector means nothing to this model
 
 

@@ -20,7 +20,8 @@ from clips.pipeline import jobs, recovery, reruns
 from clips.publishing import reconciler, safeguards
 from clips.storage import discard_cache, space
 from clips.upgrade import better_models, first_release, published_video, second_looks
-from species.naming import learning
+from species.naming import describing
+from species.sightings import renaming
 from species.taxonomy import expected_birds, translations
 from streaming.compilation import weekly
 from wildlife_site.ops.backups import nightly
@@ -100,8 +101,9 @@ def _send_markers() -> None:
 
 
 def _ask_for_work_that_needs_a_model() -> None:
-    if learning.outdated().exists():
-        jobs.ask_for(Job.Kind.LESSONS)
+    renaming.ask_if_due()
+    if describing.is_any_missing():
+        jobs.ask_for(Job.Kind.EMBEDDINGS)
     if expected_birds.outdated().exists():
         jobs.ask_for(Job.Kind.EXPECTED_BIRDS, Priority.URGENT)
     if published_video.waiting().exists():

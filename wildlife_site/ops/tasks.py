@@ -16,8 +16,8 @@ from clips.stages import gate, intake, plan, render, sound
 from clips.upgrade import better_models, published_video
 from highlights.stage import make_highlights
 from species.captions.stage import caption
-from species.naming import birdsong, learning, sight
-from species.sightings import pictures
+from species.naming import birdsong, describing, sight
+from species.sightings import pictures, renaming
 from species.taxonomy import expected_birds
 from streaming.broadcast import copies
 from streaming.compilation import jobs as compilations
@@ -47,7 +47,8 @@ JOBS: dict[Job.Kind, jobs.JobFunction] = {
     Job.Kind.VIEWING_COPY: previews.make_viewing_copy,
     Job.Kind.MOTION_FRAMES: lambda _: motion_frames.check_waiting(),
     Job.Kind.INFO_CARDS: lambda _: making.refresh(),
-    Job.Kind.LESSONS: lambda _: learning.re_embed(),
+    Job.Kind.EMBEDDINGS: lambda _: describing.make_missing(),
+    Job.Kind.LEARNING: lambda _: renaming.learn(),
     Job.Kind.EXPECTED_BIRDS: lambda _: expected_birds.work_out(),
     Job.Kind.PUBLISHED_VIDEOS: lambda _: published_video.check_some(),
     Job.Kind.BETTER_MODELS: lambda _: better_models.fetch_all(),

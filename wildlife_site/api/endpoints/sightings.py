@@ -10,7 +10,7 @@ from ninja.errors import HttpError
 from clips.models import Clip
 from clips.storage import originals
 from species.models import Sighting, SightingQuerySet
-from species.naming import learning
+from species.naming import describing
 from species.sightings import pictures, queries, review
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import OPERATE, READ, Call, log
@@ -76,7 +76,7 @@ def get_sighting(request: Call, sighting_id: Path[Id]) -> SightingOut:
 def list_similar(request: Call, sighting_id: Path[Id]) -> list[SightingOut]:
     """The visits that look most like this one, closest first."""
     among = _reached(request) & queries.reportable()
-    ids = list(learning.similar(get_object_or_404(among, pk=sighting_id), among))
+    ids = list(describing.similar(get_object_or_404(among, pk=sighting_id), among))
     return sorted(map(_out, _detailed(among.filter(pk__in=ids))), key=lambda out: ids.index(out.id))
 
 

@@ -12,7 +12,7 @@ from clips.errors import BadFootage
 from clips.models import Area, Camera, Clip, Discard
 from clips.sources.live import discards
 from species.models import TO_REVIEW, Sighting
-from species.naming import learning
+from species.naming import describing
 from species.sightings import answers
 from species.taxonomy import lists
 from wildlife_site.console import fields, listings
@@ -30,7 +30,7 @@ def review_page(request: Request) -> Context:
 @page("review/like/<int:sighting>/", "Similar visits")
 def similar_page(request: Request, sighting: Sighting) -> Context:
     """Shows the visits that look like this one, so that they can be named together."""
-    cosines = learning.similar(sighting, Sighting.objects.current())
+    cosines = describing.similar(sighting, Sighting.objects.current())
     found: list[Any] = listings.of_sightings(Sighting.objects.filter(pk__in=cosines), len(cosines))
     for match in found:
         match.alike = cosines[match.pk]
