@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.conf import settings
 
 
 class SpeciesConfig(AppConfig):
@@ -9,7 +10,9 @@ class SpeciesConfig(AppConfig):
         from clips.publishing.reconciler import KINDS, Kind
         from clips.publishing.withdrawal import Files
         from species.models import Sighting
+        from species.search import indexing
         from species.sightings import events, queries, records
 
         KINDS.append(Kind(Files(Sighting, queries.with_published_pictures)))
+        KINDS.append(Kind(remake=indexing.ask_for_missing, remake_every_s=settings.SELDOM_S / 2))
         pulls.LISTENERS += [records.withdraw_superseded, events.announce_changes]

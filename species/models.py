@@ -231,3 +231,18 @@ class Learned(models.Model):
 
     def __str__(self) -> str:
         return f"What was learned in {self.area}"
+
+
+class SearchVectors(models.Model):
+    """What a clip's published pictures look like to the witness, so that a description can find it."""
+
+    clip = models.OneToOneField(Clip, models.CASCADE, primary_key=True, related_name="search_vectors")
+    revision = models.PositiveIntegerField(help_text="Of the edit list that the pictures were made from.")
+    model_name = models.CharField("model", max_length=255)
+    vectors = models.BinaryField(help_text="Int8, one after another. Empty if no picture could be read.")
+
+    class Meta:
+        verbose_name_plural = "search vectors"
+
+    def __str__(self) -> str:
+        return f"Of clip {self.pk}"

@@ -17,6 +17,7 @@ USAGE = """usage: wildlife COMMAND [--help]
   process      run files or folders through the pipeline, and wait
   import_card  copy an SD card's videos into the library
   audit        compare the library's files with its records
+  search       find published clips by name, note or description
   render_file  make a compilation
   report       count each species' visits to each camera
   export       write the sightings as CSV, Darwin Core, Camtrap DP or MegaDetector JSON
@@ -38,6 +39,7 @@ NEED_MEDIA = {
     "process",
     "render_file",
     "report",
+    "search",
     "shell",
 }
 SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -3,12 +3,15 @@
 Images are upright RGB `uint8` arrays. Sound is mono `float32` at 48 kHz.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from clips.editing.findings import Detection, SoundEvent, WitnessScores
+from clips.inference.catalogue import ModelSpec
 
 ANIMAL = "Animal"
 
@@ -45,9 +48,16 @@ class SightModel(Protocol):
 
 
 class Witness(Protocol):
-    """A second model that looks for people, and is unlike any detector."""
+    """A second model that looks for people, and is unlike any detector. It also serves the search."""
 
     def look_at(self, images: Sequence[np.ndarray]) -> list[WitnessScores]: ...
+
+    def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        """A row of length 1 for each picture, to be compared with the vector of a description."""
+
+    @staticmethod
+    def reading_texts(spec: ModelSpec, folder: Path) -> AbstractContextManager[Callable[[str], np.ndarray]]:
+        """Gives a function from a text to such a vector. Its model is loaded only within the block."""
 
 
 class GateModels(NamedTuple):

@@ -37,6 +37,7 @@ class Job(Deferred):
         PUBLISHED_VIDEOS = "published_videos", "Searching old published videos for people"
         BETTER_MODELS = "better_models", "Fetching better models"
         BETTER_LISTENER = "better_listener", "Fetching a better model for voices"
+        SEARCH_VECTORS = "search_vectors", "Preparing pictures for the search"
         GPU_CHECK = "gpu_check", "Trying the GPU"
 
     kind = models.CharField(max_length=20, choices=_kinds)

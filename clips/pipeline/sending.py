@@ -31,6 +31,7 @@ ON_THE_GPU = {
     Job.Kind.EMBEDDINGS,
     Job.Kind.PUBLISHED_VIDEOS,
     Job.Kind.BETTER_MODELS,
+    Job.Kind.SEARCH_VECTORS,
     Job.Kind.GPU_CHECK,
 }
 

@@ -1,5 +1,6 @@
 """Models for painted footage: a green patch is a fox, a red one a person, a blue one a vehicle."""
 
+from contextlib import nullcontext
 from datetime import timedelta
 from types import MappingProxyType
 
@@ -71,9 +72,19 @@ class Witness(Fake):
     """It sees what the detector cannot: a sleeve. A patch that is `STRANGE` means nothing to it."""
 
     UNSURE = WitnessScores(0.2, 0.3, 0.3)
+    WORDS = MappingProxyType({"green": ANIMAL, "yellow": APE, "crimson": PERSON})
 
     def look_at(self, images):
         return [self._scores(image[::4, ::4]) for image in images]
+
+    def embed(self, images):
+        """How much there is of a fox, of an ape, of a person, and of anything at all."""
+        shares = np.array([[*(mask(image, colour).mean() for colour in self.WORDS.values()), 0.1] for image in images])
+        return shares / np.linalg.norm(shares, axis=1, keepdims=True)
+
+    @classmethod
+    def reading_texts(cls, spec, folder):
+        return nullcontext(lambda text: np.array([*(word in text for word in cls.WORDS), 0], np.float32))
 
     def _scores(self, image):
         if mask(image, SLEEVE).mean() > 0.1:

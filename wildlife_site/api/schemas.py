@@ -16,6 +16,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from clips.models import Area
 from clips.models.footage import ClipQuerySet
 from species.models import Species
+from species.search import daylight
 from species.taxonomy import lists
 from wildlife_site.api.auth import Call
 
@@ -101,12 +102,14 @@ class Footage(BaseModel):
 class FootageFilter(Footage, Paging):
     camera: Id | None = None
     species: Text | None = Field(None, description="A species or a group, such as Bobcat or Owl.")
+    light: daylight.Light | None = Field(None, description="Day is from sunrise to sunset at the area.")
 
     def clips(self, request: Call) -> ClipQuerySet:
         """The clips that match every filter but the species."""
         refuse_unknown_parameters(request.GET, type(self))
         asked = {name: pk for name, pk in (("area", self.area), ("camera", self.camera)) if pk is not None}
-        return request.auth.clips.filter(**asked).recorded_between(*self.days())
+        clips = request.auth.clips.filter(**asked).recorded_between(*self.days())
+        return clips.filter(daylight.recorded_by(self.light)) if self.light else clips
 
     def has_clip(self, request: Call) -> Exists:
         """For rows that belong to a clip: whether it is one of `clips`."""

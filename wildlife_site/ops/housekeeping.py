@@ -21,6 +21,7 @@ from clips.publishing import reconciler, safeguards
 from clips.storage import discard_cache, space
 from clips.upgrade import better_models, first_release, published_video, second_looks
 from species.naming import describing
+from species.search import texts
 from species.sightings import renaming
 from species.taxonomy import expected_birds, translations
 from streaming.compilation import weekly
@@ -66,7 +67,8 @@ def run() -> None:
         (partial(clock.if_trusted, pruning.prune), 5 * seldom_s),
     ]
     backing_up: loops.Steps = [(partial(_back_up, clock), often_s)]  # which can take hours
-    threads = recovering, following_up, tidying, backing_up
+    answering: loops.Steps = [(texts.answer_until_idle, often_s / 6)]  # for the search
+    threads = recovering, following_up, tidying, backing_up, answering
     loops.run_for_ever(*([(partial(_do, step), every_s) for step, every_s in own] for own in threads))
 
 

@@ -17,6 +17,7 @@ from clips.upgrade import better_models, published_video
 from highlights.stage import make_highlights
 from species.captions.stage import caption
 from species.naming import birdsong, describing, sight
+from species.search import indexing
 from species.sightings import pictures, renaming
 from species.taxonomy import expected_birds
 from streaming.broadcast import copies
@@ -53,6 +54,7 @@ JOBS: dict[Job.Kind, jobs.JobFunction] = {
     Job.Kind.PUBLISHED_VIDEOS: lambda _: published_video.check_some(),
     Job.Kind.BETTER_MODELS: lambda _: better_models.fetch_all(),
     Job.Kind.BETTER_LISTENER: lambda _: choice.choose(Kind.SOUND, print, retry=True),
+    Job.Kind.SEARCH_VECTORS: lambda _: indexing.make_some(),
     Job.Kind.GPU_CHECK: lambda _: choice.report_on_gpu(),
 }
 # These may take longer than the usual limit.

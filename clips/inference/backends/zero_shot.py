@@ -3,6 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy.special import softmax
 from clips.editing.findings import WitnessScores
 from clips.errors import ModelUnavailable
 from clips.inference import descriptions
-from clips.inference.backends import network, quantising
+from clips.inference.backends import network, quantising, text_process
 from clips.inference.backends.text_cache import TextCache
 from clips.inference.catalogue import ModelSpec
 from clips.inference.protocols import Candidate, Impression
@@ -61,7 +62,7 @@ class ZeroShot(ABC):
 
     def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]:
         animals = [self._describe(candidate) for candidate in candidates]
-        embeddings = self._embed(crops)
+        embeddings = self.embed(crops)
         groups = (self._describe(HUMAN), *descriptions.PEOPLE), animals, descriptions.NOT_ANIMALS
         people, named, _ = self._shares(embeddings, self._for_naming, groups)
         names = [candidate.name for candidate in candidates]
@@ -70,15 +71,15 @@ class ZeroShot(ABC):
 
     def look_at(self, images: Sequence[np.ndarray]) -> list[WitnessScores]:
         groups = descriptions.PEOPLE, descriptions.ANIMALS, descriptions.SCENERY, descriptions.UNCLEAR
-        shares = self._shares(self._embed(images), self._for_witness, groups)
+        shares = self._shares(self.embed(images), self._for_witness, groups)
         people, animals, scenery, _ = (share.sum(axis=1).round(3).tolist() for share in shares)
         return list(map(WitnessScores, people, animals, scenery))
 
-    def _describe(self, candidate: Candidate) -> str:
-        form = self.species_form if candidate.scientific_name else "{name}"
-        return descriptions.with_article(form.format(**candidate._asdict()))
+    @staticmethod
+    def reading_texts(spec: ModelSpec, folder: Path) -> AbstractContextManager[Callable[[str], np.ndarray]]:
+        return text_process.running(spec.backend, folder)
 
-    def _embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
+    def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """The latest are remembered, as most pictures that are named have just been shown by the gate."""
         keys = [hashlib.sha256(image.tobytes()).digest() for image in images]
         new = {key: image for key, image in zip(keys, images, strict=True) if key not in self._embeddings}
@@ -91,6 +92,10 @@ class ZeroShot(ABC):
         for oldest in list(self._embeddings)[:-EMBEDDINGS_KEPT]:
             del self._embeddings[oldest]
         return found
+
+    def _describe(self, candidate: Candidate) -> str:
+        form = self.species_form if candidate.scientific_name else "{name}"
+        return descriptions.with_article(form.format(**candidate._asdict()))
 
     def _shares(
         self, embeddings: np.ndarray, texts: TextCache, groups: Sequence[Sequence[str]]

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import Http404, HttpResponseBase
@@ -8,10 +8,12 @@ from ninja import Field, Path, Query, Router, Status
 
 from clips.media.recording_time import TimeSource
 from clips.models import Clip, StageRun
+from clips.models.footage import ClipQuerySet
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.publishing import policy
 from clips.storage import originals
+from species.search import finding
 from species.sightings import queries
 from wildlife_site.api import idempotency
 from wildlife_site.api.auth import ANY, OPERATE, READ, Call, log
@@ -45,6 +47,23 @@ class ClipFilter(FootageFilter):
     status: Clip.Status | None = None
 
 
+class Search(FootageFilter):
+    q: str = Field(
+        max_length=finding.LONGEST_TEXT,
+        pattern=r"^[^\x00]*[^\x00\s][^\x00]*$",
+        description="A species, a camera, a file name, or a description such as “deer in snow”.",
+    )
+
+
+class Match(ClipOut):
+    match: Literal["words", "description"]
+
+
+class Matches(Page[Match]):
+    pictures: finding.Pictures = Field(description="With `waiting`, ask again in a few seconds for more.")
+    notice: str | None = Field(description="What may be missing.")
+
+
 class Rerun(Command):
     stage: Stage = Field(Stage.INTAKE, description="It runs from this stage on, with today's settings.")
 
@@ -54,11 +73,23 @@ FROM_THE_START = Rerun(stage=Stage.INTAKE)
 
 @router.get("/clips", auth=READ, response=answers(200, Page[ClipOut]))
 def list_clips(request: Call, asked: Query[ClipFilter]) -> Any:
-    clips = asked.clips(request).filter(status=asked.status) if asked.status else asked.clips(request)
-    if asked.species:
-        sightings = queries.reportable().filter(species__in=asked.matching_species())
-        clips = clips.filter(Exists(sightings.filter(clip=OuterRef("pk"))))
-    return asked.page(_detailed(clips), _out)
+    clips = _matching(request, asked)
+    return asked.page(_detailed(clips.filter(status=asked.status) if asked.status else clips), _out)
+
+
+@router.get("/search", auth=READ, response=answers(200, Matches))
+def search_clips(request: Call, asked: Query[Search]) -> Any:
+    """Published clips: those that match the words, newest first, and then those that look like them."""
+    start, clips = asked.cursor or 0, policy.publishable() & _matching(request, asked)
+    end = start + asked.limit
+    found = finding.find(asked.q, clips, most=end + 1, with_notes=False)
+    by_id = _detailed(clips).in_bulk(ids := found.clip_ids[start:end])
+    return {
+        "items": [Match(**dict(_out(by_id[pk])), match=found.match_of(pk)) for pk in ids if pk in by_id],
+        "next": end if len(found.clip_ids) > end else None,
+        "pictures": found.pictures,
+        "notice": found.notice or None,
+    }
 
 
 @router.get("/clips/{int:clip_id}", auth=ANY, response=answers(200, ClipOut, 404))
@@ -89,6 +120,13 @@ def retrigger_clip(
 
     with originals.looked_up([clip]):
         return Status(202, idempotency.once(request, key, retrigger))
+
+
+def _matching(request: Call, asked: FootageFilter) -> ClipQuerySet:
+    if not asked.species:
+        return asked.clips(request)
+    sightings = queries.reportable().filter(species__in=asked.matching_species())
+    return asked.clips(request).filter(Exists(sightings.filter(clip=OuterRef("pk"))))
 
 
 def _detailed(clips: QuerySet[Clip]) -> QuerySet[Clip]:

@@ -1,6 +1,6 @@
 """The library of clips, highlights and compilations, and the actions on the clips that are selected in it.
 
-The newest arrival comes first, and a page starts where the last one ended.
+The newest arrival comes first, and a page starts where the last one ended. A search has its own order.
 """
 
 from collections.abc import Callable
@@ -21,6 +21,8 @@ from clips.publishing import pulls
 from highlights import weekly
 from highlights.queries import published_highlights
 from species.models import Sighting, Species
+from species.search import daylight, finding
+from species.search.by_words import Words
 from streaming.models import CompiledClip
 from streaming.programme import controls
 from wildlife_site.console import fields, listings
@@ -40,6 +42,7 @@ PUBLISHED_STATES = {
     "highlights": ("Highlights", Q()),
     "compilations": ("Compilations", Q()),
 }
+MADE_OF_CLIPS = ("highlights", "compilations")
 STATES = PUBLISHED_STATES | {
     "in-flight": ("Being processed", Q(status=Status.PROCESSING)),
     "held": ("Held", IS_HELD & ~Q(status=Status.DISCARDED)),
@@ -49,6 +52,9 @@ STATES = PUBLISHED_STATES | {
     "discarded": ("Discarded", Q(status=Status.DISCARDED)),
     "failed": ("Failed", Q(status=Status.FAILED)),
 }
+
+LIGHTS = {"": "Day and night", "day": "Day", "night": "Night"}
+SEARCH_BOX = {"aria-label": "Search", "placeholder": "A species, a camera, a file name, or “deer in snow”"}
 
 Change = Callable[[ClipQuerySet], int]
 RERUNS = {f"rerun_{stage}": stage for stage in Stage}
@@ -74,13 +80,21 @@ class FilterForm(fields.FootageForm):
     state = fields.one_of(*STATES, required=False, widget=forms.HiddenInput)
     area = forms.ModelChoiceField(Area.objects.all(), required=False, empty_label="Every area")
     species = forms.ModelChoiceField(Species.objects.all(), required=False, empty_label="Every species")
+    light = forms.ChoiceField(label="Day or night", choices=LIGHTS, required=False)
+    q = fields.optional_text(finding.LONGEST_TEXT, label="Search", widget=forms.SearchInput(SEARCH_BOX))
     before = fields.IdField(required=False)
-    field_order = ["state", "area", "camera", "species"]
+    skip = fields.IdField(required=False, max_value=10**6)  # where a later page of a search starts
+    field_order = ["state", "area", "camera", "species", "light"]
+
+    def __init__(self, asked: QueryDict, user: Any) -> None:
+        super().__init__(asked)
+        self.with_notes = is_operator(user)
 
     def narrow(self, clips: ClipQuerySet) -> ClipQuerySet:
-        """Applies every filter but the species and the page."""
+        """Applies every filter but the species, the search and the page."""
         asked = self.cleaned_data
         clips = clips.filter(STATES[asked["state"]][1]).recorded_between(asked["since"], asked["until"])
+        clips = clips.filter(daylight.recorded_by(asked["light"])) if asked["light"] else clips
         return clips.filter(**{name: asked[name] for name in ("area", "camera") if asked[name]})
 
     def matching(self, clips: ClipQuerySet) -> ClipQuerySet:
@@ -88,10 +102,15 @@ class FilterForm(fields.FootageForm):
         shown = Exists(Sighting.objects.current().filter(clip=OuterRef("pk"), species=species))
         return self.narrow(clips).filter(shown) if species else self.narrow(clips)
 
+    def with_its_words(self, clips: ClipQuerySet) -> ClipQuerySet:
+        """Without those that only look like a description, of which some are always wrong."""
+        text = self.cleaned_data["q"]
+        return clips.filter(Words(text, with_notes=self.with_notes).all_found()) if text else clips
+
 
 @page("library/", "Library", is_viewer)
 def library_page(request: Request) -> Context:
-    form: Any = FilterForm(request.GET)
+    form: Any = FilterForm(request.GET, request.user)
     operator, species = is_operator(request.user), form.fields["species"]
     states = {name: label for name, (label, _) in (STATES if operator else PUBLISHED_STATES).items()}
     form.fields["state"].choices = states
@@ -101,22 +120,38 @@ def library_page(request: Request) -> Context:
     # Only the widget's choices are narrowed, as an old link may still name a species that is not in use.
     in_use = species.queryset.filter(Exists(Sighting.objects.current().filter(species=OuterRef("pk"))))
     species.widget.choices = [("", species.empty_label), *in_use.values_list("pk", "name")]
-    rows = _page_of(form, request.user) if form.is_valid() else []
-    return listings.camera_choices() | {
+    shown: Context = {}
+    if form.is_valid() and form.cleaned_data["q"] and form.cleaned_data["state"] not in MADE_OF_CLIPS:
+        shown = _page_of_search(form, request.user)
+    elif form.is_valid():
+        rows = _page_of(form, request.user)
+        shown = {"rows": rows[:PAGE], "older": rows[PAGE - 1].pk if len(rows) > PAGE else None}
+    return listings.camera_choices() | shown | {
         "form": form,
         "state": request.GET.get("state", ""),
         "states": states,
-        "rows": rows[:PAGE],
-        "older": rows[PAGE - 1].pk if len(rows) > PAGE else None,
         "newest": Clip.objects.values_list("pk", flat=True).first(),
         "stages": Stage,
         "offers": weekly.offers() if operator and request.GET.dict() == {"state": "highlights"} else [],
     }
 
 
+def _page_of_search(form: FilterForm, user: Any) -> Context:
+    start, clips = form.cleaned_data["skip"] or 0, form.matching(listings.clips_for(user))
+    found = finding.find(form.cleaned_data["q"], clips, most=start + PAGE + 1, with_notes=form.with_notes)
+    ids = found.clip_ids[start : start + PAGE]
+    rows = sorted(listings.of_clips(clips.filter(pk__in=ids), PAGE), key=lambda clip: ids.index(clip.pk))
+    return {
+        "found": found,
+        "rows": rows,
+        "first_alike": next((clip for clip in rows if clip.pk in found.by_description), None),
+        "more": start + PAGE if len(found.clip_ids) > start + PAGE else None,
+    }
+
+
 def _page_of(form: FilterForm, user: Any) -> list[Any]:
     """With one row more than is shown, which tells whether there is another page."""
-    asked, clips, most = form.cleaned_data, listings.clips_for(user), PAGE + 1
+    asked, clips, most = form.cleaned_data, form.with_its_words(listings.clips_for(user)), PAGE + 1
     species, before = asked["species"], asked["before"]
     earlier = Q(pk__lt=before) if before else Q()
 
@@ -125,7 +160,7 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
         return list(listings.with_clips(made.filter(name=species.name) if species else made)[:most])
     if asked["state"] == "compilations":
         films = listings.compilations_for(user).filter(earlier)
-        if any(asked[name] for name in ("area", "camera", "species", "since", "until")):
+        if any(asked[name] for name in ("area", "camera", "species", "since", "until", "light", "q")):
             parts = CompiledClip.objects.filter(compilation=OuterRef("pk"), is_bed=False)
             films = films.filter(Exists(parts.filter(_has_clip_in(form.matching(clips)))))
         return listings.of_compilations(films, most)
@@ -161,9 +196,9 @@ def _has_clip_in(clips: ClipQuerySet) -> Exists:
 def act_on_clips(request: Request, do: str, matching: str, **asked: Any) -> Answer:
     clips = Clip.objects.filter(pk__in=asked["clip"])
     if matching:
-        cleaned(filters := FilterForm(QueryDict(matching.removeprefix("?"))))
+        cleaned(filters := FilterForm(QueryDict(matching.removeprefix("?")), request.user))
         # Not those that have come in since, which the operator has not seen.
-        clips = filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0))
+        clips = filters.with_its_words(filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0)))
     if do == "film":
         return order_film_of(request, clips)
     done, change = ACTIONS[do]

@@ -4,9 +4,25 @@ import { on, toast } from "./actions.js";
 let isTyping = false, isUnsent = false;
 on("keydown", "#filters [type=date]", ({ form }, { key }) => (key === "Enter" ? form.submit() : (isTyping = true)));
 on("pointerdown", "#filters", () => (isTyping = false));
-on("change", "#filters :is(input, select)", ({ form, type }) => (type === "date" && isTyping ? (isUnsent = true) : form.submit()));
+on("change", "#filters :is([type=date], select)", ({ form, type }) => (type === "date" && isTyping ? (isUnsent = true) : form.submit()));
 on("focusout", "#filters [type=date]", ({ form }, { relatedTarget }) => isUnsent && relatedTarget?.form !== form && form.submit());
 document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// The cross in the box empties it, and so ends the search.
+on("input", "#filters [type=search]", (box, { inputType }) => !inputType && !box.value && box.defaultValue && box.form.submit());
+
+// The first description waits for its model to load. The page is not replaced under someone who is using it.
+async function awaitPictures(notice) {
+  for (let tries = 0; tries < 40; tries++) {
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    const page = await fetch(location.href).then((response) => response.text(), () => null);
+    if (!page || new DOMParser().parseFromString(page, "text/html").querySelector("[data-pictures=waiting]")) continue;
+    const box = document.querySelector("#filters [type=search]");
+    if (box.value === box.defaultValue && !document.querySelector(".tick:checked")) return location.reload();
+    return (notice.textContent = "The pictures have been searched now. Press Search to see them.");
+  }
+  notice.textContent = "Only words were matched, as the model that searches the pictures does not answer. Try again later.";
+}
+document.querySelectorAll("[data-pictures=waiting]").forEach(awaitPictures);
 
 const bulk = document.getElementById("bulk");
 const ticks = [...document.querySelectorAll(".tick")];

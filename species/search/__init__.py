@@ -1,0 +1,1 @@
+"""Finds clips by words and by what their published pictures show."""
