@@ -11,7 +11,8 @@ from clips.models.footage import ClipQuerySet
 from clips.publishing import policy
 
 MOST, ROWS_AT_ONCE = 96, 2000
-LEAST_SCORE = 0.0
+# Chosen on six cameras' photos, of which words that mean nothing then found hardly any.
+LEAST_SCORE = 0.02
 # For a clip whose species is named in the description.
 NAMED_BONUS = 0.02
 

@@ -5,7 +5,7 @@ from django.db.models import Q
 from clips.models import Area, Camera, Clip
 from species.models import LocalName, Sighting, Species
 from species.search import daylight, words
-from species.taxonomy import tree
+from species.taxonomy import lists, tree
 
 LIGHTS: dict[str, daylight.Light] = {"day": "day", "daylight": "day", "daytime": "day", "night": "night"}
 
@@ -17,9 +17,8 @@ class Words:
         self._cameras = words.Names({pk: names for pk, *names in cameras})
         noted = Clip.objects.exclude(note="").values_list("pk", "note") if with_notes else ()
         self._notes = words.Names({pk: [note] for pk, note in noted})
-        species = list(Species.objects.all())
-        self._species = words.Names(_names_of(species))
-        self._groups = words.Names({row.pk: _groups_of(row) for row in species})
+        self._all_species = list(Species.objects.all())
+        self._species = words.Names(_names_of(self._all_species))
 
     def all_found(self) -> Q:
         """Each word may be found in another place, as in “fox pond”."""
@@ -29,7 +28,9 @@ class Words:
     def clips_of_their_species(self) -> set[int]:
         """Those with any species that is named in full among the words."""
         named = {pk for word in self._words for pk in self._species_called(word)}
-        return set(Sighting.objects.current().filter(species__in=named).order_by().values_list("clip", flat=True))
+        return set(
+            Sighting.objects.current().filter(species__in=named).order_by().values_list("clip", flat=True)
+        )
 
     def are_a_label(self) -> bool:
         """Whether they are a file's or a camera's name, which describes no picture."""
@@ -38,12 +39,21 @@ class Words:
         return is_a_code or not self._words or self._words in cameras
 
     def _species_called(self, word: str) -> set[int]:
-        return self._species.with_word(word) | self._groups.with_word(word)
+        """Also the members of a group, so that “birds” finds a robin."""
+        called = self._species.with_word(word)
+        for group in (taxon for taxon in lists.groups() if taxon.name.lower() in words.forms_of(word)):
+            members = lists.Selection(group.name)
+            called |= {row.pk for row in self._all_species if members.includes(row.name, row.scientific_name)}
+        return called
 
     def _found(self, word: str) -> Q:
         species = self._species_called(word) or self._species.fitting(word)
         sighted = Sighting.objects.current().filter(species__in=species).values("clip")
-        found = Q(pk__in=sighted) | Q(camera__in=self._cameras.fitting(word)) | Q(pk__in=self._notes.fitting(word))
+        found = (
+            Q(pk__in=sighted)
+            | Q(camera__in=self._cameras.fitting(word))
+            | Q(pk__in=self._notes.fitting(word))
+        )
         if len(word) >= words.SHORTEST_PART:
             found |= Q(name__icontains=word)
         return found | daylight.recorded_by(LIGHTS[word]) if word in LIGHTS else found
@@ -51,15 +61,10 @@ class Words:
 
 def _names_of(species: list[Species]) -> dict[int, list[str]]:
     others, languages = tree.other_names(), {code for area in Area.objects.all() for code in area.languages}
-    names = {row.key: [row.name, row.scientific_name, *others.get(row.scientific_name, ())] for row in species}
+    names = {
+        row.key: [row.name, row.scientific_name, *others.get(row.scientific_name, ())] for row in species
+    }
     local = LocalName.objects.filter(language__in=languages, key__in=names)
     for key, name in local.values_list("key", "name"):
         names[key].append(name)
     return {row.pk: names[row.key] for row in species}
-
-
-def _groups_of(species: Species) -> list[str]:
-    """So that “bird” finds a robin. Only groups of one word count, or “wolf” would find “Wolf or Coyote”."""
-    shipped, genus = tree.shipped(), species.scientific_name.partition(" ")[0]
-    name = species.name if species.name in shipped else tree.groups_by_genus().get(genus, "")
-    return [group for group in tree.Checklist([], is_local=False).lineage(name) if " " not in group]

@@ -41,7 +41,7 @@ def _place_of(area: Area) -> tuple[float, float]:
     offset, summer_time = now.utcoffset(), now.dst()
     assert offset is not None
     assert summer_time is not None
-    return area.coordinates or (0, 15 * (offset - summer_time).total_seconds() / 3600)
+    return area.place or (0, 15 * (offset - summer_time).total_seconds() / 3600)
 
 
 def _sine_of_suns_height(latitude: float, longitude: float) -> Any:

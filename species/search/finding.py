@@ -39,7 +39,12 @@ class Found:
 
 
 def find(
-    text: str, clips: ClipQuerySet, *, most: int, with_notes: bool, source: texts.Source = texts.from_housekeeping
+    text: str,
+    clips: ClipQuerySet,
+    *,
+    most: int,
+    with_notes: bool,
+    source: texts.Source = texts.from_housekeeping,
 ) -> Found:
     """The first so many among `clips`, which the caller has narrowed to what its user may see."""
     words = Words(text := " ".join(text.split()), with_notes=with_notes)

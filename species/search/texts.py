@@ -25,6 +25,8 @@ from clips.inference.catalogue import Kind, ModelSpec
 
 QUEUE = "descriptions"
 TEMPLATE = "a trail camera photo of {}."
+# A picture's likeness to these is taken off its score, or a typical picture would match any words.
+ANYTHING = ("", "an animal")
 # In the cache, these stand for an answer that has not come.
 ASKED, FAILED = "asked", "failed"
 ASKED_FOR_S, KEPT_S, POLL_S = 60, 24 * 3600, 0.02
@@ -54,7 +56,8 @@ def reading(spec: ModelSpec) -> Iterator[Reader]:
     if settings.STORAGE:  # another machine may have chosen it
         model_cache.prepare(spec)
     with import_string(spec.backend).reading_texts(spec, model_cache.folder_of(spec)) as embed:
-        yield lambda text: embed(TEMPLATE.format(text))
+        anything = np.mean([embed(TEMPLATE.format(text)) for text in ANYTHING], axis=0)
+        yield lambda text: embed(TEMPLATE.format(text)) - anything
 
 
 def answer_until_idle() -> None:

@@ -79,7 +79,9 @@ class Witness(Fake):
 
     def embed(self, images):
         """How much there is of a fox, of an ape, of a person, and of anything at all."""
-        shares = np.array([[*(mask(image, colour).mean() for colour in self.WORDS.values()), 0.1] for image in images])
+        shares = np.array(
+            [[*(mask(image, colour).mean() for colour in self.WORDS.values()), 0.1] for image in images]
+        )
         return shares / np.linalg.norm(shares, axis=1, keepdims=True)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Turns any text into a vector, at once. The model stays loaded in a process of its own until that is ended."""
+"""Turns any text into a vector at once, as the model stays loaded in a process of its own."""
 
 import json
 import subprocess

@@ -126,14 +126,18 @@ def library_page(request: Request) -> Context:
     elif form.is_valid():
         rows = _page_of(form, request.user)
         shown = {"rows": rows[:PAGE], "older": rows[PAGE - 1].pk if len(rows) > PAGE else None}
-    return listings.camera_choices() | shown | {
-        "form": form,
-        "state": request.GET.get("state", ""),
-        "states": states,
-        "newest": Clip.objects.values_list("pk", flat=True).first(),
-        "stages": Stage,
-        "offers": weekly.offers() if operator and request.GET.dict() == {"state": "highlights"} else [],
-    }
+    return (
+        listings.camera_choices()
+        | shown
+        | {
+            "form": form,
+            "state": request.GET.get("state", ""),
+            "states": states,
+            "newest": Clip.objects.values_list("pk", flat=True).first(),
+            "stages": Stage,
+            "offers": weekly.offers() if operator and request.GET.dict() == {"state": "highlights"} else [],
+        }
+    )
 
 
 def _page_of_search(form: FilterForm, user: Any) -> Context:

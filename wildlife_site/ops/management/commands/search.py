@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from redis import RedisError
 
@@ -27,8 +26,12 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("words", nargs="+", metavar="WORDS", help="such as: fox by the fence")
         parser.add_argument("--area", metavar="NAME", help="only this area's clips")
-        parser.add_argument("--light", choices=("day", "night"), help="only those recorded by day, or at night")
-        parser.add_argument("--limit", type=int, default=50, metavar="N", help="the most to list (default 50)")
+        parser.add_argument(
+            "--light", choices=("day", "night"), help="only those recorded by day, or at night"
+        )
+        parser.add_argument(
+            "--limit", type=int, default=50, metavar="N", help="the most to list (default 50)"
+        )
         parser.add_argument("--json", action="store_true", help="print a list of objects")
 
     def handle(self, *args: Any, **options: Any) -> None:
