@@ -17,8 +17,9 @@ class Words:
         self._cameras = words.Names({pk: names for pk, *names in cameras})
         noted = Clip.objects.exclude(note="").values_list("pk", "note") if with_notes else ()
         self._notes = words.Names({pk: [note] for pk, note in noted})
-        self._all_species = list(Species.objects.all())
-        self._species = words.Names(_names_of(self._all_species))
+        species = list(Species.objects.all())
+        self._species = words.Names(_names_of(species))
+        self._groups = words.Names({row.pk: _groups_of(row) for row in species})
 
     def all_found(self) -> Q:
         """Each word may be found in another place, as in “fox pond”."""
@@ -39,12 +40,7 @@ class Words:
         return is_a_code or not self._words or self._words in cameras
 
     def _species_called(self, word: str) -> set[int]:
-        """Also the members of a group, so that “birds” finds a robin."""
-        called = self._species.with_word(word)
-        for group in (taxon for taxon in lists.groups() if taxon.name.lower() in words.forms_of(word)):
-            members = lists.Selection(group.name)
-            called |= {row.pk for row in self._all_species if members.includes(row.name, row.scientific_name)}
-        return called
+        return self._species.with_word(word) | self._groups.with_word(word)
 
     def _found(self, word: str) -> Q:
         species = self._species_called(word) or self._species.fitting(word)
@@ -68,3 +64,8 @@ def _names_of(species: list[Species]) -> dict[int, list[str]]:
     for key, name in local.values_list("key", "name"):
         names[key].append(name)
     return {row.pk: names[row.key] for row in species}
+
+
+def _groups_of(species: Species) -> list[str]:
+    """So that “bird” finds a robin. Only groups of one word count, or “wolf” would find “Wolf or Coyote”."""
+    return [group for group in lists.groups_above(species.name, species.scientific_name) if " " not in group]
