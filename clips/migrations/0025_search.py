@@ -1,3 +1,4 @@
+import clips.models.jobs
 from django.db import migrations, models
 
 
@@ -11,6 +12,6 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='job',
             name='kind',
-            field=models.CharField(choices=[('compilation', 'Making the video'), ('fresh_start', 'The fresh start'), ('motion_frames', "Checking the live cameras' motion"), ('viewing_copy', 'Preparing the original'), ('info_cards', "Making the channel's cards"), ('lessons', 'Teaching a new model the names that operators gave'), ('expected_birds', 'Listing the birds of an area'), ('published_videos', 'Searching old published videos for people'), ('better_models', 'Fetching better models'), ('better_listener', 'Fetching a better model for voices'), ('search_vectors', 'Preparing pictures for the search'), ('gpu_check', 'Trying the GPU')], max_length=20),
+            field=models.CharField(choices=clips.models.jobs._kinds, max_length=20),
         ),
     ]
