@@ -23,7 +23,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from astral import Observer, sun
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import reverse
 
 from benchmarks import table
@@ -31,7 +31,7 @@ from clips.coordination import loops
 from clips.inference import cache, catalogue, choice
 from clips.media import stills
 from clips.models import Clip, Output
-from species.models import SearchVectors
+from species.models import SearchVectors, Sighting
 from species.search import by_description, indexing, texts
 from tests.support import archive
 from tests.support.console import signed_in
@@ -40,7 +40,7 @@ from wildlife_site.ops.supervisor import startup
 from wildlife_site.ops.supervisor.programs import Role, programs_for
 from wildlife_site.ops.supervisor.services import Services
 
-WITNESS = catalogue.WITNESS
+WITNESS, SAMPLE = catalogue.WITNESS, 1000
 SCORING_CAMERAS = {f"camera-{number}" for number in (7, 61, 100, 105, 120)}
 PLACE, ZONE = Observer(34.1, -118.6), ZoneInfo("America/Los_Angeles")
 # They were written before any result was seen. A right photo has this label, light and least number of boxes.
@@ -92,27 +92,43 @@ def finds(folder):
 
 
 @transaction.atomic
-def publish_all(like):
-    Clip.objects.update(status=Clip.Status.READY)
-    ids = Clip.objects.filter(outputs=None).values_list("pk", flat=True)
-    Output.objects.bulk_create(Output(clip_id=pk, kind=Output.Kind.VIDEO, revision=1) for pk in list(ids))
+def fill_library(count, like):
+    """A small archive, whose clips are then copied with their outputs and sightings, which is far quicker."""
+    archive.grow_to(SAMPLE)
+    Clip.objects.update(status=Clip.Status.READY, pulled_at=None, held_reason="")
+    for pk in list(Clip.objects.filter(outputs=None).values_list("pk", flat=True)):
+        Output.objects.bulk_create(Output(clip_id=pk, kind=kind, revision=1) for kind in Output.Kind)
+    for shift in range(SAMPLE, count, SAMPLE):
+        copy_sample(Clip, "id", sha256=f"sha256 || '{shift}'")
+        for model in (Output, Sighting):
+            copy_sample(model, "clip_id", clip_id=f"clip_id + {shift}")
     chance = np.random.default_rng(0)
+
+    def vectors():
+        noise = chance.integers(-35, 36, (2, len(like)), np.int8)
+        return (noise + chance.uniform(0, 100) * like).astype(np.int8).tobytes()
+
     for batch in Clip.objects.all().in_batches():
-        rows = []
-        for pk in batch.values_list("pk", flat=True):
-            vectors = chance.normal(0, 20, (2, len(like))) + chance.normal(0, 300) * like
-            vectors = vectors.clip(-127, 127).astype(np.int8).tobytes()
-            rows.append(SearchVectors(clip_id=pk, revision=1, model_name=WITNESS.name, vectors=vectors))
-        SearchVectors.objects.bulk_create(rows)
+        SearchVectors.objects.bulk_create(
+            SearchVectors(clip_id=pk, revision=1, model_name=WITNESS.name, vectors=vectors())
+            for pk in batch.values_list("pk", flat=True)
+        )
+
+
+def copy_sample(model, clip_column, **changed):
+    columns = [f'"{field.column}"' for field in model._meta.fields if not field.primary_key]
+    values = ", ".join(changed.get(column.strip('"'), column) for column in columns)
+    name = model._meta.db_table
+    sample = f"SELECT {values} FROM {name} WHERE {clip_column} <= {SAMPLE} ORDER BY id"
+    connection.cursor().execute(f"INSERT INTO {name} ({', '.join(columns)}) {sample}")
 
 
 def speed(count):
     settings.ALLOWED_HOSTS = ["testserver"]
     startup.prepare_home()
     choice.use(WITNESS)
-    archive.grow_to(count)
     with texts.reading(WITNESS) as read:
-        publish_all(read("a deer"))
+        fill_library(count, like=sum(map(read, DESCRIPTIONS)) / 3)
     totals.recount_if_stale()
     clients = {"An operator": signed_in("operator", "Operators"), "A viewer": signed_in("viewer", "Viewers")}
 

@@ -2,43 +2,51 @@
 
 from collections.abc import Collection
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
-from django.db.models import F, FilteredRelation, Q
+from django.db.models import F
 
 from clips.models.footage import ClipQuerySet
 from clips.publishing import policy
+from species.models import SearchVectors, Sighting
 
-MOST, ROWS_AT_ONCE = 96, 2000
+MOST, SHORTLIST, ROWS_AT_ONCE = 96, 500, 1000
 # Chosen on six cameras' photos, of which words that mean nothing then found hardly any.
 LEAST_SCORE = 0.02
 # For a clip whose species is named in the description.
 NAMED_BONUS = 0.02
 
 
-class Ranking(NamedTuple):
-    clip_ids: list[int]  # the best first
-    unseen: int  # published clips that have no vectors yet
+def rank(clips: ClipQuerySet, model_name: str, description: np.ndarray, named: Collection[int]) -> list[int]:
+    """The best first. Only published clips count, and only by vectors of the cut that is published now."""
+    allowed = clips.filter(policy.is_published(), search_vectors__revision=F("revision")).order_by()
+    ids, scores = _all_scores(model_name, description)
+    likely = np.flatnonzero(scores >= LEAST_SCORE - NAMED_BONUS * bool(named))
+    best_first = likely[np.lexsort((-ids[likely], -scores[likely]))]
+    # The policy is asked about the best alone, as asking about every clip takes longer than scoring them.
+    shortlist: dict[int, float] = {}
+    for start in range(0, len(best_first), ROWS_AT_ONCE):
+        some = best_first[start : start + ROWS_AT_ONCE]
+        score_of = dict(zip(ids[some].tolist(), scores[some].tolist(), strict=True))
+        shortlist |= {pk: score_of[pk] for pk in allowed.filter(pk__in=score_of).values_list("pk", flat=True)}
+        if len(shortlist) >= SHORTLIST:
+            break
+    sighted = Sighting.objects.current().filter(clip__in=shortlist).values_list("clip", "species")
+    for pk in {clip for clip, species in sighted if species in named}:
+        shortlist[pk] += NAMED_BONUS
+    found = sorted(((score, pk) for pk, score in shortlist.items() if score >= LEAST_SCORE), reverse=True)
+    return [pk for _, pk in found[:MOST]]
 
 
-def rank(clips: ClipQuerySet, model_name: str, description: np.ndarray, named: Collection[int]) -> Ranking:
-    """Only published clips count, and only by vectors of the cut that is published now."""
-    is_current = Q(search_vectors__model_name=model_name, search_vectors__revision=F("revision"))
-    published = policy.publishable() & clips
-    published = published.annotate(current=FilteredRelation("search_vectors", condition=is_current))
-    rows = published.order_by().values_list("pk", "current__vectors").iterator(ROWS_AT_ONCE)
-    found: list[tuple[float, int]] = []
-    unseen = 0
-    while batch := list(islice(rows, ROWS_AT_ONCE)):
-        unseen += sum(vectors is None for _, vectors in batch)
-        if stored := {pk: vectors for pk, vectors in batch if vectors}:
-            ids = np.array(list(stored))
-            scores = scores_of(list(stored.values()), description)
-            scores += NAMED_BONUS * np.array([pk in named for pk in stored])
-            best = [at for at in np.lexsort((ids, scores))[-MOST:] if scores[at] >= LEAST_SCORE]
-            found += zip(scores[best].tolist(), ids[best].tolist(), strict=True)
-    return Ranking([pk for _, pk in sorted(found, reverse=True)[:MOST]], unseen)
+def _all_scores(model_name: str, description: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The clips' ids and their scores. The vectors are read a few at a time, so none stays in memory."""
+    stored = SearchVectors.objects.filter(model_name=model_name).exclude(vectors=b"")
+    rows = stored.values_list("pk", "vectors").iterator(ROWS_AT_ONCE)
+    ids, scores = [], [np.empty(0)]
+    while batch := dict(islice(rows, ROWS_AT_ONCE)):
+        ids += list(batch)
+        scores.append(scores_of(list(batch.values()), description))
+    return np.array(ids, int), np.concatenate(scores)
 
 
 def scores_of(stored: list[bytes], description: np.ndarray) -> np.ndarray:

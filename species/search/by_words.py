@@ -23,15 +23,16 @@ class Words:
 
     def all_found(self) -> Q:
         """Each word may be found in another place, as in “fox pond”."""
-        each = Q(*map(self._found, self._words)) if self._words else Q(pk__in=[])
+        # The database stops at the first word that a clip lacks, so those that are quick to check go first.
+        quickest_first = sorted(
+            self._words, key=lambda word: (word in LIGHTS, len(self._species_called(word)))
+        )
+        each = Q(*map(self._found, quickest_first)) if self._words else Q(pk__in=[])
         return each | Q(name__icontains=self._text)
 
-    def clips_of_their_species(self) -> set[int]:
-        """Those with any species that is named in full among the words."""
-        named = {pk for word in self._words for pk in self._species_called(word)}
-        return set(
-            Sighting.objects.current().filter(species__in=named).order_by().values_list("clip", flat=True)
-        )
+    def species_named(self) -> set[int]:
+        """By a whole word."""
+        return {pk for word in self._words for pk in self._species_called(word)}
 
     def are_a_label(self) -> bool:
         """Whether they are a file's or a camera's name, which describes no picture."""

@@ -4,7 +4,7 @@ import math
 from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import FloatField, Func, Q
+from django.db.models import Case, FloatField, Func, Q, When
 from django.db.models.functions import Cos, Sin
 from django.db.models.lookups import GreaterThan, LessThanOrEqual
 
@@ -29,10 +29,9 @@ class DaysSince2000(Func):
 
 def recorded_by(light: Light) -> Q:
     """Day is from sunrise to sunset."""
-    compare, found = GreaterThan if light == "day" else LessThanOrEqual, Q(pk__in=[])
-    for area in Area.objects.all():
-        found |= Q(compare(_sine_of_suns_height(*_place_of(area)), math.sin(SUNRISE)), area=area)
-    return found
+    at_areas = (When(area=area, then=_sine_of_suns_height(*_place_of(area))) for area in Area.objects.all())
+    compare = GreaterThan if light == "day" else LessThanOrEqual
+    return Q(compare(Case(*at_areas, default=0.0), math.sin(SUNRISE)))
 
 
 def _place_of(area: Area) -> tuple[float, float]:

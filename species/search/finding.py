@@ -7,8 +7,9 @@ from typing import Literal
 from clips.errors import ModelUnavailable
 from clips.inference import choice
 from clips.inference.catalogue import Kind
+from clips.models import Clip
 from clips.models.footage import ClipQuerySet
-from species.search import by_description, texts
+from species.search import by_description, indexing, texts
 from species.search.by_words import Words
 
 LONGEST_TEXT = 200
@@ -48,7 +49,7 @@ def find(
 ) -> Found:
     """The first so many among `clips`, which the caller has narrowed to what its user may see."""
     words = Words(text := " ".join(text.split()), with_notes=with_notes)
-    matching = clips.filter(words.all_found()).order_by("-pk")
+    matching = (Clip.objects.filter(words.all_found()) & clips).order_by("-pk")
     found = Found(list(matching.values_list("pk", flat=True)[:most]))
     if len(found.by_words) == most or words.are_a_label():
         return found
@@ -64,6 +65,6 @@ def find(
         return replace(found, pictures=Pictures.WAITING, notice=notice)
 
     others = clips.exclude(pk__in=found.by_words)
-    alike, unseen = by_description.rank(others, witness.name, description, words.clips_of_their_species())
-    notice = f"Clips that cannot be found by a description yet: {unseen:,}." if unseen else ""
+    alike = by_description.rank(others, witness.name, description, words.species_named())
+    notice = "Some clips cannot be found by a description yet." if indexing.is_behind() else ""
     return Found(found.by_words, alike[: most - len(found.by_words)], Pictures.SEARCHED, notice)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Exists, OuterRef
 
 from clips.detection import crops
 from clips.editing.boxes import WHOLE_FRAME, Box
@@ -28,7 +28,7 @@ from clips.storage import store
 from species.models import SearchVectors, Sighting
 
 logger = logging.getLogger(__name__)
-MOST_PICTURES, BATCH = 3, 200
+MOST_PICTURES, BATCH, END = 3, 200, 1000
 # A picture, and where its animal is, if that is known.
 View = tuple[np.ndarray, Box | None]
 
@@ -37,8 +37,14 @@ def missing() -> ClipQuerySet:
     """The published clips that have no vectors, or have them from another cut or another model."""
     if not (witness := choice.chosen(Kind.WITNESS)):
         return Clip.objects.none()
-    made = SearchVectors.objects.filter(model_name=witness.name, revision=F("clip__revision"))
-    return policy.publishable().exclude(pk__in=made.values("clip"))
+    made = SearchVectors.objects.filter(clip=OuterRef("pk"), revision=OuterRef("revision"))
+    return policy.publishable().exclude(Exists(made.filter(model_name=witness.name)))
+
+
+def is_behind() -> bool:
+    """A quick look at both ends of the library, where the new clips and the last to be done are."""
+    ids = Clip.objects.values_list("pk", flat=True)
+    return missing().filter(pk__in=[*ids.order_by("-pk")[:END], *ids.order_by("pk")[:END]]).exists()
 
 
 def ask_for_missing() -> None:

@@ -128,7 +128,7 @@ def test_only_vectors_of_what_is_published_now_count(area):
     SearchVectors.objects.filter(clip=of_old_model).update(model_name="older")
 
     found = find("green")
-    assert (found.clip_ids, found.notice) == ([kept], "Clips that cannot be found by a description yet: 2.")
+    assert (found.clip_ids, found.notice) == ([kept], "Some clips cannot be found by a description yet.")
     assert [clip.pk for clip in indexing.missing()] == [of_old_model, recut]
 
 

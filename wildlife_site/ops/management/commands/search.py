@@ -74,7 +74,7 @@ class Command(BaseCommand):
         if count := indexing.missing().count():
             self._say(f"Looking at the pictures of new clips first: {count:,}.")
             until = time.monotonic() + within_s
-            with suppress(Outage):  # the search then says how many are left
+            with suppress(Outage):  # the search then says that some are left
                 for _ in indexing.make_missing():
                     if time.monotonic() > until:
                         break
