@@ -1,148 +1,96 @@
-"""Whether five corrections teach a species, and whether other species then start to get its name.
+"""How many of the animals at five cameras are named right, as six other cameras' photos are reviewed.
 
-usage: python -m benchmarks.learning FOOTAGE
-
-Each sample video is cut into stretches that stand for visits. Five are corrected, and the others, which share
-no frame with them, are named. Every other species' visits and stills are named too: as they are, and pasted
-into the taught camera's own scene, since a shared background is what could mislead.
+usage: python -m benchmarks.learning FOOTAGE [HOME]
+It uses real workers and models. HOME is one that has processed all of FOOTAGE/caltech already, and is copied.
 """
 
 import csv
-import re
+import random
+import shutil
 import sys
+import time
 from pathlib import Path
 
-import cv2
-import numpy as np
+from benchmarks import HOME, table
+from benchmarks.unseen import CHOSEN_ON
+from clips.models import Area, Job, Output, Rerun, StageRun
+from species.models import Learned, Sighting
+from species.naming import describing, learning
+from species.sightings import review
+from species.taxonomy import lists
+from tests.support.home import Home, wait_for
 
-from benchmarks import table
-from benchmarks.models import TUNING, as_shipped
-from clips.detection.crops import SIDE_PX, as_stored
-from clips.editing.boxes import WHOLE_FRAME
-from clips.editing.findings import Check, Crop, Detection, Scan, Subject
-from clips.inference import catalogue
-from clips.media import stills
-from clips.media.probe import probe
-from species.naming import lessons
-from species.naming.appearances import conclude
-from species.naming.classifying import Classifier
-from species.naming.tracks import Tracks
-from species.taxonomy.tree import USUAL_REGIONS, Checklist, Taxon, species_of
-
-TAUGHT, VISITS, CROPS_IN_A_VISIT = 5, 12, 2
-# Only the fox and the tit are on a list. The classifier has never heard of the other names.
-SPECIES = {
-    "fox-night.mp4": "Red Fox",
-    "squirrel.mp4": "The first squirrel",
-    "squirrel-handheld.mp4": "The second squirrel",
-    "blue-tit-feeder.mp4": "Eurasian Blue Tit",
-    "otter-night-4k.mp4": "The otter",
-    "small-cat-night.mp4": "The small cat",
-    "chimpanzees.mp4": "Chimpanzee",
-}
-# The stills' labels that are one of those species.
-STILLS = {"fox": "Red Fox"}
-CHECKLIST = Checklist(species_of(USUAL_REGIONS), is_local=False)
+REVIEWED = (0, 10, 25, 50, 100, 1000)
+# The data set's labels that are no species' name.
+NAMES = {"cat": "Domestic Cat", "dog": "Domestic Dog", "rabbit": "Rabbit or Hare"}
 
 
-class Namer:
-    def __init__(self):
-        self._detector, self._sight = map(as_shipped, (catalogue.DETR, catalogue.SIGLIP_2))
-
-    def crop_of(self, picture):
-        size = self._detector.input_size(picture.shape[1::-1])
-        (found,) = self._detector.detect([cv2.resize(picture, size, interpolation=cv2.INTER_AREA)])
-        animals = [
-            item
-            for item in found
-            if item.subject == Subject.ANIMAL and item.confidence >= TUNING.animal_confidence
-        ]
-        return [as_stored(max(animals, key=lambda one: one.quality).box, picture)] if animals else []
-
-    def classify(self, pictures):
-        crops = [Crop(str(number), 0, WHOLE_FRAME, 1, track=1) for number in range(len(pictures))]
-        classifier = Classifier(self._sight, CHECKLIST)
-        return list(classifier.classify(crops, lambda crop: pictures[int(crop.name)]))
-
-
-def name_of(looks, taught=None):
-    scan = Scan([Check(0, True, (Detection(Subject.ANIMAL, 1, WHOLE_FRAME, track=1),))], surveyed_s=4)
-    seen, _ = conclude(Tracks(scan, TUNING), looks, CHECKLIST, TUNING.unplaced_confidence, taught)
-    return seen.appearances[0].name if seen.appearances else None
-
-
-def visits_in(path, times, namer):
-    media, (start_s, end_s) = probe(path), map(float, times.split("-"))
-    moments = np.linspace(start_s, end_s, VISITS * CROPS_IN_A_VISIT + 2)[1:-1].reshape(VISITS, -1)
-    visits = (
-        [crop for at_s in visit for crop in namer.crop_of(stills.of_original(path, media, at_s, 1920))]
-        for visit in moments
-    )
-    return [crops for crops in visits if crops]
-
-
-def pasted(animal, scene):
-    """The middle of one crop within the rim of another, and in infrared grey if that is."""
-    if np.ptp(scene, axis=2).mean() < 4:
-        animal = cv2.cvtColor(cv2.cvtColor(animal, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    middle = cv2.circle(
-        np.zeros((SIDE_PX, SIDE_PX), np.float32), (SIDE_PX // 2,) * 2, SIDE_PX * 9 // 20, 1, -1
-    )
-    share = cv2.GaussianBlur(middle, (0, 0), 4)[..., None]
-    return (share * animal + (1 - share) * scene).astype(np.uint8)
-
-
-def rows_of(footage, folder):
-    return list(csv.DictReader(Path(footage, folder, "manifest.csv").read_text().splitlines()))
-
-
-def main(footage):
-    namer = Namer()
-    videos = {
-        SPECIES[row["file"]]: visits_in(Path(footage, "video", row["file"]), row["animal_s"], namer)
-        for row in rows_of(footage, "video")
-        if row["file"] in SPECIES
+def labels_in(footage):
+    rows = csv.DictReader((footage / "caltech/manifest.csv").read_text().splitlines())
+    return {
+        (row["camera"], Path(row["file"]).name): NAMES.get(row["label"], row["label"].title())
+        for row in rows
+        if row["label"] not in ("person", "vehicle")
     }
-    everyone = [(name, crops) for name, visits in videos.items() for crops in visits]
-    for row in (
-        row for row in rows_of(footage, "stills") if not re.search("person|vehicle|empty", row["label"])
-    ):
-        if crops := namer.crop_of(cv2.imread(Path(footage, "stills", row["file"]), cv2.IMREAD_COLOR_RGB)):
-            everyone.append((STILLS.get(row["label"], row["label"]), crops))
-    looks = {id(crops): namer.classify(crops) for _, crops in everyone}
 
-    rows = []
-    for name, visits in videos.items():
-        vectors = (
-            lessons.mean_of([look.embedding for look in looks[id(crops)]]) for crops in visits[:TAUGHT]
-        )
-        taught = lessons.Lessons(
-            [(Taxon(name, "", "Animal"), lessons.as_vector(lessons.as_bytes(vector))) for vector in vectors],
-            catalogue.SIGLIP_2.same_species,
-        )
-        own = [looks[id(crops)] for crops in visits[TAUGHT:]]
-        elsewhere = [
-            looks[id(crops)]
-            for truth, crops in everyone
-            if truth == name and not any(crops is visit for visit in visits)
-        ]
-        others = [crops for truth, crops in everyone if truth != name]
-        in_its_scene = [namer.classify([pasted(crop, visits[0][0]) for crop in crops]) for crops in others]
 
-        def gained(tested, name=name, taught=taught):
-            before, after = (
-                sum(name_of(visit, known) == name for visit in tested) for known in (None, taught)
-            )
-            return f"{before} to {after} of {len(tested)}" if tested else ""
+def seen(labels, *, is_scored):
+    """The sightings of each photo that was kept, with its true name."""
+    by_clip = {}
+    for sighting in Sighting.objects.current().select_related("clip__camera", "species").order_by("pk"):
+        camera, name = sighting.clip.camera.name, sighting.clip.name
+        if (camera, name) in labels and (camera not in CHOSEN_ON) == is_scored:
+            by_clip.setdefault(sighting.clip, (labels[camera, name], []))[1].append(sighting)
+    return by_clip
 
-        rows.append(
-            [name, *map(gained, (own, elsewhere, [looks[id(crops)] for crops in others], in_its_scene))]
-        )
-    table(
-        ["Taught", "Its other visits", "At other cameras", "Other species", "Other species, in its scene"],
-        rows,
+
+def shares(labels):
+    """A photo is wrong if any of its names is. A broader name, such as "Animal", is neither."""
+    checklist, scored = lists.checklist_for(Area.objects.get()), seen(labels, is_scored=True)
+    right = wrong = 0
+    for truth, sightings in scored.values():
+        names = [sighting.species.name for sighting in sightings]
+        is_wrong = not all(checklist.agree(name, truth) for name in names)
+        wrong += is_wrong
+        right += not is_wrong and any(checklist.is_within(name, truth) for name in names)
+    found = Output.objects.filter(kind=Output.Kind.VIDEO).values_list("clip__camera__name", "clip__name")
+    count = sum(photo in labels and photo[0] not in CHOSEN_ON for photo in found)
+    return [count, f"{right / count:.0%}", f"{wrong / count:.0%}"]
+
+
+def has_learned():
+    is_busy = Job.objects.unfinished().exists() or Learned.objects.filter(is_applied=False).exists()
+    return not (is_busy or learning.untrained())
+
+
+def is_at_rest():
+    return not (
+        describing.is_any_missing() or Rerun.objects.exists() or StageRun.objects.unfinished().exists()
     )
+
+
+def main(footage, processed):
+    home, labels = Home(HOME), labels_in(footage)
+    if processed:
+        shutil.copytree(processed, HOME, dirs_exist_ok=True, ignore=shutil.ignore_patterns("run"))
+    home.run("models")
+    if not processed:
+        Area.objects.create(name="Home", latitude=34.1, longitude=-118.6, overrides={"highlights": False})
+        home.run("process", *sorted(footage.glob("caltech/camera-*")))
+    rows, done = [], 0
+    with home.up():
+        wait_for(is_at_rest, "the embeddings", 3600, 1)
+        random.Random(0).shuffle(others := list(seen(labels, is_scored=False).values()))
+        for count in sorted({min(count, len(others)) for count in REVIEWED}):
+            for truth, sightings in others[done:count]:
+                surest = max(sightings, key=lambda sighting: sighting.merit)
+                review.name(surest, lists.checklist_for(Area.objects.get())[truth], None)
+            done, began = count, time.monotonic()
+            wait_for(has_learned, "the new names", 600, 0.5)
+            rows.append([count, *shares(labels), f"{time.monotonic() - began:.0f} s"])
+            print(rows[-1], file=sys.stderr)
+    table(["Photos reviewed", "Animals found", "Named right", "Named wrong", "Until the names changed"], rows)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else None)

@@ -15,11 +15,11 @@ from species.taxonomy.tree import Checklist, Taxon
 
 NO_ANIMAL = Taxon("", "", "")
 # These were chosen on half of the cameras of a public data set. See the figures.
-LOOKS_WEIGHT, CAMERA_WEIGHT, HOUR_WEIGHT, VISIT_WEIGHT = 100.0, 0.5, 0.5, 2.0
+LOOKS_WEIGHT, CAMERA_WEIGHT, HOUR_WEIGHT, VISIT_WEIGHT = 60.0, 0.5, 0.5, 2.0
 REACH = 1.5  # a lesson fades over this many times the distance between two crops of one species
 SAME_VISIT_S, DAY_S = 300, 86400
-# The least chance that the model is taken to give any name, so that a lesson can overrule it.
-LEAST_CHANCE = 2e-4
+# The least chance that the model is taken to give a taught name, so that a lesson can overrule it.
+LEAST_CHANCE = 2e-3
 
 
 class Examples(NamedTuple):
@@ -51,7 +51,10 @@ class Learner:
         """An answer may be a group, such as "Fox". Then any of its members counts as right."""
         learner = cls(lessons, list(dict.fromkeys(answers)), same_species, np.zeros(0))
         names, members = learner._classes(checklist, scores)
-        logits, is_right = _logits(scores, names), members[[learner.taught.index(taxon) for taxon in answers]]
+        logits, is_right = (
+            _logits(scores, names, members),
+            members[[learner.taught.index(taxon) for taxon in answers]],
+        )
         # In this basis the penalty is a plain sum of squares, and the fit takes few steps.
         kernel = learner._kernel(lessons) + 1e-2 * np.eye(len(answers), dtype=np.float32)
         features = scipy.linalg.cholesky(kernel, lower=True)
@@ -73,7 +76,7 @@ class Learner:
     ) -> list[dict[str, float]]:
         """By name, for each. What they lack of 1 is the chance that it is no animal."""
         names, members = self._classes(checklist, scores)
-        logits = _logits(scores, names) + self._kernel(examples) @ self.weights @ members
+        logits = _logits(scores, names, members) + self._kernel(examples) @ self.weights @ members
         rows = scipy.special.softmax(logits, axis=1)[:, :-1].tolist()
         return [dict(zip(names, row, strict=False)) for row in rows]
 
@@ -103,10 +106,8 @@ class Learner:
         return (LOOKS_WEIGHT * looks + where).astype(np.float32)
 
 
-def _logits(scores: Sequence[Mapping[str, float]], names: Sequence[str]) -> np.ndarray:
+def _logits(scores: Sequence[Mapping[str, float]], names: Sequence[str], members: np.ndarray) -> np.ndarray:
     chances = np.array([[own.get(name, 0) for name in names] for own in scores], np.float32)
     chances[:, -1] = 1 - chances.sum(axis=1)
-    return TRUST * np.log(np.maximum(chances, LEAST_CHANCE))
-
-
-TRUST = 1.0
+    least = (LEAST_CHANCE * members / members.sum(axis=1, keepdims=True)).max(axis=0)
+    return np.log(np.maximum(chances, least + 1e-6))

@@ -110,7 +110,8 @@ def test_a_maybe_gets_its_guesses(driver, tmp_path):
 
 
 def test_a_lesson_releases_no_ape(visit, driver):
-    review.give("rename", visit(APE), None, "coyote")
+    for _ in range(2):  # as the model is certain
+        review.give("rename", visit(APE), None, "coyote")
     assert (visit(APE).name, Clip.objects.first().is_held) == ("Coyote", True)
 
 
