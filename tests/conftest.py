@@ -14,6 +14,7 @@ from clips.inference import cache, choice
 from clips.inference.catalogue import CATALOGUE
 from clips.models import Area, Clip
 from clips.storage import root
+from species.naming import learning
 from tests.support import encodes, fakes, once
 from tests.support.console import signed_in
 from tests.support.database import act_as_if_committing, note_storage_calls_in_transactions
@@ -114,6 +115,7 @@ def area(db, settings, tmp_path):
     fakes.install()
     yield Area.objects.create(name="Creek", time_zone="America/Chicago")
     choice._loaded.clear()
+    learning._loaded.cache_clear()
     monkeypatch.undo()
     assert not in_transactions, "".join(traceback.format_list(in_transactions[0]))
 

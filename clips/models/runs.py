@@ -2,6 +2,7 @@ from functools import cache
 from typing import Any, Self
 
 from django.db import models
+from django.db.models.expressions import Combinable
 
 from clips.models.deferred import Deferred, DeferredQuerySet
 from clips.models.footage import Clip
@@ -34,13 +35,13 @@ class StageRunQuerySet(DeferredQuerySet["StageRun"]):
 
 
 @cache  # as building these takes longer than running them
-def _is_next() -> models.Exists:
+def _is_next() -> Combinable:
     earlier = StageRun.objects.filter(clip=models.OuterRef("clip"), step__lt=models.OuterRef("step"))
     return ~models.Exists(earlier.unfinished())
 
 
 @cache
-def _is_not_paused() -> models.Exists:
+def _is_not_paused() -> Combinable:
     return ~models.Exists(Pause.holding(models.OuterRef("stage")))
 
 

@@ -40,10 +40,12 @@ def keep(sighting: Sighting, likeness: Likeness | None, made_by: str) -> None:
     stored = Embedding.objects.filter(sighting=sighting)
     if likeness is None:
         stored.exclude(crops=[]).delete()
-    # One that `make_missing` has made is newer than the evidence.
-    elif not stored.filter(model_name=model_name(), crops=list(likeness.crops)).exists():
-        made = {"crops": likeness.crops, "vector": embeddings.as_bytes(likeness.embedding)}
-        made |= {"model_name": made_by, "scores": likeness.scores or None}
+        return
+    row = stored.filter(model_name=model_name(), crops=list(likeness.crops)).only("scores").first()
+    # One that `make_missing` has made is newer than evidence from another model, or with no scores.
+    if not row or (made_by == model_name() and likeness.scores and likeness.scores != row.scores):
+        vector, scores = embeddings.as_bytes(likeness.embedding), likeness.scores or None
+        made = {"model_name": made_by, "crops": likeness.crops, "vector": vector, "scores": scores}
         Embedding.objects.update_or_create(sighting=sighting, defaults=made)
 
 

@@ -82,6 +82,18 @@ def test_a_lesson_never_lifts_the_never_aired_rule(visit, driver, area):
     assert guesses.of_sightings([earlier, later])[later.pk].best[0].name == "Quokka"  # it is only offered
 
 
+def test_learning_goes_by_the_scores_from_the_latest_naming(visit, driver, area, monkeypatch):
+    earlier = visit(ANIMAL)
+    review.give("rename", visit(OTHER_ANIMAL), None, QUOKKA)
+    fakes.see_only(monkeypatch, {"Bobcat": 1.0})  # as when it becomes a candidate
+    area.never_aired = "Bobcat"
+    areas.save(area)
+    catch_up(driver)
+    assert Embedding.objects.get(sighting=earlier).scores == {"Bobcat": 1.0}
+    run_jobs()
+    assert not never_aired.airable().filter(pk=earlier.clip_id).exists()
+
+
 def test_a_box_that_was_drawn_teaches_too(visit, driver, tmp_path, monkeypatch):
     with monkeypatch.context() as blind:
         for model in (fakes.Finder, fakes.Detector):
