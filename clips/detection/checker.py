@@ -17,9 +17,15 @@ from clips.inference.protocols import GateModels
 from clips.media.converter import Converter
 from clips.media.frames import Frame
 from clips.media.probe import MediaInfo
+from clips.media.sizes import Size
 
 # Video is examined at no more than this, and a photo at twice as much.
 LARGEST_PX = 1920
+
+
+def examined_size(media: MediaInfo) -> Size:
+    scale = min(1, LARGEST_PX * (2 if media.photos else 1) / max(media.size))
+    return round(media.size[0] * scale), round(media.size[1] * scale)
 
 
 class Checker:
@@ -27,10 +33,15 @@ class Checker:
         self.media, self.models, self.tuning = media, models, tuning
         self.scenery = Scenery()
         self.calls: Counter[SeenBy] = Counter()
-        self.crops: dict[Crop, bytes] = {}
-        scale = min(1, LARGEST_PX * (2 if media.photos else 1) / max(media.size))
-        self._size = round(media.size[0] * scale), round(media.size[1] * scale)
+        self.squares: dict[Crop, bytes] = {}
+        self.tight_crops: dict[Crop, bytes] = {}
+        self._size = examined_size(media)
         self._small, self._large = Converter(media), Converter(media)
+
+    @property
+    def crops(self) -> dict[Crop, bytes]:
+        """As the species model takes them."""
+        return self.tight_crops or self.squares
 
     def shot(self, frame: Frame) -> Shot:
         return Shot(frame, self._small.upright_rgb(frame, changes.thumbnail_size(self.media.size)))
@@ -138,9 +149,11 @@ class Checker:
                 # Only an operator's mark can set aside whom the witness itself has seen.
                 found.append(replace(person, fixed_object=self.scenery.mark_for(person, frame.thumbnail)))
         if frame.depth > Depth.FINDER:
-            self.crops |= crops.of_animals(
-                found, shot.frame, frame.picture, all_of_them=request.is_on_the_beat
-            )
+            squares = crops.of_animals(found, shot.frame, frame.picture, all_of_them=request.is_on_the_beat)
+            self.squares |= squares
+            if side_px := self.models.tight_crop_px:
+                for crop in squares:
+                    self.tight_crops[crop] = crops.tight_jpeg_of(crop.box, frame.picture, side_px)
         if frame.change is not None:
             has_changed = bool(frame.change.max() > changes.SAME)
         else:

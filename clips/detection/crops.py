@@ -1,7 +1,7 @@
 """Keeps pictures of the animals for naming, so that no later stage decodes the video again."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import cv2
@@ -10,10 +10,13 @@ import numpy as np
 from clips.editing.boxes import Box
 from clips.editing.findings import Crop, Detection
 from clips.media.frames import Frame
+from clips.media.sizes import Size
 from clips.media.stills import as_jpeg, from_jpeg
 
 SIDE_PX = 224
 MOST_IN_A_FRAME = 8
+# The folder of the tight crops, in an archive that has them.
+TIGHT = "tight/"
 
 
 def of_animals(
@@ -41,11 +44,44 @@ def as_stored(box: Box, picture: np.ndarray) -> np.ndarray:
 
 
 def _jpeg_of(box: Box, picture: np.ndarray) -> bytes:
-    height, width = picture.shape[:2]
+    return as_jpeg(resized(picture[_square_around(box, picture.shape[1::-1])], (SIDE_PX, SIDE_PX)), 95)
+
+
+def tight_jpeg_of(box: Box, picture: np.ndarray, side_px: int) -> bytes:
+    """The bare box in its own shape, with no more pixels than stretching it to `side_px` can use."""
+    tight = picture[_pixels_of(box, picture.shape[1::-1])]
+    if (scale := side_px / min(tight.shape[:2])) < 1:
+        tight = cv2.resize(tight, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
+    return as_jpeg(tight, 95)
+
+
+def tight_from_square(square: np.ndarray, box: Box, size: Size) -> np.ndarray:
+    """For a crop that was stored only as a square, from a picture of that size."""
+    rows, columns = _square_around(box, size)
+    restored = resized(square, (columns.stop - columns.start, rows.stop - rows.start))
+    down, across = _pixels_of(box, size)
+    return restored[
+        down.start - rows.start : down.stop - rows.start,
+        across.start - columns.start : across.stop - columns.start,
+    ]
+
+
+def _square_around(box: Box, size: Size) -> tuple[slice, slice]:
+    """Its rows and columns, as far as they are in the picture."""
+    width, height = size
     reach = 1.1 * max(box.width * width, box.height * height, 8) / 2
     x, y = box.centre[0] * width, box.centre[1] * height
-    square = picture[max(0, int(y - reach)) : int(y + reach) + 1, max(0, int(x - reach)) : int(x + reach) + 1]
-    return as_jpeg(resized(square, (SIDE_PX, SIDE_PX)), 95)
+    return _between(y - reach, y + reach, height), _between(x - reach, x + reach, width)
+
+
+def _pixels_of(box: Box, size: Size) -> tuple[slice, slice]:
+    width, height = size
+    left, top, right, bottom = box
+    return _between(top * height, bottom * height, height), _between(left * width, right * width, width)
+
+
+def _between(first: float, last: float, length: int) -> slice:
+    return slice(min(max(0, int(first)), length - 1), min(int(last) + 1, length))
 
 
 def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -54,9 +90,11 @@ def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     )
 
 
-def save(crops: dict[Crop, bytes], path: Path) -> None:
+def save(squares: dict[Crop, bytes], path: Path, tight: Mapping[Crop, bytes] = {}) -> None:
+    files = {crop.name: jpeg for crop, jpeg in squares.items()}
+    files |= {TIGHT + crop.name: jpeg for crop, jpeg in tight.items()}
     with zipfile.ZipFile(path, "w") as archive:
-        for name, jpeg in {crop.name: jpeg for crop, jpeg in crops.items()}.items():
+        for name, jpeg in files.items():
             archive.writestr(name, jpeg)
 
 

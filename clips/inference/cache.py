@@ -23,7 +23,7 @@ def folder_of(spec: ModelSpec) -> Path:
 
 
 def is_prepared(spec: ModelSpec) -> bool:
-    return spec.kind in _accepted_for(spec)
+    return spec.kind in _accepted_for(spec) and all(map(is_prepared, spec.parts))
 
 
 def _accepted_for(spec: ModelSpec) -> set[Kind]:
@@ -38,6 +38,8 @@ def accept(spec: ModelSpec) -> None:
 
 def prepare(spec: ModelSpec, *, again: bool = False) -> None:
     """Fetch the model, convert it, and accept it only if it passes a trial."""
+    for part in spec.parts:
+        prepare(part, again=again)
     folder = folder_of(spec)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):

@@ -46,7 +46,7 @@ class ModelSpec:
     licence: str
     files: tuple[Weights, ...]
     stand_in: bool = False
-    superseded: bool = False  # it is used only where it has been chosen
+    superseded: bool = False  # it is no stand-in, but a retry looks for a better one
     for_cpu: bool = False  # a machine with CUDA can run a larger one
     # Raise this when a sound model is made to find more, so that the sound which it passed is checked again.
     revision: int = 0
@@ -59,6 +59,10 @@ class ModelSpec:
     even_odds: float = 0.5
     # For a species model: two visits are one species if their embeddings have at least this cosine.
     same_species: float = 0.9
+    # For a species model: it takes the bare box of an animal, and not a square around it.
+    tight_crops: bool = False
+    # The models that it is made of. Each has its own folder and trial.
+    parts: tuple["ModelSpec", ...] = ()
 
     def own_score(self, confidence: float) -> float:
         return float(np.interp(confidence, [0, 0.5, 1], [0, self.even_odds, 1]))
@@ -172,7 +176,38 @@ BIOCLIP = ModelSpec(
             "open_clip_model.safetensors": "b7b2bf6fbc95799e42630e394cf95803892ab447c1a8ab629dbc82fbeaf7dfef",
         },
     ),
+    superseded=True,
     input_px=224,
+)
+SPECIESNET = ModelSpec(
+    name="speciesnet-4.0.3a",
+    kind=Kind.SIGHT,
+    title="SpeciesNet",
+    backend=f"{BACKENDS}.speciesnet.SpeciesNet",
+    licence="Apache-2.0",
+    files=(
+        Weights(
+            "speciesnet-pytorch-v4.0.3a-v1.tar.gz",
+            "sha256:d15d070113a03d548ebd1531fd7ca88268bdb0ba00323cfa904902a2f167b6ae",
+            url="https://www.kaggle.com/api/v1/models/google/speciesnet/pyTorch/v4.0.3a/1/download",
+        ),
+    ),
+    superseded=True,
+    input_px=480,
+    even_odds=0.65,  # from which its makers give a name
+    # A guess. In a network of its kind that was trained on ImageNet, two species came no closer than 0.77.
+    same_species=0.8,
+    tight_crops=True,
+)
+SPECIESNET_AND_BIOCLIP = replace(
+    SPECIESNET,
+    name="speciesnet+bioclip",
+    title="SpeciesNet with BioCLIP 2",
+    backend=f"{BACKENDS}.with_birds.WithBirds",
+    licence="Apache-2.0 and MIT",
+    files=(),
+    parts=(SPECIESNET, BIOCLIP),
+    superseded=False,
 )
 SIGLIP = ModelSpec(
     name="siglip-base-patch16-224",
@@ -255,7 +290,8 @@ BIRDNET = ModelSpec(
 )
 
 DETECTORS = MEGADETECTOR_V5A, MEGADETECTOR_SORREL, MEGADETECTOR_SPRUCE, DETR
-OTHERS = MEGADETECTOR_LITE, BIOCLIP, SIGLIP_2, SIGLIP, YAMNET, BIRDNET_LISTENER, BIRDNET
+SPECIES_MODELS = SPECIESNET_AND_BIOCLIP, SPECIESNET, BIOCLIP, SIGLIP_2, SIGLIP
+OTHERS = MEGADETECTOR_LITE, *SPECIES_MODELS, YAMNET, BIRDNET_LISTENER, BIRDNET
 CATALOGUE = {spec.name: spec for spec in (*DETECTORS, *OTHERS)}
 
 
@@ -270,7 +306,7 @@ def preferences(kind: Kind, *, cuda: bool) -> list[ModelSpec]:
         Kind.FINDER: [MEGADETECTOR_LITE],
         Kind.DETECTOR: [MEGADETECTOR_V5A if cuda else MEGADETECTOR_SORREL, DETR],
         Kind.WITNESS: [WITNESS, OLDER_WITNESS],
-        Kind.SIGHT: [BIOCLIP, SIGLIP_2, SIGLIP],
+        Kind.SIGHT: list(SPECIES_MODELS),
         Kind.SOUND: [YAMNET, BIRDNET_LISTENER],
         Kind.BIRDSONG: [BIRDNET],
     }[kind]

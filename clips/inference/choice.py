@@ -111,7 +111,12 @@ def model_for(kind: Kind) -> tuple[ModelSpec, Any]:
 
 def gate_models() -> GateModels:
     finder = model_for(Kind.FINDER)[1] if chosen(Kind.FINDER) else None
-    return GateModels(finder, model_for(Kind.DETECTOR)[1], model_for(Kind.WITNESS)[1])
+    return GateModels(finder, model_for(Kind.DETECTOR)[1], model_for(Kind.WITNESS)[1], tight_crop_px())
+
+
+def tight_crop_px() -> int:
+    """The size at which the species model takes tight crops, or 0 if it takes squares."""
+    return spec.input_px if (spec := chosen(Kind.SIGHT)) and spec.tight_crops else 0
 
 
 def is_settled(kind: Kind) -> bool:
@@ -124,23 +129,29 @@ def choose(kind: Kind, say: Callable[[str], None], *, retry: bool = False) -> No
     current, options = chosen(kind), _options(kind, retry=retry)
     if kind == Kind.DETECTOR and (problem := cuda.problem()):
         say(f"The GPU is not used. {problem}")
-    refusals: list[str] = []
-    for spec in options:
+    refusals: dict[str, str] = {}
+
+    def can_be_had(spec: ModelSpec) -> bool:
+        if spec.name in refusals:  # as a part of an earlier option
+            return False
         if not cache.is_prepared(spec):
             say(f"Setting up {spec.title}. This happens once.")
         try:
             cache.prepare(spec)
         except ModelUnavailable as error:
-            refusals.append(f"{spec.title} is not available: {error}.")
-            say(refusals[-1])
-        else:
+            refusals[spec.name] = f"{spec.title} is not available: {error}."
+            say(refusals[spec.name])
+        return spec.name not in refusals
+
+    for spec in options:
+        if all(map(can_be_had, (*spec.parts, spec))):
             if spec != current or refusals:
-                use(spec, note=" ".join(refusals))
+                use(spec, note=" ".join(refusals.values()))
             return
     if kind == Kind.FINDER and not current:
         say(NO_FINDER)
         return
-    raise ModelUnavailable(f"No {kind} model could be set up. {' '.join(refusals)}")
+    raise ModelUnavailable(f"No {kind} model could be set up. {' '.join(refusals.values())}")
 
 
 def _options(kind: Kind, *, retry: bool) -> list[ModelSpec]:
@@ -154,7 +165,8 @@ def _options(kind: Kind, *, retry: bool) -> list[ModelSpec]:
             options[1:] = [current]
     if asked and kind == Kind.DETECTOR and settings.DETECTOR:
         return [asked]
-    return [asked, *(spec for spec in options if spec != asked)] if asked else options
+    first = [asked, *filter(_is_supplied, asked.parts if asked != current else ())] if asked else []
+    return [*first, *(spec for spec in options if spec not in first)]
 
 
 def _has_cuda_for(kind: Kind) -> bool:
@@ -167,11 +179,15 @@ def _asked_for(kind: Kind, preferred: ModelSpec | None) -> ModelSpec | None:
     if kind == Kind.DETECTOR and settings.DETECTOR:
         return _named_detector(settings.DETECTOR)
     first_choices = (spec for spec in CATALOGUE.values() if spec.kind == kind and not spec.stand_in)
-    supplied = [spec for spec in first_choices if any(own_copy(spec, file) for file in spec.files)]
+    supplied = list(filter(_is_supplied, first_choices))
     if len(supplied) > 1:
         liked = (preferred, *preferences(kind, cuda=_has_cuda_for(kind)), *supplied)
         return next(spec for spec in liked if spec in supplied)
     return supplied[0] if supplied else None
+
+
+def _is_supplied(spec: ModelSpec) -> bool:
+    return any(own_copy(part, file) for part in (spec, *spec.parts) for file in part.files)
 
 
 def _named_detector(name: str) -> ModelSpec:

@@ -3,7 +3,7 @@
 Images are upright RGB `uint8` arrays. Sound is mono `float32` at 48 kHz.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -13,7 +13,7 @@ import numpy as np
 from clips.editing.findings import Detection, SoundEvent, WitnessScores
 from clips.inference.catalogue import ModelSpec
 
-ANIMAL = "Animal"
+ANIMAL, BIRD = "Animal", "Bird"
 
 
 class Detector(Protocol):
@@ -29,9 +29,23 @@ class Detector(Protocol):
         """Takes frames or parts of them, at any size. Enlarged parts have stricter thresholds."""
 
 
-class Candidate(NamedTuple):
+class _Names(NamedTuple):
     name: str
     scientific_name: str = ""
+
+
+class Candidate(_Names):
+    """It is compared and unpacked as its two names."""
+
+    # For a model with classes of its own: the taxa that count as this name, in lower case, and the groups
+    # above it, the narrowest first. Such a model gives a group the scores of its unlisted members.
+    covers: frozenset[str] = frozenset()
+    groups: tuple["Candidate", ...] = ()
+
+    def placed(self, covers: Iterable[str], groups: Iterable["Candidate"] = ()) -> "Candidate":
+        candidate = Candidate(*self)
+        candidate.covers, candidate.groups = frozenset(covers), tuple(groups)
+        return candidate
 
 
 class Impression(NamedTuple):
@@ -42,6 +56,8 @@ class Impression(NamedTuple):
 
 
 class SightModel(Protocol):
+    """It is given squares around the animals, or their bare boxes if its spec has `tight_crops`."""
+
     device: str
 
     def classify(self, crops: Sequence[np.ndarray], candidates: Sequence[Candidate]) -> list[Impression]: ...
@@ -64,6 +80,7 @@ class GateModels(NamedTuple):
     finder: Detector | None  # without it, the detector says where to look
     detector: Detector
     witness: Witness
+    tight_crop_px: int = 0  # the size at which the species model takes tight crops, if it does
 
 
 class Listener(Protocol):

@@ -19,6 +19,11 @@ def cat() -> np.ndarray:
     return data.chelsea()
 
 
+def cats() -> list[np.ndarray]:
+    """In colour, and as in infrared."""
+    return [cat(), _in_rgb(cv2.cvtColor(cat(), cv2.COLOR_RGB2GRAY))]
+
+
 def person() -> np.ndarray:
     return data.astronaut()
 

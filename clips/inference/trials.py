@@ -46,9 +46,10 @@ def try_witness(witness: Witness) -> None:
 
 
 def try_sight(model: SightModel) -> None:
-    cat, mallard = Candidate("Domestic Cat", "Felis catus"), Candidate("Mallard", "Anas platyrhynchos")
-    (impression,) = model.classify([samples.cat()], [cat, mallard])
-    _require(impression.scores.get(cat.name, 0) > 0.5, "did not recognise a cat")
+    """Any kind of cat will do, by day or by night, since a camera-trap model seldom sees only a face."""
+    cat = Candidate("Domestic Cat", "Felis catus").placed(["felidae"])
+    seen = model.classify(samples.cats(), [cat, Candidate("Mallard", "Anas platyrhynchos")])
+    _require(any(impression.scores.get(cat.name, 0) > 0.5 for impression in seen), "did not recognise a cat")
 
 
 def try_listener(listener: Listener) -> None:

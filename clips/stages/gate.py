@@ -49,7 +49,7 @@ def find_animals_and_people(work: Work) -> None:
         stage_run.device += ", NVDEC"
     if scan.crops:
         crops_key = f"{store.folder_for('evidence', clip.pk)}/crops-{stage_run.lease}.zip"
-        crops.save(checker.crops, work.scratch / "crops.zip")
+        crops.save(checker.squares, work.scratch / "crops.zip", checker.tight_crops)
         store.put(crops_key, work.scratch / "crops.zip")
     # The gate resumes from its evidence, so its checkpoint only counts slices.
     with work.finishing() if is_done else work.pausing(stage_run.checkpoint + 1):

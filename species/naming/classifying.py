@@ -59,7 +59,7 @@ class Classifier:
 def _colours_in(picture: np.ndarray) -> np.ndarray:
     """A colour histogram of its middle, which is mostly the animal. It sums to 1."""
     height, width = picture.shape[:2]
-    middle = picture[height // 4 : -height // 4, width // 4 : -width // 4]
+    middle = picture[height // 4 : height - height // 4, width // 4 : width - width // 4]
     counts = cv2.calcHist([middle], [0, 1, 2], None, [COLOUR_BINS] * 3, [0, 256] * 3)
     return counts / counts.sum()
 

@@ -73,9 +73,37 @@ def groups_by_genus() -> dict[str, str]:
     return heard | {taxon.scientific_name.split()[0]: taxon.parent for taxon in seen}
 
 
+@cache
 def other_names() -> dict[str, list[str]]:
     """What other checklists call a species, by the scientific name that our models use."""
     return {scientific_name: names.split("|") for scientific_name, names in _rows("renamed.csv")}
+
+
+@cache
+def _group_candidates() -> dict[str, Candidate]:
+    """Each group, covering the species, genera, families and orders of which it is the narrowest group."""
+    groups: dict[str, set[str]] = defaultdict(set)
+    for group, taxa in (*_rows("genera.csv"), *_rows("higher_taxa.csv")):
+        for name in taxa.lower().split():
+            groups[name].add(group)
+    for taxon in shipped().values():
+        if taxon.scientific_name:
+            for name in (taxon.scientific_name.lower().split()[0], *_names_of(taxon)):
+                groups[name].add(taxon.parent)
+    tree, covered = Checklist([], is_local=False), defaultdict(set)
+    for name, parents in groups.items():
+        # A genus may be split among groups, as Canis has both dogs and wolves.
+        above = tree.lineage(min(parents))
+        narrowest = next(group for group in above if all(tree.is_within(own, group) for own in parents))
+        covered[narrowest].add(name)
+    names = (taxon.name for taxon in shipped().values() if not taxon.scientific_name)
+    return {name: Candidate(name).placed(covered[name]) for name in names}
+
+
+def _names_of(species: Taxon) -> frozenset[str]:
+    """In lower case. Models know few subspecies, so one also goes by the name of its species."""
+    binomial = " ".join(species.scientific_name.split()[:2])
+    return frozenset(map(str.lower, (species.name, binomial, *other_names().get(binomial, ()))))
 
 
 def _rows(file_name: str) -> Iterable[list[str]]:
@@ -146,7 +174,13 @@ class Checklist:
         """
         possible = (taxon for taxon in shipped().values() if not taxon.regions or taxon in self._groups)
         decoys = [taxon for taxon in possible if not self.has(taxon.name)]
-        return [Candidate(taxon.name, taxon.scientific_name) for taxon in (*self.species, *decoys)]
+        return [self._as_candidate(taxon) for taxon in (*self.species, *decoys)]
+
+    def _as_candidate(self, taxon: Taxon) -> Candidate:
+        groups = _group_candidates()
+        covers = groups[taxon.name].covers if taxon.name in groups else _names_of(taxon)
+        above = (groups[name] for name in self.lineage(taxon.parent) if name in groups)
+        return Candidate(taxon.name, taxon.scientific_name).placed(covers, above)
 
     def totals(self, scores: Mapping[str, float]) -> dict[str, float]:
         """Each group's score is the sum of what lies under it."""

@@ -92,6 +92,7 @@ def test_a_stand_in_is_announced_and_stays_until_the_user_retries(area, monkeypa
     monkeypatch.setattr(cache, "prepare", prepare)
     choice.choose(Kind.SIGHT, said.append)
     assert "BioCLIP 2 is not available: it is out of reach." in said
+    assert said.count("SpeciesNet is not available: it is out of reach.") == 1
     reachable.add(catalogue.BIOCLIP.name)
     choice.choose(Kind.SIGHT, said.append)
     assert choice.chosen(Kind.SIGHT) == catalogue.SIGLIP
