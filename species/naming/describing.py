@@ -10,7 +10,7 @@ import numpy as np
 from django.conf import settings
 from django.db.models import F, Q, QuerySet
 
-from clips.detection import crops
+from clips.detection import scans
 from clips.detection.checker import LARGEST_PX
 from clips.detection.scans import CropArchives
 from clips.editing.edit_list import Question
@@ -133,7 +133,7 @@ def _describe_doubt(clip: Clip, name: str) -> None:
 def _from_the_original(clip: Clip, point: Point) -> list[np.ndarray]:
     with suppress(BadFootage, FileNotFoundError), originals.local_copy(clip) as original:
         return [
-            crops.as_stored(
+            scans.crop_for_naming(
                 point.box, stills.of_original(original, clip.media, point.source_s, 2 * LARGEST_PX)
             )
         ]

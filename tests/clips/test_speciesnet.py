@@ -21,6 +21,7 @@ from clips.editing.findings import Scan
 from clips.errors import ModelUnavailable
 from clips.inference import cache, catalogue, choice, samples
 from clips.inference.backends import network, speciesnet
+from clips.inference.backends.helper_process import environment_with
 from clips.inference.backends.with_birds import WithBirds
 from clips.inference.catalogue import BIOCLIP, SIGLIP, SIGLIP_2, SPECIESNET, Kind, Weights
 from clips.inference.catalogue import SPECIESNET_AND_BIOCLIP as BOTH
@@ -241,8 +242,11 @@ def test_own_weights_for_one_part_are_used_and_do_not_keep_out_the_other(
 
 @pytest.fixture(scope="module")
 def converter():
-    if not (folder := own_settings.MODEL_CACHE / speciesnet.CONVERTER_FOLDER).exists():
-        pytest.skip(f"needs pip install --no-deps --target {folder} {speciesnet.CONVERTER_PACKAGES[0]}")
+    """It is installed into the user's cache the first time, as the real models are."""
+    own_settings.MODEL_CACHE.mkdir(parents=True, exist_ok=True)
+    environment_with(
+        speciesnet.CONVERTER_PACKAGES, folder := own_settings.MODEL_CACHE / speciesnet.CONVERTER_FOLDER
+    )
     return folder
 
 
