@@ -1,7 +1,6 @@
 """Renders one highlight's folder from the published clip."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from clips.editing import spans
 from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.findings import Check, Detection
 from clips.editing.spans import Span
-from clips.editing.trails import any_covers
+from clips.editing.trails import Trail, any_covers
 from clips.editing.tuning import Tuning
 from clips.media import conforming, encoding
 from clips.media.pcm import RATE, decode_published
@@ -66,11 +65,20 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
     picture = conforming.at_rate(source.video, FRAME_RATE, cut.start)
     write(conforming.filled(picture, size, WIDE), WIDE, HORIZONTAL)
 
-    shown, is_subject = spans.clip_to(moment.span, edit_list.kept), _subject(source.clip, moment)
+    shown, trails = spans.clip_to(moment.span, edit_list.kept), _subject(source.clip, moment)
+
+    def is_subject(found: Detection, check: Check) -> bool:
+        return any_covers(trails, check.source_s, found.box)
+
+    positions = list(framing.animal_positions(scan, is_subject, source.tuning.animal_confidence))
+    best_s = scan.best_moment(shown, is_subject)
+    if not any(spans.clip_to(holds, shown) for holds, _ in positions):  # so an operator has pointed it out
+        positions = framing.drawn_positions(trails, shown)
+        best_s = positions[0][0].start if positions else best_s
     if source.tuning.vertical_highlights:
         centres = [
             (timeline.to_cut(at_s), box.within(edit_list.crop or WHOLE_FRAME).centre[0])
-            for holds, box in framing.animal_positions(scan, is_subject, source.tuning.animal_confidence)
+            for holds, box in positions
             for part in spans.clip_to(holds, shown)
             # It stays put until just before the next check.
             for at_s in (part.start, max(part.start, part.end - 0.25))
@@ -80,8 +88,9 @@ def render(source: Source, moment: Moment, folder: Path) -> None:
         moves = list(zip(times_s - 0.5 / FRAME_RATE, lefts, strict=True))
         write(conforming.panned(picture, size, TALL, moves, folder), TALL, VERTICAL)
 
-    best_s = min(timeline.to_cut(scan.best_moment(shown, is_subject)), cut.end - 0.2)
-    encoding.thumbnail(source.video, best_s, folder / THUMBNAIL, THUMBNAIL_PX)
+    encoding.thumbnail(
+        source.video, min(timeline.to_cut(best_s), cut.end - 0.2), folder / THUMBNAIL, THUMBNAIL_PX
+    )
     text = json.dumps(about, indent=2, ensure_ascii=False)
     (folder / METADATA).write_text(text, encoding="utf-8")
 
@@ -105,7 +114,7 @@ def metadata(clip: Clip, moment: Moment) -> dict[str, Any]:
     }
 
 
-def _subject(clip: Clip, moment: Moment) -> Callable[[Detection, Check], bool]:
+def _subject(clip: Clip, moment: Moment) -> list[Trail]:
     """Picks out the highlight's own species, so that the window does not wander off to another."""
     there = [
         appearance for appearance in records.seen_in(clip) if spans.clip_to(moment.span, appearance.spans)
@@ -115,5 +124,4 @@ def _subject(clip: Clip, moment: Moment) -> Callable[[Detection, Check], bool]:
         for appearance in there
         if appearance.name == moment.name or "" != appearance.scientific_name == moment.scientific_name
     ]
-    trails = [trail for appearance in own or there for trail in appearance.trails]
-    return lambda found, check: any_covers(trails, check.source_s, found.box)
+    return [trail for appearance in own or there for trail in appearance.trails]

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import scipy
 
+from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.findings import Check, Detection, Scan, Subject
 from clips.editing.spans import Span
+from clips.editing.trails import Trail
 
 # From a slow glide to a quick one: each pass smooths what the last had to hurry.
 SMOOTHING_S = (1.5, 0.6, 0.4, 0.25, 0.15)
@@ -33,6 +35,14 @@ def animal_positions(
             best = max(followed or animals, key=lambda animal: animal.confidence * animal.box.area)
             following = best.track
             yield holds, best.box
+
+
+def drawn_positions(trails: Sequence[Trail], shown: Sequence[Span]) -> list[tuple[Span, Box]]:
+    """Where an animal is that no model found. Each of its boxes holds for a moment."""
+    points = sorted(point for trail in trails for point in trail.points)
+    return [
+        (part, point.box) for point in points for part in spans.clip_to(spans.moment(point.source_s), shown)
+    ]
 
 
 def follow(centres: Sequence[tuple[float, float]], times_s: np.ndarray, window: float) -> np.ndarray:

@@ -48,6 +48,11 @@ def overrule(clip: Clip, claims: Iterable[Claim], by: User | None) -> list[Decis
     return [decide(clip, Action.NO_PERSON, claim.trail.span, by, [claim.trail]) for claim in claims]
 
 
+def point_out(clip: Clip, trail: Trail, by: User | None) -> Decision:
+    """Keeps an animal that the models missed or doubted. Like any Keep, it is searched for people first."""
+    return decide(clip, Action.KEEP, trail.span, by, [trail])
+
+
 def reject_all_animals(clip: Clip, by: User | None) -> Decision:
     """An operator has looked at a discarded clip, and says that what was taken for an animal is none."""
     if not (clip.status == Clip.Status.DISCARDED and (clip.animal_s or clip.question)):

@@ -26,6 +26,10 @@ PICTURE_PX, CLOSE_UP_PX, VIEWING_PX = 960, 480, 1280
 STRIP_FRAMES, STRIP_FRAME_PX = 8, 400
 # A close-up shows this many times the animal's size, and no less of the frame than this.
 CONTEXT, SMALLEST_SHARE = 1.35, 0.25
+# Review goes closer, from a larger picture.
+REVIEW_PX, REVIEW_SHARE, DECODED_PX = 640, 0.12, 2560
+# Brightening moves the middle grey towards this, and multiplies the contrast by at most that.
+MIDDLE_GREY, MOST_CONTRAST = 0.42, 5
 
 
 def original_picture(clip: Clip, source_s: float) -> str:
@@ -54,6 +58,26 @@ def original_strip(clip: Clip) -> str:
 
 def original_close_up(clip: Clip, source_s: float, box: Box) -> str:
     return _cached(clip, (source_s, box), lambda: _around(box, _of_original(clip, source_s, VIEWING_PX)))
+
+
+def for_review(clip: Clip, source_s: float, box: Box) -> str:
+    """The original around that box, brightened."""
+
+    def draw() -> np.ndarray:
+        if box == WHOLE_FRAME:
+            return brightened(_of_original(clip, source_s, VIEWING_PX))
+        return brightened(_around(box, _of_original(clip, source_s, DECODED_PX), REVIEW_SHARE, REVIEW_PX))
+
+    return _cached(clip, ("review", source_s, box), draw)
+
+
+def brightened(picture: np.ndarray) -> np.ndarray:
+    """Stretches its contrast, and lifts the shadows of a dim one."""
+    dark, middle, light = np.percentile(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (0.5, 50, 99.7))
+    spread = max(light - dark, 255 / MOST_CONTRAST)
+    gamma = np.log(MIDDLE_GREY) / np.log(np.clip((middle - dark) / spread, 0.01, MIDDLE_GREY))
+    curve = ((np.arange(256) - dark) / spread).clip(0, 1) ** max(0.5, gamma)
+    return cv2.LUT(picture, (255 * curve).round().astype(np.uint8))
 
 
 def published_close_up(clip: Clip, video_key: str, source_s: float, box: Box) -> str:
@@ -132,15 +156,17 @@ def _of_original(clip: Clip, source_s: float, longest_side: int) -> np.ndarray:
         return stills.of_original(original, clip.media, source_s, longest_side)
 
 
-def _around(box: Box, picture: np.ndarray) -> np.ndarray:
+def _around(
+    box: Box, picture: np.ndarray, least_share: float = SMALLEST_SHARE, most_px: int = CLOSE_UP_PX
+) -> np.ndarray:
     """A square, where the frame has room for one."""
     height, width = picture.shape[:2]
     left, top, right, bottom = box.pixels((width, height))
-    side = max(CONTEXT * max(right - left, bottom - top), SMALLEST_SHARE * min(width, height))
+    side = max(CONTEXT * max(right - left, bottom - top), least_share * min(width, height))
     across, down = round(min(side, width)), round(min(side, height))
     x = min(max(0, (left + right - across) // 2), width - across)
     y = min(max(0, (top + bottom - down) // 2), height - down)
-    scale = min(1, CLOSE_UP_PX / max(across, down))
+    scale = min(1, most_px / max(across, down))
     return cv2.resize(
         picture[y : y + down, x : x + across], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA
     )

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from clips.detection import scans
 from clips.detection.facts import facts_of, tuning_of
-from clips.editing import people, spans
-from clips.editing.edit_list import Question
+from clips.editing import animals, people, spans
+from clips.editing.edit_list import Doubt, Question
 from clips.editing.findings import Subject
 from clips.editing.reasons import Reason, explain
 from clips.editing.spans import Span
+from clips.editing.trails import Point, Trail
 from clips.fingerprints import fingerprint
 from clips.models import Clip
 
@@ -84,3 +86,43 @@ def claims_in_question(clip: Clip) -> dict[str, people.Claim]:
             (pair for pair in claims.items() if pair[1] in cutting), key=lambda pair: -pair[1].surest.quality
         )
     )
+
+
+def animal_beside(clip: Clip, claim: people.Claim, doubt: Doubt) -> Trail | None:
+    """The animal that a doubtful person has cost: the one in the person's own box, or else the clearest."""
+    facts, tuning, shown = facts_of(clip), tuning_of(clip), claim.surest
+    found = [
+        (holds, animal)
+        for check, holds in facts.scan.verdicts()
+        if spans.clip_to(holds, doubt.at_stake)
+        for animal in facts.animals_at(check, tuning)
+    ]
+    if not found:
+        return None
+    _, best = max(
+        found,
+        key=lambda pair: (pair[1].box.iou(shown.box) * (pair[0].start == shown.source_s), pair[1].quality),
+    )
+    own = [(holds, animal) for holds, animal in found if animal.track == best.track]
+    return Trail.through((Point(at.start, animal.box, animal.quality) for at, animal in own), own[-1][0].end)
+
+
+def trails_of_a_maybe(clip: Clip, doubt: Doubt) -> list[Trail]:
+    """One for each stretch that is at stake, through the likeliest animal of each of its checks."""
+    least, trails = tuning_of(clip).animal_confidence, []
+    likeliest = [
+        max(points, key=lambda point: (point.box == doubt.where.box, point.quality))
+        for check in scans.scan_of(clip).checks
+        if (
+            points := [
+                Point(check.source_s, found.box, animals.chance_of(found))
+                for found in check.detections
+                if found.is_animal and found.confidence >= least
+            ]
+        )
+    ]
+    for span in doubt.at_stake:
+        points = [point for point in likeliest if span.start <= point.source_s < span.end]
+        thinned = Trail.through(points or [Point(span.start, doubt.where.box)], span.end)
+        trails.append(Trail(span, thinned.points))
+    return trails

@@ -1,6 +1,6 @@
 """What operators have decided about a clip and its camera, as values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -8,17 +8,18 @@ from clips.editing import spans
 from clips.editing.boxes import Box
 from clips.editing.findings import Detection
 from clips.editing.spans import Span
-from clips.editing.trails import SAME_THING_IOU, Trail
+from clips.editing.trails import SAME_THING_IOU, Trail, share_covered
 
 # An animal is ignored when this much of its box is masked, so a big one that passes in front is not.
 IGNORED_SHARE = 0.6
 HIDES_MORE = "Its camera's masks have been changed to hide more."
 SMALLEST_CROP = 0.25  # of each side of the frame
+SAME_ANIMAL_SHARE = 0.5
 
 
 class Action(StrEnum):
     CUT = "cut"
-    KEEP = "keep"
+    KEEP = "keep"  # with a trail, it also says that an animal is there
     MUTE = "mute"
     PERSON = "person"
     NO_PERSON = "no_person"
@@ -106,11 +107,24 @@ def trails_of(corrections: Sequence[Correction], action: Action) -> list[Trail]:
     return [trail for correction in corrections if correction.action == action for trail in correction.trails]
 
 
+def pointed_out(corrections: Sequence[Correction]) -> list[Trail]:
+    """Where operators have said that an animal is. A box is the whole frame if they gave no place."""
+    return trails_of(list(_standing(corrections)), Action.KEEP)
+
+
+def _standing(corrections: Sequence[Correction]) -> Iterator[Correction]:
+    """Leaves out each Keep whose animal has been rejected since."""
+    for index, correction in enumerate(corrections):
+        rejected = trails_of(corrections[index:], Action.REJECT) if correction.action == Action.KEEP else []
+        if share_covered(correction.trails, rejected) < SAME_ANIMAL_SHARE:
+            yield correction
+
+
 def kept_and_cut(corrections: Sequence[Correction]) -> tuple[list[Span], list[Span]]:
     """Where they overlap, the later decision wins."""
     kept: list[Span] = []
     cut: list[Span] = []
-    for correction in corrections:
+    for correction in _standing(corrections):
         if correction.action == Action.KEEP or (
             correction.action == Action.NAME and not (correction.trails or correction.heard_as)
         ):

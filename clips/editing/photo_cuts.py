@@ -64,6 +64,10 @@ class PhotoRules:
 
     def shown_photos(self, kept: list[Span]) -> list[ShownPhoto]:
         animals, indices = self._animals(), sorted(self.photos.touched_by(kept))
+        for trail in corrections.pointed_out(self.facts.corrections):
+            for source_s, box, _ in (point for point in trail.points if point.box != WHOLE_FRAME):
+                index = self.photos.index_at(source_s)
+                animals[index] = box.joined(animals.get(index, box))
         return [ShownPhoto(index, animals.get(index, WHOLE_FRAME)) for index in indices]
 
     def _near(self, own: list[Span], filmed: Iterable[Span] = ()) -> set[int]:

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.corrections import Action, Correction
 from clips.editing.spans import Span
 from clips.editing.trails import Trail
@@ -52,7 +53,7 @@ class Decision(models.Model):
     def __str__(self) -> str:
         what = {
             Action.CUT: "Cut",
-            Action.KEEP: "Kept",
+            Action.KEEP: "Pointed out an animal" if self._has_a_place else "Kept",
             Action.MUTE: "Replaced the sound",
             Action.PERSON: "Marked a person",
             Action.NO_PERSON: "Overruled a person",
@@ -65,6 +66,10 @@ class Decision(models.Model):
             )
             return f"{what}, photo {first}" if first == last else f"{what}, photos {first} to {last}"
         return f"{what}, {self.source_start_s:.1f} to {self.source_end_s:.1f} s"
+
+    @property
+    def _has_a_place(self) -> bool:
+        return any(trail.points[0].box != WHOLE_FRAME for trail in self.correction.trails)
 
     @property
     def may_change_the_cut(self) -> bool:

@@ -4,16 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from clips.editing import spans
-from clips.editing.corrections import Action, Correction
-from clips.editing.trails import share_covered
+from clips.editing.boxes import WHOLE_FRAME
+from clips.editing.corrections import SAME_ANIMAL_SHARE, Action, Correction, pointed_out
+from clips.editing.trails import Trail, share_covered
+from clips.inference.protocols import ANIMAL
 from species.naming.appearances import Appearance
 
-SAME_ANIMAL_SHARE = 0.5
+__all__ = ["SAME_ANIMAL_SHARE", "judged"]
+
+# Two boxes can be one animal only if they are this close in time.
+SAME_MOMENT_S = 1.0
 
 
 def judged(
     appearances: Sequence[Appearance], corrections: Sequence[Correction], *, heard: bool
 ) -> list[Appearance]:
+    if not heard:
+        appearances = _with_those_pointed_out(appearances, corrections)
     verdicts = [
         correction
         for correction in corrections
@@ -72,6 +79,33 @@ def judged(
         )
     return sorted(
         (appearance for appearance in result if appearance.spans), key=lambda appearance: appearance.spans[0]
+    )
+
+
+def _with_those_pointed_out(
+    appearances: Sequence[Appearance], corrections: Sequence[Correction]
+) -> list[Appearance]:
+    """An animal that no model found has no name yet, so it waits in Review like any other."""
+    result = list(appearances)
+    # Those with no place come last, since any other animal at that time stands for them.
+    for trail in sorted(pointed_out(corrections), key=lambda trail: trail.points[0].box == WHOLE_FRAME):
+        if same := next((appearance for appearance in result if _is_at(trail, appearance)), None):
+            if trail.points[0].box != WHOLE_FRAME:
+                times = spans.merge([*same.spans, trail.span])
+                result[result.index(same)] = replace(same, spans=times, trails=(*same.trails, trail))
+        else:
+            result.append(Appearance(ANIMAL, "", 0.0, [trail.span], (trail,)))
+    return result
+
+
+def _is_at(trail: Trail, appearance: Appearance) -> bool:
+    return any(
+        abs(own.source_s - found.source_s) <= SAME_MOMENT_S
+        and other.span.overlap(trail.span) > 0
+        and (own.box.is_mostly_in([found.box]) or found.box.is_mostly_in([own.box]))
+        for other in appearance.trails
+        for found in other.points
+        for own in trail.points
     )
 
 

@@ -12,7 +12,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from clips.coordination import leases, loops
-from clips.corrections import superseding
+from clips.corrections import discards, superseding
 from clips.errors import Outage
 from clips.models import Job
 from clips.models.stages import Priority
@@ -59,6 +59,7 @@ def run() -> None:
     tidying: loops.Steps = [
         (totals.recount_if_stale, 2 * often_s),
         (superseding.note_earlier_beginnings, 2 * often_s),
+        (discards.rank_some, seldom_s / 4),
         (translations.fetch_missing, seldom_s / 2),
         (audit.remove_leftovers, seldom_s),
         (space.note_reading, seldom_s),

@@ -98,6 +98,7 @@ def _gallery(clip: Clip, page_number: str | None, *, operator: bool) -> Context:
             "url": full if shows_originals else published,
             "small_url": small if shows_originals else published,
             "published_url": published if kind in made else "",
+            "at": span.start,
             "reason": reason,
             "can_be_rescued": reason in (Reason.BY_HAND, Reason.NO_ANIMAL, Reason.REPEAT),
         }

@@ -23,6 +23,7 @@ from streaming.compilation.queries import published_compilations
 from streaming.models import SideFile
 from streaming.playout import preview
 from wildlife_site.console import listings
+from wildlife_site.console.box_field import BoxField
 from wildlife_site.console.routes import Answer, Request, action, download
 from wildlife_site.web.access import is_operator, is_viewer
 from wildlife_site.web.ranges import send_compilation, send_stored
@@ -121,13 +122,16 @@ def prepare_original(request: Request, clip_id: int) -> Answer:
 
 @download("originals/<int:clip_id>/picture.jpg")
 def original_picture(request: Request, clip_id: int) -> HttpResponseBase:
-    """At `?at=` seconds, or in the middle."""
+    """At `?at=` seconds, or in the middle. With `?box=`, it is cropped to that place and brightened."""
     clip = get_object_or_404(READABLE, pk=clip_id)
     asked = request.GET.get("at", clip.media.duration_s / 2)
     try:
         at_s = forms.FloatField(min_value=0, max_value=clip.duration_s).clean(asked)
+        box = BoxField().clean(request.GET.get("box"))
     except forms.ValidationError:
         raise Http404 from None
+    if "box" in request.GET:
+        return _picture(request, lambda: previews.for_review(clip, at_s, box))
     return _picture(request, lambda: previews.original_picture(clip, at_s))
 
 

@@ -1,68 +1,98 @@
-"""Review's tabs: names to confirm, questions to answer, and footage that was thrown away."""
+"""Review: the queue of all that wants an operator, and the footage that was thrown away."""
 
-import random
-from itertools import islice
-from typing import Any
+from collections import defaultdict
 
 from django.core.paginator import Paginator
+from django.http import HttpResponse
 from django.urls import reverse
+from species.naming.guesses import Guess
 
-from clips.corrections.timeline import claims_in_question
+from clips.corrections import discards as discarded_clips
+from clips.corrections.timeline import animal_beside, claims_in_question
+from clips.editing.boxes import WHOLE_FRAME
 from clips.errors import BadFootage
-from clips.models import Area, Camera, Clip, Discard
+from clips.models import Camera, Discard
 from clips.sources.live import discards
-from species.models import TO_REVIEW, Sighting
+from species.models import Sighting
 from species.naming import describing
-from species.sightings import answers
+from species.sightings import queue
 from species.taxonomy import lists
-from wildlife_site.console import fields, listings
-from wildlife_site.console.routes import Answer, Context, Request, action, log, page
+from species.taxonomy.tree import is_vague
+from wildlife_site.console import fields
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page, render_page
 
-SIGHTINGS_SHOWN, CLIPS_SHOWN, CLAIMS_SHOWN = 48, 12, 3
+CLIPS_SHOWN, NUMBER_KEYS = 12, 9
 
 
 @page("review/", "Review")
 def review_page(request: Request) -> Context:
-    waiting = Sighting.objects.filter(TO_REVIEW).order_by("-is_new", "confidence", "pk")
-    return _with_names({"sightings": listings.of_sightings(waiting, SIGHTINGS_SHOWN)})
+    """The page itself remembers what was clicked out of a group (`odd`), and what was skipped."""
+    odd = defaultdict(set)
+    for key, _, name in (pair.partition(":") for pair in request.GET.getlist("odd")):
+        odd[key].add(name)
+    steps = queue.steps(odd, request.GET.getlist("skipped"))
+    context = {"questions": steps, "left": queue.length()}
+    return context | (_shown(steps[0]) if steps else {})
+
+
+@page("review/questions/", "Review")
+def review_questions_page(request: Request) -> HttpResponse:
+    """The questions once had a page of their own, and links to it still work."""
+    return render_page(request, "review", "Review", review_page(request))
 
 
 @page("review/like/<int:sighting>/", "Similar visits")
 def similar_page(request: Request, sighting: Sighting) -> Context:
     """Shows the visits that look like this one, so that they can be named together."""
     cosines = describing.similar(sighting, Sighting.objects.current())
-    found: list[Any] = listings.of_sightings(Sighting.objects.filter(pk__in=cosines), len(cosines))
-    for match in found:
-        match.alike = cosines[match.pk]
-    return _with_names({"like": sighting, "sightings": sorted(found, key=lambda match: -match.alike)})
+    found = queue.with_their_clips(Sighting.objects.filter(pk__in=cosines))
+    closest = sorted(found, key=lambda match: -cosines[match.pk])
+    own = Guess(sighting.species.name, sighting.species.scientific_name, 1)
+    step = queue.Step(list(map(queue.item_of, closest)), [own])
+    return {"like": sighting, "sightings": closest} | (_shown(step) if closest else {})
 
 
-@page("review/questions/", "Review")
-def review_questions_page(request: Request) -> Context:
-    clips = list(answers.waiting().select_related("area", "camera")[: CLIPS_SHOWN + 1])
-    questions = [
-        (clip, clip.edit_list.doubt, dict(islice(claims_in_question(clip).items(), CLAIMS_SHOWN)))
-        for clip in clips[:CLIPS_SHOWN]
-        if clip.edit_list
-    ]
-    return _with_names({"questions": questions, "has_more": len(clips) > CLIPS_SHOWN})
+def _shown(step: queue.Step) -> Context:
+    first = step.items[0]
+    context = _about_a_person(first) if step.is_about_a_person else {}
+    guesses, area = context.get("guesses", step.guesses), first.clip.area
+    usual = (name for area_id, name in queue.confirmed_names() if area_id == area.pk and not is_vague(name))
+    others = [name for name in usual if name not in (guess.name for guess in guesses)]
+    return context | {
+        "step": step,
+        "guesses": guesses,
+        "usual_names": list(enumerate(others[: NUMBER_KEYS - len(guesses)], len(guesses) + 1)),
+        "has_no_place": len(step.items) == 1 and first.point.box == WHOLE_FRAME,
+        "suggestions": lists.suggestions([area]),
+    }
 
 
-def _with_names(context: Context) -> Context:
-    return context | {"suggestions": lists.suggestions(Area.objects.all())}
+def _about_a_person(item: queue.Item) -> Context:
+    """It asks about the surest claim alone. The guesses are for that box, so they suit no animal elsewhere."""
+    clip = item.clip
+    assert clip.edit_list
+    assert clip.edit_list.doubt
+    if not (claims := claims_in_question(clip)):
+        return {}
+    key, claim = next(iter(claims.items()))
+    trail, shown = animal_beside(clip, claim, clip.edit_list.doubt), claim.surest
+    animal = trail and min(trail.points, key=lambda point: abs(point.source_s - shown.source_s))
+    is_the_same = animal and (animal.box.is_mostly_in([shown.box]) or shown.box.is_mostly_in([animal.box]))
+    return {
+        "claim_key": key,
+        "claim": claim,
+        "animal": animal,
+        "guesses": item.guesses if is_the_same else [],
+    }
 
 
 @page("review/discarded/", "Review")
 def review_discarded_page(request: Request) -> Context:
-    ids = Clip.objects.filter(status=Clip.Status.DISCARDED).values_list("pk", flat=True)
-    latest = list(ids[: 4 * CLIPS_SHOWN])
-    # Shuffling a whole archive is slow, so the sample is the next clip after each of some random ids.
-    first, last = ids.order_by("pk").first() or 0, max(latest, default=0)
-    starts = [random.randint(first, last) for _ in range(CLIPS_SHOWN)]
-    drawn = {pk for start in starts for pk in ids.filter(pk__gte=start).order_by("pk")[:1]}
-    spare = [pk for pk in random.sample(latest, len(latest)) if pk not in drawn]
-    sample = Clip.objects.filter(pk__in=[*drawn, *spare][:CLIPS_SHOWN])
-    return {"clips": listings.of_clips(sample, CLIPS_SHOWN)}
+    discarded_clips.rank_some()
+    clips = discarded_clips.likeliest_first()
+    shown = Paginator(clips.values_list("pk", flat=True), CLIPS_SHOWN).get_page(request.GET.get("page"))
+    rows = clips.filter(pk__in=list(shown)).select_related("area", "camera")
+    return {"shown": shown, "clips": [(clip, discarded_clips.likeliest_animal(clip)) for clip in rows]}
 
 
 @page("review/motion/", "Review")

@@ -4,6 +4,7 @@ import { freshPage, on } from "./actions.js";
 import * as gallery from "./gallery.js";
 import { patch } from "./live.js";
 import * as player from "./player.js";
+import { onPointing, showFrame } from "./pointing.js";
 
 const form = document.getElementById("span-form"); // viewers have none
 const lanes = () => document.querySelector(".lanes");
@@ -35,6 +36,16 @@ on("click", "[data-seek]", ({ dataset }) => {
   player.seek(+dataset.seek);
   document.getElementById("player").scrollIntoView({ block: "nearest", behavior: "smooth" });
 });
+
+function pointOut(at, drawn) {
+  document.getElementById("player").pause();
+  const { start, end } = form.elements;
+  showFrame({ at }, { drawn, stretch: { start: start.value, end: end.value } });
+}
+
+on("click", "[data-point-out]", ({ dataset }) => pointOut(dataset.pointOut || Math.max(0, Math.min(player.now(), player.duration() - 0.1))));
+// A click on a photo zooms in, so there only a drag points.
+if (form) onPointing(".photo:not(.zoomed)", ({ dataset }, box) => pointOut(dataset.at, box), { takesClicks: false });
 
 document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
   const field = { i: "start", o: "end" }[key.toLowerCase()];
@@ -73,6 +84,7 @@ on("done", "form", (done) => {
   if (!("keepsText" in done.dataset)) done.reset();
   refresh();
 });
+on("pointed", "#whole-frame", refresh);
 on("live", "#clip-state", () => {
   if (shownState !== (shownState = stateNow())) refresh();
 });

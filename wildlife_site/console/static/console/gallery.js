@@ -16,6 +16,7 @@ export function draw() {
   const picture = shown.querySelector("img"), [x, y] = zoomedOn ?? [0.5, 0.5];
   const scale = zoomedOn ? Math.max(2, picture.naturalWidth / picture.offsetWidth) : 1;
   picture.style.cssText = `transform: scale(${scale}); transform-origin: ${100 * x}% ${100 * y}%; cursor: zoom-${zoomedOn ? "out" : "in"}`;
+  picture.parentElement.classList.toggle("zoomed", Boolean(zoomedOn));
   shown.querySelector("[data-zoom]").ariaPressed = Boolean(zoomedOn);
 }
 
@@ -34,7 +35,7 @@ function placeOf(frame, { clientX, clientY }) {
 on("click", "[data-step]", ({ dataset }) => step(+dataset.step));
 on("click", "[data-show]", ({ dataset }) => change(dataset.show, zoomedOn));
 on("click", "[data-zoom]", () => change(number, zoomedOn ? null : [0.5, 0.5]));
-on("click", ".photo", (frame, event) => change(number, zoomedOn ? null : placeOf(frame, event)));
+on("click", ".photo", (frame, event) => document.querySelector("dialog[open]") || change(number, zoomedOn ? null : placeOf(frame, event)));
 on("pointermove", ".photo", (frame, event) => zoomedOn && change(number, placeOf(frame, event)));
 on("load", ".photo img", draw);
 

@@ -1,157 +1,175 @@
-// The review grid. Verdicts show at once and are sent in order; one that is refused brings its cards back.
+// Review's queue, one step at a time. Each answer teaches, so the next step is always fetched afresh.
 
-import { act, freshPage, offerNames, on, shownToast } from "./actions.js";
+import { act, offerNames, on, shownToast, toast } from "./actions.js";
+import { showFrame } from "./pointing.js";
 
-const toolbar = document.getElementById("review");
-const grid = document.getElementById("crops");
-const dialog = document.getElementById("relabel");
-const refusal = dialog.querySelector(".error");
-const verdicts = [];
-let recent = JSON.parse(localStorage.recentNames ?? "[]");
-let current, beingNamed, undoing, queue = Promise.resolve();
+// What is remembered goes into an address, which has a limit.
+const REMEMBERED = 120, LOOK_AGAIN_MS = 3000;
+const naming = document.getElementById("relabel"), frame = document.getElementById("whole-frame");
+const history = [];
+// The names whose groups each item was clicked out of, and the items that were skipped.
+let remembered = [], current;
 
-const cards = () => [...grid.querySelectorAll(".tile:not([hidden])")];
-const selected = () => cards().filter((card) => card.ariaSelected === "true");
-const chosen = () => (selected().length ? selected() : cards().filter((card) => card === current));
-const inOrder = (step) => (queue = queue.then(step).catch(console.error));
+const step = () => document.getElementById("step");
+const items = () => [...step().querySelectorAll("[data-item]")];
+const pictureOf = (item) => item.querySelector(".picture");
+const isIn = (item) => pictureOf(item)?.ariaPressed !== "false";
+const remember = (pairs) => (remembered = [...remembered.filter((old) => !pairs.some((pair) => `${pair}` === `${old}`)), ...pairs].slice(-REMEMBERED));
 
-function goTo(card) {
+function goTo(item) {
   current?.classList.remove("current");
-  current = card;
-  card?.classList.add("current");
-  card?.focus({ preventScroll: true });
-  card?.scrollIntoView({ block: "nearest" });
+  (current = item)?.classList.add("current");
 }
 
 function move(by) {
-  const shown = cards();
-  goTo(shown[shown.indexOf(current) + by] ?? current);
+  goTo(current ? (items()[items().indexOf(current) + by] ?? current) : items()[0]);
+  current?.scrollIntoView({ block: "nearest" });
 }
 
-function bringBack(judged) {
-  for (const card of judged) card.hidden = false;
-  document.getElementById("all-done").hidden = true;
-  goTo(judged[0]);
+function show(next) {
+  step().replaceWith(next);
+  next.querySelector("[data-do=undo]").disabled = !history.length;
+  goTo(items().length === 1 ? items()[0] : undefined);
+  if (next.getBoundingClientRect().top < 0) next.scrollIntoView();
 }
 
-function judge(verdict, name = "", judged = chosen()) {
-  if (!judged.length) return;
-  const place = cards().indexOf(judged[0]);
-  for (const card of judged) Object.assign(card, { hidden: true, ariaSelected: "false" });
-  goTo(cards()[place] ?? cards().at(-1));
+/** A key that is pressed meanwhile is dropped, since it could only be for pictures that nobody has seen. */
+async function whileBusy(work) {
+  const before = step();
+  if (before.ariaBusy) return;
+  before.ariaBusy = "true";
+  await work().finally(() => (before.ariaBusy = null));
+}
 
-  inOrder(async () => {
-    const fields = [["do", verdict], ["name", name], ...judged.map((card) => ["sighting", card.dataset.sighting])];
-    let choices = [];
-    const answer = await act(toolbar.dataset.judge, fields, (offered) => (choices = offered));
-    if (!answer) {
-      bringBack(judged);
-      // Unless they have gone on to another. The toast is shown again, as the dialog dims it.
-      return verdict === "rename" && !dialog.open && askForName(judged, name, shownToast(), choices);
-    }
-    verdicts.push({ judged, decisions: answer.decisions });
-    if (name && !recent.includes(name)) recent = [...recent, name].slice(-5);
-    showTools();
+async function fetchStep() {
+  const text = await fetch(`${location.pathname}?${new URLSearchParams(remembered)}`).then((response) => response.text(), () => "");
+  return new DOMParser().parseFromString(text, "text/html").getElementById("step");
+}
+
+async function showNext() {
+  const next = await fetchStep();
+  if (next) show(document.adoptNode(next));
+  else toast("The next pictures did not come. Reload the page.", true);
+}
+
+/** Takes an item out of the group, or puts it back. With a button, the item has that answer instead. */
+function mark(item, button) {
+  const picture = pictureOf(item), isOut = button ? button.ariaPressed !== "true" : isIn(item);
+  if (!picture) return;
+  for (const own of item.querySelectorAll("[data-own]")) own.ariaPressed = isOut && own === button;
+  picture.ariaPressed = !isOut;
+  picture.dataset.instead = button ? button.title || button.textContent : "Left out";
+}
+
+function fieldsFor(verdict, name) {
+  const claim = step().querySelector("[data-claim]")?.dataset.claim;
+  if (claim) return [["claim", claim], ["do", verdict === "person" ? verdict : "no_person"], ["name", name]];
+  return items().flatMap((item) => {
+    const own = item.querySelector("[data-own][aria-pressed=true]")?.dataset;
+    if (!own && !isIn(item)) return [];
+    return [["item", item.dataset.item], ["do", own?.own ?? verdict], ["name", own ? (own.name ?? "") : name]];
   });
-  if (!cards().length) inOrder(loadMore);
 }
 
-/** The dialog keeps its own cards, so that closing it leaves nothing selected for the next key. */
-function askForName(judged, typed = "", whyAgain = "", choices = []) {
-  beingNamed = judged;
-  dialog.querySelector("[name=name]").value = typed;
-  Object.assign(refusal, { textContent: whyAgain, hidden: !whyAgain });
-  offerNames(dialog.querySelector("form"), choices);
-  dialog.showModal();
+async function answer(verdict, name = "", isTyped = false) {
+  const shown = step(), fields = fieldsFor(verdict, name), before = remembered;
+  const isSeen = (picture) => picture.naturalWidth && picture.complete;
+  if (verdict !== "person" && ![...shown.querySelectorAll("[data-item] img")].every(isSeen)) return toast("Wait for the pictures.", true);
+  let choices = [];
+  const result = fields.length ? await act(shown.dataset.answer, fields, (offered) => (choices = offered)) : { decisions: [] };
+  // The toast is shown again, as the dialog dims it.
+  if (result === null && (isTyped || choices.length)) return askForName(name, shownToast(), choices);
+  if (result === null && !shown.dataset.isRestored) return showNext();
+  if (!result) return;
+  const refused = verdict === "rename" && fields.length && !isTyped ? name.split(",")[0] : shown.dataset.proposed;
+  const odd = items().filter((item) => !isIn(item) && !item.querySelector("[data-own][aria-pressed=true]"));
+  remember(odd.map((item) => ["odd", `${item.dataset.item}:${refused}`]));
+  history.push({ shown, before, decisions: result.decisions });
+  await showNext();
 }
 
-function undo() {
-  const own = (undoing = inOrder(async () => {
-    const last = verdicts.at(-1);
-    const answer = last && (await act(toolbar.dataset.undo, last.decisions.map((id) => ["decision", id])));
-    if (answer !== undefined) verdicts.pop(); // or it never arrived, and can be tried again
-    if (answer) bringBack(last.judged);
-    showTools();
-    if (undoing === own) undoing = null;
-    return Boolean(answer) || !last;
-  }));
+async function skip() {
+  history.push({ shown: step(), before: remembered, decisions: [] });
+  remember(items().map((item) => ["skipped", item.dataset.item]));
+  await showNext();
 }
 
-/** What follows an undo is meant for the card that it brings back. So it waits, and is dropped if the undo fails. */
-function run(command) {
-  if (undoing && command !== undo) undoing.then((hasWorked) => hasWorked && command());
-  else command();
+async function undo() {
+  const { shown, before, decisions } = history.at(-1);
+  const result = !decisions.length || (await act(document.getElementById("review").dataset.undo, decisions.map((id) => ["decision", id])));
+  if (result === undefined) return; // it never arrived, and can be tried again
+  history.pop();
+  if (!result) return showNext();
+  remembered = before;
+  // Its clips may still be being made again, so a refusal must leave it on the page.
+  shown.dataset.isRestored = true;
+  if (shown !== step()) show(shown);
 }
 
-async function loadMore() {
-  if (cards().length) return;
-  // A page of similar visits still lists those that have been judged.
-  const isNew = ({ dataset }) => !grid.querySelector(`[data-sighting="${dataset.sighting}"]`);
-  grid.append(...[...(await freshPage()).querySelectorAll("#crops .tile")].filter(isNew));
-  document.getElementById("all-done").hidden = cards().length > 0;
-  goTo(cards()[0]);
+function askForName(typed = "", whyAgain = "", choices = []) {
+  naming.querySelector("[name=name]").value = typed;
+  Object.assign(naming.querySelector(".error"), { textContent: whyAgain, hidden: !whyAgain });
+  offerNames(naming.querySelector("form"), choices);
+  naming.showModal();
 }
 
-function showTools() {
-  localStorage.recentNames = JSON.stringify(recent);
-  toolbar.querySelector("[data-do=undo]").disabled = !verdicts.length;
-  const buttons = recent.map((name, index) => {
-    const button = Object.assign(document.createElement("button"), { className: "btn", onclick: () => run(() => judge("rename", name)) });
-    button.append(name, Object.assign(document.createElement("kbd"), { textContent: index + 1 }));
-    return button;
-  });
-  document.getElementById("recent").replaceChildren(...buttons);
-}
-
-const toggle = (card) => card && (card.ariaSelected = card.ariaSelected !== "true");
-const perRow = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
-const selectWhere = (test) => cards().forEach((card) => (card.ariaSelected = test(card)));
-
-const COMMANDS = {
-  confirm: () => judge("confirm"),
-  reject: () => judge("reject"),
-  person: () => judge("person"),
-  relabel: () => current && askForName(chosen()),
-  undo,
-};
+const COMMANDS = { skip, undo, type: async () => askForName() };
+const press = ({ dataset, disabled }) => disabled || whileBusy(COMMANDS[dataset.do] ?? (() => answer(dataset.do, dataset.name)));
+const perRow = () => getComputedStyle(items()[0]?.parentElement ?? step()).gridTemplateColumns.split(" ").length;
 const KEYS = {
-  enter: COMMANDS.confirm,
-  x: COMMANDS.reject,
-  p: COMMANDS.person,
-  r: COMMANDS.relabel,
-  z: undo,
   arrowleft: () => move(-1),
   arrowright: () => move(1),
   arrowup: () => move(-perRow()),
   arrowdown: () => move(perRow()),
-  " ": () => toggle(current),
-  a: () => selectWhere((card) => card.dataset.name === current.dataset.name),
-  escape: () => selectWhere(() => false),
+  " ": () => current && mark(current),
+  f: () => items().length && showFrame((current ?? items()[0]).dataset),
   o: () => current && window.open(current.querySelector("a").href),
 };
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  const isShortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-  const pressesIt = ["enter", " "].includes(key) && event.target.matches("a, button");
-  const command = KEYS[key] ?? (recent[key - 1] && (() => judge("rename", recent[key - 1])));
-  if (!command || isShortcut || pressesIt || dialog.open || event.target.matches("input")) return;
+  if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z") || event.target.matches("input") || naming.open) return;
+  if (frame.open) return key === "f" && !event.repeat && frame.close();
+  if (["enter", " "].includes(key) && event.target.matches("a, button")) return;
+  // A doubtful person's step has no primary button, so Enter, pressed out of habit, overrules nobody.
+  const button = [...step().querySelectorAll("[data-key]")].find((own) => (key === "enter" ? own.matches(".primary") : own.dataset.key === key));
+  if (!button && !KEYS[key]) return;
   event.preventDefault();
-  // A key that is held down would give its verdict to card after card, which nobody has looked at.
-  if (!event.repeat || key.startsWith("arrow")) run(command);
+  // A key that is held down would answer step after step, which nobody has looked at.
+  if (!event.repeat || key.startsWith("arrow")) button ? press(button) : KEYS[key]();
 });
 
-on("click", "[data-do]", ({ dataset }) => run(COMMANDS[dataset.do]));
-dialog.addEventListener("close", () => dialog.open || dialog.querySelector("form").reset());
-on("click", "[data-close]", () => dialog.close());
-on("click", "#crops .picture", ({ parentElement: card }) => {
-  goTo(card);
-  toggle(card);
+// A button that took the focus from a click would also take the Enter that is meant for the group.
+on("mousedown", "#step button", (_, event) => {
+  event.preventDefault();
+  document.activeElement.blur();
 });
+on("click", "#step [data-do]", press);
+on("click", "[data-own]", (button) => mark(button.closest("[data-item]"), button));
+on("click", "#step .picture", ({ parentElement: item }) => (items().length > 1 || !isIn(item) ? mark(item) : showFrame(item.dataset)));
+on("click", "[data-frame]", ({ parentElement: item }) => showFrame(item.dataset));
+on("pointermove", "#step .tile", goTo);
 on("submit", "#relabel form", (form) => {
-  dialog.close();
-  judge("rename", form.elements.name.value.trim(), beingNamed);
+  naming.close();
+  whileBusy(() => answer("rename", form.elements.name.value.trim(), true));
+});
+frame.addEventListener("pointed", ({ detail: { decisions } }) => {
+  history.push({ shown: step(), before: remembered, decisions });
+  step().querySelector("[data-do=undo]").disabled = false;
+  // It will come back with its box. In a group, the others keep their marks.
+  if (items().length === 1) whileBusy(skipUntilItReturns);
+  else if (current && isIn(current)) mark(current);
 });
 
-showTools();
-goTo(cards()[0]);
+async function skipUntilItReturns() {
+  remember(items().map((item) => ["skipped", item.dataset.item]));
+  await showNext();
+}
+
+// Clips that are being cut again, and new footage, join the queue by themselves.
+setInterval(async () => {
+  const shown = step(), next = !items().length && !document.hidden && (await fetchStep());
+  if (next?.querySelector("[data-item]") && shown === step() && !shown.ariaBusy) show(document.adoptNode(next));
+}, LOOK_AGAIN_MS);
+
+goTo(items().length === 1 ? items()[0] : undefined);
