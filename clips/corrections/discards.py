@@ -16,8 +16,8 @@ LEAST_CHANCE = 0.001
 
 
 def likeliest_first() -> ClipQuerySet:
-    """It leaves out those in which an operator has already said that there is no animal, or a person."""
-    clips = _discards().exclude(decisions__action__in=[Action.REJECT, Action.PERSON])
+    """It leaves out those in which an operator has marked a person."""
+    clips = _discards().exclude(decisions__action=Action.PERSON)
     return clips.order_by("-animal_chance", "-pk")
 
 

@@ -17,10 +17,11 @@ from clips.models import Clip, Evidence
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.upgrade import second_looks
+from species.models import Sighting
 from tests.support import fakes
 from tests.support.console import act, catch_up, refused
 from tests.support.driver import run_jobs
-from tests.support.footage import ANIMAL, APE, FAINT, PERSON, SLEEVE, frames_of, patch, scene, shows
+from tests.support.footage import ANIMAL, APE, FAINT, PERSON, SLEEVE, VEHICLE, frames_of, patch, scene, shows
 from tests.support.photos import painted, photo, write_photo
 from wildlife_site.ops.disk import fresh_start, retention
 from wildlife_site.ops.models import RetentionRule
@@ -28,11 +29,21 @@ from wildlife_site.ops.models import RetentionRule
 ONLY_ANIMALS = {ANIMAL: Subject.ANIMAL}
 
 
+def steps(operator):
+    shown = operator.get(reverse("review")).context["questions"]
+    return [step for step in shown if not step.items[0].sighting]
+
+
 def questions(operator):
     return [
-        (clip.name, doubt.question)
-        for clip, doubt, _ in operator.get(reverse("review_questions")).context["questions"]
+        (item.clip.name, "person" if step.is_about_a_person else "animal")
+        for step in steps(operator)
+        for item in step.items
     ]
+
+
+def answer(operator, do, name=""):
+    return act(operator, "answer_group", item=steps(operator)[0].items[0].key, do=do, name=name)
 
 
 def originals_left_by_a_rule(driver):
@@ -59,11 +70,12 @@ def test_the_finders_box_alone_is_a_maybe_that_no_rule_deletes(driver, operator,
         [("faint.jpg", "animal")],
         ["faint.jpg"],
     )
-    assert viewer.get(reverse("review_questions")).status_code == 403
+    assert viewer.get(reverse("review")).status_code == 403
     assert "Clips that may hold an animal: 1" in operator.get(reverse("home")).text
 
-    act(operator, "answer_maybe", report["clip"])
-    assert "answered" in refused(operator, "answer_maybe", report["clip"], is_animal="on")
+    key = steps(operator)[0].items[0].key
+    answer(operator, "reject")
+    assert "answered" in refused(operator, "answer_group", item=key, do="confirm", name="")
     driver.drain()
     assert (questions(operator), originals_left_by_a_rule(driver)) == ([], [])
 
@@ -71,7 +83,7 @@ def test_the_finders_box_alone_is_a_maybe_that_no_rule_deletes(driver, operator,
 @pytest.mark.parametrize(("name", "named"), [("", "Animal"), ("Red Fox", "Red Fox")])
 def test_a_maybe_that_is_kept_is_searched_for_people_first(driver, operator, tmp_path, name, named):
     clip_id = driver.process(scene(tmp_path / "a.mp4", 12, (FAINT, 0, 12), (SLEEVE, 11.1, 11.2)))["clip"]
-    act(operator, "answer_maybe", clip_id, is_animal="on", name=name)
+    answer(operator, "rename" if name else "confirm", name)
     driver.drain()
     report = driver.report(clip_id)
     assert (report["kept"], [sighting["name"] for sighting in report["sightings"]]) == ([[0, 7.1]], [named])
@@ -103,17 +115,47 @@ def test_what_only_the_finder_called_empty_gets_the_detectors_look_before_it_is_
 
 
 @pytest.mark.parametrize(
-    ("answer", "status"), [("overrule_people", "ready"), ("confirm_people", "discarded")]
+    ("do", "name", "names"),
+    [
+        ("no_person", "", [("Fox", False)]),
+        ("no_person", "Striped Skunk", [("Striped Skunk", True)]),
+        ("no_person", "a man", []),
+        ("person", "", []),
+    ],
 )
-def test_a_doubtful_person_is_asked_about(driver, operator, tmp_path, monkeypatch, answer, status):
+def test_a_doubtful_person_is_asked_about(driver, operator, tmp_path, monkeypatch, do, name, names):
     monkeypatch.setattr(fakes.Detector, "confidence", 0.4)
     report = driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL, PERSON))
-    page = operator.get(reverse("review_questions"))
+    page = operator.get(reverse("review"))
     assert (report["status"], report["maybe"], "Is this a person?" in page.text) == ("discarded", True, True)
+    key = steps(operator)[0].items[0].key
+    refused(operator, "answer_group", item=key, do="rename", name="Coyote")
 
-    act(operator, answer, report["clip"], claim=list(page.context["questions"][0][2]), confirmed="on")
+    made = act(operator, "answer_person", report["clip"], claim=page.context["claim_key"], do=do, name=name)
     driver.drain()
-    assert (driver.report(report["clip"])["status"], questions(operator)) == (status, [])
+    assert [(sighting.name, sighting.is_confirmed) for sighting in Sighting.objects.current()] == names
+    assert (driver.report(report["clip"])["status"], questions(operator)) == (
+        "ready" if names else "discarded",
+        [],
+    )
+    act(operator, "undo_decisions", decision=made["decisions"])
+    driver.drain()
+    assert (driver.report(report["clip"])["status"], questions(operator)) == (
+        "discarded",
+        [("a.jpg", "person")],
+    )
+
+
+def test_each_overrule_covers_one_box(driver, operator, tmp_path, monkeypatch):
+    monkeypatch.setattr(fakes.Detector, "confidence", 0.4)
+    clip_id = driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL, PERSON, VEHICLE))["clip"]
+    for name, status in (("Coyote", "discarded"), ("Bobcat", "ready")):
+        asked = {"claim": operator.get(reverse("review")).context["claim_key"], "do": "no_person"}
+        act(operator, "answer_person", clip_id, **asked, name=name)
+        driver.drain()
+        assert driver.report(clip_id)["status"] == status
+        assert "answered" in refused(operator, "answer_person", clip_id, **asked)
+    assert Sighting.objects.current().get().name == "Bobcat"
 
 
 def test_someone_whom_both_models_see_is_not_asked_about(driver, operator, tmp_path, monkeypatch):
@@ -176,7 +218,7 @@ def test_an_old_discard_is_looked_at_again_when_idle_and_only_offered(
     second_looks.start_some_if_idle()
     catch_up(driver)
     assert (driver.report(clip_id)["status"], questions(operator)) == ("discarded", [("a.jpg", "animal")])
-    act(operator, "answer_maybe", clip_id, is_animal="on")
+    answer(operator, "confirm")
     driver.drain()
     assert driver.report(clip_id)["status"] == "ready"
 
@@ -219,7 +261,7 @@ def test_a_maybe_beside_a_kept_photo_is_asked_about_and_no_speaks_for_one_photo(
     for _ in range(2):
         driver.drain()
         assert questions(operator) == [("0.jpg", "animal")]
-        act(operator, "answer_maybe", clip.pk)
+        answer(operator, "reject")
     driver.drain()
     assert (questions(operator), driver.report(clip.pk)["kept"]) == ([], [[6, 9]])
 

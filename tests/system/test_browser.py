@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import console_in_browser, drag, needs_chromium
 from tests.support.footage import ANIMAL, PERSON, drop_into, ffprobe, scene
-from tests.support.home import ROOT, Home, wait_for
+from tests.support.home import IS_AT_REST, ROOT, Home, wait_for
 from tests.support.photos import photo
 
 pytestmark = [pytest.mark.slow, needs_chromium]
@@ -124,60 +124,52 @@ def test_reviewing_by_keyboard(home, running):
             "SELECT action, name FROM clips_decision WHERE action IN ('name', 'reject') ORDER BY id"
         )
 
+    def shows(count):
+        expect(page.locator("#step:not([aria-busy]) [data-item]")).to_have_count(count)
+        page.wait_for_function("[...step.querySelectorAll('img')].every((one) => one.complete)")
+
     with console_in_browser(running, allowed_errors=["ERR_FAILED", "400"]) as page:
         page.goto("/admin/review/")
-        with page.expect_response("**/do/**"):
-            page.keyboard.press("x")
+        shows(2)
+        page.keyboard.press("x")
+        expect(page.locator("#all-done")).to_be_visible()
         page.route("**/do/undo", lambda route: route.abort(), times=1)
         page.keyboard.press("z")
         expect(page.locator("#toasts")).to_contain_text("did not go through")
         page.keyboard.press("z")
-        expect(page.locator("#crops .tile:visible")).to_have_count(2)
+        shows(2)
+        wait_for(lambda: len(home.query(f"SELECT id FROM clips_clip WHERE {IS_AT_REST}")) == 2, "the clips")
 
-        with page.expect_response("**/do/**"):
-            page.dblclick("[data-do=reject]")
-        assert page.locator("#crops .tile:visible").count() == 1
-        page.click("[data-do=undo]")
-        expect(page.locator("#crops .tile:visible")).to_have_count(2)
-
-        first = page.get_attribute("#crops .current", "data-sighting")
-        with page.expect_response("**/do/**"):
-            page.keyboard.press("x")
-        with page.expect_request(lambda request: "do=confirm" in (request.post_data or "")) as confirming:
-            page.keyboard.type("z\n")
-        assert confirming.value.post_data.endswith(f"sighting={first}")
-        page.keyboard.press("z")
-        expect(page.locator("#crops .tile:visible")).to_have_count(2)
+        page.keyboard.type("f")
+        expect(page.locator("#whole-frame .found")).to_be_visible()
+        page.keyboard.type("f")
+        page.click("[data-item] .picture >> nth=0")
+        odd = page.get_attribute("[data-item] >> nth=0", "data-item")
+        for _ in range(5):  # held down
+            page.keyboard.down("Enter")
+        page.keyboard.up("Enter")
+        shows(1)
+        assert page.get_attribute("[data-item]", "data-item") == odd
+        assert page.get_attribute("#step", "data-proposed") != verdicts()[0][1]
 
         page.keyboard.type("rrabbit\n")
         expect(page.locator("#relabel .name-choices")).to_contain_text("Desert Cottontail")
         page.keyboard.press("Escape")
-        page.keyboard.press("ArrowRight")
-        with page.expect_request("**/do/**") as confirming:
-            page.keyboard.press("Enter")
-        assert not confirming.value.post_data.endswith(f"sighting={first}")
-        page.keyboard.press("z")
-        expect(page.locator("#crops .tile:visible")).to_have_count(2)
-
         page.keyboard.press("r")
         expect(page.locator("#relabel input")).to_have_value("")
         page.keyboard.type("coyot\n")
         expect(page.locator("#relabel")).to_contain_text("Is it Coyote?")
-        expect(page.locator("#relabel input")).to_be_visible()
         page.keyboard.press("End")
-        page.keyboard.type("e")
-        for _ in range(5):  # held down
-            page.keyboard.down("Enter")
-        page.keyboard.up("Enter")
-        expect(page.locator("#crops .tile:visible")).to_have_count(1, timeout=5000)
-        page.keyboard.press("Enter")
+        page.keyboard.type("e\n")
         expect(page.locator("#all-done")).to_be_visible()
-        assert verdicts() == [("name", "Coyote"), ("name", "Fox")]
+        assert [name for _, name in verdicts()][1:] == ["Coyote"]
 
-        page.goto(f"/admin/review/like/{first}/")
-        for _ in range(page.locator("#crops .tile").count()):
-            page.keyboard.press("Enter")
-        expect(page.locator("#all-done")).to_be_visible()
+        page.goto(f"/admin/review/like/{odd[1:]}/")
+        shows(1)
+        page.click("[data-item] .picture")
+        with page.expect_response("**/do/**"):
+            page.click("#step .primary")
+        assert verdicts()[-1] == ("name", "Coyote")
 
 
 def test_nothing_is_sent_twice_lost_or_done_without_asking(home, running):
@@ -374,3 +366,9 @@ def test_a_burst_is_uploaded_zoomed_and_rescued(running, tmp_path):
         expect(shown.locator("img")).to_have_attribute("style", re.compile(r"scale\(2\)"))
         shown.locator("text=Rescue").click()
         expect(shown).to_contain_text("12:00:01 · Kept")
+
+        page.keyboard.press("Escape")
+        drag(page, "figure:visible .photo", (0.6, 0.5), (0.9, 0.8))
+        page.keyboard.type("Bobcat\n")
+        expect(page.locator("#sightings")).to_contain_text("Bobcat")
+        expect(page.locator("#sightings .line")).to_have_count(2)

@@ -250,27 +250,6 @@ def test_an_approval_does_not_cover_an_ape_that_is_found_later(driver, film, ope
     assert not policy.publishable().exists()
 
 
-def test_review_puts_new_species_first_and_then_the_least_certain(driver, film, operator, monkeypatch):
-    for seed, scores in enumerate([{"Cougar": 0.99}, {"Cougar": 0.95}, {"Cougar": 0.85}, {"Raccoon": 0.9}]):
-        fakes.see_only(monkeypatch, scores)
-        film(4, (ANIMAL, 0, 4), seed=seed)
-
-    def waiting():
-        return [
-            (sighting.confidence, sighting.is_new)
-            for sighting in operator.get(reverse("review")).context["sightings"]
-        ]
-
-    assert waiting() == [(0.9, True), (0.99, True), (0.85, False), (0.95, False)]
-    act(
-        operator,
-        "judge_sightings",
-        do="confirm",
-        sighting=[sighting.pk for sighting in Sighting.objects.filter(is_new=True)],
-    )
-    assert waiting() == [(0.85, False), (0.95, False)]
-
-
 @pytest.mark.parametrize("verdict", [{"do": "person"}, {"do": "rename", "name": "Human, Homo sapiens"}])
 def test_an_animal_that_is_really_a_person_is_cut_with_the_buffer_in_the_next_file_too(
     driver, film, operator, verdict

@@ -62,13 +62,15 @@ def _shown(step: queue.Step) -> Context:
         "step": step,
         "guesses": guesses,
         "usual_names": list(enumerate(others[: NUMBER_KEYS - len(guesses)], len(guesses) + 1)),
-        "has_no_place": len(step.items) == 1 and first.point.box == WHOLE_FRAME,
+        "has_no_place": len(step.items) == 1
+        and first.point.box == WHOLE_FRAME
+        and not first.clip.original_deleted_at,
         "suggestions": lists.suggestions([area]),
     }
 
 
 def _about_a_person(item: queue.Item) -> Context:
-    """It asks about the surest claim alone. The guesses are for that box, so they suit no animal elsewhere."""
+    """It asks about the surest claim alone. The guesses are for that box, and no animal elsewhere."""
     clip = item.clip
     assert clip.edit_list
     assert clip.edit_list.doubt

@@ -1,7 +1,7 @@
 // Review's queue, one step at a time. Each answer teaches, so the next step is always fetched afresh.
 
 import { act, offerNames, on, shownToast, toast } from "./actions.js";
-import { showFrame } from "./pointing.js";
+import { onPointing, showFrame } from "./pointing.js";
 
 // What is remembered goes into an address, which has a limit.
 const REMEMBERED = 120, LOOK_AGAIN_MS = 3000;
@@ -148,6 +148,7 @@ on("click", "#step [data-do]", press);
 on("click", "[data-own]", (button) => mark(button.closest("[data-item]"), button));
 on("click", "#step .picture", ({ parentElement: item }) => (items().length > 1 || !isIn(item) ? mark(item) : showFrame(item.dataset)));
 on("click", "[data-frame]", ({ parentElement: item }) => showFrame(item.dataset));
+onPointing("#step .pointable", ({ parentElement: item }, drawn) => showFrame(item.dataset, { drawn }));
 on("pointermove", "#step .tile", goTo);
 on("submit", "#relabel form", (form) => {
   naming.close();
