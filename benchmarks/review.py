@@ -29,6 +29,7 @@ GROUPS = {
     **{word: word.title() for word in ("bird", "deer", "rodent", "skunk", "squirrel")},
 }
 NO_ANIMAL = ""
+JOBS = "SELECT id FROM clips_job WHERE state IN ('pending', 'running')"
 IS_LOADED = """() => !document.querySelector('#step[aria-busy]')
     && [...document.querySelectorAll('[data-item] img, .pointable img[src]')].every((one) => one.complete)"""
 SHOWN = """(tiles) => tiles.map((tile) => ({
@@ -126,6 +127,8 @@ class Operator:
 
     def _press(self, purpose, key):
         self.actions[purpose] += 1
+        # Someone who looks at the pictures first leaves time to learn from the answer before.
+        wait_for(lambda: not self.home.query(f"{JOBS} AND kind = 'learning'"), "the learning", 600, 0.5)
         with self.page.expect_response("**/do/**") as answered:
             self.page.keyboard.press(key)
         assert answered.value.ok, answered.value.text()
@@ -137,10 +140,9 @@ class Operator:
     def _wait_for_work(self):
         """New boxes are described by a job, which is asked for every quarter of a minute."""
         at_work = f"SELECT id FROM clips_clip WHERE NOT {IS_AT_REST}"
-        jobs = "SELECT id FROM clips_job WHERE state IN ('pending', 'running')"
         wait_for(lambda: not self.home.query(at_work), "the clips", 1800, 1)
         time.sleep(20)
-        wait_for(lambda: not self.home.query(f"{at_work} UNION {jobs}"), "the jobs", 1800, 1)
+        wait_for(lambda: not self.home.query(f"{at_work} UNION {JOBS}"), "the jobs", 1800, 1)
 
 
 def outcome(home, labels):
@@ -162,7 +164,8 @@ def main(footage, ready, screenshots=None):
     home.run("migrate")
     home.python(
         "from django.contrib.auth.models import User; from tests.support import fakes; fakes.spare_encodes();"
-        f"User.objects.filter(username='admin').delete(); User.objects.create_superuser('admin', '', {password!r})"
+        "User.objects.filter(username='admin').delete();"
+        f"User.objects.create_superuser('admin', '', {password!r})"
     )
     files = "SELECT clip.id, camera.name || '/' || clip.name FROM clips_clip clip, clips_camera camera"
     labels = {clip: by_file[file] for clip, file in home.query(f"{files} WHERE camera_id = camera.id")}

@@ -15,6 +15,7 @@ from clips.editing.trails import Point, Trail, share_covered
 from clips.fingerprints import fingerprint
 from clips.models import Clip, Decision
 from clips.models.footage import HAS_A_QUESTION, ClipQuerySet
+from species.models import Embedding
 from species.sightings import review
 from species.taxonomy.tree import Taxon
 
@@ -77,6 +78,8 @@ def point_out(clip: Clip, point: Point, name: str, by: User, stretch: Span | Non
     taxon = review.taxon_named(name, clip.area) if name else None
     if taxon and point.box == WHOLE_FRAME:
         return [review.name_span(clip, span, taxon, by)]
+    # One that was made from the whole frame is made again, from the box.
+    Embedding.objects.filter(sighting__clip=clip, crops=[]).delete()
     return _keep(clip, Trail(span, (point._replace(quality=1),)), taxon, by)
 
 

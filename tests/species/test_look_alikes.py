@@ -1,6 +1,6 @@
 import numpy as np
-from species.naming.guesses import Guess
 
+from species.naming.guesses import Guess
 from species.sightings.look_alikes import Unsettled, grouped
 
 

@@ -14,7 +14,7 @@ from highlights import framing
 from species.models import Sighting
 from tests.support import fakes
 from tests.support.console import act, body, refused
-from tests.support.footage import ANIMAL, FAINT, SLEEVE, scene
+from tests.support.footage import ANIMAL, FAINT, PERSON, SLEEVE, scene
 from tests.support.photos import photo
 
 DRAWN = Box(0.6, 0.5, 0.9, 0.8)
@@ -34,8 +34,12 @@ def queue(operator, **remembered):
     return operator.get(reverse("review"), remembered).context["questions"]
 
 
+def items(operator):
+    return [item for step in queue(operator) for item in step.items]
+
+
 def sightings():
-    current = Sighting.objects.current().order_by("clip", "pk")
+    current = Sighting.objects.current().order_by("clip_id", "pk")
     return [(row.name, row.is_confirmed, Box(*row.best_point_json[1])) for row in current]
 
 
@@ -46,7 +50,7 @@ def point_out(operator, clip, box=DRAWN, **fields):
 def test_one_answer_names_a_group_and_its_odd_ones_and_one_undo_takes_it_back(driver, operator, photograph):
     for colour in (ANIMAL, ANIMAL, ANIMAL, FAINT):
         photograph(colour)
-    keys = [item.key for step in queue(operator) for item in step.items]
+    keys = [item.key for item in sorted(items(operator), key=lambda item: item.clip.pk)]
     assert "3 of these look like a" in operator.get(reverse("review")).text
     answers = {"do": ["rename", "rename", "reject", "rename"], "name": ["Red Fox", "Coyote", "", "Bobcat"]}
     made = act(operator, "answer_group", item=keys, **answers)
@@ -57,7 +61,7 @@ def test_one_answer_names_a_group_and_its_odd_ones_and_one_undo_takes_it_back(dr
     )
     act(operator, "undo_decisions", decision=made["decisions"])
     driver.drain()
-    assert sorted(item.key for step in queue(operator) for item in step.items) == sorted(keys)
+    assert sorted(item.key for item in items(operator)) == sorted(keys)
 
 
 def test_an_odd_one_is_not_offered_that_name_again_and_what_is_skipped_comes_last(operator, photograph):
@@ -127,8 +131,12 @@ def test_a_photo_is_rescued_and_named_without_any_seconds(driver, operator, phot
     assert sightings() == [("Bobcat", True, WHOLE_FRAME)]
 
 
-def test_what_is_pointed_out_is_searched_for_people_first(driver, operator, photograph, tmp_path):
-    point_out(operator, with_someone := photograph(SLEEVE), name="Bobcat")
+def test_what_is_pointed_out_is_searched_for_people_first(
+    driver, operator, photograph, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fakes.Finder, "subjects", {})
+    assert not (with_someone := photograph(PERSON)).people_s
+    point_out(operator, with_someone, name="Bobcat")
     video = driver.take(scene(tmp_path / "a.mp4", 12, (SLEEVE, 10.1, 10.2)), camera="Other")
     driver.drain()
     point_out(operator, video, name="Bobcat")

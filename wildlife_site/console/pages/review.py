@@ -5,7 +5,6 @@ from collections import defaultdict
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.urls import reverse
-from species.naming.guesses import Guess
 
 from clips.corrections import discards as discarded_clips
 from clips.corrections.timeline import animal_beside, claims_in_question
@@ -15,6 +14,7 @@ from clips.models import Camera, Discard
 from clips.sources.live import discards
 from species.models import Sighting
 from species.naming import describing
+from species.naming.guesses import Guess
 from species.sightings import queue
 from species.taxonomy import lists
 from species.taxonomy.tree import is_vague
