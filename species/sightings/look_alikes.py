@@ -38,7 +38,7 @@ class Group:
         """The proposed name, and then the likeliest others."""
         totals = Counter[tuple[str, str]]()
         for member in self.members:
-            totals.update({guess[:2]: guess.chance / len(self.members) for guess in member.guesses})  # type: ignore[dict-item]
+            totals.update({guess[:2]: guess.chance / len(self.members) for guess in member.guesses})
         proposed = [guess[:2] for guess in self.members[0].guesses[:1]]
         names = dict.fromkeys([*proposed, *(names for names, _ in totals.most_common())])
         return [Guess(*pair, totals[pair]) for pair in names][:GUESSES]

@@ -125,14 +125,15 @@ def test_reviewing_by_keyboard(home, running):
         )
 
     def shows(count):
-        expect(page.locator("#step:not([aria-busy]) [data-item]")).to_have_count(count)
+        expect(page.locator("#step .tile")).to_have_count(count)
+        expect(page.locator("#step:not([aria-busy])")).to_be_visible()
         page.wait_for_function("[...step.querySelectorAll('img')].every((one) => one.complete)")
 
     with console_in_browser(running, allowed_errors=["ERR_FAILED", "400"]) as page:
         page.goto("/admin/review/")
         shows(2)
         page.keyboard.press("x")
-        expect(page.locator("#all-done")).to_be_visible()
+        shows(0)
         page.route("**/do/undo", lambda route: route.abort(), times=1)
         page.keyboard.press("z")
         expect(page.locator("#toasts")).to_contain_text("did not go through")
@@ -161,7 +162,7 @@ def test_reviewing_by_keyboard(home, running):
         expect(page.locator("#relabel")).to_contain_text("Is it Coyote?")
         page.keyboard.press("End")
         page.keyboard.type("e\n")
-        expect(page.locator("#all-done")).to_be_visible()
+        shows(0)
         assert [name for _, name in verdicts()][1:] == ["Coyote"]
 
         page.goto(f"/admin/review/like/{odd[1:]}/")

@@ -57,7 +57,8 @@ def _shown(step: queue.Step) -> Context:
     context = _about_a_person(first) if step.is_about_a_person else {}
     guesses, area = context.get("guesses", step.guesses), first.clip.area
     usual = (name for area_id, name in queue.confirmed_names() if area_id == area.pk and not is_vague(name))
-    others = [name for name in usual if name not in (guess.name for guess in guesses)]
+    offered = [guess.name for guess in guesses]
+    others = [] if step.is_about_a_person else [name for name in usual if name not in offered]
     return context | {
         "step": step,
         "guesses": guesses,
