@@ -3,6 +3,7 @@
 from clips.editing import animals
 from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.corrections import Action
+from clips.editing.edit_list import Question
 from clips.editing.findings import Scan
 from clips.editing.trails import Point
 from clips.json_values import from_json
@@ -44,5 +45,5 @@ def rank_some() -> None:
 
 
 def _discards() -> ClipQuerySet:
-    discarded = Clip.objects.filter(status=Clip.Status.DISCARDED, question="", duration_s__isnull=False)
-    return discarded.filter(superseded_by=None, original_deleted_at=None)
+    discarded = Clip.objects.filter(status=Clip.Status.DISCARDED, duration_s__isnull=False)
+    return discarded.filter(question__in=["", Question.STUMP], superseded_by=None, original_deleted_at=None)
