@@ -13,14 +13,15 @@ published, and has two random vectors, some of which are like the description.
 
 import csv
 import json
-import statistics
 import sys
 import time
 from datetime import datetime
 from pathlib import Path
+from statistics import median
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import psutil
 from astral import Observer, sun
 from django.conf import settings
 from django.db import connection, transaction
@@ -123,6 +124,11 @@ def copy_sample(model, clip_column, **changed):
     connection.cursor().execute(f"INSERT INTO {name} ({', '.join(columns)}) {sample}")
 
 
+def cpu_seconds():
+    own = psutil.Process()
+    return sum(sum(process.cpu_times()[:2]) for process in (own, *own.children()))
+
+
 def speed(count):
     settings.ALLOWED_HOSTS = ["testserver"]
     startup.prepare_home()
@@ -133,18 +139,21 @@ def speed(count):
     clients = {"An operator": signed_in("operator", "Operators"), "A viewer": signed_in("viewer", "Viewers")}
 
     def seconds(client, **query):
-        began = time.perf_counter()
-        page = client.get(reverse("library"), query).text
+        """By the clock, and of the processor, which a busy machine changes less."""
+        began, began_cpu = time.perf_counter(), cpu_seconds()
+        while "data-pictures=" in (page := client.get(reverse("library"), query).text):
+            assert 'data-pictures="waiting"' in page
         assert "data-clip=" in page
-        assert "search-notice" not in page
-        return time.perf_counter() - began
+        return time.perf_counter() - began, cpu_seconds() - began_cpu
 
     with Services() as services:
         services.start([program for program in programs_for([Role.CPU]) if program.name == "redis"])
         loops.in_background(texts.answer_until_idle, 1)
         began = time.perf_counter()
-        assert texts.from_housekeeping(WITNESS, "a fox", 60) is not None
-        print(f"The text model took {time.perf_counter() - began:.1f} s to load.")
+        while texts.from_housekeeping(WITNESS, "a fox") is None:
+            pass
+        memory_mb = max(child.memory_info().rss for child in psutil.Process().children()) / 1e6
+        print(f"The text model took {time.perf_counter() - began:.1f} s to load, and {memory_mb:.0f} MB.")
         rows = []
         for who, client in clients.items():
             # Each description is new, so that its vector is not in the cache.
@@ -156,9 +165,9 @@ def speed(count):
                 "a camera": [{"q": "Camera 3"}] * 5,
             }
             for name, queries in searches.items():
-                times = [seconds(client, **query) for query in queries]
-                rows.append((who, name, f"{statistics.median(times):.2f} s", f"{max(times):.2f} s"))
-    table((f"Among {count:,} clips", "Searches for", "Median", "Slowest"), rows)
+                times, cpu = zip(*(seconds(client, **query) for query in queries), strict=True)
+                rows.append((who, name, *(f"{s:.2f} s" for s in (median(times), max(times), median(cpu)))))
+    table((f"Among {count:,} clips", "Searches for", "Median", "Slowest", "Processor"), rows)
 
 
 if __name__ == "__main__":

@@ -31,8 +31,9 @@ class Words:
         return each | Q(name__icontains=self._text)
 
     def species_named(self) -> set[int]:
-        """By a whole word."""
-        return {pk for word in self._words for pk in self._species_called(word)}
+        """By a whole word. “Animal” names none, as it would name them all."""
+        telling = (word for word in self._words if "animal" not in words.forms_of(word))
+        return {pk for word in telling for pk in self._species_called(word)}
 
     def are_a_label(self) -> bool:
         """Whether they are a file's or a camera's name, which describes no picture."""

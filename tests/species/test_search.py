@@ -115,7 +115,7 @@ def test_a_description_ranks_clips_by_their_best_picture_after_those_that_match_
 def test_a_species_in_a_description_puts_its_clips_ahead_of_their_look_alikes(area):
     fox = published(area.camera(""), "a", FOX, [GREEN])
     other = published(area.camera(""), "b", pictures=[GREEN])
-    assert (find("green thing").clip_ids, find("green fox").clip_ids) == ([other, fox], [fox, other])
+    assert (find("green animal").clip_ids, find("green fox").clip_ids) == ([other, fox], [fox, other])
 
 
 def test_only_vectors_of_what_is_published_now_count(area):
