@@ -1,6 +1,6 @@
 """Ranks clips by how like a description their published pictures are."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 import numpy as np
@@ -49,7 +49,7 @@ def _all_scores(model_name: str, description: np.ndarray) -> tuple[np.ndarray, n
     return np.array(ids, int), np.concatenate(scores)
 
 
-def scores_of(stored: list[bytes], description: np.ndarray) -> np.ndarray:
+def scores_of(stored: Sequence[bytes | memoryview], description: np.ndarray) -> np.ndarray:
     """For each clip, that of its best picture."""
     pictures = np.frombuffer(b"".join(stored), np.int8).reshape(-1, len(description)).astype(np.float32)
     scores = np.einsum("ij,j->i", pictures, description) / np.sqrt(np.einsum("ij,ij->i", pictures, pictures))

@@ -1,6 +1,7 @@
 """Turns any text into a vector at once, as the model stays loaded in a process of its own."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -34,6 +35,7 @@ def running(backend: str, folder: Path) -> Iterator[Callable[[str], np.ndarray]]
 
 
 def serve(backend: str, folder: Path) -> None:
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # spinning threads would take the cores from the rest
     import torch
 
     # Whatever a library prints must not pass for an answer.

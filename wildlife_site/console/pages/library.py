@@ -120,7 +120,7 @@ def library_page(request: Request) -> Context:
     # Only the widget's choices are narrowed, as an old link may still name a species that is not in use.
     in_use = species.queryset.filter(Exists(Sighting.objects.current().filter(species=OuterRef("pk"))))
     species.widget.choices = [("", species.empty_label), *in_use.values_list("pk", "name")]
-    shown: Context = {}
+    shown: Context = {"rows": []}
     if form.is_valid() and form.cleaned_data["q"] and form.cleaned_data["state"] not in MADE_OF_CLIPS:
         shown = _page_of_search(form, request.user)
     elif form.is_valid():
