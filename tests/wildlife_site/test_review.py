@@ -135,7 +135,8 @@ def test_what_is_pointed_out_is_searched_for_people_first(
     driver, operator, photograph, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(fakes.Finder, "subjects", {})
-    assert not (with_someone := photograph(PERSON)).people_s
+    with_someone = photograph(PERSON)
+    assert not with_someone.people_s
     point_out(operator, with_someone, name="Bobcat")
     video = driver.take(scene(tmp_path / "a.mp4", 12, (SLEEVE, 10.1, 10.2)), camera="Other")
     driver.drain()
