@@ -35,6 +35,7 @@ IS_LOADED = """() => !document.querySelector('#step[aria-busy]')
 SHOWN = """(tiles) => tiles.map((tile) => ({
     clip: +tile.querySelector('a').pathname.split('/').at(-2),
     box: new URL(tile.querySelector('img').src).searchParams.get('box'),
+    proposed: tile.dataset.proposed,
     offered: [...tile.querySelectorAll('[data-name]')].map((button) => button.dataset.name),
 }))"""
 
@@ -49,7 +50,7 @@ def label_of(row):
 
 
 def is_right(name, truth):
-    name = name.partition(",")[0]
+    name = name if name in shipped() else name.rpartition(",")[0]
     while name and name != truth:
         name = shipped()[name].parent if name in shipped() else ""
     return bool(name)
@@ -97,12 +98,14 @@ class Operator:
     def _answer_group(self, truths, tiles):
         commonest = Counter(truths).most_common(1)[0][0]
         for index, (truth, tile) in enumerate(zip(truths, tiles, strict=True)):
-            if truth != commonest:
+            if not is_right(tile["proposed"], truth) if tile["proposed"] else truth != commonest:
                 offered = [name for name in tile["offered"] if is_right(name, truth)]
                 own = (
                     f'[data-name="{offered[0]}"]' if offered else ".picture" if truth else "[data-own=reject]"
                 )
                 self._click("odd ones", f"[data-item] >> nth={index} >> {own}")
+        if tiles[0]["proposed"]:
+            return self._press("answering groups", "Enter")
         if key := self._key_for(commonest) if commonest else "x":
             return self._press("answering groups", key)
         self.page.keyboard.press("r")
@@ -129,9 +132,8 @@ class Operator:
         self.actions[purpose] += 1
         # Someone who looks at the pictures first leaves time to learn from the answer before.
         wait_for(lambda: not self.home.query(f"{JOBS} AND kind = 'learning'"), "the learning", 600, 0.5)
-        with self.page.expect_response("**/do/**") as answered:
+        with self.page.expect_response(lambda response: "/admin/review/" in response.url):  # the next step
             self.page.keyboard.press(key)
-        assert answered.value.ok, answered.value.text()
 
     def _click(self, purpose, selector):
         self.actions[purpose] += 1

@@ -12,6 +12,8 @@ from species.naming.guesses import Guess
 LARGEST_GROUP, GUESSES = 24, 3
 # Those below this chance wait until the likelier ones of their name have been answered, and have taught.
 LIKELY = 0.5
+# Fewer than this are not worth an answer of their own, so they share a sheet of up to that many.
+SMALLEST_GROUP, LARGEST_SHEET = 4, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +34,13 @@ class Unsettled:
 class Group:
     members: list[Unsettled]
     worth: float = 0  # how much its answer is likely to teach
+    is_mixed: bool = False  # each member has its own proposed name
 
     @property
     def guesses(self) -> list[Guess]:
         """The proposed name, and then the likeliest others."""
+        if self.is_mixed:
+            return []
         totals = Counter[tuple[str, str]]()
         for member in self.members:
             totals.update({guess[:2]: guess.chance / len(self.members) for guess in member.guesses})
@@ -58,7 +63,24 @@ def grouped(
             _of_one_name(items, confirmed.get((area_id, name), 0)) if name else _twins(items, same_species)
         )
     ]
-    return sorted(groups, key=lambda group: -group.worth)
+    return sorted(_with_sheets(groups), key=lambda group: -group.worth)
+
+
+def _with_sheets(groups: list[Group]) -> Iterator[Group]:
+    """Joins each area's small groups, so that a right guess costs nothing there either."""
+    small: dict[int, list[list[Group]]] = defaultdict(lambda: [[]])
+    for group in sorted(groups, key=lambda group: -group.worth):
+        if len(group.members) >= SMALLEST_GROUP or not group.members[0].guesses:
+            yield group
+            continue
+        sheets = small[group.members[0].area_id]
+        if sum(len(part.members) for part in (*sheets[-1], group)) > LARGEST_SHEET:
+            sheets.append([])
+        sheets[-1].append(group)
+    for parts in (sheet for sheets in small.values() for sheet in sheets):
+        members = [member for part in parts for member in part.members]
+        names = {member.guesses[0].name for member in members}
+        yield Group(members, parts[0].worth, is_mixed=len(names) > 1)
 
 
 def _of_one_name(items: list[Unsettled], examples: int) -> Iterator[Group]:

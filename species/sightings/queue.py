@@ -47,6 +47,7 @@ class Step:
     items: list[Item]
     guesses: list[Guess]
     is_about_a_person: bool = False
+    is_mixed: bool = False
 
 
 class Answer(NamedTuple):
@@ -92,9 +93,8 @@ def with_their_clips(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
 
 def item_of(sighting: Sighting, guessed: Guessed | None = None, odd: Collection[str] = ()) -> Item:
     """Until it has been looked at again, its own name is the only guess."""
-    species, found = sighting.species, _open_guesses(guessed, odd)
-    if not (guessed or is_vague(species.name) or species.name in odd):
-        found = [Guess(species.name, species.scientific_name, sighting.confidence)]
+    own = Guess(sighting.species.name, sighting.species.scientific_name, sighting.confidence)
+    found = _open_guesses(guessed, odd) if guessed or is_vague(own.name) or _is_among(own, odd) else [own]
     return Item(f"s{sighting.pk}", sighting.clip, from_json(Point, sighting.best_point_json), found, sighting)
 
 
@@ -140,7 +140,11 @@ def _id_of(key: str) -> int:
 
 
 def _open_guesses(guessed: Guessed | None, odd: Collection[str]) -> list[Guess]:
-    return [guess for guess in guessed.best if guess.name not in odd] if guessed else []
+    return [guess for guess in guessed.best if not _is_among(guess, odd)] if guessed else []
+
+
+def _is_among(guess: Guess, names: Collection[str]) -> bool:
+    return guess.name in names or f"{guess.name}, {guess.scientific_name}" in names
 
 
 def _grouped(
@@ -152,6 +156,9 @@ def _grouped(
         for key, item in by_key.items()
     ]
     return [
-        (group.worth, Step([by_key[member.key] for member in group.members], group.guesses))
+        (
+            group.worth,
+            Step([by_key[member.key] for member in group.members], group.guesses, is_mixed=group.is_mixed),
+        )
         for group in look_alikes.grouped(waiting, confirmed, spec.same_species if spec else 1)
     ]

@@ -34,8 +34,8 @@ def queue(operator, **remembered):
     return operator.get(reverse("review"), remembered).context["questions"]
 
 
-def items(operator):
-    return [item for step in queue(operator) for item in step.items]
+def items(operator, **remembered):
+    return [item for step in queue(operator, **remembered) for item in step.items]
 
 
 def sightings():
@@ -68,9 +68,10 @@ def test_an_odd_one_is_not_offered_that_name_again_and_what_is_skipped_comes_las
     photograph(ANIMAL), photograph(ANIMAL)
     (group,) = queue(operator)
     first, second = (item.key for item in group.items)
-    rest, odd = queue(operator, odd=f"{first}:{group.guesses[0].name}")
-    assert (rest.items[0].key, odd.items[0].key) == (second, first)
-    assert group.guesses[0].name not in [guess.name for guess in odd.guesses]
+    proposed = group.guesses[0].name
+    again = {item.key: item.guesses for item in items(operator, odd=f"{first}:{proposed}")}
+    assert again[second][0].name == proposed
+    assert proposed not in [guess.name for guess in again[first]]
     assert [step.items[0].key for step in queue(operator, skipped=first)] == [second, first]
 
 

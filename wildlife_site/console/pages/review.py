@@ -10,14 +10,15 @@ from clips.corrections import discards as discarded_clips
 from clips.corrections.timeline import animal_beside, claims_in_question
 from clips.editing.boxes import WHOLE_FRAME
 from clips.errors import BadFootage
+from clips.inference.protocols import ANIMAL
 from clips.models import Camera, Discard
 from clips.sources.live import discards
 from species.models import Sighting
 from species.naming import describing
 from species.naming.guesses import Guess
 from species.sightings import queue
+from species.sightings.look_alikes import LIKELY
 from species.taxonomy import lists
-from species.taxonomy.tree import is_vague
 from wildlife_site.console import fields
 from wildlife_site.console.routes import Answer, Context, Request, action, log, page, render_page
 
@@ -56,18 +57,29 @@ def _shown(step: queue.Step) -> Context:
     first = step.items[0]
     context = _about_a_person(first) if step.is_about_a_person else {}
     guesses, area = context.get("guesses", step.guesses), first.clip.area
-    usual = (name for area_id, name in queue.confirmed_names() if area_id == area.pk and not is_vague(name))
+    usual = [name for area_id, name in queue.confirmed_names() if area_id == area.pk and name != ANIMAL]
     offered = [guess.name for guess in guesses]
-    others = [] if step.is_about_a_person else [name for name in usual if name not in offered]
+    others = (
+        [] if step.is_about_a_person or step.is_mixed else [name for name in usual if name not in offered]
+    )
     return context | {
         "step": step,
         "guesses": guesses,
+        "tiles": [(item, _other_names(item, usual)) for item in step.items],
         "usual_names": list(enumerate(others[: NUMBER_KEYS - len(guesses)], len(guesses) + 1)),
         "has_no_place": len(step.items) == 1
         and first.point.box == WHOLE_FRAME
         and not first.clip.original_deleted_at,
         "suggestions": lists.suggestions([area]),
     }
+
+
+def _other_names(item: queue.Item, usual: list[str]) -> list[Guess]:
+    """Its next best guesses. An unsure one has the area's commonest names too, as it may be none of those."""
+    guessed = [guess.name for guess in item.guesses]
+    is_unsure = not item.guesses or item.guesses[0].chance < LIKELY
+    others = [Guess(name, "", 0) for name in usual if is_unsure and name not in guessed]
+    return [*item.guesses[1:], *others][:NUMBER_KEYS]
 
 
 def _about_a_person(item: queue.Item) -> Context:

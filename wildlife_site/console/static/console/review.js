@@ -65,8 +65,9 @@ function fieldsFor(verdict, name) {
   const claim = step().querySelector("[data-claim]")?.dataset.claim;
   if (claim) return [["claim", claim], ["do", verdict === "person" ? verdict : "no_person"], ["name", name]];
   return items().flatMap((item) => {
-    const own = item.querySelector("[data-own][aria-pressed=true]")?.dataset;
+    let own = item.querySelector("[data-own][aria-pressed=true]")?.dataset;
     if (!own && !isIn(item)) return [];
+    if (verdict === "accept") own ??= { own: "rename", name: item.dataset.proposed };
     return [["item", item.dataset.item], ["do", own?.own ?? verdict], ["name", own ? (own.name ?? "") : name]];
   });
 }
@@ -81,9 +82,9 @@ async function answer(verdict, name = "", isTyped = false) {
   if (result === null && (isTyped || choices.length)) return askForName(name, shownToast(), choices);
   if (result === null && !shown.dataset.isRestored) return showNext();
   if (!result) return;
-  const refused = verdict === "rename" && fields.length && !isTyped ? name.split(",")[0] : shown.dataset.proposed;
+  const refused = verdict === "rename" && fields.length && !isTyped ? name : shown.dataset.proposed;
   const odd = items().filter((item) => !isIn(item) && !item.querySelector("[data-own][aria-pressed=true]"));
-  remember(odd.map((item) => ["odd", `${item.dataset.item}:${refused}`]));
+  remember(odd.map((item) => ["odd", `${item.dataset.item}:${item.dataset.proposed ?? refused}`]));
   history.push({ shown, before, decisions: result.decisions });
   await showNext();
 }
