@@ -128,10 +128,11 @@ const KEYS = {
 };
 
 document.addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
-  if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z") || event.target.matches("input") || naming.open) return;
+  // A dialog that has just closed keeps the focus for a moment.
+  const key = event.key.toLowerCase(), target = event.target.closest("dialog:not([open])") ? document.body : event.target;
+  if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z") || target.matches("input") || naming.open) return;
   if (frame.open) return key === "f" && !event.repeat && frame.close();
-  if (["enter", " "].includes(key) && event.target.matches("a, button")) return;
+  if (["enter", " "].includes(key) && target.matches("a, button")) return;
   // A doubtful person's step has no primary button, so Enter, pressed out of habit, overrules nobody.
   const button = [...step().querySelectorAll("[data-key]")].find((own) => (key === "enter" ? own.matches(".primary") : own.dataset.key === key));
   if (!button && !KEYS[key]) return;
