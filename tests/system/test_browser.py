@@ -130,11 +130,11 @@ def test_reviewing_by_keyboard(home, running):
         page.wait_for_function("[...step.querySelectorAll('img')].every((one) => one.complete)")
 
     with console_in_browser(running, allowed_errors=["ERR_FAILED", "400"]) as page:
+        page.route("**/do/undo", lambda route: route.abort(), times=1)
         page.goto("/admin/review/")
         shows(2)
         page.keyboard.press("x")
         shows(0)
-        page.route("**/do/undo", lambda route: route.abort(), times=1)
         page.keyboard.press("z")
         expect(page.locator("#toasts")).to_contain_text("did not go through")
         page.keyboard.press("z")
