@@ -171,7 +171,7 @@ async function skipUntilItReturns() {
 
 // Clips that are being cut again, and new footage, join the queue by themselves.
 setInterval(async () => {
-  const shown = step(), next = !items().length && !document.hidden && (await fetchStep());
+  const shown = step(), next = items().length || document.hidden ? null : await fetchStep();
   if (next?.querySelector("[data-item]") && shown === step() && !shown.ariaBusy) show(document.adoptNode(next));
 }, LOOK_AGAIN_MS);
 
