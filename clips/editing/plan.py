@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from clips.editing import corrections, sounds, spans
+from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.corrections import Action
 from clips.editing.edit_list import CLIP, EditList
 from clips.editing.facts import Facts
@@ -25,12 +26,25 @@ def make_plan(facts: Facts, tuning: Tuning) -> EditList:
         return replace(cuts, kept=[], cleared=cleared, discard_reason=cuts.discard_reason or NOT_SEARCHED)
     return replace(
         _with_sound(replace(cuts, kept=kept, cleared=cleared), facts, tuning),
-        poster_source_s=facts.scan.best_moment(kept, facts.is_animal),
+        poster_source_s=_poster_s(facts, kept),
         max_width=tuning.max_width,
         blurred=facts.masks.blurred,
         crop=facts.masks.crop,
         photos=rules.shown_photos(kept),
     )
+
+
+def _poster_s(facts: Facts, kept: list[Span]) -> float:
+    """An animal that an operator has pointed out comes before any that the models found."""
+    points = (point for trail in corrections.pointed_out(facts.corrections) for point in trail.points)
+    shown = [
+        point
+        for point in points
+        if point.box != WHOLE_FRAME and spans.clip_to(spans.moment(point.source_s), kept)
+    ]
+    if shown:
+        return max(shown, key=lambda point: point.quality).source_s
+    return facts.scan.best_moment(kept, facts.is_animal)
 
 
 def _with_sound(cuts: EditList, facts: Facts, tuning: Tuning) -> EditList:

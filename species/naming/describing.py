@@ -13,6 +13,7 @@ from django.db.models import F, Q, QuerySet
 from clips.detection import scans
 from clips.detection.checker import LARGEST_PX
 from clips.detection.scans import CropArchives
+from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.edit_list import Question
 from clips.editing.trails import Point
 from clips.errors import BadFootage
@@ -23,7 +24,7 @@ from clips.media import stills
 from clips.models import Clip
 from clips.models.footage import HAS_A_QUESTION, ClipQuerySet
 from clips.storage import originals
-from species.models import DoubtEmbedding, Embedding, Sighting
+from species.models import TO_REVIEW, DoubtEmbedding, Embedding, Sighting
 from species.naming import embeddings
 from species.naming.embeddings import Likeness
 from species.taxonomy.lists import checklist_for
@@ -87,9 +88,11 @@ def _in_order(name: str) -> Iterator[Sighting | Clip]:
 
 
 def _drawn() -> QuerySet[Sighting]:
-    """Those that an operator has named, in a box that no model has been shown."""
-    named = Sighting.objects.current().filter(decision__isnull=False, kind=Sighting.Kind.SEEN)
-    return named.filter(embedding=None).exclude(trails=[]).order_by()
+    """Those in a box that no model has been shown. Until it is named, such a one has no confidence."""
+    unnamed = Sighting.objects.filter(TO_REVIEW, is_new=False, confidence=0).values("pk")
+    named = Sighting.objects.current().filter(decision__isnull=False, kind=Sighting.Kind.SEEN).values("pk")
+    drawn = Sighting.objects.filter(Q(pk__in=unnamed) | Q(pk__in=named), embedding=None)
+    return drawn.exclude(trails=[]).order_by()
 
 
 def _doubts(name: str) -> ClipQuerySet:
@@ -113,7 +116,9 @@ def _describe_sighting(sighting: Sighting, name: str) -> None:
     with suppress(KeyError, FileNotFoundError):  # a retention rule has taken them
         pictures = list(map(CropArchives(sighting.clip).load, row.crops))
     if not row.crops and sighting.best_point_json:
-        pictures = _from_the_original(sighting.clip, from_json(Point, sighting.best_point_json))
+        point = from_json(Point, sighting.best_point_json)
+        # A photo that was rescued without a box would teach its scenery.
+        pictures = _from_the_original(sighting.clip, point) if point.box != WHOLE_FRAME else []
     # With no picture, the old embedding stays, and teaches again if its model comes back.
     made = _described(pictures, sighting.clip) if pictures else {"failed_with": name}
     if row._state.adding and Sighting.objects.filter(pk=sighting.pk).exists():
