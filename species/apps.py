@@ -14,5 +14,5 @@ class SpeciesConfig(AppConfig):
         from species.sightings import events, queries, records
 
         KINDS.append(Kind(Files(Sighting, queries.with_published_pictures)))
-        KINDS.append(Kind(remake=indexing.ask_for_missing, remake_every_s=settings.SELDOM_S / 2))
+        KINDS.append(Kind(remake=indexing.ask_for_missing, remake_every_s=settings.SELDOM_S))
         pulls.LISTENERS += [records.withdraw_superseded, events.announce_changes]

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from clips.corrections.timeline import claims_in
 from clips.editing import spans
-from clips.editing.corrections import Action
+from clips.editing.corrections import SAME_ANIMAL_SHARE, Action
 from clips.editing.spans import Span
 from clips.editing.trails import share_covered
 from clips.models import Clip
 from species.models import CutSighting, Species
 from species.naming.appearances import Appearance
-from species.sightings.verdicts import SAME_ANIMAL_SHARE
 from species.taxonomy import lists
 from species.taxonomy.tree import APE, is_vague
 

@@ -10,8 +10,6 @@ from clips.editing.trails import Trail, share_covered
 from clips.inference.protocols import ANIMAL
 from species.naming.appearances import Appearance
 
-__all__ = ["SAME_ANIMAL_SHARE", "judged"]
-
 # Two boxes can be one animal only if they are this close in time.
 SAME_MOMENT_S = 1.0
 

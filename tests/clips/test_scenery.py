@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from clips.editing.findings import WitnessScores
 from clips.models import Camera, CameraView, Clip, Mask
+from species.sightings import queue
 from tests.support import fakes
 from tests.support.console import act, catch_up
 from tests.support.footage import ANIMAL, PERSON, VEHICLE, patch, write_video
@@ -92,7 +93,7 @@ def test_a_bird_on_its_nest_is_asked_about_once_and_nothing_is_lost(driver, phot
         (True, True)
     }
     assert "may be a stump" in operator.get(reverse("library")).text
-    assert operator.get(reverse("review_questions")).context["questions"] == []
+    assert not any(item.sighting is None for step in queue.steps({}) for item in step.items)
 
     act(operator, "forget_stump", Mask.objects.get().pk)
     photograph(5, on_day(5, ANIMAL))

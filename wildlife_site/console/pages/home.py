@@ -52,7 +52,7 @@ def _to_look_at() -> list[tuple[str, str]]:
     unplaced = Area.objects.filter(latitude=None)
     waiting = {
         "Names to confirm": (Sighting.objects.filter(TO_REVIEW), reverse("review")),
-        "Clips that may hold an animal": (answers.waiting(), reverse("review_questions")),
+        "Clips that may hold an animal": (answers.waiting(), reverse("review")),
         "Held clips": in_library("held"),
         "Clips that failed": in_library("failed"),
         "Doubtful times": in_library("doubtful"),

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from django.core.paginator import Paginator
-from django.http import HttpResponse
 from django.urls import reverse
 
 from clips.corrections import discards as discarded_clips
@@ -20,7 +19,7 @@ from species.sightings import queue
 from species.sightings.look_alikes import LIKELY
 from species.taxonomy import lists
 from wildlife_site.console import fields
-from wildlife_site.console.routes import Answer, Context, Request, action, log, page, render_page
+from wildlife_site.console.routes import Answer, Context, Request, action, log, page
 
 CLIPS_SHOWN, NUMBER_KEYS = 12, 9
 
@@ -34,12 +33,6 @@ def review_page(request: Request) -> Context:
     steps = queue.steps(odd, request.GET.getlist("skipped"))
     context = {"questions": steps, "left": queue.length()}
     return context | (_shown(steps[0]) if steps else {})
-
-
-@page("review/questions/", "Review")
-def review_questions_page(request: Request) -> HttpResponse:
-    """The questions once had a page of their own, and links to it still work."""
-    return render_page(request, "review", "Review", review_page(request))
 
 
 @page("review/like/<int:sighting>/", "Similar visits")
