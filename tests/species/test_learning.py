@@ -20,7 +20,7 @@ from species.models import Embedding, Sighting
 from species.naming import describing, embeddings, guesses
 from species.naming.lessons import Examples, Learner
 from species.naming.tracks import Classification
-from species.sightings import never_aired, renaming, review
+from species.sightings import answers, never_aired, renaming, review
 from species.taxonomy.tree import USUAL_REGIONS, Checklist, shipped, species_of
 from tests.support import fakes
 from tests.support.console import catch_up
@@ -109,6 +109,19 @@ def test_a_box_that_was_drawn_teaches_too(visit, driver, tmp_path, monkeypatch):
     describing.make_missing()
     renaming.ask_if_due()
     assert (describing.is_any_missing(), visit(OTHER_ANIMAL).name) == (False, "Coyote")
+
+
+@pytest.mark.parametrize(("box", "has_guesses"), [(Box(0.1, 0.3, 0.25, 0.55), True), (WHOLE_FRAME, False)])
+def test_an_unnamed_box_gets_guesses_and_the_thumbnail(driver, tmp_path, monkeypatch, box, has_guesses):
+    for model in (fakes.Finder, fakes.Detector):
+        monkeypatch.setattr(model, "subjects", {})
+    driver.process(scene(tmp_path / "missed.mp4", 4, (ANIMAL, 0, 4)))
+    answers.point_out(Clip.objects.get(), Point(3, box), "", None)
+    driver.drain()
+    describing.make_missing()
+    assert bool(guesses.of_sightings([Sighting.objects.get()])) == has_guesses  # a whole frame is scenery
+    assert Clip.objects.get().edit_list.poster_source_s == (3 if has_guesses else 0)
+    assert not describing.is_any_missing()
 
 
 def test_a_maybe_gets_its_guesses(driver, tmp_path):
