@@ -6,6 +6,7 @@ from typing import Any
 from clips.detection import scans
 from clips.detection.facts import facts_of, tuning_of
 from clips.editing import animals, people, spans
+from clips.editing.corrections import pointed_out
 from clips.editing.edit_list import Doubt, Question
 from clips.editing.findings import Subject
 from clips.editing.reasons import Reason, explain
@@ -98,7 +99,8 @@ def animal_beside(clip: Clip, claim: people.Claim, doubt: Doubt) -> Trail | None
         for animal in facts.animals_at(check, tuning)
     ]
     if not found:
-        return None
+        drawn = pointed_out(facts.corrections)
+        return next((trail for trail in drawn if spans.clip_to(trail.span, doubt.at_stake)), None)
     _, best = max(
         found,
         key=lambda pair: (pair[1].box.iou(shown.box) * (pair[0].start == shown.source_s), pair[1].quality),

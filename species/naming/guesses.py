@@ -11,7 +11,7 @@ from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen
 from clips.inference.protocols import ANIMAL
 from clips.models import Area, Clip
-from species.models import Described, DoubtEmbedding, Embedding, Sighting
+from species.models import Described, DoubtEmbedding, Embedding, Sighting, Species
 from species.naming import describing, embeddings, learning
 from species.naming.classifying import confidence_needed
 from species.naming.embeddings import Likeness
@@ -53,7 +53,12 @@ class Guesser:
         learned = self._checklist.name(chances, self._confidence)
         if not learned:
             return own and (self._checklist[ANIMAL], 0.0)
-        return own if self._is_never_aired(own) and not self._is_never_aired(learned) else learned
+        return own if self.would_let_air(own[0] if own else self._checklist[ANIMAL], learned[0]) else learned
+
+    def would_let_air(self, old: Taxon | Species, new: Taxon) -> bool:
+        """Whether the old name keeps a clip off the air, and the new one would not."""
+        keeps_off = self._never_aired.may_include
+        return keeps_off(old.name, old.scientific_name) and not keeps_off(new.name, new.scientific_name)
 
     def name_at(self, clip: Clip, likeness: Likeness) -> Named | None:
         row = Embedding(vector=embeddings.as_bytes(likeness.embedding), scores=likeness.scores)
@@ -69,10 +74,6 @@ class Guesser:
                 totals[next(used, name)] += chance
         best = (self._checklist[name] for name in nlargest(OFFERED, totals, key=totals.__getitem__))
         return [Guess(taxon.name, taxon.scientific_name, round(totals[taxon.name], 3)) for taxon in best]
-
-    def _is_never_aired(self, named: Named | None) -> bool:
-        taxon = named[0] if named else self._checklist[ANIMAL]
-        return bool(self._never_aired) and self._never_aired.may_include(taxon.name, taxon.scientific_name)
 
 
 def of_sightings(sightings: Iterable[Sighting]) -> dict[int, Guessed]:

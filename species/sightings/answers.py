@@ -7,7 +7,7 @@ from django.db import transaction
 from clips.corrections import decisions, timeline
 from clips.editing import spans
 from clips.editing.boxes import WHOLE_FRAME
-from clips.editing.corrections import SAME_ANIMAL_SHARE, Action
+from clips.editing.corrections import SAME_ANIMAL_SHARE, Action, kept_and_cut
 from clips.editing.edit_list import Doubt, Question
 from clips.editing.people import Claim
 from clips.editing.spans import Span
@@ -75,12 +75,22 @@ def point_out(clip: Clip, point: Point, name: str, by: User, stretch: Span | Non
     span = decisions.checked_span(clip, *stretch)
     if review.names_a_person(name):
         return [decisions.decide(clip, Action.PERSON, span, by)]
+    span = _outside_the_cuts(clip, span, point.source_s)
     taxon = review.taxon_named(name, clip.area) if name else None
     if taxon and point.box == WHOLE_FRAME:
         return [review.name_span(clip, span, taxon, by)]
     # One that was made from the whole frame is made again, from the box.
     Embedding.objects.filter(sighting__clip=clip, crops=[]).delete()
     return _keep(clip, Trail(span, (point._replace(quality=1),)), taxon, by)
+
+
+def _outside_the_cuts(clip: Clip, span: Span, source_s: float) -> Span:
+    """A Keep would undo an earlier Cut, which may have been made for a person."""
+    _, cut = kept_and_cut(clip.decisions.corrections())
+    for part in spans.subtract([span], cut):
+        if part.start <= source_s <= part.end:
+            return part
+    raise ValidationError("An operator has cut that part. To keep it, undo the Cut on the clip's page.")
 
 
 def _keep(clip: Clip, trail: Trail, taxon: Taxon | None, by: User) -> list[Decision]:

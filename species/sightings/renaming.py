@@ -45,7 +45,8 @@ def _new_names(area: Area) -> dict[int, dict[tuple[str, ...], Named]]:
     rows = list(described.select_related("sighting__species", "sighting__clip").order_by("-pk")[:LATEST])
     guesser, found = Guesser(area), defaultdict[int, dict[tuple[str, ...], Named]](dict)
     for row, chances in zip(rows, guesser.chances(rows, [row.sighting.clip for row in rows]), strict=True):
-        if (named := guesser.name(row.scores or {}, chances)) and named[0].name != row.sighting.species.name:
+        named, present = guesser.name(row.scores or {}, chances), row.sighting.species
+        if named and named[0].name != present.name and not guesser.would_let_air(present, named[0]):
             found[row.sighting.clip_id][tuple(row.crops)] = named
     return found
 

@@ -82,6 +82,16 @@ def test_a_lesson_never_lifts_the_never_aired_rule(visit, driver, area):
     assert guesses.of_sightings([earlier, later])[later.pk].best[0].name == "Quokka"  # it is only offered
 
 
+def test_a_new_models_scores_do_not_let_a_clip_air(visit, area):
+    area.never_aired = "Red Fox"
+    areas.save(area)
+    fox = visit(ANIMAL)
+    review.give("rename", visit(OTHER_ANIMAL), None, QUOKKA)
+    Embedding.objects.filter(sighting=fox).update(scores={"Domestic Cat": 1})
+    run_jobs()
+    assert not never_aired.airable().filter(pk=fox.clip_id).exists()
+
+
 def test_learning_goes_by_the_scores_from_the_latest_naming(visit, driver, area, monkeypatch):
     earlier = visit(ANIMAL)
     review.give("rename", visit(OTHER_ANIMAL), None, QUOKKA)

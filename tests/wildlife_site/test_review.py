@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from clips.corrections import previews
@@ -12,6 +13,7 @@ from clips.media import stills
 from clips.models import Clip, Decision
 from highlights import framing
 from species.models import Sighting
+from species.sightings import answers
 from tests.support import fakes
 from tests.support.console import act, body, refused
 from tests.support.footage import ANIMAL, FAINT, PERSON, SLEEVE, scene
@@ -178,3 +180,14 @@ def test_a_highlight_follows_a_drawn_box():
     trail = Trail(Span(0, 9), (Point(4, DRAWN),))
     assert [(span.start, box) for span, box in framing.drawn_positions([trail], [Span(2, 8)])] == [(4, DRAWN)]
     assert framing.drawn_positions([trail], [Span(5, 8)]) == []
+
+
+def test_pointing_out_an_animal_undoes_no_cut(driver, operator, tmp_path):
+    driver.process(scene(tmp_path / "empty.mp4", 10))
+    act(operator, "edit_span", (clip := Clip.objects.get()).pk, do="cut", start=6, end=9)
+    driver.drain()
+    with pytest.raises(ValidationError, match="undo the Cut"):
+        answers.point_out(clip, Point(7, Box(0.1, 0.1, 0.3, 0.3)), "", None)
+    answers.point_out(clip, Point(2, Box(0.1, 0.1, 0.3, 0.3)), "", None)
+    driver.drain()
+    assert driver.report(clip.pk)["kept"] == [[0, 6]]

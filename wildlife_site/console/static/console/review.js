@@ -61,6 +61,16 @@ function mark(item, button) {
   picture.dataset.instead = button ? button.title || button.textContent : "Left out";
 }
 
+/** This one answer is sent at once, so that skipping the group or leaving the page cannot lose it. */
+async function cutPerson(item) {
+  const result = await act(step().dataset.answer, [["item", item.dataset.item], ["do", "person"], ["name", ""]]);
+  if (!result) return;
+  history.push({ shown: step().cloneNode(true), before: remembered, decisions: result.decisions });
+  step().querySelector("[data-do=undo]").disabled = false;
+  item.remove();
+  if (!items().length) await showNext();
+}
+
 function fieldsFor(verdict, name) {
   const claim = step().querySelector("[data-claim]")?.dataset.claim;
   if (claim) return [["claim", claim], ["do", verdict === "person" ? verdict : "no_person"], ["name", name]];
@@ -147,7 +157,7 @@ on("mousedown", "#step button", (_, event) => {
   document.activeElement.blur();
 });
 on("click", "#step [data-do]", press);
-on("click", "[data-own]", (button) => mark(button.closest("[data-item]"), button));
+on("click", "[data-own]", (button) => (button.dataset.own === "person" ? cutPerson : mark)(button.closest("[data-item]"), button));
 on("click", "#step .picture", ({ parentElement: item }) => (items().length > 1 || !isIn(item) ? mark(item) : showFrame(item.dataset)));
 on("click", "[data-frame]", ({ parentElement: item }) => showFrame(item.dataset));
 onPointing("#step .pointable", ({ parentElement: item }, drawn) => showFrame(item.dataset, { drawn }));
