@@ -16,6 +16,8 @@ from clips.models import Area, Clip
 from clips.pipeline import sending
 from clips.publishing import reconciler
 from clips.upgrade import first_release
+from species.naming import describing
+from species.sightings import renaming
 from streaming.models import Channel
 from streaming.standby import own_video
 from tests.support import fakes
@@ -35,6 +37,9 @@ retiming.retime(Clip.objects.all())
 catch_up(driver)
 first_release.check_some()
 own_video.follow_setting()
+catch_up(driver)
+describing.make_missing()  # as housekeeping asks the workers to
+renaming.learn()
 catch_up(driver)
 own_video.follow_setting()
 reconciler.catch_up()

@@ -130,6 +130,17 @@ def test_reviewing_by_keyboard(home, running):
         page.wait_for_function("[...step.querySelectorAll('img')].every((one) => one.complete)")
 
     with console_in_browser(running, allowed_errors=["ERR_FAILED", "400"]) as page:
+        page.goto("/admin/review/")
+        shows(2)
+        people = "SELECT id FROM clips_decision WHERE action = 'person'"
+        marked = len(home.query(people))
+        page.click("[data-own=person] >> nth=0")  # which does not wait for the group's answer
+        shows(1)
+        assert len(home.query(people)) == marked + 1
+        page.keyboard.press("z")
+        shows(2)
+        wait_for(lambda: len(home.query(f"SELECT id FROM clips_clip WHERE {IS_AT_REST}")) == 2, "the clips")
+
         page.route("**/do/undo", lambda route: route.abort(), times=1)
         page.goto("/admin/review/")
         shows(2)
