@@ -100,9 +100,9 @@ def test_editing_on_the_timeline_and_overruling_a_person(home, running):
         )
         expect(page.locator("#boxes .person")).to_be_visible()
 
-        page.fill("[name=start]", "2")
+        page.fill("#span-form [name=start]", "2")
         page.locator("[name=note]").press_sequentially("Limping")  # elsewhere, I starts the stretch
-        expect(page.locator("[name=start]")).to_have_value("2")
+        expect(page.locator("#span-form [name=start]")).to_have_value("2")
         page.click("text=Save the note")
         expect(page.locator("#toasts")).to_contain_text("Saved the note")
         expect(page.locator("[name=note]")).to_have_value("Limping")
@@ -309,8 +309,8 @@ def test_share_asks_afresh_whether_a_highlight_may_go_out(home, running):
             "navigator.canShare = () => true; navigator.share = async () => (window.shared = true)"
         )
         page.goto("/admin/library/2/")
-        page.fill("[name=start]", "0")
-        page.fill("[name=end]", "4")
+        page.fill("#span-form [name=start]", "0")
+        page.fill("#span-form [name=end]", "4")
         page.click("#span-form [value=highlight]")
         wait_for(lambda: home.query("SELECT id FROM highlights_highlight"), "the highlight")
         page.goto("/admin/highlights/1/")
