@@ -2,7 +2,10 @@ from datetime import datetime
 
 from django.db import models
 
+from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.spans import Span
+from clips.editing.trails import Point
+from clips.json_values import from_json
 from clips.models import Area, Clip, Decision
 from clips.models.outputs import HasPublishedFiles
 
@@ -142,6 +145,11 @@ class Sighting(HasPublishedFiles):
     @property
     def span(self) -> Span:
         return Span(self.source_start_s, self.source_end_s)
+
+    @property
+    def best_point(self) -> Point:
+        stored = self.best_point_json
+        return from_json(Point, stored) if stored else Point(self.source_start_s, WHOLE_FRAME)
 
     @property
     def duration_s(self) -> float:

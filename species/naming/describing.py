@@ -19,7 +19,6 @@ from clips.editing.trails import Point
 from clips.errors import BadFootage
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen, model_for
-from clips.json_values import from_json
 from clips.media import stills
 from clips.models import Clip
 from clips.models.footage import HAS_A_QUESTION, ClipQuerySet
@@ -115,8 +114,8 @@ def _describe_sighting(sighting: Sighting, name: str) -> None:
     pictures = []
     with suppress(KeyError, FileNotFoundError):  # a retention rule has taken them
         pictures = list(map(CropArchives(sighting.clip).load, row.crops))
-    if not row.crops and sighting.best_point_json:
-        point = from_json(Point, sighting.best_point_json)
+    if not row.crops:
+        point = sighting.best_point
         # A photo that was rescued without a box would teach its scenery.
         pictures = _from_the_original(sighting.clip, point) if point.box != WHOLE_FRAME else []
     # With no picture, the old embedding stays, and teaches again if its model comes back.

@@ -8,7 +8,7 @@ from django.db.models import F
 from clips.editing import spans
 from clips.editing.spans import Span
 from clips.editing.timeline import Timeline
-from clips.editing.trails import Point, Trail
+from clips.editing.trails import Trail
 from clips.fingerprints import fingerprint
 from clips.json_values import from_json
 from clips.media import stills
@@ -86,7 +86,7 @@ def _picture_times(sighting: Sighting, kept: list[Span]) -> list[float]:
     count = min(LONGEST_STORY, int(on_screen.cut_duration_s / STORY_STEP_S))
     shares = [(number + 0.5) / count for number in range(count)] if count > 1 else []
     story = [on_screen.to_source(share * on_screen.cut_duration_s) for share in shares]
-    best = timeline.to_cut(from_json(Point, sighting.best_point_json).source_s)
+    best = timeline.to_cut(sighting.best_point.source_s)
     return [round(min(cut_s, timeline.cut_duration_s - 0.1), 3) for cut_s in (best, *story)]
 
 

@@ -14,7 +14,6 @@ from clips.editing.edit_list import Question
 from clips.editing.trails import Point
 from clips.inference.catalogue import Kind
 from clips.inference.choice import chosen
-from clips.json_values import from_json
 from clips.models import Clip, Decision
 from species.models import TO_REVIEW, Sighting
 from species.naming import guesses
@@ -95,7 +94,7 @@ def item_of(sighting: Sighting, guessed: Guessed | None = None, odd: Collection[
     """Until it has been looked at again, its own name is the only guess."""
     own = Guess(sighting.species.name, sighting.species.scientific_name, sighting.confidence)
     found = _open_guesses(guessed, odd) if guessed or is_vague(own.name) or _is_among(own, odd) else [own]
-    return Item(f"s{sighting.pk}", sighting.clip, from_json(Point, sighting.best_point_json), found, sighting)
+    return Item(f"s{sighting.pk}", sighting.clip, sighting.best_point, found, sighting)
 
 
 def confirmed_names() -> dict[tuple[int, str], int]:

@@ -118,7 +118,7 @@ def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, vi
         patched.setattr(timezone, "now", lambda: monday)
         weekly.order_if_due()
         weekly.order_if_due()
-    assert Job.objects.count() == 1
+    assert Job.objects.compilations().count() == 1
     run_jobs()
     made = Compilation.objects.get()
     assert "week-of-2026-06-01.mp4" in Event.objects.get(kind="film").description
@@ -137,7 +137,9 @@ def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, vi
 
 def test_the_console_orders_films_and_its_messages_name_no_flags_or_paths(clips, operator, settings):
     act(operator, "act_on_clips", do="film", clip=[clip.pk for clip in clips[:2]])
-    assert sorted(Job.objects.get().arguments["clip_ids"]) == sorted(clip.pk for clip in clips[:2])
+    assert sorted(Job.objects.compilations().get().arguments["clip_ids"]) == sorted(
+        clip.pk for clip in clips[:2]
+    )
     Clip.objects.update(used_at=timezone.now())
     settings.COMPILATIONS_DIR.mkdir(parents=True, exist_ok=True)
     (settings.COMPILATIONS_DIR / "taken.mp4").touch()

@@ -15,7 +15,7 @@ from clips.publishing import pulls
 from species.models import Sighting
 from species.sightings import review
 from tests.support.console import act, refused
-from tests.support.driver import Driver
+from tests.support.driver import Driver, run_jobs
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 from tests.support.home import free_port, wait_for
 from tests.support.listeners import Mosquitto
@@ -138,6 +138,7 @@ def test_a_notifiers_own_species_are_told_of_each_time_but_not_an_operators_corr
     row = notifier(hook, new_species=0, allowlisted=0)
     row.note(species="Fox")
     review.give("rename", visit(), None, "red fox")
+    run_jobs()
     catch_up(row)
     assert hook.messages == []  # the one that it would have told of has been corrected
     visit()

@@ -270,7 +270,8 @@ def test_a_reset_keeps_originals_corrections_and_last_copies(
     sighting = corrected.sightings.get()
     act(operator, "judge_sightings", do="rename", name="Coyote", sighting=sighting.pk)
     act(operator, "edit_span", corrected.pk, do="cut", start=3.5, end=4)
-    driver.drain()
+    run_jobs()  # which teaches the other clip that name
+    catch_up(driver)
     make_compilation(Order(2))
     stored_path(only_copy.original_key).write_bytes(bytes(only_copy.size))
     before = driver.report(only_copy.pk)

@@ -13,7 +13,7 @@ from clips.editing.spans import Span
 from clips.models import Clip, Mask
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
-from clips.publishing import pulls
+from clips.publishing import pulls, reconciler
 from highlights.models import Post, PostedClip
 from highlights.posting import changes, jobs, orders, takedown
 from streaming.models import YouTubeAccount
@@ -67,6 +67,7 @@ def test_a_posted_video_is_made_private_with_no_worker(posted, highlight, google
     assert (status["privacyStatus"], "publishAt" in status) == ("private", False)
     assert ["is now private on YouTube" in text and words in text for text in news()] == [True]
     assert "1 video on YouTube has been made private" in operator.get(reverse("home")).text
+    reconciler.catch_up()
     act(operator, "control_post", posted.pk, command="seen")
     assert "made private" not in operator.get(reverse("home")).text
 
