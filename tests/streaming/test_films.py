@@ -119,6 +119,7 @@ def test_the_weeks_film_is_made_once_and_its_page_is_withdrawn_with_it(clips, vi
         weekly.order_if_due()
         weekly.order_if_due()
     assert Job.objects.compilations().count() == 1
+    Job.objects.filter(kind=Job.Kind.LEARNING).delete()  # to the fake model, all these animals look alike
     run_jobs()
     made = Compilation.objects.get()
     assert "week-of-2026-06-01.mp4" in Event.objects.get(kind="film").description

@@ -100,7 +100,7 @@ def review_discarded_page(request: Request) -> Context:
     clips = discarded_clips.likeliest_first()
     shown = Paginator(clips.values_list("pk", flat=True), CLIPS_SHOWN).get_page(request.GET.get("page"))
     rows = clips.filter(pk__in=list(shown)).select_related("area", "camera")
-    return {"shown": shown, "clips": [(clip, discarded_clips.likeliest_animal(clip)) for clip in rows]}
+    return {"shown": shown, "clips": list(discarded_clips.likeliest_animals(list(rows)).items())}
 
 
 @page("review/motion/", "Review")
