@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from clips.corrections import discards
 from clips.errors import Outage
 from clips.models import Area, Clip, Decision, Job, Pause, Rerun, SiteTuning, StageRun
 from clips.models.stages import Stage
@@ -178,6 +179,8 @@ def test_each_page_makes_a_fixed_number_of_queries(area, operator, viewer):
     def counts():
         CachedTotals.objects.all().delete()
         totals.recount_if_stale()
+        while Clip.objects.filter(status="discarded", duration_s__isnull=False, animal_chance=0).exists():
+            discards.rank_some()  # which the first few visits to that page do
         found = {}
         for name, url in archive.pages().items():
             for client in (operator, viewer):
