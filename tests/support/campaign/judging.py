@@ -30,11 +30,8 @@ def problems_of(site, hashes, with_animals, decided):
     statuses = Counter(status for (status,) in query("SELECT status FROM clips_clip"))
     commits = dict(query("SELECT stage, finished FROM clips_stagetotal WHERE finished > 0"))
     # A discarded clip's last stages are marked as done without being started.
-    done = dict(
-        query(
-            "SELECT stage, count(*) FROM clips_stagerun WHERE state = 'done' AND started_at IS NOT NULL GROUP BY stage"
-        )
-    )
+    have_run = "state = 'done' AND started_at IS NOT NULL"
+    done = dict(query(f"SELECT stage, count(*) FROM clips_stagerun WHERE {have_run} GROUP BY stage"))
     events = query("SELECT subject, revision FROM clips_event WHERE kind = 'seen'")
     visits = {subject for subject, _ in events}
     delivered = {(message["id"], message["revision"]) for message in site.hook.messages}
