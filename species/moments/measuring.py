@@ -9,7 +9,7 @@ import numpy as np
 
 from clips.editing.boxes import WHOLE_FRAME, Box
 from clips.editing.edit_list import EditList
-from clips.editing.trails import Point, Trail
+from clips.editing.trails import Trail
 from clips.json_values import from_json
 from clips.media import stills
 from species.models import Sighting
@@ -54,7 +54,7 @@ class _Follower:
 
     def __init__(self, sighting: Sighting, edit_list: EditList) -> None:
         self.glances: list[Glance] = []
-        self._span, self._best = sighting.span, from_json(Point, sighting.best_point_json)
+        self._span, self._best = sighting.span, sighting.best_point
         self._timeline, self._window = edit_list.timeline, edit_list.crop or WHOLE_FRAME
         self._trails = [from_json(Trail, trail) for trail in sighting.trails]
         self._before: tuple[Box, np.ndarray] | None = None

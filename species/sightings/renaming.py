@@ -54,10 +54,10 @@ def _new_names(area: Area) -> dict[int, dict[tuple[str, ...], Named]]:
 @transaction.atomic
 def _rename(clip_id: int, names: dict[tuple[str, ...], Named]) -> bool:
     """False if it must wait, as its stages are about to read or replace the names."""
-    clip = Clip.objects.filter(pk=clip_id, status=Clip.Status.READY).first()
-    if Clip.objects.filter(pk=clip_id, status=Clip.Status.PROCESSING).exists():
-        return False
-    for row in evidence.rows(clip, Seen) if clip else ():
+    clip = Clip.objects.filter(pk=clip_id).first()
+    if not (clip and clip.status == Clip.Status.READY):
+        return not (clip and clip.status == Clip.Status.PROCESSING)
+    for row in evidence.rows(clip, Seen):
         appearances = []
         for appearance in from_json(Seen, row.data).appearances:
             if appearance.likeness and (named := names.get(appearance.likeness.crops)):
@@ -71,7 +71,7 @@ def _rename(clip_id: int, names: dict[tuple[str, ...], Named]) -> bool:
             appearances.append(appearance)
         row.data = to_json(Seen(appearances))
         row.save(update_fields=["data"])
-    if clip and records.refresh(clip):
+    if records.refresh(clip):
         reconciler.reconcile(clip.as_queryset())  # its new name may be that of a species that is never aired
         reruns.ask_for(clip.as_queryset(), [Stage.CAPTIONS])
     return True

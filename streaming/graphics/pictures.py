@@ -3,8 +3,6 @@
 from datetime import date
 
 from clips.editing.boxes import WHOLE_FRAME
-from clips.editing.trails import Point
-from clips.json_values import from_json
 from clips.media import stills
 from clips.storage import store
 from species.models import Sighting
@@ -18,7 +16,7 @@ def of(sighting: Sighting) -> Picture | None:
         return None
     edit_list = sighting.clip.edit_list
     assert edit_list
-    box = from_json(Point, sighting.best_point_json).box.within(edit_list.crop or WHOLE_FRAME)
+    box = sighting.best_point.box.within(edit_list.crop or WHOLE_FRAME)
     return Picture(stills.from_jpeg(store.read(keys[0])), box.centre, box.size)
 
 

@@ -10,9 +10,7 @@ from django.templatetags.static import static
 from django.utils.http import content_disposition_header
 
 from clips.corrections import previews
-from clips.editing.trails import Point
 from clips.errors import BadFootage, Outage
-from clips.json_values import from_json
 from clips.models import Clip, Discard, Mask, Output
 from clips.publishing import policy
 from clips.sources.live import discards
@@ -47,7 +45,7 @@ def clip_media(request: Request, clip_id: int, kind: str) -> HttpResponseBase:
 def sighting_picture(request: Request, sighting_id: int) -> HttpResponseBase:
     seen = listings.sightings_for(request.user).filter(kind=Sighting.Kind.SEEN)
     sighting = get_object_or_404(seen, pk=sighting_id)
-    clip, (source_s, box, _) = sighting.clip, from_json(Point, sighting.best_point_json)
+    clip, (source_s, box, _) = sighting.clip, sighting.best_point
     if video_key := policy.published_key(clip.pk, Output.Kind.VIDEO):
         return _picture(request, lambda: previews.published_close_up(clip, video_key, source_s, box))
     if not is_operator(request.user):
