@@ -18,7 +18,7 @@ def ours() -> Folders:
     """All but the inboxes."""
     found = {
         "the media folder": settings.MEDIA_ROOT,
-        "the compilations folder": settings.COMPILATIONS_DIR,
+        "the folder for films": settings.COMPILATIONS_DIR,
         "the filler folder": settings.FILLER_DIR,
         "the model cache": settings.MODEL_CACHE,
         **({"the models folder": settings.MODELS_DIR} if settings.MODELS_DIR else {}),

@@ -19,7 +19,7 @@ USAGE = """usage: wildlife COMMAND [--help]
   import_card  copy an SD card's videos into the library
   audit        compare the library's files with its records
   search       find published clips by name, note or description
-  render_file  make a compilation
+  render_file  make a film
   report       count each species' visits to each camera
   export       write a website, tagged photos, or the sightings for other tools
   models       set up and list the models

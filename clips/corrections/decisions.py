@@ -99,7 +99,7 @@ def _follow(decision: Decision) -> None:
     if reason := clip.as_queryset().exclude(superseded_by=None).values_list("reason", flat=True).first():
         raise BadFootage(f"{reason} Make your change there.")
     if decision.may_change_the_cut and originals.is_known_missing(clip):
-        raise BadFootage("Its original is missing, so it cannot be cut again. It can still be pulled.")
+        raise BadFootage("Its original is missing, so it cannot be cut again. It can still be taken down.")
     clip.as_queryset().spare()
     safeguards.note(clip.as_queryset())
     if decision.may_change_the_cut:  # or else it is a verdict, which `species.sightings.review` follows up

@@ -8,7 +8,7 @@ from clips.detection.facts import facts_of, tuning_of
 from clips.editing import animals, people, spans
 from clips.editing.corrections import pointed_out
 from clips.editing.edit_list import Doubt, Question
-from clips.editing.findings import Subject
+from clips.editing.findings import Detection, SeenBy, Subject
 from clips.editing.reasons import Reason, explain
 from clips.editing.spans import Span
 from clips.editing.trails import Point, Trail
@@ -54,8 +54,7 @@ def detected_boxes(clip: Clip) -> list[list[Any]]:
             {
                 "box": detection.box,
                 "subject": detection.subject,
-                "seenBy": detection.seen_by,
-                "confidence": detection.confidence,
+                "label": _label_of(detection),
                 "counts": facts.is_animal(detection, check)
                 if detection.subject == Subject.ANIMAL
                 else not facts.people.is_set_aside(detection, check.source_s),
@@ -66,6 +65,13 @@ def detected_boxes(clip: Clip) -> list[list[Any]]:
         ]
         checks += [[*holds, found]] if found else []
     return checks
+
+
+def _label_of(detection: Detection) -> str:
+    if detection.seen_by == SeenBy.UNNAMED_OBJECT:
+        return "close to the lens"
+    what = f"{detection.subject} {detection.confidence:.0%}"
+    return what if detection.seen_by == SeenBy.DETECTOR else f"{what}, by the {detection.seen_by.label}"
 
 
 def claims_in(clip: Clip) -> dict[str, people.Claim]:

@@ -39,6 +39,17 @@ class SeenBy(StrEnum):
     # Something large came close to the lens, and no model could say what it was. It counts as a person.
     UNNAMED_OBJECT = "neither"
 
+    @property
+    def label(self) -> str:
+        """What the console calls it."""
+        return {
+            SeenBy.FINDER: "quick check for animals",
+            SeenBy.DETECTOR: "main check",
+            SeenBy.WITNESS: "second check for people",
+            SeenBy.SPECIES_MODEL: "naming of species",
+            SeenBy.UNNAMED_OBJECT: "check for anything close to the lens",
+        }[self]
+
 
 class WitnessScores(NamedTuple):
     """The second witness's probabilities of what a picture shows. What they lack of 1 is "I cannot tell"."""

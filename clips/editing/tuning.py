@@ -43,14 +43,16 @@ class Tuning(BaseModel):
     )
 
     animal_confidence: Confidence = setting(
-        0.35, "Animals", "How sure the finder or the detector must be of an animal, on MegaDetector's scale."
+        0.35,
+        "Animals",
+        "How sure a model must be of an animal, from 0 to 1. Lower keeps more, and more wind.",
     )
     keep_before_s: Seconds = setting(2, "Animals", "Seconds kept before an animal.")
     keep_after_s: Seconds = setting(4, "Animals", "Seconds kept after an animal.")
     min_detections: int = setting(
         2,
         "Animals",
-        "Checks that must see an animal in a kept segment. They are usually 2 s apart.",
+        "How often an animal must be seen in a stretch. The footage is usually checked every 2 seconds.",
         ge=1,
         le=100,
     )
@@ -65,7 +67,7 @@ class Tuning(BaseModel):
     person_confidence: float = setting(
         0.15,
         "People",
-        "How sure the detector or the second witness must be of a person. Lower is safer.",
+        "How sure either check for people must be, from 0 to 1. Lower is safer.",
         ge=0.05,
         le=HIGHEST_PERSON_CONFIDENCE,
     )
@@ -75,7 +77,7 @@ class Tuning(BaseModel):
     checks_per_second: float = setting(
         4,
         "People",
-        "How often change that never lets up is checked, and never less than five times a second.",
+        "How often a picture that never stops moving is checked for people: five times at the least.",
         ge=4,
         le=60,
     )
@@ -95,19 +97,21 @@ class Tuning(BaseModel):
     )
 
     unwanted_sounds: tuple[UnwantedSound, ...] = setting(
-        ("dog", "aircraft", "vehicle", "power_tool", "music"), "Sound", "Replaced as well as voices."
+        ("dog", "aircraft", "vehicle", "power_tool", "music"),
+        "Sound",
+        "Any of dog, aircraft, vehicle, power tool and music, or “none”.",
     )
     sound_confidence: Confidence = setting(0.4, "Sound", "How sure the model must be of one of those sounds.")
     voice_confidence: float = setting(
-        0.1, "Sound", "How sure the sound classifier must be of a voice. Lower is safer.", ge=0.05, le=0.8
+        0.1, "Sound", "For any voice, such as a shout or a laugh. Lower is safer.", ge=0.05, le=0.8
     )
     voice_activity_confidence: float = setting(
-        0.5, "Sound", "How sure the voice detector must be of speech. Lower is safer.", ge=0.05, le=0.9
+        0.5, "Sound", "For spoken words, which a second model listens for. Lower is safer.", ge=0.05, le=0.9
     )
     wary_factor: float = setting(
         0.5,
         "Sound",
-        "Multiplies both voice confidences in a clip with a person or a voice, down to 0.05.",
+        "Near a person or a voice, 0.5 means being only half as sure of a voice. 1 changes nothing.",
         ge=0.1,
         le=1,
     )
@@ -115,7 +119,7 @@ class Tuning(BaseModel):
     replacement: Literal["in_clip_first", "filler_only", "in_clip_only"] = setting(
         "in_clip_first", "Sound", "Where replacement sound comes from. Generated ambience is the last resort."
     )
-    crossfade_ms: int = setting(50, "Sound", "Milliseconds of crossfade at each join.", ge=10, le=200)
+    crossfade_ms: int = setting(50, "Sound", "The sound fades over this time at each join.", ge=10, le=200)
     keep_wild_canid_calls: bool = setting(
         True, "Sound", "Leave barks, howls and screams alone while a fox, coyote or wolf is on screen."
     )
@@ -127,7 +131,9 @@ class Tuning(BaseModel):
     )
     birdsong_confidence: Confidence = setting(0.5, "Species", "How sure a name by sound must be.")
     unplaced_confidence: Confidence = setting(
-        0.8, "Species", "How sure either must be while the area has no coordinates."
+        0.8,
+        "Species",
+        "Until an area has its coordinates, any species could live there, so names must be surer.",
     )
 
     max_width: int = setting(3840, "Published clips", "Wider footage is scaled down.", ge=320, le=3840)
@@ -136,10 +142,10 @@ class Tuning(BaseModel):
         False, "Published clips", "Publish no new clip until an operator has approved it."
     )
 
-    highlights: bool = setting(True, "Highlights", "Make highlights of allowlisted and new species.")
-    highlight_species: str = setting(
-        "", "Highlights", "The allowlist: species or groups that always make a highlight, one a line."
+    highlights: bool = setting(
+        True, "Highlights", "Make highlights of new species, and of those that you list."
     )
+    highlight_species: str = setting("", "Highlights", "Species or groups, one on each line.")
     new_species_days: float = setting(
         14, "Highlights", "A species is new if the area has not seen it for this many days.", ge=0.1, le=3650
     )

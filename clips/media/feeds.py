@@ -203,7 +203,7 @@ class Viewer:
                                 yield frame.time, frame
                     video.codec_context.flush_buffers()
             except av.FFmpegError as error:
-                raise BadFootage("A piece cannot be decoded.") from error
+                raise BadFootage("A part of the recording cannot be decoded.") from error
 
     def thumbnail(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
         pixels = self._small.reformat(frame, *size, "rgb24", interpolation="AREA").to_ndarray()

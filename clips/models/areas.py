@@ -129,7 +129,7 @@ class Area(models.Model):
         "show photos on the channel",
         default=True,
         help_text="Without this, photos and time-lapses stay off the channel. They can still be in "
-        "highlights and compilations.",
+        "highlights and films.",
     )
     language = models.CharField(
         max_length=5,
@@ -150,7 +150,7 @@ class Area(models.Model):
     never_aired = models.TextField(
         blank=True,
         help_text="Clips in which these species or groups are seen or heard stay off the channel, "
-        "and out of highlights and compilations. So does one with a name such as “Bird” or “Animal”, "
+        "and out of highlights and films. So does one with a name such as “Bird” or “Animal”, "
         "which could be one of them, until you name its species.",
     )
     overrides = models.JSONField(default=dict, blank=True, validators=[validate_tuning])

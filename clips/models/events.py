@@ -30,8 +30,8 @@ class Event(models.Model):
         CORRECTED = "corrected"
         CONFIRMED = "confirmed"
         WITHDRAWN = "withdrawn"
-        PULLED = "pulled"
-        RESTORED = "restored"
+        PULLED = "pulled", "Taken down"
+        RESTORED = "restored", "Put back"
         ENDED = "ended"
 
     SIGHTINGS = (Kind.SEEN, Kind.HEARD)

@@ -12,7 +12,7 @@ from clips.models.footage import IS_HELD, ClipQuerySet
 def objections() -> dict[str, Q]:
     """What keeps back everything that was ever made from a clip. Each is under its words for the user."""
     return {
-        "A clip in it has been pulled.": ~Q(pulled_at=None),
+        "A clip in it has been taken down.": ~Q(pulled_at=None),
         "A clip in it is held, as it may show a person.": IS_HELD,
         "A clip in it has been replaced by its whole file.": ~Q(superseded_by=None),
         "A clip in it could not be checked again.": Q(status=Clip.Status.FAILED),

@@ -44,7 +44,7 @@ def check_some() -> None:
                 with store.local_copy(video.key) as path:
                     reason, checked_s = _search(clip, path, deadline)
             except (BadFootage, OSError):
-                reason = "It was pulled, as its video could not be checked for people."
+                reason = "It was taken down, as its video could not be checked for people."
         if reason:
             pulls.pull(clip.as_queryset())
             clip.as_queryset().update(reason=reason)
@@ -72,6 +72,9 @@ def _search(clip: Clip, path: Path, deadline: float) -> tuple[str, float | None]
     for claim in people.claims(tuning):
         when = claim.trail.span
         if claim.seen_by != SeenBy.DETECTOR or spans.subtract([when], spans.pad(overruled, SLACK_S, SLACK_S)):
-            return f"It was pulled, as a person may show {when.start:.0f} s into its published video.", None
+            return (
+                f"It was taken down, as a person may show {when.start:.0f} s into its published video.",
+                None,
+            )
     left = spans.subtract([rest], scan.searched)
     return "", left[0].start if left else None

@@ -33,7 +33,9 @@ from species.models import ClipFraming, Sighting
 from species.moments import ranking
 
 MOST_SAMPLES, THUMBNAIL_PX = 300, 640
-PULLED = "It was pulled, as a person may show {:.0f} s into its video once that is brightened or enlarged."
+PULLED = (
+    "It was taken down, as a person may show {:.0f} s into its video once that is brightened or enlarged."
+)
 
 
 def frame_and_publish(work: Work) -> None:

@@ -1,4 +1,4 @@
-"""Keeps an area's sensitive species off the channel, and out of highlights and compilations."""
+"""Keeps an area's sensitive species off the channel, and out of highlights and films."""
 
 from functools import lru_cache
 

@@ -26,10 +26,10 @@ def order(what: Order) -> Job:
     service.check(what)
     waiting = Job.objects.compilations().unfinished()
     if waiting.count() >= MOST_WAITING:
-        raise CannotCompile(f"{MOST_WAITING} compilations are waiting already.")
+        raise CannotCompile(f"{MOST_WAITING} films are waiting already.")
     if what.remake_of and waiting.filter(arguments__remake_of=what.remake_of).exists():
         raise CannotCompile("It is being made again already.")
-    name = what.title or (what.output.name if what.output else "A film" if what.best else "A compilation")
+    name = what.title or (what.output.name if what.output else "A film")
     return jobs.add(Job.Kind.COMPILATION, Priority.URGENT, to_json(what), name)
 
 

@@ -144,8 +144,8 @@ def _species_ids(order: Order) -> list[int]:
 
 def _why_none(order: Order) -> CannotCompile:
     if not order.best and (used := _matching(order).count()):
-        why = f"There is no new footage: all {used} clip(s) are used."
-        return CannotCompile(f"{why} Include used ones.", "--include-used")
+        why = f"There is no new footage: all {used} clip(s) are in a film already."
+        return CannotCompile(f"{why} You can include them again.", "--include-used")
     if order.clip_ids:
         return CannotCompile("None of those clips is published, or may be aired.")
     if order.best and seen(order).exists():
@@ -156,4 +156,4 @@ def _why_none(order: Order) -> CannotCompile:
         return CannotCompile(f"There is no footage that matches the source, area{species} and dates.")
     is_any_ready = policy.publishable().exists()
     why = "every clip may show a species that is never aired" if is_any_ready else "no clip is ready"
-    return CannotCompile(f"There is no footage to compile: {why}.")
+    return CannotCompile(f"There is no footage for a film: {why}.")

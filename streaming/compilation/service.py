@@ -147,10 +147,10 @@ def _chapters(layout: Layout, names: Sequence[Sequence[str]]) -> str:
 def _footage(excerpt: Excerpt, order: Order, branding: Branding) -> film.Footage:
     clip = excerpt.clip
     if not (key := policy.published_key(clip.pk, Output.Kind.VIDEO)):
-        raise CannotCompile(f"{clip.name} has just been pulled or cut again. Try again.")
+        raise CannotCompile(f"{clip.name} has just been taken down or cut again. Try again.")
     if not store.exists(key):
         raise CannotCompile(
-            f"The published files of {clip.name} are missing. Re-run it from “{Stage.RENDER.label}”."
+            f"The published files of {clip.name} are missing. Run it again from “{Stage.RENDER.label}”."
         )
     shot = Shot(clip, film.SIZE, excerpt.cut, branding if order.captions else None)
     return film.Footage(shot, excerpt.cut.start)
@@ -169,7 +169,7 @@ def _check_still_published(contents: Contents, bed: Bed) -> None:
         is_unchanged = policy.published_key(clip.pk, Output.Kind.VIDEO) == part.shot.video_key
         if not (is_unchanged and airable().filter(pk=clip.pk).exists()):
             raise CannotCompile(
-                f"{clip.name} was pulled or cut again meanwhile, so nothing was saved. Try again."
+                f"{clip.name} was taken down or cut again meanwhile, so nothing was saved. Try again."
             )
 
 

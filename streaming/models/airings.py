@@ -12,7 +12,7 @@ class Airing(models.Model):
         AIRED = "aired"
         CUT_OFF = "cut_off"
         SKIPPED = "skipped"
-        PULLED = "pulled"
+        PULLED = "pulled", "Taken down"
         GAVE_WAY = "gave_way", "Gave way to a live camera"
         UNSEEN = "unseen", "Sent while YouTube was not live"
 

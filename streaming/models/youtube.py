@@ -113,13 +113,13 @@ class YouTubeLive(AskedOfGoogle):
         default=False,
         help_text=(
             "Most channels cannot go live without this. "
-            "A clip that you pull stays in that recording, until you delete it in YouTube Studio."
+            "A clip that you take down stays in that recording, until you delete it in YouTube Studio."
         ),
     )
     rewinds = models.BooleanField(
         "let viewers rewind",
         default=False,
-        help_text="They could then go back to a clip that you have pulled.",
+        help_text="They could then go back to a clip that you have taken down.",
     )
     made_for_kids = models.BooleanField(
         default=False,

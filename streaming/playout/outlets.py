@@ -92,9 +92,9 @@ class Outlets:
             session = sender.session
             is_past_it = session and end_s is not None and session.delivered_until_s >= end_s
             if sender.behind_s > LAGGING_S and not is_past_it:
-                sender.reconnect("It was behind, with a pulled clip still to send.")
+                sender.reconnect("It was behind, and had yet to send a clip that was taken down.")
         if self._preview:
-            self._preview.reconnect("A clip was pulled.")
+            self._preview.reconnect("A clip was taken down.")
 
     def stop(self, reason: str) -> None:
         for pk in list(self.senders):

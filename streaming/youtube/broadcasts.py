@@ -17,7 +17,7 @@ PARTS = "snippet,status,contentDetails"
 CANNOT_STOP_RECORDING = (
     "YouTube will not broadcast this channel without keeping a recording, "
     "which needs your consent on the console's YouTube page. "
-    "If you pull a clip after it has aired, even for a person, it stays in the recording "
+    "If you take a clip down after it has aired, even for a person, it stays in the recording "
     "until you delete that in YouTube Studio."
 )
 # The first is what YouTube is reported to answer, and the second is what its reference says.

@@ -174,7 +174,7 @@ def behind_our_back(change):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (pull, "pulled"),
+        (pull, "taken down"),
         (mark_a_person, "person"),
         (rename, "no longer of its species"),
         (never_air_its_bird, "never aired"),

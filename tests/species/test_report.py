@@ -104,7 +104,7 @@ def test_what_is_counted_apart_and_what_is_left_out(area, camera, rows, capsys):
     )
     warnings = capsys.readouterr().err
     assert "doubtful time: European Robin at Creek: Gate" in warnings
-    assert "held or pulled, and so left out: 1" in warnings
+    assert "held or taken down, and so left out: 1" in warnings
     assert [(row["visits"], row["heard_visits"]) for row in rows("--confirmed")] == [("1", "0")]
     for options, cause in [("--gap=30", "needs a unit"), ("--since=0001-01-01", "year must be")]:
         with pytest.raises(CommandError, match=cause):

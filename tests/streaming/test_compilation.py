@@ -162,7 +162,7 @@ def test_nothing_is_overwritten_unasked(clips, tmp_path):
 
 
 def test_a_clip_pulled_during_the_render_leaves_no_file_and_no_marks(clips, settings):
-    with pytest.raises(CannotCompile, match="pulled"):
+    with pytest.raises(CannotCompile, match="taken down"):
         make_compilation(
             Order(60), lambda share: Clip.objects.filter(pk=clips[0].pk).update(pulled_at=timezone.now())
         )

@@ -59,7 +59,7 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         expect(page.locator("[data-live=channel]")).to_contain_text("Great Tit")
         page.wait_for_function("preview.getVideoPlaybackQuality().totalVideoFrames > 10")
 
-        page.click("nav >> text=Compilations")
+        page.click("nav >> text=Films")
         page.select_option("[name=best]", label="Whole clips")
         page.fill("[name=duration]", "3s")
         page.click("text=Make it")

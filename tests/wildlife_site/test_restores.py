@@ -115,7 +115,7 @@ def test_a_restore_does_not_republish_a_clip_that_was_cut_for_a_person_since(bac
     shutil.rmtree(next(home.path.glob("media/clips/*/1")))  # as when all of it is cut
     (home.path / "wildlife.sqlite3").write_bytes(b"damaged" * 1000)
     assert (
-        "now pulled, as their video is withdrawn or missing: 1."
+        "now taken down, as their video is withdrawn or missing: 1."
         in home.run("restore", backed_up / "disk").stdout
     )
     assert home.query("SELECT name FROM clips_clip WHERE pulled_at IS NULL") == []

@@ -11,7 +11,7 @@ class Token(models.Model):
     class Scope(models.TextChoices):
         READ = "read", "Read: lists, published media and events"
         UPLOAD = "upload", "Upload: add clips, and follow them"
-        OPERATE = "operate", "Operate: correct, re-run, compile, cut away and resume"
+        OPERATE = "operate", "Operate: correct, run again, make films, cut away and resume"
         CUT_AWAY = "cut_away", "Cut away: only take a live camera off air, as for a door sensor"
         METRICS = "metrics", "Metrics: for Prometheus"
 

@@ -58,7 +58,7 @@ def notices() -> Iterator[Alert]:
         yield Alert(f"Events are not reaching {failing}.", "See why", reverse("connections"))
     if languages := ", ".join(LANGUAGES[language] for language in translations.missing()):
         text = f"Names in {languages} have yet to be downloaded."
-        yield Alert(text, "English stands in. PyPI is tried every ten minutes.")
+        yield Alert(text, "English is shown until then. The download is tried every ten minutes.")
     yield from _about_footage()
 
 
@@ -68,7 +68,7 @@ def _about_publishing() -> Iterator[Alert]:
         text = f"{feed.camera.area}'s {feed.camera} has been cut away from, and stays off air."
         yield Alert(text, "Go there to resume", reverse("cameras"))
     if flagged := totals.flagged_compilations():
-        text = f"{flagged} compilation{pluralize(flagged, ' is,s are')} withheld for a changed clip."
+        text = f"{flagged} film{pluralize(flagged, ' is,s are')} withheld for a changed clip."
         yield Alert(text, "Have a look", reverse("library", query={"state": "compilations"}))
     unseen = Post.objects.current().filter(is_news=True, state__in=POST_NEWS)
     for state, count in unseen.values_list("state").annotate(Count("pk")).order_by("state"):
@@ -107,7 +107,7 @@ def _about_footage() -> Iterator[Alert]:
 def of_models() -> Iterator[Alert]:
     """This can last for good, so only Home says it."""
     if weaker := {model.spec.kind for model in choice.in_use() if model.has_a_better}:
-        text = "Weaker stand-in models are in use."
+        text = "Simpler models are in use than the best ones."
         if weaker - {Kind.SOUND}:
             text += " More animals will be missed or wrongly named."
         if Kind.SOUND in weaker:

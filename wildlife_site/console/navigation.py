@@ -37,7 +37,7 @@ MENU = {
         Page("YouTube", "youtube"),
         Page("Destinations", "admin:streaming_destination_changelist"),
     ],
-    ("Share", "share"): [Page("Website", "website"), Page("Compilations", "compilations")],
+    ("Share", "share"): [Page("Website", "website"), Page("Films", "compilations")],
     ("Settings", "tune"): [
         Page("Settings", "admin:clips_sitetuning_changelist"),
         Page("Connections", "connections"),

@@ -45,7 +45,7 @@ def shown(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list | tuple):
-        return ", ".join(value) or "none"
+        return ", ".join(value).replace("_", " ") or "none"
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 

@@ -74,7 +74,8 @@ class Restore(models.Model):
     def summary(self) -> str:
         if self.has_safeguards:
             return (
-                "Marked people, pulls, blurs, locks and the species that are never aired have all been kept."
+                "Marked people, blurs, locks and the species that are never aired have all been kept, "
+                "and what was taken down stays down."
             )
         return (
             "No record was found of what you changed after the backup. Check the blurs, the species that are "

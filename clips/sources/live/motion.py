@@ -55,7 +55,7 @@ class Motion:
                 jpeg = stills.as_jpeg(self._viewer.picture(frame, DETECTOR_PX), 85)
                 found.append(Moved(jpeg, changed.astype(int).tolist()))
         if frame is None:
-            raise BadFootage("A piece holds no picture.")
+            raise BadFootage("A part of the recording holds no picture.")
         self.picture = stills.as_jpeg(self._viewer.picture(frame, CONSOLE_PX), 75)
         return Watched(found, self._moved_s >= start_s, self._previous)
 

@@ -18,5 +18,5 @@ class Command(WritingCommand):
         if unwatched := report.unwatched:
             self.warn(f"Visits to a camera marked as not working, and so not in the rates: {unwatched:,}.")
         if report.withheld:
-            self.warn(f"Clips that are held or pulled, and so left out: {report.withheld:,}.")
+            self.warn(f"Clips that are held or taken down, and so left out: {report.withheld:,}.")
         return report_files.as_spreadsheet(report) if kind == "csv" else report_files.as_page(report)

@@ -45,10 +45,12 @@ class Command(BaseCommand):
         add("--since", type=day_or_moment, metavar="DATE", help="recorded on or after this")
         add("--until", type=day_or_moment, metavar="DATE", help="recorded on or before this")
         add("--no-captions", dest="captions", action="store_false")
-        add("--include-used", action="store_true", help="also take clips that are marked as used")
+        add("--include-used", action="store_true", help="also take clips that are in a film already")
         add_either = parser.add_mutually_exclusive_group().add_argument
-        add_either("--keep-used", action="store_true", help="leave the clips free for the next compilation")
-        add_either("--move-used", action="store_true", help="mark the clips as used (the default)")
+        add_either("--keep-used", action="store_true", help="leave the clips free for the next film")
+        add_either(
+            "--move-used", action="store_true", help="leave the clips out of later films (the default)"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         area = existing_area(options["area"])

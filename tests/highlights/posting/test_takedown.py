@@ -51,7 +51,7 @@ def hold_without_telling_anyone(clip):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda clip: pulls.pull(clip.as_queryset()), "pulled"),
+        (lambda clip: pulls.pull(clip.as_queryset()), "taken down"),
         (mark_a_person, "person"),
         (lambda clip: decisions.decide(clip, Action.MUTE, Span(1, 2), None), "voice"),
         (hold_without_telling_anyone, "held"),

@@ -151,7 +151,7 @@ def test_trouble_in_removing_is_reported_until_it_is_over(clip, site, operator):
     unplugged = site.rename(site.with_name("unplugged"))
     pulls.pull(Clip.objects.all())
     step()
-    assert ["a pulled clip may still be on it" in text for text in troubles()] == [True]
+    assert ["a clip that was taken down may still be on it" in text for text in troubles()] == [True]
     assert "Is its drive plugged in?" in operator.get(reverse("website")).text
     unplugged.rename(site)
     step()

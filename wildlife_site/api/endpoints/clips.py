@@ -116,7 +116,7 @@ def retrigger_clip(
 
     def retrigger() -> ClipOut:
         dispatch.retrigger(clip, asked.stage)
-        log(request, clip, f"Re-running from “{asked.stage.label}”.")
+        log(request, clip, f"Running again from “{asked.stage.label}”.")
         return get_clip(request, clip_id)
 
     with originals.looked_up([clip]):

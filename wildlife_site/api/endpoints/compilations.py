@@ -93,7 +93,7 @@ def start_compilation(request: Call, asked: CompilationIn, key: str | None = ide
 
     def start() -> JobOut:
         job = jobs.order(order)
-        log(request, str(job), "Ordered a compilation.")
+        log(request, str(job), "Ordered a film.")
         return get_compilation_job(request, job.pk)
 
     return Status(202, idempotency.once(request, key, start))

@@ -56,7 +56,7 @@ class Correction(Command):
 
 @router.get("/sightings", auth=READ, response=answers(200, Page[SightingOut]))
 def list_sightings(request: Call, asked: Query[SightingFilter]) -> Any:
-    """Not those that are withdrawn, or whose clip is held or pulled."""
+    """Not those that are withdrawn, or whose clip is held or taken down."""
     wanted = {
         "clip": asked.clip,
         "kind": asked.kind,

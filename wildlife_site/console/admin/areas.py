@@ -79,7 +79,7 @@ class OffersRerun(ModelAdmin):
         library = reverse("library", query={"area": obj.pk} if isinstance(obj, Area) else None)
         offer = (
             "This applies to new footage. To apply it to old clips, "
-            '<a class="link" href="{}">select them in the library</a> and re-run them.'
+            '<a class="link" href="{}">select them in the library</a> and choose “Run again”.'
         )
         messages.info(request, format_html(offer, library))
         return super().response_change(request, obj)

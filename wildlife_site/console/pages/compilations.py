@@ -31,7 +31,7 @@ SOURCES = {"all": "Aired or not", "ready": "Not yet aired", "archive": "Aired"}
 
 class OrderForm(forms.Form):
     best = forms.ChoiceField(label="Kind", choices=KINDS, required=False, initial="on")
-    title = fields.optional_text(LONGEST_TITLE, help_text="For a film of the best moments.")
+    title = fields.optional_text(LONGEST_TITLE, help_text="Only for the best moments.")
     duration = forms.CharField(
         label="Length", initial="10m", max_length=40, help_text="Such as 90s, 10m or 1h30m."
     )
@@ -42,8 +42,8 @@ class OrderForm(forms.Form):
     since = fields.DayField(label="Recorded from", required=False)
     until = fields.DayField(label="Recorded to", required=False)
     captions = fields.checkbox("Show names and the logo", initial=True)
-    mark_used = fields.checkbox("Mark whole clips as used, so that the next one is new", initial=True)
-    include_used = fields.checkbox("Include clips that are already used")
+    mark_used = fields.checkbox("Leave these whole clips out of later films", initial=True)
+    include_used = fields.checkbox("Include whole clips that are in a film already")
     overwrite = fields.checkbox("Overwrite a file of this name")
 
     def clean_duration(self) -> float:
@@ -60,7 +60,7 @@ class OrderForm(forms.Form):
         return settings.COMPILATIONS_DIR / (name if name.lower().endswith(".mp4") else f"{name}.mp4")
 
 
-@page("compilations/", "Compilations")
+@page("compilations/", "Films")
 def compilations_page(request: Request) -> Context:
     return {"form": OrderForm()}
 
@@ -86,7 +86,7 @@ def order_compilation(request: Request) -> Answer:
     asked["best"] = bool(asked["best"])
     asked["species"] = species.scientific_name or species.name if species else ""
     order = Order(asked.pop("duration"), output=asked.pop("name"), area_id=area and area.pk, **asked)
-    return log(request, str(jobs.order_once(order)), "Ordered a compilation.")
+    return log(request, str(jobs.order_once(order)), "Ordered a film.")
 
 
 def order_film_of(request: Request, clips: ClipQuerySet) -> Answer:
@@ -107,7 +107,7 @@ def remake_compilation(request: Request, film: Compilation) -> Answer:
 def cancel_compilation(request: Request, job_id: int) -> Answer:
     job = get_object_or_404(Job.objects.compilations(), pk=job_id)
     Job.objects.filter(pk=job_id).delete()
-    return "Cleared." if job.failure else log(request, str(job), "Cancelled a compilation.")
+    return "Cleared." if job.failure else log(request, str(job), "Cancelled a film.")
 
 
 @action("delete-compilation/<int:film>")

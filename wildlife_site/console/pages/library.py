@@ -38,15 +38,15 @@ PUBLISHED_STATES = {
     "ready": ("Ready", Q(status=Status.READY, aired_at=None, pulled_at=None, expired_at=None) & ~IS_HELD),
     "aired": ("Aired", Q(aired_at__isnull=False)),
     "starred": ("Starred", Q(starred_at__isnull=False)),
-    "used": ("Used", Q(used_at__isnull=False)),
+    "used": ("In a film", Q(used_at__isnull=False)),
     "highlights": ("Highlights", Q()),
-    "compilations": ("Compilations", Q()),
+    "compilations": ("Films", Q()),
 }
 MADE_OF_CLIPS = ("highlights", "compilations")
 STATES = PUBLISHED_STATES | {
     "in-flight": ("Being processed", Q(status=Status.PROCESSING)),
     "held": ("Held", IS_HELD & ~Q(status=Status.DISCARDED)),
-    "pulled": ("Pulled", Q(pulled_at__isnull=False)),
+    "pulled": ("Taken down", Q(pulled_at__isnull=False)),
     "locked": ("Locked", Q(locked_at__isnull=False)),
     "doubtful": ("Doubtful time", Q(time_doubtful=True)),
     "discarded": ("Discarded", Q(status=Status.DISCARDED)),
@@ -63,18 +63,18 @@ RERUNS = {f"rerun_{stage}": stage for stage in Stage}
 # For each action: what is said once it is done, and the function that does it to any number of clips.
 ACTIONS: dict[str, tuple[str, Change | None]] = {
     "approve": ("Approved", pulls.approve),
-    "pull": ("Pulled", pulls.pull),
+    "pull": ("Taken down", pulls.pull),
     "restore": ("Put back", pulls.restore),
     "lock": ("Locked", marks.lock),
     "unlock": ("Unlocked", marks.unlock),
     "star": ("Starred", marks.star),
     "unstar": ("Removed the star", marks.unstar),
-    "free": ("Freed for another compilation", marks.free_for_compilation),
+    "free": ("Freed for another film", marks.free_for_compilation),
     "drop_masks": ("Removed the blurs and crop that came from another camera", moves.drop_brought_masks),
     "move": ("Moved", None),
     "no_animal": ("Said that there is no animal", None),
     "play_next": ("Queued to play next", None),
-    **{name: (f"Re-running from “{stage.label}”", None) for name, stage in RERUNS.items()},
+    **{name: (f"Running again from “{stage.label}”", None) for name, stage in RERUNS.items()},
 }
 
 

@@ -20,7 +20,7 @@ from wildlife_site.ops.supervisor.startup import command_line
 Kind = RetentionRule.Kind
 CONSEQUENCES = {
     Kind.DISCARDED: "Videos and photos in which no animal was seen. If the detector missed one, it goes too.",
-    Kind.ORIGINALS: "The published clip stays, but can never be cut again. It can still be pulled.",
+    Kind.ORIGINALS: "The published clip stays, but can never be cut again. It can still be taken down.",
     Kind.ARCHIVE: "Published clips, along with their originals. Their sightings stay on record.",
 }
 FloorForm = forms.modelform_factory(DiskSettings, fields=["floor_gb"])

@@ -89,7 +89,7 @@ def import_settings_page(request: Request) -> Context | HttpResponse:
     if (shown := settings_file.digest(changes)) != agreed:
         return {"text": text, "changes": changes, "shown": shown, "is_shown_again": is_applying}
     log(request, "Settings", f"Imported: {'; '.join(map(str, changes))}")
-    advice = "To apply them to old clips, re-run those in the library."
+    advice = "To apply them to old clips, select those in the library, and choose “Run again”."
     messages.success(request, f"Changes made: {len(changes)}. {advice}")
     return redirect("admin:clips_sitetuning_changelist")
 

@@ -20,6 +20,7 @@ TIME_SOURCES: dict[str, str] = {
     TimeSource.FILE: "when the file was written",
     TimeSource.LIVE: "this machine's clock",
 }
+BADGES = {"pulled": "Taken down", "used": "In a film", "due": "Being made again"}
 register.filter("size", in_units)
 
 
@@ -104,14 +105,18 @@ def names(sightings: list[Sighting]) -> str:
 
 
 @register.filter
-def badges(clip: Clip) -> list[str]:
+def badges(clip: Clip) -> dict[str, str]:
+    """The style of each, and its text."""
     if clip.status == Clip.Status.PROCESSING:
-        return ["pulled"] * bool(clip.pulled_at)
-    if clip.status != Clip.Status.READY:
-        return [clip.status, *["deleted"] * clip.is_only_a_record, *["locked"] * bool(clip.locked_at)]
-    facts = {"pulled": clip.pulled_at, "held": clip.is_held, "aired": clip.aired_at, "used": clip.used_at}
-    facts |= {"deleted": clip.expired_at, "being made again": getattr(clip, "is_due", False)}
-    return ([name for name, holds in facts.items() if holds] or ["ready"]) + ["locked"] * bool(clip.locked_at)
+        names = ["pulled"] * bool(clip.pulled_at)
+    elif clip.status != Clip.Status.READY:
+        names = [clip.status, *["deleted"] * clip.is_only_a_record, *["locked"] * bool(clip.locked_at)]
+    else:
+        facts = {"pulled": clip.pulled_at, "held": clip.is_held, "aired": clip.aired_at, "used": clip.used_at}
+        facts |= {"deleted": clip.expired_at, "due": getattr(clip, "is_due", False)}
+        names = [name for name, holds in facts.items() if holds] or ["ready"]
+        names += ["locked"] * bool(clip.locked_at)
+    return {name: BADGES.get(name, name.capitalize()) for name in names}
 
 
 @register.filter

@@ -206,7 +206,8 @@ def backups() -> Iterator[Condition]:
 def website() -> Iterator[Condition]:
     for copy in Copy.objects.all():
         trouble = (
-            f"The website in {copy} cannot be changed, so a pulled clip may still be on it. {copy.trouble}"
+            f"The website in {copy} cannot be changed, so a clip that was taken down may still be on it. "
+            f"{copy.trouble}"
         )
         texts = f"The website in {copy} is kept up to date.", trouble, "See the website"
         yield Condition(

@@ -155,7 +155,7 @@ class FinishedFiles:
         for _, clip in sorted(Clip.objects.in_bulk(self._busy - busy).items()):
             lines.append(one_line(clip_report(clip.name, clip)) + (f" ({len(busy)} to go)" if busy else ""))
         if self._busy and not busy:
-            lines.append(f"All footage is processed. To make a compilation: {command_line('render_file')}")
+            lines.append(f"All footage is processed. To make a film: {command_line('render_file')}")
         self._busy = busy
         return lines
 

@@ -67,7 +67,9 @@ def compare_with_media_if_it_was_away() -> None:
 def _compare_with_media() -> None:
     media_check.require_our_storage()
     if pulled := restored_media.compare_if_due() or media_check.catch_up_with_storage():
-        print(f"The database is older than the media. Clips pulled to be safe: {pulled}.", file=sys.stderr)
+        print(
+            f"The database is older than the media. Clips taken down to be safe: {pulled}.", file=sys.stderr
+        )
     site.save()
     _waiting_for_media().unlink(missing_ok=True)
 

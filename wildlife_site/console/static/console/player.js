@@ -100,10 +100,8 @@ export function drawBoxes() {
   place(overlay, [0.5 - across / 2, 0.5 - down / 2, 0.5 + across / 2, 0.5 + down / 2]);
   const crop = (state.view === "published" && timing.crop) || [0, 0, 1, 1];
   const within = (edge, side) => (edge - crop[side % 2]) / (crop[2 + (side % 2)] - crop[side % 2]);
-  const boxes = (found ?? []).map(({ box, subject, seenBy, confidence, counts }) => {
-    const className = `box ${counts ? subject : "set-aside"}`;
-    const what = `${subject} ${Math.round(100 * confidence)}%${seenBy === "detector" ? "" : `, by the ${seenBy}`}`;
-    const textContent = `${seenBy === "neither" ? "close to the lens" : what}${counts ? "" : ", set aside"}`;
+  const boxes = (found ?? []).map(({ box, subject, label, counts }) => {
+    const className = `box ${counts ? subject : "set-aside"}`, textContent = `${label}${counts ? "" : ", set aside"}`;
     return place(Object.assign(document.createElement("i"), { className, textContent }), box.map(within));
   });
   overlay.replaceChildren(...boxes);

@@ -37,4 +37,7 @@ def apply(saved: State) -> Iterator[str]:
         yield "The family's link was changed after the backup, so none works now. Make a new one."
     Copy.objects.exclude(pk__in=[copies.get(place, 0) for place in saved.places]).update(enabled=False)
     for place in set(saved.places) - copies.keys():
-        yield f"The website in {place} is newer than the backup. No pull reaches it until you add it again."
+        yield (
+            f"The website in {place} is newer than the backup. "
+            "Nothing can be taken down from it until you add it again."
+        )

@@ -53,7 +53,7 @@ class Command(BaseCommand):
         specs, models = zip(*map(choice.model_for, (Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT)), strict=True)
         detector, witness, sight = (spec.title for spec in specs)
         self.stdout.write(
-            f"{detector} finds animals, {witness} is the second witness, and {sight} names them."
+            f"{detector} finds animals, {sight} names them, and {witness} is the second check for people."
         )
         self.stdout.write(f"The settings and species are those of the area {area}.\n\n")
         confidence = confidence_needed(specs[-1], area.tuning(), has_place=bool(area.place))

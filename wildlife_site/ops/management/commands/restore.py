@@ -88,7 +88,7 @@ class Command(BaseCommand):
             )
         elif pulled := pulled_first + (pulled or 0):
             self.stdout.write(
-                f"Clips that are now pulled, as their video is withdrawn or missing: {pulled:,}."
+                f"Clips that are now taken down, as their video is withdrawn or missing: {pulled:,}."
             )
 
     def _copy_in(self, media: Path) -> int:
