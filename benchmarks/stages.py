@@ -28,7 +28,7 @@ from streaming.models import Channel
 from tests.support.driver import Driver
 from tests.support.footage import ffmpeg, ffprobe, stored_path
 from wildlife_site.ops.processing.reports import one_line
-from wildlife_site.ops.supervisor import startup
+from wildlife_site.ops.supervisor import model_setup, startup
 from wildlife_site.ops.supervisor.programs import Role
 from wildlife_site.ops.tasks import STAGES
 
@@ -80,7 +80,7 @@ def encode_what_was_made(clip):
 def main(footage):
     current_app.conf.update(CELERY_BROKER_URL="memory://")
     startup.prepare_home()
-    startup.require_models(list(Role))
+    model_setup.require_models(list(Role))
     loads, load = Counter(), cache.load
     cache.load = lambda spec: loads.update([spec.name]) or load(spec)
     for kind in Kind:

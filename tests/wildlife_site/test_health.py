@@ -26,6 +26,7 @@ from wildlife_site.ops.models import BackupPlan
 from wildlife_site.ops.monitoring import health, readiness
 from wildlife_site.ops.monitoring.reporting import TroubleReporter, write_daily_report_if_due
 from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor.model_setup import Progress
 
 ALL = [*workers.QUEUES, workers.HOUSEKEEPING]
 
@@ -286,3 +287,16 @@ def test_readiness_needs_housekeeping_but_no_camera(site):
         ["housekeeping"],
     )
     assert Client().get("/readyz?queues=gpu,stream").status_code == 200
+
+
+def test_workers_that_wait_for_their_models_are_no_trouble_until_the_set_up_fails(site):
+    def report(**facts):
+        cache.set_many({f"set-up:{queue}": Progress(6, **facts) for queue in ("gpu", "cpu")})
+
+    workers.forget_heartbeats(["gpu", "cpu"])
+    report(done=2)
+    assert site.messages_within(7200) == []
+    report(failure="The disk is full.")
+    assert [text for _, text in site.messages_within(70)] == ["The disk is full."]
+    report(is_finished=True)
+    assert [text for _, text in site.messages_within(70)] == ["The models are set up."]

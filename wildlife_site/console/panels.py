@@ -25,6 +25,7 @@ from wildlife_site.console.pages import (
 )
 from wildlife_site.console.routes import Context
 from wildlife_site.ops.monitoring import backlog, health, machine
+from wildlife_site.ops.supervisor import model_setup
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
 LISTED, COMING = 8, 5
@@ -94,6 +95,7 @@ PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "work": (is_operator, work),
     "compilations": (is_operator, compilations),
     "models": (is_operator, models),
+    "set_up": (is_operator, lambda user: {"reports": dict.fromkeys(model_setup.reports().values())}),
     "subscribers": (is_operator, connections.panel),
     "sd_cards": (is_operator, sd_cards.panel),
     "website_copies": (is_operator, website.copies_panel),

@@ -1,6 +1,6 @@
 """Looks at each thing that must keep working. Something that is switched off is left out."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,7 +24,7 @@ from wildlife_site.ops.backups import nightly
 from wildlife_site.ops.models import BackupPlan, RetentionRule
 from wildlife_site.ops.monitoring import youtube_checks
 from wildlife_site.ops.monitoring.conditions import Condition, State, well_if
-from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor import model_setup, workers
 from wildlife_site.website.models import Copy
 
 Kind = Event.Kind
@@ -52,16 +52,28 @@ def work() -> Iterator[Condition]:
     condition = partial(Condition, Kind.WORK, remedy=_how_to_restart())
     texts = "Redis answers.", "Redis is not answering, so all work waits."
     yield condition("redis", well_if(silent is not None), *texts)
-    unused = OPTIONAL - set(workers.started_here())
+    unused, set_ups = OPTIONAL - set(workers.started_here()), model_setup.reports()
+    if set_ups:
+        yield _set_up_of_models(set_ups.values())
     for name, (title, loss) in SERVICES.items():
         if name in unused:
             continue
         state = State.UNKNOWN if silent is None else well_if(name not in silent)
+        if state == State.TROUBLE and name in set_ups:  # it is waiting for its models
+            state = State.UNKNOWN
         yield condition(name, state, f"{title} is running.", f"{title} is not running, so {loss}.")
     if not Pause.objects.exists():  # other stages may be waiting for the one that is paused
         for queue in ("gpu", "cpu"):
             progress = _progress_of(queue)
             yield replace(progress, state=State.UNKNOWN) if silent is None or queue in silent else progress
+
+
+def _set_up_of_models(reports: Collection[model_setup.Progress]) -> Condition:
+    failure = max(progress.failure for progress in reports)
+    is_known = failure or all(progress.is_finished for progress in reports)
+    state = well_if(not failure) if is_known else State.UNKNOWN
+    remedy = "It is tried again by itself. Check the internet connection, the disk and the memory."
+    return Condition(Kind.WORK, "models", state, "The models are set up.", failure, remedy)
 
 
 def _progress_of(queue: str) -> Condition:

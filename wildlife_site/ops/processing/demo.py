@@ -22,7 +22,7 @@ GARDEN = {"name": "Garden", "latitude": 51.48, "longitude": 0.0, "time_zone": "E
 FILM = Order(duration_s=24, best=True, title="A week in the garden")
 
 
-def run(say: Callable[[str], None], check_services: Callable[[], None]) -> None:
+def run(console: str, say: Callable[[str], None], check_services: Callable[[], None]) -> None:
     say("\nMaking videos and photos from sample pictures, and running them through the real models...")
     area, folder = Area.objects.default(), settings.HOME / "demo-footage"
     if not area.place:

@@ -65,7 +65,7 @@ class Service:
             is_failing = now - self._started_at < 2
             self._delay_s = min(self._delay_s + 1, LONGEST_RESTART_S) if is_failing else 0
             self.process, self._start_at = None, now + self._delay_s
-        if not self.process and now >= self._start_at:
+        if not self.process and now >= self._start_at and not Path(self.program.held_by).is_file():
             self._started_at, self._start_at = now, now + 1
             process = PROCESSES.Process(target=_become, args=(self.program, self._to_log))
             with suppress(OSError):  # there may be no memory for it just now

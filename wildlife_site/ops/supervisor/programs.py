@@ -27,6 +27,7 @@ class Program:
     niceness: int = 0
     # Most are simply killed: the database is the record, and their work is resumed from it.
     stop_signal: str = "KILL"
+    held_by: str = ""  # a file; the service does not start while that exists
 
 
 class Role(StrEnum):

@@ -3,7 +3,6 @@
 import secrets
 import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -15,21 +14,15 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError
 from django.db import OperationalError, connection
 
-from clips.errors import ModelUnavailable, Outage, in_words
-from clips.inference import choice
-from clips.inference.catalogue import Kind
+from clips.errors import Outage, in_words
 from wildlife_site import home
 from wildlife_site.ops.backups import backup_file, media_check, migrating, preserved_state, restored_media
 from wildlife_site.ops.backups.safeguards import site
 from wildlife_site.ops.models import MediaStorage
-from wildlife_site.ops.supervisor.programs import PYTHON, WILDLIFE, Role
+from wildlife_site.ops.supervisor.programs import Role
 from wildlife_site.web.access import active_superusers
 
 FIRST_ADMIN = "admin"
-MODELS = {
-    Role.GPU: (Kind.FINDER, Kind.DETECTOR, Kind.WITNESS, Kind.SIGHT),
-    Role.CPU: (Kind.SOUND, Kind.BIRDSONG),
-}
 
 
 def command_line(arguments: str) -> str:
@@ -104,18 +97,6 @@ def require_programs() -> None:
             f"Install {' and '.join(missing)} first: `sudo apt-get install {' '.join(missing)}` on Debian or "
             f"Ubuntu, `brew install {' '.join(missing).replace('-server', '')}` on macOS."
         )
-
-
-def require_models(roles: Collection[Role]) -> None:
-    kinds = [kind for kind in Kind if any(kind in MODELS.get(role, ()) for role in roles)]
-    try:
-        if all(map(choice.is_settled, kinds)):
-            return
-    except ModelUnavailable as error:
-        raise CommandError(error) from error
-    # In a process of its own, which takes torch's gigabyte with it when it ends.
-    if subprocess.run([*PYTHON, WILDLIFE, "models", *kinds], stdout=sys.__stderr__).returncode:
-        raise CommandError("Nothing can be checked for people without its models, so nothing was started.")
 
 
 def ensure_an_admin() -> str | None:

@@ -16,7 +16,7 @@ from species.evaluation import folders, report, scoring
 from species.evaluation.dry_run import Setup
 from species.naming.classifying import confidence_needed
 from species.taxonomy.lists import checklist_for
-from wildlife_site.ops.supervisor import startup
+from wildlife_site.ops.supervisor import model_setup, startup
 from wildlife_site.ops.supervisor.programs import Role
 
 
@@ -37,7 +37,7 @@ class Command(BaseCommand):
         try:
             examples = folders.examples_in(folder, chosen_area)
             startup.require_programs()
-            startup.require_models([Role.GPU])
+            model_setup.require_models([Role.GPU])
             setup = self._setup_for(chosen_area)
             progress = track(examples, "Examining", console=Console(stderr=True), transient=True)
             scores = [scoring.score(example, setup) for example in progress]

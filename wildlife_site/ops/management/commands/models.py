@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from clips.errors import ModelUnavailable
+from clips.errors import ModelUnavailable, in_words
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from species.naming.sight import prepare_shipped_names
@@ -17,7 +17,7 @@ class Command(BaseCommand):
             "kinds", nargs="*", type=Kind, metavar="KIND", help=f"only these of: {', '.join(Kind)}"
         )
         parser.add_argument(
-            "--retry", action="store_true", help="try again for first choices in place of weaker models"
+            "--retry", action="store_true", help="try again for first choices in place of simpler models"
         )
         parser.add_argument(
             "--repair", action="store_true", help="check, convert and try the chosen models again"
@@ -33,10 +33,11 @@ class Command(BaseCommand):
                 choice.choose(kind, self._say, retry=retry)
                 if kind == Kind.SIGHT:
                     prepare_shipped_names()
-        except ModelUnavailable as error:
-            raise CommandError(error) from error
+        except (ModelUnavailable, OSError) as error:
+            self._say(in_words(error))  # as the last line, which `up` shows on the console
+            raise CommandError("The set-up has failed.") from error
         for row in choice.in_use():
-            stand_in = ", a stand-in" if row.spec.stand_in else ""
+            stand_in = ", a simpler model" if row.spec.stand_in else ""
             self.stdout.write(f"{row.spec.kind:>9}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")
 
     def _say(self, line: str) -> None:

@@ -14,7 +14,7 @@ from rich.progress import Progress
 from clips.arguments import area_or_new
 from wildlife_site.ops.processing.batch import Batch, PassedOver, find
 from wildlife_site.ops.processing.reports import one_line
-from wildlife_site.ops.supervisor import startup, workers
+from wildlife_site.ops.supervisor import model_setup, startup, workers
 from wildlife_site.ops.supervisor.programs import PIPELINE, programs_for
 from wildlife_site.ops.supervisor.services import Services
 
@@ -56,7 +56,7 @@ class Command(BaseCommand):
         startup.require_programs()
         # With a bucket, the other machines' workers do it.
         if not settings.STORAGE:
-            startup.require_models(PIPELINE)
+            model_setup.require_models(PIPELINE)
         progress = Progress(console=Console(stderr=True), transient=True, speed_estimate_period=300)
         with Services() as services, progress:
 

@@ -3,7 +3,8 @@ import shlex
 import socket
 import time
 from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from ipaddress import ip_address
 from itertools import chain
 from pathlib import Path
@@ -22,6 +23,7 @@ from clips.storage import scratch
 from streaming.models import validate_rtmp_url
 from wildlife_site.ops.processing.reports import FinishedFiles
 from wildlife_site.ops.supervisor import startup
+from wildlife_site.ops.supervisor.model_setup import ModelSetUp
 from wildlife_site.ops.supervisor.programs import Role, programs_for
 from wildlife_site.ops.supervisor.services import Services
 from wildlife_site.web import access
@@ -46,7 +48,7 @@ class Command(BaseCommand):
             "folder", nargs="?", type=Path, help="take in this folder too, leaving it unchanged"
         )
         parser.add_argument(
-            "--demo", action="store_true", help="show it working on made-up footage, in a home of its own"
+            "--demo", action="store_true", help="show it working on sample footage, in a home of its own"
         )
         parser.add_argument(
             "--host", default="127.0.0.1", help="0.0.0.0 opens the console to the home network"
@@ -71,15 +73,15 @@ class Command(BaseCommand):
             raise CommandError("A folder needs the role sources, and the demo needs every role.")
         startup.require_all_shared_or_none(roles)
         startup.require_programs()
-        with suppress(KeyboardInterrupt), Services() as services:
+        with suppress(KeyboardInterrupt), Services() as services, ExitStack() as stack:
             services.claim_or_refuse()
             if Role.WEB in roles:
                 _require_free(host, port)
             _check_rtmp_url()
             startup.require_a_sound_database()
-            startup.require_models(roles)
+            set_up = stack.enter_context(ModelSetUp(roles, self._say))
             area, news = Area.objects.default(), FinishedFiles()
-            programs = programs_for(roles, host, port, folder and folder.resolve())
+            programs = set_up.hold_workers(programs_for(roles, host, port, folder and folder.resolve()))
             host_names = [*settings.ALLOWED_HOSTS, *map(_in_url, [host, *_own_addresses(host)])]
             services.start(programs, {"WILDLIFE_ALLOWED_HOSTS": ",".join(host_names)})
             address = ANY_ADDRESS.get(host, host)
@@ -87,26 +89,27 @@ class Command(BaseCommand):
                 services.wait_until(lambda: _accepts(address, port), "The console")
             urls = [f"http://{_in_url(place)}:{port}/" for place in (address, *_on_the_network(host))]
             self._welcome(roles, [settings.PUBLIC_URL] if settings.PUBLIC_URL else urls, area)
+            if not set_up.is_finished:
+                self._say("\nThe models are being set up. Footage can be added now, and waits for them.")
+
+            def look_after() -> None:
+                services.check()
+                with _carrying_on():
+                    set_up.step()
+
             if demo:
                 from wildlife_site.ops.processing import demo as demonstration
 
-                demonstration.run(self._say, services.check)
+                demonstration.run(urls[0], self._say, look_after)
                 news = FinishedFiles()
             while True:
-                services.check()
-                self._report_progress(news)
+                look_after()
+                with _carrying_on():
+                    scratch.remove_abandoned()
+                with _carrying_on():
+                    for line in news.lines():
+                        self._say(line)
                 time.sleep(settings.OFTEN_S)
-
-    def _report_progress(self, news: FinishedFiles) -> None:
-        """Neither a full disk nor a database that is away may stop the services."""
-        with suppress(Outage, OSError):
-            scratch.remove_abandoned()
-        try:
-            with suppress(Outage):
-                for line in news.lines():
-                    self._say(line)
-        except (OperationalError, InterfaceError):
-            connection.close()
 
     def _welcome(self, roles: list[Role], urls: list[str], area: Area) -> None:
         part = "" if set(roles) == set(Role) else f" as {', '.join(roles)}"
@@ -127,13 +130,23 @@ class Command(BaseCommand):
             lines.append(f"  Inbox:    {area.inbox_path}   (files put here are moved into the library)")
         lines.append(f"  Logs:     {settings.HOME / 'logs'}")
         if stand_ins := choice.stand_ins():
-            lines.append(f"  Stand-in models: {'; '.join(stand_ins)}. The System page can fetch better ones.")
+            lines.append(f"  Simpler models: {'; '.join(stand_ins)}. The System page can fetch better ones.")
         self._say("\n".join(lines))
 
     def _say(self, line: str) -> None:
         with suppress(OSError):  # a full disk or a closed pipe is no reason to stop the services
             self.stdout.write(line)
             self.stdout.flush()
+
+
+@contextmanager
+def _carrying_on() -> Iterator[None]:
+    """Neither a full disk nor a database that is away may stop the services."""
+    try:
+        with suppress(Outage, OSError):
+            yield
+    except (OperationalError, InterfaceError):
+        connection.close()
 
 
 def _check_rtmp_url() -> None:
