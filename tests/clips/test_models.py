@@ -17,8 +17,9 @@ from django.db import connection
 from clips.editing.boxes import WHOLE_FRAME
 from clips.editing.findings import Detection, Subject
 from clips.errors import ModelUnavailable
-from clips.inference import cache, catalogue, choice, samples, trials
+from clips.inference import cache, catalogue, choice, descriptions, samples, trials
 from clips.inference.backends import decoding, detr, network, yolo
+from clips.inference.backends.text_cache import TextCache
 from clips.inference.catalogue import Kind, ModelSpec, Weights
 from clips.inference.download import fetch
 from clips.inference.protocols import Candidate
@@ -195,6 +196,27 @@ def test_the_finder_sees_an_overexposed_animal_close_to_the_lens(shared, real_mo
         assert max(detection.confidence for detection in found) > 0.5
 
 
+def test_siglip_2_needs_no_text_model_for_our_own_descriptions(tmp_path):
+    """If this fails, run scripts/text_vectors.py."""
+    folder = tmp_path / catalogue.SIGLIP_2.folder_name  # which holds no weights
+    texts = [*descriptions.PEOPLE, *descriptions.ANIMALS, *descriptions.SCENERY, *descriptions.UNCLEAR]
+    vectors = TextCache(catalogue.SIGLIP_2.backend, folder, descriptions.WITNESS_TEMPLATES).vectors_for(texts)
+    assert vectors.shape == (len(texts), 768)
+
+
+@pytest.mark.slow
+def test_the_shipped_vectors_are_what_siglip_2_gives(tmp_path):
+    cache.prepare(spec := catalogue.WITNESS)
+    for file in spec.files:
+        (tmp_path / file.name).symlink_to(cache.folder_of(spec) / file.name)
+    texts = [descriptions.PEOPLE[0], "a Red Fox"]
+    afresh, shipped = (
+        TextCache(spec.backend, folder, descriptions.NAMING_TEMPLATES).vectors_for(texts)
+        for folder in (tmp_path, tmp_path / spec.folder_name)
+    )
+    assert shipped == pytest.approx(afresh, abs=0.001)
+
+
 @pytest.mark.slow
 def test_bioclips_loader_on_a_small_random_model(tmp_path):
     import open_clip
@@ -224,6 +246,11 @@ def test_bioclips_loader_on_a_small_random_model(tmp_path):
     assert set(first.scores) == {"Red Fox", "Bird"}
     assert 0 < first.person < 0.9
     assert 0 < sum(first.scores.values()) < 0.999 - first.person  # the rest went to "not an animal"
+    texts = ["a fox.", "a photo of a Vulpes vulpes with common name Red Fox."]
+    encode, _ = BioClip.text_encoder(tmp_path)
+    with torch.inference_mode():
+        for some in (texts[:1], texts):
+            assert torch.allclose(encode(some), model.encode_text(open_clip.tokenize(some)), atol=1e-5)
     (tmp_path / "open_clip_model.safetensors").unlink()  # so its prompts must come from the disk
     assert BioClip(spec, tmp_path).classify([cat], candidates)[0].scores == first.scores
 

@@ -34,4 +34,13 @@ class BioClip(ZeroShot):
 
         model = open_clip.create_model(f"local-dir:{folder}").eval()
         tokenize = open_clip.get_tokenizer(f"local-dir:{folder}")
-        return lambda texts: model.encode_text(tokenize(texts)), model.logit_scale.exp().item()
+        positions, mask = model.positional_embedding.data, model.attn_mask
+
+        def encode(texts: list[str]) -> Any:
+            """No token sees a later one, so the padding, which is most of the work, is left out."""
+            tokens = tokenize(texts)
+            length = int(tokens.argmax(dim=1).max()) + 1  # the token that ends a text has the highest number
+            model.positional_embedding.data, model.attn_mask = positions[:length], mask[:length, :length]
+            return model.encode_text(tokens[:, :length])
+
+        return encode, model.logit_scale.exp().item()

@@ -1,6 +1,7 @@
 """Descriptions as vectors, averaged over templates. They are slow to make, so they are kept on disk.
 
-New ones are made by a process of its own, which takes torch's memory with it when it ends.
+SigLIP 2's vectors for our own descriptions and species come with the program, as reading them would be most
+of a set-up. New ones are made by a process of its own, which takes torch's memory with it when it ends.
 """
 
 import json
@@ -16,6 +17,11 @@ from clips.fingerprints import fingerprint
 from clips.inference.backends.helper_process import run_python
 
 
+def shipped_for(folder: Path) -> Path:
+    """The folder's name holds the weights' hashes, so other weights never get these vectors."""
+    return Path(__file__).with_name("texts") / f"{folder.name}.npz"
+
+
 class TextCache:
     def __init__(self, backend: str, folder: Path, templates: Sequence[str]) -> None:
         self._backend, self._folder, self._templates = backend, folder, templates
@@ -23,10 +29,17 @@ class TextCache:
 
     def vectors_for(self, texts: Sequence[str]) -> np.ndarray:
         """Scaled so that the product with a picture's embedding is a logit."""
-        if unread := [text for text in texts if text not in self._vectors]:
+        if self._unread(texts) and (path := shipped_for(self._folder)).exists():
+            with np.load(path) as shipped:
+                names = {text: self._path_of(text).stem for text in self._unread(texts)}
+                self._vectors |= {text: shipped[name] for text, name in names.items() if name in shipped}
+        if unread := self._unread(texts):
             self._make_missing(unread)
             self._vectors |= {text: np.load(self._path_of(text)) for text in unread}
         return np.array([self._vectors[text] for text in texts])
+
+    def _unread(self, texts: Sequence[str]) -> list[str]:
+        return [text for text in texts if text not in self._vectors]
 
     def _make_missing(self, texts: Sequence[str]) -> None:
         with FileLock(self._folder / "texts.lock"):
