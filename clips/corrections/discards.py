@@ -9,8 +9,9 @@ from clips.editing.edit_list import Question
 from clips.editing.findings import Scan
 from clips.editing.trails import Point
 from clips.json_values import from_json
-from clips.models import Clip, Evidence, StageRun
+from clips.models import Clip
 from clips.models.footage import ClipQuerySet
+from clips.pipeline import evidence
 
 RANKED_AT_ONCE = 300
 # The plan leaves a chance of 0, which marks a clip as not yet ranked.
@@ -26,9 +27,7 @@ def likeliest_first() -> ClipQuerySet:
 def likeliest_animals(clips: Sequence[Clip]) -> dict[Clip, Point]:
     """Each one's best box, however faint. Without any, it is the whole of the middle picture."""
     best = {clip.pk: Point((clip.duration_s or 0) / 2, WHOLE_FRAME) for clip in clips}
-    scans = Evidence.objects.filter(
-        stage_run__clip__in=best, stage_run__state=StageRun.State.DONE, kind=Scan.__name__
-    )
+    scans = evidence.finished(Scan).filter(stage_run__clip__in=best)
     for pk, data in scans.values_list("stage_run__clip", "data").iterator(20):
         for check in from_json(Scan, data).checks:
             for found in check.detections:

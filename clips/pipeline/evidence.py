@@ -12,10 +12,12 @@ def add(stage_run: StageRun, value: object, key: str = "") -> None:
 
 
 def rows(clip: Clip, kind: type) -> QuerySet[Evidence]:
+    return finished(kind).filter(stage_run__clip=clip)
+
+
+def finished(kind: type) -> QuerySet[Evidence]:
     """The evidence of this kind from finished stages. Finishing a stage drops its earlier runs' evidence."""
-    return Evidence.objects.filter(
-        stage_run__clip=clip, stage_run__state=StageRun.State.DONE, kind=kind.__name__
-    )
+    return Evidence.objects.filter(stage_run__state=StageRun.State.DONE, kind=kind.__name__)
 
 
 def one(clip: Clip, kind: type[Value]) -> Value:

@@ -1,10 +1,8 @@
 """Sends a file, or the part of it that was asked for, in constant memory."""
 
-import mimetypes
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 from asgiref.sync import sync_to_async
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -15,6 +13,7 @@ from django.utils.http import content_disposition_header
 from clips.storage import store
 from streaming.compilation.files import has_its_video, video_path
 from streaming.models import Compilation
+from wildlife_site.web.media_types import media_type
 
 CHUNK_BYTES = 1 << 20
 BYTE_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
@@ -50,12 +49,7 @@ def send_as_made(chunks: Iterator[bytes], name: str) -> StreamingHttpResponse:
             yield chunk
 
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(one_by_one(), _media_type(name), headers=headers)
-
-
-def _media_type(name: str) -> str:
-    kind = mimetypes.guess_type(f"file{Path(name).suffix}")[0] or "application/octet-stream"
-    return f"{kind}; charset=utf-8" if kind.startswith("text/") else kind
+    return StreamingHttpResponse(one_by_one(), media_type(name), headers=headers)
 
 
 def _send(
@@ -87,6 +81,6 @@ def _send(
     return StreamingHttpResponse(
         chunks(),
         status=206 if "Content-Range" in headers else 200,
-        content_type=_media_type(name),
+        content_type=media_type(name),
         headers=headers | {"Content-Length": str(stop - start)},
     )

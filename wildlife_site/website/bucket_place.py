@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import IO
 
 from clips.storage import bucket
-from wildlife_site.website.places import media_type
+from wildlife_site.web.media_types import media_type
 
 
 class Bucket(bucket.Bucket):

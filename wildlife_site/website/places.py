@@ -1,6 +1,5 @@
 """Where a website is written to. Others' files may lie there too."""
 
-import mimetypes
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
@@ -16,12 +15,6 @@ class Place(Protocol):
     def read_all(self, path: str) -> bytes: ...
     def write(self, path: str, content: IO[bytes]) -> None: ...
     def delete(self, path: str) -> None: ...
-
-
-def media_type(path: str) -> str:
-    """Python may not know of WebP, and cannot tell that the XML is a feed."""
-    own = {".webp": "image/webp", ".xml": "application/atom+xml", ".html": "text/html; charset=utf-8"}
-    return own.get(Path(path).suffix) or mimetypes.guess_type(path)[0] or "application/octet-stream"
 
 
 class Folder:

@@ -11,12 +11,12 @@ from django.views.generic import RedirectView
 from clips.errors import BadFootage
 from streaming.compilation.files import has_its_video
 from streaming.models import Compilation
+from wildlife_site.web.media_types import media_type
 from wildlife_site.web.ranges import send_compilation
 from wildlife_site.website import media
 from wildlife_site.website.choosing import Chooser
 from wildlife_site.website.models import Website
 from wildlife_site.website.pages import HOME, Page, pages_of
-from wildlife_site.website.places import media_type
 
 HEADERS = {
     "Cache-Control": "private, no-cache",

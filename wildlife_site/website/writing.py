@@ -61,14 +61,14 @@ class Writer:
             time.sleep(0.05 * self.is_sending)
 
     def write_some(self, contents: Contents) -> bool:
-        """Removes all that must go, adds pictures for a moment, and rewrites the pages. True once whole."""
+        """Removes the media that must go, adds more for a moment, and renews the pages. True once whole."""
         sources: dict[str, Callable[[], bytes] | int] = {**media.pictures_in(contents)}
         sources |= contents.film_ids
         self._load()
-        self._remove(self._listed.keys() - {*sources, *pages_of(contents, sources)})
+        self._remove({path for path in self._listed.keys() - sources.keys() if not _is_page(path)})
         self._refuse_others([HOME] * (not self._listed and not self._is_free(HOME)))
-        self._claim([path for path in sources if not (self._listed.get(path) or path in self.unreadable)])
         try:
+            self._claim([path for path in sources if not (self._listed.get(path) or path in self.unreadable)])
             self._add(sources, time.monotonic() + ADDING_S)
         finally:  # no page may go on naming what has been pulled
             pages = pages_of(contents, {path for path in sources if self._listed.get(path)}, self._address)
@@ -102,7 +102,7 @@ class Writer:
 
     def _is_free(self, path: str) -> bool:
         """Whether we may replace or delete it. Only a page can be someone else's, as the rest are hashes."""
-        if "/" in path or self._listed.get(path) == UNFINISHED:
+        if not _is_page(path) or self._listed.get(path) == UNFINISHED:
             return True
         try:
             return self._listed.get(path, "").endswith(_hash_of(self._place.read_all(path)))
@@ -144,7 +144,7 @@ class Writer:
 
     def _remove(self, paths: Collection[str]) -> None:
         """A film that is being sent stays on the list, and goes as soon as it has arrived."""
-        for path in sorted(paths, key=lambda path: "/" not in path):
+        for path in sorted(paths, key=_is_page):
             if not (self._sending and self._sending[0] == path and not self._sending[1].done()):
                 if self._is_free(path):
                     self._place.delete(path)
@@ -179,6 +179,11 @@ class Writer:
                 logger.warning("The website goes without %s: %r", path, error)
             self.unreadable.add(path)
             self._reported.add(path)
+
+
+def _is_page(path: str) -> bool:
+    """Pictures and films are in folders."""
+    return "/" not in path
 
 
 def _hash_of(content: bytes) -> str:
