@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import subprocess
 import traceback
 from pathlib import Path
@@ -21,6 +22,7 @@ from tests.support.database import act_as_if_committing, note_storage_calls_in_t
 from tests.support.driver import Driver
 from tests.support.footage import ANIMAL, scene
 from tests.support.google.server import Google
+from tests.support.home import migrated_database
 from tests.support.listeners import Hook
 from tests.support.live import Rig
 from tests.support.receiver import Receiver
@@ -65,6 +67,14 @@ def share_made_files(tmp_path_factory, worker_id):
     base = tmp_path_factory.getbasetemp()
     once.folder = (base if worker_id == "master" else base.parent) / "made-once"
     once.folder.mkdir(exist_ok=True)
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, each process starts with a copy of a database that has been migrated."""
+    if is_copied := connection.vendor == "sqlite":
+        shutil.copyfile(migrated_database(), connection.settings_dict["TEST"]["NAME"])
+    return is_copied
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 """A home that is used as a user would use it: through the `wildlife` command, in other processes."""
 
-import atexit
+import hashlib
 import json
 import os
 import re
@@ -18,6 +18,7 @@ from pathlib import Path
 
 import psutil
 import requests
+from filelock import FileLock
 
 ROOT = Path(__file__).resolve().parents[2]
 # For a query of clips. One is ready before its last stages have run.
@@ -49,12 +50,25 @@ def free_port():
 
 
 @cache
-def _migrated_database():
-    """With no rows of its own. Copying it is quicker than migrating each home's."""
-    home = Home(Path(tempfile.mkdtemp(prefix="wildlife-migrated-")) / "home")
-    atexit.register(shutil.rmtree, home.path.parent, ignore_errors=True)
-    home.run("migrate")
-    return home.path / "wildlife.sqlite3"
+def migrated_database():
+    """With no rows of its own. Migrating is slow, so it is kept until what it is made from changes."""
+    made_from = [
+        *sorted(ROOT.glob("[a-z]*/**/migrations/*.py")),
+        ROOT / "wildlife_site/web/access.py",  # the groups' permissions
+        ROOT / "scripts/constraints.txt",  # other packages' migrations
+    ]
+    version = hashlib.sha1(b"".join(path.read_bytes() for path in made_from)).hexdigest()
+    kept = ROOT / ".pytest_cache/migrated" / f"{version}.sqlite3"
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(kept.with_name("lock")), tempfile.TemporaryDirectory() as folder:
+        if not kept.exists():
+            home = Home(Path(folder, "home"), PYTHONPATH=str(ROOT))
+            home.run("migrate")
+            home.query("VACUUM INTO ?", str(whole := Path(folder, "whole")))
+            for outdated in kept.parent.glob("*.sqlite3"):
+                outdated.unlink()
+            Path(shutil.copy(whole, kept.with_name("unfinished"))).rename(kept)
+    return kept
 
 
 class Home:
@@ -75,7 +89,7 @@ class Home:
         )
         if "WILDLIFE_DATABASE_URL" not in variables:
             path.mkdir(parents=True)
-            shutil.copyfile(_migrated_database(), path / "wildlife.sqlite3")
+            shutil.copyfile(migrated_database(), path / "wildlife.sqlite3")
         home.python("from tests.support import fakes; fakes.install()")
         (path / "traps").mkdir()
         return home
