@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from wildlife_site.ops.backups import backup_file, upgrade_marker
 
-OUR_APPS = ("clips", "species", "highlights", "streaming", "ops", "api", "delivery")
+OUR_APPS = ("clips", "species", "highlights", "streaming", "ops", "api", "delivery", "website")
 MIGRATION_LOCK_ID = 0x77696C65  # any number that no other advisory lock has
 
 
