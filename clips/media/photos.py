@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
 
 from clips.errors import BadFootage
 from clips.media import exif, temperature
@@ -32,6 +32,16 @@ START_OF_SCAN, END_OF_JPEG = b"\xff\xda", b"\xff\xd9"
 DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
 DAMAGED = "The photo is damaged, so it cannot be read. The camera may have lost power while writing it."
 Tag = ExifTags.Base
+# By the Orientation tag.
+TO_UPRIGHT: dict[object, Image.Transpose] = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 # A photo that is more times as long as it is wide than this cannot be made into a video.
 MOST_TIMES_AS_LONG = 50
 
@@ -98,17 +108,15 @@ def read(path: Path, longest_side: int = WORKING_PX) -> np.ndarray:
         photo.draft("RGB", size)
         photo.load()
         orientation, profile = _tags_of(photo).get(Tag.Orientation), photo.info.get("icc_profile")
-        is_16_bit = photo.mode.startswith("I")
-        picture = (photo.point(lambda level: level / 256) if is_16_bit else photo).convert("RGB")
+        picture = photo.point(lambda level: level / 256) if photo.mode.startswith("I") else photo  # 16 bits
+    if picture.mode != "RGB":
+        picture = picture.convert("RGB")
     if picture.size != size:
         picture = picture.resize(size, Image.Resampling.BICUBIC)
     if profile and (transform := _to_srgb(profile)):
         picture = transform.apply(picture)
-    # Only this tag is passed on, as Pillow fails on some cameras' other tags when it turns a picture.
-    picture.info.clear()
-    picture.getexif()[Tag.Orientation] = orientation if orientation in range(1, 9) else 1
-    ImageOps.exif_transpose(picture, in_place=True)
-    return np.asarray(picture)
+    # Pillow's `exif_transpose` fails on some cameras' other tags.
+    return np.asarray(picture.transpose(TO_UPRIGHT[orientation]) if orientation in TO_UPRIGHT else picture)
 
 
 @contextmanager
@@ -132,7 +140,11 @@ def _opened(path: Path, *, to_decode: bool = False) -> Iterator[Image.Image]:
 def _with_its_end(photo: Image.Image, path: Path) -> Image.Image:
     """A JPEG that lacks only its end marker is whole. One that lacks more is left to fail."""
     content = path.read_bytes() if photo.format == "JPEG" else None
-    if content is None or END_OF_JPEG in content[content.rfind(START_OF_SCAN) :]:
+    if (
+        content is None
+        or content.endswith(END_OF_JPEG)
+        or END_OF_JPEG in content[content.rfind(START_OF_SCAN) :]
+    ):
         return photo
 
     def ending_in(padding: bytes) -> Image.Image:
