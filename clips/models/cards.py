@@ -88,6 +88,8 @@ class CardImport(models.Model):
     copied_size = models.PositiveBigIntegerField(default=0)
     duplicates = models.PositiveIntegerField(default=0)
     deleted = models.PositiveIntegerField(default=0)
+    is_deleting = models.BooleanField(default=False, help_text="Each file from the card, once it is stored.")
+    must_not_delete = models.BooleanField(default=False, help_text="An operator has said so midway.")
     left = models.PositiveIntegerField(default=0, help_text="The files that were not taken.")
 
     class Meta:

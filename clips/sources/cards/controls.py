@@ -3,7 +3,7 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from clips.models import Camera, Card, CardSettings
+from clips.models import Camera, Card, CardImport, CardSettings
 
 
 def set_up(card_id: int, camera: Camera, *, wipe: bool, eject: bool) -> Card:
@@ -11,6 +11,13 @@ def set_up(card_id: int, camera: Camera, *, wipe: bool, eject: bool) -> Card:
     if not Card.objects.filter(pk=card_id).update(camera=camera, wipe=wipe, wipe_photos=wipe, eject=eject):
         raise ValidationError("That card has been taken out.")
     return Card.objects.get(pk=card_id)
+
+
+@transaction.atomic
+def stop_deleting(row: CardImport) -> None:
+    """The card's own choice changes too, or its next import would delete the rest."""
+    CardImport.objects.filter(pk=row.pk).update(must_not_delete=True)
+    Card.objects.filter(imports=row).update(wipe=False, wipe_photos=False)
 
 
 def import_again(card: Card) -> None:

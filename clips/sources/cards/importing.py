@@ -25,7 +25,7 @@ from clips.storage.backend import flush
 
 State, Outcome = CardImport.State, Arrival.Outcome
 REPORT_EVERY_S = 1.0
-# The Arrivals page names all the files that were not taken.
+# The History page names all the files that were not taken.
 TROUBLES_SHOWN, NAMES_SHOWN = 10, 20
 DO_NOT_FORMAT = "Do not format the card: some of its footage is not in the library."
 PULLED_OUT = "The card was pulled out. Put it back in, and the rest is imported."
@@ -64,7 +64,7 @@ class Importer:
         self._skipped: list[str] = []
         self._photos_stay = False
         self._reported_at = time.monotonic()
-        row.files, row.size = len(contents.files), contents.size
+        row.files, row.size, row.is_deleting = len(contents.files), contents.size, choices().wipe
         row.save()
 
     @property
@@ -95,12 +95,12 @@ class Importer:
             self.row.read_size = read_before
         self._to_do.popleft()
         self.row.read_size += size
-        self.row.save()
+        self._save()
 
     def wait(self, reason: str) -> None:
         if (self.row.state, self.row.message) != (State.WAITING, reason):
             self.row.state, self.row.message = State.WAITING, reason
-            self.row.save()
+            self._save()
 
     def give_up(self, reason: str) -> None:
         self._troubles.insert(0, reason)
@@ -123,12 +123,20 @@ class Importer:
             return
         for member in receiving.files_in(arrival):
             self._count(member)
-        if arrival.is_stored and (choices := self._choices()).wipe:
+        choices = self._choices()
+        row.refresh_from_db(fields=["must_not_delete"])
+        row.is_deleting = choices.wipe and not row.must_not_delete
+        if arrival.is_stored and row.is_deleting:
             is_video = arrival.clip and not arrival.clip.is_burst and kind_by_name(path) != Kind.PHOTO
             if is_video or choices.wipe_photos:
                 self._delete(path, arrival)
             else:
                 self._photos_stay = True
+
+    def _save(self) -> None:
+        """All but what an operator may have changed meanwhile."""
+        names = {field.name for field in CardImport._meta.concrete_fields}
+        self.row.save(update_fields=names - {"id", "must_not_delete"})
 
     def _count(self, arrival: Arrival) -> None:
         if arrival.outcome == Outcome.TAKEN:
@@ -160,7 +168,7 @@ class Importer:
         self.row.read_size += size
         if time.monotonic() - self._reported_at > REPORT_EVERY_S:
             self._reported_at = time.monotonic()
-            self.row.save()
+            self._save()
 
     def _note_trouble(self, text: str) -> None:
         if text not in self._troubles[-TROUBLES_SHOWN:] and self._is_still_there():
@@ -210,5 +218,5 @@ class Importer:
                 lines.append(f"It could not be ejected, so unmount it yourself. {error}")
         row.message, row.finished_at = " ".join([*lines, *self.notes]), timezone.now()
         with transaction.atomic():
-            row.save()
+            self._save()
             events.card_finished(row)

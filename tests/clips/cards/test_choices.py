@@ -169,9 +169,9 @@ def test_choices_that_are_changed_midway_hold_for_the_rest(wiping, operator, are
     card = wiping.plug_in()
     while not Clip.objects.exists():
         wiping.watcher.look()
-    act(operator, "pause_cards", paused="on")
+    act(operator, "pause", what="cards", paused="on")
     act(operator, "set_up_card", Card.objects.get().pk, area=area.pk, camera="Pond")
-    act(operator, "pause_cards")
+    act(operator, "pause", what="cards")
     wiping.settle()
     assert on(card) == {"DCIM/100MEDIA/IMAG0002.AVI": b"a deer"} | OTHERS
     assert ([clip.camera.name for clip in Clip.objects.order_by("pk")], wiping.ejected) == (
@@ -192,3 +192,15 @@ def test_a_choice_to_wipe_videos_covers_photos_only_once_it_is_confirmed(machine
     act(operator, "control_card", Card.objects.get().pk, do="again")
     machine.settle()
     assert on(card) == {}
+
+
+def test_an_import_says_that_it_is_deleting_and_can_be_told_to_stop(wiping, operator):
+    card = wiping.plug_in()
+    while not Clip.objects.exists():
+        wiping.watcher.look()
+    assert "Deleted so far: 1." in operator.get(reverse("sd_cards")).text
+    act(operator, "stop_deleting", CardImport.objects.first().pk)
+    assert "The rest stays on it." in operator.get(reverse("sd_cards")).text
+    wiping.settle()
+    assert (on(card), Clip.objects.count()) == ({"DCIM/100MEDIA/IMAG0002.AVI": b"a deer"} | OTHERS, 2)
+    assert not Card.objects.get().wipe

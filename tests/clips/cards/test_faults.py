@@ -80,12 +80,12 @@ def test_an_import_waits_for_room_or_a_pause_to_end(wiping, operator, cause):
     card = wiping.plug_in()
     wiping.watcher.look()
     if cause == "Paused":
-        act(operator, "pause_cards", paused=1)
+        act(operator, "pause", what="cards", paused=1)
     else:
         DiskSettings.objects.create(pk=1, floor_gb=100_000)
     wiping.settle()
     assert (on(card), latest()[0], cause in latest()[1]) == (VIDEOS | OTHERS, "waiting", True)
-    act(operator, "pause_cards")
+    act(operator, "pause", what="cards")
     DiskSettings.objects.all().delete()
     wiping.settle()
     assert (on(card), latest()[0]) == (OTHERS, "done")

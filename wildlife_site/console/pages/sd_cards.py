@@ -69,10 +69,10 @@ def control_card(request: Request, card: Card) -> Answer:
     raise forms.ValidationError("Choose what to do with the card.")
 
 
-@action("pause-cards", paused=fields.checkbox())
-def pause_cards(request: Request, paused: bool) -> Answer:
-    controls.pause(paused=paused)
-    return log(request, "Cards", "Paused imports." if paused else "Resumed imports.")
+@action("stop-deleting/<int:row>")
+def stop_deleting(request: Request, row: CardImport) -> Answer:
+    controls.stop_deleting(row)
+    return log(request, f"Card {row}", "The rest of its footage is copied, and left on it.")
 
 
 @action("save-ignored-cards", ignored=fields.optional_text(10_000))

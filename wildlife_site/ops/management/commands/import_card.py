@@ -66,7 +66,8 @@ class Command(BaseCommand):
             try:
                 while not importer.is_over:
                     importer.step()
-                    progress.update(bar, completed=importer.row.progress)
+                    doing = "Copying, and deleting from the card" if importer.row.is_deleting else "Copying"
+                    progress.update(bar, completed=importer.row.progress, description=doing)
             except (Outage, KeyboardInterrupt) as error:
                 importer.give_up(f"{str(error) or 'It was interrupted.'} Run this again for the rest.")
 
