@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Max, Prefetch, Q, QuerySet
 
+from clips.dates import ranges
 from clips.editing.spans import Span
 from clips.models import Area, Camera, Clip
 from clips.models.areas import Position
@@ -52,8 +53,8 @@ class Scope:
     newest: int = field(default_factory=lambda: Clip.objects.aggregate(pk=Max("pk"))["pk"] or 0)
 
     def __post_init__(self) -> None:
-        if self.since and self.until and self.since.toordinal() > self.until.toordinal():
-            raise CannotExport("The first day is after the last.")
+        if fault := ranges.fault_in(self.since, self.until):
+            raise CannotExport(fault)
         if any(day and not EARLIEST.year <= day.year <= LATEST.year for day in (self.since, self.until)):
             raise CannotExport(f"A year must be from {EARLIEST.year} to {LATEST.year}.")
 

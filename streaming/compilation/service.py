@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from clips.dates import ranges
 from clips.errors import FileMoved
 from clips.inference.protocols import ANIMAL
 from clips.json_values import from_json, to_json
@@ -52,6 +53,8 @@ class Contents:
 
 def check(order: Order) -> None:
     """Refuse at once what could not be made."""
+    if fault := ranges.fault_in(order.since, order.until):
+        raise CannotCompile(fault)
     output_names.checked(order)
     selection.check(order)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from functools import partial
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 
+from clips.dates import ranges
 from clips.models import Area, Camera
 from clips.models.areas import NAME_LENGTH
 from species.reports.scope import EARLIEST, LATEST
@@ -77,6 +79,12 @@ class CameraField(forms.ModelChoiceField):
 class DaysForm(forms.Form):
     since = DayField(label="From", required=False)
     until = DayField(label="To", required=False)
+
+    def clean_until(self) -> date | None:
+        until = self.cleaned_data["until"]
+        if fault := ranges.fault_in(self.cleaned_data.get("since"), until):
+            raise forms.ValidationError(fault)
+        return until
 
 
 class FootageForm(DaysForm):
