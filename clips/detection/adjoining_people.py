@@ -26,6 +26,7 @@ class AdjoiningPeople:
     """What is known of the adjoining files, in seconds from this clip's start."""
 
     people: list[Span] = field(default_factory=list)
+    names: dict[int, str] = field(default_factory=dict)  # by id, of the files whose people reach this one
     # Each file, with its start and the parts of it that have not been searched.
     gaps: list[tuple[Clip, float, list[Span]]] = field(default_factory=list)
     unexamined: Clip | None = None  # until its gate is done, nothing is known
@@ -59,7 +60,10 @@ def around(clip: Clip, tuning: Tuning) -> AdjoiningPeople:
             detected, unsearched = _people_in(other, Span(0, other.duration_s or extents[0].length), tuning)
             there += detected
         for extent in extents:
-            found.people += _placed(there, other, extent.start, clip, tuning)
+            placed = _placed(there, other, extent.start, clip, tuning)
+            found.people += placed
+            if spans.clip_to(Span(0, clip.filmed_s or 0), people.within_buffer(placed, tuning)):
+                found.names[other.pk] = other.name
             found.gaps.append((other, extent.start, _placed(unsearched, other, extent.start, clip, tuning)))
     return found
 

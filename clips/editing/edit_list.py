@@ -69,6 +69,7 @@ class EditList:
     # These, like `people` and `shaky`, say why the rest is as it is.
     animals: list[Span] = field(default_factory=list)
     people_in_view: list[Span] = field(default_factory=list)
+    clips_with_people: list[int] = field(default_factory=list)  # the adjoining ones, by id
     cut_by_hand: list[Span] = field(default_factory=list)
     damaged: list[Span] = field(default_factory=list)
     leads: list[Span] = field(default_factory=list)
@@ -85,6 +86,7 @@ class EditList:
             "discard_reason",
             "animals",
             "people_in_view",
+            "clips_with_people",
             "cut_by_hand",
             "damaged",
             "leads",

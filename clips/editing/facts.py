@@ -1,6 +1,6 @@
 """All that the plan is given about a clip."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -26,6 +26,7 @@ class Facts:
     # For photos, these two are in filmed time.
     people_in_adjoining: Sequence[Span] = ()
     unsearched_in_adjoining: Sequence[Span] = ()
+    adjoining_names: Mapping[int, str] = field(default_factory=dict)  # of the clips with those people, by id
     fillers: Sequence[Filler] = ()
     corrections: Sequence[Correction] = ()
     masks: Masks = field(default_factory=Masks)

@@ -10,7 +10,7 @@ from clips.editing.corrections import Action
 from clips.editing.edit_list import EditList, ShownPhoto
 from clips.editing.facts import Facts
 from clips.editing.photo_times import PhotoTimes
-from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE
+from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE, person_in
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 
@@ -91,5 +91,5 @@ def _why_not(facts: Facts, cuts: EditList) -> str:
     if cuts.people_in_view:
         return "A person or a vehicle is in one of its photos, so the whole burst is withheld."
     if cuts.people:
-        return "A person may be in the file that the camera recorded just before or after."
+        return f"{person_in(facts.adjoining_names.values())}."
     return "The file is damaged, so it could not be checked for people."

@@ -18,6 +18,7 @@ NOT_SEARCHED = "It could not be searched for people."
 
 def make_plan(facts: Facts, tuning: Tuning) -> EditList:
     cuts, rules = cuts_if_searched(facts, tuning), rules_for(facts, tuning)
+    cuts = replace(cuts, clips_with_people=sorted(facts.adjoining_names))
     # Anyone may be where nobody has searched.
     unsearched = spans.subtract([Span(0, facts.duration_s)], facts.scan.searched)
     cleared = spans.subtract(cuts.cleared, rules.within_buffer_of(unsearched, facts.unsearched_in_adjoining))

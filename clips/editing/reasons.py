@@ -1,5 +1,6 @@
 """Why each stretch of a clip is kept or cut."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from clips.editing import spans
@@ -26,6 +27,12 @@ class Reason(StrEnum):
     REPEAT = "Nothing has changed since the photo before"
     TOO_BRIEF = "The animal is there too briefly"
     NO_ANIMAL = "No animal was found"
+
+
+def person_in(adjoining_names: Iterable[str]) -> str:
+    if not (names := " or ".join(adjoining_names)):
+        return Reason.ADJOINING
+    return f"A person may be in {names}, which the camera recorded just before or after"
 
 
 def explain(edit_list: EditList, duration_s: float) -> list[tuple[Span, Reason]]:

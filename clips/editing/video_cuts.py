@@ -11,7 +11,7 @@ from clips.editing.corrections import Action
 from clips.editing.edit_list import EditList, ShownPhoto
 from clips.editing.facts import Facts
 from clips.editing.findings import Scan, Subject
-from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE, Reason
+from clips.editing.reasons import NO_ANIMAL, ONLY_A_STUMP, ONLY_PEOPLE, person_in
 from clips.editing.spans import Span
 from clips.editing.tuning import Tuning
 
@@ -157,7 +157,7 @@ def _why_not(
     if _is_enough(without_people, tuning):
         return f"The camera shakes: {too_little} of the animal is steady."
     if cuts.people and not cuts.people_in_view:
-        return f"{Reason.ADJOINING}: {too_little} of the animal is clear of that."
+        return f"{person_in(facts.adjoining_names.values())}: {too_little} of the animal is clear of that."
     if cuts.people:
         return f"People or moving vehicles are in view: {too_little} of the animal is clear of them."
     return f"The file is damaged: {too_little} of the animal can be decoded."

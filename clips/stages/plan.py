@@ -36,7 +36,10 @@ def make_edit_list(work: Work) -> None:
         work.wait(WAITING.format(beside.unexamined.name))
         return
     facts = replace(
-        facts_of(clip), people_in_adjoining=beside.people, unsearched_in_adjoining=beside.unsearched
+        facts_of(clip),
+        people_in_adjoining=beside.people,
+        unsearched_in_adjoining=beside.unsearched,
+        adjoining_names=beside.names,
     )
     needed = coverage.needed(facts, tuning)
     # After a decision, a changed setting or a second opinion, more may be kept than the gate expected.

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.urls import reverse
 
 from clips.dates import reading
 from clips.detection.adjoining_files import Neighbours
@@ -141,6 +142,13 @@ def test_its_a_person_reaches_the_next_numbered_file(driver, operator, tmp_path)
     assert driver.report(second["clip"])["video"] is None
     driver.drain()
     assert driver.report(second["clip"])["kept"] == [[4, 8]]
+    assert "IMAG0001.mp4" in operator.get(reverse("clip", args=[second["clip"]])).text
+
+
+def test_a_file_that_is_lost_to_a_person_in_another_names_it(driver, tmp_path):
+    driver.process(dated(scene(tmp_path / "IMAG0001.mp4", 8, (PERSON, 6, 8)), 1e9))
+    second = driver.process(dated(scene(tmp_path / "IMAG0002.mp4", 3, (ANIMAL, 0, 3)), 1e9 + 3))
+    assert "IMAG0001.mp4" in Clip.objects.get(pk=second["clip"]).reason
 
 
 def test_a_failed_clip_that_is_run_again_gets_the_buffer_of_a_person_marked_meanwhile(

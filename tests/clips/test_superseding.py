@@ -35,7 +35,7 @@ def test_a_person_marked_in_the_whole_file_is_in_no_fragment(files, driver, oper
     ids = {path.stem: driver.process(path)["clip"] for path in files[::order]}
     assert kept() == {"whole.mkv": [Span(0, 12)]}
     assert "Make your change there" in refused(
-        operator, "act_on_clips", do="rerun_plan", clip=ids["fragment"]
+        operator, "act_on_clips", do="rerun", stage="plan", clip=ids["fragment"]
     )
     act(operator, "edit_span", ids["whole"], do="person", start=8, end=9)
     catch_up(driver)

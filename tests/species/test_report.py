@@ -195,13 +195,16 @@ def test_every_count_on_the_page_leads_to_as_many_visits(area, camera, operator)
     )
 
 
-def test_home_and_the_species_pages(area, camera, operator):
+def test_the_totals_and_the_species_pages(area, camera, operator):
     fox = sighted(camera, "2026-06-01 10:00").species
     sighted(area.camera("Pond"), "2026-07-01 10:00")
     for group in ("Animal", "Deer"):
         sighted(camera, "2026-06-02 10:00", (group, ""))
-    totals = operator.get(reverse("home")).context["totals"]
-    assert ([species.name for species in totals.species], totals.species_count) == (["Red Fox", "Deer"], 1)
+    totals = operator.get(reverse("status")).context["totals"]
+    assert [(species.name, species.is_group) for species in totals.species] == [
+        ("Red Fox", False),
+        ("Deer", True),
+    ]
     filters = [
         {},
         {"camera": camera.pk},

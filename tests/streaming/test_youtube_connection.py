@@ -57,7 +57,7 @@ def test_a_channel_is_connected_by_typing_a_code(google, operator):
     poll()
     pages += [
         page(operator),
-        operator.get(reverse("admin:admin_logentry_changelist")).text,
+        operator.get(reverse("history")).text,
         settings_file.export(),
     ]
     assert "Connected to Creek Cam" in pages[1]

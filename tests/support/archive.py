@@ -167,11 +167,11 @@ def pages():
         "cameras",
         "compilations",
         "system",
+        "history",
         "help",
         "youtube",
     )
-    lists = ("clips_area", "clips_arrival", "clips_sitetuning", "streaming_channel", "streaming_destination")
-    lists += ("streaming_airing", "streaming_streamsession", "admin_logentry")
+    lists = ("clips_area", "clips_sitetuning", "streaming_channel", "streaming_destination")
     return {
         **{name: reverse(name) for name in ours},
         **{f"library: {name}": f"{reverse('library')}?{query}" for name, query in filters.items()},

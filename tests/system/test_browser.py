@@ -47,7 +47,7 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         page.evaluate("player.pause()")
         drag(page, ".lanes", (0.75, 0.1), (0.75, 0.1))
         page.wait_for_function("player.currentTime > 3 && !player.seeking && player.readyState >= 2")
-        page.click("#show-boxes")
+        page.click("[data-show-boxes]")
         expect(page.locator("#boxes .animal").first).to_be_visible()
         assert page.evaluate(CAPTION) == "Eurasian Blue Tit"
 
@@ -206,10 +206,21 @@ def test_nothing_is_sent_twice_lost_or_done_without_asking(home, running):
 
         page.goto("/admin/library/")
         page.check("#select-page")
+        offered = page.locator("#bulk [name=do] option:not([hidden])")
+        assert {"Take down", "Put back", "Unlock"} & {*offered.all_text_contents()} == {"Take down"}
+        page.select_option("#bulk [name=do]", "star")
+        page.click("#bulk .primary")
+        expect(page.locator(".tile .starred")).to_have_count(2)  # with no reload
+
+        home.query(
+            "UPDATE clips_clip SET brought_masks_json = '{\"blurred\": [[0, 0, 0.1, 0.1]]}' WHERE id = 2"
+        )
+        page.check("#select-page")
+        expect(offered.filter(has_text="Remove the blurs")).to_have_count(1)
         page.select_option("#bulk [name=do]", "drop_masks")
         assert "will be published" in question_after(lambda: page.click("#bulk .primary"))
 
-        home.query("UPDATE clips_clip SET pulled_at = arrived_at WHERE id = 2")
+        home.query("UPDATE clips_clip SET pulled_at = arrived_at, brought_masks_json = NULL WHERE id = 2")
         page.goto("/admin/library/?state=pulled")
         page.check("#select-page")
         page.click("#download")
@@ -295,7 +306,7 @@ def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
         page.goto("/admin/library/")
         expect(page.locator("[name=until]")).to_be_in_viewport(ratio=1)
         assert page.eval_on_selector_all(".tile small", f"lines => lines.filter({IS_CUT_OFF}).length") == 0
-        page.goto("/admin/clips/arrival/")
+        page.goto("/admin/clips/area/")
         label = "cell => getComputedStyle(cell, '::before').content"
         assert "Select" not in page.eval_on_selector("tbody tr > *", label)
         assert page.goto("/flower/").ok
@@ -363,7 +374,8 @@ def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_work
     with console_in_browser(running, allowed_errors=["WebSocket connection", "ERR_CONNECTION"]) as page:
         page.goto("/admin/status/")
         page.evaluate("window.neverReloaded = true")
-        page.click("[aria-label='Pause Looking for animals']")
+        page.select_option("#pause [name=what]", label="Looking for animals")
+        page.click("#pause button")
         expect(page.locator("[data-live=header]")).to_contain_text("Paused: Looking for animals")
 
         workers = [running.service(name) for name in ("gpu@", "cpu@", "stream@")]
@@ -379,7 +391,7 @@ def test_the_status_page_outlives_redis_the_web_server_and_a_restart_of_the_work
 
         scene(home.path / "inbox/home/c.mp4", 4, (ANIMAL, 0, 4), seed=5)
         expect(page.locator("[data-stage=gate] b")).to_have_text("1")
-        page.click("[aria-label='Resume Looking for animals']")
+        page.click("text=Resume: Looking for animals")
         expect(page.locator("#finished .line")).to_have_count(3)
         expect(page.locator(".alert.urgent:has-text('worker')")).to_have_count(0)
         assert page.evaluate("neverReloaded")
@@ -395,7 +407,10 @@ def test_a_burst_is_uploaded_zoomed_and_rescued(running, tmp_path):
         expect(page.locator("#summary")).to_have_text("2 taken in, 1 not taken")
         expect(page.locator(".state").first).to_contain_text("Ready")
         page.goto(page.get_attribute("#results .name", "href"))
+        expect(page.locator("video, #timeline, #span-form")).to_have_count(0)
         shown = page.locator("figure:visible")
+        shown.locator("[data-show-boxes]").click()
+        expect(shown.locator(".box.animal")).to_be_visible()
         shown.locator(".photo").click()
         page.keyboard.press("ArrowRight")
         expect(shown).to_contain_text("No animal was found")

@@ -53,7 +53,7 @@ def test_home_says_what_is_worth_a_look(clip, operator):
 def test_home_has_its_trouble_first_and_its_other_warnings_after_the_animals(clip, operator):
     Pause.objects.create(stage="gate")
     page = operator.get(reverse("home")).text
-    order = ["need your attention", "is not running", "What visited lately", "Paused: Looking for animals"]
+    order = ["need your attention", "is not running", "Who came", "Paused: Looking for animals"]
     assert sorted(order, key=page.index) == order
 
 

@@ -1,6 +1,5 @@
 """Pausing, status, warnings, totals, the library, compilations and the fresh start."""
 
-from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -37,6 +36,7 @@ from tests.support.footage import (
     shows,
     stored_path,
 )
+from wildlife_site.console import pauses
 from wildlife_site.ops.models import CachedTotals
 from wildlife_site.ops.monitoring import backlog, machine, totals
 
@@ -57,13 +57,13 @@ def depths():
 
 def test_a_paused_stage_holds_its_work_and_then_drains(driver, operator, fox):
     fox("first.mp4", seed=9)
-    act(operator, "pause_stage", stage="sight", paused="1")
+    act(operator, "pause", what="sight", paused="1")
     clips = [fox(seed=seed) for seed in range(2)]
     survey = backlog.measure()
     assert (depths(), survey.areas, survey.left_s > 0) == ({Stage.SIGHT: 2}, [(driver.area, 2)], True)
     assert "Paused: Naming by sight." in operator.get(reverse("library")).text
 
-    act(operator, "pause_stage", stage="sight")
+    act(operator, "pause", what="sight")
     assert not StageRun.objects.startable().exclude(sent_at=None).exists()  # so `recovery` sends them
     driver.drain()
     assert (depths(), [driver.report(clip.pk)["status"] for clip in clips]) == ({}, ["ready", "ready"])
@@ -72,10 +72,10 @@ def test_a_paused_stage_holds_its_work_and_then_drains(driver, operator, fox):
 def test_a_paused_inbox_is_left_alone(area, operator):
     path = scene(area.inbox_path / "a.mp4", 1)
     watcher = InboxWatcher(area.pk, clock=iter(range(0, 1000, 10)).__next__)
-    act(operator, "pause_inbox", area.pk, paused="1")
+    act(operator, "pause", what=f"inbox-{area.pk}", paused="1")
     watcher.look()
     assert path.exists()
-    act(operator, "pause_inbox", area.pk)
+    act(operator, "pause", what=f"inbox-{area.pk}")
     watcher.look()
     assert (path.exists(), Clip.objects.count()) == (False, 1)
 
@@ -85,7 +85,7 @@ def test_a_failure_is_listed_with_its_cause_until_it_is_retried(driver, operator
     clip_id = driver.process(tmp_path / "a.mp4")["clip"]
     assert "Reading the file: This is not a video" in operator.get(reverse("status")).text
     assert operator.get(reverse("clip", args=[clip_id])).status_code == 200
-    act(operator, "act_on_clips", do="rerun_intake", clip=clip_id)
+    act(operator, "act_on_clips", do="rerun", stage="intake", clip=clip_id)
     assert "Nothing has failed" in operator.get(reverse("status")).text
     assert StageRun.objects.startable().get().priority == 0
 
@@ -131,9 +131,7 @@ def test_totals(driver, tmp_path, monkeypatch):
         ("European Robin", 0, 2),
         ("Fox", 1, 0),
     ]
-    assert (counted.by_hour["seen"][23], counted.by_hour["heard"][5]) == (1, 1)  # in Chicago
-    assert (counted.days[-1], counted.by_day["heard"][-3:]) == (date(2026, 6, 1), [1, 0, 1])
-    assert (published.videos, sum(published.by_hour["heard"])) == (1, 1)
+    assert (published.videos, [species.heard for species in published.species]) == (1, [1, 0])
 
     monkeypatch.setattr(totals, "COUNTED_ON_THE_SPOT", 1)
     totals.recount_if_stale()
@@ -167,7 +165,8 @@ def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
     act(
         operator,
         "act_on_clips",
-        do="rerun_plan",
+        do="rerun",
+        stage="plan",
         newest=waiting.pk,
         matching=f"?state=ready&species={Species.objects.get().pk}",
     )
@@ -318,3 +317,20 @@ def test_an_erase_waits_for_all_that_is_writing_and_leaves_settings_and_users(
     assert (SiteTuning.tuning(), Area.objects.get().overrides) == (site, {"keep_after_s": 9})
     assert fox().status == "ready"
     assert admin_client.get(reverse("home")).status_code == 200
+
+
+def test_all_processing_is_paused_and_resumed_at_once(area, operator):
+    act(operator, "pause", what="all", paused="1")
+    assert (Pause.objects.count(), pauses.in_force()) == (len(Stage), {"all": "All processing"})
+    assert "Resume: All processing" in operator.get(reverse("status")).text
+    Pause.objects.create(stage=Pause.EVERYTHING)
+    act(operator, "pause", what="all")
+    assert Pause.objects.get().stage == Pause.EVERYTHING  # which is a fresh start's to lift
+
+
+@pytest.mark.parametrize("page", ["library", "report"])
+def test_dates_that_are_the_wrong_way_round_are_named(area, operator, page):
+    said = "wrong way round: the first day, 2 June 2026, is after the last, 1 June 2026."
+    dates = {"since": "2026-06-02", "until": "2026-06-01"}
+    assert said in operator.get(reverse(page), dates).text
+    assert said in refused(operator, "order_compilation", duration="1m", source="all", **dates)

@@ -4,7 +4,7 @@ from clips.media.recording_time import TimeSource
 from clips.models import Area, Arrival, Clip, Job
 from tests.support.console import act, refused, signed_in
 from tests.support.records import clip_at
-from wildlife_site.console import panels
+from wildlife_site.console import live_rows
 
 
 def test_a_film_that_is_ordered_twice_is_made_once(clip, operator):
@@ -38,7 +38,7 @@ def test_a_viewer_is_not_shown_why_a_stage_failed(clip, operator):
     viewer = signed_in("vic", "Viewers")
     for client, is_shown in ((operator, True), (viewer, False)):
         pages = [client.get(url).text for url in (reverse("library"), reverse("clip", args=[clip.pk]))]
-        (live,) = panels.clip_states([clip.pk], client.user).values()
+        (live,) = live_rows.render([f"clip-{clip.pk}"], client.user).values()
         assert ["/srv/media" in text for text in (*pages, live)] == [is_shown] * 3
 
 

@@ -9,11 +9,12 @@ from django.urls import reverse
 
 from clips.inference import choice
 from clips.inference.catalogue import Kind
-from clips.models import Area, Camera, Card, CardSettings, CutAway, Feed, Mask, Pause
+from clips.models import Area, Camera, Card, CutAway, Feed, Mask, Pause
 from clips.models.languages import LANGUAGES
 from highlights.models import Post
 from species.taxonomy import translations
 from streaming.models import Channel, Destination, YouTubeAccount
+from wildlife_site.console import pauses
 from wildlife_site.delivery.models import SUBSCRIBERS
 from wildlife_site.ops.disk import clock_jumps
 from wildlife_site.ops.monitoring import health, totals
@@ -88,13 +89,10 @@ def _about_publishing() -> Iterator[Alert]:
 
 
 def _about_footage() -> Iterator[Alert]:
-    pauses = {pause.stage: str(pause) for pause in Pause.objects.all()}
-    if pauses.pop(Pause.EVERYTHING, None):
+    if Pause.objects.filter(stage=Pause.EVERYTHING).exists():
         yield Alert("A fresh start is under way.", "It begins once the current work has stopped.")
-    if CardSettings.load().paused:
-        yield Alert("Card imports are paused.", "Go there to resume", reverse("sd_cards"))
-    if paused := [*pauses.values(), *(f"{area}'s inbox" for area in Area.objects.filter(inbox_paused=True))]:
-        yield Alert(f"Paused: {', '.join(paused)}.", "Go there to resume", reverse("status"))
+    if paused := pauses.in_force():
+        yield Alert(f"Paused: {', '.join(paused.values())}.", "Go there to resume", reverse("status"))
     for camera in Camera.objects.filter(false_person_json__isnull=False).select_related("area"):
         text = f"Most of the animals on {camera.area}'s {camera} are being cut for people."
         yield Alert(text, "See what it takes for a person", reverse("camera", args=[camera.pk]))

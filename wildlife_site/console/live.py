@@ -19,7 +19,7 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, QueryDict
 
-from wildlife_site.console import fields, panels
+from wildlife_site.console import live_rows, panels
 from wildlife_site.web.access import is_viewer
 
 logger = logging.getLogger(__name__)
@@ -27,11 +27,11 @@ logger = logging.getLogger(__name__)
 EVERY_S = 1.0
 # With a huge backlog, it looks less often rather than take more than this share of a core.
 SHARE_OF_TIME = 0.1
-MOST_CLIPS = 200
+MOST_ROWS = 200
 
 
 class LiveConsumer(AsyncJsonWebsocketConsumer):
-    """`?panel=…&clip=…` says what to follow. Each message maps those that have changed to their HTML."""
+    """`?panel=…&row=…` says what to follow. Each message maps those that have changed to their HTML."""
 
     _pushing: asyncio.Task[None] | None = None
 
@@ -71,9 +71,9 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         if (user := self._viewer()) is None:
             return None
         asked = QueryDict(self.scope["query_string"])
-        clip_ids = list(filter(None, map(fields.as_id, asked.getlist("clip")[:MOST_CLIPS])))
         names = [name for name in panels.PANELS if name in asked.getlist("panel")]
-        return {name: str(panels.render(name, user)) for name in names} | panels.clip_states(clip_ids, user)
+        rows = live_rows.render(asked.getlist("row")[:MOST_ROWS], user)
+        return {name: str(panels.render(name, user)) for name in names} | rows
 
     def _viewer(self) -> Any:
         """Asked afresh each time, so that signing out or losing a right takes effect on an open socket."""

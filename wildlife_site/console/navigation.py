@@ -46,13 +46,7 @@ MENU = {
         Page("System", "system"),
         Page("Users", "admin:auth_user_changelist", is_superuser),
     ],
-    ("History", "history"): [
-        Page("Arrivals", "admin:clips_arrival_changelist"),
-        Page("Events", "admin:clips_event_changelist"),
-        Page("Airings", "admin:streaming_airing_changelist"),
-        Page("Streams", "admin:streaming_streamsession_changelist"),
-        Page("Log", "admin:admin_logentry_changelist"),
-    ],
+    ("History", "history"): [Page("History", "history")],
 }
 # Each page of the guide, and the names of the URLs that it helps with, as patterns.
 GUIDES = {
@@ -63,7 +57,7 @@ GUIDES = {
     "sharing": "highlight|compilations?|website|auth_user_.*",
     "reporting": "report|visits|export|species.*",
     "leaving-it-running": "connections|delivery_.*|backups|disk",
-    "when-something-is-wrong": "status|system|clips_arrival_.*",
+    "when-something-is-wrong": "status|system|history",
 }
 
 

@@ -1,30 +1,31 @@
 """The parts of pages that keep themselves up to date. A page and its websocket render them alike."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
-from django.db.models import F
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
 from clips.inference import choice
-from clips.models import Camera, Clip, Job, Photo, StageRun
+from clips.models import Camera, Job
 from clips.publishing import policy
-from streaming.models import Airing, Channel, Destination
+from streaming.models import Channel, Destination
 from streaming.programme import destination_status
 from streaming.programme.running_order import is_only_the_preview, running_order
 from wildlife_site.console import alerts, listings
 from wildlife_site.console.pages import (
     camera_history,
     connections,
+    home,
     live_cameras,
     sd_cards,
+    status,
     storage,
     website,
     youtube,
 )
 from wildlife_site.console.routes import Context
-from wildlife_site.ops.monitoring import backlog, health, machine
+from wildlife_site.ops.monitoring import health, machine
 from wildlife_site.ops.supervisor import model_setup
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
@@ -56,18 +57,6 @@ def channel(user: Any) -> Context:
     }
 
 
-def work(user: Any) -> Context:
-    rows = listings.with_clips(StageRun.objects.filter(clip__is_standby=False)).order_by("-pk")
-    airings = Airing.objects.select_related("clip").annotate(is_published=policy.is_published("clip"))
-    return {
-        "backlog": backlog.measure(),
-        "failures": rows.filter(state=StageRun.State.FAILED, run=F("clip__run"))[:LISTED],
-        "held_up": rows.filter(state=StageRun.State.PENDING).exclude(error="")[:LISTED],
-        "finished": listings.of_clips(Clip.objects.exclude(status=Clip.Status.PROCESSING), LISTED),
-        "airings": airings[:LISTED],
-    }
-
-
 def compilations(user: Any) -> Context:
     made = listings.of_compilations(listings.compilations_for(user), LISTED)
     return {"jobs": Job.objects.compilations(), "made": made}
@@ -84,7 +73,9 @@ PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "header": (is_viewer, header),
     "gauges": (is_operator, lambda user: {"gauges": machine.gauges()}),
     "health": (is_operator, all_is_well),
-    "notices": (is_operator, lambda user: {"alerts": [*alerts.notices(), *alerts.of_models()]}),
+    "visitors": (is_viewer, home.visitors_panel),
+    "notices": (is_operator, home.notices_panel),
+    "needs": (is_operator, home.needs_panel),
     "new_cameras": (is_operator, camera_history.new_cameras_panel),
     "backups": (is_operator, storage.backups_panel),
     "restore": (is_operator, storage.restore_panel),
@@ -92,7 +83,7 @@ PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "youtube_connection": (is_operator, youtube.connection_panel),
     "youtube_live": (is_operator, youtube.live_panel),
     "posts": (is_operator, youtube.posts_panel),
-    "work": (is_operator, work),
+    "work": (is_operator, status.panel),
     "compilations": (is_operator, compilations),
     "models": (is_operator, models),
     "set_up": (is_operator, lambda user: {"reports": dict.fromkeys(model_setup.reports().values())}),
@@ -110,15 +101,3 @@ def render(name: str, user: Any) -> SafeString:
     if not may_see(user):
         return mark_safe("")
     return render_to_string(f"console/panels/{name}.html", context(user) | {"operator": is_operator(user)})
-
-
-def clip_states(ids: Collection[int], user: Any) -> dict[str, str]:
-    """Each clip's badges. A photo that has since joined a burst is given the burst's."""
-    if not ids:
-        return {}
-    joined = dict(Photo.objects.filter(first_clip_id__in=ids).values_list("first_clip_id", "clip"))
-    now = {pk: joined.get(pk, pk) for pk in ids}
-    clips = listings.of_clips(listings.clips_for(user).filter(pk__in=now.values()), len(ids))
-    template, shared = "console/panels/clip_state.html", {"operator": is_operator(user)}
-    states = {clip.pk: render_to_string(template, shared | {"clip": clip}) for clip in clips}
-    return {f"clip-{pk}": states[now[pk]] for pk in ids if now[pk] in states}

@@ -1,4 +1,4 @@
-"""Records what operators and tokens do, for the Log page."""
+"""Records what operators and tokens do, for the History page."""
 
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.db.models import Model

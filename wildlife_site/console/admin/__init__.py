@@ -1,3 +1,3 @@
-from wildlife_site.console.admin import areas, channel, feeds, records, subscribers, users
+from wildlife_site.console.admin import areas, channel, feeds, subscribers, users
 
-__all__ = ["areas", "channel", "feeds", "records", "subscribers", "users"]
+__all__ = ["areas", "channel", "feeds", "subscribers", "users"]

@@ -5,6 +5,8 @@ from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.utils.html import format_html
 from unfold import widgets
 from unfold.admin import ModelAdmin
 
@@ -113,7 +115,7 @@ class DestinationForm(forms.ModelForm):
 class DestinationAdmin(ModelAdmin):
     form = DestinationForm
     fields = ["name", "address", "key", "needs_no_key", "enabled", "reruns"]
-    list_display = ["name", "host", "enabled", "status", "details"]
+    list_display = ["name", "host", "enabled", "status"]
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         destination = self.has_view_or_change_permission(request) and self.get_object(request, object_id)
@@ -122,10 +124,9 @@ class DestinationAdmin(ModelAdmin):
         return super().change_view(request, object_id, *args, **kwargs)
 
     def status(self, destination: Destination) -> str:
-        return destination_status.of(destination, Channel.load()).label
-
-    def details(self, destination: Destination) -> str:
-        return destination_status.of(destination, Channel.load()).detail
+        status = destination_status.of(destination, Channel.load())
+        state = render_to_string("console/parts/destination_state.html", {"status": status})
+        return format_html('<div class="wl" data-live="destination-{}">{}</div>', destination.pk, state)
 
     def save_model(self, request: HttpRequest, obj: Destination, form: forms.ModelForm, change: bool) -> None:
         controls.save_destination(obj, reruns=form.cleaned_data["reruns"])

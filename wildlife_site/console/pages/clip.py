@@ -73,13 +73,20 @@ def _lift(clip: Clip, *, operator: bool) -> Context | None:
 def _for_operators(clip: Clip) -> Context:
     claims = claims_in(clip) if clip.people_s else {}
     longest = sorted(claims, key=lambda key: -claims[key].trail.span.length)[:MOST_CLAIMS]
+    stages = [stage for stage in Stage if not (clip.photos and stage in (Stage.SOUND, Stage.BIRDSONG))]
+    runs = {row.stage: row for row in clip.stage_runs.filter(stage__in=stages).defer("tuning")}.values()
     return listings.camera_choices() | {
         "reasons": explain(clip.edit_list, clip.duration_s or 0) if clip.edit_list else [],
         "claims": {key: claim for key, claim in claims.items() if key in longest},
+        "clips_with_people": Clip.objects.filter(
+            pk__in=clip.edit_list.clips_with_people if clip.edit_list else ()
+        ),
         "more_claims": len(claims) - len(longest),
         "decisions": clip.decisions.in_force().select_related("made_by").defer("trails"),
         "picked": clip.hand_picked.all(),
-        "stage_runs": {row.stage: row for row in clip.stage_runs.defer("tuning")}.values(),
+        "stages": stages,
+        "stage_runs": runs,
+        "chosen_stage": next((row.stage for row in runs if row.state == row.State.FAILED), None),
         "damage": clip.media.damage if clip.media_json else "",
         "has_original": has_original(clip),
         "is_published": policy.publishable().filter(pk=clip.pk).exists(),

@@ -145,7 +145,7 @@ def answer_person(request: Request, clip: Clip, name: str, do: str, claim: str) 
 def overrule_people(request: Request, clip: Clip) -> Answer:
     chosen = _chosen_claims(request, clip)
     if not request.POST.get("confirmed"):
-        raise ValidationError("Confirm that you have watched them, and that they show no person.")
+        raise ValidationError("Confirm that you have looked at them, and that they show no person.")
     with originals.looked_up([clip]):
         for decision in decisions.overrule(clip, chosen, request.user):
             log(request, clip, f"{decision}, and confirmed that it shows no person.")

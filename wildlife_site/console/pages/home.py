@@ -1,5 +1,7 @@
+"""Home: who came, what needs an operator, and whether all is well."""
+
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -10,10 +12,9 @@ from highlights.queries import published_highlights
 from species.models import TO_REVIEW, Sighting
 from species.sightings import answers
 from streaming.models import Destination
-from wildlife_site.console import listings
+from wildlife_site.console import alerts, listings
 from wildlife_site.console.pages.library import STATES
 from wildlife_site.console.routes import Context, Request, page, render_page
-from wildlife_site.ops.monitoring import totals
 from wildlife_site.web.access import is_operator, is_viewer
 
 MOST_COUNTED = 100
@@ -28,21 +29,25 @@ class Step(NamedTuple):
 
 @page("", "Home", is_viewer)
 def home_page(request: Request) -> Context | HttpResponse:
-    operator = is_operator(request.user)
-    if operator and not Clip.objects.exists():
+    if is_operator(request.user) and not Clip.objects.exists():
         return render_page(request, "welcome", "Welcome", _first_steps())
-    counted = totals.current(published_only=not operator)
-    seen = listings.sightings_for(request.user).filter(kind=Sighting.Kind.SEEN).order_by("-pk")
+    return {}
+
+
+def visitors_panel(user: Any) -> Context:
+    seen = listings.sightings_for(user).filter(kind=Sighting.Kind.SEEN).order_by("-pk")
     return {
-        "totals": counted,
-        "to_look_at": _to_look_at() if operator else [],
         "sightings": sorted(listings.of_sightings(seen, 12), key=attrgetter("clip.local_time"), reverse=True),
         "highlights": listings.with_clips(published_highlights()).order_by("-pk")[:4],
-        "charts": {
-            "hour": {"labels": [f"{hour:02d}" for hour in range(24)], **counted.by_hour},
-            "day": {"labels": [f"{day.day} {day:%b}" for day in counted.days], **counted.by_day},
-        },
     }
+
+
+def notices_panel(user: Any) -> Context:
+    return {"alerts": [*alerts.notices(), *alerts.of_models()]}
+
+
+def needs_panel(user: Any) -> Context:
+    return notices_panel(user) | {"to_look_at": _to_look_at()}
 
 
 def _to_look_at() -> list[tuple[str, str]]:

@@ -1,33 +1,25 @@
-"""The library of clips, highlights and compilations, and the actions on the clips that are selected in it.
+"""The library of clips, highlights and films.
 
 The newest arrival comes first, and a page starts where the last one ended. A search has its own order.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 
-from clips.corrections import decisions, marks, moves
-from clips.errors import BadFootage
 from clips.models import Area, Clip
 from clips.models.footage import IS_HELD, ClipQuerySet
 from clips.models.stages import Stage
-from clips.pipeline import dispatch, reruns
-from clips.publishing import pulls
 from highlights import weekly
 from highlights.queries import published_highlights
 from species.models import Sighting, Species
 from species.search import daylight, finding
 from species.search.by_words import Words
 from streaming.models import CompiledClip
-from streaming.programme import controls
 from wildlife_site.console import fields, listings
-from wildlife_site.console.pages.compilations import order_film_of
-from wildlife_site.console.routes import Answer, Context, Request, action, cleaned, log, page
+from wildlife_site.console.routes import Context, Request, page
 from wildlife_site.ops.monitoring import totals
 from wildlife_site.web.access import is_operator, is_viewer
 
@@ -57,25 +49,6 @@ STATES = PUBLISHED_STATES | {
 TABS = ("", "starred", "held", "highlights", "compilations")
 LIGHTS = {"": "Day and night", "day": "Day", "night": "Night"}
 SEARCH_BOX = {"aria-label": "Search", "placeholder": "A species, a camera, a file name, or “deer in snow”"}
-
-Change = Callable[[ClipQuerySet], int]
-RERUNS = {f"rerun_{stage}": stage for stage in Stage}
-# For each action: what is said once it is done, and the function that does it to any number of clips.
-ACTIONS: dict[str, tuple[str, Change | None]] = {
-    "approve": ("Approved", pulls.approve),
-    "pull": ("Taken down", pulls.pull),
-    "restore": ("Put back", pulls.restore),
-    "lock": ("Locked", marks.lock),
-    "unlock": ("Unlocked", marks.unlock),
-    "star": ("Starred", marks.star),
-    "unstar": ("Removed the star", marks.unstar),
-    "free": ("Freed for another film", marks.free_for_compilation),
-    "drop_masks": ("Removed the blurs and crop that came from another camera", moves.drop_brought_masks),
-    "move": ("Moved", None),
-    "no_animal": ("Said that there is no animal", None),
-    "play_next": ("Queued to play next", None),
-    **{name: (f"Running again from “{stage.label}”", None) for name, stage in RERUNS.items()},
-}
 
 
 class FilterForm(fields.FootageForm):
@@ -188,68 +161,3 @@ def _page_of(form: FilterForm, user: Any) -> list[Any]:
 
 def _has_clip_in(clips: ClipQuerySet) -> Exists:
     return Exists(clips.filter(pk=OuterRef("clip")))
-
-
-@action(
-    "clips",
-    do=fields.one_of(*ACTIONS, "film", label="Action"),
-    clip=fields.IdsField(required=False, most=PAGE),
-    matching=forms.CharField(required=False),  # the filters, in place of a list of clips
-    newest=fields.IdField(required=False),
-    area=forms.ModelChoiceField(Area.objects.all(), required=False),  # with the camera, where to move them
-    camera=fields.camera_name(),
-)
-def act_on_clips(request: Request, do: str, matching: str, **asked: Any) -> Answer:
-    clips = Clip.objects.filter(pk__in=asked["clip"])
-    if matching:
-        cleaned(filters := FilterForm(QueryDict(matching.removeprefix("?")), request.user))
-        # Not those that have come in since, which the operator has not seen.
-        clips = filters.with_its_words(filters.matching(Clip.objects.filter(pk__lte=asked["newest"] or 0)))
-    if do == "film":
-        return order_film_of(request, clips)
-    done, change = ACTIONS[do]
-    if do == "move":
-        if not (asked["area"] and asked["camera"]):
-            raise forms.ValidationError("Choose the area, and give the name of the camera to move to.")
-        change = partial(moves.move, camera=asked["area"].camera(asked["camera"]))
-    if matching:
-        return log(request, f"Clips matching {matching}", _summary(done, _act_on_all(do, change, clips)))
-
-    if not (selected := list(clips.order_by("pk"))):
-        raise forms.ValidationError("Select some clips first.")
-    count, refusals = 0, []
-    for clip in selected:
-        try:
-            if _act_on_one(do, change, clip, request.user):
-                log(request, clip, f"{done}.")
-                count += 1
-        except BadFootage as error:
-            refusals.append(f"{clip}: {error}")
-    if refusals and not count:
-        raise forms.ValidationError(refusals)
-    return " ".join([_summary(done, count), *refusals])
-
-
-def _act_on_all(do: str, change: Change | None, clips: ClipQuerySet) -> int:
-    if do in RERUNS:
-        return reruns.ask_for(clips, [RERUNS[do]], recut=True)
-    if not change:
-        raise forms.ValidationError("Select the clips for this one by one.")
-    return change(clips)
-
-
-def _act_on_one(do: str, change: Change | None, clip: Clip, user: Any) -> bool:
-    """False if there was nothing to change."""
-    if change:
-        return bool(change(clip.as_queryset()))
-    if do in RERUNS:
-        dispatch.retrigger(clip, RERUNS[do])
-    elif do == "no_animal":
-        decisions.reject_all_animals(clip, user)
-    elif not controls.play_next(clip):
-        raise BadFootage("It is not published, or its area keeps its species, or photos, off the channel.")
-    return True
-
-
-def _summary(done: str, count: int) -> str:
-    return f"{done}: {count:,} clip{'s' * (count != 1)}."

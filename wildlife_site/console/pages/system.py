@@ -1,4 +1,4 @@
-"""The Status and System pages: pauses, models, workers, the settings file, Flower and the fresh start."""
+"""The System page: models, workers, the settings file, Flower and the fresh start."""
 
 import httpx
 from django import forms
@@ -10,15 +10,14 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from clips.corrections import areas
 from clips.inference import choice
-from clips.models import Area, Clip, Job, StageRun
+from clips.models import Clip, Job, StageRun
 from clips.models.stages import Priority, Stage
-from clips.pipeline import dispatch, jobs
+from clips.pipeline import jobs
 from highlights.models import Highlight
 from streaming.models import Compilation
 from wildlife_site import home
-from wildlife_site.console import fields, settings_file
+from wildlife_site.console import settings_file
 from wildlife_site.console.routes import Answer, Context, Request, action, log, page, route
 from wildlife_site.console.settings_reading import as_text
 from wildlife_site.ops.disk import fresh_start
@@ -29,23 +28,6 @@ from wildlife_site.web.access import is_superuser
 PHRASES = {"reset": "reset everything", "erase": "erase all footage"}
 USES = {Stage.GATE: "Decoding and detecting", Stage.SIGHT: "Naming by sight", Stage.RENDER: "Encoding"}
 NO_FLOWER = "The task monitor could not be started. It needs “wildlife up”, whose log web.log may say more."
-
-
-@page("status/", "Status")
-def status_page(request: Request) -> Context:
-    return {}
-
-
-@action("pause-stage", stage=forms.TypedChoiceField(choices=Stage, coerce=Stage), paused=fields.checkbox())
-def pause_stage(request: Request, stage: Stage, paused: bool) -> Answer:
-    (dispatch.pause if paused else dispatch.resume)(stage)
-    return log(request, "Pipeline", f"{'Paused' if paused else 'Resumed'} “{stage.label}”.")
-
-
-@action("pause-inbox/<int:area>", paused=fields.checkbox())
-def pause_inbox(request: Request, area: Area, paused: bool) -> Answer:
-    areas.pause_inbox(area, paused=paused)
-    return log(request, area, f"{'Paused' if paused else 'Resumed'} the inbox.")
 
 
 @page("system/", "System")

@@ -4,6 +4,7 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
+from clips.editing.spans import Span
 from clips.media.recording_time import TimeSource
 from clips.models import Clip
 from clips.sizes import in_units
@@ -67,6 +68,15 @@ def clock(seconds: float | None) -> str:
 def moment(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
+
+
+@register.filter
+def place_of(clip: Clip, span: Span) -> str:
+    """Where in the clip this part of its original is."""
+    if not (clip.is_burst and clip.photos and (indices := clip.photos.touched_by([span]))):
+        return f"{moment(span.start)} to {moment(span.end)}"
+    first, last = min(indices) + 1, max(indices) + 1
+    return f"Photo {first}" if first == last else f"Photos {first} to {last}"
 
 
 @register.filter

@@ -1,28 +1,26 @@
-"""The home page's totals and charts. Counting a large archive takes seconds, so housekeeping does that."""
+"""The library's totals. Counting a large archive takes seconds, so housekeeping does that."""
 
 import time
-from collections import Counter
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from clips.inference.protocols import ANIMAL
 from clips.json_values import from_json, to_json
-from clips.models import Area, Clip
+from clips.models import Clip
 from clips.publishing import policy
 from highlights.queries import published_highlights
 from species.models import Sighting, Species
 from streaming.compilation.queries import published_compilations, withheld_compilations
-from streaming.models import Compilation, StreamSession
+from streaming.models import Compilation
 from streaming.programme.running_order import for_the_channel
 from wildlife_site.ops.models import CachedTotals
 
 COUNTED_ON_THE_SPOT = 500
 # Counting takes at most this share of a worker's time.
 SHARE_OF_TIME, SOONEST_S = 0.02, 10
-DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -42,14 +40,6 @@ class Totals:
     highlights: int
     compilations: int
     flagged_compilations: int
-    streams: int
-    by_hour: dict[str, list[int]]  # for each kind of sighting, in the areas' own time
-    days: list[date]
-    by_day: dict[str, list[int]]
-
-    @property
-    def species_count(self) -> int:
-        return sum(not count.is_group for count in self.species)
 
 
 def current(*, published_only: bool) -> Totals:
@@ -100,18 +90,6 @@ def count(*, published_only: bool) -> Totals:
         if pk in named
     ]
 
-    zones = {area.pk: area.zone for area in Area.objects.all()}
-    hours, days = Counter[tuple[str, int]](), Counter[tuple[str, date]]()
-    dated = sightings.filter(clip__time_doubtful=False).values_list("clip", "clip__area", "clip__recorded_at")
-    for _, area_id, recorded_at, *counts in dated.annotate(**by_kind).iterator():
-        local = recorded_at.astimezone(zones.get(area_id))
-        for kind, number in zip(by_kind, counts, strict=True):
-            hours[kind, local.hour] += number
-            days[kind, local.date()] += number
-    # Up to the newest footage, which may be from a card that was filled months ago.
-    last_day = max((day for _, day in days), default=timezone.localdate())
-    shown_days = [last_day - timedelta(days=back) for back in reversed(range(DAYS))]
-
     return Totals(
         videos=sums.pop("videos"),
         seconds=sums,
@@ -119,10 +97,6 @@ def count(*, published_only: bool) -> Totals:
         highlights=published_highlights().count(),
         compilations=(published_compilations() if published_only else Compilation.objects).count(),
         flagged_compilations=_to_remake(),
-        streams=StreamSession.objects.count(),
-        by_hour={kind: [hours[kind, hour] for hour in range(24)] for kind in by_kind},
-        days=shown_days,
-        by_day={kind: [days[kind, day] for day in shown_days] for kind in by_kind},
     )
 
 

@@ -1,83 +1,16 @@
-// A clip's page: the timeline, the stretch being edited, and following the pipeline.
-
+// Keeps a clip's page in step with the pipeline. Its video and its photos listen for "refreshed".
 import { freshPage, on } from "./actions.js";
-import * as gallery from "./gallery.js";
 import { patch } from "./live.js";
-import * as player from "./player.js";
-import { onPointing, showFrame } from "./pointing.js";
 
-const form = document.getElementById("span-form"); // viewers have none
-const lanes = () => document.querySelector(".lanes");
-
-function select(start, end) {
-  if (!form) return;
-  form.elements.start.value = Math.floor(10 * Math.min(start, end)) / 10;
-  form.elements.end.value = Math.ceil(10 * Math.max(start, end)) / 10;
-}
-
-function timeAt({ clientX }) {
-  const { left, width } = lanes().getBoundingClientRect();
-  return player.duration() * Math.min(1, Math.max(0, (clientX - left) / width));
-}
-
-on("pointerdown", ".lanes", (element, down) => {
-  const isDrag = (event) => Math.abs(event.clientX - down.clientX) > 5;
-  element.setPointerCapture(down.pointerId);
-  element.onpointermove = (event) => isDrag(event) && select(timeAt(down), timeAt(event));
-  element.onpointerup = (event) => player.seek(Math.min(timeAt(down), timeAt(event)));
-  element.onlostpointercapture = () => (element.onpointermove = element.onpointerup = null);
-});
-
-on("click", "[data-view]", ({ dataset }) => player.show(dataset.view));
-on("click", "#show-boxes", () => player.showBoxes(!player.state.showsBoxes));
-on("click", "[data-seek]", ({ dataset }) => {
-  if (dataset.until) select(+dataset.seek, +dataset.until);
-  if ("withBoxes" in dataset) player.showBoxes(true);
-  player.seek(+dataset.seek);
-  document.getElementById("player").scrollIntoView({ block: "nearest", behavior: "smooth" });
-});
-
-function pointOut(at, drawn) {
-  document.getElementById("player").pause();
-  const { start, end } = form.elements;
-  showFrame({ at }, { drawn, stretch: { start: start.value, end: end.value } });
-}
-
-on("click", "[data-point-out]", ({ dataset }) => pointOut(dataset.pointOut || Math.max(0, Math.min(player.now(), player.duration() - 0.1))));
-// A click on a photo zooms in, so there only a drag points.
-if (form) onPointing(".photo:not(.zoomed)", ({ dataset }, box) => pointOut(dataset.at, box), { takesClicks: false });
-
-document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
-  const field = { i: "start", o: "end" }[key.toLowerCase()];
-  if (field && form && !ctrlKey && !metaKey && !target.matches("input, select, textarea")) {
-    form.elements[field].value = player.now().toFixed(1);
-  }
-});
-
-function draw() {
-  lanes().style.setProperty("--at", player.now());
-  const { start, end } = form?.elements ?? {};
-  const isSelected = start?.value && +end.value > +start.value;
-  const style = isSelected ? `display:block;--from:${+start.value};--to:${Math.min(+end.value, player.duration())}` : "";
-  lanes().querySelector(".selection").style.cssText = style;
-  for (const button of document.querySelectorAll("[data-view]")) button.ariaPressed = button.dataset.view === player.state.view;
-  document.getElementById("show-boxes")?.setAttribute("aria-pressed", player.state.showsBoxes);
-  player.drawBoxes();
-  requestAnimationFrame(draw);
-}
-
-const stateNow = () => document.querySelector("#clip-state .badges").dataset.state;
+const kindOf = (page) => page.querySelector(".clip-layout")?.dataset.kind;
+const stateNow = () => document.querySelector("#clip-state .badges")?.dataset.state;
 let shownState = stateNow();
 
 async function refresh() {
   const page = await freshPage();
-  if (!page.getElementById("player")) return location.reload();
+  if (kindOf(page) !== kindOf(document)) return location.reload();
   for (const part of document.querySelectorAll("[data-refresh]")) patch(part, page.getElementById(part.id));
-  gallery.draw();
-  document.querySelector(".player").hidden = page.querySelector(".player").hidden;
-  if (form) form.hidden = page.getElementById("span-form").hidden;
-  // While it is being cut again, the video is older than the timeline.
-  if (!page.querySelector("#clip-state .processing") || !player.state.view) player.reload();
+  document.dispatchEvent(new CustomEvent("refreshed", { detail: page }));
 }
 
 on("done", "form", (done) => {
@@ -88,6 +21,3 @@ on("pointed", "#whole-frame", refresh);
 on("live", "#clip-state", () => {
   if (shownState !== (shownState = stateNow())) refresh();
 });
-
-player.show("published", 0);
-draw();

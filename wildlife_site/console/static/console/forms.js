@@ -21,7 +21,7 @@ on("submit", "form[data-action]", async (form, event) => {
   const offer = (choices) => offerNames(form, choices, event.submitter);
   const answer = await act(form.getAttribute("action"), new FormData(form, event.submitter), offer);
   if (answer) noteSaved(form);
-  if (answer && (answer.url || "reload" in form.dataset)) {
+  if (answer && (answer.url || form.closest("[data-reload]"))) {
     releaseLater(form);
     return leavePage(answer.url);
   }

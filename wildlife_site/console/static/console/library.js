@@ -25,24 +25,36 @@ async function awaitPictures(notice) {
 document.querySelectorAll("[data-pictures=waiting]").forEach(awaitPictures);
 
 const bulk = document.getElementById("bulk");
-const ticks = [...document.querySelectorAll(".tick")];
+const ticks = () => [...document.querySelectorAll(".tick")];
 const [page, matching] = ["select-page", "select-matching"].map((id) => document.getElementById(id));
 let lastTicked;
 
 function show() {
-  const count = ticks.filter((tick) => tick.checked).length;
-  page.checked = count === ticks.length;
+  if (!bulk) return;
+  const ticked = ticks().filter((tick) => tick.checked), count = ticked.length;
+  page.checked = count === ticks().length;
   if (matching && !page.checked) matching.checked = false;
   const label = matching?.checked ? "Every match selected" : `${count} selected`;
   document.getElementById("selected").textContent = count ? label : "Select this page";
+  showActionsFor(count && !matching?.checked ? ticked : ticks());
   const apply = bulk.querySelector(".primary");
   apply.disabled = document.getElementById("download").disabled = !count;
   const ofEveryPage = matching?.checked ? "Apply this to every clip that matches, on all pages?" : "";
   apply.dataset.confirm = [bulk.elements.do.selectedOptions[0].dataset.confirm, ofEveryPage].join(" ").trim();
 }
 
+function showActionsFor(chosen) {
+  const actions = bulk.elements.do;
+  for (const option of actions.querySelectorAll("[data-needs]")) {
+    const applies = matching?.checked || chosen.some((tick) => tick.closest(".tile").querySelector(option.dataset.needs));
+    option.hidden = option.disabled = !applies; // Safari cannot hide an option
+    if (!applies && option.selected) actions.value = "";
+  }
+  for (const part of bulk.querySelectorAll("[data-for]")) part.hidden = part.dataset.for !== actions.value;
+}
+
 function tickAll(checked) {
-  for (const tick of ticks) tick.checked = checked;
+  for (const tick of ticks()) tick.checked = checked;
   show();
 }
 
@@ -53,7 +65,7 @@ function publishedVideo(tile) {
 
 on("change", "#select-page, #select-matching", ({ checked }) => tickAll(checked));
 on("click", "#download", async () => {
-  const chosen = ticks.filter(({ checked }) => checked);
+  const chosen = ticks().filter(({ checked }) => checked);
   const videos = chosen.map((tick) => publishedVideo(tick.closest(".tile"))).filter(Boolean);
   const leftOut = videos.length < chosen.length ? " Clips that are not published are left out." : "";
   toast(`Downloading ${videos.length} of the ${chosen.length} selected on this page.${leftOut}`);
@@ -62,16 +74,15 @@ on("click", "#download", async () => {
     await new Promise((resolve) => setTimeout(resolve, 300)); // browsers drop downloads that come too fast
   }
 });
-on("change", "#bulk [name=do]", ({ value }) => {
-  document.getElementById("move-to").hidden = value !== "move";
-  show();
-});
+on("change", "#bulk [name=do]", show);
+on("live", ".tile", show);
 on("done", "#bulk", () => tickAll(false));
 on("click", ".tick", (tick, { shiftKey }) => {
   if (shiftKey && lastTicked) {
-    const [from, to] = [tick, lastTicked].map((one) => ticks.indexOf(one)).sort((a, b) => a - b);
-    for (const between of ticks.slice(from, to + 1)) between.checked = tick.checked;
+    const [from, to] = [tick, lastTicked].map((one) => ticks().indexOf(one)).sort((a, b) => a - b);
+    for (const between of ticks().slice(from, to + 1)) between.checked = tick.checked;
   }
   lastTicked = tick;
   show();
 });
+show();

@@ -1,6 +1,6 @@
 // Keeps each element that has `data-live` up to date, over one websocket.
 
-export const MOST_CLIPS = 200;
+export const MOST_ROWS = 200;
 const SILENCE_MS = 25000;
 let socket, watchdog, failures = 0;
 
@@ -11,10 +11,10 @@ export function connect() {
     socket.readyState === WebSocket.CONNECTING ? (socket.onopen = ({ target }) => target.close()) : socket.close();
   }
   const names = [...document.querySelectorAll("[data-live]")].map((element) => element.dataset.live);
-  const clips = names.filter((name) => name.startsWith("clip-")).slice(0, MOST_CLIPS);
+  const isRow = (name) => /-\d+$/.test(name);
   const query = new URLSearchParams([
-    ...names.filter((name) => !name.startsWith("clip-")).map((name) => ["panel", name]),
-    ...clips.map((name) => ["clip", name.slice("clip-".length)]),
+    ...names.filter((name) => !isRow(name)).map((name) => ["panel", name]),
+    ...names.filter(isRow).slice(0, MOST_ROWS).map((name) => ["row", name]),
   ]);
   socket = new WebSocket(`${location.origin.replace("http", "ws")}/live?${query}`);
   socket.onmessage = ({ data }) => {

@@ -1,14 +1,15 @@
 // Plays either version of a clip. Times in and out are the original's.
 
 import { act, data, place } from "./actions.js";
+import * as boxes from "./boxes.js";
 
 const video = document.getElementById("player");
 const note = document.getElementById("player-note");
 const overlay = document.getElementById("boxes");
 const sources = () => document.getElementById("sources").dataset;
-let timing = data("timing"), loaded, checks, wantedAt;
+let timing = data("timing"), loaded, wantedAt;
 
-export const state = { view: null, showsBoxes: false };
+export const state = { view: null };
 export const duration = () => timing.duration;
 const spans = () => (state.view === "published" ? timing.kept : [[0, timing.duration]]);
 
@@ -79,30 +80,16 @@ video.addEventListener("loadedmetadata", goToWanted);
 export async function reload() {
   const at = now();
   timing = data("timing");
-  checks = undefined;
-  await Promise.all([show(state.view, at), showBoxes(state.showsBoxes)]);
-}
-
-export async function showBoxes(isOn) {
-  state.showsBoxes = isOn;
-  if (isOn) checks ??= (await (await fetch(sources().boxes)).json()).checks;
+  await show(state.view, at);
 }
 
 let drawn;
 export function drawBoxes() {
-  const at = now() + 0.002;
-  const found = (state.showsBoxes && video.videoWidth && checks?.find(([start, end]) => start <= at && at < end)?.[2]) || null;
+  const found = video.videoWidth ? boxes.foundAt(now()) : null;
   const scale = Math.min(video.clientWidth / video.videoWidth, video.clientHeight / video.videoHeight);
   if (drawn?.found === found && drawn.scale === scale) return;
   drawn = { found, scale };
-
   const [across, down] = [(scale * video.videoWidth) / video.clientWidth, (scale * video.videoHeight) / video.clientHeight];
   place(overlay, [0.5 - across / 2, 0.5 - down / 2, 0.5 + across / 2, 0.5 + down / 2]);
-  const crop = (state.view === "published" && timing.crop) || [0, 0, 1, 1];
-  const within = (edge, side) => (edge - crop[side % 2]) / (crop[2 + (side % 2)] - crop[side % 2]);
-  const boxes = (found ?? []).map(({ box, subject, label, counts }) => {
-    const className = `box ${counts ? subject : "set-aside"}`, textContent = `${label}${counts ? "" : ", set aside"}`;
-    return place(Object.assign(document.createElement("i"), { className, textContent }), box.map(within));
-  });
-  overlay.replaceChildren(...boxes);
+  boxes.draw(overlay, found, (state.view === "published" && timing.crop) || undefined);
 }

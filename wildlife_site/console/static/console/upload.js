@@ -1,7 +1,7 @@
 // Sends files one after another, each as the whole body of a request, which the browser streams from disk.
 
 import { csrfToken, data, on } from "./actions.js";
-import { MOST_CLIPS, connect } from "./live.js";
+import { MOST_ROWS, connect } from "./live.js";
 
 const form = document.getElementById("upload");
 const drop = document.getElementById("drop");
@@ -117,7 +117,7 @@ on("submit", "#upload", (_, event) => event.preventDefault());
 on("live", ".state", (state) => {
   if (state.querySelector(".processing")) return;
   delete state.dataset.live;
-  if (results.querySelectorAll("[data-live]").length >= MOST_CLIPS) followAfresh();
+  if (results.querySelectorAll("[data-live]").length >= MOST_ROWS) followAfresh();
 });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
