@@ -51,7 +51,8 @@ def screenshot(page: Page, path: str, height: int) -> bytes:
 
 def main(folder: Path) -> None:
     demo = Home(folder / "home-demo")
-    with Home(folder / "home").up("--demo") as running:
+    # With no real photos, which are other people's.
+    with Home(folder / "home", WILDLIFE_DOWNLOADS="hub").up("--demo") as running:
         running.wait_for_output("The demo is done.", timeout_s=1800)
         ((clip,),) = demo.query("SELECT id FROM clips_clip WHERE name = 'cat-person-cat.mp4'")
         ((highlight,),) = demo.query("SELECT min(id) FROM highlights_highlight")

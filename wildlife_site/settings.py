@@ -109,6 +109,11 @@ DETECTOR = env.get("WILDLIFE_DETECTOR", "")
 DOWNLOADS = env.get("WILDLIFE_DOWNLOADS", "all").lower()
 if DOWNLOADS not in ("all", "hub"):
     raise ImproperlyConfigured(f"WILDLIFE_DOWNLOADS is {DOWNLOADS!r}. It must be 'all' or 'hub'.")
+_DEMO_PHOTOS = (
+    "https://raw.githubusercontent.com/ACM40960/project-projects-in-maths-modelling"
+    "/6be80514b221678d68cd5aa7d8a0c83e52a52132"
+)
+DEMO_PHOTOS_URL = env.get("WILDLIFE_DEMO_PHOTOS_URL", _DEMO_PHOTOS if DOWNLOADS == "all" else "").rstrip("/")
 
 # The GPU's encoder. GeForce drivers allow from 3 to 12 sessions at once, for the whole machine.
 NVENC_SESSIONS = env_number("WILDLIFE_NVENC_SESSIONS", 3)

@@ -33,8 +33,10 @@ def home(shared, tmp_path_factory):
 
 @pytest.mark.long
 def test_the_demo(tmp_path):
-    with Home(tmp_path / "home").up("--demo") as running:
+    with Home(tmp_path / "home", WILDLIFE_DOWNLOADS="hub").up("--demo") as running:
         running.wait_for_output("The demo is done.")
+    assert "The demo uses made-up footage instead." in running.output
+    assert f"http://127.0.0.1:{running.port}/admin/demo/" in running.output
     assert not (tmp_path / "home").exists()
     assert re.search(r"cat-person-cat.mp4: ready.* around people.* Seen: Domestic Cat", running.output)
     assert re.search(r"cat-and-a-voice.mp4: ready.* Replaced [3-8]", running.output)

@@ -164,8 +164,8 @@ def test_every_url_as_a_stranger_a_viewer_and_an_operator(one_of_everything, vie
             if response.get("Content-Type", "").startswith("text/html"):
                 assert "<img src=x" not in response.text, url
                 shown_as_text += escape(HOSTILE) in response.text
-            # This clip has no photo or Short, and nothing is about to air.
-            is_lacking = name in ("original_photo", "short_picture", "coming_picture")
+            # This clip has no photo or Short, nothing is about to air, and this is not the demo.
+            is_lacking = name in ("original_photo", "short_picture", "coming_picture", "demo")
             is_page = name in ours and "/do/" not in url and not is_lacking
             if is_page and name not in ("flower", "upload_file", "preview_file", "axis_snapshot", "help"):
                 allowed = (

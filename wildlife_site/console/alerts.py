@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db.models import Count, Exists
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
@@ -104,6 +105,8 @@ def _about_footage() -> Iterator[Alert]:
 
 def of_models() -> Iterator[Alert]:
     """This can last for good, so only Home says it."""
+    if settings.DEMO:
+        yield Alert("This is the demo.", "See what was kept, and what was cut", reverse("demo"))
     if weaker := {model.spec.kind for model in choice.in_use() if model.has_a_better}:
         text = "Simpler models are in use than the best ones."
         if weaker - {Kind.SOUND}:

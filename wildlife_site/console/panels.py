@@ -16,6 +16,7 @@ from wildlife_site.console import alerts, listings
 from wildlife_site.console.pages import (
     camera_history,
     connections,
+    demo,
     home,
     live_cameras,
     sd_cards,
@@ -86,6 +87,7 @@ PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "work": (is_operator, status.panel),
     "compilations": (is_operator, compilations),
     "models": (is_operator, models),
+    "demo": (is_operator, demo.panel),
     "set_up": (is_operator, lambda user: {"reports": dict.fromkeys(model_setup.reports().values())}),
     "subscribers": (is_operator, connections.panel),
     "sd_cards": (is_operator, sd_cards.panel),

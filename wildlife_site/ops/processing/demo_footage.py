@@ -34,23 +34,24 @@ PHOTOS: dict[str, tuple[When, str]] = {
 }
 
 
-def write(folder: Path, zone: ZoneInfo) -> list[Path]:
+def write(folder: Path, zone: ZoneInfo, *, with_photos: bool) -> list[Path]:
     """The oldest first. It leaves the files that an earlier demo wrote, so that they count as duplicates."""
 
     def moment(when: When) -> datetime:
         return datetime.combine(datetime.now(zone).date() - timedelta(days=when[0]), when[1], zone)
 
-    for name in (*VIDEOS, *PHOTOS):
+    photos = PHOTOS if with_photos else {}
+    for name in (*VIDEOS, *photos):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for name, (when, shots, voice_at_s) in VIDEOS.items():
         if not (folder / name).exists():
             _write_video(folder / name, shots, voice_at_s, moment(when))
-    for name, (when, picture) in PHOTOS.items():
+    for name, (when, picture) in photos.items():
         if not (folder / name).exists():
             exif, taken = Image.Exif(), f"{moment(when):%Y:%m:%d %H:%M:%S}"
             exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
             _pictures()[picture].save(folder / name, quality=92, exif=exif)
-    times = {name: moment(recipe[0]) for name, recipe in (VIDEOS | PHOTOS).items()}
+    times = {name: moment(recipe[0]) for name, recipe in (VIDEOS | photos).items()}
     return [folder / name for name in sorted(times, key=times.__getitem__)]
 
 
