@@ -26,9 +26,13 @@ PRESS_TWICE = """(button) => {
 @pytest.mark.long
 def test_real_footage_from_upload_to_compilation(shared, tmp_path):
     home = Home(tmp_path / "home", PYTHONPATH=str(ROOT))
-    home.python(
-        "from tests.support import fakes; fakes.spare_encodes(); fakes.Channel.change(switched_on=True)"
-    )
+    home.python("""
+from clips.models import Area
+from tests.support import fakes
+fakes.spare_encodes()
+fakes.Channel.change(switched_on=True)
+Area.objects.filter(pk=Area.objects.default().pk).update(latitude=51.5, longitude=0)  # or names are broader
+""")
     with home.up() as running, console_in_browser(running) as page:
         page.click("text=Add footage")
         page.evaluate("""
@@ -59,7 +63,8 @@ def test_real_footage_from_upload_to_compilation(shared, tmp_path):
         expect(page.locator("[data-live=channel]")).to_contain_text("Great Tit")
         page.wait_for_function("preview.getVideoPlaybackQuality().totalVideoFrames > 10")
 
-        page.click("nav >> text=Films")
+        page.click("nav >> text=Share")
+        page.click("a:text-is('Films')")
         page.select_option("[name=best]", label="Whole clips")
         page.fill("[name=duration]", "3s")
         page.click("text=Make it")

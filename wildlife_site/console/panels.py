@@ -75,6 +75,7 @@ PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "gauges": (is_operator, lambda user: {"gauges": machine.gauges()}),
     "health": (is_operator, all_is_well),
     "visitors": (is_viewer, home.visitors_panel),
+    "highlights": (is_viewer, home.highlights_panel),
     "notices": (is_operator, home.notices_panel),
     "needs": (is_operator, home.needs_panel),
     "new_cameras": (is_operator, camera_history.new_cameras_panel),

@@ -35,7 +35,7 @@ def test_a_person_in_any_photo_withholds_the_burst_even_if_it_is_out(driver, tak
     assert not Path(picture).exists()
     driver.drain()
     assert (published(), reports()["1.jpg"]["status"]) == ([], "discarded")
-    assert "the whole burst is withheld" in reports()["1.jpg"]["reason"]
+    assert "others of its burst are withheld" in reports()["1.jpg"]["reason"]
 
 
 def test_the_witness_sees_whatever_the_finder_takes_for_an_animal(driver, tmp_path, monkeypatch):

@@ -18,6 +18,8 @@ from wildlife_site.console.routes import Context, Request, page, render_page
 from wildlife_site.web.access import is_operator, is_viewer
 
 MOST_COUNTED = 100
+# Few enough to leave “What needs me” in sight.
+MOST_VISITORS = 6
 
 
 class Step(NamedTuple):
@@ -36,10 +38,12 @@ def home_page(request: Request) -> Context | HttpResponse:
 
 def visitors_panel(user: Any) -> Context:
     seen = listings.sightings_for(user).filter(kind=Sighting.Kind.SEEN).order_by("-pk")
-    return {
-        "sightings": sorted(listings.of_sightings(seen, 12), key=attrgetter("clip.local_time"), reverse=True),
-        "highlights": listings.with_clips(published_highlights()).order_by("-pk")[:4],
-    }
+    latest = listings.of_sightings(seen, MOST_VISITORS)
+    return {"sightings": sorted(latest, key=attrgetter("clip.local_time"), reverse=True)}
+
+
+def highlights_panel(user: Any) -> Context:
+    return {"highlights": listings.with_clips(published_highlights()).order_by("-pk")[:4]}
 
 
 def notices_panel(user: Any) -> Context:

@@ -9,6 +9,7 @@ from clips.media.recording_time import TimeSource
 from clips.models import Clip
 from clips.sizes import in_units
 from species.models import Sighting
+from species.taxonomy.tree import is_vague
 from wildlife_site.console import navigation, panels
 from wildlife_site.web.access import is_operator
 
@@ -111,6 +112,7 @@ def moment_of_day(moment: datetime | None) -> str:
 def names(sightings: list[Sighting]) -> str:
     seen = [sighting.name for sighting in sightings if sighting.kind != Sighting.Kind.HEARD]
     heard = [sighting.name for sighting in sightings if sighting.kind == Sighting.Kind.HEARD]
+    seen.sort(key=is_vague)
     return ", ".join(dict.fromkeys([*seen, *(f"♪\N{NO-BREAK SPACE}{name}" for name in heard)]))
 
 
