@@ -9,7 +9,7 @@ from clips.editing.edit_list import Question
 from clips.editing.findings import Scan
 from clips.editing.trails import Point
 from clips.json_values import from_json
-from clips.models import Clip
+from clips.models import Clip, StageRun
 from clips.models.footage import ClipQuerySet
 from clips.pipeline import evidence
 
@@ -27,7 +27,8 @@ def likeliest_first() -> ClipQuerySet:
 def likeliest_animals(clips: Sequence[Clip]) -> dict[Clip, Point]:
     """Each one's best box, however faint. Without any, it is the whole of the middle picture."""
     best = {clip.pk: Point((clip.duration_s or 0) / 2, WHOLE_FRAME) for clip in clips}
-    scans = evidence.finished(Scan).filter(stage_run__clip__in=best)
+    # As a subquery, or SQLite goes through every finished stage to find these clips'.
+    scans = evidence.finished(Scan).filter(stage_run__in=StageRun.objects.filter(clip__in=best))
     for pk, data in scans.values_list("stage_run__clip", "data").iterator(20):
         for check in from_json(Scan, data).checks:
             for found in check.detections:

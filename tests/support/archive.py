@@ -170,6 +170,11 @@ def pages():
         "history",
         "help",
         "youtube",
+        "species_list",
+        "sd_cards",
+        "disk",
+        "export",
+        "website",
     )
     lists = ("clips_area", "clips_sitetuning", "streaming_channel", "streaming_destination")
     return {
