@@ -25,9 +25,9 @@ NO_FINDER = "Until it can be had, the detector looks at all footage, which is sl
 _loaded: dict[Kind, tuple[ModelSpec, Any]] = {}
 
 JOBS = {
-    Kind.FINDER: "The quick check for animals, which says where to look",
+    Kind.FINDER: "The quick check for animals",
     Kind.DETECTOR: "Finds animals, people and vehicles",
-    Kind.WITNESS: "The second check for people, which looks for those that the detector misses",
+    Kind.WITNESS: "The second check for people",
     Kind.SIGHT: "Names species by sight",
     Kind.SOUND: "Finds voices and other unwanted sound",
     Kind.BIRDSONG: "Names species by sound",

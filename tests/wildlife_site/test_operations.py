@@ -36,7 +36,7 @@ from tests.support.footage import (
     shows,
     stored_path,
 )
-from wildlife_site.console import pauses
+from wildlife_site.ops import pauses
 from wildlife_site.ops.models import CachedTotals
 from wildlife_site.ops.monitoring import backlog, machine, totals
 

@@ -152,7 +152,7 @@ def test_settings_are_read_as_people_paste_them(area, text):
     ("rest", "words"),
     [
         ("person_bufer_s: 9", "Line 2: “person_bufer_s” is not a setting. Did you mean person_buffer_s?"),
-        ("person_confidence: 0.99", "Line 2: person_confidence: Input should be less than or equal to 0.8"),
+        ("person_confidence: 0.99", "Line 2: person_confidence: This must be less than or equal to 0.8"),
         ("Keep after s: 2", "Line 2: “Keep after s” is given twice"),
         ("max_width: 1,280", "Line 2: max_width: “1,280” could be thousands or a decimal"),
         ("Cheers\n\n", "Line 2 is not “name: value”"),

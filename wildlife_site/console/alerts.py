@@ -15,8 +15,8 @@ from clips.models.languages import LANGUAGES
 from highlights.models import Post
 from species.taxonomy import translations
 from streaming.models import Channel, Destination, YouTubeAccount
-from wildlife_site.console import pauses
 from wildlife_site.delivery.models import SUBSCRIBERS
+from wildlife_site.ops import pauses
 from wildlife_site.ops.disk import clock_jumps
 from wildlife_site.ops.monitoring import health, totals
 

@@ -86,6 +86,7 @@ PANELS: dict[str, tuple[Test, Callable[[Any], Context]]] = {
     "youtube_live": (is_operator, youtube.live_panel),
     "posts": (is_operator, youtube.posts_panel),
     "work": (is_operator, status.panel),
+    "totals": (is_operator, status.totals_panel),
     "compilations": (is_operator, compilations),
     "models": (is_operator, models),
     "demo": (is_operator, demo.panel),

@@ -115,7 +115,8 @@ class TuningForm(TuningFields):
             Tuning.model_validate(overrides)
         except pydantic.ValidationError as error:
             for problem in error.errors():
-                self.add_error(str(problem["loc"][0]), f"{problem['msg']}.")
+                text = problem["msg"].replace("Input should", "This must").replace("_", " ")
+                self.add_error(str(problem["loc"][0]), f"{text}.")
         else:
             self.instance.overrides = overrides
         return cleaned

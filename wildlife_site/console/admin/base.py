@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -22,6 +23,10 @@ class Singleton(ModelAdmin):
             raise PermissionDenied
         self.model.objects.get_or_create(pk=1)
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", 1)
+
+    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        messages.success(request, "Saved.")
+        return redirect(request.path)
 
 
 def link(text: object, url_name: str, pk: object) -> str:

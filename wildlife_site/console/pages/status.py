@@ -8,8 +8,9 @@ from django.db.models import F
 from clips.models import Clip, StageRun
 from clips.publishing import policy
 from streaming.models import Airing
-from wildlife_site.console import fields, listings, pauses
+from wildlife_site.console import fields, listings
 from wildlife_site.console.routes import Answer, Context, Request, action, log, page
+from wildlife_site.ops import pauses
 from wildlife_site.ops.monitoring import backlog, totals
 
 LISTED = 8
@@ -17,7 +18,11 @@ LISTED = 8
 
 @page("status/", "Status")
 def status_page(request: Request) -> Context:
-    return {"can_be_paused": pauses.choices(), "totals": totals.current(published_only=False)}
+    return {"can_be_paused": pauses.choices()}
+
+
+def totals_panel(user: Any) -> Context:
+    return {"totals": totals.current(published_only=False)}
 
 
 def panel(user: Any) -> Context:

@@ -143,7 +143,8 @@ def photos_kept(clip: Clip) -> str:
     """Such as "2 of 3 photos"."""
     assert clip.photos
     kept, count = round(clip.kept_s / clip.photos.shown_s), len(clip.photos)
-    return f"{kept:,} of " * (kept != count) + f"{count:,} photo{'s' * (count != 1)}"
+    is_part = kept != count and clip.status != Clip.Status.PROCESSING
+    return f"{kept:,} of " * is_part + f"{count:,} photo{'s' * (count != 1)}"
 
 
 @register.filter

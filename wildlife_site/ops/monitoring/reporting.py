@@ -9,11 +9,12 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from clips.coordination.clock import REAL_TIME, Clock
-from clips.models import Area, Clip, Event, Pause
+from clips.models import Clip, Event
 from clips.pipeline import events
 from streaming.models import Airing
 from wildlife_site.delivery.models import PersonSubscriber, is_wanted
 from wildlife_site.delivery.notification_texts import latest_morning
+from wildlife_site.ops import pauses
 from wildlife_site.ops.monitoring.conditions import Condition, State
 from wildlife_site.ops.monitoring.health import Health
 
@@ -76,8 +77,7 @@ def write_daily_report_if_due(health: Health) -> None:
 
 
 def _pauses() -> list[str]:
-    inboxes = (f"{area}'s inbox" for area in Area.objects.filter(inbox_paused=True))
-    if not (paused := [*map(str, Pause.objects.all()), *inboxes]):
+    if not (paused := pauses.in_force().values()):
         return []
     waiting = Clip.objects.filter(status=Clip.Status.PROCESSING).count()
     return [f"You have paused: {', '.join(paused)}. Videos that are not finished: {waiting:,}."]

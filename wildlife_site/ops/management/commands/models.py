@@ -38,7 +38,7 @@ class Command(BaseCommand):
             raise CommandError("The set-up has failed.") from error
         for row in choice.in_use():
             stand_in = ", a simpler model" if row.spec.stand_in else ""
-            self.stdout.write(f"{row.spec.kind:>9}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")
+            self.stdout.write(f"{row.job}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")
 
     def _say(self, line: str) -> None:
         """At once, even into a log, since each step takes minutes."""
