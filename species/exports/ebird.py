@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from species.exports.tables import as_csv
 from species.reports.report import Report
-from species.reports.scope import Scope
+from species.reports.scope import CannotExport, Scope
 from species.reports.visits import SEEN, Visit
 from species.taxonomy import lists
 
@@ -35,6 +35,8 @@ def stream(scope: Scope) -> Iterator[bytes]:
     for visit in (visit for visit in report.visits if visit.species_id in birds):
         day = report.start_of(visit).date()
         checklists[report.camera_of(visit), report.position_of(visit), day].append(visit)
+    if not checklists:  # the file has no heading, so it would have nothing in it at all
+        raise CannotExport("There is nothing for eBird: you have confirmed no species of bird.")
     rows = (row for visits in checklists.values() for row in _checklist(visits, report))
     return as_csv(COLUMNS.split(), rows, heading=False)
 

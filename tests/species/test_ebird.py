@@ -1,7 +1,8 @@
 import csv
 import io
 
-from django.core.management import call_command
+import pytest
+from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils import timezone
 
@@ -57,3 +58,5 @@ def test_a_checklist_of_confirmed_birds_for_each_day(area, operator, tmp_path):
     assert body(download) == path.read_bytes()
     nothing = operator.post(reverse("export"), {"format": "ebird", "blur": "1km", "since": "2030-01-01"})
     assert "There is nothing for eBird" in nothing.text
+    with pytest.raises(CommandError, match="There is nothing for eBird"):
+        call_command("export", "--format=ebird", "--output=-", "--since=2030-01-01", stderr=warned)

@@ -38,8 +38,6 @@ class Command(WritingCommand):
     def write(self, kind: str, scope: Scope, output: Path, *, overwrite: bool) -> None:
         if suffix_of(kind, scope) != ".zip" or output.suffix.lower() == ".zip":
             super().write(kind, scope, output, overwrite=overwrite)
-            if kind == "ebird" and not output.stat().st_size:
-                self.warn("The file is empty, as it takes only the species of bird that you have confirmed.")
             return
         if output.is_file() or (scope.pictures and output.suffix.lower() == ".csv"):
             raise CannotExport("This export has several files. Give a folder, or a name that ends in .zip.")
