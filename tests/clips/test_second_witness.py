@@ -174,7 +174,7 @@ def test_the_page_says_who_saw_it_and_an_operator_can_overrule(driver, operator,
     report = driver.process(scene(tmp_path / "a.mp4", 10, (ANIMAL, 0, 10), (SLEEVE, 9, 10)))
     assert not shows(frames_of(report["video"]), SLEEVE).any()
     page = operator.get(reverse("clip", args=[report["clip"]]))
-    assert "The second witness saw a person" in page.text
+    assert "The second check for people saw a person" in page.text
     act(operator, "overrule_people", report["clip"], claim=list(page.context["claims"]), confirmed="on")
     driver.drain()
     assert driver.report(report["clip"])["kept"] == [[0, 10]]

@@ -13,6 +13,7 @@ from clips.storage import store
 from species.models import Sighting
 from species.sightings import events, pictures, review
 from tests.support.console import catch_up
+from tests.support.database import built_once
 from tests.support.footage import ANIMAL, APE, BIRD_HZ, PERSON, noise_with, scene, shows
 from wildlife_site.delivery import messages
 from wildlife_site.ops.disk import audit
@@ -20,7 +21,8 @@ from wildlife_site.ops.disk import audit
 
 @pytest.fixture
 def fox(driver, tmp_path):
-    driver.process(scene(tmp_path / "20260601_234100.mp4", 6, (ANIMAL, 0, 6)))
+    video = scene(tmp_path / "20260601_234100.mp4", 6, (ANIMAL, 0, 6))
+    built_once(driver.area, lambda: driver.process(video))
     return Sighting.objects.get()
 
 

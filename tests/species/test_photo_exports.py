@@ -20,6 +20,7 @@ from species.models import Sighting, Species
 from species.reports.scope import Scope
 from species.sightings import review
 from tests.support.console import act, body, catch_up
+from tests.support.database import built_once
 from tests.support.exiftool import tags_of
 from tests.support.fakes import see_only
 from tests.support.footage import ANIMAL, BIRD_HZ, PERSON, STRANGE, mask, noise_with, scene
@@ -49,9 +50,14 @@ def saved(response):
 def burst(driver, tmp_path, monkeypatch):
     """Two photos of one second, at noon."""
     see_only(monkeypatch, {"Red Fox": 1.0})
-    for number in (1, 2):
-        driver.take(photo(tmp_path / f"IMG_{number}.jpg", 0, ANIMAL, seed=number), "Gate")
-    driver.drain()
+    paths = [photo(tmp_path / f"IMG_{number}.jpg", 0, ANIMAL, seed=number) for number in (1, 2)]
+
+    def build():
+        for path in paths:
+            driver.take(path, "Gate")
+        driver.drain()
+
+    built_once(driver.area, build)
     Camera.objects.update(latitude=-33.12345, longitude=-71.98765)
     return Clip.objects.get()
 

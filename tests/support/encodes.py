@@ -26,5 +26,6 @@ def encoder_of(picture, rate, path, codec, real=encoding.encoder_of):
 
 
 def reuse(monkeypatch):
+    monkeypatch.setitem(encoding.AAC_IN_MP4, "aac_coder", "fast")  # tests/system has the usual, slower one
     for function in (join, encoder_of):
         monkeypatch.setattr(encoding, function.__name__, function)

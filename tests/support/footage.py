@@ -23,6 +23,7 @@ SLEEVE, STRANGE = (220, 20, 220), (20, 220, 220)
 FAINT = (240, 130, 20)
 VOICE_HZ, BIRD_HZ = 1000, 5000
 H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p"]
+AAC = ["-b:a", "192k", "-aac_coder", "fast"]
 EXACT_RGB = ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int", "-pix_fmt", "rgb24"]
 PLACES = {
     ANIMAL: (0.1, 0.3),
@@ -64,9 +65,7 @@ def write_video(path, frames, fps=10, sound=None, options=()):
             raw.write(samples)
             raw.flush()
             with_sound = (
-                ["-f", "f32le", "-ar", RATE, "-ac", sound.ndim, "-i", raw.name, "-b:a", "192k"]
-                if samples
-                else []
+                ["-f", "f32le", "-ar", RATE, "-ac", sound.ndim, "-i", raw.name, *AAC] if samples else []
             )
             ffmpeg(*picture, *with_sound, *H264, *options, path, stdin=pixels)
 

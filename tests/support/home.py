@@ -79,17 +79,21 @@ class Home:
         self.env |= {"WILDLIFE_HOME": str(path), "TZ": "UTC", **variables}
 
     @classmethod
+    def migrated(cls, path, **variables):
+        if "WILDLIFE_DATABASE_URL" not in variables:
+            path.mkdir(parents=True)
+            shutil.copyfile(migrated_database(), path / "wildlife.sqlite3")
+        return cls(path, **variables)
+
+    @classmethod
     def with_fakes(cls, path, **variables):
         search_path = os.pathsep.join([str(ROOT / "tests/support/hooks"), str(ROOT)])
-        home = cls(
+        home = cls.migrated(
             path,
             PYTHONPATH=search_path,
             XDG_CACHE_HOME=str(path.parent / "cache"),
             **{"WILDLIFE_PACE": "10"} | variables,
         )
-        if "WILDLIFE_DATABASE_URL" not in variables:
-            path.mkdir(parents=True)
-            shutil.copyfile(migrated_database(), path / "wildlife.sqlite3")
         home.python("from tests.support import fakes; fakes.install()")
         (path / "traps").mkdir()
         return home

@@ -22,7 +22,7 @@ from tests.support.home import ROOT, Home
 
 @pytest.fixture(scope="module")
 def home(shared, tmp_path_factory):
-    home = Home(
+    home = Home.migrated(
         tmp_path_factory.mktemp("real") / "home",
         WILDLIFE_MODELS_DIR=str(shared / "models"),
         PYTHONPATH=str(ROOT),

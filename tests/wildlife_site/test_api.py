@@ -14,6 +14,7 @@ from species.models import Sighting
 from streaming.compilation.orders import Order
 from streaming.compilation.service import make_compilation
 from tests.support.console import act, body, catch_up
+from tests.support.database import built_once
 from tests.support.driver import Driver, run_jobs
 from tests.support.footage import ANIMAL, BIRD_HZ, noise_with, scene
 from tests.support.records import sighted
@@ -52,7 +53,8 @@ def caller(operator):
 @pytest.fixture
 def fox(driver, tmp_path, small_outputs):
     driver.tune(vertical_highlights=False)
-    driver.process(scene(tmp_path / "20260601_234100.mp4", 4, (ANIMAL, 0, 4)))
+    video = scene(tmp_path / "20260601_234100.mp4", 4, (ANIMAL, 0, 4))
+    built_once(driver.area, lambda: driver.process(video))
     return Sighting.objects.get()
 
 

@@ -110,7 +110,7 @@ def test_the_doctor_names_a_fault_and_its_remedy(area, monkeypatch, settings):
 
 
 def test_a_log_line_has_its_clip_and_sentry_gets_no_secret_or_file(tmp_path, hook):
-    home = Home(tmp_path / "home", WILDLIFE_SENTRY_DSN=f"http://key@127.0.0.1:{hook.server_port}/1")
+    home = Home.migrated(tmp_path / "home", WILDLIFE_SENTRY_DSN=f"http://key@127.0.0.1:{hook.server_port}/1")
     (tmp_path / "failing.py").write_text(
         "def fail(password, name):\n    raise OSError(f'rtsp://cam/{password} wrote {name!r}')\n"
     )

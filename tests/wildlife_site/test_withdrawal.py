@@ -21,6 +21,7 @@ from streaming.compilation.service import make_compilation
 from streaming.models import Compilation
 from tests.support import fakes
 from tests.support.console import act, body, refused
+from tests.support.database import built_once
 from tests.support.driver import run_jobs
 from tests.support.footage import ANIMAL, APE, frames_of, scene
 from wildlife_site.ops.disk import audit
@@ -30,9 +31,10 @@ from wildlife_site.ops.disk import audit
 def fox(driver, tmp_path, small_outputs):
     """With a highlight, and in a compilation."""
     driver.tune(highlights=True)
-    clip = Clip.objects.get(pk=driver.process(scene(tmp_path / "fox.mp4", 10, (ANIMAL, 0, 10)))["clip"])
+    video = scene(tmp_path / "fox.mp4", 10, (ANIMAL, 0, 10))
+    built_once(driver.area, lambda: driver.process(video))
     make_compilation(Order(60))
-    return clip
+    return Clip.objects.get()
 
 
 @pytest.fixture
