@@ -174,7 +174,7 @@ def test_each_detector_has_its_own_thresholds():
     assert confidences == [0.35, 0.2]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_torch_path_agrees_with_onnx(real_model):
     """CUDA runs this path, in FP16."""
     real_model(catalogue.DETR.name)
@@ -188,7 +188,7 @@ def test_the_torch_path_agrees_with_onnx(real_model):
         assert expected == pytest.approx(other, abs=2e-3)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_finder_sees_an_overexposed_animal_close_to_the_lens(shared, real_model):
     finder = real_model(catalogue.MEGADETECTOR_LITE.name)
     frames = frames_of(shared / "footage/video/fox-night.mp4", (640, 360))
@@ -204,7 +204,7 @@ def test_siglip_2_needs_no_text_model_for_our_own_descriptions(tmp_path):
     assert vectors.shape == (len(texts), 768)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_shipped_vectors_are_what_siglip_2_gives(tmp_path):
     cache.prepare(spec := catalogue.WITNESS)
     for file in spec.files:
@@ -217,7 +217,7 @@ def test_the_shipped_vectors_are_what_siglip_2_gives(tmp_path):
     assert shipped == pytest.approx(afresh, abs=0.001)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_bioclips_loader_on_a_small_random_model(tmp_path):
     import open_clip
     import torch

@@ -266,7 +266,7 @@ def animals_everywhere(monkeypatch):
     monkeypatch.setattr(fakes.Detector, "detect", lambda self, images, enlarged: [[animal] for _ in images])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.usefixtures("animals_everywhere")
 @pytest.mark.parametrize("name", AWKWARD_READY)
 def test_awkward_files_come_out_whole_upright_and_true(driver, awkward, name):

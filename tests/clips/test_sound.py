@@ -107,7 +107,7 @@ def test_speech_among_birds_is_found(tmp_path, shared, real_model, listener, rel
         assert share_of(spoken, unwanted_in(as_pcm(tmp_path, sound), model)) >= least, speech
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("listener", LISTENERS)
 def test_birdsong_is_left_alone(tmp_path, shared, real_model, listener):
     model = real_model(listener)
@@ -116,7 +116,7 @@ def test_birdsong_is_left_alone(tmp_path, shared, real_model, listener):
         assert share_of(Span(0, len(pcm) / RATE), unwanted_in(pcm, model)) < 0.1, path.name
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["dog", "aircraft", "engine"])
 def test_dogs_aircraft_and_engines_are_found(tmp_path, shared, real_model, kind):
     model, audio = real_model("yamnet+silero"), shared / "footage/audio"
@@ -203,7 +203,7 @@ def test_a_whistled_tune_is_found(tmp_path, shared, real_model):
     assert share_of(whistled, sounds.unwanted(listening, Tuning(unwanted_sounds=()), wary=False)) == 1
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("offset_s", [0, 0.06, 0.12, 0.19])
 def test_the_owl_is_left_alone_wherever_the_windows_fall(tmp_path, shared, real_model, offset_s):
     owl = sound_of(shared / "footage/audio/bird-tawny-owl.flac")[round(offset_s * RATE) :]

@@ -284,7 +284,7 @@ def small_network(archive, converter, cat_is):
     return pictures, checkpoints.speciesnet_archive(archive, labels, pictures, logits, converter.parent)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_small_network_is_fetched_converted_tried_and_then_names_a_clip(offer, converter, driver, tmp_path):
     pictures, embeddings = small_network(archive := tmp_path / "model.tar.gz", converter, "cat")
     spec = offer(archive)
@@ -309,7 +309,7 @@ def test_a_small_network_is_fetched_converted_tried_and_then_names_a_clip(offer,
     assert Sighting.objects.get().species.name == "Red Fox"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_network_that_fails_its_trial_leaves_the_earlier_model_at_work(offer, converter, tmp_path):
     small_network(archive := tmp_path / "model.tar.gz", converter, "mule deer")
     offer(archive)

@@ -115,7 +115,7 @@ def test_full_sizes_and_the_switch_for_the_vertical_version(driver, tmp_path, mo
     assert [(folder / name).exists() for name in FILES] == [True, False, True, True]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("days", [(1, 10, 26), (10, 26, 1), (26, 10, 1), (20, 10, 1)])
 def test_any_order_of_import_gives_the_same_highlights(driver, tmp_path, settings, days):
     for day in days:

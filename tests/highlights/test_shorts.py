@@ -312,7 +312,7 @@ def test_what_cannot_be_made_out_earns_nothing_and_is_promised_by_no_title(drive
     assert (picked.title, "Fox" in picked.description) == ("The wildlife camera at 23:30", False)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_operator_frames_a_joined_moment_and_undoes_it(clips, driver, operator, viewer):
     row, part = Highlight.objects.get(), {"clip": clips[1].pk, "start": 0}
     picture = reverse("short_picture", args=[row.pk, 2])

@@ -106,7 +106,7 @@ def footage(tmp_path):
     return folder
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_home_from_0_1_is_all_there_and_what_that_got_wrong_is_mended(footage, tmp_path):
     home = Home(tmp_path / "home", XDG_CACHE_HOME=str(tmp_path / "cache"))
     made = run("fill_home_0_1.py", home, released_code("0.1", tmp_path), FOOTAGE=str(footage))
@@ -152,7 +152,7 @@ def test_a_home_from_0_1_is_all_there_and_what_that_got_wrong_is_mended(footage,
     assert "Nothing is missing" in home.run("audit").stdout
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_home_from_0_2_is_all_there_and_what_that_got_wrong_is_mended(tmp_path):
     folder = tmp_path / "footage"
     for at_s, name in enumerate(["wood/1.jpg", "wood/2.jpg", "lane/neighbour.jpg", "zipped.jpg"]):
@@ -189,7 +189,7 @@ def test_a_home_from_0_2_is_all_there_and_what_that_got_wrong_is_mended(tmp_path
     assert home.query("SELECT count(*) FROM clips_clip") == [(len(before["clips_clip"]),)]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_work_that_0_2_had_yet_to_do_is_still_to_be_done(tmp_path):
     home = Home(tmp_path / "home", XDG_CACHE_HOME=str(tmp_path / "cache"))
     run("order_work_0_2.py", home, released_code("0.2", tmp_path))

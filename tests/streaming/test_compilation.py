@@ -93,7 +93,7 @@ def render_file(*arguments):
     return output.getvalue()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_picture_and_sound_dissolve_in_step_and_captions_are_burned_in(clips, tmp_path):
     said = render_file("--output", tmp_path / "with.mp4", "--keep-used")
     render_file("--output", tmp_path / "without.mp4", "--no-captions")

@@ -62,7 +62,7 @@ def checked_standby(driver, path):
     return Channel.load()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_every_shape_of_source_and_standby_gives_the_same_headers(driver, tmp_path):
     sources = {
         "portrait.mp4": {"size": (96, 160), "fps": 25},
@@ -126,7 +126,7 @@ def test_on_going_on_air_a_short_clips_copy_is_made_first_and_before_any_highlig
     assert [(row.stage, row.priority) for row in waiting[4:]] == [(Stage.HIGHLIGHTS, Priority.BACKLOG)] * 5
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_long_clip_is_made_in_parts_with_fades_only_at_its_ends(driver, tmp_path, monkeypatch):
     monkeypatch.setattr(copies, "PART_S", 4)
     driver.tune(keep_after_s=9)

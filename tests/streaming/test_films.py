@@ -128,7 +128,7 @@ def test_a_tally_names_only_what_the_film_shows(clips):
     assert (b"Fox" in page, b"Raccoon" in page) == (True, False)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_film_has_its_cards_chapters_thumbnail_and_loudness(clips, tmp_path):
     clips[0].as_queryset().update(starred_at=timezone.now())
     call_command(

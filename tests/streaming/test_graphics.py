@@ -147,7 +147,7 @@ def test_cards_are_made_once_and_a_pulled_clips_picture_is_off_them_at_once(driv
     assert (InfoCard.objects.count(), list(store.listing(making.FOLDER))) == (0, [])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_coming_up_card_keeps_its_animals_and_follows_a_cameras_new_name(driver, tmp_path, monkeypatch):
     def card():
         making.refresh()

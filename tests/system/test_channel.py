@@ -128,7 +128,7 @@ def test_faults_lose_no_clip_and_mark_none_wrongly(studio):
     assert len(receiver.recordings()) == connections
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_operator_pulls_skips_replays_stops_and_starts(studio):
     with studio.running.browser() as (browser, site):
 

@@ -15,7 +15,7 @@ def home(tmp_path):
     return Home.with_fakes(tmp_path / ("it's 100% ; #mine " + "x" * 80))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_up_starts_everything_and_stops_everything(home, tmp_path):
     fox = scene(tmp_path / "card/fox.mp4", 4, (ANIMAL, 0, 4))
     before = fox.read_bytes()

@@ -28,7 +28,7 @@ class WitnessThatPassesItsTrial(fakes.Witness):
         return [WitnessScores(1, 0, 0), WitnessScores(0, 1, 0)] if is_trial else super().look_at(images)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_console_comes_first_and_footage_waits_for_a_set_up_that_fails_at_first(tmp_path):
     home, weights = Home.with_fakes(tmp_path / "home"), tmp_path / "model.bin"
     digest, backend = hashlib.sha256(WEIGHTS).hexdigest(), f"{__name__}.WitnessThatPassesItsTrial"

@@ -13,7 +13,7 @@ from tests.support.home import ROOT, Home, free_port, wait_for
 from tests.support.receiver import NGINX
 
 pytestmark = [
-    pytest.mark.slow,
+    pytest.mark.long,
     pytest.mark.skipif(not NGINX.exists(), reason="needs nginx: run scripts/test --slow"),
 ]
 

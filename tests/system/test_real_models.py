@@ -129,7 +129,7 @@ def test_a_fifth_of_a_second_of_a_person_beside_a_squirrel(shared, home, tmp_pat
     assert np.abs(corner - frames[0, 60:300, 380:620]).mean(axis=(1, 2, 3)).max() < 15
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_sleeve_between_cattle_and_speech_under_rain_are_in_no_output(shared, home, tmp_path):
     """DETR calls this sleeve an animal, and no model hears a voice so far under the rain."""
     cattle, sleeve = (
@@ -153,7 +153,7 @@ def test_a_sleeve_between_cattle_and_speech_under_rain_are_in_no_output(shared, 
     assert published.std() == pytest.approx(sound_of(path)[: len(speech)].std(), rel=0.15)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_speech_is_gone_from_the_output_and_the_robin_is_captioned_in_cut_time(shared, home, tmp_path):
     audio = shared / "footage/audio"
     sound = sound_of(audio / "birds-soundscape-2.flac")

@@ -10,7 +10,7 @@ from tests.support.footage import ANIMAL
 from tests.support.home import Home, wait_for
 from tests.support.photos import photo
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 def test_a_description_finds_a_clip_with_the_services_stopped_and_running(tmp_path):

@@ -11,7 +11,7 @@ from tests.support.home import Home, can_mount, fill, wait_for
 MB = 10**6
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.skipif(
     not RtspServer.is_installed(), reason="needs GStreamer's RTSP server: run scripts/test --slow"
 )

@@ -11,7 +11,7 @@ from tests.support.google.server import CLIENT_ID, CLIENT_SECRET, Google
 from tests.support.home import Home, wait_for
 from tests.support.receiver import KEY, Receiver, clip_hz, clips_heard
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 class Site:

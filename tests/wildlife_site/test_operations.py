@@ -173,7 +173,7 @@ def test_the_librarys_filters(driver, operator, fox, tmp_path, monkeypatch):
     assert {rerun.clip for rerun in Rerun.objects.all()} == {ready, used}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_each_page_makes_a_fixed_number_of_queries(area, operator, viewer):
     def counts():
         CachedTotals.objects.all().delete()

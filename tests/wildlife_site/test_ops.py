@@ -136,7 +136,7 @@ with log_context.about_clip(12):
     assert not re.search("hunter2|Anns", sent)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_backup_is_taken_before_migrating_and_mends_a_damaged_database(tmp_path):
     home = Home(tmp_path / "home")
     home.python("from clips.models import Area; Area.objects.create(name='Creek')")

@@ -82,10 +82,8 @@ def backed_up(tmp_path_factory):
     return folder
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "media", ["in the backup", pytest.param("copied before", marks=pytest.mark.long), "copied after"]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("media", ["in the backup", "copied before", "copied after"])
 def test_a_restore_into_a_new_home_gives_a_clean_audit(backed_up, tmp_path, media):
     def copy_by_hand():
         for name in ("originals", "clips", "private"):
@@ -125,8 +123,8 @@ def test_a_restore_does_not_republish_a_clip_that_was_cut_for_a_person_since(bac
     assert "Nothing is missing" in home.run("audit").stdout
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("database", ["damaged", pytest.param("sound", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("database", ["damaged", "sound"])
 def test_the_restore_command_keeps_later_safeguards_and_hides_later_clips(backed_up, tmp_path, database):
     home = Home.with_fakes(tmp_path / "home")
     home.run("restore", backed_up / "disk")

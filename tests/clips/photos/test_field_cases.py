@@ -74,7 +74,7 @@ def test_one_name_settles_the_order_of_day_and_month_for_its_camera(driver, tmp_
     assert times(first) == ["2026-06-05T12:30:05-05:00", False]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_every_case_from_the_field(shared, area, driver, tmp_path, monkeypatch):
     def detect(self, images, enlarged):
         """The bear's photos are green and brown, and the person's is the only pale one."""

@@ -11,7 +11,7 @@ from tests.support.home import free_port, wait_for
 from tests.support.servers import listens
 from tests.support.website import broken_links, files_in
 
-pytestmark = [pytest.mark.slow, needs_chromium]
+pytestmark = [pytest.mark.long, needs_chromium]
 SIZES = [{"width": 360, "height": 740}, {"width": 1400, "height": 900}]
 LOOKS_RIGHT = """document.documentElement.scrollWidth <= innerWidth
     && [...document.images].every((image) => image.naturalWidth > 0 || !image.complete)"""
