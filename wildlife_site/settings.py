@@ -79,8 +79,6 @@ CELERY_TASK_TIME_LIMIT = 2 * 3600
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_DISABLE_PREFETCH = True
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
-# Opening SQLite costs as much as a short stage. A connection to a server may break, so each task has its own.
-CELERY_DB_REUSE_MAX = None if _database_url else 100
 CELERY_WORKER_SEND_TASK_EVENTS = True  # for Flower
 # Only for what is true for a moment, such as which workers are alive.
 CACHES: dict[str, Any] = {
