@@ -55,6 +55,9 @@ def start(
     leases.release(clip.stage_runs.unfinished(), state=StageRun.State.CANCELLED)
 
     changed: dict[str, Any] = {"under_rule_since": timezone.now()} if has_failed else {}
+    # A second look at an old discard publishes nothing new, but a run that is asked for afresh may.
+    if recut and asked & {Stage.INTAKE, Stage.GATE}:
+        changed["second_look"] = ""
     # New captions or highlights leave a clip as ready as it was.
     if withdraw or current.expired_at or to_run[0] not in LEAVE_THE_CUT:
         changed |= {"status": Clip.Status.PROCESSING, "reason": "", "expired_at": None}
@@ -114,8 +117,6 @@ def retrigger(clip: Clip, stage: Stage) -> None:
     with originals.looked_up([clip]):
         if originals.is_known_missing(clip):
             raise BadFootage("Its original is missing, so it is left as it is.")
-    if stage in (Stage.INTAKE, Stage.GATE):
-        clip.as_queryset().update(second_look="")
     start(clip, [stage], priority=Priority.URGENT, recut=True)
 
 

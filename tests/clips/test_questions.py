@@ -14,6 +14,7 @@ from clips.corrections import masks
 from clips.corrections.timeline import claims_in
 from clips.editing.findings import Subject, WitnessScores
 from clips.models import Clip, Evidence
+from clips.models.footage import SecondLook
 from clips.models.stages import Stage
 from clips.pipeline import dispatch
 from clips.upgrade import second_looks
@@ -220,6 +221,20 @@ def test_an_old_discard_is_looked_at_again_when_idle_and_only_offered(
     assert (driver.report(clip_id)["status"], questions(operator)) == ("discarded", [("a.jpg", "animal")])
     answer(operator, "confirm")
     driver.drain()
+    assert driver.report(clip_id)["status"] == "ready"
+
+
+@pytest.mark.parametrize("selection", ["clip", "matching"])
+def test_running_an_old_discard_again_publishes_its_animal(
+    driver, operator, tmp_path, monkeypatch, selection
+):
+    with monkeypatch.context() as older:
+        older.setattr(fakes.Finder, "subjects", {})
+        clip_id = driver.process(photo(tmp_path / "a.jpg", 0, ANIMAL))["clip"]
+    Clip.objects.update(second_look=SecondLook.ASKED)
+    chosen = {"clip": clip_id} if selection == "clip" else {"matching": "?state=discarded", "newest": clip_id}
+    act(operator, "act_on_clips", do="rerun", stage=Stage.GATE, **chosen)
+    catch_up(driver)
     assert driver.report(clip_id)["status"] == "ready"
 
 
