@@ -11,6 +11,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from clips.inference.catalogue import Kind
 from clips.models import DiskSettings, Event, Feed, SpaceReading, StageTotal
 from clips.pipeline import dispatch
 from clips.storage import root, space
@@ -25,8 +26,9 @@ from wildlife_site.ops.management.commands import doctor
 from wildlife_site.ops.models import BackupPlan
 from wildlife_site.ops.monitoring import health, readiness
 from wildlife_site.ops.monitoring.reporting import TroubleReporter, write_daily_report_if_due
-from wildlife_site.ops.supervisor import workers
+from wildlife_site.ops.supervisor import model_setup, workers
 from wildlife_site.ops.supervisor.model_setup import Progress
+from wildlife_site.ops.supervisor.programs import Role
 
 ALL = [*workers.QUEUES, workers.HOUSEKEEPING]
 
@@ -300,3 +302,11 @@ def test_workers_that_wait_for_their_models_are_no_trouble_until_the_set_up_fail
     assert [text for _, text in site.messages_within(70)] == ["The disk is full."]
     report(is_finished=True)
     assert [text for _, text in site.messages_within(70)] == ["The models are set up."]
+
+
+def test_a_set_up_that_cannot_be_started_says_why(site, monkeypatch):
+    monkeypatch.setattr(model_setup, "kinds_to_set_up", lambda roles: [Kind.FINDER])
+    monkeypatch.setattr(model_setup, "ending_with_parent", lambda command: ["/no/such/program"])
+    said = []
+    model_setup.ModelSetUp([Role.GPU], said.append).step()
+    assert "nothing new is published. No such file or directory. It is tried again" in said[0]

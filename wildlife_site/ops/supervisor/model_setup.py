@@ -18,7 +18,7 @@ from redis import RedisError
 
 from clips.child_processes import ending_with_parent
 from clips.coordination import retries
-from clips.errors import ModelUnavailable
+from clips.errors import ModelUnavailable, in_words
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from wildlife_site.ops.supervisor.programs import PIPELINE, PYTHON, WILDLIFE, Program, Role
@@ -30,6 +30,7 @@ MODELS = {
 COMMAND = [*PYTHON, WILDLIFE, "models"]
 # A report outlasts its set-up by this long, which gives the workers time to start.
 REPORT_S = 60
+KILLED = "It was killed, perhaps for lack of memory."
 
 
 @dataclass(frozen=True)
@@ -100,11 +101,17 @@ class ModelSetUp:
         if self._process:
             self._follow(self._process)
         elif time.monotonic() >= self._due_at:
-            # Nice, so that the console and the channel go first. Ctrl-C is for `up` alone.
-            command = ending_with_parent(["nice", *COMMAND, *self._kinds])
-            self._process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
+            self._start()
         with suppress(RedisError):
             shared_memory.set_many({f"set-up:{queue}": self._progress for queue in self._queues}, REPORT_S)
+
+    def _start(self) -> None:
+        # Nice, so that the console and the channel go first. Ctrl-C is for `up` alone.
+        command = ending_with_parent(["nice", *COMMAND, *self._kinds])
+        try:
+            self._process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
+        except OSError as error:
+            self._note_failure(in_words(error))
 
     def _follow(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout
@@ -122,17 +129,16 @@ class ModelSetUp:
         process.stdout.close()
         self._process = None
         if status:
-            self._note_failure(status)
+            self._note_failure(KILLED if status < 0 else self._progress.doing)
         else:
             self._marker.unlink(missing_ok=True)
             self._progress = Progress(len(self._kinds), len(self._kinds), is_finished=True)
             self._say("The models are ready, and footage is now being looked at.")
 
-    def _note_failure(self, status: int) -> None:
+    def _note_failure(self, cause: str) -> None:
         self._failures += 1
         wait_s = retries.wait_after(self._failures, settings.SELDOM_S, 15 * settings.SELDOM_S)
         self._due_at = time.monotonic() + wait_s
-        cause = "It was killed, perhaps for lack of memory." if status < 0 else self._progress.doing
         failure = f"The models could not be set up, so footage waits and nothing new is published. {cause}"
         self._progress = replace(self._progress, doing="", failure=failure.strip())
         self._say(f"{self._progress.failure} It is tried again in {max(1, round(wait_s / 60))} min.")

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from clips.errors import ModelUnavailable, in_words
+from clips.errors import in_words
 from clips.inference import cache, choice
 from clips.inference.catalogue import Kind
 from species.naming.sight import prepare_shipped_names
@@ -33,9 +33,9 @@ class Command(BaseCommand):
                 choice.choose(kind, self._say, retry=retry)
                 if kind == Kind.SIGHT:
                     prepare_shipped_names()
-        except (ModelUnavailable, OSError) as error:
+        except Exception as error:
             self._say(in_words(error))  # as the last line, which `up` shows on the console
-            raise CommandError("The set-up has failed.") from error
+            raise CommandError("The set-up has failed. Add --traceback to see where.") from error
         for row in choice.in_use():
             stand_in = ", a simpler model" if row.spec.stand_in else ""
             self.stdout.write(f"{row.job}: {row.spec.title}{stand_in}. Licence: {row.spec.licence}")
