@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from clips.models import Arrival, CardImport, Event
 from streaming.models import StreamSession
+from wildlife_site.console import live_rows
 from wildlife_site.console.pages import history
 
 START = datetime(2026, 6, 1, tzinfo=UTC)
@@ -34,7 +35,9 @@ def listed(client, query=""):
     response = client.get(f"{reverse('history')}?{query}")
     assert "<b>" not in response.text.partition('id="history"')[2].partition("</section>")[0]
     older = response.context["older"]
-    return [told.what for _, told in response.context["entries"]] + (listed(client, older) if older else [])
+    return [entry.told.what for _, entry in response.context["entries"]] + (
+        listed(client, older) if older else []
+    )
 
 
 @pytest.mark.parametrize("size", [1, 5, 50])
@@ -53,9 +56,18 @@ def test_each_thing_is_listed_once_and_in_order_whatever_the_size_of_a_page(
         ("kind=files&import_id=4", ["4.avi"]),
         ("q=4", ["Card 4 to Oak", "Sending to 4", "<b>4", "4.avi"]),
         ("q=CARD+8", ["Card 8 to Oak"]),
+        ("q=oak", ["Card 8 to Oak", "Card 4 to Oak", "Card 0 to Oak"]),
         ("kind=nothing", []),
     ],
 )
 def test_it_is_narrowed(operator, happenings, monkeypatch, query, found):
     monkeypatch.setattr(history, "PAGE", 1)
     assert listed(operator, query) == found
+
+
+def test_a_rows_state_is_kept_up_to_date_for_operators_alone(operator, viewer, happenings):
+    name = f"history_cards-{CardImport.objects.latest('pk').pk}"
+    assert f'data-live="{name}"' in operator.get(reverse("history")).text
+    CardImport.objects.update(message="The card was taken out.")
+    assert "The card was taken out." in live_rows.render([name], operator.user)[name]
+    assert live_rows.render([name], viewer.user) == {name: ""}

@@ -11,6 +11,7 @@ from highlights.models import Post
 from streaming.models import Channel, Destination
 from streaming.programme import destination_status
 from wildlife_site.console import fields, listings
+from wildlife_site.console.pages import history
 from wildlife_site.web.access import Test, is_operator, is_viewer
 
 Ids = Collection[int]
@@ -52,6 +53,9 @@ KINDS = {
     "film": Kind(is_viewer, _films, "console/parts/compilation_card.html", "compilation"),
     "post": Kind(is_operator, _posts, "console/parts/post.html", "post"),
     "destination": Kind(is_operator, _destinations, "console/parts/destination_state.html", "status"),
+} | {
+    f"history_{name}": Kind(is_operator, kind.told_now, "console/parts/told.html", "told")
+    for name, kind in history.KINDS.items()
 }
 
 

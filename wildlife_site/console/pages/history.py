@@ -1,7 +1,7 @@
 """All that has happened, from every table that records something, in one list with the newest first."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
@@ -68,12 +68,26 @@ class Kind(NamedTuple):
     searched: tuple[str, ...]
     tell: Callable[[Any], Told]
 
+    def told_now(self, ids: Collection[int], user: Any) -> dict[int, Told]:
+        return {row.pk: self.tell(row) for row in self.rows.filter(pk__in=ids)}
+
 
 KINDS = {
-    "files": Kind("Files", Arrival.objects.select_related("area"), ("source", "reason"), _arrival),
-    "cards": Kind("Cards", CardImport.objects.select_related("camera"), ("name", "message"), _card_import),
-    "news": Kind("Animals and news", Event.objects.defer("details"), ("description",), _event),
-    "played": Kind("Played", listings.with_clips(Airing.objects.all()), ("clip__name",), _airing),
+    "files": Kind(
+        "Files", Arrival.objects.select_related("area"), ("source", "reason", "clip__camera__name"), _arrival
+    ),
+    "cards": Kind(
+        "Cards",
+        CardImport.objects.select_related("camera"),
+        ("name", "message", "camera__name"),
+        _card_import,
+    ),
+    "news": Kind(
+        "Animals and news", Event.objects.defer("details"), ("description", "clip__camera__name"), _event
+    ),
+    "played": Kind(
+        "Played", listings.with_clips(Airing.objects.all()), ("clip__name", "clip__camera__name"), _airing
+    ),
     "sent": Kind("Channel", StreamSession.objects.all(), ("destination_name", "end_reason"), _connection),
     "actions": Kind(
         "Who did what",
@@ -127,6 +141,6 @@ def history_page(request: Request) -> Context:
     return {
         "form": form,
         "kinds": {"": "Everything"} | {name: kind.title for name, kind in KINDS.items()},
-        "entries": [(KINDS[entry.kind].title, entry.told) for entry in entries[:PAGE]],
+        "entries": [(KINDS[entry.kind].title, entry) for entry in entries[:PAGE]],
         "older": urlencode(older) if len(entries) > PAGE else "",
     }
