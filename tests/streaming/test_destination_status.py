@@ -35,7 +35,7 @@ def test_every_page_says_live_only_while_it_is_sent_and_shown(running, operator,
     YouTubeLive.objects.create(pk=1, is_live=True, checked_at=timezone.now())
     Destination.objects.create(name="Tube", is_connected_youtube=True, state="sending")
     model.objects.update(**change)
-    assert f">{label}</td>" in operator.get(reverse(LIST)).text
+    assert f">{label}</span>" in operator.get(reverse(LIST)).text
     for name in (CHANNEL, "youtube"):
         assert f">{label}</span>" in operator.get(reverse(name), follow=True).text
 

@@ -127,7 +127,7 @@ def test_the_websocket_needs_a_sign_in_and_our_own_page(running, admin):
         with pytest.raises(InvalidStatus, match="403"):
             live(running, session, origin)
     with live(running, admin) as connection:
-        assert "Naming by sight" in json.loads(connection.recv(60))["work"]
+        assert "<h2>Running</h2>" in json.loads(connection.recv(60))["work"]
 
 
 def test_a_viewers_websocket_holds_nothing_of_the_operators_and_ends_when_they_sign_out(running, viewer):
