@@ -89,7 +89,7 @@ def _why_not(facts: Facts, cuts: EditList) -> str:
     if spans.intersect(cuts.animals, cuts.cut_by_hand):
         return "An operator has cut every photo of the animal."
     if cuts.people_in_view:
-        return "A person or a vehicle is in a photo, so it and any others of its burst are withheld."
+        return "A person or a vehicle may be in a photo, so it and any others of its burst are withheld."
     if cuts.people:
         return f"{person_in(facts.adjoining_names.values())}."
     return "The file is damaged, so it could not be checked for people."

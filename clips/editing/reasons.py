@@ -19,7 +19,7 @@ class Reason(StrEnum):
     KEPT = "Kept"
     LEAD = "Before or after the visit, and only checked for people"
     BY_HAND = "Cut by an operator"
-    PERSON = "A person or moving vehicle is in view"
+    PERSON = "A person or moving vehicle may be in view"
     NEAR_PERSON = "Just before or after a person"
     ADJOINING = "A person may be in the file that the camera recorded just before or after"
     SHAKY = "The camera shakes"

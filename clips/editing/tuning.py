@@ -77,7 +77,7 @@ class Tuning(BaseModel):
     checks_per_second: float = setting(
         4,
         "People",
-        "How often a picture that never stops moving is checked for people: five times at the least.",
+        "How often to check as someone comes or goes. Rain or wind gets this too, but five at the least.",
         ge=4,
         le=60,
     )

@@ -31,22 +31,22 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='pause',
             name='stage',
-            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Pictures and news'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights'), ('everything', 'Everything')], max_length=10, unique=True),
+            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Best pictures and messages'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights'), ('everything', 'Everything')], max_length=10, unique=True),
         ),
         migrations.AlterField(
             model_name='rerun',
             name='stage',
-            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Pictures and news'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights')], max_length=10),
+            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Best pictures and messages'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights')], max_length=10),
         ),
         migrations.AlterField(
             model_name='stagerun',
             name='stage',
-            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Pictures and news'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights')], max_length=10),
+            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Best pictures and messages'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights')], max_length=10),
         ),
         migrations.AlterField(
             model_name='stagetotal',
             name='stage',
-            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Pictures and news'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights')], max_length=10, unique=True),
+            field=models.CharField(choices=[('intake', 'Reading the file'), ('gate', 'Looking for animals'), ('sight', 'Naming by sight'), ('birdsong', 'Naming by sound'), ('sound', 'Listening for voices'), ('plan', 'Choosing the cuts'), ('captions', 'Captions'), ('render', 'Making the clip'), ('framing', 'Checking the close-ups'), ('events', 'Best pictures and messages'), ('broadcast', 'Preparing for the channel'), ('highlights', 'Highlights')], max_length=10, unique=True),
         ),
         migrations.RunPython(add_the_stage, migrations.RunPython.noop),
     ]

@@ -13,7 +13,7 @@ class Stage(models.TextChoices):
     CAPTIONS = "captions", "Captions"
     RENDER = "render", "Making the clip"
     FRAMING = "framing", "Checking the close-ups"
-    EVENTS = "events", "Pictures and news"
+    EVENTS = "events", "Best pictures and messages"
     BROADCAST = "broadcast", "Preparing for the channel"
     HIGHLIGHTS = "highlights", "Highlights"
 

@@ -27,8 +27,11 @@ ABOUT_LATITUDE = (
     "and no video shows them."
 )
 ABOUT_LONGITUDE = "West of Greenwich it has a minus sign, or a W: -1.26 or 1.26 W."
-PLACE = ["name", "time_zone", "latitude", "longitude", ("language", "more_languages")]
-FOOTAGE = ["inbox", ("new_cards", "wipes_photos"), "airs_photos"]
+PLACE = (None, {"fields": ["name", "time_zone", "latitude", "longitude", "language"]})
+FOLDED = {
+    "Its inbox, cards and photos": ["inbox", ("new_cards", "wipes_photos"), "airs_photos"],
+    "Its species and caption tracks": ["species_list", "always_allowed", "never_aired", "more_languages"],
+}
 VERSION = (None, {"fields": ["version"], "classes": ["hidden"]})
 
 
@@ -91,9 +94,9 @@ class AreaAdmin(OffersRerun):
     list_display = ["name", "time_zone", "latitude", "longitude", "inbox_path", "species"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Area | None = None) -> list[Any]:
-        own = (None, {"fields": [*PLACE, *FOOTAGE, "species_list", "always_allowed", "never_aired"]})
+        folded = [(title, {"fields": own, "classes": ["collapse"]}) for title, own in FOLDED.items()]
         changed = [name for name in LABELS if obj and name in obj.overrides]
-        return [own, *tuning_fieldsets("Settings that differ in this area", changed), VERSION]
+        return [PLACE, *folded, *tuning_fieldsets("Settings that differ in this area", changed), VERSION]
 
     def species(self, area: Area) -> str:
         return link("Choose species", "area_species", area.pk)

@@ -26,7 +26,7 @@ class Fate(Enum):
         "Kept",
         "Each shows an animal, and was checked for people. A name is given only as far as it is sure.",
     )
-    CUT = "Cut for people", "No person, or vehicle that may hold one, is ever published. Only you see these."
+    CUT = "Cut for people", "When in doubt we cut, so an animal is sometimes among these. Only you see them."
     EMPTY = "Left out", "There is nothing in these to show. The originals are still stored."
     UNSURE = "For you to decide", "Nothing of these is published until you have had a look."
     WAITING = "Still to be looked at", "This page keeps itself up to date."

@@ -67,7 +67,7 @@ def set_retention(request: Request) -> Answer:
 @action("set-floor")
 def set_floor(request: Request) -> Answer:
     space.set_floor(cleaned(FloorForm(request.POST))["floor_gb"])
-    return log(request, "Disk", f"The floor is {space.measure().floor / 1e9:,.3g} GB.")
+    return log(request, "Disk", f"{space.measure().floor / 1e9:,.3g} GB is always kept free.")
 
 
 @page("backups/", "Backups")

@@ -5,6 +5,7 @@ from django import template
 from django.utils.html import format_html
 
 from clips.editing.spans import Span
+from clips.inference.protocols import ANIMAL
 from clips.media.recording_time import TimeSource
 from clips.models import Clip
 from clips.sizes import in_units
@@ -112,7 +113,7 @@ def moment_of_day(moment: datetime | None) -> str:
 def names(sightings: list[Sighting]) -> str:
     seen = [sighting.name for sighting in sightings if sighting.kind != Sighting.Kind.HEARD]
     heard = [sighting.name for sighting in sightings if sighting.kind == Sighting.Kind.HEARD]
-    seen.sort(key=is_vague)
+    seen = sorted([name for name in seen if name != ANIMAL] or seen, key=is_vague)
     return ", ".join(dict.fromkeys([*seen, *(f"♪\N{NO-BREAK SPACE}{name}" for name in heard)]))
 
 

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 from django.conf import settings
 from django.urls import reverse
 
-from clips.models import Area
+from clips.models import Area, Clip
 from species.exports import report_files
 from species.reports.report import Report
 from species.reports.scope import Scope
@@ -43,8 +43,16 @@ def run(console: str, say: Callable[[str], None], look_after_services: Callable[
         for item in batch.offered:
             look_after_services()
             batch.take(item)
+    counts_said: set[int] = set()
+
+    def tick(share: float, waiting_for: str) -> None:
+        look_after_services()
+        if (left := Clip.objects.at_work().count()) and not left % 5 and left not in counts_said:
+            counts_said.add(left)
+            say(f"  {left} are still to be looked at.")
+
     for batch in batches:
-        batch.wait(lambda share, waiting_for: look_after_services())
+        batch.wait(tick)
         for item in batch.items:
             item.source, item.status = Path(item.source.name), "" if item.sha256 else item.status
             say(f"  {one_line(item.report())}")

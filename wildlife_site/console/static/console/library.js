@@ -7,6 +7,11 @@ on("pointerdown", "#filters", () => (isTyping = false));
 on("change", "#filters :is([type=date], select)", ({ form, type }) => (type === "date" && isTyping ? (isUnsent = true) : form.submit()));
 on("focusout", "#filters [type=date]", ({ form }, { relatedTarget }) => isUnsent && relatedTarget?.form !== form && form.submit());
 document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a phone the filters would fill the screen, so they are folded away until one is in use.
+const filters = document.querySelector("#filters details"), narrow = matchMedia("(max-width: 700px)");
+const isInUse = ({ name, value }) => (name === "state" ? !document.querySelector("[aria-label=State] [aria-current]") : value);
+narrow.onchange = () => (filters.open = !narrow.matches || [...filters.querySelectorAll("[name]")].some(isInUse));
+narrow.onchange();
 // The cross in the box empties it, and so ends the search.
 on("input", "#filters [type=search]", (box, { inputType }) => !inputType && !box.value && box.defaultValue && box.form.submit());
 
