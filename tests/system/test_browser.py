@@ -309,6 +309,8 @@ def test_drawing_a_mask_and_every_page_on_a_phone(home, running):
         expect(page.locator(".tile").first).to_be_in_viewport()
         expect(page.locator(".help-link")).to_be_in_viewport()
         page.goto("/admin/library/")
+        expect(page.locator(".tile").first).to_be_in_viewport(ratio=1)
+        page.click("#filters summary")
         expect(page.locator("[name=until]")).to_be_in_viewport(ratio=1)
         assert page.eval_on_selector_all(".tile small", f"lines => lines.filter({IS_CUT_OFF}).length") == 0
         page.goto("/admin/clips/area/")
