@@ -182,6 +182,7 @@ def pages():
         **{f"library: {name}": f"{reverse('library')}?{query}" for name, query in filters.items()},
         "report": f"{reverse('report')}?since=2025-01-01&until=2025-01-05",
         "visits": f"{reverse('visits')}?since=2025-01-01&until=2025-01-05",
+        "history: a search": f"{reverse('history')}?q=nowhere",
         "clip": reverse("clip", args=[clip.pk]),
         "camera": reverse("camera", args=[clip.camera_id]),
         "compilation": reverse("compilation", args=[Compilation.objects.last().pk]),

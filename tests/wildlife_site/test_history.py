@@ -35,7 +35,7 @@ def listed(client, query=""):
     response = client.get(f"{reverse('history')}?{query}")
     assert "<b>" not in response.text.partition('id="history"')[2].partition("</section>")[0]
     older = response.context["older"]
-    return [entry.told.what for _, entry in response.context["entries"]] + (
+    return [entry.summary.what for _, entry in response.context["entries"]] + (
         listed(client, older) if older else []
     )
 

@@ -54,7 +54,7 @@ KINDS = {
     "post": Kind(is_operator, _posts, "console/parts/post.html", "post"),
     "destination": Kind(is_operator, _destinations, "console/parts/destination_state.html", "status"),
 } | {
-    f"history_{name}": Kind(is_operator, kind.told_now, "console/parts/told.html", "told")
+    f"history_{name}": Kind(is_operator, kind.summaries, "console/parts/history_row.html", "summary")
     for name, kind in history.KINDS.items()
 }
 

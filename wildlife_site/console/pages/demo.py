@@ -19,7 +19,7 @@ from wildlife_site.ops.processing import demo_photos
 MOST_SHOWN = 40
 
 
-class Fate(Enum):
+class Outcome(Enum):
     """Each with its heading, and what that means."""
 
     KEPT = (
@@ -48,27 +48,27 @@ def panel(user: Any) -> Context:
     clips = listings.of_clips(Clip.objects.order_by("pk"), MOST_SHOWN)
     # The listing leaves the edit lists out.
     whole = Clip.objects.in_bulk([clip.pk for clip in clips])
-    results: dict[Fate, list[Result]] = {fate: [] for fate in Fate}
+    results: dict[Outcome, list[Result]] = {outcome: [] for outcome in Outcome}
     for clip in clips:
-        fate = _fate_of(whole[clip.pk])
-        results[fate].append(Result(clip, [] if fate == Fate.WAITING else _why(whole[clip.pk])))
+        outcome = _outcome_of(whole[clip.pk])
+        results[outcome].append(Result(clip, [] if outcome == Outcome.WAITING else _why(whole[clip.pk])))
     is_real = any(clip.area.name == demo_photos.AREA["name"] for clip in clips)
     return {
-        "groups": [(*fate.value, own) for fate, own in results.items() if own],
+        "groups": [(*outcome.value, own) for outcome, own in results.items() if own],
         "credit": demo_photos.CREDIT if is_real else "",
     }
 
 
-def _fate_of(clip: Clip) -> Fate:
+def _outcome_of(clip: Clip) -> Outcome:
     if clip.status == Clip.Status.PROCESSING:
-        return Fate.WAITING
+        return Outcome.WAITING
     if clip.status == Clip.Status.FAILED or clip.is_held or clip.pulled_at:
-        return Fate.UNSURE
+        return Outcome.UNSURE
     if clip.status == Clip.Status.READY:
-        return Fate.KEPT
+        return Outcome.KEPT
     if clip.edit_list and clip.edit_list.people:
-        return Fate.CUT
-    return Fate.UNSURE if clip.question else Fate.EMPTY
+        return Outcome.CUT
+    return Outcome.UNSURE if clip.question else Outcome.EMPTY
 
 
 def _why(clip: Clip) -> list[str]:

@@ -22,7 +22,7 @@ from wildlife_site.console.templatetags.console import lasting
 PAGE = 50
 
 
-class Told(NamedTuple):
+class Summary(NamedTuple):
     """What one row says."""
 
     at: datetime
@@ -31,45 +31,45 @@ class Told(NamedTuple):
     clip_id: int | str | None = None
 
 
-def _arrival(row: Arrival) -> Told:
+def _arrival(row: Arrival) -> Summary:
     detail = f"{row.get_outcome_display()}, for {row.area}. {row.reason}"
-    return Told(row.arrived_at, row.source, detail, row.clip_id)
+    return Summary(row.arrived_at, row.source, detail, row.clip_id)
 
 
-def _card_import(row: CardImport) -> Told:
-    return Told(row.started_at, f"{row} to {row.camera}", f"{row.get_state_display()}. {row.message}")
+def _card_import(row: CardImport) -> Summary:
+    return Summary(row.started_at, f"{row} to {row.camera}", f"{row.get_state_display()}. {row.message}")
 
 
-def _event(row: Event) -> Told:
+def _event(row: Event) -> Summary:
     change = "" if row.change == Event.Change.NEW else f"{row.get_change_display()}."
-    return Told(row.written_at, row.description, change, row.clip_id)
+    return Summary(row.written_at, row.description, change, row.clip_id)
 
 
-def _airing(row: Airing) -> Told:
+def _airing(row: Airing) -> Summary:
     detail = f"{row.get_outcome_display()}{', as a rerun' * row.is_rerun}."
-    return Told(row.started_at, str(row.clip), detail, row.clip_id)
+    return Summary(row.started_at, str(row.clip), detail, row.clip_id)
 
 
-def _connection(row: StreamSession) -> Told:
+def _connection(row: StreamSession) -> Summary:
     lasted = f"It lasted {lasting((row.ended_at - row.started_at).total_seconds())}. " if row.ended_at else ""
     detail = f"{lasted}{in_units(row.bytes_sent)} sent. {row.end_reason}"
-    return Told(row.started_at, f"Sending to {row.destination_name}", detail)
+    return Summary(row.started_at, f"Sending to {row.destination_name}", detail)
 
 
-def _action(row: LogEntry) -> Told:
+def _action(row: LogEntry) -> Summary:
     is_of_a_clip = row.content_type and row.content_type.model == "clip"
     detail = f"{row.user}: {row.get_change_message() or row.get_action_flag_display()}"
-    return Told(row.action_time, row.object_repr, detail, row.object_id if is_of_a_clip else None)
+    return Summary(row.action_time, row.object_repr, detail, row.object_id if is_of_a_clip else None)
 
 
 class Kind(NamedTuple):
     title: str
     rows: QuerySet[Any]
     searched: tuple[str, ...]
-    tell: Callable[[Any], Told]
+    summarise: Callable[[Any], Summary]
 
-    def told_now(self, ids: Collection[int], user: Any) -> dict[int, Told]:
-        return {row.pk: self.tell(row) for row in self.rows.filter(pk__in=ids)}
+    def summaries(self, ids: Collection[int], user: Any) -> dict[int, Summary]:
+        return {row.pk: self.summarise(row) for row in self.rows.filter(pk__in=ids)}
 
 
 KINDS = {
@@ -99,7 +99,7 @@ KINDS = {
 
 
 class Entry(NamedTuple):
-    told: Told
+    summary: Summary
     kind: str
     pk: int
 
@@ -127,7 +127,7 @@ class HistoryForm(forms.Form):
         if rows.model is Arrival:
             rows = rows.exclude(outcome__in=Arrival.STORED) if asked["not_taken"] else rows
             rows = rows.filter(import_id=asked["import_id"]) if asked["import_id"] else rows
-        return (Entry(kind.tell(row), name, row.pk) for row in rows[: PAGE + 1])
+        return (Entry(kind.summarise(row), name, row.pk) for row in rows[: PAGE + 1])
 
 
 @page("history/", "History")
@@ -135,7 +135,7 @@ def history_page(request: Request) -> Context:
     form, entries = HistoryForm(request.GET), []
     if form.is_valid():
         names = [form.cleaned_data["kind"]] if form.cleaned_data["kind"] else KINDS
-        merged = heapq.merge(*map(form.entries, names), key=attrgetter("told.at"), reverse=True)
+        merged = heapq.merge(*map(form.entries, names), key=attrgetter("summary.at"), reverse=True)
         entries = list(islice(merged, PAGE + 1))
     older = request.GET.dict() | {f"{entry.kind}_before": entry.pk for entry in entries[:PAGE]}
     return {
