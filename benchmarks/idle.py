@@ -35,21 +35,20 @@ def main(footage, release):
             shutil.copy(footage / "video/blue-tit-feeder.mp4", inbox)
         for running in sites.values():
             wait_for(lambda running=running: "All footage is processed" in running.output, "the clip", 600)
-        time.sleep(1.3 * settings.IDLE_S)
+        time.sleep(2 * settings.IDLE_S)
         before = {name: cpu_s(running) for name, running in sites.items()}
         time.sleep(MEASURED_FOR_S)
         rows = []
         for name, running in sites.items():
-            used_s = {seconds: now - before[name].get(seconds, 0) for seconds, now in cpu_s(running).items()}
-            memory = {seconds: seconds.memory_full_info().pss / 1e6 for seconds in used_s}
-            share = sum(used_s.values()) / MEASURED_FOR_S
-            rows.append([name, len(used_s), f"{sum(memory.values()):,.0f} MB", f"{share:.1%}"])
-            for seconds in used_s:
-                words = " ".join(seconds.cmdline())[-150:]
-                print(
-                    f"{memory[seconds]:5.0f} MB {used_s[seconds] / MEASURED_FOR_S:6.2%} {words}",
-                    file=sys.stderr,
-                )
+            after = cpu_s(running)
+            memory = {process: process.memory_full_info().pss / 1e6 for process in after}
+            # By totals, since all the time of a worker that is replaced meanwhile passes to its parent.
+            share = (sum(after.values()) - sum(before[name].values())) / MEASURED_FOR_S
+            rows.append([name, len(after), f"{sum(memory.values()):,.0f} MB", f"{share:.1%}"])
+            for process, seconds in after.items():
+                own = (seconds - before[name].get(process, 0)) / MEASURED_FOR_S
+                words = " ".join(process.cmdline())[-150:]
+                print(f"{memory[process]:5.0f} MB {own:6.2%} {words}", file=sys.stderr)
     table(["Code", "Processes", "Memory (PSS)", "Of one core"], rows)
 
 
