@@ -57,6 +57,8 @@ def main(folder: Path) -> None:
         ((clip,),) = demo.query("SELECT id FROM clips_clip WHERE name = 'cat-person-cat.mp4'")
         ((highlight,),) = demo.query("SELECT min(id) FROM highlights_highlight")
         with console_in_browser(running, locale="en-GB") as page:
+            page.goto("/admin/")
+            page.wait_for_selector("#set-up", state="detached")
             for name, (path, height) in PAGES.items():
                 save(screenshot(page, path.format(clip=clip, highlight=highlight), height), name)
             page.set_viewport_size({"width": WIDTH, "height": 640})
