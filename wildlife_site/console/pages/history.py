@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
@@ -62,7 +63,8 @@ def _action(row: LogEntry) -> Summary:
     return Summary(row.action_time, row.object_repr, detail, row.object_id if is_of_a_clip else None)
 
 
-class Kind(NamedTuple):
+@dataclass(frozen=True)
+class Kind:
     title: str
     rows: QuerySet[Any]
     searched: tuple[str, ...]
