@@ -108,7 +108,7 @@ def of_models() -> Iterator[Alert]:
     if settings.DEMO:
         yield Alert("This is the demo.", "See what was kept, and what was cut", reverse("demo"))
     if weaker := {model.spec.kind for model in choice.in_use() if model.has_a_better}:
-        text = "The best models could not be set up, so simpler ones are in use."
+        text = "Simpler models are in use, in place of the best ones."
         if weaker - {Kind.SOUND}:
             text += " More animals will be missed or wrongly named."
         if Kind.SOUND in weaker:
